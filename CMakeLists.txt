@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(freshet VERSION 0.1.0 DESCRIPTION "Streaming recommendation engine" LANGUAGES CXX)
+
+include(cmake/toolchain.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS iostreams json)
+find_package(fmt CONFIG REQUIRED)
+
+add_subdirectory(engine)
+add_subdirectory(state)
+add_subdirectory(connectors)
+add_subdirectory(app)
+
+option(FRESHET_TESTS "Build the tests" ON)
+if(FRESHET_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(bench/CMakeLists.txt OPTIONAL)
+include(cmake/package.cmake OPTIONAL)

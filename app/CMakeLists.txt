@@ -1,0 +1,10 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+
+# An object library, so that the linker keeps the commands, which register themselves.
+freshet_library(freshet_app OBJECT)
+target_link_libraries(freshet_app PUBLIC freshet_state freshet_connectors tomlplusplus::tomlplusplus)
+
+add_executable(freshet main.cpp)
+target_link_libraries(freshet PRIVATE freshet_app CLI11::CLI11)
+target_compile_definitions(freshet PRIVATE FRESHET_VERSION="${PROJECT_VERSION}")

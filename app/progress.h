@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "engine/base/types.h"
+
+namespace freshet {
+
+// One line on stderr that follows long work. It shows only on a terminal, and goes when the work ends.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ~ProgressLine() { clear(); }
+
+  // With a total, shows a bar; with a total of 0, the count and its rate. Cheap enough to call for every round.
+  void show(std::string_view task, std::uint64_t done, std::uint64_t total);
+  void clear();
+  double seconds() const;
+  // Lasts as long as this object.
+  ReportProgress reporter();
+
+ private:
+  std::chrono::steady_clock::time_point start_, last_shown_;
+  bool on_terminal_, visible_ = false;
+};
+
+// Such as 1,234,567.
+std::string with_commas(std::uint64_t number);
+
+}  // namespace freshet

@@ -1,0 +1,151 @@
+#include "app/settings.h"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "engine/base/errors.h"
+#include "engine/base/text.h"
+
+namespace freshet {
+namespace {
+
+std::string toml_text(const toml::node& node) {
+  if (const toml::array* array = node.as_array()) {
+    std::vector<std::string> parts;
+    for (const toml::node& part : *array) parts.push_back(toml_text(part));
+    return fmt::format("{}", fmt::join(parts, ","));
+  }
+  if (node.is_boolean()) return fmt::format("{}", node.value_or(false));
+  if (node.is_integer()) return fmt::format("{}", node.value_or(std::int64_t{0}));
+  if (node.is_floating_point()) return fmt::format("{}", node.value_or(0.0));
+  if (node.is_string()) return node.value_or("");
+  throw UsageError(fmt::format("{}, line {}: put this value in quotes", *node.source().path, node.source().begin.line));
+}
+
+void flatten_toml(const toml::table& table, const std::string& prefix, SettingValues& values) {
+  for (const auto& [key, node] : table) {
+    const std::string name = prefix + std::string(key.str());
+    if (const toml::table* inner = node.as_table()) {
+      flatten_toml(*inner, name + ".", values);
+    } else {
+      values[name] = toml_text(node);
+    }
+  }
+}
+
+void read_config(const std::string& path, SettingValues& values) {
+  try {
+    flatten_toml(toml::parse_file(path), "", values);
+  } catch (const toml::parse_error& error) {
+    const auto line = error.source().begin.line;
+    throw UsageError(
+        fmt::format("{}{}: {}", path, line > 0 ? fmt::format(", line {}", line) : "", error.description()));
+  }
+}
+
+std::string with_underscores(std::string name) {
+  std::ranges::replace(name, '.', '_');
+  return name;
+}
+
+std::optional<std::string> setting_of_variable(const SettingTable& table, const std::string& variable) {
+  for (const auto& setting : table.values()) {
+    if (with_underscores(setting.first) == variable) return setting.first;
+  }
+  for (const std::string& prefix : table.family_prefixes()) {
+    if (variable.size() <= prefix.size() || !variable.starts_with(with_underscores(prefix))) continue;
+    std::string member = variable.substr(prefix.size());
+    if (prefix == "kafka.client.") std::ranges::replace(member, '_', '.');
+    return prefix + member;
+  }
+  return std::nullopt;
+}
+
+void read_variables(SettingValues& values) {
+  constexpr std::string_view kPrefix = "FRESHET_";
+  Settings defaults;
+  SettingTable table;
+  defaults.bind(table);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry, variable = text.substr(0, text.find('='));
+    if (!variable.starts_with(kPrefix) || variable == text) continue;
+    if (const auto name = setting_of_variable(table, lowercase(variable.substr(kPrefix.size())))) {
+      values[*name] = text.substr(variable.size() + 1);
+    } else {
+      log_warning(fmt::format("the variable {} names no setting and is ignored", variable));
+    }
+  }
+}
+
+}  // namespace
+
+void Settings::bind(SettingTable& table) {
+  engine.bind(table);
+  input.bind(table);
+  kafka.bind(table);
+  http.bind(table);
+  table.add("batch.max_events", max_batch_records, 1, 10'000'000);
+  table.add_bytes("memory", memory_bytes, 128 * kMiB);
+  table.add("threads", threads, 0, 256);
+  table.add_span("checkpoint.interval", checkpoint_interval);
+  table.add_span("erasure.deadline", erasure_deadline);
+  table.add_choice("log.format", service_log_format, {{"text", LogFormat::kTimestamped}, {"json", LogFormat::kJson}});
+}
+
+MemoryShares Settings::memory_shares() const {
+  // The program itself, its libraries, and the lists on their way out.
+  constexpr std::size_t kFixedBytes = 48 * kMiB;
+  // An event, and what a round derives from it.
+  constexpr std::size_t kBytesPerRecord = 400;
+  MemoryShares shares;
+  shares.store_bytes = memory_bytes / 10;
+  shares.kafka_bytes = std::min(memory_bytes / 16, 128 * kMiB);
+  const std::size_t taken = kFixedBytes + kBytesPerRecord * max_batch_records + shares.store_bytes + shares.kafka_bytes;
+  if (taken + 16 * kMiB > memory_bytes) {
+    throw UsageError(fmt::format("batch.max_events={} does not fit in memory={}MiB; lower the one or raise the other",
+                                 max_batch_records, memory_bytes / kMiB));
+  }
+  // The rest covers the gaps that the allocator leaves.
+  shares.engine_bytes = (memory_bytes - taken) / 8 * 7;
+  return shares;
+}
+
+Settings Settings::from(const SettingValues& values) {
+  Settings settings;
+  SettingTable table;
+  settings.bind(table);
+  for (const auto& [name, text] : values) table.set(name, text);
+  for (const auto& [type, span] : settings.engine.recommend.repeat_after) {
+    if (type != "rating" && type != "untyped" && !settings.engine.types.weights().contains(type)) {
+      throw UsageError(fmt::format(
+          "recommend.repeat_after.{}: there is no such type; name one of those in weights.*, or rating, or untyped",
+          type));
+    }
+  }
+  return settings;
+}
+
+SettingValues gather_settings(const std::string& config_path, const std::vector<std::string>& flags) {
+  SettingValues values;
+  const auto layer = [&values](const SettingValues& later) {
+    // A type may be spelled in several ways, and the later layer must win under each.
+    for (const auto& [name, text] : later)
+      values[name.starts_with("weights.") ? EventTypes::spelling(name) : name] = text;
+  };
+  SettingValues from_file, from_variables;
+  if (!config_path.empty()) read_config(config_path, from_file);
+  read_variables(from_variables);
+  layer(from_file);
+  layer(from_variables);
+  for (const std::string& flag : flags) {
+    const std::size_t equals = flag.find('=');
+    if (equals == std::string::npos) throw UsageError(fmt::format("--set takes NAME=VALUE, not '{}'", flag));
+    layer({{std::string(trimmed(flag.substr(0, equals))), flag.substr(equals + 1)}});
+  }
+  return values;
+}
+
+}  // namespace freshet

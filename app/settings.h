@@ -1,0 +1,41 @@
+#pragma once
+
+#include "connectors/formats/input_settings.h"
+#include "connectors/http/http_settings.h"
+#include "connectors/kafka/kafka_settings.h"
+#include "connectors/log.h"
+#include "engine/settings.h"
+
+namespace freshet {
+
+// How `memory` is shared out.
+struct MemoryShares {
+  std::size_t engine_bytes = 0;
+  std::size_t store_bytes = 0;
+  std::size_t kafka_bytes = 0;
+};
+
+struct Settings {
+  EngineSettings engine;
+  InputSettings input;
+  KafkaSettings kafka;
+  HttpSettings http;
+  std::size_t max_batch_records = 10'000;
+  std::size_t memory_bytes = 2048 * kMiB;
+  std::size_t threads = 0;
+  Time checkpoint_interval = 10 * kSecond;
+  // The longest that an erased user stays in the state's files.
+  Time erasure_deadline = kHour;
+  LogFormat service_log_format = LogFormat::kTimestamped;
+
+  void bind(SettingTable& table);
+  MemoryShares memory_shares() const;
+
+  // The defaults, changed by `values`. Throws UsageError.
+  static Settings from(const SettingValues& values);
+};
+
+// What the user gave: a TOML file (or no path), then FRESHET_* variables, then NAME=VALUE flags, later ones winning.
+SettingValues gather_settings(const std::string& config_path, const std::vector<std::string>& flags);
+
+}  // namespace freshet

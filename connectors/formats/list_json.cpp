@@ -1,0 +1,144 @@
+#include "connectors/formats/list_json.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+namespace freshet {
+namespace {
+
+// Writes into room that was reserved beforehand. Lists are most of what a replay produces, and a general JSON writer
+// would take longer to write them than the engine takes to compute them.
+class JsonCursor {
+ public:
+  static constexpr std::size_t kNumberRoom = 24;
+  static std::size_t room_for(std::string_view text) { return 6 * text.size() + 3; }
+
+  explicit JsonCursor(char* at) : at_(at) {}
+  char* end() const { return at_; }
+
+  void raw(std::string_view text) {
+    std::memcpy(at_, text.data(), text.size());
+    at_ += text.size();
+  }
+
+  void string(std::string_view text) {
+    char* at = at_;
+    *at++ = '"';
+    for (const char letter : text) {
+      if (static_cast<unsigned char>(letter) < ' ') {
+        at = fmt::format_to(at, "\\u{:04x}", static_cast<int>(letter));
+        continue;
+      }
+      if (letter == '"' || letter == '\\') *at++ = '\\';
+      *at++ = letter;
+    }
+    *at++ = '"';
+    at_ = at;
+  }
+
+  void integer(std::uint64_t number) { at_ = std::to_chars(at_, at_ + kNumberRoom, number).ptr; }
+
+  // Six decimals, or six digits where that would show too little.
+  void score(double number) {
+    if (!(number >= 1e-3 && number < 1e9)) {
+      at_ = std::to_chars(at_, at_ + kNumberRoom, number, std::chars_format::general, 6).ptr;
+      return;
+    }
+    const auto millionths = static_cast<std::uint64_t>(std::rint(number * 1e6));
+    integer(millionths / 1'000'000);
+    char* point = at_;
+    integer(1'000'000 + millionths % 1'000'000);  // Its leading 1 keeps the zeros, and makes way for the point.
+    *point = '.';
+    while (at_[-1] == '0' && at_[-2] != '.') --at_;
+  }
+
+ private:
+  char* at_;
+};
+
+void encode_entry(const ListEntry& entry, JsonCursor& out) {
+  out.raw(R"({"id":)");
+  out.string(entry.id);
+  out.raw(R"(,"score":)");
+  out.score(entry.score);
+  if (entry.support > 0) {
+    out.raw(R"(,"support":)");
+    out.integer(entry.support);
+  }
+  if (entry.reason != Reason::kNone) {
+    out.raw(R"(,"because":[)");
+    for (std::size_t at = 0; at < entry.because.size() && !entry.because[at].empty(); ++at) {
+      if (at > 0) out.raw(",");
+      out.string(entry.because[at]);
+    }
+    out.raw(R"(],"reason":)");
+    out.string(kReasonNames[static_cast<std::size_t>(entry.reason)]);
+  }
+  out.raw("}");
+}
+
+template <class Number>
+std::string number_or_null(std::optional<Number> number) {
+  return number ? fmt::format("{:.7g}", *number) : "null";
+}
+
+}  // namespace
+
+void encode_list(const List& list, std::string& json) {
+  constexpr std::size_t kFixedRoom = 80 + 2 * JsonCursor::kNumberRoom;
+  std::size_t room = kFixedRoom + JsonCursor::room_for(list.id);
+  for (const ListEntry& entry : list.entries) {
+    room += kFixedRoom + JsonCursor::room_for(entry.id);
+    for (std::string_view item : entry.because) room += JsonCursor::room_for(item);
+  }
+  thread_local std::string buffer;
+  if (buffer.size() < room) buffer.resize(room);
+
+  JsonCursor out(buffer.data());
+  out.raw(R"({"kind":)");
+  out.string(name_of(list.kind));
+  out.raw(R"(,"id":)");
+  out.string(list.id);
+  out.raw(R"(,"seq":)");
+  out.integer(list.seq);
+  if (list.is_tombstone()) out.raw(R"(,"list":null)");
+  for (const ListEntry& entry : list.entries) {
+    if (&entry == list.entries.data()) {
+      out.raw(R"(,"list":[)");
+    } else {
+      out.raw(",");
+    }
+    encode_entry(entry, out);
+  }
+  out.raw(list.entries.empty() ? "}" : "]}");
+  json.assign(buffer.data(), out.end());
+}
+
+std::string encode_prediction(const UserItem& pair, const Prediction& prediction, bool with_votes) {
+  std::string json =
+      fmt::format(R"({{"user":{},"item":{},"rating":{},"score":{})", json_string(pair.user), json_string(pair.item),
+                  number_or_null(prediction.rating), number_or_null(prediction.score));
+  if (with_votes) {
+    std::vector<std::string> votes;
+    votes.reserve(prediction.votes.size());
+    for (const Vote& vote : prediction.votes) {
+      votes.push_back(fmt::format(R"({{"id":{},"similarity":{:.6g},"support":{},"rating":{}}})", json_string(vote.id),
+                                  vote.similarity, vote.support, vote.rating));
+    }
+    json += fmt::format(R"(,"votes":[{}])", fmt::join(votes, ","));
+  }
+  return json + "}";
+}
+
+std::string json_string(std::string_view text) {
+  std::string json(JsonCursor::room_for(text), ' ');
+  JsonCursor out(json.data());
+  out.string(text);
+  json.resize(out.end() - json.data());
+  return json;
+}
+
+}  // namespace freshet

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "engine/queries.h"
+
+namespace freshet {
+
+// Replaces `json` with the list as the output topic has it. A tombstone has "list":null.
+void encode_list(const List& list, std::string& json);
+
+std::string encode_prediction(const UserItem& pair, const Prediction& prediction, bool with_votes);
+
+// The text in quotes, with JSON's escapes.
+std::string json_string(std::string_view text);
+
+}  // namespace freshet

@@ -1,0 +1,68 @@
+#include "engine/base/workers.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace freshet {
+
+Workers::Workers(std::size_t count) {
+  if (count == 0) count = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  for (std::size_t worker = 1; worker < count; ++worker) threads_.emplace_back([this, worker] { serve(worker); });
+}
+
+Workers::~Workers() {
+  {
+    std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  started_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Workers::for_each(std::size_t size, std::size_t grain, const Task& task) {
+  if (size <= grain || threads_.empty()) {
+    for (std::size_t index = 0; index < size; ++index) task(index, 0);
+    return;
+  }
+  {
+    std::lock_guard lock(mutex_);
+    task_ = &task;
+    size_ = size;
+    grain_ = grain;
+    next_ = 0;
+    ++generation_;
+  }
+  started_.notify_all();
+  take_tasks(0);
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock, [this] { return busy_ == 0; });
+  task_ = nullptr;  // A worker that wakes late finds nothing to join, so nobody waits for it.
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void Workers::serve(std::size_t worker) {
+  std::unique_lock lock(mutex_);
+  for (std::size_t served = 0;;) {
+    started_.wait(lock, [&] { return stopping_ || (task_ != nullptr && generation_ != served); });
+    if (stopping_) return;
+    served = generation_;
+    ++busy_;
+    lock.unlock();
+    take_tasks(worker);
+    lock.lock();
+    if (--busy_ == 0) finished_.notify_one();
+  }
+}
+
+void Workers::take_tasks(std::size_t worker) {
+  try {
+    for (std::size_t first = 0; (first = next_.fetch_add(grain_)) < size_;) {
+      for (std::size_t index = first; index < std::min(first + grain_, size_); ++index) (*task_)(index, worker);
+    }
+  } catch (...) {
+    std::lock_guard lock(mutex_);
+    failure_ = std::current_exception();
+  }
+}
+
+}  // namespace freshet

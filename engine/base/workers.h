@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace freshet {
+
+// Parallel loops for the one thread that owns the engine. Results must not depend on which worker runs a task.
+// It is written on std::thread because ThreadSanitizer cannot see oneTBB's synchronisation.
+class Workers {
+ public:
+  using Task = std::function<void(std::size_t index, std::size_t worker)>;
+
+  // The count includes the caller; 0 means one for each core, up to 8.
+  explicit Workers(std::size_t count);
+  ~Workers();
+
+  std::size_t count() const { return threads_.size() + 1; }
+
+  // Runs task(0) to task(size - 1), `grain` at a time, and rethrows a task's exception. Up to one grain runs in
+  // the caller alone, as worker 0. Tasks may not call it.
+  void for_each(std::size_t size, std::size_t grain, const Task& task);
+
+ private:
+  void serve(std::size_t worker);
+  void take_tasks(std::size_t worker);
+
+  std::mutex mutex_;
+  std::condition_variable started_, finished_;
+  const Task* task_ = nullptr;
+  std::size_t size_ = 0, grain_ = 1, busy_ = 0, generation_ = 0;
+  std::atomic<std::size_t> next_ = 0;
+  std::exception_ptr failure_;
+  bool stopping_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace freshet

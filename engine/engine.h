@@ -1,0 +1,89 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/base/workers.h"
+#include "engine/event.h"
+#include "engine/queries.h"
+#include "engine/settings.h"
+#include "engine/store/store.h"
+
+namespace freshet {
+
+struct EngineParts;
+
+struct EngineOptions {
+  // For everything that the engine holds. It changes speed, never results.
+  std::size_t memory_bytes = 1024 * kMiB;
+  // Lets the settings discard stored events, as a shorter window does.
+  bool allow_discard = false;
+  ReportProgress progress;
+  // Told what the operator should know, such as that a setting causes a rebuild.
+  std::function<void(const std::string&)> notice;
+};
+
+// Kept with each checkpoint for the caller: where the input stands, and which topic holds the lists.
+using Bookmarks = std::map<std::string, std::string>;
+
+// Events in, lists out. It reads no clock, and does no I/O but through the store. One thread owns it and makes every
+// call. After an exception from any call that changes it, drop it: the store still has its last checkpoint.
+class Engine {
+ public:
+  // Carries on from the store's last checkpoint, and rebuilds what other settings affect.
+  Engine(const EngineSettings& settings, Store& store, Workers& workers, const EngineOptions& options = {});
+  ~Engine();
+
+  // The settings of the store's last checkpoint; nothing for a new store.
+  static std::optional<SettingValues> stored_settings(const Store& store);
+
+  // One round: applies the batch, publishes the lists of its users, and does a share of the waiting work.
+  void apply(const Batch& batch, ListSink& sink);
+
+  // Waiting work, for when there is time to spare. A sweep covers the work that waited when it began, in steps of a
+  // few milliseconds; rounds may come between them. `sweep_step` returns false once the sweep is over.
+  void begin_sweep();
+  bool sweep_step(ListSink& sink);
+  // True when nothing waits: every published neighbour list is exact, and no list holds a removed item.
+  bool settled() const;
+  void settle(ListSink& sink);
+
+  // Makes every list of the published kinds wait to be published again.
+  void republish_all();
+  // Publishes these lists as they are now, with a tombstone for each that does not exist or is not to be published.
+  void republish(std::span<const ListKey> keys, ListSink& sink);
+
+  // Stores the state, the waiting work and the bookmarks in one atomic step. Call it only once the sink has made
+  // everything published so far durable. Store::wait tells when the checkpoint is durable itself.
+  void checkpoint();
+  Bookmarks& bookmarks();
+  // True from a `delete_user` until `erasures_purged`, across restarts: the store's files may still hold that user.
+  // The number grows with each erasure; pass on the one that was read before the checkpoint that was purged.
+  std::optional<std::uint64_t> unpurged_erasures() const;
+  void erasures_purged(std::uint64_t erasures);
+
+  // Lists as of now, published or not.
+  List list(const ListKey& key, const ListFilter& filter = {});
+  // For a basket or an anonymous session, oldest item first. Unknown items are passed over.
+  List recommend_for_basket(std::span<const std::string> items, const ListFilter& filter = {});
+  // Every list of the kind that is not empty, sorted by id.
+  void for_each_list(ListKind kind, const std::function<void(const List&)>& visit);
+
+  // One prediction for each pair, in order. Many pairs in one call cost less than one call each.
+  std::vector<Prediction> predict(std::span<const UserItem> pairs, bool with_votes = false);
+  // The user's newest live cells, newest first.
+  std::vector<HistoryEntry> history(std::string_view user, std::size_t most);
+  std::optional<ItemInfo> item(std::string_view id) const;
+
+  // Recomputes from the cells, and describes each difference from what is kept up to date.
+  std::vector<std::string> verify();
+
+  EngineStats stats() const;
+  const EngineSettings& settings() const;
+  // For work on one model, such as more training or an export of its vectors.
+  EngineParts& parts();
+
+ private:
+  std::unique_ptr<EngineParts> parts_;
+};
+
+}  // namespace freshet

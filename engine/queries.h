@@ -1,0 +1,71 @@
+#pragma once
+
+#include "engine/list.h"
+
+namespace freshet {
+
+// What the engine is asked, and what it answers.
+
+struct ListKey {
+  ListKind kind = ListKind::kItemNeighbors;
+  std::string id;
+
+  auto operator<=>(const ListKey&) const = default;
+};
+
+struct ListFilter {
+  std::size_t k = 0;  // 0: as the settings say.
+  std::size_t offset = 0;
+  std::string tag;  // Only items that have it.
+  std::vector<std::string> exclude;
+};
+
+struct UserItem {
+  std::string user;
+  std::string item;
+};
+
+// A neighbour's part in a predicted rating.
+struct Vote {
+  std::string id;
+  double similarity = 0;
+  std::uint32_t support = 0;
+  double rating = 0;
+};
+
+struct Prediction {
+  std::optional<double> rating;  // From the nearest neighbours.
+  std::optional<float> score;    // From NCF.
+  std::vector<Vote> votes;
+};
+
+struct HistoryEntry {
+  std::string item;
+  Time time = 0;
+  double value = 0;
+  std::string type;  // Of the event that gives the value: `rating`, a type's name, or empty.
+};
+
+struct ItemInfo {
+  std::string title;
+  std::vector<std::string> tags;
+  bool available = true;
+  std::uint32_t users = 0;
+};
+
+struct EngineStats {
+  std::uint64_t seq = 0;
+  std::uint64_t users = 0;  // With a live cell, as are the items.
+  std::uint64_t items = 0;
+  std::uint64_t cells = 0;
+  Time newest_time = kNever;
+  // Lists that wait to be recomputed or published.
+  std::uint64_t waiting_lists = 0;
+  // Since the engine was opened: choices of an item new to the user, and those found in the last published list.
+  std::uint64_t choices = 0;
+  std::uint64_t hits = 0;
+  std::size_t resident_bytes = 0;
+  std::size_t cached_bytes = 0;
+};
+
+}  // namespace freshet

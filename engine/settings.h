@@ -1,0 +1,70 @@
+#pragma once
+
+#include <set>
+
+#include "engine/event_types.h"
+#include "engine/list.h"
+#include "engine/ncf/ncf_settings.h"
+
+namespace freshet {
+
+enum class Similarity : std::uint8_t { kCosine, kJaccard, kMsd, kPearson, kCosineCorated, kPearsonBaseline };
+enum class Axis : std::uint8_t { kItem, kUser };
+enum class PredictMethod : std::uint8_t { kBasic, kMeans, kBaseline };
+enum class RecommendModel : std::uint8_t { kBlend, kItemKnn, kUserKnn, kNcf, kTrending };
+enum class NeighborPace : std::uint8_t { kPaced, kEveryRound };
+enum class BlendSource : std::uint8_t { kNeighbors, kChosenAfter, kNcf, kTrending, kNew };
+
+struct NeighborSettings {
+  Similarity similarity = Similarity::kCosine;
+  std::size_t k = 30;
+  std::size_t min_support = 2;
+  double shrink = 10;
+  std::size_t max_history = 1000;  // 0: no cap.
+
+  bool operator==(const NeighborSettings&) const = default;
+};
+
+struct PredictSettings {
+  Axis by = Axis::kItem;
+  PredictMethod method = PredictMethod::kBaseline;
+  Similarity similarity = Similarity::kPearsonBaseline;
+  std::size_t k = 40;
+  double shrink = 100;
+};
+
+struct RecommendSettings {
+  RecommendModel model = RecommendModel::kBlend;
+  std::size_t k = 10;
+  std::set<BlendSource> sources = {BlendSource::kNeighbors, BlendSource::kChosenAfter, BlendSource::kNcf,
+                                   BlendSource::kTrending, BlendSource::kNew};
+  Time trending_half_life = 0;  // 0: the one that best predicts what new users choose.
+  // By event type: how long after such an event its item may be recommended again. Other types hide it for good.
+  std::map<std::string, Time> repeat_after;
+};
+
+struct RatingScale {
+  Hundredths lowest = 0;
+  Hundredths highest = 0;
+};
+
+// The settings that decide what is computed. A state remembers them. docs/settings.md describes each.
+struct EngineSettings {
+  EventTypes types;
+  Time window = 0;  // 0: none.
+  NeighborSettings neighbors;
+  PredictSettings predict;
+  std::optional<RatingScale> rating_scale;
+  RecommendSettings recommend;
+  NcfSettings ncf;
+  std::set<ListKind> published_kinds = {ListKind::kItemNeighbors, ListKind::kRecommendations, ListKind::kTrending};
+  NeighborPace neighbor_pace = NeighborPace::kPaced;
+
+  void bind(SettingTable& table);
+  SettingValues values() const;
+  static EngineSettings from(const SettingValues& values);
+
+  bool publishes(ListKind kind) const { return published_kinds.contains(kind); }
+};
+
+}  // namespace freshet

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace freshet {
+
+// One atomic change of the store. Dropping it unfinished changes nothing.
+class Commit {
+ public:
+  virtual ~Commit() = default;
+  // Keys come in strictly ascending byte order, so that a commit of any size can stream to disk.
+  // No value erases the key.
+  virtual void write(std::string_view key, std::optional<std::string_view> value) = 0;
+  // Applies the writes, and everything staged that they do not replace. It may return before they are durable.
+  virtual void finish() = 0;
+};
+
+// The engine's only way to the disk. One thread owns it; any thread may call `get` while the owner calls nothing else.
+// Failures are thrown as FatalError, those of a commit in flight by the next call that waits for it.
+class Store {
+ public:
+  using Visit = std::function<void(std::string_view key, std::string_view value)>;
+
+  virtual ~Store() = default;
+
+  // Sees what is staged. Of a key in a commit that is still in flight, it may give the old value or the new.
+  virtual bool get(std::string_view key, std::string& value) const = 0;
+  // Committed keys with the prefix, ascending. For opening a state: it does not see what is staged.
+  virtual void scan(std::string_view prefix, const Visit& visit) const = 0;
+  // Holds a change outside memory until the next commit. A crash forgets it. Call `wait` first.
+  virtual void stage(std::string_view key, std::optional<std::string_view> value) = 0;
+  // Waits for the commit before it.
+  virtual std::unique_ptr<Commit> begin_commit() = 0;
+  // Returns once every finished commit is durable and visible.
+  virtual void wait() = 0;
+  // Commits made so far removed personal data. Rewrites the files so that none of them holds it, in the background.
+  virtual void purge() = 0;
+  // True from a call of `purge` until it is complete. A store that is closed before then has promised nothing.
+  virtual bool purging() const = 0;
+  virtual void wait_for_purge() = 0;
+};
+
+}  // namespace freshet

@@ -1,0 +1,58 @@
+#include "engine/store/tables.h"
+
+namespace freshet {
+
+Table::Table(Tables& tables, TableTag tag) : tables_(tables), tag_(tag) { tables.tables_[tag] = this; }
+
+Table::~Table() { tables_.tables_.erase(tag_); }
+
+void Tables::checkpoint() {
+  const std::unique_ptr<Commit> commit = store_.begin_commit();
+  for (const auto& [tag, table] : tables_) table->flush(*commit);
+  commit->finish();
+}
+
+void Tables::trim() {
+  std::size_t cached = cached_bytes();
+  if (cached > cache_budget_) {
+    // An evicted record is read again from the store, which must by then have its last commit.
+    store_.wait();
+    // Evicting more than is needed spreads the cost of finding the oldest records.
+    const double share = 0.85 * static_cast<double>(cache_budget_) / static_cast<double>(cached);
+    for (const auto& [tag, table] : tables_) {
+      table->evict(static_cast<std::size_t>(share * static_cast<double>(table->cached_bytes())));
+    }
+    cached = cached_bytes();
+  }
+  room_ = static_cast<std::int64_t>(cache_budget_ - cache_budget_ / 8) - static_cast<std::int64_t>(cached);
+}
+
+bool Tables::take_room(std::size_t bytes) { return room_ > 0 && (room_ -= static_cast<std::int64_t>(bytes)) > 0; }
+
+std::size_t Tables::resident_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& [tag, table] : tables_) bytes += table->resident_bytes();
+  return bytes;
+}
+
+std::size_t Tables::cached_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& [tag, table] : tables_) bytes += table->cached_bytes();
+  return bytes;
+}
+
+bool SingleRecord::load(const std::function<void(ByteReader&)>& read) const {
+  std::string bytes;
+  if (!tables_.store().get(std::string(1, static_cast<char>(tag_)), bytes)) return false;
+  ByteReader in(bytes);
+  read(in);
+  return true;
+}
+
+void SingleRecord::flush(Commit& commit) {
+  ByteWriter out;
+  write_(out);
+  commit.write(std::string(1, static_cast<char>(tag_)), out.bytes());
+}
+
+}  // namespace freshet

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+
+#include "engine/store/bytes.h"
+#include "engine/store/store.h"
+
+namespace freshet {
+
+// The first byte of every key. Lower case is the truth; upper case is derived from it and can be rebuilt.
+enum class TableTag : char {
+  kDerivedMeta = 'A',
+  kColumns = 'C',
+  kExpiry = 'E',
+  kFollowers = 'F',
+  kItemTotals = 'I',
+  kItemNeighbors = 'N',
+  kItemNeighborsQueue = 'O',
+  kTrending = 'T',
+  kUserNeighbors = 'U',
+  kUserNeighborsQueue = 'V',
+  kUserDirectory = 'd',
+  kItemEmbeddings = 'e',
+  kUserEmbeddings = 'f',
+  kItems = 'i',
+  kInteractionsMeta = 'j',
+  kEngineMeta = 'm',
+  kNcfMeta = 'n',
+  kRanker = 'r',
+  kShownLists = 's',
+  kRefreshQueue = 't',
+  kUsers = 'u',
+  kPublisher = 'w',
+  kStoreOwn = '~',  // For the store itself, such as its format version.
+};
+
+// The tag, then the key with its most significant byte first, so that keys sort as their numbers do.
+template <class Key>
+std::string table_key(TableTag tag, Key key) {
+  std::string bytes(1 + sizeof key, static_cast<char>(tag));
+  std::memcpy(bytes.data() + 1, &key, sizeof key);
+  std::reverse(bytes.begin() + 1, bytes.end());
+  return bytes;
+}
+
+template <class Key>
+Key key_from(std::string_view bytes) {
+  const std::string reversed(bytes.rbegin(), bytes.rend() - 1);
+  return ByteReader(reversed).get<Key>();
+}
+
+class Tables;
+
+// A part of the engine's state that joins every checkpoint.
+class Table {
+ public:
+  Table(Tables& tables, TableTag tag);
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+  virtual ~Table();
+
+  // Writes what has changed since the last call, in key order.
+  virtual void flush(Commit& commit) = 0;
+  // What must stay in memory, and what `evict` can free.
+  virtual std::size_t resident_bytes() { return 0; }
+  virtual std::size_t cached_bytes() { return 0; }
+  virtual void evict(std::size_t /*bytes_to_keep*/) {}
+
+ protected:
+  Tables& tables_;
+  const TableTag tag_;
+};
+
+// All the tables over one store, under one memory budget. For the thread that owns the engine.
+class Tables {
+ public:
+  explicit Tables(Store& store) : store_(store) {}
+
+  Store& store() const { return store_; }
+
+  // Stores every table's changes in one atomic step.
+  void checkpoint();
+
+  void set_cache_budget(std::size_t bytes) { cache_budget_ = bytes; }
+  // Evicts until the caches fit their budget. References to cached records end here, and nowhere else.
+  void trim();
+  // Whether a record that a worker had to read may stay in memory. Any thread may call it.
+  bool take_room(std::size_t bytes);
+
+  std::size_t resident_bytes() const;
+  std::size_t cached_bytes() const;
+
+ private:
+  friend class Table;
+
+  Store& store_;
+  std::map<TableTag, Table*> tables_;
+  std::size_t cache_budget_ = SIZE_MAX / 2;
+  std::atomic<std::int64_t> room_ = INT64_MAX;
+};
+
+// One record that is written at every checkpoint, such as a component's counters.
+class SingleRecord final : public Table {
+ public:
+  SingleRecord(Tables& tables, TableTag tag, std::function<void(ByteWriter&)> write)
+      : Table(tables, tag), write_(std::move(write)) {}
+
+  // False, without a call, if the state does not have the record yet.
+  bool load(const std::function<void(ByteReader&)>& read) const;
+  void flush(Commit& commit) override;
+
+ private:
+  std::function<void(ByteWriter&)> write_;
+};
+
+}  // namespace freshet

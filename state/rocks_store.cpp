@@ -1,0 +1,1 @@
+#include "state/rocks_store.h"

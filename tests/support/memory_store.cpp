@@ -1,0 +1,59 @@
+#include "tests/support/memory_store.h"
+
+#include <stdexcept>
+
+namespace freshet::testing {
+namespace {
+
+class MemoryCommit : public Commit {
+ public:
+  explicit MemoryCommit(MemoryStore& store) : store_(store) {}
+
+  void write(std::string_view key, std::optional<std::string_view> value) override {
+    if (!writes_.empty() && key <= writes_.rbegin()->first) throw std::logic_error("a commit's keys must ascend");
+    writes_.emplace_hint(writes_.end(), key, value);
+  }
+
+  void finish() override {
+    writes_.merge(store_.staged);
+    store_.staged.clear();
+    for (auto& [key, value] : writes_) {
+      if (value) {
+        store_.committed[key] = std::move(*value);
+      } else {
+        store_.committed.erase(key);
+      }
+    }
+  }
+
+ private:
+  MemoryStore& store_;
+  MemoryStore::Changes writes_;
+};
+
+}  // namespace
+
+bool MemoryStore::get(std::string_view key, std::string& value) const {
+  if (const auto found = staged.find(key); found != staged.end()) {
+    value = found->second.value_or("");
+    return found->second.has_value();
+  }
+  const auto found = committed.find(key);
+  if (found != committed.end()) value = found->second;
+  return found != committed.end();
+}
+
+void MemoryStore::scan(std::string_view prefix, const Visit& visit) const {
+  for (auto at = committed.lower_bound(prefix); at != committed.end() && at->first.starts_with(prefix); ++at) {
+    visit(at->first, at->second);
+  }
+}
+
+void MemoryStore::stage(std::string_view key, std::optional<std::string_view> value) {
+  staged[std::string(key)] = value;
+  ++stagings;
+}
+
+std::unique_ptr<Commit> MemoryStore::begin_commit() { return std::make_unique<MemoryCommit>(*this); }
+
+}  // namespace freshet::testing
