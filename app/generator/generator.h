@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "connectors/source.h"
+
+namespace freshet {
+
+struct GeneratorOptions {
+  std::uint64_t events = 100'000;
+  std::size_t users = 0;  // 0: in proportion to the events, as for the items.
+  std::size_t items = 0;
+  std::uint64_t seed = 1;
+  double rated_share = 0.3;  // Of the events; the others are views, likes, carts and purchases.
+};
+
+// A synthetic log with tastes, popularity skew, sessions and drift. Users are named like `ada-17` and items like
+// `silent-harbor`. Times rise through the 90 days before 2025. The same options give the same events.
+class Generator : public Source {
+ public:
+  explicit Generator(const GeneratorOptions& options);
+  ~Generator() override;
+
+  // One event a record.
+  void read(Batch& batch, std::size_t max_records) override;
+  // A kDescribeItem event for each item, with its title and genre. `read` gives none of these.
+  std::vector<Event> catalogue() const;
+
+ private:
+  struct World;
+  std::unique_ptr<World> world_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "connectors/formats/input_settings.h"
+#include "engine/event.h"
+
+namespace freshet {
+
+// A record that starts like this has Freshet's own field names, whatever the input.* settings say.
+inline constexpr std::string_view kOwnLayoutMark = R"({"freshet":1,)";
+
+// One line of JSON, without a line end, that a RecordDecoder with the same settings reads back as the same event.
+std::string encode_event(const Event& event, const InputSettings& settings = {});
+
+}  // namespace freshet

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace freshet {
+
+enum class RejectCause : std::uint8_t {
+  kEmpty,
+  kTooLarge,
+  kEncoding,
+  kMalformed,
+  kSchema,
+  kMissingField,
+  kBadId,
+  kBadRating,
+  kBadTime,
+  kFutureTime,
+  kBadDetails,
+  kUnknownType,
+};
+
+// Metrics and dead-letter headers carry these names, so they never change.
+inline constexpr std::array<std::string_view, 12> kRejectCauseNames = {
+    "empty",  "too_large",  "encoding", "malformed",   "schema",      "missing_field",
+    "bad_id", "bad_rating", "bad_time", "future_time", "bad_details", "unknown_type"};
+
+constexpr std::string_view name_of(RejectCause cause) { return kRejectCauseNames[static_cast<std::size_t>(cause)]; }
+
+// Why a record or a row gave no event. Both texts are short, valid UTF-8 without control characters.
+struct Rejection {
+  RejectCause cause = RejectCause::kMalformed;
+  std::string message;
+  std::string type;  // For kUnknownType: the name as `weights.TYPE` would spell it.
+};
+
+}  // namespace freshet
