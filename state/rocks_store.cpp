@@ -1,1 +1,217 @@
 #include "state/rocks_store.h"
+
+#include <fmt/format.h>
+
+#include <future>
+
+#include "engine/store/tables.h"
+#include "state/commit_files.h"
+#include "state/staging.h"
+#include "state/state_folder.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::string_view kStoreFormatKey = "~format";
+constexpr std::string_view kStoreFormat = "1";
+static_assert(kStoreFormatKey[0] == static_cast<char>(TableTag::kStoreOwn));
+
+class RocksStore final : public Store {
+ public:
+  RocksStore(const std::string& path, StateAccess access, std::size_t memory_bytes, rocksdb::Env* env)
+      : access_(access), folder_(path, access), setup_(memory_bytes, env) {
+    durable_.sync = access != StateAccess::kScratch;
+    durable_.disableWAL = setup_.options.avoid_flush_during_shutdown = access == StateAccess::kScratch;
+    database_ = access == StateAccess::kRead ? open_database_to_read(setup_.options, folder_.database())
+                                             : open_database(setup_.options, folder_.database());
+    check_format(path);
+  }
+
+  ~RocksStore() override {
+    closing_ = true;
+    if (commit_.valid()) commit_.wait();
+    if (purge_.valid()) purge_.wait();
+    // Damage to a table file is noticed, whereas damage to the log's end looks like a crash.
+    if (access_ == StateAccess::kCreate || access_ == StateAccess::kWrite) {
+      rocksdb::FlushOptions at_once;
+      at_once.allow_write_stall = true;
+      database_->Flush(at_once).PermitUncheckedError();
+    }
+  }
+
+  bool get(std::string_view key, std::string& value) const override {
+    if (staging_) {
+      const Staging::Found found = staging_->get(key, value);
+      if (found != Staging::Found::kNothing) return found == Staging::Found::kValue;
+    }
+    const rocksdb::Status status = database_->Get({}, key, &value);
+    if (status.IsNotFound()) return false;
+    check_rocks(status);
+    return true;
+  }
+
+  void scan(std::string_view prefix, const Visit& visit) const override {
+    rocksdb::ReadOptions once;
+    once.fill_cache = false;
+    const std::unique_ptr<rocksdb::Iterator> at(database_->NewIterator(once));
+    for (at->Seek(prefix); at->Valid() && at->key().starts_with(prefix); at->Next()) {
+      if (at->key() != kStoreFormatKey) visit(at->key().ToStringView(), at->value().ToStringView());
+    }
+    check_rocks(at->status());
+  }
+
+  void stage(std::string_view key, std::optional<std::string_view> value) override {
+    wait();
+    remembering_failure([&] {
+      if (!staging_) staging_.emplace(setup_.options, folder_.temporary() / "staging");
+      staging_->put(key, value);
+    });
+  }
+
+  std::unique_ptr<Commit> begin_commit() override {
+    if (access_ == StateAccess::kRead) throw std::logic_error("a commit to a state that is open for reading");
+    wait();
+    return std::make_unique<RocksCommit>(*this);
+  }
+
+  void wait() override {
+    if (failure_) std::rethrow_exception(failure_);
+    if (!commit_.valid()) return;
+    remembering_failure([&] { commit_.get(); });
+    staging_.reset();
+  }
+
+  void purge() override {
+    wait();
+    purge_ = std::async(std::launch::async, [this, earlier = purge_]() mutable {
+      if (earlier.valid()) std::exchange(earlier, {}).get();
+      rewrite_files();
+    });
+  }
+
+  bool purging() const override {
+    if (!purge_.valid()) return false;
+    if (purge_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return true;
+    purge_.get();
+    return false;
+  }
+
+  void wait_for_purge() override {
+    if (purge_.valid()) purge_.get();
+  }
+
+ private:
+  // A write batch while it is small, and table files from then on.
+  class RocksCommit final : public Commit {
+   public:
+    explicit RocksCommit(RocksStore& store) : store_(store) {
+      if (store.staging_) staged_.emplace(*store.staging_);
+    }
+
+    void write(std::string_view key, std::optional<std::string_view> value) override {
+      store_.remembering_failure([&] {
+        for (; staged_ && staged_->valid() && staged_->key() <= key; staged_->next()) {
+          if (staged_->key() != key) add(staged_->key(), staged_->value());
+        }
+        add(key, value);
+      });
+    }
+
+    void finish() override {
+      store_.remembering_failure([&] {
+        for (; staged_ && staged_->valid(); staged_->next()) add(staged_->key(), staged_->value());
+      });
+      staged_.reset();
+      store_.commit_ = std::async(
+          std::launch::async, [&store = store_, batch = std::move(batch_), files = std::move(files_)]() mutable {
+            if (files) {
+              std::exchange(files, nullptr)->ingest_into(*store.database_);
+            } else {
+              check_rocks(store.database_->Write(store.durable_, std::exchange(batch, nullptr).get()));
+            }
+          });
+    }
+
+   private:
+    void add(std::string_view key, std::optional<std::string_view> value) {
+      // A memtable spends some tens of bytes on each entry.
+      batch_bytes_ += key.size() + value.value_or("").size() + 32;
+      if (!files_ && batch_bytes_ > store_.setup_.batch_bytes) {
+        files_ = std::make_unique<CommitFiles>(store_.setup_.options, store_.folder_.temporary());
+        files_->write_all(*std::exchange(batch_, nullptr));
+      }
+      if (files_) {
+        files_->write(key, value);
+      } else {
+        check_rocks(value ? batch_->Put(key, *value) : batch_->Delete(key));
+      }
+    }
+
+    RocksStore& store_;
+    std::optional<Staging::Cursor> staged_;
+    std::unique_ptr<rocksdb::WriteBatch> batch_ = std::make_unique<rocksdb::WriteBatch>();
+    std::size_t batch_bytes_ = 0;
+    std::unique_ptr<CommitFiles> files_;
+  };
+
+  // The caller no longer has the changes that a failed write held, so no later commit may succeed.
+  template <class Work>
+  void remembering_failure(Work work) {
+    try {
+      work();
+    } catch (...) {
+      failure_ = std::current_exception();
+      throw;
+    }
+  }
+
+  void check_format(const std::string& path) {
+    std::string format;
+    if (!RocksStore::get(kStoreFormatKey, format)) {
+      if (access_ != StateAccess::kRead) check_rocks(database_->Put(durable_, kStoreFormatKey, kStoreFormat));
+    } else if (format != kStoreFormat) {
+      throw FatalError(fmt::format("the state in {} has format {}, newer than this release's {}. Use a newer Freshet",
+                                   path, format, kStoreFormat));
+    }
+  }
+
+  void rewrite_files() {
+    // A flush retires the log and starts a new manifest; the write gives it something to flush.
+    const auto flush = [&] {
+      check_rocks(database_->Put(durable_, kStoreFormatKey, kStoreFormat));
+      check_rocks(database_->Flush({}));
+    };
+    flush();
+    rocksdb::CompactRangeOptions everything;
+    everything.exclusive_manual_compaction = false;
+    everything.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    everything.canceled = &closing_;
+    check_rocks(database_->CompactRange(everything, nullptr, nullptr));
+    flush();
+    // Listing the logs waits for deletions under way, and enabling deletions makes those that are left.
+    rocksdb::VectorLogPtr logs;
+    check_rocks(database_->DisableFileDeletions());
+    check_rocks(database_->GetSortedWalFiles(logs));
+    check_rocks(database_->EnableFileDeletions());
+  }
+
+  const StateAccess access_;
+  StateFolder folder_;
+  RocksSetup setup_;
+  rocksdb::WriteOptions durable_;
+  std::unique_ptr<rocksdb::DB> database_;
+  std::optional<Staging> staging_;  // Stays readable until the commit that took it in has been waited for.
+  std::exception_ptr failure_;
+  std::atomic<bool> closing_ = false;
+  std::future<void> commit_;
+  std::shared_future<void> purge_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_rocks_store(const std::string& path, StateAccess access, std::size_t memory_bytes,
+                                        rocksdb::Env* env) {
+  return std::make_unique<RocksStore>(path, access, memory_bytes, env);
+}
+
+}  // namespace freshet

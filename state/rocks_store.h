@@ -2,6 +2,10 @@
 
 #include "engine/store/store.h"
 
+namespace rocksdb {
+class Env;
+}
+
 namespace freshet {
 
 enum class StateAccess {
@@ -12,6 +16,8 @@ enum class StateAccess {
 };
 
 // Throws FatalError if the state is missing, damaged, in use, or of a newer format.
-std::unique_ptr<Store> open_rocks_store(const std::string& path, StateAccess access, std::size_t memory_bytes);
+// `env` is for tests that put faults into the file system.
+std::unique_ptr<Store> open_rocks_store(const std::string& path, StateAccess access, std::size_t memory_bytes,
+                                        rocksdb::Env* env = nullptr);
 
 }  // namespace freshet

@@ -1,0 +1,57 @@
+#include "state/staging.h"
+
+namespace freshet {
+
+// A staged value has one more byte at its end, so that an empty record can stand for an erasure.
+
+Staging::Staging(rocksdb::Options options, std::filesystem::path path) : path_(std::move(path)) {
+  options.avoid_flush_during_shutdown = true;
+  options.compaction_style = rocksdb::kCompactionStyleUniversal;  // Rewrites least.
+  options.level_compaction_dynamic_level_bytes = false;
+  options.level0_file_num_compaction_trigger = 12;
+  database_ = open_database(options, path_);
+}
+
+Staging::~Staging() {
+  database_.reset();
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+void Staging::put(std::string_view key, std::optional<std::string_view> value) {
+  record_.clear();
+  if (value) record_.append(*value).push_back('\0');
+  rocksdb::WriteOptions unlogged;
+  unlogged.disableWAL = true;
+  check_rocks(database_->Put(unlogged, key, record_));
+}
+
+Staging::Found Staging::get(std::string_view key, std::string& value) const {
+  const rocksdb::Status status = database_->Get({}, key, &value);
+  if (status.IsNotFound()) return Found::kNothing;
+  check_rocks(status);
+  if (value.empty()) return Found::kErased;
+  value.pop_back();
+  return Found::kValue;
+}
+
+Staging::Cursor::Cursor(const Staging& staging) {
+  rocksdb::ReadOptions once;
+  once.fill_cache = false;
+  iterator_.reset(staging.database_->NewIterator(once));
+  iterator_->SeekToFirst();
+}
+
+bool Staging::Cursor::valid() const {
+  if (iterator_->Valid()) return true;
+  check_rocks(iterator_->status());
+  return false;
+}
+
+std::optional<std::string_view> Staging::Cursor::value() const {
+  const std::string_view record = iterator_->value().ToStringView();
+  if (record.empty()) return std::nullopt;
+  return record.substr(0, record.size() - 1);
+}
+
+}  // namespace freshet

@@ -1,0 +1,180 @@
+#include "state/rocks_store.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <random>
+#include <thread>
+
+#include "engine/base/errors.h"
+#include "state/rocks_setup.h"
+#include "tests/support/memory_store.h"
+#include "tests/support/scratch_dir.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+constexpr std::size_t kTinyStoreBytes = 1 << 20;
+
+std::unique_ptr<Store> open_tiny_store(const std::string& path, StateAccess access = StateAccess::kCreate) {
+  return open_rocks_store(path, access, kTinyStoreBytes);
+}
+
+void commit_changes(Store& store, const MemoryStore::Changes& changes) {
+  const auto commit = store.begin_commit();
+  for (const auto& [key, value] : changes) commit->write(key, value);
+  commit->finish();
+}
+
+auto store_contents(const Store& store) {
+  decltype(MemoryStore::committed) contents;
+  store.scan("", [&](std::string_view key, std::string_view value) { contents.emplace(key, value); });
+  return contents;
+}
+
+// Does not compress, so a search of the files finds it.
+std::string store_noise(std::mt19937& random, std::size_t size) {
+  std::string bytes(size, 0);
+  for (char& byte : bytes) byte = static_cast<char>(random());
+  return bytes;
+}
+
+bool folder_holds(const std::string& folder, const std::string& text) {
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
+    std::ostringstream content;
+    if (file.is_regular_file()) content << std::ifstream(file.path(), std::ios::binary).rdbuf();
+    if (content.str().find(text) != std::string::npos) return true;
+  }
+  return false;
+}
+
+TEST(RocksStore, FollowsAPlainMapThroughStagingLargeCommitsAndReopening) {
+  const ScratchDir dir;
+  std::mt19937 random(1);
+  MemoryStore model;
+  auto store = open_tiny_store(dir / "state");
+  const auto some_changes = [&](std::size_t count) {
+    MemoryStore::Changes changes;
+    while (count-- > 0) {
+      auto& value = changes[fmt::format("k{}", random() % 500)];
+      if (random() % 4 != 0) value = store_noise(random, random() % 3 * 300);
+    }
+    return changes;
+  };
+  for (int step = 0; step < 80; ++step) {
+    const MemoryStore::Changes changes = some_changes(random() % 2 == 0 ? random() % 5 : 300);
+    switch (random() % 6) {
+      case 0:
+        store.reset();
+        store = open_tiny_store(dir / "state", StateAccess::kWrite);
+        model.crash();
+        break;
+      case 1:
+        for (const auto& [key, value] : changes) {
+          store->stage(key, value);
+          model.stage(key, value);
+        }
+        break;
+      case 2: {
+        const auto dropped = store->begin_commit();
+        for (const auto& [key, value] : changes) dropped->write(key, value);
+        break;
+      }
+      default: commit_changes(*store, changes); commit_changes(model, changes);
+    }
+    store->wait();
+    ASSERT_EQ(store_contents(*store), model.committed) << "step " << step;
+    for (const auto& [key, unused] : some_changes(50)) {
+      std::string value, expected;
+      const bool exists = model.get(key, expected);
+      ASSERT_EQ(store->get(key, value), exists);
+      ASSERT_TRUE(!exists || value == expected);
+    }
+  }
+}
+
+TEST(RocksStore, PurgeLeavesErasedDataInNoFile) {
+  for (const std::size_t filler : {10, 100'000}) {
+    const ScratchDir dir;
+    std::mt19937 random(2);
+    const std::string key = "a" + store_noise(random, 12), value = store_noise(random, 24);
+    const auto store = open_tiny_store(dir / "state");
+    commit_changes(*store, {{key, value}, {"z", store_noise(random, filler)}});
+    store->wait();
+    store->stage("b", value);
+    commit_changes(*store, {{key, std::nullopt}, {"b", "other"}});
+    store->wait();
+    ASSERT_TRUE(folder_holds(dir / "state", value));
+    store->purge();
+    store->wait_for_purge();
+    EXPECT_FALSE(store->purging());
+    EXPECT_FALSE(folder_holds(dir / "state", value));
+    EXPECT_FALSE(folder_holds(dir / "state", key));
+    EXPECT_EQ(store_contents(*store).size(), 2);
+  }
+}
+
+TEST(RocksStore, AReaderSeesWholeCommitsBesideAWriterThatCompacts) {
+  const ScratchDir dir;
+  const auto store = open_tiny_store(dir / "state");
+  std::atomic<bool> writing = true;
+  const std::jthread writer([&] {
+    std::mt19937 random(3);
+    for (int n = 1; n <= 120; ++n) {
+      commit_changes(*store, {{fmt::format("c{:04}", n), store_noise(random, n % 7 == 0 ? 50'000 : 20'000)}});
+      if (n % 30 == 0) store->purge();
+      std::this_thread::sleep_for(std::chrono::milliseconds(3));
+    }
+    writing = false;
+  });
+  for (bool last = false; !last;) {
+    last = !writing;
+    const auto contents = store_contents(*open_tiny_store(dir / "state", StateAccess::kRead));
+    ASSERT_TRUE(contents.empty() || contents.rbegin()->first == fmt::format("c{:04}", contents.size()));
+    ASSERT_TRUE(!last || contents.size() >= 119);
+  }
+}
+
+TEST(RocksStore, RefusesWhatItCannotUse) {
+  const ScratchDir dir;
+  const auto refuses = [&](const std::string& name, StateAccess access, const std::string& cause) {
+    EXPECT_THAT([&] { store_contents(*open_tiny_store(dir / name, access)); },
+                ThrowsMessage<FatalError>(HasSubstr(cause)));
+  };
+  refuses("missing", StateAccess::kRead, "no state");
+  refuses("missing", StateAccess::kWrite, "no state");
+  dir.write("notes.txt", "mine");
+  refuses("", StateAccess::kCreate, "not a Freshet state");
+  refuses("notes.txt", StateAccess::kCreate, "cannot use");
+  for (const std::string name : {"newer", "headless", "garbled"}) {
+    const auto store = open_tiny_store(dir / name);
+    commit_changes(*store, {{"a", "b"}});
+    refuses(name, StateAccess::kCreate, "in use");
+  }
+  EXPECT_EQ(std::filesystem::status(dir / "newer").permissions(), std::filesystem::perms::owner_all);
+
+  check_rocks(open_database(RocksSetup(kTinyStoreBytes, nullptr).options, dir / "newer/db")->Put({}, "~format", "2"));
+  refuses("newer", StateAccess::kCreate, "newer Freshet");
+  std::filesystem::remove(dir / "headless/db/CURRENT");
+  refuses("headless", StateAccess::kCreate, "damaged");
+  for (const auto& file : std::filesystem::directory_iterator(dir / "garbled/db")) {
+    if (file.path().extension() == ".sst") std::fstream(file.path()) << "garbage";
+  }
+  refuses("garbled", StateAccess::kRead, "damaged");
+}
+
+TEST(RocksStore, CarriesOnFromAnInterruptedCreation) {
+  const ScratchDir dir;
+  dir.write("FRESHET", "");
+  std::filesystem::create_directory(dir / "db");
+  dir.write("db/MANIFEST-000001", "cut");
+  commit_changes(*open_tiny_store(dir / ""), {{"a", "b"}});
+  EXPECT_EQ(store_contents(*open_tiny_store(dir / "", StateAccess::kRead)).at("a"), "b");
+}
+
+}  // namespace
+}  // namespace freshet::testing
