@@ -1,22 +1,37 @@
 #pragma once
 
+#include <optional>
+
 #include "engine/base/setting_table.h"
 
 namespace freshet {
 
 enum class NcfModel : std::uint8_t { kOff, kMf, kGmf, kMlp, kNeumf };
+enum class NcfLoss : std::uint8_t { kPointwise, kBpr, kMargin, kContrastive };
+enum class NcfOptimizer : std::uint8_t { kSgd, kAdagrad, kAdam };
 
+// docs/ncf.md describes each. What is unset is `auto`: it follows from the model, the loss and the optimiser.
 struct NcfSettings {
   NcfModel model = NcfModel::kMf;
+  NcfLoss loss = NcfLoss::kPointwise;
+  NcfOptimizer optimizer = NcfOptimizer::kAdagrad;
+  std::optional<std::size_t> factors;
+  std::vector<std::size_t> layers;  // The tower's input, then its hidden layers.
+  std::optional<double> rate;
+  std::optional<double> regularization;
+  double tower_rate = 0.001;
+  double margin = 1;
+  std::size_t negatives = 4;
+  std::size_t replay = 15;
+  std::size_t seed = 1;
 
-  void bind(SettingTable& table) {
-    table.add_choice("ncf.model", model,
-                     {{"mf", NcfModel::kMf},
-                      {"gmf", NcfModel::kGmf},
-                      {"mlp", NcfModel::kMlp},
-                      {"neumf", NcfModel::kNeumf},
-                      {"off", NcfModel::kOff}});
-  }
+  void bind(SettingTable& table);
+
+  bool has_tower() const { return model == NcfModel::kMlp || model == NcfModel::kNeumf; }
+  std::size_t factors_or_auto() const;
+  std::vector<std::size_t> layers_or_auto() const;
+  double rate_or_auto() const;
+  double regularization_or_auto() const;
 };
 
 }  // namespace freshet

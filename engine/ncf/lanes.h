@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+
+// Arithmetic on short vectors whose sizes are multiples of kLanes. Sums are taken in an order that does not depend on
+// addresses, so a vector gives the same bits wherever it was allocated.
+namespace freshet::neural {
+
+inline constexpr std::size_t kLanes = 8;
+using Lanes [[gnu::vector_size(kLanes * sizeof(float)), gnu::aligned(alignof(float)), gnu::may_alias]] = float;
+
+constexpr std::size_t whole_lanes(std::size_t size) { return (size + kLanes - 1) / kLanes * kLanes; }
+
+[[gnu::always_inline]] inline Lanes& lanes(float* values) { return *reinterpret_cast<Lanes*>(values); }
+[[gnu::always_inline]] inline const Lanes& lanes(const float* values) {
+  return *reinterpret_cast<const Lanes*>(values);
+}
+
+[[gnu::always_inline]] inline float sum_of(const Lanes& values) {
+  const auto four =
+      __builtin_shufflevector(values, values, 0, 1, 2, 3) + __builtin_shufflevector(values, values, 4, 5, 6, 7);
+  const auto two = four + __builtin_shufflevector(four, four, 2, 3, 2, 3);
+  return two[0] + two[1];
+}
+
+inline float dot(const float* a, const float* b, std::size_t size) {
+  Lanes sum = {};
+  for (std::size_t at = 0; at < size; at += kLanes) sum += lanes(a + at) * lanes(b + at);
+  return sum_of(sum);
+}
+
+inline float squared_distance(const float* a, const float* b, std::size_t size) {
+  Lanes sum = {};
+  for (std::size_t at = 0; at < size; at += kLanes) {
+    const Lanes difference = lanes(a + at) - lanes(b + at);
+    sum += difference * difference;
+  }
+  return sum_of(sum);
+}
+
+// For a row that is read soon. The processor follows on by itself in a long one.
+inline void prefetch_row(const float* row) {
+  for (std::size_t line = 0; line < 3; ++line) __builtin_prefetch(row + 16 * line);
+}
+
+}  // namespace freshet::neural

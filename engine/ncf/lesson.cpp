@@ -1,0 +1,139 @@
+#include "engine/ncf/lesson.h"
+
+namespace freshet::neural {
+namespace {
+
+constexpr std::size_t kLessonUsers = 1024, kLessonSamples = 1 << 19;
+// For a model with shared weights. MF has none, and steps after every group.
+constexpr std::size_t kMiniBatchSamples = 240;
+// A user who has nearly every item gets fewer negatives.
+constexpr std::size_t kDrawsPerNegative = 4;
+// A greater weight would let one event undo all the others.
+constexpr Hundredths kMostConfidence = 2000;
+
+}  // namespace
+
+std::span<TrainingCell> Lesson::open_user(UserId user, std::size_t most) {
+  ++users_opened_;
+  user_ = user;
+  user_row_ = nullptr;
+  data_.cells(user, most, cells_);
+  has_older_cells_ = cells_.size() >= most;
+  if (++own_mark_ == 0) {
+    own_marks_.clear();
+    ++own_mark_;
+  }
+  own_marks_.resize(std::max(data_.item_count(), model_.items.item_count()));
+  bool all_of_interest = true;
+  for (const TrainingCell cell : cells_) {
+    mark_own(cell.item);
+    all_of_interest &= cell.confidence > 0;
+  }
+  if (!all_of_interest) std::erase_if(cells_, [](TrainingCell cell) { return cell.confidence <= 0; });
+  return cells_;
+}
+
+Slot Lesson::slot_for(ItemId item) {
+  const Slot slot = model_.items.slot_of(item);
+  return slot != kNoId ? slot : model_.items.add(item, model_.random);
+}
+
+void Lesson::add(std::span<const TrainingCell> positives) {
+  if (!positives.empty() && user_row_ == nullptr) {
+    std::vector<float>& row = model_.users.edit(user_).values;
+    if (row.empty()) {
+      row.resize(model_.shape.row_size);
+      model_.shape.randomize(row.data(), model_.random);
+    }
+    user_row_ = row.data();
+  }
+  for (std::size_t first = 0; first < positives.size(); first += kGroupPositives) {
+    add_group(positives.subspan(first, std::min(kGroupPositives, positives.size() - first)));
+  }
+}
+
+void Lesson::add_group(std::span<const TrainingCell> positives) {
+  const auto first = static_cast<std::uint32_t>(slots_.size());
+  const auto first_confidence = static_cast<std::uint32_t>(confidences_.size());
+  for (const TrainingCell cell : positives) {
+    slots_.push_back(slot_for(cell.item));
+    confidences_.push_back(static_cast<float>(std::min(cell.confidence, kMostConfidence)) / 100);
+  }
+  const std::size_t wanted = positives.size() * model_.settings.negatives, end = slots_.size() + wanted;
+  std::size_t filled = slots_.size();
+  slots_.resize(end);
+  Random random = model_.random;
+  for (std::size_t draws = wanted * kDrawsPerNegative; draws > 0 && filled < end; --draws) {
+    const Slot slot = slots_[filled] = random.below(model_.items.size());
+    const ItemId item = model_.items.item_in(slot);
+    bool own = own_marks_[item] == own_mark_;
+    if (has_older_cells_ && !own) own = data_.has_older_cell(user_, item);
+    filled += own ? 0 : 1;
+  }
+  model_.random = random;
+  slots_.resize(filled);
+  groups_.push_back({user_row_, first, first_confidence, static_cast<std::uint16_t>(positives.size()),
+                     static_cast<std::uint16_t>(filled - first)});
+}
+
+bool Lesson::is_full() const { return users_opened_ >= kLessonUsers || slots_.size() >= kLessonSamples; }
+
+void Lesson::take(const PlannedGroup& planned) {
+  const auto first = static_cast<std::uint32_t>(item_rows_.size()), end = first + planned.size;
+  batch_.groups.push_back({planned.user, first, first + planned.positives, end});
+  user_rows_.push_back(planned.user);
+  item_rows_.resize(end);
+  for (std::size_t n = 0; n < planned.size; ++n) item_rows_[first + n] = model_.items.edit(slots_[planned.first + n]);
+  batch_.confidences.resize(end);
+  std::copy_n(&confidences_[planned.first_confidence], planned.positives, &batch_.confidences[first]);
+}
+
+double Lesson::step(Derivation derivation, float pace) {
+  batch_.items.assign(item_rows_.begin(), item_rows_.end());
+  const double loss = model_.network.differentiate(batch_, work_, derivation);
+  model_.row_optimizer.step(item_rows_, work_.item_gradients.data(), 1, pace);
+  for (std::size_t n = 0; n < user_rows_.size(); ++n) {
+    model_.row_optimizer.step({&user_rows_[n], 1}, &work_.user_gradients[n * model_.shape.gradient_size],
+                              batch_.groups[n].end - batch_.groups[n].first, pace);
+  }
+  // A short mini-batch takes a short step, so that small rounds do not shake the shared weights more than large ones.
+  const float fullness = std::min(static_cast<float>(item_rows_.size()) / kMiniBatchSamples, 1.0F);
+  model_.shared_optimizer.step(model_.network.shared_weights(), work_.shared_gradients, pace * fullness);
+  batch_.clear();
+  item_rows_.clear();
+  user_rows_.clear();
+  return loss;
+}
+
+Lesson::Outcome Lesson::run(Derivation derivation, float pace) {
+  Outcome outcome{slots_.size()};
+  shuffle(groups_, model_.random);
+  const std::size_t batch_samples = model_.network.shared_weights().empty() ? 1 : kMiniBatchSamples;
+  for (std::size_t n = 0; n < groups_.size(); ++n) {
+    take(groups_[n]);
+    if (n + 2 < groups_.size()) {
+      __builtin_prefetch(&slots_[groups_[n + 2].first]);
+      __builtin_prefetch(&confidences_[groups_[n + 2].first_confidence]);
+    }
+    if (n + 1 < groups_.size()) {
+      const PlannedGroup& next = groups_[n + 1];
+      prefetch_row(next.user);
+      for (std::size_t at = next.first; at < next.first + next.size; ++at) prefetch_row(model_.items.row(slots_[at]));
+    }
+    if (item_rows_.size() >= batch_samples || n + 1 == groups_.size()) outcome.loss += step(derivation, pace);
+  }
+  model_.samples_learned += outcome.samples;
+  groups_.clear();
+  slots_.clear();
+  confidences_.clear();
+  users_opened_ = 0;
+  user_row_ = nullptr;
+  return outcome;
+}
+
+std::size_t Lesson::heap_size() const {
+  return heap_bytes(cells_) + heap_bytes(own_marks_) + heap_bytes(groups_) + heap_bytes(slots_) +
+         heap_bytes(confidences_) + work_.heap_size();
+}
+
+}  // namespace freshet::neural

@@ -1,0 +1,94 @@
+#include "engine/ncf/ncf.h"
+
+#include "engine/ncf/parts.h"
+
+namespace freshet {
+namespace neural {
+namespace {
+
+std::string ncf_prefix(TableTag tag) { return {static_cast<char>(tag)}; }
+
+}  // namespace
+
+Parts::Parts(const NcfSettings& settings, Tables& tables, TrainingData& data)
+    : Table(tables, TableTag::kNcfMeta),
+      model(settings, tables),
+      trainer(model, tables, data),
+      for_users(model, model.shape.by_distance ? Metric::kDistance : Metric::kProduct),
+      for_items(model, Metric::kCosine) {}
+
+bool Parts::load() {
+  std::string bytes, signature;
+  if (!tables_.store().get(ncf_prefix(tag_), bytes)) return false;
+  ByteReader in(bytes);
+  in.get_all(signature);
+  if (signature != model.shape.signature()) return false;
+  in.get(model.random);
+  in.get(model.samples_learned);
+  for (float& weight : model.network.shared_weights()) in.get(weight);
+  model.shared_optimizer.read(in);
+  trainer.read(in);
+  model.items.load();
+  return true;
+}
+
+void Parts::flush(Commit& commit) {
+  ByteWriter out;
+  out.put_all(model.shape.signature());
+  out.put(model.random);
+  out.put(model.samples_learned);
+  for (const float weight : model.network.shared_weights()) out.put(weight);
+  model.shared_optimizer.write(out);
+  trainer.write(out);
+  commit.write(ncf_prefix(tag_), out.bytes());
+}
+
+std::size_t Parts::resident_bytes() {
+  // The shared weights and their two moments.
+  return 3 * model.network.shared_weights().size_bytes() + trainer.heap_size();
+}
+
+}  // namespace neural
+
+Ncf::Ncf(const NcfSettings& settings, Tables& tables, Workers& /*workers*/, TrainingData& data)
+    : parts_(std::make_unique<neural::Parts>(settings, tables, data)) {
+  parts_->fresh = !parts_->load();
+  if (parts_->fresh) discard_stored(tables);
+}
+
+Ncf::~Ncf() = default;
+
+void Ncf::discard_stored(Tables& tables) {
+  Store& store = tables.store();
+  store.wait();
+  for (const TableTag tag : {TableTag::kItemEmbeddings, TableTag::kUserEmbeddings, TableTag::kNcfMeta}) {
+    store.scan(neural::ncf_prefix(tag),
+               [&](std::string_view key, std::string_view) { store.stage(key, std::nullopt); });
+  }
+}
+
+bool Ncf::is_fresh() const { return parts_->fresh; }
+
+void Ncf::grow(ItemId item_count) { parts_->model.items.grow(item_count); }
+
+void Ncf::learn(std::span<const Example> examples) { parts_->trainer.learn(examples); }
+
+void Ncf::forget_user(UserId user) { parts_->model.users.edit(user) = {}; }
+
+void Ncf::forget_item(ItemId item) { parts_->model.items.erase(item); }
+
+void Ncf::train(std::size_t epochs, const ReportEpoch& report) { parts_->trainer.train(epochs, false, report); }
+
+void Ncf::pretrain(std::size_t epochs, const ReportEpoch& report) {
+  if (parts_->model.settings.model != NcfModel::kNeumf) {
+    throw UsageError("only NeuMF has two halves to pretrain. Add --set ncf.model=neumf, or train without pretraining");
+  }
+  parts_->trainer.train(epochs, true, report);
+}
+
+void Ncf::prepare_retrieval() {
+  parts_->for_users.prepare();
+  parts_->for_items.prepare();
+}
+
+}  // namespace freshet

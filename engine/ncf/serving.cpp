@@ -1,0 +1,163 @@
+#include <cmath>
+
+#include "engine/ncf/parts.h"
+
+namespace freshet {
+namespace neural {
+namespace {
+
+void begin_single_group(QueryState& query, std::size_t positives) {
+  const auto size = static_cast<std::uint32_t>(query.batch.items.size());
+  query.batch.groups.assign(1, {query.user.data(), 0, static_cast<std::uint32_t>(positives), size});
+}
+
+// The probe whose nearness to a row is the score, less a constant; for a tower, the best linear stand-in for that.
+void aim_probe(const Model& model, QueryState& query) {
+  const Shape& shape = model.shape;
+  query.probe.assign(shape.gradient_size, 0);
+  if (shape.by_distance) {
+    std::copy_n(query.user.data(), shape.bias_at, query.probe.data());
+    return;
+  }
+  // The score's gradient by the item's row, averaged over items from all over the catalogue.
+  const std::size_t count = shape.has_tower() ? std::min<std::size_t>(model.items.size(), 32) : 1;
+  query.batch.clear();
+  for (std::size_t n = 0; n < count; ++n) {
+    query.batch.items.push_back(model.items.row(static_cast<Slot>(n * model.items.size() / count)));
+  }
+  begin_single_group(query, 0);
+  model.network.differentiate_scores(query.batch, query.work);
+  for (std::size_t n = 0; n < count; ++n) {
+    const float* gradient = &query.work.item_gradients[n * shape.gradient_size];
+    for (std::size_t at = 0; at <= shape.bias_at; ++at) query.probe[at] += gradient[at] / static_cast<float>(count);
+  }
+}
+
+void append_embeddings(const Shape& shape, const float* row, std::vector<float>& vector) {
+  vector.assign(row, row + shape.factors);
+  vector.insert(vector.end(), row + shape.tower_at, row + shape.tower_at + shape.tower_inputs);
+}
+
+}  // namespace
+}  // namespace neural
+
+NcfQuery::NcfQuery() : state_(std::make_unique<neural::QueryState>()) {}
+NcfQuery::NcfQuery(NcfQuery&&) noexcept = default;
+NcfQuery& NcfQuery::operator=(NcfQuery&&) noexcept = default;
+NcfQuery::~NcfQuery() = default;
+
+bool Ncf::knows(ItemId item) const { return parts_->model.items.slot_of(item) != kNoId; }
+
+bool Ncf::load_user(UserId user, NcfQuery& query) const {
+  neural::QueryState& state = *query.state_;
+  state.user = parts_->model.users.peek(user, state.stored).values;
+  return !state.user.empty();
+}
+
+// Trains a new user on the basket, with everything else held still.
+bool Ncf::load_basket(std::span<const ItemId> oldest_first, NcfQuery& query) const {
+  constexpr std::size_t kNewest = 32, kSteps = 16;
+  const neural::Model& model = parts_->model;
+  neural::QueryState& state = *query.state_;
+  state.user.clear();
+  state.items.clear();
+  for (auto item = oldest_first.rbegin(); item != oldest_first.rend() && state.items.size() < kNewest; ++item) {
+    if (knows(*item) && std::ranges::count(state.items, *item) == 0) state.items.push_back(*item);
+  }
+  if (state.items.empty()) return false;
+  state.user.resize(model.shape.row_size);
+  float* const row = state.user.data();
+  Random random{model.settings.seed};
+  for (std::size_t step = 0; step < kSteps; ++step) {
+    state.batch.clear();
+    for (const ItemId item : state.items) state.batch.items.push_back(model.items.row(model.items.slot_of(item)));
+    for (std::size_t draws = state.items.size() * model.settings.negatives; draws > 0; --draws) {
+      const neural::Slot slot = random.below(model.items.size());
+      if (std::ranges::count(state.items, model.items.item_in(slot)) == 0) {
+        state.batch.items.push_back(model.items.row(slot));
+      }
+    }
+    state.batch.confidences.assign(state.batch.items.size(), 1);
+    neural::begin_single_group(state, state.items.size());
+    model.network.differentiate(state.batch, state.work, {.shared_gradients = false});
+    model.row_optimizer.step({&row, 1}, state.work.user_gradients.data(), state.batch.items.size(), 1);
+  }
+  return true;
+}
+
+void Ncf::score(NcfQuery& query, std::span<const ItemId> items, std::span<float> scores) const {
+  const neural::Model& model = parts_->model;
+  neural::QueryState& state = *query.state_;
+  state.zeros.resize(model.shape.row_size);
+  if (state.user.empty()) state.user = state.zeros;
+  // A tower always gets a full matrix, since the last bit of a matrix product depends on its size.
+  const std::size_t chunk = model.shape.has_tower() ? 32 : 256;
+  for (std::size_t first = 0; first < items.size(); first += chunk) {
+    const std::size_t count = std::min(chunk, items.size() - first);
+    state.batch.items.assign(model.shape.has_tower() ? chunk : count, state.zeros.data());
+    for (std::size_t n = 0; n < count; ++n) {
+      const neural::Slot slot = model.items.slot_of(items[first + n]);
+      if (slot != kNoId) neural::prefetch_row(state.batch.items[n] = model.items.row(slot));
+    }
+    neural::begin_single_group(state, 0);
+    std::copy_n(model.network.score(state.batch, state.work), count, &scores[first]);
+  }
+}
+
+void Ncf::retrieve(NcfQuery& query, std::size_t count, const Accept& accept, std::vector<ScoredItem>& out) const {
+  const neural::Model& model = parts_->model;
+  neural::QueryState& state = *query.state_;
+  out.clear();
+  if (state.user.empty() || model.items.size() == 0 || count == 0) return;
+  neural::aim_probe(model, state);
+  const bool probe_is_exact = !model.shape.has_tower() && !(model.shape.by_distance && model.shape.weighs_factors);
+  parts_->for_users.find(state.probe.data(), probe_is_exact ? count : 2 * count + 200, accept, out);
+  state.items.clear();
+  for (const ScoredItem& found : out) state.items.push_back(found.item);
+  state.scores.resize(out.size());
+  score(query, state.items, state.scores);
+  for (std::size_t n = 0; n < out.size(); ++n) out[n].score = state.scores[n];
+  std::ranges::sort(out, neural::ranks_before);
+  out.resize(std::min(out.size(), count));
+}
+
+void Ncf::similar_items(ItemId item, std::size_t count, NcfQuery& scratch, const Accept& accept,
+                        std::vector<ScoredItem>& out) const {
+  out.clear();
+  if (!knows(item)) return;
+  const neural::Model& model = parts_->model;
+  const float* row = model.items.row(model.items.slot_of(item));
+  const float length = std::sqrt(neural::dot(row, row, model.shape.bias_at) + 1e-20F);
+  std::vector<float>& probe = scratch.state_->probe;
+  probe.assign(model.shape.gradient_size, 0);
+  for (std::size_t at = 0; at < model.shape.bias_at; ++at) probe[at] = row[at] / length;
+  parts_->for_items.find(
+      probe.data(), count, [&](ItemId other) { return other != item && accept(other); }, out);
+  std::erase_if(out, [](const ScoredItem& found) { return found.score <= 0; });
+}
+
+bool Ncf::export_user(UserId user, std::vector<float>& vector) const {
+  const neural::Model& model = parts_->model;
+  neural::UserRow scratch;
+  const std::vector<float>& row = model.users.peek(user, scratch).values;
+  if (row.empty()) return false;
+  neural::append_embeddings(model.shape, row.data(), vector);
+  for (std::size_t at = 0; at < model.shape.factors; ++at) vector[at] *= model.network.output_weights()[at];
+  if (!model.shape.by_distance) vector.insert(vector.end(), {1, row[model.shape.bias_at]});
+  return true;
+}
+
+bool Ncf::export_item(ItemId item, std::vector<float>& vector) const {
+  if (!knows(item)) return false;
+  const neural::Model& model = parts_->model;
+  const float* row = model.items.row(model.items.slot_of(item));
+  neural::append_embeddings(model.shape, row, vector);
+  if (model.shape.by_distance) {
+    for (std::size_t at = 0; at < model.shape.factors; ++at) vector[at] *= model.network.output_weights()[at];
+  } else {
+    vector.insert(vector.end(), {row[model.shape.bias_at], 1});
+  }
+  return true;
+}
+
+}  // namespace freshet

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "engine/ncf/lesson.h"
+#include "engine/ncf/ncf.h"
+
+namespace freshet::neural {
+
+// Decides which cells are learned, and when: a round's own with some replayed ones, or all of them in epochs.
+class Trainer {
+ public:
+  Trainer(Model& model, Tables& tables, TrainingData& data)
+      : model_(model), tables_(tables), data_(data), lesson_(model, data) {}
+
+  void learn(std::span<const Example> examples);
+  void train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
+
+  void write(ByteWriter& out) const;
+  void read(ByteReader& in);
+  std::size_t heap_size() const;
+
+ private:
+  void learn_user(std::span<const Example> examples);
+  void replay_other_users(UserId newest);
+  void remember(UserId user);
+  void draw(std::span<const TrainingCell> cells, std::size_t count);
+  void teach_drawn();
+
+  Model& model_;
+  Tables& tables_;
+  TrainingData& data_;
+  Lesson lesson_;
+
+  // The users of a sample of past events, from which cells are replayed.
+  std::vector<UserId> reservoir_;
+  std::uint64_t events_ = 0;
+  std::int64_t replays_owed_ = 0;
+
+  std::vector<Example> by_user_;
+  std::vector<TrainingCell> drawn_;
+};
+
+}  // namespace freshet::neural

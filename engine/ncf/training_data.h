@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/base/types.h"
+
+namespace freshet {
+
+struct TrainingCell {
+  ItemId item = 0;
+  // The event's weight, 100 for a rating. 0 means seen without interest: neither a positive nor a negative.
+  Hundredths confidence = 0;
+};
+
+// The live cells, as NCF reads them. For the thread that owns the engine.
+class TrainingData {
+ public:
+  virtual ~TrainingData() = default;
+
+  // Ids lie below these; some have no cells.
+  virtual UserId user_count() const = 0;
+  virtual ItemId item_count() const = 0;
+  // The item's live cells.
+  virtual std::uint32_t item_users(ItemId item) const = 0;
+  // Replaces `out` with the user's newest `most` live cells, oldest first. `most` may be SIZE_MAX.
+  virtual void cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) = 0;
+  // Whether the user has a live cell with the item. Asked only where `cells` gave `most`.
+  virtual bool has_older_cell(UserId user, ItemId item) = 0;
+};
+
+}  // namespace freshet
