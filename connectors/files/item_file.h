@@ -8,7 +8,7 @@
 namespace freshet {
 
 struct ItemFile {
-  std::vector<Event> events;  // All kDescribeItem; without a time, unless the file gives one.
+  std::vector<Event> events;  // All kDescribeItem, without a time.
   std::uint64_t rejected = 0;
 };
 

@@ -11,6 +11,9 @@ namespace freshet {
 // A record that starts like this has Freshet's own field names, whatever the input.* settings say.
 inline constexpr std::string_view kOwnLayoutMark = R"({"freshet":1,)";
 
+// As the type field spells it; empty for a bare rating or no type at all.
+std::string_view type_name(const Event& event);
+
 // One line of JSON, without a line end, that a RecordDecoder with the same settings reads back as the same event.
 std::string encode_event(const Event& event, const InputSettings& settings = {});
 

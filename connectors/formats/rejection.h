@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -35,5 +36,15 @@ struct Rejection {
   std::string message;
   std::string type;  // For kUnknownType: the name as `weights.TYPE` would spell it.
 };
+
+// Nothing, if all is well.
+using Verdict = std::optional<Rejection>;
+
+// Users' bytes made fit for a message: cut short, with control characters and invalid UTF-8 as \xNN.
+std::string printable(std::string_view text, std::size_t max_bytes = 60);
+
+bool is_utf8(std::string_view text);
+
+Rejection record_too_large();
 
 }  // namespace freshet

@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "app/command.h"
+#include "app/generator/generator.h"
+#include "connectors/formats/event_json.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+// Generated ids need no quotes.
+std::string generated_csv_row(const Event& event) {
+  return fmt::format("{},{},{},{},{}", event.user, event.item, event.type,
+                     event.rating ? std::to_string(*event.rating / 100) : "", format_time(event.time.value_or(0)));
+}
+
+void print_generated(const std::vector<Event>& events, bool csv) {
+  std::string text;
+  for (const Event& event : events) text.append(csv ? generated_csv_row(event) : encode_event(event)).push_back('\n');
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size())
+    throw FatalError("could not write all of the output");
+}
+
+ExitStatus run_generate(const Arguments& arguments) {
+  GeneratorOptions options;
+  options.events = arguments.count("--events", options.events, 0, 100'000'000'000);
+  options.users = arguments.count("--users", 0, 1, 1'000'000'000);
+  options.items = arguments.count("--items", 0, 1, 100'000'000);
+  options.seed = arguments.count("--seed", options.seed, 0, std::size_t{1} << 53);
+  options.rated_share = arguments.number("--rated", options.rated_share, 0, 1);
+  const bool csv = arguments.has("--csv");
+  if (csv && arguments.has("--titles")) throw UsageError("--titles needs JSON Lines; leave out --csv");
+
+  Generator generator(options);
+  if (csv) std::puts("user,item,type,rating,time");
+  if (arguments.has("--titles")) print_generated(generator.catalogue(), false);
+  Batch batch;
+  for (generator.read(batch, 4096); batch.records > 0; generator.read(batch, 4096)) print_generated(batch.events, csv);
+  return kDone;
+}
+
+const CommandRegistration kGenerateCommand({
+    "generate",
+    "Write a synthetic log with tastes, popularity skew, sessions and drift",
+    "freshet generate --events 100000 --seed 7 > log.jsonl",
+    {{"--events", "N", "How many events", Parameter::kRequired},
+     {"--users", "U", "At most this many users (default: one for 50 events)"},
+     {"--items", "I", "At most this many items (default: 4 times the root of N)"},
+     {"--seed", "S", "The same seed gives the same log (default: 1)"},
+     {"--rated", "SHARE", "The share of events that are ratings (default: 0.3)"},
+     {"--titles", "", "Start with an item event for each item, with its title and genre", Parameter::kSwitch},
+     {"--csv", "", "Write CSV instead of JSON Lines", Parameter::kSwitch}},
+    run_generate,
+});
+
+}  // namespace
+}  // namespace freshet

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "connectors/formats/input_settings.h"
+
+namespace freshet {
+
+// Which column of a delimited file holds what.
+struct Columns {
+  Columns() = default;
+  // Matches the names with the settings, or else with the common names.
+  Columns(std::vector<std::string> column_names, const InputSettings& settings, Content content);
+
+  bool has(Field field) const { return !of_field[field].empty(); }
+
+  std::vector<std::string> names;
+  // The first of these columns that is filled gives the field.
+  std::array<std::vector<std::size_t>, kFieldCount> of_field;
+  std::vector<std::pair<std::size_t, FilterCondition>> filter;
+  // Whether the fields without which no row makes sense are all named, if only ambiguously.
+  bool names_the_ids = false;
+  // Why rows cannot be read with these columns, and the setting that mends it; empty if they can.
+  std::string problem;
+};
+
+}  // namespace freshet

@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connectors/files/cell_splitter.h"
+#include "connectors/files/row_reader.h"
+#include "connectors/formats/limits.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::size_t kMaxLinesPerRow = 200;
+
+class DelimitedRows : public RowReader {
+ public:
+  DelimitedRows(LineReader& lines, const FileLayout& layout, const InputSettings& settings, const EventTypes& types,
+                Content content)
+      : lines_(lines),
+        layout_(layout),
+        settings_(settings),
+        content_(content),
+        splitter_(layout.separator),
+        builder_(settings, types, content) {
+    use_columns(layout.columns);
+  }
+
+  bool next(Time now, std::vector<Event>& events, Row& row) override {
+    for (Line line; lines_.next(line);) {
+      row.line = line.number;
+      if (line.cut) {
+        lines_.skip_rest(line);
+        row.rejection = record_too_large();
+        return true;
+      }
+      if (!splitter_.split(line.text) && !join_quoted_lines(line)) {
+        row.rejection = Rejection{RejectCause::kMalformed, "a quote is opened and not closed"};
+        return true;
+      }
+      const std::size_t filled = splitter_.filled_width();
+      if (filled == 0 || take_header(filled)) continue;
+      row.rejection = check_width(filled);
+      if (!row.rejection && passes_filter()) row.rejection = add_event(now, events);
+      if (!row.rejection || !line.text.starts_with("# ")) return true;
+    }
+    return false;
+  }
+
+ private:
+  void use_columns(Columns columns) {
+    layout_.columns = std::move(columns);
+    sources_.clear();
+    least_width_ = 0;
+    for (std::uint8_t field = 0; field < kFieldCount; ++field) {
+      for (const std::size_t column : layout_.columns.of_field[field]) {
+        sources_.emplace_back(Field{field}, column);
+        // A row may stop short of the details, and of the rating where a type says what it is.
+        const bool optional =
+            field == kRatingField ? layout_.columns.has(kTypeField) : field > kTimeField && field != kDateField;
+        if (!optional) least_width_ = std::max(least_width_, column + 1);
+      }
+    }
+  }
+
+  RawValue cell(std::size_t column) const {
+    return column < splitter_.cells().size() ? splitter_.cells()[column] : RawValue{};
+  }
+
+  // Files that were concatenated repeat their header, perhaps with the columns in another order.
+  bool take_header(std::size_t filled) {
+    const std::string_view text = cell(layout_.columns.of_field[kItemField][0]).text;
+    const auto could_be_name = [](const RawValue& each) {
+      return each.text.empty() || each.text[0] > '9' || each.text[0] < '0';
+    };
+    if (text.empty() || !std::ranges::all_of(splitter_.cells(), could_be_name)) return false;
+    const bool named = std::ranges::any_of(layout_.columns.names, [text](const std::string& name) {
+      return name.size() == text.size() && plain_name(name) == plain_name(text);
+    });
+    if (!named) return false;
+    std::vector<std::string> names;
+    for (std::size_t at = 0; at < filled; ++at) names.emplace_back(cell(at).text);
+    Columns columns(std::move(names), settings_, content_);
+    if (!columns.problem.empty()) return false;
+    use_columns(std::move(columns));
+    return true;
+  }
+
+  Verdict check_width(std::size_t filled) const {
+    const std::size_t width = layout_.columns.names.size(), found = splitter_.cells().size();
+    const bool open_ended = content_ == Content::kPairs && layout_.header_line == 0;
+    if (found >= least_width_ && (filled <= width || open_ended)) return std::nullopt;
+    return Rejection{RejectCause::kMalformed,
+                     fmt::format("the row has {} cells, but the file has {} columns{}", found < width ? found : filled,
+                                 width, found < width ? "" : "; a cell that holds the separator needs quotes")};
+  }
+
+  bool passes_filter() const {
+    return std::ranges::all_of(layout_.columns.filter, [this](const auto& test) {
+      return test.second.lists(cell(test.first).text) != test.second.negated;
+    });
+  }
+
+  Verdict add_event(Time now, std::vector<Event>& events) {
+    raw_.fields = {};
+    for (const auto& [field, column] : sources_) {
+      if (!raw_.fields[field].given()) raw_.fields[field] = cell(column);
+    }
+    return builder_.add(raw_, {now, std::nullopt}, events);
+  }
+
+  // Whether a line inside quotes is rather a row of its own, which a stray quote would swallow.
+  bool reads_as_row(std::string_view text) {
+    std::string bare(text);
+    std::erase(bare, '"');
+    splitter_.split(bare);
+    const Columns& columns = layout_.columns;
+    if (splitter_.cells().size() < columns.names.size() || splitter_.filled_width() > columns.names.size())
+      return false;
+    std::vector<Event> events;
+    return !add_event(INT64_MAX, events);
+  }
+
+  // Splits the row that starts with this line and has a line end inside quotes. If there is none, reads no further.
+  bool join_quoted_lines(Line& line) {
+    joined_ = line.text;
+    std::vector<KeptLine> taken;
+    bool closed = false;
+    for (Line more; !closed && taken.size() < kMaxLinesPerRow && lines_.next(more);) {
+      taken.emplace_back(more);
+      joined_.append("\n").append(more.text);
+      if (more.cut || joined_.size() > kMaxRecordBytes || reads_as_row(more.text.substr(0, more.text.find('"')))) break;
+      closed = more.text.find('"') != std::string_view::npos && splitter_.split(joined_);
+    }
+    // Only free text spans lines, and only between a proper pair of quotes.
+    for (std::size_t at = 0; closed && at < splitter_.cells().size(); ++at) {
+      if (cell(at).text.find('\n') == std::string_view::npos) continue;
+      closed = cell(at).kind == RawValue::kText && std::ranges::none_of(sources_, [at](const auto& source) {
+                 return source.second == at && source.first <= kTimeField;
+               });
+    }
+    if (!closed) lines_.put_back(std::move(taken));
+    line.text = joined_;
+    return closed;
+  }
+
+  LineReader& lines_;
+  FileLayout layout_;
+  InputSettings settings_;
+  Content content_;
+  CellSplitter splitter_;
+  EventBuilder builder_;
+  std::vector<std::pair<Field, std::size_t>> sources_;
+  std::size_t least_width_ = 0;
+  RawEvent raw_;
+  std::string joined_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowReader> read_delimited_rows(LineReader& lines, const FileLayout& layout,
+                                               const InputSettings& settings, const EventTypes& types,
+                                               Content content) {
+  return std::make_unique<DelimitedRows>(lines, layout, settings, types, content);
+}
+
+}  // namespace freshet

@@ -1,0 +1,98 @@
+#include "connectors/files/input_file.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <boost/iostreams/filter/gzip.hpp>
+#include <cstring>
+
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+[[noreturn]] void fail_to_read(const std::string& name, int error) {
+  throw FatalError(fmt::format("cannot read {}: {}", name, std::strerror(error)));
+}
+
+}  // namespace
+
+// The stored bytes, as a source of Boost.Iostreams.
+struct InputFile::Parts {
+  using char_type = char;
+  using category = boost::iostreams::source_tag;
+
+  Parts() = default;
+  Parts(const Parts&) = delete;
+  ~Parts() {
+    if (descriptor >= 0) close(descriptor);
+  }
+
+  std::size_t read_descriptor(char* into, std::size_t size) const {
+    while (descriptor >= 0) {
+      if (const ssize_t count = ::read(descriptor, into, size); count >= 0) return count;
+      if (errno != EINTR) fail_to_read(name, errno);
+    }
+    return 0;
+  }
+
+  std::streamsize read(char* into, std::streamsize size) {
+    const std::size_t count = position < head.size() ? head.copy(into, size, position) : read_descriptor(into, size);
+    position += count;
+    return count > 0 ? static_cast<std::streamsize>(count) : -1;
+  }
+
+  void look_for_gzip() {
+    constexpr std::streamsize kBufferBytes = 1 << 16;
+    for (char byte = 0; head.size() < 2 && read_descriptor(&byte, 1) == 1;) head += byte;
+    if (head.starts_with("\x1f\x8b")) gzip.emplace(boost::iostreams::gzip::default_window_bits, kBufferBytes);
+  }
+
+  std::string name;
+  int descriptor = -1;
+  std::string head;  // Taken from the descriptor already.
+  std::uint64_t position = 0;
+  std::optional<boost::iostreams::gzip_decompressor> gzip;
+};
+
+InputFile::InputFile(const std::string& path) : parts_(std::make_unique<Parts>()) {
+  parts_->name = path == "-" ? "stdin" : path;
+  parts_->descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (parts_->descriptor < 0) fail_to_read(parts_->name, errno);
+  parts_->look_for_gzip();
+}
+
+InputFile::InputFile(std::string name, std::string content) : parts_(std::make_unique<Parts>()) {
+  parts_->name = std::move(name);
+  parts_->head = std::move(content);
+  parts_->look_for_gzip();
+}
+
+InputFile::InputFile(InputFile&&) noexcept = default;
+InputFile::~InputFile() = default;
+
+std::optional<std::uint64_t> InputFile::check(const std::string& path) {
+  if (path == "-") return std::nullopt;
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) fail_to_read(path, errno);
+  if (S_ISDIR(status.st_mode)) throw FatalError(fmt::format("{} is a directory; name the files in it", path));
+  return S_ISREG(status.st_mode) ? std::optional<std::uint64_t>(status.st_size) : std::nullopt;
+}
+
+std::size_t InputFile::read(char* into, std::size_t size) {
+  const auto wanted = static_cast<std::streamsize>(size);
+  try {
+    std::streamsize count = 0;
+    while (count == 0) count = parts_->gzip ? parts_->gzip->read(*parts_, into, wanted) : parts_->read(into, wanted);
+    return std::max<std::streamsize>(count, 0);
+  } catch (const std::ios_base::failure&) {
+    throw FatalError(fmt::format("{} is a truncated or damaged gzip file; copy or export it again", name()));
+  }
+}
+
+const std::string& InputFile::name() const { return parts_->name; }
+std::uint64_t InputFile::stored_bytes_read() const { return parts_->position; }
+
+}  // namespace freshet

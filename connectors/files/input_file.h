@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace freshet {
+
+// The bytes of a file, a pipe or stdin, with gzip undone. Whatever goes wrong is a FatalError that names the file.
+class InputFile {
+ public:
+  // `-` is stdin.
+  explicit InputFile(const std::string& path);
+  // Reads these bytes as if they were the content of a file.
+  InputFile(std::string name, std::string content);
+  InputFile(InputFile&&) noexcept;
+  ~InputFile();
+
+  // Checks that the path can be read, without opening it. Gives its size, or nothing for a pipe.
+  static std::optional<std::uint64_t> check(const std::string& path);
+
+  // At most `size` bytes, and none only at the end.
+  std::size_t read(char* into, std::size_t size);
+  const std::string& name() const;
+  std::uint64_t stored_bytes_read() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,97 @@
+#include "connectors/files/log_source.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "connectors/files/doubts.h"
+#include "connectors/files/event_file.h"
+#include "connectors/files/reject_report.h"
+#include "connectors/log.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+
+struct LogSource::Parts {
+  // How a file spells its ids and times shows in its first events.
+  static constexpr std::size_t kEventsToDoubt = 10;
+
+  bool open_next_file() {
+    if (opened == paths.size()) return false;
+    file.emplace(InputFile(paths[opened++]), settings, types, Content::kEvents);
+    events_doubted = 0;
+    return true;
+  }
+
+  void voice_doubts(const Event& event, std::uint64_t line) {
+    ++events_doubted;
+    for (const std::optional<Doubt>& doubt : {doubt_about_ids(event), doubt_about_time(event)}) {
+      if (!doubt) continue;
+      log_warning(fmt::format("{}, line {}: {}; if that is wrong, set {}={}", file->file().name(), line, doubt->message,
+                              doubt->setting, doubt->value));
+      events_doubted = kEventsToDoubt;
+    }
+  }
+
+  std::vector<std::string> paths;
+  InputSettings settings;
+  EventTypes types;
+  Time start_time = 0;
+  std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
+  std::size_t opened = 0, events_doubted = 0;
+  std::optional<EventFile> file;
+  std::uint64_t bytes_of_finished_files = 0, bytes_total = 0;
+  RejectReport rejects;
+};
+
+LogSource::LogSource(std::vector<std::string> paths, const InputSettings& settings, const EventTypes& types, Time now)
+    : parts_(new Parts{std::move(paths), settings, types, now}) {
+  if (std::ranges::count(parts_->paths, "-") > 1) throw UsageError("stdin can be read only once; give - once");
+  bool sized = true;
+  for (const std::string& path : parts_->paths) {
+    const std::optional<std::uint64_t> size = InputFile::check(path);
+    sized = sized && size;
+    parts_->bytes_total += size.value_or(0);
+    if (!size) continue;
+    const EventFile readable(InputFile(path), settings, types, Content::kEvents);
+  }
+  if (!sized) parts_->bytes_total = 0;
+}
+
+LogSource::~LogSource() = default;
+
+void LogSource::read(Batch& batch, std::size_t max_records) {
+  Parts& parts = *parts_;
+  batch.events.clear();
+  batch.records = 0;
+  // A pipe may stay open for hours, and its events are not from the future for that.
+  const auto clock = [&parts] {
+    const Time elapsed = std::chrono::nanoseconds(std::chrono::steady_clock::now() - parts.started).count();
+    return std::min(parts.start_time, INT64_MAX - elapsed) + elapsed;
+  };
+  Time now = clock();
+  Row row;
+  while (batch.records < max_records && (parts.file || parts.open_next_file())) {
+    const std::size_t before = batch.events.size();
+    if (!parts.file->next(now, batch.events, row)) {
+      parts.bytes_of_finished_files += parts.file->file().stored_bytes_read();
+      parts.file.reset();
+      continue;
+    }
+    if (++batch.records % 64 == 0 && parts.bytes_total == 0) now = clock();
+    if (row.rejection) parts.rejects.add(parts.file->file().name(), row.line, *row.rejection);
+    if (parts.events_doubted < Parts::kEventsToDoubt && batch.events.size() > before)
+      parts.voice_doubts(batch.events.back(), row.line);
+  }
+}
+
+std::uint64_t LogSource::rejected() const { return parts_->rejects.total(); }
+std::string LogSource::summary() const { return parts_->rejects.summary(); }
+std::uint64_t LogSource::bytes_total() const { return parts_->bytes_total; }
+
+std::uint64_t LogSource::bytes_read() const {
+  return parts_->bytes_of_finished_files + (parts_->file ? parts_->file->file().stored_bytes_read() : 0);
+}
+
+}  // namespace freshet

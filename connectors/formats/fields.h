@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace freshet {
+
+// What a record or a row can say. kDateField is a date that stands beside a clock time, or in its place.
+enum Field : std::uint8_t {
+  kUserField,
+  kItemField,
+  kTypeField,
+  kRatingField,
+  kTimeField,
+  kTitleField,
+  kTagsField,
+  kAvailableField,
+  kDateField,
+  kFieldCount
+};
+
+inline constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
+    "user", "item", "type", "rating", "time", "title", "tags", "available", "date"};
+
+// What a file is read for.
+enum class Content { kEvents, kPairs, kCatalogue };
+
+bool has_field(Content content, Field field);
+
+struct NameMeaning {
+  Field field;
+  // The lowest wins: 0 for the field's own name, more for a less certain one.
+  std::uint8_t rank;
+};
+
+// Letters and digits only, in lower case, without a unit or a type such as `(UTC)` or `:float`.
+std::string plain_name(std::string_view name);
+
+// The field that a column or a key of this name holds, if the name is a common one.
+std::optional<NameMeaning> common_meaning(std::string_view name, Content content);
+
+}  // namespace freshet

@@ -1,0 +1,273 @@
+#include "connectors/formats/json_scanner.h"
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <cstring>
+#include <map>
+
+#include "connectors/formats/limits.h"
+
+namespace freshet {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+// A tree of the wanted paths.
+struct PathNode {
+  std::vector<std::pair<std::uint8_t, std::uint8_t>> slots;  // With their ranks.
+  std::map<std::string, PathNode, std::less<>> children;
+
+  const PathNode* child(std::string_view step) const {
+    const auto found = children.find(step);
+    return found == children.end() ? nullptr : &found->second;
+  }
+};
+
+struct JsonDocument {
+  ondemand::parser parser;
+  std::string padded;
+
+  simdjson::error_code open(std::string_view json, ondemand::document& document) {
+    // With room to spare, so that the parser does not reallocate for each slightly longer record.
+    if (padded.size() < json.size() + simdjson::SIMDJSON_PADDING) {
+      padded.resize(2 * json.size() + 1024);
+      if (const auto error = parser.allocate(padded.size())) return error;
+    }
+    std::memcpy(padded.data(), json.data(), json.size());
+    return parser.iterate(padded.data(), json.size(), padded.size()).get(document);
+  }
+};
+
+Rejection json_rejection(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::UTF8_ERROR: return {RejectCause::kEncoding, "the text is not valid UTF-8"};
+    case simdjson::DEPTH_ERROR:
+      return {RejectCause::kTooLarge, fmt::format("the JSON is nested over {} levels deep", kMaxNesting)};
+    case simdjson::CAPACITY:
+      return {RejectCause::kTooLarge, fmt::format("an array has over {} elements", kMaxEventsPerRecord)};
+    case simdjson::EMPTY: return {RejectCause::kEmpty, "the record is empty"};
+    case simdjson::INCORRECT_TYPE: return {RejectCause::kMalformed, "expected a JSON object"};
+    case simdjson::TRAILING_CONTENT: return {RejectCause::kMalformed, "text follows the end of the JSON object"};
+    case simdjson::UNCLOSED_STRING:
+    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
+      return {RejectCause::kMalformed, "invalid JSON: a string, an object or an array does not end"};
+    case simdjson::UNESCAPED_CHARS:
+    case simdjson::STRING_ERROR:
+      return {RejectCause::kMalformed, "invalid JSON: a string holds a control character or a wrong escape"};
+    default:
+      return {RejectCause::kMalformed, "invalid JSON: a comma, colon, quote or bracket is missing or out of place"};
+  }
+}
+
+}  // namespace
+
+class JsonScanner::Walker {
+ public:
+  Walker(const InputSettings& settings, Content content) : content_(content) {
+    for (std::uint8_t field = 0; field < kFieldCount; ++field) {
+      const std::vector<std::string>& paths = settings.sources[field];
+      by_common_name_[field] = paths.empty() && (field != kDateField || settings.sources[kTimeField].empty());
+      for (std::size_t rank = 0; rank < paths.size() && has_field(content, Field{field}); ++rank) {
+        if (paths[rank] != InputSettings::kNoSource) want(paths[rank], field, rank);
+      }
+    }
+    for (std::size_t at = 0; at < settings.filter.size() && content == Content::kEvents; ++at) {
+      want(settings.filter[at].path, JsonHit::kFirstCondition + at, 0);
+    }
+  }
+
+  bool wants_key() const { return !key_root_.slots.empty() || !key_root_.children.empty(); }
+
+  simdjson::error_code scan(std::string_view json, std::string_view key_json) {
+    hits.clear();
+    roots.clear();
+    scope_ends.assign(1, UINT32_MAX);
+    scope_ = 0;
+    if (!key_json.empty()) SIMDJSON_TRY(scan_key(key_json));
+    ondemand::document document;
+    SIMDJSON_TRY(value_document_.open(json, document));
+    ondemand::json_type type{};
+    SIMDJSON_TRY(document.type().get(type));
+    if (type == ondemand::json_type::array) {
+      ondemand::array array;
+      SIMDJSON_TRY(document.get_array().get(array));
+      for (auto element : array) {
+        ondemand::object object;
+        SIMDJSON_TRY(element.get_object().get(object));
+        SIMDJSON_TRY(enter_scope());
+        roots.push_back(scope_);
+        SIMDJSON_TRY(walk_object(object, &root_, 2));
+        leave_scope(0);
+      }
+    } else {
+      ondemand::object object;
+      SIMDJSON_TRY(document.get_object().get(object));
+      roots.push_back(0);
+      SIMDJSON_TRY(walk_object(object, &root_, 1));
+    }
+    return document.current_location().error() == simdjson::SUCCESS ? simdjson::TRAILING_CONTENT : simdjson::SUCCESS;
+  }
+
+  std::vector<JsonHit> hits;
+  std::vector<std::uint32_t> roots;
+  // Scopes are numbered as they open, so those inside one follow it, up to this.
+  std::vector<std::uint32_t> scope_ends;
+
+ private:
+  void want(const std::string& path, std::size_t slot, std::size_t rank) {
+    const std::vector<std::string> steps = split_path(path);
+    const bool in_key = steps[0] == "$key";
+    PathNode* node = in_key ? &key_root_ : &root_;
+    for (std::size_t at = in_key ? 1 : 0; at < steps.size(); ++at) node = &node->children[steps[at]];
+    node->slots.emplace_back(slot, rank);
+    // Flattened exports keep the dots in the key.
+    if (!in_key && steps.size() > 1) root_.children[path].slots.emplace_back(slot, rank);
+  }
+
+  // Records mostly repeat their keys in one order, so the key that last stood in this place is tried first.
+  const PathNode* top_level_node(std::string_view key, std::size_t place) {
+    auto& [last_key, node] = recent_keys_[place % recent_keys_.size()];
+    if (key == last_key) return node;
+    last_key = key;
+    node = root_.child(key);
+    const std::optional<NameMeaning> meaning = common_meaning(key, content_);
+    const bool taken = node != nullptr && !node->slots.empty() && node->slots[0].first < kFieldCount;
+    if (!meaning || !by_common_name_[meaning->field] || taken) return node;
+    // A key that a path mentions gets a node of its own; the others share one for each meaning.
+    PathNode& named =
+        node != nullptr ? root_.children.find(key)->second : common_nodes_[{meaning->field, meaning->rank}];
+    if (named.slots.empty() || named.slots[0].first >= kFieldCount)
+      named.slots.emplace(named.slots.begin(), meaning->field, meaning->rank);
+    return node = &named;
+  }
+
+  simdjson::error_code scan_key(std::string_view key_json) {
+    ondemand::document document;
+    SIMDJSON_TRY(key_document_.open(fmt::format("[{}]", key_json), document));
+    ondemand::array array;
+    SIMDJSON_TRY(document.get_array().get(array));
+    for (auto element : array) {
+      ondemand::value value;
+      SIMDJSON_TRY(element.get(value));
+      SIMDJSON_TRY(walk(value, &key_root_, 0));
+    }
+    return simdjson::SUCCESS;
+  }
+
+  simdjson::error_code enter_scope() {
+    if (scope_ends.size() > 4 * kMaxEventsPerRecord) return simdjson::CAPACITY;
+    scope_ = scope_ends.size();
+    scope_ends.push_back(0);
+    return simdjson::SUCCESS;
+  }
+
+  void leave_scope(std::uint32_t outer) {
+    scope_ends[scope_] = scope_ends.size();
+    scope_ = outer;
+  }
+
+  void note(const PathNode* node, RawValue value) {
+    if (node == nullptr) return;
+    for (const auto& [slot, rank] : node->slots) {
+      // An empty title or list of tags clears the old one; any other empty field is a missing one.
+      if (value.kind == RawValue::kText && value.text.empty() && slot != kTitleField && slot != kTagsField) continue;
+      hits.push_back({slot, rank, scope_, value});
+    }
+  }
+
+  simdjson::error_code walk_object(ondemand::object& object, const PathNode* node, std::size_t depth) {
+    std::size_t place = 0;
+    for (auto entry : object) {
+      ondemand::field field;
+      SIMDJSON_TRY(std::move(entry).get(field));
+      const PathNode* child = nullptr;
+      if (node != nullptr) {
+        std::string_view key;
+        SIMDJSON_TRY(field.unescaped_key().get(key));
+        child = node == &root_ ? top_level_node(key, place++) : node->child(key);
+      }
+      SIMDJSON_TRY(walk(field.value(), child, depth));
+    }
+    return simdjson::SUCCESS;
+  }
+
+  simdjson::error_code walk_array(ondemand::array& array, const PathNode* node, std::size_t depth) {
+    PathNode tags;
+    for (std::size_t at = 0; node != nullptr && at < node->slots.size(); ++at) {
+      if (node->slots[at].first == kTagsField) tags.slots.emplace_back(JsonHit::kTagElement, node->slots[at].second);
+    }
+    const PathNode* every = node != nullptr ? node->child("[*]") : nullptr;
+    const bool indexed = node != nullptr && node->children.size() > (every != nullptr ? 1 : 0);
+    const std::uint32_t outer = scope_;
+    std::size_t index = 0;
+    for (auto element : array) {
+      ondemand::value value;
+      SIMDJSON_TRY(element.get(value));
+      if (every != nullptr) {
+        SIMDJSON_TRY(enter_scope());
+        SIMDJSON_TRY(walk(value, every, depth));
+        leave_scope(outer);
+      } else {
+        const PathNode* child = indexed ? node->child(fmt::format("[{}]", index++)) : nullptr;
+        SIMDJSON_TRY(walk(value, child != nullptr || tags.slots.empty() ? child : &tags, depth));
+      }
+    }
+    return simdjson::SUCCESS;
+  }
+
+  // Unwanted containers are walked too, to check their syntax and depth; unwanted scalars are not looked into.
+  simdjson::error_code walk(ondemand::value& value, const PathNode* node, std::size_t depth) {
+    std::string_view token = value.raw_json_token();
+    const char first = token.empty() ? ',' : token[0];
+    if (first == '{' || first == '[') {
+      if (depth == kMaxNesting) return simdjson::DEPTH_ERROR;
+      note(node, {first == '{' ? RawValue::kObject : RawValue::kList});
+      ondemand::object object;
+      ondemand::array array;
+      SIMDJSON_TRY(first == '{' ? value.get_object().get(object) : value.get_array().get(array));
+      return first == '{' ? walk_object(object, node, depth + 1) : walk_array(array, node, depth + 1);
+    }
+    if (first == ',' || first == ':' || first == '}' || first == ']') return simdjson::TAPE_ERROR;
+    if (first == '"') {
+      // A string left unread would be skipped as a key if a colon followed it.
+      if (node == nullptr) return value.get_raw_json_string().error();
+      SIMDJSON_TRY(value.get_string().get(token));
+      note(node, {RawValue::kText, token});
+      return simdjson::SUCCESS;
+    }
+    while (token.size() > 1 && static_cast<unsigned char>(token.back()) <= ' ') token.remove_suffix(1);
+    if (token != "null")
+      note(node, {token == "true" || token == "false" ? RawValue::kBoolean : RawValue::kNumber, token});
+    return simdjson::SUCCESS;
+  }
+
+  Content content_;
+  std::array<bool, kFieldCount> by_common_name_{};
+  PathNode root_, key_root_;
+  std::map<std::pair<Field, std::uint8_t>, PathNode> common_nodes_;
+  std::array<std::pair<std::string, const PathNode*>, 32> recent_keys_{};
+  JsonDocument value_document_, key_document_;
+  std::uint32_t scope_ = 0;
+};
+
+JsonScanner::JsonScanner(const InputSettings& settings, Content content)
+    : walker_(std::make_unique<Walker>(settings, content)) {}
+JsonScanner::~JsonScanner() = default;
+
+bool JsonScanner::wants_key() const { return walker_->wants_key(); }
+const std::vector<JsonHit>& JsonScanner::hits() const { return walker_->hits; }
+const std::vector<std::uint32_t>& JsonScanner::roots() const { return walker_->roots; }
+
+bool JsonScanner::encloses(std::uint32_t outer_scope, std::uint32_t inner_scope) const {
+  return outer_scope <= inner_scope && inner_scope < walker_->scope_ends[outer_scope];
+}
+
+Verdict JsonScanner::scan(std::string_view json, std::string_view key_json) {
+  if (const simdjson::error_code error = walker_->scan(json, key_json)) return json_rejection(error);
+  // Each event looks through every hit.
+  if (hits().size() > 16 * kMaxEventsPerRecord) return json_rejection(simdjson::CAPACITY);
+  return std::nullopt;
+}
+
+}  // namespace freshet
