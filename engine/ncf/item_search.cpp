@@ -3,28 +3,101 @@
 #include <cmath>
 
 namespace freshet::neural {
+namespace {
 
-inline float ItemSearch::nearness(const float* probe, const float* row) const {
-  const std::size_t size = model_.shape.bias_at;
-  if (metric_ == Metric::kProduct) return dot(probe, row, size) + row[size];
-  if (metric_ == Metric::kDistance) return -squared_distance(probe, row, size);
-  return dot(probe, row, size) / std::sqrt(dot(row, row, size) + 1e-20F);
+// Keeps the best accepted items of those that it is offered, as a heap with the worst on top.
+class BestItems {
+ public:
+  BestItems(const Model& model, Metric metric, const float* probe, std::size_t count, const Ncf::Accept& accept,
+            std::vector<ScoredItem>& best)
+      : rows_(model.items),
+        size_(model.shape.bias_at),
+        metric_(metric),
+        probe_(probe),
+        count_(count),
+        accept_(accept),
+        best_(best) {}
+
+  void clear() {
+    best_.clear();
+    worst_ = -INFINITY;
+  }
+  bool is_full() const { return best_.size() == count_; }
+
+  [[gnu::always_inline]] void offer(Slot slot) {
+    const float score = nearness(rows_.row(slot));
+    if (score >= worst_) admit({rows_.item_in(slot), score});
+  }
+
+ private:
+  [[gnu::always_inline]] float nearness(const float* row) const {
+    if (metric_ == Metric::kProduct) return dot(probe_, row, size_) + row[size_];
+    if (metric_ == Metric::kDistance) return -squared_distance(probe_, row, size_);
+    return dot(probe_, row, size_) / length_of(row, size_);
+  }
+
+  [[gnu::noinline]] void admit(ScoredItem found) {
+    if ((is_full() && !ranks_before(found, best_.front())) || !accept_(found.item)) return;
+    if (is_full()) {
+      std::ranges::pop_heap(best_, ranks_before);
+      best_.pop_back();
+    }
+    best_.push_back(found);
+    std::ranges::push_heap(best_, ranks_before);
+    if (is_full()) worst_ = best_.front().score;
+  }
+
+  const ItemRows& rows_;
+  const std::size_t size_;
+  const Metric metric_;
+  const float* const probe_;
+  const std::size_t count_;
+  const Ncf::Accept& accept_;
+  std::vector<ScoredItem>& best_;
+  float worst_ = -INFINITY;
+};
+
+// False if the graph cannot fill the list at less than the cost of a scan.
+bool search_graph(const ItemRows& rows, const ItemIndex& index, const float* probe, std::size_t count,
+                  SearchScratch& scratch, BestItems& best) {
+  constexpr std::size_t kSpareCandidates = 100, kScannedRowsPerCandidate = 16;
+  for (std::size_t breadth = count + count / 2 + kSpareCandidates; breadth * kScannedRowsPerCandidate <= rows.size();
+       breadth *= 4) {
+    index.propose(probe, breadth, scratch.point, scratch.candidates);
+    best.clear();
+    for (ItemId& item : scratch.candidates) {
+      item = rows.slot_of(item);
+      if (item != kNoId) prefetch_row(rows.row(item));
+    }
+    for (auto slot = scratch.candidates.rbegin(); slot != scratch.candidates.rend(); ++slot) {
+      if (*slot != kNoId) best.offer(*slot);
+    }
+    if (best.is_full()) return true;
+  }
+  return false;
 }
 
-void ItemSearch::find(const float* probe, std::size_t count, const Ncf::Accept& accept,
-                      std::vector<ScoredItem>& out) const {
-  out.clear();
+}  // namespace
+
+void find_nearest_items(const Model& model, const ItemIndex& index, const float* probe, std::size_t count,
+                        const Ncf::Accept& accept, SearchScratch& scratch, std::vector<ScoredItem>& out) {
+  const ItemRows& rows = model.items;
+  BestItems best(model, index.metric(), probe, count, accept, out);
+  best.clear();
   if (count == 0) return;
-  for (Slot slot = 0; slot < model_.items.size(); ++slot) {
-    const ScoredItem found{model_.items.item_in(slot), nearness(probe, model_.items.row(slot))};
-    if ((out.size() == count && !ranks_before(found, out.front())) || !accept(found.item)) continue;
-    if (out.size() == count) {
-      std::ranges::pop_heap(out, ranks_before);
-      out.pop_back();
+  std::size_t scanned = 0;
+  if (index.has_graph() && search_graph(rows, index, probe, count, scratch, best)) {
+    for (ItemId item = index.first_uncovered(); item < rows.item_count(); ++item) {
+      if (rows.slot_of(item) == kNoId) continue;
+      best.offer(rows.slot_of(item));
+      ++scanned;
     }
-    out.push_back(found);
-    std::ranges::push_heap(out, ranks_before);
+  } else {
+    best.clear();
+    scanned = rows.size();
+    for (Slot slot = 0; slot < scanned; ++slot) best.offer(slot);
   }
+  index.count_search(scanned);
   std::ranges::sort(out, ranks_before);
 }
 

@@ -1,31 +1,23 @@
 #pragma once
 
-#include "engine/ncf/model.h"
+#include "engine/ncf/item_index.h"
 #include "engine/ncf/ncf.h"
 
 namespace freshet::neural {
-
-// How near a probe is to an item's row: their product, with the bias; minus their squared distance; or their cosine.
-enum class Metric : std::uint8_t { kProduct, kDistance, kCosine };
 
 inline bool ranks_before(const ScoredItem& a, const ScoredItem& b) {
   return a.score > b.score || (a.score == b.score && a.item < b.item);
 }
 
-// Finds the items nearest to a probe.
-class ItemSearch {
- public:
-  ItemSearch(const Model& model, Metric metric) : model_(model), metric_(metric) {}
-
-  void prepare() {}
-  // The probe has Shape::gradient_size numbers; for kCosine, its length is 1. Best first.
-  void find(const float* probe, std::size_t count, const Ncf::Accept& accept, std::vector<ScoredItem>& out) const;
-
- private:
-  float nearness(const float* probe, const float* row) const;
-
-  const Model& model_;
-  const Metric metric_;
+struct SearchScratch {
+  std::vector<float> point;
+  std::vector<ItemId> candidates;
 };
+
+// Replaces `out` with the accepted items that are nearest to the probe under the index's metric, best first. Where the
+// index has a graph, that proposes the candidates; the scores always come from the rows as they are now.
+// The probe has Shape::gradient_size numbers; for a cosine, its length is 1.
+void find_nearest_items(const Model& model, const ItemIndex& index, const float* probe, std::size_t count,
+                        const Ncf::Accept& accept, SearchScratch& scratch, std::vector<ScoredItem>& out);
 
 }  // namespace freshet::neural

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 
 // Arithmetic on short vectors whose sizes are multiples of kLanes. Sums are taken in an order that does not depend on
@@ -28,6 +29,9 @@ inline float dot(const float* a, const float* b, std::size_t size) {
   for (std::size_t at = 0; at < size; at += kLanes) sum += lanes(a + at) * lanes(b + at);
   return sum_of(sum);
 }
+
+// Never 0.
+inline float length_of(const float* a, std::size_t size) { return std::sqrt(dot(a, a, size) + 1e-20F); }
 
 inline float squared_distance(const float* a, const float* b, std::size_t size) {
   Lanes sum = {};

@@ -94,7 +94,7 @@ double Lesson::step(Derivation derivation, float pace) {
   model_.row_optimizer.step(item_rows_, work_.item_gradients.data(), 1, pace);
   for (std::size_t n = 0; n < user_rows_.size(); ++n) {
     model_.row_optimizer.step({&user_rows_[n], 1}, &work_.user_gradients[n * model_.shape.gradient_size],
-                              batch_.groups[n].end - batch_.groups[n].first, pace);
+                              batch_.groups[n].end - batch_.groups[n].first, kUserPace * pace);
   }
   // A short mini-batch takes a short step, so that small rounds do not shake the shared weights more than large ones.
   const float fullness = std::min(static_cast<float>(item_rows_.size()) / kMiniBatchSamples, 1.0F);

@@ -8,6 +8,10 @@ namespace {
 
 std::string ncf_prefix(TableTag tag) { return {static_cast<char>(tag)}; }
 
+std::string index_prefix(const ItemIndex& index) {
+  return ncf_prefix(TableTag::kNcfMeta) + static_cast<char>(index.metric());
+}
+
 }  // namespace
 
 Parts::Parts(const NcfSettings& settings, Tables& tables, TrainingData& data)
@@ -28,8 +32,15 @@ bool Parts::load() {
   for (float& weight : model.network.shared_weights()) in.get(weight);
   model.shared_optimizer.read(in);
   trainer.read(in);
+  for (ItemIndex* index : {&for_users, &for_items}) index->load(in, index_prefix(*index), tables_.store());
   model.items.load();
   return true;
+}
+
+void Parts::train(std::size_t epochs, bool halves_apart, const ReportEpoch& report) {
+  for_users.clear();
+  for_items.clear();
+  trainer.train(epochs, halves_apart, report);
 }
 
 void Parts::flush(Commit& commit) {
@@ -40,12 +51,15 @@ void Parts::flush(Commit& commit) {
   for (const float weight : model.network.shared_weights()) out.put(weight);
   model.shared_optimizer.write(out);
   trainer.write(out);
+  for (const ItemIndex* index : {&for_users, &for_items}) index->write_header(out);
   commit.write(ncf_prefix(tag_), out.bytes());
+  for (ItemIndex* index : {&for_users, &for_items}) index->flush_pages(index_prefix(*index), commit);
 }
 
 std::size_t Parts::resident_bytes() {
   // The shared weights and their two moments.
-  return 3 * model.network.shared_weights().size_bytes() + trainer.heap_size();
+  return 3 * model.network.shared_weights().size_bytes() + trainer.heap_size() + for_users.heap_size() +
+         for_items.heap_size();
 }
 
 }  // namespace neural
@@ -77,18 +91,18 @@ void Ncf::forget_user(UserId user) { parts_->model.users.edit(user) = {}; }
 
 void Ncf::forget_item(ItemId item) { parts_->model.items.erase(item); }
 
-void Ncf::train(std::size_t epochs, const ReportEpoch& report) { parts_->trainer.train(epochs, false, report); }
+void Ncf::train(std::size_t epochs, const ReportEpoch& report) { parts_->train(epochs, false, report); }
 
 void Ncf::pretrain(std::size_t epochs, const ReportEpoch& report) {
   if (parts_->model.settings.model != NcfModel::kNeumf) {
     throw UsageError("only NeuMF has two halves to pretrain. Add --set ncf.model=neumf, or train without pretraining");
   }
-  parts_->trainer.train(epochs, true, report);
+  parts_->train(epochs, true, report);
 }
 
 void Ncf::prepare_retrieval() {
-  parts_->for_users.prepare();
-  parts_->for_items.prepare();
+  parts_->for_users.build();
+  parts_->for_items.build();
 }
 
 }  // namespace freshet

@@ -71,6 +71,7 @@ void NcfSettings::bind(SettingTable& table) {
   table.add("ncf.margin", margin, 0.001, 10);
   table.add("ncf.negatives", negatives, 1, 64);
   table.add("ncf.replay", replay, 0, 1000);
+  table.add("ncf.index_from", index_from, 0, UINT32_MAX);
   table.add("ncf.seed", seed, 0, UINT32_MAX);
 }
 
@@ -85,7 +86,7 @@ std::vector<std::size_t> NcfSettings::layers_or_auto() const {
 
 double NcfSettings::rate_or_auto() const {
   if (rate) return *rate;
-  if (optimizer == NcfOptimizer::kAdagrad) return 0.7;
+  if (optimizer == NcfOptimizer::kAdagrad) return 1;
   return optimizer == NcfOptimizer::kSgd ? 0.02 : 0.003;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/ncf/optimizer.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace freshet::neural {
@@ -9,7 +10,7 @@ namespace {
 // Adagrad's sum forgets over about this many steps, so that an old row can still follow a change of taste.
 constexpr float kAdagradMemory = 2000;
 // Keeps a new row's first steps in proportion to their gradients.
-constexpr float kAdagradStart = 1;
+constexpr float kAdagradStart = 4;
 
 constexpr float kAdamMeanDecay = 0.9F, kAdamSquareDecay = 0.999F;
 
@@ -65,15 +66,30 @@ void RowOptimizer::step_adam(float* row, const float* gradient, float decay, flo
   }
 }
 
+// One sum of squares for the whole row: a sum for each weight would double the row's memory.
+void RowOptimizer::step_adagrad(std::span<float* const> rows, const float* gradients, float decay, float rate) const {
+  // Eight rows at a time, so that none waits for its own square root.
+  for (std::size_t first = 0; first < rows.size(); first += kLanes) {
+    const std::size_t count = std::min(kLanes, rows.size() - first);
+    std::array<float, kLanes> rates{};
+    for (std::size_t n = 0; n < count; ++n) {
+      const float* gradient = gradients + (first + n) * gradient_size_;
+      float& squares = rows[first + n][bias_at_ + 1];
+      squares = squares * (1 - 1 / kAdagradMemory) + dot(gradient, gradient, bias_at_) +
+                gradient[bias_at_] * gradient[bias_at_];
+      rates[n] = rate / std::sqrt(kAdagradStart + squares);
+    }
+    for (std::size_t n = 0; n < count; ++n) {
+      descend(rows[first + n], gradients + (first + n) * gradient_size_, decay, rates[n]);
+    }
+  }
+}
+
 void RowOptimizer::step(std::span<float* const> rows, const float* gradients, std::size_t samples, float pace) const {
   const float rate = rate_ * pace, decay = regularization_ * static_cast<float>(samples);
+  if (kind_ == NcfOptimizer::kAdagrad) return step_adagrad(rows, gradients, decay, rate);
   for (float* row : rows) {
-    if (kind_ == NcfOptimizer::kAdagrad) {
-      // One sum for the whole row: a sum for each weight would double the row's memory.
-      float& squares = row[bias_at_ + 1];
-      squares = squares * (1 - 1 / kAdagradMemory) + dot(gradients, gradients, gradient_size_);
-      descend(row, gradients, decay, rate / std::sqrt(kAdagradStart + squares));
-    } else if (kind_ == NcfOptimizer::kSgd) {
+    if (kind_ == NcfOptimizer::kSgd) {
       descend(row, gradients, decay, rate);
     } else {
       step_adam(row, gradients, decay, rate);

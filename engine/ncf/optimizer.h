@@ -10,6 +10,9 @@ namespace freshet::neural {
 // Every weight stays within this, so that no rate and no input can make one overflow.
 inline constexpr float kWeightLimit = 16;
 
+// A user's row takes one step for a whole group of samples, and tastes change faster than items do.
+inline constexpr float kUserPace = 2;
+
 // Steps the row of one user or item. Its state is in the row.
 class RowOptimizer {
  public:
@@ -22,6 +25,7 @@ class RowOptimizer {
 
  private:
   void descend(float* row, const float* gradient, float decay, float rate) const;
+  void step_adagrad(std::span<float* const> rows, const float* gradients, float decay, float rate) const;
   void step_adam(float* row, const float* gradient, float decay, float rate) const;
 
   NcfOptimizer kind_;

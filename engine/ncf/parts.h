@@ -11,12 +11,13 @@ struct Parts final : Table {
 
   // False, with nothing changed, if no model of this shape is stored.
   bool load();
+  void train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
   void flush(Commit& commit) override;
   std::size_t resident_bytes() override;
 
   Model model;
   Trainer trainer;
-  ItemSearch for_users, for_items;
+  ItemIndex for_users, for_items;
   bool fresh = false;
 };
 
@@ -25,6 +26,7 @@ struct QueryState {
   std::vector<float> user, probe, zeros, scores;
   UserRow stored;
   std::vector<ItemId> items;
+  SearchScratch search;
   MiniBatch batch;
   Workspace work;
 };

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "engine/ncf/parts.h"
 
 namespace freshet {
@@ -80,7 +78,7 @@ bool Ncf::load_basket(std::span<const ItemId> oldest_first, NcfQuery& query) con
     state.batch.confidences.assign(state.batch.items.size(), 1);
     neural::begin_single_group(state, state.items.size());
     model.network.differentiate(state.batch, state.work, {.shared_gradients = false});
-    model.row_optimizer.step({&row, 1}, state.work.user_gradients.data(), state.batch.items.size(), 1);
+    model.row_optimizer.step({&row, 1}, state.work.user_gradients.data(), state.batch.items.size(), neural::kUserPace);
   }
   return true;
 }
@@ -111,7 +109,8 @@ void Ncf::retrieve(NcfQuery& query, std::size_t count, const Accept& accept, std
   if (state.user.empty() || model.items.size() == 0 || count == 0) return;
   neural::aim_probe(model, state);
   const bool probe_is_exact = !model.shape.has_tower() && !(model.shape.by_distance && model.shape.weighs_factors);
-  parts_->for_users.find(state.probe.data(), probe_is_exact ? count : 2 * count + 200, accept, out);
+  neural::find_nearest_items(model, parts_->for_users, state.probe.data(), probe_is_exact ? count : 2 * count + 200,
+                             accept, state.search, out);
   state.items.clear();
   for (const ScoredItem& found : out) state.items.push_back(found.item);
   state.scores.resize(out.size());
@@ -127,12 +126,13 @@ void Ncf::similar_items(ItemId item, std::size_t count, NcfQuery& scratch, const
   if (!knows(item)) return;
   const neural::Model& model = parts_->model;
   const float* row = model.items.row(model.items.slot_of(item));
-  const float length = std::sqrt(neural::dot(row, row, model.shape.bias_at) + 1e-20F);
+  const float length = neural::length_of(row, model.shape.bias_at);
   std::vector<float>& probe = scratch.state_->probe;
   probe.assign(model.shape.gradient_size, 0);
   for (std::size_t at = 0; at < model.shape.bias_at; ++at) probe[at] = row[at] / length;
-  parts_->for_items.find(
-      probe.data(), count, [&](ItemId other) { return other != item && accept(other); }, out);
+  neural::find_nearest_items(
+      model, parts_->for_items, probe.data(), count, [&](ItemId other) { return other != item && accept(other); },
+      scratch.state_->search, out);
   std::erase_if(out, [](const ScoredItem& found) { return found.score <= 0; });
 }
 

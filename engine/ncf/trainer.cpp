@@ -46,14 +46,18 @@ void Trainer::remember(UserId user) {
   }
 }
 
-// Half of an event's replays are the same user's, so that the vector fits the whole history on today's item vectors.
+// Two thirds of an event's replays are the same user's, so that the vector fits the history on today's item vectors.
+// They lean to the newest cells, which say most about the next choice and have been replayed least.
 void Trainer::learn_user(std::span<const Example> examples) {
   const std::span<const TrainingCell> cells = lesson_.open_user(examples[0].user, kReplayedHistory);
-  const std::size_t own = std::min(model_.settings.replay / 2, cells.size());
+  const std::size_t others = model_.settings.replay / 3, own = std::min(model_.settings.replay - others, cells.size());
   for (const Example& example : examples) {
     drawn_.push_back({example.item, example.confidence});
-    draw(cells, own);
-    replays_owed_ += static_cast<std::int64_t>(model_.settings.replay - model_.settings.replay / 2);
+    for (std::size_t left = own; left > 0; --left) {
+      const double chance = model_.random.unit(), age = chance * chance * chance * static_cast<double>(cells.size());
+      drawn_.push_back(cells[cells.size() - 1 - static_cast<std::size_t>(age)]);
+    }
+    replays_owed_ += static_cast<std::int64_t>(others);
     if (drawn_.size() >= kCellsPerVisit) teach_drawn();
   }
   teach_drawn();
@@ -64,14 +68,12 @@ void Trainer::replay_other_users(UserId newest) {
     UserId& user = reservoir_[model_.random.below(reservoir_.size())];
     const std::span<const TrainingCell> cells = lesson_.open_user(user, kReplayedHistory);
     if (cells.empty()) user = newest;
-    draw(cells, std::min(cells.size(), kCellsPerVisit));
+    for (std::size_t left = std::min(cells.size(), kCellsPerVisit); left > 0; --left) {
+      drawn_.push_back(cells[model_.random.below(cells.size())]);
+    }
     replays_owed_ -= static_cast<std::int64_t>(std::max(drawn_.size(), kCellsPerVisit / 2));
     teach_drawn();
   }
-}
-
-void Trainer::draw(std::span<const TrainingCell> cells, std::size_t count) {
-  for (; count > 0; --count) drawn_.push_back(cells[model_.random.below(cells.size())]);
 }
 
 void Trainer::teach_drawn() {

@@ -22,7 +22,6 @@ class Trainer {
   void learn_user(std::span<const Example> examples);
   void replay_other_users(UserId newest);
   void remember(UserId user);
-  void draw(std::span<const TrainingCell> cells, std::size_t count);
   void teach_drawn();
 
   Model& model_;

@@ -1,0 +1,4 @@
+# Benchmarks are built only by name, such as `scripts/build release ncf_index`.
+add_executable(ncf_index EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/ncf_index.cpp
+                                          ${PROJECT_SOURCE_DIR}/tests/support/memory_store.cpp)
+target_link_libraries(ncf_index PRIVATE freshet_engine)

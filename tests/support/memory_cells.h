@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "engine/ncf/ncf.h"
+
+namespace freshet::testing {
+
+// Cells in memory, for training NCF without an engine.
+class MemoryCells : public TrainingData {
+ public:
+  // False, with nothing changed, if the cell exists.
+  bool add(const Example& cell) {
+    if (!keys_.insert(key_of(cell.user, cell.item)).second) return false;
+    if (cell.user >= by_user_.size()) by_user_.resize(cell.user + 1);
+    if (cell.item >= item_users_.size()) item_users_.resize(cell.item + 1);
+    by_user_[cell.user].push_back({cell.item, cell.confidence});
+    ++item_users_[cell.item];
+    return true;
+  }
+
+  void erase(UserId user, ItemId item) {
+    if (keys_.erase(key_of(user, item)) == 0) return;
+    std::erase_if(by_user_[user], [item](TrainingCell cell) { return cell.item == item; });
+    --item_users_[item];
+  }
+
+  bool has(UserId user, ItemId item) const { return keys_.contains(key_of(user, item)); }
+
+  UserId user_count() const override { return static_cast<UserId>(by_user_.size()); }
+  ItemId item_count() const override { return static_cast<ItemId>(item_users_.size()); }
+  std::uint32_t item_users(ItemId item) const override { return item_users_[item]; }
+  void cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override {
+    const std::vector<TrainingCell>& all = by_user_[user];
+    out.assign(all.end() - static_cast<std::ptrdiff_t>(std::min(most, all.size())), all.end());
+    cells_read += out.size();
+  }
+  bool has_older_cell(UserId user, ItemId item) override { return has(user, item); }
+
+  std::size_t cells_read = 0;
+
+ private:
+  static std::uint64_t key_of(UserId user, ItemId item) { return std::uint64_t{user} << 32 | item; }
+
+  std::vector<std::vector<TrainingCell>> by_user_;
+  std::vector<std::uint32_t> item_users_;
+  boost::unordered_flat_set<std::uint64_t> keys_;
+};
+
+}  // namespace freshet::testing
