@@ -16,6 +16,7 @@ class Pipeline final : private ListSink {
   // Reads one batch, applies it and publishes. Returns the number of records read; with none, does nothing.
   std::uint64_t round();
   // As on Engine.
+  void apply(const Batch& batch);
   bool sweep_step();
   void settle();
   void republish(std::span<const ListKey> keys);

@@ -3,10 +3,10 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include <algorithm>
 #include <atomic>
 
 #include "connectors/formats/list_json.h"
+#include "engine/base/text.h"
 
 namespace freshet {
 namespace {
@@ -26,9 +26,7 @@ void write_log(spdlog::level::level_enum level, const char* plain_prefix, std::s
   if (current_log_format == LogFormat::kJson) {
     message = json_string(message);
   } else {
-    // Messages quote users' text, which must not forge a line or steer the terminal.
-    std::ranges::replace_if(
-        message, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+    message = printable(std::move(message));
     if (current_log_format == LogFormat::kPlain) message.insert(0, plain_prefix);
   }
   stderr_logger().log(level, spdlog::string_view_t(message));

@@ -11,10 +11,13 @@
 namespace freshet {
 
 struct EngineParts;
+class Publisher;
 
 struct EngineOptions {
   // For everything that the engine holds. It changes speed, never results.
   std::size_t memory_bytes = 1024 * kMiB;
+  // A tighter limit on the caches alone, for tests.
+  std::optional<std::size_t> cache_bytes;
   // Lets the settings discard stored events, as a shorter window does.
   bool allow_discard = false;
   ReportProgress progress;
@@ -24,6 +27,8 @@ struct EngineOptions {
 
 // Kept with each checkpoint for the caller: where the input stands, and which topic holds the lists.
 using Bookmarks = std::map<std::string, std::string>;
+// Says which topic holds the lists. Whatever changes lists without publishing them there erases this bookmark.
+inline const std::string kOutputBookmark = "output";
 
 // Events in, lists out. It reads no clock, and does no I/O but through the store. One thread owns it and makes every
 // call. After an exception from any call that changes it, drop it: the store still has its last checkpoint.
@@ -75,7 +80,7 @@ class Engine {
   std::optional<ItemInfo> item(std::string_view id) const;
 
   // Recomputes from the cells, and describes each difference from what is kept up to date.
-  std::vector<std::string> verify();
+  std::vector<std::string> verify(const ReportProgress& progress = {});
 
   EngineStats stats() const;
   const EngineSettings& settings() const;
@@ -84,6 +89,7 @@ class Engine {
 
  private:
   std::unique_ptr<EngineParts> parts_;
+  std::unique_ptr<Publisher> publisher_;
 };
 
 }  // namespace freshet

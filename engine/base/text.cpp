@@ -36,6 +36,12 @@ std::string_view trimmed(std::string_view text) {
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(kSpace) - first + 1);
 }
 
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+  return text;
+}
+
 std::string nearest_word(std::string_view text, const std::vector<std::string>& words) {
   return std::ranges::min(words, {}, [&](const std::string& word) { return edit_distance(text, word); });
 }

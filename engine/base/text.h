@@ -9,6 +9,8 @@ namespace freshet {
 // ASCII only, whatever the locale.
 std::string lowercase(std::string_view text);
 std::string_view trimmed(std::string_view text);
+// With control characters blanked, so that users' text cannot forge a line or steer a terminal.
+std::string printable(std::string text);
 // The word that takes the fewest edits to reach, for "did you mean".
 std::string nearest_word(std::string_view text, const std::vector<std::string>& words);
 

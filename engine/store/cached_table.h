@@ -30,6 +30,13 @@ class CachedTable final : public Table {
     return found.record;
   }
 
+  // As `edit`, for a key that the store is known not to have.
+  Record& create(Key key) {
+    adopt_arrivals();
+    if (slots_.try_emplace(key, std::make_unique<Slot>()).second) bytes_ += cost(Record());
+    return edit(key);
+  }
+
   // For any thread while the owner changes nothing. The result may be `scratch` itself.
   const Record& peek(Key key, Record& scratch) const {
     if (const auto found = slots_.find(key); found != slots_.end()) return found->second->record;

@@ -9,8 +9,7 @@ namespace freshet {
 
 // What a table holds. A default-constructed record is empty, and an empty record is absent from the store.
 template <class T>
-concept StoredRecord = std::default_initializable<T> &&
-    requires(T record, const T constant, ByteWriter out, ByteReader in) {
+concept StoredRecord = requires(T record, const T constant, ByteWriter out, ByteReader in) {
   constant.write(out);
   record.read(in);
   { constant.empty() } -> std::same_as<bool>;

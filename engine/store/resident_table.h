@@ -21,6 +21,7 @@ class ResidentTable final : public Table {
   void discard_stored() {
     scan([this](Id id, ByteReader) { edit(id); });
   }
+  void open(bool discard) { discard ? discard_stored() : load(); }
 
   std::size_t size() const { return records_.size(); }
   // Adds empty records. References to records end here.

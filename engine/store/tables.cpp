@@ -1,5 +1,7 @@
 #include "engine/store/tables.h"
 
+#include <fmt/format.h>
+
 namespace freshet {
 
 Table::Table(Tables& tables, TableTag tag) : tables_(tables), tag_(tag) { tables.tables_[tag] = this; }
@@ -12,25 +14,42 @@ void Tables::checkpoint() {
   commit->finish();
 }
 
+void Tables::set_memory(std::size_t bytes, std::function<std::size_t()> other_resident_bytes) {
+  memory_bytes_ = bytes;
+  other_resident_bytes_ = std::move(other_resident_bytes);
+}
+
 void Tables::trim() {
+  const std::size_t resident = resident_bytes();
+  if (resident > memory_bytes_ - memory_bytes_ / 16) {
+    throw FatalError(
+        fmt::format("the memory budget is too small: the catalogue needs {} MiB to stay resident, and the engine's "
+                    "share is {} MiB. "
+                    "Raise the `memory` setting; the state keeps its last checkpoint",
+                    resident / kMiB, memory_bytes_ / kMiB));
+  }
+  const std::size_t free = memory_bytes_ - resident, budget = std::min(cache_budget_, free - free / 16);
   std::size_t cached = cached_bytes();
-  if (cached > cache_budget_) {
+  if (cached > budget) {
     // An evicted record is read again from the store, which must by then have its last commit.
     store_.wait();
     // Evicting more than is needed spreads the cost of finding the oldest records.
-    const double share = 0.85 * static_cast<double>(cache_budget_) / static_cast<double>(cached);
+    const double share = 0.85 * static_cast<double>(budget) / static_cast<double>(cached);
     for (const auto& [tag, table] : tables_) {
       table->evict(static_cast<std::size_t>(share * static_cast<double>(table->cached_bytes())));
     }
     cached = cached_bytes();
   }
-  room_ = static_cast<std::int64_t>(cache_budget_ - cache_budget_ / 8) - static_cast<std::int64_t>(cached);
+  const std::size_t growth = free / 8;  // Kept clear for what the caches take in before the next call.
+  spare_bytes_ = std::min(cache_budget_, std::max(free / 16 + cached + growth, free) - cached - growth);
+  room_ =
+      static_cast<std::int64_t>(std::min(budget - budget / 16, cached + growth)) - static_cast<std::int64_t>(cached);
 }
 
 bool Tables::take_room(std::size_t bytes) { return room_ > 0 && (room_ -= static_cast<std::int64_t>(bytes)) > 0; }
 
 std::size_t Tables::resident_bytes() const {
-  std::size_t bytes = 0;
+  std::size_t bytes = other_resident_bytes_ ? other_resident_bytes_() : 0;
   for (const auto& [tag, table] : tables_) bytes += table->resident_bytes();
   return bytes;
 }

@@ -11,28 +11,32 @@ namespace freshet {
 
 // The first byte of every key. Lower case is the truth; upper case is derived from it and can be rebuilt.
 enum class TableTag : char {
-  kDerivedMeta = 'A',
   kColumns = 'C',
   kExpiry = 'E',
   kFollowers = 'F',
   kItemTotals = 'I',
   kItemNeighbors = 'N',
   kItemNeighborsQueue = 'O',
+  kTrendingMeta = 'S',
   kTrending = 'T',
   kUserNeighbors = 'U',
   kUserNeighborsQueue = 'V',
   kUserDirectory = 'd',
   kItemEmbeddings = 'e',
   kUserEmbeddings = 'f',
+  kShownEmbeddingLists = 'g',
+  kShownCounts = 'h',
   kItems = 'i',
   kInteractionsMeta = 'j',
-  kEngineMeta = 'm',
+  kManifest = 'm',
   kNcfMeta = 'n',
   kRanker = 'r',
   kShownLists = 's',
   kRefreshQueue = 't',
   kUsers = 'u',
+  kRecommendationsFeed = 'v',
   kPublisher = 'w',
+  kEmbeddingsFeed = 'x',
   kStoreOwn = '~',  // For the store itself, such as its format version.
 };
 
@@ -83,9 +87,16 @@ class Tables {
   // Stores every table's changes in one atomic step.
   void checkpoint();
 
+  // Memory goes first to what must stay resident, then to cached records, and what is spare to rows of sums.
+  // `other_resident_bytes` measures what is resident outside the tables.
+  void set_memory(std::size_t bytes, std::function<std::size_t()> other_resident_bytes);
+  // A tighter limit on cached records, and on the spare memory.
   void set_cache_budget(std::size_t bytes) { cache_budget_ = bytes; }
-  // Evicts until the caches fit their budget. References to cached records end here, and nowhere else.
+  // Evicts until the caches fit. References to cached records end here, and nowhere else.
+  // Throws FatalError if what must stay resident does not fit.
   void trim();
+  // As of the last `trim`.
+  std::size_t spare_bytes() const { return spare_bytes_; }
   // Whether a record that a worker had to read may stay in memory. Any thread may call it.
   bool take_room(std::size_t bytes);
 
@@ -97,7 +108,8 @@ class Tables {
 
   Store& store_;
   std::map<TableTag, Table*> tables_;
-  std::size_t cache_budget_ = SIZE_MAX / 2;
+  std::size_t memory_bytes_ = SIZE_MAX / 2, cache_budget_ = SIZE_MAX / 2, spare_bytes_ = 0;
+  std::function<std::size_t()> other_resident_bytes_;
   std::atomic<std::int64_t> room_ = INT64_MAX;
 };
 

@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include "app/open_state.h"
+#include "connectors/files/pair_reader.h"
+#include "connectors/formats/list_json.h"
+
+namespace freshet {
+namespace {
+
+ExitStatus predict(const Arguments& arguments) {
+  PairReader reader(arguments.text("PAIRS"), arguments.settings.input);
+  OpenState state(arguments, StateAccess::kRead, OpenState::kState);
+  // Large chunks let more pairs share their similarities.
+  const std::size_t chunk = state.settings.memory_bytes / 8192;
+  std::uint64_t count = 0;
+  for (std::vector<UserItem> pairs; reader.read(pairs, chunk);) {
+    const std::vector<Prediction> predictions = state.engine->predict(pairs);
+    for (std::size_t at = 0; at < pairs.size(); ++at)
+      fmt::print("{}\n", encode_prediction(pairs[at], predictions[at], false));
+    state.progress.show("pairs", count += pairs.size(), 0);
+  }
+  state.progress.clear();
+  log_info(fmt::format("Predicted {} pairs in {:.1f} s.", with_commas(count), state.progress.seconds()));
+  return reader.rejected() > 0 ? kRowsRejected : kDone;
+}
+
+const CommandRegistration kPredict({
+    "predict",
+    "Predict the rating and the NCF score for each user,item row of a file",
+    "freshet predict pairs.csv --state state",
+    {{"PAIRS", "", "Rows of user,item, with or without a header; - for stdin", Parameter::kRequired},
+     state_parameter()},
+    predict,
+});
+
+}  // namespace
+}  // namespace freshet

@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include "app/open_state.h"
+#include "engine/base/text.h"
+
+namespace freshet {
+namespace {
+
+ExitStatus verify(const Arguments& arguments) {
+  OpenState state(arguments, StateAccess::kRead, OpenState::kState);
+  const std::vector<std::string> differences = state.engine->verify(state.progress.reporter());
+  state.progress.clear();
+  for (const std::string& difference : differences) fmt::print("{}\n", printable(difference));
+  if (!differences.empty()) {
+    log_error(
+        fmt::format("{} differences from a recomputation. Restore a backup, or change neighbors.k once, which rebuilds "
+                    "the statistics",
+                    with_commas(differences.size())));
+    return kFailed;
+  }
+  const EngineStats stats = state.engine->stats();
+  log_info(fmt::format("The state equals a recomputation from its {} cells ({} users, {} items).",
+                       with_commas(stats.cells), with_commas(stats.users), with_commas(stats.items)));
+  return kDone;
+}
+
+const CommandRegistration kVerify({
+    "verify",
+    "Recompute the statistics from the stored cells, and compare",
+    "freshet verify --state state",
+    {state_parameter()},
+    verify,
+});
+
+}  // namespace
+}  // namespace freshet

@@ -1,0 +1,57 @@
+#include "app/pipeline.h"
+
+#include "connectors/formats/list_json.h"
+
+namespace freshet {
+
+std::uint64_t Pipeline::round() {
+  source_.read(batch_, max_batch_records_);
+  if (batch_.records == 0 && batch_.events.empty()) return 0;
+  apply(batch_);
+  return batch_.records;
+}
+
+void Pipeline::apply(const Batch& batch) {
+  sink_.begin_round();
+  engine_.apply(batch, *this);
+  sink_.end_round();
+}
+
+bool Pipeline::sweep_step() {
+  sink_.begin_round();
+  const bool more = engine_.sweep_step(*this);
+  sink_.end_round();
+  return more;
+}
+
+void Pipeline::settle() {
+  sink_.begin_round();
+  engine_.settle(*this);
+  sink_.end_round();
+}
+
+void Pipeline::republish(std::span<const ListKey> keys) {
+  sink_.begin_round();
+  engine_.republish(keys, *this);
+  sink_.end_round();
+}
+
+void Pipeline::checkpoint(const std::function<void(Bookmarks&)>& bookmark) {
+  sink_.flush();
+  if (bookmark) bookmark(engine_.bookmarks());
+  engine_.checkpoint();
+}
+
+void Pipeline::publish(std::span<const List> lists) {
+  if (lists.empty()) return;
+  if (records_.size() < lists.size()) records_.resize(lists.size());
+  const bool needs_json = sink_.needs_json();
+  workers_.for_each(lists.size(), needs_json ? 32 : lists.size(), [&](std::size_t at, std::size_t) {
+    records_[at].list = &lists[at];
+    if (needs_json) encode_list(lists[at], records_[at].json);
+  });
+  sink_.write(std::span(records_).first(lists.size()));
+  published_lists_ += lists.size();
+}
+
+}  // namespace freshet

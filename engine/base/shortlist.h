@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "engine/base/types.h"
+
+namespace freshet {
+
+// The best of many scored ids, kept exact as single scores change without looking at the others. An entry has an `id`
+// and a `score`, which is above 0 for a candidate; `better` is a strict total order on entries.
+template <class Entry>
+struct Shortlist {
+  static constexpr std::size_t kNowhere = SIZE_MAX;
+
+  std::vector<Entry> entries;  // Best first.
+  // Every candidate that is left out is worse than this. With a score of 0, none is left out.
+  Entry floor{};
+
+  bool complete() const { return floor.score <= 0; }
+  // False once too many entries have sunk below the floor: the list must then be filled anew.
+  bool has_best(std::size_t count) const { return complete() || entries.size() >= count; }
+
+  // Takes the best `capacity` candidates, or all that there are, in order.
+  void fill(const std::vector<Entry>& best, std::size_t capacity) {
+    entries = best;
+    floor = best.size() < capacity ? Entry{} : best.back();
+  }
+
+  struct Outcome {
+    std::size_t first_changed = kNowhere;
+    bool held = false;
+  };
+
+  // Takes note of one id's new score.
+  template <class Better>
+  Outcome offer(const Entry& entry, std::size_t capacity, const Better& better) {
+    Outcome outcome;
+    if (const auto old = std::ranges::find(entries, entry.id, &Entry::id); old != entries.end()) {
+      if (*old == entry) return {kNowhere, true};
+      outcome.first_changed = old - entries.begin();
+      entries.erase(old);
+    }
+    const bool beats_a_member = !entries.empty() && better(entry, entries.back());
+    if (entry.score <= 0 || (!beats_a_member && better(floor, entry))) return outcome;
+    const std::size_t place = std::lower_bound(entries.begin(), entries.end(), entry, better) - entries.begin();
+    const bool full = entries.size() == capacity;
+    if (place < capacity) {
+      if (full) entries.pop_back();
+      if (entries.size() == entries.capacity()) entries.reserve(std::min(capacity, 2 * entries.size() + 1));
+      entries.insert(entries.begin() + place, entry);
+      outcome = {std::min(outcome.first_changed, place), true};
+    }
+    if (full) floor = entries.back();
+    return outcome;
+  }
+};
+
+}  // namespace freshet

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/interactions/interactions.h"
+#include "engine/ncf/ncf.h"
+
+namespace freshet {
+
+// The cells as NCF sees them: the stored ones, and those that the present round changed.
+class CellLessons final : public TrainingData {
+ public:
+  explicit CellLessons(Interactions& cells) : cells_(cells) {}
+
+  void note(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after);
+  // The round's changed cells that are still live and show interest, in order of arrival.
+  std::vector<Example> take_examples();
+
+  UserId user_count() const override { return cells_.user_count(); }
+  ItemId item_count() const override { return static_cast<ItemId>(cells_.catalog().size()); }
+  std::uint32_t item_users(ItemId item) const override { return cells_.catalog().totals(item).users; }
+  void cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override;
+  bool has_older_cell(UserId user, ItemId item) override { return cells_.user(user).history.has_cell(item); }
+
+ private:
+  Hundredths confidence_of(const Cell& cell) const {
+    return !cells_.shows_interest(cell) ? 0 : cell.rated() ? 100 : cell.value;
+  }
+
+  Interactions& cells_;
+  std::vector<std::pair<UserId, Cell>> changed_;
+  // For a cell that ended in this round, how many of `changed_` came before that.
+  boost::unordered_flat_map<std::pair<UserId, ItemId>, std::size_t> ended_after_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/base/types.h"
+
+namespace freshet {
+
+// What a fact records. Kinds from kFirstNamedKind on are the event types, numbered by each state as it meets them.
+using FactKind = std::uint8_t;
+inline constexpr FactKind kDeleteKind = 0, kRatingKind = 1, kDislikeKind = 2, kUntypedKind = 3, kFirstNamedKind = 4;
+using KindWeights = std::array<Hundredths, 256>;
+
+// A user and an item, as the models see them.
+struct Cell {
+  Time time = 0;  // Of the newest live event.
+  Id id = 0;      // The item in a user's history; the user in an item's audience.
+  Hundredths value : 24 = 0;
+  std::uint32_t kind : 8 = 0;  // Of the fact that gives the value.
+
+  bool rated() const { return kind == kRatingKind; }
+  bool disliked() const { return kind == kDislikeKind; }
+  bool operator==(const Cell&) const = default;
+};
+static_assert(sizeof(Cell) == 16);
+
+// The newest event of one kind in a cell; only a rating has a value. Deletes and expiry take a cell's oldest events
+// first, so older events of that kind can never matter again.
+using Fact = Cell;
+using Facts = std::vector<Fact>;
+
+// Adds the fact unless the cell's delete marker or a newer fact of its kind overrules it. Of two events with one
+// time, the later call wins, so no arrival order needs storing.
+void add_fact(Facts& facts, const Fact& fact);
+// Removes the facts, and the marker, up to and including that time.
+void drop_facts_until(Facts& facts, Time time);
+// Nothing if no event is live.
+std::optional<Cell> cell_of(std::span<const Fact> facts, const KindWeights& weights);
+
+}  // namespace freshet

@@ -1,0 +1,120 @@
+#pragma once
+
+#include "engine/interactions/expiry_schedule.h"
+#include "engine/interactions/rating_counts.h"
+#include "engine/interactions/users.h"
+
+namespace freshet {
+
+// Where signed changes go. Inserts, new ratings, deletes, expiry and the history cap all arrive here, in the middle of
+// a change: an observer takes note, and reads no other user.
+class CellObserver {
+ public:
+  virtual ~CellObserver() = default;
+  virtual void item_added(ItemId item) = 0;
+  // The cell was `before` and is now `after`; one of them may be absent.
+  virtual void cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) = 0;
+  // recent[at] has just joined the user's `max_history` newest cells (+1), or is about to leave them (-1).
+  virtual void recent_changed(UserId user, std::span<const Cell> recent, std::size_t at, int sign) = 0;
+  virtual void availability_changed(ItemId item) = 0;
+};
+
+// What a thread needs to read cells that are not in memory.
+struct CellScratch {
+  User user;
+  Column column;
+  std::vector<Id> ids;
+};
+
+// The cells: the truth from which all statistics derive. It turns events into signed changes.
+// Any thread may make const calls while the owner changes nothing.
+class Interactions {
+ public:
+  // With `rebuilding`, call `rebuild` before anything else.
+  Interactions(const EngineSettings& settings, Tables& tables, CellObserver& observer, bool rebuilding);
+
+  // Applies the events in order, then the window. It trims the tables as it goes.
+  void apply(std::span<const Event> events);
+  // Puts every stored event through the present settings, and reports every cell as new.
+  void rebuild(const ReportProgress& progress);
+  // Drops the record of a user who has no fact left. Until then the name is there for tombstones.
+  void release_if_empty(UserId user);
+  // Users whose facts changed since `clear_touched`, each once, in order of number.
+  std::span<const UserId> touched_users();
+  void clear_touched() { touched_.clear(); }
+
+  const Catalog& catalog() const { return catalog_; }
+  const HistoryRules& rules() const { return rules_; }
+  const RatingCounts& ratings() const { return ratings_; }
+  std::optional<RatingScale> scale() const { return scale_; }
+  // Whether the cell speaks for its item: no dislike, and no rating at the bottom of the scale.
+  bool shows_interest(const Cell& cell) const {
+    return !cell.disliked() && !(cell.rated() && cell.value <= bottom_rating_);
+  }
+  const std::string& kind_name(FactKind kind) const { return kind_names_[kind]; }
+  std::size_t kind_count() const { return kind_names_.size(); }
+  Time newest_time() const { return newest_time_; }
+  UserId user_count() const { return user_count_; }  // Numbers given out.
+  std::uint64_t live_users() const { return live_users_; }
+  std::uint64_t live_cells() const { return live_cells_; }
+  std::uint64_t erasures() const { return erasures_; }
+
+  // For the owner: these fill the cache.
+  UserId find_user(std::string_view name) { return directory_.get(digest(name)).user; }
+  const User& user(UserId user) { return users_.get(user); }
+
+  const User& peek_user(UserId user, User& scratch) const { return users_.peek(user, scratch); }
+  std::span<const UserId> users_of(ItemId item, CellScratch& scratch) const;
+  // Every user who has a live cell with the item.
+  void for_each_user_of(ItemId item, CellScratch& scratch, const std::function<void(UserId, const User&)>& visit) const;
+  // Every user with a live cell, trimming the tables as it goes. For the owner.
+  void for_each_user(const std::function<void(UserId, const User&)>& visit) const;
+
+ private:
+  void read_meta(ByteReader& in);
+  void write_meta(ByteWriter& out) const;
+  NameDigest digest(std::string_view name) const;
+  Time horizon() const;
+  FactKind kind_of(const std::string& type) const;
+
+  void apply(const Event& event);
+  void add_to_cell(const Event& event, Time time);
+  void erase_user(const std::string& name, Time until);
+  void erase_item(ItemId item, Time until);
+  ItemId intern_item(const std::string& name);
+  void expire();
+  void drop_until(UserId user, Time until);
+  // The one path by which a cell changes.
+  template <class Edit>
+  void change_cell(UserId user, ItemId item, const Edit& edit);
+  void count(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after);
+  void schedule_expiry(UserId user, Time time);
+  void trim_now_and_then();
+  void update_scale();
+
+  const EngineSettings& settings_;
+  Tables& tables_;
+  CellObserver& observer_;
+  Catalog catalog_;
+  CachedTable<NameDigest, DirectoryEntry> directory_;
+  CachedTable<UserId, User> users_;
+  CachedTable<ItemId, Column> columns_;
+  ExpirySchedule expiry_;
+  SingleRecord meta_;
+
+  std::array<unsigned char, 16> secret_{};
+  std::vector<std::string> kind_names_ = {"delete", "rating", std::string(EventTypes::kDislike), ""};
+  Time newest_time_ = kNever;
+  UserId user_count_ = 0;
+  std::uint64_t erasures_ = 0, live_users_ = 0, live_cells_ = 0;
+  RatingCounts ratings_;
+
+  HistoryRules rules_;
+  std::optional<RatingScale> scale_;
+  Hundredths bottom_rating_ = 0;
+  std::vector<UserId> touched_;
+  Facts old_facts_, new_facts_;
+  std::size_t steps_ = 0;
+};
+
+}  // namespace freshet

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "engine/interactions/history.h"
+#include "engine/store/cached_table.h"
+
+namespace freshet {
+
+struct User {
+  std::string name;
+  Time expiry_check = kNever;  // The time under which the expiry schedule has this user.
+  History history;
+
+  void write(ByteWriter& out) const {
+    out.put_all(name);
+    out.put(expiry_check);
+    history.write(out);
+  }
+  void read(ByteReader& in) {
+    in.get_all(name);
+    in.get(expiry_check);
+    history.read(in);
+  }
+  bool empty() const { return name.empty(); }
+  std::size_t heap_size() const { return heap_bytes(name) + history.heap_size(); }
+};
+
+// A keyed hash of a user's name, so that what outlives an erasure does not name the user.
+struct NameDigest {
+  std::uint64_t low = 0, high = 0;
+
+  // As their keys in the store sort.
+  bool operator<(const NameDigest& other) const { return std::tie(high, low) < std::tie(other.high, other.low); }
+  bool operator==(const NameDigest&) const = default;
+  friend std::size_t hash_value(const NameDigest& digest) { return digest.low; }
+};
+
+struct DirectoryEntry {
+  UserId user = kNoId;
+  Time erased_until = kNever;  // Older events are blocked.
+
+  void write(ByteWriter& out) const {
+    out.put(user);
+    out.put(erased_until);
+  }
+  void read(ByteReader& in) {
+    in.get(user);
+    in.get(erased_until);
+  }
+  bool empty() const { return user == kNoId && erased_until == kNever; }
+  std::size_t heap_size() const { return 0; }
+};
+
+// The users who have a live cell with one item. Changes are appended, so that a popular item costs no more to change.
+class Column {
+ public:
+  void add(UserId user);
+  void remove(UserId user);
+  // In no particular order. The result may lie in `scratch`.
+  std::span<const UserId> users(std::vector<UserId>& scratch) const;
+
+  void write(ByteWriter& out) const {
+    out.put_all(added_);
+    out.put_all(removed_);
+  }
+  void read(ByteReader& in) {
+    in.get_all(added_);
+    in.get_all(removed_);
+  }
+  bool empty() const { return added_.empty(); }
+  std::size_t heap_size() const { return heap_bytes(added_) + heap_bytes(removed_); }
+
+ private:
+  std::vector<UserId> added_, removed_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/store/tables.h"
+
+namespace freshet {
+
+// Which models the settings need. The others cost nothing.
+bool keeps_recommendation_models(const EngineSettings& settings);
+bool reads_item_neighbors(const EngineSettings& settings);
+bool reads_user_neighbors(const EngineSettings& settings);
+
+// What a state says about itself.
+struct Manifest {
+  std::uint64_t seq = 0;
+  std::uint64_t purged_erasures = 0;
+  SettingValues settings;
+  Bookmarks bookmarks;
+  // The layout of the derived tables, and the settings that shaped them. Where it differs, they are rebuilt.
+  SettingValues shape;
+
+  static std::optional<Manifest> read(const Store& store);
+  void write(ByteWriter& out) const;
+};
+
+struct OpeningPlan {
+  Manifest manifest;  // With the new settings.
+  bool rebuild = false;
+  bool lists_changed = false;
+};
+
+// Compares the settings with those of the state. Throws UsageError if they would discard events without leave.
+OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, const EngineOptions& options);
+
+}  // namespace freshet

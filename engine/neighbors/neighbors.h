@@ -1,0 +1,127 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/base/id_marks.h"
+#include "engine/base/shortlist.h"
+#include "engine/neighbors/row_ranker.h"
+
+namespace freshet {
+
+// The top-K lists of one axis, kept exact under signed changes.
+//
+// A pair's score can change only when the cells of one of its two rows do. Such a row is *stale* until it is
+// refreshed, which ranks it anew and offers its new score to every other list that holds it or now should. So a list
+// whose own row was never touched is kept right without being scanned.
+class Neighbors {
+ public:
+  struct Tags {
+    TableTag rows, queue;
+  };
+
+  Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tables& tables, Workers& workers, Tags tags,
+            bool discard_stored);
+
+  void note(Id link, const Cell& cell, int sign) {
+    if (counts_in(settings_.similarity, cell)) changes_.push_back({link, cell.id, cell.value, sign});
+  }
+  void note_eligibility(Id row) { due_.push_back(row); }
+  std::size_t noted() const { return changes_.size(); }
+
+  enum class Refresh { kNothing, kDue, kAll };
+  // Takes in what was noted. A row is due once a sixteenth of its cells have changed, which bounds the cost per event
+  // however large the row is. Other stale rows wait their turn.
+  void update(Refresh refresh);
+
+  // Rows that are stale or whose lists wait to be published, oldest first.
+  std::size_t waiting() const { return waiting_.size(); }
+  // Refreshes the waiting rows from place `first` on, for about `work` pairs of cells. Returns the next place.
+  std::size_t refresh_waiting(std::size_t first, std::size_t end, std::int64_t work);
+  struct Taken {
+    std::size_t rows = 0;
+    std::vector<Id> to_publish;  // Their lists are exact until the next change.
+  };
+  // Takes at most `most` rows off the queue while `work` lasts.
+  Taken take_waiting(std::size_t most, std::int64_t& work);
+  // For a list that is published out of turn. Refreshes it if it is stale.
+  void take(Id row);
+  bool is_in_topic(Id row) const { return rows_[row].status.in_topic != 0; }
+  void republish_all();
+
+  // As of the last refresh.
+  std::span<const Neighbor> top(Id row) const {
+    const std::span<const Neighbor> entries = rows_[row].list.entries;
+    return entries.first(std::min(entries.size(), settings_.k));
+  }
+  // As of now, changing nothing.
+  std::vector<Neighbor> compute(Id row, std::size_t count, const std::function<bool(Id)>& accept);
+  const RowSums& sums(Id row) const { return totals_.sums[row]; }
+  std::size_t dense_rows() const { return dense_.count(); }
+
+  // Dense rows get this share of the spare memory.
+  void set_spare_share(double share) { spare_share_ = share; }
+  std::size_t resident_bytes() const;
+
+ private:
+  struct Row {
+    struct Status {
+      std::uint32_t changes : 29 = 0;  // Cells changed since the last refresh.
+      std::uint32_t stale : 1 = 0;
+      std::uint32_t unpublished : 1 = 0;  // The list has changed since it was published.
+      std::uint32_t in_topic : 1 = 0;     // What was published last was no tombstone.
+    };
+    RowSums sums;
+    Status status;
+    Shortlist<Neighbor> list;
+
+    void write(ByteWriter& out) const;
+    void read(ByteReader& in);
+    bool empty() const {
+      return sums.n == 0 && list.entries.empty() && (status.stale | status.unpublished | status.in_topic) == 0;
+    }
+    std::size_t heap_size() const { return heap_bytes(list.entries); }
+  };
+
+  void grow();
+  void net_changes();
+  void count_changes();
+  bool fits_narrow(Id row) const;
+  std::int64_t refresh_cost(Id row) const;
+  void enqueue(Id row);
+  void mark_stale(Id row);
+  void refresh(std::vector<Id>& rows);
+  void refresh_group(std::span<const Id> rows);
+  void adopt(Id row, const RankResult& result);
+  void add_holder(Id row, Id holder);
+  void index_holders();
+  bool mark_published(Id row);
+
+  const NeighborSettings& settings_;
+  const Matrix& matrix_;
+  Tables& tables_;
+  Workers& workers_;
+  std::size_t capacity_;  // Spare entries beyond k let scores sink without a rescan.
+
+  ResidentTable<Row> rows_;
+  SingleRecord queue_record_;
+  std::deque<Id> waiting_;
+  Hundredths least_value_ = 0, greatest_value_ = 0;
+
+  RowTotals totals_;
+  std::vector<float> bars_;  // The floor of each list, or infinity while it is stale.
+  std::vector<std::uint8_t> queued_;
+  // For each row, the lists that hold it, and some that no longer do.
+  std::vector<std::vector<Id>> holders_;
+  std::size_t holder_room_ = 0, entry_count_ = 0;
+  DenseRows dense_;
+  double spare_share_ = 1;
+
+  std::vector<LinkChange> changes_;
+  std::vector<Id> due_;
+  std::vector<RowRanker> rankers_;
+  std::vector<RankResult> results_;
+  std::vector<std::optional<DenseSums>> new_dense_;
+  IdMarks marks_;
+};
+
+}  // namespace freshet

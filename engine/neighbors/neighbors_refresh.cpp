@@ -1,0 +1,100 @@
+// Recomputing lists, and passing the new scores on to the other lists.
+#include "engine/neighbors/neighbors.h"
+
+namespace freshet {
+
+void Neighbors::refresh(std::vector<Id>& rows) {
+  if (rows.empty()) return;
+  std::ranges::sort(rows);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  // Bounds the memory of the results, and of the users that are read between two trims.
+  constexpr std::size_t kGroup = 256;
+  for (std::size_t first = 0; first < rows.size(); first += kGroup) {
+    refresh_group(std::span(rows).subspan(first, std::min(kGroup, rows.size() - first)));
+    tables_.trim();
+    dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
+  }
+  // Only now, or the later groups would make offers that the earlier ones have no need of.
+  for (Id row : rows) {
+    Row& refreshed = rows_.edit(row);
+    refreshed.status.stale = refreshed.status.changes = 0;
+    bars_[row] = refreshed.list.floor.score;
+  }
+  if (holder_room_ > 3 * entry_count_ + 4096) index_holders();
+}
+
+void Neighbors::refresh_group(std::span<const Id> rows) {
+  if (results_.size() < rows.size()) results_.resize(rows.size());
+  new_dense_.resize(results_.size());
+  workers_.for_each(rows.size(), 4, [&](std::size_t at, std::size_t worker) {
+    const Id row = rows[at];
+    RowRanker& ranker = rankers_[worker];
+    const DenseSums* dense = dense_.bring_up_to_date(row);
+    ranker.rank({row, capacity_, dense, rows_[row].list.entries, nullptr, bars_.data(), holders_[row]}, results_[at]);
+    if (dense == nullptr && 2 * ranker.pairs_visited() >= matrix_.rows() && dense_.wants(totals_.sums[row].n)) {
+      new_dense_[at] = ranker.copy_sums(fits_narrow(row));
+    }
+  });
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    adopt(rows[at], results_[at]);
+    if (results_[at].offers.capacity() > 1024) results_[at].offers = std::vector<Neighbor>();
+    if (new_dense_[at]) dense_.keep(rows[at], totals_.sums[rows[at]].n, *std::exchange(new_dense_[at], std::nullopt));
+  }
+}
+
+void Neighbors::adopt(Id row, const RankResult& result) {
+  Row& own = rows_.edit(row);
+  if (!std::ranges::equal(top(row), std::span(result.best).first(std::min(settings_.k, result.best.size())))) {
+    own.status.unpublished = 1;
+  }
+  marks_.reset(matrix_.rows());
+  for (const Neighbor& old : own.list.entries) marks_.insert(old.id);
+  for (const Neighbor& neighbor : result.best) {
+    if (!marks_.contains(neighbor.id)) add_holder(neighbor.id, row);
+  }
+  entry_count_ += result.best.size() - own.list.entries.size();
+  own.list.fill(result.best, capacity_);
+
+  // Every other holder has an offer, which shows whether it still is one.
+  marks_.reset(matrix_.rows());
+  for (const Neighbor& offer : result.offers) marks_.insert(offer.id);
+  std::erase_if(holders_[row], [this](Id holder) { return !marks_.insert(holder); });
+  const auto better = [this](const Neighbor& left, const Neighbor& right) { return matrix_.better(left, right); };
+  for (const Neighbor& offer : result.offers) {
+    Row& other = rows_.edit(offer.id);
+    entry_count_ -= other.list.entries.size();
+    const auto outcome = other.list.offer({row, offer.score, offer.support}, capacity_, better);
+    entry_count_ += other.list.entries.size();
+    if (outcome.held) add_holder(row, offer.id);
+    if (outcome.first_changed < settings_.k) {
+      other.status.unpublished = 1;
+      enqueue(offer.id);
+    }
+    if (!other.list.has_best(settings_.k)) mark_stale(offer.id);
+    if (other.status.stale == 0) bars_[offer.id] = other.list.floor.score;
+  }
+}
+
+void Neighbors::add_holder(Id row, Id holder) {
+  std::vector<Id>& holders = holders_[row];
+  holder_room_ -= holders.capacity();
+  reserve_one_more(holders);
+  holders.push_back(holder);
+  holder_room_ += holders.capacity();
+}
+
+void Neighbors::index_holders() {
+  for (std::vector<Id>& holders : holders_) holders = std::vector<Id>();
+  holder_room_ = 0;
+  for (Id row = 0; row < holders_.size(); ++row) {
+    for (const Neighbor& neighbor : rows_[row].list.entries) add_holder(neighbor.id, row);
+  }
+}
+
+std::vector<Neighbor> Neighbors::compute(Id row, std::size_t count, const std::function<bool(Id)>& accept) {
+  RankResult result;
+  rankers_.front().rank({row, count, dense_.find(row), {}, accept ? &accept : nullptr}, result);
+  return std::move(result.best);
+}
+
+}  // namespace freshet

@@ -1,0 +1,213 @@
+#include "engine/neighbors/row_ranker.h"
+
+#include "engine/neighbors/kernels.h"
+
+namespace freshet {
+
+void RowTotals::grow(std::size_t rows) {
+  sums.resize(rows);
+  sizes.resize(rows);
+  norms.resize(rows);
+}
+
+void RowTotals::set(Id row, const RowSums& row_sums) {
+  sums[row] = row_sums;
+  sizes[row] = static_cast<float>(row_sums.n);
+  norms[row] = std::sqrt(static_cast<float>(row_sums.squares));
+}
+
+RowTotals count_rows(const Matrix& matrix, std::size_t links, Similarity similarity) {
+  RowTotals totals;
+  totals.grow(matrix.rows());
+  CellScratch scratch;
+  for (Id link = 0; link < links; ++link) {
+    for (const Cell& cell : matrix.cells_of(link, scratch)) {
+      if (counts_in(similarity, cell)) totals.sums[cell.id].add(cell.value, +1);
+    }
+  }
+  for (Id row = 0; row < matrix.rows(); ++row) totals.set(row, totals.sums[row]);
+  return totals;
+}
+
+// One pass over a row. A cheap estimate rules out most ids; the rest get their exact score.
+template <class Kernel, class Int>
+class RowRanker::Scan {
+ public:
+  Scan(const RowRanker& ranker, const RankRequest& request, const std::vector<Int>& sums, RankResult& result)
+      : ranker_(ranker),
+        request_(request),
+        sums_(sums.data()),
+        length_(std::min(sums.size() / Kernel::kSums, ranker.totals_.sums.size())),
+        result_(result),
+        // No list needs to hear of a row that may not stand in it, unless it holds the row already.
+        bars_(ranker.matrix_.eligible(request.row) ? request.bars : nullptr) {
+    result.best.clear();
+    result.offers.clear();
+    if (request.likely.size() != request.count) return;
+    cutoff_ = INFINITY;
+    for (const Neighbor& likely : request.likely)
+      cutoff_ = std::min(cutoff_, accepts(likely.id) ? exact(likely.id).score : 0);
+  }
+
+  void over(std::span<const Id> ids) {
+    const Filter filter = make_filter();
+    for (Id id : ids) {
+      if (filter.passes(id, bars_ == nullptr ? cutoff_ : std::min(cutoff_, bars_[id]))) consider(id);
+    }
+    finish();
+  }
+
+  void over_all() {
+    constexpr std::size_t kBlock = 256;
+    const Filter filter = make_filter();
+    const float* const bars = bars_;
+    for (std::size_t first = 0; first < length_; first += kBlock) {
+      const std::size_t size = std::min(kBlock, length_ - first);
+      const float cutoff = cutoff_;
+      std::array<std::uint8_t, kBlock> passed{};
+      if (bars == nullptr) {
+        for (std::size_t at = 0; at < size; ++at) passed[at] = filter.passes(first + at, cutoff);
+      } else {
+        for (std::size_t at = 0; at < size; ++at)
+          passed[at] = filter.passes(first + at, bars[first + at] < cutoff ? bars[first + at] : cutoff);
+      }
+      for (std::size_t at = 0; at < size; at += 8) {
+        std::uint64_t eight = 0;
+        std::memcpy(&eight, &passed[at], sizeof eight);
+        for (; eight != 0; eight &= eight - 1) consider(static_cast<Id>(first + at + std::countr_zero(eight) / 8));
+      }
+    }
+    finish();
+  }
+
+ private:
+  // Plain values only, so that the compiler sees that the scan cannot change them.
+  struct Filter {
+    const Int* sums;
+    const float *sizes, *norms;
+    RowScale own;
+    float shrink, min_support;
+
+    // Whether the score may reach the bar. Without branches, so that it vectorises.
+    bool passes(std::size_t id, float bar) const {
+      const Int* pair = sums + id * Kernel::kSums;
+      const auto support = static_cast<float>(pair[0]);
+      const Fraction estimate = Kernel::estimate(pair, own, {sizes[id], norms[id]});
+      const int reaches = estimate.above * support * 1.0001F >= bar * estimate.below * (support + shrink);
+      return (reaches & static_cast<int>(support >= min_support) & static_cast<int>(estimate.above > 0)) != 0;
+    }
+  };
+
+  Filter make_filter() const {
+    const RowTotals& totals = ranker_.totals_;
+    return {sums_,
+            totals.sizes.data(),
+            totals.norms.data(),
+            {totals.sizes[request_.row], totals.norms[request_.row]},
+            static_cast<float>(ranker_.settings_.shrink),
+            static_cast<float>(ranker_.settings_.min_support)};
+  }
+
+  bool accepts(Id id) const {
+    return ranker_.matrix_.eligible(id) && (request_.accept == nullptr || (*request_.accept)(id));
+  }
+
+  Neighbor exact(Id id) const {
+    const Int* pair = sums_ + id * Kernel::kSums;
+    if (id >= length_ || id == request_.row || pair[0] < static_cast<Int>(ranker_.settings_.min_support)) return {id};
+    const std::vector<RowSums>& totals = ranker_.totals_.sums;
+    const double score =
+        score_of(Kernel::kSimilarity, Kernel::expand(pair), totals[request_.row], totals[id], ranker_.settings_.shrink);
+    return {id, static_cast<float>(std::max(score, 0.0)), static_cast<std::uint32_t>(pair[0])};
+  }
+
+  void consider(Id id) {
+    const Neighbor neighbor = exact(id);
+    if (neighbor.score <= 0) return;
+    if (bars_ != nullptr && neighbor.score >= bars_[id]) result_.offers.push_back(neighbor);
+    if (neighbor.score < cutoff_ || !accepts(id)) return;
+    result_.best.push_back(neighbor);
+    if (result_.best.size() < 3 * request_.count) return;
+    keep_best();
+    cutoff_ = result_.best.back().score;
+  }
+
+  auto order() const {
+    return
+        [&matrix = ranker_.matrix_](const Neighbor& left, const Neighbor& right) { return matrix.better(left, right); };
+  }
+
+  // Leaves the worst of them last.
+  void keep_best() {
+    std::nth_element(result_.best.begin(), result_.best.begin() + (request_.count - 1), result_.best.end(), order());
+    result_.best.resize(request_.count);
+  }
+
+  void finish() {
+    if (result_.best.size() > request_.count + request_.count / 2) keep_best();
+    std::sort(result_.best.begin(), result_.best.end(), order());
+    result_.best.resize(std::min(result_.best.size(), request_.count));
+
+    std::vector<Neighbor>& offers = result_.offers;
+    for (Id holder : request_.holders) {
+      if (request_.bars[holder] != INFINITY) offers.push_back(bars_ == nullptr ? Neighbor{holder} : exact(holder));
+    }
+    std::sort(offers.begin(), offers.end(),
+              [](const Neighbor& left, const Neighbor& right) { return left.id < right.id; });
+    offers.erase(std::unique(offers.begin(), offers.end()), offers.end());
+  }
+
+  const RowRanker& ranker_;
+  const RankRequest& request_;
+  const Int* sums_;
+  std::size_t length_;
+  RankResult& result_;
+  const float* bars_;
+  float cutoff_ = 0;  // At least `count` accepted ids reach it.
+};
+
+template <class Kernel>
+void RowRanker::recompute(Id row) {
+  for (Id id : std::span(touched_.data(), touched_count_)) std::fill_n(&sums_[id * Kernel::kSums], Kernel::kSums, 0);
+  sums_.resize(matrix_.rows() * Kernel::kSums);
+  touched_.resize(matrix_.rows() + 1);
+  touched_count_ = pairs_visited_ = 0;
+  if (totals_.sums[row].n == 0) return;
+  matrix_.for_each_link(row, cell_scratch_, [this, row](std::span<const Cell> cells) {
+    const auto own = std::ranges::find(cells, row, &Cell::id);
+    if (own == cells.end() || !counts_in(Kernel::kSimilarity, *own)) return;
+    const Hundredths value = own->value;
+    std::int64_t* const sums = sums_.data();
+    Id* next_touched = touched_.data() + touched_count_;
+    for (const Cell cell : cells) {
+      if (!counts_in(Kernel::kSimilarity, cell)) continue;
+      std::int64_t* const pair = sums + cell.id * Kernel::kSums;
+      *next_touched = cell.id;
+      next_touched += static_cast<int>(pair[0] == 0);
+      const auto terms = Kernel::terms(value, cell.value);
+      for (std::size_t at = 0; at < Kernel::kSums; ++at) pair[at] += terms[at];
+    }
+    touched_count_ = next_touched - touched_.data();
+    pairs_visited_ += cells.size();
+  });
+}
+
+void RowRanker::rank(const RankRequest& request, RankResult& result) {
+  with_kernel(settings_.similarity, [&]<class Kernel>(Kernel) {
+    if (request.dense != nullptr) {
+      std::visit(
+          [&]<class Int>(const std::vector<Int>& sums) { Scan<Kernel, Int>(*this, request, sums, result).over_all(); },
+          *request.dense);
+      return;
+    }
+    recompute<Kernel>(request.row);
+    Scan<Kernel, std::int64_t>(*this, request, sums_, result).over({touched_.data(), touched_count_});
+  });
+}
+
+DenseSums RowRanker::copy_sums(bool narrow) const {
+  if (narrow) return std::vector<std::int32_t>(sums_.begin(), sums_.end());
+  return sums_;
+}
+
+}  // namespace freshet

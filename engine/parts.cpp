@@ -1,0 +1,198 @@
+#include "engine/parts.h"
+
+namespace freshet {
+namespace {
+
+void erase_stored(Store& store, std::initializer_list<TableTag> tags) {
+  for (TableTag tag : tags) {
+    store.scan(std::string(1, static_cast<char>(tag)),
+               [&](std::string_view key, std::string_view) { store.stage(key, std::nullopt); });
+  }
+}
+
+}  // namespace
+
+EngineParts::EngineParts(EngineSettings engine_settings, Store& store, Workers& engine_workers,
+                         const EngineOptions& options, OpeningPlan plan)
+    : settings(std::move(engine_settings)),
+      workers(engine_workers),
+      tables(store),
+      manifest(std::move(plan.manifest)),
+      manifest_record(tables, TableTag::kManifest, [this](ByteWriter& out) { manifest.write(out); }),
+      cells(settings, tables, *this, plan.rebuild),
+      item_matrix(cells),
+      item_neighbors(settings.neighbors, item_matrix, tables, workers,
+                     {TableTag::kItemNeighbors, TableTag::kItemNeighborsQueue}, plan.rebuild),
+      trending(cells, settings.recommend.trending_half_life, tables, plan.rebuild) {
+  tables.set_memory(options.memory_bytes, [this] { return resident_bytes(); });
+  if (options.cache_bytes) tables.set_cache_budget(*options.cache_bytes);
+  if (keeps_recommendation_models(settings)) {
+    followers.emplace(tables, workers, plan.rebuild).grow(cells.catalog().size());
+  } else if (plan.rebuild) {
+    erase_stored(store, {TableTag::kFollowers});
+  }
+  if (plan.rebuild) rebuild(options.progress);
+  open_user_neighbors(plan.rebuild);
+  open_ncf(options);
+  if (plan.rebuild) {
+    find_what_ended();
+    // Recommendations made meanwhile would have no neighbours to go on.
+    if (options.progress) options.progress("ranking the neighbours", 0, 1);
+    if (reads_item_neighbors(settings)) item_neighbors.update(Neighbors::Refresh::kAll);
+    if (user_neighbors) user_neighbors->update(Neighbors::Refresh::kAll);
+    if (options.progress) options.progress("ranking the neighbours", 1, 1);
+  }
+  const auto address = [](auto& model) { return model ? &*model : nullptr; };
+  recommender.emplace(
+      RankingSources{&cells, &item_neighbors, address(user_neighbors), address(followers), &trending, address(ncf)},
+      settings.recommend, tables, workers);
+  tables.trim();
+}
+
+void EngineParts::rebuild(const ReportProgress& progress) {
+  rebuilding_ = true;
+  cells.rebuild([&](std::string_view task, std::uint64_t done, std::uint64_t total) {
+    if (item_neighbors.noted() > 100'000) item_neighbors.update(Neighbors::Refresh::kNothing);
+    if (done % 4096 == 0) trending.update();
+    if (progress) progress(task, done, total);
+  });
+  rebuilding_ = false;
+  item_neighbors.update(Neighbors::Refresh::kNothing);
+  trending.update();
+  if (followers) followers->update();
+  for (ItemId item = 0; item < cells.catalog().size(); ++item) changes.removed_items.push_back(item);
+}
+
+void EngineParts::open_user_neighbors(bool rebuilding) {
+  if (!reads_user_neighbors(settings)) {
+    if (rebuilding) erase_stored(tables.store(), {TableTag::kUserNeighbors, TableTag::kUserNeighborsQueue});
+    return;
+  }
+  user_matrix.emplace(cells);
+  user_neighbors.emplace(settings.neighbors, *user_matrix, tables, workers,
+                         Neighbors::Tags{TableTag::kUserNeighbors, TableTag::kUserNeighborsQueue}, rebuilding);
+  item_neighbors.set_spare_share(0.5);
+  user_neighbors->set_spare_share(0.5);
+  for (ItemId item = 0; rebuilding && item < user_matrix->links(); ++item) {
+    for (const Cell& cell : user_matrix->newest(item)) user_neighbors->note(item, cell, +1);
+    if (user_neighbors->noted() > 100'000) user_neighbors->update(Neighbors::Refresh::kNothing);
+  }
+}
+
+void EngineParts::open_ncf(const EngineOptions& options) {
+  if (settings.ncf.model == NcfModel::kOff) return Ncf::discard_stored(tables);
+  ncf.emplace(settings.ncf, tables, workers, lessons);
+  ncf->grow(lessons.item_count());
+  if (!ncf->is_fresh() || cells.live_cells() == 0) return;
+  if (options.notice)
+    options.notice("the state has no NCF model of this shape; training a new one on the stored cells");
+  ncf->train(1, [&](const EpochReport& report) {
+    if (options.progress) options.progress("training NCF", report.users_done, report.users);
+  });
+}
+
+void EngineParts::apply(const Batch& batch) {
+  borrowed_user_matrix.reset();
+  if (followers) learn_to_rank(batch.events);
+  seq += batch.records;
+  cells.apply(batch.events);
+  update_neighbors();
+  trending.update();
+  if (followers) followers->update();
+  if (ncf) {
+    ncf->grow(lessons.item_count());
+    ncf->learn(lessons.take_examples());
+  }
+  find_what_ended();
+}
+
+// The ranker must see a choice as it looked before it was made.
+void EngineParts::learn_to_rank(std::span<const Event> events) {
+  const std::size_t wanted = recommender->lessons_wanted(events.size());
+  std::vector<Choice> choices;
+  for (std::size_t lesson = 0; lesson < wanted; ++lesson) {
+    const Event& event = events[lesson * events.size() / wanted];
+    const ItemId item = cells.catalog().find(event.item);
+    if (event.action != Action::kInteract || item == kNoId || settings.types.weight(event.type) == 0) continue;
+    choices.push_back({cells.find_user(event.user), item, event.time.value_or(cells.newest_time())});
+  }
+  recommender->learn(choices);
+}
+
+void EngineParts::update_neighbors() {
+  const auto refresh =
+      settings.neighbor_pace == NeighborPace::kEveryRound ? Neighbors::Refresh::kAll : Neighbors::Refresh::kDue;
+  item_neighbors.update(reads_item_neighbors(settings) ? refresh : Neighbors::Refresh::kNothing);
+  if (!user_neighbors) return;
+  user_matrix->update([this](ItemId item, const Cell& cell, int sign) { user_neighbors->note(item, cell, sign); });
+  user_neighbors->update(refresh);
+}
+
+void EngineParts::find_what_ended() {
+  std::size_t seen = 0;
+  for (UserId user : cells.touched_users()) {
+    if (++seen % 1024 == 0) tables.trim();
+    if (cells.user(user).history.cell_count() > 0) continue;
+    changes.users_without_cells.push_back(user);
+    if (ncf) ncf->forget_user(user);
+  }
+  std::erase_if(changes.removed_items, [this](ItemId item) { return cells.catalog().eligible(item); });
+  for (ItemId item : changes.removed_items) {
+    if (ncf && cells.catalog().totals(item).users == 0) ncf->forget_item(item);
+  }
+}
+
+void EngineParts::release(UserId user) {
+  if (user_matrix) user_matrix->forget_name(user);
+  cells.release_if_empty(user);
+}
+
+void EngineParts::end_round() {
+  cells.clear_touched();
+  changes.new_cells.clear();
+  changes.users_without_cells.clear();
+  changes.availability.clear();
+  changes.removed_items.clear();
+  tables.trim();
+}
+
+void EngineParts::item_added(ItemId /*item*/) {
+  trending.grow();
+  if (followers) followers->grow(cells.catalog().size());
+}
+
+void EngineParts::cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) {
+  if (after) trending.count(*after, +1);
+  if (before) trending.count(*before, -1);
+  if (rebuilding_) return;
+  const ItemId item = before ? before->id : after->id;
+  if (!before && !after->disliked()) {
+    changes.new_cells.push_back({user, item});
+    if (cells.user(user).history.cell_count() == 1) trending.note_first_choice(item);
+  }
+  if (before && cells.catalog().totals(item).users == 0) changes.removed_items.push_back(item);
+  if (user_matrix) user_matrix->note(user, item, after);
+  if (ncf) lessons.note(user, before, after);
+}
+
+void EngineParts::recent_changed(UserId user, std::span<const Cell> recent, std::size_t at, int sign) {
+  item_neighbors.note(user, recent[at], sign);
+  if (followers) followers->note(recent, at, sign);
+}
+
+void EngineParts::availability_changed(ItemId item) {
+  changes.availability.push_back(item);
+  changes.removed_items.push_back(item);
+  item_neighbors.note_eligibility(item);
+  trending.note_eligibility(item);
+}
+
+std::size_t EngineParts::resident_bytes() const {
+  constexpr std::size_t kScratchPerItem = 16;  // Each worker's marks and places.
+  std::size_t bytes = cells.catalog().index_bytes() + item_neighbors.resident_bytes() +
+                      workers.count() * kScratchPerItem * cells.catalog().size();
+  if (user_neighbors) bytes += user_matrix->resident_bytes() + user_neighbors->resident_bytes();
+  return bytes;
+}
+
+}  // namespace freshet

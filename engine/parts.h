@@ -1,0 +1,67 @@
+#pragma once
+
+#include "engine/cell_lessons.h"
+#include "engine/manifest.h"
+#include "engine/neighbors/user_matrix.h"
+#include "engine/ranking/recommender.h"
+
+namespace freshet {
+
+// What the present round has done, for the publisher.
+struct RoundChanges {
+  std::vector<Example> new_cells;
+  std::vector<UserId> users_without_cells;
+  std::vector<ItemId> availability;
+  std::vector<ItemId> removed_items;  // No longer eligible.
+};
+
+// The cells and every model, and the routes by which signed changes reach them.
+struct EngineParts final : private CellObserver {
+  EngineParts(EngineSettings engine_settings, Store& store, Workers& engine_workers, const EngineOptions& options,
+              OpeningPlan plan);
+
+  // Brings the cells and the models up to date, and fills `changes`.
+  void apply(const Batch& batch);
+  // Once nothing more is to be published about a user who has no cells.
+  void release(UserId user);
+  void end_round();
+  std::size_t resident_bytes() const;
+
+  const EngineSettings settings;
+  Workers& workers;
+  Tables tables;
+  Manifest manifest;
+  std::uint64_t& seq = manifest.seq;
+  SingleRecord manifest_record;
+
+  Interactions cells;
+  ItemMatrix item_matrix;
+  Neighbors item_neighbors;
+  std::optional<UserMatrix> user_matrix;
+  std::optional<Neighbors> user_neighbors;
+  // Made for a query while user neighbours are off. Its answer points into it, so it stays until the next round.
+  std::optional<UserMatrix> borrowed_user_matrix;
+  Trending trending;
+  std::optional<Followers> followers;
+  CellLessons lessons{cells};
+  std::optional<Ncf> ncf;
+  std::optional<Recommender> recommender;  // Always there once the parts are open.
+  RoundChanges changes;
+
+ private:
+  void rebuild(const ReportProgress& progress);
+  void open_user_neighbors(bool rebuilding);
+  void open_ncf(const EngineOptions& options);
+  void learn_to_rank(std::span<const Event> events);
+  void update_neighbors();
+  void find_what_ended();
+
+  void item_added(ItemId item) override;
+  void cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) override;
+  void recent_changed(UserId user, std::span<const Cell> recent, std::size_t at, int sign) override;
+  void availability_changed(ItemId item) override;
+
+  bool rebuilding_ = false;
+};
+
+}  // namespace freshet

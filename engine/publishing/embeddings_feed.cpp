@@ -1,0 +1,59 @@
+#include "engine/publishing/embeddings_feed.h"
+
+#include "engine/base/random.h"
+
+namespace freshet {
+
+EmbeddingsFeed::EmbeddingsFeed(EngineParts& parts)
+    : parts_(parts),
+      shown_(parts.tables, TableTag::kShownEmbeddingLists),
+      record_(parts.tables, TableTag::kEmbeddingsFeed, [this](ByteWriter& out) {
+        out.put(cursor_);
+        out.put(turns_owed_);
+      }) {
+  shown_.load();
+  record_.load([this](ByteReader& in) {
+    in.get(cursor_);
+    in.get(turns_owed_);
+  });
+}
+
+void EmbeddingsFeed::republish_all() {
+  for (ItemId item = 0; item < shown_.size(); ++item) {
+    if (!shown_[item].empty()) shown_.edit(item).digest = 1;  // Matches no list, nor the lack of one.
+  }
+  note_change();
+}
+
+void EmbeddingsFeed::publish_waiting(std::size_t most, ListSink& sink) {
+  while (most > 0 && turns_owed_ > 0) {
+    std::vector<ItemId> items(std::min<std::size_t>({most, turns_owed_, kListsPerGroup}));
+    for (ItemId& item : items) item = cursor_ = (cursor_ + 1) % static_cast<ItemId>(parts_.cells.catalog().size());
+    most -= items.size();
+    turns_owed_ -= static_cast<ItemId>(items.size());
+    publish(items, false, sink);
+  }
+}
+
+void EmbeddingsFeed::publish(std::span<const ItemId> items, bool even_if_same, ListSink& sink) {
+  const Catalog& catalog = parts_.cells.catalog();
+  shown_.grow(catalog.size());
+  if (parts_.ncf) parts_.ncf->prepare_retrieval();
+  std::vector<std::vector<Pick>> picks(items.size());
+  std::vector<NcfQuery> scratch(parts_.workers.count());
+  const Ncf::Accept eligible = [&](ItemId other) { return catalog.eligible(other); };
+  parts_.workers.for_each(items.size(), 4, [&](std::size_t at, std::size_t worker) {
+    pick_embedding_neighbors(parts_, items[at], parts_.settings.neighbors.k, eligible, scratch[worker], picks[at]);
+  });
+  std::vector<List> lists;
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    std::uint64_t digest = 0;
+    for (const Pick& pick : picks[at]) digest = Random{digest + pick.item}.next();
+    if (digest == shown_[items[at]].digest && !even_if_same) continue;
+    shown_.edit(items[at]).digest = digest;
+    make_pick_list(parts_, ListKind::kEmbeddingNeighbors, catalog.name(items[at]), picks[at], lists.emplace_back());
+  }
+  sink.publish(lists);
+}
+
+}  // namespace freshet

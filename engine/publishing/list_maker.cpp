@@ -1,0 +1,46 @@
+#include "engine/publishing/list_maker.h"
+
+namespace freshet {
+
+void start_list(const EngineParts& parts, ListKind kind, std::string_view id, List& list) {
+  list.kind = kind;
+  list.id = id;
+  list.seq = parts.seq;
+  list.entries.clear();
+  list.unavailable = false;
+}
+
+void make_neighbor_list(const EngineParts& parts, ListKind kind, const Matrix& matrix, Id row,
+                        std::span<const Neighbor> neighbors, List& list) {
+  start_list(parts, kind, matrix.name(row), list);
+  for (const Neighbor& neighbor : neighbors)
+    list.entries.push_back({matrix.name(neighbor.id), neighbor.score, neighbor.support});
+}
+
+void make_pick_list(const EngineParts& parts, ListKind kind, std::string_view id, std::span<const Pick> picks,
+                    List& list) {
+  start_list(parts, kind, id, list);
+  const Catalog& catalog = parts.cells.catalog();
+  for (const Pick& pick : picks) {
+    ListEntry& entry = list.entries.emplace_back(ListEntry{catalog.name(pick.item), pick.score, 0, pick.reason});
+    for (std::size_t at = 0; at < pick.because.size() && pick.because[at] != kNoId; ++at)
+      entry.because[at] = catalog.name(pick.because[at]);
+  }
+}
+
+void make_unavailable_record(const EngineParts& parts, std::string_view item, List& list) {
+  start_list(parts, ListKind::kUnavailable, item, list);
+  const ItemId id = parts.cells.catalog().find(item);
+  list.unavailable = id != kNoId && !parts.cells.catalog().available(id);
+}
+
+void pick_embedding_neighbors(const EngineParts& parts, ItemId item, std::size_t count, const Ncf::Accept& accept,
+                              NcfQuery& scratch, std::vector<Pick>& picks) {
+  picks.clear();
+  if (!parts.ncf || parts.cells.catalog().totals(item).users == 0) return;
+  std::vector<ScoredItem> similar;
+  parts.ncf->similar_items(item, count, scratch, accept, similar);
+  for (const ScoredItem& found : similar) picks.push_back({found.item, found.score});
+}
+
+}  // namespace freshet

@@ -1,0 +1,52 @@
+#include "engine/publishing/neighbors_feed.h"
+
+namespace freshet {
+namespace {
+
+// A few milliseconds.
+constexpr std::int64_t kWorkPerSweepStep = 400'000;
+
+}  // namespace
+
+void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink) {
+  while (credit > 0 && neighbors_.waiting() > 0) publish_group(kListsPerGroup, credit, sink);
+  credit = std::min<std::int64_t>(credit, 0);
+}
+
+// Returns how many rows it took off the queue.
+std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink) {
+  const Neighbors::Taken taken = neighbors_.take_waiting(most, credit);
+  if (parts_.settings.publishes(kind_)) publish(taken.to_publish, sink);
+  return taken.rows;
+}
+
+void NeighborsFeed::publish_now(Id row, ListSink& sink) {
+  neighbors_.take(row);
+  publish({&row, 1}, sink);
+}
+
+void NeighborsFeed::publish(std::span<const Id> rows, ListSink& sink) {
+  parts_.workers.for_each(rows.size(), 64, [&](std::size_t at, std::size_t) {
+    make_neighbor_list(parts_, kind_, matrix_, rows[at], neighbors_.top(rows[at]), lists_[at]);
+  });
+  sink.publish(std::span(lists_).first(rows.size()));
+}
+
+void NeighborsFeed::begin_sweep() {
+  sweep_rows_ = neighbors_.waiting();
+  sweep_refreshed_ = 0;
+}
+
+bool NeighborsFeed::sweep_step(ListSink& sink) {
+  sweep_rows_ = std::min(sweep_rows_, neighbors_.waiting());
+  if (sweep_rows_ == 0) return false;
+  std::int64_t credit = kWorkPerSweepStep;
+  if (sweep_refreshed_ < sweep_rows_) {
+    sweep_refreshed_ = neighbors_.refresh_waiting(sweep_refreshed_, sweep_rows_, credit);
+  } else {
+    sweep_rows_ -= publish_group(std::min(kListsPerGroup, sweep_rows_), credit, sink);
+  }
+  return true;
+}
+
+}  // namespace freshet

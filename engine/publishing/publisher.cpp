@@ -1,0 +1,212 @@
+#include "engine/publishing/publisher.h"
+
+namespace freshet {
+namespace {
+
+// What one event pays towards waiting neighbour lists, in pairs of cells: an eighth of the cost of publishing one.
+constexpr std::int64_t kCreditPerEvent = 256;
+constexpr std::size_t kListsPerSweepStep = 64, kLooksPerSweepStep = 2048;
+
+}  // namespace
+
+Publisher::Publisher(EngineParts& parts)
+    : parts_(parts),
+      recommendations_(parts),
+      embeddings_(parts),
+      record_(parts.tables, TableTag::kPublisher, [this](ByteWriter& out) {
+        out.put(credits_);
+        out.put(trending_is_owed_);
+        out.put_all(shown_trending_);
+        out.put_all(availability_changes_);
+      }) {
+  if (reads_item_neighbors(parts.settings))
+    neighbors_[0].emplace(parts, ListKind::kItemNeighbors, parts.item_neighbors, parts.item_matrix);
+  if (parts.user_neighbors)
+    neighbors_[1].emplace(parts, ListKind::kUserNeighbors, *parts.user_neighbors, *parts.user_matrix);
+  record_.load([this](ByteReader& in) {
+    in.get(credits_);
+    in.get(trending_is_owed_);
+    in.get_all(shown_trending_);
+    in.get_all(availability_changes_);
+  });
+}
+
+bool Publisher::publishes(ListKind kind) const {
+  return kind == ListKind::kUnavailable ? !parts_.settings.published_kinds.empty() : parts_.settings.publishes(kind);
+}
+
+NeighborsFeed* Publisher::feed_of(ListKind kind) {
+  std::optional<NeighborsFeed>& feed = neighbors_[kind == ListKind::kItemNeighbors ? 0 : 1];
+  return feed ? &*feed : nullptr;
+}
+
+void Publisher::publish_round(std::size_t events, ListSink& sink) {
+  const RoundChanges& changes = parts_.changes;
+  availability_changes_.insert(availability_changes_.end(), changes.availability.begin(), changes.availability.end());
+  publish_availability(sink);
+  for (ItemId item : changes.removed_items) recommendations_.note_removed(item);
+  if (publishes(ListKind::kRecommendations)) {
+    count_hits();
+    recommendations_.publish_round(parts_.cells.touched_users(), events, sink);
+  }
+  publish_trending(false, sink);
+  let_go(&sink);
+
+  const bool every_round = parts_.settings.neighbor_pace == NeighborPace::kEveryRound;
+  for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
+    credits_[axis] = every_round ? INT64_MAX : credits_[axis] + kCreditPerEvent * static_cast<std::int64_t>(events);
+    if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink);
+    credits_[axis] = std::min<std::int64_t>(credits_[axis], 0);
+  }
+  if (publishes(ListKind::kEmbeddingNeighbors) && events > 0) {
+    embeddings_.note_change();
+    constexpr std::uint64_t kEventsPerTurn = 32;
+    embeddings_.publish_waiting(every_round ? SIZE_MAX : (parts_.seq % kEventsPerTurn + events) / kEventsPerTurn, sink);
+  }
+}
+
+void Publisher::count_hits() {
+  for (const Example& choice : parts_.changes.new_cells) {
+    const bool hit = recommendations_.has_list(choice.user) ? recommendations_.shows(choice.user, choice.item)
+                                                            : std::ranges::count(shown_trending_, choice.item) > 0;
+    hits_ += static_cast<std::uint64_t>(hit);
+    if (++choices_ % 1024 == 0) parts_.tables.trim();
+  }
+}
+
+void Publisher::publish_availability(ListSink& sink) {
+  std::ranges::sort(availability_changes_);
+  availability_changes_.erase(std::unique(availability_changes_.begin(), availability_changes_.end()),
+                              availability_changes_.end());
+  List record;
+  for (ItemId item : std::exchange(availability_changes_, {})) {
+    make_unavailable_record(parts_, parts_.cells.catalog().name(item), record);
+    if (publishes(ListKind::kUnavailable)) sink.publish({&record, 1});
+  }
+}
+
+// Its scores move with every event, so it is published when its items or their order change.
+void Publisher::publish_trending(bool even_if_same, ListSink& sink) {
+  const bool owed = std::exchange(trending_is_owed_, false);
+  if (!publishes(ListKind::kTrending)) return;
+  std::vector<Pick> picks;
+  parts_.recommender->trending(parts_.settings.recommend.k, nullptr, picks);
+  const bool same = std::ranges::equal(shown_trending_, picks, {}, {}, &Pick::item);
+  if (same && !even_if_same && (!owed || picks.empty())) return;
+  shown_trending_.resize(picks.size());
+  std::ranges::transform(picks, shown_trending_.begin(), &Pick::item);
+  List list;
+  make_pick_list(parts_, ListKind::kTrending, kTrendingId, picks, list);
+  sink.publish({&list, 1});
+}
+
+// A tombstone needs the user's name, so it cannot wait its turn: the name goes at the end of this round.
+void Publisher::let_go(ListSink* sink) {
+  std::size_t released = 0;
+  for (UserId user : parts_.changes.users_without_cells) {
+    recommendations_.forget(user);
+    if (sink != nullptr && publishes(ListKind::kUserNeighbors) && parts_.user_neighbors->is_in_topic(user))
+      neighbors_[1]->publish_now(user, *sink);
+    parts_.release(user);
+    if (++released % 1024 == 0) parts_.tables.trim();
+  }
+}
+
+void Publisher::begin_sweep() {
+  for (std::optional<NeighborsFeed>& feed : neighbors_) {
+    if (feed) feed->begin_sweep();
+  }
+  // Bounded, so that neighbour lists have their turn again soon, and a trickle of events does not keep a core busy.
+  constexpr std::size_t kRecommendationSteps = 128, kEmbeddingSteps = 8;
+  sweep_recommendations_ = publishes(ListKind::kRecommendations) ? kRecommendationSteps : 0;
+  sweep_embeddings_ = publishes(ListKind::kEmbeddingNeighbors) ? kEmbeddingSteps : 0;
+}
+
+bool Publisher::sweep_step(ListSink& sink) {
+  publish_availability(sink);
+  if (trending_is_owed_) publish_trending(false, sink);
+  bool worked = false;
+  if (sweep_recommendations_ > 0 && recommendations_.waiting() > 0) {
+    --sweep_recommendations_;
+    recommendations_.publish_waiting(kListsPerSweepStep, kLooksPerSweepStep, sink);
+    worked = true;
+  }
+  for (std::optional<NeighborsFeed>& feed : neighbors_) {
+    if (feed && feed->sweep_step(sink)) return true;
+  }
+  if (sweep_embeddings_ > 0 && embeddings_.waiting() > 0) {
+    --sweep_embeddings_;
+    embeddings_.publish_waiting(kListsPerSweepStep, sink);
+    worked = true;
+  }
+  return worked;
+}
+
+void Publisher::settle(ListSink& sink) {
+  publish_availability(sink);
+  publish_trending(false, sink);
+  for (std::optional<NeighborsFeed>& feed : neighbors_) {
+    if (!feed) continue;
+    feed->neighbors().update(Neighbors::Refresh::kAll);
+    std::int64_t unlimited = INT64_MAX;
+    feed->publish_waiting(unlimited, sink);
+  }
+  while (publishes(ListKind::kRecommendations) && recommendations_.waiting() > 0) {
+    recommendations_.publish_waiting(kListsPerGroup, kLooksPerSweepStep, sink);
+    parts_.tables.trim();
+  }
+  if (publishes(ListKind::kEmbeddingNeighbors)) embeddings_.publish_waiting(SIZE_MAX, sink);
+}
+
+std::size_t Publisher::waiting() const {
+  std::size_t lists = availability_changes_.size() + static_cast<std::size_t>(trending_is_owed_);
+  for (const std::optional<NeighborsFeed>& feed : neighbors_) lists += feed ? feed->neighbors().waiting() : 0;
+  if (publishes(ListKind::kRecommendations)) lists += recommendations_.waiting();
+  if (publishes(ListKind::kEmbeddingNeighbors)) lists += embeddings_.waiting();
+  return lists;
+}
+
+void Publisher::republish_all() {
+  for (std::optional<NeighborsFeed>& feed : neighbors_) {
+    if (feed) feed->neighbors().republish_all();
+  }
+  recommendations_.republish_all();
+  embeddings_.republish_all();
+  trending_is_owed_ = true;
+  for (ItemId item = 0; item < parts_.cells.catalog().size(); ++item) {
+    if (!parts_.cells.catalog().available(item)) availability_changes_.push_back(item);
+  }
+}
+
+void Publisher::publish_tombstone(const ListKey& key, ListSink& sink) {
+  List tombstone;
+  start_list(parts_, key.kind, key.id, tombstone);
+  sink.publish({&tombstone, 1});
+}
+
+void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
+  std::vector<UserId> users;
+  for (const ListKey& key : keys) {
+    parts_.tables.trim();
+    const bool of_user = key.kind == ListKind::kUserNeighbors || key.kind == ListKind::kRecommendations;
+    const Id id = key.kind == ListKind::kTrending ? (key.id == kTrendingId ? 0 : kNoId)
+                  : of_user                       ? parts_.cells.find_user(key.id)
+                                                  : parts_.cells.catalog().find(key.id);
+    if (id == kNoId || !publishes(key.kind) || (of_user && parts_.cells.user(id).history.cell_count() == 0)) {
+      publish_tombstone(key, sink);
+      continue;
+    }
+    switch (key.kind) {
+      case ListKind::kItemNeighbors:
+      case ListKind::kUserNeighbors: feed_of(key.kind)->publish_now(id, sink); break;
+      case ListKind::kEmbeddingNeighbors: embeddings_.publish_now(id, sink); break;
+      case ListKind::kRecommendations: users.push_back(id); break;
+      case ListKind::kTrending: publish_trending(true, sink); break;
+      case ListKind::kUnavailable: availability_changes_.push_back(id);
+    }
+  }
+  publish_availability(sink);
+  recommendations_.publish_now(users, sink);
+}
+
+}  // namespace freshet

@@ -1,0 +1,119 @@
+#include "engine/publishing/recommendations_feed.h"
+
+namespace freshet {
+
+RecommendationsFeed::RecommendationsFeed(EngineParts& parts)
+    : parts_(parts),
+      shown_(parts.tables, TableTag::kShownLists),
+      holders_(parts.tables, TableTag::kShownCounts),
+      idle_(parts.tables),
+      record_(parts.tables, TableTag::kRecommendationsFeed,
+              [this](ByteWriter& out) {
+                for (UserId cursor : {search_cursor_, republish_cursor_, republish_end_}) out.put(cursor);
+                out.put_all(removed_);
+              }),
+      lists_(kListsPerGroup),
+      picks_(kListsPerGroup),
+      scratch_(parts.workers.count()) {
+  holders_.load();
+  record_.load([this](ByteReader& in) {
+    for (UserId* cursor : {&search_cursor_, &republish_cursor_, &republish_end_}) in.get(*cursor);
+    in.get_all(removed_);
+  });
+}
+
+void RecommendationsFeed::publish_round(std::span<const UserId> changed, std::size_t events, ListSink& sink) {
+  publish(changed, Send::kUnlessStillEmpty, sink);
+  idle_.advance(events);
+  for (std::size_t at = 0; at < changed.size(); ++at) {
+    if (parts_.cells.user(changed[at]).history.cell_count() > 0) idle_.note_active(changed[at]);
+    if (at % kListsPerGroup == 0) parts_.tables.trim();
+  }
+  // A large round means that the engine is behind, so idle users get a smaller share of it.
+  const std::size_t needed = publish_waiting(2 * events, 16 * events, sink);
+  std::vector<UserId> idle;
+  idle_.take(std::min(2 * events - needed, 8 + events / 32), idle);
+  publish(idle, Send::kIfChanged, sink);
+}
+
+std::size_t RecommendationsFeed::publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink) {
+  std::vector<UserId> users;
+  find_holders_of_removed(lists, looks, users);
+  while (users.size() < lists && republish_cursor_ < republish_end_) users.push_back(republish_cursor_++);
+  publish(users, Send::kUnlessStillEmpty, sink);
+  std::erase_if(removed_,
+                [this](ItemId item) { return holders_[item].lists == 0 || parts_.cells.catalog().eligible(item); });
+  return users.size();
+}
+
+void RecommendationsFeed::find_holders_of_removed(std::size_t most, std::size_t looks, std::vector<UserId>& users) {
+  if (removed_.empty()) return;
+  const Catalog& catalog = parts_.cells.catalog();
+  VectorRecord<ItemId> scratch;
+  for (looks = std::min<std::size_t>(looks, parts_.cells.user_count()); looks > 0 && users.size() < most; --looks) {
+    search_cursor_ = (search_cursor_ + 1) % parts_.cells.user_count();
+    const std::vector<ItemId>& items = shown_.peek(search_cursor_, scratch).values;
+    if (!std::ranges::all_of(items, [&](ItemId item) { return catalog.eligible(item); }))
+      users.push_back(search_cursor_);
+  }
+}
+
+std::size_t RecommendationsFeed::waiting() const {
+  std::size_t lists = republish_end_ - republish_cursor_;
+  for (ItemId item : removed_) lists += std::max<std::size_t>(holders_[item].lists, 1);
+  return lists;
+}
+
+void RecommendationsFeed::republish_all() {
+  republish_cursor_ = 0;
+  republish_end_ = parts_.cells.user_count();
+}
+
+void RecommendationsFeed::note_removed(ItemId item) {
+  const bool is_shown = item < holders_.size() && holders_[item].lists > 0;
+  if (const auto place = std::ranges::lower_bound(removed_, item);
+      is_shown && (place == removed_.end() || *place != item)) {
+    removed_.insert(place, item);
+  }
+}
+
+void RecommendationsFeed::forget(UserId user) {
+  remember(user, {});
+  idle_.remove(user);
+}
+
+void RecommendationsFeed::publish(std::span<const UserId> users, Send send, ListSink& sink) {
+  for (std::size_t first = 0; first < users.size(); first += kListsPerGroup) {
+    const std::span<const UserId> group = users.subspan(first, std::min(kListsPerGroup, users.size() - first));
+    parts_.recommender->prepare();
+    parts_.workers.for_each(group.size(), 4, [&](std::size_t at, std::size_t worker) {
+      const User& user = parts_.cells.peek_user(group[at], scratch_[worker]);
+      parts_.recommender->recommend(Subject::of(group[at], user.history), parts_.settings.recommend.k, nullptr, worker,
+                                    picks_[at]);
+      make_pick_list(parts_, ListKind::kRecommendations, user.name, picks_[at], lists_[at]);
+    });
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < group.size(); ++at) {
+      const bool changed = remember(group[at], picks_[at]);
+      if (!changed && (send == Send::kIfChanged || (send == Send::kUnlessStillEmpty && picks_[at].empty()))) continue;
+      if (count != at) std::swap(lists_[count], lists_[at]);
+      ++count;
+    }
+    sink.publish(std::span(lists_).first(count));
+    parts_.tables.trim();
+  }
+}
+
+// True if the items differ from those last published.
+bool RecommendationsFeed::remember(UserId user, std::span<const Pick> picks) {
+  if (std::ranges::equal(shown_.get(user).values, picks, {}, {}, &Pick::item)) return false;
+  holders_.grow(parts_.cells.catalog().size());
+  std::vector<ItemId>& items = shown_.edit(user).values;
+  for (ItemId item : items) --holders_.edit(item).lists;
+  items.resize(picks.size());
+  std::ranges::transform(picks, items.begin(), &Pick::item);
+  for (ItemId item : items) ++holders_.edit(item).lists;
+  return true;
+}
+
+}  // namespace freshet

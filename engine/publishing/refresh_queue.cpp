@@ -1,0 +1,75 @@
+#include "engine/publishing/refresh_queue.h"
+
+#include <cmath>
+
+#include "engine/ranking/tune.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::size_t kMostIdleUsers = 50'000;
+
+}  // namespace
+
+RefreshQueue::RefreshQueue(Tables& tables)
+    : record_(tables, TableTag::kRefreshQueue, [this](ByteWriter& out) {
+        out.put(clock_);
+        out.put(present_turn_);
+        for (const auto& [user, place] : places_) out.put(place);
+      }) {
+  record_.load([this](ByteReader& in) {
+    in.get(clock_);
+    in.get(present_turn_);
+    while (!in.done()) {
+      const auto place = in.get<Place>();
+      places_[place.user] = place;
+      turns_.emplace(place.turn, place.user);
+    }
+  });
+}
+
+// The best share of refreshes goes with the square root of the rate of return.
+void RefreshQueue::schedule(Place& place) {
+  auto node = turns_.extract({place.turn, place.user});
+  const auto idle = static_cast<double>(clock_ - place.last_active);
+  place.turn = present_turn_ +
+               std::pow(idle + TUNE("idle0", 100), TUNE("idlep", 0.5)) / std::pow(place.visits, TUNE("visitp", 0.5));
+  if (node.empty()) {
+    turns_.emplace(place.turn, place.user);
+  } else {
+    node.value().first = place.turn;
+    turns_.insert(std::move(node));
+  }
+}
+
+void RefreshQueue::note_active(UserId user) {
+  const auto [found, is_new] = places_.try_emplace(user, Place{0, clock_, 1, user});
+  Place& place = found->second;
+  // A return after a long absence counts as a whole visit, and the next click as hardly any. Old visits fade.
+  const auto absence = static_cast<float>(clock_ - place.last_active);
+  const float memory = TUNE("vmem", 20) * static_cast<float>(places_.size());
+  if (!is_new)
+    place.visits = 1 + (place.visits - 1) * memory / (memory + absence) + absence / (absence + TUNE("vgap", 50));
+  place.last_active = clock_;
+  schedule(place);
+  if (places_.size() > kMostIdleUsers) remove(turns_.rbegin()->second);
+}
+
+void RefreshQueue::remove(UserId user) {
+  const auto found = places_.find(user);
+  if (found == places_.end()) return;
+  turns_.erase({found->second.turn, user});
+  places_.erase(found);
+}
+
+void RefreshQueue::take(std::size_t count, std::vector<UserId>& users) {
+  const std::size_t first = users.size();
+  for (auto next = turns_.begin(); next != turns_.end() && users.size() - first < count; ++next) {
+    if (places_.at(next->second).last_active == clock_) continue;
+    present_turn_ = std::max(present_turn_, next->first);
+    users.push_back(next->second);
+  }
+  for (std::size_t at = first; at < users.size(); ++at) schedule(places_.at(users[at]));
+}
+
+}  // namespace freshet

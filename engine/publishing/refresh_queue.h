@@ -1,0 +1,42 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <set>
+
+#include "engine/store/tables.h"
+
+namespace freshet {
+
+// Whose list to refresh next, among the users who are idle. Each takes turns at a rate that grows with the chance of
+// their return: a frequent visitor who has just left comes up often, and less often the longer they stay away.
+// Its clock counts events, so it needs no tuning to the pace of a log. It keeps the likeliest users only.
+class RefreshQueue {
+ public:
+  explicit RefreshQueue(Tables& tables);
+
+  void advance(std::size_t events) { clock_ += events; }
+  void note_active(UserId user);
+  void remove(UserId user);
+  // At most `count` different users, none of whom was active at the present reading of the clock.
+  void take(std::size_t count, std::vector<UserId>& users);
+
+  std::size_t resident_bytes() const { return 112 * places_.size(); }
+
+ private:
+  struct Place {
+    double turn = 0;
+    std::uint64_t last_active = 0;
+    float visits = 0;
+    UserId user = 0;
+  };
+
+  void schedule(Place& place);
+
+  SingleRecord record_;
+  std::uint64_t clock_ = 0;
+  double present_turn_ = 0;
+  boost::unordered_flat_map<UserId, Place> places_;
+  std::set<std::pair<double, UserId>> turns_;
+};
+
+}  // namespace freshet

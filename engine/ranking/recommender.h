@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/ranking/blend.h"
+
+namespace freshet {
+
+// An item that a user chose, with the time of the choice. The user is kNoId if new.
+struct Choice {
+  UserId user = kNoId;
+  ItemId item = 0;
+  Time time = 0;
+};
+
+// Makes recommendations with the chosen model, and trains the blend's ranker.
+class Recommender {
+ public:
+  Recommender(const RankingSources& sources, const RecommendSettings& settings, Tables& tables, Workers& workers);
+  ~Recommender();
+
+  // For the owner, before each group of `recommend` calls.
+  void prepare();
+  // For any worker while the owner changes nothing. Replaces `picks` with the best `count`, filled up with trending.
+  void recommend(const Subject& subject, std::size_t count, const ListFilter* filter, std::size_t worker,
+                 std::vector<Pick>& picks) const;
+  // What a user without a list is shown. For the owner.
+  void trending(std::size_t count, const ListFilter* filter, std::vector<Pick>& picks) const;
+
+  // How many of a round's events to learn from. Each costs as much as a list.
+  std::size_t lessons_wanted(std::size_t events) const;
+  // Call it before the choices change the cells.
+  void learn(std::span<const Choice> choices);
+
+ private:
+  struct Desk;
+  struct Lesson {
+    std::vector<Ranker::Features> candidates;
+    std::size_t chosen = 0;
+  };
+
+  void pick_by_model(const Subject& subject, std::size_t count, Desk& desk, std::vector<Pick>& picks) const;
+  void fill_with_trending(std::size_t count, bool with_scores, Desk& desk, std::vector<Pick>& picks) const;
+
+  RankingSources sources_;
+  const RecommendSettings& settings_;
+  Workers& workers_;
+  Ranker ranker_;
+  std::vector<std::unique_ptr<Desk>> desks_;  // One for each worker.
+  std::vector<Lesson> lessons_;
+};
+
+}  // namespace freshet
