@@ -5,14 +5,13 @@
 #include <algorithm>
 
 #include "connectors/files/cell_splitter.h"
+#include "connectors/files/headerless.h"
 #include "connectors/formats/text_cursor.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 
 namespace freshet {
 namespace {
-
-using Cells = std::vector<std::string>;
 
 constexpr std::size_t kLinesToSample = 40, kMaxColumns = 2000;
 constexpr std::array<std::string_view, 5> kSeparators = {"::", "\t", ";", ",", "|"};
@@ -36,7 +35,8 @@ void refuse_other_formats(const std::string& name, std::string_view start) {
 }
 
 bool is_comment_line(std::string_view text) {
-  return text.starts_with('#') || text.starts_with("//") || text.starts_with("```");
+  return text == "#" || text.starts_with("# ") || text.starts_with("##") || text.starts_with("//") ||
+         text.starts_with("```");
 }
 
 std::optional<FileLayout::Format> json_format_of(std::string_view text) {
@@ -56,12 +56,6 @@ Cells cells_of(std::string_view text, std::string_view separator) {
   if (!splitter.split(text) || splitter.filled_width() > kMaxColumns) return cells;
   for (std::size_t at = 0; at < splitter.filled_width(); ++at) cells.emplace_back(trimmed(splitter.cells()[at].text));
   return cells;
-}
-
-bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
-bool has_number(const Cells& cells) {
-  return std::ranges::any_of(
-      cells, [](const std::string& cell) { return has_digit(cell) && std::ranges::none_of(cell, is_letter); });
 }
 
 class LayoutFinder {
@@ -119,16 +113,17 @@ class LayoutFinder {
       if (!columns.names_the_ids) continue;
       // Rows of data above the header are read too.
       std::size_t first = 0;
-      while (first <= at && (is_comment_line(sample_[first].text) ||
-                             !is_data_like(cells_of(sample_[first].text, separator), cells.size())))
-        ++first;
-      return start_at(first, {FileLayout::kDelimited, separator, sample_[at].number, std::move(columns)});
+      while (first < at && !is_data_like(sample_[first].text, separator, cells.size())) ++first;
+      return start_at(first < at ? first : at + 1,
+                      {FileLayout::kDelimited, separator, sample_[at].number, std::move(columns)});
     }
     return std::nullopt;
   }
 
-  static bool is_data_like(const Cells& cells, std::size_t width) {
-    return cells.size() == width && width > 2 && has_number(cells);
+  // A title such as "Ratings, 2024" has two cells too, but also a space.
+  static bool is_data_like(std::string_view text, const std::string& separator, std::size_t width) {
+    return !is_comment_line(text) && has_digit(text) && cells_of(text, separator).size() == width &&
+           (width > 2 || text.find_first_of(": ") == std::string_view::npos);
   }
 
   std::string commonest_separator(const std::vector<std::string>& separators) const {
@@ -141,68 +136,35 @@ class LayoutFinder {
     return 2 * rows_split_by(best) < rows_split_by(" ") ? " " : best;
   }
 
-  // What the cells of a row without a header must be, if its values leave no doubt.
-  Cells names_by_position(const Cells& row) const {
-    if (content_ == Content::kCatalogue) return {"item", "title", "tags"};
-    if (content_ == Content::kPairs) return {"user", "item"};
-    if (row.size() == 2 && has_digit(row[0] + row[1])) return {"user", "item"};
-    if (row.size() < 3 || row.size() > 4 ||
-        (row.size() == 4 && !parse_time(row[3], DateStyle::kDayFirst) && !parse_time(row[3], DateStyle::kMonthFirst)))
-      return {};
-    if (parse_rating(row[2])) return {"user", "item", "rating", "time"};
-    if (!row[2].empty() && types_.canonical(row[2])) return {"user", "item", "type", "time"};
-    // A smaller number is more likely a count.
-    if (row.size() == 3 && parse_time(row[2]).value_or(0) > 3653 * kDay) return {"user", "item", "time"};
-    return {};
-  }
-
   FileLayout without_known_header(const std::string& separator) {
     std::vector<Cells> rows;
+    rows.reserve(sample_.size());
     for (const KeptLine& line : sample_)
       rows.push_back(is_comment_line(line.text) ? Cells() : cells_of(line.text, separator));
-    const auto rows_as_wide = [&rows](const Cells& row) {
-      return std::pair(row.size() > 1 ? std::ranges::count(rows, row.size(), &Cells::size) : 0, row.size());
-    };
-    const std::size_t width = std::ranges::max(rows, {}, rows_as_wide).size();
-    const std::size_t top =
-        std::ranges::find_if(rows, [width](const Cells& row) { return row.size() >= width; }) - rows.begin();
-
-    Cells names = settings_.columns;
-    const bool names_a_field = std::ranges::any_of(rows[top], [this](const std::string& cell) {
-      const std::optional<NameMeaning> meaning = common_meaning(cell, content_);
-      return meaning && meaning->rank < 3;
-    });
-    const bool numbers_below =
-        std::all_of(rows.begin() + static_cast<std::ptrdiff_t>(top) + 1, rows.end(), has_number) &&
-        top + 1 < rows.size();
-    const bool could_be_header =
-        !has_number(rows[top]) &&
-        (names_a_field || numbers_below || (width > 2 && names_by_position(rows[top]).empty()) ||
-         (width == 2 && !has_digit(sample_[top].text) && content_ == Content::kEvents));
-    for (std::size_t at = top; names.empty() && !could_be_header && width > 1 && at < rows.size(); ++at) {
-      if (rows[at].size() == width) names = names_by_position(rows[at]);
-      if (!names.empty() && content_ == Content::kEvents) names.resize(width);
-    }
-    if (!names.empty()) {
-      // Headerless rows have Freshet's own names, whatever the settings call the fields elsewhere.
-      Columns columns(names, settings_.columns.empty() ? InputSettings{.filter = settings_.filter} : settings_,
-                      content_);
-      return start_at(first_non_title(top), {FileLayout::kDelimited, separator, 0, std::move(columns)});
+    const TableShape shape = guess_table_shape(rows, types_, content_);
+    FileLayout layout{FileLayout::kDelimited, separator};
+    if (!settings_.columns.empty() || !shape.names.empty()) {
+      // The settings' names for the fields are those of some other file's header.
+      layout.columns = settings_.columns.empty() ? Columns(shape.names, {.filter = settings_.filter}, content_)
+                                                 : Columns(settings_.columns, settings_, content_);
+      return start_at(shape.top_row == TableShape::kHeader ? shape.top + 1 : first_non_title(shape.top),
+                      std::move(layout));
     }
 
-    FileLayout layout{FileLayout::kDelimited, separator, could_be_header ? sample_[top].number : 0,
-                      Columns(rows[top], settings_, content_)};
-    if (width < 2 ||
-        std::ranges::any_of(sample_, [](const KeptLine& line) { return line.text.find('\0') != std::string::npos; })) {
+    layout.columns = Columns(rows[shape.top], settings_, content_);
+    const auto is_binary = [](const KeptLine& line) { return line.text.find('\0') != std::string::npos; };
+    if (shape.width < 2 || std::ranges::any_of(sample_, is_binary)) {
       layout.columns.problem =
           "this is neither JSON Lines nor text with columns separated by a comma, semicolon, tab, | or ::";
-    } else if (!could_be_header) {
+    } else if (shape.top_row == TableShape::kData) {
       layout.columns.problem = fmt::format(
           "there is no header, and the {} columns are not user, item, rating and time; name them all, as in "
           "input.columns=time,user,item,-,rating, with - for one to skip",
-          width);
+          shape.width);
+    } else {
+      layout.header_line = sample_[shape.top].number;
     }
-    return start_at(could_be_header ? top + 1 : top, std::move(layout));
+    return start_at(shape.top + (layout.header_line > 0 ? 1 : 0), std::move(layout));
   }
 
   LineReader& lines_;

@@ -1,12 +1,15 @@
 #include "connectors/formats/record_decoder.h"
 
 #include "connectors/formats/json_decoder.h"
+#include "connectors/formats/wire_format.h"
 
 namespace freshet {
 
 struct RecordDecoder::Parts {
-  Parts(const InputSettings& settings, const EventTypes& types) : json(settings, types, Content::kEvents) {}
+  Parts(const InputSettings& settings, const EventTypes& types)
+      : wire(settings.registry), json(settings, types, Content::kEvents) {}
 
+  WireFormat wire;
   JsonDecoder json;
 };
 
@@ -16,10 +19,17 @@ RecordDecoder::~RecordDecoder() = default;
 
 Decoded RecordDecoder::decode(const InputRecord& record, Time now, std::vector<Event>& events) {
   if (!record.value) return {Decoded::kRejected, {RejectCause::kEmpty, "the record has a null value"}};
-  if (Verdict verdict = parts_->json.decode(*record.value, "", {now, record.timestamp}, events)) {
+  if (record.value->empty()) return {Decoded::kRejected, {RejectCause::kEmpty, "the record is empty"}};
+  std::string_view json, key_json;
+  Decoded result = parts_->wire.value_to_json(*record.value, json);
+  if (result.outcome == Decoded::kAccepted && record.key && parts_->json.wants_key(json)) {
+    result = parts_->wire.key_to_json(*record.key, key_json);
+  }
+  if (result.outcome != Decoded::kAccepted) return result;
+  if (Verdict verdict = parts_->json.decode(json, key_json, {now, record.timestamp}, events)) {
     return {Decoded::kRejected, std::move(*verdict)};
   }
-  return {};
+  return result;
 }
 
 }  // namespace freshet

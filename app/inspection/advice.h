@@ -1,0 +1,22 @@
+#pragma once
+
+#include "app/inspection/sample.h"
+
+namespace freshet {
+
+struct Suggestion {
+  std::string name;
+  std::string value;
+  std::string reason;
+};
+
+struct Advice {
+  std::vector<Suggestion> settings;
+  std::vector<std::string> notes;  // What no setting mends, or only the user can decide.
+  Trial mended;                    // With the settings.
+};
+
+// The settings that would make more of the sample readable. It changes none of the `given` ones.
+Advice advise(const Sample& sample, const SettingValues& given, Time now);
+
+}  // namespace freshet

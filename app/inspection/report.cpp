@@ -1,0 +1,125 @@
+#include "app/inspection/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "app/inspection/advice.h"
+#include "connectors/formats/event_json.h"
+#include "connectors/formats/text_cursor.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::size_t kExamplesShown = 3, kPathsShown = 40;
+
+std::string shell_word(const std::string& text) {
+  const auto safe = [](char each) {
+    return is_letter(each) || is_digit(each) || std::string_view("_-.,=/").find(each) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, safe)) return text;
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return word + '\'';
+}
+
+std::string report_line(std::string_view label, const std::string& text) {
+  return fmt::format("{:<10}{}\n", label, text);
+}
+
+std::string describe_events(const std::vector<Event>& events, const EventTypes& types) {
+  std::set<std::string_view> users, items;
+  std::map<std::string, std::size_t> kinds;
+  std::set<Hundredths> ratings;
+  std::set<Time> times;
+  for (const Event& event : events) {
+    if (!event.user.empty()) users.insert(event.user);
+    if (!event.item.empty()) items.insert(event.item);
+    if (event.rating) ratings.insert(*event.rating);
+    if (event.time) times.insert(*event.time);
+    const std::string_view type = type_name(event);
+    const bool ignored = event.type != EventTypes::kDislike && types.weight(event.type) == 0;
+    ++kinds[fmt::format("{}{}",
+                        !type.empty()  ? type
+                        : event.rating ? "rating"
+                                       : "untyped",
+                        ignored ? " (ignored)" : "")];
+  }
+  std::vector<std::string> counts;
+  counts.reserve(kinds.size());
+  for (const auto& [kind, count] : kinds) counts.push_back(fmt::format("{} {}", count, kind));
+  std::string text = report_line("Events", fmt::format("{}", fmt::join(counts, ", ")));
+  text += report_line("Ids", fmt::format("{} users, {} items", users.size(), items.size()));
+  if (!ratings.empty())
+    text += report_line("Ratings", fmt::format("{} to {}", *ratings.begin() / 100.0, *ratings.rbegin() / 100.0));
+  if (!times.empty())
+    text += report_line("Times", fmt::format("{} to {}", format_time(*times.begin()), format_time(*times.rbegin())));
+  for (std::size_t at = 0; at < std::min(kExamplesShown, events.size()); ++at) {
+    text += report_line(at == 0 ? "First" : "", printable(encode_event(events[at]), 300));
+  }
+  return text;
+}
+
+std::string describe_trial(const Trial& trial, const EventTypes& types) {
+  std::string text = report_line("Format", trial.format);
+  if (!trial.problem.empty()) return text + report_line("Problem", trial.problem);
+  for (std::size_t at = 0; at < std::min(trial.columns.size(), kPathsShown); ++at) {
+    const auto& [name, use] = trial.columns[at];
+    text +=
+        report_line(at == 0 ? "Columns" : "", fmt::format("{}: {}", printable(name), use.empty() ? "not read" : use));
+  }
+  text += report_line("Sample", fmt::format("{} records: {} accepted, {} left out, {} rejected", trial.records,
+                                            trial.records - trial.left_out - trial.rejections.size(), trial.left_out,
+                                            trial.rejections.size()));
+  if (!trial.events.empty()) text += describe_events(trial.events, types);
+  std::map<RejectCause, std::size_t> counts;
+  std::map<RejectCause, std::map<std::string, std::string>> examples;
+  for (const auto& [place, rejection] : trial.rejections) {
+    ++counts[rejection.cause];
+    if (examples[rejection.cause].size() < kExamplesShown) examples[rejection.cause].emplace(rejection.message, place);
+  }
+  for (const auto& [cause, count] : counts) {
+    text += report_line("Rejected", fmt::format("{} as {}", count, name_of(cause)));
+    for (const auto& [message, place] : examples[cause]) text += report_line("", fmt::format("{}: {}", place, message));
+  }
+  return text;
+}
+
+std::string describe_survey(const Survey& survey) {
+  std::string text;
+  for (std::size_t at = 0; at < std::min(survey.paths.size(), kPathsShown); ++at) {
+    const std::string& path = survey.paths[at];
+    const auto row = std::ranges::find_if(survey.rows, [&path](const auto& each) { return each.contains(path); });
+    text += report_line(
+        at == 0 ? "Holds" : "",
+        fmt::format("{}: {}", printable(path, 100), row == survey.rows.end() ? "" : printable(row->at(path), 40)));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string inspection_report(const Sample& sample, const SettingValues& given, Time now) {
+  const Settings settings = Settings::from(given);
+  const Trial trial = sample.read(settings, now);
+  const Advice advice = advise(sample, given, now);
+  const bool clean = trial.problem.empty() && trial.rejections.empty();
+  std::string text = describe_trial(trial, settings.engine.types);
+  if (!clean && trial.columns.empty()) text += describe_survey(sample.survey(settings));
+  if (!advice.settings.empty()) {
+    SettingValues values = given;
+    text += "\nSuggested settings:\n";
+    for (const Suggestion& each : advice.settings) {
+      text += fmt::format("  --set {:<44} # {}\n", shell_word(each.name + '=' + each.value), each.reason);
+      values[each.name] = each.value;
+    }
+    text += "\nWith them:\n" + describe_trial(advice.mended, Settings::from(values).engine.types);
+  } else if (clean && trial.records > 0) {
+    text += "\nThe sample reads as it is.\n";
+  }
+  for (const std::string& note : advice.notes) text += fmt::format("\n{}\n", note);
+  return text;
+}
+
+}  // namespace freshet

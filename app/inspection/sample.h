@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "app/settings.h"
+#include "connectors/formats/record_decoder.h"
+
+namespace freshet {
+
+// How a sample reads under some settings.
+struct Trial {
+  std::string format;
+  std::string problem;  // Why nothing could be read.
+  // For a delimited file: what each column is read as, or nothing.
+  std::vector<std::pair<std::string, std::string>> columns;
+  std::size_t records = 0;
+  std::size_t left_out = 0;
+  std::vector<Event> events;
+  std::vector<std::pair<std::string, Rejection>> rejections;  // Each with its place, such as "line 7".
+};
+
+// What a sample holds, before any of it has a meaning.
+struct Survey {
+  enum Naming { kJsonPaths, kHeader, kPositions };
+
+  // Adds every value that is not empty under its path. Of an array's elements, the first with each path counts.
+  void add_json(std::string_view json, const std::string& path);
+  void add(const std::string& path, std::string_view value);
+
+  Naming naming = kJsonPaths;
+  std::vector<std::string> paths;                        // As they first appear.
+  std::vector<std::map<std::string, std::string>> rows;  // Values are added to the last.
+};
+
+// The first records of a file or a topic, kept so that they can be read under several settings.
+class Sample {
+ public:
+  virtual ~Sample() = default;
+  virtual Trial read(const Settings& settings, Time now) const = 0;
+  virtual Survey survey(const Settings& settings) const = 0;
+};
+
+inline constexpr std::size_t kMaxSampleBytes = 32 * kMiB, kMaxSurveyedRows = 2000;
+
+std::unique_ptr<Sample> sample_file(const std::string& path, std::size_t max_records);
+
+struct SampledRecord {
+  std::string origin;
+  std::optional<std::string> key;
+  std::optional<std::string> value;
+  std::optional<Time> timestamp;
+};
+
+std::unique_ptr<Sample> sample_of(std::vector<SampledRecord> records);
+
+}  // namespace freshet
