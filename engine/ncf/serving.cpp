@@ -89,7 +89,7 @@ void Ncf::score(NcfQuery& query, std::span<const ItemId> items, std::span<float>
   state.zeros.resize(model.shape.row_size);
   if (state.user.empty()) state.user = state.zeros;
   // A tower always gets a full matrix, since the last bit of a matrix product depends on its size.
-  const std::size_t chunk = model.shape.has_tower() ? 32 : 256;
+  const std::size_t chunk = model.shape.has_tower() ? 16 : 256;
   for (std::size_t first = 0; first < items.size(); first += chunk) {
     const std::size_t count = std::min(chunk, items.size() - first);
     state.batch.items.assign(model.shape.has_tower() ? chunk : count, state.zeros.data());
