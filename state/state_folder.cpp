@@ -71,6 +71,30 @@ StateFolder::~StateFolder() {
   if (lock_ >= 0) close(lock_);
 }
 
+// Within the folder and not beside it, since the folder may be a volume of its own.
+void StateFolder::build(const fs::path& path, const std::function<void(const std::string&)>& fill) {
+  const fs::path unfinished = path / "freshet-unfinished";
+  try {
+    if (any_entry(path,
+                  [&](const fs::path& entry) { return entry.filename() != "lost+found" && entry != unfinished; })) {
+      throw FatalError(fmt::format("{} is not empty, and nothing is overwritten. Move it away, or name a new folder",
+                                   path.string()));
+    }
+    fs::remove_all(unfinished);
+    fill(unfinished);
+    chmod(path.c_str(), S_IRWXU);
+    for (const char* part : {"db", kStateMarker}) {
+      fs::rename(unfinished / part, path / part);
+      sync_folder(path);
+    }
+    fs::remove_all(unfinished);
+    sync_folder(path / "..");
+  } catch (const fs::filesystem_error& error) {
+    throw FatalError(fmt::format("cannot write to {}: {}. Check the path, its owner and the free space", path.string(),
+                                 error.code().message()));
+  }
+}
+
 fs::path StateFolder::temporary() {
   try {
     if (disposable_.empty()) disposable_ = make_disposable_folder();

@@ -17,6 +17,9 @@ class StateFolder {
   StateFolder(const StateFolder&) = delete;
   ~StateFolder();
 
+  // Has `fill` make a state elsewhere, and moves it to `path`, which must be new or empty, only once it is whole.
+  static void build(const std::filesystem::path& path, const std::function<void(const std::string&)>& fill);
+
   std::filesystem::path database() const { return root_ / "db"; }
   // Private to this process, and made on first use.
   std::filesystem::path temporary();

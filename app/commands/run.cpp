@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+// Asio needs <utility> before it.
+#include <boost/asio/io_context.hpp>
+
+#include "app/open_state.h"
+#include "app/service/kafka_service.h"
+#include "connectors/files/item_file.h"
+#include "connectors/formats/timestamps.h"
+
+namespace freshet {
+namespace {
+
+ServiceOptions service_options_from(const Arguments& arguments) {
+  ServiceOptions options{
+      .until_end = arguments.has("--until-end"),
+      .republish = arguments.has("--republish"),
+      .accept_uncompacted = arguments.has("--accept-uncompacted"),
+      .input = {.accept_gap = arguments.has("--accept-gap"), .accept_new_input = arguments.has("--accept-new-input")}};
+  if (arguments.has("--rewind")) options.input.rewind = parse_time_flag("--rewind", arguments.text("--rewind"));
+  if (arguments.has("--items")) options.items = read_item_file(arguments.text("--items")).events;
+  return options;
+}
+
+ExitStatus run_service(const Arguments& arguments) {
+  set_log_format(arguments.settings.service_log_format);
+  ServiceOptions options = service_options_from(arguments);
+  OpenState state(arguments, StateAccess::kCreate, OpenState::kArguments);
+  state.progress.clear();
+  boost::asio::io_context io(1);
+  KafkaService service(io, {*state.engine, *state.store, state.workers, state.settings},
+                       {.brokers = arguments.text("--brokers"), .settings = state.settings.kafka},
+                       arguments.text("--state"), std::move(options));
+  const StopOnSignal signals(service);
+  service.run();
+  state.close();
+
+  const ServiceStatus status = service.status();
+  log_info(fmt::format("stopped after {} records ({} rejected) and {} lists, in {:.1f} s", with_commas(status.records),
+                       with_commas(status.rejects.total), with_commas(status.published_lists),
+                       state.progress.seconds()));
+  return kDone;
+}
+
+const CommandRegistration kRunCommand({
+    .name = "run",
+    .summary = "Run the service: events from Kafka in, lists to Kafka out",
+    .example = "freshet run --brokers localhost:9092 --state state",
+    .parameters = {{"--brokers", "HOST:PORT", "Kafka's brokers, separated by commas", Parameter::kRequired},
+                   state_parameter(),
+                   {"--until-end", "", "Stop once the input is drained and everything is published and stored",
+                    Parameter::kSwitch},
+                   {"--items", "FILE", "A catalogue of titles, tags and availability, applied at the start"},
+                   {"--republish", "", "Publish every list again, and correct every key in the output topic",
+                    Parameter::kSwitch},
+                   {"--rewind", "TIME", "Read the input again from this time on"},
+                   {"--accept-gap", "", "Go on although unread input has aged out", Parameter::kSwitch},
+                   {"--accept-new-input", "",
+                    "Go on with another cluster, another topic or a recreated one, from its start", Parameter::kSwitch},
+                   {"--accept-uncompacted", "", "Publish to a topic that is not compacted", Parameter::kSwitch},
+                   allow_discard_parameter()},
+    .run = run_service,
+});
+
+}  // namespace
+}  // namespace freshet

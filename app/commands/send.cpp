@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "app/command.h"
+#include "app/progress.h"
+#include "connectors/files/log_source.h"
+#include "connectors/kafka/event_producer.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+// Holds events back to so many a second, or to a multiple of the speed at which they happened. 0 means no limit.
+class SendPace {
+ public:
+  SendPace(double rate, double speed) : rate_(rate), speed_(speed) {}
+
+  void wait_for(const Event& event) {
+    if (count_ == 0) start_ = std::chrono::steady_clock::now();
+    double seconds = rate_ > 0 ? static_cast<double>(count_) / rate_ : 0;
+    if (speed_ > 0 && event.time) {
+      if (first_time_ == kNever) first_time_ = *event.time;
+      seconds = (static_cast<double>(*event.time) - static_cast<double>(first_time_)) / kSecond / speed_;
+    }
+    ++count_;
+    if (seconds > 0) std::this_thread::sleep_until(start_ + std::chrono::duration<double>(seconds));
+  }
+
+ private:
+  double rate_, speed_;
+  std::chrono::steady_clock::time_point start_;
+  Time first_time_ = kNever;
+  std::uint64_t count_ = 0;
+};
+
+ExitStatus send_log(const Arguments& arguments) {
+  if (arguments.has("--rate") && arguments.has("--speed")) throw UsageError("give --rate or --speed, not both");
+  SendPace pace(arguments.number("--rate", 0, 0.001, 1e9), arguments.number("--speed", 0, 0.001, 1e12));
+  const Settings& settings = arguments.settings;
+  const Time now = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  LogSource log({arguments.text("LOG")}, settings.input, settings.engine.types, now);
+  EventProducer producer({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes},
+                         settings.input);
+
+  ProgressLine progress;
+  std::uint64_t sent = 0;
+  std::optional<Time> newest;
+  // A pipe may be live, and a row from it must not wait for the next.
+  const std::size_t rows_at_once = log.bytes_total() == 0 ? 1 : 1000;
+  Batch batch;
+  for (log.read(batch, rows_at_once); batch.records > 0; log.read(batch, rows_at_once)) {
+    for (Event& event : batch.events) {
+      // As in a replay of the file. While no row has had a time, the record's timestamp stands in.
+      if (!event.time) event.time = newest;
+      newest = std::max(newest, event.time);
+      pace.wait_for(event);
+      producer.send(event);
+      progress.show("Sending events", ++sent, 0);
+    }
+  }
+  producer.flush();
+  progress.clear();
+  log_info(fmt::format("sent {} events to {} in {:.1f} s", with_commas(sent), settings.kafka.inputs.front(),
+                       progress.seconds()));
+  if (log.rejected() == 0) return kDone;
+  log_warning(log.summary());
+  return kRowsRejected;
+}
+
+const CommandRegistration kSendCommand({
+    .name = "send",
+    .summary = "Send a log file to the input topic, keyed by user",
+    .example = "freshet send ratings.csv --brokers localhost:9092 --rate 2000",
+    .parameters = {{"LOG", "", "The log; - for stdin", Parameter::kRequired},
+                   {"--brokers", "HOST:PORT", "Kafka's brokers, separated by commas", Parameter::kRequired},
+                   {"--rate", "N", "Send N events a second"},
+                   {"--speed", "X", "Send at X times the speed at which the events happened"}},
+    .run = send_log,
+});
+
+}  // namespace
+}  // namespace freshet

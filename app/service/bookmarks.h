@@ -1,0 +1,39 @@
+#pragma once
+
+#include "connectors/kafka/broker.h"
+#include "engine/engine.h"
+
+namespace freshet {
+
+struct InputPosition {
+  std::int64_t next = 0;
+  // The last record that was read, by which a recreated topic is told from the old one.
+  std::int64_t last = -1;
+  std::uint64_t fingerprint = 0;
+};
+
+// How far the state has read. Stored as the bookmark `input`.
+struct InputBookmark {
+  std::string cluster;
+  std::map<Partition, InputPosition> positions;
+
+  static std::optional<InputBookmark> load(const Bookmarks& bookmarks);
+  void save(Bookmarks& bookmarks) const;
+};
+
+// Which topic holds the state's lists. Any key with a record at or after these offsets may differ from what the state
+// has published. Stored as the bookmark `output`; without it, no topic is known to hold anything.
+struct OutputBookmark {
+  static constexpr const char* kName = "output";
+
+  std::string cluster;
+  Offsets offsets;
+
+  static std::optional<OutputBookmark> load(const Bookmarks& bookmarks);
+  void save(Bookmarks& bookmarks) const;
+};
+
+// It is stored, so it never changes.
+std::uint64_t fingerprint_of(const InputRecord& record);
+
+}  // namespace freshet

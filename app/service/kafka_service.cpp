@@ -1,0 +1,212 @@
+#include "app/service/kafka_service.h"
+
+#include <fmt/format.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <utility>
+
+// Asio needs <utility> before it.
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <csignal>
+#include <mutex>
+
+#include "connectors/kafka/kafka_broker.h"
+#include "connectors/log.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+constexpr Time kStopPatience = 10 * kSecond;
+constexpr Time kStatusSpacing = 50 * kMillisecond;
+// For the context's other handlers, between two steps of a busy loop.
+constexpr Time kHandlersShare = 5 * kMillisecond;
+
+class SystemClock final : public Clock {
+ public:
+  Time wall() const override {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  }
+  Time steady() const override {
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
+};
+
+struct StoppedWhileStarting {};
+
+// Only one live process can have a state's folder locked, whereas a copy of the state is another folder.
+std::string lease_holder(const std::string& state_path) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  struct stat folder {};
+  if (stat(state_path.c_str(), &folder) != 0) return fmt::format("on {}, process {}", host.data(), getpid());
+  return fmt::format("on {}, state {}:{}", host.data(), folder.st_dev, folder.st_ino);
+}
+
+std::atomic<KafkaService*> signalled_service;
+
+}  // namespace
+
+class KafkaService::Driver {
+ public:
+  Driver(boost::asio::io_context& io, const ServiceParts& parts, KafkaAccess access, std::string holder,
+         ServiceOptions options)
+      : io_(io),
+        parts_(parts),
+        access_(std::move(access)),
+        holder_(std::move(holder)),
+        options_(std::move(options)),
+        event_fd_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
+        arrivals_(io, event_fd_) {
+    set_status({});
+  }
+
+  void run() {
+    io_.restart();
+    try {
+      broker_ = connect_broker(access_, {.holder = holder_,
+                                         .accept_uncompacted = options_.accept_uncompacted,
+                                         .event_fd = event_fd_,
+                                         .wait = [this](const std::string& awaited) { wait_at_start(awaited); },
+                                         .blocked = [this] { check_patience(); }});
+      ServiceLoop loop(parts_, *broker_, clock_, std::move(options_));
+      started_ = true;
+      log_info(fmt::format("reading {}, publishing to {}", fmt::join(access_.settings.inputs, ", "),
+                           access_.settings.output));
+      drive(loop);
+    } catch (const StoppedWhileStarting&) {
+      set_status({.phase = ServiceStatus::kStopped});
+    }
+    broker_.reset();
+  }
+
+  void stop() {
+    stop_asked_ = true;
+    eventfd_write(event_fd_, 1);
+  }
+
+  ServiceStatus status() const {
+    const std::lock_guard lock(mutex_);
+    ServiceStatus status = status_;
+    status.heartbeat_age = clock_.steady() - status_time_;
+    status.checkpoint_age += status.heartbeat_age;
+    if (status.unpublished_age > 0) status.unpublished_age += status.heartbeat_age;
+    return status;
+  }
+
+ private:
+  void drive(ServiceLoop& loop) {
+    while (!loop.finished()) {
+      if (stop_asked_) loop.stop();
+      const Time wait = loop.step();
+      if (wait > 0) check_patience();
+      if (loop.finished() || clock_.steady() - status_time_ >= kStatusSpacing) set_status(loop.status());
+      serve(wait);
+    }
+  }
+
+  // Runs the handlers that are ready, and waits until something arrives or the time is up.
+  void serve(Time wait) {
+    const Time start = clock_.steady();
+    if (!*listening_) {
+      *listening_ = true;
+      arrivals_.async_wait(boost::asio::posix::stream_descriptor::wait_read,
+                           [listening = listening_](const auto&) { *listening = false; });
+    }
+    // Other handlers end the wait too, and the loop's next step is cheap when there is nothing to do.
+    if (wait > 0) io_.run_one_for(std::chrono::nanoseconds(wait));
+    const Time until = (wait > 0 ? clock_.steady() : start) + kHandlersShare;
+    while (io_.poll_one() > 0 && clock_.steady() < until) {
+    }
+    // Asio stops a context that has run out of work.
+    io_.restart();
+    eventfd_t count = 0;
+    eventfd_read(event_fd_, &count);
+  }
+
+  void wait_at_start(const std::string& awaited) {
+    if (stop_asked_) throw StoppedWhileStarting();
+    const Time now = clock_.steady();
+    if (!waiting_since_) waiting_since_ = now;
+    if (options_.until_end && awaited.starts_with("Kafka at") && now - *waiting_since_ > 30 * kSecond) {
+      throw FatalError(fmt::format("gave up waiting for {}. Check --brokers and the kafka.client.* settings", awaited));
+    }
+    // Short waits are usual, as for a topic that has just been created.
+    const bool is_long = now - *waiting_since_ > kSecond;
+    set_status({.waiting_for = is_long ? awaited : ""});
+    for (const Time until = now + (is_long ? 500 : 20) * kMillisecond; clock_.steady() < until && !stop_asked_;)
+      serve(until - clock_.steady());
+  }
+
+  void check_patience() {
+    if (!stop_asked_) return;
+    if (!stop_seen_) stop_seen_ = clock_.steady();
+    if (clock_.steady() - *stop_seen_ < kStopPatience || (started_ && broker_->unacknowledged() == 0)) return;
+    throw FatalError(
+        "stopped without a last checkpoint, since Kafka does not answer. Nothing is lost: the next start carries on "
+        "from the one before");
+  }
+
+  void set_status(ServiceStatus status) {
+    const Time now = clock_.steady();
+    if (!status.waiting_for.empty() && now >= next_reminder_) {
+      log_warning("waiting for " + status.waiting_for);
+      next_reminder_ = now + 30 * kSecond;
+    }
+    const std::lock_guard lock(mutex_);
+    status_ = std::move(status);
+    status_time_ = now;
+  }
+
+  boost::asio::io_context& io_;
+  const ServiceParts parts_;
+  const KafkaAccess access_;
+  const std::string holder_;
+  ServiceOptions options_;
+  SystemClock clock_;
+  const int event_fd_;
+  boost::asio::posix::stream_descriptor arrivals_;
+  // Shared with the handler, which may run after this object is gone.
+  std::shared_ptr<bool> listening_ = std::make_shared<bool>(false);
+  std::unique_ptr<Broker> broker_;
+  bool started_ = false;
+  std::atomic<bool> stop_asked_ = false;
+  std::optional<Time> stop_seen_, waiting_since_;
+  Time next_reminder_ = 0;
+
+  mutable std::mutex mutex_;
+  ServiceStatus status_;
+  Time status_time_ = 0;
+};
+
+KafkaService::KafkaService(boost::asio::io_context& io, const ServiceParts& parts, KafkaAccess access,
+                           const std::string& state_path, ServiceOptions options) {
+  access.memory_bytes = parts.settings.memory_shares().kafka_bytes;
+  driver_ = std::make_unique<Driver>(io, parts, std::move(access), lease_holder(state_path), std::move(options));
+}
+
+KafkaService::~KafkaService() = default;
+void KafkaService::run() { driver_->run(); }
+void KafkaService::stop() { driver_->stop(); }
+ServiceStatus KafkaService::status() const { return driver_->status(); }
+
+// Not Asio's signal_set, whose handler could not run while a full output buffer blocks the thread.
+StopOnSignal::StopOnSignal(KafkaService& service) {
+  signalled_service = &service;
+  struct sigaction action {};
+  action.sa_handler = [](int) {
+    if (KafkaService* running = signalled_service) running->stop();
+  };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+}
+
+StopOnSignal::~StopOnSignal() {
+  for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
+  signalled_service = nullptr;
+}
+
+}  // namespace freshet

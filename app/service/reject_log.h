@@ -1,0 +1,36 @@
+#pragma once
+
+#include "app/service/status.h"
+#include "connectors/kafka/broker.h"
+
+namespace freshet {
+
+// Counts bad records, writes their dead letters, and raises the alarm when there is little else.
+class RejectLog {
+ public:
+  explicit RejectLog(Broker& broker) : broker_(broker) {}
+
+  // For the reader's next record.
+  void reject(const TopicRecord& record, const TopicReader& reader, const Rejection& rejection, Time now);
+  // Call it after each read, even an empty one, with the number of records, good or bad.
+  void review(std::uint64_t records, Time now);
+
+  const RejectCounts& counts() const { return counts_; }
+
+ private:
+  bool type_is_due(const std::string& type, Time now);
+
+  struct Stretch {
+    std::uint64_t records = 0;
+    std::array<std::uint64_t, kRejectCauseNames.size()> rejects{};
+  };
+
+  Broker& broker_;
+  RejectCounts counts_;
+  Stretch stretch_;  // Since the last verdict.
+  std::array<std::string, kRejectCauseNames.size()> examples_;
+  Time last_verdict_ = 0, last_alarm_ = 0;
+  std::map<std::string, Time> last_letter_of_type_;
+};
+
+}  // namespace freshet

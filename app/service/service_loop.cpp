@@ -1,0 +1,217 @@
+#include "app/service/service_loop.h"
+
+#include <fmt/format.h>
+
+#include "app/service/catalogue.h"
+#include "connectors/log.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+constexpr Time kIdleStep = 100 * kMillisecond;
+// A round has a fixed cost, here and at the broker, which events that arrive together should share.
+constexpr Time kRoundSpacing = 4 * kMillisecond;
+constexpr Time kSweepSpacing = 500 * kMillisecond;
+constexpr Time kSweepSpacingWhenBehind = kMinute;
+constexpr std::size_t kCorrectionsPerStep = 64;
+// Time for the lease to settle which of two instances stays, before either answers the other's records again.
+constexpr Time kCorrectionSpacing = 2 * kSecond;
+constexpr int kIntrusionsToStop = 4;
+
+}  // namespace
+
+ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options)
+    : engine_(parts.engine),
+      store_(parts.store),
+      settings_(parts.settings),
+      broker_(broker),
+      clock_(clock),
+      until_end_(options.until_end),
+      source_(broker, clock, find_input_start(broker, settings_.kafka.inputs, engine_.bookmarks(), options.input),
+              settings_.input, settings_.engine.types),
+      sink_(broker, settings_.kafka.output, engine_.bookmarks(), options.republish),
+      pipeline_(source_, engine_, sink_, parts.workers, settings_.max_batch_records),
+      last_sweep_(clock.steady()),
+      last_checkpoint_(last_sweep_),
+      // Early, so that a process that never lives for a whole interval still gets on.
+      next_checkpoint_(last_sweep_ + std::min(settings_.checkpoint_interval, kSecond)),
+      last_output_flow_(last_sweep_) {
+  if (engine_.stats().seq == 0 && sink_.needs_refill()) {
+    engine_.republish_all();
+    sink_.refill_begun();
+  }
+  apply_catalogue(std::move(options.items), engine_, sink_);
+  // Nothing says how long these have waited already.
+  if (engine_.unpurged_erasures()) purge_due_ = next_checkpoint_;
+  // What a flag asked for must not depend on its being given again after a crash.
+  if (options.republish || options.input.rewind) checkpoint();
+  note_change(last_sweep_);
+}
+
+Time ServiceLoop::step() {
+  const Time now = clock_.steady();
+  sink_.poll();
+  if (broker_.unacknowledged() == 0) last_output_flow_ = now;
+  if (now >= next_tidying_) tidy_up(now);
+  if (source_.failure() || (until_end_ && at_end())) stopping_ = true;
+
+  if (stopping_ || (changed_ && now >= next_checkpoint_) || (purge_due_ && now >= *purge_due_)) {
+    // Waiting here and not in the sink leaves the thread free for queries while Kafka is away.
+    if (broker_.unacknowledged() > 0) return kIdleStep;
+    checkpoint();
+    if (!stopping_) return 0;
+    store_.wait();
+    commit_offsets();
+    if (source_.failure()) std::rethrow_exception(source_.failure());
+    finished_ = true;
+    return 0;
+  }
+  if (broker_.congested()) return kIdleStep;
+  last_output_flow_ = now;
+
+  const bool spacing = now < next_round_;
+  bool busy = !spacing && run_round(now);
+  busy = sweep(now) || busy;
+  busy = correct_output(now) || busy;
+  if (busy) return 0;
+  if (until_end_ && at_end()) return 0;
+  return spacing ? next_round_ - now : kIdleStep;
+}
+
+bool ServiceLoop::run_round(Time now) {
+  const std::uint64_t records = pipeline_.round();
+  changed_ = source_.take_moved() || changed_;
+  behind_ = !source_.caught_up() || (records > 0 && source_.lag() >= settings_.max_batch_records);
+  if (records == 0) return false;
+  records_ += records;
+  source_.note_delay(delay_);
+  note_change(now);
+  if (records < settings_.max_batch_records) next_round_ = now + kRoundSpacing;
+  return true;
+}
+
+// While there is a backlog, what a sweep publishes is soon out of date again.
+bool ServiceLoop::sweep(Time now) {
+  if (!sweeping_) {
+    if (engine_.settled()) {
+      unpublished_since_ = unswept_since_ = std::nullopt;
+      return false;
+    }
+    const bool hurry = until_end_ && source_.drained();
+    if (!hurry && now - last_sweep_ < (behind_ ? kSweepSpacingWhenBehind : kSweepSpacing)) return false;
+    engine_.begin_sweep();
+    last_sweep_ = now;
+    unswept_since_.reset();
+  }
+  sweeping_ = pipeline_.sweep_step();
+  changed_ = true;
+  if (!sweeping_) unpublished_since_ = unswept_since_;
+  return true;
+}
+
+// Not before the input has been caught up with: the state is older than the topic until then, and would bring back
+// lists that were since changed or erased.
+bool ServiceLoop::correct_output(Time now) {
+  if (!source_.caught_up()) return false;
+  if (sink_.needs_refill()) {
+    log_info("publishing every list to " + settings_.kafka.output);
+    engine_.republish_all();
+    sink_.refill_begun();
+    note_change(now);
+    return true;
+  }
+  if (!sink_.has_doubts() || (!sink_.checking() && now < next_correction_)) return false;
+  const TopicSink::Doubts doubts = sink_.next_doubts(kCorrectionsPerStep);
+  if (!doubts.keys.empty()) pipeline_.republish(doubts.keys);
+  changed_ = true;
+  next_correction_ = now + kCorrectionSpacing;
+  if (sink_.take_intrusion()) {
+    intrusions_ = now - last_intrusion_ < 5 * kCorrectionSpacing ? intrusions_ + 1 : 1;
+    last_intrusion_ = now;
+    const std::string cause = "another process has written lists to " + settings_.kafka.output;
+    if (intrusions_ == kIntrusionsToStop)
+      throw FatalError(cause + ", and keeps on. Stop it, or give this one its own kafka.output");
+    log_warning(cause + "; correcting them");
+  }
+  return doubts.more_have_arrived;
+}
+
+void ServiceLoop::note_change(Time now) {
+  changed_ = true;
+  if (!unpublished_since_) unpublished_since_ = now;
+  if (!unswept_since_) unswept_since_ = now;
+}
+
+void ServiceLoop::checkpoint() {
+  const Time start = clock_.steady();
+  const std::optional<std::uint64_t> erasures = engine_.unpurged_erasures();
+  pipeline_.checkpoint([this](Bookmarks& bookmarks) {
+    source_.bookmark().save(bookmarks);
+    sink_.save_bookmark(bookmarks);
+  });
+  if (!stopping_ && purge_due_ && start >= *purge_due_) {
+    store_.purge();
+    erasures_being_purged_ = erasures;
+    purge_due_.reset();
+  }
+  changed_ = false;
+  ++checkpoints_;
+  last_checkpoint_ = clock_.steady();
+  // Checkpoints take at most a tenth of the time.
+  next_checkpoint_ = last_checkpoint_ + std::max(settings_.checkpoint_interval, 9 * (last_checkpoint_ - start));
+}
+
+// A purge rewrites the whole state, so erasures wait for half of the deadline to share one. The rest is for the work.
+void ServiceLoop::watch_erasures(Time now) {
+  if (erasures_being_purged_ && !store_.purging()) {
+    engine_.erasures_purged(*erasures_being_purged_);
+    erasures_being_purged_.reset();
+    changed_ = true;
+    log_info("erased users are gone from the state's files");
+  }
+  const std::optional<std::uint64_t> erasures = engine_.unpurged_erasures();
+  if (!purge_due_ && erasures && erasures != erasures_being_purged_) purge_due_ = now + settings_.erasure_deadline / 2;
+}
+
+void ServiceLoop::tidy_up(Time now) {
+  next_tidying_ = now + 500 * kMillisecond;
+  source_.follow_added_partitions();
+  commit_offsets();
+  watch_erasures(now);
+  // With no checkpoint to come, nothing else would tell that the last one failed.
+  if (!changed_ && now - last_checkpoint_ > kSecond) store_.wait();
+}
+
+void ServiceLoop::commit_offsets() {
+  Offsets offsets;
+  for (const auto& [partition, at] : source_.bookmark().positions) offsets[partition] = at.next;
+  broker_.commit_offsets(offsets);
+}
+
+// Acknowledgements come first, since one may show that another writer came between.
+bool ServiceLoop::at_end() const {
+  return source_.drained() && broker_.unacknowledged() == 0 && !sink_.needs_refill() && !sink_.has_doubts() &&
+         !sweeping_ && engine_.settled();
+}
+
+ServiceStatus ServiceLoop::status() const {
+  const Time now = clock_.steady();
+  const bool output_stuck = now - last_output_flow_ > 5 * kSecond && broker_.unacknowledged() > 0;
+  return {.phase = finished_   ? ServiceStatus::kStopped
+                   : stopping_ ? ServiceStatus::kStopping
+                               : ServiceStatus::kRunning,
+          .waiting_for = output_stuck ? "Kafka to acknowledge the output" : source_.waiting_for(),
+          .caught_up = source_.caught_up(),
+          .lag = source_.lag(),
+          .records = records_,
+          .published_lists = pipeline_.published_lists(),
+          .checkpoints = checkpoints_,
+          .rejects = source_.rejects(),
+          .delay = delay_,
+          .engine = engine_.stats(),
+          .checkpoint_age = now - last_checkpoint_,
+          .unpublished_age = unpublished_since_ ? now - *unpublished_since_ : 0};
+}
+
+}  // namespace freshet

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "app/pipeline.h"
+#include "app/service/topic_sink.h"
+#include "app/service/topic_source.h"
+#include "app/settings.h"
+
+namespace freshet {
+
+// By the flags of `freshet run`.
+struct ServiceOptions {
+  bool until_end = false;
+  bool republish = false;
+  bool accept_uncompacted = false;
+  InputChoices input;
+  std::vector<Event> items;  // Applied first, as no records.
+};
+
+// An engine on its store, and what it runs with. All outlive the service.
+struct ServiceParts {
+  Engine& engine;
+  Store& store;
+  Workers& workers;
+  const Settings& settings;
+};
+
+// What the service does and in which order: rounds, sweeps, corrections of the output, checkpoints and purges. It knows
+// Kafka only as a Broker and time only as a Clock. For the engine's thread. After an exception, drop it and the engine.
+class ServiceLoop {
+ public:
+  ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options);
+
+  // Does a little work, and returns how long it can wait for the next step if nothing arrives.
+  Time step();
+  // From here on, steps read nothing and only work towards the last checkpoint.
+  void stop() { stopping_ = true; }
+  // The last checkpoint is durable.
+  bool finished() const { return finished_; }
+  ServiceStatus status() const;
+
+ private:
+  // Each returns whether it has more to do at once.
+  bool run_round(Time now);
+  bool sweep(Time now);
+  bool correct_output(Time now);
+
+  void note_change(Time now);
+  void checkpoint();
+  void watch_erasures(Time now);
+  void tidy_up(Time now);
+  void commit_offsets();
+  bool at_end() const;
+
+  Engine& engine_;
+  Store& store_;
+  const Settings& settings_;
+  Broker& broker_;
+  const Clock& clock_;
+  const bool until_end_;
+  TopicSource source_;
+  TopicSink sink_;
+  Pipeline pipeline_;
+
+  bool stopping_ = false, finished_ = false;
+  bool behind_ = false, sweeping_ = false, changed_ = true;
+  Time next_round_ = 0, last_sweep_, next_correction_ = 0, next_tidying_ = 0;
+  Time last_checkpoint_, next_checkpoint_, last_output_flow_;
+  // When the oldest change was made that waits: at all, and outside the sweep under way.
+  std::optional<Time> unpublished_since_, unswept_since_;
+  std::optional<Time> purge_due_;
+  std::optional<std::uint64_t> erasures_being_purged_;
+  int intrusions_ = 0;
+  Time last_intrusion_ = 0;
+  std::uint64_t records_ = 0, checkpoints_ = 0;
+  DelayHistogram delay_;
+};
+
+}  // namespace freshet

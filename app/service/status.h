@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+
+#include "connectors/formats/rejection.h"
+#include "engine/queries.h"
+
+namespace freshet {
+
+// Holds nothing of the record but what the message quotes.
+struct RecentReject {
+  Time time = 0;
+  std::string origin;  // Such as "events[2]@17".
+  Rejection rejection;
+};
+
+struct RejectCounts {
+  std::uint64_t total = 0;
+  std::array<std::uint64_t, kRejectCauseNames.size()> by_cause{};
+  std::deque<RecentReject> recent;  // At most 20, oldest first.
+  // Not empty while nearly all records are rejected; it names the commonest reason.
+  std::string alarm;
+};
+
+// From a record's Kafka timestamp to the end of its round, when its lists are with the producer.
+struct DelayHistogram {
+  static constexpr std::array<double, 13> kBoundsSeconds = {0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,
+                                                            0.5,   1,     2.5,  10,    60,   600};
+
+  std::array<std::uint64_t, kBoundsSeconds.size() + 1> counts{};  // Not cumulative; the last has no bound.
+  double sum_seconds = 0;
+  double latest_seconds = 0;  // The mean of the last round.
+};
+
+// Counts are since the service started.
+struct ServiceStatus {
+  enum Phase { kStarting, kRunning, kStopping, kStopped };
+
+  Phase phase = kStarting;
+  std::string waiting_for;  // What holds the service up, if anything does: a broker, a topic, the schema registry.
+  bool caught_up = false;   // It has read all that the input held at the start.
+  std::uint64_t lag = 0;    // In offsets.
+  std::uint64_t records = 0;
+  std::uint64_t published_lists = 0;
+  std::uint64_t checkpoints = 0;
+  RejectCounts rejects;
+  DelayHistogram delay;
+  EngineStats engine;
+
+  // How long ago, as of the call that gave this status.
+  Time heartbeat_age = 0;    // The loop last turned; it does at least ten times a second.
+  Time checkpoint_age = 0;   // The last checkpoint was taken, or the service started. An idle service takes none.
+  Time unpublished_age = 0;  // The oldest change that still waits to be published was made; 0 if none waits.
+};
+
+}  // namespace freshet

@@ -1,0 +1,193 @@
+#include "connectors/kafka/client.h"
+
+#include <fmt/format.h>
+#include <syslog.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <boost/algorithm/string/replace.hpp>
+#include <chrono>
+
+#include "connectors/log.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+constexpr int kFirstLibrdkafkaWithScram = 0x02060100;
+constexpr int kFirstLibrdkafkaWithQueueBackoff = 0x02020000;
+
+// With their aliases.
+constexpr std::array kReservedProperties = {"acks",
+                                            "request.required.acks",
+                                            "allow.auto.create.topics",
+                                            "auto.offset.reset",
+                                            "bootstrap.servers",
+                                            "metadata.broker.list",
+                                            "delivery.report.only.error",
+                                            "enable.auto.commit",
+                                            "enable.auto.offset.store",
+                                            "enable.idempotence",
+                                            "enable.partition.eof",
+                                            "group.id",
+                                            "partitioner",
+                                            "transactional.id"};
+
+bool is_secret_property(const std::string& name) {
+  return std::ranges::any_of(std::array{"password", "secret", "passphrase", "key.pem", "jaas", "oauthbearer.config"},
+                             [&](const char* part) { return name.find(part) != std::string::npos; });
+}
+
+// Every handle reports each failed attempt to connect.
+void warn_of_kafka_trouble(const std::string& text) {
+  using Clock = std::chrono::steady_clock;
+  static std::atomic<Clock::time_point> quiet_until;
+  Clock::time_point until = quiet_until;
+  if (Clock::now() >= until && quiet_until.compare_exchange_strong(until, Clock::now() + std::chrono::seconds(15))) {
+    log_warning("Kafka: " + text);
+  }
+}
+
+}  // namespace
+
+PartitionList partition_list(const Offsets& offsets) {
+  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const auto& [partition, offset] : offsets) {
+    rd_kafka_topic_partition_list_add(list.get(), partition.topic.c_str(), partition.number)->offset = offset;
+  }
+  return list;
+}
+
+std::optional<std::string_view> nullable_bytes(const void* data, std::size_t size) {
+  if (data == nullptr) return std::nullopt;
+  return std::string_view(static_cast<const char*>(data), size);
+}
+
+RecordHeaders headers_of(const rd_kafka_message_t& message) {
+  RecordHeaders all;
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&message, &headers) != 0) return all;
+  const char* name = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  while (rd_kafka_header_get_all(headers, all.size(), &name, &value, &size) == 0)
+    all.emplace_back(name, nullable_bytes(value, size));
+  return all;
+}
+
+void signal_arrivals(rd_kafka_queue_t* queue, int event_fd) {
+  const std::uint64_t one = 1;
+  rd_kafka_queue_io_event_enable(queue, event_fd, &one, sizeof one);
+}
+
+KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Report report)
+    : user_properties_(access.settings.client), report_(std::move(report)) {
+  if (access.brokers.empty()) throw UsageError("--brokers needs an address, such as localhost:9092");
+  properties.insert({{"bootstrap.servers", access.brokers},
+                     {"client.id", "freshet"},
+                     {"socket.nagle.disable", "true"},
+                     {"socket.keepalive.enable", "true"},
+                     {"reconnect.backoff.max.ms", "2000"},
+                     {"topic.metadata.refresh.interval.ms", "30000"}});
+  if (!report_) {
+    properties.insert(
+        {{"group.id", access.settings.group}, {"enable.auto.commit", "false"}, {"enable.auto.offset.store", "false"}});
+    if (rd_kafka_version() >= kFirstLibrdkafkaWithQueueBackoff) properties.emplace("fetch.queue.backoff.ms", "10");
+  }
+
+  std::unique_ptr<rd_kafka_conf_t, KafkaDeleter<rd_kafka_conf_destroy>> conf(rd_kafka_conf_new());
+  std::array<char, 512> error{};
+  const auto set = [&](const std::string& name, const std::string& value) {
+    if (rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), error.data(), error.size()) != RD_KAFKA_CONF_OK) {
+      throw UsageError(fmt::format("kafka.client.{}: {}", name, without_secrets(error.data())));
+    }
+  };
+  for (const auto& [name, value] : properties) set(name, value);
+  for (const auto& [name, value] : user_properties_) {
+    if (std::ranges::count(kReservedProperties, name.starts_with("topic.") ? name.substr(6) : name) > 0) {
+      throw UsageError(
+          fmt::format("kafka.client.{} is set by Freshet, whose guarantees depend on it. Leave it out", name));
+    }
+    set(name, value);
+  }
+
+  rd_kafka_conf_set_opaque(conf.get(), this);
+  rd_kafka_conf_set_log_cb(conf.get(), [](const rd_kafka_t* handle, int level, const char* facility, const char* text) {
+    const auto* self = static_cast<const KafkaClient*>(rd_kafka_opaque(handle));
+    // One set of properties serves producers and consumers, and each would complain of the other's.
+    if (std::string_view(facility) == "CONFWARN") return;
+    if (level == LOG_DEBUG) log_info("Kafka: " + self->without_secrets(text));
+    if (level <= LOG_WARNING) warn_of_kafka_trouble(self->without_secrets(text));
+  });
+  rd_kafka_conf_set_error_cb(conf.get(), [](rd_kafka_t*, int code, const char* reason, void* self) {
+    static_cast<KafkaClient*>(self)->note_error(static_cast<rd_kafka_resp_err_t>(code), reason);
+  });
+  if (report_) {
+    rd_kafka_conf_set_dr_msg_cb(conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {
+      static_cast<KafkaClient*>(self)->report_(*message);
+    });
+  }
+  handle_ = rd_kafka_new(report_ ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf.get(), error.data(), error.size());
+  if (handle_ == nullptr) throw UsageError("the kafka.client.* settings do not work: " + without_secrets(error.data()));
+  std::ignore = conf.release();
+}
+
+// Closing a consumer would wait for a coordinator that may be away.
+KafkaClient::~KafkaClient() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+
+KafkaTopic KafkaClient::topic(const std::string& name) const {
+  KafkaTopic topic(rd_kafka_topic_new(handle_, name.c_str(), nullptr));
+  if (!topic)
+    throw UsageError(fmt::format("cannot use the topic {} with these kafka.client.* settings: {}", name,
+                                 rd_kafka_err2str(rd_kafka_last_error())));
+  return topic;
+}
+
+rd_kafka_resp_err_t KafkaClient::commit(const PartitionList& offsets, int wait_ms) const {
+  const KafkaQueue answers(rd_kafka_queue_new(handle_));
+  const rd_kafka_resp_err_t error = rd_kafka_commit_queue(handle_, offsets.get(), answers.get(), nullptr, nullptr);
+  if (error != 0) return error;
+  const KafkaEvent answer(rd_kafka_queue_poll(answers.get(), wait_ms));
+  return answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+}
+
+std::string KafkaClient::last_error() const {
+  const std::lock_guard lock(mutex_);
+  return last_error_;
+}
+
+std::string KafkaClient::refusal() const {
+  const std::lock_guard lock(mutex_);
+  return refusal_;
+}
+
+std::string KafkaClient::without_secrets(std::string text) const {
+  for (const auto& [name, value] : user_properties_) {
+    if (is_secret_property(name) && !value.empty()) boost::replace_all(text, value, "[secret]");
+  }
+  return text;
+}
+
+void KafkaClient::note_error(rd_kafka_resp_err_t code, const std::string& reason) {
+  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) return;
+  const std::lock_guard lock(mutex_);
+  last_error_ = without_secrets(reason);
+  if (code == RD_KAFKA_RESP_ERR__SSL) {
+    refusal_ = fmt::format("TLS with Kafka failed ({}). Check kafka.client.security.protocol and kafka.client.ssl.*",
+                           last_error_);
+  }
+  if (code != RD_KAFKA_RESP_ERR__AUTHENTICATION) return;
+  refusal_ = fmt::format("Kafka refused the login ({}). Check kafka.client.sasl.*", last_error_);
+  const bool scram = std::ranges::any_of(user_properties_, [](const auto& property) {
+    return property.first.starts_with("sasl.mechanism") && property.second.starts_with("SCRAM");
+  });
+  if (scram && rd_kafka_version() < kFirstLibrdkafkaWithScram) {
+    refusal_ += fmt::format(
+        ". Even with the right password, this build's librdkafka {} cannot do SCRAM with Kafka 4: build Freshet with "
+        "librdkafka 2.6.1 or later, or use PLAIN over TLS",
+        rd_kafka_version_str());
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,180 @@
+#include "connectors/kafka/cluster.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <chrono>
+#include <span>
+#include <thread>
+
+#include "connectors/log.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+constexpr int kClusterAttemptMs = 2000;
+constexpr int kAdminAttemptMs = 5000;
+
+}  // namespace
+
+Patience give_up_after(Time span) {
+  using Clock = std::chrono::steady_clock;
+  return [span, first = Clock::time_point(), last = Clock::time_point()](const std::string& awaited) mutable {
+    // Attempts take less than this, so after a longer silence the trouble is new.
+    if (Clock::now() - last > std::chrono::milliseconds(2 * kAdminAttemptMs)) first = Clock::now();
+    last = Clock::now();
+    if (last - first > std::chrono::nanoseconds(span)) {
+      throw FatalError(fmt::format("gave up waiting for {}. Check --brokers and the kafka.* settings", awaited));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  };
+}
+
+// A consumer, because a producer's questions can make a broker create the topic, with the wrong settings.
+Cluster::Cluster(const KafkaAccess& access, const std::string& group, Patience patience)
+    : access_(access),
+      patience_(std::move(patience)),
+      client_(access, {{"group.id", group}, {"isolation.level", "read_uncommitted"}}) {}
+
+void Cluster::wait_for(const std::string& awaited) {
+  while (rd_kafka_poll(client_.get(), 0) > 0) {
+  }
+  if (const std::string refusal = client_.refusal(); !refusal.empty()) throw FatalError(refusal);
+  patience_(awaited);
+}
+
+std::string Cluster::id() {
+  partitions(access_.settings.inputs.front());  // The answer brings the id with it.
+  char* text = rd_kafka_clusterid(client_.get(), kClusterAttemptMs);
+  std::string id = text == nullptr ? "" : text;
+  rd_kafka_mem_free(client_.get(), text);
+  return id;
+}
+
+std::optional<int> Cluster::try_partitions(const std::string& topic) const {
+  const rd_kafka_metadata_t* answer = nullptr;
+  if (rd_kafka_metadata(client_.get(), 0, client_.topic(topic).get(), &answer, kClusterAttemptMs) != 0)
+    return std::nullopt;
+  const std::unique_ptr<const rd_kafka_metadata_t, KafkaDeleter<rd_kafka_metadata_destroy>> metadata(answer);
+  if (metadata->topic_cnt != 1) return std::nullopt;
+  switch (metadata->topics->err) {
+    case RD_KAFKA_RESP_ERR_NO_ERROR: return metadata->topics->partition_cnt;
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART: return 0;
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+      throw FatalError(fmt::format("Kafka denies access to the topic {}. Grant it to this client's user", topic));
+    default: return std::nullopt;
+  }
+}
+
+int Cluster::partitions(const std::string& topic) {
+  while (true) {
+    if (const std::optional<int> count = try_partitions(topic)) return *count;
+    rd_kafka_poll(client_.get(), 0);
+    const std::string error = client_.last_error();
+    wait_for(fmt::format("Kafka at {} ({})", access_.brokers, error.empty() ? "no answer" : error));
+  }
+}
+
+Offsets Cluster::list_offsets(const std::string& topic, std::int64_t milliseconds_or_end) {
+  while (true) {
+    // Asking for the partitions each time also tells the client of new leaders.
+    Offsets offsets;
+    for (int number = partitions(topic); number-- > 0;) offsets[{topic, number}] = milliseconds_or_end;
+    if (offsets.empty()) {
+      wait_for("the topic " + topic + " to exist");
+      continue;
+    }
+    const PartitionList list = partition_list(offsets);
+    rd_kafka_resp_err_t error = rd_kafka_offsets_for_times(client_.get(), list.get(), kClusterAttemptMs);
+    for (const rd_kafka_topic_partition_t& entry : std::span(list->elems, list->cnt)) {
+      offsets[{topic, entry.partition}] = entry.offset;
+      if (entry.err != 0) error = entry.err;
+      // A partition without a leader is left as it was.
+      if (error == 0 && milliseconds_or_end < 0 && entry.offset < 0) error = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+      if (error == 0 && milliseconds_or_end > 0 && entry.offset == milliseconds_or_end)
+        error = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+    }
+    if (error == 0) return offsets;
+    wait_for(fmt::format("the offsets of the topic {} ({})", topic, rd_kafka_err2str(error)));
+  }
+}
+
+OffsetRanges Cluster::extents(const std::string& topic) {
+  const Offsets starts = list_offsets(topic, RD_KAFKA_OFFSET_BEGINNING);
+  Offsets ends = list_offsets(topic, RD_KAFKA_OFFSET_END);
+  OffsetRanges extents;
+  for (const auto& [partition, start] : starts) extents[partition] = {start, ends[partition]};
+  return extents;
+}
+
+Offsets Cluster::offsets_at(const std::string& topic, Time time) {
+  if (time < kDay) return list_offsets(topic, RD_KAFKA_OFFSET_BEGINNING);
+  // The ends come first: a record that arrives between the two questions is then not passed over.
+  Offsets offsets = list_offsets(topic, RD_KAFKA_OFFSET_END);
+  for (const auto& [partition, offset] : list_offsets(topic, (time + kMillisecond - 1) / kMillisecond)) {
+    if (offset >= 0) offsets[partition] = offset;
+  }
+  return offsets;
+}
+
+KafkaEvent Cluster::administer(const std::function<void(const rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& request) {
+  const std::unique_ptr<rd_kafka_AdminOptions_t, KafkaDeleter<rd_kafka_AdminOptions_destroy>> options(
+      rd_kafka_AdminOptions_new(client_.get(), RD_KAFKA_ADMIN_OP_ANY));
+  std::array<char, 256> unused{};
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), kAdminAttemptMs, unused.data(), unused.size());
+  const KafkaQueue queue(rd_kafka_queue_new(client_.get()));
+  while (true) {
+    request(options.get(), queue.get());
+    KafkaEvent event(rd_kafka_queue_poll(queue.get(), -1));
+    if (rd_kafka_event_error(event.get()) == 0) return event;
+    wait_for(fmt::format("Kafka's controller ({})", rd_kafka_event_error_string(event.get())));
+  }
+}
+
+void Cluster::create(const std::string& topic, const SettingValues& config) {
+  if (partitions(topic) > 0 || access_.mock) return;
+  std::array<char, 256> unused{};
+  constexpr int kBrokersOwnReplication = -1;
+  const std::unique_ptr<rd_kafka_NewTopic_t, KafkaDeleter<rd_kafka_NewTopic_destroy>> wanted(
+      rd_kafka_NewTopic_new(topic.c_str(), static_cast<int>(access_.settings.partitions), kBrokersOwnReplication,
+                            unused.data(), unused.size()));
+  for (const auto& [name, value] : config) rd_kafka_NewTopic_set_config(wanted.get(), name.c_str(), value.c_str());
+  const KafkaEvent event = administer([&](const rd_kafka_AdminOptions_t* options, rd_kafka_queue_t* queue) {
+    rd_kafka_NewTopic_t* one = wanted.get();
+    rd_kafka_CreateTopics(client_.get(), &one, 1, options, queue);
+  });
+  std::size_t count = 0;
+  const rd_kafka_topic_result_t* result =
+      *rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(event.get()), &count);
+  const rd_kafka_resp_err_t error = rd_kafka_topic_result_error(result);
+  if (error != 0 && error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
+    const char* detail = rd_kafka_topic_result_error_string(result);
+    throw FatalError(
+        fmt::format("Kafka would not create the topic {} ({}). Create it yourself; docs/operations.md has its settings",
+                    topic, detail != nullptr ? detail : rd_kafka_err2str(error)));
+  }
+  if (error == 0) log_info("created the topic " + topic);
+  while (partitions(topic) == 0) wait_for("the new topic " + topic);
+}
+
+std::optional<std::string> Cluster::topic_config(const std::string& topic, const std::string& name) {
+  if (access_.mock) return std::nullopt;
+  const std::unique_ptr<rd_kafka_ConfigResource_t, KafkaDeleter<rd_kafka_ConfigResource_destroy>> wanted(
+      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
+  const KafkaEvent event = administer([&](const rd_kafka_AdminOptions_t* options, rd_kafka_queue_t* queue) {
+    rd_kafka_ConfigResource_t* one = wanted.get();
+    rd_kafka_DescribeConfigs(client_.get(), &one, 1, options, queue);
+  });
+  std::size_t count = 0;
+  const rd_kafka_ConfigResource_t* resource =
+      *rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(event.get()), &count);
+  const rd_kafka_ConfigEntry_t** entries = rd_kafka_ConfigResource_configs(resource, &count);
+  for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
+    const char* value = rd_kafka_ConfigEntry_value(entry);
+    if (name == rd_kafka_ConfigEntry_name(entry) && value != nullptr) return value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace freshet

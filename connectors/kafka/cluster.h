@@ -1,0 +1,45 @@
+#pragma once
+
+#include "connectors/kafka/client.h"
+
+namespace freshet {
+
+// Called between attempts, with what is being waited for. It ends the waiting by throwing.
+using Patience = std::function<void(const std::string& awaited)>;
+// Throws FatalError once attempts have kept failing for so long.
+Patience give_up_after(Time span);
+
+// Questions about a cluster's topics, on a connection of their own. Each is asked until it is answered.
+class Cluster {
+ public:
+  // `group` is the one that `client` can commit offsets for.
+  Cluster(const KafkaAccess& access, const std::string& group, Patience patience);
+
+  std::string id();
+  // 0 if the topic does not exist.
+  int partitions(const std::string& topic);
+  // One attempt, which any thread may make.
+  std::optional<int> try_partitions(const std::string& topic) const;
+  OffsetRanges extents(const std::string& topic);
+  // Of each partition's first record at or after the time, or else its end.
+  Offsets offsets_at(const std::string& topic, Time time);
+
+  // Does nothing if the topic exists.
+  void create(const std::string& topic, const SettingValues& config);
+  // Nothing if the broker will not tell.
+  std::optional<std::string> topic_config(const std::string& topic, const std::string& name);
+
+  const KafkaClient& client() const { return client_; }
+  // Throws if the broker has refused the connection for good; otherwise asks for patience.
+  void wait_for(const std::string& awaited);
+
+ private:
+  Offsets list_offsets(const std::string& topic, std::int64_t milliseconds_or_end);
+  KafkaEvent administer(const std::function<void(const rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& request);
+
+  KafkaAccess access_;
+  Patience patience_;
+  KafkaClient client_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,64 @@
+#include "connectors/kafka/event_producer.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "connectors/formats/event_json.h"
+#include "connectors/kafka/cluster.h"
+#include "connectors/kafka/producer.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+
+struct EventProducer::Parts {
+  using Clock = std::chrono::steady_clock;
+
+  Parts(const KafkaAccess& access, InputSettings settings)
+      : topic(access.settings.inputs.front()),
+        input(std::move(settings)),
+        producer(access, access.memory_bytes, [this] { check_progress(); }) {}
+
+  std::uint64_t acknowledged() const { return sent - producer.unacknowledged(); }
+
+  // Called while waiting for the broker.
+  void check_progress() {
+    if (std::exchange(acknowledged_before, acknowledged()) != acknowledged()) last_progress = Clock::now();
+    if (Clock::now() - last_progress < std::chrono::minutes(2)) return;
+    throw FatalError(
+        fmt::format("Kafka has taken nothing for two minutes; {} events had arrived by then. Send the log again when "
+                    "it is back: duplicates change nothing",
+                    acknowledged()));
+  }
+
+  std::string topic;
+  InputSettings input;
+  KafkaProducer producer;
+  std::uint64_t sent = 0, acknowledged_before = UINT64_MAX;
+  Clock::time_point last_progress;
+};
+
+EventProducer::EventProducer(const KafkaAccess& access, const InputSettings& input) {
+  Cluster(access, access.settings.group, give_up_after(10 * kSecond)).create(access.settings.inputs.front(), {});
+  parts_ = std::make_unique<Parts>(access, input);
+  parts_->producer.prepare(parts_->topic);
+}
+
+EventProducer::~EventProducer() = default;
+
+void EventProducer::send(const Event& event) {
+  parts_->producer.send(parts_->topic, event.user.empty() ? event.item : event.user,
+                        encode_event(event, parts_->input));
+  if (++parts_->sent % 64 == 0) parts_->producer.poll(0);
+}
+
+void EventProducer::flush() {
+  while (parts_->producer.unacknowledged() > 0) {
+    parts_->producer.poll(50);
+    parts_->check_progress();
+  }
+}
+
+std::uint64_t EventProducer::acknowledged() const { return parts_->acknowledged(); }
+
+}  // namespace freshet

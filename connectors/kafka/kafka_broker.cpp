@@ -1,0 +1,210 @@
+#include "connectors/kafka/kafka_broker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <thread>
+
+#include "connectors/kafka/lease.h"
+#include "connectors/kafka/producer.h"
+#include "connectors/kafka/reader.h"
+#include "connectors/log.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+std::string config_milliseconds(Time span) { return std::to_string(std::max<Time>(1, span / kMillisecond)); }
+
+class KafkaBroker final : public Broker {
+ public:
+  KafkaBroker(const KafkaAccess& access, const BrokerOptions& options)
+      : access_(access),
+        options_(options),
+        cluster_(access, OutputLease::group_for(topics().output), options.wait),
+        group_(access, {}) {
+    prepare_topics();
+    producer_.emplace(access, access.memory_bytes * 3 / 8, options.blocked, options.event_fd);
+    producer_->prepare(topics().output);
+    producer_->prepare(topics().dead_letters);
+    lease_.emplace(cluster_, topics().output, options.holder);
+    watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+  }
+
+  std::string cluster_id() override { return cluster_.id(); }
+  OffsetRanges extents(const std::string& topic) override { return cluster_.extents(topic); }
+  Offsets offsets_at(const std::string& topic, Time time) override { return cluster_.offsets_at(topic, time); }
+  void pause() override {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    options_.blocked();
+  }
+
+  std::unique_ptr<TopicReader> follow_input(const OffsetRanges& ranges) override {
+    return open_reader(ranges, {.memory_bytes = access_.memory_bytes / 2, .event_fd = options_.event_fd});
+  }
+  std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) override {
+    return open_reader(
+        ranges,
+        {.memory_bytes = access_.memory_bytes / 8, .skip_missing_offsets = true, .event_fd = options_.event_fd});
+  }
+
+  std::vector<Partition> input_partitions() override {
+    const std::lock_guard lock(mutex_);
+    std::vector<Partition> partitions;
+    for (const std::string& topic : topics().inputs) {
+      for (int number = 0; number < partition_counts_[topic]; ++number) partitions.push_back({topic, number});
+    }
+    return partitions;
+  }
+
+  void commit_offsets(const Offsets& offsets) override {
+    const std::lock_guard lock(mutex_);
+    offsets_to_commit_ = offsets;
+  }
+
+  void publish(std::string_view key, std::optional<std::string_view> value) override {
+    producer_->send(topics().output, key, value);
+  }
+  void dead_letter(const DeadLetter& letter) override { producer_->send_dead_letter(topics().dead_letters, letter); }
+  std::size_t unacknowledged() const override { return producer_->unacknowledged(); }
+  bool congested() const override { return producer_->congested(); }
+
+  void poll(const Delivered& delivered) override {
+    producer_->poll(0, [&](std::int32_t partition, std::int64_t offset) {
+      if (partition == 0) lease_position_ = offset + 1;
+      delivered(partition, offset);
+    });
+    const std::lock_guard lock(mutex_);
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  const KafkaSettings& topics() const { return access_.settings; }
+
+  std::unique_ptr<TopicReader> open_reader(const OffsetRanges& ranges, const ReaderOptions& options) const {
+    auto reader = std::make_unique<KafkaReader>(access_, options);
+    reader->add(ranges);
+    return reader;
+  }
+
+  void prepare_topics() {
+    const KafkaSettings& names = topics();
+    if (names.output == names.dead_letters || std::ranges::count(names.inputs, names.output) > 0 ||
+        std::ranges::count(names.inputs, names.dead_letters) > 0) {
+      throw UsageError("kafka.input, kafka.output and kafka.dead_letters must name different topics");
+    }
+    cluster_.create(names.output, {{"cleanup.policy", "compact"},
+                                   {"max.compaction.lag.ms", config_milliseconds(names.compaction_deadline)}});
+    cluster_.create(names.dead_letters,
+                    {{"cleanup.policy", "delete"},
+                     {"retention.ms", config_milliseconds(names.dead_letter_retention)},
+                     // Only a closed segment expires.
+                     {"segment.ms", config_milliseconds(std::max(names.dead_letter_retention / 7, kHour))},
+                     {"max.message.bytes", std::to_string(2 * kMiB)}});
+    check_compaction();
+    partition_counts_[names.output] = cluster_.partitions(names.output);
+    for (const std::string& topic : names.inputs) {
+      while ((partition_counts_[topic] = cluster_.partitions(topic)) == 0) {
+        cluster_.wait_for(
+            fmt::format("the input topic {}, which does not exist yet; create it, or set kafka.input", topic));
+      }
+    }
+  }
+
+  void check_compaction() {
+    if (options_.accept_uncompacted || access_.mock) return;
+    const std::optional<std::string> policy = cluster_.topic_config(topics().output, "cleanup.policy");
+    if (!policy) {
+      log_warning(fmt::format("Kafka does not tell whether {} is compacted; make sure that it is", topics().output));
+    } else if (*policy != "compact") {
+      throw FatalError(
+          fmt::format("the output topic {} has cleanup.policy={}, so lists that seldom change would age out of it. Set "
+                      "cleanup.policy=compact, or accept that with --accept-uncompacted",
+                      topics().output, *policy));
+    }
+  }
+
+  void watch(const std::stop_token& stop) {
+    try {
+      std::condition_variable_any never;
+      for (int second = 1;; ++second) {
+        std::unique_lock lock(mutex_);
+        never.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
+        lock.unlock();
+        commit_waiting_offsets();
+        if (stop.stop_requested()) break;
+        lease_->renew(lease_position_);
+        if (second % 3 == 0) check_topics(stop);
+        rd_kafka_poll(cluster_.client().get(), 0);
+        rd_kafka_poll(group_.get(), 0);
+      }
+      lease_->release(lease_position_);
+    } catch (const std::exception&) {
+      const std::lock_guard lock(mutex_);
+      failure_ = std::current_exception();
+    }
+  }
+
+  void commit_waiting_offsets() {
+    std::unique_lock lock(mutex_);
+    const Offsets offsets = offsets_to_commit_;
+    lock.unlock();
+    if (offsets == committed_offsets_) return;
+    const rd_kafka_resp_err_t error = group_.commit(partition_list(offsets), 1500);
+    if (error == 0) committed_offsets_ = offsets;
+    // Negative codes are the client's own, such as a timeout, which it has logged.
+    if (error > 0 && std::exchange(last_commit_error_, error) != error) {
+      log_warning(fmt::format("Kafka takes no offsets for the group {} ({}); only lag monitors are affected",
+                              topics().group, rd_kafka_err2str(error)));
+    }
+  }
+
+  void check_topics(const std::stop_token& stop) {
+    for (auto& [topic, known] : partition_counts_) {
+      const std::optional<int> count = stop.stop_requested() ? std::nullopt : cluster_.try_partitions(topic);
+      if (!count) return;
+      // A broker that has just started may not know of every topic.
+      if (*count < known) {
+        if (++doubts_[topic] < 3) continue;
+        throw FatalError(
+            fmt::format("the topic {} was deleted. `freshet run` names the remedy when it starts again", topic));
+      }
+      doubts_.erase(topic);
+      if (*count > known && topic == topics().output) {
+        throw FatalError(fmt::format(
+            "partitions were added to {}, which moves its keys. Start again with a new kafka.output", topic));
+      }
+      const std::lock_guard lock(mutex_);
+      known = *count;
+    }
+  }
+
+  const KafkaAccess access_;
+  const BrokerOptions options_;
+  Cluster cluster_;
+  KafkaClient group_;
+  std::optional<KafkaProducer> producer_;
+  std::atomic<std::int64_t> lease_position_ = 0;
+
+  // The watcher's own.
+  std::optional<OutputLease> lease_;
+  std::map<std::string, int> doubts_;
+  Offsets committed_offsets_;
+  rd_kafka_resp_err_t last_commit_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+
+  std::mutex mutex_;
+  std::map<std::string, int> partition_counts_;
+  Offsets offsets_to_commit_;
+  std::exception_ptr failure_;
+  std::jthread watcher_;
+};
+
+}  // namespace
+
+std::unique_ptr<Broker> connect_broker(const KafkaAccess& access, const BrokerOptions& options) {
+  return std::make_unique<KafkaBroker>(access, options);
+}
+
+}  // namespace freshet

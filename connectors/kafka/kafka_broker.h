@@ -1,0 +1,24 @@
+#pragma once
+
+#include "connectors/kafka/broker.h"
+#include "connectors/kafka/kafka_settings.h"
+
+namespace freshet {
+
+struct BrokerOptions {
+  // Names the state, for the lease on the output topic. No two live processes may share it.
+  std::string holder;
+  bool accept_uncompacted = false;
+  // Signalled when there may be something to read or to poll for.
+  int event_fd = -1;
+  // Lets some tens of milliseconds pass while starting up, with what is awaited. It may throw to give up.
+  std::function<void(const std::string& awaited)> wait;
+  // Called again and again while a call of the Broker blocks. It may throw to give up.
+  std::function<void()> blocked;
+};
+
+// Waits for the input topics, creates the other two, and takes the lease on the output. From then on a thread keeps
+// the lease, commits offsets and watches the topics; what it finds wrong is thrown by Broker::poll.
+std::unique_ptr<Broker> connect_broker(const KafkaAccess& access, const BrokerOptions& options);
+
+}  // namespace freshet

@@ -1,0 +1,47 @@
+#include "connectors/kafka/kafka_settings.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+std::string checked_topic_name(const std::string& name) {
+  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+  if (name.empty() || name.size() > 249 || name.find_first_not_of(kAllowed) != std::string::npos) {
+    throw UsageError("a topic's name: up to 249 letters, digits, dots, dashes and underscores");
+  }
+  return name;
+}
+
+}  // namespace
+
+void KafkaSettings::bind(SettingTable& table) {
+  table.add_custom(
+      "kafka.input",
+      [this](const std::string& text) {
+        std::set<std::string> names;
+        for (const std::string& name : SettingTable::split_list(text)) names.insert(checked_topic_name(name));
+        if (names.empty()) throw UsageError("one topic, or several separated by commas");
+        inputs.assign(names.begin(), names.end());
+      },
+      [this] { return fmt::format("{}", fmt::join(inputs, ",")); });
+  const auto add_topic = [&table](const std::string& name, std::string& field) {
+    table.add_custom(
+        name, [&field](const std::string& text) { field = checked_topic_name(text); }, [&field] { return field; });
+  };
+  add_topic("kafka.output", output);
+  add_topic("kafka.dead_letters", dead_letters);
+  table.add("kafka.group", group);
+  table.add("kafka.partitions", partitions, 1, 10'000);
+  table.add_span("kafka.compaction_deadline", compaction_deadline);
+  table.add_span("kafka.dead_letter_retention", dead_letter_retention);
+  table.add_family(
+      "kafka.client.", [this](const std::string& name, const std::string& text) { client[name] = text; },
+      [] { return SettingValues(); });
+}
+
+}  // namespace freshet

@@ -1,0 +1,149 @@
+#include "connectors/kafka/producer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::size_t kProducedRecordOverhead = 256;
+constexpr std::string_view kOmittedHeader = "freshet.omitted";
+
+SettingValues producer_properties(std::size_t buffer_bytes) {
+  return {{"enable.idempotence", "true"},
+          {"partitioner", "murmur2_random"},
+          {"message.timeout.ms", "0"},
+          {"linger.ms", "2"},
+          {"compression.type", "lz4"},
+          {"batch.size", "262144"},
+          // Below the buffer's size, or a large record would wait for room for ever.
+          {"message.max.bytes", std::to_string(std::min(buffer_bytes * 3 / 4, 16 * kMiB))},
+          {"queue.buffering.max.kbytes", std::to_string(buffer_bytes / 1024)},
+          {"queue.buffering.max.messages", std::to_string(buffer_bytes / kProducedRecordOverhead)}};
+}
+
+bool is_too_large(rd_kafka_resp_err_t error) {
+  return error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
+}
+
+// Freshet's own headers, and a note of what is missing. Nothing if the letter was already cut down.
+std::optional<RecordHeaders> bare_letter(RecordHeaders headers) {
+  if (!headers.empty() && headers.back().first == kOmittedHeader) return std::nullopt;
+  std::erase_if(headers, [](const auto& header) {
+    return !header.first.starts_with("freshet.") || header.second.value_or("").size() > 1024;
+  });
+  headers.emplace_back(kOmittedHeader, "the record is too large for this topic");
+  return headers;
+}
+
+}  // namespace
+
+// The other half of the memory is for the records' overhead and their compressed copies.
+KafkaProducer::KafkaProducer(const KafkaAccess& access, std::size_t memory_bytes, std::function<void()> blocked,
+                             int event_fd)
+    : buffer_bytes_(memory_bytes / 2),
+      blocked_(std::move(blocked)),
+      client_(access, producer_properties(buffer_bytes_),
+              [this](const rd_kafka_message_t& message) { on_report(message); }),
+      reports_(rd_kafka_queue_get_main(client_.get())) {
+  if (event_fd >= 0) signal_arrivals(reports_.get(), event_fd);
+}
+
+void KafkaProducer::prepare(const std::string& topic) {
+  const KafkaTopic& handle = topics_[topic] = client_.topic(topic);
+  const rd_kafka_metadata_t* metadata = nullptr;
+  if (rd_kafka_metadata(client_.get(), 0, handle.get(), &metadata, 2000) == 0) rd_kafka_metadata_destroy(metadata);
+}
+
+void KafkaProducer::send(const std::string& topic, std::optional<std::string_view> key,
+                         std::optional<std::string_view> value) {
+  const rd_kafka_resp_err_t error = produce(topic, {key, value}, nullptr);
+  if (error == 0) return;
+  fail(topic, error);
+  throw FatalError(failure_);
+}
+
+void KafkaProducer::send_dead_letter(const std::string& topic, const DeadLetter& letter) {
+  const rd_kafka_resp_err_t error = produce(topic, letter.content, &letter.headers);
+  if (error == 0) return;
+  if (auto headers = bare_letter(letter.headers); headers && is_too_large(error)) {
+    return send_dead_letter(topic, {{}, std::move(*headers)});
+  }
+  fail(topic, error);
+  throw FatalError(failure_);
+}
+
+rd_kafka_resp_err_t KafkaProducer::produce(const std::string& topic, const InputRecord& content,
+                                           const RecordHeaders* headers) {
+  if (!topics_.contains(topic)) prepare(topic);
+  std::unique_ptr<rd_kafka_headers_t, KafkaDeleter<rd_kafka_headers_destroy>> packed;
+  if (headers != nullptr) {
+    packed.reset(rd_kafka_headers_new(headers->size()));
+    for (const auto& [name, value] : *headers) {
+      rd_kafka_header_add(packed.get(), name.data(), static_cast<ssize_t>(name.size()), value ? value->data() : nullptr,
+                          value ? static_cast<ssize_t>(value->size()) : 0);
+    }
+  }
+  const std::string_view key = content.key.value_or(std::string_view()),
+                         value = content.value.value_or(std::string_view());
+  while (true) {
+    const rd_kafka_resp_err_t error =
+        rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topics_[topic].get(), RD_KAFKA_VTYPE_MSGFLAGS,
+                          RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE,
+                          value.data(), value.size(), RD_KAFKA_VTYPE_HEADERS, packed.get(), RD_KAFKA_VTYPE_END);
+    if (error == 0) break;
+    if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) return error;
+    serve(20);
+    blocked_();
+  }
+  std::ignore = packed.release();
+  ++unacknowledged_;
+  unacknowledged_bytes_ += key.size() + value.size() + kProducedRecordOverhead;
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+void KafkaProducer::on_report(const rd_kafka_message_t& message) {
+  unacknowledged_bytes_ -= message.key_len + message.len + kProducedRecordOverhead;
+  const RecordHeaders headers = headers_of(message);  // Only dead letters have any.
+  if (message.err == 0) {
+    --unacknowledged_;
+    // A retry that the broker knew for a duplicate has no offset.
+    if (headers.empty() && message.offset >= 0) deliveries_.emplace_back(message.partition, message.offset);
+  } else if (auto bare = bare_letter(headers); bare && !headers.empty() && is_too_large(message.err)) {
+    oversized_letters_.emplace_back(rd_kafka_topic_name(message.rkt), std::move(*bare));
+  } else {
+    fail(rd_kafka_topic_name(message.rkt), message.err);
+  }
+}
+
+void KafkaProducer::fail(const std::string& topic, rd_kafka_resp_err_t error) {
+  if (!failure_.empty()) return;
+  const rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(client_.get(), nullptr, 0);
+  const char* remedy = is_too_large(error) ? "Raise the topic's max.message.bytes, or make the lists shorter"
+                                           : "Check that the topic exists and that this client may write to it";
+  failure_ = fmt::format("Kafka refused a record for the topic {} ({}). {}, and start again", topic,
+                         rd_kafka_err2str(fatal != 0 ? fatal : error), remedy);
+}
+
+void KafkaProducer::serve(int wait_ms) {
+  rd_kafka_poll(client_.get(), wait_ms);
+  while (rd_kafka_queue_length(reports_.get()) > 0) rd_kafka_poll(client_.get(), 0);
+  if (!failure_.empty()) throw FatalError(failure_);
+}
+
+void KafkaProducer::poll(int wait_ms, const Broker::Delivered& delivered) {
+  serve(wait_ms);
+  for (auto& [topic, headers] : std::exchange(oversized_letters_, {})) {
+    send_dead_letter(topic, {{}, std::move(headers)});
+    --unacknowledged_;
+  }
+  if (delivered) {
+    for (const auto& [partition, offset] : deliveries_) delivered(partition, offset);
+  }
+  deliveries_.clear();
+}
+
+}  // namespace freshet

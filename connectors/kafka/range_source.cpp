@@ -1,0 +1,127 @@
+#include "connectors/kafka/range_source.h"
+
+#include <fmt/format.h>
+
+#include <queue>
+
+#include "connectors/kafka/cluster.h"
+#include "connectors/kafka/reader.h"
+#include "connectors/log.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+
+struct RangeSource::Parts {
+  // The timestamp of a partition's next record, and the partition's place in `partitions`.
+  using Turn = std::pair<Time, std::size_t>;
+
+  Parts(const TimeRange& times, const InputSettings& input, const EventTypes& types, Time clock)
+      : range(times), decoder(input, types), now(clock) {}
+
+  // Queues the partition's next record within the range, if it has one. Producers' clocks differ, so a record in the
+  // range can follow one beyond it.
+  void advance(std::size_t place) {
+    while (true) {
+      const TopicRecord* record = reader->peek_in(partitions[place]);
+      if (record == nullptr) {
+        if (++silences > 600) throw FatalError("Kafka has sent nothing for a minute. Try again when it is back");
+        continue;
+      }
+      silences = 0;
+      if (record->is_end) return;
+      const Time time = record->content.timestamp.value_or(0);
+      if (time >= range.from.value_or(kNever) && (!range.to || time < *range.to)) return turns.emplace(time, place);
+      reader->pop();
+    }
+  }
+
+  template <class Visit>
+  bool next(Visit visit) {
+    if (turns.empty()) return false;
+    const std::size_t place = turns.top().second;
+    turns.pop();
+    visit(*reader->peek_in(partitions[place]));
+    reader->pop();
+    advance(place);
+    return true;
+  }
+
+  void decode(const TopicRecord& record, Batch& batch) {
+    Decoded decoded = decoder.decode(record.content, now, batch.events);
+    for (; decoded.outcome == Decoded::kTryLater; decoded = decoder.decode(record.content, now, batch.events)) {
+      registry_patience(decoded.rejection.message);
+    }
+    ++batch.records;
+    if (decoded.outcome != Decoded::kRejected) return;
+    ++rejected_by_cause[decoded.rejection.cause];
+    if (++rejected <= 20) log_warning(fmt::format("{}: {}", origin_of(record), decoded.rejection.message));
+  }
+
+  TimeRange range;
+  RecordDecoder decoder;
+  Time now;
+  Patience registry_patience = give_up_after(kMinute);
+  std::optional<KafkaReader> reader;
+  std::vector<Partition> partitions;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+  int silences = 0;
+  std::uint64_t total = 0, rejected = 0;
+  std::map<RejectCause, std::uint64_t> rejected_by_cause;
+};
+
+RangeSource::RangeSource(const KafkaAccess& access, const TimeRange& range, const InputSettings& input,
+                         const EventTypes& types, Time now)
+    : parts_(std::make_unique<Parts>(range, input, types, now)) {
+  if (range.from && range.to && *range.to <= *range.from) throw UsageError("--to must be later than --from");
+  Cluster cluster(access, access.settings.group, give_up_after(10 * kSecond));
+  OffsetRanges ranges;
+  for (const std::string& topic : access.settings.inputs) {
+    if (cluster.partitions(topic) == 0)
+      throw FatalError(fmt::format("there is no topic {}. Name yours with --set kafka.input=TOPIC", topic));
+    OffsetRanges extents = cluster.extents(topic);
+    if (range.from && !access.mock) {
+      for (const auto& [partition, offset] : cluster.offsets_at(topic, *range.from)) extents[partition].from = offset;
+    }
+    std::erase_if(extents, [](const auto& extent) {
+      return extent.second.from >= extent.second.to || extent.second.to == kNoEnd;
+    });
+    ranges.merge(extents);
+  }
+  if (ranges.empty()) return;
+  parts_->reader.emplace(
+      access, ReaderOptions{.memory_bytes = access.memory_bytes / ranges.size(), .queue_per_partition = true});
+  parts_->reader->add(ranges);
+  for (const auto& [partition, offsets] : ranges) {
+    parts_->total += offsets.to - offsets.from;
+    parts_->partitions.push_back(partition);
+    parts_->advance(parts_->partitions.size() - 1);
+  }
+}
+
+RangeSource::~RangeSource() = default;
+
+void RangeSource::read(Batch& batch, std::size_t max_records) {
+  batch.events.clear();
+  batch.records = 0;
+  while (batch.records < max_records &&
+         parts_->next([&](const TopicRecord& record) { parts_->decode(record, batch); })) {
+  }
+}
+
+bool RangeSource::read_raw(const std::function<void(const InputRecord&, const std::string&)>& visit) {
+  return parts_->next([&](const TopicRecord& record) { visit(record.content, origin_of(record)); });
+}
+
+std::uint64_t RangeSource::rejected() const { return parts_->rejected; }
+std::uint64_t RangeSource::total() const { return parts_->total; }
+
+std::string RangeSource::summary() const {
+  if (parts_->rejected == 0) return "";
+  std::vector<std::string> counts;
+  for (const auto& [cause, count] : parts_->rejected_by_cause)
+    counts.push_back(fmt::format("{} {}", count, name_of(cause)));
+  return fmt::format("{} record{} rejected: {}", parts_->rejected, parts_->rejected == 1 ? "" : "s",
+                     fmt::join(counts, ", "));
+}
+
+}  // namespace freshet
