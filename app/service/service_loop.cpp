@@ -41,7 +41,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
     engine_.republish_all();
     sink_.refill_begun();
   }
-  apply_catalogue(std::move(options.items), engine_, sink_);
+  apply_catalogue(std::move(options.items), engine_, pipeline_);
   // Nothing says how long these have waited already.
   if (engine_.unpurged_erasures()) purge_due_ = next_checkpoint_;
   // What a flag asked for must not depend on its being given again after a crash.
