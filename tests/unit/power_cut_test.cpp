@@ -140,7 +140,9 @@ void numbered_commit(Store& store, int n) {
 
 int last_whole_commit(const std::string& path) {
   std::vector<int> numbers;
-  open_rocks_store(path, StateAccess::kCreate, kCutStoreBytes)
+  // Only to spare the time of real syncs.
+  const auto env = rocksdb::NewCompositeEnv(std::make_shared<ShadowDisk>(std::filesystem::path(path) / "db"));
+  open_rocks_store(path, StateAccess::kCreate, kCutStoreBytes, env.get())
       ->scan("k", [&](std::string_view, std::string_view value) { numbers.push_back(std::stoi(std::string(value))); });
   if (numbers.empty()) return 0;
   EXPECT_EQ(numbers, std::vector<int>(10, numbers[0]));
