@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "connectors/files/cell_splitter.h"
+#include "connectors/files/headerless.h"
 #include "connectors/files/row_reader.h"
 #include "connectors/formats/limits.h"
 
@@ -40,7 +41,7 @@ class DelimitedRows : public RowReader {
       if (filled == 0 || take_header(filled)) continue;
       row.rejection = check_width(filled);
       if (!row.rejection && passes_filter()) row.rejection = add_event(now, events);
-      if (!row.rejection || !line.text.starts_with("# ")) return true;
+      if (!row.rejection || !is_comment_line(line.text)) return true;
     }
     return false;
   }

@@ -34,11 +34,6 @@ void refuse_other_formats(const std::string& name, std::string_view start) {
   }
 }
 
-bool is_comment_line(std::string_view text) {
-  return text == "#" || text.starts_with("# ") || text.starts_with("##") || text.starts_with("//") ||
-         text.starts_with("```");
-}
-
 std::optional<FileLayout::Format> json_format_of(std::string_view text) {
   TextCursor cursor{trimmed(text)};
   const bool array = cursor.take('[');

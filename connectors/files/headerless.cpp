@@ -66,6 +66,11 @@ TableShape::TopRow judge_top_row(const std::vector<Cells>& rows, std::size_t top
 
 bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
 
+bool is_comment_line(std::string_view text) {
+  return text == "#" || text.starts_with("# ") || text.starts_with("##") || text.starts_with("//") ||
+         text.starts_with("```");
+}
+
 TableShape guess_table_shape(const std::vector<Cells>& rows, const EventTypes& types, Content content) {
   const auto commonness = [&rows](const Cells& row) {
     return std::pair(row.size() > 1 ? std::ranges::count(rows, row.size(), &Cells::size) : 0, row.size());

@@ -24,5 +24,7 @@ struct TableShape {
 TableShape guess_table_shape(const std::vector<Cells>& rows, const EventTypes& types, Content content);
 
 bool has_digit(std::string_view text);
+// A line such as `#12,a,5` is data.
+bool is_comment_line(std::string_view text);
 
 }  // namespace freshet

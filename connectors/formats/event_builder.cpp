@@ -100,7 +100,7 @@ const EventBuilder::TypeMeaning& EventBuilder::meaning_of(std::string_view type)
   return meanings_.emplace(std::string(type), std::move(meaning)).first->second;
 }
 
-Verdict EventBuilder::read_id(Field field, RawValue value, std::string& id) const {
+Verdict EventBuilder::read_id(Field field, const RawValue& value, std::string& id) const {
   std::string_view text = value.text;
   if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kBadId, field, value.kind);
   if (text.empty()) {

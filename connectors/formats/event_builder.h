@@ -68,7 +68,7 @@ class EventBuilder {
 
   const TypeMeaning& meaning_of(std::string_view type);
   Verdict fill(const RawEvent& raw, const RecordClock& clock, Event& event);
-  Verdict read_id(Field field, RawValue value, std::string& id) const;
+  Verdict read_id(Field field, const RawValue& value, std::string& id) const;
   Verdict read_time(const RawEvent& raw, const RecordClock& clock, Event& event) const;
 
   EventTypes types_;

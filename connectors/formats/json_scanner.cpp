@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 
@@ -22,6 +23,14 @@ struct PathNode {
     const auto found = children.find(step);
     return found == children.end() ? nullptr : &found->second;
   }
+};
+
+struct RecentKey {
+  std::string text = "\"";  // With its closing quote, and no escape.
+  const PathNode* node = nullptr;
+
+  // A key in the record ends in a quote too, so this reads no further than that.
+  bool matches(const char* raw) const { return std::mismatch(text.begin(), text.end(), raw).first == text.end(); }
 };
 
 struct JsonDocument {
@@ -125,12 +134,8 @@ class JsonScanner::Walker {
     if (!in_key && steps.size() > 1) root_.children[path].slots.emplace_back(slot, rank);
   }
 
-  // Records mostly repeat their keys in one order, so the key that last stood in this place is tried first.
-  const PathNode* top_level_node(std::string_view key, std::size_t place) {
-    auto& [last_key, node] = recent_keys_[place % recent_keys_.size()];
-    if (key == last_key) return node;
-    last_key = key;
-    node = root_.child(key);
+  const PathNode* top_level_node(std::string_view key) {
+    const PathNode* node = root_.child(key);
     const std::optional<NameMeaning> meaning = common_meaning(key, content_);
     const bool taken = node != nullptr && !node->slots.empty() && node->slots[0].first < kFieldCount;
     if (!meaning || !by_common_name_[meaning->field] || taken) return node;
@@ -139,7 +144,7 @@ class JsonScanner::Walker {
         node != nullptr ? root_.children.find(key)->second : common_nodes_[{meaning->field, meaning->rank}];
     if (named.slots.empty() || named.slots[0].first >= kFieldCount)
       named.slots.emplace(named.slots.begin(), meaning->field, meaning->rank);
-    return node = &named;
+    return &named;
   }
 
   simdjson::error_code scan_key(std::string_view key_json) {
@@ -167,12 +172,18 @@ class JsonScanner::Walker {
     scope_ = outer;
   }
 
-  void note(const PathNode* node, RawValue value) {
+  void note(const PathNode* node, const RawValue& value) {
     if (node == nullptr) return;
     for (const auto& [slot, rank] : node->slots) {
       // An empty title or list of tags clears the old one; any other empty field is a missing one.
       if (value.kind == RawValue::kText && value.text.empty() && slot != kTitleField && slot != kTagsField) continue;
-      hits.push_back({slot, rank, scope_, value});
+      // Filled in place: a copy through the stack stalls on its narrow fields.
+      JsonHit& hit = hits.emplace_back();
+      hit.slot = slot;
+      hit.rank = rank;
+      hit.scope = scope_;
+      hit.value.kind = value.kind;
+      hit.value.text = value.text;
     }
   }
 
@@ -182,10 +193,16 @@ class JsonScanner::Walker {
       ondemand::field field;
       SIMDJSON_TRY(std::move(entry).get(field));
       const PathNode* child = nullptr;
-      if (node != nullptr) {
+      // Records mostly repeat their keys in one order, so the key that last stood in this place is tried first.
+      RecentKey& recent = recent_keys_[place++ % recent_keys_.size()];
+      if (node == &root_ && recent.matches(field.key().raw())) {
+        child = recent.node;
+      } else if (node != nullptr) {
         std::string_view key;
         SIMDJSON_TRY(field.unescaped_key().get(key));
-        child = node == &root_ ? top_level_node(key, place++) : node->child(key);
+        child = node == &root_ ? top_level_node(key) : node->child(key);
+        if (node == &root_ && key.find_first_of("\"\\") == std::string_view::npos)
+          recent = {std::string(key) + '"', child};
       }
       SIMDJSON_TRY(walk(field.value(), child, depth));
     }
@@ -229,14 +246,14 @@ class JsonScanner::Walker {
       return first == '{' ? walk_object(object, node, depth + 1) : walk_array(array, node, depth + 1);
     }
     if (first == ',' || first == ':' || first == '}' || first == ']') return simdjson::TAPE_ERROR;
+    while (token.size() > 1 && static_cast<unsigned char>(token.back()) <= ' ') token.remove_suffix(1);
     if (first == '"') {
-      // A string left unread would be skipped as a key if a colon followed it.
-      if (node == nullptr) return value.get_raw_json_string().error();
-      SIMDJSON_TRY(value.get_string().get(token));
-      note(node, {RawValue::kText, token});
+      const bool escaped = node != nullptr && std::ranges::find(token, '\\') != token.end();
+      // Even an unwanted string is taken: left unread, it would be skipped as a key if a colon followed it.
+      SIMDJSON_TRY(escaped ? value.get_string().get(token) : value.get_raw_json_string().error());
+      note(node, {RawValue::kText, escaped ? token : token.substr(1, token.size() - 2)});
       return simdjson::SUCCESS;
     }
-    while (token.size() > 1 && static_cast<unsigned char>(token.back()) <= ' ') token.remove_suffix(1);
     if (token != "null")
       note(node, {token == "true" || token == "false" ? RawValue::kBoolean : RawValue::kNumber, token});
     return simdjson::SUCCESS;
@@ -246,7 +263,7 @@ class JsonScanner::Walker {
   std::array<bool, kFieldCount> by_common_name_{};
   PathNode root_, key_root_;
   std::map<std::pair<Field, std::uint8_t>, PathNode> common_nodes_;
-  std::array<std::pair<std::string, const PathNode*>, 32> recent_keys_{};
+  std::array<RecentKey, 32> recent_keys_{};
   JsonDocument value_document_, key_document_;
   std::uint32_t scope_ = 0;
 };

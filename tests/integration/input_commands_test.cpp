@@ -1,0 +1,47 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/process.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+TEST(InputCommands, AGeneratedLogReplaysAlikeAsJsonAndAsCsv) {
+  const Words generate = {"generate", "--events", "300", "--seed", "5"}, replay = {"replay", "-", "--out", "-"};
+  const Outcome json = run_freshet(replay, run_freshet(generate).out);
+  const Outcome csv = run_freshet(replay, run_freshet(generate + Words{"--csv"}).out);
+  EXPECT_EQ(json.status, 0) << json.err;
+  EXPECT_THAT(json.out, HasSubstr("recommendations"));
+  EXPECT_EQ(json.out, csv.out);
+}
+
+TEST(InputCommands, WhatInspectSuggestsMakesALogReplay) {
+  const std::string log = "kunde;artikel;datum\n1;2;01/02/2024\n1;3;31/01/2024\n";
+  const Outcome refused = run_freshet({"replay", "-"}, log);
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("input.user"));
+
+  Words replay = {"replay", "-"};
+  std::istringstream report(run_freshet({"inspect", "-"}, log).out);
+  for (std::string word, setting; report >> word;) {
+    if (word == "--set" && report >> setting) replay = replay + Words{word, setting};
+  }
+  EXPECT_THAT(replay, ::testing::Contains("input.dates=day_first"));
+  const Outcome mended = run_freshet(replay, log);
+  EXPECT_EQ(mended.status, 0) << mended.err;
+}
+
+TEST(InputCommands, BadRowsAreNamedAtFirstAndThenCounted) {
+  std::string log = "user,item,rating\n1,2,5\n";
+  for (int row = 0; row < 100; ++row) log += "1,3,good\n";
+  const Outcome outcome = run_freshet({"replay", "-"}, log + "1,,5\n");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("stdin, line 3: the rating 'good'"));
+  EXPECT_THAT(outcome.err, ::testing::Not(HasSubstr("line 50")));
+  EXPECT_THAT(outcome.err, HasSubstr("line 103: there is no item"));
+  EXPECT_THAT(outcome.err, HasSubstr("101 rows rejected: 100 bad_rating, 1 missing_field"));
+}
+
+}  // namespace
+}  // namespace freshet::testing
