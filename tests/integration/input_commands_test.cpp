@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "connectors/kafka/event_producer.h"
+#include "connectors/kafka/mock_cluster.h"
 #include "tests/support/process.h"
 
 namespace freshet::testing {
@@ -30,6 +32,17 @@ TEST(InputCommands, WhatInspectSuggestsMakesALogReplay) {
   EXPECT_THAT(replay, ::testing::Contains("input.dates=day_first"));
   const Outcome mended = run_freshet(replay, log);
   EXPECT_EQ(mended.status, 0) << mended.err;
+}
+
+TEST(InputCommands, InspectSamplesATopic) {
+  const MockCluster cluster{KafkaSettings()};
+  EventProducer producer(cluster.access(), {});
+  for (const char* type : {"view", "impression", "view"}) producer.send({Action::kInteract, "ann", "cup", type});
+  producer.flush();
+  const Outcome outcome = run_freshet({"inspect", "--brokers", cluster.access().brokers, "--sample", "2"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("2 records: 1 accepted, 0 left out, 1 rejected"));
+  EXPECT_THAT(outcome.out, HasSubstr("--set weights.impression=0"));
 }
 
 TEST(InputCommands, BadRowsAreNamedAtFirstAndThenCounted) {
