@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/event.h"
+#include "engine/settings.h"
+
+namespace freshet::testing {
+
+struct PlainCell {
+  double value = 0;
+  bool rated = false;
+  Time time = 0;
+};
+
+struct PlainNeighbor {
+  std::string id;
+  double score = 0;
+  std::uint32_t support = 0;
+};
+using PlainLists = std::map<std::string, std::vector<PlainNeighbor>>;
+
+// What a log means, worked out from all of its events in the slowest and plainest way. It shares no code with the
+// engine, and knows nothing of dislikes.
+class PlainModel {
+ public:
+  PlainModel(const EngineSettings& settings, const std::vector<Event>& events);
+
+  std::map<std::string, std::map<std::string, PlainCell>> cells;  // By user, then item.
+  bool eligible(const std::string& item) const;
+  // Every candidate of every id, best first.
+  PlainLists neighbors(ListKind kind) const;
+
+  // Empty if `lists` holds the k best of every id and nothing else. Near-equal scores may stand in either order.
+  std::string difference(ListKind kind, const PlainLists& lists) const;
+
+ private:
+  EngineSettings settings_;
+  std::map<std::string, bool> available_;
+};
+
+// The last record of each key, as a consumer of the compacted topic holds them.
+class LastLists : public ListSink {
+ public:
+  void publish(std::span<const List> published) override;
+
+  std::map<ListKind, PlainLists> lists;
+  std::string transcript;  // Every record, as JSON Lines.
+};
+
+// Ratings, views, purchases, deletes of every kind and changes of availability, with times in any order and many ties.
+std::vector<Event> random_events(std::uint64_t seed, std::size_t count, std::size_t users, std::size_t items);
+
+}  // namespace freshet::testing
