@@ -41,6 +41,8 @@ Neighbors::Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tab
       dense_(settings.similarity, matrix, workers) {
   while (rankers_.size() < workers.count()) rankers_.emplace_back(settings, matrix, totals_);
   rows_.open(discard_stored);
+  // A list that the rebuild leaves empty is owed a tombstone.
+  for (Id row = 0; discard_stored && row < rows_.size(); ++row) rows_.edit(row).status.in_topic = 1;
   grow();
   if (discard_stored) return;
   queue_record_.load([this](ByteReader& in) {
@@ -184,7 +186,7 @@ void Neighbors::take(Id row) {
 bool Neighbors::mark_published(Id row) {
   if (rows_[row].status.unpublished == 0) return false;
   Row::Status& status = rows_.edit(row).status;
-  const bool exists = !top(row).empty(), needed = exists || status.in_topic != 0;
+  const bool exists = !top(row).empty(), needed = exists || (status.in_topic != 0 && !matrix_.name(row).empty());
   status.unpublished = 0;
   status.in_topic = static_cast<std::uint32_t>(exists);
   return needed;

@@ -10,7 +10,6 @@ constexpr std::int64_t kWorkPerSweepStep = 400'000;
 
 void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink) {
   while (credit > 0 && neighbors_.waiting() > 0) publish_group(kListsPerGroup, credit, sink);
-  credit = std::min<std::int64_t>(credit, 0);
 }
 
 // Returns how many rows it took off the queue.

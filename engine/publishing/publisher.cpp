@@ -5,6 +5,8 @@ namespace {
 
 // What one event pays towards waiting neighbour lists, in pairs of cells: an eighth of the cost of publishing one.
 constexpr std::int64_t kCreditPerEvent = 256;
+// Credit can be saved up to this much, so that a few changes after a lull go out at once.
+constexpr std::int64_t kMostCredit = 100'000;
 constexpr std::size_t kListsPerSweepStep = 64, kLooksPerSweepStep = 2048;
 
 }  // namespace
@@ -23,6 +25,7 @@ Publisher::Publisher(EngineParts& parts)
     neighbors_[0].emplace(parts, ListKind::kItemNeighbors, parts.item_neighbors, parts.item_matrix);
   if (parts.user_neighbors)
     neighbors_[1].emplace(parts, ListKind::kUserNeighbors, *parts.user_neighbors, *parts.user_matrix);
+  credits_.fill(kMostCredit);
   record_.load([this](ByteReader& in) {
     in.get(credits_);
     in.get(trending_is_owed_);
@@ -56,7 +59,7 @@ void Publisher::publish_round(std::size_t events, ListSink& sink) {
   for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
     credits_[axis] = every_round ? INT64_MAX : credits_[axis] + kCreditPerEvent * static_cast<std::int64_t>(events);
     if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink);
-    credits_[axis] = std::min<std::int64_t>(credits_[axis], 0);
+    credits_[axis] = std::min(credits_[axis], kMostCredit);
   }
   if (publishes(ListKind::kEmbeddingNeighbors) && events > 0) {
     embeddings_.note_change();
