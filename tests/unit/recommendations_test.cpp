@@ -65,7 +65,7 @@ TEST_P(EveryRecommender, HidesSeenItemsBeyondTheHistoryCap) {
 }
 
 TEST(Recommendations, ItemKnnFavoursRecentItemsAndSaysWhich) {
-  TestEngine engine({{"recommend.model", "item_knn"}});
+  TestEngine engine(SettingValues{{"recommend.model", "item_knn"}});
   engine.stream(events_from(
       "a old view 1; a p view 1; b old view 1; b p view 1; c new view 1; c q view 1; d new view 1; d q view 1;"
       "u old view 2; u new view 3"));
@@ -82,7 +82,7 @@ TEST(Recommendations, UserKnnOffersWhatPeersChose) {
 }
 
 TEST(Recommendations, ADislikeCountsAsNoInterestUntilSomethingStrongerThanAView) {
-  TestEngine engine({{"neighbors.min_support", "1"}});
+  TestEngine engine(SettingValues{{"neighbors.min_support", "1"}});
   engine.stream(events_from("a x view 1; u y view 1; u x purchase 1; u x dislike 2; u x view 3"));
   EXPECT_THAT(engine.published(ListKind::kItemNeighbors, "y"), IsEmpty());
   EXPECT_THAT(engine.recommended("u"), IsEmpty());
