@@ -5,6 +5,7 @@
 // Asio needs <utility> before it.
 #include <boost/asio/io_context.hpp>
 
+#include "app/api/api.h"
 #include "app/open_state.h"
 #include "app/service/kafka_service.h"
 #include "connectors/files/item_file.h"
@@ -27,13 +28,16 @@ ServiceOptions service_options_from(const Arguments& arguments) {
 ExitStatus run_service(const Arguments& arguments) {
   set_log_format(arguments.settings.service_log_format);
   ServiceOptions options = service_options_from(arguments);
+  boost::asio::io_context io(1);
+  Api api(io, arguments.settings.http);
+  if (!api.url().empty()) log_info("HTTP at " + api.url());
   OpenState state(arguments, StateAccess::kCreate, OpenState::kArguments);
   state.progress.clear();
-  boost::asio::io_context io(1);
   KafkaService service(io, {*state.engine, *state.store, state.workers, state.settings},
                        {.brokers = arguments.text("--brokers"), .settings = state.settings.kafka},
                        arguments.text("--state"), std::move(options));
   const StopOnSignal signals(service);
+  const Api::Serving serving(api, {.engine = state.engine.get(), .status = [&service] { return service.status(); }});
   service.run();
   state.close();
 

@@ -4,10 +4,22 @@
 
 namespace freshet {
 
+// docs/http.md describes each.
 struct HttpSettings {
-  std::string listen = "127.0.0.1:8470";
+  bool enabled = true;
+  std::string address = "127.0.0.1";  // Numeric; IPv6 without its brackets.
+  std::uint16_t port = 8470;          // 0: any that is free.
+  std::string token;                  // A secret, so the table takes it and never gives it back.
+  std::size_t max_connections = 256;
+  Time timeout = 5 * kSecond;
+  Time stall_after = 30 * kSecond;
 
-  void bind(SettingTable& table) { table.add("http.listen", listen); }
+  void bind(SettingTable& table);
+  // As http.listen spells it.
+  std::string listen() const;
 };
+
+// Of a numeric address, with or without brackets, or of the name `localhost`.
+bool is_loopback(std::string_view host);
 
 }  // namespace freshet

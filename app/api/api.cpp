@@ -1,0 +1,101 @@
+#include "app/api/api.h"
+
+#include <fmt/format.h>
+
+#include "app/api/monitoring.h"
+#include "app/api/questions.h"
+#include "app/api/routes.h"
+#include "connectors/http/assets.h"
+
+namespace freshet {
+namespace {
+
+std::string_view asset_type(std::string_view name) {
+  if (name.ends_with(".js")) return "text/javascript; charset=utf-8";
+  if (name.ends_with(".css")) return "text/css; charset=utf-8";
+  return name.ends_with(".svg") ? "image/svg+xml" : "text/html; charset=utf-8";
+}
+
+HttpResponse probe_response(std::string_view verdict) {
+  return {verdict == "ok" ? 200 : 503, fmt::format(R"({{"status":"{}"}})", verdict)};
+}
+
+}  // namespace
+
+Api::Api(boost::asio::io_context& io, const HttpSettings& settings) : io_(io), settings_(settings), guard_(settings) {
+  if (!settings.enabled) return;
+  server_ = std::make_unique<HttpServer>(settings, std::bind_front(&Api::handle, this));
+}
+
+std::string Api::url() const {
+  if (!server_) return "";
+  HttpSettings bound = settings_;
+  bound.port = server_->port();
+  return fmt::format("http://{}/", bound.listen());
+}
+
+Api::Serving::Serving(Api& api, ApiBackend backend) : api_(api) {
+  const std::lock_guard lock(api_.mutex_);
+  api_.backend_ = std::move(backend);
+  api_.queries_ = std::make_unique<QueryQueue>(api_.io_);
+}
+
+Api::Serving::~Serving() {
+  const std::lock_guard lock(api_.mutex_);
+  api_.backend_ = {};
+  api_.queries_.reset();
+  api_.phase_without_backend_ = ServiceStatus::kStopped;
+}
+
+ServiceStatus Api::status() const {
+  return backend_.status ? backend_.status() : ServiceStatus{.phase = phase_without_backend_};
+}
+
+std::optional<HttpResponse> Api::public_page(const std::string& name) const {
+  if (name == "healthz") return probe_response(health_of(status(), settings_));
+  if (name == "readyz") return probe_response(readiness_of(status(), settings_));
+  const std::string_view file = dashboard_file(name.empty() ? "index.html" : name);
+  if (file.empty()) return std::nullopt;
+  return HttpResponse{200, std::string(file), asset_type(name)};
+}
+
+void Api::handle(const HttpRequest& request, const HttpReply& reply, const HttpCounts& counts) {
+  guard_.check_origin(request);
+  const HttpTarget target(request.target);
+  const auto is = [&target](const std::vector<std::string>& path) { return target.segments() == path; };
+  const std::lock_guard lock(mutex_);
+
+  const bool is_click = backend_.take_click && is({"demo", "clicks"});
+  const bool takes_post = is_click || is({"v1", "recommendations"});
+  if (request.method != (takes_post ? "POST" : "GET")) {
+    HttpResponse response = http_error(405, takes_post ? "this route takes POST" : "this route takes GET, if anything");
+    response.allow = takes_post ? "POST" : "GET, HEAD";
+    return reply.send(std::move(response));
+  }
+  if (target.segments().size() == 1) {
+    if (std::optional<HttpResponse> page = public_page(target.segments()[0])) return reply.send(std::move(*page));
+  }
+
+  guard_.check_token(request);
+  if (is({"metrics"})) {
+    return reply.send({200, metrics_text(status(), settings_, counts, queries_ ? queries_->waiting() : 0),
+                       "text/plain; version=0.0.4; charset=utf-8"});
+  }
+  if (is({"dashboard", "status"}))
+    return reply.send({200, dashboard_status(status(), settings_, backend_.take_click != nullptr)});
+  if (is_click) {
+    if (!backend_.take_click(click_of(request))) throw HttpRefusal(503, "too many clicks are waiting; try again");
+    return reply.send({202, "{}"});
+  }
+
+  EngineQuery query = engine_query_of(request, target);
+  if (!queries_) throw HttpRefusal(503, "the service is starting or stopping; try again");
+  queries_->submit(
+      query.cost,
+      [answer = std::move(query.answer), engine = backend_.engine] {
+        return HttpResponse{200, answer(*engine)};
+      },
+      reply);
+}
+
+}  // namespace freshet

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <mutex>
+
+#include "app/api/query_queue.h"
+#include "app/service/status.h"
+#include "connectors/http/guard.h"
+#include "connectors/http/server.h"
+#include "engine/engine.h"
+
+namespace freshet {
+
+// What the API answers from. The functions are called on the server's thread, and must not block.
+struct ApiBackend {
+  Engine* engine = nullptr;
+  std::function<ServiceStatus()> status;
+  // Only the demo has it. False if the click cannot be taken now.
+  std::function<bool(Event)> take_click;
+};
+
+// The HTTP API and the dashboard. It listens before there is an engine, so that a wrong address fails at once and
+// probes are answered while a large state opens. For the thread that owns the engine and runs the context.
+class Api {
+ public:
+  // Does nothing if HTTP is off. Throws as HttpGuard and HttpServer do.
+  Api(boost::asio::io_context& io, const HttpSettings& settings);
+
+  // Of the dashboard; empty if HTTP is off.
+  std::string url() const;
+
+  // The API answers from the backend while this lives.
+  class Serving {
+   public:
+    Serving(Api& api, ApiBackend backend);
+    Serving(const Serving&) = delete;
+    ~Serving();
+
+   private:
+    Api& api_;
+  };
+
+ private:
+  void handle(const HttpRequest& request, const HttpReply& reply, const HttpCounts& counts);
+  // What needs no token. Nothing for any other path.
+  std::optional<HttpResponse> public_page(const std::string& name) const;
+  ServiceStatus status() const;
+
+  boost::asio::io_context& io_;
+  HttpSettings settings_;
+  HttpGuard guard_;
+  std::mutex mutex_;  // For the next three. Never held while a query runs.
+  ApiBackend backend_;
+  std::unique_ptr<QueryQueue> queries_;
+  ServiceStatus::Phase phase_without_backend_ = ServiceStatus::kStarting;
+  std::unique_ptr<HttpServer> server_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,102 @@
+#include <utility>
+
+// Asio needs <utility> before it.
+#include <boost/asio/io_context.hpp>
+#include <csignal>
+
+#include "app/api/api.h"
+#include "app/demo/show.h"
+#include "app/open_state.h"
+#include "connectors/clock.h"
+#include "connectors/files/item_file.h"
+#include "connectors/files/log_source.h"
+#include "connectors/kafka/mock_cluster.h"
+
+namespace freshet {
+namespace {
+
+// Enough that one round's lists fit in the embedded broker.
+constexpr std::size_t kDemoPartitions = 16;
+
+std::unique_ptr<Api> open_demo_api(boost::asio::io_context& io, const Arguments& arguments) {
+  HttpSettings settings = arguments.settings.http;
+  try {
+    return std::make_unique<Api>(io, settings);
+  } catch (const PortInUse&) {
+    if (arguments.setting_values.contains("http.listen")) throw;
+  }
+  settings.port = 0;
+  return std::make_unique<Api>(io, settings);
+}
+
+// Either one's end, or failure, ends the other.
+void run_service_and_show(KafkaService& service, Show& show) {
+  std::exception_ptr failure;
+  {
+    const std::jthread performer([&](std::stop_token stop) {
+      try {
+        show.perform(std::move(stop));
+      } catch (const std::exception&) {
+        failure = std::current_exception();
+      }
+      service.stop();
+    });
+    service.run();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+ExitStatus run_demo(Arguments arguments) {
+  Settings& settings = arguments.settings;
+  if (!arguments.setting_values.contains("kafka.partitions")) settings.kafka.partitions = kDemoPartitions;
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe must not leave the scratch state behind.
+
+  ShowPlan plan{.serve = arguments.has("--serve"), .start = std::chrono::steady_clock::now()};
+  ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items")) : ItemFile();
+  std::shared_ptr<LogSource> file;
+  if (arguments.has("LOG")) {
+    plan.log_name = arguments.text("LOG");
+    plan.log = file =
+        std::make_shared<LogSource>(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
+  } else {
+    const auto generated = std::make_shared<GeneratedLog>(wall_clock());
+    const std::vector<Event> catalogue = generated->catalogue();
+    items.events.insert(items.events.begin(), catalogue.begin(), catalogue.end());
+    plan.log_name = "a generated log";
+    plan.log = generated;
+    plan.live = generated.get();
+  }
+
+  boost::asio::io_context io(1);
+  const std::unique_ptr<Api> api = open_demo_api(io, arguments);
+  plan.dashboard_url = api->url();
+  const MockCluster cluster(settings.kafka);
+  OpenState state(arguments, StateAccess::kScratch, OpenState::kArguments);
+  KafkaService service(io, {*state.engine, *state.store, state.workers, state.settings}, cluster.access(), "",
+                       {.items = items.events});
+  const StopOnSignal signals(service);
+  Show show(std::move(plan), cluster.access(), settings, items.events, service);
+  const Api::Serving serving(*api, {.engine = state.engine.get(),
+                                    .status = [&service] { return service.status(); },
+                                    .take_click = [&show](Event click) { return show.take_click(std::move(click)); }});
+  run_service_and_show(service, show);
+
+  show.summarise();
+  const std::uint64_t rejected = file && show.left_log_alone() ? file->rejected() : 0;
+  if (rejected > 0) log_warning(file->summary());
+  return rejected + items.rejected > 0 ? kRowsRejected : kDone;
+}
+
+const CommandRegistration kDemoCommand({
+    .name = "demo",
+    .summary = "Stream a log through an embedded broker, and watch one user's list follow",
+    .example = "freshet demo ratings.csv --items titles.csv --serve",
+    .parameters = {{"LOG", "", "Your own log, or - for stdin; without it, a generated one"},
+                   {"--items", "FILE", "Titles and tags to load first"},
+                   {"--serve", "", "Keep running, with a dashboard in which you can act as a user",
+                    Parameter::kSwitch}},
+    .run = run_demo,
+});
+
+}  // namespace
+}  // namespace freshet

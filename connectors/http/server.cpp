@@ -1,0 +1,284 @@
+// The only file that includes Beast, which is slow to compile.
+
+#include "connectors/http/server.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+// Asio needs <utility> before it.
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <set>
+#include <thread>
+
+#include "connectors/log.h"
+
+namespace freshet {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using Tcp = asio::ip::tcp;
+using SocketError = boost::system::error_code;
+
+constexpr Time kKeepAlive = 75 * kSecond;
+// At the limit, a connection that has kept the server waiting for so long makes way for a new one.
+constexpr Time kIdleEnoughToDrop = kSecond;
+// Connections beyond the limit that are told so; any more are just closed.
+constexpr std::size_t kRefusalsAtOnce = 32;
+
+std::string response_text(const HttpResponse& response, bool keep_alive, bool with_body) {
+  std::string text = fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\nCache-Control: no-store\r\n"
+      "X-Content-Type-Options: nosniff\r\nCross-Origin-Resource-Policy: same-origin\r\n"
+      "Content-Security-Policy: default-src 'none'; {}frame-ancestors 'none'\r\n",
+      response.status, std::string_view(http::obsolete_reason(http::int_to_status(response.status))),
+      response.content_type, response.body.size(), keep_alive ? "keep-alive" : "close",
+      response.content_type.starts_with("text/html")
+          ? "script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+            "form-action 'none'; require-trusted-types-for 'script'; "
+          : "");
+  if (response.status == 401) text += "WWW-Authenticate: Bearer\r\n";
+  if (response.status == 405) text += fmt::format("Allow: {}\r\n", response.allow);
+  if (response.status == 503) text += "Retry-After: 1\r\n";
+  return text.append("\r\n").append(with_body ? std::string_view(response.body) : "");
+}
+
+}  // namespace
+
+class HttpServer::Listener {
+ public:
+  Listener(HttpSettings http_settings, Handler http_handler);
+  ~Listener() {
+    io.stop();
+    thread_.join();
+  }
+
+  const HttpSettings settings;
+  const Handler handler;
+  HttpCounts counts;
+  std::set<Connection*> connections;  // The context's handlers own them, so this must outlive it.
+  asio::io_context io{1};
+  std::uint16_t port = 0;
+
+ private:
+  void accept();
+  bool make_room();
+
+  Tcp::acceptor acceptor_{io};
+  asio::steady_timer retry_{io};
+  std::thread thread_;
+};
+
+// One request at a time: read, await the answer, write. Each stage has a deadline.
+class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Listener& listener, Tcp::socket socket) : listener_(listener), socket_(std::move(socket)) {
+    listener_.connections.insert(this);
+    SocketError ignored;
+    socket_.set_option(Tcp::no_delay(true), ignored);
+  }
+  ~Connection() { listener_.connections.erase(this); }
+
+  void await_request(Time patience) {
+    if (buffer_.size() > 0) return read_head();
+    begin(Stage::kIdle, patience);
+    socket_.async_read_some(buffer_.prepare(2048), [self = shared_from_this()](SocketError error, std::size_t size) {
+      self->buffer_.commit(size);
+      error ? self->close() : self->read_head();
+    });
+  }
+
+  void refuse(int status, const std::string& message) {
+    keep_alive_ = false;
+    respond(http_error(status, message));
+  }
+
+  void close() {
+    stage_ = Stage::kClosed;
+    listener_.connections.erase(this);
+    SocketError ignored;
+    socket_.close(ignored);
+    timer_.cancel();
+  }
+
+  std::chrono::nanoseconds waited_for_client() const {
+    return stage_ == Stage::kAnswering ? std::chrono::nanoseconds(0) : std::chrono::steady_clock::now() - since_;
+  }
+
+ private:
+  enum class Stage { kIdle, kReading, kAnswering, kWriting, kLingering, kClosed };
+
+  void begin(Stage stage, Time patience) {
+    stage_ = stage;
+    since_ = std::chrono::steady_clock::now();
+    timer_.expires_at(since_ + std::chrono::nanoseconds(patience));
+    timer_.async_wait([self = shared_from_this()](SocketError error) {
+      // The timer may have been set again after it fired.
+      if (!error && self->timer_.expiry() <= std::chrono::steady_clock::now()) self->time_out();
+    });
+  }
+
+  void time_out() {
+    if (stage_ != Stage::kAnswering) return close();
+    refuse(503, "the engine did not answer within http.timeout; try again");
+  }
+
+  void read_head() {
+    begin(Stage::kReading, listener_.settings.timeout);
+    with_body_ = true;
+    parser_ = std::make_unique<http::request_parser<http::string_body>>();
+    parser_->header_limit(kMaxHttpHeadBytes);
+    parser_->body_limit(kMaxHttpBodyBytes);
+    read_more();
+  }
+
+  void read_more() {
+    http::async_read_some(socket_, buffer_, *parser_,
+                          [self = shared_from_this(), had_head = parser_->is_header_done()](
+                              SocketError error, std::size_t) { self->on_read(error, had_head); });
+  }
+
+  void on_read(SocketError error, bool had_head) {
+    if (stage_ == Stage::kClosed) return;
+    if (error == http::error::body_limit)
+      return refuse(413, fmt::format("the body is longer than {} bytes", kMaxHttpBodyBytes));
+    if (error == http::error::header_limit || error == http::error::buffer_overflow)
+      return refuse(431, fmt::format("the URL and headers are longer than {} bytes", kMaxHttpHeadBytes));
+    if (error) return refuse(400, "this is not a whole HTTP/1.1 request: " + error.message());
+    if (parser_->is_done()) return answer();
+    if (had_head || !boost::beast::iequals(parser_->get()[http::field::expect], "100-continue")) return read_more();
+    write("HTTP/1.1 100 Continue\r\n\r\n", &Connection::read_more);
+  }
+
+  void answer() {
+    auto message = parser_->release();
+    keep_alive_ = message.keep_alive();
+    with_body_ = message.method() != http::verb::head;
+    const HttpRequest request{.method = with_body_ ? std::string(message.method_string()) : "GET",
+                              .target = message.target(),
+                              .host = message[http::field::host],
+                              .authorization = message[http::field::authorization],
+                              .origin = message[http::field::origin],
+                              .fetch_site = message["Sec-Fetch-Site"],
+                              .content_type = message[http::field::content_type],
+                              .body = std::move(message.body())};
+    begin(Stage::kAnswering, listener_.settings.timeout);
+    // Other threads never own a connection, so it is only ever touched, and destroyed, on this one.
+    ticket_ = std::make_shared<Connection*>(this);
+    const std::weak_ptr<Connection*> ticket = ticket_;
+    const auto send = [ticket, &io = listener_.io](HttpResponse response) {
+      asio::post(io, [ticket, response = std::move(response)] {
+        if (const auto waiting = ticket.lock()) (*waiting)->respond(response);
+      });
+    };
+    listener_.counts.connections = listener_.connections.size();
+    try {
+      listener_.handler(request, {send, [ticket] { return !ticket.expired(); }}, listener_.counts);
+    } catch (const HttpRefusal& refusal) {
+      respond(http_error(refusal.status, refusal.what()));
+    } catch (const std::exception& error) {
+      log_error(fmt::format("a request failed: {}", error.what()));
+      refuse(500, "the request failed; the service's log has the cause");
+    }
+  }
+
+  void respond(const HttpResponse& response) {
+    ticket_.reset();
+    ++listener_.counts.responses[response.status];
+    begin(Stage::kWriting, listener_.settings.timeout);
+    write(response_text(response, keep_alive_, with_body_), &Connection::after_response);
+  }
+
+  void write(std::string text, void (Connection::*next)()) {
+    output_ = std::move(text);
+    asio::async_write(socket_, asio::buffer(output_),
+                      [self = shared_from_this(), next](SocketError error, std::size_t) {
+                        self->output_ = std::string();
+                        error || self->stage_ == Stage::kClosed ? self->close() : ((*self).*next)();
+                      });
+  }
+
+  void after_response() {
+    if (keep_alive_) return await_request(kKeepAlive);
+    // Closing with input unread would reset the connection, and the client might never see the answer.
+    begin(Stage::kLingering, kSecond);
+    SocketError ignored;
+    socket_.shutdown(Tcp::socket::shutdown_send, ignored);
+    discard_input();
+  }
+
+  void discard_input() {
+    buffer_.clear();
+    socket_.async_read_some(buffer_.prepare(8192), [self = shared_from_this()](SocketError error, std::size_t) {
+      error ? self->close() : self->discard_input();
+    });
+  }
+
+  Listener& listener_;
+  Tcp::socket socket_;
+  asio::steady_timer timer_{listener_.io};
+  Stage stage_ = Stage::kIdle;
+  std::chrono::steady_clock::time_point since_;
+  boost::beast::flat_buffer buffer_{kMaxHttpHeadBytes + kMaxHttpBodyBytes};
+  std::unique_ptr<http::request_parser<http::string_body>> parser_;
+  std::shared_ptr<Connection*> ticket_;
+  std::string output_;
+  bool keep_alive_ = false, with_body_ = true;
+};
+
+HttpServer::Listener::Listener(HttpSettings http_settings, Handler http_handler)
+    : settings(std::move(http_settings)), handler(std::move(http_handler)) {
+  try {
+    acceptor_ = Tcp::acceptor(io, {asio::ip::make_address(settings.address), settings.port});
+  } catch (const boost::system::system_error& error) {
+    const std::string message = fmt::format("cannot listen on {}: {}. Set http.listen to another address, or to off",
+                                            settings.listen(), error.code().message());
+    if (error.code() == asio::error::address_in_use) throw PortInUse(message);
+    throw FatalError(message);
+  }
+  port = acceptor_.local_endpoint().port();
+  accept();
+  thread_ = std::thread([this] { io.run(); });
+}
+
+void HttpServer::Listener::accept() {
+  acceptor_.async_accept([this](SocketError error, Tcp::socket socket) {
+    if (error) {  // Such as no descriptor to spare, which trying again at once would not mend.
+      retry_.expires_after(std::chrono::milliseconds(50));
+      retry_.async_wait([this](SocketError) { accept(); });
+      return;
+    }
+    if (connections.size() < settings.max_connections || make_room()) {
+      std::make_shared<Connection>(*this, std::move(socket))->await_request(settings.timeout);
+    } else if (connections.size() < settings.max_connections + kRefusalsAtOnce) {
+      std::make_shared<Connection>(*this, std::move(socket))
+          ->refuse(503, "too many connections; try again, or raise http.max_connections");
+    }
+    accept();
+  });
+}
+
+bool HttpServer::Listener::make_room() {
+  Connection* idlest = *std::ranges::max_element(connections, {}, &Connection::waited_for_client);
+  if (idlest->waited_for_client().count() < kIdleEnoughToDrop) return false;
+  idlest->close();
+  return true;
+}
+
+HttpServer::HttpServer(const HttpSettings& settings, Handler handler)
+    : listener_(std::make_unique<Listener>(settings, std::move(handler))) {}
+
+HttpServer::~HttpServer() = default;
+
+std::uint16_t HttpServer::port() const { return listener_->port; }
+
+}  // namespace freshet

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "connectors/http/http_settings.h"
+#include "connectors/http/message.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+
+inline constexpr std::size_t kMaxHttpHeadBytes = 16 * 1024;
+inline constexpr std::size_t kMaxHttpBodyBytes = 64 * 1024;
+
+class PortInUse : public FatalError {
+  using FatalError::FatalError;
+};
+
+struct HttpCounts {
+  std::size_t connections = 0;
+  std::map<int, std::uint64_t> responses;  // By status.
+};
+
+// HTTP/1.1 on a thread of its own, with limits on size, time and connections.
+class HttpServer {
+ public:
+  // Called on the server's thread, which it must not block. It replies, now or later, or throws HttpRefusal.
+  using Handler = std::function<void(const HttpRequest&, const HttpReply&, const HttpCounts&)>;
+
+  // Listens at once. Throws PortInUse, or FatalError.
+  HttpServer(const HttpSettings& settings, Handler handler);
+  // Drops the connections.
+  ~HttpServer();
+
+  std::uint16_t port() const;
+
+ private:
+  class Listener;
+  class Connection;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace freshet
