@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "app/evaluation/statistics.h"
+
+namespace freshet::evaluation {
+
+// Charts as SVG, to stand within a page whose style sheet defines the classes. Every label is escaped here.
+
+struct Series {
+  std::string label;
+  std::string color;
+  bool dashed = false;
+  Estimate overall;
+  std::vector<double> points;
+};
+
+// A bar from zero for each series, with a whisker for its interval.
+std::string bar_chart(const std::string& title, const std::vector<Series>& series);
+// A line for each series. There is one tick label for each point, and a few of them are shown.
+std::string line_chart(const std::string& title, const std::vector<Series>& series,
+                       const std::vector<std::string>& ticks);
+
+std::string escape_html(std::string_view text);
+
+}  // namespace freshet::evaluation

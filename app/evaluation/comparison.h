@@ -1,0 +1,49 @@
+#pragma once
+
+#include "app/evaluation/scores.h"
+
+namespace freshet::evaluation {
+
+struct Contender {
+  std::string label;
+  SettingValues changes;
+  ChoiceScores choices;  // One of these two is filled, as the task says.
+  RatingScores ratings;
+  std::optional<Estimate> gain;  // Over the incumbent.
+};
+
+struct Comparison {
+  std::string title;
+  Task task = Task::kChoices;
+  std::vector<Contender> contenders;
+  Contender baseline;  // Popularity, or the mean rating.
+  // The contender with the settings in force, or else the first.
+  std::size_t incumbent = 0;
+  // The best of those that beat the incumbent beyond chance, or else the incumbent.
+  std::size_t chosen = 0;
+};
+
+// Runs trials side by side, each at most once. The exam must outlive it.
+class Examiner {
+ public:
+  // `memory` is for all trials together; 0 threads means one for each core.
+  Examiner(const Exam& exam, const TrialMemory& memory, std::size_t threads, ReportProgress progress)
+      : exam_(exam), memory_(memory), threads_(threads), progress_(std::move(progress)) {}
+
+  // Each variant changes some of the settings in `base`.
+  Comparison compare(const std::string& title, Task task, const SettingValues& base,
+                     const std::vector<SettingValues>& variants);
+
+  const Exam& exam() const { return exam_; }
+
+ private:
+  void run_missing(const std::string& title, const std::vector<Trial>& trials);
+
+  const Exam& exam_;
+  TrialMemory memory_;
+  std::size_t threads_;
+  ReportProgress progress_;
+  std::map<SettingValues, Answers> answers_;  // By the identity of the trial.
+};
+
+}  // namespace freshet::evaluation

@@ -1,0 +1,74 @@
+#include "app/evaluation/findings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/base/errors.h"
+
+namespace freshet::evaluation {
+namespace {
+
+// Where two comparisons choose a value for one setting, the first has its way.
+void record(Comparison comparison, const SettingValues& base, Findings& findings) {
+  for (const auto& [name, value] : comparison.contenders[comparison.chosen].changes) {
+    if (!findings.chosen.try_emplace(name, value).second) continue;
+    if (value_in_force(base, name) != value_in_force(changed(base, {{name, value}}), name))
+      findings.departures.insert(name);
+  }
+  findings.comparisons.push_back(std::move(comparison));
+}
+
+}  // namespace
+
+Findings survey(Examiner& examiner, const SettingValues& base) {
+  Findings findings;
+  SettingValues current = base;
+  const auto stage = [&](Task task, const std::string& title, const std::string& name,
+                         std::vector<std::string> values) {
+    const std::string in_force = value_in_force(current, name);
+    if (std::ranges::count(values, in_force) == 0) values.insert(values.begin(), in_force);
+    record(examiner.compare(title, task, current, combinations({{name, values}}, task)), base, findings);
+    current[name] = findings.chosen.at(name);
+  };
+  const bool has_ratings = !examiner.exam().ratings.empty();
+
+  std::vector<std::string> models = {"blend", "item_knn", "user_knn", "ncf", "trending"};
+  if (value_in_force(base, "ncf.model") == "off") std::erase(models, "ncf");
+  stage(Task::kChoices, "recommend.model", "recommend.model", models);
+
+  // Neighbour lists are published whichever model recommends.
+  std::string& model = current["recommend.model"];
+  if (model == "ncf" || model == "trending") model = "item_knn";
+  std::vector<std::string> similarities = {"cosine", "jaccard"};
+  if (has_ratings) similarities.insert(similarities.end(), {"msd", "pearson", "cosine_corated"});
+  stage(Task::kChoices, "neighbors.similarity, with " + model, "neighbors.similarity", similarities);
+  stage(Task::kChoices, fmt::format("neighbors.k, with {} and {}", model, current["neighbors.similarity"]),
+        "neighbors.k", {"10", "30", "100"});
+
+  if (has_ratings)
+    stage(Task::kRatings, "predict.similarity", "predict.similarity", {"pearson_baseline", "pearson", "msd", "cosine"});
+  return findings;
+}
+
+Findings compare_alternatives(Examiner& examiner, const SettingValues& base,
+                              const std::vector<Alternatives>& compared) {
+  const bool has_ratings = !examiner.exam().ratings.empty();
+  for (const Alternatives& alternatives : compared) {
+    if (!has_ratings && !alternatives.sways(Task::kChoices))
+      throw UsageError(fmt::format("{} sways only predicted ratings, and the log has no ratings", alternatives.name));
+  }
+  Findings findings;
+  for (const Task task : {Task::kChoices, Task::kRatings}) {
+    std::vector<std::string> names;
+    for (const Alternatives& alternatives : compared) {
+      if (alternatives.sways(task)) names.push_back(alternatives.name);
+    }
+    if ((names.empty() && !compared.empty()) || (task == Task::kRatings && !has_ratings)) continue;
+    const std::string title = names.empty() ? "your settings" : fmt::format("{}", fmt::join(names, " and "));
+    record(examiner.compare(title, task, base, combinations(compared, task)), base, findings);
+  }
+  return findings;
+}
+
+}  // namespace freshet::evaluation

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "app/evaluation/list_set.h"
+
+namespace freshet::evaluation {
+
+// How a list differs between A and B, from least to most.
+enum class Change : std::uint8_t { kSame, kRescored, kReordered, kChanged, kOnlyA, kOnlyB };
+inline constexpr std::array<std::string_view, 6> kChangeNames = {"same",    "rescored", "reordered",
+                                                                 "changed", "only_a",   "only_b"};
+
+struct ListChange {
+  ListKey key;
+  Change change = Change::kSame;
+  double overlap = 1;  // The ids in both, as a share of the longer list.
+  std::vector<std::string> removed, added;
+};
+
+struct KindSummary {
+  std::size_t lists = 0;                                  // In A, in B or in both.
+  std::array<std::size_t, kChangeNames.size()> counts{};  // By Change.
+  double overlap = 0;                                     // The mean over those lists.
+};
+
+struct ListDiff {
+  std::map<ListKind, KindSummary> kinds;
+  std::size_t lists = 0, differing = 0;
+  // Least overlap first. Lists that one side lacks come after those whose ids changed, of which they say less.
+  std::vector<ListChange> largest;
+};
+
+ListDiff diff_lists(const ListSet& a, const ListSet& b, std::size_t most_changes);
+
+std::string diff_as_text(const ListDiff& diff);
+std::string diff_as_json(const ListDiff& diff);
+
+}  // namespace freshet::evaluation

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "engine/queries.h"
+
+namespace freshet::evaluation {
+
+struct KeptEntry {
+  std::string id;
+  double score = 0;
+};
+
+// The lists that exist, by key. That of an unavailable item has no entries.
+using ListSet = std::map<ListKey, std::vector<KeptEntry>>;
+
+void keep_list(const List& list, ListSet& lists);
+
+// The last record of each key in a file that `replay --out` or `dump` wrote, plain or gzip. Reads the given kinds, or
+// all if none is given. Throws FatalError for a line that is no such record.
+ListSet read_output_file(const std::string& path, const std::set<ListKind>& kinds);
+
+}  // namespace freshet::evaluation

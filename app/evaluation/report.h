@@ -1,0 +1,31 @@
+#pragma once
+
+#include "app/evaluation/findings.h"
+
+namespace freshet::evaluation {
+
+struct Report {
+  std::vector<std::string> logs;
+  const Exam& exam;
+  Findings findings;
+};
+
+std::string report_as_text(const Report& report);
+std::string report_as_json(const Report& report);
+// One page that loads nothing and runs no script.
+std::string report_as_html(const Report& report);
+
+// The wording that the terminal and the page share.
+
+using TextRows = std::vector<std::vector<std::string>>;
+
+// Sentences on the part of the log that was used, and on how it was scored.
+std::vector<std::string> describe_exam(const Exam& exam);
+std::string heading_of(const Comparison& comparison, const Exam& exam);
+// A header, the contenders and the baseline.
+TextRows rows_of(const Comparison& comparison, const Exam& exam);
+std::vector<std::string> legend_of(const Report& report);
+// In TOML. Empty if nothing was compared.
+std::string settings_to_paste(const Findings& findings);
+
+}  // namespace freshet::evaluation

@@ -1,0 +1,126 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/evaluation/report.h"
+#include "app/progress.h"
+#include "app/table.h"
+#include "connectors/formats/list_json.h"
+#include "connectors/formats/timestamps.h"
+
+namespace freshet::evaluation {
+namespace {
+
+std::string with_margin(const Estimate& estimate, bool signed_value = false) {
+  const std::string value =
+      signed_value ? fmt::format("{:+.4f}", estimate.value) : fmt::format("{:.4f}", estimate.value);
+  if (!estimate.interval) return value;
+  const double margin = std::max(estimate.interval->high - estimate.value, estimate.value - estimate.interval->low);
+  return fmt::format("{} ±{:.4f}", value, margin);
+}
+
+std::vector<std::string> row_of(const Contender& contender, Task task, const std::string& label, bool splits_users) {
+  const std::string gain = contender.gain ? with_margin(*contender.gain, true) : "";
+  if (task == Task::kRatings) {
+    const RatingScores& scores = contender.ratings;
+    return {label, with_margin(scores.rmse), gain, with_margin(scores.mae), with_commas(scores.unknown)};
+  }
+  const ChoiceScores& scores = contender.choices;
+  const auto part = [&](const Quality& quality) {
+    return splits_users && quality.choices > 0 ? with_margin(quality.ndcg) : "";
+  };
+  return {label,
+          with_margin(scores.all.ndcg),
+          gain,
+          with_margin(scores.all.hit_rate),
+          with_margin(scores.all.mrr),
+          part(scores.new_users),
+          part(scores.returning_users),
+          fmt::format("{:.1f}%", 100 * scores.coverage)};
+}
+
+bool is_bare_toml_key(const std::string& name) {
+  return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") == std::string::npos;
+}
+
+}  // namespace
+
+std::vector<std::string> describe_exam(const Exam& exam) {
+  const Timeline& timeline = exam.timeline;
+  const std::string span = exam.first_time == kNever ? "in row order, as the log has no times"
+                                                     : fmt::format("from {} to {}", format_time(exam.first_time),
+                                                                   format_time(exam.last_time));
+  std::vector<std::string> lines = {fmt::format("{} events by {} users on {} items, {}.", with_commas(exam.event_count),
+                                                with_commas(exam.users.size()), with_commas(exam.items.size()), span)};
+  if (timeline.left_out > 0) {
+    lines.push_back(fmt::format(
+        "These are the newest of the log's {} events; {}.", with_commas(exam.event_count + timeline.left_out),
+        timeline.cut_by_memory ? "more need a higher `memory` setting" : "--last N takes more"));
+  }
+  if (!exam.protocol.leave_one_out) {
+    lines.emplace_back("Each event after the first fifth was guessed before it was learned.");
+  } else if (exam.protocol.negatives == 0) {
+    lines.emplace_back("Each user's last choice was held out, and ranked among all items.");
+  } else {
+    lines.push_back(fmt::format("Each user's last choice was held out, and ranked among {} random others.",
+                                exam.protocol.negatives));
+  }
+  return lines;
+}
+
+std::string heading_of(const Comparison& comparison, const Exam& exam) {
+  if (comparison.task == Task::kRatings)
+    return fmt::format("Ratings: {} ({} ratings)", comparison.title, with_commas(exam.ratings.size()));
+  const std::size_t by_new_users = comparison.baseline.choices.new_users.choices;
+  return fmt::format("Next choice: {} ({} choices{})", comparison.title, with_commas(exam.choices.size()),
+                     by_new_users > 0 ? fmt::format(", {} by new users", with_commas(by_new_users)) : "");
+}
+
+TextRows rows_of(const Comparison& comparison, const Exam& exam) {
+  TextRows rows = {{"", "RMSE", "gain", "MAE", "unknown"}};
+  if (comparison.task == Task::kChoices) {
+    rows = {{"", fmt::format("NDCG@{}", exam.protocol.k), "gain", "hit rate", "MRR", "NDCG, new", "NDCG, returning",
+             "coverage"}};
+  }
+  const bool splits_users = !exam.protocol.leave_one_out;
+  for (std::size_t at = 0; at < comparison.contenders.size(); ++at) {
+    const Contender& contender = comparison.contenders[at];
+    const bool marked = at == comparison.chosen && comparison.contenders.size() > 1;
+    rows.push_back(row_of(contender, comparison.task, contender.label + (marked ? " *" : ""), splits_users));
+  }
+  rows.push_back(row_of(comparison.baseline, comparison.task, "(" + comparison.baseline.label + ")", splits_users));
+  if (comparison.task == Task::kRatings) rows.back().back().clear();
+  return rows;
+}
+
+std::vector<std::string> legend_of(const Report& report) {
+  std::vector<std::string> lines = {
+      "± is a 95% interval over users. Gain is over the row that shows none, on the same choices or ratings."};
+  if (!settings_to_paste(report.findings).empty())
+    lines.emplace_back("* is the choice: that row, unless another's gain is greater than its ±.");
+  return lines;
+}
+
+std::string settings_to_paste(const Findings& findings) {
+  if (std::ranges::all_of(findings.comparisons, [](const Comparison& each) { return each.contenders.size() == 1; }))
+    return "";
+  std::string toml = findings.departures.empty() ? "# Nothing beat the settings in force beyond chance.\n"
+                                                 : "# The settings to use: as a --config file, or each with --set.\n";
+  for (const auto& [name, value] : findings.chosen) {
+    toml += fmt::format("{} = {}{}\n", is_bare_toml_key(name) ? name : json_string(name), json_string(value),
+                        findings.departures.contains(name) ? "  # changed" : "");
+  }
+  return toml;
+}
+
+std::string report_as_text(const Report& report) {
+  std::string text = fmt::format("{}\n", fmt::join(describe_exam(report.exam), "\n"));
+  for (const Comparison& comparison : report.findings.comparisons)
+    text +=
+        fmt::format("\n{}\n{}", heading_of(comparison, report.exam), format_table(rows_of(comparison, report.exam)));
+  text += fmt::format("\n{}\n", fmt::join(legend_of(report), "\n"));
+  const std::string settings = settings_to_paste(report.findings);
+  return settings.empty() ? text : text + "\n" + settings;
+}
+
+}  // namespace freshet::evaluation

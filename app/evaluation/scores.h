@@ -1,0 +1,37 @@
+#pragma once
+
+#include "app/evaluation/statistics.h"
+#include "app/evaluation/trial.h"
+
+namespace freshet::evaluation {
+
+struct Quality {
+  std::size_t choices = 0;
+  Estimate hit_rate, ndcg, mrr;
+};
+
+// A stretch of consecutive choices.
+struct Period {
+  Time time = kNever;  // Of the last of them, as is the record.
+  std::uint64_t record = 0;
+  double ndcg = 0;
+};
+
+struct ChoiceScores {
+  Quality all, new_users, returning_users;
+  double coverage = 0;
+  std::vector<Period> over_time;
+};
+
+struct RatingScores {
+  Estimate rmse, mae;
+  std::size_t unknown = 0;  // Scored as the mean rating so far.
+};
+
+ChoiceScores score_choices(const Exam& exam, const Answers& answers);
+RatingScores score_ratings(const Exam& exam, const Answers& answers);
+
+// How much better the challenger did on the same questions: in NDCG, or in lower RMSE.
+Estimate paired_gain(const Exam& exam, Task task, const Answers& challenger, const Answers& incumbent, double risk);
+
+}  // namespace freshet::evaluation

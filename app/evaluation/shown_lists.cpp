@@ -1,0 +1,49 @@
+#include "app/evaluation/shown_lists.h"
+
+#include <algorithm>
+
+namespace freshet::evaluation {
+namespace {
+
+// Trending items that fill up a list have an order of their own, which their score does not show.
+bool fills_up(const ListEntry& entry) { return entry.reason == Reason::kTrending && entry.score <= 0; }
+
+}  // namespace
+
+std::size_t ShownLists::bytes_for(const Exam& exam) {
+  return exam.users.size() * (2 * sizeof(std::vector<Slot>) + exam.protocol.k * sizeof(Slot));
+}
+
+void ShownLists::write(std::span<const OutputRecord> records) {
+  for (const OutputRecord& record : records) show(*record.list);
+}
+
+void ShownLists::show(const List& list) {
+  const Id user = list.kind == ListKind::kRecommendations ? exam_.users.find(list.id) : kNoId;
+  if (user == kNoId && list.kind != ListKind::kTrending) return;
+  std::vector<Slot>& slots = user == kNoId ? trending_ : by_user_[user];
+  const std::vector<ListEntry>& entries = list.entries;
+  slots.resize(std::min(entries.size(), exam_.protocol.k));
+  std::size_t last_tied = 0;
+  for (std::size_t at = 0; at < slots.size(); ++at) {
+    last_tied = std::max(last_tied, at);
+    while (last_tied + 1 < entries.size() && entries[last_tied + 1].score == entries[at].score &&
+           !fills_up(entries[last_tied + 1])) {
+      ++last_tied;
+    }
+    slots[at] = {exam_.items.find(entries[at].id), last_tied < slots.size() ? static_cast<Rank>(last_tied) : kMissed};
+  }
+}
+
+Rank ShownLists::judge(const Question& choice) {
+  Rank rank = kMissed;
+  for (const Slot& slot : by_user_[choice.user].empty() ? trending_ : by_user_[choice.user]) {
+    if (slot.item != kNoId) ever_shown_[slot.item] = true;
+    if (slot.item == choice.item) rank = slot.rank;
+  }
+  return rank;
+}
+
+std::size_t ShownLists::items_shown() const { return std::count(ever_shown_.begin(), ever_shown_.end(), true); }
+
+}  // namespace freshet::evaluation

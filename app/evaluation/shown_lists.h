@@ -1,0 +1,41 @@
+#pragma once
+
+#include "app/evaluation/exam.h"
+#include "connectors/sink.h"
+
+namespace freshet::evaluation {
+
+using Rank = std::uint16_t;
+inline constexpr Rank kMissed = UINT16_MAX;
+
+// What a consumer of the output would show: each user's last list, or else the trending one.
+class ShownLists final : public Sink {
+ public:
+  explicit ShownLists(const Exam& exam) : exam_(exam), by_user_(exam.users.size()), ever_shown_(exam.items.size()) {}
+
+  // An upper bound on what one of these holds.
+  static std::size_t bytes_for(const Exam& exam);
+
+  void show(const List& list);
+  // The place of the chosen item, from 0, or kMissed. Entries of equal score all take the last of their places.
+  Rank judge(const Question& choice);
+  // Distinct items in the lists that were judged.
+  std::size_t items_shown() const;
+
+  bool needs_json() const override { return false; }
+  void write(std::span<const OutputRecord> records) override;
+  void flush() override {}
+
+ private:
+  struct Slot {
+    Id item = kNoId;
+    Rank rank = kMissed;
+  };
+
+  const Exam& exam_;
+  std::vector<std::vector<Slot>> by_user_;
+  std::vector<Slot> trending_;
+  std::vector<bool> ever_shown_;
+};
+
+}  // namespace freshet::evaluation

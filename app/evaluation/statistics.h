@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/base/types.h"
+
+namespace freshet::evaluation {
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+struct Estimate {
+  double value = 0;
+  std::optional<Interval> interval;  // None with fewer than two users.
+};
+
+// The mean of values that come from users. One user's values resemble each other, so the interval takes users, not
+// values, as the independent draws.
+class ClusteredMean {
+ public:
+  explicit ClusteredMean(std::size_t users) : users_(users) {}
+
+  void add(Id user, double value) {
+    users_[user].sum += value;
+    ++users_[user].count;
+  }
+
+  // The interval misses the true mean with the chance `risk`.
+  Estimate estimate(double risk = 0.05) const;
+
+ private:
+  struct Total {
+    double sum = 0, count = 0;
+  };
+  std::vector<Total> users_;
+};
+
+}  // namespace freshet::evaluation

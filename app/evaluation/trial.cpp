@@ -1,0 +1,180 @@
+#include "app/evaluation/trial.h"
+
+#include "app/pipeline.h"
+#include "app/settings.h"
+#include "engine/base/errors.h"
+#include "engine/parts.h"
+#include "state/rocks_store.h"
+
+namespace freshet::evaluation {
+namespace {
+
+// Hands out the events of a timeline, up to a barrier.
+class TimelineSource final : public Source {
+ public:
+  explicit TimelineSource(const Timeline& timeline) : events_(timeline.events), barrier_(events_.size()) {}
+
+  void stop_at(std::size_t barrier) { barrier_ = barrier; }
+  std::size_t position() const { return position_; }
+
+  std::size_t end_of_round(std::size_t max_records) const {
+    std::size_t end = position_;
+    for (std::size_t records = 0; end < barrier_; ++end) {
+      if (starts_record(end) && ++records > max_records) break;
+    }
+    return end;
+  }
+
+  void read(Batch& batch, std::size_t max_records) override {
+    batch.events.clear();
+    batch.records = 0;
+    const std::size_t end = end_of_round(max_records);
+    for (std::size_t at = position_; at < end; ++at) {
+      batch.events.push_back(events_[at].event);
+      batch.records += starts_record(at) ? 1 : 0;
+    }
+    position_ = end;
+  }
+
+ private:
+  bool starts_record(std::size_t at) const { return at == position_ || events_[at].record != events_[at - 1].record; }
+
+  const std::deque<LoggedEvent>& events_;
+  std::size_t position_ = 0, barrier_;
+};
+
+// A scratch engine in the production loop, taking one exam.
+class Sitting {
+ public:
+  Sitting(const Exam& exam, const Trial& trial, const TrialMemory& memory,
+          const std::function<void(std::size_t)>& advance)
+      : exam_(exam),
+        trial_(trial),
+        advance_(advance),
+        source_(exam.timeline),
+        shown_(exam),
+        store_(open_rocks_store("", StateAccess::kScratch, memory.store_bytes)),
+        engine_(trial.settings, *store_, workers_, EngineOptions{.memory_bytes = memory.engine_bytes}),
+        pipeline_(source_, engine_, shown_, workers_, trial.records_per_round) {}
+
+  // A choice is judged before the round that holds the first event that it may not know.
+  Answers guess_next_choices() {
+    Answers answers;
+    for (const Question& choice : exam_.choices) {
+      while (source_.end_of_round(trial_.records_per_round) <= choice.known) round();
+      answers.ranks.push_back(shown_.judge(choice));
+    }
+    answers.items_shown = shown_.items_shown();
+    return answers;
+  }
+
+  Answers guess_held_out_choices() {
+    learn_until(exam_.timeline.events.size());
+    std::optional<Ncf>& ncf = engine_.parts().ncf;
+    if (ncf && exam_.protocol.epochs > 0) ncf->train(exam_.protocol.epochs, [](const EpochReport&) {});
+    // This also brings the neighbours up to date, which the lists among negatives rely on.
+    for (const ListKind kind : {ListKind::kTrending, ListKind::kRecommendations})
+      engine_.for_each_list(kind, [this](const List& list) { shown_.show(list); });
+    Answers answers;
+    for (std::size_t at = 0; at < exam_.choices.size(); ++at) {
+      if (!exam_.negatives.empty()) show_among_negatives(exam_.choices[at], exam_.negatives[at]);
+      answers.ranks.push_back(shown_.judge(exam_.choices[at]));
+    }
+    answers.items_shown = shown_.items_shown();
+    return answers;
+  }
+
+  Answers guess_ratings() {
+    Answers answers;
+    std::vector<UserItem> pairs;
+    for (auto question = exam_.ratings.begin(); question != exam_.ratings.end(); pairs.clear()) {
+      const std::size_t known = question->known;
+      for (; question != exam_.ratings.end() && question->known == known; ++question)
+        pairs.push_back({exam_.users[question->user], exam_.items[question->item]});
+      learn_until(known);
+      for (const Prediction& prediction : engine_.predict(pairs)) answers.ratings.emplace_back(prediction.rating);
+    }
+    return answers;
+  }
+
+  void finish() { advance_(exam_.timeline.events.size() - reported_); }
+
+ private:
+  void round() {
+    pipeline_.round();
+    if (source_.position() < reported_ + 256) return;
+    advance_(source_.position() - reported_);
+    reported_ = source_.position();
+  }
+
+  void learn_until(std::size_t end) {
+    source_.stop_at(end);
+    while (source_.position() < end) round();
+  }
+
+  void show_among_negatives(const Question& choice, const std::vector<Id>& negatives) {
+    std::vector<bool> runs(exam_.items.size());
+    runs[choice.item] = true;
+    for (const Id item : negatives) runs[item] = true;
+    ListFilter filter;
+    for (Id item = 0; item < runs.size(); ++item) {
+      if (!runs[item]) filter.exclude.push_back(exam_.items[item]);
+    }
+    shown_.show(engine_.list({ListKind::kRecommendations, exam_.users[choice.user]}, filter));
+  }
+
+  const Exam& exam_;
+  const Trial& trial_;
+  const std::function<void(std::size_t)>& advance_;
+  std::size_t reported_ = 0;
+  TimelineSource source_;
+  ShownLists shown_;
+  Workers workers_{1};
+  std::unique_ptr<Store> store_;
+  Engine engine_;
+  Pipeline pipeline_;
+};
+
+}  // namespace
+
+Trial::Trial(Task wanted, const SettingValues& values, const Protocol& protocol) : task(wanted) {
+  const Settings given = Settings::from(values);
+  settings = given.engine;
+  if (task == Task::kRatings) {
+    records_per_round = 1000;
+    settings.recommend = {.model = RecommendModel::kTrending};
+    settings.neighbors = {};
+    settings.ncf = {.model = NcfModel::kOff};
+    settings.published_kinds = {ListKind::kTrending};
+    return;
+  }
+  // A service that keeps up has rounds of one record. Held-out choices wait for no list, so rounds can be larger.
+  records_per_round = values.contains("batch.max_events") ? given.max_batch_records : protocol.leave_one_out ? 16 : 1;
+  const RecommendModel model = settings.recommend.model;
+  if (model == RecommendModel::kNcf && settings.ncf.model == NcfModel::kOff)
+    throw UsageError("recommend.model=ncf needs an NCF model, but ncf.model is off");
+  const bool blends_ncf = model == RecommendModel::kBlend && settings.recommend.sources.contains(BlendSource::kNcf);
+  if (model != RecommendModel::kNcf && !blends_ncf) settings.ncf = {.model = NcfModel::kOff};
+  settings.predict = {};
+  settings.published_kinds = {ListKind::kRecommendations, ListKind::kTrending};
+  if (protocol.leave_one_out) settings.published_kinds.clear();
+}
+
+SettingValues Trial::identity() const {
+  SettingValues values = settings.values();
+  values["batch.max_events"] = std::to_string(records_per_round);
+  values["task"] = task == Task::kChoices ? "choices" : "ratings";
+  return values;
+}
+
+Answers run_trial(const Exam& exam, const Trial& trial, const TrialMemory& memory,
+                  const std::function<void(std::size_t)>& advance) {
+  Sitting sitting(exam, trial, memory, advance);
+  Answers answers = trial.task == Task::kRatings  ? sitting.guess_ratings()
+                    : exam.protocol.leave_one_out ? sitting.guess_held_out_choices()
+                                                  : sitting.guess_next_choices();
+  sitting.finish();
+  return answers;
+}
+
+}  // namespace freshet::evaluation

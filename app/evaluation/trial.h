@@ -1,0 +1,37 @@
+#pragma once
+
+#include "app/evaluation/shown_lists.h"
+#include "engine/settings.h"
+
+namespace freshet::evaluation {
+
+enum class Task : std::uint8_t { kChoices, kRatings };
+
+// One engine's pass over an exam.
+struct Trial {
+  Task task = Task::kChoices;
+  EngineSettings settings;
+  std::size_t records_per_round = 1;
+
+  // Switches off what the task does not read.
+  Trial(Task wanted, const SettingValues& values, const Protocol& protocol);
+  // Equal for trials that differ only in what is not read.
+  SettingValues identity() const;
+};
+
+struct Answers {
+  std::vector<Rank> ranks;  // Of each choice in its list, from 0.
+  std::size_t items_shown = 0;
+  std::vector<std::optional<float>> ratings;
+};
+
+struct TrialMemory {
+  std::size_t engine_bytes = 0;
+  std::size_t store_bytes = 0;
+};
+
+// Runs on the calling thread alone, and tells `advance` of each stretch of events that it has passed.
+Answers run_trial(const Exam& exam, const Trial& trial, const TrialMemory& memory,
+                  const std::function<void(std::size_t events)>& advance);
+
+}  // namespace freshet::evaluation

@@ -1,0 +1,106 @@
+#include "app/evaluation/variants.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/settings.h"
+#include "engine/base/errors.h"
+#include "engine/base/text.h"
+
+namespace freshet::evaluation {
+namespace {
+
+constexpr std::string_view kWeightPrefix = "weights.";
+constexpr std::size_t kMostCombinations = 64;
+
+bool shapes_results(const std::string& name) {
+  EngineSettings settings;
+  SettingTable table;
+  settings.bind(table);
+  return name == "batch.max_events" || (table.knows(name) && name != "publish.kinds");
+}
+
+Alternatives parse_flag(const std::string& flag) {
+  const std::size_t equals = flag.find('=');
+  if (equals == std::string::npos || trimmed(flag.substr(equals + 1)).empty())
+    throw UsageError(fmt::format("--compare takes NAME=A,B,C, such as neighbors.k=10,30,100, not '{}'", flag));
+  Alternatives alternatives{std::string(trimmed(flag.substr(0, equals)))};
+  if (alternatives.name.starts_with(kWeightPrefix)) alternatives.name = EventTypes::spelling(alternatives.name);
+  for (std::string value : SettingTable::split_list(flag.substr(equals + 1))) {
+    std::ranges::replace(value, '+', ',');
+    Settings settings;
+    SettingTable table;
+    settings.bind(table);
+    table.set(alternatives.name, value);
+    if (std::ranges::count(alternatives.values, value) == 0) alternatives.values.push_back(value);
+  }
+  if (alternatives.name.starts_with("input.")) {
+    throw UsageError(
+        fmt::format("{} changes what the log says, so its values cannot be compared on the same choices; "
+                    "run evaluate once for each, with --set",
+                    alternatives.name));
+  }
+  if (!shapes_results(alternatives.name))
+    throw UsageError(fmt::format("{} changes no recommendation or prediction; leave it out", alternatives.name));
+  return alternatives;
+}
+
+}  // namespace
+
+bool Alternatives::sways(Task task) const {
+  if (name == "window" || name == "ratings.scale" || name.starts_with(kWeightPrefix)) return true;
+  return name.starts_with("predict.") == (task == Task::kRatings);
+}
+
+std::vector<Alternatives> parse_alternatives(const std::vector<std::string>& flags) {
+  std::vector<Alternatives> compared;
+  std::size_t count = 1;
+  for (const std::string& flag : flags) {
+    Alternatives alternatives = parse_flag(flag);
+    if (std::ranges::count(compared, alternatives.name, &Alternatives::name) > 0)
+      throw UsageError(fmt::format("--compare names {} twice; give all of its values at once", alternatives.name));
+    count *= alternatives.values.size();
+    if (count > kMostCombinations)
+      throw UsageError(fmt::format("--compare gives over {} combinations; try fewer at a time", kMostCombinations));
+    compared.push_back(std::move(alternatives));
+  }
+  return compared;
+}
+
+std::vector<SettingValues> combinations(const std::vector<Alternatives>& compared, Task task) {
+  std::vector<SettingValues> all(1);
+  for (const Alternatives& alternatives : compared) {
+    if (!alternatives.sways(task)) continue;
+    std::vector<SettingValues> longer;
+    for (const SettingValues& shorter : all) {
+      for (const std::string& value : alternatives.values)
+        longer.push_back(changed(shorter, {{alternatives.name, value}}));
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+SettingValues changed(SettingValues values, const SettingValues& changes) {
+  for (const auto& [name, value] : changes) values[name] = value;
+  return values;
+}
+
+void admit_compared_types(const std::vector<Alternatives>& compared, SettingValues& values) {
+  const EventTypes types = Settings::from(values).engine.types;
+  for (const Alternatives& alternatives : compared) {
+    if (!alternatives.name.starts_with(kWeightPrefix)) continue;
+    const std::optional<std::string> type = types.canonical(alternatives.name.substr(kWeightPrefix.size()));
+    values.try_emplace(alternatives.name, fmt::format("{}", type ? types.weight(*type) / 100.0 : 0));
+  }
+}
+
+std::string value_in_force(const SettingValues& values, const std::string& name) {
+  Settings settings = Settings::from(values);
+  SettingTable table;
+  settings.bind(table);
+  return table.values()[name];
+}
+
+}  // namespace freshet::evaluation

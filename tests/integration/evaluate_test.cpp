@@ -1,0 +1,163 @@
+#include <gmock/gmock.h>
+
+#include <boost/json/parse.hpp>
+#include <cmath>
+#include <set>
+
+#include "tests/support/process.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Evaluation : public ::testing::Test {
+ protected:
+  static std::vector<boost::json::value> parse_lines(const std::string& text) {
+    std::vector<boost::json::value> values;
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) values.push_back(boost::json::parse(line));
+    return values;
+  }
+
+  static boost::json::value json_from(const Words& arguments) {
+    const Outcome outcome = run_freshet(arguments + Words{"--json"});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return boost::json::parse(outcome.out);
+  }
+
+  static double number(const boost::json::value& json, const std::string& pointer) {
+    return json.at_pointer(pointer).to_number<double>();
+  }
+
+  ScratchDir dir_;
+  std::string events_ = run_freshet({"generate", "--events", "3000", "--users", "150"}).out;
+  std::string log_ = dir_.write("log.jsonl", events_);
+};
+
+TEST_F(Evaluation, AgreesWithTheListsThatAReplayPublishes) {
+  const std::vector<boost::json::value> events = parse_lines(events_);
+  const auto records = parse_lines(run_freshet({"replay", log_, "--out", "-", "--set", "batch.max_events=1", "--set",
+                                                "publish.kinds=recommendations,trending"})
+                                       .out);
+  std::map<std::string, boost::json::array> shown;
+  std::set<std::pair<std::string, std::string>> seen;
+  auto record = records.begin();
+  double gain = 0, hits = 0, choices = 0;
+  for (std::size_t at = 0; at < events.size(); ++at) {
+    const bool later = at > 0 && events[at].at("time") != events[at - 1].at("time");
+    for (; later && record != records.end() && record->at("seq").to_number<std::size_t>() <= at; ++record)
+      shown[record->at("id").as_string().c_str()] =
+          record->at("list").is_null() ? boost::json::array() : record->at("list").as_array();
+    const std::string user = events[at].at("user").as_string().c_str();
+    if (!seen.emplace(user, events[at].at("item").as_string().c_str()).second || at < events.size() / 5) continue;
+    ++choices;
+    const boost::json::array& list = shown[shown[user].empty() ? "all" : user];
+    for (std::size_t rank = 0; rank < list.size(); ++rank) {
+      if (list[rank].at("id") != events[at].at("item")) continue;
+      ++hits;
+      gain += 1 / std::log2(rank + 2);
+    }
+  }
+  const auto all =
+      json_from({"evaluate", log_, "--set", "recommend.model=blend"}).at_pointer("/comparisons/0/variants/0/all");
+  EXPECT_EQ(number(all, "/choices"), choices);
+  EXPECT_GT(hits, 100);
+  EXPECT_NEAR(number(all, "/ndcg/value"), gain / choices, 0.002);
+  EXPECT_NEAR(number(all, "/hit_rate/value"), hits / choices, 0.002);
+}
+
+TEST_F(Evaluation, TheSurveyEndsWithSettingsThatLoadAndWritesAPage) {
+  const std::string hostile = dir_.write("<script>&.jsonl", events_);
+  const Outcome outcome = run_freshet({"evaluate", hostile, "--last", "1200", "--report", dir_ / "page.html"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  for (const char* word : {"user_knn", "jaccard", "(popularity)", "RMSE", "newest of the log's 3,000 events"})
+    EXPECT_THAT(outcome.out, HasSubstr(word));
+  const std::string config = dir_.write("chosen.toml", outcome.out.substr(outcome.out.rfind("\n\n")));
+  EXPECT_THAT(dir_.read("chosen.toml"), HasSubstr("neighbors.similarity = "));
+  EXPECT_EQ(run_freshet({"replay", log_, "--config", config}).status, 0);
+  EXPECT_THAT(dir_.read("page.html"),
+              AllOf(HasSubstr("<polyline"), Not(HasSubstr("<script")), HasSubstr("script&#62;")));
+}
+
+TEST_F(Evaluation, DepartsFromTheSettingsInForceOnlyOnEvidence) {
+  const Words trending = {"evaluate", log_, "--set", "recommend.model=trending"};
+  EXPECT_EQ(json_from(trending + Words{"--compare", "neighbors.k=10,30"}).at_pointer("/chosen/neighbors.k"), "30");
+  EXPECT_EQ(
+      json_from(trending + Words{"--compare", "recommend.model=trending,blend"}).at_pointer("/chosen/recommend.model"),
+      "blend");
+}
+
+TEST_F(Evaluation, ThreadsChangeNoFigure) {
+  const Words command = {"evaluate", log_, "--compare", "recommend.model=item_knn,trending", "--set"};
+  EXPECT_EQ(json_from(command + Words{"threads=1"}), json_from(command + Words{"threads=3"}));
+}
+
+TEST_F(Evaluation, FewerRivalsMakeAHeldOutChoiceEasierToFind) {
+  const Words command = {"evaluate", log_, "--leave-one-out", "--compare", "recommend.model=ncf", "--epochs", "1"};
+  const std::string hit_rate = "/comparisons/0/variants/0/all/hit_rate/value";
+  EXPECT_GT(number(json_from(command + Words{"--negatives", "19"}), hit_rate),
+            number(json_from(command), hit_rate) + 0.2);
+}
+
+TEST_F(Evaluation, AnUnavailableItemIsNeverAHit) {
+  std::string log = "{\"user\":\"u\",\"item\":\"other\"}\n";
+  for (int user = 0; user < 50; ++user) log += R"({"user":)" + std::to_string(user) + ",\"item\":\"hit\"}\n";
+  const auto hit_rate = [&](const std::string& start) {
+    return number(json_from({"evaluate", dir_.write("small.jsonl", start + log), "--set", "recommend.model=trending"}),
+                  "/comparisons/0/variants/0/all/hit_rate/value");
+  };
+  EXPECT_EQ(hit_rate(""), 1);
+  EXPECT_EQ(hit_rate("{\"item\":\"hit\",\"type\":\"item\",\"available\":false}\n"), 0);
+}
+
+TEST_F(Evaluation, ExitStatusTellsWhatWentWrong) {
+  const Words quick = {"evaluate", "--set", "recommend.model=trending"};
+  EXPECT_EQ(run_freshet(quick + Words{log_, "--fail-under", "0.001"}).status, 0);
+  const Outcome failed = run_freshet(quick + Words{log_, "--fail-under", "hit_rate=0.99"});
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.err, HasSubstr("hit_rate is 0."));
+  EXPECT_EQ(run_freshet(quick + Words{log_, "--report", log_}).status, 2);
+  EXPECT_EQ(dir_.read("log.jsonl"), events_);
+  EXPECT_EQ(run_freshet(quick + Words{"-"}, events_ + "{\"user\":1}\n").status, 3);
+  EXPECT_THAT(run_freshet(quick + Words{"-"}, "user,item\n").err, HasSubstr("nothing to score"));
+}
+
+TEST_F(Evaluation, DiffCountsEachKindOfChange) {
+  const auto record = [](const std::string& id, const std::string& items, const std::string& score = "1") {
+    std::string list;
+    for (const char item : items)
+      list += std::string(list.empty() ? "" : ",") + R"({"id":")" + item + R"(","score":)" + score + "}";
+    return R"({"kind":"item_neighbors","id":")" + id + R"(","seq":1,"list":)" +
+           (items.empty() ? "null" : "[" + list + "]") + "}\n";
+  };
+  const std::string start = record("same", "xy") + record("score", "ab") + record("order", "ab") +
+                            record("ids", "abcd") + record("gone", "a");
+  const std::string a = dir_.write("a", start);
+  const std::string b = dir_.write("b", start + record("score", "ab", "2") + record("order", "ba") +
+                                            record("ids", "ax") + record("gone", "") + record("new", "a"));
+  const boost::json::value diff = json_from({"diff", a, b});
+  for (const std::string change : {"same", "rescored", "reordered", "changed", "only_a", "only_b"})
+    EXPECT_EQ(number(diff, "/kinds/item_neighbors/" + change), 1) << change;
+  EXPECT_NEAR(number(diff, "/kinds/item_neighbors/overlap"), 3.25 / 6, 1e-6);
+  EXPECT_EQ(diff.at_pointer("/largest/0/removed"), boost::json::parse(R"(["b","c","d"])"));
+  EXPECT_EQ(run_freshet({"diff", a, b, "--exit-code"}).status, 1);
+  EXPECT_EQ(run_freshet({"diff", a, a, "--exit-code"}).status, 0);
+  EXPECT_EQ(run_freshet({"diff", a, b, "--fail-under", "0.6"}).status, 1);
+  EXPECT_THAT(run_freshet({"diff", a, log_}).err, HasSubstr("line 1: this is not a whole output record"));
+}
+
+TEST_F(Evaluation, DiffTakesStatesAndFilesInAnyMix) {
+  run_freshet({"replay", log_, "--state", dir_ / "a", "--out", dir_ / "a.jsonl"});
+  run_freshet({"replay", log_, "--state", dir_ / "b", "--set", "neighbors.similarity=jaccard"});
+  const boost::json::value same = json_from({"diff", dir_ / "a.jsonl", dir_ / "a", "--kind", "item_neighbors"});
+  EXPECT_GT(number(same, "/lists"), 50);
+  EXPECT_EQ(number(same, "/differing"), 0);
+  const boost::json::value states = json_from({"diff", dir_ / "a", dir_ / "b"});
+  EXPECT_GT(number(states, "/kinds/item_neighbors/changed"), 0);
+  EXPECT_EQ(number(states, "/kinds/trending/same"), 1);
+}
+
+}  // namespace
+}  // namespace freshet::testing
