@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "app/open_state.h"
-#include "app/service/bookmarks.h"
 #include "state/copy_state.h"
 
 namespace freshet {
@@ -13,7 +12,7 @@ ExitStatus restore_state(const Arguments& arguments) {
              [&](std::uint64_t done) { progress.show("Copying bytes", done, 0); });
   progress.clear();
   OpenState state(arguments, StateAccess::kWrite, OpenState::kState);
-  state.engine->bookmarks().erase(OutputBookmark::kName);
+  state.engine->bookmarks().erase(kOutputBookmark);
   state.close();
   log_info(fmt::format(
       "restored the state as of record {}; `freshet run` catches up from there and corrects the output topic",

@@ -7,15 +7,15 @@
 namespace freshet {
 namespace {
 
-constexpr const char* kInputBookmarkName = "input";
+constexpr const char* kInputBookmarkOutputBookmark = "input";
 
 }  // namespace
 
 // Both are text: the cluster's id on the first line, and then a line for each partition.
 
 std::optional<InputBookmark> InputBookmark::load(const Bookmarks& bookmarks) {
-  if (!bookmarks.contains(kInputBookmarkName)) return std::nullopt;
-  std::istringstream text(bookmarks.at(kInputBookmarkName));
+  if (!bookmarks.contains(kInputBookmarkOutputBookmark)) return std::nullopt;
+  std::istringstream text(bookmarks.at(kInputBookmarkOutputBookmark));
   InputBookmark bookmark;
   std::getline(text, bookmark.cluster);
   Partition partition;
@@ -26,15 +26,15 @@ std::optional<InputBookmark> InputBookmark::load(const Bookmarks& bookmarks) {
 }
 
 void InputBookmark::save(Bookmarks& bookmarks) const {
-  std::string& text = bookmarks[kInputBookmarkName] = cluster;
+  std::string& text = bookmarks[kInputBookmarkOutputBookmark] = cluster;
   for (const auto& [partition, at] : positions) {
     text += fmt::format("\n{} {} {} {} {}", partition.topic, partition.number, at.next, at.last, at.fingerprint);
   }
 }
 
 std::optional<OutputBookmark> OutputBookmark::load(const Bookmarks& bookmarks) {
-  if (!bookmarks.contains(kName)) return std::nullopt;
-  std::istringstream text(bookmarks.at(kName));
+  if (!bookmarks.contains(kOutputBookmark)) return std::nullopt;
+  std::istringstream text(bookmarks.at(kOutputBookmark));
   OutputBookmark bookmark;
   std::getline(text, bookmark.cluster);
   Partition partition;
@@ -44,7 +44,7 @@ std::optional<OutputBookmark> OutputBookmark::load(const Bookmarks& bookmarks) {
 }
 
 void OutputBookmark::save(Bookmarks& bookmarks) const {
-  std::string& text = bookmarks[kName] = cluster;
+  std::string& text = bookmarks[kOutputBookmark] = cluster;
   for (const auto& [partition, offset] : offsets)
     text += fmt::format("\n{} {} {}", partition.topic, partition.number, offset);
 }

@@ -24,8 +24,6 @@ struct InputBookmark {
 // Which topic holds the state's lists. Any key with a record at or after these offsets may differ from what the state
 // has published. Stored as the bookmark `output`; without it, no topic is known to hold anything.
 struct OutputBookmark {
-  static constexpr const char* kName = "output";
-
   std::string cluster;
   Offsets offsets;
 

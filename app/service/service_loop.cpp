@@ -106,7 +106,7 @@ bool ServiceLoop::sweep(Time now) {
   }
   sweeping_ = pipeline_.sweep_step();
   changed_ = true;
-  if (!sweeping_) unpublished_since_ = unswept_since_;
+  if (!sweeping_ && unswept_since_) unpublished_since_ = unswept_since_;
   return true;
 }
 

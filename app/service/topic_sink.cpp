@@ -111,7 +111,7 @@ TopicSink::Doubts TopicSink::next_doubts(std::size_t most_keys) {
 
 void TopicSink::save_bookmark(Bookmarks& bookmarks) const {
   if (needs_refill_) {
-    bookmarks.erase(OutputBookmark::kName);
+    bookmarks.erase(kOutputBookmark);
     return;
   }
   OutputBookmark bookmark{cluster_, ends_};

@@ -8,6 +8,9 @@
 #include <atomic>
 #include <boost/algorithm/string/replace.hpp>
 #include <chrono>
+#include <future>
+#include <mutex>
+#include <thread>
 
 #include "connectors/log.h"
 #include "engine/base/errors.h"
@@ -81,8 +84,23 @@ void signal_arrivals(rd_kafka_queue_t* queue, int event_fd) {
   rd_kafka_queue_io_event_enable(queue, event_fd, &one, sizeof one);
 }
 
+// What librdkafka's callbacks touch. It lives as long as the handle, which can be longer than the client.
+struct KafkaClient::Listener {
+  Listener(SettingValues properties, Report on_report)
+      : user_properties(std::move(properties)), report(std::move(on_report)) {}
+
+  std::string without_secrets(std::string text) const;
+  void note_error(rd_kafka_resp_err_t code, const std::string& reason);
+
+  const SettingValues user_properties;
+  const Report report;
+  std::atomic<bool> closing = false;
+  std::mutex mutex;
+  std::string last_error, refusal;
+};
+
 KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Report report)
-    : user_properties_(access.settings.client), report_(std::move(report)) {
+    : listener_(std::make_shared<Listener>(access.settings.client, std::move(report))) {
   if (access.brokers.empty()) throw UsageError("--brokers needs an address, such as localhost:9092");
   properties.insert({{"bootstrap.servers", access.brokers},
                      {"client.id", "freshet"},
@@ -90,7 +108,7 @@ KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Re
                      {"socket.keepalive.enable", "true"},
                      {"reconnect.backoff.max.ms", "2000"},
                      {"topic.metadata.refresh.interval.ms", "30000"}});
-  if (!report_) {
+  if (!listener_->report) {
     properties.insert(
         {{"group.id", access.settings.group}, {"enable.auto.commit", "false"}, {"enable.auto.offset.store", "false"}});
     if (rd_kafka_version() >= kFirstLibrdkafkaWithQueueBackoff) properties.emplace("fetch.queue.backoff.ms", "10");
@@ -100,11 +118,11 @@ KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Re
   std::array<char, 512> error{};
   const auto set = [&](const std::string& name, const std::string& value) {
     if (rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), error.data(), error.size()) != RD_KAFKA_CONF_OK) {
-      throw UsageError(fmt::format("kafka.client.{}: {}", name, without_secrets(error.data())));
+      throw UsageError(fmt::format("kafka.client.{}: {}", name, listener_->without_secrets(error.data())));
     }
   };
   for (const auto& [name, value] : properties) set(name, value);
-  for (const auto& [name, value] : user_properties_) {
+  for (const auto& [name, value] : access.settings.client) {
     if (std::ranges::count(kReservedProperties, name.starts_with("topic.") ? name.substr(6) : name) > 0) {
       throw UsageError(
           fmt::format("kafka.client.{} is set by Freshet, whose guarantees depend on it. Leave it out", name));
@@ -112,29 +130,44 @@ KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Re
     set(name, value);
   }
 
-  rd_kafka_conf_set_opaque(conf.get(), this);
+  rd_kafka_conf_set_opaque(conf.get(), listener_.get());
   rd_kafka_conf_set_log_cb(conf.get(), [](const rd_kafka_t* handle, int level, const char* facility, const char* text) {
-    const auto* self = static_cast<const KafkaClient*>(rd_kafka_opaque(handle));
+    const auto* self = static_cast<const Listener*>(rd_kafka_opaque(handle));
     // One set of properties serves producers and consumers, and each would complain of the other's.
-    if (std::string_view(facility) == "CONFWARN") return;
+    if (std::string_view(facility) == "CONFWARN" || self->closing) return;
     if (level == LOG_DEBUG) log_info("Kafka: " + self->without_secrets(text));
     if (level <= LOG_WARNING) warn_of_kafka_trouble(self->without_secrets(text));
   });
   rd_kafka_conf_set_error_cb(conf.get(), [](rd_kafka_t*, int code, const char* reason, void* self) {
-    static_cast<KafkaClient*>(self)->note_error(static_cast<rd_kafka_resp_err_t>(code), reason);
+    static_cast<Listener*>(self)->note_error(static_cast<rd_kafka_resp_err_t>(code), reason);
   });
-  if (report_) {
+  if (listener_->report) {
     rd_kafka_conf_set_dr_msg_cb(conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {
-      static_cast<KafkaClient*>(self)->report_(*message);
+      static_cast<Listener*>(self)->report(*message);
     });
   }
-  handle_ = rd_kafka_new(report_ ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf.get(), error.data(), error.size());
-  if (handle_ == nullptr) throw UsageError("the kafka.client.* settings do not work: " + without_secrets(error.data()));
+  handle_ =
+      rd_kafka_new(listener_->report ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf.get(), error.data(), error.size());
+  if (handle_ == nullptr)
+    throw UsageError("the kafka.client.* settings do not work: " + listener_->without_secrets(error.data()));
   std::ignore = conf.release();
 }
 
-// Closing a consumer would wait for a coordinator that may be away.
-KafkaClient::~KafkaClient() { rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+// Closing a consumer would wait for a coordinator that may be away. Even without that, older librdkafka can hang here
+// for good, as after a topic was deleted; the handle is then left behind.
+KafkaClient::~KafkaClient() {
+  listener_->closing = true;
+  std::packaged_task<void()> destroy([handle = handle_, listener = listener_] {
+    rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+  });
+  const std::future<void> destroyed = destroy.get_future();
+  std::thread thread(std::move(destroy));
+  if (destroyed.wait_for(std::chrono::seconds(2)) == std::future_status::ready) {
+    thread.join();
+  } else {
+    thread.detach();
+  }
+}
 
 KafkaTopic KafkaClient::topic(const std::string& name) const {
   KafkaTopic topic(rd_kafka_topic_new(handle_, name.c_str(), nullptr));
@@ -153,37 +186,37 @@ rd_kafka_resp_err_t KafkaClient::commit(const PartitionList& offsets, int wait_m
 }
 
 std::string KafkaClient::last_error() const {
-  const std::lock_guard lock(mutex_);
-  return last_error_;
+  const std::lock_guard lock(listener_->mutex);
+  return listener_->last_error;
 }
 
 std::string KafkaClient::refusal() const {
-  const std::lock_guard lock(mutex_);
-  return refusal_;
+  const std::lock_guard lock(listener_->mutex);
+  return listener_->refusal;
 }
 
-std::string KafkaClient::without_secrets(std::string text) const {
-  for (const auto& [name, value] : user_properties_) {
+std::string KafkaClient::Listener::without_secrets(std::string text) const {
+  for (const auto& [name, value] : user_properties) {
     if (is_secret_property(name) && !value.empty()) boost::replace_all(text, value, "[secret]");
   }
   return text;
 }
 
-void KafkaClient::note_error(rd_kafka_resp_err_t code, const std::string& reason) {
+void KafkaClient::Listener::note_error(rd_kafka_resp_err_t code, const std::string& reason) {
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) return;
-  const std::lock_guard lock(mutex_);
-  last_error_ = without_secrets(reason);
+  const std::lock_guard lock(mutex);
+  last_error = without_secrets(reason);
   if (code == RD_KAFKA_RESP_ERR__SSL) {
-    refusal_ = fmt::format("TLS with Kafka failed ({}). Check kafka.client.security.protocol and kafka.client.ssl.*",
-                           last_error_);
+    refusal = fmt::format("TLS with Kafka failed ({}). Check kafka.client.security.protocol and kafka.client.ssl.*",
+                          last_error);
   }
   if (code != RD_KAFKA_RESP_ERR__AUTHENTICATION) return;
-  refusal_ = fmt::format("Kafka refused the login ({}). Check kafka.client.sasl.*", last_error_);
-  const bool scram = std::ranges::any_of(user_properties_, [](const auto& property) {
+  refusal = fmt::format("Kafka refused the login ({}). Check kafka.client.sasl.*", last_error);
+  const bool scram = std::ranges::any_of(user_properties, [](const auto& property) {
     return property.first.starts_with("sasl.mechanism") && property.second.starts_with("SCRAM");
   });
   if (scram && rd_kafka_version() < kFirstLibrdkafkaWithScram) {
-    refusal_ += fmt::format(
+    refusal += fmt::format(
         ". Even with the right password, this build's librdkafka {} cannot do SCRAM with Kafka 4: build Freshet with "
         "librdkafka 2.6.1 or later, or use PLAIN over TLS",
         rd_kafka_version_str());

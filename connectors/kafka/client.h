@@ -2,8 +2,6 @@
 
 #include <librdkafka/rdkafka.h>
 
-#include <mutex>
-
 #include "connectors/kafka/broker.h"
 #include "connectors/kafka/kafka_settings.h"
 
@@ -48,13 +46,9 @@ class KafkaClient {
   rd_kafka_resp_err_t commit(const PartitionList& offsets, int wait_ms) const;
 
  private:
-  std::string without_secrets(std::string text) const;
-  void note_error(rd_kafka_resp_err_t code, const std::string& reason);
+  struct Listener;
 
-  SettingValues user_properties_;
-  Report report_;
-  mutable std::mutex mutex_;
-  std::string last_error_, refusal_;
+  std::shared_ptr<Listener> listener_;
   rd_kafka_t* handle_ = nullptr;
 };
 

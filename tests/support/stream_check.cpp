@@ -82,11 +82,15 @@ std::vector<Event> churning_events(std::uint64_t seed, std::size_t count, std::s
                 .item = fmt::format("i{}", random() % items),
                 .time = 19'000 * kDay + static_cast<Time>(events.size()) * 7 * kMinute};
     const std::uint64_t kind = random() % 100;
-    if (kind < 55) {
+    if (kind < 50) {
       event.rating = static_cast<Hundredths>(100 + random() % 5 * 100);
-    } else if (kind < 82) {
+    } else if (kind < 72) {
       event.type = "view";
     } else if (kind < 94) {
+      // Of a recent cell, so that some lists live only for a moment.
+      const Event recent =
+          events.empty() ? event : events[events.size() - 1 - random() % std::min<std::size_t>(events.size(), 3)];
+      if (recent.action == Action::kInteract) event = {.user = recent.user, .item = recent.item, .time = event.time};
       event.action = Action::kDeleteCell;
     } else if (kind < 96) {
       event = {.action = Action::kDeleteUser, .user = event.user, .time = event.time};
@@ -118,7 +122,9 @@ std::vector<std::string> topic_differences(const std::map<std::string, std::stri
     const auto agree = [](const auto& a, const auto& b) {
       return a.first == b.first && std::abs(a.second - b.second) < 2e-6;
     };
-    if (!std::ranges::equal(scores, cosines_of(item, truth), agree)) found.push_back("wrong: item_neighbors:" + item);
+    if (!std::ranges::equal(scores, cosines_of(item, truth), agree))
+      found.push_back(fmt::format("wrong: item_neighbors:{} {}", item,
+                                  published ? published.mapped().substr(0, 200) : "is missing"));
 
     for (const auto& cell : users) {
       const auto recommended = unexplained.extract("recommendations:" + cell.first);

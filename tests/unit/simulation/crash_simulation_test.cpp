@@ -51,7 +51,7 @@ struct CrashCounts {
 class CrashSchedule {
  public:
   CrashSchedule(std::uint64_t seed, PlantedFault fault, CrashCounts& counts)
-      : fate_(seed), fault_(fault), counts_(counts), events_(churning_events(seed, 120, 10, 12)) {
+      : fate_(seed), fault_(fault), counts_(counts), events_(churning_events(seed, 40, 10, 20)) {
     settings_.kafka.inputs = {"in"};
     settings_.kafka.output = "out";
     settings_.erasure_deadline = kSecond;
@@ -60,11 +60,11 @@ class CrashSchedule {
   std::vector<std::string> run() {
     // Two lives after the last event, so that some crashes strike a service that has nothing left to read.
     for (int spare_lives = 2; spare_lives > 0; spare_lives -= sent_ == events_.size() ? 1 : 0) {
-      fate_.calls_to_live = 1 + static_cast<std::int64_t>(fate_.below(fate_.one_in(5) ? 20 : 900));
+      fate_.calls_to_live = 1 + static_cast<std::int64_t>(fate_.below(fate_.one_in(5) ? 20 : 400));
       live(false);
       if (fate_.one_in(4)) topics_.compact_output();
       if (fate_.one_in(6)) backup_ = store_.durable;
-      if (fate_.one_in(12)) {
+      if (fate_.one_in(16)) {
         store_.committed = store_.durable = backup_;
         ++counts_.restores;
       }
@@ -112,7 +112,7 @@ class CrashSchedule {
     if (sent_ == events_.size()) return;
     if (sent_ == events_.size() / 2) input_partitions_ = 3;
     const Partition partition{"in", static_cast<std::int32_t>(fate_.below(input_partitions_))};
-    if (fate_.one_in(15)) topics_.append(partition, {"", bad_records_.emplace_back(fmt::format("bad {}", sent_))});
+    if (fate_.one_in(8)) topics_.append(partition, {"", bad_records_.emplace_back(fmt::format("bad {}", sent_))});
     topics_.append(partition, {"", encode_event(events_[sent_++])});
     if (fate_.one_in(10)) ++topics_.logs[partition].end;  // A transaction's marker.
   }

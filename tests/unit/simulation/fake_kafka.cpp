@@ -135,6 +135,8 @@ void FakeBroker::dead_letter(const DeadLetter& letter) {
 void FakeBroker::poll(const Delivered& delivered) {
   fate_.risk();
   land_stragglers();
+  if (fate_.one_in(stalled_ ? 30 : 15)) stalled_ = !stalled_;
+  if (stalled_) return;
   for (std::size_t count = fate_.below(lists_.size() + 1); count > 0; --count) {
     const Partition partition = FakeTopics::output_partition(lists_.front().key);
     delivered(partition.number, topics_.append(partition, lists_.front()));

@@ -90,6 +90,7 @@ class FakeBroker final : public Broker {
   FakeTopics& topics_;
   Fate& fate_;
   PlantedFault fault_;
+  bool stalled_ = false;
   std::deque<FakeTopics::Record> lists_;
   std::deque<std::string> letters_;
 };
