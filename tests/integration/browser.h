@@ -1,0 +1,93 @@
+#pragma once
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "tests/support/http_client.h"
+#include "tests/support/process.h"
+
+namespace freshet::testing {
+
+// Headless Chromium, driven through the WebDriver protocol.
+class Browser {
+ public:
+  Browser() {
+    if (Process({"sh", "-c", "command -v chromedriver"}).wait().status != 0) {
+      const Outcome install = Process({FRESHET_SOURCE_DIR "/scripts/install-packages", "chromium", "chromium-driver"})
+                                  .wait(std::chrono::minutes(10));
+      if (install.status != 0) throw std::runtime_error(install.err);
+    }
+    const Process& driver = driver_.emplace(Words{"chromedriver", "--port=0"});
+    const std::string started = "started successfully on port ";
+    if (!eventually([&] { return driver.out().find(started) != std::string::npos; }))
+      throw std::runtime_error(driver.out() + driver.err());
+    port_ = std::stoi(driver.out().substr(driver.out().find(started) + started.size()));
+
+    boost::json::array flags = {"--headless",
+                                "--disable-gpu",
+                                "--disable-quic",
+                                "--no-first-run",
+                                "--disable-sync",
+                                "--disable-background-networking",
+                                "--disable-component-update",
+                                "--disable-dev-shm-usage",
+                                "--window-size=1280,1000"};
+    if (geteuid() == 0) flags.emplace_back("--no-sandbox");  // It will not start as root otherwise.
+    boost::json::object wanted;
+    wanted["goog:chromeOptions"].emplace_object()["args"] = flags;
+    wanted["goog:loggingPrefs"].emplace_object()["browser"] = "SEVERE";
+    boost::json::object request;
+    request["capabilities"].emplace_object()["alwaysMatch"] = wanted;
+    session_ += "/" + std::string(command("", request).at("sessionId").as_string());
+  }
+
+  ~Browser() {
+    HttpClient client(port_);
+    client.request("DELETE", session_);
+    client.receive();
+  }
+
+  void open(const std::string& url) { command("/url", {{"url", url}}); }
+  void click(const std::string& selector) { command(element(selector) + "/click", {}); }
+  void type(const std::string& selector, const std::string& text) {
+    command(element(selector) + "/value", {{"text", text}});
+  }
+
+  // The value of a JavaScript expression, as a string.
+  std::string evaluate(const std::string& expression) {
+    const boost::json::object script = {{"script", "return String(" + expression + ")"},
+                                        {"args", boost::json::array()}};
+    return std::string(command("/execute/sync", script).as_string());
+  }
+
+  ::testing::AssertionResult comes_to_show(const std::string& selector, const std::string& text) {
+    const std::string expression = "document.querySelector('" + selector + "')?.innerText";
+    if (eventually([&] { return evaluate(expression).find(text) != std::string::npos; }))
+      return ::testing::AssertionSuccess();
+    return ::testing::AssertionFailure() << "the page shows: " << evaluate("document.body.innerText");
+  }
+
+  // Exceptions, failed requests and breaches of the content security policy since the last call, as a JSON array.
+  std::string errors() { return boost::json::serialize(command("/se/log", {{"type", "browser"}})); }
+
+ private:
+  boost::json::value command(const std::string& path, const boost::json::object& body) {
+    const HttpAnswer answer = http_post(port_, session_ + path, boost::json::serialize(body));
+    if (answer.status != 200) throw std::runtime_error(path + ": " + answer.body);
+    return boost::json::parse(answer.body).at("value");
+  }
+
+  std::string element(const std::string& selector) {
+    const boost::json::value found = command("/element", {{"using", "css selector"}, {"value", selector}});
+    return "/element/" + std::string(found.as_object().begin()->value().as_string());
+  }
+
+  std::optional<Process> driver_;
+  int port_ = 0;
+  std::string session_ = "/session";
+};
+
+}  // namespace freshet::testing

@@ -1,0 +1,187 @@
+#include <list>
+
+#include "app/api/answers.h"
+#include "connectors/formats/list_json.h"
+#include "tests/support/process.h"
+#include "tests/unit/http/api_scene.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+std::string as_published(const List& list) {
+  EXPECT_FALSE(list.entries.empty());
+  std::string json;
+  encode_list(list, json);
+  return json;
+}
+
+TEST(Api, ListsAreTheEnginesInTheTopicsShape) {
+  ApiScene scene;
+  Engine& engine = scene.engine;
+  EXPECT_EQ(scene.get("/v1/users/u0/recommendations").body,
+            as_published(engine.list({ListKind::kRecommendations, "u0"})));
+  EXPECT_EQ(scene.get("/v1/users/u0/neighbors").body, as_published(engine.list({ListKind::kUserNeighbors, "u0"})));
+  EXPECT_EQ(scene.get("/v1/items/i3/neighbors?k=2&offset=1&exclude=i4,i5&exclude=i2").body,
+            as_published(engine.list({ListKind::kItemNeighbors, "i3"}, {2, 1, "", {"i4", "i5", "i2"}})));
+  EXPECT_EQ(scene.get("/v1/trending?tag=late+night").body,
+            as_published(engine.list({ListKind::kTrending, "all"}, {.tag = "late night"})));
+  EXPECT_EQ(scene.post("/v1/recommendations?offset=1", R"({"items":["i1",99,"i2"],"k":2,"exclude":["i3"]})").body,
+            as_published(engine.recommend_for_basket(Words{"i1", "99", "i2"}, {2, 1, "", {"i3"}})));
+  const UserItem pair{"u0", "i6"};
+  EXPECT_EQ(scene.get("/v1/predict?user=u0&item=i6").body,
+            encode_prediction(pair, engine.predict({&pair, 1}).front(), false));
+  EXPECT_THAT(scene.get("/v1/trending?offset=1000&k=500").body, HasSubstr(R"("list":[]})"));
+}
+
+TEST(Api, StrangersGetTrendingMarkedAsSuch) {
+  ApiScene scene;
+  EXPECT_THAT(scene.get("/v1/users/nobody/recommendations?exclude=i3").body,
+              AllOf(HasSubstr(R"("kind":"trending")"), HasSubstr(R"(],"fallback":"unknown_user"})"), HasSubstr("i4"),
+                    Not(HasSubstr("i3"))));
+  EXPECT_THAT(scene.post("/v1/recommendations", R"({"items":[]})").body, HasSubstr(R"("fallback":"unknown_items")"));
+  EXPECT_EQ(scene.get("/v1/items/nothing/neighbors").status, 404);
+  EXPECT_EQ(scene.get("/v1/users/nobody/neighbors").status, 404);
+}
+
+TEST(Api, IdsMayHoldAnyCharacter) {
+  ApiScene scene;
+  const std::string odd("a/b?c%d+e, \"é\0", 15), encoded = "a%2Fb%3Fc%25d%2Be%2C%20%22%C3%A9%00";
+  scene.apply({{.user = odd, .item = odd}, {.user = "x+y", .item = "i1"}});
+  const auto names_it = HasSubstr(R"("id":)" + json_string(odd));
+  EXPECT_THAT(scene.get("/v1/users/" + encoded + "/recommendations").body, names_it);
+  EXPECT_THAT(scene.get("/v1/users/x+y/recommendations").body, HasSubstr(R"("id":"x+y")"));
+  EXPECT_THAT(scene.get("/v1/trending").body, names_it);
+  EXPECT_THAT(scene.get("/v1/trending?exclude=" + encoded).body, Not(names_it));
+}
+
+TEST(Api, BadQuestionsAreToldWhy) {
+  ApiScene scene;
+  const auto refused = [](const HttpAnswer& answer, int status, const std::string& cause) {
+    EXPECT_EQ(answer.status, status) << cause;
+    EXPECT_THAT(answer.body, HasSubstr(cause));
+  };
+  for (const char* k : {"0", "501", "-1", "2.5", "", "99999999999999999999999"})
+    refused(scene.get(std::string("/v1/trending?k=") + k), 400, "from 1 to 500");
+  refused(scene.get("/v1/trending?offset=1001"), 400, "from 0 to 1000");
+  refused(scene.get("/v1/trending?tag=a&tag=b"), 400, "only once");
+  refused(scene.get("/v1/trending?limit=3"), 400, "unknown parameter 'limit'");
+  refused(scene.get("/v1/users/100%/recommendations"), 400, "%25");
+  refused(scene.get("/v1/users/%FF/recommendations"), 400, "UTF-8");
+  refused(scene.get("/v1/users/" + std::string(257, 'x') + "/recommendations"), 400, "256 bytes");
+  refused(scene.get("/v1/predict?user=u0"), 400, "item must be given");
+  refused(scene.get("/v1/users/a/b/recommendations"), 404, "%2F");
+  refused(scene.get("/v1/recommendations"), 405, "POST");
+  refused(scene.post("/demo/clicks", R"({"user":"u0","item":"i7"})"), 405, "GET");
+  refused(scene.post("/v1/recommendations", std::string(5000, '[')), 400, "not JSON");
+  refused(scene.post("/v1/recommendations", R"({"items":"i1"})"), 400, "array");
+  refused(scene.post("/v1/recommendations", R"({"items":[],"user":"u0"})"), 400, "unknown field 'user'");
+  std::string basket = R"({"items":[0)";
+  for (std::size_t item = 0; item < kLargestBasket; ++item) basket += ",1";
+  refused(scene.post("/v1/recommendations", basket + "]}"), 400, "at most 200");
+}
+
+TEST(Api, UserNeighboursOfALargeStateNeedTheirSetting) {
+  ApiScene scene({.port = 0}, EngineSettings::from({{"publish.kinds", "none"},
+                                                    {"recommend.model", "trending"},
+                                                    {"ncf.model", "off"},
+                                                    {"neighbors.max_history", "2"}}));
+  std::vector<Event> events(kMostCellsForUnkeptPeers);
+  for (std::size_t at = 0; at < events.size(); ++at)
+    events[at] = {.user = std::to_string(at / 100), .item = std::to_string(at % 100)};
+  scene.apply(events);
+  const HttpAnswer answer = scene.get("/v1/users/u0/neighbors");
+  EXPECT_EQ(answer.status, 409);
+  EXPECT_THAT(answer.body, HasSubstr("user_neighbors to publish.kinds"));
+}
+
+TEST(Api, WithoutATokenOnlyThisMachinesOwnPagesMayAsk) {
+  ApiScene scene;
+  for (const char* host : {"localhost:1", "127.0.0.1:8470", "[::1]", "[::1]:80"})
+    EXPECT_EQ(scene.get("/v1/trending", {{"Host", host}}).status, 200) << host;
+  for (const char* host : {"", "shop.example", "127.0.0.1.shop.example:8470", "localhost.shop.example"})
+    EXPECT_EQ(scene.get("/v1/trending", {{"Host", host}}).status, 403) << host;
+  EXPECT_EQ(scene.get("/v1/trending", {{"Sec-Fetch-Site", "cross-site"}}).status, 403);
+  EXPECT_EQ(scene.get("/", {{"Sec-Fetch-Site", "cross-site"}}).status, 200);
+
+  const auto post = [&](const Headers& headers) {
+    return scene.post("/v1/recommendations", R"({"items":[]})", headers).status;
+  };
+  EXPECT_EQ(post({{"Origin", "http://localhost"}}), 200);
+  EXPECT_EQ(post({{"Origin", "http://localhost:3000"}}), 403);
+  EXPECT_EQ(post({{"Sec-Fetch-Site", "same-site"}}), 403);
+  EXPECT_EQ(post({{"Content-Type", "text/plain"}}), 415);
+}
+
+TEST(Api, ATokenGuardsAllDataButNoProbe) {
+  ApiScene scene({.port = 0, .token = "0123456789abcdef"});
+  for (const char* target : {"/v1/trending", "/metrics", "/dashboard/status", "/dashboard/user?id=u0"}) {
+    for (const char* given : {"", "Bearer", "Bearer 0123456789abcde", "Bearer 0123456789abcdef0", "0123456789abcdef"})
+      EXPECT_EQ(scene.get(target, {{"Authorization", given}}).status, 401) << target << given;
+    EXPECT_EQ(scene.get(target, {{"Authorization", "bearer 0123456789abcdef"}, {"Host", "lists.example"}}).status, 200);
+  }
+  for (const char* target : {"/healthz", "/readyz", "/", "/dashboard.js"}) EXPECT_EQ(scene.get(target).status, 200);
+}
+
+// No query is run here: the engine's thread is as good as stuck.
+TEST(Api, ProbesAndMetricsNeedNoEngineThread) {
+  ApiScene scene;
+  const auto probes = [&](const ServiceStatus& status) {
+    scene.set_status(status);
+    const HttpAnswer health = http_get(scene.port, "/healthz"), readiness = http_get(scene.port, "/readyz");
+    return std::to_string(health.status) + " " + std::to_string(readiness.status) + " " + readiness.body;
+  };
+  constexpr auto kRunning = ServiceStatus::kRunning;
+  EXPECT_EQ(probes({}), R"(200 503 {"status":"starting"})");
+  EXPECT_EQ(probes({.phase = kRunning}), R"(200 503 {"status":"catching_up"})");
+  EXPECT_EQ(probes({.phase = kRunning, .caught_up = true}), R"(200 200 {"status":"ok"})");
+  EXPECT_EQ(probes({.phase = kRunning, .waiting_for = "Kafka"}), R"(200 503 {"status":"waiting"})");
+  EXPECT_EQ(probes({.phase = kRunning, .heartbeat_age = 6 * kSecond}), R"(200 503 {"status":"stalled"})");
+  EXPECT_EQ(probes({.phase = kRunning, .heartbeat_age = kMinute}), R"(503 503 {"status":"stalled"})");
+  EXPECT_EQ(probes({.phase = kRunning, .rejects = {.alarm = "private"}}), R"(503 503 {"status":"rejecting"})");
+
+  scene.set_status({.lag = 7, .rejects = {.by_cause = {0, 3}}, .delay = {.counts = {1, 2}}});
+  EXPECT_THAT(http_get(scene.port, "/metrics").body,
+              AllOf(HasSubstr("\nfreshet_lag_records 7\n"), HasSubstr(R"(rejects_total{reason="too_large"} 3)"),
+                    HasSubstr(R"(_bucket{le="0.005"} 3)"), HasSubstr("freshet_delay_seconds_count 3")));
+  scene.serving.reset();
+  EXPECT_EQ(probes({}), R"(200 503 {"status":"stopping"})");
+  EXPECT_EQ(http_get(scene.port, "/v1/trending").status, 503);
+}
+
+TEST(Api, DearQueriesQueueApartAndOnlySoFar) {
+  ApiScene scene({.port = 0, .timeout = kMinute});
+  std::list<HttpClient> clients;
+  while (clients.size() < QueryQueue::kMostDear)
+    clients.emplace_back(scene.port).request("GET", "/v1/predict?user=u0&item=i6");
+  ASSERT_TRUE(eventually([&] {
+    return http_get(scene.port, "/metrics").body.find("\nfreshet_http_waiting_queries 32") != std::string::npos;
+  }));
+  EXPECT_EQ(http_get(scene.port, "/v1/predict?user=u0&item=i6").status, 503);
+  EXPECT_EQ(scene.get("/v1/trending").status, 200);
+  for (HttpClient& client : clients)
+    EXPECT_EQ(scene.serve(std::async(std::launch::async, [&] { return client.receive(); })).status, 200);
+}
+
+TEST(QueryQueue, RestsAfterADearQueryAndSkipsAbandonedOnes) {
+  using std::chrono::steady_clock;
+  boost::asio::io_context io(1);
+  QueryQueue queue(io);
+  std::vector<steady_clock::time_point> starts;
+  const auto query = [&] {
+    starts.push_back(steady_clock::now());
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    return HttpResponse();
+  };
+  for (const bool awaited : {true, false, true})
+    queue.submit(QueryCost::kDear, query, {[](const HttpResponse&) {}, [awaited] { return awaited; }});
+  io.run();
+  ASSERT_EQ(starts.size(), 2);
+  EXPECT_GE(starts[1] - starts[0], std::chrono::milliseconds(50));
+}
+
+}  // namespace
+}  // namespace freshet::testing

@@ -1,0 +1,121 @@
+#include "connectors/http/server.h"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "connectors/http/guard.h"
+#include "tests/support/http_client.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+// Echoes the body or else the target; never answers /never, and answers /large with more than a socket holds.
+struct EchoServer {
+  explicit EchoServer(const HttpSettings& settings = {.port = 0})
+      : server(settings, [](const HttpRequest& request, const HttpReply& reply, const HttpCounts&) {
+          if (request.target == "/large") return reply.send({200, std::string(32 * kMiB, 'x')});
+          if (request.target != "/never") reply.send({200, request.body.empty() ? request.target : request.body});
+        }) {}
+
+  HttpServer server;
+  int port = server.port();
+};
+
+HttpSettings http_settings_of(const SettingValues& values) {
+  HttpSettings settings;
+  SettingTable table;
+  settings.bind(table);
+  for (const auto& [name, text] : values) table.set(name, text);
+  return settings;
+}
+
+TEST(HttpServer, AnswersPipelinedRequestsInOrderAndHeadWithoutABody) {
+  const EchoServer echo;
+  HttpClient client(echo.port);
+  client.send("GET /a HTTP/1.1\r\n\r\nHEAD /bb HTTP/1.1\r\n\r\nGET /c HTTP/1.0\r\n\r\n");
+  EXPECT_EQ(client.receive().body, "/a");
+  EXPECT_THAT(client.receive(false).head, HasSubstr("Content-Length: 3"));
+  EXPECT_EQ(client.receive().body, "/c");
+  EXPECT_EQ(client.receive().status, 0);
+}
+
+TEST(HttpServer, TakesChunkedBodiesAndThoseThatWaitForLeave) {
+  const EchoServer echo;
+  HttpClient client(echo.port);
+  client.send("POST / HTTP/1.1\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n");
+  EXPECT_EQ(client.receive().status, 100);
+  client.send("2\r\nab\r\n1\r\nc\r\n0\r\n\r\n");
+  EXPECT_EQ(client.receive().body, "abc");
+}
+
+TEST(HttpServer, RefusesWhatIsTooLargeOrMalformed) {
+  const EchoServer echo;
+  EXPECT_EQ(http_post(echo.port, "/", std::string(kMaxHttpBodyBytes, 'x')).status, 200);
+  EXPECT_EQ(http_post(echo.port, "/", std::string(kMaxHttpBodyBytes + 1, 'x')).status, 413);
+  EXPECT_EQ(http_post(echo.port, "/", std::string(4 * kMiB, 'x')).status, 413);
+  EXPECT_EQ(http_get(echo.port, "/" + std::string(kMaxHttpHeadBytes, 'x')).status, 431);
+  HttpClient client(echo.port);
+  client.send("hello there\r\n\r\n");
+  EXPECT_EQ(client.receive().status, 400);
+}
+
+TEST(HttpServer, EveryStageHasADeadline) {
+  const EchoServer echo({.port = 0, .timeout = 300 * kMillisecond});
+  HttpClient silent(echo.port), halting(echo.port), unanswered(echo.port);
+  halting.send("GET / HT");
+  unanswered.request("GET", "/never");
+  EXPECT_EQ(silent.receive().status, 0);
+  EXPECT_EQ(halting.receive().status, 0);
+  EXPECT_EQ(unanswered.receive().status, 503);
+}
+
+TEST(HttpServer, AClientThatDoesNotReadHoldsUpNoOther) {
+  const EchoServer echo({.port = 0, .timeout = kMinute});
+  const HttpClient deaf(echo.port);
+  deaf.request("GET", "/large");
+  EXPECT_EQ(http_get(echo.port, "/next").body, "/next");
+}
+
+TEST(HttpServer, AtTheLimitRefusesUnlessAnIdleConnectionCanGo) {
+  const EchoServer echo({.port = 0, .max_connections = 2, .timeout = kMinute});
+  HttpClient busy(echo.port), idle(echo.port);
+  busy.request("GET", "/never");
+  std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+  HttpClient newcomer(echo.port);
+  newcomer.send("GET /in HTTP/1.1\r\n\r\nGET /never HTTP/1.1\r\n\r\n");
+  EXPECT_EQ(newcomer.receive().body, "/in");
+  EXPECT_EQ(idle.receive().status, 0);
+  EXPECT_THAT(http_get(echo.port, "/").body, HasSubstr("http.max_connections"));
+}
+
+TEST(HttpServer, NamesABusyPort) {
+  const EchoServer echo;
+  EXPECT_THROW(EchoServer({.port = echo.server.port()}), PortInUse);
+}
+
+TEST(HttpSettings, ReadsAddressesAndKeepsTheTokenToItself) {
+  for (const char* text : {"off", "0.0.0.0:80", "[::1]:0"})
+    EXPECT_EQ(http_settings_of({{"http.listen", text}}).listen(), text);
+  EXPECT_EQ(http_settings_of({{"http.listen", "LocalHost:9"}}).listen(), "127.0.0.1:9");
+  for (const char* text : {"", "8470", ":8470", "127.0.0.1", "127.0.0.1:65536", "shop.example:80", "::1:80"})
+    EXPECT_THROW(http_settings_of({{"http.listen", text}}), UsageError) << text;
+
+  HttpSettings settings{.token = "0123456789abcdef"};
+  SettingTable table;
+  settings.bind(table);
+  EXPECT_EQ(table.values().at("http.token"), "");
+}
+
+TEST(HttpGuard, WantsASoundTokenBeyondLoopback) {
+  EXPECT_NO_THROW(HttpGuard({.address = "::1"}));
+  EXPECT_NO_THROW(HttpGuard({.address = "0.0.0.0", .token = "0123456789abcdef"}));
+  EXPECT_THROW(HttpGuard({.address = "0.0.0.0"}), UsageError);
+  EXPECT_THROW(HttpGuard({.address = "::"}), UsageError);
+  EXPECT_THROW(HttpGuard({.token = "short"}), UsageError);
+}
+
+}  // namespace
+}  // namespace freshet::testing
