@@ -209,7 +209,7 @@ void Show::summarise() const {
                     with_commas(output_.missed())));
   }
   if (status.rejects.total > 0)
-    log_warning(fmt::format("{} records in the input topic were rejected", with_commas(status.rejects.total)));
+    log_warning(fmt::format("records rejected from the input topic: {}", with_commas(status.rejects.total)));
 }
 
 }  // namespace freshet

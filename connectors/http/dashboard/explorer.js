@@ -4,7 +4,7 @@ import { ask, byId, element, formatNumber } from "./page.js";
 
 const REASONS = {
   similar: "similar to",
-  chosen_after: "often chosen after",
+  chosen_after: "chosen after",
   peers: "chosen by similar users",
   taste: "fits this user's taste",
   trending: "trending",
@@ -37,13 +37,14 @@ async function choose(item) {
 function newRow(id) {
   const row = element("li", "fresh");
   const main = element("button", "main");
-  const similar = element("button", "similar", "similar");
+  const similar = element("button", "similar", "›");
+  similar.title = similar.ariaLabel = "Show similar items";
   row.item = id;
   main.append(element("bdi"), element("small"));
   main.onclick = () => choose(id);
   similar.onclick = () => lookUp("item", id);
   row.onanimationend = () => row.classList.remove("fresh");
-  row.append(main, similar, element("span", "figure"));
+  row.append(main, element("span", "figure"), similar);
   return row;
 }
 
@@ -75,9 +76,9 @@ function render({ kind, id }, view) {
   const items = new Map(view.items.map((item) => [item.id, item]));
   const titleOf = (item) => items.get(item)?.title || item;
   const facts = (item) => [...item.tags, `${formatNumber(item.users)} users`, ...(item.available ? [] : ["unavailable"])].join(" · ");
-  const row = (entry, note, figure = String(Number(entry.score.toPrecision(3)))) => ({ id: entry.id, title: titleOf(entry.id), note, figure });
+  const row = (entry, note, figure = entry.score.toFixed(entry.score < 10 ? 3 : 1)) => ({ id: entry.id, title: titleOf(entry.id), note, figure });
   const why = (entry) => {
-    const [reason, because] = [REASONS[entry.reason] ?? "", (entry.because ?? []).map(titleOf).join(", ")];
+    const [reason, because] = [REASONS[entry.reason] ?? "", (entry.because ?? []).slice(0, 2).map(titleOf).join(", ")];
     return ["similar", "chosen_after"].includes(entry.reason) || !because ? `${reason} ${because}` : `${reason}: ${because}`;
   };
 
