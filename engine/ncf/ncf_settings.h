@@ -19,7 +19,7 @@ struct NcfSettings {
   std::vector<std::size_t> layers;  // The tower's input, then its hidden layers.
   std::optional<double> rate;
   std::optional<double> regularization;
-  double tower_rate = 0.001;
+  double tower_rate = 0.002;
   double margin = 1;
   std::size_t negatives = 5;
   std::size_t replay = 12;

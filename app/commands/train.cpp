@@ -1,0 +1,53 @@
+#include <fmt/format.h>
+
+#include "app/open_state.h"
+#include "engine/parts.h"
+
+namespace freshet {
+namespace {
+
+// A progress bar while an epoch runs, and a line when it ends.
+ReportEpoch epoch_reporter(ProgressLine& progress, const std::string& stage, std::size_t epochs) {
+  return [&progress, stage, epochs, start = progress.seconds()](const EpochReport& report) mutable {
+    const std::string status = fmt::format("{} {} of {}: loss {:.4f}", stage, report.epoch, epochs, report.loss);
+    if (report.users_done < report.users) {
+      return progress.show(status, (report.epoch - 1) * report.users + report.users_done, epochs * report.users);
+    }
+    const double seconds = progress.seconds() - std::exchange(start, progress.seconds());
+    progress.clear();
+    log_info(fmt::format("{} over {} samples, {} a second", status, with_commas(report.samples),
+                         with_commas(static_cast<std::uint64_t>(static_cast<double>(report.samples) / seconds))));
+  };
+}
+
+ExitStatus train_ncf(const Arguments& arguments) {
+  constexpr std::size_t kMostEpochs = 100'000;
+  const std::size_t epochs = arguments.count("--epochs", 0, 1, kMostEpochs);
+  const std::size_t pretraining = arguments.count("--pretrain", 0, 0, kMostEpochs);
+
+  OpenState state(arguments, StateAccess::kWrite, OpenState::kState);
+  std::optional<Ncf>& ncf = state.engine->parts().ncf;
+  if (!ncf) throw UsageError("ncf.model is off in this state. Add --set ncf.model=mf to train one");
+  if (state.engine->stats().cells == 0)
+    throw FatalError("the state has no cells to train on. Replay a log into it first");
+
+  if (pretraining > 0) ncf->pretrain(pretraining, epoch_reporter(state.progress, "Pretraining epoch", pretraining));
+  ncf->train(epochs, epoch_reporter(state.progress, "Epoch", epochs));
+  state.engine->republish_all();
+  state.close();
+  log_info("The model is stored. The next run publishes every list again.");
+  return kDone;
+}
+
+const CommandRegistration kTrainCommand({
+    "train",
+    "Train the NCF model further on the stored cells",
+    "freshet train --state state --epochs 20",
+    {state_parameter(),
+     {"--epochs", "N", "Passes over all the cells", Parameter::kRequired},
+     {"--pretrain", "N", "For NeuMF: first train its GMF and MLP halves apart for this many passes"}},
+    train_ncf,
+});
+
+}  // namespace
+}  // namespace freshet
