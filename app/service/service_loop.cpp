@@ -12,6 +12,7 @@ namespace {
 constexpr Time kIdleStep = 100 * kMillisecond;
 // A round has a fixed cost, here and at the broker, which events that arrive together should share.
 constexpr Time kRoundSpacing = 4 * kMillisecond;
+constexpr Time kFirstCheckpoint = 500 * kMillisecond;
 constexpr Time kSweepSpacing = 500 * kMillisecond;
 constexpr Time kSweepSpacingWhenBehind = kMinute;
 constexpr std::size_t kCorrectionsPerStep = 64;
@@ -35,7 +36,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
       last_sweep_(clock.steady()),
       last_checkpoint_(last_sweep_),
       // Early, so that a process that never lives for a whole interval still gets on.
-      next_checkpoint_(last_sweep_ + std::min(settings_.checkpoint_interval, kSecond)),
+      next_checkpoint_(last_sweep_ + std::min(settings_.checkpoint_interval, kFirstCheckpoint)),
       last_output_flow_(last_sweep_) {
   if (engine_.stats().seq == 0 && sink_.needs_refill()) {
     engine_.republish_all();
@@ -84,7 +85,6 @@ bool ServiceLoop::run_round(Time now) {
   changed_ = source_.take_moved() || changed_;
   behind_ = !source_.caught_up() || (records > 0 && source_.lag() >= settings_.max_batch_records);
   if (records == 0) return false;
-  records_ += records;
   source_.note_delay(delay_);
   note_change(now);
   if (records < settings_.max_batch_records) next_round_ = now + kRoundSpacing;
@@ -204,7 +204,7 @@ ServiceStatus ServiceLoop::status() const {
           .waiting_for = output_stuck ? "Kafka to acknowledge the output" : source_.waiting_for(),
           .caught_up = source_.caught_up(),
           .lag = source_.lag(),
-          .records = records_,
+          .records = source_.records(),
           .published_lists = pipeline_.published_lists(),
           .checkpoints = checkpoints_,
           .rejects = source_.rejects(),

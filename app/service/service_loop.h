@@ -71,7 +71,7 @@ class ServiceLoop {
   std::optional<std::uint64_t> erasures_being_purged_;
   int intrusions_ = 0;
   Time last_intrusion_ = 0;
-  std::uint64_t records_ = 0, checkpoints_ = 0;
+  std::uint64_t checkpoints_ = 0;
   DelayHistogram delay_;
 };
 

@@ -8,6 +8,11 @@
 #include "engine/base/errors.h"
 
 namespace freshet {
+namespace {
+
+constexpr std::uint64_t kFirstBatchRecords = 250;
+
+}  // namespace
 
 TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, const InputSettings& input,
                          const EventTypes& types)
@@ -39,12 +44,15 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   batch.records = 0;
   timestamps_.clear();
   const Time now = clock_.wall();
+  // Batches grow with what has been read, so that a start publishes soon, and even a short life gets on.
+  max_records = std::min<std::uint64_t>(max_records, kFirstBatchRecords + records_);
   while (batch.records < max_records && batch.events.size() < max_records) {
     const TopicRecord* record = peek();
     if (record == nullptr || (!record->is_end && !decode(*record, now, batch))) break;
     pass(*record);
     reader_->pop();
   }
+  records_ += batch.records;
   rejects_.review(batch.records, now);
   std::erase_if(unreached_ends_, [this](const auto& end) {
     return !unfinished_.contains(end.first) || bookmark_.positions[end.first].next >= end.second;

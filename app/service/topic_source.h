@@ -27,6 +27,7 @@ class TopicSource final : public Source {
   bool caught_up() const { return unreached_ends_.empty(); }
   // Every partition was at its end when last heard from.
   bool drained() const { return unfinished_.empty(); }
+  std::uint64_t records() const { return records_; }
   std::uint64_t lag() const { return reader_->lag(); }
   const RejectCounts& rejects() const { return rejects_.counts(); }
   const std::string& waiting_for() const { return waiting_for_; }
@@ -52,6 +53,7 @@ class TopicSource final : public Source {
   std::vector<Time> timestamps_;
   std::string waiting_for_;
   std::exception_ptr failure_;
+  std::uint64_t records_ = 0;
   bool moved_ = false;
 };
 

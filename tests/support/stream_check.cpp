@@ -4,69 +4,39 @@
 
 #include <algorithm>
 #include <boost/json.hpp>
-#include <cmath>
 #include <random>
 #include <set>
+
+#include "tests/support/plain_model.h"
 
 namespace freshet::testing {
 namespace {
 
-// By item, then by user.
-using LiveValues = std::map<std::string, std::map<std::string, double>>;
-
-struct StreamTruth {
-  LiveValues values;
-  std::set<std::string> unavailable;
-};
-
-StreamTruth truth_of_stream(std::vector<Event> events) {
-  const auto turn = [](const Event& event) {
-    return event.time.value_or(0) + (event.action == Action::kDeleteUser ? kHour : 0);
-  };
-  std::ranges::stable_sort(events, {}, turn);
-  StreamTruth truth;
-  for (const Event& event : events) {
-    if (event.action == Action::kInteract && event.rating) truth.values[event.item][event.user] = *event.rating / 100.0;
-    if (event.action == Action::kInteract) truth.values[event.item].emplace(event.user, 1);
-    if (event.action == Action::kDeleteCell) truth.values[event.item].erase(event.user);
-    if (event.action == Action::kDeleteItem) truth.values.erase(event.item);
-    if (event.action == Action::kDeleteUser) {
-      for (auto& item : truth.values) item.second.erase(event.user);
-    }
-    if (event.action == Action::kDescribeItem) truth.unavailable.erase(event.item);
-    if (event.action == Action::kDescribeItem && event.details->available == false)
-      truth.unavailable.insert(event.item);
-  }
-  std::erase_if(truth.values, [](const auto& item) { return item.second.empty(); });
-  return truth;
-}
-
-std::map<std::string, double> cosines_of(const std::string& item, const StreamTruth& truth) {
-  const auto dot = [](const auto& a, const auto& b) {
-    double sum = 0;
-    for (const auto& [user, value] : a) sum += b.contains(user) ? value * b.at(user) : 0;
-    return sum;
-  };
-  std::map<std::string, double> cosines;
-  const auto& x = truth.values.at(item);
-  for (const auto& [other, y] : truth.values) {
-    const double xy = other == item || truth.unavailable.contains(other) ? 0 : dot(x, y);
-    if (xy > 0) cosines[other] = xy / std::sqrt(dot(x, x) * dot(y, y));
-  }
-  return cosines;
-}
-
-std::map<std::string, double> scores_in_record(const std::string& json) {
-  std::map<std::string, double> scores;
+std::vector<PlainNeighbor> entries_in_record(const std::string& json) {
+  std::vector<PlainNeighbor> entries;
   const boost::json::value record = boost::json::parse(json);
-  for (const boost::json::value& entry : record.at("list").as_array())
-    scores[entry.at("id").as_string().c_str()] = entry.at("score").to_number<double>();
-  return scores;
+  for (const boost::json::value& entry : record.at("list").as_array()) {
+    const boost::json::value* support = entry.as_object().if_contains("support");
+    entries.push_back({entry.at("id").as_string().c_str(), entry.at("score").to_number<double>(),
+                       support == nullptr ? 0 : support->to_number<std::uint32_t>()});
+  }
+  return entries;
+}
+
+// The events that say so come in the order of their times.
+std::set<std::string> unavailable_keys(const std::vector<Event>& events) {
+  std::set<std::string> keys;
+  for (const Event& event : events) {
+    if (event.action != Action::kDescribeItem) continue;
+    keys.erase("unavailable:" + event.item);
+    if (event.details->available == false) keys.insert("unavailable:" + event.item);
+  }
+  return keys;
 }
 
 }  // namespace
 
-// Lists long enough for every item, so that ties do not matter.
+// Long lists, so that the output is large.
 SettingValues stream_settings() {
   return {{"neighbors.similarity", "cosine"},
           {"neighbors.min_support", "1"},
@@ -109,35 +79,26 @@ std::vector<Event> churning_events(std::uint64_t seed, std::size_t count, std::s
 
 std::vector<std::string> topic_differences(const std::map<std::string, std::string>& lists,
                                            const std::vector<Event>& events) {
-  const StreamTruth truth = truth_of_stream(events);
+  const PlainModel model(EngineSettings::from(stream_settings()), events);
+  std::set<std::string> unavailable = unavailable_keys(events);
   std::vector<std::string> found;
-  std::map<std::string, std::string> unexplained = lists;
-  unexplained.erase("trending:all");
-  for (const std::string& item : truth.unavailable) {
-    if (unexplained.erase("unavailable:" + item) == 0) found.push_back("missing: unavailable:" + item);
-  }
-  for (const auto& [item, users] : truth.values) {
-    const auto published = unexplained.extract("item_neighbors:" + item);
-    const auto scores = published ? scores_in_record(published.mapped()) : std::map<std::string, double>();
-    const auto agree = [](const auto& a, const auto& b) {
-      return a.first == b.first && std::abs(a.second - b.second) < 2e-6;
-    };
-    if (!std::ranges::equal(scores, cosines_of(item, truth), agree))
-      found.push_back(fmt::format("wrong: item_neighbors:{} {}", item,
-                                  published ? published.mapped().substr(0, 200) : "is missing"));
-
-    for (const auto& cell : users) {
-      const auto recommended = unexplained.extract("recommendations:" + cell.first);
-      if (!recommended) continue;
-      for (const auto& [offer, score] : scores_in_record(recommended.mapped())) {
-        if (!truth.values.contains(offer) || truth.unavailable.contains(offer) ||
-            truth.values.at(offer).contains(cell.first)) {
-          found.push_back(fmt::format("{} holds {}", recommended.key(), offer));
-        }
+  PlainLists neighbors;
+  for (const auto& [key, json] : lists) {
+    const std::string id = key.substr(key.find(':') + 1);
+    if (key.starts_with("item_neighbors:")) {
+      neighbors[id] = entries_in_record(json);
+    } else if (key.starts_with("recommendations:") && model.cells.contains(id)) {
+      for (const PlainNeighbor& offer : entries_in_record(json)) {
+        if (!model.eligible(offer.id) || model.cells.at(id).contains(offer.id))
+          found.push_back(fmt::format("{} holds {}", key, offer.id));
       }
+    } else if (key != "trending:all" && unavailable.erase(key) == 0) {
+      found.push_back("left over: " + key);
     }
   }
-  for (const auto& list : unexplained) found.push_back("left over: " + list.first);
+  for (const std::string& key : unavailable) found.push_back("missing: " + key);
+  if (std::string difference = model.difference(ListKind::kItemNeighbors, neighbors); !difference.empty())
+    found.push_back(std::move(difference));
   return found;
 }
 
