@@ -76,7 +76,8 @@ RocksSetup::RocksSetup(std::size_t memory_bytes, rocksdb::Env* env)
 
 void check_rocks(const rocksdb::Status& status) {
   if (status.ok()) return;
-  if (status.IsNoSpace()) {
+  // Some failures keep their cause only as text.
+  if (status.IsNoSpace() || status.ToString().find("No space left") != std::string::npos) {
     throw FatalError(
         fmt::format("the state's disk is full ({}). Free some space and start again; the last checkpoint is intact",
                     status.ToString()));

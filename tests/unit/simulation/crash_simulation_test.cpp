@@ -93,7 +93,10 @@ class CrashSchedule {
       ServiceLoop loop({engine, store_, workers_, settings_}, broker, fate_, {.until_end = until_end});
       started = true;
       for (int steps = 0; !loop.finished(); ++steps) {
-        if (steps > 100'000) throw std::logic_error("the service never ends");
+        if (steps > 100'000) {
+          throw std::logic_error(fmt::format("the service never ends: lag {}, {} lists wait", loop.status().lag,
+                                             engine.stats().waiting_lists));
+        }
         if (fate_.one_in(3)) send_next();
         if (!until_end && fate_.one_in(300)) loop.stop();
         fate_.now += kMillisecond + static_cast<Time>(fate_.below(loop.step() + 1));
