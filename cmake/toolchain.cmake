@@ -10,6 +10,10 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 # The two math flags let loops with square roots and comparisons vectorise; neither changes a result.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror -fno-math-errno -fno-trapping-math)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC takes a source file that a unity file includes for a header.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 
 include(CheckCXXSourceRuns)
 check_cxx_source_runs([[int main() { return !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"); }]]

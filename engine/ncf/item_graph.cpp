@@ -16,6 +16,15 @@ namespace {
 
 constexpr std::size_t kGraphLinks = 12, kInsertionBreadth = 48, kPageNodes = 2048;
 
+// Debian 12 and 13 have versions of hnswlib that name them differently.
+auto& label_locks_of(auto& index) {
+  if constexpr (requires { index.label_op_locks_; }) {
+    return index.label_op_locks_;
+  } else {
+    return index.link_list_update_locks_;
+  }
+}
+
 struct LaneSpace final : hnswlib::SpaceInterface<float> {
   explicit LaneSpace(std::size_t size) : dimensions(size) {}
 
@@ -67,7 +76,7 @@ void ItemGraph::insert(ItemId item, const float* point) {
 
 void ItemGraph::seal() {
   std::vector<std::mutex>().swap(hnsw_->index.link_list_locks_);
-  std::vector<std::mutex>().swap(hnsw_->index.link_list_update_locks_);
+  std::vector<std::mutex>().swap(label_locks_of(hnsw_->index));
 }
 
 void ItemGraph::nearest(const float* point, std::size_t count, std::vector<ItemId>& out) const {
@@ -134,7 +143,7 @@ std::size_t ItemGraph::heap_size() const {
   const auto& index = hnsw_->index;
   constexpr std::size_t kNodeExtras = 32;  // Its level, its upper links, and a mark for each searching thread.
   return capacity() * (index.size_data_per_element_ + kNodeExtras) + heap_bytes(index.link_list_locks_) +
-         heap_bytes(index.link_list_update_locks_);
+         heap_bytes(label_locks_of(index));
 }
 
 }  // namespace freshet::neural
