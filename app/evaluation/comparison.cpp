@@ -29,13 +29,13 @@ std::string label_of(const SettingValues& changes) {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
-std::size_t find_incumbent(const SettingValues& base, const std::vector<SettingValues>& variants) {
+std::optional<std::size_t> find_in_force(const SettingValues& base, const std::vector<SettingValues>& variants) {
   const auto found = std::ranges::find_if(variants, [&](const SettingValues& changes) {
     return std::ranges::all_of(changes, [&](const auto& change) {
       return value_in_force(base, change.first) == value_in_force(changed(base, changes), change.first);
     });
   });
-  return found == variants.end() ? 0 : found - variants.begin();
+  return found == variants.end() ? std::nullopt : std::optional<std::size_t>(found - variants.begin());
 }
 
 }  // namespace
@@ -76,7 +76,9 @@ Comparison Examiner::compare(const std::string& title, Task task, const SettingV
   if (task == Task::kChoices) trials.push_back(popularity_trial(base, exam_.protocol));
   run_missing(title, trials);
 
-  Comparison comparison{.title = title, .task = task, .incumbent = find_incumbent(base, variants)};
+  const std::optional<std::size_t> in_force = find_in_force(base, variants);
+  Comparison comparison{
+      .title = title, .task = task, .incumbent = in_force.value_or(0), .incumbent_in_force = in_force.has_value()};
   const Answers& incumbent = answers_.at(trials[comparison.incumbent].identity());
   // The more challengers, the likelier that one wins by luck; they share the risk.
   const double risk = 0.05 / static_cast<double>(std::max<std::size_t>(variants.size() - 1, 1));

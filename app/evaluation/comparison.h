@@ -19,6 +19,7 @@ struct Comparison {
   Contender baseline;  // Popularity, or the mean rating.
   // The contender with the settings in force, or else the first.
   std::size_t incumbent = 0;
+  bool incumbent_in_force = true;
   // The best of those that beat the incumbent beyond chance, or else the incumbent.
   std::size_t chosen = 0;
 };

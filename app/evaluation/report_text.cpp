@@ -106,6 +106,9 @@ std::string settings_to_paste(const Findings& findings) {
     return "";
   std::string toml = findings.departures.empty() ? "# Nothing beat the settings in force beyond chance.\n"
                                                  : "# The settings to use: as a --config file, or each with --set.\n";
+  if (!std::ranges::all_of(findings.comparisons, &Comparison::incumbent_in_force))
+    toml =
+        "# The best of these rows. Your own settings are not among them, and may be better: add them to --compare.\n";
   for (const auto& [name, value] : findings.chosen) {
     toml += fmt::format("{} = {}{}\n", is_bare_toml_key(name) ? name : json_string(name), json_string(value),
                         findings.departures.contains(name) ? "  # changed" : "");
