@@ -12,8 +12,7 @@ namespace freshet::evaluation {
 namespace {
 
 std::string with_margin(const Estimate& estimate, bool signed_value = false) {
-  const std::string value =
-      signed_value ? fmt::format("{:+.4f}", estimate.value) : fmt::format("{:.4f}", estimate.value);
+  std::string value = signed_value ? fmt::format("{:+.4f}", estimate.value) : fmt::format("{:.4f}", estimate.value);
   if (!estimate.interval) return value;
   const double margin = std::max(estimate.interval->high - estimate.value, estimate.value - estimate.interval->low);
   return fmt::format("{} ±{:.4f}", value, margin);
