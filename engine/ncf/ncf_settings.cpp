@@ -90,6 +90,6 @@ double NcfSettings::rate_or_auto() const {
   return optimizer == NcfOptimizer::kSgd ? 0.02 : 0.003;
 }
 
-double NcfSettings::regularization_or_auto() const { return regularization.value_or(has_tower() ? 0.015 : 0.005); }
+double NcfSettings::regularization_or_auto() const { return regularization.value_or(has_tower() ? 0.025 : 0.005); }
 
 }  // namespace freshet
