@@ -27,7 +27,7 @@ EngineParts::EngineParts(EngineSettings engine_settings, Store& store, Workers& 
   tables.set_memory(options.memory_bytes, [this] { return resident_bytes(); });
   if (options.cache_bytes) tables.set_cache_budget(*options.cache_bytes);
   if (keeps_recommendation_models(settings)) {
-    followers.emplace(tables, workers, plan.rebuild).grow(cells.catalog().size());
+    followers.emplace(cells.catalog(), tables, workers, plan.rebuild);
   } else if (plan.rebuild) {
     erase_stored(store, {TableTag::kFollowers});
   }
@@ -114,7 +114,7 @@ void EngineParts::learn_to_rank(std::span<const Event> events) {
     const Event& event = events[lesson * events.size() / wanted];
     const ItemId item = cells.catalog().find(event.item);
     if (event.action != Action::kInteract || item == kNoId || settings.types.weight(event.type) == 0) continue;
-    choices.push_back({cells.find_user(event.user), item, event.time.value_or(cells.newest_time())});
+    choices.push_back({cells.find_user(event.user), item, event.time});
   }
   recommender->learn(choices);
 }
@@ -158,7 +158,7 @@ void EngineParts::end_round() {
 
 void EngineParts::item_added(ItemId /*item*/) {
   trending.grow();
-  if (followers) followers->grow(cells.catalog().size());
+  if (followers) followers->grow();
 }
 
 void EngineParts::cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) {
@@ -188,7 +188,7 @@ void EngineParts::availability_changed(ItemId item) {
 }
 
 std::size_t EngineParts::resident_bytes() const {
-  constexpr std::size_t kScratchPerItem = 16;  // Each worker's marks and places.
+  constexpr std::size_t kScratchPerItem = 48;  // Each worker's marks and tallies.
   std::size_t bytes = cells.catalog().index_bytes() + item_neighbors.resident_bytes() +
                       workers.count() * kScratchPerItem * cells.catalog().size();
   if (user_neighbors) bytes += user_matrix->resident_bytes() + user_neighbors->resident_bytes();

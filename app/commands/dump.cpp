@@ -1,27 +1,34 @@
 #include <fmt/format.h>
 
 #include "app/open_state.h"
+#include "app/vector_export.h"
 #include "connectors/formats/list_json.h"
 
 namespace freshet {
 namespace {
 
 ExitStatus dump(const Arguments& arguments) {
-  ListKind kind{};
   std::vector<std::string> kinds(kListKindNames.begin(), kListKindNames.end());
+  kinds.insert(kinds.end(), {"item_embeddings", "user_embeddings"});
+  std::size_t kind = 0;
   SettingTable table;
-  table.add_custom(
-      "--kind", [&](const std::string& text) { kind = static_cast<ListKind>(SettingTable::parse_choice(text, kinds)); },
-      {});
+  table.add_custom("--kind", [&](const std::string& text) { kind = SettingTable::parse_choice(text, kinds); }, {});
   table.set("--kind", arguments.text("--kind"));
 
   OpenState state(arguments, StateAccess::kRead, OpenState::kState);
-  std::string json;
   std::uint64_t count = 0;
-  state.engine->for_each_list(kind, [&](const List& list) {
+  const auto print = [&](std::string_view line) {
+    fmt::print("{}\n", line);
+    state.progress.show("records", ++count, 0);
+  };
+  if (kind >= kListKindNames.size()) {
+    export_vectors(*state.engine, kinds[kind] == "item_embeddings" ? Axis::kItem : Axis::kUser, print);
+    return kDone;
+  }
+  std::string json;
+  state.engine->for_each_list(static_cast<ListKind>(kind), [&](const List& list) {
     encode_list(list, json);
-    fmt::print("{}\n", json);
-    state.progress.show("lists", ++count, 0);
+    print(json);
   });
   return kDone;
 }

@@ -8,6 +8,8 @@
 #include "connectors/files/file_sink.h"
 #include "connectors/files/item_file.h"
 #include "connectors/files/log_source.h"
+#include "connectors/formats/timestamps.h"
+#include "connectors/kafka/range_source.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -25,9 +27,12 @@ void refuse_to_overwrite_input(const Arguments& arguments) {
   }
 }
 
-// `read_so_far` gives the progress and its total, which is 0 if unknown.
+struct Share {
+  std::uint64_t done = 0, total = 0;  // A total of 0 is unknown.
+};
+
 void replay_source(const Arguments& arguments, Source& source, const std::vector<Event>& items,
-                   const std::function<std::pair<std::uint64_t, std::uint64_t>()>& read_so_far) {
+                   const std::function<Share(std::uint64_t records)>& read_so_far) {
   OpenState state(arguments, arguments.has("--state") ? StateAccess::kCreate : StateAccess::kScratch,
                   OpenState::kArguments);
   FileSink sink(arguments.text("--out"));
@@ -36,7 +41,7 @@ void replay_source(const Arguments& arguments, Source& source, const std::vector
   std::uint64_t records = 0;
   while (const std::uint64_t read = pipeline.round()) {
     records += read;
-    const auto [done, total] = read_so_far();
+    const auto [done, total] = read_so_far(records);
     state.progress.show("replaying", total > 0 ? done : records, total);
   }
   pipeline.settle();
@@ -59,23 +64,51 @@ void replay_source(const Arguments& arguments, Source& source, const std::vector
                                                   : " (add --out or --state to keep them)"));
 }
 
+TimeRange time_range_from(const Arguments& arguments) {
+  TimeRange range;
+  if (arguments.has("--from")) range.from = parse_time_flag("--from", arguments.text("--from"));
+  if (arguments.has("--to")) range.to = parse_time_flag("--to", arguments.text("--to"));
+  if (range.from && range.to && *range.from >= *range.to) throw UsageError("--from must lie before --to");
+  return range;
+}
+
 ExitStatus replay(const Arguments& arguments) {
-  if (!arguments.has("LOG")) throw UsageError("name a log file, or - for stdin");
+  if (arguments.has("LOG") == arguments.has("--brokers"))
+    throw UsageError("name either log files (- for stdin) or --brokers");
+  if (arguments.has("LOG") && (arguments.has("--from") || arguments.has("--to")))
+    throw UsageError("--from and --to go with --brokers");
   refuse_to_overwrite_input(arguments);
+  const Settings& settings = arguments.settings;
   const ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items")) : ItemFile();
-  LogSource source(arguments.all("LOG"), arguments.settings.input, arguments.settings.engine.types, wall_clock());
-  replay_source(arguments, source, items.events, [&] { return std::pair(source.bytes_read(), source.bytes_total()); });
-  if (source.rejected() > 0) log_warning(source.summary());
-  return source.rejected() + items.rejected > 0 ? kRowsRejected : kDone;
+  const auto status_of = [&](const auto& source) {
+    if (source.rejected() > 0) log_warning(source.summary());
+    return source.rejected() + items.rejected > 0 ? kRowsRejected : kDone;
+  };
+  if (arguments.has("--brokers")) {
+    RangeSource source({.brokers = arguments.text("--brokers"), .settings = settings.kafka}, time_range_from(arguments),
+                       settings.input, settings.engine.types, wall_clock());
+    replay_source(arguments, source, items.events, [total = source.total()](std::uint64_t records) {
+      return Share{records, total};
+    });
+    return status_of(source);
+  }
+  LogSource source(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
+  replay_source(arguments, source, items.events, [&](std::uint64_t) {
+    return Share{source.bytes_read(), source.bytes_total()};
+  });
+  return status_of(source);
 }
 
 const CommandRegistration kReplay({
     "replay",
-    "Run log files through the engine, without a broker",
+    "Run log files, or a time range of the input topic, through the engine",
     "freshet replay ratings.csv --state state --out lists.jsonl",
     {{"LOG", "", "JSON Lines or delimited files, plain or gzip; - for stdin", Parameter::kAnyNumber},
      {"--state", "DIR", "Add to this state, or create it; without it, nothing is kept"},
      {"--out", "FILE", "Write the records that would be published; - for stdout"},
+     {"--brokers", "HOST:PORT", "Read the input topic in place of files; nothing is committed or published"},
+     {"--from", "TIME", "With --brokers: the first record timestamp to read"},
+     {"--to", "TIME", "With --brokers: the first one to leave out"},
      {"--items", "FILE", "Titles and tags to load first"},
      allow_discard_parameter()},
     replay,

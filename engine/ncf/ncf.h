@@ -85,6 +85,10 @@ class Ncf {
   // Higher is better, and always finite. An item that it does not know is scored as a vector of zeros.
   void score(NcfQuery& query, std::span<const ItemId> items, std::span<float> scores) const;
 
+  // The cosine between each item and the mean direction of a user's items, with a short memory and with a long one.
+  void likeness(NcfQuery& scratch, std::span<const ItemId> newest_first, std::span<const ItemId> items,
+                std::span<float> now, std::span<float> lately) const;
+
   // Call it before each group of `retrieve` and `similar_items`. Its work is a share of what the last group took.
   void prepare_retrieval();
   // Replace `out` with the best accepted items of the whole catalogue, best first.

@@ -16,6 +16,7 @@ RecommendationsFeed::RecommendationsFeed(EngineParts& parts)
       picks_(kListsPerGroup),
       scratch_(parts.workers.count()) {
   holders_.load();
+  holders_.grow(parts.cells.catalog().size());
   record_.load([this](ByteReader& in) {
     for (UserId* cursor : {&search_cursor_, &republish_cursor_, &republish_end_}) in.get(*cursor);
     in.get_all(removed_);

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "engine/ranking/tune.h"
-
 namespace freshet {
 namespace {
 
@@ -32,8 +30,7 @@ RefreshQueue::RefreshQueue(Tables& tables)
 void RefreshQueue::schedule(Place& place) {
   auto node = turns_.extract({place.turn, place.user});
   const auto idle = static_cast<double>(clock_ - place.last_active);
-  place.turn = present_turn_ +
-               std::pow(idle + TUNE("idle0", 100), TUNE("idlep", 0.5)) / std::pow(place.visits, TUNE("visitp", 0.5));
+  place.turn = present_turn_ + std::sqrt((idle + 100) / place.visits);
   if (node.empty()) {
     turns_.emplace(place.turn, place.user);
   } else {
@@ -47,9 +44,8 @@ void RefreshQueue::note_active(UserId user) {
   Place& place = found->second;
   // A return after a long absence counts as a whole visit, and the next click as hardly any. Old visits fade.
   const auto absence = static_cast<float>(clock_ - place.last_active);
-  const float memory = TUNE("vmem", 20) * static_cast<float>(places_.size());
-  if (!is_new)
-    place.visits = 1 + (place.visits - 1) * memory / (memory + absence) + absence / (absence + TUNE("vgap", 50));
+  const float memory = 20 * static_cast<float>(places_.size());
+  if (!is_new) place.visits = 1 + (place.visits - 1) * memory / (memory + absence) + absence / (absence + 50);
   place.last_active = clock_;
   schedule(place);
   if (places_.size() > kMostIdleUsers) remove(turns_.rbegin()->second);

@@ -24,6 +24,19 @@ void Eligibility::reset(const Subject& subject, const ListFilter* filter) {
   }
 }
 
+std::size_t Eligibility::keep_allowed(std::span<ItemId> items) const {
+  if (filter_ != nullptr || any_may_return_ || has_older_cells_) {
+    return std::remove_if(items.begin(), items.end(), [this](ItemId item) { return !allows(item); }) - items.begin();
+  }
+  // The usual case, without a branch that the processor could not predict.
+  std::size_t kept = 0;
+  for (const ItemId item : items) {
+    items[kept] = item;
+    kept += static_cast<std::size_t>(cells_.catalog().eligible(item)) & static_cast<std::size_t>(!seen_.contains(item));
+  }
+  return kept;
+}
+
 bool Eligibility::passes_filter(ItemId item) const {
   return !excluded_.contains(item) && (filter_->tag.empty() || cells_.catalog().has_tag(item, filter_->tag));
 }

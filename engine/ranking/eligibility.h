@@ -27,6 +27,8 @@ class Eligibility {
     if (!cells_.catalog().eligible(item) || (filter_ != nullptr && !passes_filter(item))) return false;
     return !has_seen(item) || (any_may_return_ && may_return(item));
   }
+  // Keeps, in order, those that `allows`, and returns how many they are.
+  std::size_t keep_allowed(std::span<ItemId> items) const;
   bool has_seen(ItemId item) const { return seen_.contains(item) || (has_older_cells_ && history_->has_older(item)); }
 
  private:

@@ -1,13 +1,12 @@
 #include "engine/ranking/evidence.h"
 
-#include "engine/ranking/tune.h"
+#include "engine/ncf/lanes.h"
 
 namespace freshet {
 namespace {
 
 // Older items add little to a guess at the next choice, and each costs as much as a new one.
-#define kSeeds std::size_t(TUNE("seeds", 24))
-#define kFollowerSeeds std::size_t(TUNE("fseeds", 8))
+constexpr std::size_t kSeeds = 12, kFollowerSeeds = 8;
 constexpr std::size_t kCellsPerPeer = 100;
 
 }  // namespace
@@ -20,31 +19,27 @@ bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> se
 }
 
 void Evidence::reset(const Subject& subject) {
-  for (const Tally& old : tallies()) place_of_[old.item] = kNoPlace;
-  tally_count_ = 0;
-  place_of_.resize(sources_.cells->catalog().size(), kNoPlace);
+  for (ItemId item : mentioned()) tallies_[item] = {};
+  mentioned_count_ = 0;
+  tallies_.resize(sources_.cells->catalog().size());
   seeds_.clear();
   for (auto cell = subject.recent.rbegin(); cell != subject.recent.rend() && seeds_.size() < kSeeds; ++cell) {
     if (sources_.cells->shows_interest(*cell)) seeds_.push_back(*cell);
   }
 }
 
-void Evidence::make_room(std::size_t more) {
-  if (tallies_.size() <= tally_count_ + more) tallies_.resize(2 * (tally_count_ + more) + 1);
-}
-
-// Without a branch: whether an item is new is as good as random.
-Evidence::Tally& Evidence::tally_in_room(ItemId item) {
-  const auto next = static_cast<std::uint32_t>(tally_count_), place = std::min(place_of_[item], next);
-  tallies_[next] = {item};
-  place_of_[item] = place;
-  tally_count_ += static_cast<std::size_t>(place == next);
-  return tallies_[place];
-}
-
-Evidence::Tally& Evidence::tally(ItemId item) {
-  make_room(1);
-  return tally_in_room(item);
+template <class Entries, class ItemOf, class SumsOf>
+void Evidence::add(const Entries& entries, ItemOf item_of, SumsOf sums_of) {
+  if (mentioned_.size() < mentioned_count_ + entries.size()) mentioned_.resize(2 * (mentioned_count_ + entries.size()));
+  ItemId* next = mentioned_.data() + mentioned_count_;
+  Tally* const tallies = tallies_.data();
+  for (const auto& entry : entries) {
+    // Without a branch: whether an item is new is as good as random.
+    const ItemId item = *next = std::invoke(item_of, entry);
+    next += static_cast<int>(std::bit_cast<std::uint32_t>(tallies[item][kMentions]) == 0);
+    sums_of(entry, neural::lanes(tallies[item].data()));
+  }
+  mentioned_count_ = next - mentioned_.data();
 }
 
 // visit(seed, its list, its weight with a short memory, with a long one)
@@ -55,8 +50,8 @@ void Evidence::for_each_neighbor(const Visit& visit) const {
   float now = 1, lately = 1;
   for (const Cell& seed : seeds_) {
     visit(seed.id, sources_.item_neighbors->top(seed.id), now, lately);
-    now *= TUNE("dnow", 0.7);
-    lately *= TUNE("dlately", 0.95);
+    now *= 0.7F;
+    lately *= 0.95F;
   }
 }
 
@@ -64,38 +59,33 @@ void Evidence::for_each_neighbor(const Visit& visit) const {
 template <class Visit>
 void Evidence::for_each_follower(const Visit& visit) const {
   if (sources_.followers == nullptr) return;
+  for (const Cell& seed : seeds_) __builtin_prefetch(sources_.followers->of(seed.id).data());
   float recency = 1;
   for (const Cell& seed : std::span(seeds_).first(std::min(kFollowerSeeds, seeds_.size()))) {
     const std::span<const Followers::Entry> followers = sources_.followers->of(seed.id);
-    float total = TUNE("fprior", 200);
-    std::int64_t weights = 0;
-    for (const Followers::Entry& follower : followers) weights += follower.weight;
-    visit(seed.id, followers, 1 / (total + static_cast<float>(weights)), recency);
-    recency *= TUNE("dfollow", 0.8);
+    constexpr float kPriorWeight = 400;  // So that a few followers are not taken for a rule.
+    int weights = 0;
+    for (const Followers::Entry& follower : followers) weights += follower.after;
+    visit(seed.id, followers, 1 / (kPriorWeight + static_cast<float>(weights)), recency);
+    recency *= 0.75F;
   }
 }
 
 void Evidence::add_item_neighbors() {
   for_each_neighbor([this](ItemId, std::span<const Neighbor> neighbors, float now, float lately) {
-    make_room(neighbors.size());
-    for (const Neighbor& neighbor : neighbors) {
-      Tally& sum = tally_in_room(neighbor.id);
-      sum.similar_now += now * neighbor.score;
-      sum.similar_lately += lately * neighbor.score;
-      ++sum.votes;
-    }
+    const neural::Lanes per_score = {now, lately}, per_mention = {0, 0, 1, 0, 0, 0, 0, 1};
+    add(neighbors, &Neighbor::id,
+        [&](const Neighbor& neighbor, neural::Lanes& sums) { sums += per_score * neighbor.score + per_mention; });
   });
 }
 
 void Evidence::add_followers() {
   for_each_follower([this](ItemId seed, std::span<const Followers::Entry> followers, float unit, float recency) {
-    make_room(followers.size());
-    const float last_unit = seed == seeds_.front().id ? unit : 0;
-    for (const Followers::Entry& follower : followers) {
-      Tally& sum = tally_in_room(follower.item);
-      sum.after_last += last_unit * static_cast<float>(follower.weight);
-      sum.after_recent += recency * unit * static_cast<float>(follower.weight);
-    }
+    const neural::Lanes per_after = {0, 0, 0, seed == seeds_.front().id ? unit : 0, recency * unit, 0, 0, 1};
+    const neural::Lanes per_before = {0, 0, 0, 0, 0, recency * unit, 0, 1};
+    add(followers, &Followers::Entry::item, [&](const Followers::Entry& follower, neural::Lanes& sums) {
+      sums += per_after * static_cast<float>(follower.after) + per_before * static_cast<float>(follower.before);
+    });
   });
 }
 
@@ -103,21 +93,19 @@ void Evidence::add_peers(UserId user) {
   if (sources_.user_neighbors == nullptr || user == kNoId) return;
   for (const Neighbor& peer : sources_.user_neighbors->top(user)) {
     const std::span<const Cell> cells = sources_.cells->peek_user(peer.id, peer_).history.recent();
-    for (const Cell& cell : cells.last(std::min(kCellsPerPeer, cells.size()))) {
-      if (sources_.cells->shows_interest(cell)) tally(cell.id).peers += peer.score;
-    }
+    add(cells.last(std::min(kCellsPerPeer, cells.size())), &Cell::id, [&](const Cell& cell, neural::Lanes& sums) {
+      sums += neural::Lanes{0, 0, 0, 0, 0, 0, sources_.cells->shows_interest(cell) ? peer.score : 0, 1};
+    });
   }
 }
 
 void Evidence::explain(std::span<Pick> picks) {
-  // From here on, an item's place is that of its pick.
-  for (const Tally& old : tallies()) place_of_[old.item] = kNoPlace;
-  tally_count_ = 0;
-  for (const Pick& pick : picks) tally(pick.item);
+  picked_.reset(tallies_.size());
+  for (const Pick& pick : picks) picked_.insert(pick.item);
   strengths_.assign(picks.size(), {});
   const auto credit = [&](ItemId item, Reason reason, ItemId seed, float strength) {
-    const std::uint32_t place = place_of_[item];
-    if (place == kNoPlace || picks[place].reason != reason) return;
+    const std::size_t place = std::ranges::find(picks, item, &Pick::item) - picks.begin();
+    if (picks[place].reason != reason) return;
     for (std::size_t rank = 0; rank < strengths_[place].size(); ++rank) {
       if (strength <= strengths_[place][rank]) continue;
       std::swap(strength, strengths_[place][rank]);
@@ -127,14 +115,16 @@ void Evidence::explain(std::span<Pick> picks) {
   const auto any_is = [picks](Reason reason) { return std::ranges::count(picks, reason, &Pick::reason) > 0; };
   if (any_is(Reason::kSimilar)) {
     for_each_neighbor([&](ItemId seed, std::span<const Neighbor> neighbors, float now, float lately) {
-      for (const Neighbor& neighbor : neighbors)
-        credit(neighbor.id, Reason::kSimilar, seed, (now + lately) * neighbor.score);
+      for (const Neighbor& neighbor : neighbors) {
+        if (picked_.contains(neighbor.id)) credit(neighbor.id, Reason::kSimilar, seed, (now + lately) * neighbor.score);
+      }
     });
   }
   if (any_is(Reason::kChosenAfter)) {
     for_each_follower([&](ItemId seed, std::span<const Followers::Entry> followers, float unit, float recency) {
       for (const Followers::Entry& follower : followers) {
-        credit(follower.item, Reason::kChosenAfter, seed, recency * unit * static_cast<float>(follower.weight));
+        if (picked_.contains(follower.item))
+          credit(follower.item, Reason::kChosenAfter, seed, recency * unit * static_cast<float>(follower.after));
       }
     });
   }

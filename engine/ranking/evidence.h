@@ -31,16 +31,18 @@ bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> se
 // What a user's recent items say about other items. Each thread has its own.
 class Evidence {
  public:
-  struct Tally {
-    ItemId item = 0;
-    // Similarity to the user's items, with a short and a long memory.
-    float similar_now = 0, similar_lately = 0;
-    // How often the item is chosen after the user's last item, and after the last few.
-    float after_last = 0, after_recent = 0;
-    float peers = 0;
-    std::uint32_t votes = 0;  // How many of the user's items have it as a neighbour.
-    std::uint32_t listed = 0;
+  // The places of a tally.
+  enum Sum : std::uint8_t {
+    kSimilarNow,     // Similarity to the user's items, with a short memory,
+    kSimilarLately,  // and with a long one.
+    kVotes,          // How many of the user's items have it as a neighbour.
+    kAfterLast,      // How often it is chosen after the user's last item,
+    kAfterRecent,    // after the last few,
+    kBeforeRecent,   // and before those.
+    kPeers,
+    kMentions,
   };
+  struct alignas(32) Tally : std::array<float, 8> {};
 
   explicit Evidence(const RankingSources& sources) : sources_(sources) {}
 
@@ -51,17 +53,16 @@ class Evidence {
 
   // The user's newest items that show interest, newest first.
   std::span<const Cell> seeds() const { return seeds_; }
-  std::span<Tally> tallies() { return std::span(tallies_).first(tally_count_); }
-  // References last until `reset`, or the next call that adds an item.
-  Tally& tally(ItemId item);
+  // The items with a tally that is not 0.
+  std::span<const ItemId> mentioned() const { return std::span(mentioned_).first(mentioned_count_); }
+  const Tally& tally(ItemId item) const { return tallies_[item]; }
   // Names the seeds that did most for each pick whose reason is kSimilar or kChosenAfter.
   void explain(std::span<Pick> picks);
 
  private:
-  static constexpr std::uint32_t kNoPlace = UINT32_MAX;
-
-  void make_room(std::size_t more);
-  Tally& tally_in_room(ItemId item);
+  // Calls `sums_of(entry, the tally of item_of(entry))` for each entry. It must add to kMentions.
+  template <class Entries, class ItemOf, class SumsOf>
+  void add(const Entries& entries, ItemOf item_of, SumsOf sums_of);
   template <class Visit>
   void for_each_neighbor(const Visit& visit) const;
   template <class Visit>
@@ -69,9 +70,10 @@ class Evidence {
 
   const RankingSources& sources_;
   std::vector<Cell> seeds_;
-  std::vector<Tally> tallies_;
-  std::size_t tally_count_ = 0;
-  std::vector<std::uint32_t> place_of_;
+  std::vector<Tally> tallies_;  // By item.
+  std::vector<ItemId> mentioned_;
+  std::size_t mentioned_count_ = 0;
+  IdMarks picked_;
   std::vector<std::array<float, 3>> strengths_;
   User peer_;
 };

@@ -1,44 +1,50 @@
 #pragma once
 
 #include "engine/base/workers.h"
-#include "engine/interactions/cell.h"
-#include "engine/store/resident_table.h"
+#include "engine/interactions/catalog.h"
 
 namespace freshet {
 
-// "Chosen soon after": for each item, the items that most often come just behind it in users' histories.
-// Each item has room for a fixed number, so a weight can fall short of the true count, but it never exceeds it:
-// a cell that is taken back leaves nothing behind.
+// "Chosen soon after": for each item, the items that most often come just behind it in users' histories, and how
+// often those come just before it instead. Each item has room for a bounded number, so a weight can fall short of the
+// true count, but it never exceeds it: a cell that is taken back leaves nothing behind.
 class Followers {
  public:
-  static constexpr std::size_t kReach = 8, kRoom = 96;
+  static constexpr std::size_t kReach = 8, kLeastRoom = 32, kMostRoom = 192;
 
   struct Entry {
     ItemId item = 0;
-    std::int32_t weight = 0;
+    std::uint16_t after = 0, before = 0;
+  };
+  struct Weights {
+    std::int32_t after = 0, before = 0;
   };
 
-  Followers(Tables& tables, Workers& workers, bool discard_stored);
+  Followers(const Catalog& catalog, Tables& tables, Workers& workers, bool discard_stored);
 
-  void grow(std::size_t items) { rows_.grow(items); }
+  void grow() { rows_.grow(catalog_.size()); }
   // As CellObserver::recent_changed.
   void note(std::span<const Cell> recent, std::size_t at, int sign);
   void update();
 
   std::span<const Entry> of(ItemId item) const { return rows_[item].values; }
-  // What one user adds who chose `later` this many places behind `earlier`.
-  static std::int32_t weight(const Cell& earlier, const Cell& later, std::size_t places);
+  // What one user adds to the row of `earlier` who chose `later` this many places behind it. The row of `later` gets
+  // the same, reversed.
+  static Weights weights(const Cell& earlier, const Cell& later, std::size_t places);
 
  private:
   struct Change {
-    std::vector<Entry>* row;
-    ItemId earlier;
-    Entry later;
+    ItemId row, item;
+    Weights weights;
   };
 
+  void apply(const Change& change, std::vector<Entry>& row) const;
+
+  const Catalog& catalog_;
   Workers& workers_;
   ResidentTable<VectorRecord<Entry>> rows_;
   std::vector<Change> changes_;
+  std::vector<std::vector<Entry>*> changed_rows_;
 };
 
 }  // namespace freshet

@@ -3,26 +3,23 @@
 #include <cmath>
 
 #include "engine/base/random.h"
-#include "engine/ranking/tune.h"
+#include "engine/ncf/lanes.h"
 
 namespace freshet {
 namespace {
 
 constexpr std::size_t kOutputAt = Ranker::kFeatures * Ranker::kHidden, kLinearAt = kOutputAt + Ranker::kHidden;
-constexpr std::size_t kLaneWidth = 8, kHiddenLanes = Ranker::kHidden / kLaneWidth;
-using Lane = float __attribute__((vector_size(kLaneWidth * sizeof(float)), aligned(4), may_alias));
+using neural::kLanes;
+using neural::Lanes;
+constexpr std::size_t kHiddenLanes = Ranker::kHidden / kLanes;
 using HiddenLayer = std::array<float, Ranker::kHidden>;
-
-float lane_sum(const Lane& lane) {
-  return ((lane[0] + lane[1]) + (lane[2] + lane[3])) + ((lane[4] + lane[5]) + (lane[6] + lane[7]));
-}
 
 // Scores kCount candidates together, so that each weight is loaded once for all of them. The sums are in a fixed
 // order: a candidate's score does not depend on its place or on how its memory is aligned.
 template <std::size_t kCount>
 void score_block(const float* weights, const Ranker::Features* candidates, float* scores, HiddenLayer* hidden) {
-  const auto* lanes = reinterpret_cast<const Lane*>(weights);
-  Lane sums[kCount][kHiddenLanes] = {};
+  const auto* lanes = reinterpret_cast<const Lanes*>(weights);
+  Lanes sums[kCount][kHiddenLanes] = {};
   for (std::size_t feature = 0; feature < Ranker::kFeatures; ++feature) {
     for (std::size_t row = 0; row < kCount; ++row) {
       for (std::size_t lane = 0; lane < kHiddenLanes; ++lane)
@@ -30,16 +27,16 @@ void score_block(const float* weights, const Ranker::Features* candidates, float
     }
   }
   for (std::size_t row = 0; row < kCount; ++row) {
-    Lane total = {};
+    Lanes total = {};
     for (std::size_t lane = 0; lane < kHiddenLanes; ++lane) {
-      const Lane active = sums[row][lane] > 0 ? sums[row][lane] : 0;
-      total += active * lanes[kOutputAt / kLaneWidth + lane];
-      if (hidden != nullptr) reinterpret_cast<Lane*>(hidden[row].data())[lane] = active;
+      const Lanes active = sums[row][lane] > 0 ? sums[row][lane] : 0;
+      total += active * lanes[kOutputAt / kLanes + lane];
+      if (hidden != nullptr) reinterpret_cast<Lanes*>(hidden[row].data())[lane] = active;
     }
-    for (std::size_t lane = 0; lane < Ranker::kFeatures / kLaneWidth; ++lane) {
-      total += reinterpret_cast<const Lane*>(candidates[row].data())[lane] * lanes[kLinearAt / kLaneWidth + lane];
+    for (std::size_t lane = 0; lane < Ranker::kFeatures / kLanes; ++lane) {
+      total += reinterpret_cast<const Lanes*>(candidates[row].data())[lane] * lanes[kLinearAt / kLanes + lane];
     }
-    scores[row] = lane_sum(total);
+    scores[row] = neural::sum_of(total);
   }
 }
 
@@ -61,8 +58,7 @@ Ranker::Ranker(Tables& tables, const Features& starting_weights)
         for (const Weights* part : {&weights_, &averaged_, &squared_gradients_}) out.put(*part);
       }) {
   Random random{1};
-  for (float& weight : std::span(weights_).first(kOutputAt))
-    weight = static_cast<float>(random.unit() - 0.5) * TUNE("init", 0.8);
+  for (float& weight : std::span(weights_).first(kOutputAt)) weight = static_cast<float>(random.unit() - 0.5) * 0.8F;
   std::ranges::copy(starting_weights, weights_.begin() + kLinearAt);
   averaged_ = weights_;
   record_.load([this](ByteReader& in) {
@@ -75,19 +71,24 @@ void Ranker::score(std::span<const Features> candidates, std::span<float> scores
   score_all(averaged_.data(), candidates, scores.data(), nullptr);
 }
 
+void Ranker::to_chances(std::span<float> scores) {
+  const float best = std::ranges::max(scores);
+  float total = 0;
+  for (float& score : scores) total += score = std::exp(std::max(score - best, -30.0F));
+  for (float& score : scores) score /= total;
+}
+
 void Ranker::learn(std::span<const Features> candidates, std::size_t chosen) {
   thread_local std::vector<float> odds;
   thread_local std::vector<HiddenLayer> hidden;
   odds.resize(candidates.size());
   hidden.resize(candidates.size());
   score_all(weights_.data(), candidates, odds.data(), hidden.data());
-  const float best = std::ranges::max(odds);
-  float total = 0;
-  for (float& each : odds) total += each = std::exp(std::max(each - best, -30.0F));
+  to_chances(odds);
 
   Weights gradient{};
   for (std::size_t row = 0; row < candidates.size(); ++row) {
-    const float error = odds[row] / total - static_cast<float>(row == chosen);
+    const float error = odds[row] - static_cast<float>(row == chosen);
     HiddenLayer back;
     for (std::size_t unit = 0; unit < kHidden; ++unit) {
       gradient[kOutputAt + unit] += error * hidden[row][unit];
@@ -102,11 +103,11 @@ void Ranker::learn(std::span<const Features> candidates, std::size_t chosen) {
   }
 
   // AdaGrad that slowly forgets: steps shrink as evidence grows, but never so far that drift cannot be followed.
-  const float rate = TUNE("rate", 0.1), keep = 1 - TUNE("forget", 1e-4);
-  const float blend_in = std::max<float>(TUNE("avg", 0.01), 10 / (10 + static_cast<float>(++lessons_)));
+  constexpr float kRate = 0.1F, kKeep = 0.9999F;
+  const float blend_in = std::max<float>(0.01F, 10 / (10 + static_cast<float>(++lessons_)));
   for (std::size_t at = 0; at < kWeights; ++at) {
-    squared_gradients_[at] = keep * squared_gradients_[at] + gradient[at] * gradient[at] + 1e-12F;
-    weights_[at] -= rate * gradient[at] / std::sqrt(squared_gradients_[at] + 1);
+    squared_gradients_[at] = kKeep * squared_gradients_[at] + gradient[at] * gradient[at] + 1e-12F;
+    weights_[at] -= kRate * gradient[at] / std::sqrt(squared_gradients_[at] + 1);
     averaged_[at] += blend_in * (weights_[at] - averaged_[at]);
   }
 }

@@ -17,6 +17,8 @@ class Ranker {
 
   // For any thread while the owner changes nothing.
   void score(std::span<const Features> candidates, std::span<float> scores) const;
+  // The softmax.
+  static void to_chances(std::span<float> scores);
   void learn(std::span<const Features> candidates, std::size_t chosen);
   std::uint64_t lessons() const { return lessons_; }
 

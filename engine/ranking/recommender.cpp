@@ -1,5 +1,7 @@
 #include "engine/ranking/recommender.h"
 
+#include "engine/ranking/rough.h"
+
 namespace freshet {
 namespace {
 
@@ -41,7 +43,7 @@ struct Recommender::Desk {
 
 Recommender::Recommender(const RankingSources& sources, const RecommendSettings& settings, Tables& tables,
                          Workers& workers)
-    : sources_(sources), settings_(settings), workers_(workers), ranker_(tables, Blend::starting_weights()) {
+    : sources_(sources), settings_(settings), workers_(workers), ranker_(tables, Describer::starting_weights()) {
   while (desks_.size() < workers.count()) desks_.push_back(std::make_unique<Desk>(sources_, settings));
 }
 
@@ -65,19 +67,21 @@ void Recommender::recommend(const Subject& subject, std::size_t count, const Lis
 
 void Recommender::pick_by_model(const Subject& subject, std::size_t count, Desk& desk, std::vector<Pick>& picks) const {
   const auto pick_tallies = [&](Reason reason, auto strength) {
-    for (const Evidence::Tally& tally : desk.evidence.tallies()) {
-      if (desk.eligibility.allows(tally.item)) picks.push_back({tally.item, strength(tally), reason});
+    for (ItemId item : desk.evidence.mentioned()) {
+      const float score = strength(desk.evidence.tally(item));
+      if (score > 0 && desk.eligibility.allows(item)) picks.push_back({item, score, reason});
     }
   };
   switch (settings_.model) {
     case RecommendModel::kTrending: return;
     case RecommendModel::kItemKnn:
       desk.evidence.add_item_neighbors();
-      return pick_tallies(Reason::kSimilar,
-                          [](const Evidence::Tally& tally) { return tally.similar_now + tally.similar_lately / 4; });
+      return pick_tallies(Reason::kSimilar, [](const Evidence::Tally& tally) {
+        return tally[Evidence::kSimilarNow] + tally[Evidence::kSimilarLately] / 4;
+      });
     case RecommendModel::kUserKnn:
       desk.evidence.add_peers(subject.user);
-      return pick_tallies(Reason::kPeers, [](const Evidence::Tally& tally) { return tally.peers; });
+      return pick_tallies(Reason::kPeers, [](const Evidence::Tally& tally) { return tally[Evidence::kPeers]; });
     case RecommendModel::kNcf:
       if (sources_.ncf == nullptr || !load_taste(*sources_.ncf, subject, desk.evidence.seeds(), desk.query)) return;
       sources_.ncf->retrieve(
@@ -92,11 +96,11 @@ void Recommender::pick_by_model(const Subject& subject, std::size_t count, Desk&
   desk.scores.resize(candidates.size());
   ranker_.score(desk.blend.features(), desk.scores);
   // The score is the chance that the item is chosen next, given that one of the candidates is.
-  const float best = std::ranges::max(desk.scores);
-  float total = 0;
-  for (float& score : desk.scores) total += score = std::exp(std::max(score - best, -30.0F));
-  for (std::size_t at = 0; at < candidates.size(); ++at)
-    picks.push_back({candidates[at], desk.scores[at] / total, desk.blend.reason(at)});
+  Ranker::to_chances(desk.scores);
+  const float enough = rough_cutoff(desk.scores, count);
+  for (std::size_t at = 0; at < candidates.size(); ++at) {
+    if (desk.scores[at] >= enough) picks.push_back({candidates[at], desk.scores[at], desk.blend.reason(at)});
+  }
 }
 
 void Recommender::trending(std::size_t count, const ListFilter* filter, std::vector<Pick>& picks) const {
@@ -145,13 +149,19 @@ void Recommender::learn(std::span<const Choice> choices) {
     workers_.for_each(size, 4, [&](std::size_t at, std::size_t worker) {
       const Choice& choice = choices[first + at];
       Desk& desk = *desks_[worker];
-      const Subject subject = choice.user == kNoId
-                                  ? Subject()
-                                  : Subject::of(choice.user, sources_.cells->peek_user(choice.user, desk.user).history);
+      Subject subject = choice.user == kNoId
+                            ? Subject()
+                            : Subject::of(choice.user, sources_.cells->peek_user(choice.user, desk.user).history);
       lessons_[at].candidates.clear();
       desk.reset(subject, nullptr);
       if (desk.is_robot || !desk.eligibility.allows(choice.item)) return;
-      desk.blend.gather(subject, std::max(choice.time, sources_.cells->newest_time()));
+      // Events of one time come together, as a basket or a page of ratings does: no list is shown between them.
+      if (choice.time) {
+        subject.recent = {subject.recent.begin(),
+                          std::ranges::lower_bound(subject.recent, *choice.time, {}, &Cell::time)};
+        desk.evidence.reset(subject);
+      }
+      desk.blend.gather(subject, std::max(choice.time.value_or(kNever), sources_.cells->newest_time()));
       const std::span<const ItemId> candidates = desk.blend.candidates();
       lessons_[at].chosen = std::ranges::find(candidates, choice.item) - candidates.begin();
       if (lessons_[at].chosen < candidates.size())

@@ -8,7 +8,7 @@ namespace freshet {
 struct Choice {
   UserId user = kNoId;
   ItemId item = 0;
-  Time time = 0;
+  std::optional<Time> time;
 };
 
 // Makes recommendations with the chosen model, and trains the blend's ranker.

@@ -5,7 +5,7 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kLeaders = Trending::kSureLeaders + 32, kNewcomers = 32;
+constexpr std::size_t kLeaders = Trending::kSureLeaders + 32, kNewcomers = 8;
 // A landmark moves after this many half-lives, long before a double would overflow.
 constexpr double kHalfLivesPerLandmark = 512;
 

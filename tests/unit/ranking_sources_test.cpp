@@ -45,8 +45,9 @@ std::map<std::pair<ItemId, ItemId>, int> true_follower_weights(const Interaction
     const std::span<const Cell> recent = user.history.recent();
     for (std::size_t from = 0; from < recent.size(); ++from) {
       for (std::size_t to = from + 1; to < recent.size(); ++to) {
-        if (const int weight = Followers::weight(recent[from], recent[to], to - from))
-          weights[{recent[from].id, recent[to].id}] += weight;
+        const Followers::Weights pair = Followers::weights(recent[from], recent[to], to - from);
+        if (pair.after > 0) weights[{recent[from].id, recent[to].id}] += pair.after;
+        if (pair.before > 0) weights[{recent[to].id, recent[from].id}] += pair.before;
       }
     }
   });
@@ -54,16 +55,18 @@ std::map<std::pair<ItemId, ItemId>, int> true_follower_weights(const Interaction
 }
 
 TEST(Followers, AreExactWhileThereIsRoomAndNeverOverstatedBeyondIt) {
-  for (const std::size_t items : {Followers::kRoom / 2, Followers::kRoom * 5}) {
+  for (const std::size_t items : {Followers::kLeastRoom, Followers::kMostRoom * 3}) {
     TestEngine engine({{"neighbors.max_history", "25"}, {"ncf.model", "off"}, {"recommend.model", "trending"}});
     const std::vector<Event> events = random_events(items, 8000, 200, items);
     for (auto next = events.begin(); next != events.end(); next += 500) engine.apply({next, next + 500});
     auto expected = true_follower_weights(engine->parts().cells);
     decltype(expected) kept;
     for (ItemId item = 0; item < engine->parts().cells.catalog().size(); ++item) {
-      for (const Followers::Entry& entry : engine->parts().followers->of(item)) kept[{item, entry.item}] = entry.weight;
+      for (const Followers::Entry& entry : engine->parts().followers->of(item)) {
+        if (entry.after > 0) kept[{item, entry.item}] = entry.after;
+      }
     }
-    EXPECT_EQ(kept == expected, items < Followers::kRoom);
+    EXPECT_EQ(kept == expected, items == Followers::kLeastRoom);
     for (const auto& [pair, weight] : kept) ASSERT_LE(weight, expected[pair]);
   }
 }

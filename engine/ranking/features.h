@@ -1,0 +1,69 @@
+#pragma once
+
+#include "engine/ranking/evidence.h"
+#include "engine/ranking/ranker.h"
+
+namespace freshet {
+
+// Describes candidates to the ranker. Each feature is scaled to about 1 whatever the log's size or pace, so that one
+// ranker serves every log. Each thread has its own.
+class Describer {
+ public:
+  // The ranker's stored weights go by these numbers.
+  enum Feature : std::uint8_t {
+    // Logarithms of the tally's first six sums, in their order, and of two distances.
+    kItemAge = 6,
+    kArrivalGap,  // How many items came into the catalogue between this one and the user's last.
+    kTrend,       // One for each speed.
+    kSimilarShare = kTrend + Trending::kSpeeds,
+    kAfterShare,
+    kTaste,
+    kLikeNow,
+    kLikeLately,
+    kMeanRating,
+    kSeenBefore,
+    kPopularityGap,
+    kAgeGap,
+    // The same for all of a subject's candidates.
+    kOne,
+    kHistorySize,
+    kIdleTime,
+    kVisitLength,
+    kSeedPopularity,
+    kSeedAge,
+    kSeedBurst,
+    kBestSimilar,
+    kBestAfter,
+    kFeatureCount,
+  };
+  static_assert(kFeatureCount == Ranker::kFeatures);
+
+  Describer(const RankingSources& sources, const RecommendSettings& settings, const Evidence& evidence,
+            const Eligibility& eligibility)
+      : sources_(sources), settings_(settings), evidence_(evidence), eligibility_(eligibility) {}
+
+  // What the ranker goes by before it has learned anything.
+  static Ranker::Features starting_weights();
+
+  void describe(const Subject& subject, std::span<const ItemId> candidates, Time now);
+  std::span<const Ranker::Features> features() const { return std::span(features_).first(count_); }
+
+ private:
+  Ranker::Features describe_subject(const Subject& subject, Time now) const;
+  void add_counts(std::span<const ItemId> candidates, const Ranker::Features& shared, Time now);
+  void add_standing(std::span<const ItemId> candidates);
+  void add_tastes(const Subject& subject, std::span<const ItemId> candidates);
+
+  const RankingSources& sources_;
+  const RecommendSettings& settings_;
+  const Evidence& evidence_;
+  const Eligibility& eligibility_;
+
+  std::vector<Ranker::Features> features_;
+  std::size_t count_ = 0;
+  std::vector<ItemId> seed_items_;
+  std::array<std::vector<float>, 3> tastes_;
+  NcfQuery query_;
+};
+
+}  // namespace freshet
