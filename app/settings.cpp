@@ -98,8 +98,8 @@ void Settings::bind(SettingTable& table) {
 MemoryShares Settings::memory_shares() const {
   // The program itself, its libraries, and the lists on their way out.
   constexpr std::size_t kFixedBytes = 48 * kMiB;
-  // An event, and what a round derives from it.
-  constexpr std::size_t kBytesPerRecord = 400;
+  // An event, the one that is read ahead, and what a round derives from it.
+  constexpr std::size_t kBytesPerRecord = 500;
   MemoryShares shares;
   shares.store_bytes = memory_bytes / 10;
   shares.kafka_bytes = std::min(memory_bytes / 16, 128 * kMiB);

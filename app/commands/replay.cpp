@@ -10,6 +10,7 @@
 #include "connectors/files/log_source.h"
 #include "connectors/formats/timestamps.h"
 #include "connectors/kafka/range_source.h"
+#include "connectors/read_ahead.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -36,13 +37,14 @@ void replay_source(const Arguments& arguments, Source& source, const std::vector
   OpenState state(arguments, arguments.has("--state") ? StateAccess::kCreate : StateAccess::kScratch,
                   OpenState::kArguments);
   FileSink sink(arguments.text("--out"));
-  Pipeline pipeline(source, *state.engine, sink, state.workers, state.settings.max_batch_records);
-  if (!items.empty()) pipeline.apply({items, 0});
   std::uint64_t records = 0;
+  Share share;
+  ReadAhead ahead(source, [&] { share = read_so_far(records); });
+  Pipeline pipeline(ahead, *state.engine, sink, state.workers, state.settings.max_batch_records);
+  if (!items.empty()) pipeline.apply({items, 0});
   while (const std::uint64_t read = pipeline.round()) {
     records += read;
-    const auto [done, total] = read_so_far(records);
-    state.progress.show("replaying", total > 0 ? done : records, total);
+    state.progress.show("replaying", share.total > 0 ? share.done : records, share.total);
   }
   pipeline.settle();
   sink.flush();

@@ -8,6 +8,27 @@ namespace {
 // Bounds the memory of one group of additions, at about 20 bytes a term.
 constexpr std::size_t kTermsPerGroup = 1'000'000;
 
+// Unsigned, since a sum may pass out of range between one run and the next.
+template <class Kernel, int kSign, class Term, class Int>
+void add_run(Hundredths value, std::span<const Term> run, Int* sums) {
+  for (const Term term : run) {
+    const auto terms = Kernel::terms(value, term.value);
+    Int* const pair = sums + term.row * Kernel::kSums;
+    if constexpr (Kernel::kSums * sizeof(Int) == 8 && Kernel::kSums == 2) {
+      // Both sums in one addition. The support, in the low half, never ends up negative, so borrows cancel.
+      std::uint64_t both = 0;
+      std::memcpy(&both, pair, sizeof both);
+      both += kSign * (1 + (static_cast<std::uint64_t>(terms[1]) << 32));
+      std::memcpy(pair, &both, sizeof both);
+    } else {
+      using Wrapping = std::make_unsigned_t<Int>;
+      for (std::size_t at = 0; at < Kernel::kSums; ++at) {
+        pair[at] = static_cast<Int>(static_cast<Wrapping>(pair[at]) + static_cast<Wrapping>(kSign * terms[at]));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 DenseRows::DenseRows(Similarity similarity, const Matrix& matrix, Workers& workers)
@@ -36,9 +57,14 @@ void DenseRows::queue(std::span<const LinkChange> changes) {
         std::find_if(first, changes.end(), [&](const LinkChange& change) { return change.link != first->link; });
     LinkRuns& runs = links_.emplace_back();
     runs.now = position();
-    for (const Cell& cell : matrix_.cells_of(first->link, scratch)) {
-      if (counts_in(similarity_, cell)) terms_.push_back({cell.id, cell.value});
+    const std::span<const Cell> cells = matrix_.cells_of(first->link, scratch);
+    terms_.resize(runs.now + cells.size());
+    Term* next = terms_.data() + runs.now;
+    for (const Cell cell : cells) {
+      *next = {cell.id, cell.value};
+      next += static_cast<int>(counts_in(similarity_, cell));
     }
+    terms_.resize(next - terms_.data());
     for (const auto& [start, sign] : {std::pair{&runs.joined, +1}, std::pair{&runs.left, -1}}) {
       *start = position();
       for (const LinkChange& change : std::span(first, end)) {
@@ -106,15 +132,18 @@ const DenseSums* DenseRows::bring_up_to_date(Id row) {
       sums.reserve(padded_rows() * Kernel::kSums);
       sums.resize(padded_rows() * Kernel::kSums);
     }
-    // Unsigned, since a sum may pass out of range between one addition and the next.
-    using Wrapping = std::make_unsigned_t<Int>;
-    auto* const pairs = reinterpret_cast<Wrapping*>(sums.data());
-    for (const Addition addition : additions) {
-      for (const Term term : std::span(terms_.data() + addition.first, addition.size)) {
-        const auto terms = Kernel::terms(addition.value, term.value);
-        Wrapping* const pair = pairs + term.row * Kernel::kSums;
-        for (std::size_t at = 0; at < Kernel::kSums; ++at) pair[at] += static_cast<Wrapping>(addition.sign * terms[at]);
-      }
+    // Reading the row in order is several times faster than missing the cache all over it.
+    if (additions.size() * 64 > sums.size() * sizeof(Int) / 8) {
+      for (std::size_t at = 0; at < sums.size(); at += 64 / sizeof(Int)) __builtin_prefetch(&sums[at]);
+    }
+    constexpr std::size_t kAhead = 8;
+    const Term* const terms = terms_.data();
+    for (std::size_t at = 0; at < additions.size(); ++at) {
+      __builtin_prefetch(terms + additions[std::min(at + kAhead, additions.size() - 1)].first);
+      const Addition addition = additions[at];
+      const std::span run(terms + addition.first, addition.size);
+      addition.sign > 0 ? add_run<Kernel, +1>(addition.value, run, sums.data())
+                        : add_run<Kernel, -1>(addition.value, run, sums.data());
     }
   };
   with_kernel(similarity_, [&](auto kernel) { std::visit([&](auto& sums) { add(kernel, sums); }, slot.sums); });

@@ -55,7 +55,6 @@ Neighbors::Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tab
     bars_[row] = rows_[row].status.stale != 0 ? INFINITY : rows_[row].list.floor.score;
     entry_count_ += rows_[row].list.entries.size();
   }
-  index_holders();
 }
 
 void Neighbors::grow() {

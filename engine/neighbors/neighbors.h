@@ -92,8 +92,9 @@ class Neighbors {
   void refresh(std::vector<Id>& rows);
   void refresh_group(std::span<const Id> rows);
   void adopt(Id row, const RankResult& result);
+  void pass_on(Id row, std::span<const Neighbor> offers);
   void add_holder(Id row, Id holder);
-  void index_holders();
+  void index_holders(bool with_stale);
   bool mark_published(Id row);
 
   const NeighborSettings& settings_;
@@ -112,6 +113,7 @@ class Neighbors {
   std::vector<std::uint8_t> queued_;
   // For each row, the lists that hold it, and some that no longer do.
   std::vector<std::vector<Id>> holders_;
+  bool holders_complete_ = false;
   std::size_t holder_room_ = 0, entry_count_ = 0;
   DenseRows dense_;
   double spare_share_ = 1;

@@ -7,6 +7,9 @@ void Neighbors::refresh(std::vector<Id>& rows) {
   if (rows.empty()) return;
   std::ranges::sort(rows);
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  // Only lists that are not stale take offers. Where those are few, listing them anew beats keeping the index whole.
+  const bool bulk = rows.size() > 64 && 2 * rows.size() > matrix_.rows();
+  if (bulk || !holders_complete_ || holder_room_ > 3 * entry_count_ + 4096) index_holders(!bulk);
   // Bounds the memory of the results, and of the users that are read between two trims.
   constexpr std::size_t kGroup = 256;
   for (std::size_t first = 0; first < rows.size(); first += kGroup) {
@@ -20,7 +23,6 @@ void Neighbors::refresh(std::vector<Id>& rows) {
     refreshed.status.stale = refreshed.status.changes = 0;
     bars_[row] = refreshed.list.floor.score;
   }
-  if (holder_room_ > 3 * entry_count_ + 4096) index_holders();
 }
 
 void Neighbors::refresh_group(std::span<const Id> rows) {
@@ -30,13 +32,15 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
     const Id row = rows[at];
     RowRanker& ranker = rankers_[worker];
     const DenseSums* dense = dense_.bring_up_to_date(row);
-    ranker.rank({row, capacity_, dense, rows_[row].list.entries, nullptr, bars_.data(), holders_[row]}, results_[at]);
+    ranker.rank({row, capacity_, dense, 0.98F * rows_[row].list.floor.score, nullptr, bars_.data(), holders_[row]},
+                results_[at]);
     if (dense == nullptr && 2 * ranker.pairs_visited() >= matrix_.rows() && dense_.wants(totals_.sums[row].n)) {
       new_dense_[at] = ranker.copy_sums(fits_narrow(row));
     }
   });
   for (std::size_t at = 0; at < rows.size(); ++at) {
     adopt(rows[at], results_[at]);
+    pass_on(rows[at], results_[at].offers);
     if (results_[at].offers.capacity() > 1024) results_[at].offers = std::vector<Neighbor>();
     if (new_dense_[at]) dense_.keep(rows[at], totals_.sums[rows[at]].n, *std::exchange(new_dense_[at], std::nullopt));
   }
@@ -47,20 +51,24 @@ void Neighbors::adopt(Id row, const RankResult& result) {
   if (!std::ranges::equal(top(row), std::span(result.best).first(std::min(settings_.k, result.best.size())))) {
     own.status.unpublished = 1;
   }
-  marks_.reset(matrix_.rows());
-  for (const Neighbor& old : own.list.entries) marks_.insert(old.id);
-  for (const Neighbor& neighbor : result.best) {
-    if (!marks_.contains(neighbor.id)) add_holder(neighbor.id, row);
+  if (holders_complete_) {
+    marks_.reset(matrix_.rows());
+    for (const Neighbor& old : own.list.entries) marks_.insert(old.id);
+    for (const Neighbor& neighbor : result.best) {
+      if (!marks_.contains(neighbor.id)) add_holder(neighbor.id, row);
+    }
   }
   entry_count_ += result.best.size() - own.list.entries.size();
   own.list.fill(result.best, capacity_);
+}
 
+void Neighbors::pass_on(Id row, std::span<const Neighbor> offers) {
   // Every other holder has an offer, which shows whether it still is one.
   marks_.reset(matrix_.rows());
-  for (const Neighbor& offer : result.offers) marks_.insert(offer.id);
+  for (const Neighbor& offer : offers) marks_.insert(offer.id);
   std::erase_if(holders_[row], [this](Id holder) { return !marks_.insert(holder); });
   const auto better = [this](const Neighbor& left, const Neighbor& right) { return matrix_.better(left, right); };
-  for (const Neighbor& offer : result.offers) {
+  for (const Neighbor& offer : offers) {
     Row& other = rows_.edit(offer.id);
     entry_count_ -= other.list.entries.size();
     const auto outcome = other.list.offer({row, offer.score, offer.support}, capacity_, better);
@@ -83,17 +91,19 @@ void Neighbors::add_holder(Id row, Id holder) {
   holder_room_ += holders.capacity();
 }
 
-void Neighbors::index_holders() {
+void Neighbors::index_holders(bool with_stale) {
   for (std::vector<Id>& holders : holders_) holders = std::vector<Id>();
   holder_room_ = 0;
+  holders_complete_ = with_stale;
   for (Id row = 0; row < holders_.size(); ++row) {
+    if (!with_stale && rows_[row].status.stale != 0) continue;
     for (const Neighbor& neighbor : rows_[row].list.entries) add_holder(neighbor.id, row);
   }
 }
 
 std::vector<Neighbor> Neighbors::compute(Id row, std::size_t count, const std::function<bool(Id)>& accept) {
   RankResult result;
-  rankers_.front().rank({row, count, dense_.find(row), {}, accept ? &accept : nullptr}, result);
+  rankers_.front().rank({row, count, dense_.find(row), 0, accept ? &accept : nullptr}, result);
   return std::move(result.best);
 }
 

@@ -41,20 +41,26 @@ class RowRanker::Scan {
         result_(result),
         // No list needs to hear of a row that may not stand in it, unless it holds the row already.
         bars_(ranker.matrix_.eligible(request.row) ? request.bars : nullptr) {
-    result.best.clear();
-    result.offers.clear();
-    if (request.likely.size() != request.count) return;
-    cutoff_ = INFINITY;
-    for (const Neighbor& likely : request.likely)
-      cutoff_ = std::min(cutoff_, accepts(likely.id) ? exact(likely.id).score : 0);
+    cutoff_ = request.likely_cutoff;
   }
 
+  // Over the ids, or without them over the whole row.
+  void run(std::optional<std::span<const Id>> ids) {
+    for (;;) {
+      result_.best.clear();
+      result_.offers.clear();
+      ids ? over(*ids) : over_all();
+      if (result_.best.size() >= request_.count || cutoff_ == 0) return finish();
+      cutoff_ = cutoff_ == request_.likely_cutoff ? 0.8F * cutoff_ : 0;
+    }
+  }
+
+ private:
   void over(std::span<const Id> ids) {
     const Filter filter = make_filter();
     for (Id id : ids) {
-      if (filter.passes(id, bars_ == nullptr ? cutoff_ : std::min(cutoff_, bars_[id]))) consider(id);
+      if (filter.passes(id, bars_ == nullptr ? cutoff_ : std::min(cutoff_, bars_[id])) != 0) consider(id);
     }
-    finish();
   }
 
   void over_all() {
@@ -64,23 +70,18 @@ class RowRanker::Scan {
     for (std::size_t first = 0; first < length_; first += kBlock) {
       const std::size_t size = std::min(kBlock, length_ - first);
       const float cutoff = cutoff_;
-      std::array<std::uint8_t, kBlock> passed{};
-      if (bars == nullptr) {
-        for (std::size_t at = 0; at < size; ++at) passed[at] = filter.passes(first + at, cutoff);
-      } else {
-        for (std::size_t at = 0; at < size; ++at)
-          passed[at] = filter.passes(first + at, bars[first + at] < cutoff ? bars[first + at] : cutoff);
-      }
-      for (std::size_t at = 0; at < size; at += 8) {
-        std::uint64_t eight = 0;
-        std::memcpy(&eight, &passed[at], sizeof eight);
-        for (; eight != 0; eight &= eight - 1) consider(static_cast<Id>(first + at + std::countr_zero(eight) / 8));
+      std::array<std::int32_t, kBlock> passed;
+      filter.mark(first, size, bars, cutoff, passed.data());
+      std::fill(passed.begin() + size, passed.begin() + (size + 15) / 16 * 16, 0);
+      for (std::size_t group = 0; group < size; group += 16) {
+        std::uint32_t bits = 0;
+#pragma GCC unroll 1
+        for (std::uint32_t at = 0; at < 16; ++at) bits |= static_cast<std::uint32_t>(passed[group + at]) << at;
+        for (; bits != 0; bits &= bits - 1) consider(static_cast<Id>(first + group + std::countr_zero(bits)));
       }
     }
-    finish();
   }
 
- private:
   // Plain values only, so that the compiler sees that the scan cannot change them.
   struct Filter {
     const Int* sums;
@@ -89,12 +90,21 @@ class RowRanker::Scan {
     float shrink, min_support;
 
     // Whether the score may reach the bar. Without branches, so that it vectorises.
-    bool passes(std::size_t id, float bar) const {
+    int passes(std::size_t id, float bar) const {
       const Int* pair = sums + id * Kernel::kSums;
       const auto support = static_cast<float>(pair[0]);
       const Fraction estimate = Kernel::estimate(pair, own, {sizes[id], norms[id]});
       const int reaches = estimate.above * support * 1.0001F >= bar * estimate.below * (support + shrink);
-      return (reaches & static_cast<int>(support >= min_support) & static_cast<int>(estimate.above > 0)) != 0;
+      return reaches & static_cast<int>(support >= min_support) & static_cast<int>(estimate.above > 0);
+    }
+
+    [[gnu::noinline]] void mark(std::size_t first, std::size_t size, const float* bars, float cutoff,
+                                std::int32_t* __restrict passed) const {
+      if (bars == nullptr) {
+        for (std::size_t at = 0; at < size; ++at) passed[at] = passes(first + at, cutoff);
+      } else {
+        for (std::size_t at = 0; at < size; ++at) passed[at] = passes(first + at, std::min(+bars[first + at], +cutoff));
+      }
     }
   };
 
@@ -163,7 +173,7 @@ class RowRanker::Scan {
   std::size_t length_;
   RankResult& result_;
   const float* bars_;
-  float cutoff_ = 0;  // At least `count` accepted ids reach it.
+  float cutoff_ = 0;  // Ids that score less are passed over.
 };
 
 template <class Kernel>
@@ -196,12 +206,14 @@ void RowRanker::rank(const RankRequest& request, RankResult& result) {
   with_kernel(settings_.similarity, [&]<class Kernel>(Kernel) {
     if (request.dense != nullptr) {
       std::visit(
-          [&]<class Int>(const std::vector<Int>& sums) { Scan<Kernel, Int>(*this, request, sums, result).over_all(); },
+          [&]<class Int>(const std::vector<Int>& sums) {
+            Scan<Kernel, Int>(*this, request, sums, result).run(std::nullopt);
+          },
           *request.dense);
       return;
     }
     recompute<Kernel>(request.row);
-    Scan<Kernel, std::int64_t>(*this, request, sums_, result).over({touched_.data(), touched_count_});
+    Scan<Kernel, std::int64_t>(*this, request, sums_, result).run(std::span<const Id>(touched_.data(), touched_count_));
   });
 }
 

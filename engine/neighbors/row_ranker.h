@@ -19,7 +19,7 @@ struct RankRequest {
   Id row = 0;
   std::size_t count = 0;
   const DenseSums* dense = nullptr;                 // Without it, the sums are recomputed from the cells.
-  std::span<const Neighbor> likely;                 // `count` ids that may well be the best. It only saves time.
+  float likely_cutoff = 0;                          // A score that `count` ids probably reach. It only saves time.
   const std::function<bool(Id)>* accept = nullptr;  // A further test, beside eligibility.
   // For telling other lists about this row: the score that each needs to hear of, and those that hold the row.
   // A bar of infinity means that the list wants nothing.

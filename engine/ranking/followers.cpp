@@ -5,22 +5,6 @@ namespace {
 
 int total_of(const Followers::Entry& entry) { return entry.after + entry.before; }
 
-// In blocks without an early exit, so that it vectorises.
-Followers::Entry* find_follower(std::span<Followers::Entry> row, ItemId item) {
-  constexpr std::size_t kBlock = 16;
-  std::size_t first = 0;
-  for (; first + kBlock <= row.size(); first += kBlock) {
-    std::uint32_t matches = 0;
-    for (std::size_t at = 0; at < kBlock; ++at)
-      matches += static_cast<std::uint32_t>((std::bit_cast<std::uint64_t>(row[first + at]) & 0xffffffffU) == item);
-    if (matches != 0) break;
-  }
-  for (; first < row.size(); ++first) {
-    if (row[first].item == item) return &row[first];
-  }
-  return nullptr;
-}
-
 // Drops the weakest quarter, and wears the rest down a little, so that what is no longer chosen gives way.
 void make_room_among_followers(std::vector<Followers::Entry>& row) {
   std::array<std::uint8_t, 256> counts{};
@@ -44,7 +28,7 @@ void make_room_among_followers(std::vector<Followers::Entry>& row) {
 }  // namespace
 
 Followers::Followers(const Catalog& catalog, Tables& tables, Workers& workers, bool discard_stored)
-    : catalog_(catalog), workers_(workers), rows_(tables, TableTag::kFollowers) {
+    : catalog_(catalog), workers_(workers), rows_(tables, TableTag::kFollowers), places_(workers.count()) {
   rows_.open(discard_stored);
   grow();
 }
@@ -70,46 +54,65 @@ void Followers::note(std::span<const Cell> recent, std::size_t at, int sign) {
       changes_.push_back({recent[to].id, recent[from].id, {before, after}});
     }
   }
-  if (changes_.size() > 100'000) update();
+  if (changes_.size() > 200'000) update();
 }
 
-void Followers::apply(const Change& change, std::vector<Entry>& row) const {
-  Entry* entry = find_follower(row, change.item);
-  if (entry == nullptr) {
-    if (change.weights.after <= 0) return;
-    const std::size_t room = std::min(kMostRoom, kLeastRoom + std::size_t{6} * catalog_.totals(change.row).users);
-    if (row.size() >= room) make_room_among_followers(row);
-    if (row.size() == row.capacity()) row.reserve(std::min(kMostRoom, row.size() + row.size() / 4 + 8));
-    entry = &row.emplace_back(Entry{change.item});
+void Followers::apply(const ChangedRow& changed, std::vector<std::uint8_t>& places) const {
+  std::vector<Entry>& row = *changed.entries;
+  const auto index = [&] {
+    std::uint8_t place = 0, *const by_item = places.data();
+    for (const Entry entry : std::span(row)) by_item[entry.item] = place++;
+  };
+  index();
+  const std::size_t room = std::min(kMostRoom, kLeastRoom + std::size_t{6} * catalog_.totals(changed.item).users);
+  for (const Change& change : std::span(grouped_).subspan(changed.first, changed.end - changed.first)) {
+    if (places[change.item] >= row.size() || row[places[change.item]].item != change.item) {
+      if (change.weights.after <= 0) continue;
+      if (row.size() >= room) {
+        make_room_among_followers(row);
+        index();
+      }
+      if (row.size() == row.capacity()) row.reserve(std::min(kMostRoom, row.size() + row.size() / 4 + 8));
+      places[change.item] = static_cast<std::uint8_t>(row.size());
+      row.push_back({change.item});
+    }
+    Entry& entry = row[places[change.item]];
+    if (total_of(entry) > UINT16_MAX / 2) {
+      for (Entry& each : row)
+        each = {each.item, static_cast<std::uint16_t>((each.after + 1) / 2),
+                static_cast<std::uint16_t>((each.before + 1) / 2)};
+    }
+    entry.after = static_cast<std::uint16_t>(std::max(0, entry.after + change.weights.after));
+    entry.before = static_cast<std::uint16_t>(std::max(0, entry.before + change.weights.before));
+    if (total_of(entry) > 0) continue;
+    places[row.back().item] = places[change.item];
+    entry = row.back();
+    row.pop_back();
   }
-  if (total_of(*entry) > UINT16_MAX / 2) {
-    for (Entry& each : row)
-      each = {each.item, static_cast<std::uint16_t>((each.after + 1) / 2),
-              static_cast<std::uint16_t>((each.before + 1) / 2)};
-  }
-  entry->after = static_cast<std::uint16_t>(std::max(0, entry->after + change.weights.after));
-  entry->before = static_cast<std::uint16_t>(std::max(0, entry->before + change.weights.before));
-  if (total_of(*entry) > 0) return;
-  *entry = row.back();
-  row.pop_back();
 }
 
 void Followers::update() {
-  changed_rows_.clear();
-  for (const Change& change : changes_) changed_rows_.push_back(&rows_.edit(change.row).values);
-  // Each row's changes stay in order, in one task.
-  const std::size_t tasks = changes_.size() < 2000 ? 1 : std::bit_floor(workers_.count());
-  workers_.for_each(tasks, 1, [this, tasks](std::size_t task, std::size_t) {
-    constexpr std::size_t kAhead = 12;
-    const auto is_mine = [&](std::size_t at) {
-      return at < changes_.size() && (changes_[at].row / 8 & (tasks - 1)) == task;
-    };
-    for (std::size_t at = 0; at < changes_.size(); ++at) {
-      if (is_mine(at + kAhead)) __builtin_prefetch(changed_rows_[at + kAhead]->data());
-      if (is_mine(at)) apply(changes_[at], *changed_rows_[at]);
-    }
+  // A counting sort by row, which keeps each row's changes in order.
+  cursors_.resize(catalog_.size());
+  for (const Change& change : changes_) {
+    if (cursors_[change.row]++ == 0) changed_rows_.push_back({change.row, &rows_.edit(change.row).values});
+  }
+  std::uint32_t total = 0;
+  for (ChangedRow& changed : changed_rows_) {
+    changed.first = total;
+    changed.end = total += std::exchange(cursors_[changed.item], total);
+  }
+  grouped_.resize(total);
+  for (const Change& change : changes_) grouped_[cursors_[change.row]++] = change;
+  for (const ChangedRow& changed : changed_rows_) cursors_[changed.item] = 0;
+
+  workers_.for_each(changed_rows_.size(), 128, [this](std::size_t at, std::size_t worker) {
+    __builtin_prefetch(changed_rows_[std::min(at + 4, changed_rows_.size() - 1)].entries);
+    places_[worker].resize(catalog_.size());
+    apply(changed_rows_[at], places_[worker]);
   });
   changes_.clear();
+  changed_rows_.clear();
 }
 
 }  // namespace freshet

@@ -38,13 +38,22 @@ class Followers {
     Weights weights;
   };
 
-  void apply(const Change& change, std::vector<Entry>& row) const;
+  struct ChangedRow {
+    ItemId item;
+    std::vector<Entry>* entries;
+    std::uint32_t first, end;  // In `grouped_`.
+  };
+
+  void apply(const ChangedRow& changed, std::vector<std::uint8_t>& places) const;
 
   const Catalog& catalog_;
   Workers& workers_;
   ResidentTable<VectorRecord<Entry>> rows_;
-  std::vector<Change> changes_;
-  std::vector<std::vector<Entry>*> changed_rows_;
+  std::vector<Change> changes_, grouped_;
+  std::vector<ChangedRow> changed_rows_;
+  std::vector<std::uint32_t> cursors_;  // By item; all 0 between calls.
+  // For each worker and item, its place in the row at hand. Checked before use, so it never needs clearing.
+  std::vector<std::vector<std::uint8_t>> places_;
 };
 
 }  // namespace freshet

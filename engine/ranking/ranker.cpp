@@ -58,7 +58,7 @@ Ranker::Ranker(Tables& tables, const Features& starting_weights)
         for (const Weights* part : {&weights_, &averaged_, &squared_gradients_}) out.put(*part);
       }) {
   Random random{1};
-  for (float& weight : std::span(weights_).first(kOutputAt)) weight = static_cast<float>(random.unit() - 0.5) * 0.8F;
+  for (float& weight : std::span(weights_).first(kOutputAt)) weight = static_cast<float>(random.unit() - 0.5) * 1.2F;
   std::ranges::copy(starting_weights, weights_.begin() + kLinearAt);
   averaged_ = weights_;
   record_.load([this](ByteReader& in) {
@@ -103,8 +103,8 @@ void Ranker::learn(std::span<const Features> candidates, std::size_t chosen) {
   }
 
   // AdaGrad that slowly forgets: steps shrink as evidence grows, but never so far that drift cannot be followed.
-  constexpr float kRate = 0.1F, kKeep = 0.9999F;
-  const float blend_in = std::max<float>(0.01F, 10 / (10 + static_cast<float>(++lessons_)));
+  constexpr float kRate = 0.12F, kKeep = 0.99995F;
+  const float blend_in = std::max<float>(0.005F, 10 / (10 + static_cast<float>(++lessons_)));
   for (std::size_t at = 0; at < kWeights; ++at) {
     squared_gradients_[at] = kKeep * squared_gradients_[at] + gradient[at] * gradient[at] + 1e-12F;
     weights_[at] -= kRate * gradient[at] / std::sqrt(squared_gradients_[at] + 1);
