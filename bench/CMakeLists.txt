@@ -2,3 +2,10 @@
 add_executable(ncf_index EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/ncf_index.cpp
                                           ${PROJECT_SOURCE_DIR}/tests/support/memory_store.cpp)
 target_link_libraries(ncf_index PRIVATE freshet_engine)
+
+find_package(benchmark CONFIG QUIET)
+if(benchmark_FOUND)
+  add_executable(kernels EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/kernels.cpp
+                                          ${PROJECT_SOURCE_DIR}/tests/support/memory_store.cpp)
+  target_link_libraries(kernels PRIVATE freshet_connectors benchmark::benchmark)
+endif()

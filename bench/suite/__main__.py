@@ -1,0 +1,69 @@
+"""Measures Freshet, and prints Markdown tables. Use a quiet machine."""
+
+import argparse
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+from . import growth, kernels, latency, peers, report, throughput
+from .bench import Bench, BenchError
+
+# They run in this order. Growth is first because a child's peak memory is never reported below its parent's.
+SECTIONS: dict[str, Callable[[Bench], None]] = {
+    "growth": growth.growth,
+    "peers": peers.peers,
+    "kernels": kernels.kernels,
+    "latency": latency.latency,
+    "backlog": throughput.backlog,
+    "idle": throughput.idle,
+    "http": throughput.http,
+    "restart": growth.restart,
+}
+VARIABLES = """variables:
+  REAL_LOGS      a folder with ml-1m.dat.gz (user::item::rating); without it, peers is skipped
+  FRESHET        the binary to measure, in place of a new build
+  BENCH_PYTHON   a Python that has bench/requirements.txt, in place of build/bench-venv
+  BENCH_BROKERS  a Kafka on which to create and delete topics, in place of one started on loopback"""
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="bench/run", description=__doc__, epilog=VARIABLES, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
+    parser.add_argument("--scale", type=float, default=1, help="shrinks logs and durations for a trial, such as 0.02")
+    parser.add_argument("--state", type=Path, help="for restart: copy this state instead of building one")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
+    if not 0.001 <= arguments.scale <= 1:
+        parser.error("--scale must be from 0.001 to 1")
+    if arguments.state and not arguments.state.is_dir():
+        parser.error(f"{arguments.state} is not a folder")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    failed = False
+    with tempfile.TemporaryDirectory(prefix="freshet-bench-") as work, ExitStack() as cleanup:
+        bench = Bench(Path(work), arguments.scale, arguments.state, cleanup)
+        report.machine(bench.freshet, bench.scale)
+        for name, section in SECTIONS.items():
+            if arguments.sections and name not in arguments.sections:
+                continue
+            report.paragraph(f"## {name.capitalize()}")
+            try:
+                section(bench)
+            except (BenchError, subprocess.CalledProcessError) as error:
+                report.paragraph(f"Failed: {error}")
+                failed = True
+    return int(failed)
+
+
+sys.exit(main())

@@ -1,0 +1,69 @@
+"""`freshet run` as a child process."""
+
+import os
+import re
+import subprocess
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .bench import Bench, BenchError, Settings, flags
+from .topics import Topics
+
+PATIENCE = 900
+HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+@dataclass
+class Service:
+    process: subprocess.Popen[bytes]
+    log: Path
+    started: float
+
+    def wait_until(self, condition: Callable[[], object], pause: float = 0.25) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                raise BenchError(f"the service ended or hangs: {self.log.read_text()}")
+            if pause > 0:
+                time.sleep(pause)
+
+    def metrics(self) -> dict[str, float]:
+        url = re.findall(r"http://127\.0\.0\.1:\d+", self.log.read_text())[0]
+        with HTTP.open(f"{url}/metrics", timeout=60) as answer:
+            samples = (line.rpartition(" ") for line in answer.read().decode().splitlines() if line[:1].isalpha())
+            return {name: float(value) for name, _, value in samples}
+
+    def wait_until_settled(self) -> None:
+        """Until the input is drained, and no list waits or has gone out since the last look."""
+        published = -1.0
+
+        def settled() -> bool:
+            nonlocal published
+            now = self.metrics()
+            before, published = published, now["freshet_published_lists_total"]
+            work = now["freshet_lag_records"] + now["freshet_waiting_lists"]
+            return now["freshet_ready"] == 1 and work == 0 and published == before
+
+        self.wait_until(lambda: "publishing to" in self.log.read_text())
+        self.wait_until(settled, pause=0.5)
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@contextmanager
+def running(bench: Bench, topics: Topics, state: Path, settings: Settings) -> Iterator[Service]:
+    log = bench.work / "service.log"
+    options = flags({**topics.settings(), "http.listen": "127.0.0.1:0", **settings})
+    command = [bench.freshet, "run", "--brokers", topics.brokers, "--state", str(state), *options]
+    started = time.monotonic()
+    with log.open("w") as out, subprocess.Popen(command, stderr=out) as process:
+        try:
+            yield Service(process, log, started)
+        finally:
+            process.terminate()

@@ -1,0 +1,60 @@
+"""The service with a backlog, with nothing to do, and with HTTP requests."""
+
+import subprocess
+import time
+
+from . import report
+from .bench import ROOT, Bench, flags
+from .service import running
+from .topics import new_topics
+
+CHECKPOINT_INTERVAL = 10
+
+
+def backlog(bench: Bench) -> None:
+    events = bench.events(1_000_000)
+    log = bench.generate("backlog", events, users=20_000, items=4_000)
+    replay = bench.replay(log, bench.work / "backlog-replay", {})
+    with new_topics(bench.brokers) as topics:
+        kafka = ["--brokers", topics.brokers, *flags({**topics.settings(), "http.listen": "off"})]
+        bench.timed("send", log, *kafka)
+        run = bench.timed("run", "--until-end", "--state", bench.work / "backlog-run", *kafka)
+    report.paragraph(
+        f"{events:,} generated events into a new state with default settings, from the start of the process to its "
+        "end. The broker shares the cores, and its CPU time is not counted."
+    )
+    report.table(
+        ["Command", "Wall s", "CPU s", "Events/s", "Of the replay's rate"],
+        [
+            [
+                name,
+                f"{cost.wall:.1f}",
+                f"{cost.cpu:.1f}",
+                f"{events / cost.wall:,.0f}",
+                f"{replay.wall / cost.wall:.0%}",
+            ]
+            for name, cost in (("`replay` of a file", replay), ("`run --until-end` through Kafka", run))
+        ],
+    )
+
+
+def idle(bench: Bench) -> None:
+    events, seconds = bench.events(100_000), bench.seconds(10)
+    log = bench.generate("idle", events, users=2_000, items=1_000)
+    with new_topics(bench.brokers) as topics:
+        bench.timed("send", log, "--brokers", topics.brokers, *flags(topics.settings()))
+        with running(bench, topics, bench.work / "idle-state", {}) as service:
+            service.wait_until_settled()
+            time.sleep(bench.seconds(CHECKPOINT_INTERVAL + 1))
+            before = service.cpu_seconds()
+            time.sleep(seconds)
+            share = (service.cpu_seconds() - before) / seconds
+    report.paragraph(f"`run` with default settings, once {events:,} events are published and stored.")
+    report.table(["Watched for", "Share of a core"], [[f"{seconds:g} s", f"{share:.1%}"]])
+
+
+def http(bench: Bench) -> None:
+    seconds, history = round(bench.seconds(15)), bench.events(1_000_000)
+    output = subprocess.check_output([ROOT / "bench/http.sh", str(seconds), str(history)], text=True)
+    report.paragraph(f"`bench/http.sh {seconds} {history}`, which builds Freshet and starts a Kafka of its own.")
+    report.table(["Of", "Result"], [line.split(maxsplit=1) for line in output.splitlines()])
