@@ -19,5 +19,5 @@ if(FRESHET_TESTS)
   add_subdirectory(tests)
 endif()
 
-include(bench/CMakeLists.txt OPTIONAL)
-include(cmake/package.cmake OPTIONAL)
+include(bench/CMakeLists.txt)
+include(cmake/package.cmake)

@@ -3,20 +3,21 @@
 namespace freshet {
 
 void CellLessons::note(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) {
-  if (after) changed_.emplace_back(user, *after);
-  if (before && (!after || after->disliked()) && !changed_.empty()) ended_after_[{user, before->id}] = changed_.size();
+  // A cell that only lost events to expiry or a delete has nothing new to teach.
+  if (after && (!before || after->time > before->time || after->rated())) changed_.emplace_back(user, *after);
+  any_ended_ = any_ended_ || (before && (!after || after->disliked()));
 }
 
-std::vector<Example> CellLessons::take_examples() {
+std::vector<Example> CellLessons::take_examples(Tables& tables) {
   std::vector<Example> examples;
   for (std::size_t at = 0; at < changed_.size(); ++at) {
     const auto& [user, cell] = changed_[at];
-    const auto ended = ended_after_.find({user, cell.id});
-    if (confidence_of(cell) > 0 && (ended == ended_after_.end() || ended->second <= at))
-      examples.push_back({user, cell.id, confidence_of(cell)});
+    if (at % 256 == 255) tables.trim();
+    const std::optional<Cell> now = any_ended_ ? cells_.user(user).history.cell(cell.id, cells_.rules()) : cell;
+    if (now && confidence_of(*now) > 0) examples.push_back({user, cell.id, confidence_of(*now)});
   }
   changed_.clear();
-  if (!ended_after_.empty()) ended_after_ = {};
+  any_ended_ = false;
   return examples;
 }
 

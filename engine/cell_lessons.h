@@ -12,7 +12,7 @@ class CellLessons final : public TrainingData {
 
   void note(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after);
   // The round's changed cells that are still live and show interest, in order of arrival.
-  std::vector<Example> take_examples();
+  std::vector<Example> take_examples(Tables& tables);
 
   UserId user_count() const override { return cells_.user_count(); }
   ItemId item_count() const override { return static_cast<ItemId>(cells_.catalog().size()); }
@@ -27,8 +27,7 @@ class CellLessons final : public TrainingData {
 
   Interactions& cells_;
   std::vector<std::pair<UserId, Cell>> changed_;
-  // For a cell that ended in this round, how many of `changed_` came before that.
-  boost::unordered_flat_map<std::pair<UserId, ItemId>, std::size_t> ended_after_;
+  bool any_ended_ = false;
 };
 
 }  // namespace freshet

@@ -44,22 +44,16 @@ EngineParts::EngineParts(EngineSettings engine_settings, Store& store, Workers& 
   }
   const auto address = [](auto& model) { return model ? &*model : nullptr; };
   recommender.emplace(
-      RankingSources{&cells, &item_neighbors, address(user_neighbors), address(followers), &trending, address(ncf)},
+      RankingSources{&cells, &item_neighbors, address(user_neighbors), address(followers), &trending, address(ncf), settings.neighbors.min_support},
       settings.recommend, tables, workers);
   tables.trim();
 }
 
 void EngineParts::rebuild(const ReportProgress& progress) {
   rebuilding_ = true;
-  cells.rebuild([&](std::string_view task, std::uint64_t done, std::uint64_t total) {
-    if (item_neighbors.noted() > 100'000) item_neighbors.update(Neighbors::Refresh::kNothing);
-    if (done % 4096 == 0) trending.update();
-    if (progress) progress(task, done, total);
-  });
+  cells.rebuild(progress);
   rebuilding_ = false;
-  item_neighbors.update(Neighbors::Refresh::kNothing);
-  trending.update();
-  if (followers) followers->update();
+  update_statistics(Neighbors::Refresh::kNothing);
   for (ItemId item = 0; item < cells.catalog().size(); ++item) changes.removed_items.push_back(item);
 }
 
@@ -81,7 +75,7 @@ void EngineParts::open_user_neighbors(bool rebuilding) {
 
 void EngineParts::open_ncf(const EngineOptions& options) {
   if (settings.ncf.model == NcfModel::kOff) return Ncf::discard_stored(tables);
-  ncf.emplace(settings.ncf, tables, workers, lessons);
+  ncf.emplace(settings.ncf, tables, lessons);
   ncf->grow(lessons.item_count());
   if (!ncf->is_fresh() || cells.live_cells() == 0) return;
   if (options.notice)
@@ -96,12 +90,10 @@ void EngineParts::apply(const Batch& batch) {
   if (followers) learn_to_rank(batch.events);
   seq += batch.records;
   cells.apply(batch.events);
-  update_neighbors();
-  trending.update();
-  if (followers) followers->update();
+  update_statistics(settings.neighbor_pace == NeighborPace::kEveryRound ? Neighbors::Refresh::kAll : Neighbors::Refresh::kDue);
   if (ncf) {
     ncf->grow(lessons.item_count());
-    ncf->learn(lessons.take_examples());
+    ncf->learn(lessons.take_examples(tables));
   }
   find_what_ended();
 }
@@ -110,22 +102,36 @@ void EngineParts::apply(const Batch& batch) {
 void EngineParts::learn_to_rank(std::span<const Event> events) {
   const std::size_t wanted = recommender->lessons_wanted(events.size());
   std::vector<Choice> choices;
+  std::set<std::pair<std::string_view, ItemId>> chosen;
   for (std::size_t lesson = 0; lesson < wanted; ++lesson) {
     const Event& event = events[lesson * events.size() / wanted];
     const ItemId item = cells.catalog().find(event.item);
-    if (event.action != Action::kInteract || item == kNoId || settings.types.weight(event.type) == 0) continue;
+    if (event.action != Action::kInteract || item == kNoId || event.type == EventTypes::kDislike) continue;
+    if (!cells.would_change(event) || !chosen.emplace(event.user, item).second) continue;
     choices.push_back({cells.find_user(event.user), item, event.time});
   }
   recommender->learn(choices);
 }
 
-void EngineParts::update_neighbors() {
-  const auto refresh =
-      settings.neighbor_pace == NeighborPace::kEveryRound ? Neighbors::Refresh::kAll : Neighbors::Refresh::kDue;
+void EngineParts::update_statistics(Neighbors::Refresh refresh) {
+  noted_cells_ = 0;
   item_neighbors.update(reads_item_neighbors(settings) ? refresh : Neighbors::Refresh::kNothing);
-  if (!user_neighbors) return;
-  user_matrix->update([this](ItemId item, const Cell& cell, int sign) { user_neighbors->note(item, cell, sign); });
-  user_neighbors->update(refresh);
+  if (user_neighbors) {
+    user_matrix->update([this](ItemId item, const Cell& cell, int sign) { user_neighbors->note(item, cell, sign); });
+    user_neighbors->update(refresh);
+  }
+  trending.update();
+  if (followers) followers->update();
+}
+
+// One event can end millions of cells, and the notes on them must not outgrow the memory budget.
+void EngineParts::between_changes() {
+  if (noted_cells_ > 100'000) update_statistics(Neighbors::Refresh::kDueLater);
+}
+
+// What was learned of the user goes too, even if the user is back before the round ends.
+void EngineParts::user_erased(UserId user) {
+  if (ncf) ncf->forget_user(user);
 }
 
 void EngineParts::find_what_ended() {
@@ -162,6 +168,7 @@ void EngineParts::item_added(ItemId /*item*/) {
 }
 
 void EngineParts::cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) {
+  ++noted_cells_;
   if (after) trending.count(*after, +1);
   if (before) trending.count(*before, -1);
   if (rebuilding_) return;
@@ -191,6 +198,7 @@ std::size_t EngineParts::resident_bytes() const {
   constexpr std::size_t kScratchPerItem = 48;  // Each worker's marks and tallies.
   std::size_t bytes = cells.catalog().index_bytes() + item_neighbors.resident_bytes() +
                       workers.count() * kScratchPerItem * cells.catalog().size();
+  if (borrowed_user_matrix) bytes += borrowed_user_matrix->resident_bytes();
   if (user_neighbors) bytes += user_matrix->resident_bytes() + user_neighbors->resident_bytes();
   return bytes;
 }

@@ -53,15 +53,18 @@ struct EngineParts final : private CellObserver {
   void open_user_neighbors(bool rebuilding);
   void open_ncf(const EngineOptions& options);
   void learn_to_rank(std::span<const Event> events);
-  void update_neighbors();
+  void update_statistics(Neighbors::Refresh refresh);
   void find_what_ended();
 
   void item_added(ItemId item) override;
   void cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) override;
   void recent_changed(UserId user, std::span<const Cell> recent, std::size_t at, int sign) override;
   void availability_changed(ItemId item) override;
+  void user_erased(UserId user) override;
+  void between_changes() override;
 
   bool rebuilding_ = false;
+  std::size_t noted_cells_ = 0;
 };
 
 }  // namespace freshet

@@ -7,6 +7,12 @@
 
 namespace freshet {
 
+inline std::vector<Id>& sort_unique(std::vector<Id>& ids) {
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
 // A set of ids that is emptied in constant time.
 class IdMarks {
  public:

@@ -3,6 +3,8 @@
 
 #include <sodium.h>
 
+#include "engine/base/id_marks.h"
+
 namespace freshet {
 
 Interactions::Interactions(const EngineSettings& settings, Tables& tables, CellObserver& observer, bool rebuilding)
@@ -72,10 +74,13 @@ void Interactions::update_scale() {
   bottom_rating_ = scale_ && scale_->lowest < scale_->highest ? scale_->lowest : -kMaxHundredths - 1;
 }
 
-std::span<const UserId> Interactions::touched_users() {
-  std::ranges::sort(touched_);
-  touched_.erase(std::unique(touched_.begin(), touched_.end()), touched_.end());
-  return touched_;
+std::span<const UserId> Interactions::touched_users() { return sort_unique(touched_); }
+
+std::span<const UserId> Interactions::acting_users() { return sort_unique(acting_); }
+
+void Interactions::clear_touched() {
+  touched_.clear();
+  acting_.clear();
 }
 
 std::span<const UserId> Interactions::users_of(ItemId item, CellScratch& scratch) const {

@@ -17,6 +17,10 @@ class CellObserver {
   // recent[at] has just joined the user's `max_history` newest cells (+1), or is about to leave them (-1).
   virtual void recent_changed(UserId user, std::span<const Cell> recent, std::size_t at, int sign) = 0;
   virtual void availability_changed(ItemId item) = 0;
+  // A `delete_user` took something away; the user may still have later cells.
+  virtual void user_erased(UserId user) = 0;
+  // Now and then in a long round, with no change half made: the observer may read cells, and work off its notes.
+  virtual void between_changes() = 0;
 };
 
 // What a thread needs to read cells that are not in memory.
@@ -41,7 +45,11 @@ class Interactions {
   void release_if_empty(UserId user);
   // Users whose facts changed since `clear_touched`, each once, in order of number.
   std::span<const UserId> touched_users();
-  void clear_touched() { touched_.clear(); }
+  // The same for users who sent an event of their own, whether or not it changed anything.
+  std::span<const UserId> acting_users();
+  void clear_touched();
+  // Whether applying the event would change its cell.
+  bool would_change(const Event& event);
 
   const Catalog& catalog() const { return catalog_; }
   const HistoryRules& rules() const { return rules_; }
@@ -78,12 +86,15 @@ class Interactions {
   FactKind kind_of(const std::string& type) const;
 
   void apply(const Event& event);
-  void add_to_cell(const Event& event, Time time);
+  Time time_of(const Event& event) const { return event.time.value_or(newest_time_ == kNever ? 0 : newest_time_); }
+  // The facts that a cell event states; none if it is ignored, expired, or older than a delete of its user or item.
+  std::span<Fact> facts_of(const Event& event, const DirectoryEntry& user, ItemId item);
+  void add_to_cell(const Event& event);
   void erase_user(const std::string& name, Time until);
   void erase_item(ItemId item, Time until);
   ItemId intern_item(const std::string& name);
   void expire();
-  void drop_until(UserId user, Time until);
+  bool drop_until(UserId user, Time until);
   // The one path by which a cell changes.
   template <class Edit>
   void change_cell(UserId user, ItemId item, const Edit& edit);
@@ -112,8 +123,8 @@ class Interactions {
   HistoryRules rules_;
   std::optional<RatingScale> scale_;
   Hundredths bottom_rating_ = 0;
-  std::vector<UserId> touched_;
-  Facts old_facts_, new_facts_;
+  std::vector<UserId> touched_, acting_;
+  Facts old_facts_, new_facts_, stated_;
   std::size_t steps_ = 0;
 };
 

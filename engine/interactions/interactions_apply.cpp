@@ -43,6 +43,7 @@ void Interactions::count(UserId user, const std::optional<Cell>& before, const s
 }
 
 void Interactions::apply(std::span<const Event> events) {
+  steps_ = 0;
   for (const Event& event : events) {
     apply(event);
     trim_now_and_then();
@@ -52,11 +53,11 @@ void Interactions::apply(std::span<const Event> events) {
 }
 
 void Interactions::apply(const Event& event) {
-  const Time time = event.time.value_or(newest_time_ == kNever ? 0 : newest_time_);
+  const Time time = time_of(event);
   newest_time_ = std::max(newest_time_, time);
   switch (event.action) {
     case Action::kInteract:
-    case Action::kDeleteCell: return add_to_cell(event, time);
+    case Action::kDeleteCell: return add_to_cell(event);
     case Action::kDeleteUser: return erase_user(event.user, time + kErasureSlack);
     case Action::kDeleteItem: return erase_item(intern_item(event.item), time);
     case Action::kDescribeItem: {
@@ -79,27 +80,51 @@ FactKind Interactions::kind_of(const std::string& type) const {
   return found != kind_names_.end() && (kind == kDislikeKind || rules_.weights[kind] > 0) ? kind : kDeleteKind;
 }
 
-void Interactions::add_to_cell(const Event& event, Time time) {
-  const bool deletes = event.action == Action::kDeleteCell;
+std::span<Fact> Interactions::facts_of(const Event& event, const DirectoryEntry& user, ItemId item) {
+  const Time time = time_of(event);
+  const bool deletes = event.action == Action::kDeleteCell, rates = event.rating && !deletes;
   const FactKind kind = deletes ? kDeleteKind : event.type.empty() ? kUntypedKind : kind_of(event.type);
-  if (time < horizon() || (!deletes && kind == kDeleteKind)) return;
+  const Time item_deleted_at = item == kNoId ? kNever : catalog_[item].deleted_at;
+  stated_.clear();
+  if (time < std::max({horizon(), user.erased_until, item_deleted_at}) || (!deletes && kind == kDeleteKind)) return {};
+  if (rates) stated_.push_back({time, item, *event.rating, kRatingKind});
+  if (!rates || kind != kUntypedKind) stated_.push_back({time, item, 0, kind});
+  return stated_;
+}
+
+bool Interactions::would_change(const Event& event) {
+  const DirectoryEntry& entry = directory_.get(digest(event.user));
+  const ItemId item = catalog_.find(event.item);
+  old_facts_.clear();
+  if (entry.user != kNoId && item != kNoId) {
+    const History& history = users_.get(entry.user).history;
+    history.get_facts(item, history.place_of(item), old_facts_);
+  }
+  new_facts_ = old_facts_;
+  for (const Fact& fact : facts_of(event, entry, item)) add_fact(new_facts_, fact);
+  return cell_of(new_facts_, rules_.weights) != cell_of(old_facts_, rules_.weights);
+}
+
+void Interactions::add_to_cell(const Event& event) {
   const NameDigest key = digest(event.user);
   const DirectoryEntry& entry = directory_.get(key);
-  if (time < entry.erased_until) return;
-  const ItemId item = intern_item(event.item);
-  if (time < catalog_[item].deleted_at) return;
-
+  ItemId item = catalog_.find(event.item);
+  const std::span<Fact> stated = facts_of(event, entry, item);
+  if (stated.empty()) return;
+  if (item == kNoId) item = intern_item(event.item);
   if (entry.user == kNoId) {
     if (user_count_ == kNoId) throw FatalError("the state has numbered four billion users; start a new one");
     directory_.edit(key).user = user_count_;
     users_.create(user_count_++).name = event.user;
   }
+  acting_.push_back(entry.user);
   change_cell(entry.user, item, [&](Facts& facts) {
-    const bool rates = event.rating && !deletes;
-    if (rates) add_fact(facts, {time, item, *event.rating, kRatingKind});
-    if (!rates || kind != kUntypedKind) add_fact(facts, {time, item, 0, kind});
+    for (Fact& fact : stated) {
+      fact.id = item;
+      add_fact(facts, fact);
+    }
   });
-  schedule_expiry(entry.user, time);
+  schedule_expiry(entry.user, stated.front().time);
 }
 
 ItemId Interactions::intern_item(const std::string& name) {
@@ -113,7 +138,9 @@ void Interactions::erase_user(const std::string& name, Time until) {
   DirectoryEntry& entry = directory_.edit(digest(name));
   entry.erased_until = std::max(entry.erased_until, until);
   ++erasures_;
-  if (entry.user != kNoId) drop_until(entry.user, until);
+  if (entry.user == kNoId) return;
+  acting_.push_back(entry.user);
+  if (drop_until(entry.user, until)) observer_.user_erased(entry.user);
 }
 
 void Interactions::erase_item(ItemId item, Time until) {
@@ -127,12 +154,15 @@ void Interactions::erase_item(ItemId item, Time until) {
   }
 }
 
-void Interactions::drop_until(UserId user, Time until) {
-  for (History& history = users_.edit(user).history; !history.empty();) {
+// False if there was nothing to drop.
+bool Interactions::drop_until(UserId user, Time until) {
+  bool dropped = false;
+  for (History& history = users_.edit(user).history; !history.empty(); dropped = true) {
     const auto [time, item] = history.oldest_fact();
-    if (time > until) return;
+    if (time > until) break;
     change_cell(user, item, [until](Facts& facts) { drop_facts_until(facts, until); });
   }
+  return dropped;
 }
 
 void Interactions::schedule_expiry(UserId user, Time time) {
@@ -185,7 +215,9 @@ void Interactions::rebuild(const ReportProgress& progress) {
 }
 
 void Interactions::trim_now_and_then() {
-  if (++steps_ % 256 == 0) tables_.trim();
+  if (++steps_ % 256 != 0) return;
+  observer_.between_changes();
+  tables_.trim();
 }
 
 }  // namespace freshet

@@ -3,7 +3,6 @@
 #include <memory>
 #include <span>
 
-#include "engine/base/workers.h"
 #include "engine/ncf/ncf_settings.h"
 #include "engine/ncf/training_data.h"
 #include "engine/store/tables.h"
@@ -56,7 +55,7 @@ class Ncf {
   using Accept = std::function<bool(ItemId)>;
 
   // Carries on from the stored model, or starts afresh if there is none or the settings give it another shape.
-  Ncf(const NcfSettings& settings, Tables& tables, Workers& workers, TrainingData& data);
+  Ncf(const NcfSettings& settings, Tables& tables, TrainingData& data);
   ~Ncf();
 
   // For opening a state with ncf.model=off: erases the stored model, whose users could no longer be erased one by one.

@@ -82,7 +82,8 @@ void Neighbors::update(Refresh refresh_which) {
     if (due_.empty()) break;
     refresh(due_);
   }
-  due_.clear();
+  if (refresh_which != Refresh::kDueLater) due_.clear();
+  sort_unique(due_);
   dense_.apply_queued();
 }
 
@@ -114,12 +115,14 @@ void Neighbors::count_changes() {
     ++row.status.changes;
   }
   if (greatest_value_ - least_value_ != old_range) dense_.drop_all_narrow();
+  // A large round means a backlog, and the next one will change the rows again at once.
+  const std::int64_t due_share = changes_.size() > 5000 ? 3 : 16;
   marks_.reset(matrix_.rows());
   for (const LinkChange& change : changes_) {
     if (!marks_.insert(change.row)) continue;
     const Row& row = rows_[change.row];
     totals_.set(change.row, row.sums);
-    if (std::int64_t{row.status.changes} * 16 >= row.sums.n) due_.push_back(change.row);
+    if (row.status.changes * due_share >= row.sums.n) due_.push_back(change.row);
     if (!fits_narrow(change.row)) dense_.drop_narrow(change.row);
   }
 }

@@ -5,8 +5,7 @@ namespace freshet {
 
 void Neighbors::refresh(std::vector<Id>& rows) {
   if (rows.empty()) return;
-  std::ranges::sort(rows);
-  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  sort_unique(rows);
   // Only lists that are not stale take offers. Where those are few, listing them anew beats keeping the index whole.
   const bool bulk = rows.size() > 64 && 2 * rows.size() > matrix_.rows();
   if (bulk || !holders_complete_ || holder_room_ > 3 * entry_count_ + 4096) index_holders(!bulk);

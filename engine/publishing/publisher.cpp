@@ -46,11 +46,14 @@ NeighborsFeed* Publisher::feed_of(ListKind kind) {
 void Publisher::publish_round(std::size_t events, ListSink& sink) {
   const RoundChanges& changes = parts_.changes;
   availability_changes_.insert(availability_changes_.end(), changes.availability.begin(), changes.availability.end());
-  publish_availability(sink);
+  publish_notices(sink);
   for (ItemId item : changes.removed_items) recommendations_.note_removed(item);
   if (publishes(ListKind::kRecommendations)) {
     count_hits();
-    recommendations_.publish_round(parts_.cells.touched_users(), events, sink);
+    // Those who only lost cells to expiry or to a deleted item wait their turn, unless that was their last cell.
+    std::vector<UserId> users = changes.users_without_cells;
+    std::ranges::copy(parts_.cells.acting_users(), std::back_inserter(users));
+    recommendations_.publish_round(sort_unique(users), events, sink);
   }
   publish_trending(false, sink);
   let_go(&sink);
@@ -77,10 +80,10 @@ void Publisher::count_hits() {
   }
 }
 
-void Publisher::publish_availability(ListSink& sink) {
-  std::ranges::sort(availability_changes_);
-  availability_changes_.erase(std::unique(availability_changes_.begin(), availability_changes_.end()),
-                              availability_changes_.end());
+// The records that go before any list.
+void Publisher::publish_notices(ListSink& sink) {
+  for (const ListKey& key : std::exchange(owed_tombstones_, {})) publish_tombstone(key, sink);
+  sort_unique(availability_changes_);
   List record;
   for (ItemId item : std::exchange(availability_changes_, {})) {
     make_unavailable_record(parts_, parts_.cells.catalog().name(item), record);
@@ -107,9 +110,14 @@ void Publisher::publish_trending(bool even_if_same, ListSink& sink) {
 void Publisher::let_go(ListSink* sink) {
   std::size_t released = 0;
   for (UserId user : parts_.changes.users_without_cells) {
+    const bool has_peers = publishes(ListKind::kUserNeighbors) && parts_.user_neighbors->is_in_topic(user);
+    if (sink != nullptr && has_peers) neighbors_[1]->publish_now(user, *sink);
+    if (sink == nullptr && !parts_.cells.user(user).empty()) {
+      for (ListKind kind : {ListKind::kRecommendations, ListKind::kUserNeighbors}) {
+        if (kind == ListKind::kUserNeighbors ? has_peers : publishes(kind) && recommendations_.has_list(user)) owed_tombstones_.push_back({kind, parts_.cells.user(user).name});
+      }
+    }
     recommendations_.forget(user);
-    if (sink != nullptr && publishes(ListKind::kUserNeighbors) && parts_.user_neighbors->is_in_topic(user))
-      neighbors_[1]->publish_now(user, *sink);
     parts_.release(user);
     if (++released % 1024 == 0) parts_.tables.trim();
   }
@@ -126,7 +134,7 @@ void Publisher::begin_sweep() {
 }
 
 bool Publisher::sweep_step(ListSink& sink) {
-  publish_availability(sink);
+  publish_notices(sink);
   if (trending_is_owed_) publish_trending(false, sink);
   bool worked = false;
   if (sweep_recommendations_ > 0 && recommendations_.waiting() > 0) {
@@ -146,7 +154,7 @@ bool Publisher::sweep_step(ListSink& sink) {
 }
 
 void Publisher::settle(ListSink& sink) {
-  publish_availability(sink);
+  publish_notices(sink);
   publish_trending(false, sink);
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
     if (!feed) continue;
@@ -162,7 +170,7 @@ void Publisher::settle(ListSink& sink) {
 }
 
 std::size_t Publisher::waiting() const {
-  std::size_t lists = availability_changes_.size() + static_cast<std::size_t>(trending_is_owed_);
+  std::size_t lists = availability_changes_.size() + owed_tombstones_.size() + static_cast<std::size_t>(trending_is_owed_);
   for (const std::optional<NeighborsFeed>& feed : neighbors_) lists += feed ? feed->neighbors().waiting() : 0;
   if (publishes(ListKind::kRecommendations)) lists += recommendations_.waiting();
   if (publishes(ListKind::kEmbeddingNeighbors)) lists += embeddings_.waiting();
@@ -208,7 +216,7 @@ void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
       case ListKind::kUnavailable: availability_changes_.push_back(id);
     }
   }
-  publish_availability(sink);
+  publish_notices(sink);
   recommendations_.publish_now(users, sink);
 }
 

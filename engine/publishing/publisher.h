@@ -13,7 +13,7 @@ class Publisher {
 
   // Also lets go of the users whom the round left without cells.
   void publish_round(std::size_t events, ListSink& sink);
-  // The same for the users whom a rebuild removed, without a word to any sink.
+  // The same for the users whom a rebuild removed, whose tombstones go to the next sink.
   void let_go_unpublished() { let_go(nullptr); }
   void begin_sweep();
   bool sweep_step(ListSink& sink);
@@ -30,7 +30,7 @@ class Publisher {
   bool publishes(ListKind kind) const;
   NeighborsFeed* feed_of(ListKind kind);
   void count_hits();
-  void publish_availability(ListSink& sink);
+  void publish_notices(ListSink& sink);
   void publish_trending(bool even_if_same, ListSink& sink);
   void let_go(ListSink* sink);
   void publish_tombstone(const ListKey& key, ListSink& sink);
@@ -44,6 +44,8 @@ class Publisher {
   std::array<std::int64_t, 2> credits_{};
   std::vector<ItemId> shown_trending_, availability_changes_;
   bool trending_is_owed_ = false;
+  // Not stored: after a rebuild, a topic is corrected key by key in any case.
+  std::vector<ListKey> owed_tombstones_;
 
   std::size_t sweep_embeddings_ = 0, sweep_recommendations_ = 0;
   std::uint64_t choices_ = 0, hits_ = 0;

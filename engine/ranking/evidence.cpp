@@ -6,8 +6,18 @@ namespace freshet {
 namespace {
 
 // Older items add little to a guess at the next choice, and each costs as much as a new one.
-constexpr std::size_t kSeeds = 12, kFollowerSeeds = 8;
+constexpr std::size_t kSeeds = 12;
+constexpr std::array<std::size_t, 8> kFollowersRead = {192, 144, 96, 96, 64, 64, 48, 48};  // By the age of the seed.
 constexpr std::size_t kCellsPerPeer = 100;
+
+std::span<const Followers::Entry> first_followers(const Followers& followers, ItemId seed, std::size_t age) {
+  return followers.of(seed).first(std::min(kFollowersRead[age], followers.of(seed).size()));
+}
+
+template <class Entry>
+void prefetch_entries(std::span<const Entry> entries) {
+  for (std::size_t at = 0; at < entries.size(); at += 64 / sizeof(Entry)) __builtin_prefetch(&entries[at]);
+}
 
 }  // namespace
 
@@ -23,8 +33,14 @@ void Evidence::reset(const Subject& subject) {
   mentioned_count_ = 0;
   tallies_.resize(sources_.cells->catalog().size());
   seeds_.clear();
+  follower_ends_.clear();
   for (auto cell = subject.recent.rbegin(); cell != subject.recent.rend() && seeds_.size() < kSeeds; ++cell) {
     if (sources_.cells->shows_interest(*cell)) seeds_.push_back(*cell);
+  }
+  for (std::size_t age = 0; age < seeds_.size(); ++age) {
+    if (sources_.followers != nullptr && age < kFollowersRead.size()) prefetch_entries(first_followers(*sources_.followers, seeds_[age].id, age));
+    prefetch_entries(sources_.item_neighbors->top(seeds_[age].id));
+    sources_.trending->prefetch(seeds_[age].id);
   }
 }
 
@@ -33,6 +49,7 @@ void Evidence::add(const Entries& entries, ItemOf item_of, SumsOf sums_of) {
   if (mentioned_.size() < mentioned_count_ + entries.size()) mentioned_.resize(2 * (mentioned_count_ + entries.size()));
   ItemId* next = mentioned_.data() + mentioned_count_;
   Tally* const tallies = tallies_.data();
+  for (const auto& entry : entries) __builtin_prefetch(&tallies[std::invoke(item_of, entry)]);
   for (const auto& entry : entries) {
     // Without a branch: whether an item is new is as good as random.
     const ItemId item = *next = std::invoke(item_of, entry);
@@ -45,8 +62,8 @@ void Evidence::add(const Entries& entries, ItemOf item_of, SumsOf sums_of) {
 // visit(seed, its list, its weight with a short memory, with a long one)
 template <class Visit>
 void Evidence::for_each_neighbor(const Visit& visit) const {
-  if (sources_.item_neighbors == nullptr) return;
-  for (const Cell& seed : seeds_) __builtin_prefetch(sources_.item_neighbors->top(seed.id).data());
+  
+  
   float now = 1, lately = 1;
   for (const Cell& seed : seeds_) {
     visit(seed.id, sources_.item_neighbors->top(seed.id), now, lately);
@@ -58,15 +75,13 @@ void Evidence::for_each_neighbor(const Visit& visit) const {
 // visit(seed, its followers, the share that one unit of weight stands for, the seed's weight)
 template <class Visit>
 void Evidence::for_each_follower(const Visit& visit) const {
-  if (sources_.followers == nullptr) return;
-  for (const Cell& seed : seeds_) __builtin_prefetch(sources_.followers->of(seed.id).data());
   float recency = 1;
-  for (const Cell& seed : std::span(seeds_).first(std::min(kFollowerSeeds, seeds_.size()))) {
-    const std::span<const Followers::Entry> followers = sources_.followers->of(seed.id);
+  for (std::size_t age = 0, first = 0; age < follower_ends_.size(); first = follower_ends_[age++]) {
+    const std::span followers(followers_.data() + first, follower_ends_[age] - first);
     constexpr float kPriorWeight = 400;  // So that a few followers are not taken for a rule.
     int weights = 0;
     for (const Followers::Entry& follower : followers) weights += follower.after;
-    visit(seed.id, followers, 1 / (kPriorWeight + static_cast<float>(weights)), recency);
+    visit(seeds_[age].id, followers, 1 / (kPriorWeight + static_cast<float>(weights)), recency);
     recency *= 0.75F;
   }
 }
@@ -80,6 +95,18 @@ void Evidence::add_item_neighbors() {
 }
 
 void Evidence::add_followers() {
+  if (sources_.followers == nullptr) return;
+  // As with neighbours, a link that one user made would show that user's history, and be a robot's to set.
+  const std::size_t min_users = std::min(sources_.min_support, Followers::kMostUsers / 2);
+  followers_.resize(kFollowersRead.size() * Followers::kMostRoom);
+  Followers::Entry* next = followers_.data();
+  for (std::size_t age = 0; age < std::min(kFollowersRead.size(), seeds_.size()); ++age) {
+    for (const Followers::Entry follower : first_followers(*sources_.followers, seeds_[age].id, age)) {
+      *next = follower;
+      next += static_cast<int>(follower.users >= min_users);
+    }
+    follower_ends_.push_back(next - followers_.data());
+  }
   for_each_follower([this](ItemId seed, std::span<const Followers::Entry> followers, float unit, float recency) {
     const neural::Lanes per_after = {0, 0, 0, seed == seeds_.front().id ? unit : 0, recency * unit, 0, 0, 1};
     const neural::Lanes per_before = {0, 0, 0, 0, 0, recency * unit, 0, 1};

@@ -16,6 +16,7 @@ struct RankingSources {
   const Followers* followers = nullptr;
   const Trending* trending = nullptr;
   Ncf* ncf = nullptr;
+  std::size_t min_support = 1;
 };
 
 struct Pick {
@@ -73,6 +74,9 @@ class Evidence {
   std::vector<Tally> tallies_;  // By item.
   std::vector<ItemId> mentioned_;
   std::size_t mentioned_count_ = 0;
+  // The followers of each seed that enough users share, one seed after the other, and where each seed's end.
+  std::vector<Followers::Entry> followers_;
+  std::vector<std::size_t> follower_ends_;
   IdMarks picked_;
   std::vector<std::array<float, 3>> strengths_;
   User peer_;

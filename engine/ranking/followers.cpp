@@ -1,28 +1,32 @@
 #include "engine/ranking/followers.h"
 
+#include <numeric>
+
 namespace freshet {
 namespace {
 
 int total_of(const Followers::Entry& entry) { return entry.after + entry.before; }
 
-// Drops the weakest quarter, and wears the rest down a little, so that what is no longer chosen gives way.
+// Less one part in 2^shift. A weight does not reach 0 by it.
+Followers::Entry worn(Followers::Entry entry, int shift) {
+  entry.after -= entry.after >> shift;
+  entry.before -= entry.before >> shift;
+  return entry;
+}
+
+// Sorts the row, drops the weakest quarter, and wears the rest down a little, so that what is no longer chosen gives way.
 void make_room_among_followers(std::vector<Followers::Entry>& row) {
-  std::array<std::uint8_t, 256> counts{};
-  for (const Followers::Entry& entry : row) ++counts[std::min(total_of(entry), 255)];
-  int weakest = 0;
-  for (std::size_t dropped = counts[0]; 4 * dropped < row.size(); dropped += counts[weakest]) ++weakest;
-  if (weakest == 255) {
-    const auto quartile = row.begin() + row.size() / 4;
-    std::ranges::nth_element(row, quartile, {}, total_of);
-    weakest = total_of(*quartile);
-  }
-  std::size_t kept = 0;
-  for (const Followers::Entry entry : row) {
-    row[kept] = {entry.item, static_cast<std::uint16_t>(entry.after - entry.after / 16),
-                 static_cast<std::uint16_t>(entry.before - entry.before / 16)};
-    kept += static_cast<std::size_t>(total_of(entry) > weakest);
-  }
-  row.resize(kept);
+  // A counting sort, on a scale that is finer for small weights.
+  constexpr int kSteps = 128;
+  const auto step_of = [](const Followers::Entry& entry) {
+    return kSteps - 1 - static_cast<int>((std::bit_cast<std::uint32_t>(static_cast<float>(total_of(entry))) >> 20) - (127 << 3));
+  };
+  std::array<std::uint8_t, kSteps + 1> starts{};
+  for (const Followers::Entry& entry : row) ++starts[step_of(entry) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::array<Followers::Entry, Followers::kMostRoom> sorted;
+  for (const Followers::Entry& entry : row) sorted[starts[step_of(entry)]++] = worn(entry, 4);
+  row.assign(sorted.begin(), sorted.begin() + row.size() * 3 / 4);
 }
 
 }  // namespace
@@ -36,10 +40,10 @@ Followers::Followers(const Catalog& catalog, Tables& tables, Workers& workers, b
 Followers::Weights Followers::weights(const Cell& earlier, const Cell& later, std::size_t places) {
   if (places > kReach || earlier.disliked() || later.disliked()) return {};
   // Cells of one time stand in the order of their ids, which says nothing.
-  if (later.time == earlier.time) return {5, 5};
-  constexpr std::array<std::int32_t, kReach> kByPlaces = {8, 6, 4, 4, 2, 2, 2, 2};
+  if (later.time == earlier.time) return {5, 5, 1};
+  constexpr std::array<std::int8_t, kReach> kByPlaces = {8, 6, 4, 4, 2, 2, 2, 2};
   const bool one_visit = later.time - kHour <= earlier.time;
-  return {kByPlaces[places - 1] * (one_visit ? 2 : 1), 0};
+  return {static_cast<std::int8_t>(kByPlaces[places - 1] * (one_visit ? 2 : 1)), 0, 1};
 }
 
 void Followers::note(std::span<const Cell> recent, std::size_t at, int sign) {
@@ -48,10 +52,11 @@ void Followers::note(std::span<const Cell> recent, std::size_t at, int sign) {
       const Weights with = weights(recent[from], recent[to], to - from);
       // A pair on either side of the cell is one place closer without it.
       const Weights without = from != at && to != at ? weights(recent[from], recent[to], to - from - 1) : Weights();
-      const int after = sign * (with.after - without.after), before = sign * (with.before - without.before);
+      const auto change = [&](std::int8_t Weights::*part) { return static_cast<std::int8_t>(sign * (with.*part - without.*part)); };
+      const std::int8_t after = change(&Weights::after), before = change(&Weights::before), users = change(&Weights::users);
       if (after == 0) continue;
-      changes_.push_back({recent[from].id, recent[to].id, {after, before}});
-      changes_.push_back({recent[to].id, recent[from].id, {before, after}});
+      changes_.push_back({recent[from].id, recent[to].id, {after, before, users}});
+      changes_.push_back({recent[to].id, recent[from].id, {before, after, users}});
     }
   }
   if (changes_.size() > 200'000) update();
@@ -77,17 +82,15 @@ void Followers::apply(const ChangedRow& changed, std::vector<std::uint8_t>& plac
       row.push_back({change.item});
     }
     Entry& entry = row[places[change.item]];
-    if (total_of(entry) > UINT16_MAX / 2) {
-      for (Entry& each : row)
-        each = {each.item, static_cast<std::uint16_t>((each.after + 1) / 2),
-                static_cast<std::uint16_t>((each.before + 1) / 2)};
+    if (total_of(entry) > 4000) {
+      for (Entry& each : row) each = worn(each, 1);
     }
-    entry.after = static_cast<std::uint16_t>(std::max(0, entry.after + change.weights.after));
-    entry.before = static_cast<std::uint16_t>(std::max(0, entry.before + change.weights.before));
+    entry.after = std::max<int>(0, entry.after + change.weights.after);
+    entry.before = std::max<int>(0, entry.before + change.weights.before);
+    entry.users = std::clamp<int>(entry.users + change.weights.users, 0, kMostUsers);
     if (total_of(entry) > 0) continue;
-    places[row.back().item] = places[change.item];
-    entry = row.back();
-    row.pop_back();
+    row.erase(row.begin() + places[change.item]);
+    index();
   }
 }
 

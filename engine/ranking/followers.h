@@ -10,14 +10,15 @@ namespace freshet {
 // true count, but it never exceeds it: a cell that is taken back leaves nothing behind.
 class Followers {
  public:
-  static constexpr std::size_t kReach = 8, kLeastRoom = 32, kMostRoom = 192;
+  static constexpr std::size_t kReach = 8, kLeastRoom = 32, kMostRoom = 192, kMostUsers = 255;
 
   struct Entry {
     ItemId item = 0;
-    std::uint16_t after = 0, before = 0;
+    std::uint32_t after : 12 = 0, before : 12 = 0;
+    std::uint32_t users : 8 = 0;  // Who chose the two close together, up to kMostUsers.
   };
   struct Weights {
-    std::int32_t after = 0, before = 0;
+    std::int8_t after = 0, before = 0, users = 0;
   };
 
   Followers(const Catalog& catalog, Tables& tables, Workers& workers, bool discard_stored);
@@ -27,6 +28,7 @@ class Followers {
   void note(std::span<const Cell> recent, std::size_t at, int sign);
   void update();
 
+  // Roughly the strongest first.
   std::span<const Entry> of(ItemId item) const { return rows_[item].values; }
   // What one user adds to the row of `earlier` who chose `later` this many places behind it. The row of `later` gets
   // the same, reversed.

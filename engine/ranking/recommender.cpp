@@ -5,8 +5,8 @@
 namespace freshet {
 namespace {
 
-// A user with more cells than this is taken for a robot: it teaches the ranker nothing, and is not worth a search of
-// the whole catalogue.
+// A user with more cells than this is taken for a robot: it teaches the ranker nothing, and where it has seen all that is
+// popular, only the newest items are searched.
 constexpr std::size_t kMostCellsOfAPerson = 2000;
 
 void keep_best_picks(std::vector<Pick>& picks, std::size_t first, std::size_t count) {
@@ -126,8 +126,9 @@ void Recommender::fill_with_trending(std::size_t count, bool with_scores, Desk& 
       if (picks.size() < count) offer(leader.id);
     }
   }
-  if (picks.size() < count && !desk.is_robot) {
-    for (ItemId item = 0; item < items; ++item) offer(item);
+  if (picks.size() < count && trending.leaders(Trending::kAllTime).size() == Trending::kSureLeaders) {
+    const std::size_t first = desk.is_robot ? items - std::min(items, 2 * kMostCellsOfAPerson) : 0;
+    for (auto item = static_cast<ItemId>(first); item < items; ++item) offer(item);
   }
   keep_best_picks(picks, by_model, count);
   if (with_scores) return;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "engine/base/id_marks.h"
+
 namespace freshet {
 namespace {
 
@@ -106,8 +108,7 @@ std::size_t Trending::best_speed() const {
 
 void Trending::update() {
   advance_to(cells_.newest_time());
-  std::ranges::sort(touched_);
-  touched_.erase(std::unique(touched_.begin(), touched_.end()), touched_.end());
+  sort_unique(touched_);
   for (std::size_t speed = 0; speed < kSpeeds; ++speed) {
     to_now_[speed] = now_ == kNever ? 1 : 1 / vote(now_, speed);
     const bool rescan = std::exchange(rescaled_[speed], false) || touched_.size() > 16 + heat_.size() / 32;

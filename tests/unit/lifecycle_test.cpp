@@ -69,6 +69,61 @@ TEST(Lifecycle, AnErasedUserLeavesNoNameInTheStateAndStaysBlocked) {
   EXPECT_THAT(engine.recommended("private-name"), ElementsAre("x"));
 }
 
+std::string crowd_on(const std::string& item, int seconds) {
+  std::string lines;
+  for (int user = 0; user < 40; ++user) lines += "u" + std::to_string(user) + " " + item + " view " + std::to_string(seconds) + ";";
+  return lines;
+}
+
+TEST(Lifecycle, AnErasedUserWhoReturnsInTheSameRoundHasLostTheOldEmbedding) {
+  TestEngine engine;
+  engine.stream(events_from(crowd_on("x", 1) + "v y view 1; v z view 1"));
+  const std::vector<UserItem> pair = {{"v", "x"}};
+  ASSERT_TRUE(engine->predict(pair).at(0).score);
+  engine.apply(events_from("v - delete_user 2; v y dislike 9000"));
+  EXPECT_FALSE(engine->predict(pair).at(0).score);
+}
+
+TEST(Lifecycle, BlockedEventsTeachTheRankerNothing) {
+  TestEngine engine;
+  engine.stream(events_from(crowd_on("x", 1) + "v y view 1; gone - delete_user 5; u1 y delete 5"));
+  engine->checkpoint();
+  const std::string ranker = engine.store.committed.at("r");
+  engine.stream(events_from("gone x view 2; u1 y view 2"));
+  engine->checkpoint();
+  EXPECT_EQ(engine.store.committed.at("r"), ranker);
+}
+
+TEST(Lifecycle, OneDeletedItemDoesNotRepublishAllItsUsersAtOnce) {
+  TestEngine engine(SettingValues{{"publish.kinds", "recommendations"}});
+  engine.stream(events_from("v z view 1;" + crowd_on("x", 1) + crowd_on("y", 1)));
+  engine.output.transcript.clear();
+  engine.apply(events_from("- x delete_item 2"));
+  EXPECT_LE(std::ranges::count(engine.output.transcript, '\n'), 2);
+}
+
+TEST(Lifecycle, ARebuildTombstonesTheUsersThatItRemoves) {
+  TestEngine engine({{"publish.kinds", "recommendations,user_neighbors"}, {"neighbors.min_support", "1"}}, {.allow_discard = true});
+  engine.stream(events_from("v z view 9000;" + crowd_on("x", 1)));
+  ASSERT_GE(engine.output.lists[ListKind::kRecommendations].size(), 40U);
+  engine.reopen({{"window", "1m"}});
+  engine->settle(engine.output);
+  EXPECT_THAT(engine.output.lists[ListKind::kRecommendations], IsEmpty());
+  EXPECT_THAT(engine.output.lists[ListKind::kUserNeighbors], IsEmpty());
+}
+
+TEST(Lifecycle, AMassExpiryIsWorkedOffInPartsAndStaysExact) {
+  TestEngine engine({{"window", "1h"}, {"publish.kinds", "item_neighbors,user_neighbors"}, {"ncf.model", "off"}, {"neighbors.max_history", "20"}});
+  std::vector<Event> events(120'000);
+  for (std::size_t at = 0; at < events.size(); ++at) {
+    events[at] = {.user = std::to_string(at / 6), .item = std::to_string(at * 7 % 3001), .time = at % 60 < 3 ? kHour : 0};
+  }
+  engine.apply(events);
+  engine.apply(events_from("late x view 3700"));
+  EXPECT_EQ(engine->stats().cells, 6001U);
+  EXPECT_THAT(engine->verify(), IsEmpty());
+}
+
 TEST(Lifecycle, ExpiryFreesTheStore) {
   TestEngine engine({{"window", "1h"}, {"recommend.k", "3"}});
   std::string lines;

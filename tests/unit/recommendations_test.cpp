@@ -117,6 +117,22 @@ TEST(Recommendations, IdleUsersAreRefreshedAtTwoListsAnEventAtMost) {
   EXPECT_THAT(engine.recommended("u0"), Not(IsEmpty()));
 }
 
+TEST(Recommendations, NoListShowsOnePersonsHistory) {
+  TestEngine engine;
+  engine.stream(events_from("ann rare view 1; ann secret view 2; bob rare view 3"));
+  EXPECT_THAT(engine->list({ListKind::kRecommendations, "bob"}).entries.at(0).because, ElementsAre("", "", ""));
+  engine.stream(events_from("cy rare view 4; cy secret view 5"));
+  EXPECT_THAT(engine->list({ListKind::kRecommendations, "bob"}).entries.at(0).because, ElementsAre("rare", "", ""));
+}
+
+TEST(Recommendations, AUserWhoHasSeenAllThatIsPopularStillGetsAList) {
+  TestEngine engine;
+  std::string lines;
+  for (int item = 0; item < 2100; ++item) lines += "heavy i" + std::to_string(item) + " view; b i" + std::to_string(item) + " view;";
+  engine.apply(events_from("c rare view;" + lines));
+  EXPECT_THAT(engine.recommended("heavy"), ElementsAre("rare"));
+}
+
 TEST(Recommendations, OneRobotTakesOverNeitherTrendingNorNeighbours) {
   TestEngine engine;
   std::string lines = "a hit view 1; b hit view 2; c hit view 3;";

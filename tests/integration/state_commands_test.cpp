@@ -1,0 +1,102 @@
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "tests/support/process.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+// The worked example of docs/similarities.md.
+constexpr std::string_view kWorkedExample = "user,item,rating\n1,x,5\n1,y,4\n2,x,3\n2,y,1\n3,x,4\n3,y,4\n4,x,2\n";
+
+class StateCommands : public ::testing::Test {
+ protected:
+  Outcome on_state(const Words& arguments, const std::string& input = "") { return run_freshet(arguments + Words{"--state", dir / "state"}, input); }
+
+  ScratchDir dir;
+  std::string example = dir.write("example.csv", kWorkedExample);
+};
+
+TEST_F(StateCommands, EachSimilarityGivesTheDocumentedScoreAfterARebuild) {
+  ASSERT_EQ(on_state({"replay", example}).status, 0);
+  EXPECT_THAT(on_state({"query", "similar", "x"}).out, HasSubstr(R"("score":0.2132)"));
+  const std::map<std::string, std::string> scores = {
+      {"cosine", "0.92387"}, {"jaccard", "0.75,"}, {"msd", "0.375,"}, {"pearson", "0.866025"}, {"cosine_corated", "0.96011"}};
+  for (const auto& [similarity, score] : scores) {
+    const Outcome rebuilt = on_state({"replay", "-", "--set", "neighbors.similarity=" + similarity, "--set", "neighbors.shrink=0"});
+    EXPECT_THAT(rebuilt.err, HasSubstr("rebuilding"));
+    EXPECT_THAT(on_state({"dump", "--kind", "item_neighbors"}).out, HasSubstr(R"({"id":"y","score":)" + score));
+    EXPECT_EQ(on_state({"verify"}).status, 0);
+  }
+}
+
+TEST_F(StateCommands, QueriesAndPredictionsNeedNoSettings) {
+  ASSERT_EQ(on_state({"replay", example, "--set", "predict.method=basic", "--set", "predict.similarity=msd"}).status, 0);
+  EXPECT_THAT(on_state({"query", "recommend", "4"}).out, HasSubstr(R"("id":"y")"));
+  EXPECT_THAT(on_state({"query", "recommend", "stranger"}).out, HasSubstr(R"("kind":"trending")"));
+  EXPECT_THAT(on_state({"query", "peers", "1"}).out, HasSubstr(R"("support":2)"));
+  EXPECT_THAT(on_state({"query", "predict", "4", "y"}).out, HasSubstr(R"("votes":[{"id":"x")"));
+  EXPECT_THAT(on_state({"predict", "-"}, "user,item\n4,y\nstranger,nothing\n").out,
+              ::testing::MatchesRegex(R"(.*"item":"y","rating":2,"score":-?[0-9].*"rating":null,"score":null.*)"));
+  EXPECT_THAT(on_state({"dump", "--kind", "user_embeddings"}).out, HasSubstr(R"("vector":[)"));
+}
+
+TEST_F(StateCommands, MistakesAreNamedAndLoseNothing) {
+  const auto fails = [](int status, const std::string& text) {
+    return ::testing::AllOf(::testing::Field(&Outcome::status, status), ::testing::Field(&Outcome::err, HasSubstr(text)));
+  };
+  EXPECT_THAT(on_state({"dump", "--kind", "trending"}), fails(1, dir / "state"));
+  EXPECT_THAT(on_state({"replay", example, "--out", example}), fails(2, "overwrite"));
+  EXPECT_EQ(dir.read("example.csv"), kWorkedExample);
+  EXPECT_THAT(on_state({"replay", example, "--out", "/dev/full"}), fails(1, "No space"));
+  EXPECT_THAT(on_state({"replay", example, "-"}, "user,item,rating\n5,x,good\n"), fails(3, "line 2"));
+  EXPECT_THAT(on_state({"replay", example, "--set", "window=1d"}), fails(2, "--allow-discard"));
+  EXPECT_THAT(on_state({"query", "similar", "z"}), fails(1, "no item 'z'"));
+  EXPECT_THAT(run_freshet({"reply"}), fails(2, "did you mean 'replay'"));
+  EXPECT_THAT(on_state({"dump", "--kind", "trending"}).out, HasSubstr(R"("seq":8,)"));
+}
+
+TEST_F(StateCommands, AReplayWritesTheSameBytesAtAnyThreadCountAndMemory) {
+  const std::string log = dir.write("log.jsonl", run_freshet({"generate", "--events", "20000"}).out);
+  const Words replay = {"replay", log, "--out", "-", "--set", "batch.max_events=2000"};
+  const Outcome alone = run_freshet(replay + Words{"--set", "threads=1"});
+  EXPECT_GT(alone.out.size(), 100'000U);
+  EXPECT_TRUE(alone.out == run_freshet(replay + Words{"--set", "threads=3", "--set", "memory=128MiB"}).out);
+}
+
+TEST_F(StateCommands, AKillDuringARebuildLeavesTheStateAsItWas) {
+  const std::string log = dir.write("log.jsonl", run_freshet({"generate", "--events", "150000"}).out);
+  ASSERT_EQ(on_state({"replay", log, "--set", "publish.kinds=item_neighbors", "--set", "ncf.model=off"}).status, 0);
+  const std::string before = on_state({"dump", "--kind", "item_neighbors"}).out;
+  Process rebuild(freshet_command({"replay", log, "--state", dir / "state", "--set", "neighbors.similarity=jaccard"}));
+  ASSERT_TRUE(rebuild.says("rebuilding"));
+  ASSERT_EQ(rebuild.stop(SIGKILL).status, 128 + SIGKILL);
+  EXPECT_TRUE(before == on_state({"dump", "--kind", "item_neighbors"}).out);
+  EXPECT_EQ(on_state({"verify"}).status, 0);
+}
+
+// tests/fixtures/README.md says how these states were made. None of them may ever change.
+TEST_F(StateCommands, EveryStoredFormatOpensWhole) {
+  const std::string fixtures = FRESHET_SOURCE_DIR "/tests/fixtures/";
+  for (const std::string format : {"state-1"}) {
+    std::filesystem::copy(fixtures + format, dir / "state", std::filesystem::copy_options::recursive);
+    EXPECT_EQ(on_state({"verify"}).status, 0);
+    std::string lists;
+    for (const char* kind : {"item_neighbors", "user_neighbors", "unavailable", "item_embeddings", "user_embeddings"}) {
+      lists += on_state({"dump", "--kind", kind}).out;
+    }
+    std::filesystem::copy(fixtures + format + ".jsonl", dir / "expected");
+    EXPECT_EQ(lists, dir.read("expected"));
+
+    // The markers and the window still act, and a rebuild finds every fact.
+    const Outcome late = on_state({"replay", fixtures + "late-events.csv", "--config", fixtures + "settings.toml", "--set", "neighbors.k=2"});
+    EXPECT_THAT(late.err, HasSubstr("3 users, 4 items, 9 cells"));
+    EXPECT_EQ(on_state({"verify"}).status, 0);
+  }
+}
+
+}  // namespace
+}  // namespace freshet::testing
