@@ -18,7 +18,7 @@ double cpu_microseconds() { return 1e6 * static_cast<double>(std::clock()) / CLO
 
 class IndexBench {
  public:
-  explicit IndexBench(std::size_t items) : items_(items), ncf_(settings(), tables_, workers_, cells_) {}
+  explicit IndexBench(std::size_t items) : items_(items), ncf_(settings(), tables_, cells_) {}
 
   void run() {
     stream(kEventsPerItem);
@@ -89,7 +89,7 @@ class IndexBench {
     const Searched graph = search(similar);
     tables_.checkpoint();
     Tables tables(store_);
-    Ncf scanning({.index_from = 0}, tables, workers_, cells_);
+    Ncf scanning({.index_from = 0}, tables, cells_);
     scanning.prepare_retrieval();
     const Searched exact = search(similar, &scanning);
     double found = 0, wanted = 0;
@@ -107,7 +107,6 @@ class IndexBench {
   testing::MemoryCells cells_;
   testing::MemoryStore store_;
   Tables tables_{store_};
-  Workers workers_{1};
   Ncf ncf_;
   NcfQuery query_;
   Random random_{1};

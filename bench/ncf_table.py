@@ -43,7 +43,7 @@ def hold_out(cells: list[Cell]) -> tuple[list[Cell], list[Question]]:
     chance = random.Random(2)
     items = sorted({item for _, item in cells})
     owned: dict[str, set[str]] = defaultdict(set)
-    held = {}
+    held: dict[str, str] = {}
     for user, item in cells:
         owned[user].add(item)
         held[user] = held.get(user, item)

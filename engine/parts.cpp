@@ -43,9 +43,9 @@ EngineParts::EngineParts(EngineSettings engine_settings, Store& store, Workers& 
     if (options.progress) options.progress("ranking the neighbours", 1, 1);
   }
   const auto address = [](auto& model) { return model ? &*model : nullptr; };
-  recommender.emplace(
-      RankingSources{&cells, &item_neighbors, address(user_neighbors), address(followers), &trending, address(ncf), settings.neighbors.min_support},
-      settings.recommend, tables, workers);
+  recommender.emplace(RankingSources{&cells, &item_neighbors, address(user_neighbors), address(followers), &trending,
+                                     address(ncf), settings.neighbors.min_support},
+                      settings.recommend, tables, workers);
   tables.trim();
 }
 
@@ -90,7 +90,8 @@ void EngineParts::apply(const Batch& batch) {
   if (followers) learn_to_rank(batch.events);
   seq += batch.records;
   cells.apply(batch.events);
-  update_statistics(settings.neighbor_pace == NeighborPace::kEveryRound ? Neighbors::Refresh::kAll : Neighbors::Refresh::kDue);
+  update_statistics(settings.neighbor_pace == NeighborPace::kEveryRound ? Neighbors::Refresh::kAll
+                                                                        : Neighbors::Refresh::kDue);
   if (ncf) {
     ncf->grow(lessons.item_count());
     ncf->learn(lessons.take_examples(tables));

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition  # type: ignore
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 
 
 def read_lists(brokers: str, topic: str) -> dict[str, list[str]]:

@@ -4,7 +4,7 @@ import json
 import sys
 import time
 
-from confluent_kafka import KafkaError, Message, Producer  # type: ignore
+from confluent_kafka import KafkaError, Message, Producer
 
 BASKETS = {
     "ann": ["tent", "stove", "lantern"],

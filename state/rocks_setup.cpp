@@ -57,6 +57,7 @@ RocksSetup::RocksSetup(std::size_t memory_bytes, rocksdb::Env* env)
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
   if (env != nullptr) options.env = env;
+  options.db_host_id.clear();  // A copy of a state should not name the machine.
   options.info_log = std::make_shared<SilentRocksLogger>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;

@@ -64,7 +64,7 @@ std::size_t Parts::resident_bytes() {
 
 }  // namespace neural
 
-Ncf::Ncf(const NcfSettings& settings, Tables& tables,  TrainingData& data)
+Ncf::Ncf(const NcfSettings& settings, Tables& tables, TrainingData& data)
     : parts_(std::make_unique<neural::Parts>(settings, tables, data)) {
   parts_->fresh = !parts_->load();
   if (parts_->fresh) discard_stored(tables);

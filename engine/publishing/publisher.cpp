@@ -114,7 +114,8 @@ void Publisher::let_go(ListSink* sink) {
     if (sink != nullptr && has_peers) neighbors_[1]->publish_now(user, *sink);
     if (sink == nullptr && !parts_.cells.user(user).empty()) {
       for (ListKind kind : {ListKind::kRecommendations, ListKind::kUserNeighbors}) {
-        if (kind == ListKind::kUserNeighbors ? has_peers : publishes(kind) && recommendations_.has_list(user)) owed_tombstones_.push_back({kind, parts_.cells.user(user).name});
+        if (kind == ListKind::kUserNeighbors ? has_peers : publishes(kind) && recommendations_.has_list(user))
+          owed_tombstones_.push_back({kind, parts_.cells.user(user).name});
       }
     }
     recommendations_.forget(user);
@@ -170,7 +171,8 @@ void Publisher::settle(ListSink& sink) {
 }
 
 std::size_t Publisher::waiting() const {
-  std::size_t lists = availability_changes_.size() + owed_tombstones_.size() + static_cast<std::size_t>(trending_is_owed_);
+  std::size_t lists =
+      availability_changes_.size() + owed_tombstones_.size() + static_cast<std::size_t>(trending_is_owed_);
   for (const std::optional<NeighborsFeed>& feed : neighbors_) lists += feed ? feed->neighbors().waiting() : 0;
   if (publishes(ListKind::kRecommendations)) lists += recommendations_.waiting();
   if (publishes(ListKind::kEmbeddingNeighbors)) lists += embeddings_.waiting();

@@ -38,7 +38,8 @@ void Evidence::reset(const Subject& subject) {
     if (sources_.cells->shows_interest(*cell)) seeds_.push_back(*cell);
   }
   for (std::size_t age = 0; age < seeds_.size(); ++age) {
-    if (sources_.followers != nullptr && age < kFollowersRead.size()) prefetch_entries(first_followers(*sources_.followers, seeds_[age].id, age));
+    if (sources_.followers != nullptr && age < kFollowersRead.size())
+      prefetch_entries(first_followers(*sources_.followers, seeds_[age].id, age));
     prefetch_entries(sources_.item_neighbors->top(seeds_[age].id));
     sources_.trending->prefetch(seeds_[age].id);
   }
@@ -62,8 +63,6 @@ void Evidence::add(const Entries& entries, ItemOf item_of, SumsOf sums_of) {
 // visit(seed, its list, its weight with a short memory, with a long one)
 template <class Visit>
 void Evidence::for_each_neighbor(const Visit& visit) const {
-  
-  
   float now = 1, lately = 1;
   for (const Cell& seed : seeds_) {
     visit(seed.id, sources_.item_neighbors->top(seed.id), now, lately);

@@ -14,12 +14,14 @@ Followers::Entry worn(Followers::Entry entry, int shift) {
   return entry;
 }
 
-// Sorts the row, drops the weakest quarter, and wears the rest down a little, so that what is no longer chosen gives way.
+// Sorts the row, drops the weakest quarter, and wears the rest down a little, so that what is no longer chosen gives
+// way.
 void make_room_among_followers(std::vector<Followers::Entry>& row) {
   // A counting sort, on a scale that is finer for small weights.
   constexpr int kSteps = 128;
   const auto step_of = [](const Followers::Entry& entry) {
-    return kSteps - 1 - static_cast<int>((std::bit_cast<std::uint32_t>(static_cast<float>(total_of(entry))) >> 20) - (127 << 3));
+    return kSteps - 1 -
+           static_cast<int>((std::bit_cast<std::uint32_t>(static_cast<float>(total_of(entry))) >> 20) - (127 << 3));
   };
   std::array<std::uint8_t, kSteps + 1> starts{};
   for (const Followers::Entry& entry : row) ++starts[step_of(entry) + 1];
@@ -52,8 +54,11 @@ void Followers::note(std::span<const Cell> recent, std::size_t at, int sign) {
       const Weights with = weights(recent[from], recent[to], to - from);
       // A pair on either side of the cell is one place closer without it.
       const Weights without = from != at && to != at ? weights(recent[from], recent[to], to - from - 1) : Weights();
-      const auto change = [&](std::int8_t Weights::*part) { return static_cast<std::int8_t>(sign * (with.*part - without.*part)); };
-      const std::int8_t after = change(&Weights::after), before = change(&Weights::before), users = change(&Weights::users);
+      const auto change = [&](std::int8_t Weights::*part) {
+        return static_cast<std::int8_t>(sign * (with.*part - without.*part));
+      };
+      const std::int8_t after = change(&Weights::after), before = change(&Weights::before),
+                        users = change(&Weights::users);
       if (after == 0) continue;
       changes_.push_back({recent[from].id, recent[to].id, {after, before, users}});
       changes_.push_back({recent[to].id, recent[from].id, {before, after, users}});

@@ -5,8 +5,8 @@
 namespace freshet {
 namespace {
 
-// A user with more cells than this is taken for a robot: it teaches the ranker nothing, and where it has seen all that is
-// popular, only the newest items are searched.
+// A user with more cells than this is taken for a robot: it teaches the ranker nothing, and where it has seen all that
+// is popular, only the newest items are searched.
 constexpr std::size_t kMostCellsOfAPerson = 2000;
 
 void keep_best_picks(std::vector<Pick>& picks, std::size_t first, std::size_t count) {

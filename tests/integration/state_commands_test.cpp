@@ -14,7 +14,9 @@ constexpr std::string_view kWorkedExample = "user,item,rating\n1,x,5\n1,y,4\n2,x
 
 class StateCommands : public ::testing::Test {
  protected:
-  Outcome on_state(const Words& arguments, const std::string& input = "") { return run_freshet(arguments + Words{"--state", dir / "state"}, input); }
+  Outcome on_state(const Words& arguments, const std::string& input = "") {
+    return run_freshet(arguments + Words{"--state", dir / "state"}, input);
+  }
 
   ScratchDir dir;
   std::string example = dir.write("example.csv", kWorkedExample);
@@ -23,10 +25,14 @@ class StateCommands : public ::testing::Test {
 TEST_F(StateCommands, EachSimilarityGivesTheDocumentedScoreAfterARebuild) {
   ASSERT_EQ(on_state({"replay", example}).status, 0);
   EXPECT_THAT(on_state({"query", "similar", "x"}).out, HasSubstr(R"("score":0.2132)"));
-  const std::map<std::string, std::string> scores = {
-      {"cosine", "0.92387"}, {"jaccard", "0.75,"}, {"msd", "0.375,"}, {"pearson", "0.866025"}, {"cosine_corated", "0.96011"}};
+  const std::map<std::string, std::string> scores = {{"cosine", "0.92387"},
+                                                     {"jaccard", "0.75,"},
+                                                     {"msd", "0.375,"},
+                                                     {"pearson", "0.866025"},
+                                                     {"cosine_corated", "0.96011"}};
   for (const auto& [similarity, score] : scores) {
-    const Outcome rebuilt = on_state({"replay", "-", "--set", "neighbors.similarity=" + similarity, "--set", "neighbors.shrink=0"});
+    const Outcome rebuilt =
+        on_state({"replay", "-", "--set", "neighbors.similarity=" + similarity, "--set", "neighbors.shrink=0"});
     EXPECT_THAT(rebuilt.err, HasSubstr("rebuilding"));
     EXPECT_THAT(on_state({"dump", "--kind", "item_neighbors"}).out, HasSubstr(R"({"id":"y","score":)" + score));
     EXPECT_EQ(on_state({"verify"}).status, 0);
@@ -34,7 +40,8 @@ TEST_F(StateCommands, EachSimilarityGivesTheDocumentedScoreAfterARebuild) {
 }
 
 TEST_F(StateCommands, QueriesAndPredictionsNeedNoSettings) {
-  ASSERT_EQ(on_state({"replay", example, "--set", "predict.method=basic", "--set", "predict.similarity=msd"}).status, 0);
+  ASSERT_EQ(on_state({"replay", example, "--set", "predict.method=basic", "--set", "predict.similarity=msd"}).status,
+            0);
   EXPECT_THAT(on_state({"query", "recommend", "4"}).out, HasSubstr(R"("id":"y")"));
   EXPECT_THAT(on_state({"query", "recommend", "stranger"}).out, HasSubstr(R"("kind":"trending")"));
   EXPECT_THAT(on_state({"query", "peers", "1"}).out, HasSubstr(R"("support":2)"));
@@ -46,7 +53,8 @@ TEST_F(StateCommands, QueriesAndPredictionsNeedNoSettings) {
 
 TEST_F(StateCommands, MistakesAreNamedAndLoseNothing) {
   const auto fails = [](int status, const std::string& text) {
-    return ::testing::AllOf(::testing::Field(&Outcome::status, status), ::testing::Field(&Outcome::err, HasSubstr(text)));
+    return ::testing::AllOf(::testing::Field(&Outcome::status, status),
+                            ::testing::Field(&Outcome::err, HasSubstr(text)));
   };
   EXPECT_THAT(on_state({"dump", "--kind", "trending"}), fails(1, dir / "state"));
   EXPECT_THAT(on_state({"replay", example, "--out", example}), fails(2, "overwrite"));
@@ -92,7 +100,8 @@ TEST_F(StateCommands, EveryStoredFormatOpensWhole) {
     EXPECT_EQ(lists, dir.read("expected"));
 
     // The markers and the window still act, and a rebuild finds every fact.
-    const Outcome late = on_state({"replay", fixtures + "late-events.csv", "--config", fixtures + "settings.toml", "--set", "neighbors.k=2"});
+    const Outcome late = on_state(
+        {"replay", fixtures + "late-events.csv", "--config", fixtures + "settings.toml", "--set", "neighbors.k=2"});
     EXPECT_THAT(late.err, HasSubstr("3 users, 4 items, 9 cells"));
     EXPECT_EQ(on_state({"verify"}).status, 0);
   }

@@ -71,7 +71,8 @@ TEST(Lifecycle, AnErasedUserLeavesNoNameInTheStateAndStaysBlocked) {
 
 std::string crowd_on(const std::string& item, int seconds) {
   std::string lines;
-  for (int user = 0; user < 40; ++user) lines += "u" + std::to_string(user) + " " + item + " view " + std::to_string(seconds) + ";";
+  for (int user = 0; user < 40; ++user)
+    lines += "u" + std::to_string(user) + " " + item + " view " + std::to_string(seconds) + ";";
   return lines;
 }
 
@@ -103,7 +104,8 @@ TEST(Lifecycle, OneDeletedItemDoesNotRepublishAllItsUsersAtOnce) {
 }
 
 TEST(Lifecycle, ARebuildTombstonesTheUsersThatItRemoves) {
-  TestEngine engine({{"publish.kinds", "recommendations,user_neighbors"}, {"neighbors.min_support", "1"}}, {.allow_discard = true});
+  TestEngine engine({{"publish.kinds", "recommendations,user_neighbors"}, {"neighbors.min_support", "1"}},
+                    {.allow_discard = true});
   engine.stream(events_from("v z view 9000;" + crowd_on("x", 1)));
   ASSERT_GE(engine.output.lists[ListKind::kRecommendations].size(), 40U);
   engine.reopen({{"window", "1m"}});
@@ -113,10 +115,14 @@ TEST(Lifecycle, ARebuildTombstonesTheUsersThatItRemoves) {
 }
 
 TEST(Lifecycle, AMassExpiryIsWorkedOffInPartsAndStaysExact) {
-  TestEngine engine({{"window", "1h"}, {"publish.kinds", "item_neighbors,user_neighbors"}, {"ncf.model", "off"}, {"neighbors.max_history", "20"}});
+  TestEngine engine({{"window", "1h"},
+                     {"publish.kinds", "item_neighbors,user_neighbors"},
+                     {"ncf.model", "off"},
+                     {"neighbors.max_history", "20"}});
   std::vector<Event> events(120'000);
   for (std::size_t at = 0; at < events.size(); ++at) {
-    events[at] = {.user = std::to_string(at / 6), .item = std::to_string(at * 7 % 3001), .time = at % 60 < 3 ? kHour : 0};
+    events[at] = {
+        .user = std::to_string(at / 6), .item = std::to_string(at * 7 % 3001), .time = at % 60 < 3 ? kHour : 0};
   }
   engine.apply(events);
   engine.apply(events_from("late x view 3700"));

@@ -128,7 +128,8 @@ TEST(Recommendations, NoListShowsOnePersonsHistory) {
 TEST(Recommendations, AUserWhoHasSeenAllThatIsPopularStillGetsAList) {
   TestEngine engine;
   std::string lines;
-  for (int item = 0; item < 2100; ++item) lines += "heavy i" + std::to_string(item) + " view; b i" + std::to_string(item) + " view;";
+  for (int item = 0; item < 2100; ++item)
+    lines += "heavy i" + std::to_string(item) + " view; b i" + std::to_string(item) + " view;";
   engine.apply(events_from("c rare view;" + lines));
   EXPECT_THAT(engine.recommended("heavy"), ElementsAre("rare"));
 }

@@ -41,7 +41,7 @@ struct NcfRig {
   void open(const SettingValues& values) {
     ncf.reset();
     store.crash();
-    ncf.emplace(ncf_settings(values), tables, workers, cells);
+    ncf.emplace(ncf_settings(values), tables, cells);
   }
 
   void feed(std::span<const Example> examples, std::size_t round_size = 20) {
@@ -96,7 +96,6 @@ struct NcfRig {
   MemoryCells cells;
   MemoryStore store;
   Tables tables{store};
-  Workers workers{1};
   std::optional<Ncf> ncf;
   NcfQuery query;
 };
