@@ -58,7 +58,8 @@ class IndexBench {
     for (std::size_t left = events_per_item * items_; left > 0; --left) {
       const UserId user = random_.below(users());
       const std::size_t taste = Random{user * 3ULL + random_.below(3)}.below(kTastes);
-      const auto rank = static_cast<std::size_t>(std::pow(random_.unit(), 3) * static_cast<double>(items_ / kTastes));
+      const std::size_t ranks = items_ / kTastes;
+      const auto rank = static_cast<std::size_t>(std::pow(random_.unit(), 3) * static_cast<double>(ranks));
       const Example example{user, static_cast<ItemId>(rank * kTastes + taste), 100};
       if (cells_.add(example)) round.push_back(example);
       if (round.size() < 10'000 && left > 1) continue;

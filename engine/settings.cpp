@@ -23,6 +23,7 @@ void add_set(SettingTable& table, const std::string& name, std::set<Enum>& field
   };
   table.add_custom(name, parse, [&field, words] {
     std::vector<std::string> chosen;
+    chosen.reserve(field.size());
     for (Enum value : field) chosen.push_back(words[static_cast<std::size_t>(value)]);
     return chosen.empty() ? words.back() : fmt::format("{}", fmt::join(chosen, ","));
   });

@@ -10,7 +10,8 @@ constexpr std::size_t kLogFeatures = 16, kTenDays = 3;
 constexpr float kFewestUsers = 0.1F;
 
 float minutes_between(Time from, Time to) {
-  return std::max(0.0F, static_cast<float>(to / 2 - from / 2)) * (2.0F / kMinute);
+  const Time half = to / 2 - from / 2;  // The whole could overflow.
+  return std::max(0.0F, static_cast<float>(half)) * (2.0F / kMinute);
 }
 
 // 0 for no time, 1 for about a week.

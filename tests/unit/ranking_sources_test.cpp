@@ -23,7 +23,7 @@ TEST(Trending, EqualsDecayedCountsOfTheLiveCellsInAnyOrderOfArrival) {
     const List list = engine->list({ListKind::kTrending, "all"});
     ASSERT_EQ(list.entries.size(), 5U);
     for (const ListEntry& entry : list.entries) {
-      const double best = std::ranges::max(votes | std::views::values);
+      const double best = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->second;
       EXPECT_NEAR(entry.score, best, 1e-6 * best + 1e-12);
       EXPECT_NEAR(votes.extract(std::string(entry.id)).mapped(), best, 1e-6 * best + 1e-12);
     }
