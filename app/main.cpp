@@ -37,9 +37,9 @@ int run_command_line(int count, char** words) {
     CLI::App* inner = parser.add_subcommand(name, command.summary)->footer("Example:\n  " + command.example);
     for (const Parameter& parameter : command.parameters) declare_parameter(*inner, parameter);
   }
-  if (count < 2) {
-    std::fputs(parser.help().c_str(), stderr);
-    return kWrongUsage;
+  if (count < 2 || std::string_view(words[1]) == "help") {
+    std::fputs(parser.help().c_str(), count < 2 ? stderr : stdout);
+    return count < 2 ? kWrongUsage : kDone;
   }
   refuse_unknown_command(words[1]);
   try {

@@ -16,6 +16,7 @@ OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFro
   engine = std::make_unique<Engine>(settings.engine, *store, workers,
                                     EngineOptions{.memory_bytes = settings.memory_shares().engine_bytes,
                                                   .allow_discard = allow_discard,
+                                                  .allow_new_model = from == kState,
                                                   .progress = progress.reporter(),
                                                   .notice = log_info});
   progress.clear();

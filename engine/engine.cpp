@@ -1,6 +1,8 @@
 // Rounds and checkpoints. engine_queries.cpp answers questions.
 #include "engine/engine.h"
 
+#include <fmt/format.h>
+
 #include "engine/publishing/publisher.h"
 
 namespace freshet {
@@ -10,6 +12,7 @@ Engine::Engine(const EngineSettings& settings, Store& store, Workers& workers, c
       (settings.recommend.model == RecommendModel::kNcf || settings.publishes(ListKind::kEmbeddingNeighbors))) {
     throw UsageError("recommend.model=ncf and embedding_neighbors need an NCF model, but ncf.model is off");
   }
+  notice_ = options.notice;
   const OpeningPlan plan = plan_opening(settings, store, options);
   parts_ = std::make_unique<EngineParts>(settings, store, workers, options, plan);
   publisher_ = std::make_unique<Publisher>(*parts_);
@@ -31,7 +34,13 @@ std::optional<SettingValues> Engine::stored_settings(const Store& store) {
 }
 
 void Engine::apply(const Batch& batch, ListSink& sink) {
+  const std::uint64_t cells_before = parts_->cells.live_cells();
   parts_->apply(batch);
+  if (const std::uint64_t cells = parts_->cells.live_cells();
+      notice_ && settings().window > 0 && 2 * cells + 100 < cells_before) {
+    notice_(fmt::format("{} of {} cells ended in one round. The window counts back from the newest event of any type",
+                        cells_before - cells, cells_before));
+  }
   publisher_->publish_round(batch.events.size(), sink);
   parts_->end_round();
 }

@@ -18,8 +18,9 @@ struct EngineOptions {
   std::size_t memory_bytes = 1024 * kMiB;
   // A tighter limit on the caches alone, for tests.
   std::optional<std::size_t> cache_bytes;
-  // Lets the settings discard stored events, as a shorter window does.
+  // Lets the settings discard stored events, as a shorter window does, or a trained model.
   bool allow_discard = false;
+  bool allow_new_model = false;  // The second alone.
   ReportProgress progress;
   // Told what the operator should know, such as that a setting causes a rebuild.
   std::function<void(const std::string&)> notice;
@@ -29,6 +30,8 @@ struct EngineOptions {
 using Bookmarks = std::map<std::string, std::string>;
 // Says which topic holds the lists. Whatever changes lists without publishing them there erases this bookmark.
 inline const std::string kOutputBookmark = "output";
+// Set by extra training, which a rebuild would not repeat: dropping that NCF model needs `allow_discard`.
+inline const std::string kTrainedBookmark = "trained";
 
 // Events in, lists out. It reads no clock, and does no I/O but through the store. One thread owns it and makes every
 // call. After an exception from any call that changes it, drop it: the store still has its last checkpoint.
@@ -90,6 +93,7 @@ class Engine {
  private:
   std::unique_ptr<EngineParts> parts_;
   std::unique_ptr<Publisher> publisher_;
+  std::function<void(const std::string&)> notice_;
 };
 
 }  // namespace freshet

@@ -74,8 +74,18 @@ void EngineParts::open_user_neighbors(bool rebuilding) {
 }
 
 void EngineParts::open_ncf(const EngineOptions& options) {
-  if (settings.ncf.model == NcfModel::kOff) return Ncf::discard_stored(tables);
-  ncf.emplace(settings.ncf, tables, lessons);
+  if (settings.ncf.model == NcfModel::kOff) {
+    Ncf::discard_stored(tables);
+  } else {
+    ncf.emplace(settings.ncf, tables, lessons);
+  }
+  const bool loses_training = (!ncf || ncf->is_fresh()) && manifest.bookmarks.erase(kTrainedBookmark) > 0;
+  if (loses_training && !options.allow_discard && !options.allow_new_model) {
+    throw UsageError(
+        "these ncf.* settings would discard the model that `train` made. Give the settings that it was trained with, "
+        "or confirm with --allow-discard");
+  }
+  if (!ncf) return;
   ncf->grow(lessons.item_count());
   if (!ncf->is_fresh() || cells.live_cells() == 0) return;
   if (options.notice)

@@ -59,6 +59,7 @@ ExitStatus diff_sides(const Arguments& arguments) {
   const ListDiff diff = diff_lists(sides[0], sides[1], top);
   fmt::print("{}", arguments.has("--json") ? diff_as_json(diff) + "\n" : diff_as_text(diff));
   std::fflush(stdout);
+  if (diff.lists == 0 && arguments.has("--fail-under")) throw FatalError("--fail-under has no list to compare");
   ExitStatus status = arguments.has("--exit-code") && diff.differing > 0 ? kFailed : kDone;
   for (const auto& [kind, summary] : diff.kinds) {
     if (summary.overlap >= least_overlap) continue;

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "app/open_state.h"
-#include "app/pipeline.h"
+#include "app/service/catalogue.h"
 #include "connectors/clock.h"
 #include "connectors/files/file_sink.h"
 #include "connectors/files/item_file.h"
@@ -41,7 +41,7 @@ void replay_source(const Arguments& arguments, Source& source, const std::vector
   Share share;
   ReadAhead ahead(source, [&] { share = read_so_far(records); });
   Pipeline pipeline(ahead, *state.engine, sink, state.workers, state.settings.max_batch_records);
-  if (!items.empty()) pipeline.apply({items, 0});
+  apply_catalogue(items, *state.engine, pipeline);
   while (const std::uint64_t read = pipeline.round()) {
     records += read;
     state.progress.show("replaying", share.total > 0 ? share.done : records, share.total);
@@ -75,9 +75,10 @@ TimeRange time_range_from(const Arguments& arguments) {
 }
 
 ExitStatus replay(const Arguments& arguments) {
-  if (arguments.has("LOG") == arguments.has("--brokers"))
+  if (arguments.text("--out").ends_with(".gz")) throw UsageError("--out writes plain text; use --out - | gzip");
+  if (arguments.has("LOG") ? arguments.has("--brokers") : !arguments.has("--brokers") && !arguments.has("--items"))
     throw UsageError("name either log files (- for stdin) or --brokers");
-  if (arguments.has("LOG") && (arguments.has("--from") || arguments.has("--to")))
+  if (!arguments.has("--brokers") && (arguments.has("--from") || arguments.has("--to")))
     throw UsageError("--from and --to go with --brokers");
   refuse_to_overwrite_input(arguments);
   const Settings& settings = arguments.settings;
@@ -92,6 +93,8 @@ ExitStatus replay(const Arguments& arguments) {
     replay_source(arguments, source, items.events, [total = source.total()](std::uint64_t records) {
       return Share{records, total};
     });
+    if (source.total() == 0)
+      log_warning("no record was in range; --from and --to go by Kafka's timestamps, not the events' own times");
     return status_of(source);
   }
   LogSource source(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());

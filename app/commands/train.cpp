@@ -34,6 +34,7 @@ ExitStatus train_ncf(const Arguments& arguments) {
   if (pretraining > 0) ncf->pretrain(pretraining, epoch_reporter(state.progress, "Pretraining epoch", pretraining));
   ncf->train(epochs, epoch_reporter(state.progress, "Epoch", epochs));
   state.engine->republish_all();
+  state.engine->bookmarks()[kTrainedBookmark] = "yes";
   state.close();
   log_info("The model is stored. The next run publishes every list again.");
   return kDone;

@@ -4,8 +4,7 @@
 
 namespace freshet {
 
-// Applies a catalogue's events as a round of no records, unless it is the one that was applied last: a restart must not
-// undo what the stream has said about an item since.
+// Applies a catalogue's events as a round of no records, unless it is the one that was applied last.
 void apply_catalogue(std::vector<Event> items, Engine& engine, Pipeline& pipeline);
 
 }  // namespace freshet

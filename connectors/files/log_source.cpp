@@ -34,6 +34,20 @@ struct LogSource::Parts {
     }
   }
 
+  // A mistyped path matches nothing, and leaves events that are valid without the field.
+  void warn_of_unmatched_fields() {
+    const auto warn = [&](Field field, bool found, const std::string& setting) {
+      const std::vector<std::string>& named = settings.sources[field];
+      if (!any_event || found || named.empty() || named.front() == InputSettings::kNoSource) return;
+      log_warning(
+          fmt::format("no event in {} has the field that {} names; `freshet inspect` shows how the file is read",
+                      file->file().name(), setting));
+    };
+    warn(kRatingField, any_rating, "input.rating");
+    warn(kTimeField, any_time, "input.time");
+    any_event = any_rating = any_time = false;
+  }
+
   std::vector<std::string> paths;
   InputSettings settings;
   EventTypes types;
@@ -43,6 +57,7 @@ struct LogSource::Parts {
   std::optional<EventFile> file;
   std::uint64_t bytes_of_finished_files = 0, bytes_total = 0;
   RejectReport rejects;
+  bool any_event = false, any_rating = false, any_time = false;
 };
 
 LogSource::LogSource(std::vector<std::string> paths, const InputSettings& settings, const EventTypes& types, Time now)
@@ -76,13 +91,18 @@ void LogSource::read(Batch& batch, std::size_t max_records) {
     const std::size_t before = batch.events.size();
     if (!parts.file->next(now, batch.events, row)) {
       parts.bytes_of_finished_files += parts.file->file().stored_bytes_read();
+      parts.warn_of_unmatched_fields();
       parts.file.reset();
       continue;
     }
     if (++batch.records % 64 == 0 && parts.bytes_total == 0) now = clock();
     if (row.rejection) parts.rejects.add(parts.file->file().name(), row.line, *row.rejection);
-    if (parts.events_doubted < Parts::kEventsToDoubt && batch.events.size() > before)
-      parts.voice_doubts(batch.events.back(), row.line);
+    if (batch.events.size() == before) continue;
+    const Event& event = batch.events.back();
+    parts.any_event = true;
+    parts.any_rating = parts.any_rating || event.rating;
+    parts.any_time = parts.any_time || event.time;
+    if (parts.events_doubted < Parts::kEventsToDoubt) parts.voice_doubts(event, row.line);
   }
 }
 

@@ -11,6 +11,11 @@ namespace freshet {
 // A record that starts like this has Freshet's own field names, whatever the input.* settings say.
 inline constexpr std::string_view kOwnLayoutMark = R"({"freshet":1,)";
 
+// Also with a space after the colon, as many JSON libraries write it.
+inline bool has_own_layout(std::string_view json) {
+  return json.starts_with(kOwnLayoutMark) || json.starts_with(R"({"freshet": 1,)");
+}
+
 // As the type field spells it; empty for a bare rating or no type at all.
 std::string_view type_name(const Event& event);
 

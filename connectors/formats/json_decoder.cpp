@@ -39,7 +39,7 @@ JsonDecoder::JsonDecoder(const InputSettings& settings, const EventTypes& types,
     : configured_(settings, types, content), own_layout_({}, types, content) {}
 
 bool JsonDecoder::wants_key(std::string_view json) const {
-  return configured_.scanner.wants_key() && !json.starts_with(kOwnLayoutMark);
+  return configured_.scanner.wants_key() && !has_own_layout(json);
 }
 
 // One event for each array element that holds an item, unless an earlier path found an item outside any array.
@@ -90,7 +90,7 @@ void JsonDecoder::gather_fields(const JsonScanner& scanner, std::uint32_t scope)
 Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, const RecordClock& clock,
                             std::vector<Event>& events) {
   if (json.size() > kMaxRecordBytes) return record_too_large();
-  Reading& reading = json.starts_with(kOwnLayoutMark) ? own_layout_ : configured_;
+  Reading& reading = has_own_layout(json) ? own_layout_ : configured_;
   if (Verdict verdict = reading.scanner.scan(json, key_json)) return verdict;
   scopes_.clear();
   for (const std::uint32_t root : reading.scanner.roots()) find_event_scopes(reading.scanner, root);

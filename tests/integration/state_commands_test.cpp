@@ -67,6 +67,29 @@ TEST_F(StateCommands, MistakesAreNamedAndLoseNothing) {
   EXPECT_THAT(on_state({"dump", "--kind", "trending"}).out, HasSubstr(R"("seq":8,)"));
 }
 
+TEST_F(StateCommands, AForgottenSettingDoesNotDiscardATrainedModel) {
+  ASSERT_EQ(on_state({"replay", example}).status, 0);
+  ASSERT_EQ(on_state({"train", "--epochs", "1", "--set", "ncf.model=gmf"}).status, 0);
+  const std::string trained = on_state({"dump", "--kind", "item_embeddings"}).out;
+  EXPECT_THAT(on_state({"replay", example}).err, HasSubstr("--allow-discard"));
+  EXPECT_EQ(on_state({"dump", "--kind", "item_embeddings"}).out, trained);
+  EXPECT_EQ(on_state({"replay", example, "--allow-discard"}).status, 0);
+}
+
+TEST_F(StateCommands, AnEditedCatalogueDoesNotUndoWhatEventsSaid) {
+  ASSERT_EQ(on_state({"replay", "--items", dir.write("items.csv", "item,available\nx,false\n")}).status, 0);
+  ASSERT_THAT(on_state({"dump", "--kind", "unavailable"}).out, HasSubstr(R"("id":"x")"));
+  ASSERT_EQ(on_state({"replay", "-"}, R"({"item":"x","type":"item","available":true})").status, 0);
+  ASSERT_EQ(on_state({"replay", "--items", dir.write("items.csv", "item,available\nx,false\ny,false\n")}).status, 0);
+  EXPECT_EQ(on_state({"dump", "--kind", "unavailable"}).out, "{\"kind\":\"unavailable\",\"id\":\"y\",\"seq\":1}\n");
+}
+
+TEST_F(StateCommands, AFieldSettingThatMatchesNothingIsNamed) {
+  const Outcome replayed =
+      run_freshet({"replay", "-", "--set", "input.rating=stars"}, R"({"user":"u","item":"x","rating":4})");
+  EXPECT_THAT(replayed.err, HasSubstr("input.rating"));
+}
+
 TEST_F(StateCommands, AReplayWritesTheSameBytesAtAnyThreadCountAndMemory) {
   const std::string log = dir.write("log.jsonl", run_freshet({"generate", "--events", "20000"}).out);
   const Words replay = {"replay", log, "--out", "-", "--set", "batch.max_events=2000"};
