@@ -87,6 +87,7 @@ void Settings::bind(SettingTable& table) {
   input.bind(table);
   kafka.bind(table);
   http.bind(table);
+  cluster.bind(table);
   table.add("batch.max_events", max_batch_records, 1, 10'000'000);
   table.add_bytes("memory", memory_bytes, 128 * kMiB);
   table.add("threads", threads, 0, 256);

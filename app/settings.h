@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/cluster/cluster_settings.h"
 #include "connectors/formats/input_settings.h"
 #include "connectors/http/http_settings.h"
 #include "connectors/kafka/kafka_settings.h"
@@ -20,6 +21,7 @@ struct Settings {
   InputSettings input;
   KafkaSettings kafka;
   HttpSettings http;
+  ClusterSettings cluster;
   std::size_t max_batch_records = 10'000;
   std::size_t memory_bytes = 2048 * kMiB;
   std::size_t threads = 0;

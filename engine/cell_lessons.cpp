@@ -3,6 +3,7 @@
 namespace freshet {
 
 void CellLessons::note(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) {
+  if (teaches_ && !teaches_(user)) return;
   // A cell that only lost events to expiry or a delete has nothing new to teach.
   if (after && (!before || after->time > before->time || after->rated())) changed_.emplace_back(user, *after);
   any_ended_ = any_ended_ || (before && (!after || after->disliked()));
@@ -26,6 +27,7 @@ void CellLessons::cells(UserId user, std::size_t most, std::vector<TrainingCell>
   const std::span<const Cell> newest = history.recent().last(std::min(most, history.recent().size()));
   const auto lesson = [this](const Cell& cell) { return TrainingCell{cell.id, confidence_of(cell)}; };
   out.clear();
+  if (teaches_ && !teaches_(user)) return;
   // Beyond the history cap, any cells will do: sorting a robot's would take too long.
   history.for_older_cells(most - newest.size(), cells_.rules(), [&](const Cell& cell) { out.push_back(lesson(cell)); });
   out.resize(out.size() + newest.size());

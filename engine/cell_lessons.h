@@ -10,6 +10,8 @@ class CellLessons final : public TrainingData {
  public:
   explicit CellLessons(Interactions& cells) : cells_(cells) {}
 
+  // Other users then teach nothing.
+  void keep_to(std::function<bool(UserId)> teaches) { teaches_ = std::move(teaches); }
   void note(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after);
   // The round's changed cells that are still live and show interest, in order of arrival.
   std::vector<Example> take_examples(Tables& tables);
@@ -26,6 +28,7 @@ class CellLessons final : public TrainingData {
   }
 
   Interactions& cells_;
+  std::function<bool(UserId)> teaches_;
   std::vector<std::pair<UserId, Cell>> changed_;
   bool any_ended_ = false;
 };

@@ -41,7 +41,7 @@ void Engine::apply(const Batch& batch, ListSink& sink) {
     notice_(fmt::format("{} of {} cells ended in one round. The window counts back from the newest event of any type",
                         cells_before - cells, cells_before));
   }
-  publisher_->publish_round(batch.events.size(), sink);
+  publisher_->publish_round(parts_->own_events(batch), sink);
   parts_->end_round();
 }
 

@@ -11,6 +11,8 @@
 namespace freshet {
 
 struct EngineParts;
+class ModelExchange;
+struct Ownership;
 class Publisher;
 
 struct EngineOptions {
@@ -59,6 +61,11 @@ class Engine {
   void republish_all();
   // Publishes these lists as they are now, with a tombstone for each that does not exist or is not to be published.
   void republish(std::span<const ListKey> keys, ListSink& sink);
+
+  // From here on, it keeps and publishes only the lists of these shards. Those that it gains wait to be recomputed and
+  // published; keys that a former owner wrote need `republish`. It is not stored: an engine opens owning everything.
+  void own(const Ownership& ownership);
+  ModelExchange& exchange();  // After `own`.
 
   // Stores the state, the waiting work and the bookmarks in one atomic step. Call it only once the sink has made
   // everything published so far durable. Store::wait tells when the checkpoint is durable itself.

@@ -107,6 +107,8 @@ List Engine::list(const ListKey& key, const ListFilter& filter) {
       if (key.kind == ListKind::kUserNeighbors) {
         make_peer_list(parts, user, count(parts.settings.neighbors.k), filter, list);
       } else {
+        if (parts.user_neighbors && parts.user_neighbors->is_foreign(user))
+          parts.user_neighbors->borrow(user, parts.user_neighbors->compute(user, parts.settings.neighbors.k, {}));
         make_recommendations(parts, Subject::of(user, parts.cells.user(user).history), key.id, filter, list);
       }
       break;

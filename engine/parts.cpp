@@ -97,16 +97,18 @@ void EngineParts::open_ncf(const EngineOptions& options) {
 
 void EngineParts::apply(const Batch& batch) {
   borrowed_user_matrix.reset();
-  if (followers) learn_to_rank(batch.events);
+  if (followers && !ownership.owned.empty()) learn_to_rank(batch.events);
   seq += batch.records;
   cells.apply(batch.events);
   update_statistics(settings.neighbor_pace == NeighborPace::kEveryRound ? Neighbors::Refresh::kAll
                                                                         : Neighbors::Refresh::kDue);
+  const std::vector<Example> examples = lessons.take_examples(tables);
   if (ncf) {
     ncf->grow(lessons.item_count());
-    ncf->learn(lessons.take_examples(tables));
+    ncf->learn(examples);
   }
   find_what_ended();
+  if (exchange) exchange->note_round(examples);
 }
 
 // The ranker must see a choice as it looked before it was made.
@@ -143,6 +145,7 @@ void EngineParts::between_changes() {
 // What was learned of the user goes too, even if the user is back before the round ends.
 void EngineParts::user_erased(UserId user) {
   if (ncf) ncf->forget_user(user);
+  if (ncf && exchange) exchange->note_forgotten(user);
 }
 
 void EngineParts::find_what_ended() {
@@ -185,7 +188,7 @@ void EngineParts::cell_changed(UserId user, const std::optional<Cell>& before, c
   if (rebuilding_) return;
   const ItemId item = before ? before->id : after->id;
   if (!before && !after->disliked()) {
-    changes.new_cells.push_back({user, item});
+    if (owns_user(user)) changes.new_cells.push_back({user, item});
     if (cells.user(user).history.cell_count() == 1) trending.note_first_choice(item);
   }
   if (before && cells.catalog().totals(item).users == 0) changes.removed_items.push_back(item);
@@ -211,6 +214,7 @@ std::size_t EngineParts::resident_bytes() const {
                       workers.count() * kScratchPerItem * cells.catalog().size();
   if (borrowed_user_matrix) bytes += borrowed_user_matrix->resident_bytes();
   if (user_neighbors) bytes += user_matrix->resident_bytes() + user_neighbors->resident_bytes();
+  if (exchange) bytes += exchange->resident_bytes();
   return bytes;
 }
 

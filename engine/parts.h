@@ -4,6 +4,7 @@
 #include "engine/manifest.h"
 #include "engine/neighbors/user_matrix.h"
 #include "engine/ranking/recommender.h"
+#include "engine/sharding/model_exchange.h"
 
 namespace freshet {
 
@@ -27,6 +28,11 @@ struct EngineParts final : private CellObserver {
   void end_round();
   std::size_t resident_bytes() const;
 
+  // This engine's share of the work, which outside a cluster is all of it.
+  bool owns_user(UserId user);
+  std::size_t own_events(const Batch& batch) const;
+  void keep_own_users(std::vector<UserId>& users);
+
   const EngineSettings settings;
   Workers& workers;
   Tables tables;
@@ -47,6 +53,8 @@ struct EngineParts final : private CellObserver {
   std::optional<Ncf> ncf;
   std::optional<Recommender> recommender;  // Always there once the parts are open.
   RoundChanges changes;
+  Ownership ownership;
+  std::unique_ptr<ModelExchange> exchange;  // Only in a cluster.
 
  private:
   void rebuild(const ReportProgress& progress);

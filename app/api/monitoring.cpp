@@ -96,6 +96,9 @@ std::string metrics_text(const ServiceStatus& status, const HttpSettings& settin
   page.sample(R"({part="resident"})", engine.resident_bytes);
   page.sample(R"({part="cached"})", engine.cached_bytes);
   page.single("process_resident_memory_bytes", process_resident_bytes(), "Resident memory of the whole process.");
+  if (!status.shards.empty()) page.family("freshet_shard_owned", "gauge", "1 for each shard that this instance owns.");
+  for (std::size_t shard = 0; shard < status.shards.size(); ++shard)
+    page.sample(fmt::format(R"({{shard="{}"}})", shard), int{status.shards[shard].here});
   page.single("freshet_http_connections", http.connections, "Open connections.");
   page.single("freshet_http_waiting_queries", waiting_queries, "Queries that wait for the engine.");
   page.family("freshet_http_responses_total", "counter", "Responses by status.");
@@ -111,17 +114,21 @@ std::string dashboard_status(const ServiceStatus& status, const HttpSettings& se
                                   json_string(reject.origin), name_of(reject.rejection.cause),
                                   json_string(reject.rejection.message)));
   }
+  std::vector<std::string> shards;
+  shards.reserve(status.shards.size());
+  for (const ShardStatus& shard : status.shards)
+    shards.push_back(fmt::format(R"({{"owner":{},"here":{}}})", json_string(shard.owner), shard.here));
   std::uint64_t delays = 0;
   for (const std::uint64_t count : status.delay.counts) delays += count;
   const EngineStats& engine = status.engine;
   return fmt::format(
       R"({{"state":"{}","detail":{},"demo":{},"records":{},"lists":{},"lag":{},"delays":{},"delay_sum":{},)"
-      R"("choices":{},"hits":{},"users":{},"items":{},"cells":{},"memory":{},"rejected":{},"rejects":[{}]}})",
+      R"("choices":{},"hits":{},"users":{},"items":{},"cells":{},"memory":{},"rejected":{},"rejects":[{}]{}}})",
       readiness_of(status, settings),
       json_string(status.rejects.alarm.empty() ? status.waiting_for : status.rejects.alarm), takes_clicks,
       status.records, status.published_lists, status.lag, delays, status.delay.sum_seconds, engine.choices, engine.hits,
       engine.users, engine.items, engine.cells, process_resident_bytes(), status.rejects.total,
-      fmt::join(rejects, ","));
+      fmt::join(rejects, ","), shards.empty() ? "" : fmt::format(R"(,"shards":[{}])", fmt::join(shards, ",")));
 }
 
 }  // namespace freshet

@@ -13,6 +13,7 @@
 #include <csignal>
 #include <mutex>
 
+#include "app/cluster/member.h"
 #include "connectors/kafka/kafka_broker.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
@@ -67,12 +68,20 @@ class KafkaService::Driver {
   void run() {
     io_.restart();
     try {
-      broker_ = connect_broker(access_, {.holder = holder_,
+      const BrokerOptions link{.holder = holder_,
                                          .accept_uncompacted = options_.accept_uncompacted,
                                          .event_fd = event_fd_,
                                          .wait = [this](const std::string& awaited) { wait_at_start(awaited); },
-                                         .blocked = [this] { check_patience(); }});
-      ServiceLoop loop(parts_, *broker_, clock_, std::move(options_));
+                                         .blocked = [this] { check_patience(); }};
+      std::optional<ClusterMember> member;
+      if (parts_.settings.cluster.shards == 0) {
+        broker_ = connect_broker(access_, link);
+      } else {
+        auto sharded = std::make_unique<ShardedBroker>(access_, parts_.settings.cluster, link);
+        member.emplace(parts_.engine, parts_.settings, *sharded);
+        broker_ = std::move(sharded);
+      }
+      ServiceLoop loop(parts_, *broker_, clock_, std::move(options_), member ? &*member : nullptr);
       started_ = true;
       log_info(fmt::format("reading {}, publishing to {}", fmt::join(access_.settings.inputs, ", "),
                            access_.settings.output));

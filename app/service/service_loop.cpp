@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/cluster/member.h"
 #include "app/service/catalogue.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
@@ -22,13 +23,14 @@ constexpr int kIntrusionsToStop = 4;
 
 }  // namespace
 
-ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options)
+ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options, ClusterMember* member)
     : engine_(parts.engine),
       store_(parts.store),
       settings_(parts.settings),
       broker_(broker),
       clock_(clock),
       until_end_(options.until_end),
+      member_(member),
       source_(broker, clock, find_input_start(broker, settings_.kafka.inputs, engine_.bookmarks(), options.input),
               settings_.input, settings_.engine.types),
       sink_(broker, settings_.kafka.output, engine_.bookmarks(), options.republish),
@@ -38,11 +40,13 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
       // Early, so that a process that never lives for a whole interval still gets on.
       next_checkpoint_(last_sweep_ + std::min(settings_.checkpoint_interval, kFirstCheckpoint)),
       last_output_flow_(last_sweep_) {
+  if (member_ != nullptr) sink_.keep_no_account();
   if (engine_.stats().seq == 0 && sink_.needs_refill()) {
     engine_.republish_all();
     sink_.refill_begun();
   }
   apply_catalogue(std::move(options.items), engine_, pipeline_);
+  if (member_ != nullptr) member_->start(source_.bookmark());
   // Nothing says how long these have waited already.
   if (engine_.unpurged_erasures()) purge_due_ = next_checkpoint_;
   // What a flag asked for must not depend on its being given again after a crash.
@@ -72,7 +76,9 @@ Time ServiceLoop::step() {
   last_output_flow_ = now;
 
   const bool spacing = now < next_round_;
-  bool busy = !spacing && run_round(now);
+  bool busy = member_ != nullptr && member_->step(pipeline_, now);
+  const bool held = member_ != nullptr && member_->holds_input();
+  busy = (!spacing && !held && run_round(now)) || busy;
   busy = sweep(now) || busy;
   busy = correct_output(now) || busy;
   if (busy) return 0;
@@ -149,6 +155,7 @@ void ServiceLoop::checkpoint() {
   pipeline_.checkpoint([this](Bookmarks& bookmarks) {
     source_.bookmark().save(bookmarks);
     sink_.save_bookmark(bookmarks);
+    if (member_ != nullptr) member_->save_bookmark(bookmarks);
   });
   if (!stopping_ && purge_due_ && start >= *purge_due_) {
     store_.purge();
@@ -192,7 +199,7 @@ void ServiceLoop::commit_offsets() {
 // Acknowledgements come first, since one may show that another writer came between.
 bool ServiceLoop::at_end() const {
   return source_.drained() && broker_.unacknowledged() == 0 && !sink_.needs_refill() && !sink_.has_doubts() &&
-         !sweeping_ && engine_.settled();
+         !sweeping_ && engine_.settled() && (member_ == nullptr || member_->settled());
 }
 
 ServiceStatus ServiceLoop::status() const {
@@ -210,6 +217,7 @@ ServiceStatus ServiceLoop::status() const {
           .rejects = source_.rejects(),
           .delay = delay_,
           .engine = engine_.stats(),
+          .shards = member_ != nullptr ? member_->status() : std::vector<ShardStatus>(),
           .checkpoint_age = now - last_checkpoint_,
           .unpublished_age = unpublished_since_ ? now - *unpublished_since_ : 0};
 }

@@ -7,6 +7,8 @@
 
 namespace freshet {
 
+class ClusterMember;
+
 // By the flags of `freshet run`.
 struct ServiceOptions {
   bool until_end = false;
@@ -28,7 +30,9 @@ struct ServiceParts {
 // Kafka only as a Broker and time only as a Clock. For the engine's thread. After an exception, drop it and the engine.
 class ServiceLoop {
  public:
-  ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options);
+  // In a cluster, `broker` is the member's.
+  ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options,
+              ClusterMember* member = nullptr);
 
   // Does a little work, and returns how long it can wait for the next step if nothing arrives.
   Time step();
@@ -57,6 +61,7 @@ class ServiceLoop {
   Broker& broker_;
   const Clock& clock_;
   const bool until_end_;
+  ClusterMember* const member_;
   TopicSource source_;
   TopicSink sink_;
   Pipeline pipeline_;

@@ -32,6 +32,11 @@ struct DelayHistogram {
   double latest_seconds = 0;  // The mean of the last round.
 };
 
+struct ShardStatus {
+  std::string owner;  // The instance that last reported on it; empty if none has of late.
+  bool here = false;
+};
+
 // Counts are since the service started.
 struct ServiceStatus {
   enum Phase { kStarting, kRunning, kStopping, kStopped };
@@ -46,6 +51,7 @@ struct ServiceStatus {
   RejectCounts rejects;
   DelayHistogram delay;
   EngineStats engine;
+  std::vector<ShardStatus> shards;  // Empty outside a cluster.
 
   // How long ago, as of the call that gave this status.
   Time heartbeat_age = 0;    // The loop last turned; it does at least ten times a second.

@@ -13,14 +13,14 @@ namespace {
 // Beyond this many, a key may be published more than once.
 constexpr std::size_t kMostCheckedKeys = 50'000;
 
+}  // namespace
+
 std::optional<ListKey> list_key_of(std::string_view key) {
   const std::size_t colon = key.find(':');
   const std::optional<ListKind> kind = list_kind_named(key.substr(0, colon));
   if (!kind || colon == std::string_view::npos || key.size() - colon - 1 > kMaxIdBytes) return std::nullopt;
   return ListKey{*kind, std::string(key.substr(colon + 1))};
 }
-
-}  // namespace
 
 TopicSink::TopicSink(Broker& broker, const std::string& topic, const Bookmarks& bookmarks, bool republish)
     : broker_(broker), cluster_(broker.cluster_id()), topic_(topic) {
@@ -46,6 +46,11 @@ TopicSink::TopicSink(Broker& broker, const std::string& topic, const Bookmarks& 
     const std::int64_t from = needs_refill_ ? extent.from : std::max(extent.from, saved.offsets[partition]);
     if (from < extent.to) doubts_[partition] = {from, extent.to};
   }
+}
+
+void TopicSink::keep_no_account() {
+  keeps_account_ = needs_refill_ = false;
+  doubts_.clear();
 }
 
 void TopicSink::write(std::span<const OutputRecord> records) {
@@ -110,7 +115,7 @@ TopicSink::Doubts TopicSink::next_doubts(std::size_t most_keys) {
 }
 
 void TopicSink::save_bookmark(Bookmarks& bookmarks) const {
-  if (needs_refill_) {
+  if (needs_refill_ || !keeps_account_) {
     bookmarks.erase(kOutputBookmark);
     return;
   }

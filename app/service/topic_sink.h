@@ -7,6 +7,9 @@
 
 namespace freshet {
 
+// Nothing if it is no key of Freshet's.
+std::optional<ListKey> list_key_of(std::string_view key);
+
 // The output topic as a sink. It accounts for every offset: records that this process did not write, and that no
 // checkpoint vouches for, are *in doubt* until their keys have been published again. They come from a run that crashed,
 // from another state, or from another writer.
@@ -19,6 +22,9 @@ class TopicSink final : public Sink {
   void flush() override;
   // Takes in the acknowledgements that have arrived.
   void poll();
+
+  // For a cluster, where many write the topic and each shard's new owner corrects its keys.
+  void keep_no_account();
 
   // True if the topic may lack lists, until `refill_begun` says that all wait to be published.
   bool needs_refill() const { return needs_refill_; }
@@ -43,7 +49,7 @@ class TopicSink final : public Sink {
 
   Broker& broker_;
   std::string cluster_, topic_, key_;
-  bool needs_refill_ = false, intruded_ = false;
+  bool needs_refill_ = false, intruded_ = false, keeps_account_ = true;
   Offsets ends_;
   OffsetRanges doubts_;
   OffsetRanges checking_;  // What `reader_` has left to read.

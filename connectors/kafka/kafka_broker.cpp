@@ -29,7 +29,7 @@ class KafkaBroker final : public Broker {
     producer_.emplace(access, access.memory_bytes * 3 / 8, options.blocked, options.event_fd);
     producer_->prepare(topics().output);
     producer_->prepare(topics().dead_letters);
-    lease_.emplace(cluster_, topics().output, options.holder);
+    lease_.emplace(cluster_, topics().output, options.holder, options.holder_is_cluster);
     watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
   }
 

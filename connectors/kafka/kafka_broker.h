@@ -8,6 +8,7 @@ namespace freshet {
 struct BrokerOptions {
   // Names the state, for the lease on the output topic. No two live processes may share it.
   std::string holder;
+  bool holder_is_cluster = false;  // Then all its instances do share it.
   bool accept_uncompacted = false;
   // Signalled when there may be something to read or to poll for.
   int event_fd = -1;

@@ -17,11 +17,12 @@ constexpr auto kLeaseLapse = std::chrono::seconds(4);
 }  // namespace
 
 // A note is "HOLDER\nPROCESS\nBEAT", or empty once it is released.
-OutputLease::OutputLease(Cluster& cluster, std::string topic, std::string holder)
+OutputLease::OutputLease(Cluster& cluster, std::string topic, std::string holder, bool shared)
     : cluster_(cluster),
       topic_(std::move(topic)),
       holder_(std::move(holder)),
-      signature_(fmt::format("{}\n{}\n", holder_, std::random_device()())) {
+      signature_(fmt::format("{}\n{}\n", holder_, shared ? 0 : std::random_device()())),
+      shared_(shared) {
   const auto read_patiently = [this] {
     while (true) {
       if (const std::optional<std::string> note = read()) return *note;
@@ -54,7 +55,7 @@ void OutputLease::renew(std::int64_t position) {
 }
 
 void OutputLease::release(std::int64_t position) {
-  if (std::exchange(held_, false) && read().value_or("").starts_with(signature_)) write("", position);
+  if (std::exchange(held_, false) && !shared_ && read().value_or("").starts_with(signature_)) write("", position);
 }
 
 void OutputLease::give_way(const std::string& note) {

@@ -12,7 +12,8 @@ class OutputLease {
 
   // `cluster` commits for `group_for(topic)`. A lease left by the same `holder` is taken over at once, so two processes
   // with that name must not be able to live at the same time. Throws FatalError if another holder is alive.
-  OutputLease(Cluster& cluster, std::string topic, std::string holder);
+  // A `shared` lease is held by all processes of that name together, and lapses once none of them renews it.
+  OutputLease(Cluster& cluster, std::string topic, std::string holder, bool shared = false);
 
   // Throws FatalError if another process has taken the lease. `position` keeps lag monitors from flagging the group.
   void renew(std::int64_t position);
@@ -26,6 +27,7 @@ class OutputLease {
   Cluster& cluster_;
   std::string topic_, holder_;
   std::string signature_;  // Starts each note of this process.
+  bool shared_;
   std::uint64_t beats_ = 0;
   bool held_ = false, denied_ = false;
 };

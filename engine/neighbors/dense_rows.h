@@ -35,6 +35,7 @@ class DenseRows {
   // For rows whose sums may have outgrown 32 bits.
   void drop_narrow(Id row);
   void drop_all_narrow();
+  void drop(Id row);  // One that is held.
 
   std::size_t count() const { return by_size_.size(); }
   std::size_t bytes() const { return weight_ * narrow_row_bytes(); }
@@ -66,7 +67,6 @@ class DenseRows {
   template <class Visit>
   void for_each_addition(const Visit& visit) const;
   void group_by_row();
-  void drop(Id row);
 
   Similarity similarity_;
   std::size_t sums_per_pair_;

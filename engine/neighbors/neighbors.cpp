@@ -54,6 +54,7 @@ Neighbors::Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tab
     totals_.set(row, rows_[row].sums);
     bars_[row] = rows_[row].status.stale != 0 ? INFINITY : rows_[row].list.floor.score;
     entry_count_ += rows_[row].list.entries.size();
+    if (is_foreign(row)) take_over(row);
   }
 }
 
@@ -122,7 +123,7 @@ void Neighbors::count_changes() {
     if (!marks_.insert(change.row)) continue;
     const Row& row = rows_[change.row];
     totals_.set(change.row, row.sums);
-    if (row.status.changes * due_share >= row.sums.n) due_.push_back(change.row);
+    if (row.status.changes * due_share >= row.sums.n && row.status.foreign == 0) due_.push_back(change.row);
     if (!fits_narrow(change.row)) dense_.drop_narrow(change.row);
   }
 }
@@ -134,15 +135,16 @@ bool Neighbors::fits_narrow(Id row) const {
   return totals_.sums[row].n <= INT32_MAX / (range * range);
 }
 
-std::int64_t Neighbors::refresh_cost(Id row) const {
-  return rows_[row].status.stale != 0 ? kWorkPerCell * (totals_.sums[row].n + 8) : 0;
-}
+std::int64_t Neighbors::ranking_cost(Id row) const { return kWorkPerCell * (totals_.sums[row].n + 8); }
+
+std::int64_t Neighbors::refresh_cost(Id row) const { return rows_[row].status.stale != 0 ? ranking_cost(row) : 0; }
 
 void Neighbors::enqueue(Id row) {
   if (std::exchange(queued_[row], 1) == 0) waiting_.push_back(row);
 }
 
 void Neighbors::mark_stale(Id row) {
+  if (ownership_ != nullptr && settle_if_foreign(row)) return owe_offers(row);
   if (bars_[row] == INFINITY) return;
   rows_.edit(row).status.stale = 1;
   bars_[row] = INFINITY;
@@ -196,7 +198,7 @@ bool Neighbors::mark_published(Id row) {
 
 void Neighbors::republish_all() {
   for (Id row = 0; row < matrix_.rows(); ++row) {
-    if (rows_[row].empty()) continue;
+    if (rows_[row].empty() || is_foreign(row)) continue;
     rows_.edit(row).status.unpublished = 1;
     enqueue(row);
   }

@@ -5,6 +5,7 @@
 #include "engine/base/id_marks.h"
 #include "engine/base/shortlist.h"
 #include "engine/neighbors/row_ranker.h"
+#include "engine/sharding/ownership.h"
 
 namespace freshet {
 
@@ -58,6 +59,17 @@ class Neighbors {
   const RowSums& sums(Id row) const { return totals_.sums[row]; }
   std::size_t dense_rows() const { return dense_.count(); }
 
+  // In a cluster, a row of another shard is *foreign*. Its list is only a copy, and takes no offers; when it is stale, it
+  // is ranked just for the offers that it owes to the lists that are owned. Call `own` after each change of `ownership`.
+  void own(const Ownership& ownership);
+  bool is_foreign(Id row) const { return rows_[row].status.foreign != 0; }
+  // Replaces the copy. It does nothing to a row that is owned.
+  void borrow(Id row, std::vector<Neighbor> list);
+  // Told of each owned row whose `top` has changed.
+  void watch(std::function<void(Id)> changed) { changed_ = std::move(changed); }
+  // Before a sweep: where it is cheaper, makes all owned rows wait in place of the foreign ones.
+  void shorten_queue();
+
   // Dense rows get this share of the spare memory.
   void set_spare_share(double share) { spare_share_ = share; }
   std::size_t resident_bytes() const;
@@ -65,7 +77,8 @@ class Neighbors {
  private:
   struct Row {
     struct Status {
-      std::uint32_t changes : 29 = 0;  // Cells changed since the last refresh.
+      std::uint32_t changes : 28 = 0;  // Cells changed since the last refresh.
+      std::uint32_t foreign : 1 = 0;
       std::uint32_t stale : 1 = 0;
       std::uint32_t unpublished : 1 = 0;  // The list has changed since it was published.
       std::uint32_t in_topic : 1 = 0;     // What was published last was no tombstone.
@@ -86,6 +99,7 @@ class Neighbors {
   void net_changes();
   void count_changes();
   bool fits_narrow(Id row) const;
+  std::int64_t ranking_cost(Id row) const;
   std::int64_t refresh_cost(Id row) const;
   void enqueue(Id row);
   void mark_stale(Id row);
@@ -96,6 +110,11 @@ class Neighbors {
   void add_holder(Id row, Id holder);
   void index_holders(bool with_stale);
   bool mark_published(Id row);
+  bool belongs_elsewhere(Id row) const;
+  void give_up(Id row);
+  void take_over(Id row);
+  bool settle_if_foreign(Id row);
+  void owe_offers(Id row);
 
   const NeighborSettings& settings_;
   const Matrix& matrix_;
@@ -109,7 +128,7 @@ class Neighbors {
   Hundredths least_value_ = 0, greatest_value_ = 0;
 
   RowTotals totals_;
-  std::vector<float> bars_;  // The floor of each list, or infinity while it is stale.
+  std::vector<float> bars_;  // The floor of each list, or infinity while it is stale or foreign.
   std::vector<std::uint8_t> queued_;
   // For each row, the lists that hold it, and some that no longer do.
   std::vector<std::vector<Id>> holders_;
@@ -117,6 +136,8 @@ class Neighbors {
   std::size_t holder_room_ = 0, entry_count_ = 0;
   DenseRows dense_;
   double spare_share_ = 1;
+  const Ownership* ownership_ = nullptr;
+  std::function<void(Id)> changed_;
 
   std::vector<LinkChange> changes_;
   std::vector<Id> due_;

@@ -20,7 +20,7 @@ void Neighbors::refresh(std::vector<Id>& rows) {
   for (Id row : rows) {
     Row& refreshed = rows_.edit(row);
     refreshed.status.stale = refreshed.status.changes = 0;
-    bars_[row] = refreshed.list.floor.score;
+    if (!is_foreign(row)) bars_[row] = refreshed.list.floor.score;
   }
 }
 
@@ -30,6 +30,8 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
   workers_.for_each(rows.size(), 4, [&](std::size_t at, std::size_t worker) {
     const Id row = rows[at];
     RowRanker& ranker = rankers_[worker];
+    if (is_foreign(row))
+      return ranker.rank({row, 0, nullptr, INFINITY, nullptr, bars_.data(), holders_[row]}, results_[at]);
     const DenseSums* dense = dense_.bring_up_to_date(row);
     ranker.rank({row, capacity_, dense, 0.98F * rows_[row].list.floor.score, nullptr, bars_.data(), holders_[row]},
                 results_[at]);
@@ -38,7 +40,7 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
     }
   });
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    adopt(rows[at], results_[at]);
+    if (!is_foreign(rows[at])) adopt(rows[at], results_[at]);
     pass_on(rows[at], results_[at].offers);
     if (results_[at].offers.capacity() > 1024) results_[at].offers = std::vector<Neighbor>();
     if (new_dense_[at]) dense_.keep(rows[at], totals_.sums[rows[at]].n, *std::exchange(new_dense_[at], std::nullopt));
@@ -49,6 +51,7 @@ void Neighbors::adopt(Id row, const RankResult& result) {
   Row& own = rows_.edit(row);
   if (!std::ranges::equal(top(row), std::span(result.best).first(std::min(settings_.k, result.best.size())))) {
     own.status.unpublished = 1;
+    if (changed_) changed_(row);
   }
   if (holders_complete_) {
     marks_.reset(matrix_.rows());
@@ -76,6 +79,7 @@ void Neighbors::pass_on(Id row, std::span<const Neighbor> offers) {
     if (outcome.first_changed < settings_.k) {
       other.status.unpublished = 1;
       enqueue(offer.id);
+      if (changed_) changed_(offer.id);
     }
     if (!other.list.has_best(settings_.k)) mark_stale(offer.id);
     if (other.status.stale == 0) bars_[offer.id] = other.list.floor.score;
@@ -95,7 +99,7 @@ void Neighbors::index_holders(bool with_stale) {
   holder_room_ = 0;
   holders_complete_ = with_stale;
   for (Id row = 0; row < holders_.size(); ++row) {
-    if (!with_stale && rows_[row].status.stale != 0) continue;
+    if ((!with_stale && rows_[row].status.stale != 0) || is_foreign(row)) continue;
     for (const Neighbor& neighbor : rows_[row].list.entries) add_holder(neighbor.id, row);
   }
 }

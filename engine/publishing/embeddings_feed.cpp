@@ -31,6 +31,7 @@ void EmbeddingsFeed::publish_waiting(std::size_t most, ListSink& sink) {
     for (ItemId& item : items) item = cursor_ = (cursor_ + 1) % static_cast<ItemId>(parts_.cells.catalog().size());
     most -= items.size();
     turns_owed_ -= static_cast<ItemId>(items.size());
+    std::erase_if(items, [this](ItemId item) { return !parts_.ownership.owns(parts_.cells.catalog().name(item)); });
     publish(items, false, sink);
   }
 }

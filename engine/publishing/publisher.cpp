@@ -53,6 +53,7 @@ void Publisher::publish_round(std::size_t events, ListSink& sink) {
     // Those who only lost cells to expiry or to a deleted item wait their turn, unless that was their last cell.
     std::vector<UserId> users = changes.users_without_cells;
     std::ranges::copy(parts_.cells.acting_users(), std::back_inserter(users));
+    parts_.keep_own_users(users);
     recommendations_.publish_round(sort_unique(users), events, sink);
   }
   publish_trending(false, sink);
@@ -87,7 +88,7 @@ void Publisher::publish_notices(ListSink& sink) {
   List record;
   for (ItemId item : std::exchange(availability_changes_, {})) {
     make_unavailable_record(parts_, parts_.cells.catalog().name(item), record);
-    if (publishes(ListKind::kUnavailable)) sink.publish({&record, 1});
+    if (publishes(ListKind::kUnavailable) && parts_.ownership.owns(record.id)) sink.publish({&record, 1});
   }
 }
 
@@ -101,6 +102,7 @@ void Publisher::publish_trending(bool even_if_same, ListSink& sink) {
   if (same && !even_if_same && (!owed || picks.empty())) return;
   shown_trending_.resize(picks.size());
   std::ranges::transform(picks, shown_trending_.begin(), &Pick::item);
+  if (!parts_.ownership.owns(ListKind::kTrending, kTrendingId)) return;
   List list;
   make_pick_list(parts_, ListKind::kTrending, kTrendingId, picks, list);
   sink.publish({&list, 1});
@@ -159,6 +161,7 @@ void Publisher::settle(ListSink& sink) {
   publish_trending(false, sink);
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
     if (!feed) continue;
+    feed->neighbors().shorten_queue();
     feed->neighbors().update(Neighbors::Refresh::kAll);
     std::int64_t unlimited = INT64_MAX;
     feed->publish_waiting(unlimited, sink);
@@ -192,6 +195,7 @@ void Publisher::republish_all() {
 }
 
 void Publisher::publish_tombstone(const ListKey& key, ListSink& sink) {
+  if (!parts_.ownership.owns(key.kind, key.id)) return;
   List tombstone;
   start_list(parts_, key.kind, key.id, tombstone);
   sink.publish({&tombstone, 1});
@@ -200,6 +204,7 @@ void Publisher::publish_tombstone(const ListKey& key, ListSink& sink) {
 void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
   std::vector<UserId> users;
   for (const ListKey& key : keys) {
+    if (!parts_.ownership.owns(key.kind, key.id)) continue;
     parts_.tables.trim();
     const bool of_user = key.kind == ListKind::kUserNeighbors || key.kind == ListKind::kRecommendations;
     const Id id = key.kind == ListKind::kTrending ? (key.id == kTrendingId ? 0 : kNoId)

@@ -89,13 +89,18 @@ void RecommendationsFeed::publish(std::span<const UserId> users, Send send, List
     parts_.recommender->prepare();
     parts_.workers.for_each(group.size(), 4, [&](std::size_t at, std::size_t worker) {
       const User& user = parts_.cells.peek_user(group[at], scratch_[worker]);
-      parts_.recommender->recommend(Subject::of(group[at], user.history), parts_.settings.recommend.k, nullptr, worker,
+      const bool owned = parts_.ownership.owns(user.name);
+      parts_.recommender->recommend(owned ? Subject::of(group[at], user.history) : Subject(), parts_.settings.recommend.k, nullptr, worker,
                                     picks_[at]);
       make_pick_list(parts_, ListKind::kRecommendations, user.name, picks_[at], lists_[at]);
     });
     std::size_t count = 0;
     for (std::size_t at = 0; at < group.size(); ++at) {
       const bool changed = remember(group[at], picks_[at]);
+      if (!parts_.ownership.owns(lists_[at].id)) {
+        idle_.remove(group[at]);
+        continue;
+      }
       if (!changed && (send == Send::kIfChanged || (send == Send::kUnlessStillEmpty && picks_[at].empty()))) continue;
       if (count != at) std::swap(lists_[count], lists_[at]);
       ++count;

@@ -53,18 +53,22 @@ void score_all(const float* weights, std::span<const Ranker::Features> candidate
 }  // namespace
 
 Ranker::Ranker(Tables& tables, const Features& starting_weights)
-    : record_(tables, TableTag::kRanker, [this](ByteWriter& out) {
-        out.put(lessons_);
-        for (const Weights* part : {&weights_, &averaged_, &squared_gradients_}) out.put(*part);
-      }) {
+    : record_(tables, TableTag::kRanker, [this](ByteWriter& out) { write(out); }) {
   Random random{1};
   for (float& weight : std::span(weights_).first(kOutputAt)) weight = static_cast<float>(random.unit() - 0.5) * 1.2F;
   std::ranges::copy(starting_weights, weights_.begin() + kLinearAt);
   averaged_ = weights_;
-  record_.load([this](ByteReader& in) {
-    in.get(lessons_);
-    for (Weights* part : {&weights_, &averaged_, &squared_gradients_}) in.get(*part);
-  });
+  record_.load([this](ByteReader& in) { read(in); });
+}
+
+void Ranker::write(ByteWriter& out) const {
+  out.put(lessons_);
+  for (const Weights* part : {&weights_, &averaged_, &squared_gradients_}) out.put(*part);
+}
+
+void Ranker::read(ByteReader& in) {
+  in.get(lessons_);
+  for (Weights* part : {&weights_, &averaged_, &squared_gradients_}) in.get(*part);
 }
 
 void Ranker::score(std::span<const Features> candidates, std::span<float> scores) const {

@@ -21,6 +21,9 @@ class Ranker {
   static void to_chances(std::span<float> scores);
   void learn(std::span<const Features> candidates, std::size_t chosen);
   std::uint64_t lessons() const { return lessons_; }
+  // The number of lessons comes first.
+  void write(ByteWriter& out) const;
+  void read(ByteReader& in);
 
  private:
   // The hidden layer, its output weights, then the linear part.

@@ -29,6 +29,7 @@ class Recommender {
   std::size_t lessons_wanted(std::size_t events) const;
   // Call it before the choices change the cells.
   void learn(std::span<const Choice> choices);
+  Ranker& ranker() { return ranker_; }
 
  private:
   struct Desk;

@@ -24,6 +24,16 @@ function showRejects({ rejected, rejects }) {
   byId("rejects").querySelector("tbody").replaceChildren(...rows);
 }
 
+function showShards({ shards = [] }) {
+  byId("shards").hidden = shards.length === 0;
+  const rows = shards.map(({ owner, here }, shard) => {
+    const row = element("tr");
+    row.append(...[`shard ${shard}`, owner || "no owner", here ? "this instance" : ""].map((text) => element("td", "", text)));
+    return row;
+  });
+  byId("shards").querySelector("tbody").replaceChildren(...rows);
+}
+
 function askForToken(needed) {
   byId("sign-in").hidden = !needed;
   document.querySelector("main").hidden = needed;
@@ -42,6 +52,7 @@ async function poll() {
     for (const name of ["users", "items", "records", "lists"]) byId(name).textContent = formatNumber(status[name]);
     byId("memory").textContent = formatNumber(status.memory / 2 ** 20);
     chartStatus(status);
+    showShards(status);
     showRejects(status);
     setDemo(status.demo);
     await refreshExplorer();

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/base/setting_table.h"
+
+namespace freshet {
+
+// docs/cluster.md describes each.
+struct ClusterSettings {
+  std::size_t shards = 0;  // 0: no cluster.
+  std::string name = "cluster";
+  std::string instance;
+  Time session = 6 * kSecond;
+
+  void bind(SettingTable& table);
+};
+
+}  // namespace freshet

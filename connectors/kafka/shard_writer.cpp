@@ -1,0 +1,191 @@
+#include "connectors/kafka/shard_writer.h"
+
+#include <fmt/format.h>
+#include <sys/eventfd.h>
+
+#include "connectors/kafka/cluster.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+// A transaction costs the broker several writes, which the lists of this long share.
+constexpr auto kTransactionSpacing = std::chrono::milliseconds(50);
+constexpr int kTransactionCallMs = 1000;
+constexpr std::size_t kWaitingRecordOverhead = 128;
+
+struct WriterLost : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A quarter of the memory each is for the waiting records, those being committed, librdkafka's copies, and its batches.
+SettingValues shard_writer_properties(const ShardWriter::Options& options) {
+  return {{"transactional.id", options.transactional_id},
+          {"transaction.timeout.ms", "30000"},
+          {"partitioner", "murmur2_random"},
+          {"linger.ms", "2"},
+          {"retry.backoff.ms", "20"},
+          {"compression.type", "lz4"},
+          {"batch.size", "262144"},
+          {"message.max.bytes", std::to_string(std::min(options.memory_bytes / 5, 16 * kMiB))},
+          {"queue.buffering.max.kbytes", std::to_string(options.memory_bytes / 4 / 1024)},
+          {"queue.buffering.max.messages", std::to_string(options.memory_bytes / 4 / 256)}};
+}
+
+}  // namespace
+
+ShardWriter::ShardWriter(const KafkaAccess& access, Options options)
+    : access_(access),
+      options_(std::move(options)),
+      client_(access, shard_writer_properties(options_), [this](const rd_kafka_message_t& message) {
+        if (message.err != 0)
+          note_refusal(message.err, fmt::format("a record for the topic {}", rd_kafka_topic_name(message.rkt)));
+      }) {
+  for (const std::string& topic : options_.topics) topics_.push_back(client_.topic(topic));
+  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
+
+ShardWriter::State ShardWriter::state() const {
+  const std::lock_guard lock(mutex_);
+  if (!refusal_.empty()) throw FatalError(refusal_);
+  return state_;
+}
+
+std::string ShardWriter::cause_of_loss() const {
+  const std::lock_guard lock(mutex_);
+  return loss_;
+}
+
+Offsets ShardWriter::ends_at_start() const {
+  const std::lock_guard lock(mutex_);
+  return ends_;
+}
+
+std::size_t ShardWriter::uncommitted() const {
+  const std::lock_guard lock(mutex_);
+  return uncommitted_;
+}
+
+bool ShardWriter::congested() const {
+  const std::lock_guard lock(mutex_);
+  return waiting_bytes_ > options_.memory_bytes / 8;
+}
+
+void ShardWriter::send(std::size_t topic, std::int32_t partition, std::string_view key,
+                       std::optional<std::string_view> value) {
+  Record record{topic, partition, std::string(key), std::optional<std::string>(value)};
+  std::unique_lock lock(mutex_);
+  while (!changed_.wait_for(lock, std::chrono::milliseconds(20),
+                            [this] { return waiting_bytes_ < options_.memory_bytes / 4; })) {
+    lock.unlock();
+    options_.blocked();
+    lock.lock();
+  }
+  if (state_ == State::kLost) return;
+  const bool was_congested = waiting_bytes_ > options_.memory_bytes / 8;
+  waiting_bytes_ += key.size() + value.value_or("").size() + kWaitingRecordOverhead;
+  waiting_.push_back(std::move(record));
+  ++uncommitted_;
+  if (waiting_.size() == 1 || was_congested != (waiting_bytes_ > options_.memory_bytes / 8)) changed_.notify_all();
+}
+
+void ShardWriter::run(const std::stop_token& stop) {
+  try {
+    fence(stop);
+    for (auto next = std::chrono::steady_clock::now(); true;) {
+      if (options_.event_fd >= 0) eventfd_write(options_.event_fd, 1);
+      std::unique_lock lock(mutex_);
+      changed_.wait_until(lock, stop, next, [this] { return waiting_bytes_ > options_.memory_bytes / 8; });
+      changed_.wait(lock, stop, [this] { return !waiting_.empty(); });
+      if (stop.stop_requested()) return;
+      const std::vector<Record> records = std::exchange(waiting_, {});
+      waiting_bytes_ = 0;
+      changed_.notify_all();
+      lock.unlock();
+      next = std::chrono::steady_clock::now() + kTransactionSpacing;
+      commit(records, stop);
+      lock.lock();
+      uncommitted_ -= records.size();
+    }
+  } catch (const std::exception& error) {
+    rd_kafka_poll(client_.get(), 0);  // A delivery report may tell the cause.
+    const std::lock_guard lock(mutex_);
+    if (dynamic_cast<const WriterLost*>(&error) == nullptr) refusal_ = error.what();
+    state_ = State::kLost;
+    loss_ = error.what();
+    waiting_.clear();
+    waiting_bytes_ = uncommitted_ = 0;
+    changed_.notify_all();
+    if (options_.event_fd >= 0) eventfd_write(options_.event_fd, 1);
+  }
+}
+
+// Kafka answers only once the earlier writer's last transaction is committed or aborted.
+void ShardWriter::fence(const std::stop_token& stop) {
+  insist([this] { return rd_kafka_init_transactions(client_.get(), kTransactionCallMs); }, stop);
+  Cluster cluster(access_, access_.settings.group, [&stop](const std::string&) {
+    if (stop.stop_requested()) throw WriterLost("it was closed");
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  });
+  Offsets ends;
+  for (const std::string& topic : options_.topics) {
+    for (const auto& [partition, extent] : cluster.extents(topic)) ends[partition] = extent.to;
+  }
+  // Otherwise the first record for a topic can wait a second.
+  for (const KafkaTopic& topic : topics_) {
+    const rd_kafka_metadata_t* metadata = nullptr;
+    if (rd_kafka_metadata(client_.get(), 0, topic.get(), &metadata, kTransactionCallMs) == 0)
+      rd_kafka_metadata_destroy(metadata);
+  }
+  const std::lock_guard lock(mutex_);
+  ends_ = std::move(ends);
+  state_ = State::kWriting;
+}
+
+void ShardWriter::commit(const std::vector<Record>& records, const std::stop_token& stop) {
+  insist([this] { return rd_kafka_begin_transaction(client_.get()); }, stop);
+  for (const Record& record : records) {
+    const std::string_view value = record.value ? *record.value : std::string_view();
+    while (rd_kafka_produce(topics_[record.topic].get(), record.partition, RD_KAFKA_MSG_F_COPY,
+                            const_cast<char*>(value.data()), value.size(), record.key.data(), record.key.size(),
+                            nullptr) != 0) {
+      const rd_kafka_resp_err_t error = rd_kafka_last_error();
+      note_refusal(error, "a record for the topic " + options_.topics[record.topic]);
+      if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL || stop.stop_requested()) throw WriterLost(rd_kafka_err2str(error));
+      rd_kafka_poll(client_.get(), 20);
+    }
+  }
+  insist([this] { return rd_kafka_commit_transaction(client_.get(), kTransactionCallMs); }, stop);
+}
+
+// A failed transaction is not aborted here: the shard's next writer does that by taking the id.
+void ShardWriter::insist(const std::function<rd_kafka_error_t*()>& call, const std::stop_token& stop) {
+  while (const std::unique_ptr<rd_kafka_error_t, KafkaDeleter<rd_kafka_error_destroy>> error{call()}) {
+    note_refusal(rd_kafka_error_code(error.get()), "the transactional id " + options_.transactional_id);
+    if (rd_kafka_error_is_retriable(error.get()) == 0 || stop.stop_requested())
+      throw WriterLost(rd_kafka_error_string(error.get()));
+    rd_kafka_poll(client_.get(), 10);
+  }
+}
+
+void ShardWriter::note_refusal(rd_kafka_resp_err_t error, const std::string& of_what) {
+  std::string_view remedy;
+  switch (error) {
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
+      remedy = "Raise the topic's max.message.bytes, or make the lists shorter";
+      break;
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+      remedy = "Grant this client the rights in docs/cluster.md";
+      break;
+    case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT: remedy = "Lower kafka.client.transaction.timeout.ms"; break;
+    default: return;
+  }
+  const std::lock_guard lock(mutex_);
+  if (refusal_.empty())
+    refusal_ = fmt::format("Kafka refused {} ({}). {}, and start again", of_what, rd_kafka_err2str(error), remedy);
+}
+
+}  // namespace freshet
