@@ -1,6 +1,8 @@
 # Apache Kafka, Freshet, and a feeder of generated events. From the repository's root:
 #   export FRESHET_HTTP_TOKEN=$(openssl rand -hex 24)
 #   docker compose -f docker/compose.yaml up --build
+# Or three instances that share six shards, with dashboards on the ports 8471 to 8473:
+#   docker compose -f docker/compose.yaml --profile cluster up --build --scale freshet=0
 name: freshet
 services:
   kafka:
@@ -48,6 +50,39 @@ services:
       kafka:
         condition: service_healthy
 
+  freshet-1: &instance
+    profiles: [cluster]
+    build: *build
+    command: [run, --brokers, "kafka:19092", --state, state]
+    environment:
+      FRESHET_CLUSTER_SHARDS: "6"
+      FRESHET_HTTP_LISTEN: 0.0.0.0:8470
+      FRESHET_HTTP_TOKEN: ${FRESHET_HTTP_TOKEN:?set it to the output of openssl rand -hex 24}
+    restart: on-failure
+    stop_grace_period: 2m
+    depends_on: *after_kafka
+    hostname: freshet-1
+    ports:
+      - 127.0.0.1:8471:8470
+    volumes:
+      - state-1:/var/lib/freshet
+
+  freshet-2:
+    <<: *instance
+    hostname: freshet-2
+    ports:
+      - 127.0.0.1:8472:8470
+    volumes:
+      - state-2:/var/lib/freshet
+
+  freshet-3:
+    <<: *instance
+    hostname: freshet-3
+    ports:
+      - 127.0.0.1:8473:8470
+    volumes:
+      - state-3:/var/lib/freshet
+
   feeder:
     build: *build
     entrypoint: [sh, -c]
@@ -60,3 +95,6 @@ services:
 volumes:
   kafka:
   state:
+  state-1:
+  state-2:
+  state-3:

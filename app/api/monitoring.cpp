@@ -127,8 +127,8 @@ std::string dashboard_status(const ServiceStatus& status, const HttpSettings& se
       readiness_of(status, settings),
       json_string(status.rejects.alarm.empty() ? status.waiting_for : status.rejects.alarm), takes_clicks,
       status.records, status.published_lists, status.lag, delays, status.delay.sum_seconds, engine.choices, engine.hits,
-      engine.users, engine.items, engine.cells, process_resident_bytes(), status.rejects.total,
-      fmt::join(rejects, ","), shards.empty() ? "" : fmt::format(R"(,"shards":[{}])", fmt::join(shards, ",")));
+      engine.users, engine.items, engine.cells, process_resident_bytes(), status.rejects.total, fmt::join(rejects, ","),
+      shards.empty() ? "" : fmt::format(R"(,"shards":[{}])", fmt::join(shards, ",")));
 }
 
 }  // namespace freshet

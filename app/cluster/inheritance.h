@@ -10,7 +10,8 @@
 
 namespace freshet {
 
-// What former owners leave to a shard's new one. Each `step` does a little, and returns whether more can be done at once.
+// What former owners leave to a shard's new one. Each `step` does a little, and returns whether more can be done at
+// once.
 
 // Every key that they wrote is published again, so that one whose list or user has ceased to exist gets a tombstone.
 class InheritedKeys {

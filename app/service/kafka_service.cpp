@@ -69,10 +69,10 @@ class KafkaService::Driver {
     io_.restart();
     try {
       const BrokerOptions link{.holder = holder_,
-                                         .accept_uncompacted = options_.accept_uncompacted,
-                                         .event_fd = event_fd_,
-                                         .wait = [this](const std::string& awaited) { wait_at_start(awaited); },
-                                         .blocked = [this] { check_patience(); }};
+                               .accept_uncompacted = options_.accept_uncompacted,
+                               .event_fd = event_fd_,
+                               .wait = [this](const std::string& awaited) { wait_at_start(awaited); },
+                               .blocked = [this] { check_patience(); }};
       std::optional<ClusterMember> member;
       if (parts_.settings.cluster.shards == 0) {
         broker_ = connect_broker(access_, link);

@@ -23,7 +23,8 @@ constexpr int kIntrusionsToStop = 4;
 
 }  // namespace
 
-ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options, ClusterMember* member)
+ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options,
+                         ClusterMember* member)
     : engine_(parts.engine),
       store_(parts.store),
       settings_(parts.settings),

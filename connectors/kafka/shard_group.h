@@ -15,7 +15,7 @@ class ShardGroup {
   ShardGroup(const KafkaAccess& access, const std::string& group, const std::string& topic, Time session, int event_fd);
 
   struct Deal {
-    std::uint64_t number = 0;                          // Grows with each change.
+    std::uint64_t number = 0;                           // Grows with each change.
     std::optional<std::set<std::uint32_t>> partitions;  // Nothing while the group is being dealt to.
   };
   // Throws FatalError if Kafka will not have this member.

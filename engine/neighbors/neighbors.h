@@ -59,8 +59,9 @@ class Neighbors {
   const RowSums& sums(Id row) const { return totals_.sums[row]; }
   std::size_t dense_rows() const { return dense_.count(); }
 
-  // In a cluster, a row of another shard is *foreign*. Its list is only a copy, and takes no offers; when it is stale, it
-  // is ranked just for the offers that it owes to the lists that are owned. Call `own` after each change of `ownership`.
+  // In a cluster, a row of another shard is *foreign*. Its list is only a copy, and takes no offers; when it is stale,
+  // it is ranked just for the offers that it owes to the lists that are owned. Call `own` after each change of
+  // `ownership`.
   void own(const Ownership& ownership);
   bool is_foreign(Id row) const { return rows_[row].status.foreign != 0; }
   // Replaces the copy. It does nothing to a row that is owned.

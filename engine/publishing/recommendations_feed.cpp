@@ -90,8 +90,8 @@ void RecommendationsFeed::publish(std::span<const UserId> users, Send send, List
     parts_.workers.for_each(group.size(), 4, [&](std::size_t at, std::size_t worker) {
       const User& user = parts_.cells.peek_user(group[at], scratch_[worker]);
       const bool owned = parts_.ownership.owns(user.name);
-      parts_.recommender->recommend(owned ? Subject::of(group[at], user.history) : Subject(), parts_.settings.recommend.k, nullptr, worker,
-                                    picks_[at]);
+      parts_.recommender->recommend(owned ? Subject::of(group[at], user.history) : Subject(),
+                                    parts_.settings.recommend.k, nullptr, worker, picks_[at]);
       make_pick_list(parts_, ListKind::kRecommendations, user.name, picks_[at], lists_[at]);
     });
     std::size_t count = 0;

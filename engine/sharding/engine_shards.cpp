@@ -24,8 +24,9 @@ bool EngineParts::owns_user(UserId user) { return ownership.owns_all() || owners
 
 std::size_t EngineParts::own_events(const Batch& batch) const {
   if (ownership.owns_all()) return batch.events.size();
-  return std::ranges::count_if(
-      batch.events, [this](const Event& event) { return ownership.owns(event.user.empty() ? event.item : event.user); });
+  return std::ranges::count_if(batch.events, [this](const Event& event) {
+    return ownership.owns(event.user.empty() ? event.item : event.user);
+  });
 }
 
 void EngineParts::keep_own_users(std::vector<UserId>& users) {

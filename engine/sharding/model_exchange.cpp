@@ -84,8 +84,8 @@ std::vector<SharedRecord> ModelExchange::share() {
     users_gone_.clear();
     return records;
   }
-  const std::size_t most = events == 0 ? kSharedWhenIdle
-                                       : kLeastSharedOfAKind + std::min<std::size_t>(events / kEventsPerShare, 16'384);
+  const std::size_t most =
+      events == 0 ? kSharedWhenIdle : kLeastSharedOfAKind + std::min<std::size_t>(events / kEventsPerShare, 16'384);
   share_lists(most, records);
   share_items(most, records);
   share_users(most, records);

@@ -1,0 +1,110 @@
+// Instances of a cluster as separate processes, on real Kafka.
+#include "tests/integration/kafka_fixture.h"
+#include "tests/support/http_client.h"
+
+namespace freshet::testing {
+namespace {
+
+const Words kFourShards = {"--set", "cluster.shards=4"};
+
+struct Instance : Process {
+  Instance(const KafkaScene& scene, const std::string& name)
+      : Process(scene.service(
+            kFourShards + Words{"--set", "cluster.instance=" + name, "--set", "http.listen=127.0.0.1:0"}, name)) {}
+
+  std::string get(const std::string& target) {
+    return says("HTTP at") ? http_get(http_port_in(err()), target).body : "";
+  }
+  std::size_t shards() {
+    const std::string metrics = get("/metrics");
+    std::size_t owned = 0;
+    for (int shard = 0; shard < 4; ++shard) {
+      if (metrics.find("freshet_shard_owned{shard=\"" + std::to_string(shard) + "\"} 1") != std::string::npos) ++owned;
+    }
+    return owned;
+  }
+  ::testing::AssertionResult comes_to_own(std::size_t count) {
+    return ::testing::AssertionResult(eventually([&] { return !running() || shards() == count; }) && running())
+           << err();
+  }
+};
+
+TEST(Shards, TheOutputIsExactWhileInstancesJoinLeaveDieAndPause) {
+  KafkaScene scene;
+  std::size_t bad_records = 0;
+  const auto send = [&](std::size_t count) {
+    scene.send(count);
+    scene.topics.produce(scene.topics.input, {{"key", "bad " + std::to_string(bad_records++)}});
+  };
+  send(1000);
+  Instance ann(scene, "ann");
+  ASSERT_TRUE(ann.comes_to_own(4));
+  Instance bob(scene, "bob");
+  send(1000);
+  ASSERT_TRUE(bob.comes_to_own(2));
+  ASSERT_TRUE(ann.comes_to_own(2));
+  EXPECT_TRUE(eventually([&] { return ann.get("/dashboard/status").find(R"("owner":"bob")") != std::string::npos; }));
+  EXPECT_TRUE(scene.becomes_exact());
+
+  // Paused past its session, it wakes with an old view and shards that are no longer its own.
+  kill(ann.id(), SIGSTOP);
+  send(1000);
+  ASSERT_TRUE(bob.comes_to_own(4));
+  send(500);
+  EXPECT_TRUE(scene.becomes_exact());
+  kill(ann.id(), SIGCONT);
+  EXPECT_TRUE(ann.says("lost shard")) << ann.err();
+  ASSERT_TRUE(bob.comes_to_own(2));
+  ASSERT_TRUE(ann.comes_to_own(2));
+
+  send(500);
+  bob.stop(SIGKILL);
+  send(1000);
+  ASSERT_TRUE(ann.comes_to_own(4));
+  Instance bob_again(scene, "bob");
+  ASSERT_TRUE(bob_again.comes_to_own(2));
+  send(500);
+  EXPECT_EQ(ann.stop(SIGTERM).status, 0);
+  send(500);
+  ASSERT_TRUE(bob_again.comes_to_own(4));
+  EXPECT_TRUE(scene.becomes_exact()) << ::testing::PrintToString(scene.differences());
+  EXPECT_EQ(bob_again.stop(SIGTERM).status, 0);
+
+  EXPECT_TRUE(scene.drains_exactly(kFourShards, "ann"));
+  std::set<std::string> letters;
+  for (const StoredRecord& letter : scene.topics.read(scene.topics.dead_letters))
+    letters.insert(letter.value.value_or(""));
+  EXPECT_EQ(letters.size(), bad_records);
+  EXPECT_EQ(run_freshet({"verify", "--state", scene.dir / "bob"}).status, 0);
+}
+
+TEST(Shards, AnInstanceThatDoesNotFitIsRefused) {
+  KafkaScene scene;
+  scene.send(500);
+  Instance ann(scene, "ann");
+  ASSERT_TRUE(ann.comes_to_own(4));
+  EXPECT_TRUE(is_refused(scene.drain({}, "plain"), {"another Freshet", "the cluster"}));
+  EXPECT_TRUE(is_refused(scene.drain({"--set", "cluster.shards=3"}, "three"), {"was made for 4"}));
+  EXPECT_TRUE(is_refused(scene.drain(kFourShards + Words{"--set", "recommend.k=7"}, "other"),
+                         {"recommend.k is '7' here and '10' there"}));
+  EXPECT_TRUE(scene.becomes_exact());
+  EXPECT_EQ(ann.stop(SIGTERM).status, 0);
+
+  scene.topics.age_out(scene.topics.input);
+  EXPECT_TRUE(is_refused(scene.drain(kFourShards, "late"), {"history differs", "backup"}));
+  ASSERT_EQ(run_freshet({"backup", scene.dir / "copy", "--state", scene.dir / "ann"}).status, 0);
+  scene.send(300);
+  EXPECT_TRUE(scene.drains_exactly(kFourShards, "copy"));
+}
+
+TEST(Shards, AnInstanceNeedsTheBackfillThatTheOthersHave) {
+  KafkaScene scene;
+  const Words replay = {"replay", scene.next_log(400), "--state", scene.dir / "filled"};
+  ASSERT_EQ(run_freshet(replay + KafkaScene::engine_flags()).status, 0);
+  scene.send(200);
+  EXPECT_TRUE(scene.drains_exactly(kFourShards, "filled"));
+  EXPECT_TRUE(is_refused(scene.drain(kFourShards, "empty"), {"history differs", "400 earlier records"}));
+}
+
+}  // namespace
+}  // namespace freshet::testing

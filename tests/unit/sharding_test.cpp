@@ -1,0 +1,190 @@
+// Several engines in one process, with ownership and the exchange in the test's hands.
+#include <gmock/gmock.h>
+
+#include <deque>
+#include <random>
+
+#include "engine/sharding/model_exchange.h"
+#include "tests/support/test_engine.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+// The output topic, which takes only the lists of the shards that the writer owns.
+struct FencedTopic final : ListSink {
+  void publish(std::span<const List> lists) override {
+    for (const List& list : lists) {
+      EXPECT_TRUE(writer->owns(list.kind, list.id)) << name_of(list.kind) << ":" << list.id;
+      keys.insert({list.kind, list.id});
+    }
+    last.publish(lists);
+  }
+
+  const Ownership* writer = nullptr;
+  std::set<ListKey> keys;
+  LastLists last;
+};
+
+class EngineCluster {
+ public:
+  EngineCluster(const SettingValues& values, std::size_t instances, Shard shards) {
+    while (engines.size() < instances) {
+      owners.push_back({shards, {}});
+      engines.emplace_back(values)->own(owners.back());
+    }
+  }
+
+  FencedTopic& topic_for(std::size_t instance) {
+    topic.writer = &owners[instance];
+    return topic;
+  }
+  // Without an heir, the shard has no owner.
+  void move(Shard shard, std::optional<std::size_t> heir) {
+    for (std::size_t at = 0; at < engines.size(); ++at) {
+      if (owners[at].owned.erase(shard) > 0) engines[at]->own(owners[at]);
+    }
+    if (!heir) return;
+    owners[*heir].owned.insert(shard);
+    engines[*heir]->own(owners[*heir]);
+    std::vector<ListKey> inherited;
+    std::ranges::copy_if(topic.keys, std::back_inserter(inherited),
+                         [&](const ListKey& key) { return owners[*heir].shard_of(key.kind, key.id) == shard; });
+    engines[*heir]->republish(inherited, topic_for(*heir));
+    for (const auto& [key, value] : models) engines[*heir]->exchange().review(key);
+  }
+  void apply(const std::vector<Event>& events) {
+    for (std::size_t at = 0; at < engines.size(); ++at) engines[at]->apply({events, events.size()}, topic_for(at));
+    trade();
+  }
+  void sweep(std::size_t at) {
+    engines[at]->begin_sweep();
+    while (engines[at]->sweep_step(topic_for(at))) {
+    }
+  }
+  void settle() {
+    for (std::size_t at = 0; at < engines.size(); ++at) engines[at]->settle(topic_for(at));
+    trade();
+  }
+
+  std::deque<TestEngine> engines;
+  std::deque<Ownership> owners;
+  FencedTopic topic;
+  std::map<std::string, std::string> models;
+
+ private:
+  void trade() {
+    for (TestEngine& from : engines) {
+      for (const SharedRecord& record : from->exchange().share()) {
+        models.erase(record.key);
+        if (record.value) models[record.key] = *record.value;
+        for (TestEngine& to : engines) {
+          if (&to != &from) to->exchange().absorb(record.key, record.value);
+        }
+      }
+    }
+  }
+};
+
+TEST(Sharding, TheShardOfANameNeverChanges) {
+  const Ownership layout{4, {}};
+  std::vector<Shard> shards;
+  for (const char* name : {"", "ann", "m7", "007", "7", "ü"}) shards.push_back(layout.shard_of(name));
+  EXPECT_THAT(shards, ElementsAre(0, 0, 2, 1, 2, 1));
+  std::array<int, 4> sizes{};
+  for (int number = 0; number < 4000; ++number) ++sizes[layout.shard_of(std::to_string(number))];
+  EXPECT_GT(std::ranges::min(sizes), 900);
+}
+
+TEST(Sharding, ListsAreExactWhileShardsMove) {
+  const std::array similarities = {"cosine", "jaccard", "msd", "pearson", "cosine_corated"};
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    SCOPED_TRACE(seed);
+    const SettingValues values = {{"neighbors.similarity", similarities[seed % similarities.size()]},
+                                  {"neighbors.k", seed % 2 == 0 ? "3" : "20"},
+                                  {"neighbors.min_support", "1"},
+                                  {"neighbors.max_history", seed % 3 == 0 ? "6" : "0"},
+                                  {"publish.kinds", "item_neighbors,user_neighbors,recommendations,trending"}};
+    const std::vector<Event> events = random_events(seed, 900, 70, 50);
+    std::mt19937_64 random(seed);
+    EngineCluster cluster(values, 3, 4);
+    for (Shard shard = 0; shard < 4; ++shard) cluster.move(shard, shard % 3);
+    for (std::size_t first = 0; first < events.size();) {
+      const std::size_t end = std::min(events.size(), first + 1 + random() % 12);
+      cluster.apply({events.begin() + first, events.begin() + end});
+      first = end;
+      if (random() % 3 == 0) cluster.sweep(random() % 3);
+      // The last part has no move, or the recomputation that comes with one could hide a lost offer.
+      if (first < 600 && random() % 10 == 0) {
+        const Shard shard = random() % 4;
+        cluster.move(shard, std::nullopt);
+        cluster.apply({events.begin() + first, events.begin() + first + 20});
+        first += 20;
+        cluster.move(shard, random() % 3);
+      }
+    }
+    cluster.settle();
+
+    const PlainModel model(EngineSettings::from(values), events);
+    for (const ListKind kind : {ListKind::kItemNeighbors, ListKind::kUserNeighbors})
+      EXPECT_EQ(model.difference(kind, cluster.topic.last.lists[kind]), "");
+    for (const auto& [user, list] : cluster.topic.last.lists[ListKind::kRecommendations]) {
+      for (const PlainNeighbor& entry : list)
+        EXPECT_TRUE(model.cells.contains(user) && model.eligible(entry.id) && !model.cells.at(user).contains(entry.id));
+    }
+    for (const auto& [key, value] : cluster.models)
+      EXPECT_TRUE(!key.starts_with(kSharedUser) || model.cells.contains(key.substr(kSharedUser.size()))) << key;
+    // A shard's state serves on its own too.
+    for (TestEngine& engine : cluster.engines) {
+      EXPECT_TRUE(engine->settled());
+      engine.reopen();
+      EXPECT_THAT(engine->verify(), IsEmpty());
+    }
+  }
+}
+
+TEST(Sharding, AnyInstanceRecommendsAsOneEngineWould) {
+  for (const char* model : {"item_knn", "user_knn"}) {
+    const SettingValues values = {{"recommend.model", model}};
+    const std::vector<Event> events = random_events(5, 600, 30, 40);
+    TestEngine alone(values);
+    alone.apply(events);
+    alone->settle(alone.output);
+    EngineCluster cluster(values, 3, 2);
+    for (Shard shard = 0; shard < 2; ++shard) cluster.move(shard, shard);
+    cluster.apply(events);
+    cluster.settle();
+    const auto offers = [](TestEngine& engine, const std::string& user) {
+      std::vector<std::pair<std::string, float>> found;
+      for (const ListEntry& entry : engine->list({ListKind::kRecommendations, user}).entries)
+        found.emplace_back(entry.id, entry.score);
+      return found;
+    };
+    for (const Event& event : std::span(events).last(40)) {
+      for (TestEngine& engine : cluster.engines) EXPECT_EQ(offers(engine, event.user), offers(alone, event.user));
+    }
+  }
+}
+
+TEST(Sharding, AStandbyHasWhatTheOwnerLearnedEvenIfItReadsTheInputLater) {
+  const std::vector<Event> events = events_from("ann a view 1; ann b view 2; bob b view 3; bob c view 4");
+  EngineCluster cluster({}, 1, 1);
+  cluster.move(0, 0);
+  cluster.apply(events);
+  TestEngine standby;
+  standby->own({1, {}});
+  for (const auto& [key, value] : cluster.models) standby->exchange().absorb(key, value);
+  standby.apply(events);
+  EXPECT_THAT(standby->exchange().share(), IsEmpty());
+  EXPECT_EQ(standby.output.transcript, "");
+
+  const std::vector<UserItem> pair = {{"ann", "c"}};
+  const std::optional<float> learned = cluster.engines[0]->predict(pair)[0].score;
+  ASSERT_TRUE(learned);
+  EXPECT_NEAR(standby->predict(pair)[0].score.value_or(1e9F), learned.value_or(0), 1e-5);
+}
+
+}  // namespace
+}  // namespace freshet::testing
