@@ -1,4 +1,5 @@
 // Instances of a cluster as separate processes, on real Kafka.
+#include "connectors/kafka/shard_writer.h"
 #include "tests/integration/kafka_fixture.h"
 #include "tests/support/http_client.h"
 
@@ -53,7 +54,6 @@ TEST(Shards, TheOutputIsExactWhileInstancesJoinLeaveDieAndPause) {
   send(500);
   EXPECT_TRUE(scene.becomes_exact());
   kill(ann.id(), SIGCONT);
-  EXPECT_TRUE(ann.says("lost shard")) << ann.err();
   ASSERT_TRUE(bob.comes_to_own(2));
   ASSERT_TRUE(ann.comes_to_own(2));
 
@@ -75,7 +75,34 @@ TEST(Shards, TheOutputIsExactWhileInstancesJoinLeaveDieAndPause) {
   for (const StoredRecord& letter : scene.topics.read(scene.topics.dead_letters))
     letters.insert(letter.value.value_or(""));
   EXPECT_EQ(letters.size(), bad_records);
+  std::set<std::string> vectors;
+  for (const StoredRecord& record : scene.topics.read(scene.topics.output + ".cluster.models")) {
+    const std::string key = record.key.value_or("");
+    if (!key.starts_with("user:")) continue;
+    vectors.erase(key.substr(5));
+    if (record.value) vectors.insert(key.substr(5));
+  }
+  EXPECT_THAT(vectors, Not(IsEmpty()));
+  const std::map<std::string, std::string> lists = scene.topics.lists();
+  for (const std::string& user : vectors) EXPECT_TRUE(lists.contains("recommendations:" + user)) << user;
   EXPECT_EQ(run_freshet({"verify", "--state", scene.dir / "bob"}).status, 0);
+}
+
+TEST(Shards, AFormerWriterCannotOverwriteItsSuccessor) {
+  const TestTopics topics;
+  topics.create(topics.output);
+  const ShardWriter::Options options{topics.output + ".0", {topics.output}, 4 * kMiB, -1, [] {}};
+  const auto write = [](ShardWriter& writer, const std::string& value) {
+    writer.send(0, ShardWriter::kByKey, "key", value);
+    EXPECT_TRUE(eventually([&] { return writer.uncommitted() == 0; }));
+    return writer.state();
+  };
+  ShardWriter former(topics.access, options);
+  EXPECT_EQ(write(former, "first"), ShardWriter::State::kWriting);
+  ShardWriter successor(topics.access, options);
+  EXPECT_EQ(write(successor, "second"), ShardWriter::State::kWriting);
+  EXPECT_EQ(write(former, "stale"), ShardWriter::State::kLost);
+  EXPECT_EQ(topics.lists().at("key"), "second");
 }
 
 TEST(Shards, AnInstanceThatDoesNotFitIsRefused) {
