@@ -22,11 +22,11 @@ ModelExchange& Engine::exchange() { return *parts_->exchange; }
 
 bool EngineParts::owns_user(UserId user) { return ownership.owns_all() || ownership.owns(cells.user(user).name); }
 
+// An even share, whosever events they are: background work must not stand still while other shards' users are busy.
 std::size_t EngineParts::own_events(const Batch& batch) const {
-  if (ownership.owns_all()) return batch.events.size();
-  return std::ranges::count_if(batch.events, [this](const Event& event) {
-    return ownership.owns(event.user.empty() ? event.item : event.user);
-  });
+  const auto share_of = [this](std::size_t events) { return events * ownership.owned.size() / ownership.shards; };
+  const std::size_t carried = seq % ownership.shards;
+  return share_of(carried + batch.events.size()) - share_of(carried);
 }
 
 void EngineParts::keep_own_users(std::vector<UserId>& users) {
