@@ -10,6 +10,9 @@ find_package(fmt CONFIG REQUIRED)
 
 add_subdirectory(engine)
 add_subdirectory(state)
+if(FRESHET_SANITIZE STREQUAL "thread")
+  add_compile_options(-Wno-tsan) # GCC warns that the sanitizer cannot see the fences in Asio.
+endif()
 add_subdirectory(connectors)
 add_subdirectory(app)
 
