@@ -1,8 +1,8 @@
-#include <chrono>
 #include <cstdio>
 
 #include "app/command.h"
 #include "app/inspection/report.h"
+#include "connectors/clock.h"
 #include "connectors/kafka/range_source.h"
 #include "engine/base/errors.h"
 
@@ -30,7 +30,7 @@ ExitStatus run_inspect(const Arguments& arguments) {
   if (arguments.has("LOG") == arguments.has("--brokers")) throw UsageError("give either a LOG or --brokers");
   if (arguments.has("LOG") && arguments.has("--from")) throw UsageError("--from needs --brokers");
   const std::size_t max_records = arguments.count("--sample", 10'000, 1, 1'000'000);
-  const Time now = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  const Time now = wall_clock();
   const std::unique_ptr<Sample> sample = arguments.has("LOG") ? sample_file(arguments.text("LOG"), max_records)
                                                               : sample_input_topics(arguments, max_records, now);
   std::fputs(inspection_report(*sample, arguments.setting_values, now).c_str(), stdout);

@@ -4,6 +4,7 @@
 
 #include "app/command.h"
 #include "app/progress.h"
+#include "connectors/clock.h"
 #include "connectors/files/log_source.h"
 #include "connectors/kafka/event_producer.h"
 #include "engine/base/errors.h"
@@ -38,7 +39,7 @@ ExitStatus send_log(const Arguments& arguments) {
   if (arguments.has("--rate") && arguments.has("--speed")) throw UsageError("give --rate or --speed, not both");
   SendPace pace(arguments.number("--rate", 0, 0.001, 1e9), arguments.number("--speed", 0, 0.001, 1e12));
   const Settings& settings = arguments.settings;
-  const Time now = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+  const Time now = wall_clock();
   LogSource log({arguments.text("LOG")}, settings.input, settings.engine.types, now);
   EventProducer producer({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes},
                          settings.input);

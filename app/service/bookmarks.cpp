@@ -7,15 +7,15 @@
 namespace freshet {
 namespace {
 
-constexpr const char* kInputBookmarkOutputBookmark = "input";
+constexpr const char* kInputBookmark = "input";
 
 }  // namespace
 
 // Both are text: the cluster's id on the first line, and then a line for each partition.
 
 std::optional<InputBookmark> InputBookmark::load(const Bookmarks& bookmarks) {
-  if (!bookmarks.contains(kInputBookmarkOutputBookmark)) return std::nullopt;
-  std::istringstream text(bookmarks.at(kInputBookmarkOutputBookmark));
+  if (!bookmarks.contains(kInputBookmark)) return std::nullopt;
+  std::istringstream text(bookmarks.at(kInputBookmark));
   InputBookmark bookmark;
   std::getline(text, bookmark.cluster);
   Partition partition;
@@ -26,7 +26,7 @@ std::optional<InputBookmark> InputBookmark::load(const Bookmarks& bookmarks) {
 }
 
 void InputBookmark::save(Bookmarks& bookmarks) const {
-  std::string& text = bookmarks[kInputBookmarkOutputBookmark] = cluster;
+  std::string& text = bookmarks[kInputBookmark] = cluster;
   for (const auto& [partition, at] : positions) {
     text += fmt::format("\n{} {} {} {} {}", partition.topic, partition.number, at.next, at.last, at.fingerprint);
   }

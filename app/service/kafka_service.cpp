@@ -14,6 +14,7 @@
 #include <mutex>
 
 #include "app/cluster/member.h"
+#include "connectors/clock.h"
 #include "connectors/kafka/kafka_broker.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
@@ -28,9 +29,7 @@ constexpr Time kHandlersShare = 5 * kMillisecond;
 
 class SystemClock final : public Clock {
  public:
-  Time wall() const override {
-    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  }
+  Time wall() const override { return wall_clock(); }
   Time steady() const override {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   }
