@@ -89,7 +89,7 @@ BasketQuestion basket_of(const HttpRequest& request, const HttpTarget& target) {
       filter.tag = posted_text(name, field.value());
     } else {
       throw HttpRefusal(
-          400, fmt::format("unknown field '{}'; the body takes items, k, offset, tag, exclude", printable(name, 60)));
+          400, fmt::format("unknown field '{}'; the body takes items, k, offset, tag, exclude", excerpt(name)));
     }
   }
   return question;

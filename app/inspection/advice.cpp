@@ -54,7 +54,7 @@ class Adviser {
 
   void suggest(const std::string& name, const std::string& value, const std::string& reason) {
     SettingValues values = values_;
-    if (!is_utf8(name + value) || printable(name + value, 2000) != name + value || !values.emplace(name, value).second)
+    if (!is_utf8(name + value) || excerpt(name + value, 2000) != name + value || !values.emplace(name, value).second)
       return;
     try {
       settings_ = Settings::from(values);

@@ -56,7 +56,7 @@ std::string describe_events(const std::vector<Event>& events, const EventTypes& 
   if (!times.empty())
     text += report_line("Times", fmt::format("{} to {}", format_time(*times.begin()), format_time(*times.rbegin())));
   for (std::size_t at = 0; at < std::min(kExamplesShown, events.size()); ++at) {
-    text += report_line(at == 0 ? "First" : "", printable(encode_event(events[at]), 300));
+    text += report_line(at == 0 ? "First" : "", excerpt(encode_event(events[at]), 300));
   }
   return text;
 }
@@ -66,8 +66,7 @@ std::string describe_trial(const Trial& trial, const EventTypes& types) {
   if (!trial.problem.empty()) return text + report_line("Problem", trial.problem);
   for (std::size_t at = 0; at < std::min(trial.columns.size(), kPathsShown); ++at) {
     const auto& [name, use] = trial.columns[at];
-    text +=
-        report_line(at == 0 ? "Columns" : "", fmt::format("{}: {}", printable(name), use.empty() ? "not read" : use));
+    text += report_line(at == 0 ? "Columns" : "", fmt::format("{}: {}", excerpt(name), use.empty() ? "not read" : use));
   }
   text += report_line("Sample", fmt::format("{} records: {} accepted, {} left out, {} rejected", trial.records,
                                             trial.records - trial.left_out - trial.rejections.size(), trial.left_out,
@@ -93,7 +92,7 @@ std::string describe_survey(const Survey& survey) {
     const auto row = std::ranges::find_if(survey.rows, [&path](const auto& each) { return each.contains(path); });
     text += report_line(
         at == 0 ? "Holds" : "",
-        fmt::format("{}: {}", printable(path, 100), row == survey.rows.end() ? "" : printable(row->at(path), 40)));
+        fmt::format("{}: {}", excerpt(path, 100), row == survey.rows.end() ? "" : excerpt(row->at(path), 40)));
   }
   return text;
 }

@@ -35,7 +35,7 @@ Indexes columns_meaning(const std::vector<std::string>& names, Field field, Cont
 }
 
 std::string list_of_columns(const std::vector<std::string>& names) {
-  return printable(fmt::format("{}", fmt::join(names, ", ")), 300);
+  return excerpt(fmt::format("{}", fmt::join(names, ", ")), 300);
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ Columns::Columns(std::vector<std::string> column_names, const InputSettings& set
     if (found.size() < 2 || (content == Content::kEvents && field > kTimeField && field != kDateField)) return;
     if (field == kDateField && has(kTimeField)) return;
     problems[field] = fmt::format("the columns '{0}' and '{1}' could both be the {2}; name the right one in input.{2}",
-                                  printable(names[found[0]]), printable(names[found[1]]), kFieldNames[field]);
+                                  excerpt(names[found[0]]), excerpt(names[found[1]]), kFieldNames[field]);
   };
 
   Indexes taken;

@@ -55,7 +55,7 @@ AvroSchema::AvroSchema(const std::vector<std::string>& texts) {
       boost::json::serialize(boost::json::object{{"type", "record"}, {"name", "freshet_schemas"}, {"fields", fields}});
   avro_schema_t all = nullptr;
   if (avro_schema_from_json_length(text.data(), text.size(), &all) != 0) {
-    problem_ = printable(avro_strerror(), 200);
+    problem_ = excerpt(avro_strerror(), 200);
     return;
   }
   all_.reset(all, avro_schema_decref);

@@ -31,7 +31,7 @@ bool is_integer_text(std::string_view text) {
 }
 
 Rejection bad_id(Field field, std::string_view text, std::string_view why) {
-  return {RejectCause::kBadId, fmt::format("the {} '{}' {}", kFieldNames[field], printable(text), why)};
+  return {RejectCause::kBadId, fmt::format("the {} '{}' {}", kFieldNames[field], excerpt(text), why)};
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ const EventBuilder::TypeMeaning& EventBuilder::meaning_of(std::string_view type)
   } else {
     const std::optional<std::string> canonical = types_.canonical(type);
     meaning.known = canonical.has_value();
-    meaning.name = canonical.value_or(printable(name, kMaxTypeBytes));
+    meaning.name = canonical.value_or(excerpt(name, kMaxTypeBytes));
   }
   if (meanings_.size() == kMaxRememberedTypes) meanings_.clear();
   return meanings_.emplace(std::string(type), std::move(meaning)).first->second;
@@ -156,7 +156,7 @@ Verdict EventBuilder::fill(const RawEvent& raw, const RecordClock& clock, Event&
   if (!meaning.known) {
     return Rejection{RejectCause::kUnknownType,
                      fmt::format("unknown type '{}'; set weights.{} to a weight, or to 0 to ignore such events",
-                                 printable(type.text), meaning.name),
+                                 excerpt(type.text), meaning.name),
                      meaning.name};
   }
   event.action = meaning.action;
@@ -177,7 +177,7 @@ Verdict EventBuilder::fill(const RawEvent& raw, const RecordClock& clock, Event&
     if (rating.given() && !event.rating && (event.type.empty() || !is_missing_number(rating.text))) {
       return Rejection{
           RejectCause::kBadRating,
-          fmt::format("the rating '{}' is not a number from -1000 to 1000, such as 4.5", printable(rating.text))};
+          fmt::format("the rating '{}' is not a number from -1000 to 1000, such as 4.5", excerpt(rating.text))};
     }
     if (meaning.needs_rating && !event.rating) {
       return Rejection{RejectCause::kMissingField,

@@ -60,7 +60,7 @@ Rejection misshapen_field(RejectCause cause, Field field, RawValue::Kind kind) {
 Rejection not_utf8(Field field, std::string_view text) {
   return {RejectCause::kEncoding,
           fmt::format("the {} '{}' is not UTF-8; save the file as UTF-8, or convert it: iconv -f WINDOWS-1252 -t UTF-8",
-                      kFieldNames[field], printable(text))};
+                      kFieldNames[field], excerpt(text))};
 }
 
 Verdict read_item_details(const RawEvent& raw, ItemDetails& details) {
@@ -79,7 +79,7 @@ Verdict read_item_details(const RawEvent& raw, ItemDetails& details) {
     details.available = parse_availability(available.text);
     if (!details.available) {
       return Rejection{RejectCause::kBadDetails,
-                       fmt::format("available is '{}'; expected true or false", printable(available.text))};
+                       fmt::format("available is '{}'; expected true or false", excerpt(available.text))};
     }
   }
   return raw.fields[kTagsField].given() ? read_item_tags(raw, details.tags.emplace()) : std::nullopt;

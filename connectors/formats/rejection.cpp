@@ -17,7 +17,7 @@ bool is_utf8(std::string_view text) {
   return bits < 0x80 || simdjson::validate_utf8(text.data(), text.size());
 }
 
-std::string printable(std::string_view text, std::size_t max_bytes) {
+std::string excerpt(std::string_view text, std::size_t max_bytes) {
   std::string result;
   while (!text.empty() && result.size() < max_bytes) {
     const auto lead = static_cast<unsigned char>(text[0]);

@@ -41,7 +41,7 @@ struct Rejection {
 using Verdict = std::optional<Rejection>;
 
 // Users' bytes made fit for a message: cut short, with control characters and invalid UTF-8 as \xNN.
-std::string printable(std::string_view text, std::size_t max_bytes = 60);
+std::string excerpt(std::string_view text, std::size_t max_bytes = 60);
 
 bool is_utf8(std::string_view text);
 

@@ -42,7 +42,7 @@ std::optional<SchemaRegistry::Document> SchemaRegistry::download(const std::stri
   const std::string code = registry_member(answer, "error_code");
   if (reply.status == 404 && (code == "40401" || code == "40402" || code == "40403")) {
     fetch.problem = fmt::format("the registry has no {}; check that input.registry.url is the producer's registry",
-                                printable(path, 200));
+                                excerpt(path, 200));
     return std::nullopt;
   }
   Document document{registry_member(answer, "schemaType"), registry_member(answer, "schema")};
@@ -95,7 +95,7 @@ const RegisteredSchema* SchemaRegistry::find(std::uint32_t id) {
   } else if (fetch.type == "AVRO") {
     fetch.problem = entry.schema.avro.emplace(fetch.texts).problem();
   } else if (fetch.type != "JSON") {
-    fetch.problem = fmt::format("it is {}, and only Avro and JSON are read", printable(fetch.type));
+    fetch.problem = fmt::format("it is {}, and only Avro and JSON are read", excerpt(fetch.type));
   }
   if (!fetch.problem.empty()) entry.schema.problem = fmt::format("schema {} cannot be used: {}", id, fetch.problem);
   downloaded_.clear();

@@ -208,7 +208,7 @@ std::optional<Time> parse_time(std::string_view text, DateStyle style) {
 std::string explain_bad_time(std::string_view text, DateStyle style) {
   const bool day_first = parse_time(text, DateStyle::kDayFirst).has_value();
   const bool month_first = parse_time(text, DateStyle::kMonthFirst).has_value();
-  const std::string subject = fmt::format("the time '{}'", printable(text));
+  const std::string subject = fmt::format("the time '{}'", excerpt(text));
   if (style == DateStyle::kAuto && (day_first || month_first)) {
     return subject + " is ambiguous; set input.dates=day_first or input.dates=month_first";
   }
@@ -224,7 +224,7 @@ Time parse_time_flag(const std::string& flag, std::string_view text) {
   if (const std::optional<Time> time = parse_time(text)) return *time;
   throw UsageError(
       fmt::format("{} cannot be '{}': expected a time such as 2024-03-01, 2024-03-01T10:00:00Z or 1709287200", flag,
-                  printable(text)));
+                  excerpt(text)));
 }
 
 std::string format_time(Time time) {

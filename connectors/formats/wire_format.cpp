@@ -49,7 +49,7 @@ Decoded WireFormat::key_to_json(std::string_view bytes, std::string_view& json) 
   if (bytes.size() > kMaxRecordBytes) return {Decoded::kRejected, record_too_large()};
   if (has_wire_header(bytes)) return unwrap(bytes, key_, json);
   if (!is_utf8(bytes))
-    return {Decoded::kRejected, {RejectCause::kEncoding, fmt::format("the key '{}' is not UTF-8", printable(bytes))}};
+    return {Decoded::kRejected, {RejectCause::kEncoding, fmt::format("the key '{}' is not UTF-8", excerpt(bytes))}};
   const bool is_json = bytes.starts_with("{\"") || (bytes.size() > 1 && bytes.starts_with('"') && bytes.ends_with('"'));
   json = is_json ? bytes : std::string_view(key_ = json_string(bytes));
   return {};

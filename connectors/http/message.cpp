@@ -89,7 +89,7 @@ std::vector<std::string> HttpTarget::values(std::string_view name) const {
 void HttpTarget::allow_only(std::initializer_list<std::string_view> names) const {
   for (const auto& parameter : parameters_) {
     if (std::ranges::find(names, parameter.first) != names.end()) continue;
-    throw HttpRefusal(400, fmt::format("unknown parameter '{}'; this route takes {}", printable(parameter.first, 60),
+    throw HttpRefusal(400, fmt::format("unknown parameter '{}'; this route takes {}", excerpt(parameter.first),
                                        names.size() == 0 ? "none" : fmt::format("{}", fmt::join(names, ", "))));
   }
 }

@@ -25,7 +25,7 @@ void require(bool holds, const char* what) {
 void check_rejection(const Rejection& rejection) {
   require(is_utf8(rejection.message) && is_utf8(rejection.type), "a rejection is UTF-8");
   require(!rejection.message.empty() && rejection.message.size() < 500, "a rejection is short");
-  require(printable(rejection.message, 500) == rejection.message, "a rejection has no control character");
+  require(excerpt(rejection.message, 500) == rejection.message, "a rejection has no control character");
 }
 
 // Whatever is accepted must survive `send`.
