@@ -1,12 +1,11 @@
 find_package(simdjson CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
-find_package(date CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
 pkg_check_modules(avro REQUIRED IMPORTED_TARGET avro-c)
 
 freshet_library(freshet_connectors STATIC)
 target_link_libraries(
-  freshet_connectors PUBLIC freshet_engine Boost::iostreams Boost::json simdjson::simdjson spdlog::spdlog date::date
+  freshet_connectors PUBLIC freshet_engine Boost::iostreams Boost::json simdjson::simdjson spdlog::spdlog
                             CURL::libcurl PkgConfig::rdkafka PkgConfig::avro)
 include(http/assets.cmake)
