@@ -39,12 +39,11 @@ void note_items_of(const List& list, std::set<std::string>& items) {
 std::string item_descriptions(const Engine& engine, const std::set<std::string>& items) {
   std::vector<std::string> descriptions;
   for (const std::string& id : items) {
-    std::optional<ItemInfo> info = engine.item(id);
+    const std::optional<ItemInfo> info = engine.item(id);
     if (!info) continue;
-    for (std::string& tag : info->tags) tag = json_string(tag);
-    descriptions.push_back(fmt::format(R"({{"id":{},"title":{},"tags":[{}],"available":{},"users":{}}})",
-                                       json_string(id), json_string(info->title), fmt::join(info->tags, ","),
-                                       info->available, info->users));
+    descriptions.push_back(fmt::format(R"({{"id":{},"title":{},"tags":{},"available":{},"users":{}}})", json_string(id),
+                                       json_string(info->title), json_strings(info->tags), info->available,
+                                       info->users));
   }
   return fmt::format("[{}]", fmt::join(descriptions, ","));
 }

@@ -53,11 +53,6 @@ std::string first_few_ids(const std::vector<std::string>& ids) {
   return ids.size() > kShown ? fmt::format("{} (+{})", first, ids.size() - kShown) : first;
 }
 
-std::string ids_json(std::vector<std::string> ids) {
-  for (std::string& id : ids) id = json_string(id);
-  return fmt::format("[{}]", fmt::join(ids, ","));
-}
-
 std::string change_name(Change change) { return std::string(kChangeNames[static_cast<std::size_t>(change)]); }
 
 }  // namespace
@@ -122,7 +117,7 @@ std::string diff_as_json(const ListDiff& diff) {
   for (const ListChange& change : diff.largest) {
     largest.push_back(fmt::format(R"({{"kind":"{}","id":{},"change":"{}","overlap":{:.6f},"removed":{},"added":{}}})",
                                   name_of(change.key.kind), json_string(change.key.id), change_name(change.change),
-                                  change.overlap, ids_json(change.removed), ids_json(change.added)));
+                                  change.overlap, json_strings(change.removed), json_strings(change.added)));
   }
   return fmt::format(R"({{"lists":{},"differing":{},"kinds":{{{}}},"largest":[{}]}})", diff.lists, diff.differing,
                      fmt::join(kinds, ","), fmt::join(largest, ","));

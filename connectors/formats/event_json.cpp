@@ -29,11 +29,7 @@ std::string encode_event(const Event& event, const InputSettings& settings) {
   if (event.time) add("time", json_string(format_time(*event.time)));
   if (const ItemDetails* details = event.details.get()) {
     if (details->title) add("title", json_string(*details->title));
-    if (details->tags) {
-      std::vector<std::string> tags;
-      for (const std::string& tag : *details->tags) tags.push_back(json_string(tag));
-      add("tags", fmt::format("[{}]", fmt::join(tags, ",")));
-    }
+    if (details->tags) add("tags", json_strings(*details->tags));
     if (details->available) add("available", *details->available ? "true" : "false");
   }
   if (json.back() == ',') json.pop_back();

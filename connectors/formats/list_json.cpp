@@ -141,4 +141,9 @@ std::string json_string(std::string_view text) {
   return json;
 }
 
+std::string json_strings(std::vector<std::string> texts) {
+  for (std::string& text : texts) text = json_string(text);
+  return fmt::format("[{}]", fmt::join(texts, ","));
+}
+
 }  // namespace freshet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "engine/queries.h"
 
@@ -13,5 +14,7 @@ std::string encode_prediction(const UserItem& pair, const Prediction& prediction
 
 // The text in quotes, with JSON's escapes.
 std::string json_string(std::string_view text);
+// An array of such strings.
+std::string json_strings(std::vector<std::string> texts);
 
 }  // namespace freshet

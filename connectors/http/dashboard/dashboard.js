@@ -12,26 +12,25 @@ function showState(state, detail = "") {
   byId("detail").textContent = state === "waiting" ? `Waiting for ${detail}` : detail;
 }
 
+function fillTable(id, rows) {
+  const rowOf = (cells) => {
+    const row = element("tr");
+    row.append(...cells.map((text) => element("td", "", text)));
+    return row;
+  };
+  byId(id).querySelector("tbody").replaceChildren(...rows.map(rowOf));
+}
+
 function showRejects({ rejected, rejects }) {
   if (rejected === shownRejects) return; // Leaves selected text alone.
   shownRejects = rejected;
   byId("rejected").textContent = rejected ? `${formatNumber(rejected)} in all` : "none";
-  const rows = rejects.reverse().map(({ time, origin, reason, message }) => {
-    const row = element("tr");
-    row.append(...[new Date(time).toLocaleTimeString(), origin, reason, message].map((text) => element("td", "", text)));
-    return row;
-  });
-  byId("rejects").querySelector("tbody").replaceChildren(...rows);
+  fillTable("rejects", rejects.reverse().map(({ time, origin, reason, message }) => [new Date(time).toLocaleTimeString(), origin, reason, message]));
 }
 
 function showShards({ shards = [] }) {
   byId("shards").hidden = shards.length === 0;
-  const rows = shards.map(({ owner, here }, shard) => {
-    const row = element("tr");
-    row.append(...[`shard ${shard}`, owner || "no owner", here ? "this instance" : ""].map((text) => element("td", "", text)));
-    return row;
-  });
-  byId("shards").querySelector("tbody").replaceChildren(...rows);
+  fillTable("shards", shards.map(({ owner, here }, shard) => [`shard ${shard}`, owner || "no owner", here ? "this instance" : ""]));
 }
 
 function askForToken(needed) {
