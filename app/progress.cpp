@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 namespace freshet {
 
 ProgressLine::ProgressLine()

@@ -52,7 +52,7 @@ class QueryQueue::Lane : public std::enable_shared_from_this<Lane> {
     return job;
   }
 
-  // Any other exception is the engine's, and ends the service.
+  // An exception other than a refusal is the engine's, and ends the service.
   void run_next() {
     const std::optional<Job> job = take();
     if (!job) return;

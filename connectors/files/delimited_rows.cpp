@@ -6,6 +6,7 @@
 #include "connectors/files/headerless.h"
 #include "connectors/files/row_reader.h"
 #include "connectors/formats/limits.h"
+#include "connectors/formats/text_cursor.h"
 
 namespace freshet {
 namespace {
@@ -69,9 +70,7 @@ class DelimitedRows : public RowReader {
   // Files that were concatenated repeat their header, perhaps with the columns in another order.
   bool take_header(std::size_t filled) {
     const std::string_view text = cell(layout_.columns.of_field[kItemField][0]).text;
-    const auto could_be_name = [](const RawValue& each) {
-      return each.text.empty() || each.text[0] > '9' || each.text[0] < '0';
-    };
+    const auto could_be_name = [](const RawValue& each) { return each.text.empty() || !is_digit(each.text[0]); };
     if (text.empty() || !std::ranges::all_of(splitter_.cells(), could_be_name)) return false;
     const bool named = std::ranges::any_of(layout_.columns.names, [text](const std::string& name) {
       return name.size() == text.size() && plain_name(name) == plain_name(text);

@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 
-#include "connectors/formats/input_settings.h"
 #include "engine/event.h"
 
 namespace freshet {

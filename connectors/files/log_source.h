@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,7 +22,7 @@ class LogSource : public Source {
   void read(Batch& batch, std::size_t max_records) override;
 
   std::uint64_t rejected() const;
-  // Such as "3 rows rejected: 2 bad_rating, 1 unknown_type (impression)". Empty if none was.
+  // Such as "3 rows rejected: 2 bad_rating, 1 unknown_type (1 impression)". Empty if none was.
   std::string summary() const;
   // As the files are stored, so compressed. The total is 0 if one of them is a pipe.
   std::uint64_t bytes_read() const;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "connectors/files/row_reader.h"
+#include "connectors/formats/rejection.h"
 
 namespace freshet {
 

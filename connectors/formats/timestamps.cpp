@@ -5,7 +5,6 @@
 #include <array>
 #include <charconv>
 #include <chrono>
-#include <cmath>
 
 #include "connectors/formats/rejection.h"
 #include "connectors/formats/text_cursor.h"

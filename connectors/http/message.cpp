@@ -90,7 +90,7 @@ void HttpTarget::allow_only(std::initializer_list<std::string_view> names) const
   for (const auto& parameter : parameters_) {
     if (std::ranges::find(names, parameter.first) != names.end()) continue;
     throw HttpRefusal(400, fmt::format("unknown parameter '{}'; this route takes {}", excerpt(parameter.first),
-                                       names.size() == 0 ? "none" : fmt::format("{}", fmt::join(names, ", "))));
+                                       fmt::join(names, ", ")));
   }
 }
 

@@ -9,7 +9,7 @@ export function element(tag, className = "", text = "") {
 export const formatNumber = (value) =>
   value.toLocaleString("en", { maximumFractionDigits: Math.abs(value) >= 100 ? 0 : 1 });
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(status, message) {
     super(message);
     this.status = status;
