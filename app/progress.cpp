@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "connectors/plural.h"
+
 namespace freshet {
 
 ProgressLine::ProgressLine()
@@ -39,5 +41,9 @@ ReportProgress ProgressLine::reporter() {
 }
 
 std::string with_commas(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}", with_commas(count), plural(count, noun));
+}
 
 }  // namespace freshet

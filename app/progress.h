@@ -28,5 +28,7 @@ class ProgressLine {
 
 // Such as 1,234,567.
 std::string with_commas(std::uint64_t number);
+// Such as "1 record" or "1,234 records".
+std::string counted(std::uint64_t count, std::string_view noun);
 
 }  // namespace freshet

@@ -20,7 +20,7 @@ ExitStatus predict(const Arguments& arguments) {
     state.progress.show("pairs", count += pairs.size(), 0);
   }
   state.progress.clear();
-  log_info(fmt::format("Predicted {} pairs in {:.1f} s.", with_commas(count), state.progress.seconds()));
+  log_info(fmt::format("Predicted {} in {:.1f} s.", counted(count, "pair"), state.progress.seconds()));
   return reader.rejected() > 0 ? kRowsRejected : kDone;
 }
 

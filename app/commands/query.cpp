@@ -44,8 +44,8 @@ void answer_with_list(Engine& engine, ListKey key, const ListFilter& filter, boo
     print_list_table(engine, list);
   } else if (key.kind == ListKind::kItemNeighbors || key.kind == ListKind::kUserNeighbors) {
     log_info(fmt::format(
-        "The list is empty: nothing has {} cells in common with '{}' (neighbors.min_support) and a score above 0.",
-        engine.settings().neighbors.min_support, key.id));
+        "The list is empty: nothing has {} in common with '{}' (neighbors.min_support) and a score above 0.",
+        counted(engine.settings().neighbors.min_support, "cell"), key.id));
   } else {
     log_info("The list is empty: no item is left to recommend.");
   }

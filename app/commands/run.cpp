@@ -42,8 +42,8 @@ ExitStatus run_service(const Arguments& arguments) {
   state.close();
 
   const ServiceStatus status = service.status();
-  log_info(fmt::format("stopped after {} records ({} rejected) and {} lists, in {:.1f} s", with_commas(status.records),
-                       with_commas(status.rejects.total), with_commas(status.published_lists),
+  log_info(fmt::format("stopped after {} ({} rejected) and {}, in {:.1f} s", counted(status.records, "record"),
+                       with_commas(status.rejects.total), counted(status.published_lists, "list"),
                        state.progress.seconds()));
   return kDone;
 }

@@ -62,7 +62,7 @@ ExitStatus send_log(const Arguments& arguments) {
   }
   producer.flush();
   progress.clear();
-  log_info(fmt::format("sent {} events to {} in {:.1f} s", with_commas(sent), settings.kafka.inputs.front(),
+  log_info(fmt::format("sent {} to {} in {:.1f} s", counted(sent, "event"), settings.kafka.inputs.front(),
                        progress.seconds()));
   if (log.rejected() == 0) return kDone;
   log_warning(log.summary());

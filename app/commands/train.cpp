@@ -15,7 +15,7 @@ ReportEpoch epoch_reporter(ProgressLine& progress, const std::string& stage, std
     }
     const double seconds = progress.seconds() - std::exchange(start, progress.seconds());
     progress.clear();
-    log_info(fmt::format("{} over {} samples, {} a second", status, with_commas(report.samples),
+    log_info(fmt::format("{} over {}, {} a second", status, counted(report.samples, "sample"),
                          with_commas(static_cast<std::uint64_t>(static_cast<double>(report.samples) / seconds))));
   };
 }

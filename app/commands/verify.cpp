@@ -13,14 +13,14 @@ ExitStatus verify(const Arguments& arguments) {
   for (const std::string& difference : differences) fmt::print("{}\n", printable(difference));
   if (!differences.empty()) {
     log_error(
-        fmt::format("{} differences from a recomputation. Restore a backup, or change neighbors.k once, which rebuilds "
+        fmt::format("{} from a recomputation. Restore a backup, or change neighbors.k once, which rebuilds "
                     "the statistics",
-                    with_commas(differences.size())));
+                    counted(differences.size(), "difference")));
     return kFailed;
   }
   const EngineStats stats = state.engine->stats();
-  log_info(fmt::format("The state equals a recomputation from its {} cells ({} users, {} items).",
-                       with_commas(stats.cells), with_commas(stats.users), with_commas(stats.items)));
+  log_info(fmt::format("The state equals a recomputation from its {} ({}, {}).", counted(stats.cells, "cell"),
+                       counted(stats.users, "user"), counted(stats.items, "item")));
   return kDone;
 }
 

@@ -81,7 +81,7 @@ void Show::stream_log() {
   wait_until([this] { return status_.records >= feeder_.sent(); }, unless_serving(kReadDeadline));
   streaming_since_.reset();
   events_per_second_ = static_cast<double>(status_.records) / (seconds() - start);
-  screen_.say(fmt::format("{} events in {:.1f} s: {} events/s.", with_commas(status_.records), seconds() - start,
+  screen_.say(fmt::format("{} in {:.1f} s: {} events/s.", counted(status_.records, "event"), seconds() - start,
                           with_commas(static_cast<std::uint64_t>(events_per_second_))));
 }
 
@@ -189,18 +189,18 @@ double Show::unless_serving(double deadline) const { return plan_.serve ? INFINI
 void Show::summarise() const {
   const ServiceStatus status = service_.status();
   const EngineStats& engine = status.engine;
-  log_info(fmt::format("Streamed {} events ({}/s at full speed): {} users, {} items; {} lists published, {} read back.",
-                       with_commas(status.records), with_commas(static_cast<std::uint64_t>(events_per_second_)),
-                       with_commas(engine.users), with_commas(engine.items), with_commas(status.published_lists),
-                       with_commas(output_.passed() - output_.missed())));
+  log_info(fmt::format("Streamed {} ({}/s at full speed): {}, {}; {} published, {} read back.",
+                       counted(status.records, "event"), with_commas(static_cast<std::uint64_t>(events_per_second_)),
+                       counted(engine.users, "user"), counted(engine.items, "item"),
+                       counted(status.published_lists, "list"), with_commas(output_.passed() - output_.missed())));
   if (!all_sent_ || (!plan_.serve && status.records < feeder_.sent())) {
     log_info(
         plan_.serve || seconds() < kLogDeadline
             ? "Stopped before the log's end."
             : "Stopped before the log's end, to stay within a minute. --serve or `freshet replay` takes all of it.");
   } else if (!plan_.serve && !settled_) {
-    log_info(fmt::format("The whole log was read; {} lists still waited for their refresh.",
-                         with_commas(engine.waiting_lists)));
+    log_info(
+        fmt::format("The whole log was read; {} still waited for a refresh.", counted(engine.waiting_lists, "list")));
   }
   if (output_.missed() > 0) {
     log_warning(

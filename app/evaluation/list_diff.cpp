@@ -93,8 +93,8 @@ std::string diff_as_text(const ListDiff& diff) {
     for (const std::size_t count : summary.counts) rows.back().push_back(with_commas(count));
     rows.back().push_back(fmt::format("{:.4f}", summary.overlap));
   }
-  std::string text = fmt::format("{} of {} lists differ.\n\n{}", with_commas(diff.differing), with_commas(diff.lists),
-                                 format_table(rows));
+  std::string text = fmt::format("{} of {} {}.\n\n{}", with_commas(diff.differing), counted(diff.lists, "list"),
+                                 diff.differing == 1 ? "differs" : "differ", format_table(rows));
   if (diff.largest.empty()) return text;
   rows = {{"largest changes", "how", "overlap", "only in A", "only in B"}};
   for (const ListChange& change : diff.largest) {

@@ -49,8 +49,9 @@ std::vector<std::string> describe_exam(const Exam& exam) {
   const std::string span = exam.first_time == kNever ? "in row order, as the log has no times"
                                                      : fmt::format("from {} to {}", format_time(exam.first_time),
                                                                    format_time(exam.last_time));
-  std::vector<std::string> lines = {fmt::format("{} events by {} users on {} items, {}.", with_commas(exam.event_count),
-                                                with_commas(exam.users.size()), with_commas(exam.items.size()), span)};
+  std::vector<std::string> lines = {fmt::format("{} by {} on {}, {}.", counted(exam.event_count, "event"),
+                                                counted(exam.users.size(), "user"), counted(exam.items.size(), "item"),
+                                                span)};
   if (timeline.left_out > 0) {
     lines.push_back(fmt::format(
         "These are the newest of the log's {} events; {}.", with_commas(exam.event_count + timeline.left_out),
@@ -61,17 +62,17 @@ std::vector<std::string> describe_exam(const Exam& exam) {
   } else if (exam.protocol.negatives == 0) {
     lines.emplace_back("Each user's last choice was held out, and ranked among all items.");
   } else {
-    lines.push_back(fmt::format("Each user's last choice was held out, and ranked among {} random others.",
-                                exam.protocol.negatives));
+    lines.push_back(fmt::format("Each user's last choice was held out, and ranked among {}.",
+                                counted(exam.protocol.negatives, "random other")));
   }
   return lines;
 }
 
 std::string heading_of(const Comparison& comparison, const Exam& exam) {
   if (comparison.task == Task::kRatings)
-    return fmt::format("Ratings: {} ({} ratings)", comparison.title, with_commas(exam.ratings.size()));
+    return fmt::format("Ratings: {} ({})", comparison.title, counted(exam.ratings.size(), "rating"));
   const std::size_t by_new_users = comparison.baseline.choices.new_users.choices;
-  return fmt::format("Next choice: {} ({} choices{})", comparison.title, with_commas(exam.choices.size()),
+  return fmt::format("Next choice: {} ({}{})", comparison.title, counted(exam.choices.size(), "choice"),
                      by_new_users > 0 ? fmt::format(", {} by new users", with_commas(by_new_users)) : "");
 }
 

@@ -8,6 +8,7 @@
 #include "app/inspection/advice.h"
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/text_cursor.h"
+#include "connectors/plural.h"
 
 namespace freshet {
 namespace {
@@ -50,7 +51,8 @@ std::string describe_events(const std::vector<Event>& events, const EventTypes& 
   counts.reserve(kinds.size());
   for (const auto& [kind, count] : kinds) counts.push_back(fmt::format("{} {}", count, kind));
   std::string text = report_line("Events", fmt::format("{}", fmt::join(counts, ", ")));
-  text += report_line("Ids", fmt::format("{} users, {} items", users.size(), items.size()));
+  text += report_line("Ids", fmt::format("{} {}, {} {}", users.size(), plural(users.size(), "user"), items.size(),
+                                         plural(items.size(), "item")));
   if (!ratings.empty())
     text += report_line("Ratings", fmt::format("{} to {}", *ratings.begin() / 100.0, *ratings.rbegin() / 100.0));
   if (!times.empty())
@@ -68,9 +70,10 @@ std::string describe_trial(const Trial& trial, const EventTypes& types) {
     const auto& [name, use] = trial.columns[at];
     text += report_line(at == 0 ? "Columns" : "", fmt::format("{}: {}", excerpt(name), use.empty() ? "not read" : use));
   }
-  text += report_line("Sample", fmt::format("{} records: {} accepted, {} left out, {} rejected", trial.records,
-                                            trial.records - trial.left_out - trial.rejections.size(), trial.left_out,
-                                            trial.rejections.size()));
+  text += report_line(
+      "Sample",
+      fmt::format("{} {}: {} accepted, {} left out, {} rejected", trial.records, plural(trial.records, "record"),
+                  trial.records - trial.left_out - trial.rejections.size(), trial.left_out, trial.rejections.size()));
   if (!trial.events.empty()) text += describe_events(trial.events, types);
   std::map<RejectCause, std::size_t> counts;
   std::map<RejectCause, std::map<std::string, std::string>> examples;

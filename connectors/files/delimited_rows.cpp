@@ -7,6 +7,7 @@
 #include "connectors/files/row_reader.h"
 #include "connectors/formats/limits.h"
 #include "connectors/formats/text_cursor.h"
+#include "connectors/plural.h"
 
 namespace freshet {
 namespace {
@@ -88,9 +89,11 @@ class DelimitedRows : public RowReader {
     const std::size_t width = layout_.columns.names.size(), found = splitter_.cells().size();
     const bool open_ended = content_ == Content::kPairs && layout_.header_line == 0;
     if (found >= least_width_ && (filled <= width || open_ended)) return std::nullopt;
-    return Rejection{RejectCause::kMalformed,
-                     fmt::format("the row has {} cells, but the file has {} columns{}", found < width ? found : filled,
-                                 width, found < width ? "" : "; a cell that holds the separator needs quotes")};
+    const std::size_t cells = found < width ? found : filled;
+    return Rejection{
+        RejectCause::kMalformed,
+        fmt::format("the row has {} {}, but the file has {} {}{}", cells, plural(cells, "cell"), width,
+                    plural(width, "column"), found < width ? "" : "; a cell that holds the separator needs quotes")};
   }
 
   bool passes_filter() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "connectors/log.h"
+#include "connectors/plural.h"
 
 namespace freshet {
 namespace {
@@ -40,8 +41,7 @@ std::string RejectReport::summary() const {
   }
   std::ranges::sort(causes, std::greater());
   for (const auto& [count, name] : causes) parts.push_back(fmt::format("{} {}", count, name));
-  return total_ == 0 ? ""
-                     : fmt::format("{} row{} rejected: {}", total_, total_ == 1 ? "" : "s", fmt::join(parts, ", "));
+  return total_ == 0 ? "" : fmt::format("{} {} rejected: {}", total_, plural(total_, "row"), fmt::join(parts, ", "));
 }
 
 }  // namespace freshet

@@ -22,6 +22,7 @@ function subject() {
 }
 
 const lookUp = (kind, id) => (location.hash = new URLSearchParams({ [kind]: id }));
+const countUsers = (count) => `${formatNumber(count)} ${count === 1 ? "user" : "users"}`;
 const canAct = () => inDemo && subject().kind === "user" && subject().id !== "";
 
 async function choose(item) {
@@ -75,7 +76,7 @@ function when(time) {
 function render({ kind, id }, view) {
   const items = new Map(view.items.map((item) => [item.id, item]));
   const titleOf = (item) => items.get(item)?.title || item;
-  const facts = (item) => [...item.tags, `${formatNumber(item.users)} users`, ...(item.available ? [] : ["unavailable"])].join(" · ");
+  const facts = (item) => [...item.tags, countUsers(item.users), ...(item.available ? [] : ["unavailable"])].join(" · ");
   const row = (entry, note, figure = entry.score.toFixed(entry.score < 10 ? 3 : 1)) => ({ id: entry.id, title: titleOf(entry.id), note, figure });
   const why = (entry) => {
     const [reason, because] = [REASONS[entry.reason] ?? "", (entry.because ?? []).slice(0, 2).map(titleOf).join(", ")];
@@ -91,7 +92,7 @@ function render({ kind, id }, view) {
   fill("trending", view.trending.list.map((entry) => row(entry, facts(items.get(entry.id)))), "Nothing yet.");
   if (kind === "item") {
     fill("about", items.has(id) ? [row({ id }, facts(items.get(id)), "")] : [], "No event has named this item.");
-    fill("answer", view.neighbors.list.map((entry) => row(entry, `${formatNumber(entry.support)} users in common`)), "None yet.");
+    fill("answer", view.neighbors.list.map((entry) => row(entry, `${countUsers(entry.support)} in common`)), "None yet.");
     return;
   }
   const deed = (entry) => (entry.type === "rating" ? `rated ${entry.value}` : entry.type || "chosen");
