@@ -94,6 +94,8 @@ ExitStatus evaluate(const Arguments& arguments) {
   progress.clear();
   fmt::print("{}", arguments.has("--json") ? report_as_json(report) + "\n" : report_as_text(report));
   std::fflush(stdout);
+  if (const std::string caution = caution_about(exam); arguments.has("--json") && !caution.empty())
+    log_warning(caution);
   if (arguments.has("--report")) write_page(arguments.text("--report"), report_as_html(report), std::ios::trunc);
 
   ExitStatus status = source.rejected() > 0 ? kRowsRejected : kDone;

@@ -24,6 +24,8 @@ std::vector<std::string> describe_exam(const Exam& exam);
 std::string heading_of(const Comparison& comparison, const Exam& exam);
 // A header, the contenders and the baseline.
 TextRows rows_of(const Comparison& comparison, const Exam& exam);
+// Empty unless too few choices, or those of too few users, were scored for the figures to mean much.
+std::string caution_about(const Exam& exam);
 std::vector<std::string> legend_of(const Report& report);
 // In TOML. Empty if nothing was compared.
 std::string settings_to_paste(const Findings& findings);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "app/evaluation/report.h"
 #include "app/progress.h"
@@ -93,11 +94,23 @@ TextRows rows_of(const Comparison& comparison, const Exam& exam) {
   return rows;
 }
 
+std::string caution_about(const Exam& exam) {
+  constexpr std::size_t kEnoughChoices = 100, kEnoughUsers = 10;
+  std::set<Id> users;
+  for (const Question& choice : exam.choices) users.insert(choice.user);
+  if (exam.choices.size() >= kEnoughChoices && users.size() >= kEnoughUsers) return "";
+  return fmt::format(
+      "This log is too small to judge settings by: the figures rest on {} by {}. Give one with at least {} "
+      "choices by {} users.",
+      counted(exam.choices.size(), "choice"), counted(users.size(), "user"), kEnoughChoices, kEnoughUsers);
+}
+
 std::vector<std::string> legend_of(const Report& report) {
   std::vector<std::string> lines = {
       "± is a 95% interval over users. Gain is over the row that shows none, on the same choices or ratings."};
   if (!settings_to_paste(report.findings).empty())
     lines.emplace_back("* is the choice: that row, unless another's gain is greater than its ±.");
+  if (std::string caution = caution_about(report.exam); !caution.empty()) lines.push_back(std::move(caution));
   return lines;
 }
 

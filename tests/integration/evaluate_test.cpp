@@ -112,6 +112,17 @@ TEST_F(Evaluation, AnUnavailableItemIsNeverAHit) {
   EXPECT_EQ(hit_rate("{\"item\":\"hit\",\"type\":\"item\",\"available\":false}\n"), 0);
 }
 
+TEST_F(Evaluation, SaysWhenALogIsTooSmallToJudgeBy) {
+  const Words quick = {"evaluate", "-", "--set", "recommend.model=trending"};
+  const std::string tiny = "user,item\nann,tent\n";
+  const Outcome outcome = run_freshet(quick, tiny);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("1 event by 1 user on 1 item"), HasSubstr("too small to judge"),
+                                 HasSubstr("1 choice by 1 user")));
+  EXPECT_THAT(run_freshet(quick + Words{"--json"}, tiny).err, HasSubstr("too small to judge"));
+  EXPECT_THAT(run_freshet(quick, events_).out, Not(HasSubstr("too small")));
+}
+
 TEST_F(Evaluation, ExitStatusTellsWhatWentWrong) {
   const Words quick = {"evaluate", "--set", "recommend.model=trending"};
   EXPECT_EQ(run_freshet(quick + Words{log_, "--fail-under", "0.001"}).status, 0);
