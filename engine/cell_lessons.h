@@ -20,6 +20,7 @@ class CellLessons final : public TrainingData {
   ItemId item_count() const override { return static_cast<ItemId>(cells_.catalog().size()); }
   std::uint32_t item_users(ItemId item) const override { return cells_.catalog().totals(item).users; }
   void cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override;
+  void expect(std::span<const UserId> users) const override { cells_.prefetch_users(users); }
   bool has_older_cell(UserId user, ItemId item) override { return cells_.user(user).history.has_cell(item); }
 
  private:

@@ -1,16 +1,6 @@
 #include "engine/parts.h"
 
 namespace freshet {
-namespace {
-
-void erase_stored(Store& store, std::initializer_list<TableTag> tags) {
-  for (TableTag tag : tags) {
-    store.scan(std::string(1, static_cast<char>(tag)),
-               [&](std::string_view key, std::string_view) { store.stage(key, std::nullopt); });
-  }
-}
-
-}  // namespace
 
 EngineParts::EngineParts(EngineSettings engine_settings, Store& store, Workers& engine_workers,
                          const EngineOptions& options, OpeningPlan plan)
@@ -29,7 +19,7 @@ EngineParts::EngineParts(EngineSettings engine_settings, Store& store, Workers& 
   if (keeps_recommendation_models(settings)) {
     followers.emplace(cells.catalog(), tables, workers, plan.rebuild);
   } else if (plan.rebuild) {
-    erase_stored(store, {TableTag::kFollowers});
+    tables.discard_stored(TableTag::kFollowers);
   }
   if (plan.rebuild) rebuild(options.progress);
   open_user_neighbors(plan.rebuild);
@@ -59,7 +49,8 @@ void EngineParts::rebuild(const ReportProgress& progress) {
 
 void EngineParts::open_user_neighbors(bool rebuilding) {
   if (!reads_user_neighbors(settings)) {
-    if (rebuilding) erase_stored(tables.store(), {TableTag::kUserNeighbors, TableTag::kUserNeighborsQueue});
+    if (!rebuilding) return;
+    for (TableTag tag : {TableTag::kUserNeighbors, TableTag::kUserNeighborsQueue}) tables.discard_stored(tag);
     return;
   }
   user_matrix.emplace(cells);
@@ -181,6 +172,8 @@ void EngineParts::item_added(ItemId /*item*/) {
   if (followers) followers->grow();
 }
 
+void EngineParts::item_expected(ItemId item) const { trending.prefetch_row(item); }
+
 void EngineParts::cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) {
   ++noted_cells_;
   if (after) trending.count(*after, +1);
@@ -209,7 +202,7 @@ void EngineParts::availability_changed(ItemId item) {
 }
 
 std::size_t EngineParts::resident_bytes() const {
-  constexpr std::size_t kScratchPerItem = 48;  // Each worker's marks and tallies.
+  constexpr std::size_t kScratchPerItem = 16;  // Each worker's marks.
   std::size_t bytes = cells.catalog().index_bytes() + item_neighbors.resident_bytes() +
                       workers.count() * kScratchPerItem * cells.catalog().size();
   if (borrowed_user_matrix) bytes += borrowed_user_matrix->resident_bytes();

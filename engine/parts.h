@@ -11,7 +11,7 @@ namespace freshet {
 // What the present round has done, for the publisher.
 struct RoundChanges {
   std::vector<Example> new_cells;
-  std::vector<UserId> users_without_cells;
+  std::vector<UserId> users_without_cells;  // In order of number.
   std::vector<ItemId> availability;
   std::vector<ItemId> removed_items;  // No longer eligible.
 };
@@ -65,6 +65,7 @@ struct EngineParts final : private CellObserver {
   void find_what_ended();
 
   void item_added(ItemId item) override;
+  void item_expected(ItemId item) const override;
   void cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) override;
   void recent_changed(UserId user, std::span<const Cell> recent, std::size_t at, int sign) override;
   void availability_changed(ItemId item) override;

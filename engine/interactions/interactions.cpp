@@ -83,31 +83,27 @@ void Interactions::clear_touched() {
   acting_.clear();
 }
 
+void Interactions::prefetch_users(std::span<const UserId> few) const {
+  // The processor follows on by itself in a longer history.
+  static constexpr std::size_t kCellsAtEachEnd = 32;
+  users_.look_ahead(few, [](std::size_t, const User& user) {
+    const std::span<const Cell> cells = user.history.recent();
+    const std::size_t newest = std::min(kCellsAtEachEnd, cells.size());
+    prefetch_all(cells.first(std::min(kCellsAtEachEnd, cells.size() - newest)));
+    prefetch_all(cells.last(newest));
+  });
+}
+
 std::span<const UserId> Interactions::users_of(ItemId item, CellScratch& scratch) const {
   return columns_.peek(item, scratch.column).users(scratch.ids);
 }
 
 void Interactions::for_each_user_of(ItemId item, CellScratch& scratch,
                                     const std::function<void(UserId, const User&)>& visit) const {
-  // Reaching a user's cells takes three dependent cache misses. Taking each step for a group lets them overlap.
-  constexpr std::size_t kGroup = 16;
   const std::span<const UserId> users = users_of(item, scratch);
-  std::array<const User*, kGroup> cached{};
-  for (std::size_t first = 0; first < users.size(); first += kGroup) {
-    const std::span<const UserId> group = users.subspan(first, std::min(kGroup, users.size() - first));
-    for (std::size_t at = 0; at < group.size(); ++at) {
-      cached[at] = users_.if_cached(group[at]);
-      if (cached[at] != nullptr) __builtin_prefetch(&cached[at]->history);
-    }
-    for (std::size_t at = 0; at < group.size(); ++at) {
-      if (cached[at] == nullptr) continue;
-      const std::span<const Cell> cells = cached[at]->history.recent();
-      for (std::size_t cell = 0; cell < std::min<std::size_t>(cells.size(), 16); cell += 4)
-        __builtin_prefetch(&cells[cell]);
-    }
-    for (std::size_t at = 0; at < group.size(); ++at) {
-      visit(group[at], cached[at] != nullptr ? *cached[at] : users_.peek(group[at], scratch.user));
-    }
+  for (std::size_t at = 0; at < users.size(); ++at) {
+    if (at % kLookAhead == 0) prefetch_users(few_from(users, at));
+    visit(users[at], users_.peek(users[at], scratch.user));
   }
 }
 

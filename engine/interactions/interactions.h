@@ -12,6 +12,8 @@ class CellObserver {
  public:
   virtual ~CellObserver() = default;
   virtual void item_added(ItemId item) = 0;
+  // A hint that one of its cells may change soon.
+  virtual void item_expected(ItemId item) const = 0;
   // The cell was `before` and is now `after`; one of them may be absent.
   virtual void cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) = 0;
   // recent[at] has just joined the user's `max_history` newest cells (+1), or is about to leave them (-1).
@@ -72,6 +74,7 @@ class Interactions {
   const User& user(UserId user) { return users_.get(user); }
 
   const User& peek_user(UserId user, User& scratch) const { return users_.peek(user, scratch); }
+  void prefetch_users(std::span<const UserId> few) const;
   std::span<const UserId> users_of(ItemId item, CellScratch& scratch) const;
   // Every user who has a live cell with the item.
   void for_each_user_of(ItemId item, CellScratch& scratch, const std::function<void(UserId, const User&)>& visit) const;
@@ -85,12 +88,18 @@ class Interactions {
   Time horizon() const;
   FactKind kind_of(const std::string& type) const;
 
-  void apply(const Event& event);
+  // What was found out about an event ahead of its turn. The item may have been added since.
+  struct Lookup {
+    NameDigest user;
+    ItemId item = kNoId;
+  };
+  std::array<Lookup, kLookAhead> look_up(std::span<const Event> few) const;
+  void apply(const Event& event, const Lookup& lookup);
   Time time_of(const Event& event) const { return event.time.value_or(newest_time_ == kNever ? 0 : newest_time_); }
   // The facts that a cell event states; none if it is ignored, expired, or older than a delete of its user or item.
   std::span<Fact> facts_of(const Event& event, const DirectoryEntry& user, ItemId item);
-  void add_to_cell(const Event& event);
-  void erase_user(const std::string& name, Time until);
+  void add_to_cell(const Event& event, const Lookup& lookup);
+  void erase_user(const NameDigest& key, Time until);
   void erase_item(ItemId item, Time until);
   ItemId intern_item(const std::string& name);
   void expire();

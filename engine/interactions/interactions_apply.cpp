@@ -44,21 +44,46 @@ void Interactions::count(UserId user, const std::optional<Cell>& before, const s
 
 void Interactions::apply(std::span<const Event> events) {
   steps_ = 0;
-  for (const Event& event : events) {
-    apply(event);
-    trim_now_and_then();
+  for (std::size_t first = 0; first < events.size(); first += kLookAhead) {
+    const std::span<const Event> few = few_from(events, first);
+    const std::array<Lookup, kLookAhead> lookups = look_up(few);
+    for (std::size_t at = 0; at < few.size(); ++at) {
+      apply(few[at], lookups[at]);
+      trim_now_and_then();
+    }
   }
   expire();
   update_scale();
 }
 
-void Interactions::apply(const Event& event) {
+std::array<Interactions::Lookup, kLookAhead> Interactions::look_up(std::span<const Event> few) const {
+  std::array<Lookup, kLookAhead> lookups;
+  std::array<NameDigest, kLookAhead> keys;
+  std::array<ItemId, kLookAhead> items{};
+  std::array<UserId, kLookAhead> users{};
+  for (std::size_t at = 0; at < few.size(); ++at) keys[at] = lookups[at].user = digest(few[at].user);
+  for (std::size_t at = 0; at < few.size(); ++at) items[at] = lookups[at].item = catalog_.find(few[at].item);
+  for (const ItemId item : std::span(items).first(few.size())) {
+    if (item == kNoId) continue;
+    prefetch_line(&catalog_[item].deleted_at);
+    prefetch_line(&catalog_.totals(item));
+    observer_.item_expected(item);
+  }
+  directory_.look_ahead(std::span(keys).first(few.size()),
+                        [&](std::size_t at, const DirectoryEntry& entry) { users[at] = entry.user; });
+  columns_.look_ahead(std::span(items).first(few.size()),
+                      [](std::size_t, const Column& column) { column.prefetch_end(); });
+  prefetch_users(std::span(users).first(few.size()));
+  return lookups;
+}
+
+void Interactions::apply(const Event& event, const Lookup& lookup) {
   const Time time = time_of(event);
   newest_time_ = std::max(newest_time_, time);
   switch (event.action) {
     case Action::kInteract:
-    case Action::kDeleteCell: return add_to_cell(event);
-    case Action::kDeleteUser: return erase_user(event.user, time + kErasureSlack);
+    case Action::kDeleteCell: return add_to_cell(event, lookup);
+    case Action::kDeleteUser: return erase_user(lookup.user, time + kErasureSlack);
     case Action::kDeleteItem: return erase_item(intern_item(event.item), time);
     case Action::kDescribeItem: {
       const ItemId item = intern_item(event.item);
@@ -105,16 +130,15 @@ bool Interactions::would_change(const Event& event) {
   return cell_of(new_facts_, rules_.weights) != cell_of(old_facts_, rules_.weights);
 }
 
-void Interactions::add_to_cell(const Event& event) {
-  const NameDigest key = digest(event.user);
-  const DirectoryEntry& entry = directory_.get(key);
-  ItemId item = catalog_.find(event.item);
+void Interactions::add_to_cell(const Event& event, const Lookup& lookup) {
+  const DirectoryEntry& entry = directory_.get(lookup.user);
+  ItemId item = lookup.item != kNoId ? lookup.item : catalog_.find(event.item);
   const std::span<Fact> stated = facts_of(event, entry, item);
   if (stated.empty()) return;
   if (item == kNoId) item = intern_item(event.item);
   if (entry.user == kNoId) {
     if (user_count_ == kNoId) throw FatalError("the state has numbered four billion users; start a new one");
-    directory_.edit(key).user = user_count_;
+    directory_.edit(lookup.user).user = user_count_;
     users_.create(user_count_++).name = event.user;
   }
   acting_.push_back(entry.user);
@@ -134,8 +158,8 @@ ItemId Interactions::intern_item(const std::string& name) {
   return item;
 }
 
-void Interactions::erase_user(const std::string& name, Time until) {
-  DirectoryEntry& entry = directory_.edit(digest(name));
+void Interactions::erase_user(const NameDigest& key, Time until) {
+  DirectoryEntry& entry = directory_.edit(key);
   entry.erased_until = std::max(entry.erased_until, until);
   ++erasures_;
   if (entry.user == kNoId) return;

@@ -55,6 +55,7 @@ class Column {
  public:
   void add(UserId user);
   void remove(UserId user);
+  void prefetch_end() const { prefetch_line(added_.data() + added_.size()); }
   // In no particular order. The result may lie in `scratch`.
   std::span<const UserId> users(std::vector<UserId>& scratch) const;
 

@@ -8,8 +8,8 @@
 
 #include <span>
 
+#include "engine/base/lanes.h"
 #include "engine/base/random.h"
-#include "engine/ncf/lanes.h"
 
 namespace freshet::neural {
 namespace {

@@ -19,14 +19,13 @@ std::span<TrainingCell> Lesson::open_user(UserId user, std::size_t most) {
   user_row_ = nullptr;
   data_.cells(user, most, cells_);
   has_older_cells_ = cells_.size() >= most;
-  if (++own_mark_ == 0) {
-    own_marks_.clear();
-    ++own_mark_;
-  }
-  own_marks_.resize(std::max(data_.item_count(), model_.items.item_count()));
+  for (const ItemId item : own_items_) own_bits_[item / 64] = 0;
+  own_bits_.resize(std::max(data_.item_count(), model_.items.item_count()) / 64 + 1);
+  own_items_.resize(cells_.size());
   bool all_of_interest = true;
-  for (const TrainingCell cell : cells_) {
-    mark_own(cell.item);
+  for (ItemId* own = own_items_.data(); const TrainingCell cell : cells_) {
+    *own++ = cell.item;
+    own_bits_[cell.item / 64] |= std::uint64_t{1} << cell.item % 64;
     all_of_interest &= cell.confidence > 0;
   }
   if (!all_of_interest) std::erase_if(cells_, [](TrainingCell cell) { return cell.confidence <= 0; });
@@ -63,12 +62,15 @@ void Lesson::add_group(std::span<const TrainingCell> positives) {
   std::size_t filled = slots_.size();
   slots_.resize(end);
   Random random = model_.random;
-  for (std::size_t draws = wanted * kDrawsPerNegative; draws > 0 && filled < end; --draws) {
-    const Slot slot = slots_[filled] = random.below(model_.items.size());
-    const ItemId item = model_.items.item_in(slot);
-    bool own = own_marks_[item] == own_mark_;
-    if (has_older_cells_ && !own) own = data_.has_older_cell(user_, item);
-    filled += own ? 0 : 1;
+  for (std::size_t draws = wanted * kDrawsPerNegative; draws > 0 && filled < end;) {
+    // Drawn first and judged afterwards, so that no draw waits for the verdict on the one before.
+    const std::span<Slot> drawn = std::span(slots_).subspan(filled, std::min(draws, end - filled));
+    draws -= drawn.size();
+    for (Slot& slot : drawn) slot = random.below(model_.items.size());
+    for (const Slot slot : drawn) {
+      const ItemId item = model_.items.item_in(slot);
+      if (!is_own(item) && !(has_older_cells_ && data_.has_older_cell(user_, item))) slots_[filled++] = slot;
+    }
   }
   model_.random = random;
   slots_.resize(filled);
@@ -112,8 +114,8 @@ Lesson::Outcome Lesson::run(Derivation derivation, float pace) {
   for (std::size_t n = 0; n < groups_.size(); ++n) {
     take(groups_[n]);
     if (n + 2 < groups_.size()) {
-      __builtin_prefetch(&slots_[groups_[n + 2].first]);
-      __builtin_prefetch(&confidences_[groups_[n + 2].first_confidence]);
+      prefetch_line(&slots_[groups_[n + 2].first]);
+      prefetch_line(&confidences_[groups_[n + 2].first_confidence]);
     }
     if (n + 1 < groups_.size()) {
       const PlannedGroup& next = groups_[n + 1];
@@ -132,8 +134,8 @@ Lesson::Outcome Lesson::run(Derivation derivation, float pace) {
 }
 
 std::size_t Lesson::heap_size() const {
-  return heap_bytes(cells_) + heap_bytes(own_marks_) + heap_bytes(groups_) + heap_bytes(slots_) +
-         heap_bytes(confidences_) + work_.heap_size();
+  return heap_bytes(cells_) + heap_bytes(own_items_) + heap_bytes(own_bits_) + heap_bytes(groups_) +
+         heap_bytes(slots_) + heap_bytes(confidences_) + work_.heap_size();
 }
 
 }  // namespace freshet::neural

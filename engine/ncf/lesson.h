@@ -39,7 +39,7 @@ class Lesson {
   };
 
   void add_group(std::span<const TrainingCell> positives);
-  void mark_own(ItemId item) { own_marks_[item] = own_mark_; }
+  bool is_own(ItemId item) const { return (own_bits_[item / 64] >> item % 64 & 1) != 0; }
   void take(const PlannedGroup& planned);
   double step(Derivation derivation, float pace);
 
@@ -50,9 +50,9 @@ class Lesson {
   float* user_row_ = nullptr;
   bool has_older_cells_ = false;
   std::vector<TrainingCell> cells_;
-  // By item: equal to own_mark_ for the open user's items. Moving on to the next mark clears them all.
-  std::vector<std::uint16_t> own_marks_;
-  std::uint16_t own_mark_ = 0;
+  // The open user's items, and a bit for each, which fit the processor's first cache.
+  std::vector<ItemId> own_items_;
+  std::vector<std::uint64_t> own_bits_;
 
   std::size_t users_opened_ = 0;
   std::vector<PlannedGroup> groups_;

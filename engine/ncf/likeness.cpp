@@ -12,23 +12,35 @@ void Ncf::likeness(NcfQuery& scratch, std::span<const ItemId> newest_first, std:
   for (const ItemId item : newest_first) {
     if (!knows(item)) continue;
     const float* row = rows.row(rows.slot_of(item));
-    const float scale = 1 / neural::length_of(row, size);
-    for (std::size_t at = 0; at < size; at += neural::kLanes) {
-      neural::lanes(near + at) += near_weight * scale * neural::lanes(row + at);
-      neural::lanes(far + at) += far_weight * scale * neural::lanes(row + at);
+    const float scale = 1 / length_of(row, size);
+    for (std::size_t at = 0; at < size; at += kLanes) {
+      lanes(near + at) += near_weight * scale * lanes(row + at);
+      lanes(far + at) += far_weight * scale * lanes(row + at);
     }
     near_weight *= 0.6F;
     far_weight *= 0.95F;
   }
-  const float near_scale = 1 / neural::length_of(near, size), far_scale = 1 / neural::length_of(far, size);
+  const float near_scale = 1 / length_of(near, size), far_scale = 1 / length_of(far, size);
+  // The roots are taken in a loop of their own, eight at a time.
+  std::vector<float>& squares = scratch.state_->scores;
+  squares.resize(items.size());
   for (std::size_t at = 0; at < items.size(); ++at) {
-    now[at] = lately[at] = 0;
     const neural::Slot slot = rows.slot_of(items[at]);
-    if (slot == kNoId) continue;
-    const float* row = rows.row(slot);
-    const float scale = 1 / neural::length_of(row, size);
-    now[at] = neural::dot(near, row, size) * near_scale * scale;
-    lately[at] = neural::dot(far, row, size) * far_scale * scale;
+    Lanes to_near = {}, to_far = {}, to_itself = {};
+    for (std::size_t lane = 0; slot != kNoId && lane < size; lane += kLanes) {
+      const Lanes row = lanes(rows.row(slot) + lane);
+      to_near += row * lanes(near + lane);
+      to_far += row * lanes(far + lane);
+      to_itself += row * row;
+    }
+    now[at] = sum_of(to_near);
+    lately[at] = sum_of(to_far);
+    squares[at] = sum_of(to_itself);
+  }
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    const float scale = 1 / std::sqrt(squares[at] + 1e-20F);
+    now[at] *= near_scale * scale;
+    lately[at] *= far_scale * scale;
   }
 }
 

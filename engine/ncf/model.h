@@ -20,6 +20,10 @@ struct Model {
         items(tables, shape),
         users(tables, TableTag::kUserEmbeddings) {}
 
+  void prefetch_users(std::span<const UserId> few) const {
+    users.look_ahead(few, [](std::size_t, const UserRow& row) { prefetch_all(row.values); });
+  }
+
   const NcfSettings settings;
   const Shape shape;
   Random random;

@@ -73,12 +73,8 @@ Ncf::Ncf(const NcfSettings& settings, Tables& tables, TrainingData& data)
 Ncf::~Ncf() = default;
 
 void Ncf::discard_stored(Tables& tables) {
-  Store& store = tables.store();
-  store.wait();
-  for (const TableTag tag : {TableTag::kItemEmbeddings, TableTag::kUserEmbeddings, TableTag::kNcfMeta}) {
-    store.scan(neural::ncf_prefix(tag),
-               [&](std::string_view key, std::string_view) { store.stage(key, std::nullopt); });
-  }
+  for (const TableTag tag : {TableTag::kItemEmbeddings, TableTag::kUserEmbeddings, TableTag::kNcfMeta})
+    tables.discard_stored(tag);
 }
 
 bool Ncf::is_fresh() const { return parts_->fresh; }

@@ -80,6 +80,10 @@ class Ncf {
   bool load_user(UserId user, NcfQuery& query) const;
   bool load_basket(std::span<const ItemId> oldest_first, NcfQuery& query) const;
 
+  // For a few that are needed soon.
+  void prefetch_users(std::span<const UserId> users) const;
+  void prefetch_items(std::span<const ItemId> items) const;
+
   bool knows(ItemId item) const;
   // Higher is better, and always finite. An item that it does not know is scored as a vector of zeros.
   void score(NcfQuery& query, std::span<const ItemId> items, std::span<float> scores) const;

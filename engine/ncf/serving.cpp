@@ -46,6 +46,15 @@ NcfQuery::~NcfQuery() = default;
 
 bool Ncf::knows(ItemId item) const { return parts_->model.items.slot_of(item) != kNoId; }
 
+void Ncf::prefetch_users(std::span<const UserId> users) const { parts_->model.prefetch_users(users); }
+
+void Ncf::prefetch_items(std::span<const ItemId> items) const {
+  const neural::ItemRows& rows = parts_->model.items;
+  for (const ItemId item : items) {
+    if (const neural::Slot slot = rows.slot_of(item); slot != kNoId) prefetch_row(rows.row(slot));
+  }
+}
+
 bool Ncf::load_user(UserId user, NcfQuery& query) const {
   neural::QueryState& state = *query.state_;
   state.user = parts_->model.users.peek(user, state.stored).values;
@@ -95,7 +104,7 @@ void Ncf::score(NcfQuery& query, std::span<const ItemId> items, std::span<float>
     state.batch.items.assign(model.shape.has_tower() ? chunk : count, state.zeros.data());
     for (std::size_t n = 0; n < count; ++n) {
       const neural::Slot slot = model.items.slot_of(items[first + n]);
-      if (slot != kNoId) neural::prefetch_row(state.batch.items[n] = model.items.row(slot));
+      if (slot != kNoId) prefetch_row(state.batch.items[n] = model.items.row(slot));
     }
     neural::begin_single_group(state, 0);
     std::copy_n(model.network.score(state.batch, state.work), count, &scores[first]);
@@ -126,7 +135,7 @@ void Ncf::similar_items(ItemId item, std::size_t count, NcfQuery& scratch, const
   if (!knows(item)) return;
   const neural::Model& model = parts_->model;
   const float* row = model.items.row(model.items.slot_of(item));
-  const float length = neural::length_of(row, model.shape.bias_at);
+  const float length = length_of(row, model.shape.bias_at);
   std::vector<float>& probe = scratch.state_->probe;
   probe.assign(model.shape.gradient_size, 0);
   for (std::size_t at = 0; at < model.shape.bias_at; ++at) probe[at] = row[at] / length;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/base/lanes.h"
 #include "engine/base/random.h"
-#include "engine/ncf/lanes.h"
 #include "engine/ncf/ncf_settings.h"
 
 namespace freshet::neural {

@@ -27,7 +27,8 @@ void Trainer::learn(std::span<const Example> examples) {
       remember(example.user);
     }
     std::ranges::sort(by_user_, {}, [](const Example& e) { return std::tuple(e.user, e.item, e.confidence); });
-    for (auto begin = by_user_.begin(); begin != by_user_.end();) {
+    for (auto begin = by_user_.begin(), expected = begin; begin != by_user_.end();) {
+      if (begin >= expected) expected = begin + look_ahead(few_from(by_user_, begin - by_user_.begin()));
       const auto end = std::find_if(begin, by_user_.end(), [&](const Example& e) { return e.user != begin->user; });
       learn_user({begin, end});
       replay_other_users(begin->user);
@@ -35,6 +36,14 @@ void Trainer::learn(std::span<const Example> examples) {
     }
   }
   lesson_.run({}, 1);
+}
+
+std::size_t Trainer::look_ahead(std::span<const Example> few) const {
+  std::array<UserId, kLookAhead> users{};
+  std::ranges::transform(few, users.begin(), &Example::user);
+  data_.expect(std::span(users).first(few.size()));
+  model_.prefetch_users(std::span(users).first(few.size()));
+  return few.size();
 }
 
 void Trainer::remember(UserId user) {

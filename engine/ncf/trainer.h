@@ -19,6 +19,7 @@ class Trainer {
   std::size_t heap_size() const;
 
  private:
+  std::size_t look_ahead(std::span<const Example> few) const;
   void learn_user(std::span<const Example> examples);
   void replay_other_users(UserId newest);
   void remember(UserId user);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "engine/base/types.h"
@@ -24,6 +25,8 @@ class TrainingData {
   virtual std::uint32_t item_users(ItemId item) const = 0;
   // Replaces `out` with the user's newest `most` live cells, oldest first. `most` may be SIZE_MAX.
   virtual void cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) = 0;
+  // A hint that these few users' cells are asked for soon.
+  virtual void expect(std::span<const UserId> /*users*/) const {}
   // Whether the user has a live cell with the item. Asked only where `cells` gave `most`.
   virtual bool has_older_cell(UserId user, ItemId item) = 0;
 };

@@ -8,25 +8,9 @@ namespace {
 // Bounds the memory of one group of additions, at about 20 bytes a term.
 constexpr std::size_t kTermsPerGroup = 1'000'000;
 
-// Unsigned, since a sum may pass out of range between one run and the next.
 template <class Kernel, int kSign, class Term, class Int>
 void add_run(Hundredths value, std::span<const Term> run, Int* sums) {
-  for (const Term term : run) {
-    const auto terms = Kernel::terms(value, term.value);
-    Int* const pair = sums + term.row * Kernel::kSums;
-    if constexpr (Kernel::kSums * sizeof(Int) == 8 && Kernel::kSums == 2) {
-      // Both sums in one addition. The support, in the low half, never ends up negative, so borrows cancel.
-      std::uint64_t both = 0;
-      std::memcpy(&both, pair, sizeof both);
-      both += kSign * (1 + (static_cast<std::uint64_t>(terms[1]) << 32));
-      std::memcpy(pair, &both, sizeof both);
-    } else {
-      using Wrapping = std::make_unsigned_t<Int>;
-      for (std::size_t at = 0; at < Kernel::kSums; ++at) {
-        pair[at] = static_cast<Int>(static_cast<Wrapping>(pair[at]) + static_cast<Wrapping>(kSign * terms[at]));
-      }
-    }
-  }
+  for (const Term term : run) add_pair<Kernel, kSign>(value, term.value, sums + term.row * Kernel::kSums);
 }
 
 }  // namespace
@@ -47,34 +31,49 @@ void DenseRows::queue(std::span<const LinkChange> changes) {
   if (count() == 0) return;
   slot_of_.resize(matrix_.rows(), kNoId);
   CellScratch scratch;
-  const auto position = [this] { return static_cast<std::uint32_t>(terms_.size()); };
-  for (auto first = changes.begin(); first != changes.end();) {
+  for (std::size_t first = 0, end = 0, expected = 0; first < changes.size(); first = end) {
     if (terms_.size() >= kTermsPerGroup) {
       group_by_row();
       apply_queued();
     }
-    const auto end =
-        std::find_if(first, changes.end(), [&](const LinkChange& change) { return change.link != first->link; });
-    LinkRuns& runs = links_.emplace_back();
-    runs.now = position();
-    const std::span<const Cell> cells = matrix_.cells_of(first->link, scratch);
-    terms_.resize(runs.now + cells.size());
-    Term* next = terms_.data() + runs.now;
-    for (const Cell cell : cells) {
-      *next = {cell.id, cell.value};
-      next += static_cast<int>(counts_in(similarity_, cell));
+    if (first >= expected) {
+      std::array<Id, kLookAhead> links{};
+      const std::span<const LinkChange> few = few_from(changes, first);
+      std::ranges::transform(few, links.begin(), &LinkChange::link);
+      matrix_.expect(std::span(links).first(few.size()));
+      expected = first + few.size();
     }
-    terms_.resize(next - terms_.data());
-    for (const auto& [start, sign] : {std::pair{&runs.joined, +1}, std::pair{&runs.left, -1}}) {
-      *start = position();
-      for (const LinkChange& change : std::span(first, end)) {
-        if (change.sign == sign) terms_.push_back({change.row, change.value});
-      }
-    }
-    runs.end = position();
-    first = end;
+    while (end < changes.size() && changes[end].link == changes[first].link) ++end;
+    queue_link(matrix_.cells_of(changes[first].link, scratch), changes.subspan(first, end - first));
   }
   group_by_row();
+}
+
+void DenseRows::queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes) {
+  const auto position = [this] { return static_cast<std::uint32_t>(terms_.size()); };
+  LinkRuns& runs = links_.emplace_back();
+  // All the cells go only into rows that changed. Where few rows are held, that is seldom one of them.
+  const bool needs_all = std::ranges::any_of(changes, [this](const LinkChange& change) { return holds(change.row); });
+  const auto append = [&](const auto& wanted) {
+    const std::size_t start = terms_.size();
+    terms_.resize(start + cells.size());
+    Term* next = terms_.data() + start;
+    for (const Cell cell : cells) {
+      *next = {cell.id, cell.value};
+      next += static_cast<int>(counts_in(similarity_, cell)) & static_cast<int>(wanted(cell.id));
+    }
+    terms_.resize(next - terms_.data());
+  };
+  runs.now = position();
+  needs_all ? append([](Id) { return true; }) : append([this](Id row) { return holds(row); });
+  for (const auto& [start, sign] : {std::pair{&runs.joined, +1}, std::pair{&runs.left, -1}}) {
+    *start = position();
+    for (const LinkChange& change : changes) {
+      if (change.sign == sign) terms_.push_back({change.row, change.value});
+    }
+  }
+  runs.end = position();
+  runs.all_new = needs_all && runs.left == runs.end && runs.left - runs.joined == runs.joined - runs.now;
 }
 
 // With B the link's cells now and D their signed change, the pairs change by B x D + D x B - D x D.
@@ -95,10 +94,10 @@ void DenseRows::for_each_addition(const Visit& visit) const {
   };
   for (const LinkRuns& link : links_) {
     const Run now{link.now, link.joined, +1}, joined{link.joined, link.left, +1}, left{link.left, link.end, -1};
-    const bool all_new = left.first == left.end && joined.end - joined.first == now.end - now.first;
+
     for (const Run& change : {joined, left}) {
       multiply(now, change, +1);
-      if (all_new) break;  // The other two products cancel.
+      if (link.all_new) break;  // The other two products cancel.
       multiply(change, now, +1);
       multiply(change, joined, -1);
       multiply(change, left, -1);
@@ -134,12 +133,12 @@ const DenseSums* DenseRows::bring_up_to_date(Id row) {
     }
     // Reading the row in order is several times faster than missing the cache all over it.
     if (additions.size() * 64 > sums.size() * sizeof(Int) / 8) {
-      for (std::size_t at = 0; at < sums.size(); at += 64 / sizeof(Int)) __builtin_prefetch(&sums[at]);
+      for (std::size_t at = 0; at < sums.size(); at += 64 / sizeof(Int)) prefetch_line(&sums[at]);
     }
     constexpr std::size_t kAhead = 8;
     const Term* const terms = terms_.data();
     for (std::size_t at = 0; at < additions.size(); ++at) {
-      __builtin_prefetch(terms + additions[std::min(at + kAhead, additions.size() - 1)].first);
+      prefetch_line(terms + additions[std::min(at + kAhead, additions.size() - 1)].first);
       const Addition addition = additions[at];
       const std::span run(terms + addition.first, addition.size);
       addition.sign > 0 ? add_run<Kernel, +1>(addition.value, run, sums.data())

@@ -54,6 +54,7 @@ class DenseRows {
   // Runs of `terms_`: the link's cells now, those that joined, and those that left.
   struct LinkRuns {
     std::uint32_t now, joined, left, end;
+    bool all_new;
   };
   struct Slot {
     Id row = kNoId;
@@ -62,6 +63,8 @@ class DenseRows {
     std::uint32_t first_addition = 0, end_addition = 0;
   };
 
+  bool holds(Id row) const { return slot_of_[row] != kNoId; }
+  void queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes);
   std::size_t padded_rows() const;
   std::size_t narrow_row_bytes() const { return padded_rows() * sums_per_pair_ * sizeof(std::int32_t); }
   template <class Visit>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 #include "engine/neighbors/similarity.h"
 
@@ -81,6 +82,23 @@ struct PearsonKernel {
             exact ? std::sqrt(spread(2, 4) * spread(3, 5)) : 1};
   }
 };
+
+// Adds, or takes back, one pair of values. Unsigned, since a sum may pass out of range between two such steps.
+template <class Kernel, int kSign, class Int>
+void add_pair(Hundredths x, Hundredths y, Int* sums) {
+  const auto terms = Kernel::terms(x, y);
+  if constexpr (Kernel::kSums * sizeof(Int) == 8 && Kernel::kSums == 2) {
+    // Both sums in one addition. The support, in the low half, never ends up negative, so borrows cancel.
+    std::uint64_t both = 0;
+    std::memcpy(&both, sums, sizeof both);
+    both += kSign * (1 + (static_cast<std::uint64_t>(terms[1]) << 32));
+    std::memcpy(sums, &both, sizeof both);
+  } else {
+    using Wrapping = std::make_unsigned_t<Int>;
+    for (std::size_t at = 0; at < Kernel::kSums; ++at)
+      sums[at] = static_cast<Int>(static_cast<Wrapping>(sums[at]) + static_cast<Wrapping>(kSign * terms[at]));
+  }
+}
 
 template <class Visit>
 decltype(auto) with_kernel(Similarity similarity, Visit&& visit) {

@@ -17,6 +17,8 @@ class Matrix {
   virtual bool eligible(Id row) const = 0;
   // The link's newest cells, up to the cap.
   virtual std::span<const Cell> cells_of(Id link, CellScratch& scratch) const = 0;
+  // A hint that `cells_of` these few is asked for soon.
+  virtual void expect(std::span<const Id> /*links*/) const {}
   // `cells_of` each link that has a cell with the row, even where that cell lies beyond the cap.
   virtual void for_each_link(Id row, CellScratch& scratch, const VisitCells& visit) const = 0;
 
@@ -37,6 +39,7 @@ class ItemMatrix final : public Matrix {
   std::span<const Cell> cells_of(Id link, CellScratch& scratch) const override {
     return cells_.peek_user(link, scratch.user).history.recent();
   }
+  void expect(std::span<const Id> links) const override { cells_.prefetch_users(links); }
   void for_each_link(Id row, CellScratch& scratch, const VisitCells& visit) const override {
     cells_.for_each_user_of(row, scratch, [&](UserId, const User& user) { visit(user.history.recent()); });
   }

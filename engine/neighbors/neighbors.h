@@ -57,7 +57,7 @@ class Neighbors {
   // As of now, changing nothing.
   std::vector<Neighbor> compute(Id row, std::size_t count, const std::function<bool(Id)>& accept);
   const RowSums& sums(Id row) const { return totals_.sums[row]; }
-  std::size_t dense_rows() const { return dense_.count(); }
+  void prefetch_row(Id row) const { prefetch_line(&rows_[row].list); }
 
   // In a cluster, a row of another shard is *foreign*. Its list is only a copy, and takes no offers; when it is stale,
   // it is ranked just for the offers that it owes to the lists that are owned. Call `own` after each change of

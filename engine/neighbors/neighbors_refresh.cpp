@@ -31,12 +31,14 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
     const Id row = rows[at];
     RowRanker& ranker = rankers_[worker];
     if (is_foreign(row))
-      return ranker.rank({row, 0, nullptr, INFINITY, nullptr, bars_.data(), holders_[row]}, results_[at]);
+      return ranker.rank({row, 0, nullptr, INFINITY, nullptr, bars_.data(), holders_[row], fits_narrow(row)},
+                         results_[at]);
     const DenseSums* dense = dense_.bring_up_to_date(row);
-    ranker.rank({row, capacity_, dense, 0.98F * rows_[row].list.floor.score, nullptr, bars_.data(), holders_[row]},
+    ranker.rank({row, capacity_, dense, 0.98F * rows_[row].list.floor.score, nullptr, bars_.data(), holders_[row],
+                 fits_narrow(row)},
                 results_[at]);
     if (dense == nullptr && 2 * ranker.pairs_visited() >= matrix_.rows() && dense_.wants(totals_.sums[row].n)) {
-      new_dense_[at] = ranker.copy_sums(fits_narrow(row));
+      new_dense_[at] = ranker.copy_sums();
     }
   });
   for (std::size_t at = 0; at < rows.size(); ++at) {
@@ -70,6 +72,7 @@ void Neighbors::pass_on(Id row, std::span<const Neighbor> offers) {
   for (const Neighbor& offer : offers) marks_.insert(offer.id);
   std::erase_if(holders_[row], [this](Id holder) { return !marks_.insert(holder); });
   const auto better = [this](const Neighbor& left, const Neighbor& right) { return matrix_.better(left, right); };
+  for (const Neighbor& offer : offers) prefetch_row(offer.id);
   for (const Neighbor& offer : offers) {
     Row& other = rows_.edit(offer.id);
     entry_count_ -= other.list.entries.size();

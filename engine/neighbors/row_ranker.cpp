@@ -176,50 +176,53 @@ class RowRanker::Scan {
   float cutoff_ = 0;  // Ids that score less are passed over.
 };
 
-template <class Kernel>
-void RowRanker::recompute(Id row) {
-  for (Id id : std::span(touched_.data(), touched_count_)) std::fill_n(&sums_[id * Kernel::kSums], Kernel::kSums, 0);
-  sums_.resize(matrix_.rows() * Kernel::kSums);
+// Returns the ids that have enough support.
+template <class Kernel, class Int>
+std::span<const Id> RowRanker::recompute(Id row, std::vector<Int>& sums) {
+  sums.resize(matrix_.rows() * Kernel::kSums);
   touched_.resize(matrix_.rows() + 1);
+  supported_.resize(matrix_.rows() + 1);
   touched_count_ = pairs_visited_ = 0;
-  if (totals_.sums[row].n == 0) return;
-  matrix_.for_each_link(row, cell_scratch_, [this, row](std::span<const Cell> cells) {
+  if (totals_.sums[row].n == 0) return {};
+  matrix_.for_each_link(row, cell_scratch_, [this, row, &sums](std::span<const Cell> cells) {
     const auto own = std::ranges::find(cells, row, &Cell::id);
     if (own == cells.end() || !counts_in(Kernel::kSimilarity, *own)) return;
     const Hundredths value = own->value;
-    std::int64_t* const sums = sums_.data();
+    Int* const first = sums.data();
     Id* next_touched = touched_.data() + touched_count_;
     for (const Cell cell : cells) {
       if (!counts_in(Kernel::kSimilarity, cell)) continue;
-      std::int64_t* const pair = sums + cell.id * Kernel::kSums;
+      Int* const pair = first + cell.id * Kernel::kSums;
       *next_touched = cell.id;
       next_touched += static_cast<int>(pair[0] == 0);
-      const auto terms = Kernel::terms(value, cell.value);
-      for (std::size_t at = 0; at < Kernel::kSums; ++at) pair[at] += terms[at];
+      add_pair<Kernel, +1>(value, cell.value, pair);
     }
     touched_count_ = next_touched - touched_.data();
     pairs_visited_ += cells.size();
   });
+  const auto min_support = static_cast<Int>(settings_.min_support);
+  Id* next = supported_.data();
+  for (const Id id : std::span(touched_.data(), touched_count_)) {
+    *next = id;
+    next += static_cast<int>(sums[id * Kernel::kSums] >= min_support);
+  }
+  return {supported_.data(), next};
 }
 
 void RowRanker::rank(const RankRequest& request, RankResult& result) {
   with_kernel(settings_.similarity, [&]<class Kernel>(Kernel) {
-    if (request.dense != nullptr) {
-      std::visit(
-          [&]<class Int>(const std::vector<Int>& sums) {
-            Scan<Kernel, Int>(*this, request, sums, result).run(std::nullopt);
-          },
-          *request.dense);
-      return;
-    }
-    recompute<Kernel>(request.row);
-    Scan<Kernel, std::int64_t>(*this, request, sums_, result).run(std::span<const Id>(touched_.data(), touched_count_));
+    const auto scan = [&]<class Int>(const std::vector<Int>& sums, std::optional<std::span<const Id>> ids) {
+      Scan<Kernel, Int>(*this, request, sums, result).run(ids);
+    };
+    if (request.dense != nullptr)
+      return std::visit([&](const auto& sums) { scan(sums, std::nullopt); }, *request.dense);
+    const auto clear = [this](auto& sums) {
+      for (Id id : std::span(touched_.data(), touched_count_)) std::fill_n(&sums[id * Kernel::kSums], Kernel::kSums, 0);
+    };
+    std::exchange(narrow_, request.narrow) ? clear(narrow_sums_) : clear(wide_sums_);
+    narrow_ ? scan(narrow_sums_, recompute<Kernel>(request.row, narrow_sums_))
+            : scan(wide_sums_, recompute<Kernel>(request.row, wide_sums_));
   });
-}
-
-DenseSums RowRanker::copy_sums(bool narrow) const {
-  if (narrow) return std::vector<std::int32_t>(sums_.begin(), sums_.end());
-  return sums_;
 }
 
 }  // namespace freshet

@@ -25,6 +25,7 @@ struct RankRequest {
   // A bar of infinity means that the list wants nothing.
   const float* bars = nullptr;
   std::span<const Id> holders;
+  bool narrow = false;  // Whether 32 bits hold the sums.
 };
 
 struct RankResult {
@@ -43,13 +44,15 @@ class RowRanker {
 
   // Of the last row that was recomputed: how many pairs of cells that took, and its sums.
   std::size_t pairs_visited() const { return pairs_visited_; }
-  DenseSums copy_sums(bool narrow) const;
+  DenseSums copy_sums() const { return narrow_ ? DenseSums(narrow_sums_) : DenseSums(wide_sums_); }
 
-  std::size_t scratch_bytes() const { return heap_bytes(sums_) + heap_bytes(touched_); }
+  std::size_t scratch_bytes() const {
+    return heap_bytes(narrow_sums_) + heap_bytes(wide_sums_) + heap_bytes(touched_) + heap_bytes(supported_);
+  }
 
  private:
-  template <class Kernel>
-  void recompute(Id row);
+  template <class Kernel, class Int>
+  std::span<const Id> recompute(Id row, std::vector<Int>& sums);
   template <class Kernel, class Int>
   class Scan;
 
@@ -58,8 +61,10 @@ class RowRanker {
   const RowTotals& totals_;
   CellScratch cell_scratch_;
   // A sparse row: all 0 but for the ids in the first `touched_count_` places of `touched_`.
-  std::vector<std::int64_t> sums_;
-  std::vector<Id> touched_;
+  std::vector<std::int32_t> narrow_sums_;
+  std::vector<std::int64_t> wide_sums_;
+  bool narrow_ = false;
+  std::vector<Id> touched_, supported_;
   std::size_t touched_count_ = 0, pairs_visited_ = 0;
 };
 

@@ -73,7 +73,14 @@ void Publisher::publish_round(std::size_t events, ListSink& sink) {
 }
 
 void Publisher::count_hits() {
-  for (const Example& choice : parts_.changes.new_cells) {
+  const std::span<const Example> choices = parts_.changes.new_cells;
+  std::array<UserId, kLookAhead> users{};
+  for (std::size_t at = 0; at < choices.size(); ++at) {
+    if (at % kLookAhead == 0) {
+      std::ranges::transform(few_from(choices, at), users.begin(), &Example::user);
+      recommendations_.prefetch_lists(users);
+    }
+    const Example& choice = choices[at];
     const bool hit = recommendations_.has_list(choice.user) ? recommendations_.shows(choice.user, choice.item)
                                                             : std::ranges::count(shown_trending_, choice.item) > 0;
     hits_ += static_cast<std::uint64_t>(hit);

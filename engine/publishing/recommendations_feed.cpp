@@ -1,6 +1,11 @@
 #include "engine/publishing/recommendations_feed.h"
 
 namespace freshet {
+namespace {
+
+constexpr std::size_t kListsPerTask = 8;
+
+}  // namespace
 
 RecommendationsFeed::RecommendationsFeed(EngineParts& parts)
     : parts_(parts),
@@ -26,9 +31,8 @@ RecommendationsFeed::RecommendationsFeed(EngineParts& parts)
 void RecommendationsFeed::publish_round(std::span<const UserId> changed, std::size_t events, ListSink& sink) {
   publish(changed, Send::kUnlessStillEmpty, sink);
   idle_.advance(events);
-  for (std::size_t at = 0; at < changed.size(); ++at) {
-    if (parts_.cells.user(changed[at]).history.cell_count() > 0) idle_.note_active(changed[at]);
-    if (at % kListsPerGroup == 0) parts_.tables.trim();
+  for (const UserId user : changed) {
+    if (!std::ranges::binary_search(parts_.changes.users_without_cells, user)) idle_.note_active(user);
   }
   // A large round means that the engine is behind, so idle users get a smaller share of it.
   const std::size_t needed = publish_waiting(2 * events, 16 * events, sink);
@@ -87,7 +91,9 @@ void RecommendationsFeed::publish(std::span<const UserId> users, Send send, List
   for (std::size_t first = 0; first < users.size(); first += kListsPerGroup) {
     const std::span<const UserId> group = users.subspan(first, std::min(kListsPerGroup, users.size() - first));
     parts_.recommender->prepare();
-    parts_.workers.for_each(group.size(), 4, [&](std::size_t at, std::size_t worker) {
+    parts_.workers.for_each(group.size(), kListsPerTask, [&](std::size_t at, std::size_t worker) {
+      if (at % kListsPerTask == 0)
+        parts_.recommender->look_ahead(group.subspan(at, std::min(kListsPerTask, group.size() - at)));
       const User& user = parts_.cells.peek_user(group[at], scratch_[worker]);
       const bool owned = parts_.ownership.owns(user.name);
       parts_.recommender->recommend(owned ? Subject::of(group[at], user.history) : Subject(),
@@ -96,6 +102,7 @@ void RecommendationsFeed::publish(std::span<const UserId> users, Send send, List
     });
     std::size_t count = 0;
     for (std::size_t at = 0; at < group.size(); ++at) {
+      if (at % kLookAhead == 0) prefetch_lists(few_from(group, at));
       const bool changed = remember(group[at], picks_[at]);
       if (!parts_.ownership.owns(lists_[at].id)) {
         idle_.remove(group[at]);
@@ -108,6 +115,10 @@ void RecommendationsFeed::publish(std::span<const UserId> users, Send send, List
     sink.publish(std::span(lists_).first(count));
     parts_.tables.trim();
   }
+}
+
+void RecommendationsFeed::prefetch_lists(std::span<const UserId> few) const {
+  shown_.look_ahead(few, [](std::size_t, const VectorRecord<ItemId>& list) { prefetch_all(list.values); });
 }
 
 // True if the items differ from those last published.

@@ -23,6 +23,7 @@ class RecommendationsFeed {
   void note_removed(ItemId item);
   void forget(UserId user);
 
+  void prefetch_lists(std::span<const UserId> few) const;
   bool has_list(UserId user) { return !shown_.get(user).empty(); }
   bool shows(UserId user, ItemId item) { return std::ranges::count(shown_.get(user).values, item) > 0; }
   std::size_t resident_bytes() const { return idle_.resident_bytes(); }

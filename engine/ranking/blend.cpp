@@ -1,66 +1,79 @@
 #include "engine/ranking/blend.h"
 
-#include "engine/ranking/rough.h"
-
 namespace freshet {
 
 void Blend::gather(const Subject& subject, Time now) {
-  candidates_.clear();
-  nominated_by_.clear();
-  listed_.reset(sources_.cells->catalog().size());
   if (settings_.sources.contains(BlendSource::kChosenAfter)) evidence_.add_followers();
   if (settings_.sources.contains(BlendSource::kNeighbors)) evidence_.add_item_neighbors();
-  allowed_.assign(evidence_.mentioned().begin(), evidence_.mentioned().end());
-  allowed_.resize(eligibility_.keep_allowed(allowed_));
+  count_ = 0;
+  listed_.reset(sources_.cells->catalog().size());
+  eligibility_.judge(evidence_.mentioned(), allowed_);
   nominate_best(Evidence::kAfterRecent, 64, Reason::kChosenAfter);
   nominate_best(Evidence::kSimilarLately, 16, Reason::kSimilar);
   if (settings_.sources.contains(BlendSource::kTrending)) nominate_trending();
-  const auto nominate = [this](ItemId item, Reason reason) {
-    if (eligibility_.allows(item)) enlist(item, reason);
-  };
-  if (settings_.sources.contains(BlendSource::kNew)) {
-    for (ItemId item : sources_.trending->newcomers()) nominate(item, Reason::kNew);
-  }
+  if (settings_.sources.contains(BlendSource::kNew)) nominate(sources_.trending->newcomers(), Reason::kNew);
   if (!settings_.repeat_after.empty()) {
-    for (const Cell& seed : evidence_.seeds()) nominate(seed.id, Reason::kTaste);
+    for (const Cell& seed : evidence_.seeds()) nominate({&seed.id, 1}, Reason::kTaste);
   }
-  describer_.describe(subject, candidates_, now);
+  describer_.describe(subject, candidates(), now);
 }
 
-void Blend::enlist(ItemId item, Reason reason) {
-  if (!listed_.insert(item)) return;
-  sources_.trending->prefetch(item);
-  candidates_.push_back(item);
-  nominated_by_.push_back(reason);
+void Blend::make_room(std::size_t more) {
+  if (candidates_.size() >= count_ + more) return;
+  candidates_.resize(count_ + more);
+  nominated_by_.resize(count_ + more);
+}
+
+// Without a branch: whether an item is listed already is as good as random.
+void Blend::enlist(ItemId item, Reason reason, bool wanted) {
+  candidates_[count_] = item;
+  nominated_by_[count_] = reason;
+  count_ += static_cast<std::size_t>(listed_.insert(item)) & static_cast<std::size_t>(wanted);
+}
+
+std::size_t Blend::nominate(std::span<const ItemId> items, Reason reason) {
+  eligibility_.judge(items, allowed_);
+  make_room(items.size());
+  std::size_t allowed = 0;
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    enlist(items[at], reason, allowed_[at] != 0);
+    allowed += allowed_[at];
+  }
+  return allowed;
 }
 
 void Blend::nominate_best(Evidence::Sum strength, std::size_t count, Reason reason) {
   count = std::max(count, settings_.k);
-  strengths_.resize(allowed_.size());
-  std::ranges::transform(allowed_, strengths_.begin(), [&](ItemId item) { return evidence_.tally(item)[strength]; });
-  const float enough = std::max(rough_cutoff(strengths_, count), 1e-30F);
+  const std::span<const Evidence::Tally> tallies = evidence_.tallies();
+  const std::span<const std::uint16_t> best =
+      top_.find(tallies.size(), count, [tallies, strength, allowed = allowed_.data()](std::size_t at) {
+        return std::bit_cast<float>(std::bit_cast<std::uint32_t>(tallies[at][strength]) * allowed[at]);
+      });
+  make_room(best.size());
   // Where many tie at the cutoff, those that the newest items mention come first.
-  const std::size_t most = candidates_.size() + 2 * count;
-  for (std::size_t at = 0; at < allowed_.size(); ++at) {
-    if (strengths_[at] >= enough && (candidates_.size() < most || strengths_[at] > 1.07F * enough))
-      enlist(allowed_[at], reason);
+  const std::size_t most = count_ + 2 * count;
+  for (const std::size_t at : best) {
+    if (count_ < most || !top_.is_on_last_step(at)) enlist(evidence_.mentioned()[at], reason, true);
   }
 }
 
 void Blend::nominate_trending() {
+  constexpr std::size_t kOfEachSpeed = 12;
+  std::array<ItemId, kOfEachSpeed> items{};
   for (std::size_t speed = 0; speed < Trending::kSpeeds; ++speed) {
-    std::size_t wanted = 12;
-    for (const Trending::Entry& leader : sources_.trending->leaders(speed)) {
-      if (!eligibility_.allows(leader.id)) continue;
-      enlist(leader.id, Reason::kTrending);
-      if (--wanted == 0) break;
+    std::span<const Trending::Entry> leaders = sources_.trending->leaders(speed);
+    for (std::size_t wanted = kOfEachSpeed; wanted > 0 && !leaders.empty();) {
+      const std::size_t size = std::min(wanted, leaders.size());
+      std::ranges::transform(leaders.first(size), items.begin(), &Trending::Entry::id);
+      leaders = leaders.subspan(size);
+      wanted -= nominate(std::span(items).first(size), Reason::kTrending);
     }
   }
 }
 
 Reason Blend::reason(std::size_t candidate) const {
-  const float similar = features()[candidate][Describer::kSimilarShare],
-              after = features()[candidate][Describer::kAfterShare];
+  const float similar = features().column(Describer::kSimilarShare)[candidate],
+              after = features().column(Describer::kAfterShare)[candidate];
   // A faint link to the user's items is not why a trending item is there.
   if (std::max(similar, after) < 0.2F) return nominated_by_[candidate];
   return similar >= after ? Reason::kSimilar : Reason::kChosenAfter;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/ranking/features.h"
+#include "engine/ranking/rough.h"
 
 namespace freshet {
 
@@ -18,13 +19,16 @@ class Blend {
   // After the evidence and the eligibility test were reset for the subject.
   void gather(const Subject& subject, Time now);
 
-  std::span<const ItemId> candidates() const { return candidates_; }
-  std::span<const Ranker::Features> features() const { return describer_.features(); }
+  std::span<const ItemId> candidates() const { return std::span(candidates_).first(count_); }
+  const FeatureTable& features() const { return describer_.features(); }
   // The source that speaks most for a candidate.
   Reason reason(std::size_t candidate) const;
 
  private:
-  void enlist(ItemId item, Reason reason);
+  void make_room(std::size_t more);
+  void enlist(ItemId item, Reason reason, bool wanted);
+  // Returns how many of them are allowed.
+  std::size_t nominate(std::span<const ItemId> items, Reason reason);
   void nominate_best(Evidence::Sum strength, std::size_t count, Reason reason);
   void nominate_trending();
 
@@ -34,9 +38,11 @@ class Blend {
   const Eligibility& eligibility_;
   Describer describer_;
 
-  std::vector<ItemId> candidates_, allowed_;
+  std::vector<ItemId> candidates_;
   std::vector<Reason> nominated_by_;
-  std::vector<float> strengths_;
+  std::size_t count_ = 0;
+  std::vector<std::uint8_t> allowed_;
+  RoughTop top_;
   IdMarks listed_;
 };
 

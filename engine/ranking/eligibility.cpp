@@ -24,17 +24,17 @@ void Eligibility::reset(const Subject& subject, const ListFilter* filter) {
   }
 }
 
-std::size_t Eligibility::keep_allowed(std::span<ItemId> items) const {
+void Eligibility::judge(std::span<const ItemId> items, std::vector<std::uint8_t>& allowed) const {
+  if (allowed.size() < items.size()) allowed.resize(items.size());
+  std::uint8_t* __restrict verdict = allowed.data();
   if (filter_ != nullptr || any_may_return_ || has_older_cells_) {
-    return std::remove_if(items.begin(), items.end(), [this](ItemId item) { return !allows(item); }) - items.begin();
+    for (const ItemId item : items) *verdict++ = static_cast<std::uint8_t>(allows(item));
+    return;
   }
   // The usual case, without a branch that the processor could not predict.
-  std::size_t kept = 0;
-  for (const ItemId item : items) {
-    items[kept] = item;
-    kept += static_cast<std::size_t>(cells_.catalog().eligible(item)) & static_cast<std::size_t>(!seen_.contains(item));
-  }
-  return kept;
+  const Catalog& catalog = cells_.catalog();
+  for (const ItemId item : items)
+    *verdict++ = static_cast<std::uint8_t>(catalog.eligible(item)) & static_cast<std::uint8_t>(!seen_.contains(item));
 }
 
 bool Eligibility::passes_filter(ItemId item) const {

@@ -27,8 +27,8 @@ class Eligibility {
     if (!cells_.catalog().eligible(item) || (filter_ != nullptr && !passes_filter(item))) return false;
     return !has_seen(item) || (any_may_return_ && may_return(item));
   }
-  // Keeps, in order, those that `allows`, and returns how many they are.
-  std::size_t keep_allowed(std::span<ItemId> items) const;
+  // Sets the first places of `allowed` to 1 for each item that it `allows`, and to 0 for the others.
+  void judge(std::span<const ItemId> items, std::vector<std::uint8_t>& allowed) const;
   bool has_seen(ItemId item) const { return seen_.contains(item) || (has_older_cells_ && history_->has_older(item)); }
 
  private:

@@ -1,6 +1,6 @@
 #include "engine/ranking/evidence.h"
 
-#include "engine/ncf/lanes.h"
+#include "engine/base/lanes.h"
 
 namespace freshet {
 namespace {
@@ -14,9 +14,10 @@ std::span<const Followers::Entry> first_followers(const Followers& followers, It
   return followers.of(seed).first(std::min(kFollowersRead[age], followers.of(seed).size()));
 }
 
-template <class Entry>
-void prefetch_entries(std::span<const Entry> entries) {
-  for (std::size_t at = 0; at < entries.size(); at += 64 / sizeof(Entry)) __builtin_prefetch(&entries[at]);
+template <class Value>
+Value* room_for(std::vector<Value>& values, std::size_t size) {
+  if (values.size() < size) values.resize(2 * size);
+  return values.data();
 }
 
 }  // namespace
@@ -29,130 +30,149 @@ bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> se
 }
 
 void Evidence::reset(const Subject& subject) {
-  for (ItemId item : mentioned()) tallies_[item] = {};
-  mentioned_count_ = 0;
-  tallies_.resize(sources_.cells->catalog().size());
   seeds_.clear();
-  follower_ends_.clear();
   for (auto cell = subject.recent.rbegin(); cell != subject.recent.rend() && seeds_.size() < kSeeds; ++cell) {
     if (sources_.cells->shows_interest(*cell)) seeds_.push_back(*cell);
   }
+  for (const Cell& seed : seeds_) {
+    if (sources_.followers != nullptr) sources_.followers->prefetch_row(seed.id);
+    sources_.item_neighbors->prefetch_row(seed.id);
+    sources_.trending->prefetch_row(seed.id);
+  }
+  // Clearing gives those time to arrive.
+  for (ItemId item : mentioned()) slots_[item] = 0;
+  std::fill_n(tallies_.begin(), slot_count_, Tally{});
+  slots_.resize(sources_.cells->catalog().size());
+  slot_count_ = 1;
+  link_count_ = 0;
+  runs_.clear();
   for (std::size_t age = 0; age < seeds_.size(); ++age) {
     if (sources_.followers != nullptr && age < kFollowersRead.size())
-      prefetch_entries(first_followers(*sources_.followers, seeds_[age].id, age));
-    prefetch_entries(sources_.item_neighbors->top(seeds_[age].id));
-    sources_.trending->prefetch(seeds_[age].id);
+      prefetch_all(first_followers(*sources_.followers, seeds_[age].id, age));
+    prefetch_all(sources_.item_neighbors->top(seeds_[age].id));
   }
 }
 
-template <class Entries, class ItemOf, class SumsOf>
-void Evidence::add(const Entries& entries, ItemOf item_of, SumsOf sums_of) {
-  if (mentioned_.size() < mentioned_count_ + entries.size()) mentioned_.resize(2 * (mentioned_count_ + entries.size()));
-  ItemId* next = mentioned_.data() + mentioned_count_;
-  Tally* const tallies = tallies_.data();
-  for (const auto& entry : entries) __builtin_prefetch(&tallies[std::invoke(item_of, entry)]);
-  for (const auto& entry : entries) {
+template <class Entries, class ItemOf>
+const Evidence::Slot* Evidence::link(const Entries& entries, ItemOf item_of) {
+  room_for(tallies_, slot_count_ + entries.size());
+  ItemId* const items = room_for(items_, slot_count_ + entries.size());
+  Slot *const first = room_for(linked_slots_, link_count_ + entries.size()) + link_count_, *const slots = slots_.data();
+  Slot free = slot_count_;
+  for (Slot* next = first; const auto& entry : entries) {
     // Without a branch: whether an item is new is as good as random.
-    const ItemId item = *next = std::invoke(item_of, entry);
-    next += static_cast<int>(std::bit_cast<std::uint32_t>(tallies[item][kMentions]) == 0);
-    sums_of(entry, neural::lanes(tallies[item].data()));
+    const ItemId item = items[free] = std::invoke(item_of, entry);
+    const Slot known = slots[item], is_new = static_cast<Slot>(known == 0);
+    *next++ = slots[item] = known | (free & -is_new);
+    free += is_new;
   }
-  mentioned_count_ = next - mentioned_.data();
+  slot_count_ = free;
+  link_count_ += entries.size();
+  return first;
 }
 
-// visit(seed, its list, its weight with a short memory, with a long one)
-template <class Visit>
-void Evidence::for_each_neighbor(const Visit& visit) const {
-  float now = 1, lately = 1;
-  for (const Cell& seed : seeds_) {
-    visit(seed.id, sources_.item_neighbors->top(seed.id), now, lately);
-    now *= 0.7F;
-    lately *= 0.95F;
-  }
-}
-
-// visit(seed, its followers, the share that one unit of weight stands for, the seed's weight)
-template <class Visit>
-void Evidence::for_each_follower(const Visit& visit) const {
-  float recency = 1;
-  for (std::size_t age = 0, first = 0; age < follower_ends_.size(); first = follower_ends_[age++]) {
-    const std::span followers(followers_.data() + first, follower_ends_[age] - first);
-    constexpr float kPriorWeight = 400;  // So that a few followers are not taken for a rule.
-    int weights = 0;
-    for (const Followers::Entry& follower : followers) weights += follower.after;
-    visit(seeds_[age].id, followers, 1 / (kPriorWeight + static_cast<float>(weights)), recency);
-    recency *= 0.75F;
-  }
+float* Evidence::note_run(Reason reason, std::size_t age, float weight, std::size_t size) {
+  runs_.push_back({reason, age, weight, link_count_ - size, link_count_});
+  return room_for(link_strengths_, link_count_) + link_count_ - size;
 }
 
 void Evidence::add_item_neighbors() {
-  for_each_neighbor([this](ItemId, std::span<const Neighbor> neighbors, float now, float lately) {
-    const neural::Lanes per_score = {now, lately}, per_mention = {0, 0, 1, 0, 0, 0, 0, 1};
-    add(neighbors, &Neighbor::id,
-        [&](const Neighbor& neighbor, neural::Lanes& sums) { sums += per_score * neighbor.score + per_mention; });
-  });
+  float now = 1, lately = 1;  // The seed's weight with a short memory, and with a long one.
+  for (std::size_t age = 0; age < seeds_.size(); ++age, now *= 0.7F, lately *= 0.95F) {
+    const std::span<const Neighbor> neighbors = sources_.item_neighbors->top(seeds_[age].id);
+    const Slot* const slots = link(neighbors, &Neighbor::id);
+    float* const strengths = note_run(Reason::kSimilar, age, now + lately, neighbors.size());
+    const Lanes per_score = {now, lately}, vote = {0, 0, 1};
+    Tally* const tallies = tallies_.data();
+    for (std::size_t at = 0; at < neighbors.size(); ++at) {
+      strengths[at] = neighbors[at].score;
+      lanes(tallies[slots[at]].data()) += per_score * neighbors[at].score + vote;
+    }
+  }
 }
 
 void Evidence::add_followers() {
   if (sources_.followers == nullptr) return;
   // As with neighbours, a link that one user made would show that user's history, and be a robot's to set.
   const std::size_t min_users = std::min(sources_.min_support, Followers::kMostUsers / 2);
-  followers_.resize(kFollowersRead.size() * Followers::kMostRoom);
-  Followers::Entry* next = followers_.data();
-  for (std::size_t age = 0; age < std::min(kFollowersRead.size(), seeds_.size()); ++age) {
+  float recency = 1;
+  for (std::size_t age = 0; age < std::min(kFollowersRead.size(), seeds_.size()); ++age, recency *= 0.75F) {
+    std::size_t size = 0;
     for (const Followers::Entry follower : first_followers(*sources_.followers, seeds_[age].id, age)) {
-      *next = follower;
-      next += static_cast<int>(follower.users >= min_users);
+      followers_[size] = follower;
+      size += static_cast<std::size_t>(follower.users >= min_users);
     }
-    follower_ends_.push_back(next - followers_.data());
+    const Slot* const slots = link(std::span(followers_).first(size), &Followers::Entry::item);
+    float* const afters = note_run(Reason::kChosenAfter, age, 0, size);
+    std::array<float, Followers::kMostRoom> befores;
+    int weights = 0;
+    for (std::size_t at = 0; at < size; ++at) {
+      // As plain numbers, since the compiler vectorises no loop over bit-fields.
+      const auto bits = static_cast<int>(std::bit_cast<std::array<std::uint32_t, 2>>(followers_[at])[1]);
+      weights += bits & Followers::kMostWeight;
+      afters[at] = static_cast<float>(bits & Followers::kMostWeight);
+      befores[at] = static_cast<float>((bits >> Followers::kWeightBits) & Followers::kMostWeight);
+    }
+    constexpr float kPriorWeight = 400;  // So that a few followers are not taken for a rule.
+    const float unit = 1 / (kPriorWeight + static_cast<float>(weights));
+    runs_.back().weight = recency * unit;
+    const Lanes per_after = {0, 0, 0, age == 0 ? unit : 0, recency * unit},
+                per_before = {0, 0, 0, 0, 0, recency * unit};
+    Tally* const tallies = tallies_.data();
+    for (std::size_t at = 0; at < size; ++at) {
+      Lanes& sums = lanes(tallies[slots[at]].data());
+      sums = sums + per_after * afters[at] + per_before * befores[at];
+    }
   }
-  for_each_follower([this](ItemId seed, std::span<const Followers::Entry> followers, float unit, float recency) {
-    const neural::Lanes per_after = {0, 0, 0, seed == seeds_.front().id ? unit : 0, recency * unit, 0, 0, 1};
-    const neural::Lanes per_before = {0, 0, 0, 0, 0, recency * unit, 0, 1};
-    add(followers, &Followers::Entry::item, [&](const Followers::Entry& follower, neural::Lanes& sums) {
-      sums += per_after * static_cast<float>(follower.after) + per_before * static_cast<float>(follower.before);
-    });
-  });
 }
 
 void Evidence::add_peers(UserId user) {
   if (sources_.user_neighbors == nullptr || user == kNoId) return;
   for (const Neighbor& peer : sources_.user_neighbors->top(user)) {
-    const std::span<const Cell> cells = sources_.cells->peek_user(peer.id, peer_).history.recent();
-    add(cells.last(std::min(kCellsPerPeer, cells.size())), &Cell::id, [&](const Cell& cell, neural::Lanes& sums) {
-      sums += neural::Lanes{0, 0, 0, 0, 0, 0, sources_.cells->shows_interest(cell) ? peer.score : 0, 1};
-    });
+    std::span<const Cell> cells = sources_.cells->peek_user(peer.id, peer_).history.recent();
+    cells = cells.last(std::min(kCellsPerPeer, cells.size()));
+    const Slot* const slots = link(cells, &Cell::id);
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      if (sources_.cells->shows_interest(cells[at])) tallies_[slots[at]][kPeers] += peer.score;
+    }
   }
 }
 
+// Without a branch for a link: each is written to its seed's row and its pick's column, or to a column for all others.
 void Evidence::explain(std::span<Pick> picks) {
-  picked_.reset(tallies_.size());
-  for (const Pick& pick : picks) picked_.insert(pick.item);
-  strengths_.assign(picks.size(), {});
-  const auto credit = [&](ItemId item, Reason reason, ItemId seed, float strength) {
-    const std::size_t place = std::ranges::find(picks, item, &Pick::item) - picks.begin();
-    if (picks[place].reason != reason) return;
-    for (std::size_t rank = 0; rank < strengths_[place].size(); ++rank) {
-      if (strength <= strengths_[place][rank]) continue;
-      std::swap(strength, strengths_[place][rank]);
-      std::swap(seed, picks[place].because[rank]);
+  const std::size_t width = whole_lanes(picks.size() + 1);
+  strengths_.assign(seeds_.size() * width, 0);
+  for (const Reason reason : {Reason::kSimilar, Reason::kChosenAfter}) {
+    if (std::ranges::count(picks, reason, &Pick::reason) == 0) continue;
+    columns_.assign(slot_count_, static_cast<std::uint16_t>(picks.size()));
+    for (std::size_t at = 0; at < picks.size(); ++at) {
+      if (picks[at].reason == reason) columns_[slots_[picks[at].item]] = static_cast<std::uint16_t>(at);
     }
-  };
-  const auto any_is = [picks](Reason reason) { return std::ranges::count(picks, reason, &Pick::reason) > 0; };
-  if (any_is(Reason::kSimilar)) {
-    for_each_neighbor([&](ItemId seed, std::span<const Neighbor> neighbors, float now, float lately) {
-      for (const Neighbor& neighbor : neighbors) {
-        if (picked_.contains(neighbor.id)) credit(neighbor.id, Reason::kSimilar, seed, (now + lately) * neighbor.score);
-      }
-    });
+    for (const Run run : runs_) {
+      if (run.reason != reason) continue;
+      float* const row = &strengths_[run.age * width];
+      for (std::size_t at = run.first; at < run.end; ++at)
+        row[columns_[linked_slots_[at]]] = run.weight * link_strengths_[at];
+    }
   }
-  if (any_is(Reason::kChosenAfter)) {
-    for_each_follower([&](ItemId seed, std::span<const Followers::Entry> followers, float unit, float recency) {
-      for (const Followers::Entry& follower : followers) {
-        if (picked_.contains(follower.item))
-          credit(follower.item, Reason::kChosenAfter, seed, recency * unit * static_cast<float>(follower.after));
+  // The lowest bits of a strength make way for its seed, and favour the newer one.
+  constexpr std::int32_t kAgeBits = 15;
+  static_assert(kSeeds <= kAgeBits);
+  using Keys [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
+  for (std::size_t first = 0; first < picks.size(); first += kLanes) {
+    Keys best[std::tuple_size_v<decltype(Pick::because)>] = {};
+    for (std::size_t age = 0; age < seeds_.size(); ++age) {
+      Keys key = (reinterpret_cast<Keys>(lanes(&strengths_[age * width + first])) | kAgeBits) - static_cast<int>(age);
+      for (Keys& held : best) {
+        const Keys greater = key > held ? key : held;
+        key = key > held ? held : key;
+        held = greater;
       }
-    });
+    }
+    for (std::size_t lane = 0; lane < std::min(kLanes, picks.size() - first); ++lane) {
+      for (std::size_t rank = 0; rank < std::size(best) && best[rank][lane] > kAgeBits; ++rank)
+        picks[first + lane].because[rank] = seeds_[~best[rank][lane] & kAgeBits].id;
+    }
   }
 }
 

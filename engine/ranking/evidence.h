@@ -41,7 +41,6 @@ class Evidence {
     kAfterRecent,    // after the last few,
     kBeforeRecent,   // and before those.
     kPeers,
-    kMentions,
   };
   struct alignas(32) Tally : std::array<float, 8> {};
 
@@ -54,31 +53,46 @@ class Evidence {
 
   // The user's newest items that show interest, newest first.
   std::span<const Cell> seeds() const { return seeds_; }
-  // The items with a tally that is not 0.
-  std::span<const ItemId> mentioned() const { return std::span(mentioned_).first(mentioned_count_); }
-  const Tally& tally(ItemId item) const { return tallies_[item]; }
+  // The items that those speak of, and in the same order their tallies.
+  std::span<const ItemId> mentioned() const { return std::span(items_).subspan(1, slot_count_ - 1); }
+  std::span<const Tally> tallies() const { return std::span(tallies_).subspan(1, slot_count_ - 1); }
+  const Tally& tally(ItemId item) const { return tallies_[slots_[item]]; }
   // Names the seeds that did most for each pick whose reason is kSimilar or kChosenAfter.
   void explain(std::span<Pick> picks);
 
  private:
-  // Calls `sums_of(entry, the tally of item_of(entry))` for each entry. It must add to kMentions.
-  template <class Entries, class ItemOf, class SumsOf>
-  void add(const Entries& entries, ItemOf item_of, SumsOf sums_of);
-  template <class Visit>
-  void for_each_neighbor(const Visit& visit) const;
-  template <class Visit>
-  void for_each_follower(const Visit& visit) const;
+  // A mentioned item's number, from 1. Tallies by slot fit the processor's first cache, however large the catalogue.
+  using Slot = std::uint32_t;
+  // One seed's links to other items.
+  struct Run {
+    Reason reason;
+    std::size_t age;
+    float weight;
+    std::size_t first, end;
+  };
+
+  // Adds a link for each entry, and returns their items' slots.
+  template <class Entries, class ItemOf>
+  const Slot* link(const Entries& entries, ItemOf item_of);
+  // For the last `size` links. Returns where to put their strengths.
+  float* note_run(Reason reason, std::size_t age, float weight, std::size_t size);
 
   const RankingSources& sources_;
   std::vector<Cell> seeds_;
-  std::vector<Tally> tallies_;  // By item.
-  std::vector<ItemId> mentioned_;
-  std::size_t mentioned_count_ = 0;
-  // The followers of each seed that enough users share, one seed after the other, and where each seed's end.
-  std::vector<Followers::Entry> followers_;
-  std::vector<std::size_t> follower_ends_;
-  IdMarks picked_;
-  std::vector<std::array<float, 3>> strengths_;
+  std::vector<Slot> slots_;  // By item; 0 if it is not mentioned.
+  // By slot. The tallies that are not in use are 0.
+  std::vector<ItemId> items_ = std::vector<ItemId>(1);
+  std::vector<Tally> tallies_ = std::vector<Tally>(1);
+  Slot slot_count_ = 1;
+
+  std::vector<Run> runs_;
+  std::vector<Slot> linked_slots_;
+  std::vector<float> link_strengths_;
+  std::size_t link_count_ = 0;
+
+  std::array<Followers::Entry, Followers::kMostRoom> followers_;
+  std::vector<std::uint16_t> columns_;
+  std::vector<float> strengths_;
   User peer_;
 };
 

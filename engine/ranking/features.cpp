@@ -5,7 +5,7 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kLogFeatures = 16, kTenDays = 3;
+constexpr std::size_t kTenDays = 3;
 // Less than this many users is as good as none.
 constexpr float kFewestUsers = 0.1F;
 
@@ -19,8 +19,8 @@ float log_span(Time from, Time to) { return rough_log2(1 + minutes_between(from,
 
 }  // namespace
 
-Ranker::Features Describer::starting_weights() {
-  Ranker::Features weights{};
+FeatureTable::Row Describer::starting_weights() {
+  FeatureTable::Row weights{};
   weights[Evidence::kSimilarNow] = weights[Evidence::kSimilarLately] = weights[Evidence::kAfterLast] = 0.5;
   weights[Evidence::kAfterRecent] = 1;
   weights[kTrend + kTenDays - 1] = weights[kTrend + kTenDays] = 0.5;
@@ -28,19 +28,26 @@ Ranker::Features Describer::starting_weights() {
 }
 
 void Describer::describe(const Subject& subject, std::span<const ItemId> candidates, Time now) {
-  count_ = candidates.size();
-  if (features_.size() < count_) features_.resize(count_);
-  add_counts(candidates, describe_subject(subject, now), now);
-  add_standing(candidates);
+  for (const ItemId item : candidates) sources_.trending->prefetch_row(item);
+  table_.reset(candidates.size());
+  if (candidates.empty()) return;
+  describe_subject(subject, now);
+  add_tallies(candidates);
+  add_popularity(candidates);
+  add_ages(candidates, now);
+  add_ratings(candidates);
   add_tastes(subject, candidates);
+  if (settings_.repeat_after.empty()) return;
+  std::ranges::transform(candidates, table_.add_column(kSeenBefore),
+                         [this](ItemId item) { return eligibility_.has_seen(item) ? 1.0F : 0.0F; });
 }
 
-Ranker::Features Describer::describe_subject(const Subject& subject, Time now) const {
+void Describer::describe_subject(const Subject& subject, Time now) {
   const Trending& trending = *sources_.trending;
-  Ranker::Features shared{};
+  FeatureTable::Row& shared = table_.shared();
   shared[kOne] = 1;
   const std::span<const Cell> recent = subject.recent;
-  if (recent.empty()) return shared;
+  if (recent.empty()) return;
   shared[kHistorySize] = rough_log2(1 + static_cast<float>(recent.size())) / 5;
   // A list is made at the time of an event and used a little later, so the first minutes must look alike.
   shared[kIdleTime] = 2 * std::max(0.0F, log_span(recent.back().time, now) - 0.3F);
@@ -57,99 +64,113 @@ Ranker::Features Describer::describe_subject(const Subject& subject, Time now) c
     weight *= 0.8F;
   }
   for (Feature mean : {kSeedPopularity, kSeedAge, kSeedBurst}) shared[mean] /= weights;
-  return shared;
 }
 
-// The first features are each offset + scale * log2(floor + gain * count), which takes two vectors for a candidate.
-void Describer::add_counts(std::span<const ItemId> candidates, const Ranker::Features& shared, Time now) {
+// Each count becomes offset + scale * log2(floor + gain * count).
+void Describer::take_logs(float* column, float floor, float gain, float scale, float offset) const {
+  for (float& value : std::span(column, table_.padded_size()))
+    value = offset + scale * rough_log2(floor + gain * value);
+}
+
+void Describer::add_tallies(std::span<const ItemId> candidates) {
+  constexpr std::array<float, kItemAge> kGains = {10, 10, 1, 200, 200, 200};
+  std::array<float*, kItemAge> columns{};
+  for (std::size_t sum = 0; sum < columns.size(); ++sum) columns[sum] = table_.add_column(sum);
+  for (std::size_t at = 0; at < candidates.size(); ++at) {
+    const Evidence::Tally& tally = evidence_.tally(candidates[at]);
+    for (std::size_t sum = 0; sum < columns.size(); ++sum) columns[sum][at] = tally[sum];
+  }
+  // How a candidate stands beside the others.
+  const auto add_share = [&](Evidence::Sum sum, Feature share, Feature best) {
+    const std::span<const float> values(columns[sum], table_.padded_size());
+    std::int32_t most = std::bit_cast<std::int32_t>(1e-6F);  // As bits, which vectorises.
+    for (const float value : values) most = std::max(most, std::bit_cast<std::int32_t>(value));
+    const float per_most = 1 / std::bit_cast<float>(most);
+    std::ranges::transform(values, table_.add_column(share), [per_most](float value) { return per_most * value; });
+    table_.shared()[best] = rough_log2(1 + kGains[sum] * std::bit_cast<float>(most)) / 4;
+  };
+  add_share(Evidence::kSimilarLately, kSimilarShare, kBestSimilar);
+  add_share(Evidence::kAfterRecent, kAfterShare, kBestAfter);
+  for (std::size_t sum = 0; sum < columns.size(); ++sum)
+    take_logs(columns[sum], 1, kGains[sum], sum == Evidence::kSimilarLately ? 0.25F : 0.33F, 0);
+}
+
+// Beside that of the leader at each speed, and of the subject's own items.
+void Describer::add_popularity(std::span<const ItemId> candidates) {
+  if (!settings_.sources.contains(BlendSource::kTrending)) return;
   const Trending& trending = *sources_.trending;
-  const std::span<const Cell> seeds = evidence_.seeds();
-  const float has_seeds = seeds.empty() ? 0 : 1, has_age = settings_.sources.contains(BlendSource::kNew) ? 1 : 0;
-  using Row = std::array<float, kLogFeatures>;
-  Row floors = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}, gains = {10, 10, 1, 200, 200, 200, 1, 1};
-  Row scales = {0.33F, 0.25F, 0.33F, 0.33F, 0.33F, 0.33F, has_age * 2 / 13, has_seeds / 4};
-  Row offsets = {0, 0, 0, 0, 0, 0, -2 * has_age, -2 * has_seeds};
-  for (std::size_t speed = 0; speed < Trending::kSpeeds && settings_.sources.contains(BlendSource::kTrending);
-       ++speed) {
+  std::array<float*, Trending::kSpeeds> columns{};
+  for (std::size_t speed = 0; speed < columns.size(); ++speed) columns[speed] = table_.add_column(kTrend + speed);
+  for (std::size_t at = 0; at < candidates.size(); ++at) {
+    for (std::size_t speed = 0; speed < columns.size(); ++speed)
+      columns[speed][at] = static_cast<float>(trending.users(candidates[at], speed));
+  }
+  const auto offset_of = [&](std::size_t speed) {
     const auto leaders = trending.leaders(speed);
     const auto most_users = static_cast<float>(leaders.empty() ? 0 : trending.users(leaders.front().id, speed));
-    floors[kTrend + speed] = kFewestUsers;
-    gains[kTrend + speed] = 1;
-    scales[kTrend + speed] = 0.25F;
-    offsets[kTrend + speed] = 0.75F - rough_log2(kFewestUsers + most_users) / 4;
-  }
-  const auto last_arrival = static_cast<float>(seeds.empty() ? 0 : seeds.front().id);
-  for (std::size_t at = 0; at < count_; ++at) {
-    Ranker::Features& features = features_[at] = shared;
-    std::ranges::copy(evidence_.tally(candidates[at]), features.begin());
-    features[kItemAge] = minutes_between(trending.first_chosen(candidates[at]), now);
-    features[kArrivalGap] = std::abs(static_cast<float>(candidates[at]) - last_arrival);
-    for (std::size_t speed = 0; speed < Trending::kSpeeds; ++speed) {
-      features[kTrend + speed] = static_cast<float>(trending.users(candidates[at], speed));
-    }
-  }
-  // In a loop of its own, since a vector load would wait for the small stores above.
-  for (Ranker::Features& features : std::span(features_).first(count_)) {
-    for (std::size_t at = 0; at < kLogFeatures; ++at)
-      features[at] = offsets[at] + scales[at] * rough_log2(floors[at] + gains[at] * features[at]);
-    features[kPopularityGap] = has_seeds * 2 *
-                               std::abs(features[kTrend + Trending::kAllTime] - offsets[kTrend + Trending::kAllTime] -
-                                        shared[kSeedPopularity]);
-    features[kAgeGap] = has_seeds * has_age * std::abs(features[kItemAge] + 2 - 2 * shared[kSeedAge]);
-    features[kSeedPopularity] += has_seeds * offsets[kTrend + Trending::kAllTime];
-  }
+    return 0.75F - rough_log2(kFewestUsers + most_users) / 4;
+  };
+  for (std::size_t speed = 0; speed < columns.size(); ++speed)
+    take_logs(columns[speed], kFewestUsers, 1, 0.25F, offset_of(speed));
+  if (evidence_.seeds().empty()) return;
+  const float of_seeds = table_.shared()[kSeedPopularity] += offset_of(Trending::kAllTime);
+  std::transform(columns.back(), columns.back() + table_.padded_size(), table_.add_column(kPopularityGap),
+                 [of_seeds](float own) { return 2 * std::abs(own - of_seeds); });
 }
 
-// How a candidate stands beside the others, and in the ratings.
-void Describer::add_standing(std::span<const ItemId> candidates) {
+void Describer::add_ages(std::span<const ItemId> candidates, Time now) {
+  const std::span<const Cell> seeds = evidence_.seeds();
+  if (!seeds.empty()) {
+    float* const gaps = table_.add_column(kArrivalGap);
+    std::ranges::transform(candidates, gaps, [last = seeds.front().id](ItemId item) {
+      return static_cast<float>(std::abs(static_cast<std::int32_t>(item - last)));
+    });
+    take_logs(gaps, 1, 1, 0.25F, -2);
+  }
+  if (!settings_.sources.contains(BlendSource::kNew)) return;
+  float* const ages = table_.add_column(kItemAge);
+  std::ranges::transform(candidates, ages, [&trending = *sources_.trending, now](ItemId item) {
+    return minutes_between(trending.first_chosen(item), now);
+  });
+  take_logs(ages, 1, 1, 2.0F / 13, -2);
+  if (seeds.empty()) return;
+  std::transform(ages, ages + table_.padded_size(), table_.add_column(kAgeGap),
+                 [of_seeds = 2 * table_.shared()[kSeedAge] - 2](float own) { return std::abs(own - of_seeds); });
+}
+
+void Describer::add_ratings(std::span<const ItemId> candidates) {
   const Interactions& cells = *sources_.cells;
-  float best_similar = 1e-6F, best_after = 1e-6F;
-  for (ItemId item : candidates) {
-    best_similar = std::max(best_similar, evidence_.tally(item)[Evidence::kSimilarLately]);
-    best_after = std::max(best_after, evidence_.tally(item)[Evidence::kAfterRecent]);
-  }
-  const float per_similar = 1 / best_similar, per_after = 1 / best_after;
-  const float log_similar = rough_log2(1 + 10 * best_similar) / 4, log_after = rough_log2(1 + 200 * best_after) / 4;
   const std::optional<RatingScale> scale = cells.scale();
-  const float per_rating =
-      scale && scale->highest > scale->lowest ? 4.0F / static_cast<float>(scale->highest - scale->lowest) : 0;
+  if (!scale || scale->highest <= scale->lowest) return;
+  const float per_rating = 4.0F / static_cast<float>(scale->highest - scale->lowest);
   const auto mean_rating = static_cast<float>(cells.ratings().mean());
-  for (std::size_t at = 0; at < count_; ++at) {
-    Ranker::Features& features = features_[at];
-    features[kSimilarShare] = per_similar * evidence_.tally(candidates[at])[Evidence::kSimilarLately];
-    features[kAfterShare] = per_after * evidence_.tally(candidates[at])[Evidence::kAfterRecent];
-    features[kBestSimilar] = log_similar;
-    features[kBestAfter] = log_after;
-    if (!settings_.repeat_after.empty()) features[kSeenBefore] = eligibility_.has_seen(candidates[at]) ? 1 : 0;
-    if (per_rating == 0) continue;
-    const ItemTotals& totals = cells.catalog().totals(candidates[at]);
+  std::ranges::transform(candidates, table_.add_column(kMeanRating), [&](ItemId item) {
+    const ItemTotals& totals = cells.catalog().totals(item);
     const auto ratings = static_cast<float>(totals.ratings);
-    features[kMeanRating] = std::clamp(
-        per_rating * (static_cast<float>(totals.rating_sum) - mean_rating * ratings) / (ratings + 3), -3.0F, 3.0F);
-  }
+    return std::clamp(per_rating * (static_cast<float>(totals.rating_sum) - mean_rating * ratings) / (ratings + 3),
+                      -3.0F, 3.0F);
+  });
 }
 
 void Describer::add_tastes(const Subject& subject, std::span<const ItemId> candidates) {
   const Ncf* ncf = sources_.ncf;
-  if (ncf == nullptr || count_ == 0 || !settings_.sources.contains(BlendSource::kNcf) ||
+  if (ncf == nullptr || !settings_.sources.contains(BlendSource::kNcf) ||
       !load_taste(*ncf, subject, evidence_.seeds(), query_))
     return;
-  for (std::vector<float>& scores : tastes_) scores.resize(count_);
   seed_items_.clear();
   for (const Cell& seed : evidence_.seeds()) seed_items_.push_back(seed.id);
-  ncf->score(query_, candidates, tastes_[0]);
-  ncf->likeness(query_, seed_items_, candidates, tastes_[1], tastes_[2]);
+  ncf->prefetch_items(seed_items_);
+  const auto column_for = [&](Feature feature) { return std::span(table_.add_column(feature), candidates.size()); };
+  const std::array columns = {column_for(kTaste), column_for(kLikeNow), column_for(kLikeLately)};
+  ncf->score(query_, candidates, columns[0]);
+  ncf->likeness(query_, seed_items_, candidates, columns[1], columns[2]);
   // Standardised, since the scale of NCF's scores depends on the model and the loss.
-  for (std::size_t which = 0; which < tastes_.size(); ++which) {
-    double sum = 0, squares = 0;
-    for (double score : tastes_[which]) {
-      sum += score;
-      squares += score * score;
-    }
-    const double mean = sum / static_cast<double>(count_);
-    const double scale = 1 / std::sqrt(std::max(squares / static_cast<double>(count_) - mean * mean, 0.0) + 1e-3);
-    for (std::size_t at = 0; at < count_; ++at)
-      features_[at][kTaste + which] = static_cast<float>((tastes_[which][at] - mean) * scale);
+  const float per_candidate = 1 / static_cast<float>(candidates.size());
+  for (const std::span<float> scores : columns) {
+    const float mean = per_candidate * sum_of(scores.data(), table_.padded_size());
+    for (float& score : scores) score -= mean;
+    const float scale = 1 / std::sqrt(per_candidate * dot(scores.data(), scores.data(), table_.padded_size()) + 1e-3F);
+    for (float& score : scores) score *= scale;
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/ranking/evidence.h"
-#include "engine/ranking/ranker.h"
+#include "engine/ranking/feature_table.h"
 
 namespace freshet {
 
@@ -36,22 +36,25 @@ class Describer {
     kBestAfter,
     kFeatureCount,
   };
-  static_assert(kFeatureCount == Ranker::kFeatures);
+  static_assert(kFeatureCount == FeatureTable::kFeatures);
 
   Describer(const RankingSources& sources, const RecommendSettings& settings, const Evidence& evidence,
             const Eligibility& eligibility)
       : sources_(sources), settings_(settings), evidence_(evidence), eligibility_(eligibility) {}
 
   // What the ranker goes by before it has learned anything.
-  static Ranker::Features starting_weights();
+  static FeatureTable::Row starting_weights();
 
   void describe(const Subject& subject, std::span<const ItemId> candidates, Time now);
-  std::span<const Ranker::Features> features() const { return std::span(features_).first(count_); }
+  const FeatureTable& features() const { return table_; }
 
  private:
-  Ranker::Features describe_subject(const Subject& subject, Time now) const;
-  void add_counts(std::span<const ItemId> candidates, const Ranker::Features& shared, Time now);
-  void add_standing(std::span<const ItemId> candidates);
+  void describe_subject(const Subject& subject, Time now);
+  void add_tallies(std::span<const ItemId> candidates);
+  void add_popularity(std::span<const ItemId> candidates);
+  void add_ages(std::span<const ItemId> candidates, Time now);
+  void add_ratings(std::span<const ItemId> candidates);
+  void take_logs(float* column, float floor, float gain, float scale, float offset) const;
   void add_tastes(const Subject& subject, std::span<const ItemId> candidates);
 
   const RankingSources& sources_;
@@ -59,10 +62,9 @@ class Describer {
   const Evidence& evidence_;
   const Eligibility& eligibility_;
 
-  std::vector<Ranker::Features> features_;
-  std::size_t count_ = 0;
+  FeatureTable table_;
   std::vector<ItemId> seed_items_;
-  std::array<std::vector<float>, 3> tastes_;
+
   NcfQuery query_;
 };
 

@@ -114,8 +114,13 @@ void Followers::update() {
   for (const Change& change : changes_) grouped_[cursors_[change.row]++] = change;
   for (const ChangedRow& changed : changed_rows_) cursors_[changed.item] = 0;
 
-  workers_.for_each(changed_rows_.size(), 128, [this](std::size_t at, std::size_t worker) {
-    __builtin_prefetch(changed_rows_[std::min(at + 4, changed_rows_.size() - 1)].entries);
+  constexpr std::size_t kRowsPerGrain = 128;
+  workers_.for_each(changed_rows_.size(), kRowsPerGrain, [this](std::size_t at, std::size_t worker) {
+    // Only within this worker's grain, since the others are changing their rows.
+    if (at % kRowsPerGrain + 4 < kRowsPerGrain && at + 4 < changed_rows_.size()) {
+      prefetch_line(changed_rows_[at + 4].entries);
+      prefetch_all(*changed_rows_[at + 2].entries);
+    }
     places_[worker].resize(catalog_.size());
     apply(changed_rows_[at], places_[worker]);
   });

@@ -11,10 +11,11 @@ namespace freshet {
 class Followers {
  public:
   static constexpr std::size_t kReach = 8, kLeastRoom = 32, kMostRoom = 192, kMostUsers = 255;
+  static constexpr int kWeightBits = 12, kMostWeight = (1 << kWeightBits) - 1;
 
   struct Entry {
     ItemId item = 0;
-    std::uint32_t after : 12 = 0, before : 12 = 0;
+    std::uint32_t after : kWeightBits = 0, before : kWeightBits = 0;
     std::uint32_t users : 8 = 0;  // Who chose the two close together, up to kMostUsers.
   };
   struct Weights {
@@ -30,6 +31,7 @@ class Followers {
 
   // Roughly the strongest first.
   std::span<const Entry> of(ItemId item) const { return rows_[item].values; }
+  void prefetch_row(ItemId item) const { prefetch_line(&rows_[item]); }
   // What one user adds to the row of `earlier` who chose `later` this many places behind it. The row of `later` gets
   // the same, reversed.
   static Weights weights(const Cell& earlier, const Cell& later, std::size_t places);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <span>
-
+#include "engine/ranking/feature_table.h"
 #include "engine/store/tables.h"
 
 namespace freshet {
@@ -10,16 +9,14 @@ namespace freshet {
 // A linear part starts from sensible weights; one hidden layer, which starts silent, learns how features combine.
 class Ranker {
  public:
-  static constexpr std::size_t kFeatures = 32, kHidden = 24;
-  using Features = std::array<float, kFeatures>;
+  static constexpr std::size_t kHidden = 24;
 
-  Ranker(Tables& tables, const Features& starting_weights);
+  Ranker(Tables& tables, const FeatureTable::Row& starting_weights);
 
-  // For any thread while the owner changes nothing.
-  void score(std::span<const Features> candidates, std::span<float> scores) const;
-  // The softmax.
-  static void to_chances(std::span<float> scores);
-  void learn(std::span<const Features> candidates, std::size_t chosen);
+  // For each of one or more candidates, the chance that it is the one chosen; then some padding. For any thread while
+  // the owner changes nothing.
+  void find_chances(const FeatureTable& candidates, std::vector<float>& chances) const;
+  void learn(const FeatureTable& candidates, std::size_t chosen);
   std::uint64_t lessons() const { return lessons_; }
   // The number of lessons comes first.
   void write(ByteWriter& out) const;
@@ -27,7 +24,7 @@ class Ranker {
 
  private:
   // The hidden layer, its output weights, then the linear part.
-  static constexpr std::size_t kWeights = kFeatures * kHidden + kHidden + kFeatures;
+  static constexpr std::size_t kWeights = FeatureTable::kFeatures * (kHidden + 1) + kHidden;
   using Weights = std::array<float, kWeights>;
 
   SingleRecord record_;
@@ -36,6 +33,7 @@ class Ranker {
   // Lists are scored with a running average of the weights, which is steadier than the last step.
   alignas(64) Weights averaged_{};
   alignas(64) Weights squared_gradients_{};
+  std::vector<float> errors_, hidden_;
 };
 
 }  // namespace freshet

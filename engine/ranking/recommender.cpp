@@ -1,7 +1,5 @@
 #include "engine/ranking/recommender.h"
 
-#include "engine/ranking/rough.h"
-
 namespace freshet {
 namespace {
 
@@ -37,7 +35,8 @@ struct Recommender::Desk {
   IdMarks picked;
   NcfQuery query;
   std::vector<ScoredItem> retrieved;
-  std::vector<float> scores;
+  std::vector<float> chances;
+  RoughTop top;
   User user;
 };
 
@@ -51,6 +50,11 @@ Recommender::~Recommender() = default;
 
 void Recommender::prepare() {
   if (settings_.model == RecommendModel::kNcf && sources_.ncf != nullptr) sources_.ncf->prepare_retrieval();
+}
+
+void Recommender::look_ahead(std::span<const UserId> users) const {
+  sources_.cells->prefetch_users(users);
+  if (sources_.ncf != nullptr) sources_.ncf->prefetch_users(users);
 }
 
 void Recommender::recommend(const Subject& subject, std::size_t count, const ListFilter* filter, std::size_t worker,
@@ -93,14 +97,10 @@ void Recommender::pick_by_model(const Subject& subject, std::size_t count, Desk&
   desk.blend.gather(subject, sources_.cells->newest_time());
   const std::span<const ItemId> candidates = desk.blend.candidates();
   if (candidates.empty()) return;
-  desk.scores.resize(candidates.size());
-  ranker_.score(desk.blend.features(), desk.scores);
-  // The score is the chance that the item is chosen next, given that one of the candidates is.
-  Ranker::to_chances(desk.scores);
-  const float enough = rough_cutoff(desk.scores, count);
-  for (std::size_t at = 0; at < candidates.size(); ++at) {
-    if (desk.scores[at] >= enough) picks.push_back({candidates[at], desk.scores[at], desk.blend.reason(at)});
-  }
+  ranker_.find_chances(desk.blend.features(), desk.chances);
+  const auto chance_at = [chances = desk.chances.data()](std::size_t at) { return chances[at]; };
+  for (const std::size_t at : desk.top.find(candidates.size(), count, chance_at))
+    picks.push_back({candidates[at], desk.chances[at], desk.blend.reason(at)});
 }
 
 void Recommender::trending(std::size_t count, const ListFilter* filter, std::vector<Pick>& picks) const {
@@ -153,7 +153,7 @@ void Recommender::learn(std::span<const Choice> choices) {
       Subject subject = choice.user == kNoId
                             ? Subject()
                             : Subject::of(choice.user, sources_.cells->peek_user(choice.user, desk.user).history);
-      lessons_[at].candidates.clear();
+      lessons_[at].candidates.reset(0);
       desk.reset(subject, nullptr);
       if (desk.is_robot || !desk.eligibility.allows(choice.item)) return;
       // Events of one time come together, as a basket or a page of ratings does: no list is shown between them.
@@ -165,11 +165,10 @@ void Recommender::learn(std::span<const Choice> choices) {
       desk.blend.gather(subject, std::max(choice.time.value_or(kNever), sources_.cells->newest_time()));
       const std::span<const ItemId> candidates = desk.blend.candidates();
       lessons_[at].chosen = std::ranges::find(candidates, choice.item) - candidates.begin();
-      if (lessons_[at].chosen < candidates.size())
-        lessons_[at].candidates.assign(desk.blend.features().begin(), desk.blend.features().end());
+      if (lessons_[at].chosen < candidates.size()) lessons_[at].candidates = desk.blend.features();
     });
     for (const Lesson& lesson : std::span(lessons_).first(size)) {
-      if (!lesson.candidates.empty()) ranker_.learn(lesson.candidates, lesson.chosen);
+      if (lesson.candidates.size() > 0) ranker_.learn(lesson.candidates, lesson.chosen);
     }
   }
 }

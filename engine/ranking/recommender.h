@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/ranking/blend.h"
+#include "engine/ranking/ranker.h"
 
 namespace freshet {
 
@@ -22,6 +23,8 @@ class Recommender {
   // For any worker while the owner changes nothing. Replaces `picks` with the best `count`, filled up with trending.
   void recommend(const Subject& subject, std::size_t count, const ListFilter* filter, std::size_t worker,
                  std::vector<Pick>& picks) const;
+  // Gets a few users' lists ready to be made. For the same callers.
+  void look_ahead(std::span<const UserId> users) const;
   // What a user without a list is shown. For the owner.
   void trending(std::size_t count, const ListFilter* filter, std::vector<Pick>& picks) const;
 
@@ -34,7 +37,7 @@ class Recommender {
  private:
   struct Desk;
   struct Lesson {
-    std::vector<Ranker::Features> candidates;
+    FeatureTable candidates;
     std::size_t chosen = 0;
   };
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 // Approximations for the inner loops of ranking. They work on the bits of floats that are not negative, which order as
 // the numbers do.
@@ -17,18 +17,48 @@ inline float rough_log2(float number) {
   return static_cast<float>(static_cast<int>(bits >> 23) - 127) + fraction * (1.3466F - 0.3466F * fraction);
 }
 
-// A value that the `count` greatest reach, and few others.
-inline float rough_cutoff(std::span<const float> values, std::size_t count) {
-  constexpr std::uint32_t kDroppedBits = 19, kSteps = 160;  // Sixteen steps to a doubling.
-  std::uint32_t top = 0;
-  for (float value : values) top = std::max(top, std::bit_cast<std::uint32_t>(value) >> kDroppedBits);
-  std::array<std::uint32_t, kSteps + 1> counts{};
-  for (float value : values) ++counts[std::min(top - (std::bit_cast<std::uint32_t>(value) >> kDroppedBits), kSteps)];
-  std::size_t reached = 0;
-  for (std::uint32_t step = 0; step < std::min(kSteps, top); ++step) {
-    if ((reached += counts[step]) >= count) return std::bit_cast<float>((top - step) << kDroppedBits);
+// Finds the greatest of fewer than 65,536 values, on a scale with sixteen steps to a doubling. It has no branch that
+// depends on a value.
+class RoughTop {
+ public:
+  // The places, in order, of the `count` greatest values and of those on the same step as the last. None whose value
+  // is 0. The result lasts until the next call.
+  template <class ValueAt>
+  std::span<const std::uint16_t> find(std::size_t size, std::size_t count, const ValueAt& value_at) {
+    const std::size_t padded = (size / kPadding + 1) * kPadding;
+    if (steps_.size() < padded) {
+      steps_.resize(padded);
+      places_.resize(padded);
+    }
+    std::int16_t* const steps = steps_.data();
+    std::fill_n(steps + padded - kPadding, kPadding, 0);
+    for (std::size_t at = 0; at < size; ++at)
+      steps[at] = static_cast<std::int16_t>(std::bit_cast<std::uint32_t>(value_at(at)) >> 19);
+
+    std::int16_t below = 0;  // The highest step that `count` values exceed.
+    for (int bit = 1 << 11; bit > 0; bit /= 2) {
+      const auto trial = static_cast<std::int16_t>(below + bit);
+      std::uint16_t above = 0;
+      for (std::size_t at = 0; at < padded; ++at) above += static_cast<std::uint16_t>(steps[at] > trial);
+      below = static_cast<std::int16_t>(below + (bit & -static_cast<int>(above >= count)));
+    }
+    last_step_ = below + 1;
+    std::uint16_t* next = places_.data();
+    for (std::size_t at = 0; at < size; ++at) {
+      *next = static_cast<std::uint16_t>(at);
+      next += static_cast<int>(steps[at] > below);
+    }
+    return {places_.data(), next};
   }
-  return 0;
-}
+
+  bool is_on_last_step(std::size_t place) const { return steps_[place] == last_step_; }
+
+ private:
+  static constexpr std::size_t kPadding = 16;
+
+  std::vector<std::int16_t> steps_;
+  std::vector<std::uint16_t> places_;
+  int last_step_ = 0;
+};
 
 }  // namespace freshet

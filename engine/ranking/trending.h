@@ -38,7 +38,7 @@ class Trending {
   // Users, each counted less the longer ago they came.
   double users(ItemId item, std::size_t speed) const { return heat_[item].votes[speed] * to_now_[speed]; }
   Time first_chosen(ItemId item) const { return heat_[item].first_chosen; }
-  void prefetch(ItemId item) const { __builtin_prefetch(&heat_[item]); }
+  void prefetch_row(ItemId item) const { prefetch_all(std::span(&heat_[item], 1)); }
   // The items that most recently got their first user, oldest first.
   std::span<const ItemId> newcomers() const { return newcomers_; }
 

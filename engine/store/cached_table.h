@@ -2,8 +2,10 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <mutex>
+#include <span>
 
 #include "engine/store/record.h"
+#include "engine/store/slot_index.h"
 #include "engine/store/tables.h"
 
 namespace freshet {
@@ -12,9 +14,7 @@ namespace freshet {
 template <class Key, StoredRecord Record>
 class CachedTable final : public Table {
  public:
-  // `prepare` completes a record that was just read, on any thread.
-  CachedTable(Tables& tables, TableTag tag, std::function<void(Record&)> prepare = {})
-      : Table(tables, tag), prepare_(std::move(prepare)) {}
+  CachedTable(Tables& tables, TableTag tag) : Table(tables, tag) {}
 
   const Record& get(Key key) { return slot(key).record; }
 
@@ -26,50 +26,52 @@ class CachedTable final : public Table {
       unmeasured_.push_back(&found);
     }
     if (!found.dirty) dirty_.push_back(key);
-    found.dirty = found.unmeasured = true;
+    found.dirty = found.unmeasured = 1;
     return found.record;
   }
 
   // As `edit`, for a key that the store is known not to have.
   Record& create(Key key) {
     adopt_arrivals();
-    if (slots_.try_emplace(key, std::make_unique<Slot>()).second) bytes_ += cost(Record());
+    if (slots_.find(key) == nullptr) adopt(slots_.make(key, Record()));
     return edit(key);
   }
 
   // For any thread while the owner changes nothing. The result may be `scratch` itself.
   const Record& peek(Key key, Record& scratch) const {
-    if (const auto found = slots_.find(key); found != slots_.end()) return found->second->record;
+    if (const Slot* found = slots_.find(key)) return found->record;
     std::unique_lock lock(arrivals_mutex_);
     if (const auto found = arrivals_.find(key); found != arrivals_.end()) return found->second->record;
     lock.unlock();
     scratch = Record();
     read(key, scratch);
     if (!tables_.take_room(cost(scratch))) return scratch;
-    auto arrival = std::make_unique<Slot>(Slot{std::move(scratch)});
     lock.lock();
-    return arrivals_.emplace(key, std::move(arrival)).first->second->record;
+    Slot*& arrival = arrivals_[key];
+    if (arrival == nullptr) arrival = &slots_.make(key, std::move(scratch));
+    return arrival->record;
   }
 
-  // The record if it is in memory, for prefetching. For the same callers as `peek`.
-  const Record* if_cached(Key key) const {
-    const auto found = slots_.find(key);
-    return found == slots_.end() ? nullptr : &found->second->record;
+  // Calls visit(place, record) for those of a few keys that are in memory, so that it can prefetch what the record
+  // points to. For the same callers as `peek`.
+  template <class Visit>
+  void look_ahead(std::span<const Key> keys, const Visit& visit) const {
+    slots_.prefetch_slots(keys);
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+      if (const Slot* found = slots_.find(keys[at])) visit(at, found->record);
+    }
   }
 
-  // Erases every committed record without reading it. For opening a state.
-  void discard_stored() {
-    tables_.store().scan(std::string(1, static_cast<char>(tag_)),
-                         [this](std::string_view key, std::string_view) { tables_.store().stage(key, std::nullopt); });
-  }
+  void discard_stored() { tables_.discard_stored(tag_); }
 
   void flush(Commit& commit) override {
     std::sort(dirty_.begin(), dirty_.end());
     ByteWriter out;
-    for (Key key : dirty_) {
-      Slot& changed = *slots_.at(key);
-      commit.write(table_key(tag_, key), stored_value(changed.record, out));
-      changed.dirty = false;
+    for (std::size_t at = 0; at < dirty_.size(); ++at) {
+      if (at % kLookAhead == 0) slots_.prefetch_slots(few_from(dirty_, at));
+      Slot& changed = *slots_.find(dirty_[at]);
+      commit.write(table_key(tag_, changed.key), stored_value(changed.record, out));
+      changed.dirty = 0;
     }
     dirty_.clear();
   }
@@ -78,83 +80,79 @@ class CachedTable final : public Table {
     adopt_arrivals();
     for (Slot* changed : unmeasured_) {
       bytes_ += cost(changed->record);
-      changed->unmeasured = false;
+      changed->unmeasured = 0;
     }
     unmeasured_.clear();
-    ++clock_;
+    clock_ = (clock_ + 1) & Slot::kClockMask;
     return bytes_;
   }
 
   void evict(std::size_t bytes_to_keep) override {
     if (cached_bytes() <= bytes_to_keep) return;
-    std::vector<std::pair<Key, std::uint32_t>> ages;
-    ages.reserve(slots_.size());
-    for (const auto& [key, held] : slots_) ages.emplace_back(key, clock_ - held->last_used);
-    std::ranges::sort(ages, std::greater{}, [](const auto& entry) { return entry.second; });
+    std::vector<Slot*> oldest = slots_.all();
+    const auto age = [this](const Slot* held) { return (clock_ - held->last_used) & Slot::kClockMask; };
     std::size_t count = 0;
-    while (count < ages.size() && bytes_ > bytes_to_keep) bytes_ -= cost(slots_.at(ages[count++].first)->record);
-    ages.resize(count);
-    std::sort(ages.begin(), ages.end());
-    ByteWriter out;
-    for (const auto& [key, age] : ages) {
-      const auto oldest = slots_.find(key);
-      if (oldest->second->dirty) tables_.store().stage(table_key(tag_, key), stored_value(oldest->second->record, out));
-      slots_.erase(oldest);
+    while (count < oldest.size() && bytes_ > bytes_to_keep) {
+      // Only those that leave need ordering, a thirty-second of the cache at a time.
+      const std::size_t end = std::min(oldest.size(), count + 1 + oldest.size() / 32);
+      std::ranges::nth_element(oldest.begin() + count, oldest.begin() + end - 1, oldest.end(), std::greater{}, age);
+      while (count < end && bytes_ > bytes_to_keep) bytes_ -= cost(oldest[count++]->record);
     }
-    std::erase_if(dirty_, [this](Key key) { return !slots_.contains(key); });
+    oldest.resize(count);
+    std::sort(oldest.begin(), oldest.end(), [](const Slot* left, const Slot* right) { return left->key < right->key; });
+    ByteWriter out;
+    for (const Slot* leaving : oldest) {
+      if (leaving->dirty) tables_.store().stage(table_key(tag_, leaving->key), stored_value(leaving->record, out));
+    }
+    slots_.erase(oldest);
+    std::erase_if(dirty_, [this](Key key) { return slots_.find(key) == nullptr; });
   }
 
  private:
-  struct Slot {
-    Record record;
-    std::uint32_t last_used = 0;
-    bool dirty = false;
-    bool unmeasured = false;
-  };
-  using Slots = boost::unordered_flat_map<Key, std::unique_ptr<Slot>>;
+  using Slot = typename SlotIndex<Key, Record>::Slot;
 
-  // Counts the allocator's header, a half-empty hash table and the list of dirty keys.
-  static std::size_t cost(const Record& record) { return sizeof(Slot) + 32 + 3 * sizeof(Key) + record.heap_size(); }
+  // Counts the index, and the list of dirty keys.
+  static std::size_t cost(const Record& record) {
+    return sizeof(Slot) + SlotIndex<Key, Record>::kIndexBytes + sizeof(Key) + record.heap_size();
+  }
 
   void read(Key key, Record& record) const {
     thread_local std::string bytes;
     if (!tables_.store().get(table_key(tag_, key), bytes)) return;
     ByteReader in(bytes);
     record.read(in);
-    if (prepare_) prepare_(record);
   }
 
   Slot& slot(Key key) {
     if (!arrivals_.empty()) adopt_arrivals();
-    auto found = slots_.find(key);
-    if (found == slots_.end()) {
-      auto loaded = std::make_unique<Slot>();
-      read(key, loaded->record);
-      bytes_ += cost(loaded->record);
-      found = slots_.emplace(key, std::move(loaded)).first;
+    if (Slot* found = slots_.find(key)) {
+      found->last_used = clock_;
+      return *found;
     }
-    found->second->last_used = clock_;
-    return *found->second;
+    Record record;
+    read(key, record);
+    return adopt(slots_.make(key, std::move(record)));
+  }
+
+  Slot& adopt(Slot& made) {
+    bytes_ += cost(made.record);
+    made.last_used = clock_;
+    slots_.link(made);
+    return made;
   }
 
   void adopt_arrivals() {
     if (arrivals_.empty()) return;
-    for (auto& [key, arrival] : arrivals_) {
-      bytes_ += cost(arrival->record);
-      arrival->last_used = clock_;
-      slots_.emplace(key, std::move(arrival));
-    }
-    arrivals_ = Slots();
+    for (const auto& [key, arrival] : std::exchange(arrivals_, {})) adopt(*arrival);
   }
 
-  std::function<void(Record&)> prepare_;
-  Slots slots_;
+  mutable SlotIndex<Key, Record> slots_;
   std::vector<Key> dirty_;
   std::vector<Slot*> unmeasured_;
   std::size_t bytes_ = 0;
   std::uint32_t clock_ = 0;
   // Records that workers have read, until the owner next looks.
-  mutable Slots arrivals_;
+  mutable boost::unordered_flat_map<Key, Slot*> arrivals_;
   mutable std::mutex arrivals_mutex_;
 };
 

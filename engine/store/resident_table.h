@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/prefetch.h"
 #include "engine/store/record.h"
 #include "engine/store/tables.h"
 

@@ -8,6 +8,12 @@ Table::Table(Tables& tables, TableTag tag) : tables_(tables), tag_(tag) { tables
 
 Table::~Table() { tables_.tables_.erase(tag_); }
 
+void Tables::discard_stored(TableTag tag) {
+  store_.wait();
+  store_.scan(std::string(1, static_cast<char>(tag)),
+              [this](std::string_view key, std::string_view) { store_.stage(key, std::nullopt); });
+}
+
 void Tables::checkpoint() {
   const std::unique_ptr<Commit> commit = store_.begin_commit();
   for (const auto& [tag, table] : tables_) table->flush(*commit);

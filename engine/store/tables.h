@@ -84,6 +84,8 @@ class Tables {
 
   Store& store() const { return store_; }
 
+  // Erases every committed record of a table without reading it. For opening a state.
+  void discard_stored(TableTag tag);
   // Stores every table's changes in one atomic step.
   void checkpoint();
 

@@ -80,10 +80,13 @@ TEST(Ranker, LearnsARuleThatNoLinearModelCan) {
   for (int lesson = 0; lesson < 3000; ++lesson) {
     // The choice is the candidate whose first feature has the same sign as the context.
     const float context = random.below(2) == 0 ? 1 : -1;
-    const std::array<Ranker::Features, 2> candidates = {{{1, context}, {-1, context}}};
+    FeatureTable candidates;
+    candidates.reset(2);
+    std::ranges::copy(std::array{1.0F, -1.0F}, candidates.add_column(0));
+    candidates.shared()[1] = context;
     const std::size_t chosen = context > 0 ? 0 : 1;
-    std::array<float, 2> scores{};
-    ranker.score(candidates, scores);
+    std::vector<float> scores;
+    ranker.find_chances(candidates, scores);
     right += static_cast<int>(lesson >= 2000 && scores[chosen] > scores[1 - chosen]);
     ranker.learn(candidates, chosen);
   }

@@ -3,9 +3,11 @@
 #include <cmath>
 #include <cstddef>
 
+#include "engine/base/prefetch.h"
+
 // Arithmetic on short vectors whose sizes are multiples of kLanes. Sums are taken in an order that does not depend on
 // addresses, so a vector gives the same bits wherever it was allocated.
-namespace freshet::neural {
+namespace freshet {
 
 inline constexpr std::size_t kLanes = 8;
 using Lanes [[gnu::vector_size(kLanes * sizeof(float)), gnu::aligned(alignof(float)), gnu::may_alias]] = float;
@@ -22,6 +24,12 @@ constexpr std::size_t whole_lanes(std::size_t size) { return (size + kLanes - 1)
       __builtin_shufflevector(values, values, 0, 1, 2, 3) + __builtin_shufflevector(values, values, 4, 5, 6, 7);
   const auto two = four + __builtin_shufflevector(four, four, 2, 3, 2, 3);
   return two[0] + two[1];
+}
+
+inline float sum_of(const float* values, std::size_t size) {
+  Lanes sum = {};
+  for (std::size_t at = 0; at < size; at += kLanes) sum += lanes(values + at);
+  return sum_of(sum);
 }
 
 inline float dot(const float* a, const float* b, std::size_t size) {
@@ -44,7 +52,7 @@ inline float squared_distance(const float* a, const float* b, std::size_t size) 
 
 // For a row that is read soon. The processor follows on by itself in a long one.
 inline void prefetch_row(const float* row) {
-  for (std::size_t line = 0; line < 3; ++line) __builtin_prefetch(row + 16 * line);
+  for (std::size_t line = 0; line < 3; ++line) prefetch_line(row + 16 * line);
 }
 
-}  // namespace freshet::neural
+}  // namespace freshet
