@@ -2,7 +2,7 @@
 
 namespace freshet {
 
-OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from)
+OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from, bool with_kafka)
     : settings(arguments.settings),
       workers(settings.threads),
       store(open_rocks_store(arguments.text("--state"), access, settings.memory_shares().store_bytes)) {
@@ -14,7 +14,7 @@ OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFro
   // A reader changes nothing on disk, so it may look at the state through any settings.
   const bool allow_discard = access == StateAccess::kRead || arguments.has("--allow-discard");
   engine = std::make_unique<Engine>(settings.engine, *store, workers,
-                                    EngineOptions{.memory_bytes = settings.memory_shares().engine_bytes,
+                                    EngineOptions{.memory_bytes = settings.memory_shares(with_kafka).engine_bytes,
                                                   .allow_discard = allow_discard,
                                                   .allow_new_model = from == kState,
                                                   .progress = progress.reporter(),

@@ -15,7 +15,7 @@ struct OpenState {
   };
 
   // Takes the folder from --state, and leave to drop stored events from --allow-discard.
-  OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from);
+  OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from, bool with_kafka = false);
 
   // Stores everything and waits until it is durable, and until erased users are gone from the files.
   // Call it after the pipeline's last checkpoint, or in place of one where nothing was published.

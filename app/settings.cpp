@@ -96,14 +96,14 @@ void Settings::bind(SettingTable& table) {
   table.add_choice("log.format", service_log_format, {{"text", LogFormat::kTimestamped}, {"json", LogFormat::kJson}});
 }
 
-MemoryShares Settings::memory_shares() const {
+MemoryShares Settings::memory_shares(bool with_kafka) const {
   // The program itself, its libraries, and the lists on their way out.
   constexpr std::size_t kFixedBytes = 48 * kMiB;
   // An event, the one that is read ahead, and what a round derives from it.
   constexpr std::size_t kBytesPerRecord = 500;
   MemoryShares shares;
   shares.store_bytes = memory_bytes / 10;
-  shares.kafka_bytes = std::min(memory_bytes / 16, 128 * kMiB);
+  shares.kafka_bytes = with_kafka ? std::min(memory_bytes / 16, 128 * kMiB) : 0;
   const std::size_t taken = kFixedBytes + kBytesPerRecord * max_batch_records + shares.store_bytes + shares.kafka_bytes;
   if (taken + 16 * kMiB > memory_bytes) {
     throw UsageError(fmt::format("batch.max_events={} does not fit in memory={}MiB; lower the one or raise the other",

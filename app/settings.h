@@ -31,7 +31,8 @@ struct Settings {
   LogFormat service_log_format = LogFormat::kTimestamped;
 
   void bind(SettingTable& table);
-  MemoryShares memory_shares() const;
+  // Without Kafka, its share goes to the engine.
+  MemoryShares memory_shares(bool with_kafka = true) const;
 
   // The defaults, changed by `values`. Throws UsageError.
   static Settings from(const SettingValues& values);

@@ -71,7 +71,7 @@ ExitStatus run_demo(Arguments arguments) {
   const std::unique_ptr<Api> api = open_demo_api(io, arguments);
   plan.dashboard_url = api->url();
   const MockCluster cluster(settings.kafka);
-  OpenState state(arguments, StateAccess::kScratch, OpenState::kArguments);
+  OpenState state(arguments, StateAccess::kScratch, OpenState::kArguments, /*with_kafka=*/true);
   KafkaService service(io, {*state.engine, *state.store, state.workers, state.settings}, cluster.access(), "",
                        {.items = items.events});
   const StopOnSignal signals(service);

@@ -35,7 +35,7 @@ struct Share {
 void replay_source(const Arguments& arguments, Source& source, const std::vector<Event>& items,
                    const std::function<Share(std::uint64_t records)>& read_so_far) {
   OpenState state(arguments, arguments.has("--state") ? StateAccess::kCreate : StateAccess::kScratch,
-                  OpenState::kArguments);
+                  OpenState::kArguments, /*with_kafka=*/arguments.has("--brokers"));
   FileSink sink(arguments.text("--out"));
   std::uint64_t records = 0;
   Share share;
@@ -56,11 +56,10 @@ void replay_source(const Arguments& arguments, Source& source, const std::vector
   state.progress.clear();
   const EngineStats stats = state.engine->stats();
   const double seconds = state.progress.seconds();
-  log_info(fmt::format("Replayed {} records in {:.1f} s ({}/s): {} users, {} items, {} cells; {} lists{}.",
-                       with_commas(records), seconds,
+  log_info(fmt::format("Replayed {} in {:.1f} s ({}/s): {}, {}, {}; {}{}.", counted(records, "record"), seconds,
                        with_commas(static_cast<std::uint64_t>(static_cast<double>(records) / seconds)),
-                       with_commas(stats.users), with_commas(stats.items), with_commas(stats.cells),
-                       with_commas(pipeline.published_lists()),
+                       counted(stats.users, "user"), counted(stats.items, "item"), counted(stats.cells, "cell"),
+                       counted(pipeline.published_lists(), "list"),
                        arguments.has("--out")     ? " written"
                        : arguments.has("--state") ? ""
                                                   : " (add --out or --state to keep them)"));

@@ -117,7 +117,7 @@ void Neighbors::count_changes() {
   }
   if (greatest_value_ - least_value_ != old_range) dense_.drop_all_narrow();
   // A large round means a backlog, and the next one will change the rows again at once.
-  const std::int64_t due_share = changes_.size() > 5000 ? 3 : 16;
+  const std::int64_t due_share = changes_.size() > 5000 ? 2 : 16;
   marks_.reset(matrix_.rows());
   for (const LinkChange& change : changes_) {
     if (!marks_.insert(change.row)) continue;

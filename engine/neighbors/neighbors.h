@@ -30,7 +30,7 @@ class Neighbors {
   std::size_t noted() const { return changes_.size(); }
 
   enum class Refresh { kNothing, kDueLater, kDue, kAll };
-  // Takes in what was noted. A row is due once a sixteenth of its cells have changed (a third, in a large round), which
+  // Takes in what was noted. A row is due once a sixteenth of its cells have changed (half, in a large round), which
   // bounds the cost per event however large the row is. Other stale rows wait their turn.
   void update(Refresh refresh);
 

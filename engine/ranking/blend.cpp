@@ -4,12 +4,13 @@ namespace freshet {
 
 void Blend::gather(const Subject& subject, Time now) {
   if (settings_.sources.contains(BlendSource::kChosenAfter)) evidence_.add_followers();
-  if (settings_.sources.contains(BlendSource::kNeighbors)) evidence_.add_item_neighbors();
+  if (settings_.sources.contains(BlendSource::kNeighbors))
+    evidence_.add_item_neighbors(std::max(Evidence::kNeighborsInBlend, settings_.k));
   count_ = 0;
   listed_.reset(sources_.cells->catalog().size());
   eligibility_.judge(evidence_.mentioned(), allowed_);
-  nominate_best(Evidence::kAfterRecent, 64, Reason::kChosenAfter);
-  nominate_best(Evidence::kSimilarLately, 16, Reason::kSimilar);
+  nominate_best(Evidence::kAfterRecent, 40, Reason::kChosenAfter);
+  nominate_best(Evidence::kSimilarLately, 10, Reason::kSimilar);
   if (settings_.sources.contains(BlendSource::kTrending)) nominate_trending();
   if (settings_.sources.contains(BlendSource::kNew)) nominate(sources_.trending->newcomers(), Reason::kNew);
   if (!settings_.repeat_after.empty()) {
@@ -52,13 +53,14 @@ void Blend::nominate_best(Evidence::Sum strength, std::size_t count, Reason reas
   make_room(best.size());
   // Where many tie at the cutoff, those that the newest items mention come first.
   const std::size_t most = count_ + 2 * count;
+  const std::span<const ItemId> items = evidence_.mentioned();
   for (const std::size_t at : best) {
-    if (count_ < most || !top_.is_on_last_step(at)) enlist(evidence_.mentioned()[at], reason, true);
+    if (count_ < most || !top_.is_on_last_step(at)) enlist(items[at], reason, true);
   }
 }
 
 void Blend::nominate_trending() {
-  constexpr std::size_t kOfEachSpeed = 12;
+  constexpr std::size_t kOfEachSpeed = 10;
   std::array<ItemId, kOfEachSpeed> items{};
   for (std::size_t speed = 0; speed < Trending::kSpeeds; ++speed) {
     std::span<const Trending::Entry> leaders = sources_.trending->leaders(speed);

@@ -7,11 +7,15 @@ namespace {
 
 // Older items add little to a guess at the next choice, and each costs as much as a new one.
 constexpr std::size_t kSeeds = 12;
-constexpr std::array<std::size_t, 8> kFollowersRead = {192, 144, 96, 96, 64, 64, 48, 48};  // By the age of the seed.
+constexpr std::array<std::size_t, 8> kFollowersRead = {128, 96, 64, 64, 48, 48, 32, 32};  // By the age of the seed.
 constexpr std::size_t kCellsPerPeer = 100;
 
 std::span<const Followers::Entry> first_followers(const Followers& followers, ItemId seed, std::size_t age) {
   return followers.of(seed).first(std::min(kFollowersRead[age], followers.of(seed).size()));
+}
+
+std::span<const Neighbor> first_neighbors(const Neighbors& neighbors, ItemId seed, std::size_t most) {
+  return neighbors.top(seed).first(std::min(most, neighbors.top(seed).size()));
 }
 
 template <class Value>
@@ -49,7 +53,7 @@ void Evidence::reset(const Subject& subject) {
   for (std::size_t age = 0; age < seeds_.size(); ++age) {
     if (sources_.followers != nullptr && age < kFollowersRead.size())
       prefetch_all(first_followers(*sources_.followers, seeds_[age].id, age));
-    prefetch_all(sources_.item_neighbors->top(seeds_[age].id));
+    prefetch_all(first_neighbors(*sources_.item_neighbors, seeds_[age].id, kNeighborsInBlend));
   }
 }
 
@@ -76,10 +80,10 @@ float* Evidence::note_run(Reason reason, std::size_t age, float weight, std::siz
   return room_for(link_strengths_, link_count_) + link_count_ - size;
 }
 
-void Evidence::add_item_neighbors() {
+void Evidence::add_item_neighbors(std::size_t of_each_seed) {
   float now = 1, lately = 1;  // The seed's weight with a short memory, and with a long one.
   for (std::size_t age = 0; age < seeds_.size(); ++age, now *= 0.7F, lately *= 0.95F) {
-    const std::span<const Neighbor> neighbors = sources_.item_neighbors->top(seeds_[age].id);
+    const std::span<const Neighbor> neighbors = first_neighbors(*sources_.item_neighbors, seeds_[age].id, of_each_seed);
     const Slot* const slots = link(neighbors, &Neighbor::id);
     float* const strengths = note_run(Reason::kSimilar, age, now + lately, neighbors.size());
     const Lanes per_score = {now, lately}, vote = {0, 0, 1};

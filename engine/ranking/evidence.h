@@ -44,10 +44,13 @@ class Evidence {
   };
   struct alignas(32) Tally : std::array<float, 8> {};
 
+  // Of each seed. Beside the other sources, more of them make no better lists.
+  static constexpr std::size_t kNeighborsInBlend = 10;
+
   explicit Evidence(const RankingSources& sources) : sources_(sources) {}
 
   void reset(const Subject& subject);
-  void add_item_neighbors();
+  void add_item_neighbors(std::size_t of_each_seed);
   void add_followers();
   void add_peers(UserId user);
 

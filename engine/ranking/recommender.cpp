@@ -79,7 +79,7 @@ void Recommender::pick_by_model(const Subject& subject, std::size_t count, Desk&
   switch (settings_.model) {
     case RecommendModel::kTrending: return;
     case RecommendModel::kItemKnn:
-      desk.evidence.add_item_neighbors();
+      desk.evidence.add_item_neighbors(SIZE_MAX);
       return pick_tallies(Reason::kSimilar, [](const Evidence::Tally& tally) {
         return tally[Evidence::kSimilarNow] + tally[Evidence::kSimilarLately] / 4;
       });

@@ -123,9 +123,13 @@ void Trending::update() {
 }
 
 void Trending::find_leaders(std::size_t speed) {
+  // No new leader is worse than all the old ones.
+  double bar = leaders_[speed].entries.size() == kLeaders ? INFINITY : 0;
+  for (const Entry& old : leaders_[speed].entries)
+    bar = std::min(bar, cells_.catalog().eligible(old.id) ? heat_[old.id].votes[speed] : 0);
   std::vector<Entry> best;
   for (ItemId item = 0; item < heat_.size(); ++item) {
-    if (heat_[item].votes[speed] > 0 && cells_.catalog().eligible(item))
+    if (heat_[item].votes[speed] >= bar && heat_[item].votes[speed] > 0 && cells_.catalog().eligible(item))
       best.push_back({item, heat_[item].votes[speed]});
   }
   const auto last = best.begin() + std::min(kLeaders, best.size());
