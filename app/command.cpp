@@ -1,5 +1,9 @@
 #include "app/command.h"
 
+#include <fmt/format.h>
+
+#include <filesystem>
+
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -17,6 +21,15 @@ std::size_t Arguments::count(const std::string& name, std::size_t otherwise, std
   table.add(name, otherwise, least, most);
   if (has(name)) table.set(name, text(name));
   return otherwise;
+}
+
+void Arguments::refuse_to_overwrite_input(const std::string& flag) const {
+  for (const char* name : {"LOG", "--items", "--config"}) {
+    for (const std::string& input : all(name)) {
+      if (std::error_code missing; std::filesystem::equivalent(input, text(flag), missing))
+        throw UsageError(fmt::format("{} would overwrite the input {}; name another file", flag, input));
+    }
+  }
 }
 
 std::map<std::string, Command>& all_commands() {

@@ -44,13 +44,8 @@ void write_page(const std::string& path, const std::string& html, std::ios::open
 // Before the work, which may take minutes.
 void check_page_path(const Arguments& arguments) {
   const std::string path = arguments.text("--report");
-  std::vector<std::string> inputs = arguments.all("LOG");
-  inputs.push_back(arguments.text("--config"));
+  arguments.refuse_to_overwrite_input("--report");
   std::error_code missing;
-  for (const std::string& input : inputs) {
-    if (std::filesystem::equivalent(input, path, missing))
-      throw UsageError(fmt::format("--report would overwrite the input {}; name another file", input));
-  }
   const bool existed = std::filesystem::exists(std::filesystem::symlink_status(path, missing));
   write_page(path, "", std::ios::app);
   if (!existed) std::filesystem::remove(path);

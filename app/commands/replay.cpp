@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "app/open_state.h"
 #include "app/service/catalogue.h"
 #include "connectors/clock.h"
@@ -15,18 +13,6 @@
 
 namespace freshet {
 namespace {
-
-void refuse_to_overwrite_input(const Arguments& arguments) {
-  std::vector<std::string> inputs = arguments.all("LOG");
-  inputs.push_back(arguments.text("--items"));
-  inputs.push_back(arguments.text("--config"));
-  for (const std::string& input : inputs) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(input, arguments.text("--out"), missing)) {
-      throw UsageError(fmt::format("--out would overwrite the input {}; name another file", input));
-    }
-  }
-}
 
 struct Share {
   std::uint64_t done = 0, total = 0;  // A total of 0 is unknown.
@@ -79,7 +65,7 @@ ExitStatus replay(const Arguments& arguments) {
     throw UsageError("name either log files (- for stdin) or --brokers");
   if (!arguments.has("--brokers") && (arguments.has("--from") || arguments.has("--to")))
     throw UsageError("--from and --to go with --brokers");
-  refuse_to_overwrite_input(arguments);
+  arguments.refuse_to_overwrite_input("--out");
   const Settings& settings = arguments.settings;
   const ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items")) : ItemFile();
   const auto status_of = [&](const auto& source) {

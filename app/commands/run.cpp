@@ -21,13 +21,15 @@ ServiceOptions service_options_from(const Arguments& arguments) {
       .accept_uncompacted = arguments.has("--accept-uncompacted"),
       .input = {.accept_gap = arguments.has("--accept-gap"), .accept_new_input = arguments.has("--accept-new-input")}};
   if (arguments.has("--rewind")) options.input.rewind = parse_time_flag("--rewind", arguments.text("--rewind"));
-  if (arguments.has("--items")) options.items = read_item_file(arguments.text("--items")).events;
+
   return options;
 }
 
 ExitStatus run_service(const Arguments& arguments) {
   set_log_format(arguments.settings.service_log_format);
   ServiceOptions options = service_options_from(arguments);
+  ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items")) : ItemFile();
+  options.items = std::move(items.events);
   boost::asio::io_context io(1);
   Api api(io, arguments.settings.http);
   if (!api.url().empty()) log_info("HTTP at " + api.url());
@@ -45,7 +47,8 @@ ExitStatus run_service(const Arguments& arguments) {
   log_info(fmt::format("stopped after {} ({} rejected) and {}, in {:.1f} s", counted(status.records, "record"),
                        with_commas(status.rejects.total), counted(status.published_lists, "list"),
                        state.progress.seconds()));
-  return kDone;
+  // A service that was told to stop has not failed.
+  return items.rejected > 0 && arguments.has("--until-end") ? kRowsRejected : kDone;
 }
 
 const CommandRegistration kRunCommand({

@@ -2,6 +2,7 @@
 
 #include "engine/base/random.h"
 #include "engine/parts.h"
+#include "engine/ranking/rough.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -69,6 +70,89 @@ TEST(Followers, AreExactWhileThereIsRoomAndNeverOverstatedBeyondIt) {
     EXPECT_EQ(kept == expected, items == Followers::kLeastRoom);
     for (const auto& [pair, weight] : kept) ASSERT_LE(weight, expected[pair]);
   }
+}
+
+TEST(RoughTop, FindsTheGreatestAndNoneThatIsMuchSmaller) {
+  Random random{1};
+  RoughTop top;
+  for (int trial = 0; trial < 300; ++trial) {
+    std::vector<float> values(random.below(200));
+    for (float& value : values) value = random.below(4) == 0 ? 0 : std::exp2(-20 * static_cast<float>(random.unit()));
+    const std::size_t count = 1 + random.below(60);
+    const auto found = top.find(values.size(), count, [&](std::size_t at) { return values[at]; });
+    std::vector<float> sorted = values;
+    std::ranges::sort(sorted, std::greater{});
+    const float cutoff = count <= sorted.size() ? sorted[count - 1] : 0;
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      const bool is_found = std::ranges::binary_search(found, at);
+      if (values[at] > 0 && values[at] >= cutoff) {
+        ASSERT_TRUE(is_found);
+      } else if (values[at] == 0 || values[at] < cutoff / 1.07F) {
+        ASSERT_FALSE(is_found);
+      }
+    }
+  }
+}
+
+// For each item, how much each of the seeds speaks for it, strongest first.
+using Pulls = std::map<ItemId, std::multimap<float, ItemId, std::greater<>>>;
+
+void expect_explanations(Evidence& evidence, const Pulls& pulls, Reason reason) {
+  std::vector<Pick> picks;
+  for (const auto& [item, seeds] : pulls) picks.push_back({item, 1, reason});
+  evidence.explain(picks);
+  for (const Pick& pick : picks) {
+    const auto& seeds = pulls.at(pick.item);
+    auto expected = seeds.begin();
+    for (const ItemId seed : pick.because) {
+      ASSERT_EQ(seed == kNoId, expected == seeds.end());
+      if (seed == kNoId) break;
+      const auto named = std::ranges::find(seeds, seed, [](const auto& pull) { return pull.second; });
+      ASSERT_NE(named, seeds.end());
+      EXPECT_NEAR(named->first, (expected++)->first, 1e-5);
+    }
+  }
+}
+
+TEST(Evidence, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
+  TestEngine engine(SettingValues{{"ncf.model", "off"}});
+  engine.apply(random_events(7, 3000, 60, Followers::kLeastRoom));
+  EngineParts& parts = engine->parts();
+  const RankingSources sources{&parts.cells, &parts.item_neighbors, nullptr, &*parts.followers, &parts.trending};
+  Evidence evidence(sources);
+  std::size_t compared = 0;
+  parts.cells.for_each_user([&](UserId id, const User& user) {
+    evidence.reset(Subject::of(id, user.history));
+    evidence.add_followers();
+    evidence.add_item_neighbors(SIZE_MAX);
+    Pulls similar, after;
+    for (int age = 0; const Cell& seed : evidence.seeds()) {
+      for (const Neighbor& other : parts.item_neighbors.top(seed.id))
+        similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * other.score, seed.id);
+      double total = 400;
+      for (const Followers::Entry& other : parts.followers->of(seed.id)) total += other.users > 0 ? other.after : 0;
+      for (const Followers::Entry& other : parts.followers->of(seed.id)) {
+        if (age < 8 && other.users > 0 && other.after > 0)
+          after[other.item].emplace(std::pow(0.75, age) * other.after / total, seed.id);
+      }
+      ++age;
+    }
+    const auto sum = [](const Pulls& pulls, ItemId item) {
+      float total = 0;
+      if (!pulls.contains(item)) return total;
+      for (const auto& pull : pulls.at(item)) total += pull.first;
+      return total;
+    };
+    for (ItemId item = 0; item < parts.cells.catalog().size(); ++item) {
+      const Evidence::Tally& tally = evidence.tally(item);
+      EXPECT_NEAR(tally[Evidence::kSimilarNow] + tally[Evidence::kSimilarLately], sum(similar, item), 1e-4);
+      EXPECT_NEAR(tally[Evidence::kAfterRecent], sum(after, item), 1e-5);
+    }
+    expect_explanations(evidence, similar, Reason::kSimilar);
+    expect_explanations(evidence, after, Reason::kChosenAfter);
+    compared += std::min(similar.size(), after.size());
+  });
+  EXPECT_GT(compared, 200U);
 }
 
 TEST(Ranker, LearnsARuleThatNoLinearModelCan) {
