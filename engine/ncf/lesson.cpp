@@ -11,20 +11,6 @@ constexpr std::size_t kDrawsPerNegative = 4;
 // A greater weight would let one event undo all the others.
 constexpr Hundredths kMostConfidence = 2000;
 
-// Each place is equally likely to get any slot. Where the rows outgrow the processor's caches, neighbouring slots are
-// drawn together, since fetching them costs little more than fetching one.
-void draw_slots(Slot slots, Random& random, std::span<Slot> drawn) {
-  constexpr Slot kManySlots = 1 << 14;
-  const std::size_t together = slots < kManySlots ? 1 : 5;
-  for (std::size_t at = 0; at < drawn.size();) {
-    Slot slot = random.below(slots);
-    for (const std::size_t end = std::min(drawn.size(), at + together); at < end; ++at) {
-      drawn[at] = slot;
-      slot = slot + 1 == slots ? 0 : slot + 1;
-    }
-  }
-}
-
 }  // namespace
 
 std::span<TrainingCell> Lesson::open_user(UserId user, std::size_t most) {
@@ -80,7 +66,7 @@ void Lesson::add_group(std::span<const TrainingCell> positives) {
     // Drawn first and judged afterwards, so that no draw waits for the verdict on the one before.
     const std::span<Slot> drawn = std::span(slots_).subspan(filled, std::min(draws, end - filled));
     draws -= drawn.size();
-    draw_slots(model_.items.size(), random, drawn);
+    for (Slot& slot : drawn) slot = random.below(model_.items.size());
     for (const Slot slot : drawn) {
       const ItemId item = model_.items.item_in(slot);
       if (!is_own(item) && !(has_older_cells_ && data_.has_older_cell(user_, item))) slots_[filled++] = slot;

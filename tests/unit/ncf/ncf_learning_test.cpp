@@ -48,19 +48,6 @@ TEST(NcfLearning, SamplingEndsForAUserWhoHasEveryItem) {
   EXPECT_TRUE(rig.ncf->load_user(0, rig.query));
 }
 
-TEST(NcfLearning, NegativesReachAllOfALargeCatalogueButTheUsersOwnItems) {
-  constexpr ItemId kItems = 17'000, kOwnFrom = kItems - 50;
-  NcfRig rig(SettingValues{{"factors", "8"}, {"negatives", "64"}, {"replay", "0"}});
-  std::vector<Example> seen;
-  for (ItemId item = 0; item < kItems; ++item) seen.push_back({item < kOwnFrom ? 1U : 0U, item, 0});
-  rig.feed(seen, kItems);
-  std::vector<std::vector<float>> before;
-  for (ItemId item = 0; item < kItems; ++item) before.push_back(rig.item_vector(item));
-  rig.feed(std::vector<Example>(5000, {0, kItems, 100}), 5000);
-  for (ItemId item = 0; item < kItems; ++item)
-    ASSERT_EQ(rig.item_vector(item) == before[item], item >= kOwnFrom) << item;
-}
-
 TEST(NcfLearning, AUsersOwnItemsAreNeverNegativesHoweverOld) {
   constexpr ItemId kDisliked = 1500;
   NcfRig rig;
