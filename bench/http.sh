@@ -1,17 +1,24 @@
 #!/usr/bin/env bash
 # Usage: bench/http.sh [SECONDS [HISTORY]]. The latency of recommendation requests at 2,000 a second, while 1,000 events
 # a second come in through a Kafka of its own, on a state of HISTORY generated events. All of it stays on loopback.
+# FRESHET names a binary to use in place of a new build. For another Kafka, use `bench/run http` with BENCH_BROKERS,
+# which passes its own topics in the FRESHET_KAFKA_* variables and deletes them afterwards.
 set -euo pipefail
+if [[ -n ${BENCH_BROKERS:-} && -z ${FRESHET_KAFKA_INPUT:-} ]]; then
+  echo "With BENCH_BROKERS, use 'bench/run http', which keeps to topics of its own." >&2
+  exit 2
+fi
+[[ ${FRESHET:-} != */* ]] || FRESHET=$(realpath "$FRESHET")
 cd "$(dirname "$0")/.."
 
 seconds=${1:-30}
 history=${2:-1000000}
 requests_per_second=2000
 events_per_second=1000
-freshet=build/release/freshet
+freshet=${FRESHET:-build/release/freshet}
 
 scripts/install-packages wrk curl
-scripts/build
+[[ -n ${FRESHET:-} ]] || scripts/build
 work=$(mktemp -d)
 export KAFKA_DIR=$work/kafka KAFKA_PORT=${KAFKA_PORT:-19192}
 clean_up() {
@@ -30,7 +37,7 @@ sed "2,$((history + 2))d" "$work/all.csv" >"$work/live.csv"
 sed 1d "$work/history.csv" | cut -d, -f1 | sort -u >"$work/users"
 "$freshet" replay "$work/history.csv" --state "$work/state"
 
-brokers=$(scripts/kafka start)
+brokers=${BENCH_BROKERS:-$(scripts/kafka start)}
 "$freshet" send "$work/first.csv" --brokers "$brokers" # Creates the topic.
 "$freshet" run --brokers "$brokers" --state "$work/state" --set http.listen=127.0.0.1:0 2>"$work/log" &
 service=$!

@@ -1,5 +1,6 @@
 """The service with a backlog, with nothing to do, and with HTTP requests."""
 
+import os
 import subprocess
 import time
 
@@ -55,6 +56,9 @@ def idle(bench: Bench) -> None:
 
 def http(bench: Bench) -> None:
     seconds, history = round(bench.seconds(15)), bench.events(1_000_000)
-    output = subprocess.check_output([ROOT / "bench/http.sh", str(seconds), str(history)], text=True)
-    report.paragraph(f"`bench/http.sh {seconds} {history}`, which builds Freshet and starts a Kafka of its own.")
+    with new_topics(bench.brokers) as topics:
+        names = {f"FRESHET_{name.upper().replace('.', '_')}": str(value) for name, value in topics.settings().items()}
+        variables = {**os.environ, **names, "FRESHET": bench.freshet, "BENCH_BROKERS": bench.brokers}
+        output = subprocess.check_output([ROOT / "bench/http.sh", str(seconds), str(history)], env=variables, text=True)
+    report.paragraph(f"`bench/http.sh {seconds} {history}`")
     report.table(["Of", "Result"], [line.split(maxsplit=1) for line in output.splitlines()])
