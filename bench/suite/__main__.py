@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import growth, kernels, latency, peers, report, throughput
+from . import cluster, cluster_quality, growth, kernels, latency, peers, report, throughput
 from .bench import Bench, BenchError
 
 # They run in this order. Growth is first because a child's peak memory is never reported below its parent's.
@@ -22,9 +22,13 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "idle": throughput.idle,
     "http": throughput.http,
     "restart": growth.restart,
+    "failover": cluster.failover,
+    "cluster-quality": cluster_quality.quality,
+    "cluster-cost": cluster.cost,
 }
 VARIABLES = """variables:
-  REAL_LOGS      a folder with ml-1m.dat.gz (user::item::rating); without it, peers is skipped
+  REAL_LOGS      a folder with ml-1m.dat.gz (user::item::rating), ml-100k.tsv.gz (user, item, rating, time) and
+                 movietweetings.dat.gz (user::item::rating::time); without it, the sections on them are skipped
   FRESHET        the binary to measure, in place of a new build
   BENCH_PYTHON   a Python that has bench/requirements.txt, in place of build/bench-venv
   BENCH_BROKERS  a Kafka on which to create and delete topics, in place of one started on loopback"""
@@ -37,11 +41,21 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--scale", type=float, default=1, help="shrinks logs and durations for a trial, such as 0.02")
     parser.add_argument("--state", type=Path, help="for restart: copy this state instead of building one")
+    parser.add_argument(
+        "--shards",
+        type=int,
+        nargs="+",
+        default=[0, 1, 2, 4, 8],
+        metavar="N",
+        help="for cluster-cost: the sizes of cluster, where 0 is none (default: 0 1 2 4 8)",
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
     if not 0.001 <= arguments.scale <= 1:
         parser.error("--scale must be from 0.001 to 1")
+    if not all(0 <= shards <= 64 for shards in arguments.shards):
+        parser.error("--shards must be from 0 to 64")
     if arguments.state and not arguments.state.is_dir():
         parser.error(f"{arguments.state} is not a folder")
     return arguments
@@ -52,12 +66,12 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     failed = False
     with tempfile.TemporaryDirectory(prefix="freshet-bench-") as work, ExitStack() as cleanup:
-        bench = Bench(Path(work), arguments.scale, arguments.state, cleanup)
+        bench = Bench(Path(work), arguments.scale, arguments.state, arguments.shards, cleanup)
         report.machine(bench.freshet, bench.scale)
         for name, section in SECTIONS.items():
             if arguments.sections and name not in arguments.sections:
                 continue
-            report.paragraph(f"## {name.capitalize()}")
+            report.paragraph(f"## {name.capitalize().replace('-', ' ')}")
             try:
                 section(bench)
             except (BenchError, subprocess.CalledProcessError) as error:

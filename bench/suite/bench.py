@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from . import report
+
 ROOT = Path(__file__).resolve().parents[2]
 
 Settings = dict[str, str | int]
@@ -29,11 +31,21 @@ def flags(settings: Settings) -> list[str]:
     return [word for name, value in settings.items() for word in ("--set", f"{name}={value}")]
 
 
+def real_log(name: str) -> Path | None:
+    """None, with a note in the report, if REAL_LOGS does not have it."""
+    folder = os.environ.get("REAL_LOGS")
+    if folder and Path(folder, name).is_file():
+        return Path(folder, name)
+    report.paragraph(f"Skipped: REAL_LOGS does not name a folder with {name}.")
+    return None
+
+
 @dataclass
 class Bench:
     work: Path
     scale: float
     given_state: Path | None
+    cluster_sizes: list[int]
     cleanup: ExitStack
 
     @cached_property

@@ -21,8 +21,12 @@ def state_of(bench: Bench, events: int) -> Path:
     return bench.work / f"growth-{events}"
 
 
+def generate_log(bench: Bench, events: int) -> Path:
+    return bench.generate("growth", events, users=events // 20, items=events // 100)
+
+
 def build_state(bench: Bench, events: int) -> Cost:
-    log = bench.generate("growth", events, users=events // 20, items=events // 100)
+    log = generate_log(bench, events)
     cost = bench.replay(log, state_of(bench, events), {**BUDGET, "batch.max_events": 50_000})
     log.unlink()
     return cost

@@ -2,7 +2,6 @@
 
 import gzip
 import math
-import os
 import random
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from . import report
-from .bench import Bench, Cost, Settings
+from .bench import Bench, Cost, Settings, real_log
 
 PUBLICATIONS = 100
 ENGINE_ROUND = 50_000
@@ -103,9 +102,7 @@ def named(package: str) -> str:
 
 
 def peers(bench: Bench) -> None:
-    source = Path(os.environ.get("REAL_LOGS", "")) / "ml-1m.dat.gz"
-    if "REAL_LOGS" not in os.environ or not source.exists():
-        report.paragraph("Skipped: set REAL_LOGS to a folder that has ml-1m.dat.gz.")
+    if not (source := real_log("ml-1m.dat.gz")):
         return
     contest = Contest(bench, source)
     report.paragraph(

@@ -23,8 +23,8 @@ class Service:
     log: Path
     started: float
 
-    def wait_until(self, condition: Callable[[], object], pause: float = 0.25) -> None:
-        deadline = time.monotonic() + PATIENCE
+    def wait_until(self, condition: Callable[[], object], pause: float = 0.25, patience: float = PATIENCE) -> None:
+        deadline = time.monotonic() + patience
         while not condition():
             if self.process.poll() is not None or time.monotonic() > deadline:
                 raise BenchError(f"the service ended or hangs: {self.log.read_text()}")
@@ -37,6 +37,12 @@ class Service:
             samples = (line.rpartition(" ") for line in answer.read().decode().splitlines() if line[:1].isalpha())
             return {name: float(value) for name, _, value in samples}
 
+    def wait_until_started(self) -> None:
+        self.wait_until(lambda: "publishing to" in self.log.read_text())
+
+    def wait_for_records(self, records: int, patience: float) -> None:
+        self.wait_until(lambda: self.metrics()["freshet_records_total"] >= records, pause=1, patience=patience)
+
     def wait_until_settled(self) -> None:
         """Until the input is drained, and no list waits or has gone out since the last look."""
         published = -1.0
@@ -48,17 +54,24 @@ class Service:
             work = now["freshet_lag_records"] + now["freshet_waiting_lists"]
             return now["freshet_ready"] == 1 and work == 0 and published == before
 
-        self.wait_until(lambda: "publishing to" in self.log.read_text())
+        self.wait_until_started()
         self.wait_until(settled, pause=0.5)
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
+    def peak_mib(self) -> float:
+        return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[0]) / 1024
+
+    def shards(self) -> set[int]:
+        owned = (name for name, value in self.metrics().items() if name.startswith("freshet_shard_owned") and value)
+        return {int(name.split('"')[1]) for name in owned}
+
 
 @contextmanager
 def running(bench: Bench, topics: Topics, state: Path, settings: Settings) -> Iterator[Service]:
-    log = bench.work / "service.log"
+    log = bench.work / f"{state.name}.log"
     options = flags({**topics.settings(), "http.listen": "127.0.0.1:0", **settings})
     command = [bench.freshet, "run", "--brokers", topics.brokers, "--state", str(state), *options]
     started = time.monotonic()

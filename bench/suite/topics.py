@@ -34,19 +34,33 @@ class Topics:
 
 
 @contextmanager
-def new_topics(brokers: str) -> Iterator[Topics]:
+def new_topics(brokers: str, partitions: int = PARTITIONS) -> Iterator[Topics]:
     topics = Topics(brokers)
     policies = {topics.input: "delete", topics.output: "compact", topics.dead_letters: "delete"}
     admin = AdminClient({"bootstrap.servers": brokers, "log_level": 4})
-    wanted = [NewTopic(name, PARTITIONS, config={"cleanup.policy": policy}) for name, policy in policies.items()]
+    wanted = [NewTopic(name, partitions, config={"cleanup.policy": policy}) for name, policy in policies.items()]
     for creation in admin.create_topics(wanted).values():
         creation.result()
     try:
         time.sleep(1)  # A new partition has no leader for a moment.
         yield topics
     finally:
-        for deletion in admin.delete_topics(list(policies)).values():
+        # A cluster adds two of its own.
+        made = [name for name in admin.list_topics(timeout=30).topics if name.startswith(topics.prefix)]
+        for deletion in admin.delete_topics(made).values():
             deletion.result()
+
+
+def output_reader(topics: Topics, from_start: bool) -> Consumer:
+    """Of the committed records in every partition. It tells of each end as an error."""
+    settings = {"bootstrap.servers": topics.brokers, "group.id": f"{topics.prefix}.reader", "fetch.wait.max.ms": 50}
+    reader = Consumer({**settings, "enable.auto.commit": False, "enable.partition.eof": True})
+    starts = []
+    for number in reader.list_topics(topics.output, timeout=30).topics[topics.output].partitions:
+        first, end = reader.get_watermark_offsets(TopicPartition(topics.output, number), timeout=30)
+        starts.append(TopicPartition(topics.output, number, first if from_start else end))
+    reader.assign(starts)
+    return reader
 
 
 def partition_of(key: bytes) -> int:
