@@ -5,7 +5,8 @@ namespace freshet {
 
 void Engine::own(const Ownership& ownership) {
   EngineParts& parts = *parts_;
-  const bool gains = parts.exchange ? !std::ranges::includes(parts.ownership.owned, ownership.owned) : true;
+  std::set<Shard> gained = ownership.owned;
+  if (parts.exchange) std::erase_if(gained, [&](Shard shard) { return parts.ownership.owned.contains(shard); });
   parts.ownership = ownership;
   if (!parts.exchange) {
     parts.exchange = std::make_unique<ModelExchange>(parts);
@@ -15,7 +16,9 @@ void Engine::own(const Ownership& ownership) {
   }
   parts.item_neighbors.own(parts.ownership);
   if (parts.user_neighbors) parts.user_neighbors->own(parts.ownership);
-  if (gains && !ownership.owned.empty()) publisher_->republish_all();
+  if (!gained.empty()) publisher_->republish_all();
+  if (!keeps_recommendation_models(parts.settings)) return;
+  for (const Shard shard : gained) parts.exchange->share_lists_of(shard);
 }
 
 ModelExchange& Engine::exchange() { return *parts_->exchange; }

@@ -81,67 +81,70 @@ std::vector<SharedRecord> ModelExchange::share() {
   std::vector<SharedRecord> records;
   if (parts_.ownership.owned.empty()) {
     lists_ = items_ = users_ = {};
+    list_handover_ = item_handover_ = user_handover_ = {};
     users_gone_.clear();
     return records;
   }
   const std::size_t most =
       events == 0 ? kSharedWhenIdle : kLeastSharedOfAKind + std::min<std::size_t>(events / kEventsPerShare, 16'384);
   share_lists(most, records);
-  share_items(most, records);
+  for (ItemId item : items_.take(most)) records.push_back(item_record(item));
   share_users(most, records);
+  hand_over(records);
   if (parts_.seq >= networks_seq_ + kEventsBetweenNetworks) share_networks(records);
   return records;
 }
 
 bool ModelExchange::has_more_to_share() const {
-  return !lists_.empty() || !items_.empty() || !users_.empty() || !users_gone_.empty();
+  return !lists_.empty() || !items_.empty() || !users_.empty() || !users_gone_.empty() ||
+         !list_handover_.shards.empty() || !item_handover_.shards.empty() || !user_handover_.shards.empty();
+}
+
+SharedRecord ModelExchange::list_record(ItemId item) const {
+  const Catalog& catalog = parts_.cells.catalog();
+  ByteWriter out;
+  for (const Neighbor& neighbor : parts_.item_neighbors.top(item)) {
+    out.put_all(catalog.name(neighbor.id));
+    out.put(neighbor.score);
+  }
+  return shared_record(parts_.ownership.shard_of(catalog.name(item)), kSharedList, catalog.name(item), out);
+}
+
+SharedRecord ModelExchange::item_record(ItemId item) {
+  Backing& backing = backing_of(item);
+  ByteWriter out;
+  if (parts_.ncf->knows(item)) {
+    out.put(std::max(backing.unshared, 1.0F));
+    out.put_all(parts_.ncf->item_row(item));
+  }
+  backing.recent += std::exchange(backing.unshared, 0);
+  return shared_record(*parts_.ownership.owned.begin(), kSharedItem, parts_.cells.catalog().name(item), out);
+}
+
+void ModelExchange::add_user_record(UserId user, std::vector<SharedRecord>& records) {
+  const std::span<const float> row = parts_.ncf->user_row(user);
+  if (row.empty() || !parts_.owns_user(user)) return;
+  ByteWriter out;
+  out.put_all(row);
+  const std::string& name = parts_.cells.user(user).name;
+  records.push_back(shared_record(parts_.ownership.shard_of(name), kSharedUser, name, out));
 }
 
 void ModelExchange::share_lists(std::size_t most, std::vector<SharedRecord>& records) {
-  const Catalog& catalog = parts_.cells.catalog();
-  ByteWriter out;
   for (ItemId item : lists_.take(most)) {
-    if (!parts_.ownership.owns(catalog.name(item))) continue;
-    out.clear();
-    for (const Neighbor& neighbor : parts_.item_neighbors.top(item)) {
-      out.put_all(catalog.name(neighbor.id));
-      out.put(neighbor.score);
-    }
-    records.push_back(
-        shared_record(parts_.ownership.shard_of(catalog.name(item)), kSharedList, catalog.name(item), out));
-  }
-}
-
-void ModelExchange::share_items(std::size_t most, std::vector<SharedRecord>& records) {
-  ByteWriter out;
-  for (ItemId item : items_.take(most)) {
-    Backing& backing = backing_of(item);
-    out.clear();
-    if (parts_.ncf->knows(item)) {
-      out.put(std::max(backing.unshared, 1.0F));
-      out.put_all(parts_.ncf->item_row(item));
-    }
-    backing.recent += std::exchange(backing.unshared, 0);
-    records.push_back(
-        shared_record(*parts_.ownership.owned.begin(), kSharedItem, parts_.cells.catalog().name(item), out));
+    if (parts_.ownership.owns(parts_.cells.catalog().name(item))) records.push_back(list_record(item));
   }
 }
 
 // Tombstones come first, since a user who was gone may be back.
 void ModelExchange::share_users(std::size_t most, std::vector<SharedRecord>& records) {
   const Ownership& ownership = parts_.ownership;
-  ByteWriter out;
   for (const std::string& name : std::exchange(users_gone_, {})) {
-    if (ownership.owns(name)) records.push_back(shared_record(ownership.shard_of(name), kSharedUser, name, out));
+    if (ownership.owns(name)) records.push_back(shared_record(ownership.shard_of(name), kSharedUser, name, {}));
   }
   for (UserId user : users_.take(most)) {
     if (records.size() % 256 == 0) parts_.tables.trim();
-    const std::span<const float> row = parts_.ncf->user_row(user);
-    if (row.empty() || !parts_.owns_user(user)) continue;
-    out.clear();
-    out.put_all(row);
-    const std::string& name = parts_.cells.user(user).name;
-    records.push_back(shared_record(ownership.shard_of(name), kSharedUser, name, out));
+    add_user_record(user, records);
   }
 }
 

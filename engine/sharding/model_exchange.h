@@ -24,8 +24,12 @@ class ModelExchange {
   void absorb(std::string_view key, std::optional<std::string_view> value);
   // For a key that a former owner left. If it names a user who is gone, `share` gives its tombstone.
   void review(std::string_view key);
+  // Has `share` also give the vectors that have not changed: of this owned shard's users, and of all items.
+  void share_vectors_of(Shard shard);
+  bool owes_vectors_of(Shard shard) const;
 
   // For the engine.
+  void share_lists_of(Shard shard);
   void note_list(ItemId item) { lists_.push(item); }
   void note_forgotten(UserId user);
   void note_round(std::span<const Example> learned);
@@ -49,9 +53,18 @@ class ModelExchange {
     std::uint32_t turn = 0;
   };
 
+  // A pass over all items or users, for these shards.
+  struct Handover {
+    std::set<Shard> shards;
+    Id next = 0;
+  };
+
   Backing& backing_of(ItemId item);
+  SharedRecord list_record(ItemId item) const;
+  SharedRecord item_record(ItemId item);
+  void add_user_record(UserId user, std::vector<SharedRecord>& records);
+  void hand_over(std::vector<SharedRecord>& records);
   void share_lists(std::size_t most, std::vector<SharedRecord>& records);
-  void share_items(std::size_t most, std::vector<SharedRecord>& records);
   void share_users(std::size_t most, std::vector<SharedRecord>& records);
   void share_networks(std::vector<SharedRecord>& records);
 
@@ -67,6 +80,7 @@ class ModelExchange {
 
   EngineParts& parts_;
   IdQueue lists_, items_, users_;
+  Handover list_handover_, item_handover_, user_handover_;
   std::vector<std::string> users_gone_;
   std::vector<Backing> backing_;
   std::uint32_t turn_ = 0;

@@ -88,6 +88,13 @@ class EngineCluster {
   }
 };
 
+std::vector<std::pair<std::string, float>> scored_offers(TestEngine& engine, const std::string& user) {
+  std::vector<std::pair<std::string, float>> found;
+  for (const ListEntry& entry : engine->list({ListKind::kRecommendations, user}).entries)
+    found.emplace_back(entry.id, entry.score);
+  return found;
+}
+
 TEST(Sharding, TheShardOfANameNeverChanges) {
   const Ownership layout{4, {}};
   std::vector<Shard> shards;
@@ -156,14 +163,9 @@ TEST(Sharding, AnyInstanceRecommendsAsOneEngineWould) {
     for (Shard shard = 0; shard < 2; ++shard) cluster.move(shard, shard);
     cluster.apply(events);
     cluster.settle();
-    const auto offers = [](TestEngine& engine, const std::string& user) {
-      std::vector<std::pair<std::string, float>> found;
-      for (const ListEntry& entry : engine->list({ListKind::kRecommendations, user}).entries)
-        found.emplace_back(entry.id, entry.score);
-      return found;
-    };
     for (const Event& event : std::span(events).last(40)) {
-      for (TestEngine& engine : cluster.engines) EXPECT_EQ(offers(engine, event.user), offers(alone, event.user));
+      for (TestEngine& engine : cluster.engines)
+        EXPECT_EQ(scored_offers(engine, event.user), scored_offers(alone, event.user));
     }
   }
 }
@@ -184,6 +186,36 @@ TEST(Sharding, AStandbyHasWhatTheOwnerLearnedEvenIfItReadsTheInputLater) {
   const std::optional<float> learned = cluster.engines[0]->predict(pair)[0].score;
   ASSERT_TRUE(learned);
   EXPECT_NEAR(standby->predict(pair)[0].score.value_or(1e9F), learned.value_or(0), 1e-5);
+}
+
+TEST(Sharding, AStateThatFoundsAClusterSharesWhatHasNotChanged) {
+  const std::vector<Event> events = random_events(5, 600, 30, 40);
+  const SettingValues values = {{"recommend.model", "item_knn"}};
+  TestEngine founder(values), newcomer(values);
+  founder.apply(events);
+  founder->settle(founder.output);
+  newcomer->own({2, {}});
+  newcomer.apply(events);
+  founder->own({2, {}});
+  founder->own({2, {0, 1}});
+  for (Shard shard = 0; shard < 2; ++shard) founder->exchange().share_vectors_of(shard);
+  EXPECT_TRUE(founder->exchange().owes_vectors_of(1));
+  founder->settle(founder.output);
+  while (founder->exchange().has_more_to_share()) {
+    for (const SharedRecord& record : founder->exchange().share())
+      newcomer->exchange().absorb(record.key, record.value);
+  }
+  EXPECT_FALSE(founder->exchange().owes_vectors_of(1));
+
+  std::size_t scored = 0;
+  for (const Event& event : std::span(events).last(40)) {
+    EXPECT_EQ(scored_offers(newcomer, event.user), scored_offers(founder, event.user));
+    const std::vector<UserItem> pair = {{event.user, event.item}};
+    const std::optional<float> learned = founder->predict(pair)[0].score;
+    EXPECT_NEAR(newcomer->predict(pair)[0].score.value_or(1e9F), learned.value_or(1e9F), 1e-5);
+    scored += learned ? 1 : 0;
+  }
+  EXPECT_GT(scored, 20);
 }
 
 }  // namespace
