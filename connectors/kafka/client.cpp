@@ -34,6 +34,9 @@ constexpr std::array kReservedProperties = {"acks",
                                             "enable.idempotence",
                                             "enable.partition.eof",
                                             "group.id",
+                                            "group.protocol",
+                                            "isolation.level",
+                                            "partition.assignment.strategy",
                                             "partitioner",
                                             "transactional.id"};
 

@@ -122,6 +122,13 @@ void KafkaProducer::on_report(const rd_kafka_message_t& message) {
 void KafkaProducer::fail(const std::string& topic, rd_kafka_resp_err_t error) {
   if (!failure_.empty()) return;
   const rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(client_.get(), nullptr, 0);
+  // The producer has lost track of its own records, as can happen around an outage. Nothing is wrong with the topic.
+  if (fatal != 0 && fatal != RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED &&
+      fatal != RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
+    failure_ = fmt::format("writing to the topic {} cannot go on ({}). Run the same command again; nothing is lost",
+                           topic, rd_kafka_err2str(fatal));
+    return;
+  }
   const char* remedy = is_too_large(error) ? "Raise the topic's max.message.bytes, or make the lists shorter"
                                            : "Check that the topic exists and that this client may write to it";
   failure_ = fmt::format("Kafka refused a record for the topic {} ({}). {}, and start again", topic,
