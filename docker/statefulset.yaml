@@ -70,7 +70,7 @@ spec:
             timeoutSeconds: 5
           livenessProbe:
             httpGet:
-              path: /healthz
+              path: /livez
               port: http
             initialDelaySeconds: 300
             periodSeconds: 15

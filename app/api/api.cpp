@@ -52,6 +52,7 @@ ServiceStatus Api::status() const {
 }
 
 std::optional<HttpResponse> Api::public_page(const std::string& name) const {
+  if (name == "livez") return probe_response(liveness_of(status(), settings_));
   if (name == "healthz") return probe_response(health_of(status(), settings_));
   if (name == "readyz") return probe_response(readiness_of(status(), settings_));
   const std::string_view file = dashboard_file(name.empty() ? "index.html" : name);

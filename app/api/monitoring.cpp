@@ -53,8 +53,12 @@ void add_delay_histogram(const DelayHistogram& delay, MetricsPage& page) {
 
 }  // namespace
 
+std::string_view liveness_of(const ServiceStatus& status, const HttpSettings& settings) {
+  return status.phase != ServiceStatus::kStopped && status.heartbeat_age > settings.stall_after ? "stalled" : "ok";
+}
+
 std::string_view health_of(const ServiceStatus& status, const HttpSettings& settings) {
-  if (status.phase != ServiceStatus::kStopped && status.heartbeat_age > settings.stall_after) return "stalled";
+  if (const std::string_view liveness = liveness_of(status, settings); liveness != "ok") return liveness;
   return status.rejects.alarm.empty() ? "ok" : "rejecting";
 }
 

@@ -8,6 +8,7 @@ namespace freshet {
 // What is told from the service's last status alone, so also while the engine's thread is stuck.
 
 // One word for what is wrong, or `ok`. Probes need no token, so the word holds no data.
+std::string_view liveness_of(const ServiceStatus& status, const HttpSettings& settings);
 std::string_view health_of(const ServiceStatus& status, const HttpSettings& settings);
 std::string_view readiness_of(const ServiceStatus& status, const HttpSettings& settings);
 

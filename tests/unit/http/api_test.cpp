@@ -123,7 +123,8 @@ TEST(Api, ATokenGuardsAllDataButNoProbe) {
       EXPECT_EQ(scene.get(target, {{"Authorization", given}}).status, 401) << target << given;
     EXPECT_EQ(scene.get(target, {{"Authorization", "bearer 0123456789abcdef"}, {"Host", "lists.example"}}).status, 200);
   }
-  for (const char* target : {"/healthz", "/readyz", "/", "/dashboard.js"}) EXPECT_EQ(scene.get(target).status, 200);
+  for (const char* target : {"/livez", "/healthz", "/readyz", "/", "/dashboard.js"})
+    EXPECT_EQ(scene.get(target).status, 200);
 }
 
 // No query is run here: the engine's thread is as good as stuck.
@@ -141,7 +142,9 @@ TEST(Api, ProbesAndMetricsNeedNoEngineThread) {
   EXPECT_EQ(probes({.phase = kRunning, .waiting_for = "Kafka"}), R"(200 503 {"status":"waiting"})");
   EXPECT_EQ(probes({.phase = kRunning, .heartbeat_age = 6 * kSecond}), R"(200 503 {"status":"stalled"})");
   EXPECT_EQ(probes({.phase = kRunning, .heartbeat_age = kMinute}), R"(503 503 {"status":"stalled"})");
+  EXPECT_EQ(http_get(scene.port, "/livez").status, 503);
   EXPECT_EQ(probes({.phase = kRunning, .rejects = {.alarm = "private"}}), R"(503 503 {"status":"rejecting"})");
+  EXPECT_EQ(http_get(scene.port, "/livez").status, 200);
 
   scene.set_status({.lag = 7, .rejects = {.by_cause = {0, 3}}, .delay = {.counts = {1, 2}}});
   EXPECT_THAT(http_get(scene.port, "/metrics").body,
