@@ -3,7 +3,6 @@
 #   docker compose -f docker/compose.yaml up --build
 # Or three instances that share six shards, with dashboards on the ports 8471 to 8473:
 #   docker compose -f docker/compose.yaml --profile cluster up --build --scale freshet=0
-name: freshet
 services:
   kafka:
     image: apache/kafka:4.1.2
