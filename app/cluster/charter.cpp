@@ -6,15 +6,22 @@
 #include <random>
 #include <sstream>
 
+#include "app/service/catalogue.h"
+#include "app/service/reading_rules.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
 namespace {
 
-constexpr const char *kHistoryBookmark = "cluster.history", *kHistorySeqBookmark = "cluster.seq";
+constexpr const char *kHistoryBookmark = "cluster.history", *kHistorySealBookmark = "cluster.seal";
 
 std::string bookmark_or_nothing(const Bookmarks& bookmarks, const std::string& name) {
   return bookmarks.contains(name) ? bookmarks.at(name) : "";
+}
+
+// A saved history holds for as long as this stays the same.
+std::string history_seal(const Bookmarks& bookmarks, std::uint64_t seq) {
+  return fmt::format("{} {}", seq, last_departure_from_rules(bookmarks));
 }
 
 std::string history_of(Engine& engine, const InputBookmark& start) {
@@ -22,8 +29,9 @@ std::string history_of(Engine& engine, const InputBookmark& start) {
   const Offsets next = next_offsets(start);
   const Offsets saved = next_offsets(InputBookmark::load(engine.bookmarks()).value_or(InputBookmark()));
   const bool carries_on = reaches(saved, next) && reaches(next, saved);
-  if (carries_on && bookmark_or_nothing(engine.bookmarks(), kHistorySeqBookmark) == std::to_string(stats.seq))
-    return engine.bookmarks().at(kHistoryBookmark);
+  const Bookmarks& bookmarks = engine.bookmarks();
+  if (carries_on && bookmark_or_nothing(bookmarks, kHistorySealBookmark) == history_seal(bookmarks, stats.seq))
+    return bookmarks.at(kHistoryBookmark);
 
   std::uint64_t offsets = 0;
   std::vector<std::string> places;
@@ -31,38 +39,36 @@ std::string history_of(Engine& engine, const InputBookmark& start) {
     offsets += offset;
     if (offset > 0) places.push_back(fmt::format("{}[{}]@{}", partition.topic, partition.number, offset));
   }
-  if (carries_on && stats.seq == offsets) return "the input from its first record";
-  return fmt::format("{} earlier records ({} cells), and the input from {}", stats.seq, stats.cells,
+  const bool kept_to_rules = last_departure_from_rules(bookmarks).empty();
+  if (carries_on && kept_to_rules && stats.seq == offsets) return "the input from its first record";
+  return fmt::format("{} earlier records ({} cells{}), and the input from {}", stats.seq, stats.cells,
+                     kept_to_rules ? "" : ", some read under other rules",
                      places.empty() ? "its first record" : fmt::format("{}", fmt::join(places, ", ")));
 }
 
-// How the schema registry is reached may differ, and may be secret.
-SettingValues shaping_settings(Settings settings) {
-  SettingTable table;
-  settings.bind(table);
+SettingValues shaping_settings(const Settings& settings) {
   SettingValues shaping = settings.engine.values();
-  for (const auto& [name, text] : table.values()) {
-    if ((name.starts_with("input.") && name.find("registry") == std::string::npos) || name == "kafka.input")
-      shaping[name] = text;
-  }
+  shaping.merge(input_rules(settings.input));
+  shaping["kafka.input"] = fmt::format("{}", fmt::join(settings.kafka.inputs, ","));
   for (auto& [name, text] : shaping) std::ranges::replace(text, '\n', ' ');
   return shaping;
 }
 
 }  // namespace
 
-Charter Charter::of(const Settings& all_settings, Engine& engine, const InputBookmark& start) {
+Charter Charter::of(const Settings& all_settings, Engine& engine, const InputBookmark& start,
+                    std::size_t partitions_of_output) {
   std::random_device random;
   Charter charter{fmt::format("{:08x}{:08x}", random(), random()), history_of(engine, start),
-                  shaping_settings(all_settings)};
-  const std::string catalogue = bookmark_or_nothing(engine.bookmarks(), "catalogue");
+                  std::to_string(partitions_of_output), shaping_settings(all_settings)};
+  const std::string catalogue = bookmark_or_nothing(engine.bookmarks(), kCatalogueBookmark);
   charter.settings["the checksum of --items"] = catalogue.empty() ? "none" : catalogue;
   return charter;
 }
 
-// The id, the history, and then NAME=VALUE for each setting, a line each.
+// The id, the history, the output's partitions, and then NAME=VALUE for each setting, a line each.
 std::string Charter::text() const {
-  std::string lines = id + "\n" + history;
+  std::string lines = id + "\n" + history + "\n" + output_partitions;
   for (const auto& [name, value] : settings) lines += fmt::format("\n{}={}", name, value);
   return lines;
 }
@@ -70,13 +76,19 @@ std::string Charter::text() const {
 Charter Charter::from(std::string_view record) {
   std::istringstream lines{std::string(record)};
   Charter charter;
-  std::getline(std::getline(lines, charter.id), charter.history);
+  for (std::string* line : {&charter.id, &charter.history, &charter.output_partitions}) std::getline(lines, *line);
   for (std::string line; std::getline(lines, line);)
     charter.settings[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
   return charter;
 }
 
 void Charter::admit(const Charter& own) const {
+  if (own.output_partitions != output_partitions) {
+    throw FatalError(
+        fmt::format("the output topic had {} partitions when the cluster was founded and has {} now, which moves its "
+                    "keys and leaves old lists behind. Stop every instance and start them with a new kafka.output",
+                    output_partitions, own.output_partitions));
+  }
   SettingValues names = settings;
   names.insert(own.settings.begin(), own.settings.end());
   std::vector<std::string> differences;
@@ -100,7 +112,7 @@ void Charter::admit(const Charter& own) const {
 
 void Charter::save(Bookmarks& bookmarks, std::uint64_t seq) const {
   bookmarks[kHistoryBookmark] = history;
-  bookmarks[kHistorySeqBookmark] = std::to_string(seq);
+  bookmarks[kHistorySealBookmark] = history_seal(bookmarks, seq);
 }
 
 }  // namespace freshet

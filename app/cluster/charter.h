@@ -9,10 +9,12 @@ namespace freshet {
 struct Charter {
   std::string id;       // Tells this cluster's topics from earlier ones of the same names.
   std::string history;  // What the states held when they began to read the input together.
+  std::string output_partitions;
   SettingValues settings;
 
   // What this instance would write. `start` is where it is about to read on.
-  static Charter of(const Settings& all_settings, Engine& engine, const InputBookmark& start);
+  static Charter of(const Settings& all_settings, Engine& engine, const InputBookmark& start,
+                    std::size_t partitions_of_output);
   static Charter from(std::string_view record);
   std::string text() const;
 

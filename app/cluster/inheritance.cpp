@@ -1,5 +1,6 @@
 #include "app/cluster/inheritance.h"
 
+#include "app/service/reading_rules.h"
 #include "app/service/topic_sink.h"
 #include "connectors/clock.h"
 #include "engine/sharding/model_exchange.h"
@@ -60,7 +61,7 @@ bool MissedLetters::step() {
       continue;
     }
     events.clear();
-    const Decoded decoded = decoder_.decode(record->content, now, events);
+    const Decoded decoded = decode_in_cluster(decoder_, record->content, now, events);
     if (decoded.outcome == Decoded::kTryLater) return false;
     if (decoded.outcome == Decoded::kRejected) rejects_.reject(*record, *reader_, decoded.rejection, now);
   }

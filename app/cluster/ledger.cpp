@@ -1,5 +1,8 @@
 #include "app/cluster/ledger.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <sstream>
 
 namespace freshet {
@@ -9,9 +12,9 @@ constexpr std::string_view kCharterKey = "charter", kReportKey = "report";
 
 ShardReport shard_report_from(const InputRecord& record) {
   std::istringstream lines{std::string(record.value.value_or(""))};
-  std::string owner, input, letters;
-  for (std::string* line : {&owner, &input, &letters}) std::getline(lines, *line);
-  return {owner, offsets_from(input), offsets_from(letters), record.timestamp.value_or(0)};
+  std::string owner, input, letters, vectors;
+  for (std::string* line : {&owner, &input, &letters, &vectors}) std::getline(lines, *line);
+  return {owner, offsets_from(input), offsets_from(letters), vectors == "true", record.timestamp.value_or(0)};
 }
 
 }  // namespace
@@ -38,7 +41,16 @@ void Ledger::read() {
 
 void Ledger::write(Shard shard, const ShardReport& report) {
   broker_.report(shard, kReportKey,
-                 report.owner + "\n" + offsets_text(report.input) + "\n" + offsets_text(report.letters));
+                 fmt::format("{}\n{}\n{}\n{}", report.owner, offsets_text(report.input), offsets_text(report.letters),
+                             report.has_shared_vectors));
+}
+
+Offsets Ledger::furthest_input() const {
+  Offsets furthest;
+  for (const ShardReport& report : reports_) {
+    for (const auto& [partition, offset] : report.input) furthest[partition] = std::max(furthest[partition], offset);
+  }
+  return furthest;
 }
 
 }  // namespace freshet

@@ -8,8 +8,9 @@ namespace freshet {
 // What a shard's owner last said about it.
 struct ShardReport {
   std::string owner;
-  Offsets input;    // How far it had read. Its lists are about that fresh.
-  Offsets letters;  // Of shard 0: the records before these offsets have their dead letters.
+  Offsets input;                    // How far it had read. Its lists are about that fresh.
+  Offsets letters;                  // Of shard 0: the records before these offsets have their dead letters.
+  bool has_shared_vectors = false;  // The models topic has them all, and not only those that have changed.
   Time time = 0;
 };
 
@@ -24,6 +25,8 @@ class Ledger {
 
   const Charter& charter() const { return *charter_; }
   const std::vector<ShardReport>& reports() const { return reports_; }
+  // The furthest that any owner had read.
+  Offsets furthest_input() const;
   const Offsets& positions() const { return follower_.positions(); }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "connectors/kafka/shard_group.h"
 #include "connectors/kafka/shard_writer.h"
+#include "engine/base/errors.h"
 #include "engine/sharding/model_exchange.h"
 
 namespace freshet {
@@ -30,25 +31,38 @@ ClusterMember::ClusterMember(Engine& engine, const Settings& settings, ShardedBr
       broker_(broker),
       name_(settings.cluster.instance.empty() ? default_instance_name() : settings.cluster.instance),
       ownership_{static_cast<Shard>(settings.cluster.shards), {}} {
-  engine.bookmarks().erase(kOutputBookmark);
   engine.own(ownership_);
 }
 
-void ClusterMember::start(const InputBookmark& input) {
-  input_ = &input;
-  letters_ = next_offsets(input);
-  ledger_.emplace(broker_, ownership_.shards, Charter::of(settings_, engine_, input));
-  for (const ShardReport& last : ledger_->reports()) {
-    for (const auto& [partition, offset] : last.input) level_[partition] = std::max(level_[partition], offset);
+void ClusterMember::start(const TopicSource& source) {
+  source_ = &source;
+  letters_ = next_offsets(source.bookmark());
+  const std::size_t output_partitions = broker_.extents(settings_.kafka.output).size();
+  ledger_.emplace(broker_, ownership_.shards, Charter::of(settings_, engine_, source.bookmark(), output_partitions));
+  const Offsets reported = ledger_->furthest_input();
+  started_behind_ = !reaches(letters_, reported);
+  if (!started_behind_) return;
+  check_input_holds(reported);
+  log_info("catching up with the cluster before joining it");
+}
+
+void ClusterMember::check_input_holds(const Offsets& reported) {
+  Offsets ends;
+  for (const std::string& topic : settings_.kafka.inputs) {
+    for (const auto& [partition, extent] : broker_.extents(topic)) ends[partition] = extent.to;
   }
-  if (!reaches(letters_, level_)) log_info("catching up with the cluster before joining it");
+  if (reaches(ends, reported)) return;
+  throw FatalError(fmt::format(
+      "by the topic {}, the cluster has read further than the input reaches, so the input was recreated or cut short. "
+      "Stop every instance and start them with a new cluster.name",
+      broker_.shards_topic()));
 }
 
 bool ClusterMember::step(Pipeline& pipeline, Time now) {
-  const Offsets input = next_offsets(*input_);
+  const Offsets input = next_offsets(source_->bookmark());
   ledger_->read();
-  if (broker_.group() == nullptr) join_once_level(input, now);
-  if (broker_.group() == nullptr) return false;
+  if (broker_.group() == nullptr) join_once_near(input, now);
+  if (broker_.group() == nullptr) return models_ && trade_models(now);
   follow_deal(now);
   bool busy = trade_models(now);
   finish_takeovers(input, now);
@@ -57,11 +71,13 @@ bool ClusterMember::step(Pipeline& pipeline, Time now) {
   return busy;
 }
 
-// Joining takes shards from the others, so it waits until this instance is as far on as they were at its start.
-void ClusterMember::join_once_level(const Offsets& input, Time now) {
-  if (!reaches(input, level_)) return;
+// Joining takes shards from the others, and a takeover needs both the input and the models. The models wait for the
+// first lap, since they name ids that only the input makes known.
+void ClusterMember::join_once_near(const Offsets& input, Time now) {
+  const bool near = catch_up_.is_near(input, ledger_->furthest_input(), source_->lag(), now);
+  if (!models_ && catch_up_.has_done_a_lap()) open_models();
+  if (!near || (started_behind_ && !models_->saw_ends())) return;
   broker_.join_group();
-  open_models();
   hold_until_ = now + 2 * settings_.cluster.session;
 }
 
@@ -141,6 +157,9 @@ void ClusterMember::take_over(const std::set<Shard>& shards, const Offsets& inpu
     log_info(fmt::format("took over shard {}", shard));
   }
   engine_.own(ownership_);
+  for (const Shard shard : shards) {
+    if (!ledger_->reports()[shard].has_shared_vectors) engine_.exchange().share_vectors_of(shard);
+  }
   if (!ends.empty()) inherited_keys_.emplace(broker_, std::move(gained), std::move(ends));
   last_report_.reset();
   if (!shards.contains(0)) return;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "app/cluster/catch_up.h"
 #include "app/cluster/inheritance.h"
 #include "app/cluster/ledger.h"
+#include "app/service/topic_source.h"
 
 namespace freshet {
 
@@ -15,8 +17,8 @@ class ClusterMember {
   // From here on, the engine owns nothing until a shard is taken over.
   ClusterMember(Engine& engine, const Settings& settings, ShardedBroker& broker);
 
-  // `input` is where the engine stands in the input, from now on. Throws FatalError if this instance does not fit.
-  void start(const InputBookmark& input);
+  // `source` feeds the engine from now on. Throws FatalError if this instance does not fit.
+  void start(const TopicSource& source);
   // Returns whether it has more to do at once.
   bool step(Pipeline& pipeline, Time now);
 
@@ -28,7 +30,8 @@ class ClusterMember {
   std::vector<ShardStatus> status() const;
 
  private:
-  void join_once_level(const Offsets& input, Time now);
+  void check_input_holds(const Offsets& reported);
+  void join_once_near(const Offsets& input, Time now);
   void open_models();
   void follow_deal(Time now);
   void give_up(Shard shard);
@@ -42,10 +45,11 @@ class ClusterMember {
   const Settings& settings_;
   ShardedBroker& broker_;
   const std::string name_;
-  const InputBookmark* input_ = nullptr;
+  const TopicSource* source_ = nullptr;
   std::optional<Ledger> ledger_;
   std::optional<TopicFollower> models_;
-  Offsets level_;  // How far the cluster had read when this instance started.
+  CatchUp catch_up_;
+  bool started_behind_ = false;
 
   std::uint64_t deal_number_ = 0;
   std::optional<std::set<Shard>> dealt_;

@@ -46,7 +46,10 @@ void ClusterMember::report(const Offsets& input, Time now) {
   if (last_report_ && now - *last_report_ < (input == reported_input_ ? kIdleReportSpacing : kReportSpacing)) return;
   last_report_ = now;
   reported_input_ = input;
-  for (const Shard shard : ownership_.owned) ledger_->write(shard, {name_, input, shard == 0 ? letters_ : Offsets()});
+  for (const Shard shard : ownership_.owned) {
+    ledger_->write(shard,
+                   {name_, input, shard == 0 ? letters_ : Offsets(), !engine_.exchange().owes_vectors_of(shard)});
+  }
 }
 
 std::vector<ShardStatus> ClusterMember::status() const {

@@ -4,6 +4,7 @@
 
 #include "app/cluster/member.h"
 #include "app/service/catalogue.h"
+#include "app/service/reading_rules.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
 
@@ -33,7 +34,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
       until_end_(options.until_end),
       member_(member),
       source_(broker, clock, find_input_start(broker, settings_.kafka.inputs, engine_.bookmarks(), options.input),
-              settings_.input, settings_.engine.types),
+              settings_),
       sink_(broker, settings_.kafka.output, engine_.bookmarks(), options.republish),
       pipeline_(source_, engine_, sink_, parts.workers, settings_.max_batch_records),
       last_sweep_(clock.steady()),
@@ -47,7 +48,8 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
     sink_.refill_begun();
   }
   apply_catalogue(std::move(options.items), engine_, pipeline_);
-  if (member_ != nullptr) member_->start(source_.bookmark());
+  note_reading_rules(settings_, engine_);
+  if (member_ != nullptr) member_->start(source_);
   // Nothing says how long these have waited already.
   if (engine_.unpurged_erasures()) purge_due_ = next_checkpoint_;
   // What a flag asked for must not depend on its being given again after a crash.
@@ -153,6 +155,7 @@ void ServiceLoop::note_change(Time now) {
 void ServiceLoop::checkpoint() {
   const Time start = clock_.steady();
   const std::optional<std::uint64_t> erasures = engine_.unpurged_erasures();
+  if (source_.take_departure()) note_departure_from_rules(engine_);
   pipeline_.checkpoint([this](Bookmarks& bookmarks) {
     source_.bookmark().save(bookmarks);
     sink_.save_bookmark(bookmarks);

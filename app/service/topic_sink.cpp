@@ -12,6 +12,16 @@ namespace {
 
 // Beyond this many, a key may be published more than once.
 constexpr std::size_t kMostCheckedKeys = 50'000;
+// The cluster, the topic and the number of its partitions. It is kept even where the output's bookmark is not.
+constexpr const char* kOutputLayoutBookmark = "output.layout";
+
+// Whether a topic that holds lists has gained partitions since the bookmark was saved.
+bool has_outgrown_layout(const Bookmarks& bookmarks, const std::string& prefix, const OffsetRanges& extents) {
+  const auto saved = bookmarks.find(kOutputLayoutBookmark);
+  return saved != bookmarks.end() && saved->second.starts_with(prefix) &&
+         std::stoul(saved->second.substr(prefix.size())) < extents.size() &&
+         std::ranges::any_of(extents, [](const auto& extent) { return extent.second.to > 0; });
+}
 
 }  // namespace
 
@@ -30,15 +40,18 @@ TopicSink::TopicSink(Broker& broker, const std::string& topic, const Bookmarks& 
   const auto is_gone = [&](const auto& offset) {
     return !extents.contains(offset.first) || offset.second > extents.at(offset.first).to;
   };
-  if (!needs_refill_ && std::ranges::any_of(saved.offsets, is_gone)) {
+  const bool recreated = !needs_refill_ && std::ranges::any_of(saved.offsets, is_gone);
+  if (recreated) {
     log_warning(fmt::format("the topic {} was recreated or cut short, so every list is published again", topic));
     needs_refill_ = true;
   }
-  if (!needs_refill_ && saved.offsets.size() != extents.size()) {
+  const std::string prefix = fmt::format("{} {} ", cluster_, topic);
+  layout_ = prefix + std::to_string(extents.size());
+  if (needs_refill_ ? !republish && !recreated && has_outgrown_layout(bookmarks, prefix, extents)
+                    : saved.offsets.size() != extents.size()) {
     throw FatalError(
         fmt::format("partitions were added to {}, which moves its keys and leaves old lists behind in the old "
-                    "partitions. Use a new "
-                    "kafka.output, or accept that with --republish",
+                    "partitions. Use a new kafka.output, or accept that with --republish",
                     topic));
   }
   for (const auto& [partition, extent] : extents) {
@@ -115,6 +128,7 @@ TopicSink::Doubts TopicSink::next_doubts(std::size_t most_keys) {
 }
 
 void TopicSink::save_bookmark(Bookmarks& bookmarks) const {
+  bookmarks[kOutputLayoutBookmark] = layout_;
   if (needs_refill_ || !keeps_account_) {
     bookmarks.erase(kOutputBookmark);
     return;

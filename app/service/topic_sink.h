@@ -48,7 +48,7 @@ class TopicSink final : public Sink {
   void on_delivery(const Partition& partition, std::int64_t offset);
 
   Broker& broker_;
-  std::string cluster_, topic_, key_;
+  std::string cluster_, topic_, layout_, key_;
   bool needs_refill_ = false, intruded_ = false, keeps_account_ = true;
   Offsets ends_;
   OffsetRanges doubts_;

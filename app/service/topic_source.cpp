@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "app/service/reading_rules.h"
+#include "connectors/formats/limits.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
 
@@ -14,11 +16,11 @@ constexpr std::uint64_t kFirstBatchRecords = 250;
 
 }  // namespace
 
-TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, const InputSettings& input,
-                         const EventTypes& types)
+TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, const Settings& settings)
     : broker_(broker),
       clock_(clock),
-      decoder_(input, types),
+      in_cluster_(settings.cluster.shards > 0),
+      decoder_(settings.input, settings.engine.types),
       rejects_(broker),
       bookmark_(std::move(start.bookmark)),
       unreached_ends_(std::move(start.ends)) {
@@ -69,7 +71,9 @@ const TopicRecord* TopicSource::peek() {
 }
 
 bool TopicSource::decode(const TopicRecord& record, Time now, Batch& batch) {
-  const Decoded decoded = decoder_.decode(record.content, now, batch.events);
+  const std::size_t earlier_events = batch.events.size();
+  const Decoded decoded = in_cluster_ ? decode_in_cluster(decoder_, record.content, now, batch.events)
+                                      : decoder_.decode(record.content, now, batch.events);
   if (decoded.outcome == Decoded::kTryLater) {
     if (waiting_for_.empty()) log_warning("the input waits: " + decoded.rejection.message);
     waiting_for_ = "the schema registry: " + decoded.rejection.message;
@@ -82,6 +86,8 @@ bool TopicSource::decode(const TopicRecord& record, Time now, Batch& batch) {
     rejects_.reject(record, *reader_, decoded.rejection, now);
   } else if (record.content.timestamp) {
     timestamps_.push_back(*record.content.timestamp);
+    for (const Event& event : std::span(batch.events).subspan(earlier_events))
+      departed_ = departed_ || event.time > cluster_clock(record.content, now) + kMaxTimeAhead;
   }
   return true;
 }

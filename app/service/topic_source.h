@@ -5,6 +5,7 @@
 #include "app/service/clock.h"
 #include "app/service/input_start.h"
 #include "app/service/reject_log.h"
+#include "app/settings.h"
 #include "connectors/source.h"
 
 namespace freshet {
@@ -12,8 +13,7 @@ namespace freshet {
 // The input topics as a live source. Its bookmark stands just after the records that it has handed over.
 class TopicSource final : public Source {
  public:
-  TopicSource(Broker& broker, const Clock& clock, InputStart start, const InputSettings& input,
-              const EventTypes& types);
+  TopicSource(Broker& broker, const Clock& clock, InputStart start, const Settings& settings);
 
   void read(Batch& batch, std::size_t max_records) override;
   void follow_added_partitions();
@@ -23,6 +23,8 @@ class TopicSource final : public Source {
   const InputBookmark& bookmark() const { return bookmark_; }
   // Whether the bookmark has moved since the last call.
   bool take_moved() { return std::exchange(moved_, false); }
+  // Whether it has accepted an event since the last call that a cluster would have rejected.
+  bool take_departure() { return std::exchange(departed_, false); }
   // All that the input held at the start has been read.
   bool caught_up() const { return unreached_ends_.empty(); }
   // Every partition was at its end when last heard from.
@@ -42,6 +44,7 @@ class TopicSource final : public Source {
 
   Broker& broker_;
   const Clock& clock_;
+  const bool in_cluster_;
   RecordDecoder decoder_;
   RejectLog rejects_;
   InputBookmark bookmark_;
@@ -54,7 +57,7 @@ class TopicSource final : public Source {
   std::string waiting_for_;
   std::exception_ptr failure_;
   std::uint64_t records_ = 0;
-  bool moved_ = false;
+  bool moved_ = false, departed_ = false;
 };
 
 }  // namespace freshet

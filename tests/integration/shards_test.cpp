@@ -1,4 +1,6 @@
 // Instances of a cluster as separate processes, on real Kafka.
+#include <thread>
+
 #include "connectors/kafka/shard_writer.h"
 #include "tests/integration/kafka_fixture.h"
 #include "tests/support/http_client.h"
@@ -131,6 +133,97 @@ TEST(Shards, AnInstanceNeedsTheBackfillThatTheOthersHave) {
   scene.send(200);
   EXPECT_TRUE(scene.drains_exactly(kFourShards, "filled"));
   EXPECT_TRUE(is_refused(scene.drain(kFourShards, "empty"), {"history differs", "400 earlier records"}));
+}
+
+TEST(Shards, TheOutputIsExactAfterTheBrokerWasKilled) {
+  const PrivateKafka kafka;
+  KafkaScene scene(kafka.address());
+  scene.send(500);
+  Instance ann(scene, "ann"), bob(scene, "bob");
+  ASSERT_TRUE(ann.comes_to_own(2));
+  ASSERT_TRUE(bob.comes_to_own(2));
+  Process sender(freshet_command(Words{"send", scene.next_log(4000), "--rate", "1000"} + scene.topics.flags()));
+  ASSERT_TRUE(eventually([&] { return scene.topics.size(scene.topics.input) > 1000; }));
+  kafka.control("kill");
+  ASSERT_TRUE(sender.running()) << "the stream had ended";
+  if (const char* seconds = std::getenv("KAFKA_OUTAGE_SECONDS"))
+    std::this_thread::sleep_for(std::chrono::seconds(std::stoi(seconds)));
+  kafka.control("start");
+  EXPECT_EQ(sender.wait().status, 0) << sender.err();
+  scene.send(500);
+  EXPECT_TRUE(scene.becomes_exact()) << ann.err() << bob.err();
+  for (Instance* instance : {&ann, &bob}) EXPECT_TRUE(instance->comes_to_own(2));
+  for (Instance* instance : {&ann, &bob}) EXPECT_EQ(instance->stop(SIGTERM).status, 0) << instance->err();
+}
+
+TEST(Shards, ASingleInstancesStateFoundsAClusterWithItsModels) {
+  KafkaScene scene;
+  scene.send(1000);
+  ASSERT_TRUE(scene.drains_exactly());
+  ASSERT_TRUE(scene.drains_exactly(kFourShards));
+  // Such as one who has given only the lowest rating.
+  const auto has_no_vector = [&](const std::string& user) {
+    const Outcome answer = run_freshet({"query", "predict", user, "i1", "--json", "--state", scene.dir / "state"});
+    return answer.out.find(R"("score":null)") != std::string::npos;
+  };
+  std::set<std::string> shared;
+  for (const StoredRecord& record : scene.topics.read(scene.topics.output + ".cluster.models")) {
+    if (record.value) shared.insert(record.key.value_or(""));
+  }
+  ASSERT_TRUE(shared.contains("item:i1"));
+  for (const auto& [key, list] : scene.topics.lists()) {
+    const std::string id = key.substr(key.find(':') + 1);
+    EXPECT_TRUE(!key.starts_with("recommendations:") || shared.contains("user:" + id) || has_no_vector(id)) << key;
+    EXPECT_TRUE(!key.starts_with("item_neighbors:") ||
+                (shared.contains("neighbors:" + id) && shared.contains("item:" + id)))
+        << key;
+  }
+  EXPECT_TRUE(scene.drains_exactly(kFourShards, "empty"));
+}
+
+TEST(Shards, AddedOutputPartitionsAreRefusedAfterARestart) {
+  KafkaScene scene;
+  scene.send(300);
+  ASSERT_TRUE(scene.drains_exactly(kFourShards));
+  scene.topics.grow(scene.topics.output, 17);
+  EXPECT_TRUE(is_refused(scene.drain(kFourShards, "empty"), {"has 17 now", "new kafka.output"}));
+  EXPECT_TRUE(is_refused(scene.drain(kFourShards + Words{"--set", "cluster.name=next"}),
+                         {"partitions were added", "new kafka.output"}));
+  scene.topics.output += ".new";
+  EXPECT_TRUE(scene.drains_exactly(kFourShards));
+}
+
+TEST(Shards, AnEmptyStateCannotJoinThoseThatReadUnderOtherRules) {
+  KafkaScene scene;
+  scene.send(300);
+  ASSERT_TRUE(scene.drains_exactly(kFourShards));
+  const Words changed = kFourShards + Words{"--set", "cluster.name=next", "--set", "weights.hover=1"};
+  ASSERT_EQ(run_freshet({"backup", scene.dir / "copy", "--state", scene.dir / "state"}).status, 0);
+  scene.send(100);
+  ASSERT_TRUE(scene.drains_exactly(changed));
+  EXPECT_TRUE(is_refused(scene.drain(changed, "empty"), {"history differs", "other rules"}));
+  EXPECT_TRUE(scene.drains_exactly(changed, "copy"));
+  EXPECT_TRUE(scene.drains_exactly(changed));
+}
+
+TEST(Shards, ALedgerThatIsAheadOfTheInputIsRefused) {
+  KafkaScene scene;
+  scene.send(300);
+  ASSERT_TRUE(scene.drains_exactly(kFourShards));
+  // This run's reports have the whole input behind them.
+  ASSERT_TRUE(scene.drains_exactly(kFourShards));
+  scene.topics.remove(scene.topics.input);
+  scene.send(10);
+  EXPECT_TRUE(is_refused(scene.drain(kFourShards, "empty"), {"further than the input reaches", "new cluster.name"}));
+}
+
+TEST(Shards, ClientSettingsThatWouldBreakTheClusterAreRefused) {
+  const KafkaScene scene;
+  for (const std::string setting : {"isolation.level=read_uncommitted", "partition.assignment.strategy=roundrobin"}) {
+    const Outcome outcome = scene.drain(kFourShards + Words{"--set", "kafka.client." + setting});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("is set by Freshet"));
+  }
 }
 
 }  // namespace

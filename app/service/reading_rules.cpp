@@ -1,0 +1,72 @@
+#include "app/service/reading_rules.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/crc.hpp>
+
+namespace freshet {
+namespace {
+
+constexpr const char *kRulesBookmark = "rules", *kDepartureBookmark = "rules.departure";
+// An earlier timestamp is zero or in the wrong unit, and tells nothing of when the record was written.
+constexpr Time kEarliestRealTimestamp = 365 * kDay;
+
+// Stored events are weighed anew when a weight changes, so only whether their type is kept counts.
+SettingValues reading_rules(const Settings& settings) {
+  SettingValues rules = input_rules(settings.input);
+  rules["window"] = std::to_string(settings.engine.window);
+  for (const auto& [type, weight] : settings.engine.types.weights())
+    rules["weights." + type] = weight > 0 ? "kept" : "ignored";
+  return rules;
+}
+
+// Without the defaults, so that a release that adds a setting keeps the digest.
+std::string reading_rules_digest(const Settings& settings) {
+  const SettingValues defaults = reading_rules(Settings());
+  boost::crc_32_type crc;
+  for (const auto& [name, text] : reading_rules(settings)) {
+    if (defaults.contains(name) && defaults.at(name) == text) continue;
+    const std::string line = fmt::format("{}={}\n", name, text);
+    crc.process_bytes(line.data(), line.size());
+  }
+  return std::to_string(crc.checksum());
+}
+
+}  // namespace
+
+Time cluster_clock(const InputRecord& record, Time now) {
+  const Time written = record.timestamp.value_or(now);
+  return written < kEarliestRealTimestamp ? now : std::min(now, written);
+}
+
+Decoded decode_in_cluster(RecordDecoder& decoder, const InputRecord& record, Time now, std::vector<Event>& events) {
+  Decoded decoded = decoder.decode(record, cluster_clock(record, now), events);
+  if (decoded.outcome == Decoded::kRejected && decoded.rejection.cause == RejectCause::kFutureTime)
+    decoded.rejection.message += ". In a cluster, the record's Kafka timestamp is the clock";
+  return decoded;
+}
+
+SettingValues input_rules(InputSettings input) {
+  SettingTable table;
+  input.bind(table);
+  SettingValues rules = table.values();
+  std::erase_if(rules, [](const auto& rule) { return rule.first.starts_with("input.registry."); });
+  return rules;
+}
+
+void note_reading_rules(const Settings& settings, Engine& engine) {
+  const std::string digest = reading_rules_digest(settings);
+  const std::string before = std::exchange(engine.bookmarks()[kRulesBookmark], digest);
+  if (!before.empty() && before != digest && engine.stats().seq > 0) note_departure_from_rules(engine);
+}
+
+void note_departure_from_rules(Engine& engine) {
+  engine.bookmarks()[kDepartureBookmark] = std::to_string(engine.stats().seq);
+}
+
+std::string last_departure_from_rules(const Bookmarks& bookmarks) {
+  return bookmarks.contains(kDepartureBookmark) ? bookmarks.at(kDepartureBookmark) : "";
+}
+
+}  // namespace freshet

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "app/settings.h"
+#include "connectors/formats/record_decoder.h"
+#include "engine/engine.h"
+
+namespace freshet {
+
+// What decides whether two states that read the same records come to the same cells, as those of a cluster must.
+
+// What a cluster holds an event's time against. Its instances read a record at different times, so their clocks would
+// give different verdicts: it is the record's timestamp, unless that is missing or ahead of `now`.
+Time cluster_clock(const InputRecord& record, Time now);
+Decoded decode_in_cluster(RecordDecoder& decoder, const InputRecord& record, Time now, std::vector<Event>& events);
+
+// The input.* settings, less how the schema registry is reached, which may differ and may be secret.
+SettingValues input_rules(InputSettings input);
+
+// For each start. Stores a digest of the settings that decide which events are kept; a change is a departure.
+void note_reading_rules(const Settings& settings, Engine& engine);
+// The state may now hold other cells than one that reads the same input under the present rules.
+void note_departure_from_rules(Engine& engine);
+// The `seq` of the last departure; empty if there was none.
+std::string last_departure_from_rules(const Bookmarks& bookmarks);
+
+}  // namespace freshet
