@@ -86,6 +86,14 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Prediction"}
         default: {$ref: "#/components/responses/Error"}
+  /livez:
+    get:
+      operationId: liveness
+      summary: Fails on a stalled loop
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Probe"}
+        "503": {$ref: "#/components/responses/Probe"}
   /healthz:
     get:
       operationId: health
