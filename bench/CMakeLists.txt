@@ -9,7 +9,3 @@ if(benchmark_FOUND)
                                           ${PROJECT_SOURCE_DIR}/tests/support/memory_store.cpp)
   target_link_libraries(kernels PRIVATE freshet_connectors benchmark::benchmark)
 endif()
-
-add_executable(shards EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/shards.cpp
-                                       ${PROJECT_SOURCE_DIR}/tests/support/memory_store.cpp)
-target_link_libraries(shards PRIVATE freshet_connectors)

@@ -4,19 +4,20 @@ import gzip
 import json
 import math
 import shutil
+import time
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
 
-from confluent_kafka import KafkaError
+from confluent_kafka import KafkaError, Producer
 
 from . import report
-from .bench import Bench, BenchError, flags, real_log
+from .bench import Bench, BenchError, real_log
 from .instances import check_no_shard_moved, instances, wait_until_published
-from .service import PATIENCE
+from .service import PATIENCE, Service
 from .topics import Topics, new_topics, output_reader
 
 LOGS = (
@@ -24,15 +25,15 @@ LOGS = (
     ("MovieTweetings 100K (Dooms et al.)", "movietweetings.dat.gz", "::"),
 )
 SHARDS = 4
-RATE = 1_000
+ROUND, MOST_EVENTS_A_SECOND = 5, 1_000
 TRENDING = b"trending:all"
 
 
 class Rating(NamedTuple):
     user: str
     item: str
-    rating: str
-    time: str
+    rating: float
+    time: int
 
 
 class Published:
@@ -83,43 +84,73 @@ def ndcg(ratings: list[Rating], published: Published) -> float:
     return sum(gains) / len(gains)
 
 
-def ndcg_on_kafka(bench: Bench, log: Path, ratings: list[Rating], shards: int) -> tuple[float, float]:
-    """Also the mean delay of an event, in ms, in the slowest instance."""
+def wait_for_seq(service: Service, connection: HTTPConnection, seq: int) -> None:
+    """By a query, since the metrics are up to 50 ms old."""
+
+    def reached() -> bool:
+        connection.request("GET", "/v1/trending?k=1")
+        answer = connection.getresponse()
+        body = answer.read()
+        return answer.status == 200 and bool(json.loads(body)["seq"] >= seq)
+
+    service.wait_until(reached, pause=0.001)
+
+
+def send_in_rounds(topics: Topics, services: list[Service], ratings: list[Rating]) -> float:
+    """Returns the events a second.
+
+    A list ages with every event of its user, so larger rounds alone lower the score, and they form whenever processes
+    wait for a core. To give both setups the same rounds, each is sent once every instance has applied the one before.
+    """
+    producer = Producer({"bootstrap.servers": topics.brokers, "linger.ms": 1000, "socket.nagle.disable": True})
+    with ExitStack() as stack:
+        connections = [stack.enter_context(closing(HTTPConnection(each.address(), timeout=60))) for each in services]
+        start = due = time.monotonic()
+        for first in range(0, len(ratings), ROUND):
+            time.sleep(max(0, due - time.monotonic()))
+            due = time.monotonic() + ROUND / MOST_EVENTS_A_SECOND
+            for rating in ratings[first : first + ROUND]:
+                producer.produce(topics.input, json.dumps(rating._asdict()), rating.user)
+            if producer.flush(60) > 0:
+                raise BenchError("Kafka did not take the events")
+            for service, connection in zip(services, connections, strict=True):
+                wait_for_seq(service, connection, min(first + ROUND, len(ratings)))
+    return len(ratings) / (time.monotonic() - start)
+
+
+def ndcg_on_kafka(bench: Bench, ratings: list[Rating], shards: int) -> tuple[float, float]:
+    """Also the events a second."""
     states = [bench.work / f"quality-{number}" for number in range(max(shards, 1))]
     # With one partition, every instance counts the records in the order of the log.
     with new_topics(bench.brokers, partitions=1) as topics:
         with instances(bench, topics, states, shards, {"threads": 1}) as services:
-            bench.timed("send", log, "--brokers", topics.brokers, "--rate", str(RATE), *flags(topics.settings()))
+            rate = send_in_rounds(topics, services, ratings)
             wait_until_published(services, len(ratings), PATIENCE)
             check_no_shard_moved(services)
-            delay = max(service.metrics()["freshet_delay_seconds_sum"] for service in services) / len(ratings)
         for state in states:
             shutil.rmtree(state)
-        return ndcg(ratings, Published(topics)), 1000 * delay
+        return ndcg(ratings, Published(topics)), rate
 
 
 def compare(bench: Bench, source: Path, separator: str) -> list[str]:
     with gzip.open(source, "rt") as lines:
-        ratings = sorted((Rating(*line.rstrip().split(separator)) for line in lines), key=lambda row: int(row.time))
-    ratings = ratings[: bench.events(len(ratings))]
-    log = bench.work / "quality.csv"
-    log.write_text("".join(",".join(row) + "\n" for row in [Rating._fields, *ratings]))
-    (single, single_delay), (cluster, delay) = (ndcg_on_kafka(bench, log, ratings, shards) for shards in (0, SHARDS))
-    return [f"{single:.4f}", f"{cluster:.4f}", f"{cluster / single - 1:+.1%}", f"{single_delay:.1f}, {delay:.1f}"]
+        rows = (line.rstrip().split(separator) for line in lines)
+        ratings = [Rating(user, item, float(rating), int(moment)) for user, item, rating, moment in rows]
+    ratings = sorted(ratings, key=lambda rating: rating.time)[: bench.events(len(ratings))]
+    (single, single_rate), (cluster, rate) = (ndcg_on_kafka(bench, ratings, shards) for shards in (0, SHARDS))
+    return [f"{single:.4f}", f"{cluster:.4f}", f"{cluster / single - 1:+.1%}", f"{single_rate:.0f}, {rate:.0f}"]
 
 
 def quality(bench: Bench) -> None:
     found = [(title, source, separator) for title, name, separator in LOGS if (source := real_log(name))]
-
-    def rows() -> Iterator[list[str]]:
-        for title, source, separator in found:
-            yield [title, *compare(bench, source, separator)]
-
     if not found:
         return
     report.paragraph(
-        f"NDCG@10 of the newest list whose `seq` is before a user's next choice of a new item, over the last 80% of "
-        f"the log. It is sent at {RATE:,} events/s to one partition. `threads=1`, and otherwise default settings; the "
-        "cluster has one process for each shard. A long delay means that the instances did not keep up."
+        "NDCG@10 of the newest list whose `seq` is before a user's next choice of a new item, over the last 80% of "
+        f"the log. It goes to one partition, {ROUND} events at a time, as soon as every instance has applied the last "
+        f"{ROUND} and at most {MOST_EVENTS_A_SECOND:,} a second. `threads=1`, and one process for each shard."
     )
-    report.table(["Log", "One instance", f"{SHARDS} shards", "Difference", "Mean delays, ms"], rows())
+    report.table(
+        ["Log", "One instance", f"{SHARDS} shards", "Difference", "Events/s of each"],
+        ([title, *compare(bench, source, separator)] for title, source, separator in found),
+    )

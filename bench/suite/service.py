@@ -31,9 +31,11 @@ class Service:
             if pause > 0:
                 time.sleep(pause)
 
+    def address(self) -> str:
+        return str(re.findall(r"http://(127\.0\.0\.1:\d+)", self.log.read_text())[0])
+
     def metrics(self) -> dict[str, float]:
-        url = re.findall(r"http://127\.0\.0\.1:\d+", self.log.read_text())[0]
-        with HTTP.open(f"{url}/metrics", timeout=60) as answer:
+        with HTTP.open(f"http://{self.address()}/metrics", timeout=60) as answer:
             samples = (line.rpartition(" ") for line in answer.read().decode().splitlines() if line[:1].isalpha())
             return {name: float(value) for name, _, value in samples}
 
