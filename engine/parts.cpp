@@ -88,7 +88,7 @@ void EngineParts::open_ncf(const EngineOptions& options) {
 
 void EngineParts::apply(const Batch& batch) {
   borrowed_user_matrix.reset();
-  if (followers && !ownership.owned.empty()) learn_to_rank(batch.events);
+  if (followers && !ownership.owned.empty()) learn_to_rank(batch);
   seq += batch.records;
   cells.apply(batch.events);
   update_statistics(settings.neighbor_pace == NeighborPace::kEveryRound ? Neighbors::Refresh::kAll
@@ -103,8 +103,9 @@ void EngineParts::apply(const Batch& batch) {
 }
 
 // The ranker must see a choice as it looked before it was made.
-void EngineParts::learn_to_rank(std::span<const Event> events) {
-  const std::size_t wanted = recommender->lessons_wanted(events.size());
+void EngineParts::learn_to_rank(const Batch& batch) {
+  const std::span<const Event> events = batch.events;
+  const std::size_t wanted = recommender->lessons_wanted(events.size(), own_events(batch));
   std::vector<Choice> choices;
   std::set<std::pair<std::string_view, ItemId>> chosen;
   for (std::size_t lesson = 0; lesson < wanted; ++lesson) {
@@ -141,7 +142,7 @@ void EngineParts::user_erased(UserId user) {
 
 void EngineParts::find_what_ended() {
   std::size_t seen = 0;
-  for (UserId user : cells.touched_users()) {
+  for (UserId user : cells.emptied_users()) {
     if (++seen % 1024 == 0) tables.trim();
     if (cells.user(user).history.cell_count() > 0) continue;
     changes.users_without_cells.push_back(user);

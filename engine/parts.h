@@ -60,7 +60,7 @@ struct EngineParts final : private CellObserver {
   void rebuild(const ReportProgress& progress);
   void open_user_neighbors(bool rebuilding);
   void open_ncf(const EngineOptions& options);
-  void learn_to_rank(std::span<const Event> events);
+  void learn_to_rank(const Batch& batch);
   void update_statistics(Neighbors::Refresh refresh);
   void find_what_ended();
 

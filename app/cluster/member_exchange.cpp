@@ -6,7 +6,8 @@
 namespace freshet {
 namespace {
 
-constexpr Time kShareSpacing = 200 * kMillisecond;
+constexpr Time kShareSpacing = 200 * kMillisecond, kShareSpacingWhenBehind = 2 * kSecond;
+constexpr std::uint64_t kRoundsOfABacklog = 10;
 // A report also tests the fence, so an idle owner makes them too.
 constexpr Time kReportSpacing = kSecond, kIdleReportSpacing = 5 * kSecond;
 // More than the others share for one full round, so that reading them keeps up with the input.
@@ -33,7 +34,9 @@ void ClusterMember::save_bookmark(Bookmarks& bookmarks) const {
 bool ClusterMember::trade_models(Time now) {
   ModelExchange& exchange = engine_.exchange();
   if (now >= next_share_) {
-    next_share_ = now + kShareSpacing;
+    const bool behind = source_->lag() > kRoundsOfABacklog * settings_.max_batch_records;
+    broker_.set_behind(behind);
+    next_share_ = now + (behind ? kShareSpacingWhenBehind : kShareSpacing);
     for (const SharedRecord& record : exchange.share()) broker_.share(record);
   }
   return models_->read(kModelsPerStep, [&](const TopicRecord& record) {

@@ -77,6 +77,10 @@ void ShardedBroker::open_writer(Shard shard) {
 
 void ShardedBroker::close_writer(Shard shard) { writers_.erase(shard); }
 
+void ShardedBroker::set_behind(bool behind) {
+  for (const auto& [shard, writer] : writers_) writer->set_behind(behind);
+}
+
 void ShardedBroker::publish(std::string_view key, std::optional<std::string_view> value) {
   const std::size_t colon = key.find(':');
   const ListKind kind = list_kind_named(key.substr(0, colon)).value_or(ListKind::kTrending);

@@ -30,6 +30,7 @@ class ShardedBroker final : public Broker {
   void open_writer(Shard shard);
   void close_writer(Shard shard);
   const ShardWriter& writer(Shard shard) const { return *writers_.at(shard); }
+  void set_behind(bool behind);
   void share(const SharedRecord& record);
   void report(Shard shard, std::string_view key, std::string_view value);
 

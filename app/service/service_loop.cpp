@@ -169,8 +169,8 @@ void ServiceLoop::checkpoint() {
   changed_ = false;
   ++checkpoints_;
   last_checkpoint_ = clock_.steady();
-  // Checkpoints take at most a tenth of the time.
-  next_checkpoint_ = last_checkpoint_ + std::max(settings_.checkpoint_interval, 9 * (last_checkpoint_ - start));
+  // Checkpoints hold the loop for at most a fiftieth of the time; their compactions cost twice as much again.
+  next_checkpoint_ = last_checkpoint_ + std::max(settings_.checkpoint_interval, 49 * (last_checkpoint_ - start));
 }
 
 // A purge rewrites the whole state, so erasures wait for half of the deadline to share one. The rest is for the work.

@@ -10,7 +10,7 @@ namespace freshet {
 namespace {
 
 // A transaction costs the broker several writes, which the lists of this long share.
-constexpr auto kTransactionSpacing = std::chrono::milliseconds(50);
+constexpr std::chrono::milliseconds kTransactionSpacing(50), kTransactionSpacingWhenBehind(500);
 constexpr int kTransactionCallMs = 1000;
 constexpr std::size_t kWaitingRecordOverhead = 128;
 
@@ -102,7 +102,7 @@ void ShardWriter::run(const std::stop_token& stop) {
       waiting_bytes_ = 0;
       changed_.notify_all();
       lock.unlock();
-      next = std::chrono::steady_clock::now() + kTransactionSpacing;
+      next = std::chrono::steady_clock::now() + (behind_ ? kTransactionSpacingWhenBehind : kTransactionSpacing);
       commit(records, stop);
       lock.lock();
       uncommitted_ -= records.size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <thread>
 
@@ -32,6 +33,8 @@ class ShardWriter {
 
   // `topic` is a place in Options::topics. Records are committed in order.
   void send(std::size_t topic, std::int32_t partition, std::string_view key, std::optional<std::string_view> value);
+  // While input waits, prompt lists are worth little, so transactions are fewer and larger.
+  void set_behind(bool behind) { behind_ = behind; }
   std::size_t uncommitted() const;
   bool congested() const;
 
@@ -59,6 +62,8 @@ class ShardWriter {
   Offsets ends_;
   std::vector<Record> waiting_;
   std::size_t waiting_bytes_ = 0, uncommitted_ = 0;
+
+  std::atomic<bool> behind_ = false;
 
   KafkaClient client_;
   std::vector<KafkaTopic> topics_;

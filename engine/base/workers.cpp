@@ -7,6 +7,7 @@ namespace freshet {
 
 Workers::Workers(std::size_t count) {
   if (count == 0) count = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  shares_ = std::vector<Share>(count);
   for (std::size_t worker = 1; worker < count; ++worker) threads_.emplace_back([this, worker] { serve(worker); });
 }
 
@@ -27,9 +28,12 @@ void Workers::for_each(std::size_t size, std::size_t grain, const Task& task) {
   {
     std::lock_guard lock(mutex_);
     task_ = &task;
-    size_ = size;
     grain_ = grain;
-    next_ = 0;
+    const std::size_t each = (size + grain * count() - 1) / (grain * count()) * grain;
+    for (std::size_t worker = 0; worker < count(); ++worker) {
+      shares_[worker].next = worker * each;
+      shares_[worker].end = std::min(size, (worker + 1) * each);
+    }
     ++generation_;
   }
   started_.notify_all();
@@ -56,8 +60,11 @@ void Workers::serve(std::size_t worker) {
 
 void Workers::take_tasks(std::size_t worker) {
   try {
-    for (std::size_t first = 0; (first = next_.fetch_add(grain_)) < size_;) {
-      for (std::size_t index = first; index < std::min(first + grain_, size_); ++index) (*task_)(index, worker);
+    for (std::size_t turn = 0; turn < shares_.size(); ++turn) {
+      Share& share = shares_[(worker + turn) % shares_.size()];
+      for (std::size_t first = 0; (first = share.next.fetch_add(grain_)) < share.end;) {
+        for (std::size_t index = first; index < std::min(first + grain_, share.end); ++index) (*task_)(index, worker);
+      }
     }
   } catch (...) {
     std::lock_guard lock(mutex_);

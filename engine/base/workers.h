@@ -27,14 +27,20 @@ class Workers {
   void for_each(std::size_t size, std::size_t grain, const Task& task);
 
  private:
+  // A worker does its own share first, so that two loops over the same data find it in the same core's cache.
+  struct alignas(64) Share {
+    std::atomic<std::size_t> next = 0;
+    std::size_t end = 0;
+  };
+
   void serve(std::size_t worker);
   void take_tasks(std::size_t worker);
 
   std::mutex mutex_;
   std::condition_variable started_, finished_;
   const Task* task_ = nullptr;
-  std::size_t size_ = 0, grain_ = 1, busy_ = 0, generation_ = 0;
-  std::atomic<std::size_t> next_ = 0;
+  std::size_t grain_ = 1, busy_ = 0, generation_ = 0;
+  std::vector<Share> shares_;
   std::exception_ptr failure_;
   bool stopping_ = false;
   std::vector<std::thread> threads_;

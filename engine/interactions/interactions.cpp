@@ -74,12 +74,12 @@ void Interactions::update_scale() {
   bottom_rating_ = scale_ && scale_->lowest < scale_->highest ? scale_->lowest : -kMaxHundredths - 1;
 }
 
-std::span<const UserId> Interactions::touched_users() { return sort_unique(touched_); }
+std::span<const UserId> Interactions::emptied_users() { return sort_unique(emptied_); }
 
 std::span<const UserId> Interactions::acting_users() { return sort_unique(acting_); }
 
 void Interactions::clear_touched() {
-  touched_.clear();
+  emptied_.clear();
   acting_.clear();
 }
 

@@ -45,8 +45,8 @@ class Interactions {
   void rebuild(const ReportProgress& progress);
   // Drops the record of a user who has no fact left. Until then the name is there for tombstones.
   void release_if_empty(UserId user);
-  // Users whose facts changed since `clear_touched`, each once, in order of number.
-  std::span<const UserId> touched_users();
+  // Users whom a change since `clear_touched` left without cells, if only for a while. Each once, in order of number.
+  std::span<const UserId> emptied_users();
   // The same for users who sent an event of their own, whether or not it changed anything.
   std::span<const UserId> acting_users();
   void clear_touched();
@@ -132,7 +132,7 @@ class Interactions {
   HistoryRules rules_;
   std::optional<RatingScale> scale_;
   Hundredths bottom_rating_ = 0;
-  std::vector<UserId> touched_, acting_;
+  std::vector<UserId> emptied_, acting_;
   Facts old_facts_, new_facts_, stated_;
   std::size_t steps_ = 0;
 };

@@ -25,7 +25,7 @@ void Interactions::change_cell(UserId user, ItemId item, const Edit& edit) {
                       observer_.recent_changed(user, recent, at, sign);
                     });
   live_users_ += static_cast<int>(history.cell_count() > 0) - static_cast<int>(was_live);
-  if (touched_.empty() || touched_.back() != user) touched_.push_back(user);
+  if (history.cell_count() == 0) emptied_.push_back(user);
   count(user, cell_of(old_facts_, rules_.weights), cell_of(new_facts_, rules_.weights));
 }
 
@@ -224,7 +224,7 @@ void Interactions::rebuild(const ReportProgress& progress) {
     User& record = users_.edit(user);
     Facts kept = std::exchange(record.history, History()).all_facts();
     record.expiry_check = kNever;
-    touched_.push_back(user);
+    emptied_.push_back(user);
     std::erase_if(kept, [this](const Fact& fact) {
       return fact.time < horizon() || (fact.kind >= kUntypedKind && rules_.weights[fact.kind] == 0);
     });

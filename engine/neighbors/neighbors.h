@@ -50,9 +50,9 @@ class Neighbors {
   void republish_all();
 
   // As of the last refresh.
-  std::span<const Neighbor> top(Id row) const {
+  std::span<const Neighbor> top(Id row, std::size_t most = SIZE_MAX) const {
     const std::span<const Neighbor> entries = rows_[row].list.entries;
-    return entries.first(std::min(entries.size(), settings_.k));
+    return entries.first(std::min({entries.size(), settings_.k, most}));
   }
   // As of now, changing nothing.
   std::vector<Neighbor> compute(Id row, std::size_t count, const std::function<bool(Id)>& accept);

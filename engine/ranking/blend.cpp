@@ -4,13 +4,13 @@ namespace freshet {
 
 void Blend::gather(const Subject& subject, Time now) {
   if (settings_.sources.contains(BlendSource::kChosenAfter)) evidence_.add_followers();
-  if (settings_.sources.contains(BlendSource::kNeighbors))
-    evidence_.add_item_neighbors(std::max(Evidence::kNeighborsInBlend, settings_.k));
+  const std::size_t followers = evidence_.mentioned().size();
+  if (settings_.sources.contains(BlendSource::kNeighbors)) evidence_.add_item_neighbors();
   count_ = 0;
   listed_.reset(sources_.cells->catalog().size());
   eligibility_.judge(evidence_.mentioned(), allowed_);
-  nominate_best(Evidence::kAfterRecent, 40, Reason::kChosenAfter);
-  nominate_best(Evidence::kSimilarLately, 10, Reason::kSimilar);
+  nominate_best(evidence_.tallies().first(followers), Evidence::kAfterRecent, 40, Reason::kChosenAfter);
+  nominate_best(evidence_.tallies(), Evidence::kSimilarLately, 10, Reason::kSimilar);
   if (settings_.sources.contains(BlendSource::kTrending)) nominate_trending();
   if (settings_.sources.contains(BlendSource::kNew)) nominate(sources_.trending->newcomers(), Reason::kNew);
   if (!settings_.repeat_after.empty()) {
@@ -43,9 +43,10 @@ std::size_t Blend::nominate(std::span<const ItemId> items, Reason reason) {
   return allowed;
 }
 
-void Blend::nominate_best(Evidence::Sum strength, std::size_t count, Reason reason) {
+void Blend::nominate_best(std::span<const Evidence::Tally> tallies, Evidence::Sum strength, std::size_t count,
+                          Reason reason) {
   count = std::max(count, settings_.k);
-  const std::span<const Evidence::Tally> tallies = evidence_.tallies();
+
   const std::span<const std::uint16_t> best =
       top_.find(tallies.size(), count, [tallies, strength, allowed = allowed_.data()](std::size_t at) {
         return std::bit_cast<float>(std::bit_cast<std::uint32_t>(tallies[at][strength]) * allowed[at]);

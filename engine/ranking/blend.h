@@ -29,7 +29,8 @@ class Blend {
   void enlist(ItemId item, Reason reason, bool wanted);
   // Returns how many of them are allowed.
   std::size_t nominate(std::span<const ItemId> items, Reason reason);
-  void nominate_best(Evidence::Sum strength, std::size_t count, Reason reason);
+  void nominate_best(std::span<const Evidence::Tally> tallies, Evidence::Sum strength, std::size_t count,
+                     Reason reason);
   void nominate_trending();
 
   const RankingSources& sources_;

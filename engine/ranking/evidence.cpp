@@ -14,10 +14,6 @@ std::span<const Followers::Entry> first_followers(const Followers& followers, It
   return followers.of(seed).first(std::min(kFollowersRead[age], followers.of(seed).size()));
 }
 
-std::span<const Neighbor> first_neighbors(const Neighbors& neighbors, ItemId seed, std::size_t most) {
-  return neighbors.top(seed).first(std::min(most, neighbors.top(seed).size()));
-}
-
 template <class Value>
 Value* room_for(std::vector<Value>& values, std::size_t size) {
   if (values.size() < size) values.resize(2 * size);
@@ -42,6 +38,7 @@ void Evidence::reset(const Subject& subject) {
     if (sources_.followers != nullptr) sources_.followers->prefetch_row(seed.id);
     sources_.item_neighbors->prefetch_row(seed.id);
     sources_.trending->prefetch_row(seed.id);
+    prefetch_line(&sources_.cells->catalog()[seed.id]);  // Its name, for the explanations.
   }
   // Clearing gives those time to arrive.
   for (ItemId item : mentioned()) slots_[item] = 0;
@@ -53,7 +50,7 @@ void Evidence::reset(const Subject& subject) {
   for (std::size_t age = 0; age < seeds_.size(); ++age) {
     if (sources_.followers != nullptr && age < kFollowersRead.size())
       prefetch_all(first_followers(*sources_.followers, seeds_[age].id, age));
-    prefetch_all(first_neighbors(*sources_.item_neighbors, seeds_[age].id, kNeighborsInBlend));
+    prefetch_all(sources_.item_neighbors->top(seeds_[age].id, neighbors_of_a_seed_));
   }
 }
 
@@ -80,10 +77,10 @@ float* Evidence::note_run(Reason reason, std::size_t age, float weight, std::siz
   return room_for(link_strengths_, link_count_) + link_count_ - size;
 }
 
-void Evidence::add_item_neighbors(std::size_t of_each_seed) {
+void Evidence::add_item_neighbors() {
   float now = 1, lately = 1;  // The seed's weight with a short memory, and with a long one.
   for (std::size_t age = 0; age < seeds_.size(); ++age, now *= 0.7F, lately *= 0.95F) {
-    const std::span<const Neighbor> neighbors = first_neighbors(*sources_.item_neighbors, seeds_[age].id, of_each_seed);
+    const std::span<const Neighbor> neighbors = sources_.item_neighbors->top(seeds_[age].id, neighbors_of_a_seed_);
     const Slot* const slots = link(neighbors, &Neighbor::id);
     float* const strengths = note_run(Reason::kSimilar, age, now + lately, neighbors.size());
     const Lanes per_score = {now, lately}, vote = {0, 0, 1};
@@ -101,21 +98,23 @@ void Evidence::add_followers() {
   const std::size_t min_users = std::min(sources_.min_support, Followers::kMostUsers / 2);
   float recency = 1;
   for (std::size_t age = 0; age < std::min(kFollowersRead.size(), seeds_.size()); ++age, recency *= 0.75F) {
+    // The weights as plain numbers, since the compiler vectorises no loop over bit-fields.
+    std::array<ItemId, kFollowersRead[0]> items;
+    std::array<std::int32_t, kFollowersRead[0]> bits;
     std::size_t size = 0;
-    for (const Followers::Entry follower : first_followers(*sources_.followers, seeds_[age].id, age)) {
-      followers_[size] = follower;
+    for (const Followers::Entry& follower : first_followers(*sources_.followers, seeds_[age].id, age)) {
+      items[size] = follower.item;
+      bits[size] = follower.weight_bits();
       size += static_cast<std::size_t>(follower.users >= min_users);
     }
-    const Slot* const slots = link(std::span(followers_).first(size), &Followers::Entry::item);
+    const Slot* const slots = link(std::span(items).first(size), std::identity());
     float* const afters = note_run(Reason::kChosenAfter, age, 0, size);
-    std::array<float, Followers::kMostRoom> befores;
+    std::array<float, kFollowersRead[0]> befores;
     int weights = 0;
     for (std::size_t at = 0; at < size; ++at) {
-      // As plain numbers, since the compiler vectorises no loop over bit-fields.
-      const auto bits = static_cast<int>(std::bit_cast<std::array<std::uint32_t, 2>>(followers_[at])[1]);
-      weights += bits & Followers::kMostWeight;
-      afters[at] = static_cast<float>(bits & Followers::kMostWeight);
-      befores[at] = static_cast<float>((bits >> Followers::kWeightBits) & Followers::kMostWeight);
+      weights += bits[at] & Followers::kMostWeight;
+      afters[at] = static_cast<float>(bits[at] & Followers::kMostWeight);
+      befores[at] = static_cast<float>((bits[at] >> Followers::kWeightBits) & Followers::kMostWeight);
     }
     constexpr float kPriorWeight = 400;  // So that a few followers are not taken for a rule.
     const float unit = 1 / (kPriorWeight + static_cast<float>(weights));

@@ -29,6 +29,11 @@ struct Pick {
 // Puts the subject's NCF vector into the query; a basket's is made from its seeds. False if there is none.
 bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> seeds, NcfQuery& query);
 
+// How many of an item's neighbours recommendations draw on. Beside its other sources, the blend gains nothing by more.
+inline std::size_t neighbors_drawn_on(const RecommendSettings& settings) {
+  return settings.model == RecommendModel::kBlend ? std::max<std::size_t>(10, settings.k) : SIZE_MAX;
+}
+
 // What a user's recent items say about other items. Each thread has its own.
 class Evidence {
  public:
@@ -44,13 +49,11 @@ class Evidence {
   };
   struct alignas(32) Tally : std::array<float, 8> {};
 
-  // Of each seed. Beside the other sources, more of them make no better lists.
-  static constexpr std::size_t kNeighborsInBlend = 10;
-
-  explicit Evidence(const RankingSources& sources) : sources_(sources) {}
+  Evidence(const RankingSources& sources, const RecommendSettings& settings)
+      : sources_(sources), neighbors_of_a_seed_(neighbors_drawn_on(settings)) {}
 
   void reset(const Subject& subject);
-  void add_item_neighbors(std::size_t of_each_seed);
+  void add_item_neighbors();
   void add_followers();
   void add_peers(UserId user);
 
@@ -81,6 +84,7 @@ class Evidence {
   float* note_run(Reason reason, std::size_t age, float weight, std::size_t size);
 
   const RankingSources& sources_;
+  const std::size_t neighbors_of_a_seed_;
   std::vector<Cell> seeds_;
   std::vector<Slot> slots_;  // By item; 0 if it is not mentioned.
   // By slot. The tallies that are not in use are 0.
@@ -93,7 +97,6 @@ class Evidence {
   std::vector<float> link_strengths_;
   std::size_t link_count_ = 0;
 
-  std::array<Followers::Entry, Followers::kMostRoom> followers_;
   std::vector<std::uint16_t> columns_;
   std::vector<float> strengths_;
   User peer_;

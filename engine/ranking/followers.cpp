@@ -103,10 +103,13 @@ void Followers::update() {
   // A counting sort by row, which keeps each row's changes in order.
   cursors_.resize(catalog_.size());
   for (const Change& change : changes_) {
-    if (cursors_[change.row]++ == 0) changed_rows_.push_back({change.row, &rows_.edit(change.row).values});
+    if (cursors_[change.row]++ == 0) changed_rows_.push_back({change.row});
   }
   std::uint32_t total = 0;
-  for (ChangedRow& changed : changed_rows_) {
+  for (std::size_t at = 0; at < changed_rows_.size(); ++at) {
+    prefetch_row(changed_rows_[std::min(at + kLookAhead, changed_rows_.size() - 1)].item);
+    ChangedRow& changed = changed_rows_[at];
+    changed.entries = &rows_.edit(changed.item).values;
     changed.first = total;
     changed.end = total += std::exchange(cursors_[changed.item], total);
   }

@@ -17,6 +17,9 @@ class Followers {
     ItemId item = 0;
     std::uint32_t after : kWeightBits = 0, before : kWeightBits = 0;
     std::uint32_t users : 8 = 0;  // Who chose the two close together, up to kMostUsers.
+
+    // `after` in the lowest bits, then `before`.
+    std::int32_t weight_bits() const { return std::bit_cast<std::array<std::int32_t, 2>>(*this)[1]; }
   };
   struct Weights {
     std::int8_t after = 0, before = 0, users = 0;

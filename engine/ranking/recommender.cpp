@@ -20,7 +20,9 @@ void keep_best_picks(std::vector<Pick>& picks, std::size_t first, std::size_t co
 // One worker's scratch space.
 struct Recommender::Desk {
   Desk(const RankingSources& sources, const RecommendSettings& settings)
-      : eligibility(*sources.cells, settings), evidence(sources), blend(sources, settings, evidence, eligibility) {}
+      : eligibility(*sources.cells, settings),
+        evidence(sources, settings),
+        blend(sources, settings, evidence, eligibility) {}
 
   void reset(const Subject& subject, const ListFilter* filter) {
     eligibility.reset(subject, filter);
@@ -79,7 +81,7 @@ void Recommender::pick_by_model(const Subject& subject, std::size_t count, Desk&
   switch (settings_.model) {
     case RecommendModel::kTrending: return;
     case RecommendModel::kItemKnn:
-      desk.evidence.add_item_neighbors(SIZE_MAX);
+      desk.evidence.add_item_neighbors();
       return pick_tallies(Reason::kSimilar, [](const Evidence::Tally& tally) {
         return tally[Evidence::kSimilarNow] + tally[Evidence::kSimilarLately] / 4;
       });
@@ -136,10 +138,10 @@ void Recommender::fill_with_trending(std::size_t count, bool with_scores, Desk& 
   for (Pick& pick : std::span(picks).subspan(by_model)) pick.score = std::min(0.0F, picks[by_model - 1].score);
 }
 
-std::size_t Recommender::lessons_wanted(std::size_t events) const {
+std::size_t Recommender::lessons_wanted(std::size_t events, std::size_t own_events) const {
   if (settings_.model != RecommendModel::kBlend) return 0;
   constexpr std::uint64_t kLessonsOfABeginner = 20'000;
-  return std::min(events, 16 + events / (ranker_.lessons() < kLessonsOfABeginner ? 8 : 64));
+  return std::min(events, 16 + (ranker_.lessons() < kLessonsOfABeginner ? events / 8 : own_events / 64));
 }
 
 void Recommender::learn(std::span<const Choice> choices) {

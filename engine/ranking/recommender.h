@@ -28,8 +28,8 @@ class Recommender {
   // What a user without a list is shown. For the owner.
   void trending(std::size_t count, const ListFilter* filter, std::vector<Pick>& picks) const;
 
-  // How many of a round's events to learn from. Each costs as much as a list.
-  std::size_t lessons_wanted(std::size_t events) const;
+  // How many of a round's events to learn from, of which `own_events` are this engine's share. Each costs a list.
+  std::size_t lessons_wanted(std::size_t events, std::size_t own_events) const;
   // Call it before the choices change the cells.
   void learn(std::span<const Choice> choices);
   Ranker& ranker() { return ranker_; }

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "engine/base/id_marks.h"
-
 namespace freshet {
 namespace {
 
@@ -111,25 +109,32 @@ void Trending::update() {
   sort_unique(touched_);
   for (std::size_t speed = 0; speed < kSpeeds; ++speed) {
     to_now_[speed] = now_ == kNever ? 1 : 1 / vote(now_, speed);
-    const bool rescan = std::exchange(rescaled_[speed], false) || touched_.size() > 16 + heat_.size() / 32;
-    for (std::size_t at = 0; !rescan && at < touched_.size(); ++at) {
-      const ItemId item = touched_[at];
-      leaders_[speed].offer({item, cells_.catalog().eligible(item) ? heat_[item].votes[speed] : 0}, kLeaders,
-                            trends_more);
-    }
-    if (rescan || !leaders_[speed].has_best(kSureLeaders)) find_leaders(speed);
+    const bool rescaled = std::exchange(rescaled_[speed], false);
+    if (!rescaled) offer_touched(speed);
+    if (rescaled || !leaders_[speed].has_best(kSureLeaders)) find_leaders(speed);
   }
   touched_.clear();
 }
 
+void Trending::offer_touched(std::size_t speed) {
+  Shortlist<Entry>& leaders = leaders_[speed];
+  // An offer searches the list, which most items of a large round neither stand in nor can enter.
+  const bool many = touched_.size() > 16;
+  if (many) {
+    is_leader_.reset(heat_.size());
+    for (const Entry& leader : leaders.entries) is_leader_.insert(leader.id);
+  }
+  for (const ItemId item : touched_) {
+    const Entry entry{item, cells_.catalog().eligible(item) ? heat_[item].votes[speed] : 0};
+    if (!many || entry.score >= leaders.floor.score || is_leader_.contains(item))
+      leaders.offer(entry, kLeaders, trends_more);
+  }
+}
+
 void Trending::find_leaders(std::size_t speed) {
-  // No new leader is worse than all the old ones.
-  double bar = leaders_[speed].entries.size() == kLeaders ? INFINITY : 0;
-  for (const Entry& old : leaders_[speed].entries)
-    bar = std::min(bar, cells_.catalog().eligible(old.id) ? heat_[old.id].votes[speed] : 0);
   std::vector<Entry> best;
   for (ItemId item = 0; item < heat_.size(); ++item) {
-    if (heat_[item].votes[speed] >= bar && heat_[item].votes[speed] > 0 && cells_.catalog().eligible(item))
+    if (heat_[item].votes[speed] > 0 && cells_.catalog().eligible(item))
       best.push_back({item, heat_[item].votes[speed]});
   }
   const auto last = best.begin() + std::min(kLeaders, best.size());

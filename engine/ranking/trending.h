@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/id_marks.h"
 #include "engine/base/shortlist.h"
 #include "engine/interactions/interactions.h"
 
@@ -57,6 +58,7 @@ class Trending {
 
   double vote(Time time, std::size_t speed) const;
   void advance_to(Time now);
+  void offer_touched(std::size_t speed);
   void find_leaders(std::size_t speed);
 
   const Interactions& cells_;
@@ -74,6 +76,7 @@ class Trending {
   std::array<double, kSpeeds> to_now_{};
   std::array<bool, kSpeeds> rescaled_{};
   std::vector<ItemId> touched_;
+  IdMarks is_leader_;
 };
 
 }  // namespace freshet

@@ -7,7 +7,7 @@ namespace freshet {
 namespace {
 
 // Every other instance reads each record, so their number must grow more slowly than the work that is divided.
-constexpr std::size_t kLeastSharedOfAKind = 256, kEventsPerShare = 32, kSharedWhenIdle = 4096;
+constexpr std::size_t kLeastSharedOfAKind = 256, kEventsPerShare = 128, kSharedWhenIdle = 4096;
 constexpr std::uint64_t kEventsBetweenNetworks = 200;
 
 SharedRecord shared_record(Shard shard, std::string_view kind, std::string_view id, const ByteWriter& out) {
@@ -103,7 +103,7 @@ bool ModelExchange::has_more_to_share() const {
 SharedRecord ModelExchange::list_record(ItemId item) const {
   const Catalog& catalog = parts_.cells.catalog();
   ByteWriter out;
-  for (const Neighbor& neighbor : parts_.item_neighbors.top(item)) {
+  for (const Neighbor& neighbor : parts_.item_neighbors.top(item, neighbors_drawn_on(parts_.settings.recommend))) {
     out.put_all(catalog.name(neighbor.id));
     out.put(neighbor.score);
   }

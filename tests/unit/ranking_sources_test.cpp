@@ -119,15 +119,15 @@ TEST(Evidence, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
   engine.apply(random_events(7, 3000, 60, Followers::kLeastRoom));
   EngineParts& parts = engine->parts();
   const RankingSources sources{&parts.cells, &parts.item_neighbors, nullptr, &*parts.followers, &parts.trending};
-  Evidence evidence(sources);
+  Evidence evidence(sources, parts.settings.recommend);
   std::size_t compared = 0;
   parts.cells.for_each_user([&](UserId id, const User& user) {
     evidence.reset(Subject::of(id, user.history));
     evidence.add_followers();
-    evidence.add_item_neighbors(SIZE_MAX);
+    evidence.add_item_neighbors();
     Pulls similar, after;
     for (int age = 0; const Cell& seed : evidence.seeds()) {
-      for (const Neighbor& other : parts.item_neighbors.top(seed.id))
+      for (const Neighbor& other : parts.item_neighbors.top(seed.id, 10))
         similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * other.score, seed.id);
       double total = 400;
       for (const Followers::Entry& other : parts.followers->of(seed.id)) total += other.users > 0 ? other.after : 0;
