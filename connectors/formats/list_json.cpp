@@ -74,8 +74,9 @@ void encode_entry(const ListEntry& entry, JsonCursor& out) {
       if (at > 0) out.raw(",");
       out.string(entry.because[at]);
     }
-    out.raw(R"(],"reason":)");
-    out.string(kReasonNames[static_cast<std::size_t>(entry.reason)]);
+    out.raw(R"(],"reason":")");
+    out.raw(kReasonNames[static_cast<std::size_t>(entry.reason)]);
+    out.raw("\"");
   }
   out.raw("}");
 }

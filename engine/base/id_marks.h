@@ -13,27 +13,27 @@ inline std::vector<Id>& sort_unique(std::vector<Id>& ids) {
   return ids;
 }
 
-// A set of ids that is emptied in constant time.
+// A set of ids that is emptied in the time that it took to fill. A bit for each id keeps it in the processor's cache.
 class IdMarks {
  public:
   // Empties the set, and makes room for ids below `size`.
   void reset(std::size_t size) {
-    if (stamps_.size() < size) stamps_.resize(size + size / 8);
-    if (++current_ != 0) return;
-    std::ranges::fill(stamps_, 0);
-    current_ = 1;
+    for (const Id id : inserted_) words_[id / 64] = 0;
+    inserted_.clear();
+    if (words_.size() <= size / 64) words_.resize(size / 64 + size / 512 + 1);
   }
-  bool contains(Id id) const { return stamps_[id] == current_; }
+  bool contains(Id id) const { return (words_[id / 64] >> id % 64 & 1) != 0; }
   // False if it was there already.
   bool insert(Id id) {
     const bool added = !contains(id);
-    stamps_[id] = current_;
+    words_[id / 64] |= std::uint64_t{1} << id % 64;
+    inserted_.push_back(id);
     return added;
   }
 
  private:
-  std::vector<std::uint16_t> stamps_;
-  std::uint16_t current_ = 0;
+  std::vector<std::uint64_t> words_;
+  std::vector<Id> inserted_;
 };
 
 }  // namespace freshet

@@ -19,13 +19,10 @@ std::span<TrainingCell> Lesson::open_user(UserId user, std::size_t most) {
   user_row_ = nullptr;
   data_.cells(user, most, cells_);
   has_older_cells_ = cells_.size() >= most;
-  for (const ItemId item : own_items_) own_bits_[item / 64] = 0;
-  own_bits_.resize(std::max(data_.item_count(), model_.items.item_count()) / 64 + 1);
-  own_items_.resize(cells_.size());
+  own_items_.reset(std::max(data_.item_count(), model_.items.item_count()));
   bool all_of_interest = true;
-  for (ItemId* own = own_items_.data(); const TrainingCell cell : cells_) {
-    *own++ = cell.item;
-    own_bits_[cell.item / 64] |= std::uint64_t{1} << cell.item % 64;
+  for (const TrainingCell cell : cells_) {
+    own_items_.insert(cell.item);
     all_of_interest &= cell.confidence > 0;
   }
   if (!all_of_interest) std::erase_if(cells_, [](TrainingCell cell) { return cell.confidence <= 0; });
@@ -69,7 +66,7 @@ void Lesson::add_group(std::span<const TrainingCell> positives) {
     for (Slot& slot : drawn) slot = random.below(model_.items.size());
     for (const Slot slot : drawn) {
       const ItemId item = model_.items.item_in(slot);
-      if (!is_own(item) && !(has_older_cells_ && data_.has_older_cell(user_, item))) slots_[filled++] = slot;
+      if (!own_items_.contains(item) && !(has_older_cells_ && data_.has_older_cell(user_, item))) slots_[filled++] = slot;
     }
   }
   model_.random = random;
@@ -134,7 +131,7 @@ Lesson::Outcome Lesson::run(Derivation derivation, float pace) {
 }
 
 std::size_t Lesson::heap_size() const {
-  return heap_bytes(cells_) + heap_bytes(own_items_) + heap_bytes(own_bits_) + heap_bytes(groups_) +
+  return heap_bytes(cells_) +  heap_bytes(groups_) +
          heap_bytes(slots_) + heap_bytes(confidences_) + work_.heap_size();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/id_marks.h"
 #include "engine/ncf/model.h"
 #include "engine/ncf/training_data.h"
 
@@ -39,7 +40,7 @@ class Lesson {
   };
 
   void add_group(std::span<const TrainingCell> positives);
-  bool is_own(ItemId item) const { return (own_bits_[item / 64] >> item % 64 & 1) != 0; }
+  
   void take(const PlannedGroup& planned);
   double step(Derivation derivation, float pace);
 
@@ -50,9 +51,7 @@ class Lesson {
   float* user_row_ = nullptr;
   bool has_older_cells_ = false;
   std::vector<TrainingCell> cells_;
-  // The open user's items, and a bit for each, which fit the processor's first cache.
-  std::vector<ItemId> own_items_;
-  std::vector<std::uint64_t> own_bits_;
+  IdMarks own_items_;
 
   std::size_t users_opened_ = 0;
   std::vector<PlannedGroup> groups_;

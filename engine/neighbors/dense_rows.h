@@ -63,7 +63,7 @@ class DenseRows {
     std::uint32_t first_addition = 0, end_addition = 0;
   };
 
-  bool holds(Id row) const { return slot_of_[row] != kNoId; }
+  bool holds(Id row) const { return held_[row]; }
   void queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes);
   std::size_t padded_rows() const;
   std::size_t narrow_row_bytes() const { return padded_rows() * sums_per_pair_ * sizeof(std::int32_t); }
@@ -78,6 +78,7 @@ class DenseRows {
 
   std::vector<Slot> slots_;
   std::vector<Id> slot_of_, free_slots_;
+  std::vector<bool> held_;  // Whether `slot_of_` has a slot, small enough for the processor's first cache.
   std::set<std::pair<std::int64_t, Id>> by_size_;
   std::size_t weight_ = 0;  // Narrow rows count 1, wide ones 2.
   std::atomic<std::int64_t> vacancies_ = 0, replacements_ = 0;

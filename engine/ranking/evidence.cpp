@@ -59,12 +59,12 @@ const Evidence::Slot* Evidence::link(const Entries& entries, ItemOf item_of) {
   room_for(tallies_, slot_count_ + entries.size());
   ItemId* const items = room_for(items_, slot_count_ + entries.size());
   Slot *const first = room_for(linked_slots_, link_count_ + entries.size()) + link_count_, *const slots = slots_.data();
-  Slot free = slot_count_;
+  auto free = static_cast<std::uint32_t>(slot_count_);
   for (Slot* next = first; const auto& entry : entries) {
     // Without a branch: whether an item is new is as good as random.
     const ItemId item = items[free] = std::invoke(item_of, entry);
-    const Slot known = slots[item], is_new = static_cast<Slot>(known == 0);
-    *next++ = slots[item] = known | (free & -is_new);
+    const std::uint32_t known = slots[item], is_new = static_cast<std::uint32_t>(known == 0);
+ *next++ = slots[item] = static_cast<Slot>(known | (free & -is_new));
     free += is_new;
   }
   slot_count_ = free;
@@ -131,7 +131,7 @@ void Evidence::add_followers() {
 
 void Evidence::add_peers(UserId user) {
   if (sources_.user_neighbors == nullptr || user == kNoId) return;
-  for (const Neighbor& peer : sources_.user_neighbors->top(user)) {
+  for (const Neighbor& peer : sources_.user_neighbors->top(user, std::numeric_limits<Slot>::max() / kCellsPerPeer)) {
     std::span<const Cell> cells = sources_.cells->peek_user(peer.id, peer_).history.recent();
     cells = cells.last(std::min(kCellsPerPeer, cells.size()));
     const Slot* const slots = link(cells, &Cell::id);
@@ -161,11 +161,15 @@ void Evidence::explain(std::span<Pick> picks) {
   // The lowest bits of a strength make way for its seed, and favour the newer one.
   constexpr std::int32_t kAgeBits = 15;
   static_assert(kSeeds <= kAgeBits);
-  using Keys [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
+  std::array<ItemId, kAgeBits + 1> by_age;
+ by_age.fill(kNoId);
+ std::ranges::transform(seeds_, by_age.begin(), &Cell::id);
+ using Keys [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
   for (std::size_t first = 0; first < picks.size(); first += kLanes) {
     Keys best[std::tuple_size_v<decltype(Pick::because)>] = {};
     for (std::size_t age = 0; age < seeds_.size(); ++age) {
-      Keys key = (reinterpret_cast<Keys>(lanes(&strengths_[age * width + first])) | kAgeBits) - static_cast<int>(age);
+      Keys key = reinterpret_cast<Keys>(lanes(&strengths_[age * width + first]));
+      key = key > 0 ? (key | kAgeBits) - static_cast<int>(age) : 0;
       for (Keys& held : best) {
         const Keys greater = key > held ? key : held;
         key = key > held ? held : key;
@@ -173,8 +177,7 @@ void Evidence::explain(std::span<Pick> picks) {
       }
     }
     for (std::size_t lane = 0; lane < std::min(kLanes, picks.size() - first); ++lane) {
-      for (std::size_t rank = 0; rank < std::size(best) && best[rank][lane] > kAgeBits; ++rank)
-        picks[first + lane].because[rank] = seeds_[~best[rank][lane] & kAgeBits].id;
+      for (std::size_t rank = 0; rank < std::size(best); ++rank) picks[first + lane].because[rank] = by_age[~best[rank][lane] & kAgeBits];
     }
   }
 }

@@ -68,7 +68,7 @@ class Evidence {
 
  private:
   // A mentioned item's number, from 1. Tallies by slot fit the processor's first cache, however large the catalogue.
-  using Slot = std::uint32_t;
+  using Slot = std::uint16_t;
   // One seed's links to other items.
   struct Run {
     Reason reason;
@@ -90,7 +90,7 @@ class Evidence {
   // By slot. The tallies that are not in use are 0.
   std::vector<ItemId> items_ = std::vector<ItemId>(1);
   std::vector<Tally> tallies_ = std::vector<Tally>(1);
-  Slot slot_count_ = 1;
+  std::size_t slot_count_ = 1;
 
   std::vector<Run> runs_;
   std::vector<Slot> linked_slots_;

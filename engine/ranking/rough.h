@@ -17,8 +17,8 @@ inline float rough_log2(float number) {
   return static_cast<float>(static_cast<int>(bits >> 23) - 127) + fraction * (1.3466F - 0.3466F * fraction);
 }
 
-// Finds the greatest of fewer than 65,536 values, on a scale with sixteen steps to a doubling. It has no branch that
-// depends on a value.
+// Finds the greatest of fewer than 65,536 values, on a scale with sixteen steps to a doubling. Its loops have no branch
+// that depends on a value.
 class RoughTop {
  public:
   // The places, in order, of the `count` greatest values and of those on the same step as the last. None whose value
@@ -35,12 +35,20 @@ class RoughTop {
     for (std::size_t at = 0; at < size; ++at)
       steps[at] = static_cast<std::int16_t>(std::bit_cast<std::uint32_t>(value_at(at)) >> 19);
 
-    std::int16_t below = 0;  // The highest step that `count` values exceed.
-    for (int bit = 1 << 11; bit > 0; bit /= 2) {
-      const auto trial = static_cast<std::int16_t>(below + bit);
+    std::int16_t top = 0;
+    for (std::size_t at = 0; at < padded; ++at) top = std::max(top, steps[at]);
+    const auto count_above = [&](std::int16_t step) {
       std::uint16_t above = 0;
-      for (std::size_t at = 0; at < padded; ++at) above += static_cast<std::uint16_t>(steps[at] > trial);
-      below = static_cast<std::int16_t>(below + (bit & -static_cast<int>(above >= count)));
+      for (std::size_t at = 0; at < padded; ++at) above += static_cast<std::uint16_t>(steps[at] > step);
+      return above;
+    };
+    // The highest step that `count` values exceed. It is seldom far from the top.
+    auto below = static_cast<std::int16_t>(std::max(top - 128, 0));
+    const bool is_near = count_above(below) >= count;
+    if (!is_near) below = 0;
+    for (int bit = is_near ? 64 : count_above(0) > count ? 2048 : 0; bit > 0; bit /= 2) {
+      const bool enough = count_above(static_cast<std::int16_t>(below + bit)) >= count;
+      below = static_cast<std::int16_t>(below + (bit & -static_cast<int>(enough)));
     }
     last_step_ = below + 1;
     std::uint16_t* next = places_.data();

@@ -39,12 +39,12 @@ class Trending {
   // Users, each counted less the longer ago they came.
   double users(ItemId item, std::size_t speed) const { return heat_[item].votes[speed] * to_now_[speed]; }
   Time first_chosen(ItemId item) const { return heat_[item].first_chosen; }
-  void prefetch_row(ItemId item) const { prefetch_all(std::span(&heat_[item], 1)); }
+  void prefetch_row(ItemId item) const { prefetch_line(&heat_[item]); }
   // The items that most recently got their first user, oldest first.
   std::span<const ItemId> newcomers() const { return newcomers_; }
 
  private:
-  struct Heat {
+  struct alignas(64) Heat {
     // A vote at time t counts 2^((t - landmark) / half-life), so old counts need no updating as time passes.
     std::array<double, kSpeeds> votes{};
     Time first_chosen = 0;
