@@ -17,7 +17,7 @@ EngineParts::EngineParts(EngineSettings engine_settings, Store& store, Workers& 
   tables.set_memory(options.memory_bytes, [this] { return resident_bytes(); });
   if (options.cache_bytes) tables.set_cache_budget(*options.cache_bytes);
   if (keeps_recommendation_models(settings)) {
-    followers.emplace(cells.catalog(), tables, workers, plan.rebuild);
+    followers.emplace(cells.catalog(), settings.neighbors.min_support, tables, workers, plan.rebuild);
   } else if (plan.rebuild) {
     tables.discard_stored(TableTag::kFollowers);
   }
@@ -33,9 +33,9 @@ EngineParts::EngineParts(EngineSettings engine_settings, Store& store, Workers& 
     if (options.progress) options.progress("ranking the neighbours", 1, 1);
   }
   const auto address = [](auto& model) { return model ? &*model : nullptr; };
-  recommender.emplace(RankingSources{&cells, &item_neighbors, address(user_neighbors), address(followers), &trending,
-                                     address(ncf), settings.neighbors.min_support},
-                      settings.recommend, tables, workers);
+  recommender.emplace(
+      RankingSources{&cells, &item_neighbors, address(user_neighbors), address(followers), &trending, address(ncf)},
+      settings.recommend, tables, workers);
   tables.trim();
 }
 

@@ -66,7 +66,8 @@ void Lesson::add_group(std::span<const TrainingCell> positives) {
     for (Slot& slot : drawn) slot = random.below(model_.items.size());
     for (const Slot slot : drawn) {
       const ItemId item = model_.items.item_in(slot);
-      if (!own_items_.contains(item) && !(has_older_cells_ && data_.has_older_cell(user_, item))) slots_[filled++] = slot;
+      if (!own_items_.contains(item) && !(has_older_cells_ && data_.has_older_cell(user_, item)))
+        slots_[filled++] = slot;
     }
   }
   model_.random = random;
@@ -131,8 +132,7 @@ Lesson::Outcome Lesson::run(Derivation derivation, float pace) {
 }
 
 std::size_t Lesson::heap_size() const {
-  return heap_bytes(cells_) +  heap_bytes(groups_) +
-         heap_bytes(slots_) + heap_bytes(confidences_) + work_.heap_size();
+  return heap_bytes(cells_) + heap_bytes(groups_) + heap_bytes(slots_) + heap_bytes(confidences_) + work_.heap_size();
 }
 
 }  // namespace freshet::neural

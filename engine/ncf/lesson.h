@@ -40,7 +40,7 @@ class Lesson {
   };
 
   void add_group(std::span<const TrainingCell> positives);
-  
+
   void take(const PlannedGroup& planned);
   double step(Derivation derivation, float pace);
 

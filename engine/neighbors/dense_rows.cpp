@@ -30,7 +30,7 @@ std::size_t DenseRows::padded_rows() const {
 void DenseRows::queue(std::span<const LinkChange> changes) {
   if (count() == 0) return;
   slot_of_.resize(matrix_.rows(), kNoId);
- held_.resize(matrix_.rows());
+  held_.resize(matrix_.rows());
   CellScratch scratch;
   for (std::size_t first = 0, end = 0, expected = 0; first < changes.size(); first = end) {
     if (terms_.size() >= kTermsPerGroup) {
@@ -88,7 +88,7 @@ void DenseRows::for_each_addition(const Visit& visit) const {
     if (others.first == others.end) return;
     for (std::uint32_t at = rows.first; at < rows.end; ++at) {
       if (holds(terms_[at].row)) {
- visit(slot_of_[terms_[at].row],
+        visit(slot_of_[terms_[at].row],
               Addition{others.first, others.end - others.first, terms_[at].value, sign * rows.sign * others.sign});
       }
     }
@@ -167,14 +167,14 @@ bool DenseRows::wants(std::int64_t size) {
 
 void DenseRows::keep(Id row, std::int64_t size, DenseSums sums) {
   slot_of_.resize(matrix_.rows(), kNoId);
- held_.resize(matrix_.rows());
+  held_.resize(matrix_.rows());
   if (free_slots_.empty()) {
     free_slots_.push_back(static_cast<Id>(slots_.size()));
     slots_.emplace_back();
   }
   slot_of_[row] = free_slots_.back();
   free_slots_.pop_back();
- held_[row] = true;
+  held_[row] = true;
   weight_ += 1 + sums.index();
   by_size_.emplace(size, row);
   slots_[slot_of_[row]] = {row, size, std::move(sums)};
@@ -186,7 +186,7 @@ void DenseRows::drop(Id row) {
   by_size_.erase({slot.size, row});
   free_slots_.push_back(std::exchange(slot_of_[row], kNoId));
   held_[row] = false;
- slot = Slot();
+  slot = Slot();
 }
 
 void DenseRows::fit(std::size_t budget_bytes) {

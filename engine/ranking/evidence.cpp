@@ -7,12 +7,8 @@ namespace {
 
 // Older items add little to a guess at the next choice, and each costs as much as a new one.
 constexpr std::size_t kSeeds = 12;
-constexpr std::array<std::size_t, 8> kFollowersRead = {128, 96, 64, 64, 48, 48, 32, 32};  // By the age of the seed.
+constexpr std::array<std::size_t, 8> kFollowersRead = {96, 64, 48, 48, 32, 32, 32, 32};  // By the age of the seed.
 constexpr std::size_t kCellsPerPeer = 100;
-
-std::span<const Followers::Entry> first_followers(const Followers& followers, ItemId seed, std::size_t age) {
-  return followers.of(seed).first(std::min(kFollowersRead[age], followers.of(seed).size()));
-}
 
 template <class Value>
 Value* room_for(std::vector<Value>& values, std::size_t size) {
@@ -49,7 +45,7 @@ void Evidence::reset(const Subject& subject) {
   runs_.clear();
   for (std::size_t age = 0; age < seeds_.size(); ++age) {
     if (sources_.followers != nullptr && age < kFollowersRead.size())
-      prefetch_all(first_followers(*sources_.followers, seeds_[age].id, age));
+      prefetch_all(sources_.followers->shared_of(seeds_[age].id, kFollowersRead[age]));
     prefetch_all(sources_.item_neighbors->top(seeds_[age].id, neighbors_of_a_seed_));
   }
 }
@@ -64,7 +60,7 @@ const Evidence::Slot* Evidence::link(const Entries& entries, ItemOf item_of) {
     // Without a branch: whether an item is new is as good as random.
     const ItemId item = items[free] = std::invoke(item_of, entry);
     const std::uint32_t known = slots[item], is_new = static_cast<std::uint32_t>(known == 0);
- *next++ = slots[item] = static_cast<Slot>(known | (free & -is_new));
+    *next++ = slots[item] = static_cast<Slot>(known | (free & -is_new));
     free += is_new;
   }
   slot_count_ = free;
@@ -94,27 +90,19 @@ void Evidence::add_item_neighbors() {
 
 void Evidence::add_followers() {
   if (sources_.followers == nullptr) return;
-  // As with neighbours, a link that one user made would show that user's history, and be a robot's to set.
-  const std::size_t min_users = std::min(sources_.min_support, Followers::kMostUsers / 2);
   float recency = 1;
   for (std::size_t age = 0; age < std::min(kFollowersRead.size(), seeds_.size()); ++age, recency *= 0.75F) {
-    // The weights as plain numbers, since the compiler vectorises no loop over bit-fields.
-    std::array<ItemId, kFollowersRead[0]> items;
-    std::array<std::int32_t, kFollowersRead[0]> bits;
-    std::size_t size = 0;
-    for (const Followers::Entry& follower : first_followers(*sources_.followers, seeds_[age].id, age)) {
-      items[size] = follower.item;
-      bits[size] = follower.weight_bits();
-      size += static_cast<std::size_t>(follower.users >= min_users);
-    }
-    const Slot* const slots = link(std::span(items).first(size), std::identity());
+    const auto followers = sources_.followers->shared_of(seeds_[age].id, kFollowersRead[age]);
+    const std::size_t size = followers.size();
+    const Slot* const slots = link(followers, &Followers::Entry::item);
     float* const afters = note_run(Reason::kChosenAfter, age, 0, size);
-    std::array<float, kFollowersRead[0]> befores;
+    std::array<float, Followers::kMostRoom> befores;
     int weights = 0;
     for (std::size_t at = 0; at < size; ++at) {
-      weights += bits[at] & Followers::kMostWeight;
-      afters[at] = static_cast<float>(bits[at] & Followers::kMostWeight);
-      befores[at] = static_cast<float>((bits[at] >> Followers::kWeightBits) & Followers::kMostWeight);
+      const std::int32_t bits = followers[at].weight_bits();
+      weights += bits & Followers::kMostWeight;
+      afters[at] = static_cast<float>(bits & Followers::kMostWeight);
+      befores[at] = static_cast<float>((bits >> Followers::kWeightBits) & Followers::kMostWeight);
     }
     constexpr float kPriorWeight = 400;  // So that a few followers are not taken for a rule.
     const float unit = 1 / (kPriorWeight + static_cast<float>(weights));
@@ -162,9 +150,9 @@ void Evidence::explain(std::span<Pick> picks) {
   constexpr std::int32_t kAgeBits = 15;
   static_assert(kSeeds <= kAgeBits);
   std::array<ItemId, kAgeBits + 1> by_age;
- by_age.fill(kNoId);
- std::ranges::transform(seeds_, by_age.begin(), &Cell::id);
- using Keys [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
+  by_age.fill(kNoId);
+  std::ranges::transform(seeds_, by_age.begin(), &Cell::id);
+  using Keys [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
   for (std::size_t first = 0; first < picks.size(); first += kLanes) {
     Keys best[std::tuple_size_v<decltype(Pick::because)>] = {};
     for (std::size_t age = 0; age < seeds_.size(); ++age) {
@@ -177,7 +165,8 @@ void Evidence::explain(std::span<Pick> picks) {
       }
     }
     for (std::size_t lane = 0; lane < std::min(kLanes, picks.size() - first); ++lane) {
-      for (std::size_t rank = 0; rank < std::size(best); ++rank) picks[first + lane].because[rank] = by_age[~best[rank][lane] & kAgeBits];
+      for (std::size_t rank = 0; rank < std::size(best); ++rank)
+        picks[first + lane].because[rank] = by_age[~best[rank][lane] & kAgeBits];
     }
   }
 }

@@ -16,7 +16,6 @@ struct RankingSources {
   const Followers* followers = nullptr;
   const Trending* trending = nullptr;
   Ncf* ncf = nullptr;
-  std::size_t min_support = 1;
 };
 
 struct Pick {

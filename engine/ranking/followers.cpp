@@ -33,10 +33,22 @@ void make_room_among_followers(std::vector<Followers::Entry>& row) {
 
 }  // namespace
 
-Followers::Followers(const Catalog& catalog, Tables& tables, Workers& workers, bool discard_stored)
-    : catalog_(catalog), workers_(workers), rows_(tables, TableTag::kFollowers), places_(workers.count()) {
+Followers::Followers(const Catalog& catalog, std::size_t min_support, Tables& tables, Workers& workers,
+                     bool discard_stored)
+    : catalog_(catalog),
+      min_users_(std::min(min_support, kMostUsers / 2)),
+      workers_(workers),
+      rows_(tables, TableTag::kFollowers),
+      places_(workers.count()) {
   rows_.open(discard_stored);
   grow();
+  for (ItemId item = 0; item < catalog.size(); ++item)
+    shared_counts_[item] = std::ranges::count_if(of(item), [this](const Entry& entry) { return is_shared(entry); });
+}
+
+void Followers::grow() {
+  rows_.grow(catalog_.size());
+  shared_counts_.resize(catalog_.size());
 }
 
 Followers::Weights Followers::weights(const Cell& earlier, const Cell& later, std::size_t places) {
@@ -67,13 +79,14 @@ void Followers::note(std::span<const Cell> recent, std::size_t at, int sign) {
   if (changes_.size() > 200'000) update();
 }
 
-void Followers::apply(const ChangedRow& changed, std::vector<std::uint8_t>& places) const {
+void Followers::apply(const ChangedRow& changed, std::vector<std::uint8_t>& places) {
   std::vector<Entry>& row = *changed.entries;
   const auto index = [&] {
     std::uint8_t place = 0, *const by_item = places.data();
     for (const Entry entry : std::span(row)) by_item[entry.item] = place++;
   };
   index();
+  bool needs_order = false;
   const std::size_t room = std::min(kMostRoom, kLeastRoom + std::size_t{6} * catalog_.totals(changed.item).users);
   for (const Change& change : std::span(grouped_).subspan(changed.first, changed.end - changed.first)) {
     if (places[change.item] >= row.size() || row[places[change.item]].item != change.item) {
@@ -81,6 +94,7 @@ void Followers::apply(const ChangedRow& changed, std::vector<std::uint8_t>& plac
       if (row.size() >= room) {
         make_room_among_followers(row);
         index();
+        needs_order = true;
       }
       if (row.size() == row.capacity()) row.reserve(std::min(kMostRoom, row.size() + row.size() / 4 + 8));
       places[change.item] = static_cast<std::uint8_t>(row.size());
@@ -93,10 +107,27 @@ void Followers::apply(const ChangedRow& changed, std::vector<std::uint8_t>& plac
     entry.after = std::max<int>(0, entry.after + change.weights.after);
     entry.before = std::max<int>(0, entry.before + change.weights.before);
     entry.users = std::clamp<int>(entry.users + change.weights.users, 0, kMostUsers);
+    needs_order = needs_order || is_shared(entry) != (places[change.item] < shared_counts_[changed.item]);
     if (total_of(entry) > 0) continue;
     row.erase(row.begin() + places[change.item]);
     index();
+    needs_order = true;
   }
+  if (needs_order) put_shared_first(changed);
+}
+
+// Both parts keep their order.
+void Followers::put_shared_first(const ChangedRow& changed) {
+  std::vector<Entry>& row = *changed.entries;
+  std::array<Entry, kMostRoom> others;
+  std::size_t shared = 0, other = 0;
+  for (const Entry entry : row) {
+    row[shared] = others[other] = entry;
+    shared += static_cast<std::size_t>(is_shared(entry));
+    other += static_cast<std::size_t>(!is_shared(entry));
+  }
+  std::copy_n(others.begin(), other, row.begin() + shared);
+  shared_counts_[changed.item] = static_cast<std::uint8_t>(shared);
 }
 
 void Followers::update() {

@@ -18,22 +18,30 @@ class Followers {
     std::uint32_t after : kWeightBits = 0, before : kWeightBits = 0;
     std::uint32_t users : 8 = 0;  // Who chose the two close together, up to kMostUsers.
 
-    // `after` in the lowest bits, then `before`.
-    std::int32_t weight_bits() const { return std::bit_cast<std::array<std::int32_t, 2>>(*this)[1]; }
+    // `after` in the lowest bits, then `before`. The compiler vectorises no loop over the bit-fields themselves.
+    std::int32_t weight_bits() const {
+      std::int32_t bits = 0;
+      std::memcpy(&bits, reinterpret_cast<const char*>(this) + sizeof item, sizeof bits);
+      return bits;
+    }
   };
   struct Weights {
     std::int8_t after = 0, before = 0, users = 0;
   };
 
-  Followers(const Catalog& catalog, Tables& tables, Workers& workers, bool discard_stored);
+  Followers(const Catalog& catalog, std::size_t min_support, Tables& tables, Workers& workers, bool discard_stored);
 
-  void grow() { rows_.grow(catalog_.size()); }
+  void grow();
   // As CellObserver::recent_changed.
   void note(std::span<const Cell> recent, std::size_t at, int sign);
   void update();
 
-  // Roughly the strongest first.
   std::span<const Entry> of(ItemId item) const { return rows_[item].values; }
+  // At most `most` of those that enough users share, roughly the strongest first. As with neighbours, a link that one
+  // user made would show that user's history, and be a robot's to set.
+  std::span<const Entry> shared_of(ItemId item, std::size_t most) const {
+    return of(item).first(std::min<std::size_t>(most, shared_counts_[item]));
+  }
   void prefetch_row(ItemId item) const { prefetch_line(&rows_[item]); }
   // What one user adds to the row of `earlier` who chose `later` this many places behind it. The row of `later` gets
   // the same, reversed.
@@ -51,11 +59,15 @@ class Followers {
     std::uint32_t first, end;  // In `grouped_`.
   };
 
-  void apply(const ChangedRow& changed, std::vector<std::uint8_t>& places) const;
+  bool is_shared(const Entry& entry) const { return entry.users >= min_users_; }
+  void apply(const ChangedRow& changed, std::vector<std::uint8_t>& places);
+  void put_shared_first(const ChangedRow& changed);
 
   const Catalog& catalog_;
+  const std::size_t min_users_;
   Workers& workers_;
   ResidentTable<VectorRecord<Entry>> rows_;
+  std::vector<std::uint8_t> shared_counts_;  // By item. Those entries stand first in its row.
   std::vector<Change> changes_, grouped_;
   std::vector<ChangedRow> changed_rows_;
   std::vector<std::uint32_t> cursors_;  // By item; all 0 between calls.

@@ -63,7 +63,9 @@ TEST(Followers, AreExactWhileThereIsRoomAndNeverOverstatedBeyondIt) {
     auto expected = true_follower_weights(engine->parts().cells);
     decltype(expected) kept;
     for (ItemId item = 0; item < engine->parts().cells.catalog().size(); ++item) {
-      for (const Followers::Entry& entry : engine->parts().followers->of(item)) {
+      const std::size_t shared = engine->parts().followers->shared_of(item, SIZE_MAX).size();
+      for (std::size_t at = 0; const Followers::Entry& entry : engine->parts().followers->of(item)) {
+        ASSERT_EQ(at++ < shared, entry.users >= engine->settings().neighbors.min_support);
         if (entry.after > 0) kept[{item, entry.item}] = entry.after;
       }
     }
@@ -130,9 +132,9 @@ TEST(Evidence, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
       for (const Neighbor& other : parts.item_neighbors.top(seed.id, 10))
         similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * other.score, seed.id);
       double total = 400;
-      for (const Followers::Entry& other : parts.followers->of(seed.id)) total += other.users > 0 ? other.after : 0;
+      for (const Followers::Entry& other : parts.followers->of(seed.id)) total += other.users > 1 ? other.after : 0;
       for (const Followers::Entry& other : parts.followers->of(seed.id)) {
-        if (age < 8 && other.users > 0 && other.after > 0)
+        if (age < 8 && other.users > 1 && other.after > 0)
           after[other.item].emplace(std::pow(0.75, age) * other.after / total, seed.id);
       }
       ++age;
