@@ -49,6 +49,9 @@ def parse_arguments() -> argparse.Namespace:
         metavar="N",
         help="for cluster-cost: the sizes of cluster, where 0 is none (default: 0 1 2 4 8)",
     )
+    parser.add_argument(
+        "--sessions", action="store_true", help="for growth, restart and cluster-cost: a log whose users act in sessions"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
@@ -66,7 +69,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     failed = False
     with tempfile.TemporaryDirectory(prefix="freshet-bench-") as work, ExitStack() as cleanup:
-        bench = Bench(Path(work), arguments.scale, arguments.state, arguments.shards, cleanup)
+        bench = Bench(Path(work), arguments.scale, arguments.state, arguments.shards, arguments.sessions, cleanup)
         report.machine(bench.freshet, bench.scale)
         for name, section in SECTIONS.items():
             if arguments.sections and name not in arguments.sections:

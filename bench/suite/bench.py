@@ -46,6 +46,7 @@ class Bench:
     scale: float
     given_state: Path | None
     cluster_sizes: list[int]
+    sessions: bool
     cleanup: ExitStack
 
     @cached_property

@@ -56,7 +56,7 @@ def cost(bench: Bench) -> None:
 
     report.paragraph(
         f"`run` with `threads=1` and one process for each shard, from an empty state until a topic of {events:,} "
-        "generated events (at most a user for 20 events and an item for 100) is drained and published."
+        f"events ({growth.describe_log(bench)}) is drained and published."
     )
     with new_topics(bench.brokers) as source:
         log = growth.generate_log(bench, events)

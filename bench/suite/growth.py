@@ -1,10 +1,13 @@
 """Ten million events: the time and memory to take them in, and the time to start again on their state."""
 
 import json
+import random
 import shutil
 import time
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import accumulate
 from pathlib import Path
 
 from . import report
@@ -14,6 +17,7 @@ from .topics import Prober, new_topics, watched_ids
 
 SMALL, LARGE = 1_000_000, 10_000_000
 BUDGET: Settings = {"memory": "1GiB"}
+START_OF_LOG = 1_700_000_000
 END_OF_LOG = "2025-01-01T00:00:00Z"
 
 
@@ -22,7 +26,24 @@ def state_of(bench: Bench, events: int) -> Path:
 
 
 def generate_log(bench: Bench, events: int) -> Path:
-    return bench.generate("growth", events, users=events // 20, items=events // 100)
+    users, items = events // 20, events // 100
+    if bench.sessions:
+        return bench.generate("growth", events, users, items)
+    draw = random.Random(1)
+    activity = list(accumulate(draw.lognormvariate(0, 1.2) for _ in range(users)))
+    popularity = list(accumulate(1 / (rank + 5) for rank in range(items)))
+    log = bench.work / "growth.csv"
+    with log.open("w") as out:
+        out.write("user,item,time\n")
+        for second in range(START_OF_LOG, START_OF_LOG + events):
+            user, item = (bisect(weights, draw.random() * weights[-1]) for weights in (activity, popularity))
+            out.write(f"user-{user},item-{item},{second}\n")
+    return log
+
+
+def describe_log(bench: Bench) -> str:
+    shape = "from `freshet generate`, in sessions" if bench.sessions else "each drawn on its own"
+    return f"{shape}, with at most a user for 20 and an item for 100"
 
 
 def build_state(bench: Bench, events: int) -> Cost:
@@ -43,7 +64,7 @@ def growth(bench: Bench) -> None:
             yield [f"{events:,}", *seconds, f"{events / cost.wall:,.0f}", f"{cost.peak_mib:,.0f}", f"{disk:,.0f}"]
 
     report.paragraph(
-        "Replays of generated logs with at most a user for 20 events and an item for 100, `memory=1GiB`, rounds of "
+        f"Replays of events {describe_log(bench)}, with `memory=1GiB`, rounds of "
         "50,000 and otherwise default settings. Lists are encoded and the state is stored."
     )
     report.table(["Events", "Wall s", "CPU s", "× the first", "Events/s", "Peak MiB", "State MiB"], rows())
