@@ -50,7 +50,7 @@ def parse_arguments() -> argparse.Namespace:
         help="for cluster-cost: the sizes of cluster, where 0 is none (default: 0 1 2 4 8)",
     )
     parser.add_argument(
-        "--sessions", action="store_true", help="for growth, restart and cluster-cost: a log whose users act in sessions"
+        "--sessions", action="store_true", help="for growth, restart and cluster-cost: users who act in sessions"
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):

@@ -7,6 +7,7 @@
 #include "connectors/kafka/cluster.h"
 #include "connectors/kafka/reader.h"
 #include "connectors/log.h"
+#include "connectors/plural.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -120,7 +121,7 @@ std::string RangeSource::summary() const {
   std::vector<std::string> counts;
   for (const auto& [cause, count] : parts_->rejected_by_cause)
     counts.push_back(fmt::format("{} {}", count, name_of(cause)));
-  return fmt::format("{} record{} rejected: {}", parts_->rejected, parts_->rejected == 1 ? "" : "s",
+  return fmt::format("{} {} rejected: {}", parts_->rejected, plural(parts_->rejected, "record"),
                      fmt::join(counts, ", "));
 }
 

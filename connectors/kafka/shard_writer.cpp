@@ -73,7 +73,6 @@ bool ShardWriter::congested() const {
 
 void ShardWriter::send(std::size_t topic, std::int32_t partition, std::string_view key,
                        std::optional<std::string_view> value) {
-  Record record{topic, partition, std::string(key), std::optional<std::string>(value)};
   std::unique_lock lock(mutex_);
   while (!changed_.wait_for(lock, std::chrono::milliseconds(20),
                             [this] { return waiting_bytes_ < options_.memory_bytes / 4; })) {
@@ -84,28 +83,33 @@ void ShardWriter::send(std::size_t topic, std::int32_t partition, std::string_vi
   if (state_ == State::kLost) return;
   const bool was_congested = waiting_bytes_ > options_.memory_bytes / 8;
   waiting_bytes_ += key.size() + value.value_or("").size() + kWaitingRecordOverhead;
-  waiting_.push_back(std::move(record));
+  waiting_.records.push_back({topic, partition, key.size(), value ? std::optional(value->size()) : std::nullopt});
+  waiting_.bytes.append(key).append(value.value_or(""));
   ++uncommitted_;
-  if (waiting_.size() == 1 || was_congested != (waiting_bytes_ > options_.memory_bytes / 8)) changed_.notify_all();
+  if (waiting_.records.size() == 1 || was_congested != (waiting_bytes_ > options_.memory_bytes / 8))
+    changed_.notify_all();
 }
 
 void ShardWriter::run(const std::stop_token& stop) {
   try {
     fence(stop);
+    Records taken;
     for (auto next = std::chrono::steady_clock::now(); true;) {
       if (options_.event_fd >= 0) eventfd_write(options_.event_fd, 1);
       std::unique_lock lock(mutex_);
       changed_.wait_until(lock, stop, next, [this] { return waiting_bytes_ > options_.memory_bytes / 8; });
-      changed_.wait(lock, stop, [this] { return !waiting_.empty(); });
+      changed_.wait(lock, stop, [this] { return !waiting_.records.empty(); });
       if (stop.stop_requested()) return;
-      const std::vector<Record> records = std::exchange(waiting_, {});
+      std::swap(taken, waiting_);
       waiting_bytes_ = 0;
       changed_.notify_all();
       lock.unlock();
       next = std::chrono::steady_clock::now() + (behind_ ? kTransactionSpacingWhenBehind : kTransactionSpacing);
-      commit(records, stop);
+      commit(taken, stop);
       lock.lock();
-      uncommitted_ -= records.size();
+      uncommitted_ -= taken.records.size();
+      taken.records.clear();
+      taken.bytes.clear();
     }
   } catch (const std::exception& error) {
     rd_kafka_poll(client_.get(), 0);  // A delivery report may tell the cause.
@@ -113,7 +117,7 @@ void ShardWriter::run(const std::stop_token& stop) {
     if (dynamic_cast<const WriterLost*>(&error) == nullptr) refusal_ = error.what();
     state_ = State::kLost;
     loss_ = error.what();
-    waiting_.clear();
+    waiting_ = {};
     waiting_bytes_ = uncommitted_ = 0;
     changed_.notify_all();
     if (options_.event_fd >= 0) eventfd_write(options_.event_fd, 1);
@@ -142,12 +146,15 @@ void ShardWriter::fence(const std::stop_token& stop) {
   state_ = State::kWriting;
 }
 
-void ShardWriter::commit(const std::vector<Record>& records, const std::stop_token& stop) {
+void ShardWriter::commit(const Records& taken, const std::stop_token& stop) {
   insist([this] { return rd_kafka_begin_transaction(client_.get()); }, stop);
-  for (const Record& record : records) {
-    const std::string_view value = record.value ? *record.value : std::string_view();
+  const char* next = taken.bytes.data();
+  for (const Record& record : taken.records) {
+    const char* const key = next;
+    const char* const value = record.value_size ? key + record.key_size : nullptr;
+    next += record.key_size + record.value_size.value_or(0);
     while (rd_kafka_produce(topics_[record.topic].get(), record.partition, RD_KAFKA_MSG_F_COPY,
-                            const_cast<char*>(value.data()), value.size(), record.key.data(), record.key.size(),
+                            const_cast<char*>(value), record.value_size.value_or(0), key, record.key_size,
                             nullptr) != 0) {
       const rd_kafka_resp_err_t error = rd_kafka_last_error();
       note_refusal(error, "a record for the topic " + options_.topics[record.topic]);

@@ -42,13 +42,17 @@ class ShardWriter {
   struct Record {
     std::size_t topic;
     std::int32_t partition;
-    std::string key;
-    std::optional<std::string> value;
+    std::size_t key_size;
+    std::optional<std::size_t> value_size;
+  };
+  struct Records {
+    std::vector<Record> records;
+    std::string bytes;  // Each record's key and value in turn.
   };
 
   void run(const std::stop_token& stop);
   void fence(const std::stop_token& stop);
-  void commit(const std::vector<Record>& records, const std::stop_token& stop);
+  void commit(const Records& taken, const std::stop_token& stop);
   void insist(const std::function<rd_kafka_error_t*()>& call, const std::stop_token& stop);
   void note_refusal(rd_kafka_resp_err_t error, const std::string& of_what);
 
@@ -60,7 +64,7 @@ class ShardWriter {
   State state_ = State::kFencing;
   std::string loss_, refusal_;
   Offsets ends_;
-  std::vector<Record> waiting_;
+  Records waiting_;
   std::size_t waiting_bytes_ = 0, uncommitted_ = 0;
 
   std::atomic<bool> behind_ = false;

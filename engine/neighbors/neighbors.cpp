@@ -161,12 +161,13 @@ std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::
   return first < waiting_.size() ? first : end;
 }
 
-Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work) {
+Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, bool own_only) {
   std::vector<Id> taken, stale;
   while (!waiting_.empty() && taken.size() < most && work > 0) {
-    work -= refresh_cost(waiting_.front()) + kWorkToPublish;
-    taken.push_back(waiting_.front());
+    const Id row = waiting_.front();
     waiting_.pop_front();
+    work -= refresh_cost(row) + kWorkToPublish;
+    own_only&& is_foreign(row) ? waiting_.push_back(row) : taken.push_back(row);
   }
   do {
     stale.clear();

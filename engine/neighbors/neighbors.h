@@ -42,8 +42,8 @@ class Neighbors {
     std::size_t rows = 0;
     std::vector<Id> to_publish;  // Their lists are exact until the next change.
   };
-  // Takes at most `most` rows off the queue while `work` lasts.
-  Taken take_waiting(std::size_t most, std::int64_t& work);
+  // Takes at most `most` rows off the queue while `work` lasts. With `own_only`, foreign rows go to its end instead.
+  Taken take_waiting(std::size_t most, std::int64_t& work, bool own_only);
   // For a list that is published out of turn. Refreshes it if it is stale.
   void take(Id row);
   bool is_in_topic(Id row) const { return rows_[row].status.in_topic != 0; }

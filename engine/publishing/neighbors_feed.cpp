@@ -8,13 +8,13 @@ constexpr std::int64_t kWorkPerSweepStep = 400'000;
 
 }  // namespace
 
-void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink) {
-  while (credit > 0 && neighbors_.waiting() > 0) publish_group(kListsPerGroup, credit, sink);
+void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink, bool own_only) {
+  while (credit > 0 && neighbors_.waiting() > 0) publish_group(kListsPerGroup, credit, sink, own_only);
 }
 
 // Returns how many rows it took off the queue.
-std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink) {
-  const Neighbors::Taken taken = neighbors_.take_waiting(most, credit);
+std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool own_only) {
+  const Neighbors::Taken taken = neighbors_.take_waiting(most, credit, own_only);
   if (parts_.settings.publishes(kind_)) publish(taken.to_publish, sink);
   return taken.rows;
 }
@@ -44,7 +44,7 @@ bool NeighborsFeed::sweep_step(ListSink& sink) {
   if (sweep_refreshed_ < sweep_rows_) {
     sweep_refreshed_ = neighbors_.refresh_waiting(sweep_refreshed_, sweep_rows_, credit);
   } else {
-    sweep_rows_ -= publish_group(std::min(kListsPerGroup, sweep_rows_), credit, sink);
+    sweep_rows_ -= publish_group(std::min(kListsPerGroup, sweep_rows_), credit, sink, false);
   }
   return true;
 }

@@ -11,7 +11,7 @@ class NeighborsFeed {
       : parts_(parts), kind_(kind), neighbors_(neighbors), matrix_(matrix), lists_(kListsPerGroup) {}
 
   // Spends `credit`, and may overdraw it by one row.
-  void publish_waiting(std::int64_t& credit, ListSink& sink);
+  void publish_waiting(std::int64_t& credit, ListSink& sink, bool own_only = false);
   void publish_now(Id row, ListSink& sink);
 
   // A sweep first refreshes its rows and then publishes them, or each refresh would change lists that are just out.
@@ -21,7 +21,7 @@ class NeighborsFeed {
   Neighbors& neighbors() const { return neighbors_; }
 
  private:
-  std::size_t publish_group(std::size_t most, std::int64_t& credit, ListSink& sink);
+  std::size_t publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool own_only);
   void publish(std::span<const Id> rows, ListSink& sink);
 
   EngineParts& parts_;

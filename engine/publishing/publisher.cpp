@@ -7,6 +7,7 @@ namespace {
 constexpr std::int64_t kCreditPerEvent = 256;
 // Credit can be saved up to this much, so that a few changes after a lull go out at once.
 constexpr std::int64_t kMostCredit = 100'000;
+constexpr std::size_t kEventsOfALargeShare = 500;
 constexpr std::size_t kListsPerSweepStep = 64, kLooksPerSweepStep = 2048;
 
 }  // namespace
@@ -60,9 +61,11 @@ void Publisher::publish_round(std::size_t events, ListSink& sink) {
   let_go(&sink);
 
   const bool every_round = parts_.settings.neighbor_pace == NeighborPace::kEveryRound;
+  // In a backlog other shards' rows are left to the next sweep, which can do without most of them.
+  const bool own_only = !every_round && events > kEventsOfALargeShare;
   for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
     credits_[axis] = every_round ? INT64_MAX : credits_[axis] + kCreditPerEvent * static_cast<std::int64_t>(events);
-    if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink);
+    if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink, own_only);
     credits_[axis] = std::min(credits_[axis], kMostCredit);
   }
   if (publishes(ListKind::kEmbeddingNeighbors) && events > 0) {

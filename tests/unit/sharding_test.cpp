@@ -152,6 +152,22 @@ TEST(Sharding, ListsAreExactWhileShardsMove) {
   }
 }
 
+TEST(Sharding, ListsAreExactAfterABacklog) {
+  const SettingValues values = {{"neighbors.k", "5"}, {"ncf.model", "off"}};
+  const std::vector<Event> events = random_events(1, 6000, 300, 600);
+  EngineCluster cluster(values, 2, 2);
+  for (Shard shard = 0; shard < 2; ++shard) cluster.move(shard, shard);
+  for (auto next = events.begin(); next != events.end(); next += 1500) {
+    cluster.apply({next, next + 1500});
+    if (next == events.begin() + 1500) cluster.sweep(0);
+  }
+  for (std::size_t at = 0; at < 2; ++at) {
+    while (!cluster.engines[at]->settled()) cluster.sweep(at);
+  }
+  const PlainModel model(EngineSettings::from(values), events);
+  EXPECT_EQ(model.difference(ListKind::kItemNeighbors, cluster.topic.last.lists[ListKind::kItemNeighbors]), "");
+}
+
 TEST(Sharding, AnyInstanceRecommendsAsOneEngineWould) {
   for (const char* model : {"item_knn", "user_knn"}) {
     const SettingValues values = {{"recommend.model", model}};
