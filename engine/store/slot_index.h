@@ -24,7 +24,7 @@ class SlotIndex {
     std::uint32_t last_used : 29 = 0, dirty : 1 = 0, unmeasured : 1 = 0, erased : 1 = 0;
     Record record;
   };
-  static constexpr std::size_t kIndexBytes = 2 * sizeof(Slot*);  // For each slot, at most.
+  static constexpr std::size_t kIndexBytes = 2 * sizeof(void*);  // For each slot, at most.
 
   Slot* find(Key key) const {
     Slot* slot = chains_[chain_of(key)];
