@@ -5,7 +5,7 @@ namespace freshet {
 OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from, bool with_kafka)
     : settings(arguments.settings),
       workers(settings.threads),
-      store(open_rocks_store(arguments.text("--state"), access, settings.memory_shares().store_bytes)) {
+      store(open_rocks_store(arguments.text("--state"), access, settings.memory_shares(with_kafka).store_bytes)) {
   if (from == kState) {
     SettingValues values = Engine::stored_settings(*store).value_or(SettingValues());
     for (const auto& [name, text] : arguments.setting_values) values[name] = text;

@@ -160,7 +160,7 @@ void EngineParts::release(UserId user) {
 }
 
 void EngineParts::end_round() {
-  cells.clear_touched();
+  cells.end_round();
   changes.new_cells.clear();
   changes.users_without_cells.clear();
   changes.availability.clear();

@@ -64,7 +64,7 @@ ExitStatus evaluate(const Arguments& arguments) {
   const std::size_t last = arguments.count("--last", surveys ? kEventsOfASurvey : UINT32_MAX, 1, UINT32_MAX);
 
   ProgressLine progress;
-  const MemoryShares shares = settings.memory_shares();
+  const MemoryShares shares = settings.memory_shares(/*with_kafka=*/false);
   const std::size_t log_bytes = shares.engine_bytes / 2;
   LogSource source(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
   const auto show_reading = [&] { progress.show("reading", source.bytes_read(), source.bytes_total()); };

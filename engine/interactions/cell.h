@@ -9,9 +9,9 @@
 
 namespace freshet {
 
-// What a fact records. Kinds from kFirstNamedKind on are the event types, numbered by each state as it meets them.
+// What a fact records. Kinds after kUntypedKind are the event types, numbered by each state as it meets them.
 using FactKind = std::uint8_t;
-inline constexpr FactKind kDeleteKind = 0, kRatingKind = 1, kDislikeKind = 2, kUntypedKind = 3, kFirstNamedKind = 4;
+inline constexpr FactKind kDeleteKind = 0, kRatingKind = 1, kDislikeKind = 2, kUntypedKind = 3;
 using KindWeights = std::array<Hundredths, 256>;
 
 // A user and an item, as the models see them.

@@ -78,7 +78,7 @@ std::span<const UserId> Interactions::emptied_users() { return sort_unique(empti
 
 std::span<const UserId> Interactions::acting_users() { return sort_unique(acting_); }
 
-void Interactions::clear_touched() {
+void Interactions::end_round() {
   emptied_.clear();
   acting_.clear();
 }

@@ -45,11 +45,11 @@ class Interactions {
   void rebuild(const ReportProgress& progress);
   // Drops the record of a user who has no fact left. Until then the name is there for tombstones.
   void release_if_empty(UserId user);
-  // Users whom a change since `clear_touched` left without cells, if only for a while. Each once, in order of number.
+  // Users whom an event or expiry of this round left without cells, if only for a while. Each once, in order of number.
   std::span<const UserId> emptied_users();
-  // The same for users who sent an event of their own, whether or not it changed anything.
+  // Users who sent an event in this round, whether or not it changed anything. Each once, in order of number.
   std::span<const UserId> acting_users();
-  void clear_touched();
+  void end_round();
   // Whether applying the event would change its cell.
   bool would_change(const Event& event);
 

@@ -16,7 +16,10 @@ void Interactions::change_cell(UserId user, ItemId item, const Edit& edit) {
   unchanged.get_facts(item, place, old_facts_);
   new_facts_ = old_facts_;
   edit(new_facts_);
-  if (new_facts_ == old_facts_) return;
+  if (new_facts_ == old_facts_) {
+    if (unchanged.cell_count() == 0) emptied_.push_back(user);
+    return;
+  }
 
   History& history = users_.edit(user).history;
   const bool was_live = history.cell_count() > 0;

@@ -166,6 +166,7 @@ Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, b
   while (!waiting_.empty() && taken.size() < most && work > 0) {
     const Id row = waiting_.front();
     waiting_.pop_front();
+    // A row that is passed over pays too, or the owned ones would come round more often than outside a cluster.
     work -= refresh_cost(row) + kWorkToPublish;
     own_only&& is_foreign(row) ? waiting_.push_back(row) : taken.push_back(row);
   }

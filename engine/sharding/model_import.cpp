@@ -57,7 +57,7 @@ bool ModelExchange::absorb_list(std::string_view name, ByteReader& in) {
   const ItemId item = catalog.find(name);
   if (item == kNoId) return false;
   std::vector<Neighbor> list;
-  list.reserve(parts_.settings.neighbors.k);
+  list.reserve(std::min(parts_.settings.neighbors.k, neighbors_drawn_on(parts_.settings.recommend)));
   for (std::string other; !in.done();) {
     in.get_all(other);
     const Neighbor neighbor{catalog.find(other), in.get<float>()};

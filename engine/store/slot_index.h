@@ -59,7 +59,11 @@ class SlotIndex {
 
   // Only while every slot is linked. The others move, so that the memory is given back.
   void erase(std::span<Slot* const> leaving) {
-    for (Slot* slot : leaving) slot->erased = 1;
+    for (Slot* slot : leaving) {
+      slot->erased = 1;
+      // Freed now, or a short string that moves here would inherit a buffer that nobody counts.
+      [[maybe_unused]] const Record freed = std::move(slot->record);
+    }
     std::erase_if(slots_, [](const Slot& slot) { return slot.erased != 0; });
     linked_ = slots_.size();
     chains_ = std::vector<Slot*>(std::bit_ceil(linked_));

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "engine/base/random.h"
-#include "engine/store/cached_table.h"
+#include "engine/interactions/users.h"
 #include "engine/store/resident_table.h"
 #include "tests/support/memory_store.h"
 
@@ -33,6 +33,20 @@ TEST(Tables, ACacheOfAFewRecordsKeepsEveryCheckpointWhole) {
     }
   }
   EXPECT_GT(store.stagings, 1000U);
+}
+
+TEST(Tables, EvictionKeepsCountOfNamesOfAnyLength) {
+  MemoryStore store;
+  Tables tables(store);
+  tables.set_cache_budget(20'000);
+  CachedTable<Id, User> table(tables, TableTag::kUsers);
+  for (Id id = 0; id < 5000; ++id) {
+    table.create(id).name = std::string(id % 3 == 0 ? 100 : 5, 'x');
+    tables.trim();
+  }
+  EXPECT_GT(table.cached_bytes(), 10'000U);
+  table.evict(0);
+  EXPECT_EQ(table.cached_bytes(), 0U);
 }
 
 TEST(Tables, AResidentTableStoresOnlyRecordsThatAreNotEmpty) {
