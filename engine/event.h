@@ -28,6 +28,8 @@ struct Event {
   std::optional<Hundredths> rating;
   // Without one, the newest time so far stands in.
   std::optional<Time> time;
+  // When its record arrived. No event moves the engine's clock past that.
+  Time arrived = std::numeric_limits<Time>::max();
   std::shared_ptr<const ItemDetails> details;
 };
 

@@ -66,6 +66,8 @@ struct EngineStats {
   std::uint64_t hits = 0;
   std::size_t resident_bytes = 0;
   std::size_t cached_bytes = 0;
+  // Since the engine was opened: events that were dropped because the window had passed them.
+  std::uint64_t too_old = 0;
 };
 
 }  // namespace freshet
