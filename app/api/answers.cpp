@@ -56,7 +56,11 @@ std::string answer_recommendations(Engine& engine, const std::string& user, cons
 }
 
 std::string answer_basket(Engine& engine, const BasketQuestion& question) {
-  if (std::ranges::none_of(question.items, [&](const std::string& item) { return engine.item(item).has_value(); }))
+  const auto has_users = [&](const std::string& item) {
+    const std::optional<ItemInfo> info = engine.item(item);
+    return info && info->users > 0;
+  };
+  if (std::ranges::none_of(question.items, has_users))
     return list_answer(trending_now(engine, question.filter), "unknown_items");
   return list_answer(engine.recommend_for_basket(question.items, question.filter));
 }

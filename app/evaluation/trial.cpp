@@ -72,7 +72,7 @@ class Sitting {
     learn_until(exam_.timeline.events.size());
     std::optional<Ncf>& ncf = engine_.parts().ncf;
     if (ncf && exam_.protocol.epochs > 0) ncf->train(exam_.protocol.epochs, [](const EpochReport&) {});
-    // This also brings the neighbours up to date, which the lists among negatives rely on.
+    pipeline_.settle();
     for (const ListKind kind : {ListKind::kTrending, ListKind::kRecommendations})
       engine_.for_each_list(kind, [this](const List& list) { shown_.show(list); });
     Answers answers;
@@ -148,8 +148,8 @@ Trial::Trial(Task wanted, const SettingValues& values, const Protocol& protocol)
     settings.published_kinds = {ListKind::kTrending};
     return;
   }
-  // A service that keeps up has rounds of one record. Held-out choices wait for no list, so rounds can be larger.
-  records_per_round = values.contains("batch.max_events") ? given.max_batch_records : protocol.leave_one_out ? 16 : 1;
+  // A service that keeps up has rounds of one record. Held-out choices are asked after a backfill.
+  records_per_round = values.contains("batch.max_events") || protocol.leave_one_out ? given.max_batch_records : 1;
   const RecommendModel model = settings.recommend.model;
   if (model == RecommendModel::kNcf && settings.ncf.model == NcfModel::kOff)
     throw UsageError("recommend.model=ncf needs an NCF model, but ncf.model is off");
