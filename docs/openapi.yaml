@@ -97,7 +97,7 @@ paths:
   /healthz:
     get:
       operationId: health
-      summary: Fails on a stalled loop or a stream of rejects
+      summary: Fails on a stalled loop, a stream of rejects, or a wait for Kafka or the schema registry
       security: []
       responses:
         "200": {$ref: "#/components/responses/Probe"}
@@ -105,7 +105,7 @@ paths:
   /readyz:
     get:
       operationId: readiness
-      summary: Also fails while the service starts, catches up, waits or stops
+      summary: Fails while the service starts, catches up, stalls or stops
       security: []
       responses:
         "200": {$ref: "#/components/responses/Probe"}

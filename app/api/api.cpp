@@ -24,7 +24,8 @@ HttpResponse probe_response(std::string_view verdict) {
 
 Api::Api(boost::asio::io_context& io, const HttpSettings& settings) : io_(io), settings_(settings), guard_(settings) {
   if (!settings.enabled) return;
-  server_ = std::make_unique<HttpServer>(settings, std::bind_front(&Api::handle, this));
+  server_ = std::make_unique<HttpServer>(settings, std::bind_front(&Api::handle, this),
+                                         std::set<std::string>{"/livez", "/healthz", "/readyz"});
 }
 
 std::string Api::url() const {

@@ -59,14 +59,16 @@ std::string_view liveness_of(const ServiceStatus& status, const HttpSettings& se
 
 std::string_view health_of(const ServiceStatus& status, const HttpSettings& settings) {
   if (const std::string_view liveness = liveness_of(status, settings); liveness != "ok") return liveness;
-  return status.rejects.alarm.empty() ? "ok" : "rejecting";
+  if (!status.rejects.alarm.empty()) return "rejecting";
+  return status.waiting_for.empty() ? "ok" : "waiting";
 }
 
+// All instances share one input and one Kafka. If trouble with those made them unready, none would be left to answer.
 std::string_view readiness_of(const ServiceStatus& status, const HttpSettings& settings) {
-  if (const std::string_view health = health_of(status, settings); health != "ok") return health;
   if (status.phase == ServiceStatus::kStopping || status.phase == ServiceStatus::kStopped) return "stopping";
   if (status.heartbeat_age > settings.timeout) return "stalled";  // Queries time out by now.
-  if (!status.waiting_for.empty()) return "waiting";
+  // A state that cannot catch up answers from what it has.
+  if (!status.waiting_for.empty() && status.engine.seq > 0) return "ok";
   if (status.phase == ServiceStatus::kStarting) return "starting";
   return status.caught_up ? "ok" : "catching_up";
 }
@@ -77,12 +79,16 @@ std::string metrics_text(const ServiceStatus& status, const HttpSettings& settin
   MetricsPage page;
   page.single("freshet_healthy", int{health_of(status, settings) == "ok"}, "1 while /healthz passes.");
   page.single("freshet_ready", int{readiness_of(status, settings) == "ok"}, "1 while /readyz passes.");
+  page.single("freshet_rejecting", int{!status.rejects.alarm.empty()}, "1 while nearly all records are rejected.");
+  page.single("freshet_waiting", int{!status.waiting_for.empty()},
+              "1 while Kafka, a topic or the schema registry is awaited.");
   page.single("freshet_lag_records", status.lag, "Input offsets not yet read.");
   page.single("freshet_records_total", status.records, "Input records read, good or bad.");
   page.single("freshet_published_lists_total", status.published_lists, "Records sent to the output topic.");
   page.family("freshet_rejects_total", "counter", "Input records rejected.");
   for (std::size_t cause = 0; cause < kRejectCauseNames.size(); ++cause)
     page.sample(fmt::format(R"({{reason="{}"}})", kRejectCauseNames[cause]), status.rejects.by_cause[cause]);
+  page.single("freshet_too_old_events_total", engine.too_old, "Events dropped because the window had passed them.");
   add_delay_histogram(status.delay, page);
   page.single("freshet_waiting_lists", engine.waiting_lists, "Lists that wait to be recomputed or published.");
   page.single("freshet_unpublished_age_seconds", span_in_seconds(status.unpublished_age),
@@ -125,10 +131,11 @@ std::string dashboard_status(const ServiceStatus& status, const HttpSettings& se
   std::uint64_t delays = 0;
   for (const std::uint64_t count : status.delay.counts) delays += count;
   const EngineStats& engine = status.engine;
+  const std::string_view health = health_of(status, settings);
   return fmt::format(
       R"({{"state":"{}","detail":{},"demo":{},"records":{},"lists":{},"lag":{},"delays":{},"delay_sum":{},)"
       R"("choices":{},"hits":{},"users":{},"items":{},"cells":{},"memory":{},"rejected":{},"rejects":[{}]{}}})",
-      readiness_of(status, settings),
+      health == "ok" ? readiness_of(status, settings) : health,
       json_string(status.rejects.alarm.empty() ? status.waiting_for : status.rejects.alarm), takes_clicks,
       status.records, status.published_lists, status.lag, delays, status.delay.sum_seconds, engine.choices, engine.hits,
       engine.users, engine.items, engine.cells, process_resident_bytes(), status.rejects.total, fmt::join(rejects, ","),

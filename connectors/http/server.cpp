@@ -16,7 +16,7 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
-#include <set>
+#include <list>
 #include <thread>
 
 #include "connectors/log.h"
@@ -32,8 +32,9 @@ using SocketError = boost::system::error_code;
 constexpr Time kKeepAlive = 75 * kSecond;
 // At the limit, a connection that has kept the server waiting for so long makes way for a new one.
 constexpr Time kIdleEnoughToDrop = kSecond;
-// Connections beyond the limit that are told so; any more are just closed.
-constexpr std::size_t kRefusalsAtOnce = 32;
+// Connections beyond the limit. Each gets one answer, to a probe or else a refusal, and the oldest makes way for a new
+// one at once: however many slow clients there are, a prompt probe gets through.
+constexpr std::size_t kSpareConnections = 64;
 
 std::string response_text(const HttpResponse& response, bool keep_alive, bool with_body) {
   std::string text = fmt::format(
@@ -56,7 +57,7 @@ std::string response_text(const HttpResponse& response, bool keep_alive, bool wi
 
 class HttpServer::Listener {
  public:
-  Listener(HttpSettings http_settings, Handler http_handler);
+  Listener(HttpSettings http_settings, Handler http_handler, std::set<std::string> probe_paths);
   ~Listener() {
     io.stop();
     thread_.join();
@@ -64,8 +65,11 @@ class HttpServer::Listener {
 
   const HttpSettings settings;
   const Handler handler;
+  const std::set<std::string> probes;
   HttpCounts counts;
-  std::set<Connection*> connections;  // The context's handlers own them, so this must outlive it.
+  // The context's handlers own the connections, so these must outlive it.
+  std::set<Connection*> connections;
+  std::list<Connection*> spare_connections;  // Oldest first.
   asio::io_context io{1};
   std::uint16_t port = 0;
 
@@ -81,19 +85,24 @@ class HttpServer::Listener {
 // One request at a time: read, await the answer, write. Each stage has a deadline.
 class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Listener& listener, Tcp::socket socket) : listener_(listener), socket_(std::move(socket)) {
-    listener_.connections.insert(this);
+  Connection(Listener& listener, Tcp::socket socket, bool spare)
+      : listener_(listener), socket_(std::move(socket)), spare_(spare) {
+    if (spare) {
+      listener_.spare_connections.push_back(this);
+    } else {
+      listener_.connections.insert(this);
+    }
     SocketError ignored;
     socket_.set_option(Tcp::no_delay(true), ignored);
   }
-  ~Connection() { listener_.connections.erase(this); }
+  ~Connection() { leave(); }
 
   void await_request(Time patience) {
     if (buffer_.size() > 0) return read_head();
     begin(Stage::kIdle, patience);
     socket_.async_read_some(buffer_.prepare(2048), [self = shared_from_this()](SocketError error, std::size_t size) {
       self->buffer_.commit(size);
-      error ? self->close() : self->read_head();
+      error || self->stage_ == Stage::kClosed ? self->close() : self->read_head();
     });
   }
 
@@ -104,7 +113,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void close() {
     stage_ = Stage::kClosed;
-    listener_.connections.erase(this);
+    leave();
     SocketError ignored;
     socket_.close(ignored);
     timer_.cancel();
@@ -116,6 +125,11 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   enum class Stage { kIdle, kReading, kAnswering, kWriting, kLingering, kClosed };
+
+  void leave() {
+    listener_.connections.erase(this);
+    if (spare_) listener_.spare_connections.remove(this);
+  }
 
   void begin(Stage stage, Time patience) {
     stage_ = stage;
@@ -161,7 +175,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void answer() {
     auto message = parser_->release();
-    keep_alive_ = message.keep_alive();
+    keep_alive_ = message.keep_alive() && !spare_;
     with_body_ = message.method() != http::verb::head;
     const HttpRequest request{.method = with_body_ ? std::string(message.method_string()) : "GET",
                               .target = message.target(),
@@ -171,6 +185,8 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
                               .fetch_site = message["Sec-Fetch-Site"],
                               .content_type = message[http::field::content_type],
                               .body = std::move(message.body())};
+    if (spare_ && !listener_.probes.contains(request.target.substr(0, request.target.find('?'))))
+      return refuse(503, "too many connections; try again, or raise http.max_connections");
     begin(Stage::kAnswering, listener_.settings.timeout);
     // Other threads never own a connection, so it is only ever touched, and destroyed, on this one.
     ticket_ = std::make_shared<Connection*>(this);
@@ -225,6 +241,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   Listener& listener_;
   Tcp::socket socket_;
+  const bool spare_;
   asio::steady_timer timer_{listener_.io};
   Stage stage_ = Stage::kIdle;
   std::chrono::steady_clock::time_point since_;
@@ -235,8 +252,8 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   bool keep_alive_ = false, with_body_ = true;
 };
 
-HttpServer::Listener::Listener(HttpSettings http_settings, Handler http_handler)
-    : settings(std::move(http_settings)), handler(std::move(http_handler)) {
+HttpServer::Listener::Listener(HttpSettings http_settings, Handler http_handler, std::set<std::string> probe_paths)
+    : settings(std::move(http_settings)), handler(std::move(http_handler)), probes(std::move(probe_paths)) {
   try {
     acceptor_ = Tcp::acceptor(io, {asio::ip::make_address(settings.address), settings.port});
   } catch (const boost::system::system_error& error) {
@@ -253,16 +270,14 @@ HttpServer::Listener::Listener(HttpSettings http_settings, Handler http_handler)
 void HttpServer::Listener::accept() {
   acceptor_.async_accept([this](SocketError error, Tcp::socket socket) {
     if (error) {  // Such as no descriptor to spare, which trying again at once would not mend.
+      if (error == asio::error::no_descriptors && !connections.empty()) make_room();
       retry_.expires_after(std::chrono::milliseconds(50));
       retry_.async_wait([this](SocketError) { accept(); });
       return;
     }
-    if (connections.size() < settings.max_connections || make_room()) {
-      std::make_shared<Connection>(*this, std::move(socket))->await_request(settings.timeout);
-    } else if (connections.size() < settings.max_connections + kRefusalsAtOnce) {
-      std::make_shared<Connection>(*this, std::move(socket))
-          ->refuse(503, "too many connections; try again, or raise http.max_connections");
-    }
+    const bool spare = connections.size() >= settings.max_connections && !make_room();
+    if (spare && spare_connections.size() == kSpareConnections) spare_connections.front()->close();
+    std::make_shared<Connection>(*this, std::move(socket), spare)->await_request(settings.timeout);
     accept();
   });
 }
@@ -274,8 +289,8 @@ bool HttpServer::Listener::make_room() {
   return true;
 }
 
-HttpServer::HttpServer(const HttpSettings& settings, Handler handler)
-    : listener_(std::make_unique<Listener>(settings, std::move(handler))) {}
+HttpServer::HttpServer(const HttpSettings& settings, Handler handler, std::set<std::string> probes)
+    : listener_(std::make_unique<Listener>(settings, std::move(handler), std::move(probes))) {}
 
 HttpServer::~HttpServer() = default;
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "connectors/http/http_settings.h"
 #include "connectors/http/message.h"
@@ -27,8 +28,9 @@ class HttpServer {
   // Called on the server's thread, which it must not block. It replies, now or later, or throws HttpRefusal.
   using Handler = std::function<void(const HttpRequest&, const HttpReply&, const HttpCounts&)>;
 
-  // Listens at once. Throws PortInUse, or FatalError.
-  HttpServer(const HttpSettings& settings, Handler handler);
+  // Listens at once. Throws PortInUse, or FatalError. The paths in `probes` are answered even beyond the limit on
+  // connections, so the handler must answer them at once.
+  HttpServer(const HttpSettings& settings, Handler handler, std::set<std::string> probes = {});
   // Drops the connections.
   ~HttpServer();
 

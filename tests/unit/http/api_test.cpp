@@ -43,6 +43,11 @@ TEST(Api, StrangersGetTrendingMarkedAsSuch) {
               AllOf(HasSubstr(R"("kind":"trending")"), HasSubstr(R"(],"fallback":"unknown_user"})"), HasSubstr("i4"),
                     Not(HasSubstr("i3"))));
   EXPECT_THAT(scene.post("/v1/recommendations", R"({"items":[]})").body, HasSubstr(R"("fallback":"unknown_items")"));
+  scene.apply({{.action = Action::kDescribeItem,
+                .item = "new",
+                .details = std::make_shared<ItemDetails>(ItemDetails{.title = "New"})}});
+  EXPECT_THAT(scene.post("/v1/recommendations", R"({"items":["new"]})").body,
+              HasSubstr(R"("fallback":"unknown_items")"));
   EXPECT_EQ(scene.get("/v1/items/nothing/neighbors").status, 404);
   EXPECT_EQ(scene.get("/v1/users/nobody/neighbors").status, 404);
 }
@@ -139,20 +144,40 @@ TEST(Api, ProbesAndMetricsNeedNoEngineThread) {
   EXPECT_EQ(probes({}), R"(200 503 {"status":"starting"})");
   EXPECT_EQ(probes({.phase = kRunning}), R"(200 503 {"status":"catching_up"})");
   EXPECT_EQ(probes({.phase = kRunning, .caught_up = true}), R"(200 200 {"status":"ok"})");
-  EXPECT_EQ(probes({.phase = kRunning, .waiting_for = "Kafka"}), R"(200 503 {"status":"waiting"})");
+  EXPECT_EQ(probes({.phase = kRunning, .waiting_for = "Kafka", .caught_up = true}), R"(503 200 {"status":"ok"})");
+  EXPECT_EQ(http_get(scene.port, "/healthz").body, R"({"status":"waiting"})");
+  EXPECT_THAT(http_get(scene.port, "/metrics").body, HasSubstr("\nfreshet_rejecting 0\n"));
+  EXPECT_THAT(http_get(scene.port, "/metrics").body, HasSubstr("\nfreshet_waiting 1\n"));
+  EXPECT_EQ(probes({.waiting_for = "Kafka", .engine = {.seq = 9}}), R"(503 200 {"status":"ok"})");
+  EXPECT_EQ(probes({.waiting_for = "Kafka"}), R"(503 503 {"status":"starting"})");
   EXPECT_EQ(probes({.phase = kRunning, .heartbeat_age = 6 * kSecond}), R"(200 503 {"status":"stalled"})");
   EXPECT_EQ(probes({.phase = kRunning, .heartbeat_age = kMinute}), R"(503 503 {"status":"stalled"})");
   EXPECT_EQ(http_get(scene.port, "/livez").status, 503);
-  EXPECT_EQ(probes({.phase = kRunning, .rejects = {.alarm = "private"}}), R"(503 503 {"status":"rejecting"})");
+  EXPECT_EQ(probes({.phase = kRunning, .caught_up = true, .rejects = {.alarm = "private"}}),
+            R"(503 200 {"status":"ok"})");
+  EXPECT_EQ(http_get(scene.port, "/healthz").body, R"({"status":"rejecting"})");
   EXPECT_EQ(http_get(scene.port, "/livez").status, 200);
 
-  scene.set_status({.lag = 7, .rejects = {.by_cause = {0, 3}}, .delay = {.counts = {1, 2}}});
+  scene.set_status({.lag = 7, .rejects = {.by_cause = {0, 3}}, .delay = {.counts = {1, 2}}, .engine = {.too_old = 4}});
   EXPECT_THAT(http_get(scene.port, "/metrics").body,
               AllOf(HasSubstr("\nfreshet_lag_records 7\n"), HasSubstr(R"(rejects_total{reason="too_large"} 3)"),
-                    HasSubstr(R"(_bucket{le="0.005"} 3)"), HasSubstr("freshet_delay_seconds_count 3")));
+                    HasSubstr(R"(_bucket{le="0.005"} 3)"), HasSubstr("freshet_delay_seconds_count 3"),
+                    HasSubstr("\nfreshet_too_old_events_total 4\n")));
   scene.serving.reset();
   EXPECT_EQ(probes({}), R"(200 503 {"status":"stopping"})");
   EXPECT_EQ(http_get(scene.port, "/v1/trending").status, 503);
+}
+
+TEST(Api, SlowClientsCannotStarveTheProbes) {
+  ApiScene scene({.port = 0, .max_connections = 2, .timeout = kMinute});
+  // No query is run here, so these two hold their connections for good.
+  std::list<HttpClient> clients;
+  while (clients.size() < 2) clients.emplace_back(scene.port).request("GET", "/v1/trending");
+  ASSERT_TRUE(eventually([&] { return http_get(scene.port, "/metrics").status == 503; }));
+  while (clients.size() < 200) clients.emplace_back(scene.port).send("GET /livez HT");
+  for (const char* target : {"/livez", "/healthz", "/readyz?from=kubelet"})
+    EXPECT_EQ(http_get(scene.port, target).status, 200) << target;
+  EXPECT_THAT(http_get(scene.port, "/v1/trending").body, HasSubstr("http.max_connections"));
 }
 
 TEST(Api, DearQueriesQueueApartAndOnlySoFar) {
