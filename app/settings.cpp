@@ -96,7 +96,7 @@ void Settings::bind(SettingTable& table) {
   table.add_choice("log.format", service_log_format, {{"text", LogFormat::kTimestamped}, {"json", LogFormat::kJson}});
 }
 
-MemoryShares Settings::memory_shares(bool with_kafka) const {
+MemoryShares Settings::memory_shares(bool with_kafka, bool with_sorting) const {
   // The program itself, its libraries, and the lists on their way out.
   constexpr std::size_t kFixedBytes = 48 * kMiB;
   // An event, the one that is read ahead, and what a round derives from it.
@@ -104,7 +104,9 @@ MemoryShares Settings::memory_shares(bool with_kafka) const {
   MemoryShares shares;
   shares.store_bytes = memory_bytes / 10;
   shares.kafka_bytes = with_kafka ? std::min(memory_bytes / 16, 128 * kMiB) : 0;
-  const std::size_t taken = kFixedBytes + kBytesPerRecord * max_batch_records + shares.store_bytes + shares.kafka_bytes;
+  shares.sort_bytes = with_sorting ? std::min(memory_bytes / 16, 256 * kMiB) : 0;
+  const std::size_t taken =
+      kFixedBytes + kBytesPerRecord * max_batch_records + shares.store_bytes + shares.kafka_bytes + shares.sort_bytes;
   if (taken + 16 * kMiB > memory_bytes) {
     throw UsageError(fmt::format("batch.max_events={} does not fit in memory={}MiB; lower the one or raise the other",
                                  max_batch_records, memory_bytes / kMiB));
@@ -119,6 +121,7 @@ Settings Settings::from(const SettingValues& values) {
   SettingTable table;
   settings.bind(table);
   for (const auto& [name, text] : values) table.set(name, text);
+  settings.input.rating_scale = settings.engine.rating_scale;
   for (const auto& [type, span] : settings.engine.recommend.repeat_after) {
     if (type != "rating" && type != "untyped" && !settings.engine.types.weights().contains(type)) {
       throw UsageError(fmt::format(

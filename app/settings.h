@@ -14,6 +14,7 @@ struct MemoryShares {
   std::size_t engine_bytes = 0;
   std::size_t store_bytes = 0;
   std::size_t kafka_bytes = 0;
+  std::size_t sort_bytes = 0;
 };
 
 struct Settings {
@@ -31,8 +32,8 @@ struct Settings {
   LogFormat service_log_format = LogFormat::kTimestamped;
 
   void bind(SettingTable& table);
-  // Without Kafka, its share goes to the engine.
-  MemoryShares memory_shares(bool with_kafka = true) const;
+  // The share of what a command does not use goes to the engine.
+  MemoryShares memory_shares(bool with_kafka = true, bool with_sorting = false) const;
 
   // The defaults, changed by `values`. Throws UsageError.
   static Settings from(const SettingValues& values);

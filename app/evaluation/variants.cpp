@@ -35,7 +35,7 @@ Alternatives parse_flag(const std::string& flag) {
     table.set(alternatives.name, value);
     if (std::ranges::count(alternatives.values, value) == 0) alternatives.values.push_back(value);
   }
-  if (alternatives.name.starts_with("input.")) {
+  if (alternatives.name.starts_with("input.") || alternatives.name == "ratings.scale") {
     throw UsageError(
         fmt::format("{} changes what the log says, so its values cannot be compared on the same choices; "
                     "run evaluate once for each, with --set",
@@ -49,7 +49,7 @@ Alternatives parse_flag(const std::string& flag) {
 }  // namespace
 
 bool Alternatives::sways(Task task) const {
-  if (name == "window" || name == "ratings.scale" || name.starts_with(kWeightPrefix)) return true;
+  if (name == "window" || name.starts_with(kWeightPrefix)) return true;
   return name.starts_with("predict.") == (task == Task::kRatings);
 }
 

@@ -1,5 +1,6 @@
 #include "connectors/files/item_file.h"
 
+#include "connectors/clock.h"
 #include "connectors/files/event_file.h"
 #include "connectors/files/reject_report.h"
 
@@ -9,7 +10,8 @@ ItemFile read_item_file(const std::string& path) {
   EventFile file(InputFile(path), {}, {}, Content::kCatalogue);
   ItemFile items;
   RejectReport rejects;
-  for (Row row; file.next(0, items.events, row);) {
+  const Time now = wall_clock();
+  for (Row row; file.next(now, items.events, row);) {
     if (row.rejection) rejects.add(file.file().name(), row.line, *row.rejection);
   }
   items.rejected = rejects.total();

@@ -16,6 +16,8 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kMaxRememberedTypes = 4096;
+// An earlier timestamp is zero or in the wrong unit, and tells nothing of when the record was written.
+constexpr Time kEarliestRealTimestamp = 365 * kDay;
 
 // What data frames and spreadsheets write for a number that is missing.
 bool is_missing_number(std::string_view text) {
@@ -35,6 +37,11 @@ Rejection bad_id(Field field, std::string_view text, std::string_view why) {
 }
 
 }  // namespace
+
+Time RecordClock::arrival() const {
+  const Time written = record_time.value_or(now);
+  return written < kEarliestRealTimestamp ? now : std::min(now, written);
+}
 
 std::optional<Hundredths> parse_rating(std::string_view text) {
   if (text.size() == 1 && is_digit(text[0])) return (text[0] - '0') * 100;
@@ -68,6 +75,7 @@ EventBuilder::EventBuilder(const InputSettings& settings, EventTypes types, Cont
     : types_(std::move(types)),
       dates_(settings.dates),
       whole_ids_(settings.whole_ids),
+      scale_(settings.rating_scale),
       default_type_(content == Content::kEvents ? settings.default_type : "") {
   if (content == Content::kCatalogue) untyped_.action = Action::kDescribeItem;
   if (!meaning_of(default_type_).known) {
@@ -179,11 +187,17 @@ Verdict EventBuilder::fill(const RawEvent& raw, const RecordClock& clock, Event&
           RejectCause::kBadRating,
           fmt::format("the rating '{}' is not a number from -1000 to 1000, such as 4.5", excerpt(rating.text))};
     }
+    if (event.rating && scale_ && (*event.rating < scale_->lowest || *event.rating > scale_->highest)) {
+      return Rejection{RejectCause::kBadRating,
+                       fmt::format("the rating {} is outside ratings.scale, which runs from {} to {}",
+                                   *event.rating / 100.0, scale_->lowest / 100.0, scale_->highest / 100.0)};
+    }
     if (meaning.needs_rating && !event.rating) {
       return Rejection{RejectCause::kMissingField,
                        "a rating event has no rating; if it has another name, set input.rating"};
     }
   }
+  event.arrived = clock.arrival();
   return read_time(raw, clock, event);
 }
 

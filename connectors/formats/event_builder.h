@@ -38,6 +38,10 @@ struct RawEvent {
 struct RecordClock {
   Time now = 0;
   std::optional<Time> record_time;
+
+  // When the record arrived. Readers at different times must agree on it, so it is the record's timestamp, unless that
+  // is missing, unreal or ahead of `now`.
+  Time arrival() const;
 };
 
 // Nothing unless the text is a number within ±1000. It may have a decimal comma.
@@ -74,6 +78,7 @@ class EventBuilder {
   EventTypes types_;
   DateStyle dates_;
   bool whole_ids_;
+  std::optional<RatingScale> scale_;
   std::string default_type_;
   TypeMeaning untyped_;
   boost::unordered_flat_map<std::string, TypeMeaning, TextHash, std::equal_to<>> meanings_;

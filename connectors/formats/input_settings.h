@@ -2,7 +2,7 @@
 
 #include "connectors/formats/fields.h"
 #include "connectors/formats/timestamps.h"
-#include "engine/base/setting_table.h"
+#include "engine/settings.h"
 
 namespace freshet {
 
@@ -38,6 +38,8 @@ struct InputSettings {
   DateStyle dates = DateStyle::kAuto;
   bool whole_ids = false;
   RegistrySettings registry;
+  // A copy of the engine's `ratings.scale`, so not in the table.
+  std::optional<RatingScale> rating_scale;
 
   // The table gives out no credential.
   void bind(SettingTable& table);

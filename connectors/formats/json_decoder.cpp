@@ -36,7 +36,7 @@ JsonDecoder::Reading::Reading(const InputSettings& settings, const EventTypes& t
 }
 
 JsonDecoder::JsonDecoder(const InputSettings& settings, const EventTypes& types, Content content)
-    : configured_(settings, types, content), own_layout_({}, types, content) {}
+    : configured_(settings, types, content), own_layout_({.rating_scale = settings.rating_scale}, types, content) {}
 
 bool JsonDecoder::wants_key(std::string_view json) const {
   return configured_.scanner.wants_key() && !has_own_layout(json);
