@@ -24,6 +24,12 @@ struct LogSource::Parts {
     return true;
   }
 
+  // A pipe may stay open for hours, and its events are not from the future for that.
+  void read_clock() {
+    const Time elapsed = std::chrono::nanoseconds(std::chrono::steady_clock::now() - started).count();
+    now = std::min(start_time, INT64_MAX - elapsed) + elapsed;
+  }
+
   void voice_doubts(const Event& event, std::uint64_t line) {
     ++events_doubted;
     for (const std::optional<Doubt>& doubt : {doubt_about_ids(event), doubt_about_time(event)}) {
@@ -51,9 +57,9 @@ struct LogSource::Parts {
   std::vector<std::string> paths;
   InputSettings settings;
   EventTypes types;
-  Time start_time = 0;
+  Time start_time = 0, now = start_time;
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
-  std::size_t opened = 0, events_doubted = 0;
+  std::size_t opened = 0, rows = 0, events_doubted = 0;
   std::optional<EventFile> file;
   std::uint64_t bytes_of_finished_files = 0, bytes_total = 0;
   RejectReport rejects;
@@ -80,22 +86,18 @@ void LogSource::read(Batch& batch, std::size_t max_records) {
   Parts& parts = *parts_;
   batch.events.clear();
   batch.records = 0;
-  // A pipe may stay open for hours, and its events are not from the future for that.
-  const auto clock = [&parts] {
-    const Time elapsed = std::chrono::nanoseconds(std::chrono::steady_clock::now() - parts.started).count();
-    return std::min(parts.start_time, INT64_MAX - elapsed) + elapsed;
-  };
-  Time now = clock();
+  if (parts.bytes_total == 0) parts.read_clock();
   Row row;
   while (batch.records < max_records && (parts.file || parts.open_next_file())) {
     const std::size_t before = batch.events.size();
-    if (!parts.file->next(now, batch.events, row)) {
+    if (!parts.file->next(parts.now, batch.events, row)) {
       parts.bytes_of_finished_files += parts.file->file().stored_bytes_read();
       parts.warn_of_unmatched_fields();
       parts.file.reset();
       continue;
     }
-    if (++batch.records % 64 == 0 && parts.bytes_total == 0) now = clock();
+    ++batch.records;
+    if (++parts.rows % 64 == 0) parts.read_clock();
     if (row.rejection) parts.rejects.add(parts.file->file().name(), row.line, *row.rejection);
     if (batch.events.size() == before) continue;
     const Event& event = batch.events.back();

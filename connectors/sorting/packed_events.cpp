@@ -1,0 +1,89 @@
+#include "connectors/sorting/packed_events.h"
+
+#include "engine/store/bytes.h"
+
+namespace freshet {
+namespace {
+
+// The texts follow it, and then the details.
+struct PackedEvent {
+  Time time;
+  Time arrived;
+  Hundredths rating;
+  std::uint32_t type_bytes;
+  std::uint16_t user_bytes, item_bytes;
+  Action action;
+  bool has_time, has_rating, has_details;
+};
+static_assert(std::has_unique_object_representations_v<PackedEvent> && kMaxIdBytes <= UINT16_MAX);
+
+void pack_details(const ItemDetails& details, std::string& bytes) {
+  const auto& [title, tags, available] = details;
+  ByteWriter fields, sized;
+  fields.put(title.has_value());
+  if (title) fields.put_all(*title);
+  fields.put(tags.has_value());
+  if (tags) {
+    fields.put(tags->size());
+    for (const std::string& tag : *tags) fields.put_all(tag);
+  }
+  fields.put(available.has_value());
+  if (available) fields.put(*available);
+  sized.put_all(fields.bytes());
+  bytes.append(sized.bytes());
+}
+
+ItemDetails unpack_details(std::string_view bytes) {
+  ByteReader in(bytes);
+  ItemDetails details;
+  if (in.get<bool>()) in.get_all(details.title.emplace());
+  if (in.get<bool>()) {
+    for (std::string& tag : details.tags.emplace(in.get<std::size_t>())) in.get_all(tag);
+  }
+  if (in.get<bool>()) details.available = in.get<bool>();
+  return details;
+}
+
+}  // namespace
+
+void pack_events(std::span<const Event> events, std::string& bytes) {
+  // Bound by position, so that a new field of Event does not compile until it is packed too.
+  for (const auto& [action, user, item, type, rating, time, arrived, details] : events) {
+    const PackedEvent packed{time.value_or(0),
+                             arrived,
+                             rating.value_or(0),
+                             static_cast<std::uint32_t>(type.size()),
+                             static_cast<std::uint16_t>(user.size()),
+                             static_cast<std::uint16_t>(item.size()),
+                             action,
+                             time.has_value(),
+                             rating.has_value(),
+                             details != nullptr};
+    bytes.append(reinterpret_cast<const char*>(&packed), sizeof packed).append(user).append(item).append(type);
+    if (details) pack_details(*details, bytes);
+  }
+}
+
+void unpack_events(std::string_view bytes, std::vector<Event>& events) {
+  const auto take = [&bytes](std::size_t size) {
+    const std::string_view taken = bytes.substr(0, size);
+    bytes.remove_prefix(taken.size());
+    return taken;
+  };
+  while (!bytes.empty()) {
+    const auto packed = ByteReader(take(sizeof(PackedEvent))).get<PackedEvent>();
+    Event& event = events.emplace_back();
+    event.action = packed.action;
+    event.user.append(take(packed.user_bytes));
+    event.item.append(take(packed.item_bytes));
+    event.type.append(take(packed.type_bytes));
+    if (packed.has_rating) event.rating = packed.rating;
+    if (packed.has_time) event.time = packed.time;
+    event.arrived = packed.arrived;
+    if (!packed.has_details) continue;
+    const auto size = ByteReader(take(sizeof(std::uint32_t))).get<std::uint32_t>();
+    event.details = std::make_shared<ItemDetails>(unpack_details(take(size)));
+  }
+}
+
+}  // namespace freshet
