@@ -72,7 +72,8 @@ void ShardedBroker::open_writer(Shard shard) {
                                     .topics = {access_.settings.output, models_topic_, shards_topic_},
                                     .memory_bytes = std::max(access_.memory_bytes * 3 / 8 / settings_.shards, 2 * kMiB),
                                     .event_fd = options_.event_fd,
-                                    .blocked = options_.blocked});
+                                    .blocked = options_.blocked,
+                                    .headers = list_headers(access_.settings)});
 }
 
 void ShardedBroker::close_writer(Shard shard) { writers_.erase(shard); }

@@ -48,8 +48,9 @@ class ShardedBroker final : public Broker {
   std::string cluster_id() override { return plain_->cluster_id(); }
   OffsetRanges extents(const std::string& topic) override { return plain_->extents(topic); }
   Offsets offsets_at(const std::string& topic, Time time) override { return plain_->offsets_at(topic, time); }
+  bool reachable() const override { return plain_->reachable(); }
   void pause() override { plain_->pause(); }
-  std::unique_ptr<TopicReader> follow_input(const OffsetRanges& ranges) override {
+  std::unique_ptr<PartitionReaders> follow_input(const OffsetRanges& ranges) override {
     return plain_->follow_input(ranges);
   }
   std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) override { return plain_->look_up(ranges); }

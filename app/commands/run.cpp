@@ -18,8 +18,10 @@ ServiceOptions service_options_from(const Arguments& arguments) {
   ServiceOptions options{
       .until_end = arguments.has("--until-end"),
       .republish = arguments.has("--republish"),
-      .accept_uncompacted = arguments.has("--accept-uncompacted"),
-      .input = {.accept_gap = arguments.has("--accept-gap"), .accept_new_input = arguments.has("--accept-new-input")}};
+      .accept_uncompacted = arguments.text("--accept-uncompacted") == arguments.settings.kafka.output,
+      .accept_overwrite = arguments.text("--accept-overwrite"),
+      .input = {.accept_gap = arguments.text("--accept-gap"),
+                .accept_new_input = arguments.text("--accept-new-input")}};
   if (arguments.has("--rewind")) options.input.rewind = parse_time_flag("--rewind", arguments.text("--rewind"));
 
   return options;
@@ -63,10 +65,11 @@ const CommandRegistration kRunCommand({
                    {"--republish", "", "Publish every list again, and correct every key in the output topic",
                     Parameter::kSwitch},
                    {"--rewind", "TIME", "Read the input again from this time on"},
-                   {"--accept-gap", "", "Go on although unread input has aged out", Parameter::kSwitch},
-                   {"--accept-new-input", "",
-                    "Go on with another cluster, another topic or a recreated one, from its start", Parameter::kSwitch},
-                   {"--accept-uncompacted", "", "Publish to a topic that is not compacted", Parameter::kSwitch},
+                   {"--accept-gap", "CODE", "Go on although unread input has aged out; the refusal gives the code"},
+                   {"--accept-new-input", "CODE",
+                    "Go on with another cluster, another topic or a recreated one, from its start"},
+                   {"--accept-overwrite", "CODE", "Replace lists that were made from other input"},
+                   {"--accept-uncompacted", "TOPIC", "Publish to this topic although it is not compacted"},
                    allow_discard_parameter()},
     .run = run_service,
 });

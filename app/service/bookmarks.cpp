@@ -25,11 +25,20 @@ std::optional<InputBookmark> InputBookmark::load(const Bookmarks& bookmarks) {
   return bookmark;
 }
 
-void InputBookmark::save(Bookmarks& bookmarks) const {
-  std::string& text = bookmarks[kInputBookmark] = cluster;
+void InputBookmark::save(Bookmarks& bookmarks) const { bookmarks[kInputBookmark] = text(); }
+
+std::string InputBookmark::text() const {
+  std::string lines = cluster;
   for (const auto& [partition, at] : positions) {
-    text += fmt::format("\n{} {} {} {} {}", partition.topic, partition.number, at.next, at.last, at.fingerprint);
+    lines += fmt::format("\n{} {} {} {} {}", partition.topic, partition.number, at.next, at.last, at.fingerprint);
   }
+  return lines;
+}
+
+std::set<std::string> InputBookmark::topics() const {
+  std::set<std::string> names;
+  for (const auto& position : positions) names.insert(position.first.topic);
+  return names;
 }
 
 std::optional<OutputBookmark> OutputBookmark::load(const Bookmarks& bookmarks) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "connectors/kafka/broker.h"
 #include "engine/engine.h"
 
@@ -19,6 +21,8 @@ struct InputBookmark {
 
   static std::optional<InputBookmark> load(const Bookmarks& bookmarks);
   void save(Bookmarks& bookmarks) const;
+  std::string text() const;
+  std::set<std::string> topics() const;
 };
 
 // Which topic holds the state's lists. Any key with a record at or after these offsets may differ from what the state

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "connectors/log.h"
-#include "engine/base/errors.h"
+#include "app/service/mishap.h"
 
 namespace freshet {
 namespace {
@@ -44,17 +43,15 @@ std::set<std::string> recreated_topics(Broker& broker, const InputPositions& pos
 
 void forget_other_input(InputBookmark& saved, Broker& broker, const std::string& cluster, const OffsetRanges& extents,
                         const InputChoices& choices) {
+  std::string facts = fmt::format("new input after {}\non {}", saved.text(), cluster);
+  for (const auto& extent : extents) facts += extent.first.number == 0 ? " " + extent.first.topic : "";
+  std::vector<std::string> causes;
   const auto forget = [&](const std::string& topic, const std::string& cause) {
-    if (!choices.accept_new_input) {
-      throw FatalError(cause +
-                       ". Check --brokers and kafka.input; or, to keep the state and read the new input from its "
-                       "start, add --accept-new-input");
-    }
-    log_warning(cause + "; going on with the new input");
+    causes.push_back(cause);
+    facts += "\nwithout " + topic;
     std::erase_if(saved.positions, [&](const auto& position) { return position.first.topic == topic; });
   };
-  std::set<std::string> topics;
-  for (const auto& position : saved.positions) topics.insert(position.first.topic);
+  const std::set<std::string> topics = saved.topics();
   for (const std::string& topic : topics) {
     if (saved.cluster != cluster) {
       forget(topic,
@@ -68,6 +65,11 @@ void forget_other_input(InputBookmark& saved, Broker& broker, const std::string&
            fmt::format("the topic {} was recreated or cut short: it does not hold the records that the state has read",
                        topic));
   }
+  if (causes.empty()) return;
+  Mishap{fmt::format("{}", fmt::join(causes, "; ")), facts,
+         "Check --brokers and kafka.input; or, to keep the state and read the new input from its start, add "
+         "--accept-new-input"}
+      .require_acceptance(choices.accept_new_input);
 }
 
 }  // namespace
@@ -80,22 +82,25 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
   InputBookmark saved = InputBookmark::load(bookmarks).value_or(InputBookmark());
   forget_other_input(saved, broker, start.bookmark.cluster, extents, choices);
 
+  std::vector<std::string> gaps;
   for (const auto& [partition, extent] : extents) {
     // A topic that is new to the state starts wherever it starts; a partition added to a known one, at 0.
     InputPosition at{.next = saved.positions.contains({partition.topic, 0}) ? 0 : extent.from};
     if (saved.positions.contains(partition)) at = saved.positions.at(partition);
     if (at.next < extent.from) {
-      const std::string cause = fmt::format("offsets {} to {} of partition {} of {} aged out before they were read",
-                                            at.next, extent.from - 1, partition.number, partition.topic);
-      if (!choices.accept_gap) {
-        throw FatalError(cause +
-                         ". Add those events with `freshet replay` if you have them; then go on with --accept-gap");
-      }
-      log_warning(cause + "; going on without them");
+      gaps.push_back(fmt::format("offsets {} to {} of partition {} of {}", at.next, extent.from - 1, partition.number,
+                                 partition.topic));
       at = {.next = extent.from};
     }
     start.bookmark.positions[partition] = at;
     start.ends[partition] = extent.to;
+  }
+
+  // By where the state stands, and not by where the gap ends, which retention keeps moving.
+  if (!gaps.empty()) {
+    Mishap{fmt::format("{} aged out before they were read", fmt::join(gaps, ", and ")), "gap after " + saved.text(),
+           "Add those events with `freshet replay` if you have them; then go on with --accept-gap"}
+        .require_acceptance(choices.accept_gap);
   }
 
   if (!choices.rewind) return start;

@@ -144,7 +144,7 @@ class KafkaService::Driver {
     }
     // Short waits are usual, as for a topic that has just been created.
     const bool is_long = now - *waiting_since_ > kSecond;
-    set_status({.waiting_for = is_long ? awaited : ""});
+    set_status({.waiting_for = is_long ? awaited : "", .engine = parts_.engine.stats()});
     for (const Time until = now + (is_long ? 500 : 20) * kMillisecond; clock_.steady() < until && !stop_asked_;)
       serve(until - clock_.steady());
   }

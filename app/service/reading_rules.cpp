@@ -5,17 +5,18 @@
 #include <algorithm>
 #include <boost/crc.hpp>
 
+#include "connectors/formats/event_builder.h"
+
 namespace freshet {
 namespace {
 
 constexpr const char *kRulesBookmark = "rules", *kDepartureBookmark = "rules.departure";
-// An earlier timestamp is zero or in the wrong unit, and tells nothing of when the record was written.
-constexpr Time kEarliestRealTimestamp = 365 * kDay;
 
 // Stored events are weighed anew when a weight changes, so only whether their type is kept counts.
 SettingValues reading_rules(const Settings& settings) {
   SettingValues rules = input_rules(settings.input);
   rules["window"] = std::to_string(settings.engine.window);
+  rules["ratings.scale"] = settings.engine.values().at("ratings.scale");
   for (const auto& [type, weight] : settings.engine.types.weights())
     rules["weights." + type] = weight > 0 ? "kept" : "ignored";
   return rules;
@@ -35,13 +36,8 @@ std::string reading_rules_digest(const Settings& settings) {
 
 }  // namespace
 
-Time cluster_clock(const InputRecord& record, Time now) {
-  const Time written = record.timestamp.value_or(now);
-  return written < kEarliestRealTimestamp ? now : std::min(now, written);
-}
-
 Decoded decode_in_cluster(RecordDecoder& decoder, const InputRecord& record, Time now, std::vector<Event>& events) {
-  Decoded decoded = decoder.decode(record, cluster_clock(record, now), events);
+  Decoded decoded = decoder.decode(record, RecordClock{now, record.timestamp}.arrival(), events);
   if (decoded.outcome == Decoded::kRejected && decoded.rejection.cause == RejectCause::kFutureTime)
     decoded.rejection.message += ". In a cluster, the record's Kafka timestamp is the clock";
   return decoded;
@@ -59,6 +55,10 @@ void note_reading_rules(const Settings& settings, Engine& engine) {
   const std::string digest = reading_rules_digest(settings);
   const std::string before = std::exchange(engine.bookmarks()[kRulesBookmark], digest);
   if (!before.empty() && before != digest && engine.stats().seq > 0) note_departure_from_rules(engine);
+}
+
+bool has_reading_rules(const Bookmarks& bookmarks, const Settings& settings) {
+  return !bookmarks.contains(kRulesBookmark) || bookmarks.at(kRulesBookmark) == reading_rules_digest(settings);
 }
 
 void note_departure_from_rules(Engine& engine) {

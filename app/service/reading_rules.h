@@ -8,9 +8,8 @@ namespace freshet {
 
 // What decides whether two states that read the same records come to the same cells, as those of a cluster must.
 
-// What a cluster holds an event's time against. Its instances read a record at different times, so their clocks would
-// give different verdicts: it is the record's timestamp, unless that is missing or ahead of `now`.
-Time cluster_clock(const InputRecord& record, Time now);
+// Holds an event's time against its record's arrival. A cluster's instances read a record at different times, so their
+// own clocks would give different verdicts.
 Decoded decode_in_cluster(RecordDecoder& decoder, const InputRecord& record, Time now, std::vector<Event>& events);
 
 // The input.* settings, less how the schema registry is reached, which may differ and may be secret.
@@ -18,6 +17,8 @@ SettingValues input_rules(InputSettings input);
 
 // For each start. Stores a digest of the settings that decide which events are kept; a change is a departure.
 void note_reading_rules(const Settings& settings, Engine& engine);
+// Whether the stored digest, if there is one, is that of these settings.
+bool has_reading_rules(const Bookmarks& bookmarks, const Settings& settings);
 // The state may now hold other cells than one that reads the same input under the present rules.
 void note_departure_from_rules(Engine& engine);
 // The `seq` of the last departure; empty if there was none.

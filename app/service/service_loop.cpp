@@ -4,7 +4,9 @@
 
 #include "app/cluster/member.h"
 #include "app/service/catalogue.h"
+#include "app/service/output_owner.h"
 #include "app/service/reading_rules.h"
+#include "app/too_old.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
 
@@ -42,6 +44,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
       // Early, so that a process that never lives for a whole interval still gets on.
       next_checkpoint_(last_sweep_ + std::min(settings_.checkpoint_interval, kFirstCheckpoint)),
       last_output_flow_(last_sweep_) {
+  refuse_foreign_output(broker, settings_.kafka, engine_.bookmarks(), options.accept_overwrite);
   if (member_ != nullptr) sink_.keep_no_account();
   if (engine_.stats().seq == 0 && sink_.needs_refill()) {
     engine_.republish_all();
@@ -53,7 +56,8 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
   // Nothing says how long these have waited already.
   if (engine_.unpurged_erasures()) purge_due_ = next_checkpoint_;
   // What a flag asked for must not depend on its being given again after a crash.
-  if (options.republish || options.input.rewind) checkpoint();
+  const InputChoices& input = options.input;
+  if (options.republish || input.rewind || !input.accept_gap.empty() || !input.accept_new_input.empty()) checkpoint();
   note_change(last_sweep_);
 }
 
@@ -71,6 +75,7 @@ Time ServiceLoop::step() {
     if (!stopping_) return 0;
     store_.wait();
     commit_offsets();
+    report_too_old(now);
     if (source_.failure()) std::rethrow_exception(source_.failure());
     finished_ = true;
     return 0;
@@ -185,11 +190,19 @@ void ServiceLoop::watch_erasures(Time now) {
   if (!purge_due_ && erasures && erasures != erasures_being_purged_) purge_due_ = now + settings_.erasure_deadline / 2;
 }
 
+void ServiceLoop::report_too_old(Time now) {
+  const std::uint64_t total = engine_.stats().too_old;
+  if (total == too_old_reported_) return;
+  log_warning(too_old_warning(total - std::exchange(too_old_reported_, total), settings_.engine.window));
+  next_too_old_report_ = now + kMinute;
+}
+
 void ServiceLoop::tidy_up(Time now) {
   next_tidying_ = now + 500 * kMillisecond;
   source_.follow_added_partitions();
   commit_offsets();
   watch_erasures(now);
+  if (now >= next_too_old_report_) report_too_old(now);
   // With no checkpoint to come, nothing else would tell that the last one failed.
   if (!changed_ && now - last_checkpoint_ > kSecond) store_.wait();
 }
@@ -212,7 +225,9 @@ ServiceStatus ServiceLoop::status() const {
   return {.phase = finished_   ? ServiceStatus::kStopped
                    : stopping_ ? ServiceStatus::kStopping
                                : ServiceStatus::kRunning,
-          .waiting_for = output_stuck ? "Kafka to acknowledge the output" : source_.waiting_for(),
+          .waiting_for = output_stuck           ? "Kafka to acknowledge the output"
+                         : !broker_.reachable() ? "Kafka, which does not answer"
+                                                : source_.waiting_for(),
           .caught_up = source_.caught_up(),
           .lag = source_.lag(),
           .records = source_.records(),

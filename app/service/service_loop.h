@@ -14,6 +14,7 @@ struct ServiceOptions {
   bool until_end = false;
   bool republish = false;
   bool accept_uncompacted = false;
+  std::string accept_overwrite;
   InputChoices input;
   std::vector<Event> items;  // Applied first, as no records.
 };
@@ -51,6 +52,7 @@ class ServiceLoop {
   void note_change(Time now);
   void checkpoint();
   void watch_erasures(Time now);
+  void report_too_old(Time now);
   void tidy_up(Time now);
   void commit_offsets();
   bool at_end() const;
@@ -76,7 +78,8 @@ class ServiceLoop {
   std::optional<std::uint64_t> erasures_being_purged_;
   int intrusions_ = 0;
   Time last_intrusion_ = 0;
-  std::uint64_t checkpoints_ = 0;
+  std::uint64_t checkpoints_ = 0, too_old_reported_ = 0;
+  Time next_too_old_report_ = 0;
   DelayHistogram delay_;
 };
 

@@ -13,6 +13,22 @@ namespace freshet {
 namespace {
 
 constexpr std::uint64_t kFirstBatchRecords = 250;
+// With less lag, the service is keeping up: what is left comes with one fetch, or belongs to open transactions.
+constexpr std::uint64_t kBacklogRecords = 1000;
+// Less, in one partition, may be no more than transactions' markers, which are never delivered.
+constexpr std::uint64_t kLagWorthWaitingFor = 16;
+// A partition whose leader is away must not stop the others.
+constexpr Time kPartitionPatience = 5 * kSecond;
+
+// Only interactions are learned from. Other records go at once, since their times, such as today's on an erasure amid
+// last year's events, would hold back the whole partition.
+Time time_to_merge_by(const std::vector<Event>& events) {
+  Time time = kNever;
+  for (const Event& event : events) {
+    if (event.action == Action::kInteract) time = std::max(time, std::min(event.time.value_or(kNever), event.arrived));
+  }
+  return time;
+}
 
 }  // namespace
 
@@ -22,22 +38,21 @@ TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, c
       in_cluster_(settings.cluster.shards > 0),
       decoder_(settings.input, settings.engine.types),
       rejects_(broker),
-      bookmark_(std::move(start.bookmark)),
-      unreached_ends_(std::move(start.ends)) {
+      bookmark_(std::move(start.bookmark)) {
   OffsetRanges ranges;
-  for (const auto& [partition, at] : bookmark_.positions) {
-    ranges[partition].from = at.next;
-    unfinished_.insert(partition);
-  }
-  reader_ = broker.follow_input(ranges);
+  for (const auto& [partition, at] : bookmark_.positions) ranges[partition].from = at.next;
+  readers_ = broker.follow_input(ranges);
+  for (auto& [partition, at] : bookmark_.positions)
+    partitions_.push_back({readers_->reader_of(partition), at, start.ends[partition]});
 }
 
 void TopicSource::follow_added_partitions() {
   for (const Partition& partition : broker_.input_partitions()) {
-    if (!bookmark_.positions.try_emplace(partition).second) continue;
+    const auto [position, is_new] = bookmark_.positions.try_emplace(partition);
+    if (!is_new) continue;
     log_info(fmt::format("reading the new partition {} of {}", partition.number, partition.topic));
-    unfinished_.insert(partition);
-    reader_->add({{partition, {}}});
+    readers_->add({{partition, {}}});
+    partitions_.push_back({readers_->reader_of(partition), position->second});
   }
 }
 
@@ -48,67 +63,98 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   const Time now = clock_.wall();
   // Batches grow with what has been read, so that a start publishes soon, and even a short life gets on.
   max_records = std::min<std::uint64_t>(max_records, kFirstBatchRecords + records_);
-  while (batch.records < max_records && batch.events.size() < max_records) {
-    const TopicRecord* record = peek();
-    if (record == nullptr || (!record->is_end && !decode(*record, now, batch))) break;
-    pass(*record);
-    reader_->pop();
+  waiting_for_registry_ = false;
+  bool may_go_on = true;
+  for (std::size_t place = 0; place < partitions_.size(); ++place) {
+    if (partitions_[place].record == nullptr) may_go_on = advance(place, now) && may_go_on;
   }
+  while (may_go_on && !turns_.empty() && batch.records < max_records && batch.events.size() < max_records) {
+    const std::size_t place = std::get<2>(turns_.top());
+    turns_.pop();
+    hand_over(partitions_[place], now, batch);
+    may_go_on = advance(place, now);
+  }
+  if (!waiting_for_registry_) waiting_for_.clear();
   records_ += batch.records;
   rejects_.review(batch.records, now);
-  std::erase_if(unreached_ends_, [this](const auto& end) {
-    return !unfinished_.contains(end.first) || bookmark_.positions[end.first].next >= end.second;
-  });
+  caught_up_ = caught_up_ || std::ranges::all_of(partitions_, [](const InputPartition& partition) {
+                 return partition.position.next >= partition.end_at_start;
+               });
 }
 
-const TopicRecord* TopicSource::peek() {
+bool TopicSource::advance(std::size_t place, Time now) {
+  InputPartition& partition = partitions_[place];
+  while (const TopicRecord* record = peek(partition)) {
+    partition.awaited_since.reset();
+    partition.at_end = record->is_end;
+    if (!record->is_end) {
+      if (!decode(partition, *record, now)) return false;
+      partition.record = record;
+      turns_.emplace(time_to_merge_by(partition.events), record->content.timestamp.value_or(kNever), place);
+      return true;
+    }
+    // An end moves the position past transactions' markers.
+    moved_ = moved_ || record->offset > partition.position.next;
+    partition.position.next = std::max(partition.position.next, record->offset);
+    partition.end_at_start = std::min(partition.end_at_start, partition.position.next);
+    partition.reader.pop();
+  }
+  return !failure_ && !worth_waiting_for(partition);
+}
+
+const TopicRecord* TopicSource::peek(InputPartition& partition) {
   try {
-    return failure_ ? nullptr : reader_->peek();
+    return failure_ ? nullptr : partition.reader.peek();
   } catch (const FatalError&) {
     failure_ = std::current_exception();
     return nullptr;
   }
 }
 
-bool TopicSource::decode(const TopicRecord& record, Time now, Batch& batch) {
-  const std::size_t earlier_events = batch.events.size();
-  const Decoded decoded = in_cluster_ ? decode_in_cluster(decoder_, record.content, now, batch.events)
-                                      : decoder_.decode(record.content, now, batch.events);
-  if (decoded.outcome == Decoded::kTryLater) {
-    if (waiting_for_.empty()) log_warning("the input waits: " + decoded.rejection.message);
-    waiting_for_ = "the schema registry: " + decoded.rejection.message;
-    unfinished_.insert(*record.partition);
+// What lies beyond an end that was reported may be an open transaction, which can last for minutes.
+bool TopicSource::worth_waiting_for(InputPartition& partition) {
+  if (partition.at_end) return false;
+  if (partition.position.next >= partition.end_at_start &&
+      (partition.reader.lag() < kLagWorthWaitingFor || lag() < kBacklogRecords))
     return false;
-  }
-  waiting_for_.clear();
-  ++batch.records;
-  if (decoded.outcome == Decoded::kRejected) {
-    rejects_.reject(record, *reader_, decoded.rejection, now);
-  } else if (record.content.timestamp) {
-    timestamps_.push_back(*record.content.timestamp);
-    for (const Event& event : std::span(batch.events).subspan(earlier_events))
-      departed_ = departed_ || event.time > cluster_clock(record.content, now) + kMaxTimeAhead;
-  }
-  return true;
+  if (!partition.awaited_since) partition.awaited_since = clock_.steady();
+  return clock_.steady() - *partition.awaited_since < kPartitionPatience;
 }
 
-// An end moves the position past transactions' markers, which are never delivered.
-void TopicSource::pass(const TopicRecord& record) {
-  if (record.is_end) {
-    std::int64_t& next = bookmark_.positions[*record.partition].next;
-    moved_ = moved_ || record.offset > next;
-    next = std::max(next, record.offset);
-    unfinished_.erase(*record.partition);
-    current_partition_ = nullptr;
-    return;
+bool TopicSource::decode(InputPartition& partition, const TopicRecord& record, Time now) {
+  partition.decoded = in_cluster_ ? decode_in_cluster(decoder_, record.content, now, partition.events)
+                                  : decoder_.decode(record.content, now, partition.events);
+  if (partition.decoded.outcome != Decoded::kTryLater) return true;
+  if (waiting_for_.empty()) log_warning("the input waits: " + partition.decoded.rejection.message);
+  waiting_for_ = "the schema registry: " + partition.decoded.rejection.message;
+  waiting_for_registry_ = true;
+  return false;
+}
+
+void TopicSource::hand_over(InputPartition& partition, Time now, Batch& batch) {
+  const TopicRecord& record = *std::exchange(partition.record, nullptr);
+  ++batch.records;
+  if (partition.decoded.outcome == Decoded::kRejected) {
+    rejects_.reject(record, partition.reader, partition.decoded.rejection, now);
+  } else if (record.content.timestamp) {
+    timestamps_.push_back(*record.content.timestamp);
   }
-  if (record.partition != current_partition_) {
-    current_partition_ = record.partition;
-    current_position_ = &bookmark_.positions[*record.partition];
-    unfinished_.insert(*record.partition);
+  for (Event& event : partition.events) {
+    departed_ = departed_ || event.time > event.arrived + kMaxTimeAhead;
+    batch.events.push_back(std::move(event));
   }
-  *current_position_ = {record.offset + 1, record.offset, fingerprint_of(record.content)};
+  partition.events.clear();
+  partition.position = {record.offset + 1, record.offset, fingerprint_of(record.content)};
   moved_ = true;
+  partition.reader.pop();
+}
+
+bool TopicSource::drained() const { return std::ranges::all_of(partitions_, &InputPartition::at_end); }
+
+std::uint64_t TopicSource::lag() const {
+  std::uint64_t lag = turns_.size();
+  for (const InputPartition& partition : partitions_) lag += partition.reader.lag();
+  return lag;
 }
 
 void TopicSource::note_delay(DelayHistogram& histogram) const {

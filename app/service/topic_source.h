@@ -1,6 +1,7 @@
 #pragma once
 
-#include <set>
+#include <deque>
+#include <queue>
 
 #include "app/service/clock.h"
 #include "app/service/input_start.h"
@@ -11,6 +12,9 @@
 namespace freshet {
 
 // The input topics as a live source. Its bookmark stands just after the records that it has handed over.
+//
+// Kafka delivers a backlog a partition at a time, which would teach the engine a history that never was. So the next
+// record is the earliest of the partitions' next ones, and a partition that is known to lag is waited for.
 class TopicSource final : public Source {
  public:
   TopicSource(Broker& broker, const Clock& clock, InputStart start, const Settings& settings);
@@ -26,21 +30,38 @@ class TopicSource final : public Source {
   // Whether it has accepted an event since the last call that a cluster would have rejected.
   bool take_departure() { return std::exchange(departed_, false); }
   // All that the input held at the start has been read.
-  bool caught_up() const { return unreached_ends_.empty(); }
+  bool caught_up() const { return caught_up_; }
   // Every partition was at its end when last heard from.
-  bool drained() const { return unfinished_.empty(); }
+  bool drained() const;
   std::uint64_t records() const { return records_; }
-  std::uint64_t lag() const { return reader_->lag(); }
+  std::uint64_t lag() const;
   const RejectCounts& rejects() const { return rejects_.counts(); }
   const std::string& waiting_for() const { return waiting_for_; }
   // Set when reading cannot go on. It is not thrown, so that what was read before it can still be stored.
   std::exception_ptr failure() const { return failure_; }
 
  private:
-  const TopicRecord* peek();
+  struct InputPartition {
+    TopicReader& reader;
+    InputPosition& position;  // In the bookmark.
+    std::int64_t end_at_start = 0;
+    bool at_end = false;
+    std::optional<Time> awaited_since;
+    // The reader's next record and what it decodes to, while that waits for its turn.
+    const TopicRecord* record = nullptr;
+    Decoded decoded;
+    std::vector<Event> events;
+  };
+  // Earliest first: the events' time, the record's timestamp, and the place in `partitions_`.
+  using Turn = std::tuple<Time, Time, std::size_t>;
+
+  // Queues the partition's next record, if one has arrived. False if no other may be handed over meanwhile.
+  bool advance(std::size_t place, Time now);
+  const TopicRecord* peek(InputPartition& partition);
+  bool worth_waiting_for(InputPartition& partition);
   // False if the record must wait.
-  bool decode(const TopicRecord& record, Time now, Batch& batch);
-  void pass(const TopicRecord& record);
+  bool decode(InputPartition& partition, const TopicRecord& record, Time now);
+  void hand_over(InputPartition& partition, Time now, Batch& batch);
 
   Broker& broker_;
   const Clock& clock_;
@@ -48,16 +69,15 @@ class TopicSource final : public Source {
   RecordDecoder decoder_;
   RejectLog rejects_;
   InputBookmark bookmark_;
-  Offsets unreached_ends_;
-  std::set<Partition> unfinished_;
-  std::unique_ptr<TopicReader> reader_;
-  const Partition* current_partition_ = nullptr;
-  InputPosition* current_position_ = nullptr;
+  std::unique_ptr<PartitionReaders> readers_;
+  std::deque<InputPartition> partitions_;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
   std::vector<Time> timestamps_;
   std::string waiting_for_;
+  bool waiting_for_registry_ = false;  // In this read.
   std::exception_ptr failure_;
   std::uint64_t records_ = 0;
-  bool moved_ = false, departed_ = false;
+  bool caught_up_ = false, moved_ = false, departed_ = false;
 };
 
 }  // namespace freshet

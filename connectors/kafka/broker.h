@@ -44,13 +44,24 @@ inline std::string origin_of(const TopicRecord& record) {
 class TopicReader {
  public:
   virtual ~TopicReader() = default;
-  virtual void add(const OffsetRanges& ranges) = 0;
   // The next record, if one has arrived. It stays the next, and valid, until `pop`. Throws FatalError.
   virtual const TopicRecord* peek() = 0;
   virtual void pop() = 0;
   virtual RecordHeaders headers() const = 0;  // Of the next record.
   virtual std::uint64_t lag() const = 0;
 };
+
+// Keeps the partitions apart, so that the caller decides whose record is next.
+class PartitionReaders {
+ public:
+  virtual ~PartitionReaders() = default;
+  virtual void add(const OffsetRanges& ranges) = 0;
+  // Of one that was added. It lives as long as this object.
+  virtual TopicReader& reader_of(const Partition& partition) = 0;
+};
+
+// Every list names, in this header, the input topics that it was made from, separated by commas.
+inline constexpr const char* kInputHeader = "freshet.input";
 
 struct DeadLetter {
   InputRecord content;
@@ -73,7 +84,7 @@ class Broker {
   virtual void pause() = 0;
 
   // Offsets that the broker no longer has are a failure for the first reader, and passed over by the second.
-  virtual std::unique_ptr<TopicReader> follow_input(const OffsetRanges& ranges) = 0;
+  virtual std::unique_ptr<PartitionReaders> follow_input(const OffsetRanges& ranges) = 0;
   virtual std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) = 0;
   // Of all input topics, as last seen.
   virtual std::vector<Partition> input_partitions() = 0;
@@ -89,6 +100,8 @@ class Broker {
   virtual std::size_t unacknowledged() const = 0;
   // True while the buffer is so full that more output might block.
   virtual bool congested() const = 0;
+  // False while Kafka answers no request, which a service with nothing to publish would not notice otherwise.
+  virtual bool reachable() const = 0;
 };
 
 }  // namespace freshet

@@ -82,6 +82,15 @@ RecordHeaders headers_of(const rd_kafka_message_t& message) {
   return all;
 }
 
+KafkaHeaders packed_headers(const RecordHeaders& headers) {
+  KafkaHeaders packed(headers.empty() ? nullptr : rd_kafka_headers_new(headers.size()));
+  for (const auto& [name, value] : headers) {
+    rd_kafka_header_add(packed.get(), name.data(), static_cast<ssize_t>(name.size()), value ? value->data() : nullptr,
+                        value ? static_cast<ssize_t>(value->size()) : 0);
+  }
+  return packed;
+}
+
 void signal_arrivals(rd_kafka_queue_t* queue, int event_fd) {
   const std::uint64_t one = 1;
   rd_kafka_queue_io_event_enable(queue, event_fd, &one, sizeof one);

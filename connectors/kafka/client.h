@@ -15,12 +15,15 @@ using KafkaEvent = std::unique_ptr<rd_kafka_event_t, KafkaDeleter<rd_kafka_event
 using KafkaMessage = std::unique_ptr<rd_kafka_message_t, KafkaDeleter<rd_kafka_message_destroy>>;
 using KafkaQueue = std::unique_ptr<rd_kafka_queue_t, KafkaDeleter<rd_kafka_queue_destroy>>;
 using KafkaTopic = std::unique_ptr<rd_kafka_topic_t, KafkaDeleter<rd_kafka_topic_destroy>>;
+using KafkaHeaders = std::unique_ptr<rd_kafka_headers_t, KafkaDeleter<rd_kafka_headers_destroy>>;
 using PartitionList =
     std::unique_ptr<rd_kafka_topic_partition_list_t, KafkaDeleter<rd_kafka_topic_partition_list_destroy>>;
 
 PartitionList partition_list(const Offsets& offsets);
 std::optional<std::string_view> nullable_bytes(const void* data, std::size_t size);
 RecordHeaders headers_of(const rd_kafka_message_t& message);
+// Null for none. librdkafka takes them over once it has accepted their record.
+KafkaHeaders packed_headers(const RecordHeaders& headers);
 // Writes to the eventfd whenever the queue stops being empty.
 void signal_arrivals(rd_kafka_queue_t* queue, int event_fd);
 

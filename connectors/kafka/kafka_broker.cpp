@@ -23,6 +23,7 @@ class KafkaBroker final : public Broker {
   KafkaBroker(const KafkaAccess& access, const BrokerOptions& options)
       : access_(access),
         options_(options),
+        list_headers_(list_headers(access.settings)),
         cluster_(access, OutputLease::group_for(topics().output), options.wait),
         group_(access, {}) {
     prepare_topics();
@@ -41,8 +42,10 @@ class KafkaBroker final : public Broker {
     options_.blocked();
   }
 
-  std::unique_ptr<TopicReader> follow_input(const OffsetRanges& ranges) override {
-    return open_reader(ranges, {.memory_bytes = access_.memory_bytes / 2, .event_fd = options_.event_fd});
+  std::unique_ptr<PartitionReaders> follow_input(const OffsetRanges& ranges) override {
+    return open_reader(ranges, {.memory_bytes = access_.memory_bytes / 2,
+                                .event_fd = options_.event_fd,
+                                .separate_partitions = std::max<std::size_t>(ranges.size(), 1)});
   }
   std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) override {
     return open_reader(
@@ -65,11 +68,12 @@ class KafkaBroker final : public Broker {
   }
 
   void publish(std::string_view key, std::optional<std::string_view> value) override {
-    producer_->send(topics().output, key, value);
+    producer_->send(topics().output, key, value, list_headers_);
   }
   void dead_letter(const DeadLetter& letter) override { producer_->send_dead_letter(topics().dead_letters, letter); }
   std::size_t unacknowledged() const override { return producer_->unacknowledged(); }
   bool congested() const override { return producer_->congested(); }
+  bool reachable() const override { return unanswered_checks_ < 2; }
 
   void poll(const Delivered& delivered) override {
     producer_->poll(0, [&](std::int32_t partition, std::int64_t offset) {
@@ -83,7 +87,7 @@ class KafkaBroker final : public Broker {
  private:
   const KafkaSettings& topics() const { return access_.settings; }
 
-  std::unique_ptr<TopicReader> open_reader(const OffsetRanges& ranges, const ReaderOptions& options) const {
+  std::unique_ptr<KafkaReader> open_reader(const OffsetRanges& ranges, const ReaderOptions& options) const {
     auto reader = std::make_unique<KafkaReader>(access_, options);
     reader->add(ranges);
     return reader;
@@ -121,8 +125,8 @@ class KafkaBroker final : public Broker {
     } else if (*policy != "compact") {
       throw FatalError(
           fmt::format("the output topic {} has cleanup.policy={}, so lists that seldom change would age out of it. Set "
-                      "cleanup.policy=compact, or accept that with --accept-uncompacted",
-                      topics().output, *policy));
+                      "cleanup.policy=compact, or accept that with --accept-uncompacted {}",
+                      topics().output, *policy, topics().output));
     }
   }
 
@@ -164,6 +168,7 @@ class KafkaBroker final : public Broker {
   void check_topics(const std::stop_token& stop) {
     for (auto& [topic, known] : partition_counts_) {
       const std::optional<int> count = stop.stop_requested() ? std::nullopt : cluster_.try_partitions(topic);
+      unanswered_checks_ = count ? 0 : unanswered_checks_ + 1;
       if (!count) return;
       // A broker that has just started may not know of every topic.
       if (*count < known) {
@@ -183,10 +188,12 @@ class KafkaBroker final : public Broker {
 
   const KafkaAccess access_;
   const BrokerOptions options_;
+  const RecordHeaders list_headers_;
   Cluster cluster_;
   KafkaClient group_;
   std::optional<KafkaProducer> producer_;
   std::atomic<std::int64_t> lease_position_ = 0;
+  std::atomic<int> unanswered_checks_ = 0;
 
   // The watcher's own.
   std::optional<OutputLease> lease_;
@@ -202,6 +209,10 @@ class KafkaBroker final : public Broker {
 };
 
 }  // namespace
+
+RecordHeaders list_headers(const KafkaSettings& settings) {
+  return {{kInputHeader, fmt::format("{}", fmt::join(settings.inputs, ","))}};
+}
 
 std::unique_ptr<Broker> connect_broker(const KafkaAccess& access, const BrokerOptions& options) {
   return std::make_unique<KafkaBroker>(access, options);

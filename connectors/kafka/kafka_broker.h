@@ -18,6 +18,9 @@ struct BrokerOptions {
   std::function<void()> blocked;
 };
 
+// Those of every record in the output topic.
+RecordHeaders list_headers(const KafkaSettings& settings);
+
 // Waits for the input topics, creates the other two, and takes the lease on the output. From then on a thread keeps
 // the lease, commits offsets and watches the topics; what it finds wrong is thrown by Broker::poll.
 std::unique_ptr<Broker> connect_broker(const KafkaAccess& access, const BrokerOptions& options);

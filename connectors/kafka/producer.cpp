@@ -59,15 +59,15 @@ void KafkaProducer::prepare(const std::string& topic) {
 }
 
 void KafkaProducer::send(const std::string& topic, std::optional<std::string_view> key,
-                         std::optional<std::string_view> value) {
-  const rd_kafka_resp_err_t error = produce(topic, {key, value}, nullptr);
+                         std::optional<std::string_view> value, const RecordHeaders& headers) {
+  const rd_kafka_resp_err_t error = produce(topic, {key, value}, headers, /*is_letter=*/false);
   if (error == 0) return;
   fail(topic, error);
   throw FatalError(failure_);
 }
 
 void KafkaProducer::send_dead_letter(const std::string& topic, const DeadLetter& letter) {
-  const rd_kafka_resp_err_t error = produce(topic, letter.content, &letter.headers);
+  const rd_kafka_resp_err_t error = produce(topic, letter.content, letter.headers, /*is_letter=*/true);
   if (error == 0) return;
   if (auto headers = bare_letter(letter.headers); headers && is_too_large(error)) {
     return send_dead_letter(topic, {{}, std::move(*headers)});
@@ -77,23 +77,18 @@ void KafkaProducer::send_dead_letter(const std::string& topic, const DeadLetter&
 }
 
 rd_kafka_resp_err_t KafkaProducer::produce(const std::string& topic, const InputRecord& content,
-                                           const RecordHeaders* headers) {
+                                           const RecordHeaders& headers, bool is_letter) {
   if (!topics_.contains(topic)) prepare(topic);
-  std::unique_ptr<rd_kafka_headers_t, KafkaDeleter<rd_kafka_headers_destroy>> packed;
-  if (headers != nullptr) {
-    packed.reset(rd_kafka_headers_new(headers->size()));
-    for (const auto& [name, value] : *headers) {
-      rd_kafka_header_add(packed.get(), name.data(), static_cast<ssize_t>(name.size()), value ? value->data() : nullptr,
-                          value ? static_cast<ssize_t>(value->size()) : 0);
-    }
-  }
+  KafkaHeaders packed = packed_headers(headers);
+  // Any pointer will do, to tell the letter's report from a list's.
+  void* const mark = is_letter ? this : nullptr;
   const std::string_view key = content.key.value_or(std::string_view()),
                          value = content.value.value_or(std::string_view());
   while (true) {
-    const rd_kafka_resp_err_t error =
-        rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topics_[topic].get(), RD_KAFKA_VTYPE_MSGFLAGS,
-                          RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE,
-                          value.data(), value.size(), RD_KAFKA_VTYPE_HEADERS, packed.get(), RD_KAFKA_VTYPE_END);
+    const rd_kafka_resp_err_t error = rd_kafka_producev(
+        client_.get(), RD_KAFKA_VTYPE_RKT, topics_[topic].get(), RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY,
+        RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE, value.data(), value.size(),
+        RD_KAFKA_VTYPE_HEADERS, packed.get(), RD_KAFKA_VTYPE_OPAQUE, mark, RD_KAFKA_VTYPE_END);
     if (error == 0) break;
     if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) return error;
     serve(20);
@@ -107,12 +102,12 @@ rd_kafka_resp_err_t KafkaProducer::produce(const std::string& topic, const Input
 
 void KafkaProducer::on_report(const rd_kafka_message_t& message) {
   unacknowledged_bytes_ -= message.key_len + message.len + kProducedRecordOverhead;
-  const RecordHeaders headers = headers_of(message);  // Only dead letters have any.
+  const bool is_letter = message._private != nullptr;
   if (message.err == 0) {
     --unacknowledged_;
     // A retry that the broker knew for a duplicate has no offset.
-    if (headers.empty() && message.offset >= 0) deliveries_.emplace_back(message.partition, message.offset);
-  } else if (auto bare = bare_letter(headers); bare && !headers.empty() && is_too_large(message.err)) {
+    if (!is_letter && message.offset >= 0) deliveries_.emplace_back(message.partition, message.offset);
+  } else if (auto bare = bare_letter(headers_of(message)); bare && is_letter && is_too_large(message.err)) {
     oversized_letters_.emplace_back(rd_kafka_topic_name(message.rkt), std::move(*bare));
   } else {
     fail(rd_kafka_topic_name(message.rkt), message.err);

@@ -14,7 +14,8 @@ class KafkaProducer {
 
   // Looks the topic up ahead of the first record.
   void prepare(const std::string& topic);
-  void send(const std::string& topic, std::optional<std::string_view> key, std::optional<std::string_view> value);
+  void send(const std::string& topic, std::optional<std::string_view> key, std::optional<std::string_view> value,
+            const RecordHeaders& headers = {});
   // One that proves too large goes again with its headers alone, so that it cannot hold up the input.
   void send_dead_letter(const std::string& topic, const DeadLetter& letter);
 
@@ -24,7 +25,8 @@ class KafkaProducer {
   bool congested() const { return unacknowledged_bytes_ > buffer_bytes_ / 2; }
 
  private:
-  rd_kafka_resp_err_t produce(const std::string& topic, const InputRecord& content, const RecordHeaders* headers);
+  rd_kafka_resp_err_t produce(const std::string& topic, const InputRecord& content, const RecordHeaders& headers,
+                              bool is_letter);
   void on_report(const rd_kafka_message_t& message);
   void serve(int wait_ms);
   void fail(const std::string& topic, rd_kafka_resp_err_t error);

@@ -23,7 +23,7 @@ struct RangeSource::Parts {
   // range can follow one beyond it.
   void advance(std::size_t place) {
     while (true) {
-      const TopicRecord* record = reader->peek_in(partitions[place]);
+      const TopicRecord* record = reader->await(partitions[place]);
       if (record == nullptr) {
         if (++silences > 600) throw FatalError("Kafka has sent nothing for a minute. Try again when it is back");
         continue;
@@ -32,7 +32,7 @@ struct RangeSource::Parts {
       if (record->is_end) return;
       const Time time = record->content.timestamp.value_or(0);
       if (time >= range.from.value_or(kNever) && (!range.to || time < *range.to)) return turns.emplace(time, place);
-      reader->pop();
+      reader->reader_of(partitions[place]).pop();
     }
   }
 
@@ -41,8 +41,9 @@ struct RangeSource::Parts {
     if (turns.empty()) return false;
     const std::size_t place = turns.top().second;
     turns.pop();
-    visit(*reader->peek_in(partitions[place]));
-    reader->pop();
+    TopicReader& partition = reader->reader_of(partitions[place]);
+    visit(*partition.peek());
+    partition.pop();
     advance(place);
     return true;
   }
@@ -89,8 +90,8 @@ RangeSource::RangeSource(const KafkaAccess& access, const TimeRange& range, cons
     ranges.merge(extents);
   }
   if (ranges.empty()) return;
-  parts_->reader.emplace(
-      access, ReaderOptions{.memory_bytes = access.memory_bytes / ranges.size(), .queue_per_partition = true});
+  parts_->reader.emplace(access,
+                         ReaderOptions{.memory_bytes = access.memory_bytes, .separate_partitions = ranges.size()});
   parts_->reader->add(ranges);
   for (const auto& [partition, offsets] : ranges) {
     parts_->total += offsets.to - offsets.from;

@@ -12,12 +12,16 @@ namespace {
 // A fetcher that finds its queue full sleeps for a second, unless a request wakes it.
 constexpr std::size_t kRecordsBetweenWakes = 8192;
 constexpr std::size_t kLagWorthWaking = 64;
-constexpr int kWakeWaitMs = 20;
+constexpr int kWakeWaitMs = 20, kAwaitMs = 100;
 
 SettingValues reader_properties(const KafkaAccess& access, const ReaderOptions& options) {
   // A queued record costs some 400 bytes beside its payload, and one fetch can overshoot the queue's limits by what it
   // unpacks to. The broker sends a batch whole even if it is larger than a fetch.
-  const std::string fetch_bytes = std::to_string(std::clamp<std::size_t>(options.memory_bytes / 128, 16'384, kMiB));
+  const auto fetch_for = [](std::size_t bytes) {
+    return std::to_string(std::clamp<std::size_t>(bytes / 128, 16'384, kMiB));
+  };
+  const std::size_t queue_bytes = options.memory_bytes / std::max<std::size_t>(options.separate_partitions, 1);
+  const std::string fetch_bytes = fetch_for(options.memory_bytes);
   return {{"enable.partition.eof", "true"},
           {"check.crcs", "true"},
           {"auto.offset.reset", options.skip_missing_offsets ? "earliest" : "error"},
@@ -26,9 +30,9 @@ SettingValues reader_properties(const KafkaAccess& access, const ReaderOptions& 
           {"fetch.error.backoff.ms", "100"},
           {"message.max.bytes", fetch_bytes},
           {"fetch.max.bytes", fetch_bytes},
-          {"max.partition.fetch.bytes", fetch_bytes},
-          {"queued.min.messages", std::to_string(std::max<std::size_t>(options.memory_bytes / 1200, 500))},
-          {"queued.max.messages.kbytes", std::to_string(std::max<std::size_t>(options.memory_bytes / 4096, 64))}};
+          {"max.partition.fetch.bytes", fetch_for(queue_bytes)},
+          {"queued.min.messages", std::to_string(std::max<std::size_t>(queue_bytes / 1200, 500))},
+          {"queued.max.messages.kbytes", std::to_string(std::max<std::size_t>(queue_bytes / 4096, 64))}};
 }
 
 // Other errors pass, and librdkafka tries again.
@@ -68,12 +72,15 @@ KafkaReader::KafkaReader(const KafkaAccess& access, const ReaderOptions& options
 void KafkaReader::add(const OffsetRanges& ranges) {
   Offsets starts;
   for (const auto& [partition, range] : ranges) {
-    Progress& progress = partitions_[partition];
+    auto& [key, progress] = *partitions_.try_emplace(partition).first;
+    progress.owner = this;
+    progress.partition = &key;
     starts[partition] = progress.next = range.from;
     progress.to = range.to;
-    if (options_.queue_per_partition) {
+    if (options_.separate_partitions > 0) {
       progress.queue.reset(rd_kafka_queue_get_partition(client_.get(), partition.topic.c_str(), partition.number));
       rd_kafka_queue_forward(progress.queue.get(), nullptr);
+      if (options_.event_fd >= 0) signal_arrivals(progress.queue.get(), options_.event_fd);
     }
   }
   const std::unique_ptr<rd_kafka_error_t, KafkaDeleter<rd_kafka_error_destroy>> error(
@@ -83,32 +90,41 @@ void KafkaReader::add(const OffsetRanges& ranges) {
 }
 
 const TopicRecord* KafkaReader::peek() {
-  current_ = &head_;
   if (taken_since_wake_ >= kRecordsBetweenWakes) wake_fetchers();
+  poll_shared_queue();
+  if (head_.message) return &head_.record;
+  if (taken_since_wake_ > 0) wake_fetchers();
+  return nullptr;
+}
+
+void KafkaReader::poll_shared_queue() {
   while (!head_.message) {
     KafkaMessage message(rd_kafka_consumer_poll(client_.get(), 0));
     if (message) {
       take(std::move(message), head_);
     } else if (rd_kafka_queue_length(queue_.get()) == 0) {
-      if (taken_since_wake_ > 0) wake_fetchers();
-      return nullptr;
+      return;
     }
   }
-  return &head_.record;
 }
 
-const TopicRecord* KafkaReader::peek_in(const Partition& partition) {
+const TopicRecord* KafkaReader::await(const Partition& partition) {
   Progress& progress = partitions_.at(partition);
-  current_ = &progress.head;
+  const TopicRecord* record = peek_in(progress, 0);
+  return record != nullptr ? record : peek_in(progress, kAwaitMs);
+}
+
+const TopicRecord* KafkaReader::peek_in(Progress& progress, int wait_ms) {
+  if (taken_since_wake_ >= kRecordsBetweenWakes) wake_fetchers();
   while (!progress.head.message) {
-    KafkaMessage message(rd_kafka_consume_queue(progress.queue.get(), 0));
-    if (!message) {
-      peek();  // Only errors arrive there.
-      current_ = &progress.head;
-      message.reset(rd_kafka_consume_queue(progress.queue.get(), 100));
+    KafkaMessage message(rd_kafka_consume_queue(progress.queue.get(), wait_ms));
+    if (message) {
+      take(std::move(message), progress.head);
+    } else if (rd_kafka_queue_length(progress.queue.get()) == 0) {
+      poll_shared_queue();
+      if (taken_since_wake_ > 0 && progress.lag() > 0) wake_fetchers();
+      return nullptr;
     }
-    if (!message) return nullptr;
-    take(std::move(message), progress.head);
   }
   return &progress.head.record;
 }
@@ -116,11 +132,11 @@ const TopicRecord* KafkaReader::peek_in(const Partition& partition) {
 void KafkaReader::take(KafkaMessage message, Head& head) {
   const bool is_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
   if (message->err != 0 && !is_end) return throw_if_lasting(*message);
-  auto& [partition, progress] = entry_of(*message);
+  Progress& progress = progress_of(*message);
   if (progress.at_end && progress.to != kNoEnd) return;
   if (!is_end && message->offset < progress.next) return;
 
-  head.record = {&partition, std::min(message->offset, progress.to), is_end || message->offset >= progress.to};
+  head.record = {progress.partition, std::min(message->offset, progress.to), is_end || message->offset >= progress.to};
   progress.at_end = head.record.is_end;
   progress.next = std::max(progress.next, head.record.offset + (progress.at_end ? 0 : 1));
   if (!progress.at_end) {
@@ -131,39 +147,42 @@ void KafkaReader::take(KafkaMessage message, Head& head) {
       head.record.content.timestamp = std::min(milliseconds, INT64_MAX / kMillisecond) * kMillisecond;
     ++taken_since_wake_;
   } else if (progress.to != kNoEnd) {
-    rd_kafka_pause_partitions(client_.get(), partition_list({{partition, 0}}).get());
+    rd_kafka_pause_partitions(client_.get(), partition_list({{*progress.partition, 0}}).get());
   }
   head.message = std::move(message);
 }
 
-KafkaReader::Entry& KafkaReader::entry_of(const rd_kafka_message_t& message) {
+KafkaReader::Progress& KafkaReader::progress_of(const rd_kafka_message_t& message) {
   const char* topic = rd_kafka_topic_name(message.rkt);
-  if (last_entry_ == nullptr || last_entry_->first.number != message.partition || last_entry_->first.topic != topic) {
-    last_entry_ = &*partitions_.try_emplace({topic, message.partition}).first;
+  if (last_progress_ == nullptr || last_progress_->partition->number != message.partition ||
+      last_progress_->partition->topic != topic) {
+    last_progress_ = &partitions_.at({topic, message.partition});
   }
-  return *last_entry_;
+  return *last_progress_;
 }
 
-std::uint64_t KafkaReader::lag_of(const Entry& entry) const {
+std::uint64_t KafkaReader::Progress::lag() const {
   std::int64_t low = 0, high = 0;
-  rd_kafka_get_watermark_offsets(client_.get(), entry.first.topic.c_str(), entry.first.number, &low, &high);
-  return std::max<std::int64_t>(0, std::min(high, entry.second.to) - entry.second.next);
+  rd_kafka_get_watermark_offsets(owner->client_.get(), partition->topic.c_str(), partition->number, &low, &high);
+  return std::max<std::int64_t>(0, std::min(high, to) - next);
 }
 
 std::uint64_t KafkaReader::lag() const {
   std::uint64_t lag = 0;
-  for (const Entry& entry : partitions_) lag += lag_of(entry);
+  for (const auto& entry : partitions_) lag += entry.second.lag();
   return lag;
 }
 
 // Any request will do, and its answer is not needed. This one goes to the leader of every partition that is behind.
 void KafkaReader::wake_fetchers() {
   taken_since_wake_ = 0;
-  const std::size_t queued = rd_kafka_queue_length(queue_.get());
+  std::size_t queued = rd_kafka_queue_length(queue_.get());
+  for (const auto& entry : partitions_)
+    queued += entry.second.queue ? rd_kafka_queue_length(entry.second.queue.get()) : 0;
   if (lag() < queued + kLagWorthWaking) return;
   Offsets behind;
-  for (const Entry& entry : partitions_) {
-    if (lag_of(entry) > 0) behind[entry.first] = RD_KAFKA_OFFSET_END;
+  for (const auto& [partition, progress] : partitions_) {
+    if (progress.lag() > 0) behind[partition] = RD_KAFKA_OFFSET_END;
   }
   if (!behind.empty()) rd_kafka_offsets_for_times(client_.get(), partition_list(behind).get(), kWakeWaitMs);
 }

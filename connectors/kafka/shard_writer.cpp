@@ -153,14 +153,17 @@ void ShardWriter::commit(const Records& taken, const std::stop_token& stop) {
     const char* const key = next;
     const char* const value = record.value_size ? key + record.key_size : nullptr;
     next += record.key_size + record.value_size.value_or(0);
-    while (rd_kafka_produce(topics_[record.topic].get(), record.partition, RD_KAFKA_MSG_F_COPY,
-                            const_cast<char*>(value), record.value_size.value_or(0), key, record.key_size,
-                            nullptr) != 0) {
-      const rd_kafka_resp_err_t error = rd_kafka_last_error();
+    KafkaHeaders headers = record.topic == 0 ? packed_headers(options_.headers) : nullptr;
+    while (const rd_kafka_resp_err_t error = rd_kafka_producev(
+               client_.get(), RD_KAFKA_VTYPE_RKT, topics_[record.topic].get(), RD_KAFKA_VTYPE_PARTITION,
+               record.partition, RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key, record.key_size,
+               RD_KAFKA_VTYPE_VALUE, value, record.value_size.value_or(0), RD_KAFKA_VTYPE_HEADERS, headers.get(),
+               RD_KAFKA_VTYPE_END)) {
       note_refusal(error, "a record for the topic " + options_.topics[record.topic]);
       if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL || stop.stop_requested()) throw WriterLost(rd_kafka_err2str(error));
       rd_kafka_poll(client_.get(), 20);
     }
+    std::ignore = headers.release();
   }
   insist([this] { return rd_kafka_commit_transaction(client_.get(), kTransactionCallMs); }, stop);
 }

@@ -20,6 +20,7 @@ class ShardWriter {
     std::size_t memory_bytes = 0;
     int event_fd = -1;              // Signalled at each change of state, and after each commit.
     std::function<void()> blocked;  // Called again and again while the buffer is full. It may throw.
+    RecordHeaders headers;          // For each record of the first topic.
   };
   ShardWriter(const KafkaAccess& access, Options options);
 

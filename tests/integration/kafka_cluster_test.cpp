@@ -19,8 +19,29 @@ TEST(KafkaCluster, CreatesTopicsThatForgetAndRefusesAnOutputThatIsNotCompacted) 
   scene.topics.grow(scene.topics.output, 4);
   EXPECT_TRUE(is_refused(scene.drain(), {"moves its keys"}));
   scene.topics.create(scene.topics.output += "-plain");
-  EXPECT_TRUE(is_refused(scene.drain(), {"cleanup.policy=delete", "--accept-uncompacted"}));
-  EXPECT_TRUE(scene.drains_exactly({"--accept-uncompacted"}));
+  EXPECT_TRUE(
+      is_refused(scene.drain({"--accept-uncompacted", "another"}), {"cleanup.policy=delete", "--accept-uncompacted"}));
+  EXPECT_TRUE(scene.drains_exactly({"--accept-uncompacted", scene.topics.output}));
+}
+
+TEST(KafkaCluster, AStateOnOtherInputLeavesAnOutputAloneUntilThatIsAccepted) {
+  for (const Words& mode : {Words(), Words{"--set", "cluster.shards=2"}}) {
+    KafkaScene shop, stranger;
+    shop.send(200);
+    ASSERT_TRUE(shop.drains_exactly(mode));
+    stranger.topics.output = shop.topics.output;
+    stranger.events = churning_events(2, 20, 5, 5);
+    stranger.send(20);
+    const std::int64_t published = shop.topics.size(shop.topics.output);
+    EXPECT_TRUE(is_refused(stranger.drain(), {"made from " + shop.topics.input, "--accept-overwrite"}));
+    EXPECT_EQ(shop.topics.size(shop.topics.output), published);
+
+    EXPECT_TRUE(shop.drains_exactly({}, "rebuilt"));
+    const Words acceptance = acceptance_in(stranger.drain());
+    EXPECT_TRUE(stranger.drains_exactly(acceptance));
+    EXPECT_TRUE(stranger.drains_exactly());
+    EXPECT_TRUE(is_refused(shop.drain(acceptance, "rebuilt"), {"made from " + stranger.topics.input}));
+  }
 }
 
 TEST(KafkaCluster, OutputThatIsTooLargeStopsTheServiceAndIsNotForgotten) {
@@ -81,8 +102,9 @@ TEST(KafkaCluster, OutlastsABrokerThatIsKilledAndKnowsAnotherCluster) {
 
   scene.topics.access.brokers = shared_kafka();
   scene.send(100);
-  EXPECT_TRUE(is_refused(scene.drain(), {"another cluster", "--accept-new-input"}));
-  EXPECT_TRUE(scene.drains_exactly({"--accept-new-input"}));
+  const Outcome refusal = scene.drain();
+  EXPECT_TRUE(is_refused(refusal, {"another cluster", "--accept-new-input"}));
+  EXPECT_TRUE(scene.drains_exactly(acceptance_in(refusal)));
 }
 
 // `run` through one of the broker's secured listeners.

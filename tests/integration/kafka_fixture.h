@@ -74,6 +74,14 @@ struct KafkaScene {
   std::vector<Event> sent;
 };
 
+// The flag and the code with which a refusal ends.
+inline Words acceptance_in(const Outcome& refusal) {
+  std::istringstream words(refusal.err.substr(std::min(refusal.err.rfind("--accept-"), refusal.err.size())));
+  Words acceptance(2);
+  words >> acceptance[0] >> acceptance[1];
+  return acceptance;
+}
+
 inline ::testing::AssertionResult is_refused(const Outcome& outcome, const Words& texts) {
   bool says_all = outcome.status == 1;
   for (const std::string& text : texts) says_all = says_all && outcome.err.find(text) != std::string::npos;

@@ -1,7 +1,5 @@
 #include "tests/unit/simulation/fake_kafka.h"
 
-#include <set>
-
 namespace freshet::testing {
 namespace {
 
@@ -10,7 +8,6 @@ class FakeReader final : public TopicReader {
   FakeReader(const FakeTopics& topics, Fate& fate, OffsetRanges ranges)
       : topics_(topics), fate_(fate), ranges_(std::move(ranges)) {}
 
-  void add(const OffsetRanges& ranges) override { ranges_.insert(ranges.begin(), ranges.end()); }
   void pop() override { head_.reset(); }
   RecordHeaders headers() const override { return {}; }
 
@@ -31,7 +28,7 @@ class FakeReader final : public TopicReader {
 
  private:
   void fetch(const Partition& partition, OffsetRange& range) {
-    if (range.to != kNoEnd && at_end_.contains(partition)) return;
+    if ((range.to != kNoEnd && at_end_.contains(partition)) || topics_.leaderless.contains(partition)) return;
     const FakeTopics::Log& log = topics_.logs.at(partition);
     const auto next = log.records.lower_bound(range.from);
     if (next != log.records.end() && next->first < range.to) {
@@ -51,6 +48,21 @@ class FakeReader final : public TopicReader {
   std::set<Partition> at_end_;
   FakeTopics::Record held_;
   std::optional<TopicRecord> head_;
+};
+
+class FakePartitionReaders final : public PartitionReaders {
+ public:
+  FakePartitionReaders(const FakeTopics& topics, Fate& fate) : topics_(topics), fate_(fate) {}
+
+  void add(const OffsetRanges& ranges) override {
+    for (const auto& range : ranges) readers_.try_emplace(range.first, topics_, fate_, OffsetRanges{range});
+  }
+  TopicReader& reader_of(const Partition& partition) override { return readers_.at(partition); }
+
+ private:
+  const FakeTopics& topics_;
+  Fate& fate_;
+  std::map<Partition, FakeReader> readers_;
 };
 
 }  // namespace
@@ -104,8 +116,10 @@ OffsetRanges FakeBroker::extents(const std::string& topic) {
   return extents;
 }
 
-std::unique_ptr<TopicReader> FakeBroker::follow_input(const OffsetRanges& ranges) {
-  return std::make_unique<FakeReader>(topics_, fate_, ranges);
+std::unique_ptr<PartitionReaders> FakeBroker::follow_input(const OffsetRanges& ranges) {
+  auto readers = std::make_unique<FakePartitionReaders>(topics_, fate_);
+  readers->add(ranges);
+  return readers;
 }
 
 std::unique_ptr<TopicReader> FakeBroker::look_up(const OffsetRanges& ranges) {
@@ -113,7 +127,7 @@ std::unique_ptr<TopicReader> FakeBroker::look_up(const OffsetRanges& ranges) {
   if (fault_ == PlantedFault::kOutputNotReadAfterCrash) {
     for (auto& range : read) range.second.from = range.second.to;
   }
-  return follow_input(read);
+  return std::make_unique<FakeReader>(topics_, fate_, read);
 }
 
 std::vector<Partition> FakeBroker::input_partitions() {

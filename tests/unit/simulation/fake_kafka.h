@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <random>
+#include <set>
 
 #include "app/service/clock.h"
 #include "connectors/kafka/broker.h"
@@ -49,6 +50,7 @@ struct FakeTopics {
   std::map<std::string, std::string> lists() const;
 
   std::map<Partition, Log> logs = {{{"in", 0}, {}}, {{"in", 1}, {}}, {{"out", 0}, {}}, {{"out", 1}, {}}};
+  std::set<Partition> leaderless;  // Nothing can be fetched from these.
   std::vector<std::string> dead_letters;
   // Sent by a process that has since crashed. They arrive before the next process's first record does.
   std::vector<Record> stragglers;
@@ -70,7 +72,7 @@ class FakeBroker final : public Broker {
     throw std::logic_error("no timestamps here");
   }
   void pause() override { fate_.now += kMillisecond; }
-  std::unique_ptr<TopicReader> follow_input(const OffsetRanges& ranges) override;
+  std::unique_ptr<PartitionReaders> follow_input(const OffsetRanges& ranges) override;
   std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) override;
   std::vector<Partition> input_partitions() override;
   void commit_offsets(const Offsets& /*offsets*/) override { fate_.risk(); }
@@ -81,6 +83,7 @@ class FakeBroker final : public Broker {
     return fault_ == PlantedFault::kCheckpointBeforeAcknowledgement ? 0 : buffered();
   }
   bool congested() const override { return buffered() > 100; }
+  bool reachable() const override { return true; }
 
   std::size_t buffered() const { return lists_.size() + letters_.size(); }
 

@@ -1,0 +1,75 @@
+#include "app/service/output_owner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/service/mishap.h"
+
+namespace freshet {
+namespace {
+
+// Enough to reach past the transactions' markers at a partition's end.
+constexpr std::int64_t kTailOffsets = 64;
+
+struct ListOrigin {
+  Time written = kNever;
+  std::string place;
+  std::string inputs;  // Empty if no list says.
+};
+
+OffsetRanges unvouched_tails(Broker& broker, const std::string& topic, const Bookmarks& bookmarks) {
+  OutputBookmark vouched = OutputBookmark::load(bookmarks).value_or(OutputBookmark());
+  if (vouched.cluster != broker.cluster_id()) vouched.offsets.clear();
+  OffsetRanges tails;
+  for (const auto& [partition, extent] : broker.extents(topic)) {
+    // A partition that ends before the bookmark was made anew.
+    const std::int64_t known = vouched.offsets[partition] <= extent.to ? vouched.offsets[partition] : 0;
+    const std::int64_t from = std::max({extent.from, known, extent.to - kTailOffsets});
+    if (from < extent.to) tails[partition] = {from, extent.to};
+  }
+  return tails;
+}
+
+ListOrigin newest_origin(Broker& broker, OffsetRanges tails) {
+  ListOrigin newest;
+  if (tails.empty()) return newest;
+  const std::unique_ptr<TopicReader> reader = broker.look_up(tails);
+  while (!tails.empty()) {
+    const TopicRecord* record = reader->peek();
+    if (record == nullptr) {
+      broker.pause();
+      continue;
+    }
+    const Time written = record->content.timestamp.value_or(0);
+    for (const auto& [name, value] : record->is_end ? RecordHeaders() : reader->headers()) {
+      const ListOrigin origin{written, origin_of(*record), value.value_or("")};
+      if (name == kInputHeader && std::tie(origin.written, origin.place) > std::tie(newest.written, newest.place))
+        newest = origin;
+    }
+    const auto tail = tails.find(*record->partition);
+    if (tail != tails.end() && (record->is_end || record->offset + 1 == tail->second.to)) tails.erase(tail);
+    reader->pop();
+  }
+  return newest;
+}
+
+}  // namespace
+
+void refuse_foreign_output(Broker& broker, const KafkaSettings& topics, const Bookmarks& bookmarks,
+                           const std::string& accepted) {
+  const ListOrigin newest = newest_origin(broker, unvouched_tails(broker, topics.output, bookmarks));
+  std::set<std::string> own = InputBookmark::load(bookmarks).value_or(InputBookmark()).topics();
+  own.insert(topics.inputs.begin(), topics.inputs.end());
+  const auto is_own = [&own](const std::string& topic) { return own.contains(topic); };
+  if (std::ranges::all_of(SettingTable::split_list(newest.inputs), is_own)) return;
+  const std::string inputs = fmt::format("{}", fmt::join(topics.inputs, ","));
+  Mishap{fmt::format("the topic {} holds lists that were made from {}, and this state reads {}", topics.output,
+                     excerpt(newest.inputs, 300), inputs),
+         fmt::format("{} at {} overwritten from {}", newest.place, newest.written, inputs),
+         "Check kafka.input, or give this state its own kafka.output; or, to replace all of those lists, add "
+         "--accept-overwrite"}
+      .require_acceptance(accepted);
+}
+
+}  // namespace freshet

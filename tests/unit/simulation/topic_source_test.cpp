@@ -1,0 +1,97 @@
+#include "app/service/topic_source.h"
+
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "connectors/formats/event_json.h"
+#include "tests/unit/simulation/fake_kafka.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+class MergedPartitions : public ::testing::Test {
+ protected:
+  void append(int partition, Time seconds, Action action = Action::kInteract) {
+    topics.append({"in", partition},
+                  {"", encode_event({.action = action, .user = "ann", .item = "cup", .time = seconds * kSecond})});
+  }
+  void start() { source.emplace(broker, fate, find_input_start(broker, {"in"}, bookmarks, {}), Settings()); }
+
+  // The seconds of the events that so many reads give. The clock stands still meanwhile.
+  std::vector<Time> read(int reads = 200) {
+    std::vector<Time> seconds;
+    for (Batch batch; reads > 0; --reads) {
+      source->read(batch, 7);
+      for (const Event& event : batch.events) seconds.push_back(event.time.value_or(0) / kSecond);
+    }
+    return seconds;
+  }
+
+  Fate fate{1};
+  FakeTopics topics;
+  FakeBroker broker{topics, fate, PlantedFault::kNone};
+  Bookmarks bookmarks;
+  std::optional<TopicSource> source;
+};
+
+TEST_F(MergedPartitions, ABacklogComesInTimeOrderAndOnceAcrossARestart) {
+  std::vector<Time> all(300);
+  std::iota(all.begin(), all.end(), 1);
+  for (const Time seconds : all) append(seconds % 50 == 0 ? 2 : static_cast<int>(fate.below(2)), seconds);
+  start();
+  std::vector<Time> seconds = read(20);
+  ASSERT_THAT(seconds.size(), ::testing::AllOf(::testing::Gt(0), ::testing::Lt(300)));
+  EXPECT_FALSE(source->caught_up());
+  EXPECT_EQ(source->lag(), 300 - seconds.size());
+
+  source->bookmark().save(bookmarks);
+  start();
+  std::ranges::copy(read(), std::back_inserter(seconds));
+  EXPECT_EQ(seconds, all);
+  EXPECT_TRUE(source->caught_up() && source->drained());
+}
+
+TEST_F(MergedPartitions, SoDoesOneThatBuildsUpLater) {
+  start();
+  for (Time seconds = 1; seconds <= 2000; ++seconds) append(static_cast<int>(fate.below(2)), seconds);
+  std::vector<Time> seconds = read(2000);
+  ASSERT_EQ(seconds.size(), 2000);
+  EXPECT_TRUE(std::is_sorted(seconds.begin(), seconds.begin() + 1000));
+}
+
+TEST_F(MergedPartitions, APartitionThatLagsIsAwaitedButNotForEver) {
+  append(0, 2);
+  append(1, 1);
+  topics.leaderless = {{"in", 1}};
+  start();
+  EXPECT_THAT(read(), IsEmpty());
+  fate.now += 5 * kSecond;
+  EXPECT_THAT(read(), ElementsAre(2));
+  EXPECT_FALSE(source->caught_up());
+  topics.leaderless.clear();
+  EXPECT_THAT(read(), ElementsAre(1));
+}
+
+TEST_F(MergedPartitions, APartitionWithNothingToReadDelaysNoOther) {
+  topics.leaderless = {{"in", 1}};
+  start();
+  ++topics.logs[{"in", 1}].end;  // A transaction's marker.
+  append(0, 1);
+  EXPECT_THAT(read(), ElementsAre(1));
+}
+
+TEST_F(MergedPartitions, ARecordThatTeachesNothingHoldsNoPartitionBack) {
+  append(0, 1000, Action::kDeleteCell);
+  topics.append({"in", 0}, {"", "not an event"});
+  for (const Time seconds : {1, 2, 3, 4}) append(static_cast<int>(seconds % 2), seconds);
+  start();
+  EXPECT_THAT(read(), ElementsAre(1000, 1, 2, 3, 4));
+  EXPECT_EQ(source->rejects().total, 1);
+}
+
+}  // namespace
+}  // namespace freshet::testing
