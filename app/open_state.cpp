@@ -1,25 +1,41 @@
 #include "app/open_state.h"
 
-namespace freshet {
+#include "app/remembered_settings.h"
 
-OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from, bool with_kafka)
+namespace freshet {
+namespace {
+
+MemoryShares shares_for(const Settings& settings, Input input) {
+  return settings.memory_shares(/*with_kafka=*/input != Input::kNone && input != Input::kFiles,
+                                /*with_sorting=*/input != Input::kNone && input != Input::kTopics);
+}
+
+}  // namespace
+
+OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input)
     : settings(arguments.settings),
       workers(settings.threads),
-      store(open_rocks_store(arguments.text("--state"), access, settings.memory_shares(with_kafka).store_bytes)) {
+      store(open_rocks_store(arguments.text("--state"), access, shares_for(settings, input).store_bytes)) {
   if (from == kState) {
     SettingValues values = Engine::stored_settings(*store).value_or(SettingValues());
     for (const auto& [name, text] : arguments.setting_values) values[name] = text;
     settings = Settings::from(values);
+  } else {
+    refuse_forgotten_settings(*store, arguments.setting_values, input);
   }
   // A reader changes nothing on disk, so it may look at the state through any settings.
   const bool allow_discard = access == StateAccess::kRead || arguments.has("--allow-discard");
   engine = std::make_unique<Engine>(settings.engine, *store, workers,
-                                    EngineOptions{.memory_bytes = settings.memory_shares(with_kafka).engine_bytes,
+                                    EngineOptions{.memory_bytes = shares_for(settings, input).engine_bytes,
                                                   .allow_discard = allow_discard,
-                                                  .allow_new_model = from == kState,
                                                   .progress = progress.reporter(),
                                                   .notice = log_info});
   progress.clear();
+  if (from == kState) {
+    remember_more_settings(arguments.setting_values, engine->bookmarks());
+  } else {
+    remember_settings(arguments.setting_values, input, engine->bookmarks());
+  }
 }
 
 void OpenState::close() {

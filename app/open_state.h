@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/command.h"
+#include "app/input.h"
 #include "app/progress.h"
 #include "engine/engine.h"
 #include "state/rocks_store.h"
@@ -10,12 +11,12 @@ namespace freshet {
 // A state folder with an engine on it, as commands need them.
 struct OpenState {
   enum SettingsFrom {
-    kArguments,  // Those that were not given have their defaults: for `run` and `replay`.
+    kArguments,  // Those that were not given have their defaults, or are refused as forgotten: for `run` and `replay`.
     kState,      // Those that were not given are as the state remembers them.
   };
 
   // Takes the folder from --state, and leave to drop stored events from --allow-discard.
-  OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from, bool with_kafka = false);
+  OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input = Input::kNone);
 
   // Stores everything and waits until it is durable, and until erased users are gone from the files.
   // Call it after the pipeline's last checkpoint, or in place of one where nothing was published.
@@ -33,8 +34,7 @@ inline Parameter state_parameter(Parameter::Form form = Parameter::kRequired) {
 }
 
 inline Parameter allow_discard_parameter() {
-  return {"--allow-discard", "", "Accept settings that drop stored events, such as a shorter window",
-          Parameter::kSwitch};
+  return {"--allow-discard", "", "Accept settings that drop stored events or a trained model", Parameter::kSwitch};
 }
 
 }  // namespace freshet

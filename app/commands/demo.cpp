@@ -11,12 +11,23 @@
 #include "connectors/files/item_file.h"
 #include "connectors/files/log_source.h"
 #include "connectors/kafka/mock_cluster.h"
+#include "connectors/sorting/sorted_log.h"
 
 namespace freshet {
 namespace {
 
 // Enough that one round's lists fit in the embedded broker.
 constexpr std::size_t kDemoPartitions = 16;
+// More rows are read in this time than can be streamed in the rest of the minute.
+constexpr auto kDemoReadingTime = std::chrono::seconds(8);
+
+void put_in_time_order(ShowPlan& plan, const Settings& settings) {
+  const std::size_t memory_bytes = settings.memory_shares(/*with_kafka=*/true, /*with_sorting=*/true).sort_bytes;
+  plan.log = std::make_shared<SortedLog>(*plan.log, memory_bytes, "", [&plan](const Batch&) {
+    plan.log_is_cut = !plan.serve && std::chrono::steady_clock::now() > plan.start + kDemoReadingTime;
+    return !plan.log_is_cut;
+  });
+}
 
 std::unique_ptr<Api> open_demo_api(boost::asio::io_context& io, const Arguments& arguments) {
   HttpSettings settings = arguments.settings.http;
@@ -58,6 +69,8 @@ ExitStatus run_demo(Arguments arguments) {
     plan.log_name = arguments.text("LOG");
     plan.log = file =
         std::make_shared<LogSource>(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
+    // A pipe may be live, and never end.
+    if (file->bytes_total() > 0) put_in_time_order(plan, settings);
   } else {
     const auto generated = std::make_shared<GeneratedLog>(wall_clock());
     const std::vector<Event> catalogue = generated->catalogue();
@@ -71,7 +84,7 @@ ExitStatus run_demo(Arguments arguments) {
   const std::unique_ptr<Api> api = open_demo_api(io, arguments);
   plan.dashboard_url = api->url();
   const MockCluster cluster(settings.kafka);
-  OpenState state(arguments, StateAccess::kScratch, OpenState::kArguments, /*with_kafka=*/true);
+  OpenState state(arguments, StateAccess::kScratch, OpenState::kArguments, Input::kDemo);
   KafkaService service(io, {*state.engine, *state.store, state.workers, state.settings}, cluster.access(), "",
                        {.items = items.events});
   const StopOnSignal signals(service);

@@ -1,7 +1,11 @@
 #include <fmt/format.h>
 
+#include <filesystem>
+#include <set>
+
 #include "app/open_state.h"
 #include "app/service/catalogue.h"
+#include "app/too_old.h"
 #include "connectors/clock.h"
 #include "connectors/files/file_sink.h"
 #include "connectors/files/item_file.h"
@@ -9,46 +13,129 @@
 #include "connectors/formats/timestamps.h"
 #include "connectors/kafka/range_source.h"
 #include "connectors/read_ahead.h"
+#include "connectors/sorting/sorted_log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
 namespace {
 
+constexpr std::uint64_t kRecordsBetweenProgress = 4096;
+
+// Tells a log that has something for the engine from one that the settings have emptied.
+class LogUse {
+ public:
+  explicit LogUse(const Settings& settings) : settings_(settings) {}
+
+  void note(const Batch& record) {
+    if (used_) return;
+    if (record.events.empty()) ++without_events_;
+    for (const Event& event : record.events) {
+      if (event.action != Action::kInteract || event.type == EventTypes::kDislike ||
+          settings_.engine.types.weight(event.type) > 0) {
+        used_ = true;
+      } else {
+        ignored_.insert("weights." + event.type + "=0");
+      }
+    }
+  }
+
+  // Rejected records have been reported, and have an exit status of their own.
+  void require_some(std::uint64_t records, std::uint64_t rejected) const {
+    if (used_ || records == rejected) return;
+    std::vector<std::string> causes(ignored_.begin(), ignored_.end());
+    if (without_events_ > rejected) {
+      if (!settings_.input.filter.empty()) causes.emplace_back("input.filter");
+      if (causes.empty()) causes.emplace_back("the weights.* that are 0");
+    }
+    throw FatalError(fmt::format(
+        "of {}, none was used, so nothing was stored. Check {}; `freshet inspect` shows how the log is read",
+        counted(records, "record"), fmt::join(causes, " and ")));
+  }
+
+ private:
+  const Settings& settings_;
+  bool used_ = false;
+  std::uint64_t without_events_ = 0;
+  std::set<std::string> ignored_;
+};
+
+// On the state's disk, which has room for the log, whereas the temporary folder may be memory.
+std::filesystem::path sorting_folder(const Arguments& arguments) {
+  if (!arguments.has("--state")) return {};
+  std::error_code missing;
+  std::filesystem::path folder = std::filesystem::absolute(arguments.text("--state"), missing);
+  while (folder.has_relative_path() && !std::filesystem::is_directory(folder, missing)) folder = folder.parent_path();
+  return folder;
+}
+
+bool holds_files(const std::string& folder) {
+  std::error_code missing;
+  return !std::filesystem::is_empty(folder, missing) && !missing;
+}
+
+void log_summary(const Arguments& arguments, const EngineStats& stats, std::uint64_t records, std::uint64_t lists,
+                 double seconds) {
+  log_info(fmt::format("Replayed {} in {:.1f} s ({}/s): {}, {}, {}; {}{}.", counted(records, "record"), seconds,
+                       with_commas(static_cast<std::uint64_t>(static_cast<double>(records) / seconds)),
+                       counted(stats.users, "user"), counted(stats.items, "item"), counted(stats.cells, "cell"),
+                       counted(lists, "list"),
+                       arguments.has("--out")     ? " written"
+                       : arguments.has("--state") ? ""
+                                                  : " (add --out or --state to keep them)"));
+  if (stats.too_old > 0) log_warning(too_old_warning(stats.too_old, arguments.settings.engine.window));
+}
+
 struct Share {
   std::uint64_t done = 0, total = 0;  // A total of 0 is unknown.
 };
 
-void replay_source(const Arguments& arguments, Source& source, const std::vector<Event>& items,
-                   const std::function<Share(std::uint64_t records)>& read_so_far) {
-  OpenState state(arguments, arguments.has("--state") ? StateAccess::kCreate : StateAccess::kScratch,
-                  OpenState::kArguments, /*with_kafka=*/arguments.has("--brokers"));
+// Returns the number of rejected records.
+template <class Log>
+std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector<Event>& items,
+                         const std::function<Share(std::uint64_t records)>& read_so_far) {
+  const Input input = arguments.has("--brokers") ? Input::kTopicRange
+                      : arguments.has("LOG")     ? Input::kFiles
+                                                 : Input::kNone;
+  ProgressLine progress;
+  std::optional<OpenState> state;
+  // A state that will refuse the replay does so before the log is read, and a new one is made only for a usable log.
+  if (holds_files(arguments.text("--state")))
+    state.emplace(arguments, StateAccess::kCreate, OpenState::kArguments, input);
   FileSink sink(arguments.text("--out"));
+
+  LogUse use(arguments.settings);
   std::uint64_t records = 0;
-  Share share;
-  ReadAhead ahead(source, [&] { share = read_so_far(records); });
-  Pipeline pipeline(ahead, *state.engine, sink, state.workers, state.settings.max_batch_records);
-  apply_catalogue(items, *state.engine, pipeline);
-  while (const std::uint64_t read = pipeline.round()) {
-    records += read;
-    state.progress.show("replaying", share.total > 0 ? share.done : records, share.total);
+  SortedLog sorted(log, arguments.settings.memory_shares(input == Input::kTopicRange, /*with_sorting=*/true).sort_bytes,
+                   sorting_folder(arguments), [&](const Batch& record) {
+                     use.note(record);
+                     if (++records % kRecordsBetweenProgress != 0) return true;
+                     const Share share = read_so_far(records);
+                     progress.show("reading", share.total > 0 ? share.done : records, share.total);
+                     return true;
+                   });
+  progress.clear();
+  if (log.rejected() > 0) log_warning(log.summary());
+  use.require_some(records, log.rejected());
+
+  if (!state) {
+    state.emplace(arguments, arguments.has("--state") ? StateAccess::kCreate : StateAccess::kScratch,
+                  OpenState::kArguments, input);
   }
+  ReadAhead ahead(sorted);
+  Pipeline pipeline(ahead, *state->engine, sink, state->workers, state->settings.max_batch_records);
+  apply_catalogue(items, *state->engine, pipeline);
+  for (std::uint64_t done = 0; const std::uint64_t read = pipeline.round();)
+    progress.show("replaying", done += read, records);
   pipeline.settle();
   sink.flush();
   // The one checkpoint: a replay that is cut short leaves the state as it was.
   if (arguments.has("--state")) {
-    state.engine->bookmarks().erase(kOutputBookmark);
-    state.close();
+    state->engine->bookmarks().erase(kOutputBookmark);
+    state->close();
   }
-  state.progress.clear();
-  const EngineStats stats = state.engine->stats();
-  const double seconds = state.progress.seconds();
-  log_info(fmt::format("Replayed {} in {:.1f} s ({}/s): {}, {}, {}; {}{}.", counted(records, "record"), seconds,
-                       with_commas(static_cast<std::uint64_t>(static_cast<double>(records) / seconds)),
-                       counted(stats.users, "user"), counted(stats.items, "item"), counted(stats.cells, "cell"),
-                       counted(pipeline.published_lists(), "list"),
-                       arguments.has("--out")     ? " written"
-                       : arguments.has("--state") ? ""
-                                                  : " (add --out or --state to keep them)"));
+  progress.clear();
+  log_summary(arguments, state->engine->stats(), records, pipeline.published_lists(), progress.seconds());
+  return log.rejected();
 }
 
 TimeRange time_range_from(const Arguments& arguments) {
@@ -68,30 +155,27 @@ ExitStatus replay(const Arguments& arguments) {
   arguments.refuse_to_overwrite_input("--out");
   const Settings& settings = arguments.settings;
   const ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items")) : ItemFile();
-  const auto status_of = [&](const auto& source) {
-    if (source.rejected() > 0) log_warning(source.summary());
-    return source.rejected() + items.rejected > 0 ? kRowsRejected : kDone;
-  };
+  std::uint64_t rejected = items.rejected;
   if (arguments.has("--brokers")) {
-    RangeSource source({.brokers = arguments.text("--brokers"), .settings = settings.kafka}, time_range_from(arguments),
-                       settings.input, settings.engine.types, wall_clock());
-    replay_source(arguments, source, items.events, [total = source.total()](std::uint64_t records) {
+    RangeSource source({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes},
+                       time_range_from(arguments), settings.input, settings.engine.types, wall_clock());
+    rejected += replay_log(arguments, source, items.events, [total = source.total()](std::uint64_t records) {
       return Share{records, total};
     });
     if (source.total() == 0)
       log_warning("no record was in range; --from and --to go by Kafka's timestamps, not the events' own times");
-    return status_of(source);
+  } else {
+    LogSource source(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
+    rejected += replay_log(arguments, source, items.events, [&](std::uint64_t) {
+      return Share{source.bytes_read(), source.bytes_total()};
+    });
   }
-  LogSource source(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
-  replay_source(arguments, source, items.events, [&](std::uint64_t) {
-    return Share{source.bytes_read(), source.bytes_total()};
-  });
-  return status_of(source);
+  return rejected > 0 ? kRowsRejected : kDone;
 }
 
 const CommandRegistration kReplay({
     "replay",
-    "Run log files, or a time range of the input topic, through the engine",
+    "Run log files, or a time range of the input topic, through the engine in time order",
     "freshet replay ratings.csv --state state --out lists.jsonl",
     {{"LOG", "", "JSON Lines or delimited files, plain or gzip; - for stdin", Parameter::kAnyNumber},
      {"--state", "DIR", "Add to this state, or create it; without it, nothing is kept"},

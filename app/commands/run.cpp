@@ -35,7 +35,7 @@ ExitStatus run_service(const Arguments& arguments) {
   boost::asio::io_context io(1);
   Api api(io, arguments.settings.http);
   if (!api.url().empty()) log_info("HTTP at " + api.url());
-  OpenState state(arguments, StateAccess::kCreate, OpenState::kArguments, /*with_kafka=*/true);
+  OpenState state(arguments, StateAccess::kCreate, OpenState::kArguments, Input::kTopics);
   state.progress.clear();
   KafkaService service(io, {*state.engine, *state.store, state.workers, state.settings},
                        {.brokers = arguments.text("--brokers"), .settings = state.settings.kafka},

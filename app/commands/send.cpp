@@ -7,6 +7,7 @@
 #include "connectors/clock.h"
 #include "connectors/files/log_source.h"
 #include "connectors/kafka/event_producer.h"
+#include "connectors/sorting/sorted_log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -48,9 +49,20 @@ ExitStatus send_log(const Arguments& arguments) {
   std::uint64_t sent = 0;
   std::optional<Time> newest;
   // A pipe may be live, and a row from it must not wait for the next.
-  const std::size_t rows_at_once = log.bytes_total() == 0 ? 1 : 1000;
+  const bool is_pipe = log.bytes_total() == 0;
+  const std::size_t rows_at_once = is_pipe ? 1 : 1000;
+  std::optional<SortedLog> sorted;
+  // At a rate, the file stands for a live stream, whose late events are part of it.
+  if (!is_pipe && !arguments.has("--as-is") && !arguments.has("--rate")) {
+    sorted.emplace(log, settings.memory_shares(/*with_kafka=*/true, /*with_sorting=*/true).sort_bytes, "",
+                   [&](const Batch&) {
+                     progress.show("Reading", log.bytes_read(), log.bytes_total());
+                     return true;
+                   });
+  }
+  Source& source = sorted ? static_cast<Source&>(*sorted) : log;
   Batch batch;
-  for (log.read(batch, rows_at_once); batch.records > 0; log.read(batch, rows_at_once)) {
+  for (source.read(batch, rows_at_once); batch.records > 0; source.read(batch, rows_at_once)) {
     for (Event& event : batch.events) {
       // As in a replay of the file. While no row has had a time, the record's timestamp stands in.
       if (!event.time) event.time = newest;
@@ -71,12 +83,13 @@ ExitStatus send_log(const Arguments& arguments) {
 
 const CommandRegistration kSendCommand({
     .name = "send",
-    .summary = "Send a log file to the input topic, keyed by user",
+    .summary = "Send a log file to the input topic, in time order and keyed by user",
     .example = "freshet send ratings.csv --brokers localhost:9092 --rate 2000",
     .parameters = {{"LOG", "", "The log; - for stdin", Parameter::kRequired},
                    {"--brokers", "HOST:PORT", "Kafka's brokers, separated by commas", Parameter::kRequired},
-                   {"--rate", "N", "Send N events a second"},
-                   {"--speed", "X", "Send at X times the speed at which the events happened"}},
+                   {"--rate", "N", "Send N events a second, in the order of the rows"},
+                   {"--speed", "X", "Send at X times the speed at which the events happened"},
+                   {"--as-is", "", "Keep the order of the rows, as for a pipe", Parameter::kSwitch}},
     .run = send_log,
 });
 

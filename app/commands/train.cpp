@@ -46,7 +46,8 @@ const CommandRegistration kTrainCommand({
     "freshet train --state state --epochs 20",
     {state_parameter(),
      {"--epochs", "N", "Passes over all the cells", Parameter::kRequired},
-     {"--pretrain", "N", "For NeuMF: first train its GMF and MLP halves apart for this many passes"}},
+     {"--pretrain", "N", "For NeuMF: first train its GMF and MLP halves apart for this many passes"},
+     allow_discard_parameter()},
     train_ncf,
 });
 

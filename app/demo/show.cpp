@@ -127,7 +127,7 @@ void Show::show_choices() {
     screen_.show_choice(choice.back(), before, output_.list(), came ? std::optional(seconds() - start) : std::nullopt);
     wait_until([] { return false; }, std::min(start + kChoiceSpacing, deadline - 3));
   }
-  all_sent_ = log_ended_;
+  all_sent_ = log_ended_ && !plan_.log_is_cut;
 }
 
 void Show::keep_serving() {
@@ -195,7 +195,7 @@ void Show::summarise() const {
                        counted(status.published_lists, "list"), with_commas(output_.passed() - output_.missed())));
   if (!all_sent_ || (!plan_.serve && status.records < feeder_.sent())) {
     log_info(
-        plan_.serve || seconds() < kLogDeadline
+        plan_.serve || (seconds() < kLogDeadline && !plan_.log_is_cut)
             ? "Stopped before the log's end."
             : "Stopped before the log's end, to stay within a minute. --serve or `freshet replay` takes all of it.");
   } else if (!plan_.serve && !settled_) {

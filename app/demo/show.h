@@ -12,6 +12,7 @@ struct ShowPlan {
   std::shared_ptr<Source> log;
   GeneratedLog* live = nullptr;  // Goes on after the log, while serving.
   std::string log_name;
+  bool log_is_cut = false;  // There was no time to read all of the file.
   std::string dashboard_url;
   // Without it, the show fits in a minute from `start`.
   bool serve = false;

@@ -1,7 +1,10 @@
 #include <gmock/gmock.h>
+#include <librdkafka/rdkafka.h>
+#include <librdkafka/rdkafka_mock.h>
 
 #include <csignal>
 
+#include "connectors/kafka/mock_cluster.h"
 #include "tests/integration/kafka_fixture.h"
 #include "tests/support/http_client.h"
 
@@ -61,6 +64,12 @@ TEST(Demo, KeepsTheMeaningOfALogAndReportsItsBadRows) {
   EXPECT_NE(run_freshet({"demo", dir / "missing.csv"}).status, 0);
 }
 
+TEST(Demo, StreamsAFileInTimeOrder) {
+  const ScratchDir dir;
+  const std::string log = dir.write("log.csv", "user,item,time\nann,teapot,2024-01-02\nann,kettle,2024-01-01\n");
+  EXPECT_THAT(run_freshet({"demo", log, "--set", "http.listen=off"}).out, ContainsRegex("kettle.*teapot"));
+}
+
 TEST(Run, AnswersOverHttpAndTurnsUnhealthyOnAStreamOfRejects) {
   KafkaScene scene;
   scene.send(300);
@@ -76,7 +85,36 @@ TEST(Run, AnswersOverHttpAndTurnsUnhealthyOnAStreamOfRejects) {
     scene.topics.produce(scene.topics.input, std::vector<StoredRecord>(500, {"key", "not an event"}));
     return http_get(port, "/healthz").status == 503;
   }));
+  EXPECT_EQ(http_get(port, "/readyz").status, 200);
   EXPECT_EQ(service.stop(SIGTERM).status, 0);
+}
+
+TEST(Run, StaysReadyAndTurnsUnhealthyWhileKafkaIsAway) {
+  const MockCluster cluster{KafkaSettings()};
+  const ScratchDir dir;
+  const Words brokers = {"--brokers", cluster.access().brokers};
+  ASSERT_EQ(run_freshet(Words{"replay", "-", "--state", dir / "state"}, "user,item\nann,cup\n").status, 0);
+  const auto answers_but_waits = [](Process& service) {
+    const int port = http_port_in(service.err());
+    EXPECT_TRUE(eventually([&] { return http_get(port, "/healthz").body == R"({"status":"waiting"})"; }));
+    EXPECT_TRUE(eventually([&] { return http_get(port, "/readyz").status == 200; }));
+    EXPECT_TRUE(eventually([&] { return http_get(port, "/v1/trending").body.find("cup") != std::string::npos; }));
+    service.stop(SIGKILL);
+  };
+  const Words run = freshet_command(Words{"run", "--state", dir / "state", "--set", "http.listen=127.0.0.1:0"} +
+                                    brokers + Words{"--accept-uncompacted", "freshet.output"});
+  Process idle(run);
+  ASSERT_TRUE(idle.says("publishing every list")) << idle.err();
+  ASSERT_TRUE(eventually([&] {
+    return http_get(http_port_in(idle.err()), "/metrics").body.find("\nfreshet_checkpoints_total 0") ==
+           std::string::npos;
+  }));
+  rd_kafka_mock_broker_set_down(cluster.get(), 1);
+  answers_but_waits(idle);
+
+  Process restarted(run);
+  ASSERT_TRUE(restarted.says("HTTP at"));
+  answers_but_waits(restarted);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <thread>
 
+#include "app/service/topic_source.h"
+#include "connectors/kafka/kafka_broker.h"
 #include "connectors/kafka/range_source.h"
 #include "tests/integration/kafka_fixture.h"
 
@@ -79,12 +81,20 @@ TEST(KafkaInput, RecordsThatAgedOutAreNeverSkippedSilently) {
   scene.topics.age_out(scene.topics.input);
   ASSERT_TRUE(scene.drains_exactly()) << "all that aged out had been read";
 
-  scene.topics.produce(scene.topics.input, {{"lost", R"({"user":"lost","item":"i1"})"}});
-  scene.topics.age_out(scene.topics.input);
+  const auto lose_a_record = [&] {
+    scene.topics.produce(scene.topics.input, {{"lost", R"({"user":"lost","item":"i1"})"}});
+    scene.topics.age_out(scene.topics.input);
+  };
+  lose_a_record();
+  const Outcome refusal = scene.drain();
+  EXPECT_TRUE(is_refused(refusal, {"aged out", "--accept-gap"}));
+  lose_a_record();  // The gap grows while the operator reads the message.
   scene.send(200);
-  EXPECT_TRUE(is_refused(scene.drain(), {"aged out", "--accept-gap"}));
-  EXPECT_TRUE(scene.drains_exactly({"--accept-gap"}));
+  EXPECT_TRUE(scene.drains_exactly(acceptance_in(refusal)));
   EXPECT_TRUE(scene.drains_exactly());
+
+  lose_a_record();
+  EXPECT_TRUE(is_refused(scene.drain(acceptance_in(refusal)), {"aged out", "not this mishap's"}));
 }
 
 TEST(KafkaInput, ARecreatedOrOtherTopicNeedsTheFlag) {
@@ -96,13 +106,75 @@ TEST(KafkaInput, ARecreatedOrOtherTopicNeedsTheFlag) {
   EXPECT_TRUE(is_refused(service.wait(), {"was deleted"}));
   // Longer than the old one, so that the offsets alone do not tell.
   scene.send(600);
-  EXPECT_TRUE(is_refused(scene.drain(), {"recreated", "--accept-new-input"}));
-  EXPECT_TRUE(scene.drains_exactly({"--accept-new-input"}));
+  const Outcome recreated = scene.drain();
+  EXPECT_TRUE(is_refused(recreated, {"recreated", "--accept-new-input"}));
+  EXPECT_TRUE(scene.drains_exactly(acceptance_in(recreated)));
 
   scene.topics.input += "-other";
   scene.send(100);
-  EXPECT_TRUE(is_refused(scene.drain(), {"kafka.input does not name", "--accept-new-input"}));
-  EXPECT_TRUE(scene.drains_exactly({"--accept-new-input"}));
+  const Outcome other = scene.drain(acceptance_in(recreated));
+  EXPECT_TRUE(is_refused(other, {"kafka.input does not name", "--accept-new-input"}));
+  EXPECT_TRUE(scene.drains_exactly(acceptance_in(other)));
+}
+
+TEST(KafkaInput, SendSortsAFileUnlessItsOrderIsAskedFor) {
+  const ScratchDir dir;
+  const std::string rows = "user,item,time\nann,b,2\nann,a,1\n", log = dir.write("log.csv", rows);
+  const auto first_sent = [&](const Words& arguments) {
+    const TestTopics topics;
+    EXPECT_EQ(run_freshet(Words{"send"} + arguments + topics.flags(), rows).status, 0);
+    return topics.read(topics.input).at(0).value.value_or("");
+  };
+  EXPECT_THAT(first_sent({log}), HasSubstr(R"("item":"a")"));
+  EXPECT_THAT(first_sent({log, "--as-is"}), HasSubstr(R"("item":"b")"));
+  EXPECT_THAT(first_sent({log, "--rate", "1000"}), HasSubstr(R"("item":"b")"));
+}
+
+// With a small memory, so that each partition takes many fetches.
+TEST(KafkaInput, ABacklogIsMergedByTime) {
+  KafkaScene scene;
+  scene.events = churning_events(1, 60'000, 150, 80);
+  scene.topics.create(scene.topics.input);
+  scene.topics.produce(scene.topics.input, scene.next_records(60'000), {{"batch.num.messages", "500"}});
+  scene.topics.access.memory_bytes = 4 * kMiB;
+  const auto broker =
+      connect_broker(scene.topics.access, {.holder = "test", .wait = [](const std::string&) {}, .blocked = [] {}});
+  // No partition is ever given up on.
+  struct StoppedClock final : Clock {
+    Time wall() const override { return 20'000 * kDay; }
+    Time steady() const override { return 0; }
+  } clock;
+  TopicSource source(*broker, clock, find_input_start(*broker, {scene.topics.input}, {}, {}), Settings());
+  std::vector<std::optional<Time>> times;
+  ASSERT_TRUE(eventually([&] {
+    Batch batch;
+    for (source.read(batch, 1000); batch.records > 0; source.read(batch, 1000)) {
+      for (const Event& event : batch.events) {
+        if (event.action == Action::kInteract) times.push_back(event.time);
+      }
+    }
+    return source.drained();
+  }));
+  EXPECT_EQ(source.records(), 60'000);
+  EXPECT_EQ(times.size(), std::ranges::count(scene.sent, Action::kInteract, &Event::action));
+  EXPECT_TRUE(std::ranges::is_sorted(times));
+}
+
+TEST(KafkaInput, AForgottenFilterStopsTheServiceAndABackfillsOwnSettingsDoNot) {
+  KafkaScene scene;
+  const Words backfill = {"replay",  scene.dir.write("old.csv", "who,item\nann,i1\n"),
+                          "--state", scene.dir / "state",
+                          "--set",   "input.user=who"};
+  ASSERT_EQ(run_freshet(backfill + KafkaScene::engine_flags()).status, 0);
+  scene.send(10);
+  ASSERT_EQ(scene.drain({"--set", "input.filter=bot!=true"}).status, 0);
+  scene.send(10);
+  const Outcome forgotten = scene.drain();
+  EXPECT_EQ(forgotten.status, 2);
+  EXPECT_THAT(forgotten.err, HasSubstr("input.filter=bot!=true"));
+  EXPECT_EQ(scene.stored_seq(), 11);
+  EXPECT_EQ(scene.drain({"--set", "input.filter="}).status, 0);
+  EXPECT_EQ(scene.drain().status, 0);
 }
 
 TEST(KafkaInput, ATimeRangeIsReadInTheSameOrderEachTime) {

@@ -97,7 +97,7 @@ TEST(KafkaRestart, RewindReadsEventsThatWereIgnored) {
   scene.send(400);
   ASSERT_EQ(scene.drain({"--set", "weights.view=0"}).status, 0);
   ASSERT_THAT(scene.differences(), Not(IsEmpty()));
-  EXPECT_TRUE(scene.drains_exactly({"--rewind", "2020-01-01"}));
+  EXPECT_TRUE(scene.drains_exactly({"--rewind", "2020-01-01", "--set", "weights.view=1"}));
   EXPECT_TRUE(scene.drains_exactly({"--rewind", "2200-01-01"}));
   EXPECT_EQ(scene.stored_seq(), 800);
 }

@@ -71,9 +71,44 @@ TEST_F(StateCommands, AForgottenSettingDoesNotDiscardATrainedModel) {
   ASSERT_EQ(on_state({"replay", example}).status, 0);
   ASSERT_EQ(on_state({"train", "--epochs", "1", "--set", "ncf.model=gmf"}).status, 0);
   const std::string trained = on_state({"dump", "--kind", "item_embeddings"}).out;
-  EXPECT_THAT(on_state({"replay", example}).err, HasSubstr("--allow-discard"));
+  EXPECT_THAT(on_state({"replay", example, "--allow-discard"}).err, HasSubstr("no longer given: ncf.model=gmf"));
+  for (const Words& command : {Words{"replay", example}, Words{"train", "--epochs", "1"}})
+    EXPECT_THAT(on_state(command + Words{"--set", "ncf.model=mf"}).err, HasSubstr("--allow-discard"));
   EXPECT_EQ(on_state({"dump", "--kind", "item_embeddings"}).out, trained);
-  EXPECT_EQ(on_state({"replay", example, "--allow-discard"}).status, 0);
+  EXPECT_EQ(on_state({"train", "--epochs", "1", "--set", "ncf.model=mlp", "--allow-discard"}).status, 0);
+  EXPECT_EQ(on_state({"replay", example, "--set", "ncf.model=mf", "--allow-discard"}).status, 0);
+}
+
+TEST_F(StateCommands, AReplayThatUsesNoRecordFailsAndMakesNoState) {
+  const std::string log = dir.write("log.csv", "user,item,type\nann,cup,view\nbob,,view\n");
+  for (const auto& [setting, cause] : {std::pair{"input.filter=type=track", "Check input.filter"},
+                                       std::pair{"weights.view=0", "Check weights.view=0"}}) {
+    const Outcome outcome = on_state({"replay", log, "--set", setting});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_FALSE(std::filesystem::exists(dir / "state"));
+  }
+  EXPECT_EQ(
+      on_state({"replay", "-", "--set", "weights.view=0"}, "user,item,type\nann,cup,view\nann,cup,delete\n").status, 0);
+}
+
+// At the least memory, this log does not fit in the sort's share.
+TEST_F(StateCommands, TheOrderOfTheRowsDoesNotMatter) {
+  constexpr int kRows = 40'000;
+  std::string oldest_first = "user,item,time\n", newest_first = oldest_first;
+  const auto row = [](int at) {
+    return std::string(200, 'u') + std::to_string(at % 499) + ",i" + std::to_string(at * 7 % 61) + "," +
+           std::to_string(1'600'000'000 + at) + "\n";
+  };
+  for (int at = 0; at < kRows; ++at) {
+    oldest_first += row(at);
+    newest_first += row(kRows - 1 - at);
+  }
+  const Words replay = {"replay", "-", "--out", "-"};
+  const Outcome expected = run_freshet(replay, oldest_first);
+  EXPECT_THAT(expected.out, ::testing::AllOf(HasSubstr(R"("seq":10000,)"), HasSubstr(R"("seq":40000,)")));
+  EXPECT_TRUE(run_freshet(replay, newest_first).out == expected.out);
+  EXPECT_TRUE(on_state(replay + Words{"--set", "memory=128MiB"}, newest_first).out == expected.out);
 }
 
 TEST_F(StateCommands, AnEditedCatalogueDoesNotUndoWhatEventsSaid) {
@@ -100,9 +135,10 @@ TEST_F(StateCommands, AReplayWritesTheSameBytesAtAnyThreadCountAndMemory) {
 
 TEST_F(StateCommands, AKillDuringARebuildLeavesTheStateAsItWas) {
   const std::string log = dir.write("log.jsonl", run_freshet({"generate", "--events", "150000"}).out);
-  ASSERT_EQ(on_state({"replay", log, "--set", "publish.kinds=item_neighbors", "--set", "ncf.model=off"}).status, 0);
+  const Words replay = {"replay", log, "--set", "publish.kinds=item_neighbors", "--set", "ncf.model=off"};
+  ASSERT_EQ(on_state(replay).status, 0);
   const std::string before = on_state({"dump", "--kind", "item_neighbors"}).out;
-  Process rebuild(freshet_command({"replay", log, "--state", dir / "state", "--set", "neighbors.similarity=jaccard"}));
+  Process rebuild(freshet_command(replay + Words{"--state", dir / "state", "--set", "neighbors.similarity=jaccard"}));
   ASSERT_TRUE(rebuild.says("rebuilding"));
   ASSERT_EQ(rebuild.stop(SIGKILL).status, 128 + SIGKILL);
   EXPECT_TRUE(before == on_state({"dump", "--kind", "item_neighbors"}).out);
@@ -122,6 +158,7 @@ TEST_F(StateCommands, EveryStoredFormatOpensWhole) {
     std::filesystem::copy(fixtures + format + ".jsonl", dir / "expected");
     EXPECT_EQ(lists, dir.read("expected"));
 
+    EXPECT_THAT(on_state({"replay", fixtures + "late-events.csv"}).err, HasSubstr("weights.rsvp=2.5; window=30d"));
     // The markers and the window still act, and a rebuild finds every fact.
     const Outcome late = on_state(
         {"replay", fixtures + "late-events.csv", "--config", fixtures + "settings.toml", "--set", "neighbors.k=2"});

@@ -1,0 +1,148 @@
+#include "app/remembered_settings.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "app/service/bookmarks.h"
+#include "app/service/reading_rules.h"
+#include "engine/base/errors.h"
+#include "engine/manifest.h"
+
+namespace freshet {
+namespace {
+
+// Names only: the engine stores its values itself, defaults included, and a later release may change a default.
+constexpr const char* kGivenBookmark = "settings.given";
+constexpr const char* kFileSettingsBookmark = "settings.files";
+
+std::string topic_settings_bookmark(const std::string& topic) { return "settings.topic." + topic; }
+
+std::string encode_settings(const SettingValues& values) {
+  ByteWriter out;
+  for (const auto& [name, text] : values) {
+    out.put_all(name);
+    out.put_all(text);
+  }
+  return std::string(out.bytes());
+}
+
+std::optional<SettingValues> load_settings(const Bookmarks& bookmarks, const std::string& bookmark) {
+  if (!bookmarks.contains(bookmark)) return std::nullopt;
+  SettingValues values;
+  std::string name;
+  for (ByteReader in(bookmarks.at(bookmark)); !in.done();) {
+    in.get_all(name);
+    in.get_all(values[name]);
+  }
+  return values;
+}
+
+// A type within a name may be spelled in several ways.
+SettingValues names_of(const SettingValues& given) {
+  SettingValues names;
+  for (const auto& setting : given) names[EventTypes::spelling(setting.first)];
+  return names;
+}
+
+SettingValues engine_names_of(const SettingValues& given) {
+  EngineSettings settings;
+  SettingTable table;
+  settings.bind(table);
+  SettingValues names = names_of(given);
+  std::erase_if(names, [&table](const auto& name) { return !table.knows(name.first); });
+  return names;
+}
+
+// Those that differ from the defaults, without any credential.
+SettingValues topic_settings(const InputSettings& input) {
+  SettingValues values = input_rules(input);
+  const SettingValues defaults = input_rules({});
+  std::erase_if(values, [&defaults](const auto& value) { return defaults.at(value.first) == value.second; });
+  if (!input.registry.url.empty()) values["input.registry.url"] = input.registry.public_url();
+  return values;
+}
+
+// What would change if it were left out.
+SettingValues shaping_engine_settings(const Manifest& manifest) {
+  const std::optional<SettingValues> given = load_settings(manifest.bookmarks, kGivenBookmark);
+  const SettingValues defaults = EngineSettings().values();
+  SettingValues values = manifest.settings;
+  std::erase_if(values, [&](const auto& value) {
+    const auto standard = defaults.find(value.first);
+    return (given && !given->contains(value.first)) || (standard != defaults.end() && standard->second == value.second);
+  });
+  return values;
+}
+
+// A state of release 0.1 has only a digest of its input.* settings. It shows that some differ, but not which, so the
+// one whose loss would pass unseen must be named.
+void refuse_other_digest(const Manifest& manifest, const Settings& settings, const SettingValues& given) {
+  Settings before{.engine = EngineSettings::from(manifest.settings)};
+  before.engine.rating_scale.reset();  // It was no reading rule then.
+  if (given.contains("input.filter") || has_reading_rules(manifest.bookmarks, before)) return;
+  before.input = settings.input;
+  if (has_reading_rules(manifest.bookmarks, before)) return;
+  throw UsageError(
+      "this state has read its topic with other input.* settings, and the release that wrote it did not store which. "
+      "Give the same ones again; or, to change them, name input.filter too (--set input.filter= for none)");
+}
+
+}  // namespace
+
+void refuse_forgotten_settings(const Store& store, const SettingValues& given, Input input) {
+  const std::optional<Manifest> manifest = Manifest::read(store);
+  if (!manifest) return;
+  const Settings settings = Settings::from(given);
+  SettingValues forgotten = shaping_engine_settings(*manifest);
+  if (input == Input::kFiles)
+    forgotten.merge(load_settings(manifest->bookmarks, kFileSettingsBookmark).value_or(SettingValues()));
+
+  const std::set<std::string> followed = InputBookmark::load(manifest->bookmarks).value_or(InputBookmark()).topics();
+  std::set<std::string> topics;
+  if (input == Input::kTopics || input == Input::kTopicRange)
+    topics.insert(settings.kafka.inputs.begin(), settings.kafka.inputs.end());
+  if (input == Input::kTopics && !followed.empty() && followed != topics) {
+    forgotten["kafka.input"] = fmt::format("{}", fmt::join(followed, ","));
+    topics.insert(followed.begin(), followed.end());
+  }
+  bool has_only_digest = false;
+  for (const std::string& topic : topics) {
+    std::optional<SettingValues> values = load_settings(manifest->bookmarks, topic_settings_bookmark(topic));
+    if (values) forgotten.merge(*values);
+    has_only_digest = has_only_digest || (!values && followed.contains(topic));
+  }
+
+  const SettingValues names = names_of(given);
+  std::vector<std::string> missing;
+  for (const auto& [name, text] : forgotten) {
+    if (!names.contains(name)) missing.push_back(fmt::format("{}={}", name, text));
+  }
+  if (!missing.empty()) {
+    throw UsageError(fmt::format(
+        "this state was made with settings that are no longer given: {}. Give them again, as with the same --config; "
+        "or, to change one, name its new value",
+        fmt::join(missing, "; ")));
+  }
+  if (has_only_digest) refuse_other_digest(*manifest, settings, given);
+}
+
+void remember_settings(const SettingValues& given, Input input, Bookmarks& bookmarks) {
+  bookmarks[kGivenBookmark] = encode_settings(engine_names_of(given));
+  const Settings settings = Settings::from(given);
+  if (input == Input::kFiles) {
+    bookmarks[kFileSettingsBookmark] = encode_settings(topic_settings({.filter = settings.input.filter}));
+  } else if (input == Input::kTopics || input == Input::kTopicRange) {
+    for (const std::string& topic : settings.kafka.inputs)
+      bookmarks[topic_settings_bookmark(topic)] = encode_settings(topic_settings(settings.input));
+  }
+}
+
+void remember_more_settings(const SettingValues& given, Bookmarks& bookmarks) {
+  std::optional<SettingValues> names = load_settings(bookmarks, kGivenBookmark);
+  if (!names) return;
+  names->merge(engine_names_of(given));
+  bookmarks[kGivenBookmark] = encode_settings(*names);
+}
+
+}  // namespace freshet

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "app/input.h"
+#include "app/settings.h"
+#include "engine/engine.h"
+
+namespace freshet {
+
+// `run` and `replay` start from the defaults, so a setting that is left out by mistake would change the state without
+// a word. A state therefore remembers which settings it was given: the engine's; the input.* of each topic; and, of
+// files, only the last input.filter, since the other input.* describe one file's layout.
+
+// Throws UsageError, with their old values, for settings that the state remembers and `given` lacks.
+void refuse_forgotten_settings(const Store& store, const SettingValues& given, Input input);
+
+// For a command that starts from the defaults: what it was given is now all that is remembered.
+void remember_settings(const SettingValues& given, Input input, Bookmarks& bookmarks);
+// For one that starts from the state's settings.
+void remember_more_settings(const SettingValues& given, Bookmarks& bookmarks);
+
+}  // namespace freshet

@@ -1,0 +1,105 @@
+#include "app/remembered_settings.h"
+
+#include <gmock/gmock.h>
+
+#include "app/service/bookmarks.h"
+#include "app/service/reading_rules.h"
+#include "engine/base/errors.h"
+#include "tests/support/memory_store.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class RememberedSettings : public ::testing::Test {
+ protected:
+  // As a command would leave the state. Release 0.1 remembered no names.
+  void use(const SettingValues& given, Input input, bool remembers = true) {
+    const Settings settings = Settings::from(given);
+    Engine engine(settings.engine, store, workers, {.allow_discard = true});
+    if (remembers) remember_settings(given, input, engine.bookmarks());
+    if (input == Input::kTopics) {
+      note_reading_rules(settings, engine);
+      InputBookmark{"cluster", {{{settings.kafka.inputs.front(), 0}, {}}}}.save(engine.bookmarks());
+    }
+    engine.checkpoint();
+  }
+  std::string refusal(const SettingValues& given, Input input) const {
+    try {
+      refuse_forgotten_settings(store, given, input);
+    } catch (const UsageError& error) {
+      return error.what();
+    }
+    return "";
+  }
+
+  MemoryStore store;
+  Workers workers{1};
+};
+
+TEST_F(RememberedSettings, OneOfTheEngineMustBeNamedAgainWithAnyValue) {
+  use({{"ncf.factors", "8"},
+       {"weights.rsvp", "2"},
+       {"recommend.repeat_after.View", "1d"},
+       {"neighbors.k", "30"},
+       {"threads", "1"}},
+      Input::kFiles);
+  for (const Input input : {Input::kNone, Input::kFiles, Input::kTopicRange, Input::kTopics})
+    EXPECT_THAT(refusal({}, input), HasSubstr(": ncf.factors=8; recommend.repeat_after.view=1d; weights.rsvp=2. "));
+  const SettingValues changed = {
+      {"ncf.factors", "auto"}, {"weights.rsvp", "3"}, {"recommend.repeat_after.VIEW", "never"}};
+  EXPECT_EQ(refusal(changed, Input::kTopics), "");
+  use(changed, Input::kTopics);
+  EXPECT_EQ(refusal({{"weights.rsvp", "3"}}, Input::kTopics), "") << "the others are back at their defaults";
+}
+
+TEST_F(RememberedSettings, TheInputOfATopicAndOfFilesAreKeptApart) {
+  use({{"input.user", "kunde"}, {"input.filter", "shop=de"}}, Input::kFiles);
+  EXPECT_EQ(refusal({}, Input::kTopics), "");
+  EXPECT_THAT(refusal({}, Input::kFiles), HasSubstr(": input.filter=shop=de. "));
+
+  use({{"input.item", "sku"}, {"input.filter", "bot!=true"}}, Input::kTopics);
+  use({{"input.filter", ""}}, Input::kFiles);
+  EXPECT_EQ(refusal({}, Input::kFiles), "");
+  for (const Input input : {Input::kTopicRange, Input::kTopics}) {
+    EXPECT_THAT(refusal({{"input.item", "sku"}}, input), HasSubstr(": input.filter=bot!=true. "));
+    EXPECT_EQ(refusal({{"input.item", "id"}, {"input.filter", ""}}, input), "");
+  }
+  EXPECT_EQ(refusal({{"kafka.input", "archive"}}, Input::kTopicRange), "");
+  EXPECT_THAT(refusal({{"kafka.input", "next"}}, Input::kTopics), HasSubstr("input.item=sku"));
+}
+
+TEST_F(RememberedSettings, TheTopicAndTheRegistryAreNamedButNoCredentialIsStored) {
+  use({{"kafka.input", "clicks"},
+       {"input.registry.url", "https://ann:secret-1@registry.example"},
+       {"input.registry.token", "secret-2"},
+       {"kafka.client.sasl.password", "secret-3"},
+       {"http.token", "secret-4-secret-4"}},
+      Input::kTopics);
+  EXPECT_THAT(refusal({}, Input::kTopics),
+              HasSubstr(": input.registry.url=https://registry.example; kafka.input=clicks. "));
+  std::string stored;
+  store.scan("", [&](std::string_view, std::string_view value) { stored += value; });
+  EXPECT_THAT(stored, ::testing::AllOf(HasSubstr("registry.example"), Not(HasSubstr("secret"))));
+}
+
+TEST_F(RememberedSettings, AStateWithOnlyADigestStillNoticesAForgottenFilter) {
+  SettingValues given = {{"window", "9d"}};
+  use(given, Input::kTopics, /*remembers=*/false);
+  EXPECT_THAT(refusal({}, Input::kTopics), HasSubstr("window=9d"));
+  given["input.item"] = "sku";
+  EXPECT_EQ(refusal(given, Input::kTopics), "") << "it had no input.* to forget";
+
+  use(given, Input::kTopics, /*remembers=*/false);
+  EXPECT_EQ(refusal(given, Input::kTopics), "");
+  use({{"window", "9d"}, {"input.item", "sku"}, {"input.filter", "bot!=true"}}, Input::kTopics, /*remembers=*/false);
+  EXPECT_THAT(refusal(given, Input::kTopics), HasSubstr("other input.* settings"));
+  EXPECT_EQ(refusal(given, Input::kFiles), "");
+  given["input.filter"] = "";
+  EXPECT_EQ(refusal(given, Input::kTopics), "");
+}
+
+}  // namespace
+}  // namespace freshet::testing
