@@ -124,8 +124,7 @@ std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector
   ReadAhead ahead(sorted);
   Pipeline pipeline(ahead, *state->engine, sink, state->workers, state->settings.max_batch_records);
   apply_catalogue(items, *state->engine, pipeline);
-  for (std::uint64_t done = 0; const std::uint64_t read = pipeline.round();)
-    progress.show("replaying", done += read, records);
+  for (std::uint64_t done = 0; done < records; done += pipeline.round()) progress.show("replaying", done, records);
   pipeline.settle();
   sink.flush();
   // The one checkpoint: a replay that is cut short leaves the state as it was.

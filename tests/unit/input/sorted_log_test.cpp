@@ -10,9 +10,9 @@
 namespace freshet::testing {
 namespace {
 
-using Values = std::vector<std::pair<std::int64_t, std::string>>;
+using KeyedValues = std::vector<std::pair<std::int64_t, std::string>>;
 
-std::vector<std::string> sorted_within(const Values& values, std::size_t memory_bytes, const std::string& folder) {
+std::vector<std::string> sorted_within(const KeyedValues& values, std::size_t memory_bytes, const std::string& folder) {
   ExternalSort sort(memory_bytes, folder);
   for (const auto& [key, value] : values) sort.add(key, value);
   std::vector<std::string> sorted;
@@ -24,13 +24,13 @@ std::vector<std::string> sorted_within(const Values& values, std::size_t memory_
 TEST(ExternalSort, IsStableAtAnyMemory) {
   const ScratchDir dir;
   std::mt19937_64 random(1);
-  Values values;
+  KeyedValues values;
   for (int at = 0; at < 20'000; ++at) {
     const std::string value = at % 7 == 0 ? "" : std::to_string(at) + std::string(at % 9000 == 1 ? 9000 : 0, 'x');
     values.emplace_back(static_cast<std::int64_t>(random() % 500) - 250, value);
   }
-  Values in_order = values;
-  std::ranges::stable_sort(in_order, {}, &Values::value_type::first);
+  KeyedValues in_order = values;
+  std::ranges::stable_sort(in_order, {}, &KeyedValues::value_type::first);
   std::vector<std::string> expected;
   for (const auto& value : in_order) expected.push_back(value.second);
   for (const std::size_t memory_bytes : {4 * kMiB, kMiB / 2, kMiB / 256}) {
@@ -42,7 +42,7 @@ TEST(ExternalSort, IsStableAtAnyMemory) {
 
 TEST(ExternalSort, NeedsTheDiskOnlyBeyondItsMemoryAndLeavesNoName) {
   const ScratchDir dir;
-  const Values values(1000, {1, "ann"});
+  const KeyedValues values(1000, {1, "ann"});
   EXPECT_EQ(sorted_within(values, kMiB, dir / "missing").size(), 1000);
   EXPECT_THAT([&] { sorted_within(values, 1024, dir / "missing"); },
               ::testing::ThrowsMessage<FatalError>(HasSubstr(dir / "missing")));
