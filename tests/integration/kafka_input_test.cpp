@@ -117,6 +117,14 @@ TEST(KafkaInput, ARecreatedOrOtherTopicNeedsTheFlag) {
   EXPECT_TRUE(scene.drains_exactly(acceptance_in(other)));
 }
 
+TEST(KafkaInput, EventsThatTheWindowHasPassedAreLogged) {
+  const KafkaScene scene;
+  scene.topics.create(scene.topics.input);
+  scene.topics.produce(scene.topics.input, {{"ann", R"({"user":"ann","item":"a","time":"2024-06-01"})"},
+                                            {"ann", R"({"user":"ann","item":"b","time":"2024-01-01"})"}});
+  EXPECT_THAT(scene.drain({"--set", "window=30d"}).err, HasSubstr("dropped 1 event as too old: window=30d"));
+}
+
 TEST(KafkaInput, SendSortsAFileUnlessItsOrderIsAskedFor) {
   const ScratchDir dir;
   const std::string rows = "user,item,time\nann,b,2\nann,a,1\n", log = dir.write("log.csv", rows);

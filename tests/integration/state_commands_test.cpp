@@ -92,6 +92,13 @@ TEST_F(StateCommands, AReplayThatUsesNoRecordFailsAndMakesNoState) {
       on_state({"replay", "-", "--set", "weights.view=0"}, "user,item,type\nann,cup,view\nann,cup,delete\n").status, 0);
 }
 
+TEST_F(StateCommands, EventsThatTheWindowHasPassedAreReported) {
+  const Words replay = {"replay", "-", "--set", "window=30d"};
+  const std::string log = "user,item,time\nann,a,2024-06-01\nann,b,2024-01-01\nann,c,2024-01-02\n";
+  EXPECT_THAT(on_state(replay, log).err, ::testing::Not(HasSubstr("too old")));
+  EXPECT_THAT(on_state(replay, log).err, HasSubstr("dropped 2 events as too old: window=30d"));
+}
+
 // At the least memory, this log does not fit in the sort's share.
 TEST_F(StateCommands, TheOrderOfTheRowsDoesNotMatter) {
   constexpr int kRows = 40'000;
