@@ -13,8 +13,9 @@ class CellLessons final : public TrainingData {
   // Other users then teach nothing.
   void keep_to(std::function<bool(UserId)> teaches) { teaches_ = std::move(teaches); }
   void note(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after);
-  // The round's changed cells that are still live and show interest, in order of arrival.
-  std::vector<Example> take_examples(Tables& tables);
+  // The cells that changed since the last call, and that are still live and show interest, in order of arrival. With
+  // `only`, just that user's.
+  std::vector<Example> take_examples(Tables& tables, UserId only);
 
   UserId user_count() const override { return cells_.user_count(); }
   ItemId item_count() const override { return static_cast<ItemId>(cells_.catalog().size()); }
@@ -30,7 +31,14 @@ class CellLessons final : public TrainingData {
 
   Interactions& cells_;
   std::function<bool(UserId)> teaches_;
-  std::vector<std::pair<UserId, Cell>> changed_;
+  struct Change {
+    Cell cell;
+    UserId user;             // kNoId once it is taken.
+    std::uint32_t previous;  // The same user's, counted from 1.
+  };
+
+  std::vector<Change> changed_;
+  boost::unordered_flat_map<UserId, std::uint32_t> last_change_;
   bool any_ended_ = false;
 };
 

@@ -1,9 +1,8 @@
 // Rounds and checkpoints. engine_queries.cpp answers questions.
 #include "engine/engine.h"
 
-#include <fmt/format.h>
-
 #include "engine/publishing/publisher.h"
+#include "engine/retraining.h"
 
 namespace freshet {
 
@@ -14,12 +13,21 @@ Engine::Engine(const EngineSettings& settings, Store& store, Workers& workers, c
   }
   notice_ = options.notice;
   const OpeningPlan plan = plan_opening(settings, store, options);
+  if (plan.from_format_1) {
+    // Its ranker may have learned from rounds that no list ever saw. The other two records say what waited to be
+    // published, which is now everything.
+    for (const TableTag tag : {TableTag::kRanker, TableTag::kRecommendationsFeed, TableTag::kPublisher})
+      Tables(store).discard_stored(tag);
+  }
   parts_ = std::make_unique<EngineParts>(settings, store, workers, options, plan);
   publisher_ = std::make_unique<Publisher>(*parts_);
-  parts_->tables.set_memory(options.memory_bytes,
-                            [this] { return parts_->resident_bytes() + publisher_->resident_bytes(); });
+  retraining_ = std::make_unique<Retraining>(*parts_, options.memory_bytes);
+  parts_->tables.set_memory(options.memory_bytes, [this] {
+    return parts_->resident_bytes() + publisher_->resident_bytes() + retraining_->resident_bytes();
+  });
   publisher_->let_go_unpublished();
   parts_->end_round();
+  if (plan.lists_changed) retraining_->learn_if_untaught(options.progress);
   if (plan.lists_changed) {
     bookmarks().erase(kOutputBookmark);
     publisher_->republish_all();
@@ -34,27 +42,49 @@ std::optional<SettingValues> Engine::stored_settings(const Store& store) {
 }
 
 void Engine::apply(const Batch& batch, ListSink& sink) {
-  const std::uint64_t cells_before = parts_->cells.live_cells();
   parts_->apply(batch);
-  if (const std::uint64_t cells = parts_->cells.live_cells();
-      notice_ && settings().window > 0 && 2 * cells + 100 < cells_before) {
-    notice_(fmt::format("{} of {} cells ended in one round. The window counts back from the newest event of any type",
-                        cells_before - cells, cells_before));
-  }
   publisher_->publish_round(parts_->own_events(batch), sink);
   parts_->end_round();
 }
 
-void Engine::begin_sweep() { publisher_->begin_sweep(); }
+bool Engine::needs_upkeep() const { return !parts_->cells.is_tidy() || retraining_->is_due(); }
+
+void Engine::upkeep_step(ListSink& sink) {
+  if (!parts_->cells.is_tidy()) {
+    parts_->tidy();
+    publisher_->publish_round(0, sink);
+    parts_->end_round();
+  } else if (retraining_->step()) {
+    publisher_->republish_recommendations();
+    if (notice_) notice_("much of the input came out of order, so the blend was trained again in the order of time");
+  }
+}
+
+void Engine::begin_sweep() {
+  // Bounded, so that the sweep ends and lists have their turn again.
+  constexpr std::size_t kUpkeepStepsPerSweep = 256;
+  upkeep_steps_ = kUpkeepStepsPerSweep;
+  publisher_->begin_sweep();
+}
 
 bool Engine::sweep_step(ListSink& sink) {
   parts_->tables.trim();
-  return publisher_->sweep_step(sink);
+  const bool keeps_up = upkeep_steps_ > 0 && needs_upkeep();
+  if (keeps_up) {
+    --upkeep_steps_;
+    upkeep_step(sink);
+  }
+  return publisher_->sweep_step(sink) || keeps_up;
 }
 
-bool Engine::settled() const { return publisher_->waiting() == 0; }
+bool Engine::settled() const { return publisher_->waiting() == 0 && !needs_upkeep(); }
 
-void Engine::settle(ListSink& sink) { publisher_->settle(sink); }
+void Engine::settle(ListSink& sink) {
+  while (needs_upkeep()) upkeep_step(sink);
+  do {
+    publisher_->settle(sink);
+  } while (publisher_->waiting() > 0);
+}
 
 void Engine::republish_all() { publisher_->republish_all(); }
 
@@ -77,12 +107,13 @@ EngineStats Engine::stats() const {
           cells.live_users(),
           cells.catalog().live_items(),
           cells.live_cells(),
-          cells.newest_time(),
+          cells.clock().newest(),
           publisher_->waiting(),
           publisher_->choices(),
           publisher_->hits(),
           parts_->tables.resident_bytes(),
-          parts_->tables.cached_bytes()};
+          parts_->tables.cached_bytes(),
+          cells.too_old()};
 }
 
 const EngineSettings& Engine::settings() const { return parts_->settings; }

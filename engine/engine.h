@@ -14,6 +14,7 @@ struct EngineParts;
 class ModelExchange;
 struct Ownership;
 class Publisher;
+class Retraining;
 
 struct EngineOptions {
   // For everything that the engine holds. It changes speed, never results.
@@ -22,7 +23,6 @@ struct EngineOptions {
   std::optional<std::size_t> cache_bytes;
   // Lets the settings discard stored events, as a shorter window does, or a trained model.
   bool allow_discard = false;
-  bool allow_new_model = false;  // The second alone.
   ReportProgress progress;
   // Told what the operator should know, such as that a setting causes a rebuild.
   std::function<void(const std::string&)> notice;
@@ -98,9 +98,14 @@ class Engine {
   EngineParts& parts();
 
  private:
+  bool needs_upkeep() const;
+  void upkeep_step(ListSink& sink);
+
   std::unique_ptr<EngineParts> parts_;
   std::unique_ptr<Publisher> publisher_;
+  std::unique_ptr<Retraining> retraining_;
   std::function<void(const std::string&)> notice_;
+  std::size_t upkeep_steps_ = 0;
 };
 
 }  // namespace freshet

@@ -78,8 +78,9 @@ std::vector<std::pair<std::string, Id>> sorted_ids(const EngineParts& parts, boo
   if (of_users) {
     parts.cells.for_each_user([&](UserId id, const User& user) { ids.emplace_back(user.name, id); });
   } else {
-    for (ItemId item = 0; item < parts.cells.catalog().size(); ++item)
-      ids.emplace_back(parts.cells.catalog().name(item), item);
+    for (ItemId item = 0; item < parts.cells.catalog().size(); ++item) {
+      if (parts.cells.catalog().totals(item).cells > 0) ids.emplace_back(parts.cells.catalog().name(item), item);
+    }
   }
   std::ranges::sort(ids);
   return ids;
@@ -129,7 +130,7 @@ List Engine::recommend_for_basket(std::span<const std::string> items, const List
   for (const std::string& name : items) {
     const ItemId item = parts_->cells.catalog().find(name);
     std::erase_if(basket, [item](const Cell& cell) { return cell.id == item; });
-    if (item != kNoId) basket.push_back({parts_->cells.newest_time(), item, 100, kUntypedKind});
+    if (item != kNoId) basket.push_back({parts_->cells.clock().present(), item, 100, kUntypedKind});
   }
   List list;
   make_recommendations(*parts_, {kNoId, basket}, "", filter, list);
@@ -142,10 +143,11 @@ void Engine::for_each_list(ListKind kind, const std::function<void(const List&)>
     if (!list.is_tombstone()) visit(list);
   };
   if (kind == ListKind::kTrending) return visit_unless_empty(list({kind, std::string(kTrendingId)}));
-  if (kind == ListKind::kItemNeighbors || kind == ListKind::kRecommendations)
-    parts.item_neighbors.update(Neighbors::Refresh::kAll);
-  if (parts.user_neighbors && kind == ListKind::kRecommendations)
-    parts.user_neighbors->update(Neighbors::Refresh::kAll);
+  if (kind == ListKind::kUnavailable) {
+    for (const std::string& item : parts.cells.unavailable_items()) visit(list({kind, item}));
+    return;
+  }
+  if (kind == ListKind::kItemNeighbors) parts.item_neighbors.update(Neighbors::Refresh::kAll);
   std::optional<PeerFinder> finder;
   if (kind == ListKind::kUserNeighbors) finder.emplace(parts);
   List made;
@@ -187,20 +189,24 @@ std::vector<HistoryEntry> Engine::history(std::string_view user, std::size_t mos
   std::vector<HistoryEntry> entries;
   const UserId id = cells.find_user(user);
   if (id == kNoId) return entries;
-  const std::span<const Cell> recent = cells.user(id).history.recent();
+  const History& own = cells.user(id).history;
+  const std::span<const Cell> recent = own.recent();
   for (auto cell = recent.rbegin(); cell != recent.rend() && entries.size() < most; ++cell) {
-    entries.push_back(
-        {std::string(cells.catalog().name(cell->id)), cell->time, cell->value / 100.0, cells.kind_name(cell->kind)});
+    entries.push_back({std::string(cells.catalog().name(cell->id)), cell->time, own.stored_value(*cell) / 100.0,
+                       cells.kind_name(cell->kind)});
   }
   return entries;
 }
 
 std::optional<ItemInfo> Engine::item(std::string_view id) const {
   const Catalog& catalog = parts_->cells.catalog();
+  Item scratch;
+  const Item& record = catalog.peek(id, scratch);
+  if (record.empty()) return std::nullopt;
   const ItemId item = catalog.find(id);
-  if (item == kNoId) return std::nullopt;
-  const Description description = catalog[item].description ? *catalog[item].description : Description();
-  return ItemInfo{description.title, description.tags, description.available, catalog.totals(item).users};
+  const Description description = record.description ? *record.description : Description();
+  return ItemInfo{description.title, description.tags, description.available,
+                  item == kNoId ? 0 : catalog.totals(item).users};
 }
 
 std::vector<std::string> Engine::verify(const ReportProgress& progress) { return find_differences(*parts_, progress); }

@@ -6,7 +6,7 @@ namespace freshet {
 namespace {
 
 // Raise it whenever a table with an upper-case tag changes its layout or its meaning.
-constexpr int kDerivedLayout = 2;
+constexpr int kDerivedLayout = 3;
 
 SettingValues values_starting_with(const SettingValues& values, std::initializer_list<std::string_view> prefixes) {
   SettingValues chosen;
@@ -18,7 +18,8 @@ SettingValues values_starting_with(const SettingValues& values, std::initializer
 }
 
 SettingValues shape_of(const EngineSettings& settings) {
-  SettingValues shape = values_starting_with(settings.values(), {"weights.", "window", "neighbors.", "trending."});
+  SettingValues shape =
+      values_starting_with(settings.values(), {"weights.", "window", "neighbors.", "trending.", "ratings."});
   shape["the layout of the statistics"] = std::to_string(kDerivedLayout);
   shape["user neighbours"] = reads_user_neighbors(settings) ? "on" : "off";
   shape["chosen-after counts"] = keeps_recommendation_models(settings) ? "on" : "off";
@@ -87,6 +88,7 @@ std::optional<Manifest> Manifest::read(const Store& store) {
   in.get(manifest.seq);
   in.get(manifest.purged_erasures);
   for (SettingValues* values : {&manifest.settings, &manifest.bookmarks, &manifest.shape}) get_values(in, *values);
+  manifest.format = in.done() ? 1 : in.get<std::uint32_t>();
   return manifest;
 }
 
@@ -94,6 +96,7 @@ void Manifest::write(ByteWriter& out) const {
   out.put(seq);
   out.put(purged_erasures);
   for (const SettingValues* values : {&settings, &bookmarks, &shape}) put_values(out, *values);
+  out.put(format);
 }
 
 OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, const EngineOptions& options) {
@@ -101,6 +104,7 @@ OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, con
   OpeningPlan plan{stored.value_or(Manifest())};
   plan.manifest.settings = settings.values();
   plan.manifest.shape = shape_of(settings);
+  plan.from_format_1 = std::exchange(plan.manifest.format, Manifest::kFormat) == 1;
   if (!stored) return plan;
 
   const EngineSettings before = EngineSettings::from(stored->settings);
@@ -132,7 +136,7 @@ OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, con
     notice("rebuilding the statistics from the stored cells, for a change of " +
            describe_changes(stored->shape, plan.manifest.shape));
   const auto of_lists = [](const SettingValues& values) {
-    return values_starting_with(values, {"recommend.", "publish.kinds", "ratings."});
+    return values_starting_with(values, {"recommend.", "publish.kinds"});
   };
   plan.lists_changed = plan.rebuild || of_lists(stored->settings) != of_lists(plan.manifest.settings);
   return plan;

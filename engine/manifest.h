@@ -12,6 +12,9 @@ bool reads_user_neighbors(const EngineSettings& settings);
 
 // What a state says about itself.
 struct Manifest {
+  static constexpr std::uint32_t kFormat = 2;
+
+  std::uint32_t format = kFormat;
   std::uint64_t seq = 0;
   std::uint64_t purged_erasures = 0;
   SettingValues settings;
@@ -25,6 +28,7 @@ struct Manifest {
 
 struct OpeningPlan {
   Manifest manifest;  // With the new settings.
+  bool from_format_1 = false;
   bool rebuild = false;
   bool lists_changed = false;
 };

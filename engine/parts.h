@@ -10,10 +10,12 @@ namespace freshet {
 
 // What the present round has done, for the publisher.
 struct RoundChanges {
-  std::vector<Example> new_cells;
+  std::vector<Example> new_cells, learned;
+  std::vector<UserId> outdated_users;       // Their lists may give an item as a reason that they no longer have.
   std::vector<UserId> users_without_cells;  // In order of number.
-  std::vector<ItemId> availability;
+  std::vector<std::string> availability;
   std::vector<ItemId> removed_items;  // No longer eligible.
+  bool items_added = false;           // Some may have become eligible.
 };
 
 // The cells and every model, and the routes by which signed changes reach them.
@@ -23,9 +25,13 @@ struct EngineParts final : private CellObserver {
 
   // Brings the cells and the models up to date, and fills `changes`.
   void apply(const Batch& batch);
-  // Once nothing more is to be published about a user who has no cells.
-  void release(UserId user);
+  // The same without events, for some of what they left to be done.
+  void tidy();
+  // Once nothing more is to be published about a user or an item without cells, and no list holds it.
+  void release_user(UserId user);
+  void release_item(ItemId item);
   void end_round();
+  bool learns_to_rank() const;
   std::size_t resident_bytes() const;
 
   // This engine's share of the work, which outside a cluster is all of it.
@@ -60,15 +66,20 @@ struct EngineParts final : private CellObserver {
   void rebuild(const ReportProgress& progress);
   void open_user_neighbors(bool rebuilding);
   void open_ncf(const EngineOptions& options);
-  void learn_to_rank(const Batch& batch);
+  void apply_and_learn(std::span<const Event> events);
+  std::optional<Choice> choice_in(const Event& event);
+  // On the cells that changed: all, or only those of one user.
+  void train_ncf(UserId only = kNoId);
+  void finish_round(Neighbors::Refresh refresh);
   void update_statistics(Neighbors::Refresh refresh);
+  void update_neighbors(Neighbors::Refresh refresh);
   void find_what_ended();
 
   void item_added(ItemId item) override;
   void item_expected(ItemId item) const override;
   void cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) override;
   void recent_changed(UserId user, std::span<const Cell> recent, std::size_t at, int sign) override;
-  void availability_changed(ItemId item) override;
+  void availability_changed(const std::string& name, ItemId item) override;
   void user_erased(UserId user) override;
   void between_changes() override;
 

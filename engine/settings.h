@@ -46,6 +46,8 @@ struct RecommendSettings {
 struct RatingScale {
   Hundredths lowest = 0;
   Hundredths highest = 0;
+
+  bool operator==(const RatingScale&) const = default;
 };
 
 // The settings that decide what is computed. A state remembers them. docs/settings.md describes each.

@@ -12,6 +12,7 @@ void verify_cells(EngineParts& parts, std::vector<std::string>& differences) {
   const Catalog& catalog = cells.catalog();
   std::vector<ItemTotals> totals(catalog.size());
   std::vector<std::uint64_t> audiences(catalog.size());  // A digest that does not depend on order.
+  std::vector<std::int64_t> established(catalog.size());
   RatingCounts ratings;
   std::uint64_t users = 0, live_cells = 0;
   cells.for_each_user([&](UserId id, const User& user) {
@@ -20,7 +21,8 @@ void verify_cells(EngineParts& parts, std::vector<std::string>& differences) {
       ++live_cells;
       totals[cell.id].count(cell, +1);
       audiences[cell.id] += Random{id}.next();
-      if (cell.rated()) ratings.count(cell.value, +1);
+      if (cell.rated()) ratings.count(user.history.stored_value(cell), +1);
+      if (!cell.disliked() && user.history.cell_count() > 1) ++established[cell.id];
     });
     if (!std::ranges::is_sorted(user.history.recent(), [&](const Cell& left, const Cell& right) {
           return cells.rules().older(left, right);
@@ -34,7 +36,8 @@ void verify_cells(EngineParts& parts, std::vector<std::string>& differences) {
   CellScratch scratch;
   for (ItemId item = 0; item < catalog.size(); ++item) {
     for (UserId user : cells.users_of(item, scratch)) audiences[item] -= Random{user}.next();
-    const bool trend_agrees = parts.trending.users(item, Trending::kAllTime) == totals[item].users;
+    const bool trend_agrees = parts.trending.everyone()[item].votes == totals[item].users &&
+                              parts.trending.established()[item].votes == established[item];
     if (totals[item] != catalog.totals(item) || audiences[item] != 0 || !trend_agrees) {
       differences.push_back(fmt::format("the totals or the users of item {} differ", catalog.name(item)));
     }

@@ -13,7 +13,8 @@ namespace freshet {
 namespace {
 
 constexpr std::string_view kStoreFormatKey = "~format";
-constexpr std::string_view kStoreFormat = "1";
+// The engine migrates an older state as it opens, and the first commit stores that together with the new number.
+constexpr std::string_view kStoreFormat = "2", kOlderStoreFormat = "1";
 static_assert(kStoreFormatKey[0] == static_cast<char>(TableTag::kStoreOwn));
 
 class RocksStore final : public Store {
@@ -54,8 +55,19 @@ class RocksStore final : public Store {
     rocksdb::ReadOptions once;
     once.fill_cache = false;
     const std::unique_ptr<rocksdb::Iterator> at(database_->NewIterator(once));
-    for (at->Seek(prefix); at->Valid() && at->key().starts_with(prefix); at->Next()) {
-      if (at->key() != kStoreFormatKey) visit(at->key().ToStringView(), at->value().ToStringView());
+    std::optional<Staging::Cursor> staged;
+    if (staging_) staged.emplace(*staging_, prefix);
+    const auto has_staged = [&] { return staged && staged->valid() && staged->key().starts_with(prefix); };
+    const auto has_stored = [&] { return at->Valid() && at->key().starts_with(prefix); };
+    for (at->Seek(prefix); has_stored() || has_staged();) {
+      if (has_staged() && (!has_stored() || staged->key() <= at->key().ToStringView())) {
+        if (has_stored() && staged->key() == at->key().ToStringView()) at->Next();
+        if (const std::optional<std::string_view> value = staged->value()) visit(staged->key(), *value);
+        staged->next();
+      } else {
+        if (at->key() != kStoreFormatKey) visit(at->key().ToStringView(), at->value().ToStringView());
+        at->Next();
+      }
     }
     check_rocks(at->status());
   }
@@ -83,9 +95,9 @@ class RocksStore final : public Store {
 
   void purge() override {
     wait();
-    purge_ = std::async(std::launch::async, [this, earlier = purge_]() mutable {
+    purge_ = std::async(std::launch::async, [this, format = format_, earlier = purge_]() mutable {
       if (earlier.valid()) std::exchange(earlier, {}).get();
-      rewrite_files();
+      rewrite_files(format);
     });
   }
 
@@ -120,6 +132,7 @@ class RocksStore final : public Store {
     void finish() override {
       store_.remembering_failure([&] {
         for (; staged_ && staged_->valid(); staged_->next()) add(staged_->key(), staged_->value());
+        if (std::exchange(store_.format_, kStoreFormat) != kStoreFormat) add(kStoreFormatKey, kStoreFormat);
       });
       staged_.reset();
       store_.commit_ = std::async(
@@ -169,16 +182,18 @@ class RocksStore final : public Store {
     std::string format;
     if (!RocksStore::get(kStoreFormatKey, format)) {
       if (access_ != StateAccess::kRead) check_rocks(database_->Put(durable_, kStoreFormatKey, kStoreFormat));
+    } else if (format == kOlderStoreFormat) {
+      format_ = kOlderStoreFormat;
     } else if (format != kStoreFormat) {
       throw FatalError(fmt::format("the state in {} has format {}, newer than this release's {}. Use a newer Freshet",
                                    path, format, kStoreFormat));
     }
   }
 
-  void rewrite_files() {
+  void rewrite_files(std::string_view format) {
     // A flush retires the log and starts a new manifest; the write gives it something to flush.
     const auto flush = [&] {
-      check_rocks(database_->Put(durable_, kStoreFormatKey, kStoreFormat));
+      check_rocks(database_->Put(durable_, kStoreFormatKey, format));
       check_rocks(database_->Flush({}));
     };
     flush();
@@ -201,6 +216,7 @@ class RocksStore final : public Store {
   rocksdb::WriteOptions durable_;
   std::unique_ptr<rocksdb::DB> database_;
   std::optional<Staging> staging_;  // Stays readable until the commit that took it in has been waited for.
+  std::string_view format_ = kStoreFormat;
   std::exception_ptr failure_;
   std::atomic<bool> closing_ = false;
   std::future<void> commit_;

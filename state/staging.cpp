@@ -35,11 +35,11 @@ Staging::Found Staging::get(std::string_view key, std::string& value) const {
   return Found::kValue;
 }
 
-Staging::Cursor::Cursor(const Staging& staging) {
+Staging::Cursor::Cursor(const Staging& staging, std::string_view from) {
   rocksdb::ReadOptions once;
   once.fill_cache = false;
   iterator_.reset(staging.database_->NewIterator(once));
-  iterator_->SeekToFirst();
+  iterator_->Seek(from);
 }
 
 bool Staging::Cursor::valid() const {

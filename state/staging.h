@@ -21,7 +21,7 @@ class Staging {
   // Goes through the changes in key order. It must not outlive the Staging.
   class Cursor {
    public:
-    explicit Cursor(const Staging& staging);
+    explicit Cursor(const Staging& staging, std::string_view from = "");
     bool valid() const;
     std::string_view key() const { return iterator_->key().ToStringView(); }
     std::optional<std::string_view> value() const;

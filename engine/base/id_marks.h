@@ -18,11 +18,25 @@ class IdMarks {
  public:
   // Empties the set, and makes room for ids below `size`.
   void reset(std::size_t size) {
-    for (const Id id : inserted_) words_[id / 64] = 0;
+    if (words_.size() < 4 * inserted_.size()) {
+      std::ranges::fill(words_, 0);
+    } else {
+      for (const Id id : inserted_) words_[id / 64] = 0;
+    }
     inserted_.clear();
     if (words_.size() <= size / 64) words_.resize(size / 64 + size / 512 + 1);
   }
   bool contains(Id id) const { return (words_[id / 64] >> id % 64 & 1) != 0; }
+  // As `reset`, and then `insert` for each, at less cost.
+  template <class Values, class IdOf>
+  void assign(std::size_t size, const Values& values, IdOf id_of) {
+    reset(size);
+    inserted_.resize(std::size(values));
+    std::ranges::transform(values, inserted_.begin(), id_of);
+    std::uint64_t* const words = words_.data();
+    for (const Id id : inserted_) words[id / 64] |= std::uint64_t{1} << id % 64;
+  }
+
   // False if it was there already.
   bool insert(Id id) {
     const bool added = !contains(id);

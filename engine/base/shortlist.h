@@ -15,7 +15,8 @@ struct Shortlist {
   static constexpr std::size_t kNowhere = SIZE_MAX;
 
   std::vector<Entry> entries;  // Best first.
-  // Every candidate that is left out is worse than this. With a score of 0, none is left out.
+  // Every candidate that is left out is worse than all entries, and scores no more than this; with 0, none is left out.
+  // Its id is never looked at, since that may have been given out again.
   Entry floor{};
 
   bool complete() const { return floor.score <= 0; }
@@ -43,7 +44,7 @@ struct Shortlist {
       entries.erase(old);
     }
     const bool beats_a_member = !entries.empty() && better(entry, entries.back());
-    if (entry.score <= 0 || (!beats_a_member && better(floor, entry))) return outcome;
+    if (entry.score <= 0 || (!beats_a_member && entry.score <= floor.score)) return outcome;
     const std::size_t place = std::lower_bound(entries.begin(), entries.end(), entry, better) - entries.begin();
     const bool full = entries.size() == capacity;
     if (place < capacity) {

@@ -16,7 +16,7 @@ inline constexpr Time kHour = 60 * kMinute;
 inline constexpr Time kDay = 24 * kHour;
 inline constexpr Time kNever = std::numeric_limits<Time>::min();
 
-// Users and items are numbered from 0 as they first appear. A number is never given out twice.
+// Users and items are numbered from 0. A number is given out again once nothing refers to it, so it tells no age.
 using Id = std::uint32_t;
 using UserId = Id;
 using ItemId = Id;

@@ -5,15 +5,10 @@
 namespace freshet {
 
 void add_fact(Facts& facts, const Fact& fact) {
-  const auto overrules = [&](const Fact& old) {
-    return old.time > fact.time && (old.kind == fact.kind || old.kind == kDeleteKind);
-  };
-  if (std::ranges::any_of(facts, overrules)) return;
-  if (fact.kind == kDeleteKind) drop_facts_until(facts, fact.time);
   // In order of kind, so that equal cells compare equal.
   const auto place = std::ranges::find_if(facts, [&](const Fact& old) { return old.kind >= fact.kind; });
   if (place != facts.end() && place->kind == fact.kind) {
-    *place = fact;
+    if (fact.time >= place->time) *place = fact;
   } else {
     facts.insert(place, fact);
   }
@@ -23,12 +18,11 @@ void drop_facts_until(Facts& facts, Time time) {
   std::erase_if(facts, [time](const Fact& fact) { return fact.time <= time; });
 }
 
-std::optional<Cell> cell_of(std::span<const Fact> facts, const KindWeights& weights) {
+std::optional<Cell> cell_of(std::span<const Fact> facts, const Valuation& valuation) {
   std::optional<Cell> cell;
   Time newest = kNever, disliked = kNever, endorsed = kNever;
   for (const Fact& fact : facts) {
-    if (fact.kind == kDeleteKind) continue;
-    const Hundredths value = fact.rated() ? fact.value : weights[fact.kind];
+    const Hundredths value = fact.rated() ? valuation.counted(fact.value) : valuation.weights[fact.kind];
     newest = std::max(newest, fact.time);
     if (fact.disliked()) disliked = fact.time;
     // A mere view does not take back a dislike.
@@ -40,5 +34,7 @@ std::optional<Cell> cell_of(std::span<const Fact> facts, const KindWeights& weig
   cell->time = newest;
   return cell;
 }
+
+Hundredths stored_rating(std::span<const Fact> facts) { return std::ranges::find_if(facts, &Fact::rated)->value; }
 
 }  // namespace freshet

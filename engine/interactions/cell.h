@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <span>
@@ -11,8 +12,16 @@ namespace freshet {
 
 // What a fact records. Kinds after kUntypedKind are the event types, numbered by each state as it meets them.
 using FactKind = std::uint8_t;
+// No cell has kDeleteKind; format 1 kept delete markers under it.
 inline constexpr FactKind kDeleteKind = 0, kRatingKind = 1, kDislikeKind = 2, kUntypedKind = 3;
-using KindWeights = std::array<Hundredths, 256>;
+// How facts give a cell its value.
+struct Valuation {
+  std::array<Hundredths, 256> weights{};  // By kind.
+  // A rating beyond these counts as the nearer one.
+  Hundredths least_rating = -kMaxHundredths, greatest_rating = kMaxHundredths;
+
+  Hundredths counted(Hundredths rating) const { return std::clamp(rating, least_rating, greatest_rating); }
+};
 
 // A user and an item, as the models see them.
 struct Cell {
@@ -32,12 +41,14 @@ static_assert(sizeof(Cell) == 16);
 using Fact = Cell;
 using Facts = std::vector<Fact>;
 
-// Adds the fact unless the cell's delete marker or a newer fact of its kind overrules it. Of two events with one
-// time, the later call wins, so no arrival order needs storing.
+// Adds the fact unless the cell has a newer one of its kind. Of two events with one time, the later call wins, so no
+// arrival order needs storing.
 void add_fact(Facts& facts, const Fact& fact);
-// Removes the facts, and the marker, up to and including that time.
+// Removes the facts up to and including that time.
 void drop_facts_until(Facts& facts, Time time);
 // Nothing if no event is live.
-std::optional<Cell> cell_of(std::span<const Fact> facts, const KindWeights& weights);
+std::optional<Cell> cell_of(std::span<const Fact> facts, const Valuation& valuation);
+// As it was given, for the facts of a rated cell.
+Hundredths stored_rating(std::span<const Fact> facts);
 
 }  // namespace freshet

@@ -11,13 +11,19 @@ ExpirySchedule::ExpirySchedule(Tables& tables, Time window, bool discard_stored)
   tables.store().scan(
       std::string(1, static_cast<char>(TableTag::kExpiry)),
       [this](std::string_view key, std::string_view) { buckets_.insert(key_from<std::uint64_t>(key)); });
+  find_earliest();
 }
 
 std::uint64_t ExpirySchedule::bucket_of(Time time) const {
   return (static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(kNever)) / bucket_span_;
 }
 
+void ExpirySchedule::find_earliest() {
+  if (!buckets_.empty()) earliest_ = heaps_.get(*buckets_.begin()).values.front().time;
+}
+
 void ExpirySchedule::add(const Check& check) {
+  earliest_ = buckets_.empty() ? check.time : std::min(earliest_, check.time);
   buckets_.insert(bucket_of(check.time));
   std::vector<Check>& heap = heaps_.edit(bucket_of(check.time)).values;
   reserve_one_more(heap);
@@ -26,7 +32,7 @@ void ExpirySchedule::add(const Check& check) {
 }
 
 std::optional<ExpirySchedule::Check> ExpirySchedule::take_before(Time horizon) {
-  if (buckets_.empty() || heaps_.get(*buckets_.begin()).values.front().time >= horizon) return std::nullopt;
+  if (!has_check_before(horizon)) return std::nullopt;
   std::vector<Check>& heap = heaps_.edit(*buckets_.begin()).values;
   std::ranges::pop_heap(heap, std::greater{});
   const Check check = heap.back();
@@ -35,6 +41,7 @@ std::optional<ExpirySchedule::Check> ExpirySchedule::take_before(Time horizon) {
     heap.shrink_to_fit();
     buckets_.erase(buckets_.begin());
   }
+  find_earliest();
   return check;
 }
 

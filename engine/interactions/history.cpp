@@ -8,8 +8,9 @@ Time oldest_time(const Facts& facts) { return std::ranges::min(facts, {}, &Fact:
 // A cell with one fact is its own record of it.
 Fact only_fact(const Cell& cell) { return {cell.time, cell.id, cell.rated() ? cell.value : 0, cell.kind}; }
 
-bool needs_archive(const Facts& facts) {
-  return facts.size() > 1 || (facts.size() == 1 && facts[0].kind == kDeleteKind);
+bool needs_archive(const Facts& facts, const Valuation& valuation) {
+  return facts.size() > 1 ||
+         (facts.size() == 1 && facts[0].rated() && valuation.counted(facts[0].value) != facts[0].value);
 }
 
 auto older_by(const HistoryRules& rules) {
@@ -35,7 +36,13 @@ bool History::has_older(ItemId item) const {
 
 std::optional<Cell> History::cell(ItemId item, const HistoryRules& rules) const {
   if (const std::size_t place = place_of(item); place != kAbsent) return recent_[place];
-  return has_older(item) ? cell_of(archive_->entries.at(item).facts, rules.weights) : std::nullopt;
+  return has_older(item) ? cell_of(archive_->entries.at(item).facts, rules) : std::nullopt;
+}
+
+Hundredths History::stored_value(const Cell& cell) const {
+  if (!archive_ || !cell.rated()) return cell.value;
+  const auto found = archive_->entries.find(cell.id);
+  return found == archive_->entries.end() ? cell.value : stored_rating(found->second.facts);
 }
 
 std::size_t History::place_of(ItemId item) const {
@@ -54,7 +61,7 @@ void History::get_facts(ItemId item, std::size_t place, Facts& facts) const {
 
 void History::set_facts(ItemId item, std::size_t place, const Facts& facts, const HistoryRules& rules,
                         const RecentChanged& changed) {
-  const std::optional<Cell> cell = cell_of(facts, rules.weights);
+  const std::optional<Cell> cell = cell_of(facts, rules);
   unarchive(item);
   const bool stays_as_it_is = place != kAbsent && cell == recent_[place];
   if (place != kAbsent && !stays_as_it_is) erase_recent(place, changed);
@@ -70,7 +77,7 @@ void History::set_facts(ItemId item, std::size_t place, const Facts& facts, cons
     }
     if (!older) insert_recent(*cell, rules, changed);
   }
-  if (older || needs_archive(facts)) archive(item, facts, rules, older);
+  if (older || needs_archive(facts, rules)) archive(item, facts, rules, older);
   if (recent_.size() < rules.cap && older_count() > 0) promote_newest_older(rules, changed);
   if (archive_ && archive_->entries.empty()) archive_.reset();
 }
@@ -79,8 +86,7 @@ void History::archive(ItemId item, const Facts& facts, const HistoryRules& rules
   if (!archive_) archive_ = std::make_unique<Archive>();
   archive_->entries[item] = {facts, older};
   push_if_made(archive_->oldest_facts, {oldest_time(facts), item}, archive_->entries.size(), std::greater{});
-  if (older)
-    push_if_made(archive_->newest_older, *cell_of(facts, rules.weights), ++archive_->older_count, older_by(rules));
+  if (older) push_if_made(archive_->newest_older, *cell_of(facts, rules), ++archive_->older_count, older_by(rules));
 }
 
 void History::unarchive(ItemId item) {
@@ -118,10 +124,10 @@ void History::promote_newest_older(const HistoryRules& rules, const RecentChange
     heap.pop_back();
     if (!has_older(newest.id)) continue;
     Archive::Entry& entry = archive_->entries.at(newest.id);
-    if (cell_of(entry.facts, rules.weights) != newest) continue;
+    if (cell_of(entry.facts, rules) != newest) continue;
     entry.older = false;
     --archive_->older_count;
-    if (!needs_archive(entry.facts)) archive_->entries.erase(newest.id);
+    if (!needs_archive(entry.facts, rules)) archive_->entries.erase(newest.id);
     return insert_recent(newest, rules, changed);
   }
 }

@@ -7,9 +7,8 @@
 
 namespace freshet {
 
-struct HistoryRules {
+struct HistoryRules : Valuation {
   const Catalog* catalog = nullptr;
-  KindWeights weights{};
   std::size_t cap = SIZE_MAX;
 
   // By time, then by the item's name.
@@ -43,7 +42,7 @@ class History {
     if (most == 0) return;
     for (auto at = archive_->entries.begin(); most > 0; ++at) {
       if (!at->second.older) continue;
-      visit(*cell_of(at->second.facts, rules.weights));
+      visit(*cell_of(at->second.facts, rules));
       --most;
     }
   }
@@ -53,6 +52,9 @@ class History {
     for_older_cells(SIZE_MAX, rules, visit);
     for (const Cell& each : recent_) visit(each);
   }
+
+  // Of one of its cells: the value, but a stray rating as it was given.
+  Hundredths stored_value(const Cell& cell) const;
 
   // Where a cell stands among the recent ones, for the two calls below.
   static constexpr std::size_t kAbsent = SIZE_MAX;
@@ -73,7 +75,8 @@ class History {
   std::size_t heap_size() const;
 
  private:
-  // The facts that the recent cells do not show: those of cells with several, markers, and cells beyond the cap.
+  // The facts that the recent cells do not show: those of cells with several, stray ratings, and cells beyond
+  // the cap.
   struct Archive {
     struct Entry {
       Facts facts;

@@ -1,8 +1,6 @@
 // Opening, storing and reading the cells. interactions_apply.cpp changes them.
 #include "engine/interactions/interactions.h"
 
-#include <sodium.h>
-
 #include "engine/base/id_marks.h"
 
 namespace freshet {
@@ -11,21 +9,33 @@ Interactions::Interactions(const EngineSettings& settings, Tables& tables, CellO
     : settings_(settings),
       tables_(tables),
       observer_(observer),
-      catalog_(tables, rebuilding),
+      catalog_(tables, key_, rebuilding),
       directory_(tables, TableTag::kUserDirectory),
+      user_ids_(tables, TableTag::kUserIds, rebuilding),
       users_(tables, TableTag::kUsers),
+      markers_(tables, TableTag::kDeleteMarkers),
       columns_(tables, TableTag::kColumns),
+      raters_beyond_{IdSet(tables, TableTag::kUsersWithLargeRatings, rebuilding),
+                     IdSet(tables, TableTag::kUsersWithHugeRatings, rebuilding)},
       expiry_(tables, settings.window, rebuilding),
-      meta_(tables, TableTag::kInteractionsMeta, [this](ByteWriter& out) { write_meta(out); }) {
-  if (sodium_init() < 0) throw FatalError("libsodium could not start");
-  // The one random thing in a state. No result depends on it.
-  if (!meta_.load([this](ByteReader& in) { read_meta(in); })) randombytes_buf(secret_.data(), secret_.size());
+      meta_(tables, TableTag::kInteractionsMeta, [this](ByteWriter& out) { write_meta(out); }),
+      clock_record_(tables, TableTag::kClock, [this](ByteWriter& out) {
+        out.put(clock_);
+        out.put(newest_marker_);
+        out.put(bounds());
+      }) {
+  meta_.load([this](ByteReader& in) { read_meta(in); });
+  set_bounds(wanted_bounds());
+  clock_record_.load([&](ByteReader& in) {
+    in.get(clock_);
+    in.get(newest_marker_);
+    if (!rebuilding) set_bounds(in.get<RatingScale>());
+  });
   if (rebuilding) {
     columns_.discard_stored();
     live_users_ = live_cells_ = 0;
     ratings_ = {};
   }
-
   rules_.catalog = &catalog_;
   if (settings.neighbors.max_history > 0) rules_.cap = settings.neighbors.max_history;
   for (const auto& [name, weight] : settings.types.weights()) {
@@ -39,8 +49,8 @@ Interactions::Interactions(const EngineSettings& settings, Tables& tables, CellO
 }
 
 void Interactions::write_meta(ByteWriter& out) const {
-  out.put(secret_);
-  out.put(newest_time_);
+  out.put(key_);
+  out.put(clock_.newest());
   out.put(user_count_);
   out.put(erasures_);
   out.put(live_users_);
@@ -50,8 +60,8 @@ void Interactions::write_meta(ByteWriter& out) const {
 }
 
 void Interactions::read_meta(ByteReader& in) {
-  in.get(secret_);
-  in.get(newest_time_);
+  in.get(key_);
+  clock_ = EventClock(in.get<Time>());
   in.get(user_count_);
   in.get(erasures_);
   in.get(live_users_);
@@ -61,15 +71,14 @@ void Interactions::read_meta(ByteReader& in) {
   while (!in.done()) in.get_all(kind_names_.emplace_back());
 }
 
-NameDigest Interactions::digest(std::string_view name) const {
-  NameDigest result;
-  crypto_shorthash_siphashx24(reinterpret_cast<unsigned char*>(&result),
-                              reinterpret_cast<const unsigned char*>(name.data()), name.size(), secret_.data());
-  return result;
+void Interactions::set_bounds(RatingScale bounds) {
+  rules_.least_rating = bounds.lowest;
+  rules_.greatest_rating = bounds.highest;
 }
 
 void Interactions::update_scale() {
-  scale_ = settings_.rating_scale ? settings_.rating_scale : ratings_.inferred_scale();
+  scale_ = settings_.rating_scale ? settings_.rating_scale : ratings_.inferred_scale(bounds());
+  mean_rating_ = ratings_.mean(bounds());
   // Where all ratings are the same, none is a low one.
   bottom_rating_ = scale_ && scale_->lowest < scale_->highest ? scale_->lowest : -kMaxHundredths - 1;
 }
@@ -81,6 +90,7 @@ std::span<const UserId> Interactions::acting_users() { return sort_unique(acting
 void Interactions::end_round() {
   emptied_.clear();
   acting_.clear();
+  steps_ = 0;
 }
 
 void Interactions::prefetch_users(std::span<const UserId> few) const {
@@ -109,8 +119,9 @@ void Interactions::for_each_user_of(ItemId item, CellScratch& scratch,
 
 void Interactions::for_each_user(const std::function<void(UserId, const User&)>& visit) const {
   User scratch;
-  for (UserId id = 0; id < user_count_; ++id) {
-    if (id % 256 == 0) tables_.trim();
+  std::size_t seen = 0;
+  for (UserId id = user_ids_.next(0); id != kNoId; id = user_ids_.next(id + 1)) {
+    if (seen++ % 256 == 0) tables_.trim();
     if (const User& found = users_.peek(id, scratch); found.history.cell_count() > 0) visit(id, found);
   }
 }

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "engine/interactions/delete_markers.h"
+#include "engine/interactions/event_clock.h"
 #include "engine/interactions/expiry_schedule.h"
 #include "engine/interactions/rating_counts.h"
 #include "engine/interactions/users.h"
+#include "engine/store/id_set.h"
 
 namespace freshet {
 
@@ -18,7 +21,8 @@ class CellObserver {
   virtual void cell_changed(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) = 0;
   // recent[at] has just joined the user's `max_history` newest cells (+1), or is about to leave them (-1).
   virtual void recent_changed(UserId user, std::span<const Cell> recent, std::size_t at, int sign) = 0;
-  virtual void availability_changed(ItemId item) = 0;
+  // The number is kNoId for a dormant item.
+  virtual void availability_changed(const std::string& name, ItemId item) = 0;
   // A `delete_user` took something away; the user may still have later cells.
   virtual void user_erased(UserId user) = 0;
   // Now and then in a long round, with no change half made: the observer may read cells, and work off its notes.
@@ -39,12 +43,18 @@ class Interactions {
   // With `rebuilding`, call `rebuild` before anything else.
   Interactions(const EngineSettings& settings, Tables& tables, CellObserver& observer, bool rebuilding);
 
-  // Applies the events in order, then the window. It trims the tables as it goes.
+  // Applies the events in order. It trims the tables as it goes.
   void apply(std::span<const Event> events);
+  // What events leave to be done: ending what the window has passed, and giving stray ratings their bound. It changes
+  // about `cells` cells, or with `all_strays` as many more as the second takes.
+  void tidy(std::size_t cells, bool all_strays);
+  bool is_tidy() const { return !expiry_.has_check_before(horizon()) && wanted_bounds() == bounds(); }
   // Puts every stored event through the present settings, and reports every cell as new.
   void rebuild(const ReportProgress& progress);
-  // Drops the record of a user who has no fact left. Until then the name is there for tombstones.
+  // Frees the number of a user who has no fact and no marker left. Until then the name is there for tombstones.
   void release_if_empty(UserId user);
+  // Frees the number of an unused item, to which nothing may refer any longer.
+  void release_item(ItemId item);
   // Users whom an event or expiry of this round left without cells, if only for a while. Each once, in order of number.
   std::span<const UserId> emptied_users();
   // Users who sent an event in this round, whether or not it changed anything. Each once, in order of number.
@@ -54,8 +64,10 @@ class Interactions {
   bool would_change(const Event& event);
 
   const Catalog& catalog() const { return catalog_; }
+  std::vector<std::string> unavailable_items() { return catalog_.unavailable_names(); }
   const HistoryRules& rules() const { return rules_; }
   const RatingCounts& ratings() const { return ratings_; }
+  double mean_rating() const { return mean_rating_; }
   std::optional<RatingScale> scale() const { return scale_; }
   // Whether the cell speaks for its item: no dislike, and no rating at the bottom of the scale.
   bool shows_interest(const Cell& cell) const {
@@ -63,11 +75,15 @@ class Interactions {
   }
   const std::string& kind_name(FactKind kind) const { return kind_names_[kind]; }
   std::size_t kind_count() const { return kind_names_.size(); }
-  Time newest_time() const { return newest_time_; }
-  UserId user_count() const { return user_count_; }  // Numbers given out.
+  const EventClock& clock() const { return clock_; }
+  const IdSet& user_ids() const { return user_ids_; }
+  UserId user_count() const { return user_count_; }  // Numbers lie below it.
   std::uint64_t live_users() const { return live_users_; }
   std::uint64_t live_cells() const { return live_cells_; }
   std::uint64_t erasures() const { return erasures_; }
+  // Since it was opened: interactions that the window had passed, and those that came late and changed a cell.
+  std::uint64_t too_old() const { return too_old_; }
+  std::uint64_t late() const { return late_; }
 
   // For the owner: these fill the cache.
   UserId find_user(std::string_view name) { return directory_.get(digest(name)).user; }
@@ -84,7 +100,7 @@ class Interactions {
  private:
   void read_meta(ByteReader& in);
   void write_meta(ByteWriter& out) const;
-  NameDigest digest(std::string_view name) const;
+  NameDigest digest(std::string_view name) const { return key_.digest(name); }
   Time horizon() const;
   FactKind kind_of(const std::string& type) const;
 
@@ -95,42 +111,65 @@ class Interactions {
   };
   std::array<Lookup, kLookAhead> look_up(std::span<const Event> few) const;
   void apply(const Event& event, const Lookup& lookup);
-  Time time_of(const Event& event) const { return event.time.value_or(newest_time_ == kNever ? 0 : newest_time_); }
-  // The facts that a cell event states; none if it is ignored, expired, or older than a delete of its user or item.
-  std::span<Fact> facts_of(const Event& event, const DirectoryEntry& user, ItemId item);
-  void add_to_cell(const Event& event, const Lookup& lookup);
+  Time time_of(const Event& event) const {
+    return event.time.value_or(clock_.newest() == kNever ? 0 : clock_.newest());
+  }
+  // Whether the window, or a delete of the event's user, item or cell, has passed its time.
+  bool is_overruled(const Event& event, const DirectoryEntry& user, ItemId item);
+  // The facts that an interaction states; none if its type is ignored.
+  std::span<Fact> facts_of(const Event& event, ItemId item);
+  void interact(const Event& event, const Lookup& lookup);
+  void delete_cell(const Event& event, const Lookup& lookup);
   void erase_user(const NameDigest& key, Time until);
-  void erase_item(ItemId item, Time until);
-  ItemId intern_item(const std::string& name);
-  void expire();
-  bool drop_until(UserId user, Time until);
-  // The one path by which a cell changes.
-  template <class Edit>
-  void change_cell(UserId user, ItemId item, const Edit& edit);
-  void count(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after);
+  void erase_item(const std::string& name, Time until);
+  void describe_item(const Event& event);
+  UserId intern_user(const NameDigest& key, const std::string& name);
+  void mark_deleted(UserId user, std::string_view item, Time time);
+  bool has_markers(UserId user) { return newest_marker_ != kNever && !markers_.get(user).empty(); }
+  // Returns how many cells and markers it changed.
+  std::size_t drop_until(UserId user, Time until);
+  std::size_t expire_user(UserId user);
   void schedule_expiry(UserId user, Time time);
+  void schedule_oldest(UserId user);
+  void schedule_if_dormant(std::string_view name);
+  void schedule(ExpirySchedule::Subject subject, const NameDigest& key, Time time);
+  void rebuild_user(UserId user);
+
+  RatingScale bounds() const { return {rules_.least_rating, rules_.greatest_rating}; }
+  RatingScale wanted_bounds() const { return settings_.rating_scale.value_or(ratings_.bounds_for_strays()); }
+  void set_bounds(RatingScale bounds);
+  void rebound_strays(std::size_t most_users);
+
+  // The one path by which a cell changes. `counted_by` gave it the value that it has.
+  template <class Edit>
+  bool change_cell(UserId user, ItemId item, const Edit& edit, const Valuation* counted_by = nullptr);
+  void count(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after);
   void trim_now_and_then();
   void update_scale();
 
   const EngineSettings& settings_;
   Tables& tables_;
   CellObserver& observer_;
+  DigestKey key_ = DigestKey::random();
   Catalog catalog_;
   CachedTable<NameDigest, DirectoryEntry> directory_;
+  IdSet user_ids_;
   CachedTable<UserId, User> users_;
+  CachedTable<UserId, DeleteMarkers> markers_;
   CachedTable<ItemId, Column> columns_;
+  // For each usual bound, the users who have, or had, a rating beyond it.
+  std::array<IdSet, RatingCounts::kUsualBounds.size()> raters_beyond_;
   ExpirySchedule expiry_;
-  SingleRecord meta_;
-
-  std::array<unsigned char, 16> secret_{};
+  SingleRecord meta_, clock_record_;
   std::vector<std::string> kind_names_ = {"delete", "rating", std::string(EventTypes::kDislike), ""};
-  Time newest_time_ = kNever;
+  EventClock clock_;
+  Time newest_marker_ = kNever;  // Events from then on need no look at the markers.
   UserId user_count_ = 0;
-  std::uint64_t erasures_ = 0, live_users_ = 0, live_cells_ = 0;
+  std::uint64_t erasures_ = 0, live_users_ = 0, live_cells_ = 0, too_old_ = 0, late_ = 0;
   RatingCounts ratings_;
-
   HistoryRules rules_;
   std::optional<RatingScale> scale_;
+  double mean_rating_ = 0;
   Hundredths bottom_rating_ = 0;
   std::vector<UserId> emptied_, acting_;
   Facts old_facts_, new_facts_, stated_;

@@ -24,16 +24,6 @@ struct User {
   std::size_t heap_size() const { return heap_bytes(name) + history.heap_size(); }
 };
 
-// A keyed hash of a user's name, so that what outlives an erasure does not name the user.
-struct NameDigest {
-  std::uint64_t low = 0, high = 0;
-
-  // As their keys in the store sort.
-  bool operator<(const NameDigest& other) const { return std::tie(high, low) < std::tie(other.high, other.low); }
-  bool operator==(const NameDigest&) const = default;
-  friend std::size_t hash_value(const NameDigest& digest) { return digest.low; }
-};
-
 struct DirectoryEntry {
   UserId user = kNoId;
   Time erased_until = kNever;  // Older events are blocked.

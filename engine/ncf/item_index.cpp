@@ -19,6 +19,7 @@ std::string graph_page_key(const std::string& prefix, std::size_t generation, st
 void ItemIndex::Generation::drop() {
   graph.reset();
   next_item = end_item = 0;
+  misplaced.clear();
   changed = true;
 }
 
@@ -73,7 +74,10 @@ void ItemIndex::build() {
   }
   std::vector<float> point;
   for (; next.next_item < next.end_item && next.graph->size() < next.graph->capacity(); ++next.next_item) {
-    if (rows.slot_of(next.next_item) == kNoId) continue;
+    if (rows.slot_of(next.next_item) == kNoId) {
+      next.misplaced.insert(next.next_item);
+      continue;
+    }
     if (credit_ < kInsertionPrice) return;
     credit_ -= kInsertionPrice;
     place(rows.row(rows.slot_of(next.next_item)), point);
@@ -84,6 +88,25 @@ void ItemIndex::build() {
   generations_[serving_].drop();
   serving_ = 1 - serving_;
   credit_ = 0;
+}
+
+void ItemIndex::forget(ItemId item) {
+  for (Generation& generation : generations_) {
+    if (item < generation.next_item) generation.misplaced.insert(item);
+  }
+}
+
+void ItemIndex::write_misplaced(ByteWriter& out) const {
+  for (const Generation& generation : generations_)
+    out.put_all(std::vector(generation.misplaced.begin(), generation.misplaced.end()));
+}
+
+void ItemIndex::read_misplaced(ByteReader& in) {
+  std::vector<ItemId> items;
+  for (Generation& generation : generations_) {
+    in.get_all(items);
+    generation.misplaced = {items.begin(), items.end()};
+  }
 }
 
 void ItemIndex::clear() {
@@ -148,7 +171,8 @@ void ItemIndex::load(ByteReader& header, const std::string& prefix, const Store&
 
 std::size_t ItemIndex::heap_size() const {
   std::size_t bytes = 0;
-  for (const Generation& generation : generations_) bytes += generation.graph ? generation.graph->heap_size() : 0;
+  for (const Generation& generation : generations_)
+    bytes += generation.graph ? generation.graph->heap_size() + 48 * generation.misplaced.size() : 0;
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <set>
 
 #include "engine/ncf/item_graph.h"
 #include "engine/ncf/model.h"
@@ -23,11 +24,14 @@ class ItemIndex {
   bool has_graph() const { return serving().graph != nullptr; }
   // This item and those after it are newer than the graph.
   ItemId first_uncovered() const { return serving().next_item; }
+  // Numbers before it that have no place in the graph, or the place of an item that is gone.
+  const std::set<ItemId>& misplaced() const { return serving().misplaced; }
   void propose(const float* probe, std::size_t count, std::vector<float>& scratch, std::vector<ItemId>& out) const;
   void count_search(std::size_t rows_scanned) const;
 
   // Spends what the searches since the last call have paid.
   void build();
+  void forget(ItemId item);
   // For when the rows have changed beyond recognition.
   void clear();
 
@@ -35,6 +39,9 @@ class ItemIndex {
   void write_header(ByteWriter& out) const;
   void flush_pages(const std::string& prefix, Commit& commit);
   void load(ByteReader& header, const std::string& prefix, const Store& store);
+  void write_misplaced(ByteWriter& out) const;
+  void read_misplaced(ByteReader& in);
+
   std::size_t heap_size() const;
 
  private:
@@ -44,6 +51,7 @@ class ItemIndex {
     std::uint64_t begun_at = 0;  // In samples learned.
     std::uint32_t stored_pages = 0;
     bool changed = false;
+    std::set<ItemId> misplaced;
 
     void drop();
   };

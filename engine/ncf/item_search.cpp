@@ -60,13 +60,13 @@ class BestItems {
 // False if the graph cannot fill the list at less than the cost of a scan.
 bool search_graph(const ItemRows& rows, const ItemIndex& index, const float* probe, std::size_t count,
                   SearchScratch& scratch, BestItems& best) {
-  constexpr std::size_t kSpareCandidates = 100, kScannedRowsPerCandidate = 16;
+  constexpr std::size_t kSpareCandidates = 85, kScannedRowsPerCandidate = 16;
   for (std::size_t breadth = count + count / 2 + kSpareCandidates; breadth * kScannedRowsPerCandidate <= rows.size();
        breadth *= 4) {
     index.propose(probe, breadth, scratch.point, scratch.candidates);
     best.clear();
     for (ItemId& item : scratch.candidates) {
-      item = rows.slot_of(item);
+      item = index.misplaced().contains(item) ? kNoId : rows.slot_of(item);
       if (item != kNoId) prefetch_row(rows.row(item));
     }
     for (auto slot = scratch.candidates.rbegin(); slot != scratch.candidates.rend(); ++slot) {
@@ -87,11 +87,13 @@ void find_nearest_items(const Model& model, const ItemIndex& index, const float*
   if (count == 0) return;
   std::size_t scanned = 0;
   if (index.has_graph() && search_graph(rows, index, probe, count, scratch, best)) {
-    for (ItemId item = index.first_uncovered(); item < rows.item_count(); ++item) {
-      if (rows.slot_of(item) == kNoId) continue;
+    const auto offer = [&](ItemId item) {
+      if (rows.slot_of(item) == kNoId) return;
       best.offer(rows.slot_of(item));
       ++scanned;
-    }
+    };
+    std::ranges::for_each(index.misplaced(), offer);
+    for (ItemId item = index.first_uncovered(); item < rows.item_count(); ++item) offer(item);
   } else {
     best.clear();
     scanned = rows.size();

@@ -19,13 +19,9 @@ std::span<TrainingCell> Lesson::open_user(UserId user, std::size_t most) {
   user_row_ = nullptr;
   data_.cells(user, most, cells_);
   has_older_cells_ = cells_.size() >= most;
-  own_items_.reset(std::max(data_.item_count(), model_.items.item_count()));
-  bool all_of_interest = true;
-  for (const TrainingCell cell : cells_) {
-    own_items_.insert(cell.item);
-    all_of_interest &= cell.confidence > 0;
-  }
-  if (!all_of_interest) std::erase_if(cells_, [](TrainingCell cell) { return cell.confidence <= 0; });
+  has_one_cell_ = cells_.size() == 1;
+  own_items_.assign(std::max(data_.item_count(), model_.items.item_count()), cells_, &TrainingCell::item);
+  std::erase_if(cells_, [](TrainingCell cell) { return cell.confidence <= 0; });
   return cells_;
 }
 
@@ -73,7 +69,7 @@ void Lesson::add_group(std::span<const TrainingCell> positives) {
   model_.random = random;
   slots_.resize(filled);
   groups_.push_back({user_row_, first, first_confidence, static_cast<std::uint16_t>(positives.size()),
-                     static_cast<std::uint16_t>(filled - first)});
+                     static_cast<std::uint16_t>(filled - first), !has_one_cell_});
 }
 
 bool Lesson::is_full() const { return users_opened_ >= kLessonUsers || slots_.size() >= kLessonSamples; }
@@ -81,7 +77,7 @@ bool Lesson::is_full() const { return users_opened_ >= kLessonUsers || slots_.si
 void Lesson::take(const PlannedGroup& planned) {
   const auto first = static_cast<std::uint32_t>(item_rows_.size()), end = first + planned.size;
   batch_.groups.push_back({planned.user, first, first + planned.positives, end});
-  user_rows_.push_back(planned.user);
+  taken_.push_back(&planned);
   item_rows_.resize(end);
   for (std::size_t n = 0; n < planned.size; ++n) item_rows_[first + n] = model_.items.edit(slots_[planned.first + n]);
   batch_.confidences.resize(end);
@@ -91,17 +87,21 @@ void Lesson::take(const PlannedGroup& planned) {
 double Lesson::step(Derivation derivation, float pace) {
   batch_.items.assign(item_rows_.begin(), item_rows_.end());
   const double loss = model_.network.differentiate(batch_, work_, derivation);
-  model_.row_optimizer.step(item_rows_, work_.item_gradients.data(), 1, pace);
-  for (std::size_t n = 0; n < user_rows_.size(); ++n) {
-    model_.row_optimizer.step({&user_rows_[n], 1}, &work_.user_gradients[n * model_.shape.gradient_size],
-                              batch_.groups[n].end - batch_.groups[n].first, kUserPace * pace);
+  const std::size_t stride = model_.shape.gradient_size;
+  for (std::size_t n = 0; n < taken_.size(); ++n) {
+    const std::size_t first = batch_.groups[n].first, size = taken_[n]->size;
+    // One cell links no two items, and a flood of such users would only raise its item for everyone.
+    if (taken_[n]->moves_items)
+      model_.row_optimizer.step(std::span(item_rows_).subspan(first, size), &work_.item_gradients[first * stride], 1,
+                                pace);
+    model_.row_optimizer.step({&taken_[n]->user, 1}, &work_.user_gradients[n * stride], size, kUserPace * pace);
   }
   // A short mini-batch takes a short step, so that small rounds do not shake the shared weights more than large ones.
   const float fullness = std::min(static_cast<float>(item_rows_.size()) / kMiniBatchSamples, 1.0F);
   model_.shared_optimizer.step(model_.network.shared_weights(), work_.shared_gradients, pace * fullness);
   batch_.clear();
   item_rows_.clear();
-  user_rows_.clear();
+  taken_.clear();
   return loss;
 }
 

@@ -37,6 +37,7 @@ class Lesson {
     float* user;
     std::uint32_t first, first_confidence;
     std::uint16_t positives, size;
+    bool moves_items;
   };
 
   void add_group(std::span<const TrainingCell> positives);
@@ -49,7 +50,7 @@ class Lesson {
 
   UserId user_ = kNoId;
   float* user_row_ = nullptr;
-  bool has_older_cells_ = false;
+  bool has_older_cells_ = false, has_one_cell_ = false;
   std::vector<TrainingCell> cells_;
   IdMarks own_items_;
 
@@ -59,7 +60,8 @@ class Lesson {
   std::vector<float> confidences_;
 
   MiniBatch batch_;
-  std::vector<float*> item_rows_, user_rows_;
+  std::vector<float*> item_rows_;
+  std::vector<const PlannedGroup*> taken_;
   Workspace work_;
 };
 

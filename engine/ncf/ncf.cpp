@@ -33,6 +33,9 @@ bool Parts::load() {
   model.shared_optimizer.read(in);
   trainer.read(in);
   for (ItemIndex* index : {&for_users, &for_items}) index->load(in, index_prefix(*index), tables_.store());
+  if (!in.done()) {  // Format 1 ends here.
+    for (ItemIndex* index : {&for_users, &for_items}) index->read_misplaced(in);
+  }
   model.items.load();
   return true;
 }
@@ -52,6 +55,7 @@ void Parts::flush(Commit& commit) {
   model.shared_optimizer.write(out);
   trainer.write(out);
   for (const ItemIndex* index : {&for_users, &for_items}) index->write_header(out);
+  for (const ItemIndex* index : {&for_users, &for_items}) index->write_misplaced(out);
   commit.write(ncf_prefix(tag_), out.bytes());
   for (ItemIndex* index : {&for_users, &for_items}) index->flush_pages(index_prefix(*index), commit);
 }
@@ -85,7 +89,10 @@ void Ncf::learn(std::span<const Example> examples) { parts_->trainer.learn(examp
 
 void Ncf::forget_user(UserId user) { parts_->model.users.edit(user) = {}; }
 
-void Ncf::forget_item(ItemId item) { parts_->model.items.erase(item); }
+void Ncf::forget_item(ItemId item) {
+  parts_->model.items.erase(item);
+  for (neural::ItemIndex* index : {&parts_->for_users, &parts_->for_items}) index->forget(item);
+}
 
 void Ncf::train(std::size_t epochs, const ReportEpoch& report) { parts_->train(epochs, false, report); }
 

@@ -31,6 +31,23 @@ void aim_probe(const Model& model, QueryState& query) {
   }
 }
 
+// An approximate search finds better items the more it is asked for. So a list is made of searches of fixed sizes, each
+// of which only adds to the last one's, and a shorter list is the start of a longer one.
+template <class Search>
+void search_in_tiers(std::size_t count, std::vector<ScoredItem>& out, const Search& search) {
+  std::vector<ScoredItem> found;
+  for (std::size_t size = 32; out.size() < count; size *= 4) {
+    search(size, found);
+    const std::size_t earlier = out.size();
+    for (ScoredItem next : found) {
+      if (std::ranges::count(std::span(out).first(earlier), next.item, &ScoredItem::item) > 0) continue;
+      if (!out.empty()) next.score = std::min(next.score, out.back().score);
+      if (out.size() < std::min(size, count)) out.push_back(next);
+    }
+    if (found.size() < size) return;
+  }
+}
+
 void append_embeddings(const Shape& shape, const float* row, std::vector<float>& vector) {
   vector.assign(row, row + shape.factors);
   vector.insert(vector.end(), row + shape.tower_at, row + shape.tower_at + shape.tower_inputs);
@@ -118,15 +135,16 @@ void Ncf::retrieve(NcfQuery& query, std::size_t count, const Accept& accept, std
   if (state.user.empty() || model.items.size() == 0 || count == 0) return;
   neural::aim_probe(model, state);
   const bool probe_is_exact = !model.shape.has_tower() && !(model.shape.by_distance && model.shape.weighs_factors);
-  neural::find_nearest_items(model, parts_->for_users, state.probe.data(), probe_is_exact ? count : 2 * count + 200,
-                             accept, state.search, out);
-  state.items.clear();
-  for (const ScoredItem& found : out) state.items.push_back(found.item);
-  state.scores.resize(out.size());
-  score(query, state.items, state.scores);
-  for (std::size_t n = 0; n < out.size(); ++n) out[n].score = state.scores[n];
-  std::ranges::sort(out, neural::ranks_before);
-  out.resize(std::min(out.size(), count));
+  neural::search_in_tiers(count, out, [&](std::size_t size, std::vector<ScoredItem>& found) {
+    neural::find_nearest_items(model, parts_->for_users, state.probe.data(), probe_is_exact ? size : 2 * size + 160,
+                               accept, state.search, found);
+    state.items.clear();
+    for (const ScoredItem& each : found) state.items.push_back(each.item);
+    state.scores.resize(found.size());
+    score(query, state.items, state.scores);
+    for (std::size_t n = 0; n < found.size(); ++n) found[n].score = state.scores[n];
+    std::ranges::sort(found, neural::ranks_before);
+  });
 }
 
 void Ncf::similar_items(ItemId item, std::size_t count, NcfQuery& scratch, const Accept& accept,
@@ -139,9 +157,11 @@ void Ncf::similar_items(ItemId item, std::size_t count, NcfQuery& scratch, const
   std::vector<float>& probe = scratch.state_->probe;
   probe.assign(model.shape.gradient_size, 0);
   for (std::size_t at = 0; at < model.shape.bias_at; ++at) probe[at] = row[at] / length;
-  neural::find_nearest_items(
-      model, parts_->for_items, probe.data(), count, [&](ItemId other) { return other != item && accept(other); },
-      scratch.state_->search, out);
+  neural::search_in_tiers(count, out, [&](std::size_t size, std::vector<ScoredItem>& found) {
+    neural::find_nearest_items(
+        model, parts_->for_items, probe.data(), size, [&](ItemId other) { return other != item && accept(other); },
+        scratch.state_->search, found);
+  });
   std::erase_if(out, [](const ScoredItem& found) { return found.score <= 0; });
 }
 

@@ -14,7 +14,7 @@ class Biases {
     double bias = 0;
   };
 
-  explicit Biases(const Interactions& cells) : cells_(cells), mean_(cells.ratings().mean()) {}
+  explicit Biases(const Interactions& cells) : cells_(cells), mean_(cells.mean_rating()) {}
 
   double global_mean() const { return mean_; }
 

@@ -71,11 +71,12 @@ void Neighbors::update(Refresh refresh_which) {
   grow();
   for (Id row : due_) mark_stale(row);
   net_changes();
-  count_changes();
+  // In a backlog, the rows change again at once.
+  count_changes(refresh_which == Refresh::kDue ? 16 : 2);
   dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
   dense_.queue(changes_);
   changes_.clear();
-  if (refresh_which == Refresh::kDue) refresh(due_);
+  if (refresh_which == Refresh::kDue || refresh_which == Refresh::kDueInBacklog) refresh(due_);
   // An offer can leave a list too short, and so stale again; refreshing that one changes no score.
   while (refresh_which == Refresh::kAll) {
     due_.clear();
@@ -105,7 +106,7 @@ void Neighbors::net_changes() {
   changes_.resize(kept);
 }
 
-void Neighbors::count_changes() {
+void Neighbors::count_changes(std::int64_t due_share) {
   const Hundredths old_range = greatest_value_ - least_value_;
   for (const LinkChange& change : changes_) {
     least_value_ = std::min(least_value_, change.value);
@@ -116,8 +117,6 @@ void Neighbors::count_changes() {
     ++row.status.changes;
   }
   if (greatest_value_ - least_value_ != old_range) dense_.drop_all_narrow();
-  // A large round means a backlog, and the next one will change the rows again at once.
-  const std::int64_t due_share = changes_.size() > 5000 ? 2 : 16;
   marks_.reset(matrix_.rows());
   for (const LinkChange& change : changes_) {
     if (!marks_.insert(change.row)) continue;
@@ -168,7 +167,11 @@ Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, b
     waiting_.pop_front();
     // A row that is passed over pays too, or the owned ones would come round more often than outside a cluster.
     work -= refresh_cost(row) + kWorkToPublish;
-    own_only&& is_foreign(row) ? waiting_.push_back(row) : taken.push_back(row);
+    if (own_only && is_foreign(row)) {
+      waiting_.push_back(row);
+    } else {
+      taken.push_back(row);
+    }
   }
   do {
     stale.clear();

@@ -29,8 +29,11 @@ class Neighbors {
   void note_eligibility(Id row) { due_.push_back(row); }
   std::size_t noted() const { return changes_.size(); }
 
-  enum class Refresh { kNothing, kDueLater, kDue, kAll };
-  // Takes in what was noted. A row is due once a sixteenth of its cells have changed (half, in a large round), which
+  // Makes room for the matrix's new rows.
+  void grow();
+
+  enum class Refresh { kNothing, kDueLater, kDue, kDueInBacklog, kAll };
+  // Takes in what was noted. A row is due once a sixteenth of its cells have changed (half, in a backlog), which
   // bounds the cost per event however large the row is. Other stale rows wait their turn.
   void update(Refresh refresh);
 
@@ -46,7 +49,9 @@ class Neighbors {
   Taken take_waiting(std::size_t most, std::int64_t& work, bool own_only);
   // For a list that is published out of turn. Refreshes it if it is stale.
   void take(Id row);
-  bool is_in_topic(Id row) const { return rows_[row].status.in_topic != 0; }
+  // For a row without cells whose number is about to be given out again: takes it out of every list. Returns whether
+  // its own list is owed a tombstone.
+  bool forget(Id row);
   void republish_all();
 
   // As of the last refresh.
@@ -96,9 +101,8 @@ class Neighbors {
     std::size_t heap_size() const { return heap_bytes(list.entries); }
   };
 
-  void grow();
   void net_changes();
-  void count_changes();
+  void count_changes(std::int64_t due_share);
   bool fits_narrow(Id row) const;
   std::int64_t ranking_cost(Id row) const;
   std::int64_t refresh_cost(Id row) const;
@@ -108,6 +112,7 @@ class Neighbors {
   void refresh_group(std::span<const Id> rows);
   void adopt(Id row, const RankResult& result);
   void pass_on(Id row, std::span<const Neighbor> offers);
+  void offer(Id row, const Neighbor& entry);
   void add_holder(Id row, Id holder);
   void index_holders(bool with_stale);
   bool mark_published(Id row);

@@ -71,22 +71,37 @@ void Neighbors::pass_on(Id row, std::span<const Neighbor> offers) {
   marks_.reset(matrix_.rows());
   for (const Neighbor& offer : offers) marks_.insert(offer.id);
   std::erase_if(holders_[row], [this](Id holder) { return !marks_.insert(holder); });
-  const auto better = [this](const Neighbor& left, const Neighbor& right) { return matrix_.better(left, right); };
-  for (const Neighbor& offer : offers) prefetch_row(offer.id);
-  for (const Neighbor& offer : offers) {
-    Row& other = rows_.edit(offer.id);
-    entry_count_ -= other.list.entries.size();
-    const auto outcome = other.list.offer({row, offer.score, offer.support}, capacity_, better);
-    entry_count_ += other.list.entries.size();
-    if (outcome.held) add_holder(row, offer.id);
-    if (outcome.first_changed < settings_.k) {
-      other.status.unpublished = 1;
-      enqueue(offer.id);
-      if (changed_) changed_(offer.id);
-    }
-    if (!other.list.has_best(settings_.k)) mark_stale(offer.id);
-    if (other.status.stale == 0) bars_[offer.id] = other.list.floor.score;
+  for (const Neighbor& other : offers) prefetch_row(other.id);
+  for (const Neighbor& other : offers) offer(other.id, {row, other.score, other.support});
+}
+
+void Neighbors::offer(Id row, const Neighbor& entry) {
+  Row& own = rows_.edit(row);
+  entry_count_ -= own.list.entries.size();
+  const auto outcome = own.list.offer(entry, capacity_, std::bind_front(&Matrix::better, &matrix_));
+  entry_count_ += own.list.entries.size();
+  if (is_foreign(row)) return;
+  if (outcome.held) add_holder(entry.id, row);
+  if (outcome.first_changed < settings_.k) {
+    own.status.unpublished = 1;
+    enqueue(row);
+    if (changed_) changed_(row);
   }
+  if (!own.list.has_best(settings_.k)) mark_stale(row);
+  if (own.status.stale == 0) bars_[row] = own.list.floor.score;
+}
+
+bool Neighbors::forget(Id row) {
+  if (!holders_complete_) index_holders(true);
+  const std::vector<Id> holders = std::exchange(holders_[row], {});
+  holder_room_ -= holders.capacity();
+  for (const Id holder : holders) {
+    if (std::ranges::count(rows_[holder].list.entries, row, &Neighbor::id) > 0) offer(holder, {row});
+  }
+  if (dense_.find(row) != nullptr) dense_.drop(row);
+  bars_[row] = 0;
+  entry_count_ -= rows_[row].list.entries.size();
+  return std::exchange(rows_.edit(row), Row()).status.in_topic != 0;
 }
 
 void Neighbors::add_holder(Id row, Id holder) {
@@ -102,7 +117,7 @@ void Neighbors::index_holders(bool with_stale) {
   holder_room_ = 0;
   holders_complete_ = with_stale;
   for (Id row = 0; row < holders_.size(); ++row) {
-    if ((!with_stale && rows_[row].status.stale != 0) || is_foreign(row)) continue;
+    if (!with_stale && (rows_[row].status.stale != 0 || is_foreign(row))) continue;
     for (const Neighbor& neighbor : rows_[row].list.entries) add_holder(neighbor.id, row);
   }
 }

@@ -54,6 +54,9 @@ void Neighbors::borrow(Id row, std::vector<Neighbor> list) {
   if (ownership_ == nullptr || !settle_if_foreign(row)) return;
   std::vector<Neighbor>& entries = rows_.edit(row).list.entries;
   entry_count_ += list.size() - entries.size();
+  for (const Neighbor& neighbor : list) {
+    if (std::ranges::count(entries, neighbor.id, &Neighbor::id) == 0) add_holder(neighbor.id, row);
+  }
   entries = std::move(list);
 }
 

@@ -13,6 +13,8 @@ class EmbeddingsFeed {
   // Every item is owed another turn.
   void note_change() { turns_owed_ = static_cast<ItemId>(parts_.cells.catalog().size()); }
   void republish_all();
+  // For an item whose number is about to be given out again. Returns whether its list is owed a tombstone.
+  bool forget(ItemId item) { return item < shown_.size() && std::exchange(shown_.edit(item).digest, 0) != 0; }
   std::size_t waiting() const { return turns_owed_; }
   void publish_waiting(std::size_t most, ListSink& sink);
   void publish_now(ItemId item, ListSink& sink) { publish({&item, 1}, true, sink); }

@@ -30,8 +30,8 @@ void make_pick_list(const EngineParts& parts, ListKind kind, std::string_view id
 
 void make_unavailable_record(const EngineParts& parts, std::string_view item, List& list) {
   start_list(parts, ListKind::kUnavailable, item, list);
-  const ItemId id = parts.cells.catalog().find(item);
-  list.unavailable = id != kNoId && !parts.cells.catalog().available(id);
+  Item scratch;
+  list.unavailable = !parts.cells.catalog().peek(item, scratch).available();
 }
 
 void pick_embedding_neighbors(const EngineParts& parts, ItemId item, std::size_t count, const Ncf::Accept& accept,

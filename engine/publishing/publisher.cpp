@@ -8,7 +8,7 @@ constexpr std::int64_t kCreditPerEvent = 256;
 // Credit can be saved up to this much, so that a few changes after a lull go out at once.
 constexpr std::int64_t kMostCredit = 100'000;
 constexpr std::size_t kEventsOfALargeShare = 500;
-constexpr std::size_t kListsPerSweepStep = 64, kLooksPerSweepStep = 2048;
+constexpr std::size_t kListsPerSweepStep = 64, kLooksPerSweepStep = 2048, kReleasesPerStep = 1024;
 
 }  // namespace
 
@@ -20,7 +20,7 @@ Publisher::Publisher(EngineParts& parts)
         out.put(credits_);
         out.put(trending_is_owed_);
         out.put_all(shown_trending_);
-        out.put_all(availability_changes_);
+        out.put(unavailable_are_owed_);
       }) {
   if (reads_item_neighbors(parts.settings))
     neighbors_[0].emplace(parts, ListKind::kItemNeighbors, parts.item_neighbors, parts.item_matrix);
@@ -31,7 +31,7 @@ Publisher::Publisher(EngineParts& parts)
     in.get(credits_);
     in.get(trending_is_owed_);
     in.get_all(shown_trending_);
-    in.get_all(availability_changes_);
+    in.get(unavailable_are_owed_);
   });
 }
 
@@ -45,12 +45,16 @@ NeighborsFeed* Publisher::feed_of(ListKind kind) {
 }
 
 void Publisher::publish_round(std::size_t events, ListSink& sink) {
-  const RoundChanges& changes = parts_.changes;
-  availability_changes_.insert(availability_changes_.end(), changes.availability.begin(), changes.availability.end());
+  RoundChanges& changes = parts_.changes;
   publish_notices(sink);
+  std::ranges::sort(changes.availability);
+  changes.availability.erase(std::unique(changes.availability.begin(), changes.availability.end()),
+                             changes.availability.end());
+  publish_availability(changes.availability, sink);
   for (ItemId item : changes.removed_items) recommendations_.note_removed(item);
   if (publishes(ListKind::kRecommendations)) {
     count_hits();
+    recommendations_.note_outdated(changes.outdated_users, changes.items_added);
     // Those who only lost cells to expiry or to a deleted item wait their turn, unless that was their last cell.
     std::vector<UserId> users = changes.users_without_cells;
     std::ranges::copy(parts_.cells.acting_users(), std::back_inserter(users));
@@ -58,7 +62,9 @@ void Publisher::publish_round(std::size_t events, ListSink& sink) {
     recommendations_.publish_round(sort_unique(users), events, sink);
   }
   publish_trending(false, sink);
-  let_go(&sink);
+  let_go_of_users();
+  let_go_of_items(kReleasesPerStep + 2 * events);
+  publish_notices(sink);
 
   const bool every_round = parts_.settings.neighbor_pace == NeighborPace::kEveryRound;
   // In a backlog other shards' rows are left to the next sweep, which can do without most of them.
@@ -94,11 +100,16 @@ void Publisher::count_hits() {
 // The records that go before any list.
 void Publisher::publish_notices(ListSink& sink) {
   for (const ListKey& key : std::exchange(owed_tombstones_, {})) publish_tombstone(key, sink);
-  sort_unique(availability_changes_);
+  if (std::exchange(unavailable_are_owed_, false) && publishes(ListKind::kUnavailable))
+    publish_availability(parts_.cells.unavailable_items(), sink);
+}
+
+void Publisher::publish_availability(std::span<const std::string> items, ListSink& sink) {
   List record;
-  for (ItemId item : std::exchange(availability_changes_, {})) {
-    make_unavailable_record(parts_, parts_.cells.catalog().name(item), record);
-    if (publishes(ListKind::kUnavailable) && parts_.ownership.owns(record.id)) sink.publish({&record, 1});
+  for (const std::string& item : items) {
+    if (!publishes(ListKind::kUnavailable) || !parts_.ownership.owns(item)) continue;
+    make_unavailable_record(parts_, item, record);
+    sink.publish({&record, 1});
   }
 }
 
@@ -118,21 +129,35 @@ void Publisher::publish_trending(bool even_if_same, ListSink& sink) {
   sink.publish({&list, 1});
 }
 
-// A tombstone needs the user's name, so it cannot wait its turn: the name goes at the end of this round.
-void Publisher::let_go(ListSink* sink) {
+// A tombstone needs the name, so it cannot wait its turn.
+void Publisher::owe_tombstone(ListKind kind, std::string_view id) {
+  if (publishes(kind) && !id.empty()) owed_tombstones_.push_back({kind, std::string(id)});
+}
+
+void Publisher::let_go_of_users() {
   std::size_t released = 0;
   for (UserId user : parts_.changes.users_without_cells) {
-    const bool has_peers = publishes(ListKind::kUserNeighbors) && parts_.user_neighbors->is_in_topic(user);
-    if (sink != nullptr && has_peers) neighbors_[1]->publish_now(user, *sink);
-    if (sink == nullptr && !parts_.cells.user(user).empty()) {
-      for (ListKind kind : {ListKind::kRecommendations, ListKind::kUserNeighbors}) {
-        if (kind == ListKind::kUserNeighbors ? has_peers : publishes(kind) && recommendations_.has_list(user))
-          owed_tombstones_.push_back({kind, parts_.cells.user(user).name});
-      }
-    }
+    const std::string& name = parts_.cells.user(user).name;
+    if (recommendations_.has_list(user)) owe_tombstone(ListKind::kRecommendations, name);
+    if (parts_.user_neighbors && parts_.user_neighbors->forget(user)) owe_tombstone(ListKind::kUserNeighbors, name);
     recommendations_.forget(user);
-    parts_.release(user);
+    parts_.release_user(user);
     if (++released % 1024 == 0) parts_.tables.trim();
+  }
+}
+
+void Publisher::let_go_of_items(std::size_t most) {
+  const Catalog& catalog = parts_.cells.catalog();
+  for (auto next = catalog.unused().begin(); next != catalog.unused().end() && most > 0;) {
+    const ItemId item = *next++;
+    if (publishes(ListKind::kRecommendations) && recommendations_.any_list_holds(item)) {
+      recommendations_.note_removed(item);
+      continue;
+    }
+    if (parts_.item_neighbors.forget(item)) owe_tombstone(ListKind::kItemNeighbors, catalog.name(item));
+    if (embeddings_.forget(item)) owe_tombstone(ListKind::kEmbeddingNeighbors, catalog.name(item));
+    parts_.release_item(item);
+    if (--most % 1024 == 0) parts_.tables.trim();
   }
 }
 
@@ -147,9 +172,11 @@ void Publisher::begin_sweep() {
 }
 
 bool Publisher::sweep_step(ListSink& sink) {
-  publish_notices(sink);
   if (trending_is_owed_) publish_trending(false, sink);
-  bool worked = false;
+  const std::size_t unused = parts_.cells.catalog().unused().size();
+  let_go_of_items(kReleasesPerStep);
+  publish_notices(sink);
+  bool worked = parts_.cells.catalog().unused().size() < unused;
   if (sweep_recommendations_ > 0 && recommendations_.waiting() > 0) {
     --sweep_recommendations_;
     recommendations_.publish_waiting(kListsPerSweepStep, kLooksPerSweepStep, sink);
@@ -180,12 +207,14 @@ void Publisher::settle(ListSink& sink) {
     recommendations_.publish_waiting(kListsPerGroup, kLooksPerSweepStep, sink);
     parts_.tables.trim();
   }
+  let_go_of_items(SIZE_MAX);
+  publish_notices(sink);
   if (publishes(ListKind::kEmbeddingNeighbors)) embeddings_.publish_waiting(SIZE_MAX, sink);
 }
 
 std::size_t Publisher::waiting() const {
-  std::size_t lists =
-      availability_changes_.size() + owed_tombstones_.size() + static_cast<std::size_t>(trending_is_owed_);
+  std::size_t lists = parts_.cells.catalog().unused().size() + owed_tombstones_.size() +
+                      static_cast<std::size_t>(trending_is_owed_ || unavailable_are_owed_);
   for (const std::optional<NeighborsFeed>& feed : neighbors_) lists += feed ? feed->neighbors().waiting() : 0;
   if (publishes(ListKind::kRecommendations)) lists += recommendations_.waiting();
   if (publishes(ListKind::kEmbeddingNeighbors)) lists += embeddings_.waiting();
@@ -198,10 +227,7 @@ void Publisher::republish_all() {
   }
   recommendations_.republish_all();
   embeddings_.republish_all();
-  trending_is_owed_ = true;
-  for (ItemId item = 0; item < parts_.cells.catalog().size(); ++item) {
-    if (!parts_.cells.catalog().available(item)) availability_changes_.push_back(item);
-  }
+  trending_is_owed_ = unavailable_are_owed_ = true;
 }
 
 void Publisher::publish_tombstone(const ListKey& key, ListSink& sink) {
@@ -216,6 +242,10 @@ void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
   for (const ListKey& key : keys) {
     if (!parts_.ownership.owns(key.kind, key.id)) continue;
     parts_.tables.trim();
+    if (key.kind == ListKind::kUnavailable && publishes(key.kind)) {
+      publish_availability({&key.id, 1}, sink);
+      continue;
+    }
     const bool of_user = key.kind == ListKind::kUserNeighbors || key.kind == ListKind::kRecommendations;
     const Id id = key.kind == ListKind::kTrending ? (key.id == kTrendingId ? 0 : kNoId)
                   : of_user                       ? parts_.cells.find_user(key.id)
@@ -230,7 +260,7 @@ void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
       case ListKind::kEmbeddingNeighbors: embeddings_.publish_now(id, sink); break;
       case ListKind::kRecommendations: users.push_back(id); break;
       case ListKind::kTrending: publish_trending(true, sink); break;
-      case ListKind::kUnavailable: availability_changes_.push_back(id);
+      case ListKind::kUnavailable: break;
     }
   }
   publish_notices(sink);

@@ -11,15 +11,16 @@ class Publisher {
  public:
   explicit Publisher(EngineParts& parts);
 
-  // Also lets go of the users whom the round left without cells.
+  // Also lets go of the users and items that are left without cells.
   void publish_round(std::size_t events, ListSink& sink);
   // The same for the users whom a rebuild removed, whose tombstones go to the next sink.
-  void let_go_unpublished() { let_go(nullptr); }
+  void let_go_unpublished() { let_go_of_users(); }
   void begin_sweep();
   bool sweep_step(ListSink& sink);
   void settle(ListSink& sink);
   std::size_t waiting() const;
   void republish_all();
+  void republish_recommendations() { recommendations_.republish_all(); }
   void republish(std::span<const ListKey> keys, ListSink& sink);
 
   std::uint64_t choices() const { return choices_; }
@@ -32,7 +33,10 @@ class Publisher {
   void count_hits();
   void publish_notices(ListSink& sink);
   void publish_trending(bool even_if_same, ListSink& sink);
-  void let_go(ListSink* sink);
+  void let_go_of_users();
+  void let_go_of_items(std::size_t most);
+  void owe_tombstone(ListKind kind, std::string_view id);
+  void publish_availability(std::span<const std::string> items, ListSink& sink);
   void publish_tombstone(const ListKey& key, ListSink& sink);
 
   EngineParts& parts_;
@@ -42,9 +46,9 @@ class Publisher {
   SingleRecord record_;
 
   std::array<std::int64_t, 2> credits_{};
-  std::vector<ItemId> shown_trending_, availability_changes_;
-  bool trending_is_owed_ = false;
-  // Not stored: after a rebuild, a topic is corrected key by key in any case.
+  std::vector<ItemId> shown_trending_;
+  bool trending_is_owed_ = false, unavailable_are_owed_ = false;
+  // Not stored: they outlast a call only after a rebuild, when a topic is corrected key by key in any case.
   std::vector<ListKey> owed_tombstones_;
 
   std::size_t sweep_embeddings_ = 0, sweep_recommendations_ = 0;

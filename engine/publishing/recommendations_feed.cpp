@@ -5,16 +5,24 @@ namespace {
 
 constexpr std::size_t kListsPerTask = 8;
 
+// Of a set that is not empty: the member after the cursor, or else the first.
+UserId next_in_turn(const IdSet& users, UserId cursor) {
+  const UserId next = users.next(cursor + 1);
+  return next != kNoId ? next : users.next(0);
+}
+
 }  // namespace
 
 RecommendationsFeed::RecommendationsFeed(EngineParts& parts)
     : parts_(parts),
       shown_(parts.tables, TableTag::kShownLists),
       holders_(parts.tables, TableTag::kShownCounts),
+      outdated_(parts.tables, TableTag::kUsersToRepublish),
+      without_list_(parts.tables, TableTag::kUsersWithoutList),
       idle_(parts.tables),
       record_(parts.tables, TableTag::kRecommendationsFeed,
               [this](ByteWriter& out) {
-                for (UserId cursor : {search_cursor_, republish_cursor_, republish_end_}) out.put(cursor);
+                for (UserId cursor : {search_cursor_, outdated_cursor_}) out.put(cursor);
                 out.put_all(removed_);
               }),
       lists_(kListsPerGroup),
@@ -23,7 +31,7 @@ RecommendationsFeed::RecommendationsFeed(EngineParts& parts)
   holders_.load();
   holders_.grow(parts.cells.catalog().size());
   record_.load([this](ByteReader& in) {
-    for (UserId* cursor : {&search_cursor_, &republish_cursor_, &republish_end_}) in.get(*cursor);
+    for (UserId* cursor : {&search_cursor_, &outdated_cursor_}) in.get(*cursor);
     in.get_all(removed_);
   });
 }
@@ -44,7 +52,11 @@ void RecommendationsFeed::publish_round(std::span<const UserId> changed, std::si
 std::size_t RecommendationsFeed::publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink) {
   std::vector<UserId> users;
   find_holders_of_removed(lists, looks, users);
-  while (users.size() < lists && republish_cursor_ < republish_end_) users.push_back(republish_cursor_++);
+  for (const UserId user : users) outdated_.erase(user);
+  while (users.size() < lists && outdated_.size() > 0) {
+    users.push_back(outdated_cursor_ = next_in_turn(outdated_, outdated_cursor_));
+    outdated_.erase(outdated_cursor_);
+  }
   publish(users, Send::kUnlessStillEmpty, sink);
   std::erase_if(removed_,
                 [this](ItemId item) { return holders_[item].lists == 0 || parts_.cells.catalog().eligible(item); });
@@ -55,8 +67,8 @@ void RecommendationsFeed::find_holders_of_removed(std::size_t most, std::size_t 
   if (removed_.empty()) return;
   const Catalog& catalog = parts_.cells.catalog();
   VectorRecord<ItemId> scratch;
-  for (looks = std::min<std::size_t>(looks, parts_.cells.user_count()); looks > 0 && users.size() < most; --looks) {
-    search_cursor_ = (search_cursor_ + 1) % parts_.cells.user_count();
+  for (looks = std::min(looks, parts_.cells.user_ids().size()); looks > 0 && users.size() < most; --looks) {
+    search_cursor_ = next_in_turn(parts_.cells.user_ids(), search_cursor_);
     const std::vector<ItemId>& items = shown_.peek(search_cursor_, scratch).values;
     if (!std::ranges::all_of(items, [&](ItemId item) { return catalog.eligible(item); }))
       users.push_back(search_cursor_);
@@ -64,26 +76,33 @@ void RecommendationsFeed::find_holders_of_removed(std::size_t most, std::size_t 
 }
 
 std::size_t RecommendationsFeed::waiting() const {
-  std::size_t lists = republish_end_ - republish_cursor_;
+  std::size_t lists = outdated_.size();
   for (ItemId item : removed_) lists += std::max<std::size_t>(holders_[item].lists, 1);
   return lists;
 }
 
 void RecommendationsFeed::republish_all() {
-  republish_cursor_ = 0;
-  republish_end_ = parts_.cells.user_count();
+  const IdSet& users = parts_.cells.user_ids();
+  for (UserId user = users.next(0); user != kNoId; user = users.next(user + 1)) outdated_.insert(user);
+}
+
+void RecommendationsFeed::note_outdated(std::span<const UserId> users, bool items_added) {
+  for (const UserId user : users) outdated_.insert(user);
+  for (UserId user = 0; items_added && without_list_.size() > 0; without_list_.erase(user))
+    outdated_.insert(user = without_list_.next(user));
 }
 
 void RecommendationsFeed::note_removed(ItemId item) {
-  const bool is_shown = item < holders_.size() && holders_[item].lists > 0;
   if (const auto place = std::ranges::lower_bound(removed_, item);
-      is_shown && (place == removed_.end() || *place != item)) {
+      any_list_holds(item) && (place == removed_.end() || *place != item)) {
     removed_.insert(place, item);
   }
 }
 
 void RecommendationsFeed::forget(UserId user) {
   remember(user, {});
+  outdated_.erase(user);
+  without_list_.erase(user);
   idle_.remove(user);
 }
 
@@ -103,11 +122,16 @@ void RecommendationsFeed::publish(std::span<const UserId> users, Send send, List
     std::size_t count = 0;
     for (std::size_t at = 0; at < group.size(); ++at) {
       if (at % kLookAhead == 0) prefetch_lists(few_from(group, at));
-      const bool changed = remember(group[at], picks_[at]);
+      // An outdated list can differ in its reasons alone.
+      const bool outdated = outdated_.contains(group[at]) && !picks_[at].empty();
+      const bool changed = remember(group[at], picks_[at]) || outdated;
+      outdated_.erase(group[at]);
+      without_list_.erase(group[at]);
       if (!parts_.ownership.owns(lists_[at].id)) {
         idle_.remove(group[at]);
         continue;
       }
+      if (picks_[at].empty()) without_list_.insert(group[at]);
       if (!changed && (send == Send::kIfChanged || (send == Send::kUnlessStillEmpty && picks_[at].empty()))) continue;
       if (count != at) std::swap(lists_[count], lists_[at]);
       ++count;

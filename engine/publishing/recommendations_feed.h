@@ -12,18 +12,21 @@ class RecommendationsFeed {
 
   // The lists of the users whom the round changed, then a bounded number of others.
   void publish_round(std::span<const UserId> changed, std::size_t events, ListSink& sink);
-  // Work that must be done before the engine has settled: lists that hold a removed item, and a republishing.
+  // Work that must be done before the engine has settled: lists that hold a removed item, and outdated ones.
   // Returns how many of at most `lists` it made, after looking at the lists of at most `looks` users.
   std::size_t publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink);
   std::size_t waiting() const;
   void publish_now(std::span<const UserId> users, ListSink& sink) { publish(users, Send::kAlways, sink); }
   void republish_all();
 
+  // Makes the lists of these users wait. With `items_added`, also those of the users who had nothing left to choose.
+  void note_outdated(std::span<const UserId> users, bool items_added);
   // Call these whether or not recommendations are published.
   void note_removed(ItemId item);
   void forget(UserId user);
 
   void prefetch_lists(std::span<const UserId> few) const;
+  bool any_list_holds(ItemId item) const { return item < holders_.size() && holders_[item].lists > 0; }
   bool has_list(UserId user) { return !shown_.get(user).empty(); }
   bool shows(UserId user, ItemId item) { return std::ranges::count(shown_.get(user).values, item) > 0; }
   std::size_t resident_bytes() const { return idle_.resident_bytes(); }
@@ -50,10 +53,11 @@ class RecommendationsFeed {
   // An index from items to lists would cost ten writes for every list. These counts cost none of their own, and tell
   // whether a search through the lists is needed, and when it can stop.
   ResidentTable<Count> holders_;
+  IdSet outdated_, without_list_;
   RefreshQueue idle_;
   SingleRecord record_;
   std::vector<ItemId> removed_;
-  UserId search_cursor_ = 0, republish_cursor_ = 0, republish_end_ = 0;
+  UserId search_cursor_ = 0, outdated_cursor_ = 0;
 
   std::vector<List> lists_;
   std::vector<std::vector<Pick>> picks_;

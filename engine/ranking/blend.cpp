@@ -2,7 +2,7 @@
 
 namespace freshet {
 
-void Blend::gather(const Subject& subject, Time now) {
+void Blend::gather() {
   if (settings_.sources.contains(BlendSource::kChosenAfter)) evidence_.add_followers();
   const std::size_t followers = evidence_.mentioned().size();
   if (settings_.sources.contains(BlendSource::kNeighbors)) evidence_.add_item_neighbors();
@@ -16,7 +16,11 @@ void Blend::gather(const Subject& subject, Time now) {
   if (!settings_.repeat_after.empty()) {
     for (const Cell& seed : evidence_.seeds()) nominate({&seed.id, 1}, Reason::kTaste);
   }
+}
+
+const FeatureTable& Blend::describe(const Subject& subject, Time now) {
   describer_.describe(subject, candidates(), now);
+  return describer_.features();
 }
 
 void Blend::make_room(std::size_t more) {
@@ -61,13 +65,13 @@ void Blend::nominate_best(std::span<const Evidence::Tally> tallies, Evidence::Su
 }
 
 void Blend::nominate_trending() {
-  constexpr std::size_t kOfEachSpeed = 10;
-  std::array<ItemId, kOfEachSpeed> items{};
-  for (std::size_t speed = 0; speed < Trending::kSpeeds; ++speed) {
-    std::span<const Trending::Entry> leaders = sources_.trending->leaders(speed);
-    for (std::size_t wanted = kOfEachSpeed; wanted > 0 && !leaders.empty();) {
+  constexpr std::size_t kOfEachCount = 10;
+  std::array<ItemId, kOfEachCount> items{};
+  for (std::size_t count = 0; count < DecayedCounts::kCounts; ++count) {
+    std::span<const DecayedCounts::Entry> leaders = sources_.trending->established().leaders(count);
+    for (std::size_t wanted = kOfEachCount; wanted > 0 && !leaders.empty();) {
       const std::size_t size = std::min(wanted, leaders.size());
-      std::ranges::transform(leaders.first(size), items.begin(), &Trending::Entry::id);
+      std::ranges::transform(leaders.first(size), items.begin(), &DecayedCounts::Entry::id);
       leaders = leaders.subspan(size);
       wanted -= nominate(std::span(items).first(size), Reason::kTrending);
     }
@@ -75,8 +79,8 @@ void Blend::nominate_trending() {
 }
 
 Reason Blend::reason(std::size_t candidate) const {
-  const float similar = features().column(Describer::kSimilarShare)[candidate],
-              after = features().column(Describer::kAfterShare)[candidate];
+  const float similar = describer_.features().column(Describer::kSimilarShare)[candidate],
+              after = describer_.features().column(Describer::kAfterShare)[candidate];
   // A faint link to the user's items is not why a trending item is there.
   if (std::max(similar, after) < 0.2F) return nominated_by_[candidate];
   return similar >= after ? Reason::kSimilar : Reason::kChosenAfter;

@@ -17,11 +17,12 @@ class Blend {
         describer_(sources, settings, evidence, eligibility) {}
 
   // After the evidence and the eligibility test were reset for the subject.
-  void gather(const Subject& subject, Time now);
+  void gather();
+  const FeatureTable& describe(const Subject& subject, Time now);
 
   std::span<const ItemId> candidates() const { return std::span(candidates_).first(count_); }
-  const FeatureTable& features() const { return describer_.features(); }
-  // The source that speaks most for a candidate.
+
+  // The source that speaks most for a candidate. After `describe`.
   Reason reason(std::size_t candidate) const;
 
  private:

@@ -14,8 +14,7 @@ Eligibility::Eligibility(const Interactions& cells, const RecommendSettings& set
 void Eligibility::reset(const Subject& subject, const ListFilter* filter) {
   history_ = subject.history;
   has_older_cells_ = history_ != nullptr && history_->older_count() > 0;
-  seen_.reset(cells_.catalog().size());
-  for (const Cell& cell : subject.recent) seen_.insert(cell.id);
+  seen_.assign(cells_.catalog().size(), subject.recent, &Cell::id);
   filter_ = filter;
   if (filter == nullptr) return;
   excluded_.reset(cells_.catalog().size());
@@ -47,7 +46,7 @@ bool Eligibility::may_return(ItemId item) const {
   history_->get_facts(item, history_->place_of(item), facts_);
   return std::ranges::all_of(facts_, [this](const Fact& fact) {
     const std::optional<Time> after = return_after_[fact.kind];
-    return fact.kind == kDeleteKind || (after && static_cast<__int128>(fact.time) + *after <= cells_.newest_time());
+    return fact.kind == kDeleteKind || (after && static_cast<__int128>(fact.time) + *after <= cells_.clock().newest());
   });
 }
 

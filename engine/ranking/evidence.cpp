@@ -25,6 +25,13 @@ bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> se
   return ncf.load_basket(oldest_first, query);
 }
 
+bool Evidence::may_be_seed(const Interactions& cells, std::span<const Cell> recent, const Cell& cell) {
+  std::size_t newer = 0;
+  for (auto other = recent.rbegin(); other != recent.rend() && other->time > cell.time && newer < kSeeds; ++other)
+    newer += static_cast<std::size_t>(cells.shows_interest(*other));
+  return newer < kSeeds;
+}
+
 void Evidence::reset(const Subject& subject) {
   seeds_.clear();
   for (auto cell = subject.recent.rbegin(); cell != subject.recent.rend() && seeds_.size() < kSeeds; ++cell) {
@@ -33,7 +40,7 @@ void Evidence::reset(const Subject& subject) {
   for (const Cell& seed : seeds_) {
     if (sources_.followers != nullptr) sources_.followers->prefetch_row(seed.id);
     sources_.item_neighbors->prefetch_row(seed.id);
-    sources_.trending->prefetch_row(seed.id);
+    prefetch_line(&sources_.trending->established()[seed.id]);
     prefetch_line(&sources_.cells->catalog()[seed.id]);  // Its name, for the explanations.
   }
   // Clearing gives those time to arrive.
@@ -74,12 +81,13 @@ float* Evidence::note_run(Reason reason, std::size_t age, float weight, std::siz
 }
 
 void Evidence::add_item_neighbors() {
+  const RatingSense ratings(*sources_.cells);
   float now = 1, lately = 1;  // The seed's weight with a short memory, and with a long one.
   for (std::size_t age = 0; age < seeds_.size(); ++age, now *= 0.7F, lately *= 0.95F) {
     const std::span<const Neighbor> neighbors = sources_.item_neighbors->top(seeds_[age].id, neighbors_of_a_seed_);
     const Slot* const slots = link(neighbors, &Neighbor::id);
     float* const strengths = note_run(Reason::kSimilar, age, now + lately, neighbors.size());
-    const Lanes per_score = {now, lately}, vote = {0, 0, 1};
+    const Lanes per_score = {now, lately, 0, 0, 0, 0, lately * ratings.disappointment(seeds_[age])}, vote = {0, 0, 1};
     Tally* const tallies = tallies_.data();
     for (std::size_t at = 0; at < neighbors.size(); ++at) {
       strengths[at] = neighbors[at].score;
@@ -90,6 +98,7 @@ void Evidence::add_item_neighbors() {
 
 void Evidence::add_followers() {
   if (sources_.followers == nullptr) return;
+  const RatingSense ratings(*sources_.cells);
   float recency = 1;
   for (std::size_t age = 0; age < std::min(kFollowersRead.size(), seeds_.size()); ++age, recency *= 0.75F) {
     const auto followers = sources_.followers->shared_of(seeds_[age].id, kFollowersRead[age]);
@@ -107,7 +116,14 @@ void Evidence::add_followers() {
     constexpr float kPriorWeight = 400;  // So that a few followers are not taken for a rule.
     const float unit = 1 / (kPriorWeight + static_cast<float>(weights));
     runs_.back().weight = recency * unit;
-    const Lanes per_after = {0, 0, 0, age == 0 ? unit : 0, recency * unit},
+    const Lanes per_after = {0,
+                             0,
+                             0,
+                             age == 0 ? unit : 0,
+                             recency * unit,
+                             0,
+                             0,
+                             recency * unit * ratings.disappointment(seeds_[age])},
                 per_before = {0, 0, 0, 0, 0, recency * unit};
     Tally* const tallies = tallies_.data();
     for (std::size_t at = 0; at < size; ++at) {
@@ -119,14 +135,25 @@ void Evidence::add_followers() {
 
 void Evidence::add_peers(UserId user) {
   if (sources_.user_neighbors == nullptr || user == kNoId) return;
+  const RatingSense ratings(*sources_.cells);
   for (const Neighbor& peer : sources_.user_neighbors->top(user, std::numeric_limits<Slot>::max() / kCellsPerPeer)) {
     std::span<const Cell> cells = sources_.cells->peek_user(peer.id, peer_).history.recent();
     cells = cells.last(std::min(kCellsPerPeer, cells.size()));
     const Slot* const slots = link(cells, &Cell::id);
     for (std::size_t at = 0; at < cells.size(); ++at) {
-      if (sources_.cells->shows_interest(cells[at])) tallies_[slots[at]][kPeers] += peer.score;
+      if (sources_.cells->shows_interest(cells[at]))
+        tallies_[slots[at]][kPeers] += peer.score * (1 - ratings.disappointment(cells[at]));
     }
   }
+}
+
+float Evidence::satisfaction(ItemId item, const RatingSense& ratings) const {
+  constexpr float kAfterPerSimilar = 20, kLeast = 0.01F;  // The first makes the two sums about as large.
+  const Tally& sums = tally(item);
+  const float poor = (sums[kSimilarToPoor] + kAfterPerSimilar * sums[kAfterPoor]) /
+                     (sums[kSimilarLately] + kAfterPerSimilar * sums[kAfterRecent] + 1e-9F);
+  const float squared = poor * poor;
+  return ratings.appeal(item) * std::max(kLeast, 1 - squared * squared);
 }
 
 // Without a branch for a link: each is written to its seed's row and its pick's column, or to a column for all others.

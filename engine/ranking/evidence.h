@@ -4,6 +4,7 @@
 #include "engine/neighbors/neighbors.h"
 #include "engine/ranking/eligibility.h"
 #include "engine/ranking/followers.h"
+#include "engine/ranking/rating_sense.h"
 #include "engine/ranking/trending.h"
 
 namespace freshet {
@@ -44,12 +45,18 @@ class Evidence {
     kAfterLast,      // How often it is chosen after the user's last item,
     kAfterRecent,    // after the last few,
     kBeforeRecent,   // and before those.
-    kPeers,
+    // The parts of kSimilarLately and kAfterRecent that come from items which disappointed the user.
+    kSimilarToPoor,
+    kAfterPoor,
+    kPeers = kSimilarNow,  // For `user_knn`, which reads no other.
   };
   struct alignas(32) Tally : std::array<float, 8> {};
 
   Evidence(const RankingSources& sources, const RecommendSettings& settings)
       : sources_(sources), neighbors_of_a_seed_(neighbors_drawn_on(settings)) {}
+
+  // Whether too few of these cells are newer than the cell to keep it from being a seed.
+  static bool may_be_seed(const Interactions& cells, std::span<const Cell> recent, const Cell& cell);
 
   void reset(const Subject& subject);
   void add_item_neighbors();
@@ -62,6 +69,9 @@ class Evidence {
   std::span<const ItemId> mentioned() const { return std::span(items_).subspan(1, slot_count_ - 1); }
   std::span<const Tally> tallies() const { return std::span(tallies_).subspan(1, slot_count_ - 1); }
   const Tally& tally(ItemId item) const { return tallies_[slots_[item]]; }
+  // A factor for the item's score, of at most 1: less if its users rated it poorly, or this user what leads to it.
+  float satisfaction(ItemId item, const RatingSense& ratings) const;
+
   // Names the seeds that did most for each pick whose reason is kSimilar or kChosenAfter.
   void explain(std::span<Pick> picks);
 

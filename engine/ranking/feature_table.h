@@ -34,7 +34,10 @@ class FeatureTable {
 
   // Once for a feature. The caller fills the first `size` places.
   float* add_column(std::size_t feature) {
-    with_column_[column_count_++] = static_cast<std::uint8_t>(feature);
+    // In order, so that no sum depends on which column came first.
+    std::size_t at = column_count_++;
+    for (; at > 0 && with_column_[at - 1] > feature; --at) with_column_[at] = with_column_[at - 1];
+    with_column_[at] = static_cast<std::uint8_t>(feature);
     float* values = values_.data() + feature * padded_size_;
     if (size_ > 0) std::fill_n(values + padded_size_ - kBlock, kBlock, 0.0F);
     return values;

@@ -17,6 +17,16 @@ float minutes_between(Time from, Time to) {
 // 0 for no time, 1 for about a week.
 float log_span(Time from, Time to) { return rough_log2(1 + minutes_between(from, to)) / 13; }
 
+float decay_per_minute(const DecayedCounts& counts, std::size_t count) {
+  return -static_cast<float>(kMinute) / static_cast<float>(counts.half_life(count));
+}
+
+// An item that no established user has yet goes by the others.
+const DecayedCounts::Tally& tally_of(const Trending& trending, ItemId item) {
+  const DecayedCounts::Tally& tally = trending.established()[item];
+  return tally.empty() ? trending.everyone()[item] : tally;
+}
+
 }  // namespace
 
 FeatureTable::Row Describer::starting_weights() {
@@ -28,7 +38,7 @@ FeatureTable::Row Describer::starting_weights() {
 }
 
 void Describer::describe(const Subject& subject, std::span<const ItemId> candidates, Time now) {
-  for (const ItemId item : candidates) sources_.trending->prefetch_row(item);
+  for (const ItemId item : candidates) prefetch_line(&sources_.trending->established()[item]);
   table_.reset(candidates.size());
   if (candidates.empty()) return;
   describe_subject(subject, now);
@@ -43,7 +53,6 @@ void Describer::describe(const Subject& subject, std::span<const ItemId> candida
 }
 
 void Describer::describe_subject(const Subject& subject, Time now) {
-  const Trending& trending = *sources_.trending;
   FeatureTable::Row& shared = table_.shared();
   shared[kOne] = 1;
   const std::span<const Cell> recent = subject.recent;
@@ -53,13 +62,17 @@ void Describer::describe_subject(const Subject& subject, Time now) {
   shared[kIdleTime] = 2 * std::max(0.0F, log_span(recent.back().time, now) - 0.3F);
   const auto visit = std::ranges::lower_bound(recent, std::max(now, kNever + kHour) - kHour, {}, &Cell::time);
   shared[kVisitLength] = rough_log2(1 + static_cast<float>(recent.end() - visit)) / 4;
+  const DecayedCounts& counts = sources_.trending->established();
+  const Time present = sources_.cells->clock().present();
   float weight = 1, weights = 1e-6F;
   for (const Cell& seed : evidence_.seeds()) {
-    const auto users = static_cast<float>(trending.users(seed.id, Trending::kAllTime));
+    const DecayedCounts::Tally& tally = tally_of(*sources_.trending, seed.id);
+    const auto users = static_cast<float>(tally.votes);
+    const float lately = static_cast<float>(tally.decayed[kTenDays]) *
+                         rough_exp2(minutes_between(tally.newest, present) * decay_per_minute(counts, kTenDays));
     shared[kSeedPopularity] += weight * rough_log2(kFewestUsers + users) / 4;
-    shared[kSeedAge] += weight * log_span(trending.first_chosen(seed.id), seed.time);
-    shared[kSeedBurst] +=
-        weight * rough_log2((1 + static_cast<float>(trending.users(seed.id, kTenDays))) / (1 + users)) / 2;
+    shared[kSeedAge] += weight * log_span(tally.first, seed.time);
+    shared[kSeedBurst] += weight * rough_log2((1 + lately) / (1 + users)) / 2;
     weights += weight;
     weight *= 0.8F;
   }
@@ -95,43 +108,55 @@ void Describer::add_tallies(std::span<const ItemId> candidates) {
     take_logs(columns[sum], 1, kGains[sum], sum == Evidence::kSimilarLately ? 0.25F : 0.33F, 0);
 }
 
-// Beside that of the leader at each speed, and of the subject's own items.
+// Beside that of the leader of each count, and of the subject's own items.
 void Describer::add_popularity(std::span<const ItemId> candidates) {
   if (!settings_.sources.contains(BlendSource::kTrending)) return;
-  const Trending& trending = *sources_.trending;
-  std::array<float*, Trending::kSpeeds> columns{};
-  for (std::size_t speed = 0; speed < columns.size(); ++speed) columns[speed] = table_.add_column(kTrend + speed);
+  constexpr std::size_t kAllTime = DecayedCounts::kAllTime;
+  const DecayedCounts& counts = sources_.trending->established();
+  const Time present = sources_.cells->clock().present();
+  std::array<float*, DecayedCounts::kCounts> columns{};
+  for (std::size_t count = 0; count < columns.size(); ++count) columns[count] = table_.add_column(kTrend + count);
+  idle_minutes_.assign(table_.padded_size(), 0);
   for (std::size_t at = 0; at < candidates.size(); ++at) {
-    for (std::size_t speed = 0; speed < columns.size(); ++speed)
-      columns[speed][at] = static_cast<float>(trending.users(candidates[at], speed));
+    const DecayedCounts::Tally& tally = counts[candidates[at]];
+    idle_minutes_[at] = minutes_between(tally.newest, present);
+    for (std::size_t count = 0; count < kAllTime; ++count)
+      columns[count][at] = static_cast<float>(tally.decayed[count]);
+    columns[kAllTime][at] = static_cast<float>(tally.votes);
   }
-  const auto offset_of = [&](std::size_t speed) {
-    const auto leaders = trending.leaders(speed);
-    const auto most_users = static_cast<float>(leaders.empty() ? 0 : trending.users(leaders.front().id, speed));
+  for (std::size_t count = 0; count < kAllTime; ++count) {
+    const float decay = decay_per_minute(counts, count), *const minutes = idle_minutes_.data();
+    float* __restrict votes = columns[count];
+    for (std::size_t at = 0; at < idle_minutes_.size(); ++at) votes[at] *= rough_exp2(decay * minutes[at]);
+  }
+  const auto offset_of = [&](std::size_t count) {
+    const auto leaders = counts.leaders(count);
+    const auto most_users = static_cast<float>(leaders.empty() ? 0 : counts.votes_of(leaders.front().score, count));
     return 0.75F - rough_log2(kFewestUsers + most_users) / 4;
   };
-  for (std::size_t speed = 0; speed < columns.size(); ++speed)
-    take_logs(columns[speed], kFewestUsers, 1, 0.25F, offset_of(speed));
+  for (std::size_t count = 0; count < columns.size(); ++count)
+    take_logs(columns[count], kFewestUsers, 1, 0.25F, offset_of(count));
   if (evidence_.seeds().empty()) return;
-  const float of_seeds = table_.shared()[kSeedPopularity] += offset_of(Trending::kAllTime);
+  const float of_seeds = table_.shared()[kSeedPopularity] += offset_of(kAllTime);
   std::transform(columns.back(), columns.back() + table_.padded_size(), table_.add_column(kPopularityGap),
                  [of_seeds](float own) { return 2 * std::abs(own - of_seeds); });
 }
 
 void Describer::add_ages(std::span<const ItemId> candidates, Time now) {
+  const DecayedCounts& counts = sources_.trending->established();
   const std::span<const Cell> seeds = evidence_.seeds();
   if (!seeds.empty()) {
     float* const gaps = table_.add_column(kArrivalGap);
-    std::ranges::transform(candidates, gaps, [last = seeds.front().id](ItemId item) {
-      return static_cast<float>(std::abs(static_cast<std::int32_t>(item - last)));
-    });
-    take_logs(gaps, 1, 1, 0.25F, -2);
+    std::ranges::transform(
+        candidates, gaps, [&counts, last = tally_of(*sources_.trending, seeds.front().id).first](ItemId item) {
+          return minutes_between(std::min(counts[item].first, last), std::max(counts[item].first, last));
+        });
+    take_logs(gaps, 1, 1, 2.0F / 13, -2);
   }
   if (!settings_.sources.contains(BlendSource::kNew)) return;
   float* const ages = table_.add_column(kItemAge);
-  std::ranges::transform(candidates, ages, [&trending = *sources_.trending, now](ItemId item) {
-    return minutes_between(trending.first_chosen(item), now);
-  });
+  std::ranges::transform(candidates, ages,
+                         [&counts, now](ItemId item) { return minutes_between(counts[item].first, now); });
   take_logs(ages, 1, 1, 2.0F / 13, -2);
   if (seeds.empty()) return;
   std::transform(ages, ages + table_.padded_size(), table_.add_column(kAgeGap),
@@ -143,7 +168,7 @@ void Describer::add_ratings(std::span<const ItemId> candidates) {
   const std::optional<RatingScale> scale = cells.scale();
   if (!scale || scale->highest <= scale->lowest) return;
   const float per_rating = 4.0F / static_cast<float>(scale->highest - scale->lowest);
-  const auto mean_rating = static_cast<float>(cells.ratings().mean());
+  const auto mean_rating = static_cast<float>(cells.mean_rating());
   std::ranges::transform(candidates, table_.add_column(kMeanRating), [&](ItemId item) {
     const ItemTotals& totals = cells.catalog().totals(item);
     const auto ratings = static_cast<float>(totals.ratings);

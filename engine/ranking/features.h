@@ -13,9 +13,9 @@ class Describer {
   enum Feature : std::uint8_t {
     // Logarithms of the tally's first six sums, in their order, and of two distances.
     kItemAge = 6,
-    kArrivalGap,  // How many items came into the catalogue between this one and the user's last.
-    kTrend,       // One for each speed.
-    kSimilarShare = kTrend + Trending::kSpeeds,
+    kArrivalGap,  // The time between the first vote for this item and that for the user's last.
+    kTrend,       // One for each count.
+    kSimilarShare = kTrend + DecayedCounts::kCounts,
     kAfterShare,
     kTaste,
     kLikeNow,
@@ -64,6 +64,7 @@ class Describer {
 
   FeatureTable table_;
   std::vector<ItemId> seed_items_;
+  std::vector<float> idle_minutes_;
 
   NcfQuery query_;
 };

@@ -87,6 +87,13 @@ void Ranker::read(ByteReader& in) {
   for (Weights* part : {&weights_, &averaged_, &squared_gradients_}) in.get(*part);
 }
 
+void Ranker::copy_from(const Ranker& other) {
+  lessons_ = other.lessons_;
+  weights_ = other.weights_;
+  averaged_ = other.averaged_;
+  squared_gradients_ = other.squared_gradients_;
+}
+
 void Ranker::find_chances(const FeatureTable& candidates, std::vector<float>& chances) const {
   chances.resize(candidates.padded_size());
   score_table(averaged_.data(), candidates, chances.data(), nullptr);
@@ -120,7 +127,7 @@ void Ranker::learn(const FeatureTable& candidates, std::size_t chosen) {
 
   // AdaGrad that slowly forgets: steps shrink as evidence grows, but never so far that drift cannot be followed.
   constexpr float kRate = 0.12F, kKeep = 0.99995F;
-  const float blend_in = std::max<float>(0.005F, 10 / (10 + static_cast<float>(++lessons_)));
+  const float blend_in = std::max<float>(0.0005F, 10 / (10 + static_cast<float>(++lessons_)));
   for (std::size_t at = 0; at < kWeights; ++at) {
     squared_gradients_[at] = kKeep * squared_gradients_[at] + gradient[at] * gradient[at] + 1e-12F;
     weights_[at] -= kRate * gradient[at] / std::sqrt(squared_gradients_[at] + 1);

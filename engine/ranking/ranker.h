@@ -17,6 +17,7 @@ class Ranker {
   // the owner changes nothing.
   void find_chances(const FeatureTable& candidates, std::vector<float>& chances) const;
   void learn(const FeatureTable& candidates, std::size_t chosen);
+  void copy_from(const Ranker& other);
   std::uint64_t lessons() const { return lessons_; }
   // The number of lessons comes first.
   void write(ByteWriter& out) const;

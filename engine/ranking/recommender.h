@@ -5,9 +5,9 @@
 
 namespace freshet {
 
-// An item that a user chose, with the time of the choice. The user is kNoId if new.
+// An item that a user is about to choose.
 struct Choice {
-  UserId user = kNoId;
+  UserId user = 0;
   ItemId item = 0;
   std::optional<Time> time;
 };
@@ -28,28 +28,19 @@ class Recommender {
   // What a user without a list is shown. For the owner.
   void trending(std::size_t count, const ListFilter* filter, std::vector<Pick>& picks) const;
 
-  // How many of a round's events to learn from, of which `own_events` are this engine's share. Each costs a list.
-  std::size_t lessons_wanted(std::size_t events, std::size_t own_events) const;
-  // Call it before the choices change the cells.
-  void learn(std::span<const Choice> choices);
+  // Teaches the ranker. Call it just before the choice changes the cells, with the models up to date.
+  void learn(const Choice& choice);
   Ranker& ranker() { return ranker_; }
 
  private:
   struct Desk;
-  struct Lesson {
-    FeatureTable candidates;
-    std::size_t chosen = 0;
-  };
-
   void pick_by_model(const Subject& subject, std::size_t count, Desk& desk, std::vector<Pick>& picks) const;
-  void fill_with_trending(std::size_t count, bool with_scores, Desk& desk, std::vector<Pick>& picks) const;
+  void fill_up(std::size_t count, bool personal, Desk& desk, std::vector<Pick>& picks) const;
 
   RankingSources sources_;
   const RecommendSettings& settings_;
-  Workers& workers_;
   Ranker ranker_;
   std::vector<std::unique_ptr<Desk>> desks_;  // One for each worker.
-  std::vector<Lesson> lessons_;
 };
 
 }  // namespace freshet

@@ -17,6 +17,15 @@ inline float rough_log2(float number) {
   return static_cast<float>(static_cast<int>(bits >> 23) - 127) + fraction * (1.3466F - 0.3466F * fraction);
 }
 
+// Good to 0.3%, for exponents up to 0. It gives 0 below -100.
+inline float rough_exp2(float exponent) {
+  const float shifted = std::max(exponent, -101.0F) + 127;
+  const auto whole = static_cast<std::int32_t>(shifted);
+  const float fraction = shifted - static_cast<float>(whole);
+  const float power = std::bit_cast<float>(whole << 23) * (1 + fraction * (0.6602F + 0.3398F * fraction));
+  return exponent < -100 ? 0 : power;
+}
+
 // Finds the greatest of fewer than 65,536 values, on a scale with sixteen steps to a doubling. Its loops have no branch
 // that depends on a value.
 class RoughTop {

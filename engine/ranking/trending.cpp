@@ -5,142 +5,102 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kLeaders = Trending::kSureLeaders + 32, kNewcomers = 8;
-// A landmark moves after this many half-lives, long before a double would overflow.
-constexpr double kHalfLivesPerLandmark = 512;
+constexpr std::size_t kNewcomers = 8;
+constexpr DecayedCounts::HalfLives kHalfLives = {10 * kMinute, 2 * kHour, kDay, 10 * kDay, 120 * kDay};
 
-bool trends_more(const Trending::Entry& left, const Trending::Entry& right) {
-  return left.score != right.score ? left.score > right.score : left.id < right.id;
+std::optional<std::size_t> count_nearest_to(Time half_life) {
+  if (half_life == 0) return std::nullopt;
+  const auto distance = [half_life](Time other) {
+    return std::abs(std::log(static_cast<double>(other) / static_cast<double>(half_life)));
+  };
+  return std::ranges::min_element(kHalfLives, {}, distance) - kHalfLives.begin();
 }
 
-double half_lives_between(Time from, Time to, Time half_life) {
-  return static_cast<double>(static_cast<__int128>(to) - from) / static_cast<double>(half_life);
+DecayedCounts::HalfLives half_lives_with(Time half_life) {
+  DecayedCounts::HalfLives half_lives = kHalfLives;
+  if (const std::optional<std::size_t> count = count_nearest_to(half_life)) half_lives[*count] = half_life;
+  return half_lives;
 }
-
-// Subnormal numbers are slow, and such a vote no longer matters.
-double without_dust(double votes) { return votes < 0x1p-400 ? 0 : votes; }
 
 }  // namespace
 
 Trending::Trending(const Interactions& cells, Time half_life, Tables& tables, bool discard_stored)
     : cells_(cells),
-      heat_(tables, TableTag::kTrending),
+      fixed_count_(count_nearest_to(half_life)),
+      everyone_(cells, half_lives_with(half_life), tables, {TableTag::kVotes, TableTag::kVotesMeta}, discard_stored,
+                votes_of_users_with(1)),
+      established_(cells, half_lives_with(half_life), tables,
+                   {TableTag::kEstablishedVotes, TableTag::kEstablishedVotesMeta}, discard_stored,
+                   votes_of_users_with(2)),
       meta_(tables, TableTag::kTrendingMeta, [this](ByteWriter& out) {
-        out.put(now_);
-        out.put(landmarks_);
         out.put(gains_);
         out.put_all(newcomers_);
       }) {
-  if (half_life != 0) {
-    const auto distance = [half_life](Time other) {
-      return std::abs(std::log(half_lives_between(0, other, half_life)));
-    };
-    fixed_speed_ = std::ranges::min_element(half_lives_, {}, distance) - half_lives_.begin();
-    half_lives_[*fixed_speed_] = half_life;
-  }
-  heat_.open(discard_stored);
-  grow();
-  if (!discard_stored) {
-    meta_.load([this](ByteReader& in) {
-      in.get(now_);
-      in.get(landmarks_);
-      in.get(gains_);
-      in.get_all(newcomers_);
+  if (discard_stored) return;
+  meta_.load([this](ByteReader& in) {
+    in.get(gains_);
+    in.get_all(newcomers_);
+  });
+}
+
+DecayedCounts::ReadVotes Trending::votes_of_users_with(std::size_t least_cells) const {
+  return [&cells = cells_, least_cells](ItemId item, const std::function<void(Time)>& visit) {
+    CellScratch scratch;
+    cells.for_each_user_of(item, scratch, [&](UserId, const User& user) {
+      const Cell cell = *user.history.cell(item, cells.rules());
+      if (!cell.disliked() && user.history.cell_count() >= least_cells) visit(cell.time);
     });
-  }
-  rescaled_.fill(true);
-  update();
+  };
 }
 
-double Trending::vote(Time time, std::size_t speed) const {
-  if (speed == kAllTime) return 1;
-  const double exponent = half_lives_between(landmarks_[speed], time, half_lives_[speed]);
-  return exponent < -400 ? 0 : std::exp2(exponent);
+void Trending::grow() {
+  everyone_.grow();
+  established_.grow();
 }
 
-void Trending::advance_to(Time now) {
-  if (now <= now_) return;
-  const bool first = std::exchange(now_, now) == kNever;
-  for (std::size_t speed = 0; speed < kAllTime; ++speed) {
-    const double passed = half_lives_between(landmarks_[speed], now, half_lives_[speed]);
-    if (!first && passed < kHalfLivesPerLandmark) continue;
-    landmarks_[speed] = now;
-    rescaled_[speed] = true;
-    const double factor = std::exp2(-passed);
-    for (ItemId item = 0; item < heat_.size(); ++item) {
-      if (const double votes = heat_[item].votes[speed]; votes != 0)
-        heat_.edit(item).votes[speed] = without_dust(votes * factor);
-    }
-  }
+void Trending::note(const History& history, const std::optional<Cell>& before, const std::optional<Cell>& after) {
+  const std::size_t cells = history.cell_count(), cells_before = cells + (before ? 1 : 0) - (after ? 1 : 0);
+  if (after && !after->disliked()) everyone_.count(after->id, after->time, +1);
+  if (before && !before->disliked()) everyone_.count(before->id, before->time, -1);
+  if (after && cells > 1) count_established(*after, +1);
+  if (before && cells_before > 1) count_established(*before, -1);
+  if ((cells > 1) == (cells_before > 1)) return;
+  history.for_each_cell(cells_.rules(), [&](const Cell& other) {
+    if (!after || other.id != after->id) count_established(other, cells > 1 ? +1 : -1);
+  });
 }
 
-void Trending::count(const Cell& cell, int sign) {
+void Trending::count_established(const Cell& cell, int sign) {
   if (cell.disliked()) return;
-  advance_to(cells_.newest_time());
-  Heat& heat = heat_.edit(cell.id);
-  if (heat.users == 0) {
-    if (newcomers_.size() == kNewcomers) newcomers_.erase(newcomers_.begin());
-    newcomers_.push_back(cell.id);
-  }
-  if (heat.users == 0 || cell.time < heat.first_chosen) heat.first_chosen = cell.time;
-  for (std::size_t speed = 0; speed < kSpeeds; ++speed) {
-    const double change = vote(cell.time, speed), votes = heat.votes[speed] + sign * change;
-    // What is left after taking back a vote far newer than the rest is rounding error.
-    heat.votes[speed] = votes < change * 1e-12 ? 0 : votes;
-  }
-  if ((heat.users += sign) == 0) heat = Heat();
-  touched_.push_back(cell.id);
+  const bool was_unknown = established_[cell.id].empty();
+  established_.count(cell.id, cell.time, sign);
+  if (established_[cell.id].empty()) std::erase(newcomers_, cell.id);
+  if (!was_unknown) return;
+  newcomers_.push_back(cell.id);
+  std::ranges::stable_sort(newcomers_, {}, [this](ItemId item) { return established_[item].first; });
+  if (newcomers_.size() > kNewcomers) newcomers_.erase(newcomers_.begin());
+}
+
+void Trending::note_eligibility(ItemId item) {
+  everyone_.note_eligibility(item);
+  established_.note_eligibility(item);
 }
 
 void Trending::note_first_choice(ItemId item) {
-  for (std::size_t speed = 0; speed < kSpeeds; ++speed) {
-    const std::span<const Entry> top = leaders(speed).first(std::min<std::size_t>(20, leaders(speed).size()));
-    const auto found = std::ranges::find(top, item, &Entry::id);
-    gains_[speed] = 0.999 * gains_[speed] + (found == top.end() ? 0 : 1 / std::log2(2 + (found - top.begin())));
+  for (std::size_t count = 0; count < gains_.size(); ++count) {
+    const auto leaders = everyone_.leaders(count), top = leaders.first(std::min<std::size_t>(20, leaders.size()));
+    const auto found = std::ranges::find(top, item, &DecayedCounts::Entry::id);
+    gains_[count] = 0.999 * gains_[count] + (found == top.end() ? 0 : 1 / std::log2(2 + (found - top.begin())));
   }
 }
 
-std::size_t Trending::best_speed() const {
-  return fixed_speed_.value_or(std::ranges::max_element(gains_) - gains_.begin());
+std::size_t Trending::best_count() const {
+  return fixed_count_.value_or(std::ranges::max_element(gains_) - gains_.begin());
 }
 
 void Trending::update() {
-  advance_to(cells_.newest_time());
-  sort_unique(touched_);
-  for (std::size_t speed = 0; speed < kSpeeds; ++speed) {
-    to_now_[speed] = now_ == kNever ? 1 : 1 / vote(now_, speed);
-    const bool rescaled = std::exchange(rescaled_[speed], false);
-    if (!rescaled) offer_touched(speed);
-    if (rescaled || !leaders_[speed].has_best(kSureLeaders)) find_leaders(speed);
-  }
-  touched_.clear();
-}
-
-void Trending::offer_touched(std::size_t speed) {
-  Shortlist<Entry>& leaders = leaders_[speed];
-  // An offer searches the list, which most items of a large round neither stand in nor can enter.
-  const bool many = touched_.size() > 16;
-  if (many) {
-    is_leader_.reset(heat_.size());
-    for (const Entry& leader : leaders.entries) is_leader_.insert(leader.id);
-  }
-  for (const ItemId item : touched_) {
-    const Entry entry{item, cells_.catalog().eligible(item) ? heat_[item].votes[speed] : 0};
-    if (!many || entry.score >= leaders.floor.score || is_leader_.contains(item))
-      leaders.offer(entry, kLeaders, trends_more);
-  }
-}
-
-void Trending::find_leaders(std::size_t speed) {
-  std::vector<Entry> best;
-  for (ItemId item = 0; item < heat_.size(); ++item) {
-    if (heat_[item].votes[speed] > 0 && cells_.catalog().eligible(item))
-      best.push_back({item, heat_[item].votes[speed]});
-  }
-  const auto last = best.begin() + std::min(kLeaders, best.size());
-  std::partial_sort(best.begin(), last, best.end(), trends_more);
-  best.erase(last, best.end());
-  leaders_[speed].fill(best, kLeaders);
+  everyone_.update();
+  established_.update();
 }
 
 }  // namespace freshet

@@ -49,9 +49,6 @@ void ModelExchange::note_round(std::span<const Example> learned) {
     items_.push(example.item);
     users_.push(example.user);
   }
-  for (ItemId item : parts_.changes.removed_items) {
-    if (!parts_.ncf->knows(item)) items_.push(item);
-  }
   std::size_t seen = 0;
   for (UserId user : parts_.changes.users_without_cells) {
     note_forgotten(user);
@@ -62,6 +59,11 @@ void ModelExchange::note_round(std::span<const Example> learned) {
 void ModelExchange::note_forgotten(UserId user) {
   const std::string& name = parts_.cells.user(user).name;
   if (parts_.ownership.owns(name) && (users_gone_.empty() || users_gone_.back() != name)) users_gone_.push_back(name);
+}
+
+void ModelExchange::note_released(ItemId item) {
+  backing_of(item) = {.turn = turn_};
+  if (!parts_.ownership.owned.empty()) items_gone_.emplace_back(parts_.cells.catalog().name(item));
 }
 
 void ModelExchange::review(std::string_view key) {
@@ -83,12 +85,16 @@ std::vector<SharedRecord> ModelExchange::share() {
     lists_ = items_ = users_ = {};
     list_handover_ = item_handover_ = user_handover_ = {};
     users_gone_.clear();
+    items_gone_.clear();
     return records;
   }
   const std::size_t most =
       events == 0 ? kSharedWhenIdle : kLeastSharedOfAKind + std::min<std::size_t>(events / kEventsPerShare, 16'384);
+  share_tombstones_of_items(records);
   share_lists(most, records);
-  for (ItemId item : items_.take(most)) records.push_back(item_record(item));
+  for (ItemId item : items_.take(most)) {
+    if (parts_.ncf->knows(item)) records.push_back(item_record(item));
+  }
   share_users(most, records);
   hand_over(records);
   if (parts_.seq >= networks_seq_ + kEventsBetweenNetworks) share_networks(records);
@@ -96,7 +102,7 @@ std::vector<SharedRecord> ModelExchange::share() {
 }
 
 bool ModelExchange::has_more_to_share() const {
-  return !lists_.empty() || !items_.empty() || !users_.empty() || !users_gone_.empty() ||
+  return !lists_.empty() || !items_.empty() || !users_.empty() || !users_gone_.empty() || !items_gone_.empty() ||
          !list_handover_.shards.empty() || !item_handover_.shards.empty() || !user_handover_.shards.empty();
 }
 
@@ -113,10 +119,8 @@ SharedRecord ModelExchange::list_record(ItemId item) const {
 SharedRecord ModelExchange::item_record(ItemId item) {
   Backing& backing = backing_of(item);
   ByteWriter out;
-  if (parts_.ncf->knows(item)) {
-    out.put(std::max(backing.unshared, 1.0F));
-    out.put_all(parts_.ncf->item_row(item));
-  }
+  out.put(std::max(backing.unshared, 1.0F));
+  out.put_all(parts_.ncf->item_row(item));
   backing.recent += std::exchange(backing.unshared, 0);
   return shared_record(*parts_.ownership.owned.begin(), kSharedItem, parts_.cells.catalog().name(item), out);
 }
@@ -130,9 +134,19 @@ void ModelExchange::add_user_record(UserId user, std::vector<SharedRecord>& reco
   records.push_back(shared_record(parts_.ownership.shard_of(name), kSharedUser, name, out));
 }
 
+// First, since an item that was gone may be back.
+void ModelExchange::share_tombstones_of_items(std::vector<SharedRecord>& records) {
+  const Ownership& ownership = parts_.ownership;
+  for (const std::string& name : std::exchange(items_gone_, {})) {
+    if (parts_.ncf) records.push_back(shared_record(*ownership.owned.begin(), kSharedItem, name, {}));
+    if (ownership.owns(name)) records.push_back(shared_record(ownership.shard_of(name), kSharedList, name, {}));
+  }
+}
+
 void ModelExchange::share_lists(std::size_t most, std::vector<SharedRecord>& records) {
   for (ItemId item : lists_.take(most)) {
-    if (parts_.ownership.owns(parts_.cells.catalog().name(item))) records.push_back(list_record(item));
+    const std::string_view name = parts_.cells.catalog().name(item);
+    if (!name.empty() && parts_.ownership.owns(name)) records.push_back(list_record(item));
   }
 }
 

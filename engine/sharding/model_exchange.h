@@ -32,6 +32,7 @@ class ModelExchange {
   void share_lists_of(Shard shard);
   void note_list(ItemId item) { lists_.push(item); }
   void note_forgotten(UserId user);
+  void note_released(ItemId item);
   void note_round(std::span<const Example> learned);
   std::size_t resident_bytes() const;
 
@@ -64,6 +65,7 @@ class ModelExchange {
   SharedRecord item_record(ItemId item);
   void add_user_record(UserId user, std::vector<SharedRecord>& records);
   void hand_over(std::vector<SharedRecord>& records);
+  void share_tombstones_of_items(std::vector<SharedRecord>& records);
   void share_lists(std::size_t most, std::vector<SharedRecord>& records);
   void share_users(std::size_t most, std::vector<SharedRecord>& records);
   void share_networks(std::vector<SharedRecord>& records);
@@ -81,7 +83,7 @@ class ModelExchange {
   EngineParts& parts_;
   IdQueue lists_, items_, users_;
   Handover list_handover_, item_handover_, user_handover_;
-  std::vector<std::string> users_gone_;
+  std::vector<std::string> users_gone_, items_gone_;
   std::vector<Backing> backing_;
   std::uint32_t turn_ = 0;
   std::uint64_t shared_seq_ = 0, networks_seq_ = 0, users_absorbed_ = 0;

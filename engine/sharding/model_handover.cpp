@@ -47,6 +47,7 @@ void ModelExchange::hand_over(std::vector<SharedRecord>& records) {
   });
   advance(user_handover_, parts_.cells.user_count(), [&](UserId id) {
     if (id % 256 == 0) parts_.tables.trim();
+    if (!parts_.cells.user_ids().contains(id)) return;
     const User& user = parts_.cells.user(id);
     if (user.history.cell_count() > 0 && user_handover_.shards.contains(ownership.shard_of(user.name)))
       add_user_record(id, records);

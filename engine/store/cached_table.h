@@ -62,6 +62,23 @@ class CachedTable final : public Table {
     }
   }
 
+  // Every record that is not empty, in no order, without filling the cache. `visit` may not use this table.
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    adopt_arrivals();
+    tables_.store().wait();
+    tables_.store().scan(std::string(1, static_cast<char>(tag_)), [&](std::string_view key, std::string_view value) {
+      if (slots_.find(key_from<Key>(key)) != nullptr) return;
+      Record record;
+      ByteReader in(value);
+      record.read(in);
+      visit(key_from<Key>(key), record);
+    });
+    for (const Slot* held : slots_.all()) {
+      if (!held->record.empty()) visit(held->key, held->record);
+    }
+  }
+
   void discard_stored() { tables_.discard_stored(tag_); }
 
   void flush(Commit& commit) override {

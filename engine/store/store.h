@@ -29,7 +29,7 @@ class Store {
 
   // Sees what is staged. Of a key in a commit that is still in flight, it may give the old value or the new.
   virtual bool get(std::string_view key, std::string& value) const = 0;
-  // Committed keys with the prefix, ascending. For opening a state: it does not see what is staged.
+  // The keys with the prefix, ascending. It sees what was staged before the call.
   virtual void scan(std::string_view prefix, const Visit& visit) const = 0;
   // Holds a change outside memory until the next commit. A crash forgets it. Call `wait` first.
   virtual void stage(std::string_view key, std::optional<std::string_view> value) = 0;

@@ -155,7 +155,9 @@ TEST_F(StateCommands, AKillDuringARebuildLeavesTheStateAsItWas) {
 // tests/fixtures/README.md says how these states were made. None of them may ever change.
 TEST_F(StateCommands, EveryStoredFormatOpensWhole) {
   const std::string fixtures = FRESHET_SOURCE_DIR "/tests/fixtures/";
-  for (const std::string format : {"state-1"}) {
+  for (const std::string format : {"state-1", "state-2"}) {
+    std::filesystem::remove_all(dir / "state");
+    std::filesystem::remove(dir / "expected");
     std::filesystem::copy(fixtures + format, dir / "state", std::filesystem::copy_options::recursive);
     EXPECT_EQ(on_state({"verify"}).status, 0);
     std::string lists;

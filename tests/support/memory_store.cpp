@@ -44,8 +44,15 @@ bool MemoryStore::get(std::string_view key, std::string& value) const {
 }
 
 void MemoryStore::scan(std::string_view prefix, const Visit& visit) const {
-  for (auto at = committed.lower_bound(prefix); at != committed.end() && at->first.starts_with(prefix); ++at) {
-    visit(at->first, at->second);
+  Changes seen;
+  const auto take = [&](const auto& records) {
+    for (auto at = records.lower_bound(prefix); at != records.end() && at->first.starts_with(prefix); ++at)
+      seen.emplace(*at);
+  };
+  take(staged);
+  take(committed);
+  for (const auto& [key, value] : seen) {
+    if (value) visit(key, *value);
   }
 }
 

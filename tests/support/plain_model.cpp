@@ -40,7 +40,8 @@ PlainModel::PlainModel(const EngineSettings& settings, const std::vector<Event>&
   Time newest = 0;
   for (const Event& event : events) {
     const Order order(event.time.value_or(newest), in_order.size());
-    newest = std::max(newest, order.first);
+    if (event.action == Action::kInteract && settings.types.weight(event.type) > 0)
+      newest = std::max(newest, std::min(order.first, event.arrived));
     in_order[order] = &event;
     if (event.action == Action::kInteract || event.action == Action::kDescribeItem) continue;
     Order& cut = deleted[{event.user, event.item}];
@@ -58,6 +59,27 @@ PlainModel::PlainModel(const EngineSettings& settings, const std::vector<Event>&
     if (event->rating) cell = {*event->rating / 100.0, true};
     if (!cell.rated) cell.value = std::max(cell.value, weight);
     cell.time = order.first;
+  }
+  bound_strays();
+}
+
+void PlainModel::bound_strays() {
+  std::vector<double*> ratings;
+  for (auto& [user, items] : cells) {
+    for (auto& [item, cell] : items) {
+      if (cell.rated) ratings.push_back(&cell.value);
+    }
+  }
+  if (const std::optional<RatingScale> scale = settings_.rating_scale) {
+    for (double* rating : ratings) *rating = std::clamp(*rating, scale->lowest / 100.0, scale->highest / 100.0);
+    return;
+  }
+  for (const double bound : {10, 100}) {
+    const std::size_t beyond =
+        std::ranges::count_if(ratings, [bound](double* rating) { return std::abs(*rating) > bound; });
+    if (ratings.size() < 100 || 100 * beyond > ratings.size()) continue;
+    for (double* rating : ratings) *rating = std::clamp(*rating, -bound, bound);
+    return;
   }
 }
 
@@ -115,6 +137,34 @@ std::string PlainModel::difference(ListKind kind, const PlainLists& lists) const
     }
   }
   return "";
+}
+
+std::vector<std::string> PlainModel::recommendation_faults(const PlainLists& recommendations,
+                                                           const PlainLists& trending) const {
+  std::set<std::string> listable;
+  for (const auto& [user, items] : cells) {
+    for (const auto& [item, cell] : items) {
+      if (!available_.contains(item) || available_.at(item)) listable.insert(item);
+    }
+  }
+  std::vector<std::string> faults;
+  const auto check = [&](const std::string& key, const PlainLists& lists, const std::string& id,
+                         const std::map<std::string, PlainCell>& seen) {
+    const auto may_list = [&](const std::string& item) { return listable.contains(item) && !seen.contains(item); };
+    if (!lists.contains(id)) {
+      if (std::ranges::any_of(listable, may_list)) faults.push_back("missing: " + key);
+      return;
+    }
+    for (const PlainNeighbor& entry : lists.at(id)) {
+      if (!may_list(entry.id)) faults.push_back(key + " holds " + entry.id);
+    }
+  };
+  check("trending:all", trending, "all", {});
+  for (const auto& [user, items] : cells) check("recommendations:" + user, recommendations, user, items);
+  for (const auto& [user, list] : recommendations) {
+    if (!cells.contains(user)) faults.push_back("left over: recommendations:" + user);
+  }
+  return faults;
 }
 
 void LastLists::publish(std::span<const List> published) {

@@ -36,7 +36,12 @@ class PlainModel {
   // Empty if `lists` holds the k best of every id and nothing else. Near-equal scores may stand in either order.
   std::string difference(ListKind kind, const PlainLists& lists) const;
 
+  // How the recommendations and the trending list differ from what must be: a list for each user who has an item left
+  // to choose and for nobody else, only items that may be listed, and a trending list unless nothing is eligible.
+  std::vector<std::string> recommendation_faults(const PlainLists& recommendations, const PlainLists& trending) const;
+
  private:
+  void bound_strays();
   EngineSettings settings_;
   std::map<std::string, bool> available_;
 };

@@ -82,20 +82,20 @@ std::vector<std::string> topic_differences(const std::map<std::string, std::stri
   const PlainModel model(EngineSettings::from(stream_settings()), events);
   std::set<std::string> unavailable = unavailable_keys(events);
   std::vector<std::string> found;
-  PlainLists neighbors;
+  PlainLists neighbors, recommendations, trending;
   for (const auto& [key, json] : lists) {
     const std::string id = key.substr(key.find(':') + 1);
     if (key.starts_with("item_neighbors:")) {
       neighbors[id] = entries_in_record(json);
-    } else if (key.starts_with("recommendations:") && model.cells.contains(id)) {
-      for (const PlainNeighbor& offer : entries_in_record(json)) {
-        if (!model.eligible(offer.id) || model.cells.at(id).contains(offer.id))
-          found.push_back(fmt::format("{} holds {}", key, offer.id));
-      }
-    } else if (key != "trending:all" && unavailable.erase(key) == 0) {
+    } else if (key.starts_with("recommendations:")) {
+      recommendations[id] = entries_in_record(json);
+    } else if (key == "trending:all") {
+      trending[id] = entries_in_record(json);
+    } else if (unavailable.erase(key) == 0) {
       found.push_back("left over: " + key);
     }
   }
+  std::ranges::copy(model.recommendation_faults(recommendations, trending), std::back_inserter(found));
   for (const std::string& key : unavailable) found.push_back("missing: " + key);
   if (std::string difference = model.difference(ListKind::kItemNeighbors, neighbors); !difference.empty())
     found.push_back(std::move(difference));

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "engine/base/random.h"
+#include "engine/parts.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -36,15 +37,11 @@ void expect_exact_neighbors(TestEngine& engine, const PlainModel& model) {
 }
 
 void expect_only_eligible_items(TestEngine& engine, const PlainModel& model) {
-  for (ListKind kind : {ListKind::kRecommendations, ListKind::kTrending, ListKind::kEmbeddingNeighbors}) {
-    for (const auto& [id, entries] : engine.output.lists[kind]) {
-      ASSERT_TRUE(kind != ListKind::kRecommendations || model.cells.contains(id)) << id << " has no cells";
-      for (const PlainNeighbor& entry : entries) {
-        ASSERT_TRUE(model.eligible(entry.id)) << name_of(kind) << ":" << id << " holds " << entry.id;
-        ASSERT_FALSE(kind == ListKind::kRecommendations && model.cells.at(id).contains(entry.id))
-            << id << " has seen " << entry.id;
-      }
-    }
+  auto& lists = engine.output.lists;
+  ASSERT_EQ(model.recommendation_faults(lists[ListKind::kRecommendations], lists[ListKind::kTrending]),
+            std::vector<std::string>());
+  for (const auto& [id, entries] : lists[ListKind::kEmbeddingNeighbors]) {
+    for (const PlainNeighbor& entry : entries) ASSERT_TRUE(model.eligible(entry.id)) << id << " holds " << entry.id;
   }
 }
 
@@ -77,6 +74,68 @@ TEST(EngineProperty, EqualsThePlainModelThroughDeletesBatchesAndReopenings) {
     ASSERT_TRUE(engine->settled());
     ASSERT_EQ(engine->verify(), std::vector<std::string>());
   }
+}
+
+// Ever new users and items in a short window, so that every number is given out many times.
+std::vector<Event> turning_over(std::vector<Event> events) {
+  for (std::size_t at = 0; at < events.size(); ++at) {
+    if (!events[at].user.empty()) events[at].user += "." + std::to_string((at + events[at].user.back() * 7) / 90);
+    if (!events[at].item.empty()) events[at].item += "." + std::to_string((at + events[at].item.back() * 11) / 120);
+    events[at].time = 20'000 * kDay + static_cast<Time>(at - at % 7 * (at % 5)) * 4 * kMinute;
+  }
+  return events;
+}
+
+TEST(EngineProperty, StaysExactAndSmallWhileNumbersAreReused) {
+  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Random random{seed};
+    SettingValues values = random_settings(random);
+    values["window"] = "6h";
+    TestEngine engine(values, {.cache_bytes = seed % 2 == 0 ? std::optional<std::size_t>(2000) : std::nullopt});
+    const std::vector<Event> events = turning_over(random_events(seed, 1500, 10, 12));
+    for (auto next = events.begin(); next != events.end();) {
+      engine.apply({next, next + 10});
+      next += 10;
+      if (random.below(20) == 0) engine.reopen();
+      if (random.below(15) != 0 && next != events.end()) continue;
+      engine->settle(engine.output);
+      const PlainModel model(engine->settings(), {events.begin(), next});
+      ASSERT_NO_FATAL_FAILURE(expect_exact_neighbors(engine, model));
+      ASSERT_NO_FATAL_FAILURE(expect_only_eligible_items(engine, model));
+    }
+    EXPECT_EQ(engine->verify(), std::vector<std::string>());
+    EXPECT_LT(engine->parts().cells.catalog().size(), 50U);
+    EXPECT_LT(engine->parts().cells.user_count(), 50U);
+  }
+}
+
+TEST(EngineProperty, StrayRatingsCountAsTheBoundForAsLongAsTheyAreFew) {
+  std::set<double> greatest_values;
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Random random{seed};
+    SettingValues values = random_shape(random);
+    values["publish.kinds"] = "item_neighbors,user_neighbors";
+    TestEngine engine(values);
+    std::vector<Event> events = random_events(seed, 1200, 25, 30);
+    for (Event& event : events) {
+      if (event.rating && random.below(80) == 0) event.rating = std::array{1100, -5000, 50'000}[random.below(3)];
+    }
+    for (auto next = events.begin(); next != events.end();) {
+      engine.apply({next, next + 60});
+      next += 60;
+      if (random.below(4) == 0) engine.reopen(random.below(2) == 0 ? random_shape(random) : SettingValues());
+      engine->settle(engine.output);
+      const PlainModel model(engine->settings(), {events.begin(), next});
+      ASSERT_NO_FATAL_FAILURE(expect_exact_neighbors(engine, model));
+      for (const auto& [user, cells] : model.cells) {
+        for (const auto& [item, cell] : cells) greatest_values.insert(std::abs(cell.value));
+      }
+    }
+    ASSERT_EQ(engine->verify(), std::vector<std::string>());
+  }
+  for (const double value : {10, 100, 500}) EXPECT_TRUE(greatest_values.contains(value)) << value;
 }
 
 TEST(EngineProperty, WritesTheSameBytesWhateverTheCacheTheThreadsAndTheRestarts) {

@@ -125,7 +125,7 @@ TEST(Lifecycle, AMassExpiryIsWorkedOffInPartsAndStaysExact) {
         .user = std::to_string(at / 6), .item = std::to_string(at * 7 % 3001), .time = at % 60 < 3 ? kHour : 0};
   }
   engine.apply(events);
-  engine.apply(events_from("late x view 3700"));
+  engine.stream(events_from("late x view 3700"));
   EXPECT_EQ(engine->stats().cells, 6001U);
   EXPECT_THAT(engine->verify(), IsEmpty());
 }
@@ -143,6 +143,39 @@ TEST(Lifecycle, ExpiryFreesTheStore) {
   EXPECT_EQ(engine->stats().cells, 1U);
   EXPECT_LT(engine.store.committed.size(), 50U);
   EXPECT_LT(stored_bytes(engine.store), full / 4);
+}
+
+TEST(Lifecycle, DeletesOfItemsThatNeverExistedTakeOnlyDiskUntilTheWindowPassesThem) {
+  TestEngine engine({{"window", "1h"}}, {.memory_bytes = 2 * kMiB});
+  for (int id = 0; id < 10'000; id += 2) {
+    const std::string name = std::to_string(id);
+    engine.apply(events_from("u" + std::to_string(id % 50) + " i" + name + " delete 10; - j" + name +
+                             " delete_item 10; v" + name + " - delete_user 10"));
+  }
+  engine.reopen({{"neighbors.k", "5"}});
+  engine.stream(events_from("u0 i0 view 9; u0 j0 view 9; v0 x view 9; u2 i0 view 9"));
+  EXPECT_EQ(engine->stats().cells, 1U);
+  engine.stream(events_from("late x view 9000"));
+  engine->checkpoint();
+  EXPECT_LT(engine.store.committed.size(), 50U);
+}
+
+TEST(Lifecycle, ADescriptionOutlastsItsItemsCellsOnDisk) {
+  TestEngine engine({{"window", "1h"}}, {.memory_bytes = 2 * kMiB});
+  for (int id = 0; id < 10'000; ++id) {
+    const ItemDetails details{.title = "Story " + std::to_string(id), .available = id != 7};
+    engine.apply({{.user = "u", .item = std::to_string(id), .time = id * kHour},
+                  {.action = Action::kDescribeItem,
+                   .item = std::to_string(id),
+                   .details = std::make_shared<ItemDetails>(details)}});
+  }
+  EXPECT_EQ(engine->item("5").value_or(ItemInfo()).title, "Story 5");
+  engine.output.lists.clear();
+  engine->republish_all();
+  engine.stream(events_from("v 5 view; v 7 view"));
+  EXPECT_EQ(engine->item("5").value_or(ItemInfo()).title, "Story 5");
+  EXPECT_TRUE(engine.output.lists[ListKind::kUnavailable].contains("7"));
+  EXPECT_THAT(engine.published(ListKind::kTrending, "all"), ::testing::UnorderedElementsAre("5", "9998", "9999"));
 }
 
 TEST(Lifecycle, AnUnavailableItemHasItsKeyAndKeepsItsOwnList) {

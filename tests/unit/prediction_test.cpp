@@ -90,8 +90,8 @@ TEST(Prediction, OneStrayRatingDoesNotMoveTheScale) {
     RatingCounts counts;
     for (int count = 0; count < 5 * each; ++count) counts.count(100 * (1 + count % 5), +1);
     counts.count(stray, +1);
-    EXPECT_EQ(counts.inferred_scale()->lowest, 100) << stray;
-    EXPECT_EQ(counts.inferred_scale()->highest, 500) << stray;
+    EXPECT_EQ(counts.inferred_scale({-kMaxHundredths, kMaxHundredths})->lowest, 100) << stray;
+    EXPECT_EQ(counts.inferred_scale({-kMaxHundredths, kMaxHundredths})->highest, 500) << stray;
   }
 }
 

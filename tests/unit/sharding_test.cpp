@@ -137,10 +137,9 @@ TEST(Sharding, ListsAreExactWhileShardsMove) {
     const PlainModel model(EngineSettings::from(values), events);
     for (const ListKind kind : {ListKind::kItemNeighbors, ListKind::kUserNeighbors})
       EXPECT_EQ(model.difference(kind, cluster.topic.last.lists[kind]), "");
-    for (const auto& [user, list] : cluster.topic.last.lists[ListKind::kRecommendations]) {
-      for (const PlainNeighbor& entry : list)
-        EXPECT_TRUE(model.cells.contains(user) && model.eligible(entry.id) && !model.cells.at(user).contains(entry.id));
-    }
+    auto& lists = cluster.topic.last.lists;
+    EXPECT_THAT(model.recommendation_faults(lists[ListKind::kRecommendations], lists[ListKind::kTrending]), IsEmpty());
+    EXPECT_THAT(cluster.topic.last.transcript, ::testing::Not(::testing::HasSubstr(R"("id":"")")));
     for (const auto& [key, value] : cluster.models)
       EXPECT_TRUE(!key.starts_with(kSharedUser) || model.cells.contains(key.substr(kSharedUser.size()))) << key;
     // A shard's state serves on its own too.
