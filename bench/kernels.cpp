@@ -113,7 +113,7 @@ void recommendation_list(benchmark::State& state) {
   Engine& engine = default_shop();
   std::size_t user = 0;
   while (state.KeepRunning()) {
-    benchmark::DoNotOptimize(engine.list({ListKind::kRecommendations, user_name(user++ % kShopUsers)}));
+    benchmark::DoNotOptimize(engine.reader().list({ListKind::kRecommendations, user_name(user++ % kShopUsers)}));
   }
 }
 
@@ -123,7 +123,7 @@ void rank_row(benchmark::State& state, const char* similarity) {
   scene.fill_shop();
   std::size_t item = 0;
   while (state.KeepRunning()) {
-    benchmark::DoNotOptimize(scene.engine().list({ListKind::kItemNeighbors, item_name(item++ % kShopItems)}));
+    benchmark::DoNotOptimize(scene.engine().reader().list({ListKind::kItemNeighbors, item_name(item++ % kShopItems)}));
   }
 }
 

@@ -1,9 +1,46 @@
-# Fails the build when the engine includes an I/O library or a layer above it.
-file(GLOB_RECURSE files ${ENGINE}/*.h ${ENGINE}/*.cpp)
+# Fails the build when the engine includes an I/O library, a layer above it, or one model another.
+
+# Lowest first. "vocabulary" is the files that all layers speak in, and "engine" the rest of the top folder.
+set(layers base store vocabulary cells model.h model models ranking publishing sharding engine)
+set(vocabulary "^(event|event_types|list|queries|settings|ncf_settings|ownership)\\.")
+
+function(layer_of path result)
+  if(path MATCHES "^models/model\\.h")
+    set(layer model.h)
+  elseif(path MATCHES "^models/[a-z_]+/")
+    set(layer model)
+  elseif(path MATCHES "^([a-z_]+)/")
+    set(layer ${CMAKE_MATCH_1})
+  elseif(path MATCHES "${vocabulary}")
+    set(layer vocabulary)
+  else()
+    set(layer engine)
+  endif()
+  list(FIND layers ${layer} rank)
+  if(rank EQUAL -1)
+    message(FATAL_ERROR "engine/${path}: give its folder a place in ${CMAKE_CURRENT_LIST_FILE}")
+  endif()
+  set(${result} ${rank} PARENT_SCOPE)
+endfunction()
+
+list(FIND layers model model_rank)
+file(GLOB_RECURSE files RELATIVE ${ENGINE} ${ENGINE}/*.h ${ENGINE}/*.cpp)
 foreach(file IN LISTS files)
-  file(STRINGS ${file} found
+  file(STRINGS ${ENGINE}/${file} found
        REGEX "#include [<\"](librdkafka|rocksdb|boost/asio|boost/beast|fstream|iostream|filesystem|app/|state/|connectors/)")
   if(found)
-    message(FATAL_ERROR "${file}: the engine does no I/O, so it cannot have: ${found}")
+    message(FATAL_ERROR "engine/${file}: the engine does no I/O, so it cannot have: ${found}")
   endif()
+
+  layer_of(${file} own_rank)
+  cmake_path(GET file PARENT_PATH own_folder)
+  file(STRINGS ${ENGINE}/${file} includes REGEX "^#include \"engine/")
+  foreach(line IN LISTS includes)
+    string(REGEX REPLACE "^#include \"engine/([^\"]+)\".*" "\\1" included "${line}")
+    layer_of(${included} rank)
+    cmake_path(GET included PARENT_PATH folder)
+    if(rank GREATER own_rank OR (rank EQUAL model_rank AND own_rank EQUAL model_rank AND NOT folder STREQUAL own_folder))
+      message(FATAL_ERROR "engine/${file} may not include engine/${included}, which is above or beside it")
+    endif()
+  endforeach()
 endforeach()

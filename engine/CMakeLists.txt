@@ -5,6 +5,13 @@ freshet_library(freshet_engine STATIC)
 target_link_libraries(freshet_engine PUBLIC Boost::headers Eigen3::Eigen fmt::fmt Threads::Threads PkgConfig::sodium)
 target_compile_options(freshet_engine PRIVATE $<$<CONFIG:Release>:-O3>)
 
-add_custom_target(engine_has_no_io COMMAND ${CMAKE_COMMAND} -D ENGINE=${CMAKE_CURRENT_SOURCE_DIR} -P
+# So that a new source is one line in source_list.cpp.
+file(GLOB source_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ranking/sources/*.h)
+list(TRANSFORM source_headers REPLACE "(.+)" "#include \"\\1\"\n")
+list(JOIN source_headers "" source_includes)
+file(CONFIGURE OUTPUT generated/engine/ranking/source_headers.h CONTENT "${source_includes}")
+target_include_directories(freshet_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+add_custom_target(engine_keeps_to_its_layers COMMAND ${CMAKE_COMMAND} -D ENGINE=${CMAKE_CURRENT_SOURCE_DIR} -P
                                            ${PROJECT_SOURCE_DIR}/cmake/check_engine_includes.cmake)
-add_dependencies(freshet_engine engine_has_no_io)
+add_dependencies(freshet_engine engine_keeps_to_its_layers)

@@ -1,38 +1,195 @@
-// Rounds and checkpoints. engine_queries.cpp answers questions.
 #include "engine/engine.h"
 
+#include <shared_mutex>
+
+#include "engine/manifest.h"
 #include "engine/publishing/publisher.h"
 #include "engine/retraining.h"
+#include "engine/sharding/model_exchange.h"
 
 namespace freshet {
+namespace {
 
-Engine::Engine(const EngineSettings& settings, Store& store, Workers& workers, const EngineOptions& options) {
+constexpr std::size_t kReleasesPerStep = 1024;
+// Bounded, so that a sweep ends and lists have their turn again.
+constexpr std::size_t kUpkeepStepsPerSweep = 256;
+
+OpeningPlan open_store(const EngineSettings& settings, Store& store, const EngineOptions& options) {
   if (settings.ncf.model == NcfModel::kOff &&
       (settings.recommend.model == RecommendModel::kNcf || settings.publishes(ListKind::kEmbeddingNeighbors))) {
     throw UsageError("recommend.model=ncf and embedding_neighbors need an NCF model, but ncf.model is off");
   }
-  notice_ = options.notice;
-  const OpeningPlan plan = plan_opening(settings, store, options);
+  OpeningPlan plan = plan_opening(settings, store, options);
   if (plan.from_format_1) {
-    // Its ranker may have learned from rounds that no list ever saw. The other two records say what waited to be
-    // published, which is now everything.
-    for (const TableTag tag : {TableTag::kRanker, TableTag::kRecommendationsFeed, TableTag::kPublisher})
-      Tables(store).discard_stored(tag);
+    // They say what waited to be published, which is now everything.
+    for (const TableTag tag : {TableTag::kRecommendationsFeed, TableTag::kPublisher}) Tables(store).discard_stored(tag);
   }
-  parts_ = std::make_unique<EngineParts>(settings, store, workers, options, plan);
-  publisher_ = std::make_unique<Publisher>(*parts_);
-  retraining_ = std::make_unique<Retraining>(*parts_, options.memory_bytes);
-  parts_->tables.set_memory(options.memory_bytes, [this] {
-    return parts_->resident_bytes() + publisher_->resident_bytes() + retraining_->resident_bytes();
-  });
-  publisher_->let_go_unpublished();
-  parts_->end_round();
-  if (plan.lists_changed) retraining_->learn_if_untaught(options.progress);
-  if (plan.lists_changed) {
-    bookmarks().erase(kOutputBookmark);
-    publisher_->republish_all();
-  }
+  return plan;
 }
+
+}  // namespace
+
+// Takes a round from the learner to the publisher, and alone gives out the numbers of the dead again. Nothing below it
+// knows of it. Engine's calls lock `readers` and come here.
+class Engine::Driver {
+ public:
+  Driver(EngineSettings chosen, Store& store, Workers& workers, const EngineOptions& options, const OpeningPlan& plan)
+      : settings(std::move(chosen)),
+        tables(store),
+        manifest(plan.manifest),
+        learner(settings, manifest.seq, tables, workers, plan.rebuild, options.progress),
+        publisher(learner.models(), learner.recommender(), ownership, tables, workers),
+        retraining_(learner, ownership, tables, workers, options.memory_bytes),
+        manifest_record_(tables, TableTag::kManifest, [this](ByteWriter& out) { manifest.write(out); }),
+        notice_(options.notice) {
+    tables.set_memory(options.memory_bytes, [this] {
+      return learner.resident_bytes() + publisher.resident_bytes() + retraining_.resident_bytes() +
+             (exchange ? exchange->resident_bytes() : 0);
+    });
+    if (options.cache_bytes) tables.set_cache_budget(*options.cache_bytes);
+    refuse_to_lose_training(options);
+    if (plan.rebuild) release_users(learner.rebuild(options.progress));
+    train_fresh_ncf(options.progress);
+    tables.trim();
+    if (!plan.lists_changed) return;
+    retraining_.learn_if_untaught(options.progress);
+    manifest.bookmarks.erase(kOutputBookmark);
+    publisher.republish_all();
+  }
+
+  void apply(const Batch& batch, ListSink& sink) {
+    const RoundChanges& changes = learner.apply(batch, !ownership.owned.empty());
+    publish_round(changes, own_share_of(batch.events.size()), batch.is_backlog(), sink);
+  }
+
+  void begin_sweep() {
+    upkeep_steps_ = kUpkeepStepsPerSweep;
+    publisher.begin_sweep();
+  }
+
+  bool sweep_step(ListSink& sink) {
+    tables.trim();
+    const bool keeps_up = upkeep_steps_ > 0 && needs_upkeep();
+    if (keeps_up) {
+      --upkeep_steps_;
+      upkeep_step(sink);
+    }
+    const bool released = release_items(kReleasesPerStep);
+    return publisher.sweep_step(sink) || keeps_up || released;
+  }
+
+  void settle(ListSink& sink) {
+    while (needs_upkeep()) upkeep_step(sink);
+    do {
+      publisher.settle(sink);
+      release_items(SIZE_MAX);
+    } while (!settled());
+  }
+
+  bool settled() { return publisher.waiting() == 0 && learner.cells().catalog().unused().empty() && !needs_upkeep(); }
+
+  void own(const Ownership& next) {
+    std::set<Shard> gained = next.owned;
+    if (exchange) std::erase_if(gained, [this](Shard shard) { return ownership.owned.contains(shard); });
+    ownership = next;
+    if (!exchange) exchange.emplace(learner.models(), learner.recommender().ranker(), ownership, tables, readers);
+    for (Model* model : learner.models().all()) model->own(ownership);
+    if (!gained.empty()) publisher.republish_all();
+    if (!keeps_recommendation_models(settings)) return;
+    for (const Shard shard : gained) exchange->share_lists_of(shard);
+  }
+
+  const EngineSettings settings;
+  std::shared_mutex readers;
+  Tables tables;
+  Manifest manifest;
+  Ownership ownership;
+  Learner learner;
+  Publisher publisher;
+  std::optional<ModelExchange> exchange;  // Only in a cluster.
+
+ private:
+  void publish_round(const RoundChanges& changes, std::size_t events, bool backlog, ListSink& sink) {
+    if (NcfLearner* ncf = learner.models().ncf_learner(); exchange && ncf != nullptr)
+      exchange->note_round(changes, ncf->take_learned());
+    publisher.publish_changes(changes, events, sink);
+    release_users(changes);
+    release_items(kReleasesPerStep + 2 * events);
+    publisher.publish_share(events, backlog, sink);
+    tables.trim();
+  }
+
+  // An even share, whosever events they are: background work must not stand still while other shards' users are busy.
+  std::size_t own_share_of(std::size_t events) const {
+    const auto share_of = [this](std::size_t all) { return all * ownership.owned.size() / ownership.shards; };
+    const std::size_t carried = manifest.seq % ownership.shards;
+    return share_of(carried + events) - share_of(carried);
+  }
+
+  // At once, since an erased user's name must not outlast the round.
+  void release_users(const RoundChanges& changes) {
+    for (const UserId user : changes.users_without_cells) {
+      publisher.forget_user(user);
+      for (Model* model : learner.models().all()) model->forget_user(user);
+      learner.cells().release_if_empty(user);
+      tables.trim_now_and_then();
+    }
+  }
+
+  // Returns whether it released any.
+  bool release_items(std::size_t most) {
+    const std::set<ItemId>& unused = learner.cells().catalog().unused();
+    std::size_t released = 0;
+    for (auto next = unused.begin(); next != unused.end() && released < most;) {
+      const ItemId item = *next++;
+      if (!publisher.try_to_forget_item(item)) continue;
+      for (Model* model : learner.models().all()) model->forget_item(item);
+      if (exchange) exchange->note_released(item);
+      learner.cells().release_item(item);
+      ++released;
+      tables.trim_now_and_then();
+    }
+    return released > 0;
+  }
+
+  bool needs_upkeep() { return !learner.cells().is_tidy() || retraining_.is_due(); }
+
+  void upkeep_step(ListSink& sink) {
+    if (!learner.cells().is_tidy()) return publish_round(learner.tidy(), 0, false, sink);
+    const bool retrained = retraining_.step();
+    tables.trim();
+    if (!retrained) return;
+    publisher.republish_recommendations();
+    if (notice_) notice_("much of the input came out of order, so the blend was trained again in the order of time");
+  }
+
+  void refuse_to_lose_training(const EngineOptions& options) {
+    const Ncf* ncf = learner.models().ncf();
+    if ((ncf == nullptr || ncf->is_fresh()) && manifest.bookmarks.erase(kTrainedBookmark) > 0 &&
+        !options.allow_discard) {
+      throw UsageError(
+          "these ncf.* settings would discard the model that `train` made. Give the settings that it was trained with, "
+          "or confirm with --allow-discard");
+    }
+  }
+
+  void train_fresh_ncf(const ReportProgress& progress) {
+    Ncf* ncf = learner.models().ncf();
+    if (ncf == nullptr || !ncf->is_fresh() || learner.cells().live_cells() == 0) return;
+    if (notice_) notice_("the state has no NCF model of this shape; training a new one on the stored cells");
+    ncf->train(1, [&](const EpochReport& report) {
+      if (progress) progress("training NCF", report.users_done, report.users);
+    });
+  }
+
+  Retraining retraining_;
+  SingleRecord manifest_record_;
+  std::function<void(const std::string&)> notice_;
+  std::size_t upkeep_steps_ = 0;
+};
+
+Engine::Engine(const EngineSettings& settings, Store& store, Workers& workers, const EngineOptions& options)
+    : driver_(std::make_unique<Driver>(settings, store, workers, options, open_store(settings, store, options))) {}
 
 Engine::~Engine() = default;
 
@@ -42,82 +199,102 @@ std::optional<SettingValues> Engine::stored_settings(const Store& store) {
 }
 
 void Engine::apply(const Batch& batch, ListSink& sink) {
-  parts_->apply(batch);
-  publisher_->publish_round(parts_->own_events(batch), sink);
-  parts_->end_round();
-}
-
-bool Engine::needs_upkeep() const { return !parts_->cells.is_tidy() || retraining_->is_due(); }
-
-void Engine::upkeep_step(ListSink& sink) {
-  if (!parts_->cells.is_tidy()) {
-    parts_->tidy();
-    publisher_->publish_round(0, sink);
-    parts_->end_round();
-  } else if (retraining_->step()) {
-    publisher_->republish_recommendations();
-    if (notice_) notice_("much of the input came out of order, so the blend was trained again in the order of time");
-  }
+  const std::lock_guard lock(driver_->readers);
+  driver_->apply(batch, sink);
 }
 
 void Engine::begin_sweep() {
-  // Bounded, so that the sweep ends and lists have their turn again.
-  constexpr std::size_t kUpkeepStepsPerSweep = 256;
-  upkeep_steps_ = kUpkeepStepsPerSweep;
-  publisher_->begin_sweep();
+  const std::lock_guard lock(driver_->readers);
+  driver_->begin_sweep();
 }
 
 bool Engine::sweep_step(ListSink& sink) {
-  parts_->tables.trim();
-  const bool keeps_up = upkeep_steps_ > 0 && needs_upkeep();
-  if (keeps_up) {
-    --upkeep_steps_;
-    upkeep_step(sink);
-  }
-  return publisher_->sweep_step(sink) || keeps_up;
+  const std::lock_guard lock(driver_->readers);
+  return driver_->sweep_step(sink);
 }
 
-bool Engine::settled() const { return publisher_->waiting() == 0 && !needs_upkeep(); }
+bool Engine::settled() const { return driver_->settled(); }
 
 void Engine::settle(ListSink& sink) {
-  while (needs_upkeep()) upkeep_step(sink);
-  do {
-    publisher_->settle(sink);
-  } while (publisher_->waiting() > 0);
+  const std::lock_guard lock(driver_->readers);
+  driver_->settle(sink);
 }
 
-void Engine::republish_all() { publisher_->republish_all(); }
+void Engine::republish_all() {
+  const std::lock_guard lock(driver_->readers);
+  driver_->publisher.republish_all();
+}
 
-void Engine::republish(std::span<const ListKey> keys, ListSink& sink) { publisher_->republish(keys, sink); }
+void Engine::republish(std::span<const ListKey> keys, ListSink& sink) {
+  const std::lock_guard lock(driver_->readers);
+  driver_->publisher.republish(keys, sink);
+}
 
-void Engine::checkpoint() { parts_->tables.checkpoint(); }
+void Engine::own(const Ownership& ownership) {
+  const std::lock_guard lock(driver_->readers);
+  driver_->own(ownership);
+}
 
-Bookmarks& Engine::bookmarks() { return parts_->manifest.bookmarks; }
+ModelExchange& Engine::exchange() {
+  assert(driver_->exchange);
+  return *driver_->exchange;
+}
+
+// It changes nothing that a reader sees, so they go on meanwhile.
+void Engine::checkpoint() { driver_->tables.checkpoint(); }
+
+Bookmarks& Engine::bookmarks() { return driver_->manifest.bookmarks; }
 
 std::optional<std::uint64_t> Engine::unpurged_erasures() const {
-  const std::uint64_t erasures = parts_->cells.erasures();
-  return erasures > parts_->manifest.purged_erasures ? std::optional(erasures) : std::nullopt;
+  const std::uint64_t erasures = driver_->learner.cells().erasures();
+  return erasures > driver_->manifest.purged_erasures ? std::optional(erasures) : std::nullopt;
 }
 
-void Engine::erasures_purged(std::uint64_t erasures) { parts_->manifest.purged_erasures = erasures; }
+void Engine::erasures_purged(std::uint64_t erasures) { driver_->manifest.purged_erasures = erasures; }
+
+Reader Engine::reader() const {
+  return {std::shared_lock(driver_->readers), driver_->learner.models().view(), driver_->learner.recommender()};
+}
+
+void Engine::train_ncf(std::size_t pretraining, std::size_t epochs, const ReportEpoch& report_pretraining,
+                       const ReportEpoch& report) {
+  const std::lock_guard lock(driver_->readers);
+  Ncf* ncf = driver_->learner.models().ncf();
+  if (ncf == nullptr) throw UsageError("ncf.model is off in this state. Add --set ncf.model=mf to train one");
+  if (pretraining > 0) ncf->pretrain(pretraining, report_pretraining);
+  ncf->train(epochs, report);
+}
+
+void Engine::refresh_neighbors() {
+  const std::lock_guard lock(driver_->readers);
+  driver_->learner.models().item_neighbors().update(Neighbors::Refresh::kAll);
+}
+
+std::vector<std::string> Engine::verify(const ReportProgress& progress) {
+  const std::lock_guard lock(driver_->readers);
+  std::vector<std::string> differences;
+  driver_->learner.cells().verify(differences);
+  for (Model* model : driver_->learner.models().all()) model->verify(differences, progress);
+  return differences;
+}
 
 EngineStats Engine::stats() const {
-  const Interactions& cells = parts_->cells;
-  return {parts_->seq,
-          cells.live_users(),
-          cells.catalog().live_items(),
-          cells.live_cells(),
-          cells.clock().newest(),
-          publisher_->waiting(),
-          publisher_->choices(),
-          publisher_->hits(),
-          parts_->tables.resident_bytes(),
-          parts_->tables.cached_bytes(),
-          cells.too_old()};
+  const std::lock_guard lock(driver_->readers);  // Measuring the caches takes in what readers have loaded.
+  const Cells& cells = driver_->learner.cells();
+  const Publisher& publisher = driver_->publisher;
+  return {.seq = driver_->manifest.seq,
+          .users = cells.live_users(),
+          .items = cells.catalog().live_items(),
+          .cells = cells.live_cells(),
+          .newest_time = cells.clock().newest(),
+          .waiting_lists = publisher.waiting() + cells.catalog().unused().size(),
+          .choices = publisher.choices(),
+          .hits = publisher.hits(),
+          .resident_bytes = driver_->tables.resident_bytes(),
+          .cached_bytes = driver_->tables.cached_bytes(),
+          .too_old = cells.too_old()};
 }
 
-const EngineSettings& Engine::settings() const { return parts_->settings; }
-
-EngineParts& Engine::parts() { return *parts_; }
+const EngineSettings& Engine::settings() const { return driver_->settings; }
 
 }  // namespace freshet

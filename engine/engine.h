@@ -4,17 +4,14 @@
 
 #include "engine/base/workers.h"
 #include "engine/event.h"
-#include "engine/queries.h"
+#include "engine/reader.h"
 #include "engine/settings.h"
 #include "engine/store/store.h"
 
 namespace freshet {
 
-struct EngineParts;
 class ModelExchange;
 struct Ownership;
-class Publisher;
-class Retraining;
 
 struct EngineOptions {
   // For everything that the engine holds. It changes speed, never results.
@@ -36,7 +33,8 @@ inline const std::string kOutputBookmark = "output";
 inline const std::string kTrainedBookmark = "trained";
 
 // Events in, lists out. It reads no clock, and does no I/O but through the store. One thread owns it and makes every
-// call. After an exception from any call that changes it, drop it: the store still has its last checkpoint.
+// call but `reader`. After an exception from any call that changes it, drop it: the store still has its last
+// checkpoint.
 class Engine {
  public:
   // Carries on from the store's last checkpoint, and rebuilds what other settings affect.
@@ -76,36 +74,24 @@ class Engine {
   std::optional<std::uint64_t> unpurged_erasures() const;
   void erasures_purged(std::uint64_t erasures);
 
-  // Lists as of now, published or not.
-  List list(const ListKey& key, const ListFilter& filter = {});
-  // For a basket or an anonymous session, oldest item first. Unknown items are passed over.
-  List recommend_for_basket(std::span<const std::string> items, const ListFilter& filter = {});
-  // Every list of the kind that is not empty, sorted by id.
-  void for_each_list(ListKind kind, const std::function<void(const List&)>& visit);
+  // The state as of now. Any thread may call it; the owner must not change the engine while it holds one itself.
+  Reader reader() const;
 
-  // One prediction for each pair, in order. Many pairs in one call cost less than one call each.
-  std::vector<Prediction> predict(std::span<const UserItem> pairs, bool with_votes = false);
-  // The user's newest live cells, newest first.
-  std::vector<HistoryEntry> history(std::string_view user, std::size_t most);
-  std::optional<ItemInfo> item(std::string_view id) const;
-
+  // More passes of NCF over all cells, the first `pretraining` of them with NeuMF's halves apart. Throws UsageError if
+  // the model cannot do that.
+  void train_ncf(std::size_t pretraining, std::size_t epochs, const ReportEpoch& report_pretraining,
+                 const ReportEpoch& report);
+  // Ranks every stale row, which makes reading all neighbour lists cheap.
+  void refresh_neighbors();
   // Recomputes from the cells, and describes each difference from what is kept up to date.
   std::vector<std::string> verify(const ReportProgress& progress = {});
 
   EngineStats stats() const;
   const EngineSettings& settings() const;
-  // For work on one model, such as more training or an export of its vectors.
-  EngineParts& parts();
 
  private:
-  bool needs_upkeep() const;
-  void upkeep_step(ListSink& sink);
-
-  std::unique_ptr<EngineParts> parts_;
-  std::unique_ptr<Publisher> publisher_;
-  std::unique_ptr<Retraining> retraining_;
-  std::function<void(const std::string&)> notice_;
-  std::size_t upkeep_steps_ = 0;
+  class Driver;
+  std::unique_ptr<Driver> driver_;
 };
 
 }  // namespace freshet

@@ -37,6 +37,9 @@ struct Event {
 struct Batch {
   std::vector<Event> events;
   std::uint64_t records = 0;
+
+  // So many at once mean that the engine is behind, and that what it publishes is soon out of date.
+  bool is_backlog() const { return events.size() > 2500; }
 };
 
 }  // namespace freshet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,7 +37,7 @@ enum class Reason : std::uint8_t { kNone, kSimilar, kChosenAfter, kPeers, kTaste
 inline constexpr std::array<std::string_view, 7> kReasonNames = {"",      "similar",  "chosen_after", "peers",
                                                                  "taste", "trending", "new"};
 
-// The views point into the engine, and last until it is next changed.
+// In a list for a sink, the views point into the engine and last for the call. A Reader's lists own their text.
 struct ListEntry {
   std::string_view id;
   float score = 0;
@@ -52,6 +53,9 @@ struct List {
   std::vector<ListEntry> entries;
   bool unavailable = false;  // All that a list of kind kUnavailable says.
 
+  std::shared_ptr<const std::string> text;  // What the entries point into, after `own_text`.
+
+  void own_text();
   bool is_tombstone() const { return entries.empty() && !unavailable; }
 };
 

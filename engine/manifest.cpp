@@ -64,22 +64,6 @@ void get_values(ByteReader& in, SettingValues& values) {
 
 }  // namespace
 
-// With nothing published, the state is being filled for later use or for queries, so it keeps them too.
-bool keeps_recommendation_models(const EngineSettings& settings) {
-  return settings.publishes(ListKind::kRecommendations) || settings.published_kinds.empty();
-}
-
-bool reads_item_neighbors(const EngineSettings& settings) {
-  const RecommendModel model = settings.recommend.model;
-  return settings.publishes(ListKind::kItemNeighbors) ||
-         (keeps_recommendation_models(settings) &&
-          (model == RecommendModel::kBlend || model == RecommendModel::kItemKnn));
-}
-
-bool reads_user_neighbors(const EngineSettings& settings) {
-  return settings.publishes(ListKind::kUserNeighbors) || settings.recommend.model == RecommendModel::kUserKnn;
-}
-
 std::optional<Manifest> Manifest::read(const Store& store) {
   std::string bytes;
   if (!store.get(std::string(1, static_cast<char>(TableTag::kManifest)), bytes)) return std::nullopt;

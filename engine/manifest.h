@@ -5,11 +5,6 @@
 
 namespace freshet {
 
-// Which models the settings need. The others cost nothing.
-bool keeps_recommendation_models(const EngineSettings& settings);
-bool reads_item_neighbors(const EngineSettings& settings);
-bool reads_user_neighbors(const EngineSettings& settings);
-
 // What a state says about itself.
 struct Manifest {
   static constexpr std::uint32_t kFormat = 2;

@@ -53,6 +53,15 @@ struct ItemInfo {
   std::uint32_t users = 0;
 };
 
+struct EpochReport {
+  std::size_t epoch = 0;  // From 1.
+  UserId users_done = 0;  // Equals `users` in the last report of an epoch, and only there.
+  UserId users = 0;
+  std::uint64_t samples = 0;  // Positives and negatives, in this epoch so far.
+  double loss = 0;            // Their mean.
+};
+using ReportEpoch = std::function<void(const EpochReport&)>;
+
 struct EngineStats {
   std::uint64_t seq = 0;
   std::uint64_t users = 0;  // With a live cell, as are the items.

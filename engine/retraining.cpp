@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::uint64_t kFewestLateEvents = 200;
 // A ranker that has learned this much from events in order has nothing to gain from a sample.
-constexpr std::uint64_t kLessonsOfAnExpert = 100'000;
+constexpr std::uint64_t kStepsOfATrainedRanker = 100'000;
 constexpr std::size_t kMostSampleBytes = 192 * kMiB;
 // What the second engine takes at most for each.
 constexpr std::size_t kBytesPerFact = 160, kBytesPerUser = 700, kBytesPerItem = 3500;
@@ -41,13 +41,14 @@ EngineSettings for_learning(EngineSettings settings) {
 
 class Retraining::Pass {
  public:
-  Pass(EngineParts& parts, std::size_t memory_bytes)
-      : parts_(parts),
+  Pass(const View& view, Workers& workers, std::size_t memory_bytes)
+      : cells_(view.cells),
         memory_bytes_(memory_bytes),
-        users_(parts.cells.user_count()),
-        items_(parts.cells.catalog().size()),
-        copy_(for_learning(parts.settings), store_, parts.workers, {.memory_bytes = SIZE_MAX / 2}, {}) {
-    copy_.item_neighbors.set_spare_share(0);
+        users_(cells_.user_count()),
+        items_(cells_.catalog().size()),
+        settings_(for_learning(view.settings)),
+        copy_(settings_, seq_, tables_, workers, false) {
+    copy_.models().item_neighbors().set_spare_share(0);
     // A stride that shares no factor with their number visits every user once, in no order of age.
     for (stride_ = users_ * 5 / 8 + 1; std::gcd(stride_, users_) != 1;) ++stride_;
   }
@@ -62,7 +63,7 @@ class Retraining::Pass {
     return learned_ < facts_.size();
   }
 
-  EngineParts& result() { return copy_; }
+  Learner& result() { return copy_; }
   std::size_t learned() const { return learned_; }
   std::size_t size() const { return facts_.size(); }
   std::size_t bytes() const { return bytes_; }
@@ -76,17 +77,18 @@ class Retraining::Pass {
   void gather() {
     for (std::size_t taken = 0; taken < kUsersPerStep && visited_ < users_;) {
       const auto user = static_cast<UserId>(visited_++ * stride_ % users_);
-      if (!parts_.cells.user_ids().contains(user)) continue;
+      if (!cells_.user_ids().contains(user)) continue;
       ++taken;
       if (!take(user)) visited_ = users_;
     }
-    parts_.tables.trim();
+
     if (visited_ == users_) std::ranges::stable_sort(facts_, {}, [](const UserFact& each) { return each.fact.time; });
   }
 
   // False if the sample is full.
   bool take(UserId user) {
-    const History& history = parts_.cells.user(user).history;
+    User scratch;
+    const History& history = cells_.peek_user(user, scratch).history;
     if (history.cell_count() > kMostFacts / 100) return true;  // A robot would fill the sample.
     bytes_ += kBytesPerUser;
     for (const Fact& fact : history.all_facts()) {
@@ -107,15 +109,14 @@ class Retraining::Pass {
       const auto& [fact, user] = facts_[learned_];
       batch.events.push_back({.user = std::to_string(user),
                               .item = std::to_string(fact.id),
-                              .type = fact.rated() ? "" : parts_.cells.kind_name(fact.kind),
+                              .type = fact.rated() ? "" : cells_.kind_name(fact.kind),
                               .rating = fact.rated() ? std::optional<Hundredths>(+fact.value) : std::nullopt,
                               .time = fact.time});
     }
-    copy_.apply(batch);
-    copy_.end_round();
+    copy_.apply(batch, true);
   }
 
-  EngineParts& parts_;
+  const Cells& cells_;
   const std::size_t memory_bytes_;
   const std::uint64_t users_;
   std::uint64_t stride_ = 1, visited_ = 0;
@@ -123,46 +124,53 @@ class Retraining::Pass {
   std::vector<UserFact> facts_;
   std::size_t learned_ = 0, bytes_ = 0;
   EmptyStore store_;
-  EngineParts copy_;
+  Tables tables_{store_};
+  const EngineSettings settings_;
+  std::uint64_t seq_ = 0;
+  Learner copy_;
 };
 
-Retraining::Retraining(EngineParts& parts, std::size_t memory_bytes)
-    : parts_(parts),
+Retraining::Retraining(Learner& learner, const Ownership& ownership, Tables& tables, Workers& workers,
+                       std::size_t memory_bytes)
+    : learner_(learner),
+      ownership_(ownership),
+      tables_(tables),
+      workers_(workers),
       memory_bytes_(memory_bytes),
-      record_(parts.tables, TableTag::kRetraining, [this](ByteWriter& out) { out.put(late_events()); }) {
+      record_(tables, TableTag::kRetraining, [this](ByteWriter& out) { out.put(late_events()); }) {
   record_.load([this](ByteReader& in) { in.get(late_before_opening_); });
 }
 
 Retraining::~Retraining() = default;
 
 bool Retraining::applies() const {
-  return parts_.learns_to_rank() && parts_.cells.live_cells() > 0 &&
-         parts_.recommender->ranker().lessons() < kLessonsOfAnExpert;
+  return learner_.has_blend() && !ownership_.owned.empty() && learner_.cells().live_cells() > 0 &&
+         learner_.recommender().ranker().steps() < kStepsOfATrainedRanker;
 }
 
 bool Retraining::is_due() const {
-  return pass_ || (applies() && late_events() >= std::max(kFewestLateEvents, parts_.cells.live_cells() / 3));
+  return pass_ || (applies() && late_events() >= std::max(kFewestLateEvents, learner_.cells().live_cells() / 3));
 }
 
 bool Retraining::step() {
   if (!pass_) {
-    const std::size_t free = memory_bytes_ - std::min(memory_bytes_, parts_.tables.resident_bytes());
-    pass_ = std::make_unique<Pass>(parts_, std::min(kMostSampleBytes, free / 2));
+    const std::size_t free = memory_bytes_ - std::min(memory_bytes_, tables_.resident_bytes());
+    pass_ = std::make_unique<Pass>(learner_.models().view(), workers_, std::min(kMostSampleBytes, free / 2));
   }
   if (pass_->step()) return false;
   const std::unique_ptr<Pass> pass = std::move(pass_);
   late_before_opening_ = 0;
-  late_at_last_pass_ = parts_.cells.late();
-  Ranker& ranker = parts_.recommender->ranker();
-  const Ranker& taught = pass->result().recommender->ranker();
-  if (2 * taught.lessons() <= ranker.lessons()) return false;
+  late_at_last_pass_ = learner_.cells().late();
+  Ranker& ranker = learner_.recommender().ranker();
+  const Ranker& taught = pass->result().recommender().ranker();
+  if (2 * taught.steps() <= ranker.steps()) return false;
   ranker.copy_from(taught);
-  parts_.trending.copy_best_half_life(pass->result().trending);
+  learner_.models().trending().copy_best_half_life(pass->result().models().trending());
   return true;
 }
 
 void Retraining::learn_if_untaught(const ReportProgress& progress) {
-  if (!applies() || parts_.recommender->ranker().lessons() > 0) return;
+  if (!applies() || learner_.recommender().ranker().steps() > 0) return;
   for (step(); pass_; step()) {
     if (progress) progress("training the blend", pass_->learned(), pass_->size() + 1);
   }

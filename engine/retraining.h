@@ -1,15 +1,15 @@
 #pragma once
 
-#include "engine/parts.h"
+#include "engine/learner.h"
 
 namespace freshet {
 
 // Teaches the blend what events that came late could not. It replays the stored cells of a sample of users, in the
-// order of time, through a second engine in memory, and takes over that one's ranker. A pass that a restart cuts short
+// order of time, through a second Learner in memory, and takes over that one's ranker. A pass that a restart cuts short
 // begins again. For the thread that owns the engine.
 class Retraining {
  public:
-  Retraining(EngineParts& parts, std::size_t memory_bytes);
+  Retraining(Learner& learner, const Ownership& ownership, Tables& tables, Workers& workers, std::size_t memory_bytes);
   ~Retraining();
 
   // Whether so much came late that a pass is worth its cost, or one is under way.
@@ -25,9 +25,12 @@ class Retraining {
   class Pass;
 
   bool applies() const;
-  std::uint64_t late_events() const { return late_before_opening_ + parts_.cells.late() - late_at_last_pass_; }
+  std::uint64_t late_events() const { return late_before_opening_ + learner_.cells().late() - late_at_last_pass_; }
 
-  EngineParts& parts_;
+  Learner& learner_;
+  const Ownership& ownership_;
+  Tables& tables_;
+  Workers& workers_;
   const std::size_t memory_bytes_;
   SingleRecord record_;
   std::uint64_t late_before_opening_ = 0, late_at_last_pass_ = 0;

@@ -129,4 +129,20 @@ EngineSettings EngineSettings::from(const SettingValues& values) {
   return settings;
 }
 
+// With nothing published, the state is being filled for later use or for queries, so it keeps them too.
+bool keeps_recommendation_models(const EngineSettings& settings) {
+  return settings.publishes(ListKind::kRecommendations) || settings.published_kinds.empty();
+}
+
+bool reads_item_neighbors(const EngineSettings& settings) {
+  const RecommendModel model = settings.recommend.model;
+  return settings.publishes(ListKind::kItemNeighbors) ||
+         (keeps_recommendation_models(settings) &&
+          (model == RecommendModel::kBlend || model == RecommendModel::kItemKnn));
+}
+
+bool reads_user_neighbors(const EngineSettings& settings) {
+  return settings.publishes(ListKind::kUserNeighbors) || settings.recommend.model == RecommendModel::kUserKnn;
+}
+
 }  // namespace freshet

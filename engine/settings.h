@@ -4,7 +4,7 @@
 
 #include "engine/event_types.h"
 #include "engine/list.h"
-#include "engine/ncf/ncf_settings.h"
+#include "engine/ncf_settings.h"
 
 namespace freshet {
 
@@ -68,5 +68,10 @@ struct EngineSettings {
 
   bool publishes(ListKind kind) const { return published_kinds.contains(kind); }
 };
+
+// Which models the settings need. The others cost nothing.
+bool keeps_recommendation_models(const EngineSettings& settings);
+bool reads_item_neighbors(const EngineSettings& settings);
+bool reads_user_neighbors(const EngineSettings& settings);
 
 }  // namespace freshet

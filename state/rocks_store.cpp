@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <future>
+#include <mutex>
 
 #include "engine/store/tables.h"
 #include "state/commit_files.h"
@@ -41,8 +42,8 @@ class RocksStore final : public Store {
   }
 
   bool get(std::string_view key, std::string& value) const override {
-    if (staging_) {
-      const Staging::Found found = staging_->get(key, value);
+    if (const std::shared_ptr<const Staging> staging = current_staging()) {
+      const Staging::Found found = staging->get(key, value);
       if (found != Staging::Found::kNothing) return found == Staging::Found::kValue;
     }
     const rocksdb::Status status = database_->Get({}, key, &value);
@@ -52,11 +53,12 @@ class RocksStore final : public Store {
   }
 
   void scan(std::string_view prefix, const Visit& visit) const override {
+    const std::shared_ptr<const Staging> staging = current_staging();
     rocksdb::ReadOptions once;
     once.fill_cache = false;
     const std::unique_ptr<rocksdb::Iterator> at(database_->NewIterator(once));
     std::optional<Staging::Cursor> staged;
-    if (staging_) staged.emplace(*staging_, prefix);
+    if (staging) staged.emplace(*staging, prefix);
     const auto has_staged = [&] { return staged && staged->valid() && staged->key().starts_with(prefix); };
     const auto has_stored = [&] { return at->Valid() && at->key().starts_with(prefix); };
     for (at->Seek(prefix); has_stored() || has_staged();) {
@@ -75,7 +77,7 @@ class RocksStore final : public Store {
   void stage(std::string_view key, std::optional<std::string_view> value) override {
     wait();
     remembering_failure([&] {
-      if (!staging_) staging_.emplace(setup_.options, folder_.temporary() / "staging");
+      if (!staging_) replace_staging(std::make_shared<Staging>(setup_.options, folder_.temporary() / "staging"));
       staging_->put(key, value);
     });
   }
@@ -90,7 +92,7 @@ class RocksStore final : public Store {
     if (failure_) std::rethrow_exception(failure_);
     if (!commit_.valid()) return;
     remembering_failure([&] { commit_.get(); });
-    staging_.reset();
+    replace_staging(nullptr);
   }
 
   void purge() override {
@@ -167,6 +169,17 @@ class RocksStore final : public Store {
     std::unique_ptr<CommitFiles> files_;
   };
 
+  // A reader on another thread keeps it open for as long as its call lasts.
+  std::shared_ptr<const Staging> current_staging() const {
+    const std::lock_guard lock(staging_mutex_);
+    return staging_;
+  }
+
+  void replace_staging(std::shared_ptr<Staging> staging) {
+    const std::lock_guard lock(staging_mutex_);
+    staging_.swap(staging);
+  }
+
   // The caller no longer has the changes that a failed write held, so no later commit may succeed.
   template <class Work>
   void remembering_failure(Work work) {
@@ -215,7 +228,8 @@ class RocksStore final : public Store {
   RocksSetup setup_;
   rocksdb::WriteOptions durable_;
   std::unique_ptr<rocksdb::DB> database_;
-  std::optional<Staging> staging_;  // Stays readable until the commit that took it in has been waited for.
+  mutable std::mutex staging_mutex_;
+  std::shared_ptr<Staging> staging_;  // Stays readable until the commit that took it in has been waited for.
   std::string_view format_ = kStoreFormat;
   std::exception_ptr failure_;
   std::atomic<bool> closing_ = false;

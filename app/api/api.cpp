@@ -95,7 +95,7 @@ void Api::handle(const HttpRequest& request, const HttpReply& reply, const HttpC
   queries_->submit(
       query.cost,
       [answer = std::move(query.answer), engine = backend_.engine] {
-        return HttpResponse{200, answer(*engine)};
+        return HttpResponse{200, answer(engine->reader())};
       },
       reply);
 }

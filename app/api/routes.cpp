@@ -24,14 +24,13 @@ EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target
   };
   const auto list_of_id = [&](auto* answer) {
     const ListFilter filter = filter_of(target);
-    return EngineQuery{cost_of_list(filter), [answer, filter, id = checked_id("the id", path[2])](Engine& engine) {
-                         return answer(engine, id, filter);
-                       }};
+    return EngineQuery{cost_of_list(filter), [answer, filter, id = checked_id("the id", path[2])](
+                                                 const Reader& reader) { return answer(reader, id, filter); }};
   };
   const auto view_of_id = [&](auto* answer) {
     target.allow_only({"id"});
     return EngineQuery{QueryCost::kCheap,
-                       [answer, id = target.value("id")](Engine& engine) { return answer(engine, id); }};
+                       [answer, id = target.value("id")](const Reader& reader) { return answer(reader, id); }};
   };
 
   if (is({"v1", "users", "*", "recommendations"})) return list_of_id(answer_recommendations);
@@ -39,16 +38,16 @@ EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target
   if (is({"v1", "users", "*", "neighbors"})) return {QueryCost::kDear, list_of_id(answer_user_neighbors).answer};
   if (is({"v1", "trending"})) {
     const ListFilter filter = filter_of(target);
-    return {cost_of_list(filter), [filter](Engine& engine) { return answer_trending(engine, filter); }};
+    return {cost_of_list(filter), [filter](const Reader& reader) { return answer_trending(reader, filter); }};
   }
   if (is({"v1", "recommendations"})) {
     const BasketQuestion basket = basket_of(request, target);
-    return {cost_of_list(basket.filter), [basket](Engine& engine) { return answer_basket(engine, basket); }};
+    return {cost_of_list(basket.filter), [basket](const Reader& reader) { return answer_basket(reader, basket); }};
   }
   if (is({"v1", "predict"})) {
     target.allow_only({"user", "item"});
     const UserItem pair{checked_id("user", target.value("user")), checked_id("item", target.value("item"))};
-    return {QueryCost::kDear, [pair](Engine& engine) { return answer_prediction(engine, pair); }};
+    return {QueryCost::kDear, [pair](const Reader& reader) { return answer_prediction(reader, pair); }};
   }
   if (is({"dashboard", "user"})) return view_of_id(answer_user_view);
   if (is({"dashboard", "item"})) return view_of_id(answer_item_view);

@@ -2,7 +2,7 @@
 
 #include "app/cluster/cluster_settings.h"
 #include "connectors/kafka/kafka_broker.h"
-#include "engine/sharding/ownership.h"
+#include "engine/ownership.h"
 
 namespace freshet {
 

@@ -47,7 +47,7 @@ std::array<ListSet, 2> read_both_sides(const Arguments& arguments) {
     on_state.given["--state"] = {paths[side]};
     const OpenState state(on_state, StateAccess::kRead, OpenState::kState);
     for (const ListKind kind : kinds.empty() ? published : kinds)
-      state.engine->for_each_list(kind, [&](const List& list) { keep_list(list, sides[side]); });
+      state.engine->reader().for_each_list(kind, [&](const List& list) { keep_list(list, sides[side]); });
   }
   return sides;
 }

@@ -22,11 +22,12 @@ ExitStatus dump(const Arguments& arguments) {
     state.progress.show("records", ++count, 0);
   };
   if (kind >= kListKindNames.size()) {
-    export_vectors(*state.engine, kinds[kind] == "item_embeddings" ? Axis::kItem : Axis::kUser, print);
+    export_vectors(state.engine->reader(), kinds[kind] == "item_embeddings" ? Axis::kItem : Axis::kUser, print);
     return kDone;
   }
+  if (static_cast<ListKind>(kind) == ListKind::kItemNeighbors) state.engine->refresh_neighbors();
   std::string json;
-  state.engine->for_each_list(static_cast<ListKind>(kind), [&](const List& list) {
+  state.engine->reader().for_each_list(static_cast<ListKind>(kind), [&](const List& list) {
     encode_list(list, json);
     print(json);
   });

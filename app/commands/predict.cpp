@@ -14,7 +14,7 @@ ExitStatus predict(const Arguments& arguments) {
   const std::size_t chunk = state.settings.memory_bytes / 8192;
   std::uint64_t count = 0;
   for (std::vector<UserItem> pairs; reader.read(pairs, chunk);) {
-    const std::vector<Prediction> predictions = state.engine->predict(pairs);
+    const std::vector<Prediction> predictions = state.engine->reader().predict(pairs, false, &state.workers);
     for (std::size_t at = 0; at < pairs.size(); ++at)
       fmt::print("{}\n", encode_prediction(pairs[at], predictions[at], false));
     state.progress.show("pairs", count += pairs.size(), 0);

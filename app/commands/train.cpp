@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
 #include "app/open_state.h"
-#include "engine/parts.h"
 
 namespace freshet {
 namespace {
 
 // A progress bar while an epoch runs, and a line when it ends.
-ReportEpoch epoch_reporter(ProgressLine& progress, const std::string& stage, std::size_t epochs) {
-  return [&progress, stage, epochs, start = progress.seconds()](const EpochReport& report) mutable {
+ReportEpoch epoch_reporter(ProgressLine& progress, double& start, const std::string& stage, std::size_t epochs) {
+  return [&progress, &start, stage, epochs](const EpochReport& report) {
     const std::string status = fmt::format("{} {} of {}: loss {:.4f}", stage, report.epoch, epochs, report.loss);
     if (report.users_done < report.users) {
       return progress.show(status, (report.epoch - 1) * report.users + report.users_done, epochs * report.users);
@@ -26,13 +25,12 @@ ExitStatus train_ncf(const Arguments& arguments) {
   const std::size_t pretraining = arguments.count("--pretrain", 0, 0, kMostEpochs);
 
   OpenState state(arguments, StateAccess::kWrite, OpenState::kState);
-  std::optional<Ncf>& ncf = state.engine->parts().ncf;
-  if (!ncf) throw UsageError("ncf.model is off in this state. Add --set ncf.model=mf to train one");
   if (state.engine->stats().cells == 0)
     throw FatalError("the state has no cells to train on. Replay a log into it first");
 
-  if (pretraining > 0) ncf->pretrain(pretraining, epoch_reporter(state.progress, "Pretraining epoch", pretraining));
-  ncf->train(epochs, epoch_reporter(state.progress, "Epoch", epochs));
+  double start = state.progress.seconds();  // Of the epoch under way.
+  state.engine->train_ncf(pretraining, epochs, epoch_reporter(state.progress, start, "Pretraining epoch", pretraining),
+                          epoch_reporter(state.progress, start, "Epoch", epochs));
   state.engine->republish_all();
   state.engine->bookmarks()[kTrainedBookmark] = "yes";
   state.close();

@@ -3,7 +3,6 @@
 #include "app/pipeline.h"
 #include "app/settings.h"
 #include "engine/base/errors.h"
-#include "engine/parts.h"
 #include "state/rocks_store.h"
 
 namespace freshet::evaluation {
@@ -70,11 +69,11 @@ class Sitting {
 
   Answers guess_held_out_choices() {
     learn_until(exam_.timeline.events.size());
-    std::optional<Ncf>& ncf = engine_.parts().ncf;
-    if (ncf && exam_.protocol.epochs > 0) ncf->train(exam_.protocol.epochs, [](const EpochReport&) {});
+    if (trial_.settings.ncf.model != NcfModel::kOff && exam_.protocol.epochs > 0)
+      engine_.train_ncf(0, exam_.protocol.epochs, {}, [](const EpochReport&) {});
     pipeline_.settle();
     for (const ListKind kind : {ListKind::kTrending, ListKind::kRecommendations})
-      engine_.for_each_list(kind, [this](const List& list) { shown_.show(list); });
+      engine_.reader().for_each_list(kind, [this](const List& list) { shown_.show(list); });
     Answers answers;
     for (std::size_t at = 0; at < exam_.choices.size(); ++at) {
       if (!exam_.negatives.empty()) show_among_negatives(exam_.choices[at], exam_.negatives[at]);
@@ -92,7 +91,8 @@ class Sitting {
       for (; question != exam_.ratings.end() && question->known == known; ++question)
         pairs.push_back({exam_.users[question->user], exam_.items[question->item]});
       learn_until(known);
-      for (const Prediction& prediction : engine_.predict(pairs)) answers.ratings.emplace_back(prediction.rating);
+      for (const Prediction& prediction : engine_.reader().predict(pairs))
+        answers.ratings.emplace_back(prediction.rating);
     }
     return answers;
   }
@@ -120,7 +120,7 @@ class Sitting {
     for (Id item = 0; item < runs.size(); ++item) {
       if (!runs[item]) filter.exclude.push_back(exam_.items[item]);
     }
-    shown_.show(engine_.list({ListKind::kRecommendations, exam_.users[choice.user]}, filter));
+    shown_.show(engine_.reader().list({ListKind::kRecommendations, exam_.users[choice.user]}, filter));
   }
 
   const Exam& exam_;

@@ -7,7 +7,8 @@
 
 namespace freshet {
 
-inline std::vector<Id>& sort_unique(std::vector<Id>& ids) {
+template <class Value>
+std::vector<Value>& sort_unique(std::vector<Value>& ids) {
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;

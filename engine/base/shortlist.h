@@ -36,7 +36,7 @@ struct Shortlist {
 
   // Takes note of one id's new score.
   template <class Better>
-  Outcome offer(const Entry& entry, std::size_t capacity, const Better& better) {
+  Outcome update_score(const Entry& entry, std::size_t capacity, const Better& better) {
     Outcome outcome;
     if (const auto old = std::ranges::find(entries, entry.id, &Entry::id); old != entries.end()) {
       if (*old == entry) return {kNowhere, true};

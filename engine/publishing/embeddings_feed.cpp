@@ -4,10 +4,13 @@
 
 namespace freshet {
 
-EmbeddingsFeed::EmbeddingsFeed(EngineParts& parts)
-    : parts_(parts),
-      shown_(parts.tables, TableTag::kShownEmbeddingLists),
-      record_(parts.tables, TableTag::kEmbeddingsFeed, [this](ByteWriter& out) {
+EmbeddingsFeed::EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& ownership, Tables& tables, Workers& workers)
+    : view_(view),
+      ncf_(ncf),
+      ownership_(ownership),
+      workers_(workers),
+      shown_(tables, TableTag::kShownEmbeddingLists),
+      record_(tables, TableTag::kEmbeddingsFeed, [this](ByteWriter& out) {
         out.put(cursor_);
         out.put(turns_owed_);
       }) {
@@ -28,23 +31,23 @@ void EmbeddingsFeed::republish_all() {
 void EmbeddingsFeed::publish_waiting(std::size_t most, ListSink& sink) {
   while (most > 0 && turns_owed_ > 0) {
     std::vector<ItemId> items(std::min<std::size_t>({most, turns_owed_, kListsPerGroup}));
-    for (ItemId& item : items) item = cursor_ = (cursor_ + 1) % static_cast<ItemId>(parts_.cells.catalog().size());
+    for (ItemId& item : items) item = cursor_ = (cursor_ + 1) % static_cast<ItemId>(view_.cells.catalog().size());
     most -= items.size();
     turns_owed_ -= static_cast<ItemId>(items.size());
-    std::erase_if(items, [this](ItemId item) { return !parts_.ownership.owns(parts_.cells.catalog().name(item)); });
+    std::erase_if(items, [this](ItemId item) { return !ownership_.owns(view_.cells.catalog().name(item)); });
     publish(items, false, sink);
   }
 }
 
 void EmbeddingsFeed::publish(std::span<const ItemId> items, bool even_if_same, ListSink& sink) {
-  const Catalog& catalog = parts_.cells.catalog();
+  const Catalog& catalog = view_.cells.catalog();
   shown_.grow(catalog.size());
-  if (parts_.ncf) parts_.ncf->prepare_retrieval();
+  if (ncf_ != nullptr) ncf_->prepare_retrieval();
   std::vector<std::vector<Pick>> picks(items.size());
-  std::vector<NcfQuery> scratch(parts_.workers.count());
+  std::vector<NcfQuery> scratch(workers_.count());
   const Ncf::Accept eligible = [&](ItemId other) { return catalog.eligible(other); };
-  parts_.workers.for_each(items.size(), 4, [&](std::size_t at, std::size_t worker) {
-    pick_embedding_neighbors(parts_, items[at], parts_.settings.neighbors.k, eligible, scratch[worker], picks[at]);
+  workers_.for_each(items.size(), 4, [&](std::size_t at, std::size_t worker) {
+    pick_embedding_neighbors(view_, items[at], view_.settings.neighbors.k, eligible, scratch[worker], picks[at]);
   });
   std::vector<List> lists;
   for (std::size_t at = 0; at < items.size(); ++at) {
@@ -52,7 +55,7 @@ void EmbeddingsFeed::publish(std::span<const ItemId> items, bool even_if_same, L
     for (const Pick& pick : picks[at]) digest = Random{digest + Ownership::hash_of(catalog.name(pick.item))}.next();
     if (digest == shown_[items[at]].digest && !even_if_same) continue;
     shown_.edit(items[at]).digest = digest;
-    make_pick_list(parts_, ListKind::kEmbeddingNeighbors, catalog.name(items[at]), picks[at], lists.emplace_back());
+    make_pick_list(view_, ListKind::kEmbeddingNeighbors, catalog.name(items[at]), picks[at], lists.emplace_back());
   }
   sink.publish(lists);
 }

@@ -5,13 +5,14 @@
 namespace freshet {
 
 // Publishes `embedding_neighbors`. Training moves every vector a little, so the items take turns, and a list is
-// published when its items have changed.
+// published when its items have changed. For the owner.
 class EmbeddingsFeed {
  public:
-  explicit EmbeddingsFeed(EngineParts& parts);
+  // `ncf` is null if it is off.
+  EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& ownership, Tables& tables, Workers& workers);
 
   // Every item is owed another turn.
-  void note_change() { turns_owed_ = static_cast<ItemId>(parts_.cells.catalog().size()); }
+  void note_change() { turns_owed_ = static_cast<ItemId>(view_.cells.catalog().size()); }
   void republish_all();
   // For an item whose number is about to be given out again. Returns whether its list is owed a tombstone.
   bool forget(ItemId item) { return item < shown_.size() && std::exchange(shown_.edit(item).digest, 0) != 0; }
@@ -31,7 +32,10 @@ class EmbeddingsFeed {
 
   void publish(std::span<const ItemId> items, bool even_if_same, ListSink& sink);
 
-  EngineParts& parts_;
+  const View& view_;
+  Ncf* const ncf_;
+  const Ownership& ownership_;
+  Workers& workers_;
   ResidentTable<Shown> shown_;
   SingleRecord record_;
   ItemId cursor_ = 0, turns_owed_ = 0;

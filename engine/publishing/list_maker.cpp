@@ -2,25 +2,24 @@
 
 namespace freshet {
 
-void start_list(const EngineParts& parts, ListKind kind, std::string_view id, List& list) {
+void start_list(const View& view, ListKind kind, std::string_view id, List& list) {
   list.kind = kind;
   list.id = id;
-  list.seq = parts.seq;
+  list.seq = view.seq;
   list.entries.clear();
   list.unavailable = false;
 }
 
-void make_neighbor_list(const EngineParts& parts, ListKind kind, const Matrix& matrix, Id row,
+void make_neighbor_list(const View& view, ListKind kind, const Matrix& matrix, Id row,
                         std::span<const Neighbor> neighbors, List& list) {
-  start_list(parts, kind, matrix.name(row), list);
+  start_list(view, kind, matrix.name(row), list);
   for (const Neighbor& neighbor : neighbors)
     list.entries.push_back({matrix.name(neighbor.id), neighbor.score, neighbor.support});
 }
 
-void make_pick_list(const EngineParts& parts, ListKind kind, std::string_view id, std::span<const Pick> picks,
-                    List& list) {
-  start_list(parts, kind, id, list);
-  const Catalog& catalog = parts.cells.catalog();
+void make_pick_list(const View& view, ListKind kind, std::string_view id, std::span<const Pick> picks, List& list) {
+  start_list(view, kind, id, list);
+  const Catalog& catalog = view.cells.catalog();
   for (const Pick& pick : picks) {
     ListEntry& entry = list.entries.emplace_back(ListEntry{catalog.name(pick.item), pick.score, 0, pick.reason});
     for (std::size_t at = 0; at < pick.because.size() && pick.because[at] != kNoId; ++at)
@@ -28,18 +27,18 @@ void make_pick_list(const EngineParts& parts, ListKind kind, std::string_view id
   }
 }
 
-void make_unavailable_record(const EngineParts& parts, std::string_view item, List& list) {
-  start_list(parts, ListKind::kUnavailable, item, list);
+void make_unavailable_record(const View& view, std::string_view item, List& list) {
+  start_list(view, ListKind::kUnavailable, item, list);
   Item scratch;
-  list.unavailable = !parts.cells.catalog().peek(item, scratch).available();
+  list.unavailable = !view.cells.catalog().peek(item, scratch).available();
 }
 
-void pick_embedding_neighbors(const EngineParts& parts, ItemId item, std::size_t count, const Ncf::Accept& accept,
+void pick_embedding_neighbors(const View& view, ItemId item, std::size_t count, const Ncf::Accept& accept,
                               NcfQuery& scratch, std::vector<Pick>& picks) {
   picks.clear();
-  if (!parts.ncf || parts.cells.catalog().totals(item).users == 0) return;
+  if (view.ncf == nullptr || view.cells.catalog().totals(item).users == 0) return;
   std::vector<ScoredItem> similar;
-  parts.ncf->similar_items(item, count, scratch, accept, similar);
+  view.ncf->similar_items(item, count, scratch, accept, similar);
   for (const ScoredItem& found : similar) picks.push_back({found.item, found.score});
 }
 

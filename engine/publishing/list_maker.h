@@ -1,19 +1,18 @@
 #pragma once
 
-#include "engine/parts.h"
+#include "engine/ranking/recommender.h"
 
 namespace freshet {
 
 // Turns the models' numbers into lists with names. These replace all of `list`, and keep its buffers.
 
-void start_list(const EngineParts& parts, ListKind kind, std::string_view id, List& list);
-void make_neighbor_list(const EngineParts& parts, ListKind kind, const Matrix& matrix, Id row,
+void start_list(const View& view, ListKind kind, std::string_view id, List& list);
+void make_neighbor_list(const View& view, ListKind kind, const Matrix& matrix, Id row,
                         std::span<const Neighbor> neighbors, List& list);
-void make_pick_list(const EngineParts& parts, ListKind kind, std::string_view id, std::span<const Pick> picks,
-                    List& list);
-void make_unavailable_record(const EngineParts& parts, std::string_view item, List& list);
-// After Ncf::prepare_retrieval.
-void pick_embedding_neighbors(const EngineParts& parts, ItemId item, std::size_t count, const Ncf::Accept& accept,
+void make_pick_list(const View& view, ListKind kind, std::string_view id, std::span<const Pick> picks, List& list);
+void make_unavailable_record(const View& view, std::string_view item, List& list);
+
+void pick_embedding_neighbors(const View& view, ItemId item, std::size_t count, const Ncf::Accept& accept,
                               NcfQuery& scratch, std::vector<Pick>& picks);
 
 // The number of lists that are made, and handed to the sink, at a time.

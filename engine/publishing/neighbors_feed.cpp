@@ -15,7 +15,7 @@ void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink, bool o
 // Returns how many rows it took off the queue.
 std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool own_only) {
   const Neighbors::Taken taken = neighbors_.take_waiting(most, credit, own_only);
-  if (parts_.settings.publishes(kind_)) publish(taken.to_publish, sink);
+  if (view_.settings.publishes(kind_)) publish(taken.to_publish, sink);
   return taken.rows;
 }
 
@@ -25,8 +25,8 @@ void NeighborsFeed::publish_now(Id row, ListSink& sink) {
 }
 
 void NeighborsFeed::publish(std::span<const Id> rows, ListSink& sink) {
-  parts_.workers.for_each(rows.size(), 64, [&](std::size_t at, std::size_t) {
-    make_neighbor_list(parts_, kind_, matrix_, rows[at], neighbors_.top(rows[at]), lists_[at]);
+  workers_.for_each(rows.size(), 64, [&](std::size_t at, std::size_t) {
+    make_neighbor_list(view_, kind_, neighbors_.matrix(), rows[at], neighbors_.top(rows[at]), lists_[at]);
   });
   sink.publish(std::span(lists_).first(rows.size()));
 }

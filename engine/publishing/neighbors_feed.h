@@ -4,11 +4,11 @@
 
 namespace freshet {
 
-// Works off the waiting rows of one axis, and publishes their lists if that kind is published.
+// Works off the waiting rows of one axis, and publishes their lists if that kind is published. For the owner.
 class NeighborsFeed {
  public:
-  NeighborsFeed(EngineParts& parts, ListKind kind, Neighbors& neighbors, const Matrix& matrix)
-      : parts_(parts), kind_(kind), neighbors_(neighbors), matrix_(matrix), lists_(kListsPerGroup) {}
+  NeighborsFeed(const View& view, Workers& workers, ListKind kind, Neighbors& neighbors)
+      : view_(view), workers_(workers), kind_(kind), neighbors_(neighbors), lists_(kListsPerGroup) {}
 
   // Spends `credit`, and may overdraw it by one row.
   void publish_waiting(std::int64_t& credit, ListSink& sink, bool own_only = false);
@@ -24,10 +24,11 @@ class NeighborsFeed {
   std::size_t publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool own_only);
   void publish(std::span<const Id> rows, ListSink& sink);
 
-  EngineParts& parts_;
+  const View& view_;
+  Workers& workers_;
   ListKind kind_;
   Neighbors& neighbors_;
-  const Matrix& matrix_;
+
   std::size_t sweep_rows_ = 0, sweep_refreshed_ = 0;
   std::vector<List> lists_;
 };

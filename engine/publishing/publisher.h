@@ -1,20 +1,28 @@
 #pragma once
 
+#include "engine/models/models.h"
 #include "engine/publishing/embeddings_feed.h"
 #include "engine/publishing/neighbors_feed.h"
 #include "engine/publishing/recommendations_feed.h"
 
 namespace freshet {
 
-// Paces all the kinds of list. The calls are described on Engine.
+// Paces all the kinds of list. It changes no cell and no score. For the owner; most calls are described on Engine.
 class Publisher {
  public:
-  explicit Publisher(EngineParts& parts);
+  Publisher(Models& models, const Recommender& recommender, const Ownership& ownership, Tables& tables,
+            Workers& workers);
 
-  // Also lets go of the users and items that are left without cells.
-  void publish_round(std::size_t events, ListSink& sink);
-  // The same for the users whom a rebuild removed, whose tombstones go to the next sink.
-  void let_go_unpublished() { let_go_of_users(); }
+  // What a round owes at once. `events` is this engine's share of them.
+  void publish_changes(const RoundChanges& changes, std::size_t events, ListSink& sink);
+  // The share of the waiting lists that those events pay for.
+  void publish_share(std::size_t events, bool backlog, ListSink& sink);
+
+  // Before a number is given out again. The tombstones that this leaves go to the next sink.
+  void forget_user(UserId user);
+  // False, with nothing forgotten, while a user's list still holds the item.
+  bool try_to_forget_item(ItemId item);
+
   void begin_sweep();
   bool sweep_step(ListSink& sink);
   void settle(ListSink& sink);
@@ -30,16 +38,18 @@ class Publisher {
  private:
   bool publishes(ListKind kind) const;
   NeighborsFeed* feed_of(ListKind kind);
-  void count_hits();
+  void count_hits(const RoundChanges& changes);
   void publish_notices(ListSink& sink);
   void publish_trending(bool even_if_same, ListSink& sink);
-  void let_go_of_users();
-  void let_go_of_items(std::size_t most);
+
   void owe_tombstone(ListKind kind, std::string_view id);
   void publish_availability(std::span<const std::string> items, ListSink& sink);
   void publish_tombstone(const ListKey& key, ListSink& sink);
 
-  EngineParts& parts_;
+  const View& view_;
+  const Recommender& recommender_;
+  const Ownership& ownership_;
+  Tables& tables_;
   RecommendationsFeed recommendations_;
   EmbeddingsFeed embeddings_;
   std::array<std::optional<NeighborsFeed>, 2> neighbors_;  // By axis; empty where nothing reads the lists.

@@ -2,7 +2,7 @@
 
 namespace freshet {
 
-Eligibility::Eligibility(const Interactions& cells, const RecommendSettings& settings)
+Eligibility::Eligibility(const Cells& cells, const RecommendSettings& settings)
     : cells_(cells), return_after_(cells.kind_count()), any_may_return_(!settings.repeat_after.empty()) {
   for (std::size_t kind = 0; kind < return_after_.size(); ++kind) {
     const auto found =
@@ -23,9 +23,8 @@ void Eligibility::reset(const Subject& subject, const ListFilter* filter) {
   }
 }
 
-void Eligibility::judge(std::span<const ItemId> items, std::vector<std::uint8_t>& allowed) const {
-  if (allowed.size() < items.size()) allowed.resize(items.size());
-  std::uint8_t* __restrict verdict = allowed.data();
+void Eligibility::judge(std::span<const ItemId> items, std::uint8_t* verdicts) const {
+  std::uint8_t* __restrict verdict = verdicts;
   if (filter_ != nullptr || any_may_return_ || has_older_cells_) {
     for (const ItemId item : items) *verdict++ = static_cast<std::uint8_t>(allows(item));
     return;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/base/id_marks.h"
-#include "engine/interactions/interactions.h"
+#include "engine/cells/cells.h"
 #include "engine/queries.h"
 
 namespace freshet {
@@ -18,7 +18,7 @@ struct Subject {
 // The one test of what may be recommended, for every model and fallback. Each thread has its own.
 class Eligibility {
  public:
-  Eligibility(const Interactions& cells, const RecommendSettings& settings);
+  Eligibility(const Cells& cells, const RecommendSettings& settings);
 
   // The subject and the filter must outlast the calls that follow.
   void reset(const Subject& subject, const ListFilter* filter = nullptr);
@@ -27,15 +27,15 @@ class Eligibility {
     if (!cells_.catalog().eligible(item) || (filter_ != nullptr && !passes_filter(item))) return false;
     return !has_seen(item) || (any_may_return_ && may_return(item));
   }
-  // Sets the first places of `allowed` to 1 for each item that it `allows`, and to 0 for the others.
-  void judge(std::span<const ItemId> items, std::vector<std::uint8_t>& allowed) const;
+  // Sets the places of `verdicts` to 1 for each item that it `allows`, and to 0 for the others.
+  void judge(std::span<const ItemId> items, std::uint8_t* verdicts) const;
   bool has_seen(ItemId item) const { return seen_.contains(item) || (has_older_cells_ && history_->has_older(item)); }
 
  private:
   bool passes_filter(ItemId item) const;
   bool may_return(ItemId item) const;
 
-  const Interactions& cells_;
+  const Cells& cells_;
   std::vector<std::optional<Time>> return_after_;  // By kind of fact.
   bool any_may_return_ = false;
 

@@ -1,27 +1,31 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
+#include <algorithm>
+#include <cassert>
 #include <span>
 #include <vector>
 
 #include "engine/base/lanes.h"
+#include "engine/ranking/rough.h"
 
 namespace freshet {
 
-// The features of one subject's candidates. A feature is either shared by all of them or has a column.
+// The features of one subject's candidates. A feature is either shared by all of them or has a column. Each is scaled
+// to about 1 whatever the log's size or pace, so that one ranker serves every log. Each thread has its own.
 class FeatureTable {
  public:
-  static constexpr std::size_t kFeatures = 32, kBlock = 2 * kLanes;
-  using Row = std::array<float, kFeatures>;
+  static constexpr std::size_t kBlock = 2 * kLanes;
+
+  // For this many features, in whole lanes.
+  explicit FeatureTable(std::size_t width) : shared_(width) {}
 
   // Every feature is then shared, and 0.
   void reset(std::size_t candidates) {
     size_ = candidates;
     padded_size_ = (candidates + kBlock - 1) / kBlock * kBlock;
-    if (values_.size() < kFeatures * padded_size_) values_.resize(kFeatures * padded_size_);
-    shared_.fill(0);
-    column_count_ = 0;
+    if (values_.size() < shared_.size() * padded_size_) values_.resize(shared_.size() * padded_size_);
+    std::ranges::fill(shared_, 0);
+    with_column_.clear();
   }
 
   std::size_t size() const { return size_; }
@@ -29,27 +33,33 @@ class FeatureTable {
   std::size_t padded_size() const { return padded_size_; }
 
   // 0 for the features that have a column.
-  Row& shared() { return shared_; }
-  const Row& shared() const { return shared_; }
+  std::span<float> shared() { return shared_; }
+  std::span<const float> shared() const { return shared_; }
 
   // Once for a feature. The caller fills the first `size` places.
   float* add_column(std::size_t feature) {
+    assert(feature < shared_.size() && std::ranges::count(with_column_, feature) == 0);
     // In order, so that no sum depends on which column came first.
-    std::size_t at = column_count_++;
-    for (; at > 0 && with_column_[at - 1] > feature; --at) with_column_[at] = with_column_[at - 1];
-    with_column_[at] = static_cast<std::uint8_t>(feature);
+    std::size_t at = with_column_.size();
+    for (with_column_.emplace_back(); at > 0 && with_column_[at - 1] > feature; --at)
+      with_column_[at] = with_column_[at - 1];
+    with_column_[at] = static_cast<std::uint16_t>(feature);
     float* values = values_.data() + feature * padded_size_;
     if (size_ > 0) std::fill_n(values + padded_size_ - kBlock, kBlock, 0.0F);
     return values;
   }
   const float* column(std::size_t feature) const { return values_.data() + feature * padded_size_; }
-  std::span<const std::uint8_t> with_column() const { return std::span(with_column_).first(column_count_); }
+  std::span<const std::uint16_t> with_column() const { return with_column_; }
+
+  // Each count in the column becomes offset + scale * log2(floor + gain * count).
+  void take_logs(float* counts, float floor, float gain, float scale, float offset) const {
+    for (float& value : std::span(counts, padded_size_)) value = offset + scale * rough_log2(floor + gain * value);
+  }
 
  private:
-  std::size_t size_ = 0, padded_size_ = 0, column_count_ = 0;
-  Row shared_{};
-  std::array<std::uint8_t, kFeatures> with_column_{};
-  std::vector<float> values_;
+  std::size_t size_ = 0, padded_size_ = 0;
+  std::vector<float> shared_, values_;
+  std::vector<std::uint16_t> with_column_;
 };
 
 }  // namespace freshet

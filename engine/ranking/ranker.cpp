@@ -8,18 +8,18 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kFeatures = FeatureTable::kFeatures, kHidden = Ranker::kHidden;
-constexpr std::size_t kOutputAt = kFeatures * kHidden, kLinearAt = kOutputAt + kHidden;
+constexpr std::size_t kHidden = Ranker::kHidden;
 
 // Fills `padded_size` scores, and a column of `hidden` for each unit unless that is null. The sums are in a fixed
 // order: a candidate's score does not depend on its place or on how its memory is aligned.
 void score_table(const float* weights, const FeatureTable& table, float* scores, float* hidden) {
+  const std::size_t width = table.shared().size(), output_at = width * kHidden, linear_at = output_at + kHidden;
   std::array<float, kHidden> biases{};
-  for (std::size_t feature = 0; feature < kFeatures; ++feature) {
+  for (std::size_t feature = 0; feature < width; ++feature) {
     for (std::size_t unit = 0; unit < kHidden; unit += kLanes)
       lanes(&biases[unit]) += table.shared()[feature] * lanes(weights + feature * kHidden + unit);
   }
-  const float linear_bias = dot(table.shared().data(), weights + kLinearAt, kFeatures);
+  const float linear_bias = dot(table.shared().data(), weights + linear_at, width);
   // Two vectors of candidates by six units fill the processor's registers.
   constexpr std::size_t kUnits = 6;
   static_assert(FeatureTable::kBlock == 2 * kLanes && kHidden % kUnits == 0);
@@ -27,7 +27,7 @@ void score_table(const float* weights, const FeatureTable& table, float* scores,
     Lanes totals[2] = {Lanes{} + linear_bias, Lanes{} + linear_bias};
     for (const std::size_t feature : table.with_column()) {
       for (std::size_t half = 0; half < 2; ++half)
-        totals[half] += weights[kLinearAt + feature] * lanes(table.column(feature) + first + half * kLanes);
+        totals[half] += weights[linear_at + feature] * lanes(table.column(feature) + first + half * kLanes);
     }
     for (std::size_t base = 0; base < kHidden; base += kUnits) {
       Lanes sums[kUnits][2];
@@ -43,7 +43,7 @@ void score_table(const float* weights, const FeatureTable& table, float* scores,
       for (std::size_t unit = 0; unit < kUnits; ++unit) {
         for (std::size_t half = 0; half < 2; ++half) {
           const Lanes active = sums[unit][half] > 0 ? sums[unit][half] : 0;
-          totals[half] += weights[kOutputAt + base + unit] * active;
+          totals[half] += weights[output_at + base + unit] * active;
           if (hidden != nullptr) lanes(hidden + (base + unit) * table.padded_size() + first + half * kLanes) = active;
         }
       }
@@ -53,7 +53,7 @@ void score_table(const float* weights, const FeatureTable& table, float* scores,
 }
 
 // The softmax of the first `size` scores. The padding becomes 0.
-void to_chances(std::vector<float>& scores, std::size_t size) {
+void to_probabilities(std::vector<float>& scores, std::size_t size) {
   using Block = Eigen::Array<float, kLanes, 1>;
   std::fill(scores.begin() + size, scores.end(), scores.front());
   Block best = Block::Map(scores.data());
@@ -68,70 +68,123 @@ void to_chances(std::vector<float>& scores, std::size_t size) {
 
 }  // namespace
 
-Ranker::Ranker(Tables& tables, const FeatureTable::Row& starting_weights)
-    : record_(tables, TableTag::kRanker, [this](ByteWriter& out) { write(out); }) {
+Ranker::Ranker(Tables& tables, FeatureSchema schema)
+    : schema_(std::move(schema)),
+      width_(schema_.width()),
+      record_(tables, TableTag::kRanker, [this](ByteWriter& out) { write(out); }) {
+  for (Weights* part : parts()) part->resize(linear_at() + width_);
   Random random{1};
-  for (float& weight : std::span(weights_).first(kOutputAt)) weight = static_cast<float>(random.unit() - 0.5) * 1.2F;
-  std::ranges::copy(starting_weights, weights_.begin() + kLinearAt);
+  for (float& weight : std::span(weights_).first(output_at())) weight = static_cast<float>(random.unit() - 0.5) * 1.2F;
+  std::ranges::transform(schema_.features(), weights_.begin() + linear_at(), &FeatureSchema::Feature::starting_weight);
   averaged_ = weights_;
-  record_.load([this](ByteReader& in) { read(in); });
+  if (record_.load([this](ByteReader& in) { read(in); })) return;
+  const SingleRecord old_record(tables, TableTag::kRankerOfFormat1, {});
+  if (old_record.load([this](ByteReader& in) { read_format_1(in); })) tables.discard_stored(TableTag::kRankerOfFormat1);
 }
 
 void Ranker::write(ByteWriter& out) const {
-  out.put(lessons_);
-  for (const Weights* part : {&weights_, &averaged_, &squared_gradients_}) out.put(*part);
+  const std::array all = {&weights_, &averaged_, &squared_gradients_};
+  out.put(steps_);
+  for (const Weights* part : all) out.put_all(std::span(*part).subspan(output_at(), kHidden));
+  for (std::size_t feature = 0; feature < schema_.features().size(); ++feature) {
+    out.put_all(schema_.features()[feature].name);
+    for (const Weights* part : all) {
+      for (std::size_t unit = 0; unit < kHidden; ++unit) out.put((*part)[feature * kHidden + unit]);
+      out.put((*part)[linear_at() + feature]);
+    }
+  }
 }
 
 void Ranker::read(ByteReader& in) {
-  in.get(lessons_);
-  for (Weights* part : {&weights_, &averaged_, &squared_gradients_}) in.get(*part);
+  in.get(steps_);
+  silence_features();
+  for (Weights* part : parts()) {
+    if (in.get<std::uint32_t>() != kHidden) throw FatalError("the state is damaged: the ranker has another shape");
+    for (std::size_t unit = 0; unit < kHidden; ++unit) in.get((*part)[output_at() + unit]);
+  }
+  for (std::string name; !in.done();) {
+    in.get_all(name);
+    const std::optional<std::size_t> feature = schema_.find(name);
+    for (Weights* part : parts()) {
+      const auto stored = in.get<std::array<float, kHidden + 1>>();
+      if (!feature) continue;
+      std::copy_n(stored.begin(), kHidden, part->begin() + *feature * kHidden);
+      (*part)[linear_at() + *feature] = stored.back();
+    }
+  }
+}
+
+void Ranker::silence_features() {
+  for (Weights* part : parts()) std::ranges::fill(*part, 0);
+}
+
+// Its weights may have come from rounds that no list ever saw, so they count as no steps: they are only a start.
+void Ranker::read_format_1(ByteReader& in) {
+  const std::vector<std::string_view> names = FeatureSchema::names_in_format_1();
+  Weights stored(names.size() * (kHidden + 1) + kHidden);
+  in.get<std::uint64_t>();
+  silence_features();
+  for (Weights* part : {&weights_, &averaged_}) {
+    for (float& weight : stored) in.get(weight);
+    std::copy_n(&stored[names.size() * kHidden], kHidden, part->begin() + output_at());
+    for (std::size_t old = 0; old < names.size(); ++old) {
+      const std::optional<std::size_t> feature = schema_.find(names[old]);
+      if (!feature) continue;
+      std::copy_n(&stored[old * kHidden], kHidden, part->begin() + *feature * kHidden);
+      (*part)[linear_at() + *feature] = stored[(names.size() + 1) * kHidden + old];
+    }
+  }
 }
 
 void Ranker::copy_from(const Ranker& other) {
-  lessons_ = other.lessons_;
+  steps_ = other.steps_;
   weights_ = other.weights_;
   averaged_ = other.averaged_;
   squared_gradients_ = other.squared_gradients_;
 }
 
-void Ranker::find_chances(const FeatureTable& candidates, std::vector<float>& chances) const {
-  chances.resize(candidates.padded_size());
-  score_table(averaged_.data(), candidates, chances.data(), nullptr);
-  to_chances(chances, candidates.size());
+void Ranker::find_probabilities(const FeatureTable& candidates, std::vector<float>& probabilities) const {
+  probabilities.resize(candidates.padded_size());
+  score_table(averaged_.data(), candidates, probabilities.data(), nullptr);
+  to_probabilities(probabilities, candidates.size());
 }
 
 void Ranker::learn(const FeatureTable& candidates, std::size_t chosen) {
+  assert(chosen < candidates.size() && candidates.shared().size() == width_);
   const std::size_t size = candidates.padded_size();
   errors_.resize(size);
   hidden_.resize(kHidden * size);
   score_table(weights_.data(), candidates, errors_.data(), hidden_.data());
-  to_chances(errors_, candidates.size());
+  to_probabilities(errors_, candidates.size());
   errors_[chosen] -= 1;
 
-  Weights gradient{};
+  Weights& gradient = gradient_;
+  gradient.resize(weights_.size());
   const auto pass_back = [&](const float* slopes, float* to, std::size_t stride) {
     const float total = sum_of(slopes, size);
-    for (std::size_t feature = 0; feature < kFeatures; ++feature)
+    for (std::size_t feature = 0; feature < width_; ++feature)
       to[feature * stride] = total * candidates.shared()[feature];
     for (const std::size_t feature : candidates.with_column())
       to[feature * stride] = dot(slopes, candidates.column(feature), size);
   };
-  pass_back(errors_.data(), &gradient[kLinearAt], 1);
+  pass_back(errors_.data(), &gradient[linear_at()], 1);
   for (std::size_t unit = 0; unit < kHidden; ++unit) {
     float* const column = &hidden_[unit * size];
-    gradient[kOutputAt + unit] = dot(errors_.data(), column, size);
+    gradient[output_at() + unit] = dot(errors_.data(), column, size);
+    const float output_weight = weights_[output_at() + unit];
     for (std::size_t at = 0; at < size; at += kLanes)
-      lanes(column + at) = lanes(column + at) > 0 ? weights_[kOutputAt + unit] * lanes(&errors_[at]) : 0;
+      lanes(column + at) = lanes(column + at) > 0 ? output_weight * lanes(&errors_[at]) : 0;
     pass_back(column, &gradient[unit], kHidden);
   }
 
   // AdaGrad that slowly forgets: steps shrink as evidence grows, but never so far that drift cannot be followed.
   constexpr float kRate = 0.12F, kKeep = 0.99995F;
-  const float blend_in = std::max<float>(0.0005F, 10 / (10 + static_cast<float>(++lessons_)));
-  for (std::size_t at = 0; at < kWeights; ++at) {
-    squared_gradients_[at] = kKeep * squared_gradients_[at] + gradient[at] * gradient[at] + 1e-12F;
-    weights_[at] -= kRate * gradient[at] / std::sqrt(squared_gradients_[at] + 1);
-    averaged_[at] += blend_in * (weights_[at] - averaged_[at]);
+  const float blend_in = std::max<float>(0.0005F, 10 / (10 + static_cast<float>(++steps_)));
+  float *__restrict squares = squared_gradients_.data(), *__restrict weights = weights_.data(), *__restrict averaged = averaged_.data();
+  for (std::size_t at = 0; at < gradient.size(); ++at) {
+    squares[at] = kKeep * squares[at] + gradient[at] * gradient[at] + 1e-12F;
+    weights[at] -= kRate * gradient[at] / std::sqrt(squares[at] + 1);
+    averaged[at] += blend_in * (weights[at] - averaged[at]);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/ranking/feature_schema.h"
 #include "engine/ranking/feature_table.h"
 #include "engine/store/tables.h"
 
@@ -11,30 +12,38 @@ class Ranker {
  public:
   static constexpr std::size_t kHidden = 24;
 
-  Ranker(Tables& tables, const FeatureTable::Row& starting_weights);
+  Ranker(Tables& tables, FeatureSchema schema);
 
-  // For each of one or more candidates, the chance that it is the one chosen; then some padding. For any thread while
-  // the owner changes nothing.
-  void find_chances(const FeatureTable& candidates, std::vector<float>& chances) const;
+  // For each of one or more candidates, the probability that it is the one chosen; then some padding. For any thread
+  // while the owner changes nothing.
+  void find_probabilities(const FeatureTable& candidates, std::vector<float>& probabilities) const;
   void learn(const FeatureTable& candidates, std::size_t chosen);
   void copy_from(const Ranker& other);
-  std::uint64_t lessons() const { return lessons_; }
-  // The number of lessons comes first.
+  std::uint64_t steps() const { return steps_; }
+  // The number of steps comes first, and each feature's weights go by its name. A feature that the record lacks starts
+  // silent, and one that the schema lacks is dropped.
   void write(ByteWriter& out) const;
   void read(ByteReader& in);
 
  private:
-  // The hidden layer, its output weights, then the linear part.
-  static constexpr std::size_t kWeights = FeatureTable::kFeatures * (kHidden + 1) + kHidden;
-  using Weights = std::array<float, kWeights>;
+  // The hidden layer, feature by feature; its output weights; then the linear part.
+  using Weights = std::vector<float>;
 
+  std::size_t output_at() const { return width_ * kHidden; }
+  std::size_t linear_at() const { return output_at() + kHidden; }
+  std::array<Weights*, 3> parts() { return {&weights_, &averaged_, &squared_gradients_}; }
+  void silence_features();
+  void read_format_1(ByteReader& in);
+
+  const FeatureSchema schema_;
+  const std::size_t width_;
   SingleRecord record_;
-  std::uint64_t lessons_ = 0;
-  alignas(64) Weights weights_{};
+  std::uint64_t steps_ = 0;
+  Weights weights_;
   // Lists are scored with a running average of the weights, which is steadier than the last step.
-  alignas(64) Weights averaged_{};
-  alignas(64) Weights squared_gradients_{};
-  std::vector<float> errors_, hidden_;
+  Weights averaged_;
+  Weights squared_gradients_;
+  std::vector<float> errors_, hidden_, gradient_;
 };
 
 }  // namespace freshet

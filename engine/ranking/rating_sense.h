@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/interactions/interactions.h"
+#include "engine/cells/cells.h"
 
 namespace freshet {
 
@@ -8,8 +8,7 @@ namespace freshet {
 // mean the same on any scale, and a log of mostly low ratings is not all disappointment.
 class RatingSense {
  public:
-  explicit RatingSense(const Interactions& cells)
-      : catalog_(cells.catalog()), mean_(static_cast<float>(cells.mean_rating())) {
+  explicit RatingSense(const Cells& cells) : catalog_(cells.catalog()), mean_(static_cast<float>(cells.mean_rating())) {
     const std::optional<RatingScale> scale = cells.scale();
     if (scale && mean_ >= static_cast<float>(scale->lowest + 1))
       per_span_ = 1 / (mean_ - static_cast<float>(scale->lowest));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/pool.h"
 #include "engine/ranking/blend.h"
 #include "engine/ranking/ranker.h"
 
@@ -12,35 +13,49 @@ struct Choice {
   std::optional<Time> time;
 };
 
-// Makes recommendations with the chosen model, and trains the blend's ranker.
+// Makes recommendations with the chosen model, and trains the blend's ranker. Any thread may make const calls, each
+// with scratch space of its own, while the owner changes nothing.
 class Recommender {
  public:
-  Recommender(const RankingSources& sources, const RecommendSettings& settings, Tables& tables, Workers& workers);
-  ~Recommender();
+  struct Scratch {
+    explicit Scratch(const View& view);
 
-  // For the owner, before each group of `recommend` calls.
-  void prepare();
-  // For any worker while the owner changes nothing. Replaces `picks` with the best `count`, filled up with trending.
-  void recommend(const Subject& subject, std::size_t count, const ListFilter* filter, std::size_t worker,
+    Eligibility eligibility;
+    Signals signals;
+    Blend blend;
+    IdMarks picked;
+    NcfQuery query;
+    std::vector<ScoredItem> retrieved;
+    std::vector<float> probabilities;
+    RoughTop top;
+    User user;
+  };
+
+  Recommender(const View& view, Tables& tables);
+
+  Pool<Scratch>::Lease borrow_scratch() const { return scratch_.borrow(); }
+  // Replaces `picks` with the best `count`, filled up with trending.
+  void recommend(const Subject& subject, std::size_t count, const ListFilter* filter, Scratch& scratch,
                  std::vector<Pick>& picks) const;
-  // Gets a few users' lists ready to be made. For the same callers.
+  // Gets a few users' lists ready to be made.
   void look_ahead(std::span<const UserId> users) const;
-  // What a user without a list is shown. For the owner.
-  void trending(std::size_t count, const ListFilter* filter, std::vector<Pick>& picks) const;
+  // What a user without a list is shown.
+  void trending(std::size_t count, const ListFilter* filter, Scratch& scratch, std::vector<Pick>& picks) const;
 
   // Teaches the ranker. Call it just before the choice changes the cells, with the models up to date.
   void learn(const Choice& choice);
   Ranker& ranker() { return ranker_; }
+  const Ranker& ranker() const { return ranker_; }
 
  private:
-  struct Desk;
-  void pick_by_model(const Subject& subject, std::size_t count, Desk& desk, std::vector<Pick>& picks) const;
-  void fill_up(std::size_t count, bool personal, Desk& desk, std::vector<Pick>& picks) const;
+  void pick_by_model(const Subject& subject, std::size_t count, Scratch& scratch, std::vector<Pick>& picks) const;
+  void pick_by_blend(const Subject& subject, std::size_t count, Scratch& scratch, std::vector<Pick>& picks) const;
+  void fill_up(const Subject& subject, std::size_t count, Scratch& scratch, std::vector<Pick>& picks) const;
 
-  RankingSources sources_;
-  const RecommendSettings& settings_;
+  const View& view_;
+  Pool<Scratch> scratch_;
+  Scratch for_learning_;
   Ranker ranker_;
-  std::vector<std::unique_ptr<Desk>> desks_;  // One for each worker.
 };
 
 }  // namespace freshet

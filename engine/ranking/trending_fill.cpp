@@ -9,9 +9,8 @@ namespace {
 using Entry = DecayedCounts::Entry;
 
 // The `wanted` accepted items with the best scores, times their appeal.
-std::vector<Entry> best_trending(const Interactions& cells, const DecayedCounts& counts, std::size_t count,
-                                 std::size_t wanted, std::size_t most_scanned,
-                                 const std::function<bool(ItemId)>& accept) {
+std::vector<Entry> best_trending(const Cells& cells, const DecayedCounts& counts, std::size_t count, std::size_t wanted,
+                                 std::size_t most_scanned, const std::function<bool(ItemId)>& accept) {
   const RatingSense ratings(cells);
   const auto leads = std::bind_front(&DecayedCounts::leads, &counts);
   std::vector<Entry> best;
@@ -36,22 +35,21 @@ std::vector<Entry> best_trending(const Interactions& cells, const DecayedCounts&
 
 }  // namespace
 
-void fill_with_trending(const RankingSources& sources, bool personal, std::size_t count, std::size_t most_scanned,
+void fill_with_trending(const View& view, bool personal, std::size_t count, std::size_t most_scanned,
                         const std::function<bool(ItemId)>& accept, std::vector<Pick>& picks) {
-  const std::size_t which = sources.trending->best_count();
+  const std::size_t which = view.trending.best_count();
   // Counts of users cannot be compared with a model's scores, and scores must not rise down the list.
   float ceiling = picks.empty() ? INFINITY : std::min(0.0F, picks.back().score);
   const auto fill = [&](const DecayedCounts& counts, const std::function<bool(ItemId)>& takes) {
     if (picks.size() >= count) return;
-    for (const Entry& entry : best_trending(*sources.cells, counts, which, count - picks.size(), most_scanned, takes)) {
+    for (const Entry& entry : best_trending(view.cells, counts, which, count - picks.size(), most_scanned, takes)) {
       ceiling = std::min(ceiling, std::max(static_cast<float>(counts.votes_of(entry.score, which)), FLT_MIN));
       picks.push_back({entry.id, ceiling, Reason::kTrending});
     }
   };
-  const DecayedCounts& established = sources.trending->established();
+  const DecayedCounts& established = view.trending.established();
   if (personal) fill(established, accept);
-  fill(sources.trending->everyone(),
-       [&](ItemId item) { return (!personal || established[item].empty()) && accept(item); });
+  fill(view.trending.everyone(), [&](ItemId item) { return (!personal || established[item].empty()) && accept(item); });
 }
 
 }  // namespace freshet

@@ -2,12 +2,19 @@
 
 #include <deque>
 #include <map>
+#include <shared_mutex>
 
-#include "engine/sharding/ownership.h"
+#include "engine/ownership.h"
 
 namespace freshet {
 
-struct EngineParts;
+class Models;
+class Ncf;
+class Neighbors;
+class Ranker;
+class Tables;
+struct RoundChanges;
+struct View;
 struct Example;
 class ByteReader;
 
@@ -15,7 +22,8 @@ class ByteReader;
 // weights. Nothing exact depends on it: a record that is late or lost costs only quality. For the engine's thread.
 class ModelExchange {
  public:
-  explicit ModelExchange(EngineParts& parts) : parts_(parts) {}
+  // It holds `readers` while a call from outside the engine changes what they read.
+  ModelExchange(Models& models, Ranker& ranker, const Ownership& ownership, Tables& tables, std::shared_mutex& readers);
 
   // What has changed here, oldest first. Its size is bounded by the events since the last call, unless there were none.
   std::vector<SharedRecord> share();
@@ -30,10 +38,9 @@ class ModelExchange {
 
   // For the engine.
   void share_lists_of(Shard shard);
-  void note_list(ItemId item) { lists_.push(item); }
-  void note_forgotten(UserId user);
+
   void note_released(ItemId item);
-  void note_round(std::span<const Example> learned);
+  void note_round(const RoundChanges& changes, std::span<const Example> learned);
   std::size_t resident_bytes() const;
 
  private:
@@ -61,6 +68,9 @@ class ModelExchange {
   };
 
   Backing& backing_of(ItemId item);
+  void note_forgotten(UserId user);
+  bool has_cells(UserId user) const;
+  std::string name_of_user(UserId user) const;
   SharedRecord list_record(ItemId item) const;
   SharedRecord item_record(ItemId item);
   void add_user_record(UserId user, std::vector<SharedRecord>& records);
@@ -80,13 +90,19 @@ class ModelExchange {
   bool read_floats(ByteReader& in, std::size_t count);
   void retry_early();
 
-  EngineParts& parts_;
+  const View& view_;
+  Neighbors& item_neighbors_;
+  Ncf* const ncf_;  // Null if it is off.
+  Ranker& ranker_;
+  const Ownership& ownership_;
+  Tables& tables_;
+  std::shared_mutex& readers_;
   IdQueue lists_, items_, users_;
   Handover list_handover_, item_handover_, user_handover_;
   std::vector<std::string> users_gone_, items_gone_;
   std::vector<Backing> backing_;
   std::uint32_t turn_ = 0;
-  std::uint64_t shared_seq_ = 0, networks_seq_ = 0, users_absorbed_ = 0;
+  std::uint64_t shared_seq_ = 0, networks_seq_ = 0;
 
   // Records from shards that are further on in the input.
   std::map<std::string, std::string, std::less<>> early_;

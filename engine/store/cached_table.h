@@ -62,11 +62,10 @@ class CachedTable final : public Table {
     }
   }
 
-  // Every record that is not empty, in no order, without filling the cache. `visit` may not use this table.
+  // Every record that is not empty, in no order, without filling the cache. For the same callers as `peek`; `visit` may
+  // not use this table.
   template <class Visit>
-  void for_each(const Visit& visit) {
-    adopt_arrivals();
-    tables_.store().wait();
+  void for_each(const Visit& visit) const {
     tables_.store().scan(std::string(1, static_cast<char>(tag_)), [&](std::string_view key, std::string_view value) {
       if (slots_.find(key_from<Key>(key)) != nullptr) return;
       Record record;
@@ -74,8 +73,9 @@ class CachedTable final : public Table {
       record.read(in);
       visit(key_from<Key>(key), record);
     });
+    const std::lock_guard lock(arrivals_mutex_);
     for (const Slot* held : slots_.all()) {
-      if (!held->record.empty()) visit(held->key, held->record);
+      if (!held->record.empty() && slots_.find(held->key) == held) visit(held->key, held->record);
     }
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cassert>
+
 #include "engine/base/prefetch.h"
 #include "engine/store/record.h"
 #include "engine/store/tables.h"
@@ -33,10 +35,14 @@ class ResidentTable final : public Table {
     marks_.resize(size);
   }
 
-  const Record& operator[](Id id) const { return records_[id]; }
+  const Record& operator[](Id id) const {
+    assert(id < records_.size());
+    return records_[id];
+  }
 
   // Workers may write to different records that the owner has already taken with `edit`.
   Record& edit(Id id) {
+    assert(id < records_.size());
     if ((marks_[id] & kUnmeasured) == 0) {
       heap_bytes_ -= records_[id].heap_size();
       unmeasured_.push_back(id);

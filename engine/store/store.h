@@ -19,8 +19,8 @@ class Commit {
   virtual void finish() = 0;
 };
 
-// The engine's only way to the disk. One thread owns it; any thread may call `get` while the owner calls nothing else.
-// Failures are thrown as FatalError, those of a commit in flight by the next call that waits for it.
+// The engine's only way to the disk. One thread owns it; any thread may call `get` and `scan` while the owner stages
+// nothing. Failures are thrown as FatalError, those of a commit in flight by the next call that waits for it.
 class Store {
  public:
   using Visit = std::function<void(std::string_view key, std::string_view value)>;

@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <cassert>
+
 namespace freshet {
 
-Table::Table(Tables& tables, TableTag tag) : tables_(tables), tag_(tag) { tables.tables_[tag] = this; }
+Table::Table(Tables& tables, TableTag tag) : tables_(tables), tag_(tag) {
+  assert(!tables.tables_.contains(tag));
+  tables.tables_[tag] = this;
+}
 
 Table::~Table() { tables_.tables_.erase(tag_); }
 

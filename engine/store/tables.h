@@ -16,7 +16,7 @@ enum class TableTag : char {
   kColumns = 'C',
   kUsersWithHugeRatings = 'D',
   kExpiry = 'E',
-  kFollowers = 'F',
+  kTransitionCounts = 'F',
   kItemTotals = 'I',
   kItemNeighbors = 'N',
   kItemNeighborsQueue = 'O',
@@ -36,14 +36,15 @@ enum class TableTag : char {
   kShownEmbeddingLists = 'g',
   kShownCounts = 'h',
   kItems = 'i',
-  kInteractionsMeta = 'j',
+  kCellsMeta = 'j',
   kDeleteMarkers = 'k',
   kDormantItems = 'l',
   kManifest = 'm',
   kNcfMeta = 'n',
   kCatalogMeta = 'o',
   kRetraining = 'p',
-  kRanker = 'r',
+  kRanker = 'q',
+  kRankerOfFormat1 = 'r',
   kShownLists = 's',
   kRefreshQueue = 't',
   kUsers = 'u',
@@ -110,6 +111,10 @@ class Tables {
   // Evicts until the caches fit. References to cached records end here, and nowhere else.
   // Throws FatalError if what must stay resident does not fit.
   void trim();
+  // For each turn of a long loop over users or items.
+  void trim_now_and_then() {
+    if (++turns_ % 256 == 0) trim();
+  }
   // As of the last `trim`.
   std::size_t spare_bytes() const { return spare_bytes_; }
   // Whether a record that a worker had to read may stay in memory. Any thread may call it.
@@ -123,7 +128,7 @@ class Tables {
 
   Store& store_;
   std::map<TableTag, Table*> tables_;
-  std::size_t memory_bytes_ = SIZE_MAX / 2, cache_budget_ = SIZE_MAX / 2, spare_bytes_ = 0;
+  std::size_t memory_bytes_ = SIZE_MAX / 2, cache_budget_ = SIZE_MAX / 2, spare_bytes_ = 0, turns_ = 0;
   std::function<std::size_t()> other_resident_bytes_;
   std::atomic<std::int64_t> room_ = INT64_MAX;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "engine/ncf/ncf.h"
+#include "engine/models/ncf/ncf.h"
 
 namespace freshet::testing {
 

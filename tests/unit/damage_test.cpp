@@ -31,7 +31,7 @@ std::vector<Event> teas_and_bikes() {
 
 std::vector<std::string> ids_now(TestEngine& engine, const ListKey& key, const ListFilter& filter = {}) {
   std::vector<std::string> ids;
-  for (const ListEntry& entry : engine->list(key, filter).entries) ids.emplace_back(entry.id);
+  for (const ListEntry& entry : engine->reader().list(key, filter).entries) ids.emplace_back(entry.id);
   return ids;
 }
 
@@ -96,7 +96,7 @@ TEST(Ratings, AStrayCountsAsTenAndIsStoredAsGiven) {
   }
   EXPECT_TRUE(stray.output.transcript == ten.output.transcript);
   stray.reopen({{"neighbors.k", "5"}});
-  EXPECT_EQ(stray->history("odd", 1).at(0).value, 100);
+  EXPECT_EQ(stray->reader().history("odd", 1).at(0).value, 100);
 }
 
 TEST(EventTime, OnlyInteractionsMoveTheWindow) {
@@ -117,7 +117,7 @@ TEST(EventTime, AFastClockEndsNoCellAndCountsAsOneVote) {
   EXPECT_EQ(engine->stats().too_old, 0U);
 
   engine.stream(events_from("d z view 4541; e z view 1002"));
-  EXPECT_NEAR(engine->list(kTrendingKey).entries.at(0).score, 1, 1e-4);
+  EXPECT_NEAR(engine->reader().list(kTrendingKey).entries.at(0).score, 1, 1e-4);
   EXPECT_THAT(engine.published(ListKind::kTrending, "all"), ::testing::UnorderedElementsAre("y", "z"));
   EXPECT_EQ(engine->stats().too_old, 1U);
 }
@@ -128,7 +128,7 @@ TEST(EventTime, ALongPauseKeepsTheOrderOfWhatTrended) {
   for (int user = 0; user < 50; ++user)
     engine.stream(events_from(fmt::format("n{} new view {}", user, 99'999'000 + user)));
   EXPECT_THAT(engine.published(ListKind::kTrending, "all"), ElementsAre("new", "z", "a", "m"));
-  EXPECT_GT(engine->list(kTrendingKey).entries.at(0).score, 40);
+  EXPECT_GT(engine->reader().list(kTrendingKey).entries.at(0).score, 40);
 
   // Taking back a vote that dwarfs the others leaves those as they were.
   engine.stream(events_from("n0 z view 99999100; n0 z delete 99999101"));
@@ -142,7 +142,7 @@ TEST(EventTime, AMassExpiryTakesManySteps) {
     events[at] = {.user = std::to_string(at / 4), .item = std::to_string(at % 50), .time = 0};
   engine.apply(events);
   engine.apply(events_from("4999 x view 9000"));
-  EXPECT_EQ(engine->history("4999", 9).size(), 1U);
+  EXPECT_EQ(engine->reader().history("4999", 9).size(), 1U);
   while (!engine->settled()) {
     engine->begin_sweep();
     for (std::uint64_t cells = engine->stats().cells; engine->sweep_step(engine.output); cells = engine->stats().cells)

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "engine/base/random.h"
-#include "engine/parts.h"
+#include "engine/models/view.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -105,8 +105,8 @@ TEST(EngineProperty, StaysExactAndSmallWhileNumbersAreReused) {
       ASSERT_NO_FATAL_FAILURE(expect_only_eligible_items(engine, model));
     }
     EXPECT_EQ(engine->verify(), std::vector<std::string>());
-    EXPECT_LT(engine->parts().cells.catalog().size(), 50U);
-    EXPECT_LT(engine->parts().cells.user_count(), 50U);
+    EXPECT_LT(engine->reader().view().cells.catalog().size(), 50U);
+    EXPECT_LT(engine->reader().view().cells.user_count(), 50U);
   }
 }
 
@@ -178,8 +178,9 @@ TEST(EngineProperty, QueriesAnswerFromTheCellsWhileTheirListsAreOff) {
   const PlainModel model(engine->settings(), events);
   for (ListKind kind : {ListKind::kItemNeighbors, ListKind::kUserNeighbors}) {
     LastLists asked, dumped;
-    for (const auto& expected : model.neighbors(kind)) asked.publish(std::vector{engine->list({kind, expected.first})});
-    engine->for_each_list(kind, [&](const List& list) { dumped.publish({&list, 1}); });
+    for (const auto& expected : model.neighbors(kind))
+      asked.publish(std::vector{engine->reader().list({kind, expected.first})});
+    engine->reader().for_each_list(kind, [&](const List& list) { dumped.publish({&list, 1}); });
     EXPECT_GT(asked.lists[kind].size(), 5U);
     EXPECT_EQ(model.difference(kind, asked.lists[kind]), "");
     EXPECT_EQ(asked.transcript, dumped.transcript);

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/base/random.h"
-#include "engine/parts.h"
+#include "engine/ranking/recommender.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -26,7 +26,8 @@ std::vector<Event> log_of_tastes() {
 double share_of_own_taste(TestEngine& engine) {
   double own = 0, all = 0;
   for (std::uint32_t user = 0; user < kUsers; ++user) {
-    for (const ListEntry& entry : engine->list({ListKind::kRecommendations, fmt::format("u{}", user)}).entries) {
+    for (const ListEntry& entry :
+         engine->reader().list({ListKind::kRecommendations, fmt::format("u{}", user)}).entries) {
       own += entry.id.starts_with(fmt::format("t{}-", user % kTastes)) ? 1 : 0;
       ++all;
     }
@@ -34,7 +35,7 @@ double share_of_own_taste(TestEngine& engine) {
   return own / all;
 }
 
-std::uint64_t ranker_steps(TestEngine& engine) { return engine->parts().recommender->ranker().lessons(); }
+std::uint64_t ranker_steps(TestEngine& engine) { return engine->reader().recommender().ranker().steps(); }
 
 TEST(LearningOrder, OneRoundTeachesAsMuchAsOneEventARound) {
   TestEngine live, backfill;
@@ -68,7 +69,7 @@ TEST(LearningOrder, LateEventsTeachNothingUntilTheyAreReplayedInOrder) {
     EXPECT_GT(share_of_own_taste(engine), 0.85);
     EXPECT_THAT(said, ::testing::HasSubstr("out of order"));
     std::vector<std::string> asked;
-    for (const ListEntry& entry : engine->list({ListKind::kRecommendations, "u1"}).entries)
+    for (const ListEntry& entry : engine->reader().list({ListKind::kRecommendations, "u1"}).entries)
       asked.emplace_back(entry.id);
     EXPECT_EQ(engine.recommended("u1"), asked);
   }

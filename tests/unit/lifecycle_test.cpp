@@ -27,13 +27,13 @@ TEST(Lifecycle, TiesGoToTheGreaterSupportThenTheSmallerId) {
 TEST(Lifecycle, AnExpiredPurchaseFallsBackToALaterView) {
   TestEngine engine({{"window", "100s"}, {"recommend.k", "1"}});
   engine.stream(events_from("u x purchase 10; u x view 60"));
-  EXPECT_EQ(engine->history("u", 1).at(0).value, 5);
+  EXPECT_EQ(engine->reader().history("u", 1).at(0).value, 5);
   engine.stream(events_from("v y view 111"));
-  EXPECT_EQ(engine->history("u", 1).at(0).value, 1);
+  EXPECT_EQ(engine->reader().history("u", 1).at(0).value, 1);
   engine.stream(events_from("v y view 160"));
-  EXPECT_EQ(engine->history("u", 1).size(), 1U);
+  EXPECT_EQ(engine->reader().history("u", 1).size(), 1U);
   engine.stream(events_from("v y view 161"));
-  EXPECT_THAT(engine->history("u", 1), IsEmpty());
+  EXPECT_THAT(engine->reader().history("u", 1), IsEmpty());
 }
 
 TEST(Lifecycle, ADuplicateChangesNothingButTheCountOfRecords) {
@@ -41,13 +41,13 @@ TEST(Lifecycle, ADuplicateChangesNothingButTheCountOfRecords) {
   const std::vector<Event> events = events_from("u x 4 10; u y view 11; v x view 12");
   engine.stream(events);
   const std::vector<UserItem> pair = {{"v", "y"}};
-  const Prediction before = engine->predict(pair).at(0);
+  const Prediction before = engine->reader().predict(pair).at(0);
   engine->checkpoint();
-  const std::string ranker = engine.store.committed.at("r");
+  const std::string ranker = engine.store.committed.at("q");
   engine.stream(events);
   engine->checkpoint();
-  EXPECT_EQ(engine->predict(pair).at(0).score, before.score);
-  EXPECT_EQ(engine.store.committed.at("r"), ranker);
+  EXPECT_EQ(engine->reader().predict(pair).at(0).score, before.score);
+  EXPECT_EQ(engine.store.committed.at("q"), ranker);
   EXPECT_EQ(engine->stats().seq, 6U);
 }
 
@@ -80,19 +80,19 @@ TEST(Lifecycle, AnErasedUserWhoReturnsInTheSameRoundHasLostTheOldEmbedding) {
   TestEngine engine;
   engine.stream(events_from(crowd_on("x", 1) + "v y view 1; v z view 1"));
   const std::vector<UserItem> pair = {{"v", "x"}};
-  ASSERT_TRUE(engine->predict(pair).at(0).score);
+  ASSERT_TRUE(engine->reader().predict(pair).at(0).score);
   engine.apply(events_from("v - delete_user 2; v y dislike 9000"));
-  EXPECT_FALSE(engine->predict(pair).at(0).score);
+  EXPECT_FALSE(engine->reader().predict(pair).at(0).score);
 }
 
 TEST(Lifecycle, BlockedEventsTeachTheRankerNothing) {
   TestEngine engine;
   engine.stream(events_from(crowd_on("x", 1) + "v y view 1; gone - delete_user 5; u1 y delete 5"));
   engine->checkpoint();
-  const std::string ranker = engine.store.committed.at("r");
+  const std::string ranker = engine.store.committed.at("q");
   engine.stream(events_from("gone x view 2; u1 y view 2"));
   engine->checkpoint();
-  EXPECT_EQ(engine.store.committed.at("r"), ranker);
+  EXPECT_EQ(engine.store.committed.at("q"), ranker);
 }
 
 TEST(Lifecycle, OneDeletedItemDoesNotRepublishAllItsUsersAtOnce) {
@@ -169,11 +169,11 @@ TEST(Lifecycle, ADescriptionOutlastsItsItemsCellsOnDisk) {
                    .item = std::to_string(id),
                    .details = std::make_shared<ItemDetails>(details)}});
   }
-  EXPECT_EQ(engine->item("5").value_or(ItemInfo()).title, "Story 5");
+  EXPECT_EQ(engine->reader().item("5").value_or(ItemInfo()).title, "Story 5");
   engine.output.lists.clear();
   engine->republish_all();
   engine.stream(events_from("v 5 view; v 7 view"));
-  EXPECT_EQ(engine->item("5").value_or(ItemInfo()).title, "Story 5");
+  EXPECT_EQ(engine->reader().item("5").value_or(ItemInfo()).title, "Story 5");
   EXPECT_TRUE(engine.output.lists[ListKind::kUnavailable].contains("7"));
   EXPECT_THAT(engine.published(ListKind::kTrending, "all"), ::testing::UnorderedElementsAre("5", "9998", "9999"));
 }
@@ -199,8 +199,8 @@ TEST(Lifecycle, SettingsThatDiscardEventsNeedLeave) {
   }
   engine.options.allow_discard = true;
   engine.reopen({{"window", "1m"}, {"weights.cart", "7"}});
-  ASSERT_EQ(engine->history("u", 9).size(), 1U);
-  EXPECT_EQ(engine->history("u", 9)[0].value, 7);
+  ASSERT_EQ(engine->reader().history("u", 9).size(), 1U);
+  EXPECT_EQ(engine->reader().history("u", 9)[0].value, 7);
   EXPECT_THAT(engine->verify(), IsEmpty());
 }
 

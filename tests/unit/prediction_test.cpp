@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "engine/interactions/rating_counts.h"
+#include "engine/cells/rating_counts.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -52,7 +52,7 @@ TEST(Prediction, EqualsThePlainFormulasOnBothAxesAfterDeletes) {
       std::vector<UserItem> pairs(36);
       for (std::size_t at = 0; at < pairs.size(); ++at)
         pairs[at] = {"u" + std::to_string(at / 6), "i" + std::to_string(at % 6)};
-      const std::vector<Prediction> predictions = engine->predict(pairs);
+      const std::vector<Prediction> predictions = engine->reader().predict(pairs);
       for (std::size_t at = 0; at < pairs.size(); ++at) {
         const std::optional<double> expected = plain_prediction(model, neighbors, pairs[at], by_item, centred);
         if (!expected) continue;
@@ -68,7 +68,7 @@ TEST(Prediction, OnlyTheNearestKVote) {
   TestEngine engine(
       {{"predict.by", "user"}, {"predict.method", "basic"}, {"predict.similarity", "msd"}, {"predict.k", "1"}});
   engine.apply(events_from("u x 5; twin x 5; near x 4; far x 1; near y 2; far y 5"));
-  const Prediction prediction = engine->predict(std::vector<UserItem>{{"u", "y"}}, true).at(0);
+  const Prediction prediction = engine->reader().predict(std::vector<UserItem>{{"u", "y"}}, true).at(0);
   EXPECT_DOUBLE_EQ(prediction.rating.value(), 2);
   ASSERT_EQ(prediction.votes.size(), 1U);
   EXPECT_EQ(prediction.votes[0].id, "near");
@@ -78,7 +78,7 @@ TEST(Prediction, FallsBackToTheBiasesAndThenToNothing) {
   TestEngine engine;
   engine.apply(events_from("a good 5; b good 5; c bad 1; d bad 1"));
   const auto predictions =
-      engine->predict(std::vector<UserItem>{{"nobody", "good"}, {"nobody", "bad"}, {"nobody", "nothing"}});
+      engine->reader().predict(std::vector<UserItem>{{"nobody", "good"}, {"nobody", "bad"}, {"nobody", "nothing"}});
   EXPECT_GT(predictions[0].rating.value(), 3.2);
   EXPECT_LT(predictions[1].rating.value(), 2.8);
   EXPECT_FALSE(predictions[2].rating);

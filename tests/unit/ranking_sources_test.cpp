@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "engine/base/random.h"
-#include "engine/parts.h"
 #include "engine/ranking/rough.h"
+#include "engine/ranking/signals.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -21,7 +21,7 @@ TEST(Trending, EqualsDecayedCountsOfTheLiveCellsInAnyOrderOfArrival) {
         votes[item] += std::exp2(static_cast<double>(cell.time - engine->stats().newest_time) / half_life);
     }
     std::erase_if(votes, [&](const auto& entry) { return !model.eligible(entry.first); });
-    const List list = engine->list({ListKind::kTrending, "all"});
+    const List list = engine->reader().list({ListKind::kTrending, "all"});
     ASSERT_EQ(list.entries.size(), 5U);
     for (const ListEntry& entry : list.entries) {
       const double best = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->second;
@@ -31,7 +31,7 @@ TEST(Trending, EqualsDecayedCountsOfTheLiveCellsInAnyOrderOfArrival) {
   }
 }
 
-TEST(Trending, PicksTheSpeedThatPredictsNewUsers) {
+TEST(Trending, PicksTheHalfLifeThatPredictsNewUsers) {
   TestEngine engine({{"recommend.model", "trending"}, {"ncf.model", "off"}});
   for (int user = 0; user < 1000; ++user) {
     engine.apply(events_from("u" + std::to_string(user) + " story" + std::to_string(user / (user < 500 ? 50 : 10)) +
@@ -40,13 +40,13 @@ TEST(Trending, PicksTheSpeedThatPredictsNewUsers) {
   EXPECT_EQ(engine.published(ListKind::kTrending, "all").at(0), "story99");
 }
 
-std::map<std::pair<ItemId, ItemId>, int> true_follower_weights(const Interactions& cells) {
+std::map<std::pair<ItemId, ItemId>, int> true_transition_weights(const Cells& cells) {
   std::map<std::pair<ItemId, ItemId>, int> weights;
   cells.for_each_user([&](UserId, const User& user) {
     const std::span<const Cell> recent = user.history.recent();
     for (std::size_t from = 0; from < recent.size(); ++from) {
       for (std::size_t to = from + 1; to < recent.size(); ++to) {
-        const Followers::Weights pair = Followers::weights(recent[from], recent[to], to - from);
+        const TransitionCounts::Weights pair = TransitionCounts::weights(recent[from], recent[to], to - from);
         if (pair.after > 0) weights[{recent[from].id, recent[to].id}] += pair.after;
         if (pair.before > 0) weights[{recent[to].id, recent[from].id}] += pair.before;
       }
@@ -55,21 +55,23 @@ std::map<std::pair<ItemId, ItemId>, int> true_follower_weights(const Interaction
   return weights;
 }
 
-TEST(Followers, AreExactWhileThereIsRoomAndNeverOverstatedBeyondIt) {
-  for (const std::size_t items : {Followers::kLeastRoom, Followers::kMostRoom * 3}) {
+TEST(TransitionCounts, AreExactWhileThereIsRoomAndNeverOverstatedBeyondIt) {
+  for (const std::size_t items : {TransitionCounts::kLeastRoom, TransitionCounts::kMostRoom * 3}) {
     TestEngine engine({{"neighbors.max_history", "25"}, {"ncf.model", "off"}, {"recommend.model", "trending"}});
     const std::vector<Event> events = random_events(items, 8000, 200, items);
     for (auto next = events.begin(); next != events.end(); next += 500) engine.apply({next, next + 500});
-    auto expected = true_follower_weights(engine->parts().cells);
+    const Reader reader = engine->reader();
+    const View& view = reader.view();
+    auto expected = true_transition_weights(view.cells);
     decltype(expected) kept;
-    for (ItemId item = 0; item < engine->parts().cells.catalog().size(); ++item) {
-      const std::size_t shared = engine->parts().followers->shared_of(item, SIZE_MAX).size();
-      for (std::size_t at = 0; const Followers::Entry& entry : engine->parts().followers->of(item)) {
+    for (ItemId item = 0; item < view.cells.catalog().size(); ++item) {
+      const std::size_t shared = view.transitions->shared_of(item, SIZE_MAX).size();
+      for (std::size_t at = 0; const TransitionCounts::Entry& entry : view.transitions->of(item)) {
         ASSERT_EQ(at++ < shared, entry.users >= engine->settings().neighbors.min_support);
         if (entry.after > 0) kept[{item, entry.item}] = entry.after;
       }
     }
-    EXPECT_EQ(kept == expected, items == Followers::kLeastRoom);
+    EXPECT_EQ(kept == expected, items == TransitionCounts::kLeastRoom);
     for (const auto& [pair, weight] : kept) ASSERT_LE(weight, expected[pair]);
   }
 }
@@ -99,10 +101,10 @@ TEST(RoughTop, FindsTheGreatestAndNoneThatIsMuchSmaller) {
 // For each item, how much each of the seeds speaks for it, strongest first.
 using Pulls = std::map<ItemId, std::multimap<float, ItemId, std::greater<>>>;
 
-void expect_explanations(Evidence& evidence, const Pulls& pulls, Reason reason) {
+void expect_explanations(Signals& signals, const Pulls& pulls, Reason reason) {
   std::vector<Pick> picks;
   for (const auto& [item, seeds] : pulls) picks.push_back({item, 1, reason});
-  evidence.explain(picks);
+  signals.explain(picks);
   for (const Pick& pick : picks) {
     const auto& seeds = pulls.at(pick.item);
     auto expected = seeds.begin();
@@ -116,24 +118,25 @@ void expect_explanations(Evidence& evidence, const Pulls& pulls, Reason reason) 
   }
 }
 
-TEST(Evidence, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
+TEST(Signals, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
   TestEngine engine(SettingValues{{"ncf.model", "off"}});
-  engine.apply(random_events(7, 3000, 60, Followers::kLeastRoom));
-  EngineParts& parts = engine->parts();
-  const RankingSources sources{&parts.cells, &parts.item_neighbors, nullptr, &*parts.followers, &parts.trending};
-  Evidence evidence(sources, parts.settings.recommend);
+  engine.apply(random_events(7, 3000, 60, TransitionCounts::kLeastRoom));
+  const Reader reader = engine->reader();
+  const View& view = reader.view();
+  Signals signals(view);
   std::size_t compared = 0;
-  parts.cells.for_each_user([&](UserId id, const User& user) {
-    evidence.reset(Subject::of(id, user.history));
-    evidence.add_followers();
-    evidence.add_item_neighbors();
+  view.cells.for_each_user([&](UserId id, const User& user) {
+    signals.reset(Subject::of(id, user.history));
+    signals.add_transitions();
+    signals.add_item_neighbors();
     Pulls similar, after;
-    for (int age = 0; const Cell& seed : evidence.seeds()) {
-      for (const Neighbor& other : parts.item_neighbors.top(seed.id, 10))
+    for (int age = 0; const Cell& seed : signals.seeds()) {
+      for (const Neighbor& other : view.item_neighbors.top(seed.id, 10))
         similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * other.score, seed.id);
       double total = 400;
-      for (const Followers::Entry& other : parts.followers->of(seed.id)) total += other.users > 1 ? other.after : 0;
-      for (const Followers::Entry& other : parts.followers->of(seed.id)) {
+      for (const TransitionCounts::Entry& other : view.transitions->of(seed.id))
+        total += other.users > 1 ? other.after : 0;
+      for (const TransitionCounts::Entry& other : view.transitions->of(seed.id)) {
         if (age < 8 && other.users > 1 && other.after > 0)
           after[other.item].emplace(std::pow(0.75, age) * other.after / total, seed.id);
       }
@@ -145,38 +148,16 @@ TEST(Evidence, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
       for (const auto& pull : pulls.at(item)) total += pull.first;
       return total;
     };
-    for (ItemId item = 0; item < parts.cells.catalog().size(); ++item) {
-      const Evidence::Tally& tally = evidence.tally(item);
-      EXPECT_NEAR(tally[Evidence::kSimilarNow] + tally[Evidence::kSimilarLately], sum(similar, item), 1e-4);
-      EXPECT_NEAR(tally[Evidence::kAfterRecent], sum(after, item), 1e-5);
+    for (ItemId item = 0; item < view.cells.catalog().size(); ++item) {
+      const Signals::Sums& sums = signals.sums_of(item);
+      EXPECT_NEAR(sums[Signals::kSimilarNow] + sums[Signals::kSimilarLately], sum(similar, item), 1e-4);
+      EXPECT_NEAR(sums[Signals::kAfterRecent], sum(after, item), 1e-5);
     }
-    expect_explanations(evidence, similar, Reason::kSimilar);
-    expect_explanations(evidence, after, Reason::kChosenAfter);
+    expect_explanations(signals, similar, Reason::kSimilar);
+    expect_explanations(signals, after, Reason::kChosenAfter);
     compared += std::min(similar.size(), after.size());
   });
   EXPECT_GT(compared, 200U);
-}
-
-TEST(Ranker, LearnsARuleThatNoLinearModelCan) {
-  MemoryStore store;
-  Tables tables(store);
-  Ranker ranker(tables, {});
-  Random random{1};
-  int right = 0;
-  for (int lesson = 0; lesson < 3000; ++lesson) {
-    // The choice is the candidate whose first feature has the same sign as the context.
-    const float context = random.below(2) == 0 ? 1 : -1;
-    FeatureTable candidates;
-    candidates.reset(2);
-    std::ranges::copy(std::array{1.0F, -1.0F}, candidates.add_column(0));
-    candidates.shared()[1] = context;
-    const std::size_t chosen = context > 0 ? 0 : 1;
-    std::vector<float> scores;
-    ranker.find_chances(candidates, scores);
-    right += static_cast<int>(lesson >= 2000 && scores[chosen] > scores[1 - chosen]);
-    ranker.learn(candidates, chosen);
-  }
-  EXPECT_EQ(right, 1000);
 }
 
 }  // namespace

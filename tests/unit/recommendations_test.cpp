@@ -42,11 +42,12 @@ TEST_P(EveryRecommender, HonoursTagsExclusionsAndOffsets) {
                    .details = std::make_shared<ItemDetails>(ItemDetails{.tags = {{"red"}}})}});
   }
   const ListKey key{ListKind::kRecommendations, "u"};
-  const List filtered = engine->list(key, {.tag = "red", .exclude = {"y", "unknown"}});
+  const List filtered = engine->reader().list(key, {.tag = "red", .exclude = {"y", "unknown"}});
   ASSERT_EQ(filtered.entries.size(), 1U);
   EXPECT_EQ(filtered.entries[0].id, "z");
-  EXPECT_EQ(engine->list(key, {.k = 1, .offset = 2}).entries.at(0).id, engine->list(key).entries.at(2).id);
-  EXPECT_EQ(engine->recommend_for_basket(std::vector<std::string>{"x", "y", "unknown"}).entries.size(), 2U);
+  EXPECT_EQ(engine->reader().list(key, {.k = 1, .offset = 2}).entries.at(0).id,
+            engine->reader().list(key).entries.at(2).id);
+  EXPECT_EQ(engine->reader().recommend_for_basket(std::vector<std::string>{"x", "y", "unknown"}).entries.size(), 2U);
 }
 
 TEST_P(EveryRecommender, LetsSeenItemsReturnByTypeAndTime) {
@@ -69,7 +70,7 @@ TEST(Recommendations, ItemKnnFavoursRecentItemsAndSaysWhich) {
   engine.stream(events_from(
       "a old view 1; a p view 1; b old view 1; b p view 1; c new view 1; c q view 1; d new view 1; d q view 1;"
       "u old view 2; u new view 3"));
-  const List list = engine->list({ListKind::kRecommendations, "u"});
+  const List list = engine->reader().list({ListKind::kRecommendations, "u"});
   ASSERT_THAT(engine.recommended("u"), ElementsAre("q", "p"));
   EXPECT_THAT(list.entries[0].because, ElementsAre("new", "", ""));
   EXPECT_EQ(list.entries[0].reason, Reason::kSimilar);
@@ -86,7 +87,7 @@ TEST(Recommendations, ADislikeCountsAsNoInterestUntilSomethingStrongerThanAView)
   engine.stream(events_from("a x view 1; u y view 1; u x purchase 1; u x dislike 2; u x view 3"));
   EXPECT_THAT(engine.published(ListKind::kItemNeighbors, "y"), IsEmpty());
   EXPECT_THAT(engine.recommended("u"), IsEmpty());
-  EXPECT_EQ(engine->item("x")->users, 1U);
+  EXPECT_EQ(engine->reader().item("x")->users, 1U);
   engine.stream(events_from("u x like 4"));
   EXPECT_THAT(engine.published(ListKind::kItemNeighbors, "y"), ElementsAre("x"));
 }
@@ -120,9 +121,11 @@ TEST(Recommendations, IdleUsersAreRefreshedAtTwoListsAnEventAtMost) {
 TEST(Recommendations, NoListShowsOnePersonsHistory) {
   TestEngine engine;
   engine.stream(events_from("ann rare view 1; ann secret view 2; bob rare view 3"));
-  EXPECT_THAT(engine->list({ListKind::kRecommendations, "bob"}).entries.at(0).because, ElementsAre("", "", ""));
+  EXPECT_THAT(engine->reader().list({ListKind::kRecommendations, "bob"}).entries.at(0).because,
+              ElementsAre("", "", ""));
   engine.stream(events_from("cy rare view 4; cy secret view 5"));
-  EXPECT_THAT(engine->list({ListKind::kRecommendations, "bob"}).entries.at(0).because, ElementsAre("rare", "", ""));
+  EXPECT_THAT(engine->reader().list({ListKind::kRecommendations, "bob"}).entries.at(0).because,
+              ElementsAre("rare", "", ""));
 }
 
 TEST(Recommendations, AUserWhoHasSeenAllThatIsPopularStillGetsAList) {

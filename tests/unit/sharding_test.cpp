@@ -90,7 +90,7 @@ class EngineCluster {
 
 std::vector<std::pair<std::string, float>> scored_offers(TestEngine& engine, const std::string& user) {
   std::vector<std::pair<std::string, float>> found;
-  for (const ListEntry& entry : engine->list({ListKind::kRecommendations, user}).entries)
+  for (const ListEntry& entry : engine->reader().list({ListKind::kRecommendations, user}).entries)
     found.emplace_back(entry.id, entry.score);
   return found;
 }
@@ -198,9 +198,9 @@ TEST(Sharding, AStandbyHasWhatTheOwnerLearnedEvenIfItReadsTheInputLater) {
   EXPECT_EQ(standby.output.transcript, "");
 
   const std::vector<UserItem> pair = {{"ann", "c"}};
-  const std::optional<float> learned = cluster.engines[0]->predict(pair)[0].score;
+  const std::optional<float> learned = cluster.engines[0]->reader().predict(pair)[0].score;
   ASSERT_TRUE(learned);
-  EXPECT_NEAR(standby->predict(pair)[0].score.value_or(1e9F), learned.value_or(0), 1e-5);
+  EXPECT_NEAR(standby->reader().predict(pair)[0].score.value_or(1e9F), learned.value_or(0), 1e-5);
 }
 
 TEST(Sharding, AStateThatFoundsAClusterSharesWhatHasNotChanged) {
@@ -226,8 +226,8 @@ TEST(Sharding, AStateThatFoundsAClusterSharesWhatHasNotChanged) {
   for (const Event& event : std::span(events).last(40)) {
     EXPECT_EQ(scored_offers(newcomer, event.user), scored_offers(founder, event.user));
     const std::vector<UserItem> pair = {{event.user, event.item}};
-    const std::optional<float> learned = founder->predict(pair)[0].score;
-    EXPECT_NEAR(newcomer->predict(pair)[0].score.value_or(1e9F), learned.value_or(1e9F), 1e-5);
+    const std::optional<float> learned = founder->reader().predict(pair)[0].score;
+    EXPECT_NEAR(newcomer->reader().predict(pair)[0].score.value_or(1e9F), learned.value_or(1e9F), 1e-5);
     scored += learned ? 1 : 0;
   }
   EXPECT_GT(scored, 20);

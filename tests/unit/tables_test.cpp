@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "engine/base/random.h"
-#include "engine/interactions/users.h"
+#include "engine/cells/users.h"
 #include "engine/store/resident_table.h"
 #include "tests/support/memory_store.h"
 

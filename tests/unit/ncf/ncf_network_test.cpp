@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "engine/ncf/network.h"
+#include "engine/models/ncf/network.h"
 #include "tests/unit/ncf/ncf_rig.h"
 
 namespace freshet::neural {

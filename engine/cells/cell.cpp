@@ -1,0 +1,40 @@
+#include "engine/cells/cell.h"
+
+#include <algorithm>
+
+namespace freshet {
+
+void add_fact(Facts& facts, const Fact& fact) {
+  // In order of kind, so that equal cells compare equal.
+  const auto place = std::ranges::find_if(facts, [&](const Fact& old) { return old.kind >= fact.kind; });
+  if (place != facts.end() && place->kind == fact.kind) {
+    if (fact.time >= place->time) *place = fact;
+  } else {
+    facts.insert(place, fact);
+  }
+}
+
+void drop_facts_until(Facts& facts, Time time) {
+  std::erase_if(facts, [time](const Fact& fact) { return fact.time <= time; });
+}
+
+std::optional<Cell> cell_of(std::span<const Fact> facts, const Valuation& valuation) {
+  std::optional<Cell> cell;
+  Time newest = kNever, disliked = kNever, endorsed = kNever;
+  for (const Fact& fact : facts) {
+    const Hundredths value = fact.rated() ? valuation.counted(fact.value) : valuation.weights[fact.kind];
+    newest = std::max(newest, fact.time);
+    if (fact.disliked()) disliked = fact.time;
+    // A mere view does not take back a dislike.
+    if (fact.rated() || value > 100) endorsed = std::max(endorsed, fact.time);
+    if (!cell || fact.rated() || (!cell->rated() && value > cell->value)) cell = Cell{0, fact.id, value, fact.kind};
+  }
+  if (!cell) return cell;
+  if (disliked != kNever && disliked >= endorsed) cell = Cell{0, cell->id, 0, kDislikeKind};
+  cell->time = newest;
+  return cell;
+}
+
+Hundredths stored_rating(std::span<const Fact> facts) { return std::ranges::find_if(facts, &Fact::rated)->value; }
+
+}  // namespace freshet

@@ -1,0 +1,194 @@
+#include "engine/cells/history.h"
+
+namespace freshet {
+namespace {
+
+Time oldest_time(const Facts& facts) { return std::ranges::min(facts, {}, &Fact::time).time; }
+
+// A cell with one fact is its own record of it.
+Fact only_fact(const Cell& cell) { return {cell.time, cell.id, cell.rated() ? cell.value : 0, cell.kind}; }
+
+bool needs_archive(const Facts& facts, const Valuation& valuation) {
+  return facts.size() > 1 ||
+         (facts.size() == 1 && facts[0].rated() && valuation.counted(facts[0].value) != facts[0].value);
+}
+
+auto older_by(const HistoryRules& rules) {
+  return [&rules](const Cell& left, const Cell& right) { return rules.older(left, right); };
+}
+
+// Adds to a heap that is in use. One that has filled with outdated entries is dropped, to be made anew.
+template <class Value, class Order>
+void push_if_made(std::vector<Value>& heap, const Value& value, std::size_t valid_at_most, Order order) {
+  if (heap.size() > 2 * valid_at_most + 8) heap.clear();
+  if (heap.empty()) return;
+  heap.push_back(value);
+  std::ranges::push_heap(heap, order);
+}
+
+}  // namespace
+
+bool History::has_older(ItemId item) const {
+  if (older_count() == 0) return false;
+  const auto found = archive_->entries.find(item);
+  return found != archive_->entries.end() && found->second.older;
+}
+
+std::optional<Cell> History::cell(ItemId item, const HistoryRules& rules) const {
+  if (const std::size_t place = place_of(item); place != kAbsent) return recent_[place];
+  return has_older(item) ? cell_of(archive_->entries.at(item).facts, rules) : std::nullopt;
+}
+
+Hundredths History::stored_value(const Cell& cell) const {
+  if (!archive_ || !cell.rated()) return cell.value;
+  const auto found = archive_->entries.find(cell.id);
+  return found == archive_->entries.end() ? cell.value : stored_rating(found->second.facts);
+}
+
+std::size_t History::place_of(ItemId item) const {
+  const auto found =
+      std::find_if(recent_.rbegin(), recent_.rend(), [item](const Cell& cell) { return cell.id == item; });
+  return found == recent_.rend() ? kAbsent : recent_.rend() - found - 1;
+}
+
+void History::get_facts(ItemId item, std::size_t place, Facts& facts) const {
+  facts.clear();
+  if (archive_) {
+    if (const auto found = archive_->entries.find(item); found != archive_->entries.end()) facts = found->second.facts;
+  }
+  if (facts.empty() && place != kAbsent) facts.push_back(only_fact(recent_[place]));
+}
+
+void History::set_facts(ItemId item, std::size_t place, const Facts& facts, const HistoryRules& rules,
+                        const RecentChanged& changed) {
+  const std::optional<Cell> cell = cell_of(facts, rules);
+  unarchive(item);
+  const bool stays_as_it_is = place != kAbsent && cell == recent_[place];
+  if (place != kAbsent && !stays_as_it_is) erase_recent(place, changed);
+
+  bool older = false;
+  if (cell && !stays_as_it_is) {
+    older = recent_.size() == rules.cap && rules.older(*cell, recent_.front());
+    if (!older && recent_.size() == rules.cap) {
+      Facts displaced;
+      get_facts(recent_.front().id, 0, displaced);
+      archive(recent_.front().id, displaced, rules, true);
+      erase_recent(0, changed);
+    }
+    if (!older) insert_recent(*cell, rules, changed);
+  }
+  if (older || needs_archive(facts, rules)) archive(item, facts, rules, older);
+  if (recent_.size() < rules.cap && older_count() > 0) promote_newest_older(rules, changed);
+  if (archive_ && archive_->entries.empty()) archive_.reset();
+  assert(recent_.size() <= rules.cap && (older_count() == 0 || recent_.size() == rules.cap));
+}
+
+void History::archive(ItemId item, const Facts& facts, const HistoryRules& rules, bool older) {
+  if (!archive_) archive_ = std::make_unique<Archive>();
+  archive_->entries[item] = {facts, older};
+  push_if_made(archive_->oldest_facts, {oldest_time(facts), item}, archive_->entries.size(), std::greater{});
+  if (older) push_if_made(archive_->newest_older, *cell_of(facts, rules), ++archive_->older_count, older_by(rules));
+}
+
+void History::unarchive(ItemId item) {
+  if (!archive_) return;
+  const auto found = archive_->entries.find(item);
+  if (found == archive_->entries.end()) return;
+  if (found->second.older) --archive_->older_count;
+  archive_->entries.erase(found);
+}
+
+void History::insert_recent(const Cell& cell, const HistoryRules& rules, const RecentChanged& changed) {
+  std::size_t place = recent_.size();
+  if (place > 0 && rules.older(cell, recent_.back())) {
+    place = std::ranges::upper_bound(recent_, cell, older_by(rules)) - recent_.begin();
+  }
+  reserve_one_more(recent_);
+  recent_.insert(recent_.begin() + place, cell);
+  changed(recent_, place, +1);
+}
+
+void History::erase_recent(std::size_t place, const RecentChanged& changed) {
+  changed(recent_, place, -1);
+  recent_.erase(recent_.begin() + place);
+}
+
+void History::promote_newest_older(const HistoryRules& rules, const RecentChanged& changed) {
+  std::vector<Cell>& heap = archive_->newest_older;
+  if (heap.empty()) {
+    for_older_cells(SIZE_MAX, rules, [&heap](const Cell& cell) { heap.push_back(cell); });
+    std::ranges::make_heap(heap, older_by(rules));
+  }
+  for (;;) {
+    std::ranges::pop_heap(heap, older_by(rules));
+    const Cell newest = heap.back();
+    heap.pop_back();
+    if (!has_older(newest.id)) continue;
+    Archive::Entry& entry = archive_->entries.at(newest.id);
+    if (cell_of(entry.facts, rules) != newest) continue;
+    entry.older = false;
+    --archive_->older_count;
+    if (!needs_archive(entry.facts, rules)) archive_->entries.erase(newest.id);
+    return insert_recent(newest, rules, changed);
+  }
+}
+
+Facts History::all_facts() const {
+  Facts facts;
+  if (archive_) {
+    for (const auto& [item, entry] : archive_->entries)
+      facts.insert(facts.end(), entry.facts.begin(), entry.facts.end());
+  }
+  for (const Cell& cell : recent_) {
+    if (!archive_ || !archive_->entries.contains(cell.id)) facts.push_back(only_fact(cell));
+  }
+  return facts;
+}
+
+std::pair<Time, ItemId> History::oldest_fact() {
+  if (!archive_) return {recent_.front().time, recent_.front().id};
+  auto& heap = archive_->oldest_facts;
+  for (;;) {
+    if (heap.empty()) {
+      for (const auto& [item, entry] : archive_->entries) heap.emplace_back(oldest_time(entry.facts), item);
+      std::ranges::make_heap(heap, std::greater{});
+    }
+    const auto found = archive_->entries.find(heap.front().second);
+    if (found != archive_->entries.end() && oldest_time(found->second.facts) == heap.front().first) break;
+    std::ranges::pop_heap(heap, std::greater{});
+    heap.pop_back();
+  }
+  if (!recent_.empty() && recent_.front().time < heap.front().first) return {recent_.front().time, recent_.front().id};
+  return heap.front();
+}
+
+void History::write(ByteWriter& out) const {
+  out.put_all(recent_);
+  if (!archive_) return;
+  for (const auto& [item, entry] : archive_->entries) {
+    out.put(entry.older);
+    out.put_all(entry.facts);
+  }
+}
+
+void History::read(ByteReader& in) {
+  in.get_all(recent_);
+  if (!in.done()) archive_ = std::make_unique<Archive>();
+  while (!in.done()) {
+    Archive::Entry entry;
+    in.get(entry.older);
+    in.get_all(entry.facts);
+    archive_->older_count += static_cast<std::size_t>(entry.older);
+    const ItemId item = entry.facts.at(0).id;
+    archive_->entries.emplace_hint(archive_->entries.end(), item, std::move(entry));
+  }
+}
+
+std::size_t History::heap_size() const {
+  if (!archive_) return heap_bytes(recent_);
+  constexpr std::size_t kEntryBytes = 128;  // A tree node, and a fact or two.
+  return heap_bytes(recent_) + sizeof(Archive) + archive_->entries.size() * kEntryBytes +
+         heap_bytes(archive_->newest_older) + heap_bytes(archive_->oldest_facts);
+}
+
+}  // namespace freshet

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "engine/cells/catalog.h"
+
+namespace freshet {
+
+struct HistoryRules : Valuation {
+  const Catalog* catalog = nullptr;
+  std::size_t cap = SIZE_MAX;
+
+  // By time, then by the item's name.
+  bool older(const Cell& left, const Cell& right) const {
+    return left.time != right.time ? left.time < right.time : catalog->name(left.id) < catalog->name(right.id);
+  }
+};
+
+// One user's cells. The newest, up to the cap, lie in one array that the models read directly. The rest are archived,
+// so that the work for one event is bounded however many cells the user has.
+class History {
+ public:
+  // Told when recent[at] has just joined the recent cells (+1), or is about to leave them (-1).
+  using RecentChanged = std::function<void(std::span<const Cell> recent, std::size_t at, int sign)>;
+
+  History() = default;
+  History(History&&) = default;
+  History& operator=(History&&) = default;
+
+  std::span<const Cell> recent() const { return recent_; }  // Oldest first.
+  std::size_t cell_count() const { return recent_.size() + older_count(); }
+  std::size_t older_count() const { return archive_ ? archive_->older_count : 0; }
+  bool has_older(ItemId item) const;
+  bool has_cell(ItemId item) const { return place_of(item) != kAbsent || has_older(item); }
+  std::optional<Cell> cell(ItemId item, const HistoryRules& rules) const;
+
+  // Up to `most` of the cells beyond the cap, in order of item.
+  template <class Visit>
+  void for_older_cells(std::size_t most, const HistoryRules& rules, Visit visit) const {
+    most = std::min(most, older_count());
+    if (most == 0) return;
+    for (auto at = archive_->entries.begin(); most > 0; ++at) {
+      if (!at->second.older) continue;
+      visit(*cell_of(at->second.facts, rules));
+      --most;
+    }
+  }
+
+  template <class Visit>
+  void for_each_cell(const HistoryRules& rules, Visit visit) const {
+    for_older_cells(SIZE_MAX, rules, visit);
+    for (const Cell& each : recent_) visit(each);
+  }
+
+  // Of one of its cells: the value, but a stray rating as it was given.
+  Hundredths stored_value(const Cell& cell) const;
+
+  // Where a cell stands among the recent ones, for the two calls below.
+  static constexpr std::size_t kAbsent = SIZE_MAX;
+  std::size_t place_of(ItemId item) const;
+  void get_facts(ItemId item, std::size_t place, Facts& facts) const;
+  // The cell's time may not decrease unless the cell ends.
+  void set_facts(ItemId item, std::size_t place, const Facts& facts, const HistoryRules& rules,
+                 const RecentChanged& changed);
+  // Every fact, those of one cell together.
+  Facts all_facts() const;
+
+  // The oldest fact's time and item. Not for an empty history.
+  std::pair<Time, ItemId> oldest_fact();
+
+  void write(ByteWriter& out) const;
+  void read(ByteReader& in);
+  bool empty() const { return recent_.empty() && !archive_; }
+  std::size_t heap_size() const;
+
+ private:
+  // The facts that the recent cells do not show: those of cells with several, stray ratings, and cells beyond
+  // the cap.
+  struct Archive {
+    struct Entry {
+      Facts facts;
+      bool older = false;  // A live cell beyond the cap.
+    };
+    std::map<ItemId, Entry> entries;
+    std::size_t older_count = 0;
+    // Heaps, made on first use. Entries that no longer hold are skipped when they come to the top.
+    std::vector<Cell> newest_older;
+    std::vector<std::pair<Time, ItemId>> oldest_facts;
+  };
+
+  void archive(ItemId item, const Facts& facts, const HistoryRules& rules, bool older);
+  void unarchive(ItemId item);
+  void insert_recent(const Cell& cell, const HistoryRules& rules, const RecentChanged& changed);
+  void erase_recent(std::size_t place, const RecentChanged& changed);
+  void promote_newest_older(const HistoryRules& rules, const RecentChanged& changed);
+
+  std::vector<Cell> recent_;
+  std::unique_ptr<Archive> archive_;
+};
+
+}  // namespace freshet

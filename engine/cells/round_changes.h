@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/cells/cells.h"
+
+namespace freshet {
+
+// What the deltas of one round come to, for those who act once a round.
+struct RoundChanges {
+  std::vector<std::pair<UserId, ItemId>> choices;  // New cells that are no dislike.
+  std::vector<UserId> outdated_users;              // Their lists may give an item as a reason that they no longer have.
+  std::vector<UserId> erased_users;
+  // After `finish`, these four are sorted and hold nothing twice.
+  std::vector<UserId> acting_users, users_without_cells;
+  std::vector<std::string> availability;
+  std::vector<ItemId> removed_items;  // No longer eligible.
+  bool items_added = false;           // Some may have become eligible.
+
+  void add(const Delta& delta);
+  // Drops what the rest of the round undid.
+  void finish(const Cells& cells);
+  void clear();
+};
+
+}  // namespace freshet

@@ -1,0 +1,145 @@
+#include "engine/learner.h"
+
+namespace freshet {
+namespace {
+
+// What a step of expiry takes on: some milliseconds.
+constexpr std::size_t kCellsPerTidying = 1000;
+// One event can end millions of cells, and the models' notes on them must not outgrow the memory budget.
+constexpr std::size_t kMostChangesNoted = 100'000;
+// Each example costs a list and a step of the ranker, so a large round gives them at growing intervals.
+constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 10'000, kLongestInterval = 64;
+
+}  // namespace
+
+Learner::Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Workers& workers, bool rebuilding,
+                 const ReportProgress& progress)
+    : settings_(settings),
+      seq_(seq),
+      tables_(tables),
+      workers_(workers),
+      cells_(settings, tables, rebuilding, progress),
+      models_(settings, seq, cells_, tables, workers, rebuilding),
+      recommender_(models_.view(), tables) {}
+
+bool Learner::has_blend() const {
+  return keeps_recommendation_models(settings_) && settings_.recommend.model == RecommendModel::kBlend;
+}
+
+const RoundChanges& Learner::apply(const Batch& batch, bool trains_ranker) {
+  changes_.clear();
+  if (trains_ranker && has_blend()) {
+    apply_and_train(batch.events);
+  } else {
+    apply(batch.events);
+  }
+  seq_ += batch.records;
+  const bool every_round = settings_.neighbor_pace == NeighborPace::kEveryRound;
+  tidy_cells(every_round ? SIZE_MAX : kCellsPerTidying + 2 * batch.events.size(), every_round);
+  return finish_round(batch.is_backlog() ? Pace::kBacklog : Pace::kLive);
+}
+
+const RoundChanges& Learner::tidy() {
+  changes_.clear();
+  tidy_cells(kCellsPerTidying, true);
+  return finish_round(Pace::kBacklog);
+}
+
+const RoundChanges& Learner::rebuild(const ReportProgress& progress) {
+  finish_task();
+  tidy_cells(SIZE_MAX, true);
+  for (ItemId item = 0; item < cells_.catalog().size(); ++item) changes_.removed_items.push_back(item);
+  if (progress) progress("ranking the neighbours", 0, 1);
+  // Recommendations would otherwise have no neighbours to go on.
+  finish_round(Pace::kExact);
+  if (progress) progress("ranking the neighbours", 1, 1);
+  return changes_;
+}
+
+void Learner::apply(std::span<const Event> events) {
+  while (!events.empty()) {
+    events = events.subspan(cells_.apply(events, delta_));
+    pass_on_delta();
+    finish_task();
+  }
+}
+
+// The ranker must see a choice as a list would have: with all that came before it in the round, and nothing after.
+void Learner::apply_and_train(std::span<const Event> events) {
+  updated_at_.assign(models_.all().size(), 0);
+  std::size_t applied = 0;
+  for (std::size_t at = 0; at < events.size(); ++at) {
+    apply(events.subspan(applied, at - applied));
+    applied = at;
+    const std::optional<Choice> choice = choice_in(events[at]);
+    if (!choice) continue;
+    const std::uint64_t position = seq_ + at;
+    for (std::size_t number = 0; Model * model : models_.all()) {
+      std::size_t& updated_at = updated_at_[number++];
+      if (at - updated_at > position / model->tolerated_lag()) {
+        model->update(Pace::kBacklog);
+        updated_at = at;
+      } else {
+        model->update_user(choice->user);
+      }
+    }
+    recommender_.learn(*choice);
+    if (at >= kDenseExamples) at += std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1);
+  }
+  apply(events.subspan(applied));
+}
+
+std::optional<Choice> Learner::choice_in(const Event& event) {
+  if (event.action != Action::kInteract || event.type == EventTypes::kDislike) return std::nullopt;
+  if (event.time && cells_.clock().is_late(*event.time)) return std::nullopt;
+  const Choice choice{cells_.find_user(event.user), cells_.catalog().find(event.item), event.time};
+  if (choice.user == kNoId || choice.item == kNoId || !cells_.would_change(event)) return std::nullopt;
+  return choice;
+}
+
+void Learner::tidy_cells(std::size_t budget, bool all_strays) {
+  const std::size_t most_stray_raters = all_strays ? SIZE_MAX : budget;
+  for (bool more = true; more; pass_on_delta()) more = cells_.expire(budget, delta_);
+  cells_.rebound_strays(most_stray_raters);
+  finish_task();
+}
+
+void Learner::finish_task() {
+  for (; cells_.has_task(); pass_on_delta()) cells_.continue_task(delta_);
+}
+
+void Learner::pass_on_delta() {
+  if (delta_.work == 0) return;
+  for (Model* model : models_.all()) model->apply(delta_);
+  changes_.add(delta_);
+  changes_noted_ += delta_.cells.size();
+  work_since_trim_ += delta_.work;
+  delta_.clear();
+  if (changes_noted_ > kMostChangesNoted) {
+    for (Model* model : models_.all()) model->update(Pace::kMidStep);
+    changes_noted_ = 0;
+  }
+  if (work_since_trim_ < 256) return;
+  tables_.trim();
+  work_since_trim_ = 0;
+}
+
+const RoundChanges& Learner::finish_round(Pace pace) {
+  assert(!cells_.has_task() && delta_.cells.empty());
+  for (Model* model : models_.all())
+    model->update(settings_.neighbor_pace == NeighborPace::kEveryRound ? Pace::kExact : pace);
+  changes_noted_ = 0;
+  changes_.finish(cells_);
+  for (Model* model : models_.all()) model->end_round(changes_);
+  return changes_;
+}
+
+std::size_t Learner::resident_bytes() const {
+  constexpr std::size_t kScratchPerItem = 16;  // Each thread's marks.
+  std::size_t bytes =
+      cells_.catalog().index_bytes() + (workers_.count() + 1) * kScratchPerItem * cells_.catalog().size();
+  for (const Model* model : models_.all()) bytes += model->resident_bytes();
+  return bytes;
+}
+
+}  // namespace freshet

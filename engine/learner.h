@@ -1,0 +1,52 @@
+#pragma once
+
+#include "engine/models/models.h"
+#include "engine/ranking/recommender.h"
+
+namespace freshet {
+
+// The first half of a round: events become deltas, the deltas reach every model, and the ranker learns on the way. It
+// trims the tables between two deltas. For the thread that owns the engine.
+class Learner {
+ public:
+  // `seq` counts the records. All references outlive it. With `rebuilding`, call `rebuild` next.
+  Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Workers& workers, bool rebuilding,
+          const ReportProgress& progress = {});
+
+  // Each of these brings the cells and the models up to date, and returns what changed, until the next call.
+  const RoundChanges& apply(const Batch& batch, bool trains_ranker);
+  // Some of what events left to be done.
+  const RoundChanges& tidy();
+  const RoundChanges& rebuild(const ReportProgress& progress);
+
+  // Whether the settings give it a ranker to train.
+  bool has_blend() const;
+  std::size_t resident_bytes() const;
+
+  Cells& cells() { return cells_; }
+  Models& models() { return models_; }
+  Recommender& recommender() { return recommender_; }
+
+ private:
+  void apply(std::span<const Event> events);
+  void apply_and_train(std::span<const Event> events);
+  std::optional<Choice> choice_in(const Event& event);
+  void tidy_cells(std::size_t budget, bool all_strays);
+  void finish_task();
+  void pass_on_delta();
+  const RoundChanges& finish_round(Pace pace);
+
+  const EngineSettings& settings_;
+  std::uint64_t& seq_;
+  Tables& tables_;
+  Workers& workers_;
+  Cells cells_;
+  Models models_;
+  Recommender recommender_;
+  Delta delta_;
+  RoundChanges changes_;
+  std::size_t changes_noted_ = 0, work_since_trim_ = 0;
+  std::vector<std::size_t> updated_at_;  // By model: the place in the round.
+};
+
+}  // namespace freshet

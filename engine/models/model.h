@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/cells/round_changes.h"
+#include "engine/ownership.h"
+
+namespace freshet {
+
+// How much a model is asked to work off.
+enum class Pace : std::uint8_t {
+  kMidStep,  // Only so much that its notes stay small.
+  kBacklog,  // More events follow at once.
+  kLive,
+  kExact,  // Everything.
+};
+
+// Something that is kept up to date from the cells. A model reads the cells and no other model, and keeps its own
+// tables. These calls are for the thread that owns the engine; any thread may read a model while that one changes
+// nothing.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  // Takes note. The cells may already be further on than the delta.
+  virtual void apply(const Delta& delta) = 0;
+  // Works off the notes, with the cells as of the last delta. It may trim the tables.
+  virtual void update(Pace pace) = 0;
+
+  // When the ranker is shown an example, the model may lack one part in this many of all events,
+  virtual std::size_t tolerated_lag() const = 0;
+  // but nothing that it learns of this user.
+  virtual void update_user(UserId /*user*/) {}
+
+  // After the round's last `update`.
+  virtual void end_round(const RoundChanges& /*changes*/) {}
+  // For one without cells, whose number is about to be given out again.
+  virtual void forget_user(UserId /*user*/) {}
+  virtual void forget_item(ItemId /*item*/) {}
+  // After each change of `ownership`, which outlives the model.
+  virtual void own(const Ownership& /*ownership*/) {}
+
+  // Adds to `differences` where it differs from a recomputation.
+  virtual void verify(std::vector<std::string>& differences, const ReportProgress& progress) = 0;
+  // Beside its tables.
+  virtual std::size_t resident_bytes() const { return 0; }
+};
+
+}  // namespace freshet

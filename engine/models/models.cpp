@@ -1,0 +1,29 @@
+#include "engine/models/models.h"
+
+namespace freshet {
+
+Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& cells, Tables& tables, Workers& workers,
+               bool rebuilding)
+    : item_neighbors_(settings, cells, tables, workers, rebuilding),
+      trending_(cells, settings.recommend.trending_half_life, tables, rebuilding),
+      all_{&item_neighbors_, &trending_} {
+  if (reads_user_neighbors(settings)) {
+    all_.push_back(&user_neighbors_.emplace(settings, cells, tables, workers, rebuilding));
+  } else if (rebuilding) {
+    UserNeighborModel::discard_stored(tables);
+  }
+  if (keeps_recommendation_models(settings)) {
+    all_.push_back(&transitions_.emplace(cells, settings.neighbors.min_support, tables, workers, rebuilding));
+  } else if (rebuilding) {
+    tables.discard_stored(TableTag::kTransitionCounts);
+  }
+  if (settings.ncf.model != NcfModel::kOff) {
+    all_.push_back(&ncf_.emplace(settings.ncf, cells, tables));
+  } else {
+    Ncf::discard_stored(tables);
+  }
+  view_.emplace(View{settings, seq, cells, item_neighbors(), user_neighbors(), transitions_ ? &*transitions_ : nullptr,
+                     trending_, ncf()});
+}
+
+}  // namespace freshet

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/models/ncf/ncf_learner.h"
+#include "engine/models/neighbors/neighbor_models.h"
+#include "engine/models/view.h"
+
+namespace freshet {
+
+// The models that the settings ask for: the one place that names them all. For the thread that owns the engine.
+class Models {
+ public:
+  Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& cells, Tables& tables, Workers& workers,
+         bool rebuilding);
+
+  std::span<Model* const> all() const { return all_; }
+  const View& view() const { return *view_; }
+
+  // For those who work off a model's queue, or merge into it what another engine has learned. Null if it is off.
+  Neighbors& item_neighbors() { return item_neighbors_.lists(); }
+  Neighbors* user_neighbors() { return user_neighbors_ ? &user_neighbors_->lists() : nullptr; }
+  Trending& trending() { return trending_; }
+  NcfLearner* ncf_learner() { return ncf_ ? &*ncf_ : nullptr; }
+  Ncf* ncf() { return ncf_ ? &ncf_->ncf() : nullptr; }
+
+ private:
+  ItemNeighborModel item_neighbors_;
+  std::optional<UserNeighborModel> user_neighbors_;
+  Trending trending_;
+  std::optional<TransitionCounts> transitions_;
+  std::optional<NcfLearner> ncf_;
+  std::vector<Model*> all_;
+  std::optional<View> view_;
+};
+
+}  // namespace freshet

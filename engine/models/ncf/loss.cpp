@@ -1,0 +1,79 @@
+#include "engine/models/ncf/loss.h"
+
+#include <Eigen/Core>
+#include <cmath>
+
+namespace freshet::neural {
+namespace {
+
+float softplus(float x) { return std::max(x, 0.0F) + std::log(1 + std::exp(-std::abs(x))); }
+
+// In whole lanes, so that every number takes the same path.
+void logistic_in_lanes(const float* in, std::size_t size, float* out) {
+  using Block = Eigen::Array<float, kLanes, 1>;
+  constexpr float kSaturated = 20;  // Keeps slopes, and their squares, out of the slow denormal range.
+  for (std::size_t at = 0; at < size; at += kLanes) {
+    Block::Map(out + at) = (1 + (-Block::Map(in + at).max(-kSaturated).min(kSaturated)).exp()).inverse();
+  }
+}
+
+template <class Visit>
+void for_each_partnership(const MiniBatch& batch, Visit visit) {
+  for (const Group group : batch.groups) {
+    for (std::size_t negative = group.first_negative, positive = group.first; negative < group.end; ++negative) {
+      visit(positive, negative);
+      if (++positive == group.first_negative) positive = group.first;
+    }
+  }
+}
+
+template <class Visit>
+void for_each_positive(const MiniBatch& batch, Visit visit) {
+  for (const Group group : batch.groups) {
+    for (std::size_t positive = group.first; positive < group.first_negative; ++positive) visit(positive);
+  }
+}
+
+}  // namespace
+
+double Loss::value(const MiniBatch& batch, const float* scores) const {
+  double sum = 0;
+  for_each_positive(batch, [&](std::size_t n) {
+    if (kind == NcfLoss::kPointwise) sum += batch.confidences[n] * softplus(-scores[n]);
+    if (kind == NcfLoss::kContrastive) sum += batch.confidences[n] * -scores[n];
+  });
+  for_each_partnership(batch, [&](std::size_t positive, std::size_t negative) {
+    const float confidence = batch.confidences[positive], lead = scores[positive] - scores[negative];
+    if (kind == NcfLoss::kPointwise) sum += softplus(scores[negative]);
+    if (kind == NcfLoss::kBpr) sum += confidence * softplus(-lead);
+    if (kind == NcfLoss::kMargin) sum += confidence * std::max(margin - lead, 0.0F);
+    if (kind == NcfLoss::kContrastive) sum += std::max(margin + scores[negative], 0.0F);
+  });
+  return sum;
+}
+
+void Loss::slopes(const MiniBatch& batch, const float* scores, float* out) const {
+  const std::size_t size = batch.items.size();
+  const float* confidences = batch.confidences.data();
+  if (kind == NcfLoss::kPointwise) {
+    logistic_in_lanes(scores, size, out);
+    for_each_positive(batch, [&](std::size_t n) { out[n] = confidences[n] * (out[n] - 1); });
+  } else if (kind == NcfLoss::kContrastive) {
+    for (std::size_t n = 0; n < size; ++n) out[n] = -scores[n] < margin ? 1 : 0;
+    for_each_positive(batch, [&](std::size_t n) { out[n] = -confidences[n]; });
+  } else {
+    for_each_partnership(batch, [&](std::size_t positive, std::size_t n) { out[n] = scores[n] - scores[positive]; });
+    if (kind == NcfLoss::kBpr) {
+      logistic_in_lanes(out, size, out);
+    } else {
+      for (std::size_t n = 0; n < size; ++n) out[n] = -out[n] < margin ? 1 : 0;
+    }
+    for_each_positive(batch, [&](std::size_t n) { out[n] = 0; });
+    for_each_partnership(batch, [&](std::size_t positive, std::size_t negative) {
+      out[negative] *= confidences[positive];
+      out[positive] -= out[negative];
+    });
+  }
+}
+
+}  // namespace freshet::neural

@@ -1,0 +1,89 @@
+#include "engine/models/ncf/ncf_learner.h"
+
+namespace freshet {
+
+NcfLearner::NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables)
+    : cells_(cells), tables_(tables), ncf_(settings, tables, *this) {
+  ncf_.grow(NcfLearner::item_count());
+}
+
+void NcfLearner::apply(const Delta& delta) {
+  if (delta.is_rebuild) return;
+  // What was learned of them goes too, even if they are back before the round ends.
+  for (const UserId user : delta.erased) ncf_.forget_user(user);
+  for (const CellChange& change : delta.cells) {
+    if (!learns_from(change.user)) continue;
+    const std::optional<Cell>&before = change.before, &after = change.after;
+    // A cell that only lost events to expiry or a delete has nothing new to teach.
+    if (after && (!before || after->time > before->time || after->rated()))
+      changed_.push_back({*after, change.user, std::exchange(last_change_[change.user], changed_.size() + 1)});
+    any_ended_ = any_ended_ || (before && (!after || after->disliked()));
+  }
+}
+
+void NcfLearner::take(Change& change) {
+  const UserId user = std::exchange(change.user, kNoId);
+  const std::optional<Cell> now =
+      any_ended_ ? cells_.user(user).history.cell(change.cell.id, cells_.rules()) : change.cell;
+  if (now && confidence_of(*now) > 0) examples_.push_back({user, now->id, confidence_of(*now)});
+}
+
+void NcfLearner::learn() {
+  ncf_.grow(item_count());
+  ncf_.learn(examples_);
+  if (ownership_ != nullptr) learned_.insert(learned_.end(), examples_.begin(), examples_.end());
+  examples_.clear();
+}
+
+void NcfLearner::update(Pace pace) {
+  if (pace == Pace::kMidStep) return;
+  for (Change& change : changed_) {
+    if (change.user != kNoId) take(change);
+    if (any_ended_) tables_.trim_now_and_then();
+  }
+  changed_.clear();
+  last_change_.clear();
+  any_ended_ = false;
+  learn();
+}
+
+void NcfLearner::update_user(UserId user) {
+  for (std::uint32_t at = std::exchange(last_change_[user], 0); at > 0; at = changed_[at - 1].previous)
+    take(changed_[at - 1]);
+  std::ranges::reverse(examples_);
+  learn();
+}
+
+void NcfLearner::end_round(const RoundChanges& changes) {
+  assert(changed_.empty());
+  for (const UserId user : changes.users_without_cells) {
+    ncf_.forget_user(user);
+    tables_.trim_now_and_then();
+  }
+  for (const ItemId item : changes.removed_items) {
+    if (item_users(item) == 0) ncf_.forget_item(item);
+  }
+  ncf_.prepare_retrieval();
+}
+
+void NcfLearner::cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) {
+  out.clear();
+  if (!cells_.user_ids().contains(user) || !learns_from(user)) return;
+  const History& history = cells_.user(user).history;
+  const std::span<const Cell> newest = history.recent().last(std::min(most, history.recent().size()));
+  const auto for_training = [this](const Cell& cell) { return TrainingCell{cell.id, confidence_of(cell)}; };
+  // Beyond the history cap, any cells will do: sorting a robot's would take too long.
+  history.for_older_cells(most - newest.size(), cells_.rules(),
+                          [&](const Cell& cell) { out.push_back(for_training(cell)); });
+  out.resize(out.size() + newest.size());
+  std::ranges::transform(newest, out.end() - newest.size(), for_training);
+}
+
+void NcfLearner::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {
+  for (ItemId item = 0; item < item_count(); ++item) {
+    if (item_users(item) == 0 && ncf_.knows(item))
+      differences.push_back("the vector of item " + std::string(cells_.catalog().name(item)) + " outlasts its cells");
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "engine/models/model.h"
+#include "engine/models/ncf/ncf.h"
+
+namespace freshet {
+
+// Feeds NCF from the cells: the stored ones, and those that the deltas changed.
+class NcfLearner final : public Model, private TrainingData {
+ public:
+  NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables);
+
+  Ncf& ncf() { return ncf_; }
+  // In a cluster: what it has learned from since the last call.
+  std::vector<Example> take_learned() { return std::exchange(learned_, {}); }
+
+  void apply(const Delta& delta) override;
+  void update(Pace pace) override;
+  std::size_t tolerated_lag() const override { return 128; }
+  void update_user(UserId user) override;
+  void end_round(const RoundChanges& changes) override;
+  // Other shards' users then teach nothing.
+  void own(const Ownership& ownership) override { ownership_ = &ownership; }
+  void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
+
+ private:
+  struct Change {
+    Cell cell;
+    UserId user;             // kNoId once it is taken.
+    std::uint32_t previous;  // The same user's, counted from 1.
+  };
+
+  UserId user_count() const override { return cells_.user_count(); }
+  ItemId item_count() const override { return static_cast<ItemId>(cells_.catalog().size()); }
+  std::uint32_t item_users(ItemId item) const override { return cells_.catalog().totals(item).users; }
+  void cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override;
+  void expect(std::span<const UserId> users) const override { cells_.prefetch_users(users); }
+  bool has_older_cell(UserId user, ItemId item) override { return cells_.user(user).history.has_cell(item); }
+
+  bool learns_from(UserId user) const { return ownership_ == nullptr || cells_.is_owned(user, *ownership_); }
+  Hundredths confidence_of(const Cell& cell) const {
+    return !cells_.shows_interest(cell) ? 0 : cell.rated() ? 100 : cell.value;
+  }
+  // Adds an example, if the cell is still live and shows interest.
+  void take(Change& change);
+  void learn();
+
+  Cells& cells_;
+  Tables& tables_;
+  const Ownership* ownership_ = nullptr;
+  std::vector<Change> changed_;
+  boost::unordered_flat_map<UserId, std::uint32_t> last_change_;
+  bool any_ended_ = false;
+  std::vector<Example> examples_, learned_;
+  Ncf ncf_;
+};
+
+}  // namespace freshet

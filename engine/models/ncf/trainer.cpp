@@ -1,0 +1,151 @@
+#include "engine/models/ncf/trainer.h"
+
+#include <numeric>
+
+namespace freshet::neural {
+namespace {
+
+// Between epochs, a user's older cells are not replayed. It bounds the work for an event.
+constexpr std::size_t kReplayedHistory = 1024;
+constexpr std::size_t kReservoirSize = 1 << 14;
+// The reservoir samples all events evenly up to this many, and from then on favours about this many of the newest.
+constexpr std::uint64_t kReservoirHorizon = 1 << 20;
+// Fetching a user costs as much as learning several cells, so each fetch replays up to this many.
+constexpr std::size_t kCellsPerVisit = 32;
+// A round is sorted by user in parts of this size, so that a long one keeps its order of time.
+constexpr std::size_t kSortedEvents = 1 << 14;
+
+}  // namespace
+
+void Trainer::learn(std::span<const Example> examples) {
+  for (const Example& example : examples) plan_.slot_for(example.item);
+  for (std::size_t first = 0; first < examples.size(); first += kSortedEvents) {
+    by_user_.clear();
+    for (const Example& example : examples.subspan(first, std::min(kSortedEvents, examples.size() - first))) {
+      if (example.confidence <= 0) continue;
+      by_user_.push_back(example);
+      remember(example.user);
+    }
+    std::ranges::sort(by_user_, {}, [](const Example& e) { return std::tuple(e.user, e.item, e.confidence); });
+    for (auto begin = by_user_.begin(), expected = begin; begin != by_user_.end();) {
+      if (begin >= expected) expected = begin + look_ahead(few_from(by_user_, begin - by_user_.begin()));
+      const auto end = std::find_if(begin, by_user_.end(), [&](const Example& e) { return e.user != begin->user; });
+      learn_user({begin, end});
+      replay_other_users(begin->user);
+      begin = end;
+    }
+  }
+  plan_.run({}, 1);
+}
+
+std::size_t Trainer::look_ahead(std::span<const Example> few) const {
+  std::array<UserId, kLookAhead> users{};
+  std::ranges::transform(few, users.begin(), &Example::user);
+  data_.expect(std::span(users).first(few.size()));
+  model_.prefetch_users(std::span(users).first(few.size()));
+  return few.size();
+}
+
+void Trainer::remember(UserId user) {
+  ++events_;
+  if (reservoir_.size() < kReservoirSize) {
+    reservoir_.push_back(user);
+  } else if (const auto place = model_.random.below(std::min(events_, kReservoirHorizon)); place < kReservoirSize) {
+    reservoir_[place] = user;
+  }
+}
+
+// Two thirds of an event's replays are the same user's, so that the vector fits the history on today's item vectors.
+// They lean to the newest cells, which say most about the next choice and have been replayed least.
+void Trainer::learn_user(std::span<const Example> examples) {
+  const std::span<const TrainingCell> cells = plan_.open_user(examples[0].user, kReplayedHistory);
+  const std::size_t others = model_.settings.replay / 3, own = std::min(model_.settings.replay - others, cells.size());
+  for (const Example& example : examples) {
+    drawn_.push_back({example.item, example.confidence});
+    for (std::size_t left = own; left > 0; --left) {
+      const double chance = model_.random.unit(), age = chance * chance * chance * static_cast<double>(cells.size());
+      drawn_.push_back(cells[cells.size() - 1 - static_cast<std::size_t>(age)]);
+    }
+    replays_owed_ += static_cast<std::int64_t>(others);
+    if (drawn_.size() >= kCellsPerVisit) plan_drawn();
+  }
+  plan_drawn();
+}
+
+void Trainer::replay_other_users(UserId newest) {
+  while (replays_owed_ > 0) {
+    UserId& user = reservoir_[model_.random.below(reservoir_.size())];
+    const std::span<const TrainingCell> cells = plan_.open_user(user, kReplayedHistory);
+    if (cells.empty()) user = newest;
+    for (std::size_t left = std::min(cells.size(), kCellsPerVisit); left > 0; --left) {
+      drawn_.push_back(cells[model_.random.below(cells.size())]);
+    }
+    replays_owed_ -= static_cast<std::int64_t>(std::max(drawn_.size(), kCellsPerVisit / 2));
+    plan_drawn();
+  }
+}
+
+void Trainer::plan_drawn() {
+  plan_.add(drawn_);
+  drawn_.clear();
+  if (!plan_.is_full()) return;
+  plan_.run({}, 1);
+  tables_.trim();
+}
+
+void Trainer::train(std::size_t epochs, bool halves_apart, const ReportEpoch& report) {
+  for (ItemId item = 0; item < data_.item_count(); ++item) {
+    if (data_.item_users(item) > 0) plan_.slot_for(item);
+  }
+  const UserId users = data_.user_count();
+  if (users == 0) return;
+  const bool fills_reservoir = events_ == 0;
+  for (std::size_t epoch = 0; epoch < epochs; ++epoch) {
+    EpochReport status{epoch + 1, 0, users};
+    double loss = 0;
+    const auto run = [&] {
+      const double done = (static_cast<double>(epoch) + 1.0 * status.users_done / users) / static_cast<double>(epochs);
+      const TrainingPlan::Outcome outcome = plan_.run({.loss = report != nullptr, .halves_apart = halves_apart},
+                                                      static_cast<float>(std::min(1.0, 0.1 + 2 * (1 - done))));
+      tables_.trim();
+      status.samples += outcome.samples;
+      loss += halves_apart ? outcome.loss / 2 : outcome.loss;
+      status.loss = loss / static_cast<double>(std::max<std::uint64_t>(status.samples, 1));
+      if (report) report(status);
+    };
+    // A stride that shares no factor with their number visits every user once, with nothing kept for each.
+    std::uint64_t user = model_.random.below(users), stride = 0;
+    while (std::gcd(stride, users) != 1) stride = model_.random.below(users);
+    for (; status.users_done < users; ++status.users_done, user = (user + stride) % users) {
+      if (plan_.is_full()) run();
+      std::span<TrainingCell> cells = plan_.open_user(static_cast<UserId>(user), SIZE_MAX);
+      shuffle(cells, model_.random);
+      if (fills_reservoir && epoch == 0) {
+        for (std::size_t left = cells.size(); left > 0; --left) remember(static_cast<UserId>(user));
+      }
+      while (!cells.empty()) {
+        if (plan_.is_full()) run();
+        const std::size_t count = std::min(cells.size(), kCellsPerVisit);
+        plan_.add(cells.first(count));
+        cells = cells.subspan(count);
+      }
+    }
+    run();
+  }
+}
+
+void Trainer::write(ByteWriter& out) const {
+  out.put(events_);
+  out.put(replays_owed_);
+  out.put_all(reservoir_);
+}
+
+void Trainer::read(ByteReader& in) {
+  in.get(events_);
+  in.get(replays_owed_);
+  in.get_all(reservoir_);
+}
+
+std::size_t Trainer::heap_size() const { return heap_bytes(reservoir_) + heap_bytes(by_user_) + plan_.heap_size(); }
+
+}  // namespace freshet::neural

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "engine/models/ncf/ncf.h"
+#include "engine/models/ncf/training_plan.h"
+
+namespace freshet::neural {
+
+// Decides which cells are learned, and when: a round's own with some replayed ones, or all of them in epochs.
+class Trainer {
+ public:
+  Trainer(Parameters& model, Tables& tables, TrainingData& data)
+      : model_(model), tables_(tables), data_(data), plan_(model, data) {}
+
+  void learn(std::span<const Example> examples);
+  void train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
+
+  void write(ByteWriter& out) const;
+  void read(ByteReader& in);
+  std::size_t heap_size() const;
+
+ private:
+  std::size_t look_ahead(std::span<const Example> few) const;
+  void learn_user(std::span<const Example> examples);
+  void replay_other_users(UserId newest);
+  void remember(UserId user);
+  void plan_drawn();
+
+  Parameters& model_;
+  Tables& tables_;
+  TrainingData& data_;
+  TrainingPlan plan_;
+
+  // The users of a sample of past events, from which cells are replayed.
+  std::vector<UserId> reservoir_;
+  std::uint64_t events_ = 0;
+  std::int64_t replays_owed_ = 0;
+
+  std::vector<Example> by_user_;
+  std::vector<TrainingCell> drawn_;
+};
+
+}  // namespace freshet::neural

@@ -1,0 +1,138 @@
+#include "engine/models/ncf/training_plan.h"
+
+namespace freshet::neural {
+namespace {
+
+constexpr std::size_t kPlanUsers = 1024, kPlanSamples = 1 << 19;
+// For a model with shared weights. MF has none, and steps after every group.
+constexpr std::size_t kMiniBatchSamples = 240;
+// A user who has nearly every item gets fewer negatives.
+constexpr std::size_t kDrawsPerNegative = 4;
+// A greater weight would let one event undo all the others.
+constexpr Hundredths kMostConfidence = 2000;
+
+}  // namespace
+
+std::span<TrainingCell> TrainingPlan::open_user(UserId user, std::size_t most) {
+  ++users_opened_;
+  user_ = user;
+  user_row_ = nullptr;
+  data_.cells(user, most, cells_);
+  has_older_cells_ = cells_.size() >= most;
+  has_one_cell_ = cells_.size() == 1;
+  own_items_.assign(std::max(data_.item_count(), model_.items.item_count()), cells_, &TrainingCell::item);
+  std::erase_if(cells_, [](TrainingCell cell) { return cell.confidence <= 0; });
+  return cells_;
+}
+
+Slot TrainingPlan::slot_for(ItemId item) {
+  const Slot slot = model_.items.slot_of(item);
+  return slot != kNoId ? slot : model_.items.add(item, model_.random);
+}
+
+void TrainingPlan::add(std::span<const TrainingCell> positives) {
+  if (!positives.empty() && user_row_ == nullptr) {
+    std::vector<float>& row = model_.users.edit(user_).values;
+    if (row.empty()) {
+      row.resize(model_.shape.row_size);
+      model_.shape.randomize(row.data(), model_.random);
+    }
+    user_row_ = row.data();
+  }
+  for (std::size_t first = 0; first < positives.size(); first += kGroupPositives) {
+    add_group(positives.subspan(first, std::min(kGroupPositives, positives.size() - first)));
+  }
+}
+
+void TrainingPlan::add_group(std::span<const TrainingCell> positives) {
+  const auto first = static_cast<std::uint32_t>(slots_.size());
+  const auto first_confidence = static_cast<std::uint32_t>(confidences_.size());
+  for (const TrainingCell cell : positives) {
+    slots_.push_back(slot_for(cell.item));
+    confidences_.push_back(static_cast<float>(std::min(cell.confidence, kMostConfidence)) / 100);
+  }
+  const std::size_t wanted = positives.size() * model_.settings.negatives, end = slots_.size() + wanted;
+  std::size_t filled = slots_.size();
+  slots_.resize(end);
+  Random random = model_.random;
+  for (std::size_t draws = wanted * kDrawsPerNegative; draws > 0 && filled < end;) {
+    // Drawn first and judged afterwards, so that no draw waits for the verdict on the one before.
+    const std::span<Slot> drawn = std::span(slots_).subspan(filled, std::min(draws, end - filled));
+    draws -= drawn.size();
+    for (Slot& slot : drawn) slot = random.below(model_.items.size());
+    for (const Slot slot : drawn) {
+      const ItemId item = model_.items.item_in(slot);
+      if (!own_items_.contains(item) && !(has_older_cells_ && data_.has_older_cell(user_, item)))
+        slots_[filled++] = slot;
+    }
+  }
+  model_.random = random;
+  slots_.resize(filled);
+  groups_.push_back({user_row_, first, first_confidence, static_cast<std::uint16_t>(positives.size()),
+                     static_cast<std::uint16_t>(filled - first), !has_one_cell_});
+}
+
+bool TrainingPlan::is_full() const { return users_opened_ >= kPlanUsers || slots_.size() >= kPlanSamples; }
+
+void TrainingPlan::take(const PlannedGroup& planned) {
+  const auto first = static_cast<std::uint32_t>(item_rows_.size()), end = first + planned.size;
+  batch_.groups.push_back({planned.user, first, first + planned.positives, end});
+  taken_.push_back(&planned);
+  item_rows_.resize(end);
+  for (std::size_t n = 0; n < planned.size; ++n) item_rows_[first + n] = model_.items.edit(slots_[planned.first + n]);
+  batch_.confidences.resize(end);
+  std::copy_n(&confidences_[planned.first_confidence], planned.positives, &batch_.confidences[first]);
+}
+
+double TrainingPlan::step(Derivation derivation, float pace) {
+  batch_.items.assign(item_rows_.begin(), item_rows_.end());
+  const double loss = model_.network.differentiate(batch_, work_, derivation);
+  const std::size_t stride = model_.shape.gradient_size;
+  for (std::size_t n = 0; n < taken_.size(); ++n) {
+    const std::size_t first = batch_.groups[n].first, size = taken_[n]->size;
+    // One cell links no two items, and a flood of such users would only raise its item for everyone.
+    if (taken_[n]->moves_items)
+      model_.row_optimizer.step(std::span(item_rows_).subspan(first, size), &work_.item_gradients[first * stride], 1,
+                                pace);
+    model_.row_optimizer.step({&taken_[n]->user, 1}, &work_.user_gradients[n * stride], size, kUserPace * pace);
+  }
+  // A short mini-batch takes a short step, so that small rounds do not shake the shared weights more than large ones.
+  const float fullness = std::min(static_cast<float>(item_rows_.size()) / kMiniBatchSamples, 1.0F);
+  model_.shared_optimizer.step(model_.network.shared_weights(), work_.shared_gradients, pace * fullness);
+  batch_.clear();
+  item_rows_.clear();
+  taken_.clear();
+  return loss;
+}
+
+TrainingPlan::Outcome TrainingPlan::run(Derivation derivation, float pace) {
+  Outcome outcome{slots_.size()};
+  shuffle(groups_, model_.random);
+  const std::size_t batch_samples = model_.network.shared_weights().empty() ? 1 : kMiniBatchSamples;
+  for (std::size_t n = 0; n < groups_.size(); ++n) {
+    take(groups_[n]);
+    if (n + 2 < groups_.size()) {
+      prefetch_line(&slots_[groups_[n + 2].first]);
+      prefetch_line(&confidences_[groups_[n + 2].first_confidence]);
+    }
+    if (n + 1 < groups_.size()) {
+      const PlannedGroup& next = groups_[n + 1];
+      prefetch_row(next.user);
+      for (std::size_t at = next.first; at < next.first + next.size; ++at) prefetch_row(model_.items.row(slots_[at]));
+    }
+    if (item_rows_.size() >= batch_samples || n + 1 == groups_.size()) outcome.loss += step(derivation, pace);
+  }
+  model_.samples_learned += outcome.samples;
+  groups_.clear();
+  slots_.clear();
+  confidences_.clear();
+  users_opened_ = 0;
+  user_row_ = nullptr;
+  return outcome;
+}
+
+std::size_t TrainingPlan::heap_size() const {
+  return heap_bytes(cells_) + heap_bytes(groups_) + heap_bytes(slots_) + heap_bytes(confidences_) + work_.heap_size();
+}
+
+}  // namespace freshet::neural

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "engine/base/id_marks.h"
+#include "engine/models/ncf/parameters.h"
+#include "engine/models/ncf/training_data.h"
+
+namespace freshet::neural {
+
+// A bounded stretch of training. It is planned a user at a time, while that user's cells are at hand to keep them out
+// of the negatives, and then run in shuffled order. It holds pointers into the cache, so `run` must come before a trim.
+class TrainingPlan {
+ public:
+  // The positives that share one step of their user's vector.
+  static constexpr std::size_t kGroupPositives = 4;
+
+  struct Outcome {
+    std::uint64_t samples = 0;
+    double loss = 0;
+  };
+
+  TrainingPlan(Parameters& model, TrainingData& data) : model_(model), data_(data) {}
+
+  // Turns to a user, and returns those of the newest `most` cells that show interest, oldest first. The caller may
+  // reorder them. They last until the next call, through `run` too.
+  std::span<TrainingCell> open_user(UserId user, std::size_t most);
+  // Plans these cells of that user, with their negatives.
+  void add(std::span<const TrainingCell> positives);
+  Slot slot_for(ItemId item);
+
+  bool is_full() const;
+  Outcome run(Derivation derivation, float pace);
+
+  std::size_t heap_size() const;
+
+ private:
+  struct PlannedGroup {
+    float* user;
+    std::uint32_t first, first_confidence;
+    std::uint16_t positives, size;
+    bool moves_items;
+  };
+
+  void add_group(std::span<const TrainingCell> positives);
+
+  void take(const PlannedGroup& planned);
+  double step(Derivation derivation, float pace);
+
+  Parameters& model_;
+  TrainingData& data_;
+
+  UserId user_ = kNoId;
+  float* user_row_ = nullptr;
+  bool has_older_cells_ = false, has_one_cell_ = false;
+  std::vector<TrainingCell> cells_;
+  IdMarks own_items_;
+
+  std::size_t users_opened_ = 0;
+  std::vector<PlannedGroup> groups_;
+  std::vector<Slot> slots_;
+  std::vector<float> confidences_;
+
+  MiniBatch batch_;
+  std::vector<float*> item_rows_;
+  std::vector<const PlannedGroup*> taken_;
+  Workspace work_;
+};
+
+template <class Values>
+void shuffle(Values&& values, Random& random) {
+  for (std::size_t left = values.size(); left > 1; --left) std::swap(values[left - 1], values[random.below(left)]);
+}
+
+}  // namespace freshet::neural

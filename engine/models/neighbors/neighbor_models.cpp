@@ -1,0 +1,102 @@
+#include "engine/models/neighbors/neighbor_models.h"
+
+#include <fmt/format.h>
+
+namespace freshet {
+namespace {
+
+// Lists are this stale in a live engine too, where a row waits until a sixteenth of its cells have changed.
+constexpr std::size_t kNeighborsLag = 16;
+
+Neighbors::Refresh refresh_for(Pace pace) {
+  switch (pace) {
+    case Pace::kMidStep: return Neighbors::Refresh::kDueLater;
+    case Pace::kBacklog: return Neighbors::Refresh::kDueInBacklog;
+    case Pace::kLive: return Neighbors::Refresh::kDue;
+    case Pace::kExact: break;
+  }
+  return Neighbors::Refresh::kAll;
+}
+
+void verify_lists(const NeighborSettings& settings, ListKind kind, Neighbors& lists, const Matrix& matrix,
+                  std::size_t links, std::vector<std::string>& differences, const ReportProgress& progress) {
+  lists.update(Neighbors::Refresh::kAll);
+  const RowTotals totals = count_rows(matrix, links, settings.similarity);
+  RowRanker ranker(settings, matrix, totals);
+  RankResult expected;
+  for (Id row = 0; row < matrix.rows(); ++row) {
+    if (progress) progress(name_of(kind), row, matrix.rows());
+    ranker.rank({.row = row, .count = settings.k}, expected);
+    if (totals.sums[row] != lists.sums(row) || !std::ranges::equal(expected.best, lists.top(row)))
+      differences.push_back(fmt::format("{}:{} differs", name_of(kind), matrix.name(row)));
+  }
+}
+
+}  // namespace
+
+ItemNeighborModel::ItemNeighborModel(const EngineSettings& settings, const Cells& cells, Tables& tables,
+                                     Workers& workers, bool rebuilding)
+    : settings_(settings),
+      cells_(cells),
+      matrix_(cells),
+      lists_(settings.neighbors, matrix_, tables, workers, {TableTag::kItemNeighbors, TableTag::kItemNeighborsQueue},
+             rebuilding) {
+  if (reads_user_neighbors(settings)) lists_.set_spare_share(0.5);
+}
+
+void ItemNeighborModel::apply(const Delta& delta) {
+  lists_.grow();
+  for (const SequenceChange& step : delta.steps) lists_.note(step.user, delta.sequences[step.at], step.sign);
+  for (const AvailabilityChange& change : delta.availability) {
+    if (change.item != kNoId) lists_.note_eligibility(change.item);
+  }
+}
+
+void ItemNeighborModel::update(Pace pace) {
+  lists_.update(reads_item_neighbors(settings_) ? refresh_for(pace) : Neighbors::Refresh::kNothing);
+}
+
+std::size_t ItemNeighborModel::tolerated_lag() const { return kNeighborsLag; }
+
+void ItemNeighborModel::verify(std::vector<std::string>& differences, const ReportProgress& progress) {
+  verify_lists(settings_.neighbors, ListKind::kItemNeighbors, lists_, matrix_, cells_.user_count(), differences,
+               progress);
+}
+
+UserNeighborModel::UserNeighborModel(const EngineSettings& settings, const Cells& cells, Tables& tables,
+                                     Workers& workers, bool rebuilding)
+    : settings_(settings),
+      cells_(cells),
+      matrix_(cells),
+      lists_(settings.neighbors, matrix_, tables, workers, {TableTag::kUserNeighbors, TableTag::kUserNeighborsQueue},
+             rebuilding) {
+  lists_.set_spare_share(0.5);
+}
+
+void UserNeighborModel::discard_stored(Tables& tables) {
+  for (const TableTag tag : {TableTag::kUserNeighbors, TableTag::kUserNeighborsQueue}) tables.discard_stored(tag);
+}
+
+void UserNeighborModel::apply(const Delta& delta) {
+  for (const CellChange& change : delta.cells) matrix_.note(change.user, change.item, change.after);
+}
+
+void UserNeighborModel::update(Pace pace) {
+  matrix_.update([this](ItemId item, const Cell& cell, int sign) { lists_.note(item, cell, sign); });
+  lists_.update(refresh_for(pace));
+}
+
+std::size_t UserNeighborModel::tolerated_lag() const { return kNeighborsLag; }
+
+void UserNeighborModel::forget_user(UserId user) {
+  lists_.forget(user);
+  matrix_.forget_name(user);
+}
+
+void UserNeighborModel::verify(std::vector<std::string>& differences, const ReportProgress& progress) {
+  const UserMatrix from_cells(cells_);
+  verify_lists(settings_.neighbors, ListKind::kUserNeighbors, lists_, from_cells, from_cells.links(), differences,
+               progress);
+}
+
+}  // namespace freshet

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/models/model.h"
+#include "engine/models/neighbors/neighbors.h"
+#include "engine/models/neighbors/user_matrix.h"
+
+namespace freshet {
+
+// Which items have the same users. Its lists are ranked only if something reads them.
+class ItemNeighborModel final : public Model {
+ public:
+  ItemNeighborModel(const EngineSettings& settings, const Cells& cells, Tables& tables, Workers& workers,
+                    bool rebuilding);
+
+  Neighbors& lists() { return lists_; }
+
+  void apply(const Delta& delta) override;
+  void update(Pace pace) override;
+  std::size_t tolerated_lag() const override;
+  void forget_item(ItemId item) override { lists_.forget(item); }
+  void own(const Ownership& ownership) override { lists_.own(ownership); }
+  void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
+  std::size_t resident_bytes() const override { return lists_.resident_bytes(); }
+
+ private:
+  const EngineSettings& settings_;
+  const Cells& cells_;
+  ItemMatrix matrix_;
+  Neighbors lists_;
+};
+
+// Which users have the same items.
+class UserNeighborModel final : public Model {
+ public:
+  UserNeighborModel(const EngineSettings& settings, const Cells& cells, Tables& tables, Workers& workers,
+                    bool rebuilding);
+  // For a rebuild without it.
+  static void discard_stored(Tables& tables);
+
+  Neighbors& lists() { return lists_; }
+
+  void apply(const Delta& delta) override;
+  void update(Pace pace) override;
+  std::size_t tolerated_lag() const override;
+  void forget_user(UserId user) override;
+  void own(const Ownership& ownership) override { lists_.own(ownership); }
+  void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
+  std::size_t resident_bytes() const override { return matrix_.resident_bytes() + lists_.resident_bytes(); }
+
+ private:
+  const EngineSettings& settings_;
+  const Cells& cells_;
+  UserMatrix matrix_;
+  Neighbors lists_;
+};
+
+}  // namespace freshet

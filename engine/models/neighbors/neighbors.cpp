@@ -1,0 +1,432 @@
+#include "engine/models/neighbors/neighbors.h"
+
+namespace freshet {
+namespace {
+
+// Work is counted in pairs of cells. It is a function of the cells alone, so that pacing, and with it every result,
+// is the same whatever is cached.
+constexpr std::int64_t kWorkPerCell = 64, kWorkToPublish = 2048;
+
+}  // namespace
+
+void Neighbors::Row::write(ByteWriter& out) const {
+  out.put(sums);
+  out.put(status);
+  out.put(list.floor);
+  out.put_all(list.entries);
+}
+
+void Neighbors::Row::read(ByteReader& in) {
+  in.get(sums);
+  in.get(status);
+  in.get(list.floor);
+  in.get_all(list.entries);
+}
+
+Neighbors::Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tables& tables, Workers& workers,
+                     Tags tags, bool discard_stored)
+    : settings_(settings),
+      matrix_(matrix),
+      tables_(tables),
+      workers_(workers),
+      capacity_(settings.k + settings.k / 4 + 3),
+      rows_(tables, tags.rows),
+      queue_record_(tables, tags.queue,
+                    [this](ByteWriter& out) {
+                      out.put(least_value_);
+                      out.put(greatest_value_);
+                      for (Id row : waiting_) out.put(row);
+                    }),
+      dense_(settings.similarity, matrix, workers),
+      query_rankers_([this] { return std::make_unique<RowRanker>(settings_, matrix_, totals_); }) {
+  while (rankers_.size() < workers.count()) rankers_.emplace_back(settings, matrix, totals_);
+  rows_.open(discard_stored);
+  // A list that the rebuild leaves empty is owed a tombstone.
+  for (Id row = 0; discard_stored && row < rows_.size(); ++row) rows_.edit(row).status.in_topic = 1;
+  grow();
+  if (discard_stored) return;
+  queue_record_.load([this](ByteReader& in) {
+    in.get(least_value_);
+    in.get(greatest_value_);
+    while (!in.done()) enqueue(in.get<Id>());
+  });
+  for (Id row = 0; row < matrix.rows(); ++row) {
+    totals_.set(row, rows_[row].sums);
+    thresholds_[row] = rows_[row].status.stale != 0 ? INFINITY : rows_[row].list.floor.score;
+    entry_count_ += rows_[row].list.entries.size();
+    if (is_foreign(row)) take_over(row);
+  }
+}
+
+void Neighbors::grow() {
+  const std::size_t rows = matrix_.rows();
+  if (rows == queued_.size()) return;
+  rows_.grow(rows);
+  totals_.grow(rows);
+  thresholds_.resize(rows);
+  queued_.resize(rows);
+  reverse_index_.resize(rows);
+}
+
+void Neighbors::update(Refresh refresh_which) {
+  grow();
+  for (Id row : due_) mark_stale(row);
+  net_changes();
+  // In a backlog, the rows change again at once.
+  count_changes(refresh_which == Refresh::kDue ? 16 : 2);
+  dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
+  dense_.queue(changes_);
+  changes_.clear();
+  if (refresh_which == Refresh::kDue || refresh_which == Refresh::kDueInBacklog) refresh(due_);
+  // A score update can leave a list too short, and so stale again; refreshing that one changes no score.
+  while (refresh_which == Refresh::kAll) {
+    due_.clear();
+    std::ranges::copy_if(waiting_, std::back_inserter(due_), [this](Id row) { return rows_[row].status.stale != 0; });
+    if (due_.empty()) break;
+    refresh(due_);
+  }
+  if (refresh_which != Refresh::kDueLater) due_.clear();
+  sort_unique(due_);
+  dense_.apply_queued();
+}
+
+// Cancels what undoes itself, such as a repeated view that only moves a cell.
+void Neighbors::net_changes() {
+  const auto key = [](const LinkChange& change) {
+    return std::pair(std::uint64_t{change.link} << 32 | change.row, change.value);
+  };
+  std::ranges::sort(changes_, {}, key);
+  std::size_t kept = 0;
+  for (const LinkChange& change : changes_) {
+    if (kept > 0 && key(changes_[kept - 1]) == key(change)) {
+      if ((changes_[kept - 1].sign += change.sign) == 0) --kept;
+    } else {
+      changes_[kept++] = change;
+    }
+  }
+  changes_.resize(kept);
+}
+
+void Neighbors::count_changes(std::int64_t due_share) {
+  const Hundredths old_range = greatest_value_ - least_value_;
+  for (const LinkChange& change : changes_) {
+    least_value_ = std::min(least_value_, change.value);
+    greatest_value_ = std::max(greatest_value_, change.value);
+    mark_stale(change.row);
+    Row& row = rows_.edit(change.row);
+    row.sums.add(change.value, change.sign);
+    ++row.status.changes;
+  }
+  if (greatest_value_ - least_value_ != old_range) dense_.drop_all_narrow();
+  marks_.reset(matrix_.rows());
+  for (const LinkChange& change : changes_) {
+    if (!marks_.insert(change.row)) continue;
+    const Row& row = rows_[change.row];
+    assert(row.sums.n >= 0 && row.sums.squares >= 0);
+    totals_.set(change.row, row.sums);
+    if (row.status.changes * due_share >= row.sums.n && row.status.foreign == 0) due_.push_back(change.row);
+    if (!fits_narrow(change.row)) dense_.drop_narrow(change.row);
+  }
+}
+
+// A sum has at most one term for each of the row's cells, and the range of values, which includes 0, bounds a term.
+bool Neighbors::fits_narrow(Id row) const {
+  const std::int64_t range =
+      settings_.similarity == Similarity::kJaccard ? 1 : std::max(greatest_value_ - least_value_, 1);
+  return totals_.sums[row].n <= INT32_MAX / (range * range);
+}
+
+bool Neighbors::is_exact() const {
+  return std::ranges::none_of(thresholds_, [](float threshold) { return threshold == INFINITY; });
+}
+
+std::int64_t Neighbors::ranking_cost(Id row) const { return kWorkPerCell * (totals_.sums[row].n + 8); }
+
+std::int64_t Neighbors::refresh_cost(Id row) const { return rows_[row].status.stale != 0 ? ranking_cost(row) : 0; }
+
+void Neighbors::enqueue(Id row) {
+  if (std::exchange(queued_[row], 1) == 0) waiting_.push_back(row);
+}
+
+void Neighbors::mark_stale(Id row) {
+  if (ownership_ != nullptr && settle_if_foreign(row)) return owe_score_updates(row);
+  if (thresholds_[row] == INFINITY) return;
+  rows_.edit(row).status.stale = 1;
+  thresholds_[row] = INFINITY;
+  enqueue(row);
+}
+
+std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::int64_t work) {
+  std::vector<Id> stale;
+  for (; first < std::min(end, waiting_.size()) && work > 0; ++first) {
+    work -= refresh_cost(waiting_[first]);
+    if (rows_[waiting_[first]].status.stale != 0) stale.push_back(waiting_[first]);
+  }
+  refresh(stale);
+  return first < waiting_.size() ? first : end;
+}
+
+Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, bool own_only) {
+  std::vector<Id> taken, stale;
+  while (!waiting_.empty() && taken.size() < most && work > 0) {
+    const Id row = waiting_.front();
+    waiting_.pop_front();
+    // A row that is passed over pays too, or the owned ones would come round more often than outside a cluster.
+    work -= refresh_cost(row) + kWorkToPublish;
+    if (own_only && is_foreign(row)) {
+      waiting_.push_back(row);
+    } else {
+      taken.push_back(row);
+    }
+  }
+  do {
+    stale.clear();
+    std::ranges::copy_if(taken, std::back_inserter(stale), [this](Id row) { return rows_[row].status.stale != 0; });
+    refresh(stale);
+  } while (!stale.empty());
+  for (Id row : taken) queued_[row] = 0;
+  const std::size_t rows = taken.size();
+  std::erase_if(taken, [this](Id row) { return !mark_published(row); });
+  return {rows, std::move(taken)};
+}
+
+void Neighbors::take(Id row) {
+  std::vector<Id> only{row};
+  if (rows_[row].status.stale != 0) refresh(only);
+  rows_.edit(row).status.unpublished = 1;
+  mark_published(row);
+}
+
+// False if the topic needs no record.
+bool Neighbors::mark_published(Id row) {
+  if (rows_[row].status.unpublished == 0) return false;
+  Row::Status& status = rows_.edit(row).status;
+  const bool exists = !top(row).empty(), needed = exists || (status.in_topic != 0 && !matrix_.name(row).empty());
+  status.unpublished = 0;
+  status.in_topic = static_cast<std::uint32_t>(exists);
+  return needed;
+}
+
+void Neighbors::republish_all() {
+  for (Id row = 0; row < matrix_.rows(); ++row) {
+    if (rows_[row].empty() || is_foreign(row)) continue;
+    rows_.edit(row).status.unpublished = 1;
+    enqueue(row);
+  }
+}
+
+std::size_t Neighbors::resident_bytes() const {
+  constexpr std::size_t kBytesPerRow = 64;  // Its threshold, marks, place in the queue, and the allocator's share.
+  std::size_t bytes = heap_bytes(totals_.sums) + heap_bytes(reverse_index_) + reverse_index_room_ * sizeof(Id) +
+                      reverse_index_.size() * kBytesPerRow;
+  for (const RowRanker& ranker : rankers_) bytes += ranker.scratch_bytes();
+  return bytes;
+}
+
+void Neighbors::refresh(std::vector<Id>& rows) {
+  if (rows.empty()) return;
+  sort_unique(rows);
+  // Only lists that are not stale take score updates. Where those are few, listing them anew beats keeping the index
+  // whole.
+  const bool bulk = rows.size() > 64 && 2 * rows.size() > matrix_.rows();
+  if (bulk || !reverse_index_complete_ || reverse_index_room_ > 3 * entry_count_ + 4096) build_reverse_index(!bulk);
+  // Bounds the memory of the results, and of the users that are read between two trims.
+  constexpr std::size_t kGroup = 256;
+  for (std::size_t first = 0; first < rows.size(); first += kGroup) {
+    refresh_group(std::span(rows).subspan(first, std::min(kGroup, rows.size() - first)));
+    tables_.trim();
+    dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
+  }
+  // Only now, or the later groups would make score updates that the earlier ones have no need of.
+  for (Id row : rows) {
+    Row& refreshed = rows_.edit(row);
+    refreshed.status.stale = refreshed.status.changes = 0;
+    if (!is_foreign(row)) thresholds_[row] = refreshed.list.floor.score;
+  }
+}
+
+void Neighbors::refresh_group(std::span<const Id> rows) {
+  if (results_.size() < rows.size()) results_.resize(rows.size());
+  new_dense_.resize(results_.size());
+  workers_.for_each(rows.size(), 4, [&](std::size_t at, std::size_t worker) {
+    const Id row = rows[at];
+    RowRanker& ranker = rankers_[worker];
+    if (is_foreign(row))
+      return ranker.rank(
+          {row, 0, nullptr, INFINITY, nullptr, thresholds_.data(), reverse_index_[row], fits_narrow(row)},
+          results_[at]);
+    const DenseSums* dense = dense_.bring_up_to_date(row);
+    ranker.rank({row, capacity_, dense, 0.98F * rows_[row].list.floor.score, nullptr, thresholds_.data(),
+                 reverse_index_[row], fits_narrow(row)},
+                results_[at]);
+    if (dense == nullptr && 2 * ranker.pairs_visited() >= matrix_.rows() && dense_.wants(totals_.sums[row].n)) {
+      new_dense_[at] = ranker.copy_sums();
+    }
+  });
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (!is_foreign(rows[at])) adopt(rows[at], results_[at]);
+    send_score_updates(rows[at], results_[at].score_updates);
+    if (results_[at].score_updates.capacity() > 1024) results_[at].score_updates = std::vector<Neighbor>();
+    if (new_dense_[at]) dense_.keep(rows[at], totals_.sums[rows[at]].n, *std::exchange(new_dense_[at], std::nullopt));
+  }
+}
+
+void Neighbors::adopt(Id row, const RankResult& result) {
+  Row& own = rows_.edit(row);
+  if (!std::ranges::equal(top(row), std::span(result.best).first(std::min(settings_.k, result.best.size())))) {
+    own.status.unpublished = 1;
+    if (changed_) changed_(row);
+  }
+  if (reverse_index_complete_) {
+    marks_.reset(matrix_.rows());
+    for (const Neighbor& old : own.list.entries) marks_.insert(old.id);
+    for (const Neighbor& neighbor : result.best) {
+      if (!marks_.contains(neighbor.id)) add_to_reverse_index(neighbor.id, row);
+    }
+  }
+  entry_count_ += result.best.size() - own.list.entries.size();
+  own.list.fill(result.best, capacity_);
+}
+
+void Neighbors::send_score_updates(Id row, std::span<const Neighbor> score_updates) {
+  // Every other list has a score update, which shows whether it still is one.
+  marks_.reset(matrix_.rows());
+  for (const Neighbor& offer : score_updates) marks_.insert(offer.id);
+  std::erase_if(reverse_index_[row], [this](Id listing_row) { return !marks_.insert(listing_row); });
+  for (const Neighbor& other : score_updates) prefetch_row(other.id);
+  for (const Neighbor& other : score_updates) update_score(other.id, {row, other.score, other.support});
+}
+
+void Neighbors::update_score(Id row, const Neighbor& entry) {
+  Row& own = rows_.edit(row);
+  entry_count_ -= own.list.entries.size();
+  const auto outcome = own.list.update_score(entry, capacity_, std::bind_front(&Matrix::better, &matrix_));
+  entry_count_ += own.list.entries.size();
+  if (is_foreign(row)) return;
+  if (outcome.held) add_to_reverse_index(entry.id, row);
+  if (outcome.first_changed < settings_.k) {
+    own.status.unpublished = 1;
+    enqueue(row);
+    if (changed_) changed_(row);
+  }
+  if (!own.list.has_best(settings_.k)) mark_stale(row);
+  if (own.status.stale == 0) thresholds_[row] = own.list.floor.score;
+}
+
+void Neighbors::forget(Id row) {
+  assert(rows_[row].sums.n == 0 && changes_.empty());
+  if (!reverse_index_complete_) build_reverse_index(true);
+  const std::vector<Id> listing_rows = std::exchange(reverse_index_[row], {});
+  reverse_index_room_ -= listing_rows.capacity();
+  for (const Id listing_row : listing_rows) {
+    if (std::ranges::count(rows_[listing_row].list.entries, row, &Neighbor::id) > 0) update_score(listing_row, {row});
+  }
+  if (dense_.find(row) != nullptr) dense_.drop(row);
+  thresholds_[row] = 0;
+  entry_count_ -= rows_[row].list.entries.size();
+  rows_.edit(row) = Row();
+}
+
+void Neighbors::add_to_reverse_index(Id row, Id listing_row) {
+  std::vector<Id>& listing_rows = reverse_index_[row];
+  reverse_index_room_ -= listing_rows.capacity();
+  reserve_one_more(listing_rows);
+  listing_rows.push_back(listing_row);
+  reverse_index_room_ += listing_rows.capacity();
+}
+
+void Neighbors::build_reverse_index(bool with_stale) {
+  for (std::vector<Id>& listing_rows : reverse_index_) listing_rows = std::vector<Id>();
+  reverse_index_room_ = 0;
+  reverse_index_complete_ = with_stale;
+  for (Id row = 0; row < reverse_index_.size(); ++row) {
+    if (!with_stale && (rows_[row].status.stale != 0 || is_foreign(row))) continue;
+    for (const Neighbor& neighbor : rows_[row].list.entries) add_to_reverse_index(neighbor.id, row);
+  }
+}
+
+std::vector<Neighbor> Neighbors::compute(Id row, std::size_t count, const std::function<bool(Id)>& accept) const {
+  RankResult result;
+  query_rankers_.borrow()->rank({row, count, dense_.find(row), 0, accept ? &accept : nullptr}, result);
+  return std::move(result.best);
+}
+
+// A user without cells has no name here, and counts as owned until the name is back.
+bool Neighbors::belongs_elsewhere(Id row) const {
+  const std::string_view name = matrix_.name(row);
+  return !name.empty() && !ownership_->owns(name);
+}
+
+void Neighbors::own(const Ownership& ownership) {
+  ownership_ = &ownership;
+  grow();
+  for (Id row = 0; row < matrix_.rows(); ++row) {
+    const bool foreign = belongs_elsewhere(row);
+    if (foreign != is_foreign(row)) foreign ? give_up(row) : take_over(row);
+  }
+  reverse_index_complete_ = false;
+  shorten_queue();
+}
+
+// The list stays, as a copy, until its new owner sends another.
+void Neighbors::give_up(Id row) {
+  Row& lost = rows_.edit(row);
+  lost.status.foreign = 1;
+  lost.status.unpublished = lost.status.in_topic = 0;
+  thresholds_[row] = INFINITY;
+  if (dense_.find(row) != nullptr) dense_.drop(row);
+}
+
+void Neighbors::take_over(Id row) {
+  Row& gained = rows_.edit(row);
+  gained.status.foreign = 0;
+  gained.status.stale = gained.status.unpublished = 1;
+  gained.list.floor = {};
+  thresholds_[row] = INFINITY;
+  enqueue(row);
+}
+
+// A new row is owned until it is first asked about.
+bool Neighbors::settle_if_foreign(Id row) {
+  if (!is_foreign(row) && belongs_elsewhere(row)) give_up(row);
+  return is_foreign(row);
+}
+
+void Neighbors::owe_score_updates(Id row) {
+  if (ownership_->owned.empty() || rows_[row].status.stale != 0) return;
+  rows_.edit(row).status.stale = 1;
+  enqueue(row);
+}
+
+void Neighbors::borrow(Id row, std::vector<Neighbor> list) {
+  if (ownership_ == nullptr || !settle_if_foreign(row)) return;
+  std::vector<Neighbor>& entries = rows_.edit(row).list.entries;
+  entry_count_ += list.size() - entries.size();
+  for (const Neighbor& neighbor : list) {
+    if (std::ranges::count(entries, neighbor.id, &Neighbor::id) == 0) add_to_reverse_index(neighbor.id, row);
+  }
+  entries = std::move(list);
+}
+
+// A list that is ranked anew needs no score updates. So a sweep costs at most twice as much as ranking all owned rows.
+void Neighbors::shorten_queue() {
+  if (ownership_ == nullptr) return;
+  std::int64_t of_updates = 0, of_owned = 0;
+  for (Id row : waiting_) of_updates += is_foreign(row) ? refresh_cost(row) : 0;
+  if (of_updates == 0 && !ownership_->owned.empty()) return;
+  const auto is_fresh = [this](Id row) { return thresholds_[row] != INFINITY && totals_.sums[row].n > 0; };
+  for (Id row = 0; row < matrix_.rows() && of_owned <= of_updates; ++row) {
+    if (is_fresh(row)) of_owned += dense_.find(row) != nullptr ? matrix_.rows() / 4 : ranking_cost(row);
+  }
+  if (of_owned > of_updates) return;
+  for (Id row = 0; row < matrix_.rows(); ++row) {
+    if (is_fresh(row)) mark_stale(row);
+  }
+  std::erase_if(waiting_, [this](Id row) {
+    if (!is_foreign(row)) return false;
+    queued_[row] = rows_.edit(row).status.stale = 0;
+    return true;
+  });
+}
+
+}  // namespace freshet

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/base/workers.h"
+#include "engine/cells/cells.h"
+#include "engine/queries.h"
+
+namespace freshet {
+
+struct RatingQuestion {
+  UserId user = kNoId;  // kNoId for one that the state does not know; the same for the item.
+  ItemId item = kNoId;
+};
+
+// Fills in `rating`, and `votes` if asked, for each question, from all stored ratings. Questions about one item (or
+// one user, with predict.by=user) share their similarities.
+void predict_ratings(const Cells& cells, const PredictSettings& settings, Workers& workers,
+                     std::span<const RatingQuestion> questions, bool with_votes, std::span<Prediction> answers);
+
+}  // namespace freshet

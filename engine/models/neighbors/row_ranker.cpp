@@ -1,0 +1,230 @@
+#include "engine/models/neighbors/row_ranker.h"
+
+#include "engine/models/neighbors/kernels.h"
+
+namespace freshet {
+
+void RowTotals::grow(std::size_t rows) {
+  sums.resize(rows);
+  sizes.resize(rows);
+  norms.resize(rows);
+}
+
+void RowTotals::set(Id row, const RowSums& row_sums) {
+  sums[row] = row_sums;
+  sizes[row] = static_cast<float>(row_sums.n);
+  norms[row] = std::sqrt(static_cast<float>(row_sums.squares));
+}
+
+RowTotals count_rows(const Matrix& matrix, std::size_t links, Similarity similarity) {
+  RowTotals totals;
+  totals.grow(matrix.rows());
+  CellScratch scratch;
+  for (Id link = 0; link < links; ++link) {
+    for (const Cell& cell : matrix.cells_of(link, scratch)) {
+      if (counts_in(similarity, cell)) totals.sums[cell.id].add(cell.value, +1);
+    }
+  }
+  for (Id row = 0; row < matrix.rows(); ++row) totals.set(row, totals.sums[row]);
+  return totals;
+}
+
+// One pass over a row. A cheap estimate rules out most ids; the rest get their exact score.
+template <class Kernel, class Int>
+class RowRanker::Scan {
+ public:
+  Scan(const RowRanker& ranker, const RankRequest& request, const std::vector<Int>& sums, RankResult& result)
+      : ranker_(ranker),
+        request_(request),
+        sums_(sums.data()),
+        length_(std::min(sums.size() / Kernel::kSums, ranker.totals_.sums.size())),
+        result_(result),
+        // No list needs to hear of a row that may not stand in it, unless it holds the row already.
+        thresholds_(ranker.matrix_.eligible(request.row) ? request.thresholds : nullptr) {
+    cutoff_ = request.likely_cutoff;
+  }
+
+  // Over the ids, or without them over the whole row.
+  void run(std::optional<std::span<const Id>> ids) {
+    for (;;) {
+      result_.best.clear();
+      result_.score_updates.clear();
+      ids ? over(*ids) : over_all();
+      if (result_.best.size() >= request_.count || cutoff_ == 0) return finish();
+      cutoff_ = cutoff_ == request_.likely_cutoff ? 0.8F * cutoff_ : 0;
+    }
+  }
+
+ private:
+  void over(std::span<const Id> ids) {
+    const Filter filter = make_filter();
+    for (Id id : ids) {
+      if (filter.passes(id, thresholds_ == nullptr ? cutoff_ : std::min(cutoff_, thresholds_[id])) != 0) consider(id);
+    }
+  }
+
+  void over_all() {
+    constexpr std::size_t kBlock = 256;
+    const Filter filter = make_filter();
+    const float* const thresholds = thresholds_;
+    for (std::size_t first = 0; first < length_; first += kBlock) {
+      const std::size_t size = std::min(kBlock, length_ - first);
+      const float cutoff = cutoff_;
+      std::array<std::int32_t, kBlock> passed;
+      filter.mark(first, size, thresholds, cutoff, passed.data());
+      std::fill(passed.begin() + size, passed.begin() + (size + 15) / 16 * 16, 0);
+      for (std::size_t group = 0; group < size; group += 16) {
+        std::uint32_t bits = 0;
+#pragma GCC unroll 1
+        for (std::uint32_t at = 0; at < 16; ++at) bits |= static_cast<std::uint32_t>(passed[group + at]) << at;
+        for (; bits != 0; bits &= bits - 1) consider(static_cast<Id>(first + group + std::countr_zero(bits)));
+      }
+    }
+  }
+
+  // Plain values only, so that the compiler sees that the scan cannot change them.
+  struct Filter {
+    const Int* sums;
+    const float *sizes, *norms;
+    RowScale own;
+    float shrink, min_support;
+
+    // Whether the score may reach the threshold. Without branches, so that it vectorises.
+    int passes(std::size_t id, float threshold) const {
+      const Int* pair = sums + id * Kernel::kSums;
+      const auto support = static_cast<float>(pair[0]);
+      const Fraction estimate = Kernel::estimate(pair, own, {sizes[id], norms[id]});
+      const int reaches = estimate.above * support * 1.0001F >= threshold * estimate.below * (support + shrink);
+      return reaches & static_cast<int>(support >= min_support) & static_cast<int>(estimate.above > 0);
+    }
+
+    [[gnu::noinline]] void mark(std::size_t first, std::size_t size, const float* thresholds, float cutoff,
+                                std::int32_t* __restrict passed) const {
+      if (thresholds == nullptr) {
+        for (std::size_t at = 0; at < size; ++at) passed[at] = passes(first + at, cutoff);
+      } else {
+        for (std::size_t at = 0; at < size; ++at)
+          passed[at] = passes(first + at, std::min(+thresholds[first + at], +cutoff));
+      }
+    }
+  };
+
+  Filter make_filter() const {
+    const RowTotals& totals = ranker_.totals_;
+    return {sums_,
+            totals.sizes.data(),
+            totals.norms.data(),
+            {totals.sizes[request_.row], totals.norms[request_.row]},
+            static_cast<float>(ranker_.settings_.shrink),
+            static_cast<float>(ranker_.settings_.min_support)};
+  }
+
+  bool accepts(Id id) const {
+    return ranker_.matrix_.eligible(id) && (request_.accept == nullptr || (*request_.accept)(id));
+  }
+
+  Neighbor exact(Id id) const {
+    const Int* pair = sums_ + id * Kernel::kSums;
+    if (id >= length_ || id == request_.row || pair[0] < static_cast<Int>(ranker_.settings_.min_support)) return {id};
+    const std::vector<RowSums>& totals = ranker_.totals_.sums;
+    const double score =
+        score_of(Kernel::kSimilarity, Kernel::expand(pair), totals[request_.row], totals[id], ranker_.settings_.shrink);
+    return {id, static_cast<float>(std::max(score, 0.0)), static_cast<std::uint32_t>(pair[0])};
+  }
+
+  void consider(Id id) {
+    const Neighbor neighbor = exact(id);
+    if (neighbor.score <= 0) return;
+    if (thresholds_ != nullptr && neighbor.score >= thresholds_[id]) result_.score_updates.push_back(neighbor);
+    if (neighbor.score < cutoff_ || !accepts(id)) return;
+    result_.best.push_back(neighbor);
+    if (result_.best.size() < 3 * request_.count) return;
+    keep_best();
+    cutoff_ = result_.best.back().score;
+  }
+
+  auto order() const {
+    return
+        [&matrix = ranker_.matrix_](const Neighbor& left, const Neighbor& right) { return matrix.better(left, right); };
+  }
+
+  // Leaves the worst of them last.
+  void keep_best() {
+    std::nth_element(result_.best.begin(), result_.best.begin() + (request_.count - 1), result_.best.end(), order());
+    result_.best.resize(request_.count);
+  }
+
+  void finish() {
+    if (result_.best.size() > request_.count + request_.count / 2) keep_best();
+    std::sort(result_.best.begin(), result_.best.end(), order());
+    result_.best.resize(std::min(result_.best.size(), request_.count));
+
+    std::vector<Neighbor>& score_updates = result_.score_updates;
+    for (Id listing_row : request_.listing_rows) {
+      if (request_.thresholds[listing_row] != INFINITY)
+        score_updates.push_back(thresholds_ == nullptr ? Neighbor{listing_row} : exact(listing_row));
+    }
+    std::sort(score_updates.begin(), score_updates.end(),
+              [](const Neighbor& left, const Neighbor& right) { return left.id < right.id; });
+    score_updates.erase(std::unique(score_updates.begin(), score_updates.end()), score_updates.end());
+  }
+
+  const RowRanker& ranker_;
+  const RankRequest& request_;
+  const Int* sums_;
+  std::size_t length_;
+  RankResult& result_;
+  const float* thresholds_;
+  float cutoff_ = 0;  // Ids that score less are passed over.
+};
+
+// Returns the ids that have enough support.
+template <class Kernel, class Int>
+std::span<const Id> RowRanker::recompute(Id row, std::vector<Int>& sums) {
+  sums.resize(matrix_.rows() * Kernel::kSums);
+  touched_.resize(matrix_.rows() + 1);
+  supported_.resize(matrix_.rows() + 1);
+  touched_count_ = pairs_visited_ = 0;
+  if (totals_.sums[row].n == 0) return {};
+  matrix_.for_each_link(row, cell_scratch_, [this, row, &sums](std::span<const Cell> cells) {
+    const auto own = std::ranges::find(cells, row, &Cell::id);
+    if (own == cells.end() || !counts_in(Kernel::kSimilarity, *own)) return;
+    const Hundredths value = own->value;
+    Int* const first = sums.data();
+    Id* next_touched = touched_.data() + touched_count_;
+    for (const Cell cell : cells) {
+      if (!counts_in(Kernel::kSimilarity, cell)) continue;
+      Int* const pair = first + cell.id * Kernel::kSums;
+      *next_touched = cell.id;
+      next_touched += static_cast<int>(pair[0] == 0);
+      add_pair<Kernel, +1>(value, cell.value, pair);
+    }
+    touched_count_ = next_touched - touched_.data();
+    pairs_visited_ += cells.size();
+  });
+  const auto min_support = static_cast<Int>(settings_.min_support);
+  Id* next = supported_.data();
+  for (const Id id : std::span(touched_.data(), touched_count_)) {
+    *next = id;
+    next += static_cast<int>(sums[id * Kernel::kSums] >= min_support);
+  }
+  return {supported_.data(), next};
+}
+
+void RowRanker::rank(const RankRequest& request, RankResult& result) {
+  with_kernel(settings_.similarity, [&]<class Kernel>(Kernel) {
+    const auto scan = [&]<class Int>(const std::vector<Int>& sums, std::optional<std::span<const Id>> ids) {
+      Scan<Kernel, Int>(*this, request, sums, result).run(ids);
+    };
+    if (request.dense != nullptr)
+      return std::visit([&](const auto& sums) { scan(sums, std::nullopt); }, *request.dense);
+    const auto clear = [this](auto& sums) {
+      for (Id id : std::span(touched_.data(), touched_count_)) std::fill_n(&sums[id * Kernel::kSums], Kernel::kSums, 0);
+    };
+    std::exchange(narrow_, request.narrow) ? clear(narrow_sums_) : clear(wide_sums_);
+    narrow_ ? scan(narrow_sums_, recompute<Kernel>(request.row, narrow_sums_))
+            : scan(wide_sums_, recompute<Kernel>(request.row, wide_sums_));
+  });
+}
+
+}  // namespace freshet

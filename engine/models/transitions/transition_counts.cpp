@@ -1,0 +1,182 @@
+#include "engine/models/transitions/transition_counts.h"
+
+#include <numeric>
+
+namespace freshet {
+namespace {
+
+int total_of(const TransitionCounts::Entry& entry) { return entry.after + entry.before; }
+
+// Less one part in 2^shift. A weight does not reach 0 by it.
+TransitionCounts::Entry worn(TransitionCounts::Entry entry, int shift) {
+  entry.after -= entry.after >> shift;
+  entry.before -= entry.before >> shift;
+  return entry;
+}
+
+// Sorts the row, drops the weakest quarter, and wears the rest down a little, so that what is no longer chosen gives
+// way.
+void make_room_in_row(std::vector<TransitionCounts::Entry>& row) {
+  // A counting sort, on a scale that is finer for small weights.
+  constexpr int kSteps = 128;
+  const auto step_of = [](const TransitionCounts::Entry& entry) {
+    return kSteps - 1 -
+           static_cast<int>((std::bit_cast<std::uint32_t>(static_cast<float>(total_of(entry))) >> 20) - (127 << 3));
+  };
+  std::array<std::uint8_t, kSteps + 1> starts{};
+  for (const TransitionCounts::Entry& entry : row) ++starts[step_of(entry) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::array<TransitionCounts::Entry, TransitionCounts::kMostRoom> sorted;
+  for (const TransitionCounts::Entry& entry : row) sorted[starts[step_of(entry)]++] = worn(entry, 4);
+  row.assign(sorted.begin(), sorted.begin() + row.size() * 3 / 4);
+}
+
+}  // namespace
+
+TransitionCounts::TransitionCounts(const Cells& cells, std::size_t min_support, Tables& tables, Workers& workers,
+                                   bool discard_stored)
+    : catalog_(cells.catalog()),
+      min_users_(std::min(min_support, kMostUsers / 2)),
+      workers_(workers),
+      rows_(tables, TableTag::kTransitionCounts),
+      places_(workers.count()) {
+  rows_.open(discard_stored);
+  grow();
+  for (ItemId item = 0; item < catalog_.size(); ++item)
+    shared_counts_[item] = std::ranges::count_if(of(item), [this](const Entry& entry) { return is_shared(entry); });
+}
+
+void TransitionCounts::grow() {
+  rows_.grow(catalog_.size());
+  shared_counts_.resize(catalog_.size());
+}
+
+TransitionCounts::Weights TransitionCounts::weights(const Cell& earlier, const Cell& later, std::size_t places) {
+  if (places > kReach || earlier.disliked() || later.disliked()) return {};
+  // Cells of one time stand in the order of their ids, which says nothing.
+  if (later.time == earlier.time) return {5, 5, 1};
+  constexpr std::array<std::int8_t, kReach> kByPlaces = {8, 6, 4, 4, 2, 2, 2, 2};
+  const bool one_visit = later.time - kHour <= earlier.time;
+  return {static_cast<std::int8_t>(kByPlaces[places - 1] * (one_visit ? 2 : 1)), 0, 1};
+}
+
+void TransitionCounts::apply(const Delta& delta) {
+  static_assert(kReach + 1 <= SequenceChange::kContext);
+  grow();
+  for (const SequenceChange& step : delta.steps)
+    note(std::span(delta.sequences).subspan(step.first, step.end - step.first), step.at - step.first, step.sign);
+}
+
+void TransitionCounts::note(std::span<const Cell> recent, std::size_t at, int sign) {
+  for (std::size_t from = at - std::min(at, kReach); from <= at; ++from) {
+    for (std::size_t to = std::max(at, from + 1); to < std::min(recent.size(), from + kReach + 2); ++to) {
+      const Weights with = weights(recent[from], recent[to], to - from);
+      // A pair on either side of the cell is one place closer without it.
+      const Weights without = from != at && to != at ? weights(recent[from], recent[to], to - from - 1) : Weights();
+      const auto change = [&](std::int8_t Weights::*part) {
+        return static_cast<std::int8_t>(sign * (with.*part - without.*part));
+      };
+      const std::int8_t after = change(&Weights::after), before = change(&Weights::before),
+                        users = change(&Weights::users);
+      if (after == 0) continue;
+      changes_.push_back({recent[from].id, recent[to].id, {after, before, users}});
+      changes_.push_back({recent[to].id, recent[from].id, {before, after, users}});
+    }
+  }
+  if (changes_.size() > 200'000) update(Pace::kMidStep);
+}
+
+void TransitionCounts::apply(const ChangedRow& changed, std::vector<std::uint8_t>& places) {
+  std::vector<Entry>& row = *changed.entries;
+  const auto index = [&] {
+    std::uint8_t place = 0, *const by_item = places.data();
+    for (const Entry entry : std::span(row)) by_item[entry.item] = place++;
+  };
+  index();
+  bool needs_order = false;
+  const std::size_t room = std::min(kMostRoom, kLeastRoom + std::size_t{6} * catalog_.totals(changed.item).users);
+  for (const Change& change : std::span(grouped_).subspan(changed.first, changed.end - changed.first)) {
+    if (places[change.item] >= row.size() || row[places[change.item]].item != change.item) {
+      if (change.weights.after <= 0) continue;
+      if (row.size() >= room) {
+        make_room_in_row(row);
+        index();
+        needs_order = true;
+      }
+      if (row.size() == row.capacity()) row.reserve(std::min(kMostRoom, row.size() + row.size() / 4 + 8));
+      places[change.item] = static_cast<std::uint8_t>(row.size());
+      row.push_back({change.item});
+    }
+    Entry& entry = row[places[change.item]];
+    if (total_of(entry) > 4000) {
+      for (Entry& each : row) each = worn(each, 1);
+    }
+    entry.after = std::max<int>(0, entry.after + change.weights.after);
+    entry.before = std::max<int>(0, entry.before + change.weights.before);
+    entry.users = std::clamp<int>(entry.users + change.weights.users, 0, kMostUsers);
+    needs_order = needs_order || is_shared(entry) != (places[change.item] < shared_counts_[changed.item]);
+    if (total_of(entry) > 0) continue;
+    row.erase(row.begin() + places[change.item]);
+    index();
+    needs_order = true;
+  }
+  if (needs_order) put_shared_first(changed);
+}
+
+// Both parts keep their order.
+void TransitionCounts::put_shared_first(const ChangedRow& changed) {
+  std::vector<Entry>& row = *changed.entries;
+  std::array<Entry, kMostRoom> others;
+  std::size_t shared = 0, other = 0;
+  for (const Entry entry : row) {
+    row[shared] = others[other] = entry;
+    shared += static_cast<std::size_t>(is_shared(entry));
+    other += static_cast<std::size_t>(!is_shared(entry));
+  }
+  std::copy_n(others.begin(), other, row.begin() + shared);
+  shared_counts_[changed.item] = static_cast<std::uint8_t>(shared);
+}
+
+void TransitionCounts::update(Pace /*pace*/) {
+  // A counting sort by row, which keeps each row's changes in order.
+  cursors_.resize(catalog_.size());
+  for (const Change& change : changes_) {
+    if (cursors_[change.row]++ == 0) changed_rows_.push_back({change.row});
+  }
+  std::uint32_t total = 0;
+  for (std::size_t at = 0; at < changed_rows_.size(); ++at) {
+    prefetch_row(changed_rows_[std::min(at + kLookAhead, changed_rows_.size() - 1)].item);
+    ChangedRow& changed = changed_rows_[at];
+    changed.entries = &rows_.edit(changed.item).values;
+    changed.first = total;
+    changed.end = total += std::exchange(cursors_[changed.item], total);
+  }
+  grouped_.resize(total);
+  for (const Change& change : changes_) grouped_[cursors_[change.row]++] = change;
+  for (const ChangedRow& changed : changed_rows_) cursors_[changed.item] = 0;
+
+  constexpr std::size_t kRowsPerGrain = 128;
+  workers_.for_each(changed_rows_.size(), kRowsPerGrain, [this](std::size_t at, std::size_t worker) {
+    // Only within this worker's grain, since the others are changing their rows.
+    if (at % kRowsPerGrain + 4 < kRowsPerGrain && at + 4 < changed_rows_.size()) {
+      prefetch_line(changed_rows_[at + 4].entries);
+      prefetch_all(*changed_rows_[at + 2].entries);
+    }
+    places_[worker].resize(catalog_.size());
+    apply(changed_rows_[at], places_[worker]);
+  });
+  changes_.clear();
+  changed_rows_.clear();
+}
+
+// Which weights were dropped for lack of room depends on the order of the events, so only what follows from "never
+// more than the true count" can be checked in one pass.
+void TransitionCounts::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {
+  const auto is_dead = [this](ItemId item) { return catalog_.totals(item).users == 0; };
+  for (ItemId item = 0; item < catalog_.size(); ++item) {
+    if (!of(item).empty() && (is_dead(item) || std::ranges::any_of(of(item), is_dead, &Entry::item)))
+      differences.push_back("the transition counts of item " + std::string(catalog_.name(item)) + " outlast a cell");
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "engine/base/workers.h"
+#include "engine/models/model.h"
+
+namespace freshet {
+
+// "Chosen soon after": for each item, the items that most often come just behind it in users' histories, and how
+// often those come just before it instead. Each item has room for a bounded number, so a weight can fall short of the
+// true count, but it never exceeds it: a cell that is taken back leaves nothing behind.
+class TransitionCounts final : public Model {
+ public:
+  static constexpr std::size_t kReach = 8, kLeastRoom = 32, kMostRoom = 192, kMostUsers = 255;
+  static constexpr int kWeightBits = 12, kMostWeight = (1 << kWeightBits) - 1;
+
+  struct Entry {
+    ItemId item = 0;
+    std::uint32_t after : kWeightBits = 0, before : kWeightBits = 0;
+    std::uint32_t users : 8 = 0;  // Who chose the two close together, up to kMostUsers.
+
+    // `after` in the lowest bits, then `before`. The compiler vectorises no loop over the bit-fields themselves.
+    std::int32_t weight_bits() const {
+      std::int32_t bits = 0;
+      std::memcpy(&bits, reinterpret_cast<const char*>(this) + sizeof item, sizeof bits);
+      return bits;
+    }
+  };
+  struct Weights {
+    std::int8_t after = 0, before = 0, users = 0;
+  };
+
+  TransitionCounts(const Cells& cells, std::size_t min_support, Tables& tables, Workers& workers, bool discard_stored);
+
+  void apply(const Delta& delta) override;
+  void update(Pace pace) override;
+  std::size_t tolerated_lag() const override { return 128; }
+  void forget_item([[maybe_unused]] ItemId item) override { assert(of(item).empty()); }
+  void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
+
+  std::span<const Entry> of(ItemId item) const { return rows_[item].values; }
+  // At most `most` of those that enough users share, roughly the strongest first. As with neighbours, a link that one
+  // user made would show that user's history, and be a robot's to set.
+  std::span<const Entry> shared_of(ItemId item, std::size_t most) const {
+    return of(item).first(std::min<std::size_t>(most, shared_counts_[item]));
+  }
+  void prefetch_row(ItemId item) const { prefetch_line(&rows_[item]); }
+  // What one user adds to the row of `earlier` who chose `later` this many places behind it. The row of `later` gets
+  // the same, reversed.
+  static Weights weights(const Cell& earlier, const Cell& later, std::size_t places);
+
+ private:
+  struct Change {
+    ItemId row, item;
+    Weights weights;
+  };
+
+  struct ChangedRow {
+    ItemId item;
+    std::vector<Entry>* entries;
+    std::uint32_t first, end;  // In `grouped_`.
+  };
+
+  bool is_shared(const Entry& entry) const { return entry.users >= min_users_; }
+  void grow();
+  void note(std::span<const Cell> recent, std::size_t at, int sign);
+  void apply(const ChangedRow& changed, std::vector<std::uint8_t>& places);
+  void put_shared_first(const ChangedRow& changed);
+
+  const Catalog& catalog_;
+  const std::size_t min_users_;
+  Workers& workers_;
+  ResidentTable<VectorRecord<Entry>> rows_;
+  std::vector<std::uint8_t> shared_counts_;  // By item. Those entries stand first in its row.
+  std::vector<Change> changes_, grouped_;
+  std::vector<ChangedRow> changed_rows_;
+  std::vector<std::uint32_t> cursors_;  // By item; all 0 between calls.
+  // For each worker and item, its place in the row at hand. Checked before use, so it never needs clearing.
+  std::vector<std::vector<std::uint8_t>> places_;
+};
+
+}  // namespace freshet

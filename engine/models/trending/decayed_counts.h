@@ -1,0 +1,87 @@
+#pragma once
+
+#include <map>
+
+#include "engine/base/shortlist.h"
+#include "engine/cells/cells.h"
+
+namespace freshet {
+
+// Dated votes for items, counted with several half-lives, and the eligible items that lead each count. Votes can be
+// taken back, and their order of arrival does not matter. Any thread may make const calls while the owner changes
+// nothing.
+class DecayedCounts {
+ public:
+  static constexpr std::size_t kCounts = 6, kAllTime = kCounts - 1, kSureLeaders = 224;
+  using HalfLives = std::array<Time, kAllTime>;
+  // Calls its argument with the time of each of the item's votes.
+  using ReadVotes = std::function<void(ItemId, const std::function<void(Time)>&)>;
+
+  struct Tags {
+    TableTag counters, meta;
+  };
+  // A score is the logarithm of a count, plus a number that grows with time and is the same for all items. So it
+  // stands still as time passes, and no pause is long enough to make two counts equal.
+  struct Entry {
+    ItemId id = 0;
+    double score = 0;
+    bool operator==(const Entry&) const = default;
+  };
+  struct alignas(64) Counters {
+    std::array<double, kAllTime> decayed{};  // As of `newest`.
+    Time newest = 0, first = 0;
+    std::int64_t votes = 0;
+
+    void write(ByteWriter& out) const { out.put(*this); }
+    void read(ByteReader& in) { in.get(*this); }
+    bool empty() const { return votes == 0; }
+    std::size_t heap_size() const { return 0; }
+  };
+
+  DecayedCounts(const Cells& cells, const HalfLives& half_lives, Tables& tables, Tags tags, bool discard_stored,
+                ReadVotes read_votes);
+
+  void grow();
+  void count(ItemId item, Time time, int sign, Time present);
+  void note_eligibility(ItemId item) { touched_.push_back(item); }
+  // Brings the leaders up to date.
+  void update();
+
+  const Counters& operator[](ItemId item) const { return counters_[item]; }
+  Time half_life(std::size_t count) const { return half_lives_[count]; }
+  // 0 for an item without votes.
+  double score(ItemId item, std::size_t count) const;
+  // The count that a score stands for at present.
+  double votes_of(double score, std::size_t count) const;
+  double votes(ItemId item, std::size_t count) const { return votes_of(score(item, count), count); }
+  // By score, then by name.
+  bool leads(const Entry& left, const Entry& right) const;
+  // Best first: kSureLeaders of them, or all that have a vote.
+  std::span<const Entry> leaders(std::size_t count) const {
+    const std::span<const Entry> entries = leaders_[count].entries;
+    return entries.first(std::min(kSureLeaders, entries.size()));
+  }
+  std::size_t resident_bytes() const { return may_lead_.capacity() + 64 * ahead_.size(); }
+
+ private:
+  double score_at(Time time, std::size_t count) const;
+  Time date_of(ItemId item, Time time, int sign, Time present);
+  void decay_in(ItemId item, Time date, int sign);
+  void recount(ItemId item);
+  void rescore_touched(std::size_t count);
+  void find_leaders(std::size_t count);
+
+  const Cells& cells_;
+  const HalfLives half_lives_;
+  const ReadVotes read_votes_;
+  ResidentTable<Counters> counters_;
+  SingleRecord meta_;
+  // Votes dated after the present, and the dates that they count with until then. Else one from a clock that runs an
+  // hour fast would count as dozens.
+  std::multimap<std::pair<Time, ItemId>, Time> ahead_;
+  std::array<Shortlist<Entry>, kCounts> leaders_;
+  std::vector<std::uint8_t> may_lead_;  // By item, a bit for each count: clear only if it is not among the leaders.
+  std::vector<ItemId> touched_, imprecise_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/models/ncf/ncf.h"
+#include "engine/models/neighbors/neighbors.h"
+#include "engine/models/transitions/transition_counts.h"
+#include "engine/models/trending/trending.h"
+
+namespace freshet {
+
+// The engine's state, read-only: all that a list is made from. Models that are off are null. Any thread may read
+// through it while the owner changes nothing.
+struct View {
+  const EngineSettings& settings;
+  const std::uint64_t& seq;
+  const Cells& cells;
+  const Neighbors& item_neighbors;
+  const Neighbors* user_neighbors;
+  const TransitionCounts* transitions;
+  const Trending& trending;
+  const Ncf* ncf;
+};
+
+}  // namespace freshet

@@ -1,0 +1,199 @@
+#include "engine/ranking/signals.h"
+
+#include "engine/base/lanes.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::array<std::size_t, 8> kTransitionsRead = {96, 64, 48, 48, 32, 32, 32, 32};  // By the age of the seed.
+constexpr std::size_t kCellsPerPeer = 100;
+
+template <class Value>
+Value* room_for(std::vector<Value>& values, std::size_t size) {
+  if (values.size() < size) values.resize(2 * size);
+  return values.data();
+}
+
+}  // namespace
+
+bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> seeds, NcfQuery& query) {
+  if (subject.user != kNoId) return ncf.load_user(subject.user, query);
+  std::vector<ItemId> oldest_first;
+  for (auto seed = seeds.rbegin(); seed != seeds.rend(); ++seed) oldest_first.push_back(seed->id);
+  return ncf.load_basket(oldest_first, query);
+}
+
+void Signals::reset(const Subject& subject) {
+  seeds_.clear();
+  for (auto cell = subject.recent.rbegin(); cell != subject.recent.rend() && seeds_.size() < kSeeds; ++cell) {
+    if (view_.cells.shows_interest(*cell)) seeds_.push_back(*cell);
+  }
+  for (const Cell& seed : seeds_) {
+    if (view_.transitions != nullptr) view_.transitions->prefetch_row(seed.id);
+    view_.item_neighbors.prefetch_row(seed.id);
+    prefetch_line(&view_.trending.established()[seed.id]);
+    prefetch_line(&view_.cells.catalog()[seed.id]);  // Its name, for the explanations.
+  }
+  // Clearing gives those time to arrive.
+  for (ItemId item : mentioned()) slots_[item] = 0;
+  std::fill_n(sums_.begin(), slot_count_, Sums{});
+  slots_.resize(view_.cells.catalog().size());
+  slot_count_ = 1;
+  link_count_ = 0;
+  runs_.clear();
+  for (std::size_t age = 0; age < seeds_.size(); ++age) {
+    if (view_.transitions != nullptr && age < kTransitionsRead.size())
+      prefetch_all(view_.transitions->shared_of(seeds_[age].id, kTransitionsRead[age]));
+    prefetch_all(view_.item_neighbors.top(seeds_[age].id, neighbors_of_a_seed_));
+  }
+}
+
+template <class Entries, class ItemOf>
+const Signals::Slot* Signals::link(const Entries& entries, ItemOf item_of) {
+  room_for(sums_, slot_count_ + entries.size());
+  ItemId* const items = room_for(items_, slot_count_ + entries.size());
+  Slot *const first = room_for(linked_slots_, link_count_ + entries.size()) + link_count_, *const slots = slots_.data();
+  auto free = static_cast<std::uint32_t>(slot_count_);
+  for (Slot* next = first; const auto& entry : entries) {
+    // Without a branch: whether an item is new is as good as random.
+    const ItemId item = items[free] = std::invoke(item_of, entry);
+    const std::uint32_t known = slots[item], is_new = static_cast<std::uint32_t>(known == 0);
+    *next++ = slots[item] = static_cast<Slot>(known | (free & -is_new));
+    free += is_new;
+  }
+  assert(free <= std::numeric_limits<Slot>::max() + 1U);
+  slot_count_ = free;
+  link_count_ += entries.size();
+  return first;
+}
+
+float* Signals::note_run(Reason reason, std::size_t age, float weight, std::size_t size) {
+  runs_.push_back({reason, age, weight, link_count_ - size, link_count_});
+  return room_for(link_strengths_, link_count_) + link_count_ - size;
+}
+
+void Signals::add_item_neighbors() {
+  const RatingSense ratings(view_.cells);
+  float now = 1, lately = 1;  // The seed's weight with a short memory, and with a long one.
+  for (std::size_t age = 0; age < seeds_.size(); ++age, now *= 0.7F, lately *= 0.95F) {
+    const std::span<const Neighbor> neighbors = view_.item_neighbors.top(seeds_[age].id, neighbors_of_a_seed_);
+    const Slot* const slots = link(neighbors, &Neighbor::id);
+    float* const strengths = note_run(Reason::kSimilar, age, now + lately, neighbors.size());
+    const Lanes per_score = {now, lately, 0, 0, 0, 0, lately * ratings.disappointment(seeds_[age])}, vote = {0, 0, 1};
+    Sums* const sums = sums_.data();
+    for (std::size_t at = 0; at < neighbors.size(); ++at) {
+      strengths[at] = neighbors[at].score;
+      lanes(sums[slots[at]].data()) += per_score * neighbors[at].score + vote;
+    }
+  }
+}
+
+void Signals::add_transitions() {
+  if (view_.transitions == nullptr) return;
+  const RatingSense ratings(view_.cells);
+  float recency = 1;
+  for (std::size_t age = 0; age < std::min(kTransitionsRead.size(), seeds_.size()); ++age, recency *= 0.75F) {
+    const auto transitions = view_.transitions->shared_of(seeds_[age].id, kTransitionsRead[age]);
+    const std::size_t size = transitions.size();
+    const Slot* const slots = link(transitions, &TransitionCounts::Entry::item);
+    float* const afters = note_run(Reason::kChosenAfter, age, 0, size);
+    std::array<float, TransitionCounts::kMostRoom> befores;
+    int weights = 0;
+    for (std::size_t at = 0; at < size; ++at) {
+      const std::int32_t bits = transitions[at].weight_bits();
+      weights += bits & TransitionCounts::kMostWeight;
+      afters[at] = static_cast<float>(bits & TransitionCounts::kMostWeight);
+      befores[at] = static_cast<float>((bits >> TransitionCounts::kWeightBits) & TransitionCounts::kMostWeight);
+    }
+    constexpr float kPriorWeight = 400;  // So that a few transitions are not taken for a rule.
+    const float unit = 1 / (kPriorWeight + static_cast<float>(weights));
+    runs_.back().weight = recency * unit;
+    const Lanes per_after = {0,
+                             0,
+                             0,
+                             age == 0 ? unit : 0,
+                             recency * unit,
+                             0,
+                             0,
+                             recency * unit * ratings.disappointment(seeds_[age])},
+                per_before = {0, 0, 0, 0, 0, recency * unit};
+    Sums* const sums = sums_.data();
+    for (std::size_t at = 0; at < size; ++at) {
+      Lanes& sum = lanes(sums[slots[at]].data());
+      sum = sum + per_after * afters[at] + per_before * befores[at];
+    }
+  }
+}
+
+void Signals::add_peers(UserId user) {
+  if (view_.user_neighbors == nullptr || user == kNoId) return;
+  const RatingSense ratings(view_.cells);
+  constexpr std::size_t kMostPeers = std::numeric_limits<Slot>::max() / kCellsPerPeer;
+  const Neighbors& lists = *view_.user_neighbors;
+  // No list of another shard's user is kept here.
+  const std::vector<Neighbor> computed = lists.is_foreign(user)
+                                             ? lists.compute(user, std::min(kMostPeers, view_.settings.neighbors.k), {})
+                                             : std::vector<Neighbor>();
+  for (const Neighbor& peer : lists.is_foreign(user) ? computed : lists.top(user, kMostPeers)) {
+    std::span<const Cell> cells = view_.cells.peek_user(peer.id, peer_).history.recent();
+    cells = cells.last(std::min(kCellsPerPeer, cells.size()));
+    const Slot* const slots = link(cells, &Cell::id);
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      if (view_.cells.shows_interest(cells[at]))
+        sums_[slots[at]][kPeers] += peer.score * (1 - ratings.disappointment(cells[at]));
+    }
+  }
+}
+
+float Signals::satisfaction(ItemId item, const RatingSense& ratings) const {
+  constexpr float kAfterPerSimilar = 20, kLeast = 0.01F;  // The first makes the two sums about as large.
+  const Sums& sums = sums_of(item);
+  const float poor = (sums[kSimilarToPoor] + kAfterPerSimilar * sums[kAfterPoor]) /
+                     (sums[kSimilarLately] + kAfterPerSimilar * sums[kAfterRecent] + 1e-9F);
+  const float squared = poor * poor;
+  return ratings.appeal(item) * std::max(kLeast, 1 - squared * squared);
+}
+
+// Without a branch for a link: each is written to its seed's row and its pick's column, or to a column for all others.
+void Signals::explain(std::span<Pick> picks) {
+  const std::size_t width = whole_lanes(picks.size() + 1);
+  strengths_.assign(seeds_.size() * width, 0);
+  for (const Reason reason : {Reason::kSimilar, Reason::kChosenAfter}) {
+    if (std::ranges::count(picks, reason, &Pick::reason) == 0) continue;
+    columns_.assign(slot_count_, static_cast<std::uint16_t>(picks.size()));
+    for (std::size_t at = 0; at < picks.size(); ++at) {
+      if (picks[at].reason == reason) columns_[slots_[picks[at].item]] = static_cast<std::uint16_t>(at);
+    }
+    for (const Run run : runs_) {
+      if (run.reason != reason) continue;
+      float* const row = &strengths_[run.age * width];
+      for (std::size_t at = run.first; at < run.end; ++at)
+        row[columns_[linked_slots_[at]]] = run.weight * link_strengths_[at];
+    }
+  }
+  // The lowest bits of a strength make way for its seed, and favour the newer one.
+  constexpr std::int32_t kAgeBits = 15;
+  static_assert(kSeeds <= kAgeBits);
+  std::array<ItemId, kAgeBits + 1> by_age;
+  by_age.fill(kNoId);
+  std::ranges::transform(seeds_, by_age.begin(), &Cell::id);
+  using Keys [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
+  for (std::size_t first = 0; first < picks.size(); first += kLanes) {
+    Keys best[std::tuple_size_v<decltype(Pick::because)>] = {};
+    for (std::size_t age = 0; age < seeds_.size(); ++age) {
+      Keys key = reinterpret_cast<Keys>(lanes(&strengths_[age * width + first]));
+      key = key > 0 ? (key | kAgeBits) - static_cast<int>(age) : 0;
+      for (Keys& held : best) {
+        const Keys greater = key > held ? key : held;
+        key = key > held ? held : key;
+        held = greater;
+      }
+    }
+    for (std::size_t lane = 0; lane < std::min(kLanes, picks.size() - first); ++lane) {
+      for (std::size_t rank = 0; rank < std::size(best); ++rank)
+        picks[first + lane].because[rank] = by_age[~best[rank][lane] & kAgeBits];
+    }
+  }
+}
+
+}  // namespace freshet

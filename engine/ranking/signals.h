@@ -1,0 +1,97 @@
+#pragma once
+
+#include "engine/models/view.h"
+#include "engine/ranking/eligibility.h"
+#include "engine/ranking/rating_sense.h"
+
+namespace freshet {
+
+struct Pick {
+  ItemId item = 0;
+  float score = 0;
+  Reason reason = Reason::kNone;
+  std::array<ItemId, 3> because = {kNoId, kNoId, kNoId};
+};
+
+// Puts the subject's NCF vector into the query; a basket's is made from its seeds. False if there is none.
+bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> seeds, NcfQuery& query);
+
+// How many of an item's neighbours recommendations draw on. Beside its other sources, the blend gains nothing by more.
+inline std::size_t neighbors_drawn_on(const RecommendSettings& settings) {
+  return settings.model == RecommendModel::kBlend ? std::max<std::size_t>(10, settings.k) : SIZE_MAX;
+}
+
+// What a subject's seeds say about other items, summed over the links of the models. Each thread has its own.
+class Signals {
+ public:
+  // The places of the sums.
+  enum Sum : std::uint8_t {
+    kSimilarNow,     // Similarity to the user's items, with a short memory,
+    kSimilarLately,  // and with a long one.
+    kVotes,          // How many of the user's items have it as a neighbour.
+    kAfterLast,      // How often it is chosen after the user's last item,
+    kAfterRecent,    // after the last few,
+    kBeforeRecent,   // and before those.
+    // The parts of kSimilarLately and kAfterRecent that come from items which disappointed the user.
+    kSimilarToPoor,
+    kAfterPoor,
+    kPeers = kSimilarNow,  // For `user_knn`, which reads no other.
+  };
+  struct alignas(32) Sums : std::array<float, 8> {};
+
+  explicit Signals(const View& view) : view_(view), neighbors_of_a_seed_(neighbors_drawn_on(view.settings.recommend)) {}
+
+  void reset(const Subject& subject);
+  void add_item_neighbors();
+  void add_transitions();
+  void add_peers(UserId user);
+
+  // The user's newest items that show interest, newest first.
+  std::span<const Cell> seeds() const { return seeds_; }
+  // The items that those speak of, and in the same order their sums.
+  std::span<const ItemId> mentioned() const { return std::span(items_).subspan(1, slot_count_ - 1); }
+  std::span<const Sums> all_sums() const { return std::span(sums_).subspan(1, slot_count_ - 1); }
+  const Sums& sums_of(ItemId item) const { return sums_[slots_[item]]; }
+  // A factor for the item's score, of at most 1: less if its users rated it poorly, or this user what leads to it.
+  float satisfaction(ItemId item, const RatingSense& ratings) const;
+
+  // Names the seeds that did most for each pick whose reason is kSimilar or kChosenAfter.
+  void explain(std::span<Pick> picks);
+
+ private:
+  // A mentioned item's number, from 1. Sums by slot fit the processor's first cache, however large the catalogue.
+  using Slot = std::uint16_t;
+  // One seed's links to other items.
+  struct Run {
+    Reason reason;
+    std::size_t age;
+    float weight;
+    std::size_t first, end;
+  };
+
+  // Adds a link for each entry, and returns their items' slots.
+  template <class Entries, class ItemOf>
+  const Slot* link(const Entries& entries, ItemOf item_of);
+  // For the last `size` links. Returns where to put their strengths.
+  float* note_run(Reason reason, std::size_t age, float weight, std::size_t size);
+
+  const View& view_;
+  const std::size_t neighbors_of_a_seed_;
+  std::vector<Cell> seeds_;
+  std::vector<Slot> slots_;  // By item; 0 if it is not mentioned.
+  // By slot. The sums that are not in use are 0.
+  std::vector<ItemId> items_ = std::vector<ItemId>(1);
+  std::vector<Sums> sums_ = std::vector<Sums>(1);
+  std::size_t slot_count_ = 1;
+
+  std::vector<Run> runs_;
+  std::vector<Slot> linked_slots_;
+  std::vector<float> link_strengths_;
+  std::size_t link_count_ = 0;
+
+  std::vector<std::uint16_t> columns_;
+  std::vector<float> strengths_;
+  User peer_;
+};
+
+}  // namespace freshet

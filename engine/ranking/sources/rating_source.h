@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/ranking/source.h"
+
+namespace freshet {
+
+// How each candidate's ratings stand beside the mean of all.
+class RatingSource final : public CandidateSource {
+ public:
+  explicit RatingSource(FeatureSchema& schema);
+
+  void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
+
+ private:
+  const std::size_t mean_rating_;
+};
+
+}  // namespace freshet

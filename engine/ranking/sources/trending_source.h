@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/ranking/source.h"
+
+namespace freshet {
+
+// The leaders of each decayed count, and how popular each candidate is beside them and beside the seeds.
+class TrendingSource final : public CandidateSource {
+ public:
+  explicit TrendingSource(FeatureSchema& schema);
+
+  void propose(const ListRequest& request, Candidates& candidates) override;
+  void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
+
+ private:
+  void describe_seeds(const ListRequest& request, FeatureTable& table) const;
+
+  const std::array<std::size_t, DecayedCounts::kCounts> trends_;
+  const std::size_t popularity_gap_, seed_popularity_, seed_burst_;
+  std::vector<float> idle_minutes_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/base/types.h"
+#include "engine/ranking/rough.h"
+
+namespace freshet {
+
+// Spans of time as features. A span that runs backwards is 0.
+inline float minutes_between(Time from, Time to) {
+  const Time half = to / 2 - from / 2;  // The whole could overflow.
+  return std::max(0.0F, static_cast<float>(half)) * (2.0F / kMinute);
+}
+
+// 0 for no time, 1 for about a week.
+inline float log_span(Time from, Time to) { return rough_log2(1 + minutes_between(from, to)) / 13; }
+
+}  // namespace freshet

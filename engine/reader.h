@@ -1,0 +1,52 @@
+#pragma once
+
+#include <shared_mutex>
+
+#include "engine/queries.h"
+#include "engine/settings.h"
+
+namespace freshet {
+
+class Recommender;
+struct View;
+class Workers;
+
+// Answers questions about one state of an engine: nothing changes it while a Reader lives, so keep one for a request
+// and no longer. Any number of threads may each have one. Its results own their data.
+class Reader {
+ public:
+  Reader(std::shared_lock<std::shared_mutex> lock, const View& view, const Recommender& recommender)
+      : lock_(std::move(lock)), view_(view), recommender_(recommender) {}
+
+  // Lists as of now, published or not.
+  List list(const ListKey& key, const ListFilter& filter = {}) const;
+  // For a basket or an anonymous session, oldest item first. Unknown items are passed over.
+  List recommend_for_basket(std::span<const std::string> items, const ListFilter& filter = {}) const;
+  // Every list of the kind that is not empty, sorted by id.
+  void for_each_list(ListKind kind, const std::function<void(const List&)>& visit) const;
+  // Every NCF vector of the items or of the users, sorted by id. Throws UsageError if ncf.model is off.
+  void for_each_vector(Axis axis,
+                       const std::function<void(const std::string& id, std::span<const float>)>& visit) const;
+  // One prediction for each pair, in order. Many pairs in one call cost less than one call each, and can be shared out
+  // among workers that nobody else is using.
+  std::vector<Prediction> predict(std::span<const UserItem> pairs, bool with_votes = false,
+                                  Workers* workers = nullptr) const;
+  // The user's newest live cells, newest first.
+  std::vector<HistoryEntry> history(std::string_view user, std::size_t most) const;
+  std::optional<ItemInfo> item(std::string_view id) const;
+
+  std::uint64_t seq() const;
+  std::uint64_t cell_count() const;
+  const EngineSettings& settings() const;
+
+  // For tests of single models and sources.
+  const View& view() const { return view_; }
+  const Recommender& recommender() const { return recommender_; }
+
+ private:
+  std::shared_lock<std::shared_mutex> lock_;
+  const View& view_;
+  const Recommender& recommender_;
+};
+
+}  // namespace freshet

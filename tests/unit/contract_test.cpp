@@ -1,0 +1,238 @@
+// What every model and every candidate source must hold to. A new one is covered without a line here.
+
+#include <gtest/gtest.h>
+
+#include <thread>
+
+#include "connectors/formats/list_json.h"
+#include "engine/ranking/source_list.h"
+#include "tests/support/test_engine.h"
+
+namespace freshet::testing {
+namespace {
+
+const SettingValues kEveryModel = {
+    {"publish.kinds", "item_neighbors,user_neighbors,recommendations,trending,embedding_neighbors"},
+    {"publish.neighbors", "every_round"},
+    {"recommend.repeat_after", "view=1h"},
+    {"window", "10h"}};
+
+// Each history has deletes of every kind, repeats and late events, and then an ending.
+struct Story {
+  std::string name;
+  std::vector<Event> events;
+};
+
+std::vector<Story> stories() {
+  const std::vector<Event> mixed = random_events(5, 900, 25, 40);
+  std::vector<Story> all = {{"deletes", mixed}, {"duplicates", mixed}, {"erasure", mixed}, {"expiry", mixed}};
+  all[1].events.insert(all[1].events.end(), mixed.end() - 300, mixed.end());
+  for (const Event& event : std::span(mixed).last(10)) {
+    if (!event.user.empty()) all[2].events.push_back(events_from(event.user + " - delete_user").at(0));
+  }
+  Time newest = kNever;
+  for (const Event& event : mixed) newest = std::max(newest, event.time.value_or(kNever));
+  for (Event event : random_events(6, 200, 10, 15)) {
+    event.time = newest += 4 * kMinute;
+    all[3].events.push_back(event);
+  }
+  return all;
+}
+
+void apply_in_rounds(TestEngine& engine, const std::vector<Event>& events, const std::function<void()>& between = {}) {
+  for (std::size_t at = 0; at < events.size(); at += 50) {
+    const auto round = std::span(events).subspan(at, std::min<std::size_t>(50, events.size() - at));
+    engine.apply({round.begin(), round.end()});
+    if (between) between();
+  }
+  engine->settle(engine.output);
+}
+
+TEST(ModelContract, EachEqualsItsRecomputationAfterEveryRound) {
+  for (const Story& story : stories()) {
+    SCOPED_TRACE(story.name);
+    TestEngine engine(kEveryModel);
+    apply_in_rounds(engine, story.events, [&] { ASSERT_EQ(engine->verify(), std::vector<std::string>()); });
+  }
+}
+
+TEST(ModelContract, NoneIsChangedByRestartsEvictionOrThreads) {
+  for (const Story& story : stories()) {
+    SCOPED_TRACE(story.name);
+    TestEngine plain(kEveryModel), restarted(kEveryModel), evicted(kEveryModel, {.cache_bytes = 1000}),
+        threaded(kEveryModel, {}, 3);
+    for (TestEngine* engine : {&plain, &evicted, &threaded}) apply_in_rounds(*engine, story.events);
+    apply_in_rounds(restarted, story.events, [&] { restarted.reopen(); });
+    ASSERT_FALSE(plain.output.transcript.empty());
+    for (TestEngine* engine : {&restarted, &evicted, &threaded})
+      EXPECT_TRUE(engine->output.transcript == plain.output.transcript);
+  }
+}
+
+TEST(ModelContract, NoneKeepsAnErasedUsersName) {
+  TestEngine engine(kEveryModel);
+  apply_in_rounds(engine, random_events(5, 300, 10, 20));
+  engine.stream(events_from("someone-private i1 view; someone-private i2 5; someone-private i3 purchase"));
+  const auto is_stored = [&] {
+    engine->checkpoint();
+    return std::ranges::any_of(engine.store.committed, [](const auto& record) {
+      return (record.first + record.second).find("someone-private") != std::string::npos;
+    });
+  };
+  ASSERT_TRUE(is_stored());
+  engine.stream(events_from("someone-private - delete_user"));
+  EXPECT_FALSE(is_stored());
+}
+
+// One source by itself, beside a few candidates that others might have put forward.
+class LoneSource {
+ public:
+  LoneSource(const SourceKind& kind, const View& view)
+      : view_(view),
+        source_(kind.make(schema_)),
+        eligibility_(view.cells, view.settings.recommend),
+        signals_(view),
+        candidates_(eligibility_),
+        table_(schema_.width()) {}
+
+  struct Answer {
+    std::vector<ItemId> items;
+    std::vector<float> features;
+    bool operator==(const Answer&) const = default;
+  };
+
+  Answer ask(UserId id, const User& user) {
+    const Subject subject = Subject::of(id, user.history);
+    eligibility_.reset(subject);
+    signals_.reset(subject);
+    candidates_.reset(view_.cells.catalog().size());
+    const ListRequest request{view_, subject, eligibility_, signals_, view_.cells.clock().present()};
+    source_->propose(request, candidates_);
+    for (ItemId item = 0; item < view_.cells.catalog().size(); item += 5) candidates_.propose({&item, 1}, Reason::kNew);
+    Answer answer{{candidates_.items().begin(), candidates_.items().end()}};
+    if (answer.items.empty()) return answer;
+    table_.reset(answer.items.size());
+    source_->describe(request, candidates_, table_);
+    answer.features.assign(table_.shared().begin(), table_.shared().end());
+    for (const std::size_t feature : table_.with_column()) {
+      const std::span column(table_.column(feature), table_.padded_size());
+      EXPECT_TRUE(std::ranges::all_of(column, [](float value) { return std::isfinite(value); }));
+      answer.features.insert(answer.features.end(), column.begin(), column.begin() + answer.items.size());
+    }
+    return answer;
+  }
+
+ private:
+  const View& view_;
+  FeatureSchema schema_;
+  std::unique_ptr<CandidateSource> source_;
+  Eligibility eligibility_;
+  Signals signals_;
+  Candidates candidates_;
+  FeatureTable table_;
+};
+
+class SourceContract : public ::testing::TestWithParam<std::size_t> {
+ protected:
+  static const SourceKind& kind() { return all_sources()[GetParam()]; }
+
+  // For each user with cells, from a source that has answered all users before it, or none.
+  static std::vector<LoneSource::Answer> answers(TestEngine& engine, bool fresh_each_time = false) {
+    const Reader reader = engine->reader();
+    LoneSource used(kind(), reader.view());
+    std::vector<LoneSource::Answer> all;
+    reader.view().cells.for_each_user([&](UserId id, const User& user) {
+      if (user.history.recent().empty()) return;
+      all.push_back(fresh_each_time ? LoneSource(kind(), reader.view()).ask(id, user) : used.ask(id, user));
+    });
+    return all;
+  }
+};
+
+TEST_P(SourceContract, SaysSomethingOfEligibleItemsOnASaneScale) {
+  for (const Story& story : stories()) {
+    SCOPED_TRACE(story.name);
+    TestEngine engine(kEveryModel);
+    apply_in_rounds(engine, story.events);
+    float largest = 0;
+    for (const LoneSource::Answer& answer : answers(engine)) {
+      EXPECT_EQ(std::set(answer.items.begin(), answer.items.end()).size(), answer.items.size());
+      for (const ItemId item : answer.items) EXPECT_TRUE(engine->reader().view().cells.catalog().eligible(item));
+      for (const float value : answer.features) largest = std::max(largest, std::abs(value));
+    }
+    EXPECT_GT(largest, 0);
+    EXPECT_LT(largest, 20);
+  }
+}
+
+TEST_P(SourceContract, AnswersFromTheStateAlone) {
+  TestEngine engine(kEveryModel);
+  apply_in_rounds(engine, stories().back().events);
+  const auto expected = answers(engine);
+  ASSERT_FALSE(expected.empty());
+  EXPECT_TRUE(answers(engine, true) == expected);
+  engine.options.cache_bytes = 1000;
+  engine.reopen();
+  std::vector<std::jthread> threads;
+  for (int thread = 0; thread < 3; ++thread) threads.emplace_back([&] { EXPECT_TRUE(answers(engine) == expected); });
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, SourceContract, ::testing::Range<std::size_t>(0, all_sources().size()));
+
+// Every kind of query, as text.
+std::string ask_everything(const Reader& reader) {
+  std::string text;
+  for (const ListKey& key : std::vector<ListKey>{{ListKind::kItemNeighbors, "i1"},
+                                                 {ListKind::kUserNeighbors, "u1"},
+                                                 {ListKind::kEmbeddingNeighbors, "i2"},
+                                                 {ListKind::kRecommendations, "u2"},
+                                                 {ListKind::kTrending, "all"}})
+    encode_list(reader.list(key), text);
+  encode_list(reader.recommend_for_basket(std::vector<std::string>{"i3", "i4"}), text);
+  const std::vector<UserItem> pairs = {{"u3", "i5"}};
+  text += encode_prediction(pairs[0], reader.predict(pairs, true).at(0), true);
+  for (const HistoryEntry& entry : reader.history("u4", 5)) text += entry.item;
+  return text;
+}
+
+TEST(Reader, SeesWholeRoundsFromAnyThreadAndChangesNothing) {
+  const std::vector<Event> events = stories().back().events;
+  TestEngine alone(kEveryModel, {.cache_bytes = 4000});
+  std::map<std::uint64_t, std::string> expected = {{0, ask_everything(alone->reader())}};
+  apply_in_rounds(alone, events, [&] { expected[alone->stats().seq] = ask_everything(alone->reader()); });
+
+  TestEngine unread(kEveryModel), engine(kEveryModel, {.cache_bytes = 4000}, 2);
+  apply_in_rounds(unread, events);
+  std::atomic<std::uint64_t> seen = 0;
+  std::vector<std::jthread> readers;
+  for (int thread = 0; thread < 3; ++thread) {
+    readers.emplace_back([&](const std::stop_token& stop) {
+      while (!stop.stop_requested() && seen < events.size()) {
+        const Reader reader = engine->reader();
+        EXPECT_EQ(ask_everything(reader), expected.at(reader.seq()));
+        seen = reader.seq();
+        seen.notify_all();
+      }
+    });
+  }
+  apply_in_rounds(engine, events, [&] {
+    engine->checkpoint();
+    for (std::uint64_t last = 0; (last = seen) < engine->stats().seq;) seen.wait(last);
+  });
+  readers.clear();
+  EXPECT_TRUE(engine.output.transcript == unread.output.transcript);
+}
+
+TEST(Reader, GivesListsThatOutliveTheirItems) {
+  TestEngine engine;
+  engine.stream(
+      events_from("a x view; a a-name-too-long-to-lie-inside-a-string view; b x view;"
+                  "b a-name-too-long-to-lie-inside-a-string view"));
+  const List list = engine->reader().list({ListKind::kItemNeighbors, "x"});
+  engine.reopen();
+  ASSERT_EQ(list.entries.size(), 1U);
+  EXPECT_EQ(list.entries[0].id, "a-name-too-long-to-lie-inside-a-string");
+}
+
+}  // namespace
+}  // namespace freshet::testing
