@@ -11,34 +11,14 @@ std::uint64_t Pipeline::round() {
   return batch_.records;
 }
 
-void Pipeline::apply(const Batch& batch) {
-  sink_.begin_round();
-  engine_.apply(batch, *this);
-  sink_.end_round();
-}
+void Pipeline::apply(const Batch& batch) { engine_.apply(batch, *this); }
+bool Pipeline::sweep_step() { return engine_.sweep_step(*this); }
+void Pipeline::settle() { engine_.settle(*this); }
+void Pipeline::republish(std::span<const ListKey> keys) { engine_.republish(keys, *this); }
 
-bool Pipeline::sweep_step() {
-  sink_.begin_round();
-  const bool more = engine_.sweep_step(*this);
-  sink_.end_round();
-  return more;
-}
-
-void Pipeline::settle() {
-  sink_.begin_round();
-  engine_.settle(*this);
-  sink_.end_round();
-}
-
-void Pipeline::republish(std::span<const ListKey> keys) {
-  sink_.begin_round();
-  engine_.republish(keys, *this);
-  sink_.end_round();
-}
-
-void Pipeline::checkpoint(const std::function<void(Bookmarks&)>& bookmark) {
+void Pipeline::checkpoint(const std::function<void(Bookmarks&)>& save_progress) {
   sink_.flush();
-  if (bookmark) bookmark(engine_.bookmarks());
+  if (save_progress) save_progress(engine_.bookmarks());
   engine_.checkpoint();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cluster/cluster_settings.h"
+#include "app/cluster_settings.h"
 #include "connectors/formats/input_settings.h"
 #include "connectors/http/http_settings.h"
 #include "connectors/kafka/kafka_settings.h"

@@ -5,27 +5,27 @@
 namespace freshet {
 namespace {
 
-constexpr Time kShortLap = 2 * kSecond;
+constexpr Time kShortPass = 2 * kSecond;
 
 std::uint64_t offsets_between(const Offsets& positions, const Offsets& goals) {
   std::uint64_t offsets = 0;
   for (const auto& [partition, goal] : goals)
-    offsets += std::max<std::int64_t>(0, goal - (positions.contains(partition) ? positions.at(partition) : 0));
+    offsets += std::max<std::int64_t>(0, goal - offset_in(positions, partition));
   return offsets;
 }
 
 }  // namespace
 
 bool CatchUp::is_near(const Offsets& own, const Offsets& cluster, std::uint64_t lag, Time now) {
-  const Lap next{cluster, offsets_between(own, cluster), now};
-  const Lap done = lap_.value_or(next);
-  const bool lap_ends = reaches(own, done.goal);
-  lap_ = lap_ends ? next : done;
-  if (!lap_ends) return false;
-  has_done_a_lap_ = true;
-  // A cluster with a backlog reads at full speed too, so laps may never get short. Its lists are late anyway.
+  const Pass next{cluster, offsets_between(own, cluster), now};
+  const Pass done = pass_.value_or(next);
+  const bool pass_ends = reaches(own, done.goal);
+  pass_ = pass_ends ? next : done;
+  if (!pass_ends) return false;
+  has_done_a_pass_ = true;
+  // A cluster with a backlog reads at full speed too, so passes may never get short. Its lists are late anyway.
   const bool gains = 10 * next.length < 9 * done.length, cluster_is_as_far_behind = 2 * next.length <= lag;
-  return next.length == 0 || now - done.start < kShortLap || (!gains && cluster_is_as_far_behind);
+  return next.length == 0 || now - done.start < kShortPass || (!gains && cluster_is_as_far_behind);
 }
 
 }  // namespace freshet

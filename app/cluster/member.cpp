@@ -1,13 +1,10 @@
-// Gaining and losing shards. member_exchange.cpp has what an instance tells the others.
 #include "app/cluster/member.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <cassert>
 
-#include "connectors/kafka/shard_group.h"
-#include "connectors/kafka/shard_writer.h"
 #include "engine/base/errors.h"
 #include "engine/sharding/model_exchange.h"
 
@@ -16,31 +13,48 @@ namespace {
 
 // After a writer is lost: time to learn whether the shard is now another's, who would be fenced in turn.
 constexpr Time kPauseBeforeNewClaim = 2 * kSecond;
+// A report of progress also tests the fence, so an idle owner makes them too.
+constexpr Time kReportSpacing = kSecond, kIdleReportSpacing = 5 * kSecond;
+constexpr std::size_t kTakenOverKeysPerStep = 2048;
 
-std::string default_instance_name() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}:{}", host.data(), getpid());
+Partition partition_of_shard(const std::string& topic, Shard shard) {
+  return {topic, static_cast<std::int32_t>(shard)};
 }
 
 }  // namespace
 
-ClusterMember::ClusterMember(Engine& engine, const Settings& settings, ShardedBroker& broker)
+StateMachine<ClusterMember::ShardState> ClusterMember::shard_lifecycle() {
+  using enum ShardState;
+  return {kElsewhere,
+          {{kElsewhere, {kFencing}},
+           {kFencing, {kReadingProgress, kElsewhere}},
+           {kReadingProgress, {kReadingInput, kElsewhere}},
+           {kReadingInput, {kReadingModels, kElsewhere}},
+           {kReadingModels, {kRepairing, kElsewhere}},
+           {kRepairing, {kOwned, kElsewhere}},
+           {kOwned, {kElsewhere}}}};
+}
+
+ClusterMember::ClusterMember(Engine& engine, const Settings& settings, ShardedBroker& broker, const Clock& clock,
+                             std::string name)
     : engine_(engine),
       settings_(settings),
       broker_(broker),
-      name_(settings.cluster.instance.empty() ? default_instance_name() : settings.cluster.instance),
-      ownership_{static_cast<Shard>(settings.cluster.shards), {}} {
+      clock_(clock),
+      name_(std::move(name)),
+      shards_(broker.shards(), shard_lifecycle()),
+      ownership_{broker.shards(), {}} {
   engine.own(ownership_);
 }
 
 void ClusterMember::start(const TopicSource& source) {
+  state_.move_to(State::kFirstPass);
   source_ = &source;
-  letters_ = next_offsets(source.bookmark());
-  const std::size_t output_partitions = broker_.extents(settings_.kafka.output).size();
-  ledger_.emplace(broker_, ownership_.shards, Charter::of(settings_, engine_, source.bookmark(), output_partitions));
-  const Offsets reported = ledger_->furthest_input();
-  started_behind_ = !reaches(letters_, reported);
+  const std::size_t output_partitions = broker_.extents(broker_.topics().output).size();
+  shards_topic_ = std::make_unique<ShardsTopic>(
+      broker_, ClusterManifest::of(settings_, engine_, source.progress(), output_partitions));
+  const Offsets reported = shards_topic_->furthest_input();
+  started_behind_ = !reaches(source.progress().next_offsets(), reported);
   if (!started_behind_) return;
   check_input_holds(reported);
   log_info("catching up with the cluster before joining it");
@@ -55,142 +69,215 @@ void ClusterMember::check_input_holds(const Offsets& reported) {
   throw FatalError(fmt::format(
       "by the topic {}, the cluster has read further than the input reaches, so the input was recreated or cut short. "
       "Stop every instance and start them with a new cluster.name",
-      broker_.shards_topic()));
+      broker_.topics().shards));
 }
 
 bool ClusterMember::step(Pipeline& pipeline, Time now) {
-  const Offsets input = next_offsets(source_->bookmark());
-  ledger_->read();
-  if (broker_.group() == nullptr) join_once_near(input, now);
-  if (broker_.group() == nullptr) return models_ && trade_models(now);
-  follow_deal(now);
-  bool busy = trade_models(now);
-  finish_takeovers(input, now);
-  busy = settle_inheritance(pipeline, input) || busy;
-  report(input, now);
+  assert(!state_.is(State::kNew));
+  const Offsets input = source_->progress().next_offsets();
+  const bool backlog = source_->has_backlog();
+  shards_topic_->read();
+  if (state_.is(State::kFirstPass) || state_.is(State::kCatchingUp)) catch_up(input, now);
+  if (state_.is(State::kFirstPass)) return false;
+  if (state_.is(State::kCatchingUp)) return models_topic_->trade(ownership_, backlog, now);
+
+  follow_assignment(now);
+  broker_.set_backlog(backlog);
+  bool busy = models_topic_->trade(ownership_, backlog, now);
+  advance_takeovers(input);
+  if (state_.is(State::kJoining) && (now >= hold_until_ || assignment_.shards == ownership_.owned))
+    state_.move_to(State::kJoined);
+  busy = repair(pipeline) || busy;
+  busy = (dead_letters_ && dead_letters_->step(input, clock_.wall())) || busy;
+  report_progress(input, now);
+  assert(is_consistent());
   return busy;
 }
 
-// Joining takes shards from the others, and a takeover needs both the input and the models. The models wait for the
-// first lap, since they name ids that only the input makes known.
-void ClusterMember::join_once_near(const Offsets& input, Time now) {
-  const bool near = catch_up_.is_near(input, ledger_->furthest_input(), source_->lag(), now);
-  if (!models_ && catch_up_.has_done_a_lap()) open_models();
-  if (!near || (started_behind_ && !models_->saw_ends())) return;
+void ClusterMember::catch_up(const Offsets& input, Time now) {
+  const bool near = catch_up_.is_near(input, shards_topic_->furthest_input(), source_->lag(), now);
+  if (state_.is(State::kFirstPass) && catch_up_.has_done_a_pass()) {
+    models_topic_ = std::make_unique<ModelsTopic>(broker_, engine_, shards_topic_->manifest().id);
+    state_.move_to(State::kCatchingUp);
+  }
+  if (!near || (started_behind_ && !models_topic_->follower().saw_ends())) return;
+  state_.move_to(State::kJoining);
   broker_.join_group();
   hold_until_ = now + 2 * settings_.cluster.session;
 }
 
-// While the group is being dealt to, it carries on: most shards stay, and the fence keeps the others safe.
-void ClusterMember::follow_deal(Time now) {
-  ShardGroup::Deal deal = broker_.group()->deal();
-  if (std::exchange(deal_number_, deal.number) != deal.number) {
-    dealt_ = std::move(deal.partitions);
+bool ClusterMember::holds_input() const {
+  return state_.is(State::kJoining) && shards_in(ShardState::kReadingInput) == 0;
+}
+
+// During a rebalance it carries on: most shards stay, and the fence keeps the others safe.
+void ClusterMember::follow_assignment(Time now) {
+  if (Assignment latest = broker_.assignment(); latest.generation != assignment_.generation) {
+    assignment_ = std::move(latest);
     // A shard may have been another's meanwhile, which a report brings to light.
     last_report_.reset();
-    if (dealt_ && dealt_->empty()) log_info("standing by: every shard has another owner");
+    if (assignment_.shards && assignment_.shards->empty()) log_info("standing by: every shard has another owner");
   }
-  std::set<Shard> held = ownership_.owned;
-  held.insert(taking_over_.begin(), taking_over_.end());
-  for (const Shard shard : held) {
+  const std::optional<std::set<Shard>>& assigned = assignment_.shards;
+  for (Shard shard = 0; shard < shards_.size(); ++shard) {
+    if (shards_[shard].is(ShardState::kElsewhere)) continue;
     if (broker_.writer(shard).state() == ShardWriter::State::kLost) {
       log_warning(fmt::format("lost shard {} ({})", shard, broker_.writer(shard).cause_of_loss()));
       next_claim_ = now + kPauseBeforeNewClaim;
       give_up(shard);
-    } else if (dealt_ && !dealt_->contains(shard)) {
+    } else if (assigned && !assigned->contains(shard)) {
       log_info(fmt::format("gave up shard {}", shard));
       give_up(shard);
     }
   }
-  if (!dealt_ || now < next_claim_) return;
-  for (const Shard shard : *dealt_) {
-    if (shard < ownership_.shards && !ownership_.owned.contains(shard) && taking_over_.insert(shard).second)
-      broker_.open_writer(shard);
+  if (!assigned || now < next_claim_) return;
+  for (const Shard shard : *assigned) {
+    if (shard >= shards_.size() || !shards_[shard].is(ShardState::kElsewhere)) continue;
+    shards_[shard].move_to(ShardState::kFencing);
+    broker_.open_writer(shard);
   }
 }
 
 void ClusterMember::give_up(Shard shard) {
+  shards_[shard].move_to(ShardState::kElsewhere);
   broker_.close_writer(shard);
-  taking_over_.erase(shard);
   if (ownership_.owned.erase(shard) > 0) engine_.own(ownership_);
-  if (ownership_.owned.empty()) inherited_keys_.reset();
-  if (shard != 0) return;
-  broker_.write_letters(false);
-  missed_letters_.reset();
+  if (shards_in(ShardState::kRepairing) == 0) repair_.reset();
+  if (shard == 0) dead_letters_.reset();
 }
 
-void ClusterMember::finish_takeovers(const Offsets& input, Time now) {
+void ClusterMember::advance_takeovers(const Offsets& input) {
   std::set<Shard> ready;
-  bool needs_input = false;
-  for (const Shard shard : taking_over_) {
-    if (broker_.writer(shard).state() != ShardWriter::State::kWriting) continue;
-    const Offsets ends = broker_.writer(shard).ends_at_start();
-    const auto has_read = [&](const Offsets& positions, const std::string& topic) {
-      const Partition partition{topic, static_cast<std::int32_t>(shard)};
-      return positions.at(partition) >= ends.at(partition);
-    };
-    if (!reaches(input, ledger_->reports()[shard].input)) {
-      needs_input = true;
-    } else if (has_read(ledger_->positions(), broker_.shards_topic()) &&
-               has_read(models_->positions(), broker_.models_topic())) {
-      ready.insert(shard);
-    }
+  for (Shard shard = 0; shard < shards_.size(); ++shard) {
+    if (advance_takeover(shard, input)) ready.insert(shard);
   }
   if (!ready.empty()) take_over(ready, input);
-  if (dealt_ && taking_over_.empty()) hold_until_ = 0;
-  holds_input_ = now < hold_until_ && !needs_input;
+}
+
+bool ClusterMember::advance_takeover(Shard shard, const Offsets& input) {
+  using enum ShardState;
+  StateMachine<ShardState>& state = shards_[shard];
+  const auto has_read = [&](const Offsets& positions, const std::string& topic) {
+    const Partition partition = partition_of_shard(topic, shard);
+    return positions.at(partition) >= broker_.writer(shard).ends_at_start().at(partition);
+  };
+  if (state.is(kFencing) && broker_.writer(shard).state() == ShardWriter::State::kWriting)
+    state.move_to(kReadingProgress);
+  if (state.is(kReadingProgress) && has_read(shards_topic_->positions(), broker_.topics().shards))
+    state.move_to(kReadingInput);
+  if (state.is(kReadingInput) && reaches(input, shards_topic_->progress_of(shard).input)) state.move_to(kReadingModels);
+  return state.is(kReadingModels) && has_read(models_topic_->follower().positions(), broker_.topics().models);
 }
 
 void ClusterMember::take_over(const std::set<Shard>& shards, const Offsets& input) {
-  // A correction under way starts again, with these shards too.
-  Ownership gained = inherited_keys_ ? inherited_keys_->gained() : Ownership{ownership_.shards, {}};
-  Offsets ends = inherited_keys_ ? inherited_keys_->ends() : Offsets();
   for (const Shard shard : shards) {
-    for (const auto& [partition, end] : broker_.writer(shard).ends_at_start()) {
-      const bool its_models = partition == Partition{broker_.models_topic(), static_cast<std::int32_t>(shard)};
-      if (end > 0 && (its_models || partition.topic == settings_.kafka.output))
-        ends[partition] = std::max(ends[partition], end);
-    }
-    taking_over_.erase(shard);
+    shards_[shard].move_to(ShardState::kRepairing);
     ownership_.owned.insert(shard);
-    gained.owned.insert(shard);
     log_info(fmt::format("took over shard {}", shard));
   }
   engine_.own(ownership_);
   for (const Shard shard : shards) {
-    if (!ledger_->reports()[shard].has_shared_vectors) engine_.exchange().share_vectors_of(shard);
+    if (!shards_topic_->progress_of(shard).has_shared_vectors) engine_.exchange().share_vectors_of(shard);
   }
-  if (!ends.empty()) inherited_keys_.emplace(broker_, std::move(gained), std::move(ends));
+  restart_repair();
   last_report_.reset();
   if (!shards.contains(0)) return;
-  if (const Offsets& written = ledger_->reports()[0].letters; !written.empty()) letters_ = written;
-  broker_.write_letters(true);
-  missed_letters_.emplace(broker_, settings_, letters_, input);
+  const Offsets& reported = shards_topic_->progress_of(0).dead_letters;
+  dead_letters_.emplace(broker_, settings_, reported.empty() ? shards_topic_->manifest().input_start : reported, input);
 }
 
-bool ClusterMember::settle_inheritance(Pipeline& pipeline, const Offsets& input) {
-  bool busy = false;
-  if (inherited_keys_) {
-    busy = inherited_keys_->step(pipeline, engine_);
-    if (inherited_keys_->done()) inherited_keys_.reset();
+// All shards' keys are mixed in the output, so one reading serves every shard that needs it.
+void ClusterMember::restart_repair() {
+  OffsetRanges ranges;
+  for (Shard shard = 0; shard < shards_.size(); ++shard) {
+    if (!shards_[shard].is(ShardState::kRepairing)) continue;
+    for (const auto& [partition, end] : broker_.writer(shard).ends_at_start()) {
+      const bool its_models = partition == partition_of_shard(broker_.topics().models, shard);
+      if (end == 0 || !(its_models || partition.topic == broker_.topics().output)) continue;
+      OffsetRange& range = ranges.try_emplace(partition, OffsetRange{0, 0}).first->second;
+      range.to = std::max(range.to, end);
+    }
   }
-  if (missed_letters_) {
-    busy = missed_letters_->step() || busy;
-    if (missed_letters_->done()) missed_letters_.reset();
+  repair_.reset();
+  if (ranges.empty()) return;
+  repair_.emplace(broker_,
+                  KeyRepair::Scope{.ranges = std::move(ranges),
+                                   .transactional = true,
+                                   .selects = [this](const TopicRecord& record) { return needs_repair(record); },
+                                   .repair_other = [this](std::string_view key) { engine_.exchange().review(key); }});
+}
+
+// A tombstone needs none, since the engine publishes every list of a shard that it gains.
+bool ClusterMember::needs_repair(const TopicRecord& record) const {
+  if (!record.content.value) return false;
+  const std::string_view key = record.content.key.value_or("");
+  if (record.partition->topic == broker_.topics().models) return key.starts_with(kSharedUser);
+  const std::optional<ListKey> list = list_key_of(key);
+  return list && shards_[broker_.shard_of(list->kind, list->id)].is(ShardState::kRepairing);
+}
+
+bool ClusterMember::repair(Pipeline& pipeline) {
+  if (repair_) {
+    const bool busy = repair_->step(pipeline, kTakenOverKeysPerStep).more_have_arrived;
+    if (!repair_->done()) return busy;
+    repair_.reset();
   }
-  if (ownership_.owned.contains(0) && !missed_letters_ && broker_.letters_acknowledged()) {
-    letters_ = input;
-    if (std::exchange(letters_reported_, broker_.letters_written()) != broker_.letters_written()) last_report_.reset();
+  for (StateMachine<ShardState>& state : shards_) {
+    if (state.is(ShardState::kRepairing)) state.move_to(ShardState::kOwned);
   }
-  return busy;
+  return false;
+}
+
+void ClusterMember::report_progress(const Offsets& input, Time now) {
+  if (dead_letters_ && dead_letters_->take_news()) last_report_.reset();
+  if (last_report_ && now - *last_report_ < (input == reported_input_ ? kIdleReportSpacing : kReportSpacing)) return;
+  last_report_ = now;
+  reported_input_ = input;
+  for (const Shard shard : ownership_.owned) {
+    shards_topic_->write(shard, {.owner = name_,
+                                 .input = input,
+                                 .dead_letters = shard == 0 && dead_letters_ ? dead_letters_->written() : Offsets(),
+                                 .has_shared_vectors = !engine_.exchange().owes_vectors_of(shard)});
+  }
 }
 
 bool ClusterMember::settled() const {
-  const auto is_writing = [this](Shard shard) { return broker_.writer(shard).state() == ShardWriter::State::kWriting; };
-  return dealt_ == ownership_.owned && broker_.group()->deal().number == deal_number_ &&
-         std::ranges::all_of(ownership_.owned, is_writing) && !inherited_keys_ && !missed_letters_ &&
-         !engine_.exchange().has_more_to_share() &&
-         (!ownership_.owned.contains(0) || letters_reported_ == broker_.letters_written());
+  const auto is_done = [this](Shard shard) {
+    return shards_[shard].is(ShardState::kOwned) && broker_.writer(shard).state() == ShardWriter::State::kWriting;
+  };
+  return state_.is(State::kJoined) && assignment_.shards == ownership_.owned &&
+         broker_.assignment().generation == assignment_.generation && std::ranges::all_of(ownership_.owned, is_done) &&
+         !engine_.exchange().has_more_to_share() && (!dead_letters_ || dead_letters_->settled());
+}
+
+void ClusterMember::save_progress(Bookmarks& bookmarks) const {
+  shards_topic_->manifest().save(bookmarks, engine_.stats().seq);
+  if (models_topic_) models_topic_->save_progress(bookmarks);
+}
+
+std::vector<ShardStatus> ClusterMember::status() const {
+  std::vector<ShardStatus> shards;
+  for (Shard shard = 0; shard < shards_.size(); ++shard) {
+    const ShardProgress& last = shards_topic_->progress_of(shard);
+    const bool here = ownership_.owned.contains(shard);
+    const bool elsewhere = last.owner != name_ && clock_.wall() - last.time < 3 * kIdleReportSpacing;
+    shards.push_back({here ? name_ : elsewhere ? last.owner : "", here});
+  }
+  return shards;
+}
+
+std::size_t ClusterMember::shards_in(ShardState state) const {
+  return std::ranges::count(shards_, state, &StateMachine<ShardState>::get);
+}
+
+bool ClusterMember::is_consistent() const {
+  for (Shard shard = 0; shard < shards_.size(); ++shard) {
+    const bool owned = shards_[shard].is(ShardState::kRepairing) || shards_[shard].is(ShardState::kOwned);
+    if (owned != ownership_.owned.contains(shard)) return false;
+    if (owned && broker_.writer(shard).state() == ShardWriter::State::kFencing) return false;
+  }
+  return repair_.has_value() == (shards_in(ShardState::kRepairing) > 0) &&
+         dead_letters_.has_value() == ownership_.owned.contains(0);
 }
 
 }  // namespace freshet

@@ -1,69 +1,91 @@
 #pragma once
 
 #include "app/cluster/catch_up.h"
-#include "app/cluster/inheritance.h"
-#include "app/cluster/ledger.h"
-#include "app/service/topic_source.h"
+#include "app/cluster/dead_letter_duty.h"
+#include "app/cluster/models_topic.h"
+#include "app/cluster/shards_topic.h"
+#include "app/service/key_repair.h"
+#include "app/service/membership.h"
+#include "app/service/state_machine.h"
 
 namespace freshet {
 
-// One instance's part in a cluster: it takes over the shards that Kafka deals to it, gives up the others, and trades
-// models with the other instances. For the engine's thread.
-//
-// A shard is taken over in this order: its writer fences the former one; this instance reads all that the former owner
-// committed, and the input as far as that owner had; the engine gains the shard; and the inherited keys are corrected.
-class ClusterMember {
+// One instance's part in a cluster: it joins once it has caught up, takes over the shards that Kafka assigns to it, and
+// gives up the others. It knows Kafka only through a ClusterTransport and time only as a Clock. For the engine's
+// thread.
+class ClusterMember final : public Membership {
  public:
   // From here on, the engine owns nothing until a shard is taken over.
-  ClusterMember(Engine& engine, const Settings& settings, ShardedBroker& broker);
+  ClusterMember(Engine& engine, const Settings& settings, ShardedBroker& broker, const Clock& clock, std::string name);
 
-  // `source` feeds the engine from now on. Throws FatalError if this instance does not fit.
-  void start(const TopicSource& source);
-  // Returns whether it has more to do at once.
-  bool step(Pipeline& pipeline, Time now);
-
-  // True for a moment after joining: what is read without a shard is not learned from.
-  bool holds_input() const { return holds_input_; }
-  // It owns what it was dealt, and nothing of its own waits.
-  bool settled() const;
-  void save_bookmark(Bookmarks& bookmarks) const;
-  std::vector<ShardStatus> status() const;
+  void start(const TopicSource& source) override;
+  bool step(Pipeline& pipeline, Time now) override;
+  bool holds_input() const override;
+  bool settled() const override;
+  void save_progress(Bookmarks& bookmarks) const override;
+  std::vector<ShardStatus> status() const override;
 
  private:
+  enum class State : std::uint8_t {
+    kNew,
+    kFirstPass,   // Reads only the input, since the models name ids that only the input makes known.
+    kCatchingUp,  // Reads the models too. Joining takes shards from the others, and a takeover needs both.
+    kJoining,     // Holds the input for its first shards: what is read without a shard is not learned from.
+    kJoined,
+  };
+  // A takeover goes through these in order. A shard can be given up in any of them.
+  enum class ShardState : std::uint8_t {
+    kElsewhere,
+    kFencing,          // Its writer shuts out the former owner's.
+    kReadingProgress,  // Up to the last that the former owner committed.
+    kReadingInput,     // As far as that owner had, so that lists do not go back in time.
+    kReadingModels,    // All that it shared.
+    kRepairing,        // The engine owns it, and former owners' keys are published again.
+    kOwned,
+  };
+  static StateMachine<ShardState> shard_lifecycle();
+
   void check_input_holds(const Offsets& reported);
-  void join_once_near(const Offsets& input, Time now);
-  void open_models();
-  void follow_deal(Time now);
+  void catch_up(const Offsets& input, Time now);
+  void follow_assignment(Time now);
   void give_up(Shard shard);
-  void finish_takeovers(const Offsets& input, Time now);
+  void advance_takeovers(const Offsets& input);
+  // Returns whether the engine can have the shard.
+  bool advance_takeover(Shard shard, const Offsets& input);
   void take_over(const std::set<Shard>& shards, const Offsets& input);
-  bool trade_models(Time now);
-  bool settle_inheritance(Pipeline& pipeline, const Offsets& input);
-  void report(const Offsets& input, Time now);
+  void restart_repair();
+  bool needs_repair(const TopicRecord& record) const;
+  bool repair(Pipeline& pipeline);
+  void report_progress(const Offsets& input, Time now);
+
+  std::size_t shards_in(ShardState state) const;
+  bool is_consistent() const;
 
   Engine& engine_;
   const Settings& settings_;
   ShardedBroker& broker_;
+  const Clock& clock_;
   const std::string name_;
-  const TopicSource* source_ = nullptr;
-  std::optional<Ledger> ledger_;
-  std::optional<TopicFollower> models_;
+  StateMachine<State> state_{State::kNew,
+                             {{State::kNew, {State::kFirstPass}},
+                              {State::kFirstPass, {State::kCatchingUp}},
+                              {State::kCatchingUp, {State::kJoining}},
+                              {State::kJoining, {State::kJoined}}}};
+  std::vector<StateMachine<ShardState>> shards_;
+  Ownership ownership_;  // The shards in kRepairing and kOwned.
+
+  const TopicSource* source_ = nullptr;        // From kFirstPass on.
+  std::unique_ptr<ShardsTopic> shards_topic_;  // The same.
+  std::unique_ptr<ModelsTopic> models_topic_;  // From kCatchingUp on.
   CatchUp catch_up_;
   bool started_behind_ = false;
 
-  std::uint64_t deal_number_ = 0;
-  std::optional<std::set<Shard>> dealt_;
-  std::set<Shard> taking_over_;
-  Ownership ownership_;
-  bool holds_input_ = false;
-  Time hold_until_ = 0, next_claim_ = 0, next_share_ = 0;
-
-  std::optional<InheritedKeys> inherited_keys_;
-  std::optional<MissedLetters> missed_letters_;
-  Offsets letters_;
-  std::uint64_t letters_reported_ = 0;
+  Assignment assignment_;
+  Time hold_until_ = 0, next_claim_ = 0;
+  std::optional<KeyRepair> repair_;             // While a shard is in kRepairing.
+  std::optional<DeadLetterDuty> dead_letters_;  // While it owns shard 0.
   Offsets reported_input_;
-  std::optional<Time> last_report_;
+  std::optional<Time> last_report_;  // Nothing if one is due at once.
 };
 
 }  // namespace freshet

@@ -86,7 +86,7 @@ ExitStatus run_demo(Arguments arguments) {
   const MockCluster cluster(settings.kafka);
   OpenState state(arguments, StateAccess::kScratch, OpenState::kArguments, Input::kDemo);
   KafkaService service(io, {*state.engine, *state.store, state.workers, state.settings}, cluster.access(), "",
-                       {.items = items.events});
+                       {.accept_uncompacted = true, .items = items.events});
   const StopOnSignal signals(service);
   Show show(std::move(plan), cluster.access(), settings, items.events, service);
   const Api::Serving serving(*api, {.engine = state.engine.get(),

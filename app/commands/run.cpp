@@ -7,7 +7,7 @@
 
 #include "app/api/api.h"
 #include "app/open_state.h"
-#include "app/service/kafka_service.h"
+#include "app/runtime/kafka_service.h"
 #include "connectors/files/item_file.h"
 #include "connectors/formats/timestamps.h"
 

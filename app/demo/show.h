@@ -4,7 +4,7 @@
 #include "app/demo/feeder.h"
 #include "app/demo/generated_log.h"
 #include "app/demo/screen.h"
-#include "app/service/kafka_service.h"
+#include "app/runtime/kafka_service.h"
 
 namespace freshet {
 

@@ -7,25 +7,25 @@
 namespace freshet {
 namespace {
 
-constexpr const char* kInputBookmark = "input";
+constexpr const char* kInputProgressKey = "input";
 
 }  // namespace
 
 // Both are text: the cluster's id on the first line, and then a line for each partition.
 
 std::optional<InputBookmark> InputBookmark::load(const Bookmarks& bookmarks) {
-  if (!bookmarks.contains(kInputBookmark)) return std::nullopt;
-  std::istringstream text(bookmarks.at(kInputBookmark));
-  InputBookmark bookmark;
-  std::getline(text, bookmark.cluster);
+  if (!bookmarks.contains(kInputProgressKey)) return std::nullopt;
+  std::istringstream text(bookmarks.at(kInputProgressKey));
+  InputBookmark progress;
+  std::getline(text, progress.cluster);
   Partition partition;
   for (InputPosition at; text >> partition.topic >> partition.number >> at.next >> at.last >> at.fingerprint;) {
-    bookmark.positions[partition] = at;
+    progress.positions[partition] = at;
   }
-  return bookmark;
+  return progress;
 }
 
-void InputBookmark::save(Bookmarks& bookmarks) const { bookmarks[kInputBookmark] = text(); }
+void InputBookmark::save(Bookmarks& bookmarks) const { bookmarks[kInputProgressKey] = text(); }
 
 std::string InputBookmark::text() const {
   std::string lines = cluster;
@@ -41,18 +41,24 @@ std::set<std::string> InputBookmark::topics() const {
   return names;
 }
 
-std::optional<OutputBookmark> OutputBookmark::load(const Bookmarks& bookmarks) {
-  if (!bookmarks.contains(kOutputBookmark)) return std::nullopt;
-  std::istringstream text(bookmarks.at(kOutputBookmark));
-  OutputBookmark bookmark;
-  std::getline(text, bookmark.cluster);
-  Partition partition;
-  for (std::int64_t offset = 0; text >> partition.topic >> partition.number >> offset;)
-    bookmark.offsets[partition] = offset;
-  return bookmark;
+Offsets InputBookmark::next_offsets() const {
+  Offsets offsets;
+  for (const auto& [partition, at] : positions) offsets[partition] = at.next;
+  return offsets;
 }
 
-void OutputBookmark::save(Bookmarks& bookmarks) const {
+std::optional<OutputProgress> OutputProgress::load(const Bookmarks& bookmarks) {
+  if (!bookmarks.contains(kOutputBookmark)) return std::nullopt;
+  std::istringstream text(bookmarks.at(kOutputBookmark));
+  OutputProgress progress;
+  std::getline(text, progress.cluster);
+  Partition partition;
+  for (std::int64_t offset = 0; text >> partition.topic >> partition.number >> offset;)
+    progress.offsets[partition] = offset;
+  return progress;
+}
+
+void OutputProgress::save(Bookmarks& bookmarks) const {
   std::string& text = bookmarks[kOutputBookmark] = cluster;
   for (const auto& [partition, offset] : offsets)
     text += fmt::format("\n{} {} {}", partition.topic, partition.number, offset);

@@ -14,7 +14,7 @@ struct InputPosition {
   std::uint64_t fingerprint = 0;
 };
 
-// How far the state has read. Stored as the bookmark `input`.
+// How far the state has read. Stored in the checkpoint's metadata as `input`.
 struct InputBookmark {
   std::string cluster;
   std::map<Partition, InputPosition> positions;
@@ -23,15 +23,16 @@ struct InputBookmark {
   void save(Bookmarks& bookmarks) const;
   std::string text() const;
   std::set<std::string> topics() const;
+  Offsets next_offsets() const;
 };
 
 // Which topic holds the state's lists. Any key with a record at or after these offsets may differ from what the state
-// has published. Stored as the bookmark `output`; without it, no topic is known to hold anything.
-struct OutputBookmark {
+// has published. Stored in the checkpoint's metadata as `output`; without it, no topic is known to hold anything.
+struct OutputProgress {
   std::string cluster;
   Offsets offsets;
 
-  static std::optional<OutputBookmark> load(const Bookmarks& bookmarks);
+  static std::optional<OutputProgress> load(const Bookmarks& bookmarks);
   void save(Bookmarks& bookmarks) const;
 };
 

@@ -14,7 +14,7 @@ void apply_catalogue(std::vector<Event> items, Engine& engine, Pipeline& pipelin
     crc.process_bytes(json.data(), json.size());
   }
   const std::string checksum = std::to_string(crc.checksum());
-  if (std::exchange(engine.bookmarks()[kCatalogueBookmark], checksum) == checksum) return;
+  if (std::exchange(engine.bookmarks()[kCatalogueKey], checksum) == checksum) return;
   // Older than any event, so that an edit of the file cannot undo what the stream has said.
   for (Event& item : items) item.time = item.time.value_or(kNever);
   pipeline.apply({std::move(items), 0});

@@ -78,9 +78,9 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
                             const InputChoices& choices) {
   OffsetRanges extents;
   for (const std::string& topic : topics) extents.merge(broker.extents(topic));
-  InputStart start{.bookmark = {.cluster = broker.cluster_id()}};
+  InputStart start{.progress = {.cluster = broker.cluster_id()}};
   InputBookmark saved = InputBookmark::load(bookmarks).value_or(InputBookmark());
-  forget_other_input(saved, broker, start.bookmark.cluster, extents, choices);
+  forget_other_input(saved, broker, start.progress.cluster, extents, choices);
 
   std::vector<std::string> gaps;
   for (const auto& [partition, extent] : extents) {
@@ -92,7 +92,7 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
                                  partition.topic));
       at = {.next = extent.from};
     }
-    start.bookmark.positions[partition] = at;
+    start.progress.positions[partition] = at;
     start.ends[partition] = extent.to;
   }
 
@@ -106,7 +106,7 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
   if (!choices.rewind) return start;
   for (const std::string& topic : topics) {
     for (const auto& [partition, offset] : broker.offsets_at(topic, *choices.rewind)) {
-      std::int64_t& next = start.bookmark.positions[partition].next;
+      std::int64_t& next = start.progress.positions[partition].next;
       next = std::min(next, offset);
     }
   }

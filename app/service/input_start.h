@@ -11,7 +11,7 @@ struct InputChoices {
 };
 
 struct InputStart {
-  InputBookmark bookmark;  // For every partition of the topics.
+  InputBookmark progress;  // For every partition of the topics.
   Offsets ends;
 };
 

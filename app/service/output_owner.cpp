@@ -19,11 +19,11 @@ struct ListOrigin {
 };
 
 OffsetRanges unvouched_tails(Broker& broker, const std::string& topic, const Bookmarks& bookmarks) {
-  OutputBookmark vouched = OutputBookmark::load(bookmarks).value_or(OutputBookmark());
+  OutputProgress vouched = OutputProgress::load(bookmarks).value_or(OutputProgress());
   if (vouched.cluster != broker.cluster_id()) vouched.offsets.clear();
   OffsetRanges tails;
   for (const auto& [partition, extent] : broker.extents(topic)) {
-    // A partition that ends before the bookmark was made anew.
+    // A partition that ends before the saved offset was made anew.
     const std::int64_t known = vouched.offsets[partition] <= extent.to ? vouched.offsets[partition] : 0;
     const std::int64_t from = std::max({extent.from, known, extent.to - kTailOffsets});
     if (from < extent.to) tails[partition] = {from, extent.to};

@@ -10,7 +10,7 @@
 namespace freshet {
 namespace {
 
-constexpr const char *kRulesBookmark = "rules", *kDepartureBookmark = "rules.departure";
+constexpr const char *kReadingRulesKey = "rules", *kDepartureKey = "rules.departure";
 
 // Stored events are weighed anew when a weight changes, so only whether their type is kept counts.
 SettingValues reading_rules(const Settings& settings) {
@@ -53,20 +53,20 @@ SettingValues input_rules(InputSettings input) {
 
 void note_reading_rules(const Settings& settings, Engine& engine) {
   const std::string digest = reading_rules_digest(settings);
-  const std::string before = std::exchange(engine.bookmarks()[kRulesBookmark], digest);
+  const std::string before = std::exchange(engine.bookmarks()[kReadingRulesKey], digest);
   if (!before.empty() && before != digest && engine.stats().seq > 0) note_departure_from_rules(engine);
 }
 
 bool has_reading_rules(const Bookmarks& bookmarks, const Settings& settings) {
-  return !bookmarks.contains(kRulesBookmark) || bookmarks.at(kRulesBookmark) == reading_rules_digest(settings);
+  return !bookmarks.contains(kReadingRulesKey) || bookmarks.at(kReadingRulesKey) == reading_rules_digest(settings);
 }
 
 void note_departure_from_rules(Engine& engine) {
-  engine.bookmarks()[kDepartureBookmark] = std::to_string(engine.stats().seq);
+  engine.bookmarks()[kDepartureKey] = std::to_string(engine.stats().seq);
 }
 
 std::string last_departure_from_rules(const Bookmarks& bookmarks) {
-  return bookmarks.contains(kDepartureBookmark) ? bookmarks.at(kDepartureBookmark) : "";
+  return bookmarks.contains(kDepartureKey) ? bookmarks.at(kDepartureKey) : "";
 }
 
 }  // namespace freshet

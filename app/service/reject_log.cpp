@@ -45,8 +45,8 @@ void RejectLog::reject(const TopicRecord& record, const TopicReader& reader, con
 }
 
 bool RejectLog::type_is_due(const std::string& type, Time now) {
-  std::erase_if(last_letter_of_type_, [now](const auto& letter) { return now - letter.second >= kMinute; });
-  return last_letter_of_type_.size() < kUnknownTypesAMinute && last_letter_of_type_.emplace(type, now).second;
+  std::erase_if(last_dead_letter_of_type_, [now](const auto& letter) { return now - letter.second >= kMinute; });
+  return last_dead_letter_of_type_.size() < kUnknownTypesAMinute && last_dead_letter_of_type_.emplace(type, now).second;
 }
 
 void RejectLog::review(std::uint64_t records, Time now) {

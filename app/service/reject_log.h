@@ -5,7 +5,8 @@
 
 namespace freshet {
 
-// Counts bad records, writes their dead letters, and raises the alarm when there is little else.
+// Counts bad records, writes their dead letters, and raises the alarm when there is little else. For the engine's
+// thread.
 class RejectLog {
  public:
   explicit RejectLog(Broker& broker) : broker_(broker) {}
@@ -30,7 +31,7 @@ class RejectLog {
   Stretch stretch_;  // Since the last verdict.
   std::array<std::string, kRejectCauseNames.size()> examples_;
   Time last_verdict_ = 0, last_alarm_ = 0;
-  std::map<std::string, Time> last_letter_of_type_;
+  std::map<std::string, Time> last_dead_letter_of_type_;
 };
 
 }  // namespace freshet

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "app/cluster/member.h"
+#include <cassert>
+
 #include "app/service/catalogue.h"
 #include "app/service/output_owner.h"
 #include "app/service/reading_rules.h"
@@ -19,15 +20,14 @@ constexpr Time kRoundSpacing = 4 * kMillisecond;
 constexpr Time kFirstCheckpoint = 500 * kMillisecond;
 constexpr Time kSweepSpacing = 500 * kMillisecond;
 constexpr Time kSweepSpacingWhenBehind = kMinute;
-constexpr std::size_t kCorrectionsPerStep = 64;
 // Time for the lease to settle which of two instances stays, before either answers the other's records again.
-constexpr Time kCorrectionSpacing = 2 * kSecond;
+constexpr Time kRepairSpacing = 2 * kSecond;
 constexpr int kIntrusionsToStop = 4;
 
 }  // namespace
 
 ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options,
-                         ClusterMember* member)
+                         Membership* member)
     : engine_(parts.engine),
       store_(parts.store),
       settings_(parts.settings),
@@ -59,25 +59,39 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
   const InputChoices& input = options.input;
   if (options.republish || input.rewind || !input.accept_gap.empty() || !input.accept_new_input.empty()) checkpoint();
   note_change(last_sweep_);
+  phase_.move_to(ServiceStatus::kRunning);
 }
 
 Time ServiceLoop::step() {
+  assert(!finished());
   const Time now = clock_.steady();
   sink_.poll();
   if (broker_.unacknowledged() == 0) last_output_flow_ = now;
   if (now >= next_tidying_) tidy_up(now);
-  if (source_.failure() || (until_end_ && at_end())) stopping_ = true;
+  if (source_.failure() || (until_end_ && at_end())) stop();
+  return phase_.is(ServiceStatus::kRunning) ? step_running(now) : step_stopping(now);
+}
 
-  if (stopping_ || (changed_ && now >= next_checkpoint_) || (purge_due_ && now >= *purge_due_)) {
+void ServiceLoop::stop() {
+  if (phase_.is(ServiceStatus::kRunning)) phase_.move_to(ServiceStatus::kStopping);
+}
+
+Time ServiceLoop::step_stopping(Time now) {
+  if (broker_.unacknowledged() > 0) return kIdleStep;
+  checkpoint();
+  store_.wait();
+  commit_offsets();
+  report_too_old(now);
+  if (source_.failure()) std::rethrow_exception(source_.failure());
+  phase_.move_to(ServiceStatus::kStopped);
+  return 0;
+}
+
+Time ServiceLoop::step_running(Time now) {
+  if ((changed_ && now >= next_checkpoint_) || (purge_due_ && now >= *purge_due_)) {
     // Waiting here and not in the sink leaves the thread free for queries while Kafka is away.
     if (broker_.unacknowledged() > 0) return kIdleStep;
     checkpoint();
-    if (!stopping_) return 0;
-    store_.wait();
-    commit_offsets();
-    report_too_old(now);
-    if (source_.failure()) std::rethrow_exception(source_.failure());
-    finished_ = true;
     return 0;
   }
   if (broker_.congested()) return kIdleStep;
@@ -88,7 +102,7 @@ Time ServiceLoop::step() {
   const bool held = member_ != nullptr && member_->holds_input();
   busy = (!spacing && !held && run_round(now)) || busy;
   busy = sweep(now) || busy;
-  busy = correct_output(now) || busy;
+  busy = repair_output(now) || busy;
   if (busy) return 0;
   if (until_end_ && at_end()) return 0;
   return spacing ? next_round_ - now : kIdleStep;
@@ -97,7 +111,6 @@ Time ServiceLoop::step() {
 bool ServiceLoop::run_round(Time now) {
   const std::uint64_t records = pipeline_.round();
   changed_ = source_.take_moved() || changed_;
-  behind_ = !source_.caught_up() || (records > 0 && source_.lag() >= settings_.max_batch_records);
   if (records == 0) return false;
   source_.note_delay(delay_);
   note_change(now);
@@ -113,7 +126,8 @@ bool ServiceLoop::sweep(Time now) {
       return false;
     }
     const bool hurry = until_end_ && source_.drained();
-    if (!hurry && now - last_sweep_ < (behind_ ? kSweepSpacingWhenBehind : kSweepSpacing)) return false;
+    const bool behind = !source_.caught_up() || source_.has_backlog();
+    if (!hurry && now - last_sweep_ < (behind ? kSweepSpacingWhenBehind : kSweepSpacing)) return false;
     engine_.begin_sweep();
     last_sweep_ = now;
     unswept_since_.reset();
@@ -126,7 +140,7 @@ bool ServiceLoop::sweep(Time now) {
 
 // Not before the input has been caught up with: the state is older than the topic until then, and would bring back
 // lists that were since changed or erased.
-bool ServiceLoop::correct_output(Time now) {
+bool ServiceLoop::repair_output(Time now) {
   if (!source_.caught_up()) return false;
   if (sink_.needs_refill()) {
     log_info("publishing every list to " + settings_.kafka.output);
@@ -135,20 +149,21 @@ bool ServiceLoop::correct_output(Time now) {
     note_change(now);
     return true;
   }
-  if (!sink_.has_doubts() || (!sink_.checking() && now < next_correction_)) return false;
-  const TopicSink::Doubts doubts = sink_.next_doubts(kCorrectionsPerStep);
-  if (!doubts.keys.empty()) pipeline_.republish(doubts.keys);
+  if (!sink_.has_unverified() || (!sink_.repairing() && now < next_repair_)) return false;
+  const TopicSink::Repaired repaired = sink_.repair(pipeline_);
   changed_ = true;
-  next_correction_ = now + kCorrectionSpacing;
-  if (sink_.take_intrusion()) {
-    intrusions_ = now - last_intrusion_ < 5 * kCorrectionSpacing ? intrusions_ + 1 : 1;
-    last_intrusion_ = now;
-    const std::string cause = "another process has written lists to " + settings_.kafka.output;
-    if (intrusions_ == kIntrusionsToStop)
-      throw FatalError(cause + ", and keeps on. Stop it, or give this one its own kafka.output");
-    log_warning(cause + "; correcting them");
-  }
-  return doubts.more_have_arrived;
+  next_repair_ = now + kRepairSpacing;
+  if (repaired.found_intruder) note_intruder(now);
+  return repaired.more_have_arrived;
+}
+
+void ServiceLoop::note_intruder(Time now) {
+  intrusions_ = now - last_intrusion_ < 5 * kRepairSpacing ? intrusions_ + 1 : 1;
+  last_intrusion_ = now;
+  const std::string cause = "another process has written lists to " + settings_.kafka.output;
+  if (intrusions_ == kIntrusionsToStop)
+    throw FatalError(cause + ", and keeps on. Stop it, or give this one its own kafka.output");
+  log_warning(cause + "; correcting them");
 }
 
 void ServiceLoop::note_change(Time now) {
@@ -162,11 +177,11 @@ void ServiceLoop::checkpoint() {
   const std::optional<std::uint64_t> erasures = engine_.unpurged_erasures();
   if (source_.take_departure()) note_departure_from_rules(engine_);
   pipeline_.checkpoint([this](Bookmarks& bookmarks) {
-    source_.bookmark().save(bookmarks);
-    sink_.save_bookmark(bookmarks);
-    if (member_ != nullptr) member_->save_bookmark(bookmarks);
+    source_.progress().save(bookmarks);
+    sink_.save_progress(bookmarks);
+    if (member_ != nullptr) member_->save_progress(bookmarks);
   });
-  if (!stopping_ && purge_due_ && start >= *purge_due_) {
+  if (phase_.is(ServiceStatus::kRunning) && purge_due_ && start >= *purge_due_) {
     store_.purge();
     erasures_being_purged_ = erasures;
     purge_due_.reset();
@@ -207,24 +222,18 @@ void ServiceLoop::tidy_up(Time now) {
   if (!changed_ && now - last_checkpoint_ > kSecond) store_.wait();
 }
 
-void ServiceLoop::commit_offsets() {
-  Offsets offsets;
-  for (const auto& [partition, at] : source_.bookmark().positions) offsets[partition] = at.next;
-  broker_.commit_offsets(offsets);
-}
+void ServiceLoop::commit_offsets() { broker_.commit_offsets(source_.progress().next_offsets()); }
 
 // Acknowledgements come first, since one may show that another writer came between.
 bool ServiceLoop::at_end() const {
-  return source_.drained() && broker_.unacknowledged() == 0 && !sink_.needs_refill() && !sink_.has_doubts() &&
+  return source_.drained() && broker_.unacknowledged() == 0 && !sink_.needs_refill() && !sink_.has_unverified() &&
          !sweeping_ && engine_.settled() && (member_ == nullptr || member_->settled());
 }
 
 ServiceStatus ServiceLoop::status() const {
   const Time now = clock_.steady();
   const bool output_stuck = now - last_output_flow_ > 5 * kSecond && broker_.unacknowledged() > 0;
-  return {.phase = finished_   ? ServiceStatus::kStopped
-                   : stopping_ ? ServiceStatus::kStopping
-                               : ServiceStatus::kRunning,
+  return {.phase = phase_.get(),
           .waiting_for = output_stuck           ? "Kafka to acknowledge the output"
                          : !broker_.reachable() ? "Kafka, which does not answer"
                                                 : source_.waiting_for(),

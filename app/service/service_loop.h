@@ -1,13 +1,13 @@
 #pragma once
 
 #include "app/pipeline.h"
+#include "app/service/membership.h"
+#include "app/service/state_machine.h"
 #include "app/service/topic_sink.h"
 #include "app/service/topic_source.h"
 #include "app/settings.h"
 
 namespace freshet {
-
-class ClusterMember;
 
 // By the flags of `freshet run`.
 struct ServiceOptions {
@@ -27,27 +27,33 @@ struct ServiceParts {
   const Settings& settings;
 };
 
-// What the service does and in which order: rounds, sweeps, corrections of the output, checkpoints and purges. It knows
+// What the service does and in which order: rounds, sweeps, repairs of the output, checkpoints and purges. It knows
 // Kafka only as a Broker and time only as a Clock. For the engine's thread. After an exception, drop it and the engine.
 class ServiceLoop {
  public:
   // In a cluster, `broker` is the member's.
   ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options,
-              ClusterMember* member = nullptr);
+              Membership* member = nullptr);
 
   // Does a little work, and returns how long it can wait for the next step if nothing arrives.
   Time step();
   // From here on, steps read nothing and only work towards the last checkpoint.
-  void stop() { stopping_ = true; }
+  void stop();
   // The last checkpoint is durable.
-  bool finished() const { return finished_; }
+  bool finished() const { return phase_.is(ServiceStatus::kStopped); }
+  // The input is drained, and all that follows from it is published and acknowledged.
+  bool at_end() const;
   ServiceStatus status() const;
 
  private:
+  // Each returns how long the next step can wait.
+  Time step_running(Time now);
+  Time step_stopping(Time now);
+
   // Each returns whether it has more to do at once.
   bool run_round(Time now);
   bool sweep(Time now);
-  bool correct_output(Time now);
+  bool repair_output(Time now);
 
   void note_change(Time now);
   void checkpoint();
@@ -55,7 +61,7 @@ class ServiceLoop {
   void report_too_old(Time now);
   void tidy_up(Time now);
   void commit_offsets();
-  bool at_end() const;
+  void note_intruder(Time now);
 
   Engine& engine_;
   Store& store_;
@@ -63,14 +69,18 @@ class ServiceLoop {
   Broker& broker_;
   const Clock& clock_;
   const bool until_end_;
-  ClusterMember* const member_;
+  Membership* const member_;
   TopicSource source_;
   TopicSink sink_;
   Pipeline pipeline_;
 
-  bool stopping_ = false, finished_ = false;
-  bool behind_ = false, sweeping_ = false, changed_ = true;
-  Time next_round_ = 0, last_sweep_, next_correction_ = 0, next_tidying_ = 0;
+  StateMachine<ServiceStatus::Phase> phase_{ServiceStatus::kStarting,
+                                            {{ServiceStatus::kStarting, {ServiceStatus::kRunning}},
+                                             {ServiceStatus::kRunning, {ServiceStatus::kStopping}},
+                                             {ServiceStatus::kStopping, {ServiceStatus::kStopped}}}};
+  bool sweeping_ = false;
+  bool changed_ = true;  // Since the last checkpoint.
+  Time next_round_ = 0, last_sweep_, next_repair_ = 0, next_tidying_ = 0;
   Time last_checkpoint_, next_checkpoint_, last_output_flow_;
   // When the oldest change was made that waits: at all, and outside the sweep under way.
   std::optional<Time> unpublished_since_, unswept_since_;

@@ -1,18 +1,15 @@
 #pragma once
 
-#include <unordered_set>
-
 #include "app/service/bookmarks.h"
+#include "app/service/key_repair.h"
+#include "app/service/state_machine.h"
 #include "connectors/sink.h"
 
 namespace freshet {
 
-// Nothing if it is no key of Freshet's.
-std::optional<ListKey> list_key_of(std::string_view key);
-
 // The output topic as a sink. It accounts for every offset: records that this process did not write, and that no
-// checkpoint vouches for, are *in doubt* until their keys have been published again. They come from a run that crashed,
-// from another state, or from another writer.
+// checkpoint vouches for, are *unverified* until their keys have been published again. They come from a run that
+// crashed, from another state, or from another writer. For the engine's thread.
 class TopicSink final : public Sink {
  public:
   // With `republish`, takes the topic to be new to the state. Throws FatalError if its keys have moved.
@@ -23,39 +20,40 @@ class TopicSink final : public Sink {
   // Takes in the acknowledgements that have arrived.
   void poll();
 
-  // For a cluster, where many write the topic and each shard's new owner corrects its keys.
+  // For a cluster, where many write the topic and each shard's new owner repairs its keys.
   void keep_no_account();
 
   // True if the topic may lack lists, until `refill_begun` says that all wait to be published.
-  bool needs_refill() const { return needs_refill_; }
-  void refill_begun() { needs_refill_ = false; }
+  bool needs_refill() const { return account_.is(Account::kNeedsRefill); }
+  void refill_begun() { account_.move_to(Account::kKept); }
 
-  struct Doubts {
-    std::vector<ListKey> keys;
+  struct Repaired {
     bool more_have_arrived = false;
+    bool found_intruder = false;  // Another writer has written lists while this one ran.
   };
-  bool has_doubts() const { return !doubts_.empty() || !checking_.empty(); }
-  bool checking() const { return !checking_.empty(); }
-  // Some of the keys in doubt, as far as they have arrived. Publish them before the next checkpoint.
-  Doubts next_doubts(std::size_t most_keys);
-  // Whether another writer's records have turned up since the last call.
-  bool take_intrusion() { return std::exchange(intruded_, false); }
+  bool has_unverified() const { return !unverified_.empty() || repairing(); }
+  bool repairing() const { return repair_.has_value(); }
+  // Publishes some of the unverified keys again, as far as they have arrived.
+  Repaired repair(Pipeline& pipeline);
 
   // Only after `flush`.
-  void save_bookmark(Bookmarks& bookmarks) const;
+  void save_progress(Bookmarks& bookmarks) const;
 
  private:
+  enum class Account : std::uint8_t { kKept, kNeedsRefill, kNotKept };
+
   void on_delivery(const Partition& partition, std::int64_t offset);
 
   Broker& broker_;
   std::string cluster_, topic_, layout_, key_;
-  bool needs_refill_ = false, intruded_ = false, keeps_account_ = true;
+  StateMachine<Account> account_{Account::kKept,
+                                 {{Account::kKept, {Account::kNeedsRefill, Account::kNotKept}},
+                                  {Account::kNeedsRefill, {Account::kKept, Account::kNotKept}}}};
   Offsets ends_;
-  OffsetRanges doubts_;
-  OffsetRanges checking_;  // What `reader_` has left to read.
-  std::unique_ptr<TopicReader> reader_;
-  bool checking_intrusion_ = false, doubts_are_intrusion_ = false;
-  std::unordered_set<std::string> checked_keys_;
+  OffsetRanges unverified_;  // Beside what `repair_` has left to read.
+  std::optional<KeyRepair> repair_;
+  // Whether each may hold another writer's records.
+  bool unverified_has_gap_ = false, repair_has_gap_ = false;
 };
 
 }  // namespace freshet

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "app/service/reading_rules.h"
 #include "connectors/formats/limits.h"
@@ -13,8 +14,8 @@ namespace freshet {
 namespace {
 
 constexpr std::uint64_t kFirstBatchRecords = 250;
-// With less lag, the service is keeping up: what is left comes with one fetch, or belongs to open transactions.
-constexpr std::uint64_t kBacklogRecords = 1000;
+// With less lag in all, what is left comes with one fetch, or belongs to open transactions.
+constexpr std::uint64_t kLagWorthMerging = 1000;
 // Less, in one partition, may be no more than transactions' markers, which are never delivered.
 constexpr std::uint64_t kLagWorthWaitingFor = 16;
 // A partition whose leader is away must not stop the others.
@@ -38,17 +39,17 @@ TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, c
       in_cluster_(settings.cluster.shards > 0),
       decoder_(settings.input, settings.engine.types),
       rejects_(broker),
-      bookmark_(std::move(start.bookmark)) {
+      progress_(std::move(start.progress)) {
   OffsetRanges ranges;
-  for (const auto& [partition, at] : bookmark_.positions) ranges[partition].from = at.next;
+  for (const auto& [partition, at] : progress_.positions) ranges[partition].from = at.next;
   readers_ = broker.follow_input(ranges);
-  for (auto& [partition, at] : bookmark_.positions)
+  for (auto& [partition, at] : progress_.positions)
     partitions_.push_back({readers_->reader_of(partition), at, start.ends[partition]});
 }
 
 void TopicSource::follow_added_partitions() {
   for (const Partition& partition : broker_.input_partitions()) {
-    const auto [position, is_new] = bookmark_.positions.try_emplace(partition);
+    const auto [position, is_new] = progress_.positions.try_emplace(partition);
     if (!is_new) continue;
     log_info(fmt::format("reading the new partition {} of {}", partition.number, partition.topic));
     readers_->add({{partition, {}}});
@@ -62,13 +63,13 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   timestamps_.clear();
   const Time now = clock_.wall();
   // Batches grow with what has been read, so that a start publishes soon, and even a short life gets on.
-  max_records = std::min<std::uint64_t>(max_records, kFirstBatchRecords + records_);
+  const std::uint64_t most = std::min<std::uint64_t>(max_records, kFirstBatchRecords + records_);
   waiting_for_registry_ = false;
   bool may_go_on = true;
   for (std::size_t place = 0; place < partitions_.size(); ++place) {
     if (partitions_[place].record == nullptr) may_go_on = advance(place, now) && may_go_on;
   }
-  while (may_go_on && !turns_.empty() && batch.records < max_records && batch.events.size() < max_records) {
+  while (may_go_on && !turns_.empty() && batch.records < most && batch.events.size() < most) {
     const std::size_t place = std::get<2>(turns_.top());
     turns_.pop();
     hand_over(partitions_[place], now, batch);
@@ -76,6 +77,7 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   }
   if (!waiting_for_registry_) waiting_for_.clear();
   records_ += batch.records;
+  has_backlog_ = batch.records > 0 && lag() >= max_records;
   rejects_.review(batch.records, now);
   caught_up_ = caught_up_ || std::ranges::all_of(partitions_, [](const InputPartition& partition) {
                  return partition.position.next >= partition.end_at_start;
@@ -84,6 +86,7 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
 
 bool TopicSource::advance(std::size_t place, Time now) {
   InputPartition& partition = partitions_[place];
+  assert(partition.record == nullptr && "a partition has one turn at a time");
   while (const TopicRecord* record = peek(partition)) {
     partition.awaited_since.reset();
     partition.at_end = record->is_end;
@@ -115,7 +118,7 @@ const TopicRecord* TopicSource::peek(InputPartition& partition) {
 bool TopicSource::worth_waiting_for(InputPartition& partition) {
   if (partition.at_end) return false;
   if (partition.position.next >= partition.end_at_start &&
-      (partition.reader.lag() < kLagWorthWaitingFor || lag() < kBacklogRecords))
+      (partition.reader.lag() < kLagWorthWaitingFor || lag() < kLagWorthMerging))
     return false;
   if (!partition.awaited_since) partition.awaited_since = clock_.steady();
   return clock_.steady() - *partition.awaited_since < kPartitionPatience;
@@ -133,6 +136,7 @@ bool TopicSource::decode(InputPartition& partition, const TopicRecord& record, T
 
 void TopicSource::hand_over(InputPartition& partition, Time now, Batch& batch) {
   const TopicRecord& record = *std::exchange(partition.record, nullptr);
+  assert(record.offset >= partition.position.next && "no record takes effect twice");
   ++batch.records;
   if (partition.decoded.outcome == Decoded::kRejected) {
     rejects_.reject(record, partition.reader, partition.decoded.rejection, now);

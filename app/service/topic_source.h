@@ -11,10 +11,11 @@
 
 namespace freshet {
 
-// The input topics as a live source. Its bookmark stands just after the records that it has handed over.
+// The input topics as a live source. Its progress stands just after the records that it has handed over.
 //
 // Kafka delivers a backlog a partition at a time, which would teach the engine a history that never was. So the next
-// record is the earliest of the partitions' next ones, and a partition that is known to lag is waited for.
+// record is the earliest of the partitions' next ones, and a partition that is known to lag is waited for. For the
+// engine's thread.
 class TopicSource final : public Source {
  public:
   TopicSource(Broker& broker, const Clock& clock, InputStart start, const Settings& settings);
@@ -24,13 +25,16 @@ class TopicSource final : public Source {
   // Call it when the last batch's lists are out.
   void note_delay(DelayHistogram& histogram) const;
 
-  const InputBookmark& bookmark() const { return bookmark_; }
-  // Whether the bookmark has moved since the last call.
+  const InputBookmark& progress() const { return progress_; }
+  // Whether the progress has moved since the last call.
   bool take_moved() { return std::exchange(moved_, false); }
   // Whether it has accepted an event since the last call that a cluster would have rejected.
   bool take_departure() { return std::exchange(departed_, false); }
   // All that the input held at the start has been read.
   bool caught_up() const { return caught_up_; }
+  // The one meaning of "a backlog": the last read gave records, and left a full round or more unread. Whatever is
+  // published then is soon out of date again, so sweeps, transactions and shared models come less often.
+  bool has_backlog() const { return has_backlog_; }
   // Every partition was at its end when last heard from.
   bool drained() const;
   std::uint64_t records() const { return records_; }
@@ -43,7 +47,7 @@ class TopicSource final : public Source {
  private:
   struct InputPartition {
     TopicReader& reader;
-    InputPosition& position;  // In the bookmark.
+    InputPosition& position;  // In the progress.
     std::int64_t end_at_start = 0;
     bool at_end = false;
     std::optional<Time> awaited_since;
@@ -68,7 +72,7 @@ class TopicSource final : public Source {
   const bool in_cluster_;
   RecordDecoder decoder_;
   RejectLog rejects_;
-  InputBookmark bookmark_;
+  InputBookmark progress_;
   std::unique_ptr<PartitionReaders> readers_;
   std::deque<InputPartition> partitions_;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
@@ -77,7 +81,7 @@ class TopicSource final : public Source {
   bool waiting_for_registry_ = false;  // In this read.
   std::exception_ptr failure_;
   std::uint64_t records_ = 0;
-  bool caught_up_ = false, moved_ = false, departed_ = false;
+  bool caught_up_ = false, has_backlog_ = false, moved_ = false, departed_ = false;
 };
 
 }  // namespace freshet

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
-#include <chrono>
 #include <span>
-#include <thread>
 
 #include "connectors/log.h"
 #include "engine/base/errors.h"
@@ -18,18 +17,7 @@ constexpr int kAdminAttemptMs = 5000;
 
 }  // namespace
 
-Patience give_up_after(Time span) {
-  using Clock = std::chrono::steady_clock;
-  return [span, first = Clock::time_point(), last = Clock::time_point()](const std::string& awaited) mutable {
-    // Attempts take less than this, so after a longer silence the trouble is new.
-    if (Clock::now() - last > std::chrono::milliseconds(2 * kAdminAttemptMs)) first = Clock::now();
-    last = Clock::now();
-    if (last - first > std::chrono::nanoseconds(span)) {
-      throw FatalError(fmt::format("gave up waiting for {}. Check --brokers and the kafka.* settings", awaited));
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  };
-}
+std::string config_milliseconds(Time span) { return std::to_string(std::max<Time>(1, span / kMillisecond)); }
 
 // A consumer, because a producer's questions can make a broker create the topic, with the wrong settings.
 Cluster::Cluster(const KafkaAccess& access, const std::string& group, Patience patience)
@@ -37,7 +25,7 @@ Cluster::Cluster(const KafkaAccess& access, const std::string& group, Patience p
       patience_(std::move(patience)),
       client_(access, {{"group.id", group}, {"isolation.level", "read_uncommitted"}}) {}
 
-void Cluster::wait_for(const std::string& awaited) {
+void Cluster::wait_for(const Awaited& awaited) {
   while (rd_kafka_poll(client_.get(), 0) > 0) {
   }
   if (const std::string refusal = client_.refusal(); !refusal.empty()) throw FatalError(refusal);
@@ -72,7 +60,8 @@ int Cluster::partitions(const std::string& topic) {
     if (const std::optional<int> count = try_partitions(topic)) return *count;
     rd_kafka_poll(client_.get(), 0);
     const std::string error = client_.last_error();
-    wait_for(fmt::format("Kafka at {} ({})", access_.brokers, error.empty() ? "no answer" : error));
+    wait_for({.what = fmt::format("Kafka at {} ({})", access_.brokers, error.empty() ? "no answer" : error),
+              .unreachable = true});
   }
 }
 
@@ -82,7 +71,7 @@ Offsets Cluster::list_offsets(const std::string& topic, std::int64_t millisecond
     Offsets offsets;
     for (int number = partitions(topic); number-- > 0;) offsets[{topic, number}] = milliseconds_or_end;
     if (offsets.empty()) {
-      wait_for("the topic " + topic + " to exist");
+      wait_for({"the topic " + topic + " to exist"});
       continue;
     }
     const PartitionList list = partition_list(offsets);
@@ -96,7 +85,7 @@ Offsets Cluster::list_offsets(const std::string& topic, std::int64_t millisecond
         error = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
     }
     if (error == 0) return offsets;
-    wait_for(fmt::format("the offsets of the topic {} ({})", topic, rd_kafka_err2str(error)));
+    wait_for({fmt::format("the offsets of the topic {} ({})", topic, rd_kafka_err2str(error))});
   }
 }
 
@@ -128,12 +117,12 @@ KafkaEvent Cluster::administer(const std::function<void(const rd_kafka_AdminOpti
     request(options.get(), queue.get());
     KafkaEvent event(rd_kafka_queue_poll(queue.get(), -1));
     if (rd_kafka_event_error(event.get()) == 0) return event;
-    wait_for(fmt::format("Kafka's controller ({})", rd_kafka_event_error_string(event.get())));
+    wait_for({fmt::format("Kafka's controller ({})", rd_kafka_event_error_string(event.get()))});
   }
 }
 
 void Cluster::create(const std::string& topic, const SettingValues& config) {
-  if (partitions(topic) > 0 || access_.mock) return;
+  if (partitions(topic) > 0) return;
   std::array<char, 256> unused{};
   constexpr int kBrokersOwnReplication = -1;
   const std::unique_ptr<rd_kafka_NewTopic_t, KafkaDeleter<rd_kafka_NewTopic_destroy>> wanted(
@@ -155,11 +144,10 @@ void Cluster::create(const std::string& topic, const SettingValues& config) {
                     topic, detail != nullptr ? detail : rd_kafka_err2str(error)));
   }
   if (error == 0) log_info("created the topic " + topic);
-  while (partitions(topic) == 0) wait_for("the new topic " + topic);
+  while (partitions(topic) == 0) wait_for({"the new topic " + topic});
 }
 
 std::optional<std::string> Cluster::topic_config(const std::string& topic, const std::string& name) {
-  if (access_.mock) return std::nullopt;
   const std::unique_ptr<rd_kafka_ConfigResource_t, KafkaDeleter<rd_kafka_ConfigResource_destroy>> wanted(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
   const KafkaEvent event = administer([&](const rd_kafka_AdminOptions_t* options, rd_kafka_queue_t* queue) {

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "connectors/kafka/client.h"
+#include "connectors/kafka/patience.h"
 
 namespace freshet {
 
-// Called between attempts, with what is being waited for. It ends the waiting by throwing.
-using Patience = std::function<void(const std::string& awaited)>;
-// Throws FatalError once attempts have kept failing for so long.
-Patience give_up_after(Time span);
+// A span as a topic's settings take it.
+std::string config_milliseconds(Time span);
 
 // Questions about a cluster's topics, on a connection of their own. Each is asked until it is answered.
+// For one thread, but for `try_partitions`.
 class Cluster {
  public:
   // `group` is the one that `client` can commit offsets for.
@@ -31,7 +31,7 @@ class Cluster {
 
   const KafkaClient& client() const { return client_; }
   // Throws if the broker has refused the connection for good; otherwise asks for patience.
-  void wait_for(const std::string& awaited);
+  void wait_for(const Awaited& awaited);
 
  private:
   Offsets list_offsets(const std::string& topic, std::int64_t milliseconds_or_end);

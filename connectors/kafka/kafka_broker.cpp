@@ -16,8 +16,7 @@
 namespace freshet {
 namespace {
 
-std::string config_milliseconds(Time span) { return std::to_string(std::max<Time>(1, span / kMillisecond)); }
-
+// The Broker on librdkafka. A watcher thread does what may block: the lease, commits, and looking at the topics.
 class KafkaBroker final : public Broker {
  public:
   KafkaBroker(const KafkaAccess& access, const BrokerOptions& options)
@@ -112,13 +111,13 @@ class KafkaBroker final : public Broker {
     for (const std::string& topic : names.inputs) {
       while ((partition_counts_[topic] = cluster_.partitions(topic)) == 0) {
         cluster_.wait_for(
-            fmt::format("the input topic {}, which does not exist yet; create it, or set kafka.input", topic));
+            {fmt::format("the input topic {}, which does not exist yet; create it, or set kafka.input", topic)});
       }
     }
   }
 
   void check_compaction() {
-    if (options_.accept_uncompacted || access_.mock) return;
+    if (options_.accept_uncompacted) return;
     const std::optional<std::string> policy = cluster_.topic_config(topics().output, "cleanup.policy");
     if (!policy) {
       log_warning(fmt::format("Kafka does not tell whether {} is compacted; make sure that it is", topics().output));
@@ -172,11 +171,11 @@ class KafkaBroker final : public Broker {
       if (!count) return;
       // A broker that has just started may not know of every topic.
       if (*count < known) {
-        if (++doubts_[topic] < 3) continue;
+        if (++times_missing_[topic] < 3) continue;
         throw FatalError(
             fmt::format("the topic {} was deleted. `freshet run` names the remedy when it starts again", topic));
       }
-      doubts_.erase(topic);
+      times_missing_.erase(topic);
       if (*count > known && topic == topics().output) {
         throw FatalError(fmt::format(
             "partitions were added to {}, which moves its keys. Start again with a new kafka.output", topic));
@@ -197,7 +196,7 @@ class KafkaBroker final : public Broker {
 
   // The watcher's own.
   std::optional<OutputLease> lease_;
-  std::map<std::string, int> doubts_;
+  std::map<std::string, int> times_missing_;
   Offsets committed_offsets_;
   rd_kafka_resp_err_t last_commit_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
 

@@ -2,6 +2,7 @@
 
 #include "connectors/kafka/broker.h"
 #include "connectors/kafka/kafka_settings.h"
+#include "connectors/kafka/patience.h"
 
 namespace freshet {
 
@@ -12,8 +13,7 @@ struct BrokerOptions {
   bool accept_uncompacted = false;
   // Signalled when there may be something to read or to poll for.
   int event_fd = -1;
-  // Lets some tens of milliseconds pass while starting up, with what is awaited. It may throw to give up.
-  std::function<void(const std::string& awaited)> wait;
+  Patience wait;  // While starting up.
   // Called again and again while a call of the Broker blocks. It may throw to give up.
   std::function<void()> blocked;
 };

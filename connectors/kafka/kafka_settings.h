@@ -25,7 +25,6 @@ struct KafkaAccess {
   std::string brokers;
   KafkaSettings settings;
   std::size_t memory_bytes = 64 * kMiB;  // For all queues together.
-  bool mock = false;                     // A MockCluster, whose topics can be neither created nor described.
 };
 
 }  // namespace freshet

@@ -26,7 +26,7 @@ OutputLease::OutputLease(Cluster& cluster, std::string topic, std::string holder
   const auto read_patiently = [this] {
     while (true) {
       if (const std::optional<std::string> note = read()) return *note;
-      cluster_.wait_for("Kafka's group coordinator");
+      cluster_.wait_for({"Kafka's group coordinator"});
     }
   };
   const std::string found = read_patiently();
@@ -34,9 +34,9 @@ OutputLease::OutputLease(Cluster& cluster, std::string topic, std::string holder
   for (std::string note = found; !note.empty() && !note.starts_with(holder_ + "\n"); note = read_patiently()) {
     if (note != found) give_way(note);
     if (std::chrono::steady_clock::now() > lapsed) break;
-    cluster_.wait_for(fmt::format("the last writer of {} to prove gone", topic_));
+    cluster_.wait_for({fmt::format("the last writer of {} to prove gone", topic_)});
   }
-  while (!denied_ && !write(signature_, 0)) cluster_.wait_for("Kafka's group coordinator");
+  while (!denied_ && !write(signature_, 0)) cluster_.wait_for({"Kafka's group coordinator"});
   held_ = !denied_;
   if (denied_) {
     log_warning(fmt::format(

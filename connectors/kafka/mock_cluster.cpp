@@ -13,8 +13,9 @@ MockCluster::MockCluster(const KafkaSettings& settings) {
       std::make_unique<KafkaClient>(KafkaAccess{.brokers = "127.0.0.1"}, SettingValues{{"test.mock.num.brokers", "1"}},
                                     [](const rd_kafka_message_t&) {});
   cluster_ = rd_kafka_handle_mock_cluster(host_->get());
-  access_ = {.brokers = rd_kafka_mock_cluster_bootstraps(cluster_), .settings = settings, .mock = true};
-  access_.settings.client.clear();  // TLS and logins are for real clusters.
+  access_ = {.brokers = rd_kafka_mock_cluster_bootstraps(cluster_), .settings = settings};
+  // It takes no TLS and no logins, and holds an empty fetch for the whole wait even if records arrive.
+  access_.settings.client = {{"fetch.wait.max.ms", "10"}};
   std::vector<std::string> topics = settings.inputs;
   topics.insert(topics.end(), {settings.output, settings.dead_letters});
   for (const std::string& topic : topics)

@@ -30,7 +30,7 @@ bool is_too_large(rd_kafka_resp_err_t error) {
 }
 
 // Freshet's own headers, and a note of what is missing. Nothing if the letter was already cut down.
-std::optional<RecordHeaders> bare_letter(RecordHeaders headers) {
+std::optional<RecordHeaders> bare_dead_letter(RecordHeaders headers) {
   if (!headers.empty() && headers.back().first == kOmittedHeader) return std::nullopt;
   std::erase_if(headers, [](const auto& header) {
     return !header.first.starts_with("freshet.") || header.second.value_or("").size() > 1024;
@@ -60,16 +60,16 @@ void KafkaProducer::prepare(const std::string& topic) {
 
 void KafkaProducer::send(const std::string& topic, std::optional<std::string_view> key,
                          std::optional<std::string_view> value, const RecordHeaders& headers) {
-  const rd_kafka_resp_err_t error = produce(topic, {key, value}, headers, /*is_letter=*/false);
+  const rd_kafka_resp_err_t error = produce(topic, {key, value}, headers, /*is_dead_letter=*/false);
   if (error == 0) return;
   fail(topic, error);
   throw FatalError(failure_);
 }
 
 void KafkaProducer::send_dead_letter(const std::string& topic, const DeadLetter& letter) {
-  const rd_kafka_resp_err_t error = produce(topic, letter.content, letter.headers, /*is_letter=*/true);
+  const rd_kafka_resp_err_t error = produce(topic, letter.content, letter.headers, /*is_dead_letter=*/true);
   if (error == 0) return;
-  if (auto headers = bare_letter(letter.headers); headers && is_too_large(error)) {
+  if (auto headers = bare_dead_letter(letter.headers); headers && is_too_large(error)) {
     return send_dead_letter(topic, {{}, std::move(*headers)});
   }
   fail(topic, error);
@@ -77,11 +77,11 @@ void KafkaProducer::send_dead_letter(const std::string& topic, const DeadLetter&
 }
 
 rd_kafka_resp_err_t KafkaProducer::produce(const std::string& topic, const InputRecord& content,
-                                           const RecordHeaders& headers, bool is_letter) {
+                                           const RecordHeaders& headers, bool is_dead_letter) {
   if (!topics_.contains(topic)) prepare(topic);
   KafkaHeaders packed = packed_headers(headers);
   // Any pointer will do, to tell the letter's report from a list's.
-  void* const mark = is_letter ? this : nullptr;
+  void* const mark = is_dead_letter ? this : nullptr;
   const std::string_view key = content.key.value_or(std::string_view()),
                          value = content.value.value_or(std::string_view());
   while (true) {
@@ -102,13 +102,13 @@ rd_kafka_resp_err_t KafkaProducer::produce(const std::string& topic, const Input
 
 void KafkaProducer::on_report(const rd_kafka_message_t& message) {
   unacknowledged_bytes_ -= message.key_len + message.len + kProducedRecordOverhead;
-  const bool is_letter = message._private != nullptr;
+  const bool is_dead_letter = message._private != nullptr;
   if (message.err == 0) {
     --unacknowledged_;
     // A retry that the broker knew for a duplicate has no offset.
-    if (!is_letter && message.offset >= 0) deliveries_.emplace_back(message.partition, message.offset);
-  } else if (auto bare = bare_letter(headers_of(message)); bare && is_letter && is_too_large(message.err)) {
-    oversized_letters_.emplace_back(rd_kafka_topic_name(message.rkt), std::move(*bare));
+    if (!is_dead_letter && message.offset >= 0) deliveries_.emplace_back(message.partition, message.offset);
+  } else if (auto bare = bare_dead_letter(headers_of(message)); bare && is_dead_letter && is_too_large(message.err)) {
+    oversized_dead_letters_.emplace_back(rd_kafka_topic_name(message.rkt), std::move(*bare));
   } else {
     fail(rd_kafka_topic_name(message.rkt), message.err);
   }
@@ -138,7 +138,7 @@ void KafkaProducer::serve(int wait_ms) {
 
 void KafkaProducer::poll(int wait_ms, const Broker::Delivered& delivered) {
   serve(wait_ms);
-  for (auto& [topic, headers] : std::exchange(oversized_letters_, {})) {
+  for (auto& [topic, headers] : std::exchange(oversized_dead_letters_, {})) {
     send_dead_letter(topic, {{}, std::move(headers)});
     --unacknowledged_;
   }

@@ -26,7 +26,7 @@ class KafkaProducer {
 
  private:
   rd_kafka_resp_err_t produce(const std::string& topic, const InputRecord& content, const RecordHeaders& headers,
-                              bool is_letter);
+                              bool is_dead_letter);
   void on_report(const rd_kafka_message_t& message);
   void serve(int wait_ms);
   void fail(const std::string& topic, rd_kafka_resp_err_t error);
@@ -35,7 +35,7 @@ class KafkaProducer {
   std::function<void()> blocked_;
   std::size_t unacknowledged_ = 0, unacknowledged_bytes_ = 0;
   std::vector<std::pair<std::int32_t, std::int64_t>> deliveries_;
-  std::vector<std::pair<std::string, RecordHeaders>> oversized_letters_;
+  std::vector<std::pair<std::string, RecordHeaders>> oversized_dead_letters_;
   std::string failure_;
   KafkaClient client_;
   KafkaQueue reports_;

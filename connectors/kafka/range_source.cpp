@@ -51,7 +51,7 @@ struct RangeSource::Parts {
   void decode(const TopicRecord& record, Batch& batch) {
     Decoded decoded = decoder.decode(record.content, now, batch.events);
     for (; decoded.outcome == Decoded::kTryLater; decoded = decoder.decode(record.content, now, batch.events)) {
-      registry_patience(decoded.rejection.message);
+      registry_patience({decoded.rejection.message});
     }
     ++batch.records;
     if (decoded.outcome != Decoded::kRejected) return;
@@ -81,7 +81,7 @@ RangeSource::RangeSource(const KafkaAccess& access, const TimeRange& range, cons
     if (cluster.partitions(topic) == 0)
       throw FatalError(fmt::format("there is no topic {}. Name yours with --set kafka.input=TOPIC", topic));
     OffsetRanges extents = cluster.extents(topic);
-    if (range.from && !access.mock) {
+    if (range.from) {
       for (const auto& [partition, offset] : cluster.offsets_at(topic, *range.from)) extents[partition].from = offset;
     }
     std::erase_if(extents, [](const auto& extent) {

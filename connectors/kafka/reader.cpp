@@ -14,7 +14,7 @@ constexpr std::size_t kRecordsBetweenWakes = 8192;
 constexpr std::size_t kLagWorthWaking = 64;
 constexpr int kWakeWaitMs = 20, kAwaitMs = 100;
 
-SettingValues reader_properties(const KafkaAccess& access, const ReaderOptions& options) {
+SettingValues reader_properties(const ReaderOptions& options) {
   // A queued record costs some 400 bytes beside its payload, and one fetch can overshoot the queue's limits by what it
   // unpacks to. The broker sends a batch whole even if it is larger than a fetch.
   const auto fetch_for = [](std::size_t bytes) {
@@ -25,8 +25,7 @@ SettingValues reader_properties(const KafkaAccess& access, const ReaderOptions& 
   return {{"enable.partition.eof", "true"},
           {"check.crcs", "true"},
           {"auto.offset.reset", options.skip_missing_offsets ? "earliest" : "error"},
-          // The mock cluster holds an empty fetch for the whole wait, even if records arrive.
-          {"fetch.wait.max.ms", access.mock ? "10" : "100"},
+          {"fetch.wait.max.ms", "100"},
           {"fetch.error.backoff.ms", "100"},
           {"message.max.bytes", fetch_bytes},
           {"fetch.max.bytes", fetch_bytes},
@@ -63,7 +62,7 @@ void throw_if_lasting(const rd_kafka_message_t& message) {
 }  // namespace
 
 KafkaReader::KafkaReader(const KafkaAccess& access, const ReaderOptions& options)
-    : client_(access, reader_properties(access, options)), options_(options) {
+    : client_(access, reader_properties(options)), options_(options) {
   rd_kafka_poll_set_consumer(client_.get());
   queue_.reset(rd_kafka_queue_get_consumer(client_.get()));
   if (options.event_fd >= 0) signal_arrivals(queue_.get(), options.event_fd);

@@ -12,7 +12,8 @@ struct ReaderOptions {
   std::size_t separate_partitions = 0;
 };
 
-// A consumer that is told its partitions, and joins no group. Read it either as a whole or by partition.
+// A consumer that is told its partitions, and joins no group. Read it either as a whole or by partition, from one
+// thread.
 class KafkaReader final : public TopicReader, public PartitionReaders {
  public:
   KafkaReader(const KafkaAccess& access, const ReaderOptions& options);

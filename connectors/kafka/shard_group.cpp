@@ -22,8 +22,8 @@ SettingValues membership_properties(const std::string& group, Time session) {
 
 }  // namespace
 
-ShardGroup::ShardGroup(const KafkaAccess& access, const std::string& group, const std::string& topic, Time session,
-                       int event_fd)
+KafkaShardGroup::KafkaShardGroup(const KafkaAccess& access, const std::string& group, const std::string& topic,
+                                 Time session, int event_fd)
     : group_(group), event_fd_(event_fd), client_(access, membership_properties(group, session)) {
   rd_kafka_poll_set_consumer(client_.get());
   events_.reset(rd_kafka_queue_get_consumer(client_.get()));
@@ -33,13 +33,13 @@ ShardGroup::ShardGroup(const KafkaAccess& access, const std::string& group, cons
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
-ShardGroup::Deal ShardGroup::deal() const {
+Assignment KafkaShardGroup::assignment() const {
   const std::lock_guard lock(mutex_);
   if (!failure_.empty()) throw FatalError(failure_);
-  return deal_;
+  return assignment_;
 }
 
-void ShardGroup::run(const std::stop_token& stop) {
+void KafkaShardGroup::run(const std::stop_token& stop) {
   while (!stop.stop_requested()) serve();
   // Leaving spares the others the wait for the session's end, but is not worth waiting long for.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
@@ -48,7 +48,7 @@ void ShardGroup::run(const std::stop_token& stop) {
   while (rd_kafka_consumer_closed(client_.get()) == 0 && std::chrono::steady_clock::now() < deadline) serve();
 }
 
-void ShardGroup::serve() {
+void KafkaShardGroup::serve() {
   const KafkaEvent event(rd_kafka_queue_poll(events_.get(), 100));
   if (!event) return;
   const rd_kafka_resp_err_t code = rd_kafka_event_error(event.get());
@@ -62,16 +62,16 @@ void ShardGroup::serve() {
                            group_, rd_kafka_err2str(code));
     return;
   }
-  std::optional<std::set<std::uint32_t>> dealt;
+  std::optional<std::set<std::uint32_t>> assigned;
   if (code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
     const rd_kafka_topic_partition_list_t* list = rd_kafka_event_topic_partition_list(event.get());
-    dealt.emplace();
-    for (const rd_kafka_topic_partition_t& entry : std::span(list->elems, list->cnt)) dealt->insert(entry.partition);
+    assigned.emplace();
+    for (const rd_kafka_topic_partition_t& entry : std::span(list->elems, list->cnt)) assigned->insert(entry.partition);
   }
   // An empty assignment completes the rebalance, and fetches nothing.
-  rd_kafka_assign(client_.get(), dealt ? partition_list({}).get() : nullptr);
+  rd_kafka_assign(client_.get(), assigned ? partition_list({}).get() : nullptr);
   const std::lock_guard lock(mutex_);
-  deal_ = {deal_.number + 1, std::move(dealt)};
+  assignment_ = {assignment_.generation + 1, std::move(assigned)};
   if (event_fd_ >= 0) eventfd_write(event_fd_, 1);
 }
 

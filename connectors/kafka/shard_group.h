@@ -1,25 +1,21 @@
 #pragma once
 
 #include <mutex>
-#include <set>
 #include <thread>
 
 #include "connectors/kafka/client.h"
+#include "connectors/kafka/cluster_transport.h"
 
 namespace freshet {
 
-// Membership of a consumer group, whose coordinator deals out a topic's partitions. It reads no record, and keeps its
-// session on a thread of its own. Destroying it leaves the group.
-class ShardGroup {
+// A ShardGroup on a consumer group, whose coordinator assigns a topic's partitions. It reads no record, and keeps its
+// session on a thread of its own, so that a long round does not end it.
+class KafkaShardGroup final : public ShardGroup {
  public:
-  ShardGroup(const KafkaAccess& access, const std::string& group, const std::string& topic, Time session, int event_fd);
+  KafkaShardGroup(const KafkaAccess& access, const std::string& group, const std::string& topic, Time session,
+                  int event_fd);
 
-  struct Deal {
-    std::uint64_t number = 0;                           // Grows with each change.
-    std::optional<std::set<std::uint32_t>> partitions;  // Nothing while the group is being dealt to.
-  };
-  // Throws FatalError if Kafka will not have this member.
-  Deal deal() const;
+  Assignment assignment() const override;
 
  private:
   void run(const std::stop_token& stop);
@@ -30,7 +26,7 @@ class ShardGroup {
   KafkaClient client_;
   KafkaQueue events_;
   mutable std::mutex mutex_;
-  Deal deal_;
+  Assignment assignment_;
   std::string failure_;
   std::jthread thread_;
 };

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <sys/eventfd.h>
 
+#include <cassert>
+
 #include "connectors/kafka/cluster.h"
 #include "engine/base/errors.h"
 
@@ -10,7 +12,7 @@ namespace freshet {
 namespace {
 
 // A transaction costs the broker several writes, which the lists of this long share.
-constexpr std::chrono::milliseconds kTransactionSpacing(50), kTransactionSpacingWhenBehind(500);
+constexpr std::chrono::milliseconds kTransactionSpacing(50), kTransactionSpacingInBacklog(500);
 constexpr int kTransactionCallMs = 1000;
 constexpr std::size_t kWaitingRecordOverhead = 128;
 
@@ -19,8 +21,8 @@ struct WriterLost : std::runtime_error {
 };
 
 // A quarter of the memory each is for the waiting records, those being committed, librdkafka's copies, and its batches.
-SettingValues shard_writer_properties(const ShardWriter::Options& options) {
-  return {{"transactional.id", options.transactional_id},
+SettingValues shard_writer_properties(const KafkaShardWriter::Options& options) {
+  return {{"transactional.id", options.transactional_id()},
           {"transaction.timeout.ms", "30000"},
           {"partitioner", "murmur2_random"},
           {"linger.ms", "2"},
@@ -34,45 +36,45 @@ SettingValues shard_writer_properties(const ShardWriter::Options& options) {
 
 }  // namespace
 
-ShardWriter::ShardWriter(const KafkaAccess& access, Options options)
+KafkaShardWriter::KafkaShardWriter(const KafkaAccess& access, Options options)
     : access_(access),
       options_(std::move(options)),
       client_(access, shard_writer_properties(options_), [this](const rd_kafka_message_t& message) {
         if (message.err != 0)
           note_refusal(message.err, fmt::format("a record for the topic {}", rd_kafka_topic_name(message.rkt)));
       }) {
-  for (const std::string& topic : options_.topics) topics_.push_back(client_.topic(topic));
+  for (const ShardTopic topic : {ShardTopic::kOutput, ShardTopic::kModels, ShardTopic::kShards})
+    topics_[topic] = client_.topic(options_.topics.name_of(topic));
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
-ShardWriter::State ShardWriter::state() const {
+KafkaShardWriter::State KafkaShardWriter::state() const {
   const std::lock_guard lock(mutex_);
   if (!refusal_.empty()) throw FatalError(refusal_);
   return state_;
 }
 
-std::string ShardWriter::cause_of_loss() const {
+std::string KafkaShardWriter::cause_of_loss() const {
   const std::lock_guard lock(mutex_);
   return loss_;
 }
 
-Offsets ShardWriter::ends_at_start() const {
+Offsets KafkaShardWriter::ends_at_start() const {
   const std::lock_guard lock(mutex_);
   return ends_;
 }
 
-std::size_t ShardWriter::uncommitted() const {
+std::size_t KafkaShardWriter::uncommitted() const {
   const std::lock_guard lock(mutex_);
   return uncommitted_;
 }
 
-bool ShardWriter::congested() const {
+bool KafkaShardWriter::congested() const {
   const std::lock_guard lock(mutex_);
   return waiting_bytes_ > options_.memory_bytes / 8;
 }
 
-void ShardWriter::send(std::size_t topic, std::int32_t partition, std::string_view key,
-                       std::optional<std::string_view> value) {
+void KafkaShardWriter::send(ShardTopic topic, std::string_view key, std::optional<std::string_view> value) {
   std::unique_lock lock(mutex_);
   while (!changed_.wait_for(lock, std::chrono::milliseconds(20),
                             [this] { return waiting_bytes_ < options_.memory_bytes / 4; })) {
@@ -83,14 +85,14 @@ void ShardWriter::send(std::size_t topic, std::int32_t partition, std::string_vi
   if (state_ == State::kLost) return;
   const bool was_congested = waiting_bytes_ > options_.memory_bytes / 8;
   waiting_bytes_ += key.size() + value.value_or("").size() + kWaitingRecordOverhead;
-  waiting_.records.push_back({topic, partition, key.size(), value ? std::optional(value->size()) : std::nullopt});
+  waiting_.records.push_back({topic, key.size(), value ? std::optional(value->size()) : std::nullopt});
   waiting_.bytes.append(key).append(value.value_or(""));
   ++uncommitted_;
   if (waiting_.records.size() == 1 || was_congested != (waiting_bytes_ > options_.memory_bytes / 8))
     changed_.notify_all();
 }
 
-void ShardWriter::run(const std::stop_token& stop) {
+void KafkaShardWriter::run(const std::stop_token& stop) {
   try {
     fence(stop);
     Records taken;
@@ -104,9 +106,10 @@ void ShardWriter::run(const std::stop_token& stop) {
       waiting_bytes_ = 0;
       changed_.notify_all();
       lock.unlock();
-      next = std::chrono::steady_clock::now() + (behind_ ? kTransactionSpacingWhenBehind : kTransactionSpacing);
+      next = std::chrono::steady_clock::now() + (backlog_ ? kTransactionSpacingInBacklog : kTransactionSpacing);
       commit(taken, stop);
       lock.lock();
+      assert(uncommitted_ >= taken.records.size());
       uncommitted_ -= taken.records.size();
       taken.records.clear();
       taken.bytes.clear();
@@ -125,41 +128,42 @@ void ShardWriter::run(const std::stop_token& stop) {
 }
 
 // Kafka answers only once the earlier writer's last transaction is committed or aborted.
-void ShardWriter::fence(const std::stop_token& stop) {
+void KafkaShardWriter::fence(const std::stop_token& stop) {
   insist([this] { return rd_kafka_init_transactions(client_.get(), kTransactionCallMs); }, stop);
-  Cluster cluster(access_, access_.settings.group, [&stop](const std::string&) {
+  Cluster cluster(access_, access_.settings.group, [&stop](const Awaited&) {
     if (stop.stop_requested()) throw WriterLost("it was closed");
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   });
   Offsets ends;
-  for (const std::string& topic : options_.topics) {
-    for (const auto& [partition, extent] : cluster.extents(topic)) ends[partition] = extent.to;
-  }
-  // Otherwise the first record for a topic can wait a second.
-  for (const KafkaTopic& topic : topics_) {
+  for (const auto& [topic, handle] : topics_) {
+    for (const auto& [partition, extent] : cluster.extents(options_.topics.name_of(topic))) ends[partition] = extent.to;
+    // Otherwise the first record for a topic can wait a second.
     const rd_kafka_metadata_t* metadata = nullptr;
-    if (rd_kafka_metadata(client_.get(), 0, topic.get(), &metadata, kTransactionCallMs) == 0)
+    if (rd_kafka_metadata(client_.get(), 0, handle.get(), &metadata, kTransactionCallMs) == 0)
       rd_kafka_metadata_destroy(metadata);
   }
   const std::lock_guard lock(mutex_);
+  assert(state_ == State::kFencing);
   ends_ = std::move(ends);
   state_ = State::kWriting;
 }
 
-void ShardWriter::commit(const Records& taken, const std::stop_token& stop) {
+void KafkaShardWriter::commit(const Records& taken, const std::stop_token& stop) {
   insist([this] { return rd_kafka_begin_transaction(client_.get()); }, stop);
   const char* next = taken.bytes.data();
   for (const Record& record : taken.records) {
     const char* const key = next;
     const char* const value = record.value_size ? key + record.key_size : nullptr;
     next += record.key_size + record.value_size.value_or(0);
-    KafkaHeaders headers = record.topic == 0 ? packed_headers(options_.headers) : nullptr;
+    const bool is_list = record.topic == ShardTopic::kOutput;
+    const std::int32_t partition = is_list ? RD_KAFKA_PARTITION_UA : static_cast<std::int32_t>(options_.shard);
+    KafkaHeaders headers = is_list ? packed_headers(options_.list_headers) : nullptr;
     while (const rd_kafka_resp_err_t error = rd_kafka_producev(
-               client_.get(), RD_KAFKA_VTYPE_RKT, topics_[record.topic].get(), RD_KAFKA_VTYPE_PARTITION,
-               record.partition, RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key, record.key_size,
+               client_.get(), RD_KAFKA_VTYPE_RKT, topics_[record.topic].get(), RD_KAFKA_VTYPE_PARTITION, partition,
+               RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key, record.key_size,
                RD_KAFKA_VTYPE_VALUE, value, record.value_size.value_or(0), RD_KAFKA_VTYPE_HEADERS, headers.get(),
                RD_KAFKA_VTYPE_END)) {
-      note_refusal(error, "a record for the topic " + options_.topics[record.topic]);
+      note_refusal(error, "a record for the topic " + options_.topics.name_of(record.topic));
       if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL || stop.stop_requested()) throw WriterLost(rd_kafka_err2str(error));
       rd_kafka_poll(client_.get(), 20);
     }
@@ -169,16 +173,16 @@ void ShardWriter::commit(const Records& taken, const std::stop_token& stop) {
 }
 
 // A failed transaction is not aborted here: the shard's next writer does that by taking the id.
-void ShardWriter::insist(const std::function<rd_kafka_error_t*()>& call, const std::stop_token& stop) {
+void KafkaShardWriter::insist(const std::function<rd_kafka_error_t*()>& call, const std::stop_token& stop) {
   while (const std::unique_ptr<rd_kafka_error_t, KafkaDeleter<rd_kafka_error_destroy>> error{call()}) {
-    note_refusal(rd_kafka_error_code(error.get()), "the transactional id " + options_.transactional_id);
+    note_refusal(rd_kafka_error_code(error.get()), "the transactional id " + options_.transactional_id());
     if (rd_kafka_error_is_retriable(error.get()) == 0 || stop.stop_requested())
       throw WriterLost(rd_kafka_error_string(error.get()));
     rd_kafka_poll(client_.get(), 10);
   }
 }
 
-void ShardWriter::note_refusal(rd_kafka_resp_err_t error, const std::string& of_what) {
+void KafkaShardWriter::note_refusal(rd_kafka_resp_err_t error, const std::string& of_what) {
   std::string_view remedy;
   switch (error) {
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:

@@ -5,44 +5,37 @@
 #include <thread>
 
 #include "connectors/kafka/client.h"
+#include "connectors/kafka/cluster_transport.h"
 
 namespace freshet {
 
-// Writes one shard's records in transactions, from a thread of its own. It begins by taking the shard's transactional
-// id, after which Kafka commits nothing more of any earlier writer. One thread makes all calls.
-class ShardWriter {
+// A ShardWriter on a transactional producer, which fences by taking the shard's transactional id. It commits from a
+// thread of its own.
+class KafkaShardWriter final : public ShardWriter {
  public:
-  static constexpr std::int32_t kByKey = RD_KAFKA_PARTITION_UA;
-
   struct Options {
-    std::string transactional_id;
-    std::vector<std::string> topics;
+    ClusterTopics topics;
+    std::uint32_t shard = 0;
     std::size_t memory_bytes = 0;
     int event_fd = -1;              // Signalled at each change of state, and after each commit.
     std::function<void()> blocked;  // Called again and again while the buffer is full. It may throw.
-    RecordHeaders headers;          // For each record of the first topic.
+    RecordHeaders list_headers;
+
+    std::string transactional_id() const { return topics.shards + "." + std::to_string(shard); }
   };
-  ShardWriter(const KafkaAccess& access, Options options);
+  KafkaShardWriter(const KafkaAccess& access, Options options);
 
-  // kLost is for good: another writer has the id, or a transaction failed. What was not committed is gone.
-  enum class State { kFencing, kWriting, kLost };
-  // Throws FatalError for a refusal that a new writer would meet too.
-  State state() const;
-  std::string cause_of_loss() const;
-  // Once it is writing: all that earlier writers committed lies before these offsets.
-  Offsets ends_at_start() const;
-
-  // `topic` is a place in Options::topics. Records are committed in order.
-  void send(std::size_t topic, std::int32_t partition, std::string_view key, std::optional<std::string_view> value);
-  // While input waits, prompt lists are worth little, so transactions are fewer and larger.
-  void set_behind(bool behind) { behind_ = behind; }
-  std::size_t uncommitted() const;
-  bool congested() const;
+  State state() const override;
+  std::string cause_of_loss() const override;
+  Offsets ends_at_start() const override;
+  void send(ShardTopic topic, std::string_view key, std::optional<std::string_view> value) override;
+  void set_backlog(bool backlog) override { backlog_ = backlog; }
+  std::size_t uncommitted() const override;
+  bool congested() const override;
 
  private:
   struct Record {
-    std::size_t topic;
-    std::int32_t partition;
+    ShardTopic topic;
     std::size_t key_size;
     std::optional<std::size_t> value_size;
   };
@@ -68,10 +61,10 @@ class ShardWriter {
   Records waiting_;
   std::size_t waiting_bytes_ = 0, uncommitted_ = 0;
 
-  std::atomic<bool> behind_ = false;
+  std::atomic<bool> backlog_ = false;
 
   KafkaClient client_;
-  std::vector<KafkaTopic> topics_;
+  std::map<ShardTopic, KafkaTopic> topics_;
   std::jthread thread_;
 };
 

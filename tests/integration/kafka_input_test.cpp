@@ -146,7 +146,7 @@ TEST(KafkaInput, ABacklogIsMergedByTime) {
   scene.topics.produce(scene.topics.input, scene.next_records(60'000), {{"batch.num.messages", "500"}});
   scene.topics.access.memory_bytes = 4 * kMiB;
   const auto broker =
-      connect_broker(scene.topics.access, {.holder = "test", .wait = [](const std::string&) {}, .blocked = [] {}});
+      connect_broker(scene.topics.access, {.holder = "test", .wait = [](const Awaited&) {}, .blocked = [] {}});
   // No partition is ever given up on.
   struct StoppedClock final : Clock {
     Time wall() const override { return 20'000 * kDay; }

@@ -92,16 +92,17 @@ TEST(Shards, TheOutputIsExactWhileInstancesJoinLeaveDieAndPause) {
 
 TEST(Shards, AFormerWriterCannotOverwriteItsSuccessor) {
   const TestTopics topics;
-  topics.create(topics.output);
-  const ShardWriter::Options options{topics.output + ".0", {topics.output}, 4 * kMiB, -1, [] {}};
+  const ClusterTopics names{topics.output, topics.output + ".models", topics.output + ".shards"};
+  for (const std::string& topic : {names.output, names.models, names.shards}) topics.create(topic);
+  const KafkaShardWriter::Options options{.topics = names, .memory_bytes = 4 * kMiB, .blocked = [] {}};
   const auto write = [](ShardWriter& writer, const std::string& value) {
-    writer.send(0, ShardWriter::kByKey, "key", value);
+    writer.send(ShardTopic::kOutput, "key", value);
     EXPECT_TRUE(eventually([&] { return writer.uncommitted() == 0; }));
     return writer.state();
   };
-  ShardWriter former(topics.access, options);
+  KafkaShardWriter former(topics.access, options);
   EXPECT_EQ(write(former, "first"), ShardWriter::State::kWriting);
-  ShardWriter successor(topics.access, options);
+  KafkaShardWriter successor(topics.access, options);
   EXPECT_EQ(write(successor, "second"), ShardWriter::State::kWriting);
   EXPECT_EQ(write(former, "stale"), ShardWriter::State::kLost);
   EXPECT_EQ(topics.lists().at("key"), "second");
@@ -206,7 +207,7 @@ TEST(Shards, AnEmptyStateCannotJoinThoseThatReadUnderOtherRules) {
   EXPECT_TRUE(scene.drains_exactly(changed));
 }
 
-TEST(Shards, ALedgerThatIsAheadOfTheInputIsRefused) {
+TEST(Shards, ShardProgressThatIsAheadOfTheInputIsRefused) {
   KafkaScene scene;
   scene.send(300);
   ASSERT_TRUE(scene.drains_exactly(kFourShards));
@@ -215,6 +216,15 @@ TEST(Shards, ALedgerThatIsAheadOfTheInputIsRefused) {
   scene.topics.remove(scene.topics.input);
   scene.send(10);
   EXPECT_TRUE(is_refused(scene.drain(kFourShards, "empty"), {"further than the input reaches", "new cluster.name"}));
+}
+
+TEST(Shards, TheTopicsOfAnotherReleaseAreRefused) {
+  KafkaScene scene;
+  scene.send(10);
+  ASSERT_TRUE(scene.drains_exactly(kFourShards));
+  scene.topics.produce(scene.topics.output + ".cluster.shards", {{"charter", "0123456789abcdef\nlines of text"}});
+  EXPECT_TRUE(is_refused(scene.drain(kFourShards), {"another release", "new cluster.name"}));
+  EXPECT_TRUE(scene.drains_exactly(kFourShards + Words{"--set", "cluster.name=next"}));
 }
 
 TEST(Shards, ClientSettingsThatWouldBreakTheClusterAreRefused) {

@@ -1,4 +1,4 @@
-#include "app/service/kafka_service.h"
+#include "app/runtime/kafka_service.h"
 
 #include <gmock/gmock.h>
 #include <librdkafka/rdkafka.h>
@@ -57,7 +57,7 @@ class MockedService : public ::testing::Test {
   Workers workers{1};
   Engine engine{settings.engine, store, workers};
   boost::asio::io_context io;
-  KafkaService service{io, {engine, store, workers, settings}, cluster.access(), "", {}};
+  KafkaService service{io, {engine, store, workers, settings}, cluster.access(), "", {.accept_uncompacted = true}};
   std::future<void> running;
 };
 

@@ -48,7 +48,7 @@ TEST_F(MergedPartitions, ABacklogComesInTimeOrderAndOnceAcrossARestart) {
   EXPECT_FALSE(source->caught_up());
   EXPECT_EQ(source->lag(), 300 - seconds.size());
 
-  source->bookmark().save(bookmarks);
+  source->progress().save(bookmarks);
   start();
   std::ranges::copy(read(), std::back_inserter(seconds));
   EXPECT_EQ(seconds, all);
@@ -61,6 +61,16 @@ TEST_F(MergedPartitions, SoDoesOneThatBuildsUpLater) {
   std::vector<Time> seconds = read(2000);
   ASSERT_EQ(seconds.size(), 2000);
   EXPECT_TRUE(std::is_sorted(seconds.begin(), seconds.begin() + 1000));
+}
+
+TEST_F(MergedPartitions, ABacklogLastsWhileAFullRoundIsLeftUnread) {
+  for (Time seconds = 1; seconds <= 20; ++seconds) append(0, seconds);
+  start();
+  for (std::size_t left = 20; left > 0;) {
+    const std::size_t records = read(1).size();
+    left -= records;
+    EXPECT_EQ(source->has_backlog(), records > 0 && left >= 7) << left;
+  }
 }
 
 TEST_F(MergedPartitions, APartitionThatLagsIsAwaitedButNotForEver) {

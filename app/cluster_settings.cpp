@@ -1,4 +1,4 @@
-#include "app/cluster/cluster_settings.h"
+#include "app/cluster_settings.h"
 
 #include <algorithm>
 

@@ -10,7 +10,8 @@ class io_context;
 
 namespace freshet {
 
-// The service on real Kafka, or on a MockCluster, in real time.
+// Gives a ServiceLoop what a simulation would fake: Kafka, the system's clock, waiting, and a cluster to be a member
+// of.
 class KafkaService {
  public:
   // Touches no network. `state_path` tells this state from any other that might write the same topic; it is empty for
@@ -19,7 +20,7 @@ class KafkaService {
                const std::string& state_path, ServiceOptions options);
   ~KafkaService();
 
-  // Runs the context on the calling thread, which must own the engine, until `stop` or the end of the input. The
+  // Once. Runs the context on the calling thread, which must own the engine, until `stop` or the end of the input. The
   // context's other handlers run between rounds, also while Kafka is awaited, and may query the engine.
   // On return the last checkpoint is durable: close the state. After an exception, drop the state without closing it.
   void run();

@@ -1,11 +1,10 @@
-#include "app/cluster/charter.h"
+#include "app/cluster/cluster_manifest.h"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <random>
-#include <sstream>
 
+#include "app/cluster/offsets.h"
 #include "app/service/catalogue.h"
 #include "app/service/reading_rules.h"
 #include "engine/base/errors.h"
@@ -13,9 +12,9 @@
 namespace freshet {
 namespace {
 
-constexpr const char *kHistoryBookmark = "cluster.history", *kHistorySealBookmark = "cluster.seal";
+constexpr const char *kHistoryKey = "cluster.history", *kHistorySealKey = "cluster.seal";
 
-std::string bookmark_or_nothing(const Bookmarks& bookmarks, const std::string& name) {
+std::string text_or_nothing(const Bookmarks& bookmarks, const std::string& name) {
   return bookmarks.contains(name) ? bookmarks.at(name) : "";
 }
 
@@ -26,12 +25,12 @@ std::string history_seal(const Bookmarks& bookmarks, std::uint64_t seq) {
 
 std::string history_of(Engine& engine, const InputBookmark& start) {
   const EngineStats stats = engine.stats();
-  const Offsets next = next_offsets(start);
-  const Offsets saved = next_offsets(InputBookmark::load(engine.bookmarks()).value_or(InputBookmark()));
+  const Offsets next = start.next_offsets();
+  const Offsets saved = InputBookmark::load(engine.bookmarks()).value_or(InputBookmark()).next_offsets();
   const bool carries_on = reaches(saved, next) && reaches(next, saved);
   const Bookmarks& bookmarks = engine.bookmarks();
-  if (carries_on && bookmark_or_nothing(bookmarks, kHistorySealBookmark) == history_seal(bookmarks, stats.seq))
-    return bookmarks.at(kHistoryBookmark);
+  if (carries_on && text_or_nothing(bookmarks, kHistorySealKey) == history_seal(bookmarks, stats.seq))
+    return bookmarks.at(kHistoryKey);
 
   std::uint64_t offsets = 0;
   std::vector<std::string> places;
@@ -50,39 +49,25 @@ SettingValues shaping_settings(const Settings& settings) {
   SettingValues shaping = settings.engine.values();
   shaping.merge(input_rules(settings.input));
   shaping["kafka.input"] = fmt::format("{}", fmt::join(settings.kafka.inputs, ","));
-  for (auto& [name, text] : shaping) std::ranges::replace(text, '\n', ' ');
   return shaping;
 }
 
 }  // namespace
 
-Charter Charter::of(const Settings& all_settings, Engine& engine, const InputBookmark& start,
-                    std::size_t partitions_of_output) {
+ClusterManifest ClusterManifest::of(const Settings& all_settings, Engine& engine, const InputBookmark& start,
+                                    std::size_t partitions_of_output) {
   std::random_device random;
-  Charter charter{fmt::format("{:08x}{:08x}", random(), random()), history_of(engine, start),
-                  std::to_string(partitions_of_output), shaping_settings(all_settings)};
-  const std::string catalogue = bookmark_or_nothing(engine.bookmarks(), kCatalogueBookmark);
-  charter.settings["the checksum of --items"] = catalogue.empty() ? "none" : catalogue;
-  return charter;
+  ClusterManifest manifest{.id = fmt::format("{:08x}{:08x}", random(), random()),
+                           .history = history_of(engine, start),
+                           .input_start = start.next_offsets(),
+                           .output_partitions = partitions_of_output,
+                           .settings = shaping_settings(all_settings)};
+  const std::string catalogue = text_or_nothing(engine.bookmarks(), kCatalogueKey);
+  manifest.settings["the checksum of --items"] = catalogue.empty() ? "none" : catalogue;
+  return manifest;
 }
 
-// The id, the history, the output's partitions, and then NAME=VALUE for each setting, a line each.
-std::string Charter::text() const {
-  std::string lines = id + "\n" + history + "\n" + output_partitions;
-  for (const auto& [name, value] : settings) lines += fmt::format("\n{}={}", name, value);
-  return lines;
-}
-
-Charter Charter::from(std::string_view record) {
-  std::istringstream lines{std::string(record)};
-  Charter charter;
-  for (std::string* line : {&charter.id, &charter.history, &charter.output_partitions}) std::getline(lines, *line);
-  for (std::string line; std::getline(lines, line);)
-    charter.settings[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
-  return charter;
-}
-
-void Charter::admit(const Charter& own) const {
+void ClusterManifest::admit(const ClusterManifest& own) const {
   if (own.output_partitions != output_partitions) {
     throw FatalError(
         fmt::format("the output topic had {} partitions when the cluster was founded and has {} now, which moves its "
@@ -93,7 +78,7 @@ void Charter::admit(const Charter& own) const {
   names.insert(own.settings.begin(), own.settings.end());
   std::vector<std::string> differences;
   for (const auto& [name, unused] : names) {
-    const std::string here = bookmark_or_nothing(own.settings, name), there = bookmark_or_nothing(settings, name);
+    const std::string here = text_or_nothing(own.settings, name), there = text_or_nothing(settings, name);
     if (here != there) differences.push_back(fmt::format("{} is '{}' here and '{}' there", name, here, there));
   }
   if (!differences.empty()) {
@@ -110,9 +95,9 @@ void Charter::admit(const Charter& own) const {
   }
 }
 
-void Charter::save(Bookmarks& bookmarks, std::uint64_t seq) const {
-  bookmarks[kHistoryBookmark] = history;
-  bookmarks[kHistorySealBookmark] = history_seal(bookmarks, seq);
+void ClusterManifest::save(Bookmarks& bookmarks, std::uint64_t seq) const {
+  bookmarks[kHistoryKey] = history;
+  bookmarks[kHistorySealKey] = history_seal(bookmarks, seq);
 }
 
 }  // namespace freshet

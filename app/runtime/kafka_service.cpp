@@ -1,4 +1,4 @@
-#include "app/service/kafka_service.h"
+#include "app/runtime/kafka_service.h"
 
 #include <fmt/format.h>
 #include <sys/eventfd.h>
@@ -15,7 +15,7 @@
 
 #include "app/cluster/member.h"
 #include "connectors/clock.h"
-#include "connectors/kafka/kafka_broker.h"
+#include "connectors/kafka/kafka_transport.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
 
@@ -37,13 +37,17 @@ class SystemClock final : public Clock {
 
 struct StoppedWhileStarting {};
 
-// Only one live process can have a state's folder locked, whereas a copy of the state is another folder.
-std::string lease_holder(const std::string& state_path) {
+std::string own_host_name() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
+  return host.data();
+}
+
+// Only one live process can have a state's folder locked, whereas a copy of the state is another folder.
+std::string lease_holder(const std::string& state_path) {
   struct stat folder {};
-  if (stat(state_path.c_str(), &folder) != 0) return fmt::format("on {}, process {}", host.data(), getpid());
-  return fmt::format("on {}, state {}:{}", host.data(), folder.st_dev, folder.st_ino);
+  if (stat(state_path.c_str(), &folder) != 0) return fmt::format("on {}, process {}", own_host_name(), getpid());
+  return fmt::format("on {}, state {}:{}", own_host_name(), folder.st_dev, folder.st_ino);
 }
 
 std::atomic<KafkaService*> signalled_service;
@@ -65,29 +69,20 @@ class KafkaService::Driver {
   }
 
   void run() {
+    state_.move_to(State::kConnecting);
     io_.restart();
     try {
-      const BrokerOptions link{.holder = holder_,
-                               .accept_uncompacted = options_.accept_uncompacted,
-                               .event_fd = event_fd_,
-                               .wait = [this](const std::string& awaited) { wait_at_start(awaited); },
-                               .blocked = [this] { check_patience(); }};
       std::optional<ClusterMember> member;
-      if (parts_.settings.cluster.shards == 0) {
-        broker_ = connect_broker(access_, link);
-      } else {
-        auto sharded = std::make_unique<ShardedBroker>(access_, parts_.settings.cluster, link);
-        member.emplace(parts_.engine, parts_.settings, *sharded);
-        broker_ = std::move(sharded);
-      }
+      connect(member);
       ServiceLoop loop(parts_, *broker_, clock_, std::move(options_), member ? &*member : nullptr);
-      started_ = true;
+      state_.move_to(State::kServing);
       log_info(fmt::format("reading {}, publishing to {}", fmt::join(access_.settings.inputs, ", "),
                            access_.settings.output));
       drive(loop);
     } catch (const StoppedWhileStarting&) {
       set_status({.phase = ServiceStatus::kStopped});
     }
+    state_.move_to(State::kClosed);
     broker_.reset();
   }
 
@@ -106,6 +101,26 @@ class KafkaService::Driver {
   }
 
  private:
+  enum class State : std::uint8_t { kNew, kConnecting, kServing, kClosed };
+
+  void connect(std::optional<ClusterMember>& member) {
+    const BrokerOptions link{.holder = holder_,
+                             .accept_uncompacted = options_.accept_uncompacted,
+                             .event_fd = event_fd_,
+                             .wait = [this](const Awaited& awaited) { wait_at_start(awaited); },
+                             .blocked = [this] { check_patience(); }};
+    const ClusterSettings& cluster = parts_.settings.cluster;
+    if (cluster.shards == 0) {
+      broker_ = connect_broker(access_, link);
+      return;
+    }
+    auto sharded = std::make_unique<ShardedBroker>(
+        connect_cluster(access_, {cluster.name, cluster.shards, cluster.session}, link), cluster.shards);
+    member.emplace(parts_.engine, parts_.settings, *sharded, clock_,
+                   cluster.instance.empty() ? fmt::format("{}:{}", own_host_name(), getpid()) : cluster.instance);
+    broker_ = std::move(sharded);
+  }
+
   void drive(ServiceLoop& loop) {
     while (!loop.finished()) {
       if (stop_asked_) loop.stop();
@@ -135,16 +150,17 @@ class KafkaService::Driver {
     eventfd_read(event_fd_, &count);
   }
 
-  void wait_at_start(const std::string& awaited) {
+  void wait_at_start(const Awaited& awaited) {
     if (stop_asked_) throw StoppedWhileStarting();
     const Time now = clock_.steady();
     if (!waiting_since_) waiting_since_ = now;
-    if (options_.until_end && awaited.starts_with("Kafka at") && now - *waiting_since_ > 30 * kSecond) {
-      throw FatalError(fmt::format("gave up waiting for {}. Check --brokers and the kafka.client.* settings", awaited));
+    if (options_.until_end && awaited.unreachable && now - *waiting_since_ > 30 * kSecond) {
+      throw FatalError(
+          fmt::format("gave up waiting for {}. Check --brokers and the kafka.client.* settings", awaited.what));
     }
     // Short waits are usual, as for a topic that has just been created.
     const bool is_long = now - *waiting_since_ > kSecond;
-    set_status({.waiting_for = is_long ? awaited : "", .engine = parts_.engine.stats()});
+    set_status({.waiting_for = is_long ? awaited.what : "", .engine = parts_.engine.stats()});
     for (const Time until = now + (is_long ? 500 : 20) * kMillisecond; clock_.steady() < until && !stop_asked_;)
       serve(until - clock_.steady());
   }
@@ -152,7 +168,8 @@ class KafkaService::Driver {
   void check_patience() {
     if (!stop_asked_) return;
     if (!stop_seen_) stop_seen_ = clock_.steady();
-    if (clock_.steady() - *stop_seen_ < kStopPatience || (started_ && broker_->unacknowledged() == 0)) return;
+    if (clock_.steady() - *stop_seen_ < kStopPatience || (state_.is(State::kServing) && broker_->unacknowledged() == 0))
+      return;
     throw FatalError(
         "stopped without a last checkpoint, since Kafka does not answer. Nothing is lost: the next start carries on "
         "from the one before");
@@ -180,8 +197,11 @@ class KafkaService::Driver {
   // Shared with the handler, which may run after this object is gone.
   std::shared_ptr<bool> listening_ = std::make_shared<bool>(false);
   std::unique_ptr<Broker> broker_;
-  bool started_ = false;
-  std::atomic<bool> stop_asked_ = false;
+  StateMachine<State> state_{State::kNew,
+                             {{State::kNew, {State::kConnecting}},
+                              {State::kConnecting, {State::kServing, State::kClosed}},
+                              {State::kServing, {State::kClosed}}}};
+  std::atomic<bool> stop_asked_ = false;  // Not a state: a signal handler sets it, in any of them.
   std::optional<Time> stop_seen_, waiting_since_;
   Time next_reminder_ = 0;
 

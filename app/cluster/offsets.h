@@ -1,0 +1,14 @@
+#pragma once
+
+#include "connectors/kafka/broker.h"
+
+namespace freshet {
+
+// A partition without a position is at 0.
+std::int64_t offset_in(const Offsets& positions, const Partition& partition);
+// Whether `positions` are at or past all of `goals`.
+bool reaches(const Offsets& positions, const Offsets& goals);
+// The start of every partition of a topic.
+Offsets starts_of(const std::string& topic, std::size_t partitions);
+
+}  // namespace freshet

@@ -1,0 +1,92 @@
+#include "connectors/kafka/kafka_transport.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connectors/kafka/cluster.h"
+#include "connectors/kafka/producer.h"
+#include "connectors/kafka/shard_group.h"
+#include "connectors/kafka/shard_writer.h"
+#include "engine/base/errors.h"
+
+namespace freshet {
+namespace {
+
+class KafkaTransport final : public ClusterTransport {
+ public:
+  KafkaTransport(const KafkaAccess& access, const ClusterOptions& cluster, BrokerOptions options)
+      : access_(access),
+        cluster_(cluster),
+        options_(std::move(options)),
+        topics_{.output = access.settings.output,
+                .models = fmt::format("{}.{}.models", access.settings.output, cluster.name),
+                .shards = fmt::format("{}.{}.shards", access.settings.output, cluster.name)},
+        broker_(connect_broker(access, options_)) {
+    create_topics();
+  }
+
+  const ClusterTopics& topics() const override { return topics_; }
+  Broker& broker() override { return *broker_; }
+
+  void announce(std::string_view key, std::string_view value) override {
+    KafkaProducer producer(access_, 4 * kMiB, options_.blocked);
+    producer.send(topics_.shards, key, value);
+    for (; producer.unacknowledged() > 0; options_.blocked()) producer.poll(20);
+  }
+
+  // The group is not kafka.group itself, which takes offsets from outside only while it has no members.
+  std::unique_ptr<ShardGroup> join_group() override {
+    return std::make_unique<KafkaShardGroup>(access_, fmt::format("{}.{}", access_.settings.group, topics_.shards),
+                                             topics_.shards, cluster_.session, options_.event_fd);
+  }
+
+  // The writers take the place, and the memory, of the broker's producer, which is left with the dead letters.
+  std::unique_ptr<ShardWriter> open_writer(std::uint32_t shard) override {
+    return std::make_unique<KafkaShardWriter>(
+        access_,
+        KafkaShardWriter::Options{.topics = topics_,
+                                  .shard = shard,
+                                  .memory_bytes = std::max(access_.memory_bytes * 3 / 8 / cluster_.shards, 2 * kMiB),
+                                  .event_fd = options_.event_fd,
+                                  .blocked = options_.blocked,
+                                  .list_headers = list_headers(access_.settings)});
+  }
+
+ private:
+  void create_topics() const {
+    KafkaAccess access = access_;
+    access.settings.partitions = cluster_.shards;
+    Cluster kafka(access, access.settings.group, options_.wait);
+    // Only closed segments are compacted, and a new instance reads both topics whole.
+    kafka.create(topics_.shards, {{"cleanup.policy", "compact"}, {"segment.ms", config_milliseconds(kHour)}});
+    kafka.create(topics_.models, {{"cleanup.policy", "compact"},
+                                  {"segment.bytes", std::to_string(128 * kMiB)},
+                                  {"max.compaction.lag.ms", config_milliseconds(access.settings.compaction_deadline)}});
+    for (const std::string& topic : {topics_.shards, topics_.models}) {
+      if (const int partitions = kafka.partitions(topic); partitions != static_cast<int>(cluster_.shards)) {
+        throw FatalError(fmt::format(
+            "cluster.shards is {}, but the topic {} was made for {}. Set it to that; or, to change it, stop "
+            "every instance and start them with a new cluster.name",
+            cluster_.shards, topic, partitions));
+      }
+    }
+  }
+
+  const KafkaAccess access_;
+  const ClusterOptions cluster_;
+  const BrokerOptions options_;
+  const ClusterTopics topics_;
+  const std::unique_ptr<Broker> broker_;
+};
+
+}  // namespace
+
+std::unique_ptr<ClusterTransport> connect_cluster(const KafkaAccess& access, const ClusterOptions& cluster,
+                                                  BrokerOptions options) {
+  options.holder = fmt::format("the cluster '{}' of the group {}", cluster.name, access.settings.group);
+  options.holder_is_cluster = true;
+  return std::make_unique<KafkaTransport>(access, cluster, std::move(options));
+}
+
+}  // namespace freshet
