@@ -5,43 +5,12 @@
 
 #include "app/service/service_loop.h"
 #include "connectors/formats/event_json.h"
-#include "tests/support/memory_store.h"
 #include "tests/support/stream_check.h"
-#include "tests/unit/simulation/fake_kafka.h"
+#include "tests/unit/simulation/mortal_store.h"
+#include "tests/unit/simulation/seeds.h"
 
 namespace freshet::testing {
 namespace {
-
-// A commit is durable only once it has been waited for.
-class MortalStore final : public MemoryStore {
- public:
-  explicit MortalStore(Fate& fate) : fate_(fate) {}
-
-  std::unique_ptr<Commit> begin_commit() override {
-    wait();
-    in_flight_ = true;
-    return MemoryStore::begin_commit();
-  }
-  void wait() override {
-    fate_.risk();
-    if (std::exchange(in_flight_, false)) durable = committed;
-  }
-  void purge() override { wait(); }
-
-  // Returns whether a commit was in flight.
-  bool lose_power() {
-    crash();
-    if (in_flight_ && fate_.one_in(2)) durable = committed;
-    committed = durable;
-    return std::exchange(in_flight_, false);
-  }
-
-  decltype(committed) durable;
-
- private:
-  Fate& fate_;
-  bool in_flight_ = false;
-};
 
 struct CrashCounts {
   std::size_t crashes = 0, at_start = 0, with_output_in_flight = 0, with_commit_in_flight = 0, restores = 0;
@@ -62,7 +31,7 @@ class CrashSchedule {
     for (int spare_lives = 2; spare_lives > 0; spare_lives -= sent_ == events_.size() ? 1 : 0) {
       fate_.calls_to_live = 1 + static_cast<std::int64_t>(fate_.below(fate_.one_in(5) ? 20 : 400));
       live(false);
-      if (fate_.one_in(4)) topics_.compact_output();
+      if (fate_.one_in(4)) topics_.compact("out");
       if (fate_.one_in(6)) backup_ = store_.durable;
       if (fate_.one_in(16)) {
         store_.committed = store_.durable = backup_;
@@ -74,7 +43,7 @@ class CrashSchedule {
     fate_.calls_to_live = -1;
     live(true);
 
-    std::vector<std::string> faults = topic_differences(topics_.lists(), events_);
+    std::vector<std::string> faults = topic_differences(topics_.last_values("out"), events_);
     if (seq_ != events_.size() + bad_records_.size()) faults.push_back(fmt::format("{} records took effect", seq_));
     for (const std::string& record : bad_records_) {
       if (std::ranges::count(topics_.dead_letters, record) == 0) faults.push_back("no dead letter for " + record);
@@ -134,25 +103,18 @@ class CrashSchedule {
   decltype(MortalStore::durable) backup_;
 };
 
-std::uint64_t simulation_variable(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? otherwise : std::stoull(text);
-}
-
-// SIMULATION_FIRST and SIMULATION_SEEDS choose other schedules, or one that failed.
 TEST(CrashSimulation, EveryScheduleEndsExact) {
-  const std::uint64_t first = simulation_variable("SIMULATION_FIRST", 1),
-                      seeds = simulation_variable("SIMULATION_SEEDS", 200);
+  const Seeds seeds(200);
   CrashCounts counts;
-  for (std::uint64_t seed = first; seed < first + seeds; ++seed) {
-    SCOPED_TRACE(fmt::format("SIMULATION_FIRST={} SIMULATION_SEEDS=1", seed));
+  for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
+    SCOPED_TRACE(Seeds::recipe(seed));
     ASSERT_NO_THROW(ASSERT_EQ(CrashSchedule(seed, PlantedFault::kNone, counts).run(), std::vector<std::string>()));
   }
   fmt::print(
       "{} schedules, {} restores, {} crashes: {} at the start, {} with output in flight, {} with a commit in flight\n",
-      seeds, counts.restores, counts.crashes, counts.at_start, counts.with_output_in_flight,
+      seeds.count, counts.restores, counts.crashes, counts.at_start, counts.with_output_in_flight,
       counts.with_commit_in_flight);
-  if (seeds >= 100) {
+  if (seeds.enough_for_every_fault) {
     EXPECT_GT(std::min({counts.restores, counts.at_start, counts.with_output_in_flight, counts.with_commit_in_flight}),
               10);
   }

@@ -31,13 +31,13 @@ class FakeReader final : public TopicReader {
     if ((range.to != kNoEnd && at_end_.contains(partition)) || topics_.leaderless.contains(partition)) return;
     const FakeTopics::Log& log = topics_.logs.at(partition);
     const auto next = log.records.lower_bound(range.from);
-    if (next != log.records.end() && next->first < range.to) {
+    if (next != log.records.end() && next->first < std::min(range.to, log.stable_end())) {
       held_ = next->second;
       head_ = {&partition, next->first, false, {held_.key, held_.value}};
       range.from = next->first + 1;
       at_end_.erase(partition);
-    } else if (at_end_.insert(partition).second) {
-      range.from = std::min(range.to, log.end);
+    } else if (at_end_.insert(partition).second || range.from < log.stable_end()) {
+      range.from = std::max(range.from, std::min(range.to, log.stable_end()));
       head_ = {&partition, range.from, true};
     }
   }
@@ -75,22 +75,27 @@ std::int64_t FakeTopics::append(const Partition& partition, Record record) {
   return log.end++;
 }
 
-void FakeTopics::compact_output() {
-  for (int number = 0; number < kOutputPartitions; ++number) {
-    auto& records = logs[{"out", number}].records;
+void FakeTopics::compact(const std::string& topic) {
+  for (auto& [partition, log] : logs) {
+    if (partition.topic != topic) continue;
     std::map<std::string, std::int64_t> last;
-    for (const auto& [offset, record] : records) last[record.key] = offset;
-    std::erase_if(records, [&](const auto& record) { return last[record.second.key] != record.first; });
+    for (const auto& [offset, record] : log.records) {
+      if (offset < log.stable_end()) last[record.key] = offset;
+    }
+    std::erase_if(log.records, [&](const auto& record) { return record.first < last[record.second.key]; });
   }
 }
 
-std::map<std::string, std::string> FakeTopics::lists() const {
-  std::map<std::string, std::string> lists;
-  for (int number = 0; number < kOutputPartitions; ++number) {
-    for (const auto& [offset, record] : logs.at({"out", number}).records) lists[record.key] = record.value.value_or("");
+std::map<std::string, std::string> FakeTopics::last_values(const std::string& topic) const {
+  std::map<std::string, std::string> values;
+  for (const auto& [partition, log] : logs) {
+    if (partition.topic != topic) continue;
+    for (const auto& [offset, record] : log.records) {
+      if (!log.undecided.contains(offset)) values[record.key] = record.value.value_or("");
+    }
   }
-  std::erase_if(lists, [](const auto& list) { return list.second.empty(); });
-  return lists;
+  std::erase_if(values, [](const auto& value) { return value.second.empty(); });
+  return values;
 }
 
 std::size_t FakeBroker::crash() {
@@ -143,7 +148,7 @@ void FakeBroker::publish(std::string_view key, std::optional<std::string_view> v
 
 void FakeBroker::dead_letter(const DeadLetter& letter) {
   fate_.risk();
-  letters_.emplace_back(letter.content.value.value_or(""));
+  dead_letters_.emplace_back(letter.content.value.value_or(""));
 }
 
 void FakeBroker::poll(const Delivered& delivered) {
@@ -156,9 +161,9 @@ void FakeBroker::poll(const Delivered& delivered) {
     delivered(partition.number, topics_.append(partition, lists_.front()));
     lists_.pop_front();
   }
-  if (!letters_.empty() && fate_.one_in(3)) {
-    topics_.dead_letters.push_back(letters_.front());
-    letters_.pop_front();
+  if (!dead_letters_.empty() && fate_.one_in(3)) {
+    topics_.dead_letters.push_back(dead_letters_.front());
+    dead_letters_.pop_front();
   }
 }
 

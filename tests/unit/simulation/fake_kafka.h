@@ -41,13 +41,18 @@ struct FakeTopics {
   struct Log {
     std::map<std::int64_t, Record> records;
     std::int64_t end = 0;
+    std::set<std::int64_t> undecided;  // The records of open transactions.
+
+    // Where a reader of committed records is held back.
+    std::int64_t stable_end() const { return undecided.empty() ? end : *undecided.begin(); }
   };
   static constexpr int kOutputPartitions = 2;
 
   static Partition output_partition(std::string_view key);
   std::int64_t append(const Partition& partition, Record record);
-  void compact_output();
-  std::map<std::string, std::string> lists() const;
+  void compact(const std::string& topic);
+  // Of committed records, without the keys that have a tombstone.
+  std::map<std::string, std::string> last_values(const std::string& topic) const;
 
   std::map<Partition, Log> logs = {{{"in", 0}, {}}, {{"in", 1}, {}}, {{"out", 0}, {}}, {{"out", 1}, {}}};
   std::set<Partition> leaderless;  // Nothing can be fetched from these.
@@ -56,7 +61,12 @@ struct FakeTopics {
   std::vector<Record> stragglers;
 };
 
-enum class PlantedFault { kNone, kCheckpointBeforeAcknowledgement, kOutputNotReadAfterCrash };
+enum class PlantedFault {
+  kNone,
+  kCheckpointBeforeAcknowledgement,
+  kOutputNotReadAfterCrash,
+  kFencedWriterStillCommits
+};
 
 // One process's connection. Records arrive late, partitions interleave at random, and acknowledgements lag.
 class FakeBroker final : public Broker {
@@ -85,7 +95,7 @@ class FakeBroker final : public Broker {
   bool congested() const override { return buffered() > 100; }
   bool reachable() const override { return true; }
 
-  std::size_t buffered() const { return lists_.size() + letters_.size(); }
+  std::size_t buffered() const { return lists_.size() + dead_letters_.size(); }
 
  private:
   void land_stragglers();
@@ -95,7 +105,7 @@ class FakeBroker final : public Broker {
   PlantedFault fault_;
   bool stalled_ = false;
   std::deque<FakeTopics::Record> lists_;
-  std::deque<std::string> letters_;
+  std::deque<std::string> dead_letters_;
 };
 
 }  // namespace freshet::testing

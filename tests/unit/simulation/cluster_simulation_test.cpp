@@ -1,0 +1,242 @@
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "app/cluster/member.h"
+#include "app/service/service_loop.h"
+#include "connectors/formats/event_json.h"
+#include "engine/sharding/model_exchange.h"
+#include "tests/support/plain_model.h"
+#include "tests/support/stream_check.h"
+#include "tests/unit/simulation/fake_cluster.h"
+#include "tests/unit/simulation/mortal_store.h"
+#include "tests/unit/simulation/seeds.h"
+
+namespace freshet::testing {
+namespace {
+
+// One life of an instance: all that `freshet run` puts together, but for the transport and the clock.
+struct SimulatedProcess {
+  SimulatedProcess(FakeCoordinator& coordinator, Store& store, Workers& workers, Settings chosen)
+      : settings(std::move(chosen)),
+        engine(settings.engine, store, workers, {.memory_bytes = 64 * kMiB}),
+        broker(connect(coordinator), settings.cluster.shards),
+        member(engine, settings, broker, coordinator.fate, fmt::format("process{}", coordinator.new_id())),
+        loop({engine, store, workers, settings}, broker, coordinator.fate, {}, &member) {}
+
+  std::unique_ptr<FakeTransport> connect(FakeCoordinator& coordinator) {
+    auto made = std::make_unique<FakeTransport>(coordinator);
+    transport = made.get();
+    return made;
+  }
+
+  Settings settings;
+  Engine engine;
+  FakeTransport* transport = nullptr;
+  ShardedBroker broker;
+  ClusterMember member;
+  ServiceLoop loop;
+};
+
+struct SimulatedInstance {
+  explicit SimulatedInstance(Fate& fate) : store(fate) {}
+
+  MortalStore store;
+  std::unique_ptr<SimulatedProcess> process;
+  Time paused_until = 0;
+  std::int64_t calls_to_live = -1;
+};
+
+// Three instances through one seeded schedule: spells of events, joins, stops, crashes and pauses. After each spell the
+// cluster is left to come to rest and is checked, without a restart, whose takeovers would repair any damage.
+class ClusterSchedule {
+ public:
+  ClusterSchedule(std::uint64_t seed, PlantedFault fault, Strikes& strikes)
+      : fate_(seed),
+        strikes_(strikes),
+        shards_(static_cast<std::uint32_t>(1 + fate_.below(4))),
+        coordinator_(topics_, fate_, shards_, fault, strikes),
+        events_(churning_events(seed, kSpells * kEventsPerSpell, 10, 20)) {
+    for (int count = 0; count < 3; ++count) instances_.emplace_back(fate_);
+  }
+
+  std::vector<std::string> run() {
+    for (std::size_t spell = 1; spell <= kSpells; ++spell) {
+      coordinator_.transactions_can_fail = true;
+      while (sent_.size() < spell * kEventsPerSpell) {
+        if (fate_.one_in(8)) send_next();
+        if (fate_.one_in(25)) disturb(instances_[fate_.below(instances_.size())]);
+        if (fate_.one_in(100)) compact();
+        tick();
+      }
+      come_to_rest();
+      if (std::vector<std::string> found = differences(); !found.empty()) return found;
+    }
+    return {};
+  }
+
+ private:
+  static constexpr std::size_t kSpells = 3, kEventsPerSpell = 20;
+
+  void tick() {
+    fate_.now += static_cast<Time>(1 + fate_.below(60)) * kMillisecond;
+    coordinator_.work();
+    for (SimulatedInstance& instance : instances_) {
+      if (instance.process && fate_.now >= instance.paused_until) give_turn(instance);
+    }
+  }
+
+  void give_turn(SimulatedInstance& instance) {
+    instance.process->transport->work();
+    ServiceLoop& loop = instance.process->loop;
+    fate_.calls_to_live = instance.calls_to_live;
+    try {
+      for (int steps = 0; steps < 4 && !loop.finished() && loop.step() == 0;) ++steps;
+      if (loop.finished()) {
+        ++strikes_["clean stops"];
+        instance.process.reset();
+      }
+    } catch (const SimulatedCrash&) {
+      ++strikes_["crashes"];
+      if (instance.process->broker.unacknowledged() > 0) ++strikes_["crashes with output in flight"];
+      instance.process->transport->kill();
+      instance.process.reset();
+      instance.store.lose_power();
+    }
+    instance.calls_to_live = std::exchange(fate_.calls_to_live, -1);
+  }
+
+  void start(SimulatedInstance& instance) {
+    if (!instance.store.durable.empty() && fate_.one_in(5)) {
+      ++strikes_["lost disks"];
+      instance.store.committed = instance.store.durable = {};
+    }
+    Settings settings = settings_;
+    settings.kafka.inputs = {"in"};
+    settings.kafka.output = "out";
+    settings.cluster = {.shards = shards_, .session = FakeCoordinator::kSession};
+    settings.max_batch_records = 1 + fate_.below(12);
+    settings.checkpoint_interval = static_cast<Time>(100 + fate_.below(2000)) * kMillisecond;
+    ++strikes_["starts"];
+    instance.paused_until = 0;
+    instance.calls_to_live = -1;
+    instance.process = std::make_unique<SimulatedProcess>(coordinator_, instance.store, workers_, settings);
+  }
+
+  void disturb(SimulatedInstance& instance) {
+    if (!instance.process) return start(instance);
+    switch (fate_.below(5)) {
+      case 0: return instance.process->loop.stop();
+      case 1: instance.calls_to_live = 1 + static_cast<std::int64_t>(fate_.below(100)); return;
+      case 2:
+        ++strikes_["pauses"];
+        instance.paused_until = fate_.now + static_cast<Time>(fate_.below(4 * FakeCoordinator::kSession));
+        return;
+      default: return;
+    }
+  }
+
+  void send_next() {
+    const Partition partition{"in", static_cast<std::int32_t>(fate_.below(sent_.size() < events_.size() / 2 ? 2 : 3))};
+    if (fate_.one_in(8))
+      topics_.append(partition, {"", bad_records_.emplace_back(fmt::format("bad {}", sent_.size()))});
+    topics_.append(partition, {"", encode_event(sent_.emplace_back(events_[sent_.size()]))});
+    if (fate_.one_in(10)) ++topics_.logs[partition].end;  // A transaction's marker.
+  }
+
+  void compact() {
+    for (const char* topic : {"out", "models", "shards"}) topics_.compact(topic);
+  }
+
+  void come_to_rest() {
+    coordinator_.transactions_can_fail = false;
+    for (SimulatedInstance& instance : instances_) instance.calls_to_live = -1;
+    // Long enough for all to have seen the input's last partition, and for a dead member to fall silent.
+    Time calm_since = fate_.now;
+    for (const Time deadline = fate_.now + 5 * kMinute; fate_.now < deadline; tick()) {
+      if (std::ranges::none_of(instances_, [](const auto& instance) { return instance.process != nullptr; }))
+        start(instances_[fate_.below(instances_.size())]);
+      if (!is_at_rest()) calm_since = fate_.now;
+      if (fate_.now > calm_since + FakeCoordinator::kSession) return;
+    }
+    throw std::logic_error("the cluster never comes to rest");
+  }
+
+  bool is_at_rest() const {
+    const auto rests = [this](const SimulatedInstance& instance) {
+      const SimulatedProcess* process = instance.process.get();
+      return process == nullptr || (fate_.now >= instance.paused_until && process->transport->is_up_to_date() &&
+                                    process->loop.at_end() && process->loop.status().lag == 0);
+    };
+    return coordinator_.is_at_rest() && std::ranges::all_of(instances_, rests);
+  }
+
+  std::vector<std::string> differences() const {
+    std::vector<std::string> found = topic_differences(topics_.last_values("out"), sent_);
+    std::vector<int> owners(shards_);
+    for (const SimulatedInstance& instance : instances_) {
+      if (!instance.process) continue;
+      const ServiceStatus status = instance.process->loop.status();
+      if (status.engine.seq != sent_.size() + bad_records_.size())
+        found.push_back(fmt::format("{} records took effect", status.engine.seq));
+      for (std::size_t shard = 0; shard < shards_; ++shard) owners[shard] += status.shards[shard].here ? 1 : 0;
+    }
+    if (owners != std::vector<int>(shards_, 1)) found.emplace_back("a shard has no owner, or two");
+    for (const std::string& record : bad_records_) {
+      if (std::ranges::count(topics_.dead_letters, record) == 0) found.push_back("no dead letter for " + record);
+    }
+    const PlainModel model(settings_.engine, sent_);
+    for (const auto& [key, value] : topics_.last_values("models")) {
+      if (key.starts_with(kSharedUser) && !model.cells.contains(key.substr(kSharedUser.size())))
+        found.push_back("left over in the models: " + key);
+    }
+    return found;
+  }
+
+  Fate fate_;
+  Strikes& strikes_;
+  const std::uint32_t shards_;
+  FakeTopics topics_;
+  FakeCoordinator coordinator_;
+  const std::vector<Event> events_;
+  std::vector<Event> sent_;
+  std::vector<std::string> bad_records_;
+  const Settings settings_ = Settings::from(stream_settings());
+  Workers workers_{1};
+  std::deque<SimulatedInstance> instances_;
+};
+
+TEST(ClusterSimulation, EveryScheduleEndsExact) {
+  const Seeds seeds(60);
+  Strikes strikes;
+  for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
+    SCOPED_TRACE(Seeds::recipe(seed));
+    ASSERT_NO_THROW(ASSERT_EQ(ClusterSchedule(seed, PlantedFault::kNone, strikes).run(), std::vector<std::string>()));
+  }
+  for (const auto& [fault, count] : strikes) fmt::print("{} {}\n", count, fault);
+  if (!seeds.enough_for_every_fault) return;
+  for (const char* fault :
+       {"clean stops", "crashes with output in flight", "lost disks", "pauses", "sessions that ran out",
+        "transactions that failed", "transactions that a fence aborted", "fenced writes that were refused"}) {
+    EXPECT_GE(strikes[fault], 5) << fault;
+  }
+}
+
+TEST(ClusterSimulation, CatchesAFenceThatLetsAFormerOwnerWrite) {
+  for (std::uint64_t seed = 1; seed <= 500; ++seed) {
+    Strikes strikes;
+    const std::vector<std::string> found =
+        ClusterSchedule(seed, PlantedFault::kFencedWriterStillCommits, strikes).run();
+    if (found.empty()) continue;
+    fmt::print("schedule {} found: {}\n", seed, found.front());
+    EXPECT_GT(strikes["fenced writes that landed"], 0);
+    EXPECT_GT(strikes["pauses"], 0);
+    EXPECT_EQ(ClusterSchedule(seed, PlantedFault::kNone, strikes).run(), std::vector<std::string>());
+    return;
+  }
+  FAIL() << "no schedule noticed the fault";
+}
+
+}  // namespace
+}  // namespace freshet::testing
