@@ -1,9 +1,12 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
+# Not its CMake package, which also wants the parts that serve and push.
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 # An object library, so that the linker keeps the commands, which register themselves.
 freshet_library(freshet_app OBJECT)
-target_link_libraries(freshet_app PUBLIC freshet_state freshet_connectors tomlplusplus::tomlplusplus)
+target_link_libraries(freshet_app PUBLIC freshet_state freshet_connectors tomlplusplus::tomlplusplus
+                                         PkgConfig::prometheus)
 
 add_custom_target(app_layers_run_one_way COMMAND ${CMAKE_COMMAND} -D APP=${CMAKE_CURRENT_SOURCE_DIR} -P
                                                  ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake)

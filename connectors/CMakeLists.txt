@@ -1,3 +1,4 @@
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(simdjson CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(CURL REQUIRED)
@@ -6,6 +7,6 @@ pkg_check_modules(avro REQUIRED IMPORTED_TARGET avro-c)
 
 freshet_library(freshet_connectors STATIC)
 target_link_libraries(
-  freshet_connectors PUBLIC freshet_engine Boost::iostreams Boost::json simdjson::simdjson spdlog::spdlog
-                            CURL::libcurl PkgConfig::rdkafka PkgConfig::avro)
+  freshet_connectors PUBLIC freshet_engine Boost::iostreams Boost::json Boost::url simdjson::simdjson
+                            spdlog::spdlog CURL::libcurl PkgConfig::rdkafka PkgConfig::avro)
 include(http/assets.cmake)

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/json/parse.hpp>
 #include <set>
 
 #include "app/progress.h"
+#include "connectors/formats/json_text.h"
 #include "connectors/formats/list_json.h"
 #include "engine/manifest.h"
 
@@ -13,15 +15,6 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kViewLength = 10;
-
-// As in the output topic, but an empty list is an empty array: here it is an answer, not a tombstone.
-std::string list_answer(const List& list, std::string_view fallback = "") {
-  std::string json;
-  encode_list(list, json);
-  if (list.is_tombstone()) json.replace(json.rfind("null"), 4, "[]");
-  if (!fallback.empty()) json.insert(json.size() - 1, fmt::format(R"(,"fallback":"{}")", fallback));
-  return json;
-}
 
 List trending_now(Engine& engine, const ListFilter& filter) {
   return engine.list({ListKind::kTrending, std::string(kTrendingId)}, filter);
@@ -36,23 +29,27 @@ void note_items_of(const List& list, std::set<std::string>& items) {
   }
 }
 
-std::string item_descriptions(const Engine& engine, const std::set<std::string>& items) {
-  std::vector<std::string> descriptions;
+boost::json::value list_in_view(const List& list) { return boost::json::parse(encode_answer(list)); }
+
+boost::json::array item_descriptions(const Engine& engine, const std::set<std::string>& items) {
+  boost::json::array descriptions;
   for (const std::string& id : items) {
     const std::optional<ItemInfo> info = engine.item(id);
     if (!info) continue;
-    descriptions.push_back(fmt::format(R"({{"id":{},"title":{},"tags":{},"available":{},"users":{}}})", json_string(id),
-                                       json_string(info->title), json_strings(info->tags), info->available,
-                                       info->users));
+    descriptions.push_back({{"id", id},
+                            {"title", info->title},
+                            {"tags", boost::json::array(info->tags.begin(), info->tags.end())},
+                            {"available", info->available},
+                            {"users", info->users}});
   }
-  return fmt::format("[{}]", fmt::join(descriptions, ","));
+  return descriptions;
 }
 
 }  // namespace
 
 std::string answer_recommendations(Engine& engine, const std::string& user, const ListFilter& filter) {
-  if (!has_history(engine, user)) return list_answer(trending_now(engine, filter), "unknown_user");
-  return list_answer(engine.list({ListKind::kRecommendations, user}, filter));
+  if (!has_history(engine, user)) return encode_answer(trending_now(engine, filter), "unknown_user");
+  return encode_answer(engine.list({ListKind::kRecommendations, user}, filter));
 }
 
 std::string answer_basket(Engine& engine, const BasketQuestion& question) {
@@ -61,17 +58,17 @@ std::string answer_basket(Engine& engine, const BasketQuestion& question) {
     return info && info->users > 0;
   };
   if (std::ranges::none_of(question.items, has_users))
-    return list_answer(trending_now(engine, question.filter), "unknown_items");
-  return list_answer(engine.recommend_for_basket(question.items, question.filter));
+    return encode_answer(trending_now(engine, question.filter), "unknown_items");
+  return encode_answer(engine.recommend_for_basket(question.items, question.filter));
 }
 
 std::string answer_trending(Engine& engine, const ListFilter& filter) {
-  return list_answer(trending_now(engine, filter));
+  return encode_answer(trending_now(engine, filter));
 }
 
 std::string answer_item_neighbors(Engine& engine, const std::string& item, const ListFilter& filter) {
   if (!engine.item(item)) throw HttpRefusal(404, "no event has named this item");
-  return list_answer(engine.list({ListKind::kItemNeighbors, item}, filter));
+  return encode_answer(engine.list({ListKind::kItemNeighbors, item}, filter));
 }
 
 std::string answer_user_neighbors(Engine& engine, const std::string& user, const ListFilter& filter) {
@@ -82,7 +79,7 @@ std::string answer_user_neighbors(Engine& engine, const std::string& user, const
                                        with_commas(kMostCellsForUnkeptPeers)));
   }
   if (!has_history(engine, user)) throw HttpRefusal(404, "this user has no live event");
-  return list_answer(engine.list({ListKind::kUserNeighbors, user}, filter));
+  return encode_answer(engine.list({ListKind::kUserNeighbors, user}, filter));
 }
 
 std::string answer_prediction(Engine& engine, const UserItem& pair) {
@@ -91,18 +88,20 @@ std::string answer_prediction(Engine& engine, const UserItem& pair) {
 
 std::string answer_user_view(Engine& engine, const std::string& user) {
   std::set<std::string> items;
-  std::vector<std::string> history;
+  boost::json::array history;
   for (const HistoryEntry& entry : engine.history(user, kViewLength)) {
     items.insert(entry.item);
-    history.push_back(fmt::format(R"({{"id":{},"type":{},"value":{},"time":{}}})", json_string(entry.item),
-                                  json_string(entry.type), entry.value, entry.time / kMillisecond));
+    history.push_back(
+        {{"id", entry.item}, {"type", entry.type}, {"value", entry.value}, {"time", entry.time / kMillisecond}});
   }
   const List own = engine.list({ListKind::kRecommendations, user}, {.k = kViewLength});
   const List trending = trending_now(engine, {.k = kViewLength});
   note_items_of(own, items);
   note_items_of(trending, items);
-  return fmt::format(R"({{"history":[{}],"recommendations":{},"trending":{},"items":{}}})", fmt::join(history, ","),
-                     list_answer(own), list_answer(trending), item_descriptions(engine, items));
+  return json_text(boost::json::object{{"history", history},
+                                       {"recommendations", list_in_view(own)},
+                                       {"trending", list_in_view(trending)},
+                                       {"items", item_descriptions(engine, items)}});
 }
 
 std::string answer_item_view(Engine& engine, const std::string& item) {
@@ -111,8 +110,9 @@ std::string answer_item_view(Engine& engine, const std::string& item) {
   const List trending = trending_now(engine, {.k = kViewLength});
   note_items_of(neighbors, items);
   note_items_of(trending, items);
-  return fmt::format(R"({{"neighbors":{},"trending":{},"items":{}}})", list_answer(neighbors), list_answer(trending),
-                     item_descriptions(engine, items));
+  return json_text(boost::json::object{{"neighbors", list_in_view(neighbors)},
+                                       {"trending", list_in_view(trending)},
+                                       {"items", item_descriptions(engine, items)}});
 }
 
 }  // namespace freshet

@@ -5,6 +5,7 @@
 #include "app/api/monitoring.h"
 #include "app/api/questions.h"
 #include "app/api/routes.h"
+#include "connectors/formats/json_text.h"
 #include "connectors/http/assets.h"
 
 namespace freshet {
@@ -16,8 +17,8 @@ std::string_view asset_type(std::string_view name) {
   return name.ends_with(".svg") ? "image/svg+xml" : "text/html; charset=utf-8";
 }
 
-HttpResponse probe_response(std::string_view verdict) {
-  return {verdict == "ok" ? 200 : 503, fmt::format(R"({{"status":"{}"}})", verdict)};
+HttpResponse probe_response(ProbeResult result) {
+  return {result == ProbeResult::kOk ? 200 : 503, json_of_field("status", word_for(result))};
 }
 
 }  // namespace

@@ -1,11 +1,13 @@
 #include "app/api/monitoring.h"
 
-#include <fmt/format.h>
+#include <prometheus/text_serializer.h>
 #include <unistd.h>
 
+#include <boost/json/value.hpp>
 #include <fstream>
+#include <numeric>
 
-#include "connectors/formats/list_json.h"
+#include "connectors/formats/json_text.h"
 
 namespace freshet {
 namespace {
@@ -18,78 +20,88 @@ std::uint64_t process_resident_bytes() {
   return resident * sysconf(_SC_PAGESIZE);
 }
 
+// The service keeps its own counts, so the page is made anew from them and needs no registry.
 class MetricsPage {
  public:
-  void family(std::string_view name, std::string_view type, std::string_view help) {
-    name_ = name;
-    text += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help, type);
+  void family(std::string name, std::string help) {
+    const auto type = name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+    families_.push_back({std::move(name), std::move(help), type});
   }
-  // Of the last family. The suffix holds the labels too.
-  void sample(std::string_view suffix, auto value) { text += fmt::format("{}{} {}\n", name_, suffix, value); }
-
-  void single(std::string_view name, auto value, std::string_view help) {
-    family(name, name.ends_with("_total") ? "counter" : "gauge", help);
-    sample("", value);
+  // Of the last family.
+  void sample(auto value, std::vector<prometheus::ClientMetric::Label> labels = {}) {
+    prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
+    metric.label = std::move(labels);
+    metric.counter.value = metric.gauge.value = static_cast<double>(value);
+  }
+  void single(std::string name, auto value, std::string help) {
+    family(std::move(name), std::move(help));
+    sample(value);
   }
 
-  std::string text;
+  void histogram(std::string name, const DelayHistogram& delay, std::string help) {
+    families_.push_back({std::move(name), std::move(help), prometheus::MetricType::Histogram});
+    prometheus::ClientMetric::Histogram& histogram = families_.back().metric.emplace_back().histogram;
+    histogram.sample_sum = delay.sum_seconds;
+    for (std::size_t bucket = 0; bucket < DelayHistogram::kBoundsSeconds.size(); ++bucket) {
+      histogram.sample_count += delay.counts[bucket];
+      histogram.bucket.push_back({histogram.sample_count, DelayHistogram::kBoundsSeconds[bucket]});
+    }
+    histogram.sample_count += delay.counts.back();
+  }
+
+  std::string text() const { return prometheus::TextSerializer().Serialize(families_); }
 
  private:
-  std::string_view name_;
+  std::vector<prometheus::MetricFamily> families_;
 };
-
-void add_delay_histogram(const DelayHistogram& delay, MetricsPage& page) {
-  page.family("freshet_delay_seconds", "histogram", "From a record's Kafka timestamp until its lists are sent.");
-  std::uint64_t count = 0;
-  for (std::size_t bucket = 0; bucket < DelayHistogram::kBoundsSeconds.size(); ++bucket) {
-    count += delay.counts[bucket];
-    page.sample(fmt::format(R"(_bucket{{le="{}"}})", DelayHistogram::kBoundsSeconds[bucket]), count);
-  }
-  count += delay.counts.back();
-  page.sample(R"(_bucket{le="+Inf"})", count);
-  page.sample("_sum", delay.sum_seconds);
-  page.sample("_count", count);
-}
 
 }  // namespace
 
-std::string_view liveness_of(const ServiceStatus& status, const HttpSettings& settings) {
-  return status.phase != ServiceStatus::kStopped && status.heartbeat_age > settings.stall_after ? "stalled" : "ok";
+std::string_view word_for(ProbeResult result) {
+  constexpr std::array<std::string_view, 7> kWords = {"ok",       "stalled",     "rejecting", "waiting",
+                                                      "starting", "catching_up", "stopping"};
+  return kWords[static_cast<std::size_t>(result)];
 }
 
-std::string_view health_of(const ServiceStatus& status, const HttpSettings& settings) {
-  if (const std::string_view liveness = liveness_of(status, settings); liveness != "ok") return liveness;
-  if (!status.rejects.alarm.empty()) return "rejecting";
-  return status.waiting_for.empty() ? "ok" : "waiting";
+ProbeResult liveness_of(const ServiceStatus& status, const HttpSettings& settings) {
+  return status.phase != ServiceStatus::kStopped && status.heartbeat_age > settings.stall_after ? ProbeResult::kStalled
+                                                                                                : ProbeResult::kOk;
+}
+
+ProbeResult health_of(const ServiceStatus& status, const HttpSettings& settings) {
+  if (const ProbeResult liveness = liveness_of(status, settings); liveness != ProbeResult::kOk) return liveness;
+  if (!status.rejects.alarm.empty()) return ProbeResult::kRejecting;
+  return status.waiting_for.empty() ? ProbeResult::kOk : ProbeResult::kWaiting;
 }
 
 // All instances share one input and one Kafka. If trouble with those made them unready, none would be left to answer.
-std::string_view readiness_of(const ServiceStatus& status, const HttpSettings& settings) {
-  if (status.phase == ServiceStatus::kStopping || status.phase == ServiceStatus::kStopped) return "stopping";
-  if (status.heartbeat_age > settings.timeout) return "stalled";  // Queries time out by now.
+ProbeResult readiness_of(const ServiceStatus& status, const HttpSettings& settings) {
+  if (status.phase == ServiceStatus::kStopping || status.phase == ServiceStatus::kStopped)
+    return ProbeResult::kStopping;
+  if (status.heartbeat_age > settings.timeout) return ProbeResult::kStalled;  // Queries time out by now.
   // A state that cannot catch up answers from what it has.
-  if (!status.waiting_for.empty() && status.engine.seq > 0) return "ok";
-  if (status.phase == ServiceStatus::kStarting) return "starting";
-  return status.caught_up ? "ok" : "catching_up";
+  if (!status.waiting_for.empty() && status.engine.seq > 0) return ProbeResult::kOk;
+  if (status.phase == ServiceStatus::kStarting) return ProbeResult::kStarting;
+  return status.caught_up ? ProbeResult::kOk : ProbeResult::kCatchingUp;
 }
 
 std::string metrics_text(const ServiceStatus& status, const HttpSettings& settings, const HttpCounts& http,
                          std::size_t waiting_queries) {
   const EngineStats& engine = status.engine;
   MetricsPage page;
-  page.single("freshet_healthy", int{health_of(status, settings) == "ok"}, "1 while /healthz passes.");
-  page.single("freshet_ready", int{readiness_of(status, settings) == "ok"}, "1 while /readyz passes.");
-  page.single("freshet_rejecting", int{!status.rejects.alarm.empty()}, "1 while nearly all records are rejected.");
-  page.single("freshet_waiting", int{!status.waiting_for.empty()},
+  page.single("freshet_healthy", health_of(status, settings) == ProbeResult::kOk, "1 while /healthz passes.");
+  page.single("freshet_ready", readiness_of(status, settings) == ProbeResult::kOk, "1 while /readyz passes.");
+  page.single("freshet_rejecting", !status.rejects.alarm.empty(), "1 while nearly all records are rejected.");
+  page.single("freshet_waiting", !status.waiting_for.empty(),
               "1 while Kafka, a topic or the schema registry is awaited.");
   page.single("freshet_lag_records", status.lag, "Input offsets not yet read.");
   page.single("freshet_records_total", status.records, "Input records read, good or bad.");
   page.single("freshet_published_lists_total", status.published_lists, "Records sent to the output topic.");
-  page.family("freshet_rejects_total", "counter", "Input records rejected.");
+  page.family("freshet_rejects_total", "Input records rejected.");
   for (std::size_t cause = 0; cause < kRejectCauseNames.size(); ++cause)
-    page.sample(fmt::format(R"({{reason="{}"}})", kRejectCauseNames[cause]), status.rejects.by_cause[cause]);
+    page.sample(status.rejects.by_cause[cause], {{"reason", std::string(kRejectCauseNames[cause])}});
   page.single("freshet_too_old_events_total", engine.too_old, "Events dropped because the window had passed them.");
-  add_delay_histogram(status.delay, page);
+  page.histogram("freshet_delay_seconds", status.delay, "From a record's Kafka timestamp until its lists are sent.");
   page.single("freshet_waiting_lists", engine.waiting_lists, "Lists that wait to be recomputed or published.");
   page.single("freshet_unpublished_age_seconds", span_in_seconds(status.unpublished_age),
               "Age of the oldest change that waits to be published.");
@@ -102,44 +114,49 @@ std::string metrics_text(const ServiceStatus& status, const HttpSettings& settin
   page.single("freshet_users", engine.users, "Users with a live cell.");
   page.single("freshet_items", engine.items, "Items with a live cell.");
   page.single("freshet_cells", engine.cells, "Live pairs of a user and an item.");
-  page.family("freshet_engine_memory_bytes", "gauge", "What the engine must hold, and what it caches.");
-  page.sample(R"({part="resident"})", engine.resident_bytes);
-  page.sample(R"({part="cached"})", engine.cached_bytes);
+  page.family("freshet_engine_memory_bytes", "What the engine must hold, and what it caches.");
+  page.sample(engine.resident_bytes, {{"part", "resident"}});
+  page.sample(engine.cached_bytes, {{"part", "cached"}});
   page.single("process_resident_memory_bytes", process_resident_bytes(), "Resident memory of the whole process.");
-  if (!status.shards.empty()) page.family("freshet_shard_owned", "gauge", "1 for each shard that this instance owns.");
+  if (!status.shards.empty()) page.family("freshet_shard_owned", "1 for each shard that this instance owns.");
   for (std::size_t shard = 0; shard < status.shards.size(); ++shard)
-    page.sample(fmt::format(R"({{shard="{}"}})", shard), int{status.shards[shard].here});
+    page.sample(status.shards[shard].here, {{"shard", std::to_string(shard)}});
   page.single("freshet_http_connections", http.connections, "Open connections.");
   page.single("freshet_http_waiting_queries", waiting_queries, "Queries that wait for the engine.");
-  page.family("freshet_http_responses_total", "counter", "Responses by status.");
-  for (const auto& [code, count] : http.responses) page.sample(fmt::format(R"({{code="{}"}})", code), count);
-  return page.text;
+  page.family("freshet_http_responses_total", "Responses by status.");
+  for (const auto& [code, count] : http.responses) page.sample(count, {{"code", std::to_string(code)}});
+  return page.text();
 }
 
 std::string dashboard_status(const ServiceStatus& status, const HttpSettings& settings, bool takes_clicks) {
-  std::vector<std::string> rejects;
-  rejects.reserve(status.rejects.recent.size());
+  boost::json::array rejects, shards;
   for (const RecentReject& reject : status.rejects.recent) {
-    rejects.push_back(fmt::format(R"({{"time":{},"origin":{},"reason":"{}","message":{}}})", reject.time / kMillisecond,
-                                  json_string(reject.origin), name_of(reject.rejection.cause),
-                                  json_string(reject.rejection.message)));
+    rejects.push_back({{"time", reject.time / kMillisecond},
+                       {"origin", reject.origin},
+                       {"reason", name_of(reject.rejection.cause)},
+                       {"message", reject.rejection.message}});
   }
-  std::vector<std::string> shards;
-  shards.reserve(status.shards.size());
-  for (const ShardStatus& shard : status.shards)
-    shards.push_back(fmt::format(R"({{"owner":{},"here":{}}})", json_string(shard.owner), shard.here));
-  std::uint64_t delays = 0;
-  for (const std::uint64_t count : status.delay.counts) delays += count;
+  for (const ShardStatus& shard : status.shards) shards.push_back({{"owner", shard.owner}, {"here", shard.here}});
   const EngineStats& engine = status.engine;
-  const std::string_view health = health_of(status, settings);
-  return fmt::format(
-      R"({{"state":"{}","detail":{},"demo":{},"records":{},"lists":{},"lag":{},"delays":{},"delay_sum":{},)"
-      R"("choices":{},"hits":{},"users":{},"items":{},"cells":{},"memory":{},"rejected":{},"rejects":[{}]{}}})",
-      health == "ok" ? readiness_of(status, settings) : health,
-      json_string(status.rejects.alarm.empty() ? status.waiting_for : status.rejects.alarm), takes_clicks,
-      status.records, status.published_lists, status.lag, delays, status.delay.sum_seconds, engine.choices, engine.hits,
-      engine.users, engine.items, engine.cells, process_resident_bytes(), status.rejects.total, fmt::join(rejects, ","),
-      shards.empty() ? "" : fmt::format(R"(,"shards":[{}])", fmt::join(shards, ",")));
+  const ProbeResult health = health_of(status, settings);
+  boost::json::object page{{"state", word_for(health == ProbeResult::kOk ? readiness_of(status, settings) : health)},
+                           {"detail", status.rejects.alarm.empty() ? status.waiting_for : status.rejects.alarm},
+                           {"demo", takes_clicks},
+                           {"records", status.records},
+                           {"lists", status.published_lists},
+                           {"lag", status.lag},
+                           {"delays", std::reduce(status.delay.counts.begin(), status.delay.counts.end())},
+                           {"delay_sum", status.delay.sum_seconds},
+                           {"choices", engine.choices},
+                           {"hits", engine.hits},
+                           {"users", engine.users},
+                           {"items", engine.items},
+                           {"cells", engine.cells},
+                           {"memory", process_resident_bytes()},
+                           {"rejected", status.rejects.total},
+                           {"rejects", rejects}};
+  if (!shards.empty()) page["shards"] = shards;
+  return json_text(page);
 }
 
 }  // namespace freshet

@@ -77,14 +77,14 @@ class QueryQueue::Lane : public std::enable_shared_from_this<Lane> {
 };
 
 QueryQueue::QueryQueue(boost::asio::io_context& io)
-    : cheap_(std::make_shared<Lane>(io, kMostCheap, 0)), dear_(std::make_shared<Lane>(io, kMostDear, 4)) {}
+    : cheap_(std::make_shared<Lane>(io, kMostCheap, 0)), expensive_(std::make_shared<Lane>(io, kMostExpensive, 4)) {}
 
 QueryQueue::~QueryQueue() = default;
 
 void QueryQueue::submit(QueryCost cost, std::function<HttpResponse()> query, HttpReply reply) {
-  (cost == QueryCost::kCheap ? cheap_ : dear_)->submit(std::move(query), std::move(reply));
+  (cost == QueryCost::kCheap ? cheap_ : expensive_)->submit(std::move(query), std::move(reply));
 }
 
-std::size_t QueryQueue::waiting() const { return cheap_->waiting() + dear_->waiting(); }
+std::size_t QueryQueue::waiting() const { return cheap_->waiting() + expensive_->waiting(); }
 
 }  // namespace freshet

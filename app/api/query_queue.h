@@ -10,14 +10,14 @@ class io_context;
 
 namespace freshet {
 
-// A dear query may read a large part of the state.
-enum class QueryCost { kCheap, kDear };
+// An expensive query may read a large part of the state.
+enum class QueryCost { kCheap, kExpensive };
 
 // Carries queries to the thread that runs the context and owns the engine. Each is a handler of its own, so the stream
-// gets its turn between them; dear ones run one at a time and take at most a fifth of that thread's time.
+// gets its turn between them; expensive ones run one at a time and take at most a fifth of that thread's time.
 class QueryQueue {
  public:
-  static constexpr std::size_t kMostCheap = 1024, kMostDear = 32;
+  static constexpr std::size_t kMostCheap = 1024, kMostExpensive = 32;
 
   explicit QueryQueue(boost::asio::io_context& io);
   // On the engine's thread. Drops what waits.
@@ -30,7 +30,7 @@ class QueryQueue {
 
  private:
   class Lane;
-  std::shared_ptr<Lane> cheap_, dear_;
+  std::shared_ptr<Lane> cheap_, expensive_;
 };
 
 }  // namespace freshet

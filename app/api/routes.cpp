@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t kLongestCheapList = 100;
 
 QueryCost cost_of_list(const ListFilter& filter) {
-  return filter.offset + filter.k > kLongestCheapList ? QueryCost::kDear : QueryCost::kCheap;
+  return filter.offset + filter.k > kLongestCheapList ? QueryCost::kExpensive : QueryCost::kCheap;
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target
 
   if (is({"v1", "users", "*", "recommendations"})) return list_of_id(answer_recommendations);
   if (is({"v1", "items", "*", "neighbors"})) return list_of_id(answer_item_neighbors);
-  if (is({"v1", "users", "*", "neighbors"})) return {QueryCost::kDear, list_of_id(answer_user_neighbors).answer};
+  if (is({"v1", "users", "*", "neighbors"})) return {QueryCost::kExpensive, list_of_id(answer_user_neighbors).answer};
   if (is({"v1", "trending"})) {
     const ListFilter filter = filter_of(target);
     return {cost_of_list(filter), [filter](Engine& engine) { return answer_trending(engine, filter); }};
@@ -48,7 +48,7 @@ EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target
   if (is({"v1", "predict"})) {
     target.allow_only({"user", "item"});
     const UserItem pair{checked_id("user", target.value("user")), checked_id("item", target.value("item"))};
-    return {QueryCost::kDear, [pair](Engine& engine) { return answer_prediction(engine, pair); }};
+    return {QueryCost::kExpensive, [pair](Engine& engine) { return answer_prediction(engine, pair); }};
   }
   if (is({"dashboard", "user"})) return view_of_id(answer_user_view);
   if (is({"dashboard", "item"})) return view_of_id(answer_item_view);

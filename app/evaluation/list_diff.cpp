@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/json/value.hpp>
 #include <cmath>
 
 #include "app/progress.h"
 #include "app/table.h"
-#include "connectors/formats/list_json.h"
+#include "connectors/formats/json_text.h"
 
 namespace freshet::evaluation {
 namespace {
@@ -105,22 +106,25 @@ std::string diff_as_text(const ListDiff& diff) {
 }
 
 std::string diff_as_json(const ListDiff& diff) {
-  std::vector<std::string> kinds, largest;
+  boost::json::object kinds;
   for (const auto& [kind, summary] : diff.kinds) {
-    std::string counts;
-    for (std::size_t at = 0; at < kChangeNames.size(); ++at)
-      counts += fmt::format(R"("{}":{},)", kChangeNames[at], summary.counts[at]);
-    kinds.push_back(fmt::format(R"("{}":{{"lists":{},{}"overlap":{:.6f}}})", name_of(kind), summary.lists, counts,
-                                summary.overlap));
+    boost::json::object& fields = kinds[name_of(kind)].emplace_object();
+    fields["lists"] = summary.lists;
+    for (std::size_t at = 0; at < kChangeNames.size(); ++at) fields[kChangeNames[at]] = summary.counts[at];
+    fields["overlap"] = summary.overlap;
   }
-  largest.reserve(diff.largest.size());
+  boost::json::array largest;
   for (const ListChange& change : diff.largest) {
-    largest.push_back(fmt::format(R"({{"kind":"{}","id":{},"change":"{}","overlap":{:.6f},"removed":{},"added":{}}})",
-                                  name_of(change.key.kind), json_string(change.key.id), change_name(change.change),
-                                  change.overlap, json_strings(change.removed), json_strings(change.added)));
+    largest.push_back({{"kind", name_of(change.key.kind)},
+                       {"id", change.key.id},
+                       {"change", change_name(change.change)},
+                       {"overlap", change.overlap},
+                       {"removed", boost::json::array(change.removed.begin(), change.removed.end())},
+                       {"added", boost::json::array(change.added.begin(), change.added.end())}});
   }
-  return fmt::format(R"({{"lists":{},"differing":{},"kinds":{{{}}},"largest":[{}]}})", diff.lists, diff.differing,
-                     fmt::join(kinds, ","), fmt::join(largest, ","));
+  return json_text(
+      boost::json::object{{"lists", diff.lists}, {"differing", diff.differing}, {"kinds", kinds}, {"largest", largest}},
+      6);
 }
 
 }  // namespace freshet::evaluation

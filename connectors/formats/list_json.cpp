@@ -86,11 +86,9 @@ std::string number_or_null(std::optional<Number> number) {
   return number ? fmt::format("{:.7g}", *number) : "null";
 }
 
-}  // namespace
-
-void encode_list(const List& list, std::string& json) {
+void encode_list_with(const List& list, std::string_view if_empty, std::string_view fallback, std::string& json) {
   constexpr std::size_t kFixedRoom = 80 + 2 * JsonCursor::kNumberRoom;
-  std::size_t room = kFixedRoom + JsonCursor::room_for(list.id);
+  std::size_t room = kFixedRoom + JsonCursor::room_for(list.id) + JsonCursor::room_for(fallback);
   for (const ListEntry& entry : list.entries) {
     room += kFixedRoom + JsonCursor::room_for(entry.id);
     for (std::string_view item : entry.because) room += JsonCursor::room_for(item);
@@ -105,7 +103,7 @@ void encode_list(const List& list, std::string& json) {
   out.string(list.id);
   out.raw(R"(,"seq":)");
   out.integer(list.seq);
-  if (list.is_tombstone()) out.raw(R"(,"list":null)");
+  if (list.is_tombstone()) out.raw(if_empty);
   for (const ListEntry& entry : list.entries) {
     if (&entry == list.entries.data()) {
       out.raw(R"(,"list":[)");
@@ -114,8 +112,23 @@ void encode_list(const List& list, std::string& json) {
     }
     encode_entry(entry, out);
   }
-  out.raw(list.entries.empty() ? "}" : "]}");
+  if (!list.entries.empty()) out.raw("]");
+  if (!fallback.empty()) {
+    out.raw(R"(,"fallback":)");
+    out.string(fallback);
+  }
+  out.raw("}");
   json.assign(buffer.data(), out.end());
+}
+
+}  // namespace
+
+void encode_list(const List& list, std::string& json) { encode_list_with(list, R"(,"list":null)", "", json); }
+
+std::string encode_answer(const List& list, std::string_view fallback) {
+  std::string json;
+  encode_list_with(list, R"(,"list":[])", fallback, json);
+  return json;
 }
 
 std::string encode_prediction(const UserItem& pair, const Prediction& prediction, bool with_votes) {

@@ -10,6 +10,9 @@ namespace freshet {
 // Replaces `json` with the list as the output topic has it. A tombstone has "list":null.
 void encode_list(const List& list, std::string& json);
 
+// For a query: there an empty list is an empty array, and `fallback`, if any, says why this list stands in.
+std::string encode_answer(const List& list, std::string_view fallback = "");
+
 std::string encode_prediction(const UserItem& pair, const Prediction& prediction, bool with_votes);
 
 // The text in quotes, with JSON's escapes.

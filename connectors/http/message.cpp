@@ -1,63 +1,51 @@
 #include "connectors/http/message.h"
 
-#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <memory>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/rfc/pchars.hpp>
 
-#include "connectors/formats/list_json.h"
+#include "connectors/formats/json_text.h"
 #include "connectors/formats/rejection.h"
 
 namespace freshet {
 namespace {
 
-std::vector<std::string_view> target_pieces(std::string_view text, char separator) {
-  std::vector<std::string_view> pieces;
-  for (std::size_t first = 0; first <= text.size();) {
-    const std::size_t end = std::min(text.find(separator, first), text.size());
-    pieces.push_back(text.substr(first, end - first));
-    first = end + 1;
-  }
-  return pieces;
+// Browsers and curl leave characters such as | and [ as they are, though the standard wants them escaped.
+std::string with_strays_escaped(std::string_view target) {
+  constexpr auto kAllowed = boost::urls::pchars + '/' + '?' + '%';
+  std::string escaped;
+  for (const char letter : target)
+    escaped += kAllowed(letter) ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  return escaped;
 }
 
-std::string percent_decoded(std::string_view text) {
-  if (text.empty()) return "";
-  for (std::size_t at = text.find('%'); at != std::string_view::npos; at = text.find('%', at + 1)) {
-    if (at + 2 >= text.size() || text.find_first_not_of("0123456789abcdefABCDEF", at + 1) <= at + 2)
-      throw HttpRefusal(400, "the URL has a % that starts no escape; write it as %25");
-  }
-  int size = 0;
-  const std::unique_ptr<char, void (*)(void*)> bytes(
-      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
-  std::string decoded(bytes.get(), size);
+std::string decoded_part(boost::urls::pct_string_view part, bool is_in_query) {
+  boost::urls::encoding_opts options;
+  options.space_as_plus = is_in_query;
+  std::string decoded = part.decode(options);
   if (!is_utf8(decoded)) throw HttpRefusal(400, "the URL is not UTF-8; percent-encode the bytes of UTF-8 text");
   return decoded;
 }
 
-std::string form_decoded(std::string_view text) {
-  std::string spaced(text);
-  std::ranges::replace(spaced, '+', ' ');
-  return percent_decoded(spaced);
-}
-
 }  // namespace
 
-HttpResponse http_error(int status, std::string_view message) {
-  return {status, fmt::format(R"({{"error":{}}})", json_string(message))};
-}
+HttpResponse http_error(int status, std::string_view message) { return {status, json_of_field("error", message)}; }
 
 HttpTarget::HttpTarget(std::string_view target) {
   if (!target.starts_with('/')) throw HttpRefusal(400, "the request's target must start with /");
-  const std::size_t mark = std::min(target.find('?'), target.size());
-  for (const std::string_view segment : target_pieces(target.substr(1, mark - 1), '/'))
-    segments_.push_back(percent_decoded(segment));
-  for (const std::string_view parameter : target_pieces(target.substr(std::min(mark + 1, target.size())), '&')) {
-    if (parameter.empty()) continue;
-    const std::size_t equals = std::min(parameter.find('='), parameter.size());
-    parameters_.emplace_back(form_decoded(parameter.substr(0, equals)),
-                             parameter.substr(std::min(equals + 1, parameter.size())));
+  const std::string escaped = with_strays_escaped(target);
+  const auto url = boost::urls::parse_origin_form(escaped);
+  if (!url) throw HttpRefusal(400, "the URL has a % that starts no escape; write it as %25");
+  for (const boost::urls::pct_string_view segment : url->encoded_segments())
+    segments_.push_back(decoded_part(segment, false));
+  if (segments_.empty()) segments_.emplace_back();
+  for (const boost::urls::param_pct_view parameter : url->encoded_params()) {
+    if (parameter.has_value || !parameter.key.empty())
+      parameters_.emplace_back(decoded_part(parameter.key, true),
+                               std::string(parameter.value.begin(), parameter.value.end()));
   }
 }
 
@@ -72,15 +60,16 @@ std::string HttpTarget::value(std::string_view name) const {
     if (found != nullptr) throw HttpRefusal(400, fmt::format("give {} only once", name));
     found = &text;
   }
-  return found == nullptr ? "" : form_decoded(*found);
+  return found == nullptr ? "" : decoded_part(*found, true);
 }
 
 std::vector<std::string> HttpTarget::values(std::string_view name) const {
   std::vector<std::string> all;
   for (const auto& [given, text] : parameters_) {
     if (given != name) continue;
-    for (const std::string_view piece : target_pieces(text, ',')) {
-      if (!piece.empty()) all.push_back(form_decoded(piece));
+    std::vector<std::string> pieces;
+    for (const std::string& piece : boost::split(pieces, text, [](char letter) { return letter == ','; })) {
+      if (!piece.empty()) all.push_back(decoded_part(piece, true));
     }
   }
   return all;

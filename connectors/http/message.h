@@ -44,7 +44,7 @@ class HttpTarget {
   // Throws HttpRefusal for a broken escape, or for what is not UTF-8.
   explicit HttpTarget(std::string_view target);
 
-  const std::vector<std::string>& segments() const { return segments_; }
+  const std::vector<std::string>& segments() const { return segments_; }  // The root has one, which is empty.
   bool has(std::string_view name) const;
   // Empty if absent. Throws HttpRefusal if it is given twice.
   std::string value(std::string_view name) const;

@@ -63,6 +63,20 @@ TEST(Api, IdsMayHoldAnyCharacter) {
   EXPECT_THAT(scene.get("/v1/trending?exclude=" + encoded).body, Not(names_it));
 }
 
+TEST(HttpTarget, SplitsBeforeItDecodesAndTakesWhatClientsLeaveUnescaped) {
+  EXPECT_EQ(HttpTarget("/").segments(), Words{""});
+  EXPECT_EQ(HttpTarget("/?").segments(), Words{""});
+  EXPECT_EQ(HttpTarget("//a/../b/").segments(), (Words{"", "a", "..", "b", ""}));
+  const HttpTarget target("/é|[x]/a+b%2Fc?&tag=a+b=c|{é}?&&flag&ids=1,,2%2C3&ids=4");
+  EXPECT_EQ(target.segments(), (Words{"é|[x]", "a+b/c"}));
+  EXPECT_EQ(target.value("tag"), "a b=c|{é}?");
+  EXPECT_TRUE(target.has("flag"));
+  EXPECT_EQ(target.values("ids"), (Words{"1", "2,3", "4"}));
+  EXPECT_NO_THROW(target.allow_only({"tag", "flag", "ids"}));
+  for (const char* broken : {"", "a", "/%", "/%4", "/a%zz", "/?a=%", "/?a=%4", "/?%g0=1", "/\xff"})
+    EXPECT_THROW(HttpTarget{broken}, HttpRefusal) << broken;
+}
+
 TEST(Api, BadQuestionsAreToldWhy) {
   ApiScene scene;
   const auto refused = [](const HttpAnswer& answer, int status, const std::string& cause) {
@@ -158,11 +172,16 @@ TEST(Api, ProbesAndMetricsNeedNoEngineThread) {
   EXPECT_EQ(http_get(scene.port, "/healthz").body, R"({"status":"rejecting"})");
   EXPECT_EQ(http_get(scene.port, "/livez").status, 200);
 
-  scene.set_status({.lag = 7, .rejects = {.by_cause = {0, 3}}, .delay = {.counts = {1, 2}}, .engine = {.too_old = 4}});
+  scene.set_status({.lag = 7,
+                    .records = 12'000'000'000,
+                    .rejects = {.by_cause = {0, 3}},
+                    .delay = {.counts = {1, 2}},
+                    .engine = {.too_old = 4}});
   EXPECT_THAT(http_get(scene.port, "/metrics").body,
               AllOf(HasSubstr("\nfreshet_lag_records 7\n"), HasSubstr(R"(rejects_total{reason="too_large"} 3)"),
                     HasSubstr(R"(_bucket{le="0.005"} 3)"), HasSubstr("freshet_delay_seconds_count 3"),
-                    HasSubstr("\nfreshet_too_old_events_total 4\n")));
+                    HasSubstr("\nfreshet_too_old_events_total 4\n"), HasSubstr(R"(_bucket{le="+Inf"} 3)"),
+                    HasSubstr("\nfreshet_records_total 12000000000\n")));
   scene.serving.reset();
   EXPECT_EQ(probes({}), R"(200 503 {"status":"stopping"})");
   EXPECT_EQ(http_get(scene.port, "/v1/trending").status, 503);
@@ -180,10 +199,10 @@ TEST(Api, SlowClientsCannotStarveTheProbes) {
   EXPECT_THAT(http_get(scene.port, "/v1/trending").body, HasSubstr("http.max_connections"));
 }
 
-TEST(Api, DearQueriesQueueApartAndOnlySoFar) {
+TEST(Api, ExpensiveQueriesQueueApartAndOnlySoFar) {
   ApiScene scene({.port = 0, .timeout = kMinute});
   std::list<HttpClient> clients;
-  while (clients.size() < QueryQueue::kMostDear)
+  while (clients.size() < QueryQueue::kMostExpensive)
     clients.emplace_back(scene.port).request("GET", "/v1/predict?user=u0&item=i6");
   ASSERT_TRUE(eventually([&] {
     return http_get(scene.port, "/metrics").body.find("\nfreshet_http_waiting_queries 32") != std::string::npos;
@@ -194,21 +213,22 @@ TEST(Api, DearQueriesQueueApartAndOnlySoFar) {
     EXPECT_EQ(scene.serve(std::async(std::launch::async, [&] { return client.receive(); })).status, 200);
 }
 
-TEST(QueryQueue, RestsAfterADearQueryAndSkipsAbandonedOnes) {
+TEST(QueryQueue, RestsAfterAnExpensiveQueryAndSkipsAbandonedOnes) {
   using std::chrono::steady_clock;
   boost::asio::io_context io(1);
   QueryQueue queue(io);
-  std::vector<steady_clock::time_point> starts;
+  std::vector<steady_clock::time_point> starts, ends;
   const auto query = [&] {
     starts.push_back(steady_clock::now());
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    EXPECT_TRUE(eventually([&] { return steady_clock::now() > starts.back() + std::chrono::milliseconds(1); }));
+    ends.push_back(steady_clock::now());
     return HttpResponse();
   };
   for (const bool awaited : {true, false, true})
-    queue.submit(QueryCost::kDear, query, {[](const HttpResponse&) {}, [awaited] { return awaited; }});
+    queue.submit(QueryCost::kExpensive, query, {[](const HttpResponse&) {}, [awaited] { return awaited; }});
   io.run();
   ASSERT_EQ(starts.size(), 2);
-  EXPECT_GE(starts[1] - starts[0], std::chrono::milliseconds(50));
+  EXPECT_GE(starts[1] - ends[0], 4 * (ends[0] - starts[0]));
 }
 
 }  // namespace
