@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "app/service/topic_source.h"
+#include "connectors/clock.h"
 #include "connectors/kafka/kafka_broker.h"
 #include "connectors/kafka/range_source.h"
 #include "tests/integration/kafka_fixture.h"
@@ -187,9 +188,11 @@ TEST(KafkaInput, AForgottenFilterStopsTheServiceAndABackfillsOwnSettingsDoNot) {
 
 TEST(KafkaInput, ATimeRangeIsReadInTheSameOrderEachTime) {
   KafkaScene scene;
+  // Later than the timestamp, in whole milliseconds, of any record so far, and earlier than that of any to come.
   const auto now = [] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(3));
-    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+    const Time mark = wall_clock() + kMillisecond;
+    EXPECT_TRUE(eventually([mark] { return wall_clock() > mark + kMillisecond; }));
+    return mark;
   };
   scene.send(500);
   const Time from = now();

@@ -2,10 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include <thread>
+#include <optional>
 
 #include "connectors/http/guard.h"
 #include "tests/support/http_client.h"
+#include "tests/support/process.h"
 
 namespace freshet::testing {
 namespace {
@@ -83,10 +84,11 @@ TEST(HttpServer, AtTheLimitRefusesUnlessAnIdleConnectionCanGo) {
   const EchoServer echo({.port = 0, .max_connections = 2, .timeout = kMinute});
   HttpClient busy(echo.port), idle(echo.port);
   busy.request("GET", "/never");
-  std::this_thread::sleep_for(std::chrono::milliseconds(1500));
-  HttpClient newcomer(echo.port);
-  newcomer.send("GET /in HTTP/1.1\r\n\r\nGET /never HTTP/1.1\r\n\r\n");
-  EXPECT_EQ(newcomer.receive().body, "/in");
+  std::optional<HttpClient> newcomer;
+  ASSERT_TRUE(eventually([&] {
+    newcomer.emplace(echo.port).send("GET /in HTTP/1.1\r\n\r\nGET /never HTTP/1.1\r\n\r\n");
+    return newcomer->receive().body == "/in";
+  }));
   EXPECT_EQ(idle.receive().status, 0);
   EXPECT_THAT(http_get(echo.port, "/").body, HasSubstr("http.max_connections"));
 }

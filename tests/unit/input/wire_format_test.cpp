@@ -3,6 +3,7 @@
 #include "connectors/formats/avro_schema.h"
 #include "connectors/formats/list_json.h"
 #include "engine/base/errors.h"
+#include "tests/support/process.h"
 #include "tests/unit/input/fake_registry.h"
 #include "tests/unit/input/input_support.h"
 #include "tests/unit/input/order_schema.h"
@@ -116,10 +117,10 @@ TEST(SchemaRegistry, WaitsOutAnOutageWithoutHammering) {
   EXPECT_THAT(result, StartsWith("later: "));
   EXPECT_LT(registry.requests().size(), 10);
   registry.answer("/schemas/ids/3", 200, schema_reply("{}", R"(,"schemaType":"JSON")"));
-  for (int attempt = 0; attempt < 500 && result.starts_with("later: "); ++attempt) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  EXPECT_TRUE(eventually([&] {
     result = decode_with(decoder, {{}, python_json()});
-  }
+    return !result.starts_with("later: ");
+  }));
   EXPECT_EQ(result, "ann m7 =450");
 }
 
