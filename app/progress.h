@@ -7,7 +7,8 @@
 
 namespace freshet {
 
-// One line on stderr that follows long work. It shows only on a terminal, and goes when the work ends.
+// One line on stderr that follows long work. It shows only on a terminal, and goes when the work ends. For one thread
+// at a time.
 class ProgressLine {
  public:
   ProgressLine();

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// Where events come from. A source reports or dead-letters its own bad records.
+// Where events come from. A source reports or dead-letters its own bad records. For one thread at a time.
 class Source {
  public:
   virtual ~Source() = default;

@@ -7,7 +7,7 @@
 namespace freshet {
 
 // Finds a user whose list is worth watching, and keeps that user's last few choices back from the stream, to be sent
-// one by one after it. To that end the stream runs some events behind the log.
+// one by one after it. To that end the stream runs some events behind the log. For one thread at a time.
 class FeaturedUser {
  public:
   static constexpr std::size_t kChoices = 5, kTailEvents = 5000;

@@ -6,7 +6,7 @@
 
 namespace freshet {
 
-// Sends events to the embedded broker, and tells when more might push unread ones out of it.
+// Sends events to the embedded broker, and tells when more might push unread ones out of it. For one thread at a time.
 class Feeder {
  public:
   Feeder(const KafkaAccess& access, const InputSettings& input) : producer_(access, input), input_(input) {}

@@ -6,7 +6,8 @@
 
 namespace freshet {
 
-// The demo's own log: a generated past that ends now, and more of the same users' events to follow it live.
+// The demo's own log: a generated past that ends now, and more of the same users' events to follow it live. For one
+// thread at a time.
 class GeneratedLog final : public Source {
  public:
   static constexpr std::size_t kPastEvents = 100'000, kLiveEvents = 360'000;

@@ -8,7 +8,8 @@
 
 namespace freshet {
 
-// What the demo prints on stdout. It only ever appends, but for one line that a terminal shows in place.
+// What the demo prints on stdout. It only ever appends, but for one line that a terminal shows in place. For one thread
+// at a time.
 class DemoScreen {
  public:
   DemoScreen();

@@ -7,7 +7,7 @@
 
 namespace freshet::evaluation {
 
-// Numbers the ids of a log from 0.
+// Numbers the ids of a log from 0. Once it is filled, any thread may read it.
 class Names {
  public:
   Id add(const std::string& name);

@@ -8,7 +8,7 @@ namespace freshet::evaluation {
 using Rank = std::uint16_t;
 inline constexpr Rank kMissed = UINT16_MAX;
 
-// What a consumer of the output would show: each user's last list, or else the trending one.
+// What a consumer of the output would show: each user's last list, or else the trending one. For one thread at a time.
 class ShownLists final : public Sink {
  public:
   explicit ShownLists(const Exam& exam) : exam_(exam), by_user_(exam.users.size()), ever_shown_(exam.items.size()) {}

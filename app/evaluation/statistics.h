@@ -18,7 +18,7 @@ struct Estimate {
 };
 
 // The mean of values that come from users. One user's values resemble each other, so the interval takes users, not
-// values, as the independent draws.
+// values, as the independent draws. For one thread at a time.
 class ClusteredMean {
  public:
   explicit ClusteredMean(std::size_t users) : users_(users) {}

@@ -16,7 +16,8 @@ struct GeneratorOptions {
 };
 
 // A synthetic log with tastes, popularity skew, sessions and drift. Users are named like `ada-17` and items like
-// `silent-harbor`. Times rise through the 90 days before 2025. The same options give the same events.
+// `silent-harbor`. Times rise through the 90 days before 2025. The same options give the same events. For one thread at
+// a time.
 class Generator : public Source {
  public:
   explicit Generator(const GeneratorOptions& options);

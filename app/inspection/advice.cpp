@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "app/inspection/field_guesser.h"
-#include "connectors/files/doubts.h"
+#include "connectors/files/misreadings.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -35,8 +35,8 @@ class Adviser {
     try_again();
     settle_dates();
     for (const Event& event : trial().events) {
-      for (const std::optional<Doubt>& doubt : {doubt_about_ids(event), doubt_about_time(event)}) {
-        if (doubt) suggest(doubt->setting, doubt->value, doubt->message);
+      for (const std::optional<Misreading>& misreading : {misread_ids(event), misread_time(event)}) {
+        if (misreading) suggest(misreading->setting, misreading->value, misreading->message);
       }
     }
     try_again();

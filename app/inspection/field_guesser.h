@@ -11,7 +11,7 @@ struct FieldGuess {
   bool by_name = false;            // Otherwise only the values, or the order, speak for it.
 };
 
-// Guesses where a survey has each field. No path is given out twice.
+// Guesses where a survey has each field. No path is given out twice. For one thread at a time.
 class FieldGuesser {
  public:
   FieldGuesser(const Survey& survey, const EventTypes& types) : survey_(survey), types_(types) {}

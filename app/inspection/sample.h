@@ -33,7 +33,8 @@ struct Survey {
   std::vector<std::map<std::string, std::string>> rows;  // Values are added to the last.
 };
 
-// The first records of a file or a topic, kept so that they can be read under several settings.
+// The first records of a file or a topic, kept so that they can be read under several settings. For one thread at a
+// time.
 class Sample {
  public:
   virtual ~Sample() = default;

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// The service's only view of time, so that a simulation can stand in.
+// The service's only view of time, so that a simulation can stand in. Any thread may ask.
 class Clock {
  public:
   virtual ~Clock() = default;

@@ -8,7 +8,8 @@
 namespace freshet {
 
 // Splits a row of a delimited file. Spaces around a cell are dropped, and quotes are read as in RFC 4180, except in
-// files separated by `::`, which have none. A cell that is empty, or an unquoted NULL, null or \N, is absent.
+// files separated by `::`, which have none. A cell that is empty, or an unquoted NULL, null or \N, is absent. For one
+// thread at a time.
 class CellSplitter {
  public:
   // A space stands for any run of spaces.

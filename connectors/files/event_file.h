@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// One file of any layout, row by row.
+// One file of any layout, row by row. For one thread at a time.
 class EventFile {
  public:
   // Throws UsageError, with the setting that mends it, if the layout cannot be worked out.

@@ -6,7 +6,7 @@
 
 namespace freshet {
 
-// Writes one record a line. The path `-` is stdout; with no path, the records go nowhere.
+// Writes one record a line. The path `-` is stdout; with no path, the records go nowhere. For one thread at a time.
 class FileSink final : public Sink {
  public:
   explicit FileSink(std::string path);

@@ -4,7 +4,8 @@
 
 namespace freshet {
 
-// Finds the JSON records of a file: its lines, or the objects that an array holds or that span lines.
+// Finds the JSON records of a file: its lines, or the objects that an array holds or that span lines. For one thread at
+// a time.
 class JsonFramer {
  public:
   JsonFramer(LineReader& lines, FileLayout::Format format) : lines_(lines), format_(format) {}

@@ -24,7 +24,7 @@ struct KeptLine {
   bool cut;
 };
 
-// Splits a file at LF, CRLF and CR, in bounded memory.
+// Splits a file at LF, CRLF and CR, in bounded memory. For one thread at a time.
 class LineReader {
  public:
   explicit LineReader(InputFile file);

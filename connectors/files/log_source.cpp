@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <chrono>
 
-#include "connectors/files/doubts.h"
 #include "connectors/files/event_file.h"
+#include "connectors/files/misreadings.h"
 #include "connectors/files/reject_report.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
@@ -15,12 +15,12 @@ namespace freshet {
 
 struct LogSource::Parts {
   // How a file spells its ids and times shows in its first events.
-  static constexpr std::size_t kEventsToDoubt = 10;
+  static constexpr std::size_t kEventsToCheck = 10;
 
   bool open_next_file() {
     if (opened == paths.size()) return false;
     file.emplace(InputFile(paths[opened++]), settings, types, Content::kEvents);
-    events_doubted = 0;
+    events_checked = 0;
     return true;
   }
 
@@ -30,13 +30,13 @@ struct LogSource::Parts {
     now = std::min(start_time, INT64_MAX - elapsed) + elapsed;
   }
 
-  void voice_doubts(const Event& event, std::uint64_t line) {
-    ++events_doubted;
-    for (const std::optional<Doubt>& doubt : {doubt_about_ids(event), doubt_about_time(event)}) {
-      if (!doubt) continue;
-      log_warning(fmt::format("{}, line {}: {}; if that is wrong, set {}={}", file->file().name(), line, doubt->message,
-                              doubt->setting, doubt->value));
-      events_doubted = kEventsToDoubt;
+  void warn_of_misreading(const Event& event, std::uint64_t line) {
+    ++events_checked;
+    for (const std::optional<Misreading>& misreading : {misread_ids(event), misread_time(event)}) {
+      if (!misreading) continue;
+      log_warning(fmt::format("{}, line {}: {}; if that is wrong, set {}={}", file->file().name(), line,
+                              misreading->message, misreading->setting, misreading->value));
+      events_checked = kEventsToCheck;
     }
   }
 
@@ -59,7 +59,7 @@ struct LogSource::Parts {
   EventTypes types;
   Time start_time = 0, now = start_time;
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
-  std::size_t opened = 0, rows = 0, events_doubted = 0;
+  std::size_t opened = 0, rows = 0, events_checked = 0;
   std::optional<EventFile> file;
   std::uint64_t bytes_of_finished_files = 0, bytes_total = 0;
   RejectReport rejects;
@@ -104,7 +104,7 @@ void LogSource::read(Batch& batch, std::size_t max_records) {
     parts.any_event = true;
     parts.any_rating = parts.any_rating || event.rating;
     parts.any_time = parts.any_time || event.time;
-    if (parts.events_doubted < Parts::kEventsToDoubt) parts.voice_doubts(event, row.line);
+    if (parts.events_checked < Parts::kEventsToCheck) parts.warn_of_misreading(event, row.line);
   }
 }
 

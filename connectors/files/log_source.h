@@ -12,7 +12,8 @@
 namespace freshet {
 
 // Reads log files in turn; `-` is stdin. Bad rows are reported on stderr and count as records; headers and empty rows
-// do not. A file that cannot be read to its end is a FatalError, and one whose layout is unclear a UsageError.
+// do not. A file that cannot be read to its end is a FatalError, and one whose layout is unclear a UsageError. For one
+// thread at a time.
 class LogSource : public Source {
  public:
   // Checks every path, and the layout of every regular file. Keeps copies of the settings and the types.

@@ -9,7 +9,8 @@
 
 namespace freshet {
 
-// Reads `user,item` rows from any file that LogSource reads, with the same errors. Other columns are ignored.
+// Reads `user,item` rows from any file that LogSource reads, with the same errors. Other columns are ignored. For one
+// thread at a time.
 class PairReader {
  public:
   explicit PairReader(const std::string& path, const InputSettings& settings = {});

@@ -6,7 +6,7 @@
 
 namespace freshet {
 
-// Counts rejected rows, and tells stderr about the first of each cause.
+// Counts rejected rows, and tells stderr about the first of each cause. For one thread at a time.
 class RejectReport {
  public:
   void add(const std::string& file, std::uint64_t line, const Rejection& rejection);

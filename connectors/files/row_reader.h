@@ -14,7 +14,7 @@ struct Row {
   Verdict rejection;
 };
 
-// Reads the rows of data of one file, in one format.
+// Reads the rows of data of one file, in one format. For one thread at a time.
 class RowReader {
  public:
   virtual ~RowReader() = default;

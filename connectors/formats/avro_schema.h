@@ -10,7 +10,7 @@ struct avro_obj_t;
 
 namespace freshet {
 
-// The schema with which Avro records were written.
+// The schema with which Avro records were written. For one thread at a time.
 class AvroSchema {
  public:
   // The last text is the schema; those before it define types that it names. Check `problem` afterwards.

@@ -50,7 +50,7 @@ std::optional<Hundredths> parse_rating(std::string_view text);
 // The digits of an id such as 42.0; nothing for any other text.
 std::optional<std::string_view> whole_part(std::string_view id);
 
-// The one place that decides whether fields make an event, whatever format they came in.
+// The one place that decides whether fields make an event, whatever format they came in. For one thread at a time.
 class EventBuilder {
  public:
   // Throws UsageError for an unknown input.default_type.

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// Turns a JSON record, from a topic or a file, into events.
+// Turns a JSON record, from a topic or a file, into events. For one thread at a time.
 class JsonDecoder {
  public:
   JsonDecoder(const InputSettings& settings, const EventTypes& types, Content content);

@@ -19,7 +19,7 @@ struct JsonHit {
   static constexpr std::uint8_t kTagElement = kFieldCount, kFirstCondition = kFieldCount + 1;
 };
 
-// Picks the wanted values out of a JSON record, in one pass.
+// Picks the wanted values out of a JSON record, in one pass. For one thread at a time.
 class JsonScanner {
  public:
   JsonScanner(const InputSettings& settings, Content content);

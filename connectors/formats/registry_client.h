@@ -7,7 +7,7 @@
 
 namespace freshet {
 
-// GET requests to a schema registry. Nothing that it returns holds a credential.
+// GET requests to a schema registry. Nothing that it returns holds a credential. For one thread at a time.
 class RegistryClient {
  public:
   struct Reply {

@@ -13,7 +13,7 @@ struct RegisteredSchema {
   std::string problem;             // Why its records are rejected.
 };
 
-// The schemas of a Confluent-compatible registry, each fetched when it is first needed.
+// The schemas of a Confluent-compatible registry, each fetched when it is first needed. For one thread at a time.
 class SchemaRegistry {
  public:
   explicit SchemaRegistry(const RegistrySettings& settings);

@@ -6,7 +6,7 @@
 namespace freshet {
 
 // Turns the value or the key of a Kafka record into JSON text, undoing the Confluent wire format if it has that: a zero
-// byte, a schema's id in four bytes, and Avro or JSON.
+// byte, a schema's id in four bytes, and Avro or JSON. For one thread at a time.
 class WireFormat {
  public:
   explicit WireFormat(const RegistrySettings& settings);

@@ -6,7 +6,7 @@
 namespace freshet {
 
 // Who may ask. With a token, whoever has it. Without, the server is on loopback, and what remains to keep out is a web
-// page from elsewhere in a browser on this machine.
+// page from elsewhere in a browser on this machine. Any thread may ask.
 class HttpGuard {
  public:
   // Throws UsageError for an address beyond loopback without a token, and for a token that is weak or cannot be sent.

@@ -13,6 +13,7 @@ namespace freshet {
 inline constexpr std::size_t kMaxHttpHeadBytes = 16 * 1024;
 inline constexpr std::size_t kMaxHttpBodyBytes = 64 * 1024;
 
+// A type of its own, so that the demo can go on to another port.
 class PortInUse : public FatalError {
   using FatalError::FatalError;
 };

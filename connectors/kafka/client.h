@@ -28,7 +28,7 @@ KafkaHeaders packed_headers(const RecordHeaders& headers);
 void signal_arrivals(rd_kafka_queue_t* queue, int event_fd);
 
 // One librdkafka handle, with the user's kafka.client.* settings over `properties`. It keeps their secrets out of
-// every message. Throws UsageError for a setting that is wrong, or that would break a guarantee.
+// every message. Throws UsageError for a setting that is wrong, or that would break a guarantee. Any thread may call.
 class KafkaClient {
  public:
   using Report = std::function<void(const rd_kafka_message_t&)>;

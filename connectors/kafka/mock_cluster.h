@@ -12,7 +12,8 @@ class KafkaClient;
 
 // librdkafka's broker in memory, on a random loopback port, with the three topics of the settings. Each partition
 // keeps only its newest 5 MiB, so a sender must not run further ahead than that. It neither compacts nor describes
-// topics, so a service on it needs `accept_uncompacted`; and it finds no offset by time.
+// topics, so a service on it needs `accept_uncompacted`; and it finds no offset by time. It serves from threads of its
+// own.
 class MockCluster {
  public:
   explicit MockCluster(const KafkaSettings& settings);

@@ -16,7 +16,7 @@ struct TimeRange {
 
 // The records of the input topics that are there when it is made and whose Kafka timestamps lie in a range. It commits
 // and publishes nothing. Partitions are merged by timestamp, then topic and number, so the order is repeatable.
-// Throws FatalError for a missing topic, or when Kafka stays away.
+// Throws FatalError for a missing topic, or when Kafka stays away. For one thread at a time.
 class RangeSource final : public Source {
  public:
   RangeSource(const KafkaAccess& access, const TimeRange& range, const InputSettings& input, const EventTypes& types,

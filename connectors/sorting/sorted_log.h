@@ -7,7 +7,7 @@ namespace freshet {
 
 // A finite source in time order, so that the engine learns from an export what it would have learned live. Records
 // stay whole, and sort by their newest event; those of one time keep their order. One that gives no time, or no event,
-// sorts at the newest time so far.
+// sorts at the newest time so far. For one thread at a time.
 class SortedLog final : public Source {
  public:
   // Sees each record in the source's own order, and returns whether to take more after it.

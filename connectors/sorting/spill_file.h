@@ -7,7 +7,7 @@
 namespace freshet {
 
 // Disk space for what does not fit in memory. It holds users' ids, so only its owner can read it, and it has no name:
-// it goes with the process, however that ends. Failures are thrown as FatalError.
+// it goes with the process, however that ends. Failures are thrown as FatalError. For one thread at a time.
 class SpillFile {
  public:
   // An empty path means the system's temporary folder.

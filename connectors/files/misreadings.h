@@ -8,13 +8,13 @@
 namespace freshet {
 
 // An event that is valid as it stands, but whose writer probably meant something else.
-struct Doubt {
+struct Misreading {
   std::string message;
   std::string setting;
   std::string value;
 };
 
-std::optional<Doubt> doubt_about_ids(const Event& event);
-std::optional<Doubt> doubt_about_time(const Event& event);
+std::optional<Misreading> misread_ids(const Event& event);
+std::optional<Misreading> misread_time(const Event& event);
 
 }  // namespace freshet
