@@ -16,6 +16,14 @@
 namespace freshet::testing {
 namespace {
 
+Settings simulated_settings(std::uint32_t shards) {
+  Settings settings = Settings::from(stream_settings());
+  settings.kafka.inputs = {"in"};
+  settings.kafka.output = "out";
+  settings.cluster = {.shards = shards, .session = FakeCoordinator::kSession};
+  return settings;
+}
+
 // One life of an instance: all that `freshet run` puts together, but for the transport and the clock.
 struct SimulatedProcess {
   SimulatedProcess(FakeCoordinator& coordinator, Store& store, Workers& workers, Settings chosen)
@@ -113,9 +121,6 @@ class ClusterSchedule {
       instance.store.committed = instance.store.durable = {};
     }
     Settings settings = settings_;
-    settings.kafka.inputs = {"in"};
-    settings.kafka.output = "out";
-    settings.cluster = {.shards = shards_, .session = FakeCoordinator::kSession};
     settings.max_batch_records = 1 + fate_.below(12);
     settings.checkpoint_interval = static_cast<Time>(100 + fate_.below(2000)) * kMillisecond;
     ++strikes_["starts"];
@@ -202,7 +207,7 @@ class ClusterSchedule {
   const std::vector<Event> events_;
   std::vector<Event> sent_;
   std::vector<std::string> bad_records_;
-  const Settings settings_ = Settings::from(stream_settings());
+  const Settings settings_ = simulated_settings(shards_);
   Workers workers_{1};
   std::deque<SimulatedInstance> instances_;
 };
@@ -236,6 +241,27 @@ TEST(ClusterSimulation, CatchesAFenceThatLetsAFormerOwnerWrite) {
     return;
   }
   FAIL() << "no schedule noticed the fault";
+}
+
+TEST(ClusterSimulation, ABadRecordThatWasReadBeforeShardZeroHadAnOwnerGetsItsDeadLetter) {
+  Fate fate(1);
+  FakeTopics topics;
+  Strikes strikes;
+  FakeCoordinator coordinator(topics, fate, 1, PlantedFault::kNone, strikes);
+  coordinator.transactions_can_fail = false;
+  MemoryStore store;
+  Workers workers(1);
+  topics.append({"in", 0}, {"", "bad"});
+  for (const bool group_answers : {false, true}) {
+    SimulatedProcess process(coordinator, store, workers, simulated_settings(1));
+    EXPECT_EQ(process.engine.stats().seq, group_answers ? 1 : 0);
+    for (const Time end = fate.now + kMinute; fate.now < end; fate.now += 50 * kMillisecond) {
+      coordinator.work();
+      if (group_answers) process.transport->work();
+      process.loop.step();
+    }
+    EXPECT_EQ(topics.dead_letters.size(), group_answers ? 1 : 0);
+  }
 }
 
 }  // namespace
