@@ -17,6 +17,7 @@ std::string_view type_name(const Event& event) {
   return event.type;
 }
 
+// By hand, like lists: `send` and `generate` write one for each event, and states hold a checksum of these bytes.
 std::string encode_event(const Event& event, const InputSettings& settings) {
   std::string json(settings.reshapes_records() ? kOwnLayoutMark : "{");
   const auto add = [&json](std::string_view key, std::string_view value) {
