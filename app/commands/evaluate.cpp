@@ -68,10 +68,10 @@ ExitStatus evaluate(const Arguments& arguments) {
   const std::size_t log_bytes = shares.engine_bytes / 2;
   LogSource source(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
   const auto show_reading = [&] { progress.show("reading", source.bytes_read(), source.bytes_total()); };
-  const Exam exam(read_timeline(source, last, log_bytes, show_reading), settings.engine.types, protocol);
+  const Evaluation evaluation(read_timeline(source, last, log_bytes, show_reading), settings.engine.types, protocol);
   progress.clear();
   if (source.rejected() > 0) log_warning(source.summary());
-  if (exam.choices.empty()) {
+  if (evaluation.choices.empty()) {
     throw FatalError(protocol.leave_one_out
                          ? "there is nothing to score: no user has chosen two items. Give a longer log"
                          : "there is nothing to score: after the first fifth of the log, no user chooses an item that "
@@ -83,13 +83,14 @@ ExitStatus evaluate(const Arguments& arguments) {
         "add --set batch.max_events=1 for one that keeps up");
   }
 
-  Examiner examiner(exam, {shares.engine_bytes - log_bytes, shares.store_bytes}, settings.threads, progress.reporter());
-  const Report report{arguments.all("LOG"), exam,
-                      surveys ? survey(examiner, base) : compare_alternatives(examiner, base, compared)};
+  Evaluator evaluator(evaluation, {shares.engine_bytes - log_bytes, shares.store_bytes}, settings.threads,
+                      progress.reporter());
+  const Report report{arguments.all("LOG"), evaluation,
+                      surveys ? survey(evaluator, base) : compare_alternatives(evaluator, base, compared)};
   progress.clear();
   fmt::print("{}", arguments.has("--json") ? report_as_json(report) + "\n" : report_as_text(report));
   std::fflush(stdout);
-  if (const std::string caution = caution_about(exam); arguments.has("--json") && !caution.empty())
+  if (const std::string caution = caution_about(evaluation); arguments.has("--json") && !caution.empty())
     log_warning(caution);
   if (arguments.has("--report")) write_page(arguments.text("--report"), report_as_html(report), std::ios::trunc);
 

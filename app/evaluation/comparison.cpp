@@ -12,7 +12,7 @@ namespace freshet::evaluation {
 namespace {
 
 // Trending that never fades. It keeps the weights, which say what an interaction is, and nothing else.
-Trial popularity_trial(const SettingValues& base, const Protocol& protocol) {
+Run popularity_run(const SettingValues& base, const Protocol& protocol) {
   SettingValues values = base;
   std::erase_if(values, [](const auto& setting) { return !setting.first.starts_with("weights."); });
   values["recommend.model"] = "trending";
@@ -40,59 +40,59 @@ std::optional<std::size_t> find_in_force(const SettingValues& base, const std::v
 
 }  // namespace
 
-void Examiner::run_missing(const std::string& title, const std::vector<Trial>& trials) {
-  std::vector<std::pair<const Trial*, Answers*>> missing;
-  for (const Trial& trial : trials) {
-    if (const auto [place, added] = answers_.try_emplace(trial.identity()); added)
-      missing.emplace_back(&trial, &place->second);
+void Evaluator::run_missing(const std::string& title, const std::vector<Run>& runs) {
+  std::vector<std::pair<const Run*, Answers*>> missing;
+  for (const Run& run : runs) {
+    if (const auto [place, added] = answers_.try_emplace(run.identity()); added)
+      missing.emplace_back(&run, &place->second);
   }
   if (missing.empty()) return;
   constexpr std::size_t kLeastEngineBytes = 128 * kMiB;
-  const std::size_t list_bytes = ShownLists::bytes_for(exam_);
+  const std::size_t list_bytes = ShownLists::bytes_for(evaluation_);
   if (list_bytes > memory_.engine_bytes / 2)
     throw FatalError(
         "the users' lists do not fit in memory; raise the `memory` setting, or lower recommend.k or --last");
   const std::size_t fitting = std::max<std::size_t>(memory_.engine_bytes / (kLeastEngineBytes + list_bytes), 1);
   const std::size_t cores = threads_ > 0 ? threads_ : std::max(std::thread::hardware_concurrency(), 1U);
   Workers lanes(std::min({cores, fitting, missing.size()}));
-  const TrialMemory share{memory_.engine_bytes / lanes.count() - list_bytes, memory_.store_bytes / lanes.count()};
+  const RunMemory share{memory_.engine_bytes / lanes.count() - list_bytes, memory_.store_bytes / lanes.count()};
 
   std::mutex mutex;
   std::uint64_t done = 0;
   const auto advance = [&](std::size_t events) {
     const std::scoped_lock lock(mutex);
-    if (progress_) progress_(title, done += events, missing.size() * exam_.timeline.events.size());
+    if (progress_) progress_(title, done += events, missing.size() * evaluation_.timeline.events.size());
   };
   lanes.for_each(missing.size(), 1, [&](std::size_t at, std::size_t) {
-    *missing[at].second = run_trial(exam_, *missing[at].first, share, advance);
+    *missing[at].second = answer_questions(evaluation_, *missing[at].first, share, advance);
   });
 }
 
-Comparison Examiner::compare(const std::string& title, Task task, const SettingValues& base,
-                             const std::vector<SettingValues>& variants) {
-  std::vector<Trial> trials;
-  trials.reserve(variants.size() + 1);
-  for (const SettingValues& changes : variants) trials.emplace_back(task, changed(base, changes), exam_.protocol);
-  if (task == Task::kChoices) trials.push_back(popularity_trial(base, exam_.protocol));
-  run_missing(title, trials);
+Comparison Evaluator::compare(const std::string& title, Task task, const SettingValues& base,
+                              const std::vector<SettingValues>& variants) {
+  std::vector<Run> runs;
+  runs.reserve(variants.size() + 1);
+  for (const SettingValues& changes : variants) runs.emplace_back(task, changed(base, changes), evaluation_.protocol);
+  if (task == Task::kChoices) runs.push_back(popularity_run(base, evaluation_.protocol));
+  run_missing(title, runs);
 
   const std::optional<std::size_t> in_force = find_in_force(base, variants);
   Comparison comparison{
       .title = title, .task = task, .incumbent = in_force.value_or(0), .incumbent_in_force = in_force.has_value()};
-  const Answers& incumbent = answers_.at(trials[comparison.incumbent].identity());
+  const Answers& incumbent = answers_.at(runs[comparison.incumbent].identity());
   // The more challengers, the likelier that one wins by luck; they share the risk.
   const double risk = 0.05 / static_cast<double>(std::max<std::size_t>(variants.size() - 1, 1));
   const auto grade = [&](Contender contender, const Answers& answers) {
-    if (task == Task::kChoices) contender.choices = score_choices(exam_, answers);
-    if (task == Task::kRatings) contender.ratings = score_ratings(exam_, answers);
-    contender.gain = paired_gain(exam_, task, answers, incumbent, risk);
+    if (task == Task::kChoices) contender.choices = score_choices(evaluation_, answers);
+    if (task == Task::kRatings) contender.ratings = score_ratings(evaluation_, answers);
+    contender.gain = paired_gain(evaluation_, task, answers, incumbent, risk);
     return contender;
   };
   comparison.chosen = comparison.incumbent;
   double best_gain = 0;
   for (std::size_t at = 0; at < variants.size(); ++at) {
     Contender& contender = comparison.contenders.emplace_back(
-        grade({label_of(variants[at]), variants[at]}, answers_.at(trials[at].identity())));
+        grade({label_of(variants[at]), variants[at]}, answers_.at(runs[at].identity())));
     const Estimate gain = contender.gain.value_or(Estimate());
     if (at == comparison.incumbent) contender.gain.reset();
     if (!gain.interval || gain.interval->low <= 0 || gain.value <= best_gain) continue;
@@ -100,10 +100,10 @@ Comparison Examiner::compare(const std::string& title, Task task, const SettingV
     comparison.chosen = at;
   }
   if (task == Task::kChoices) {
-    comparison.baseline = grade({"popularity"}, answers_.at(trials.back().identity()));
+    comparison.baseline = grade({"popularity"}, answers_.at(runs.back().identity()));
   } else {
     Answers no_guesses;
-    no_guesses.ratings.resize(exam_.ratings.size());
+    no_guesses.ratings.resize(evaluation_.ratings.size());
     comparison.baseline = grade({"mean rating"}, no_guesses);
   }
   return comparison;

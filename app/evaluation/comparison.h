@@ -24,27 +24,27 @@ struct Comparison {
   std::size_t chosen = 0;
 };
 
-// Runs trials side by side, each at most once. The exam must outlive it.
-class Examiner {
+// Makes runs side by side, each at most once. The evaluation must outlive it.
+class Evaluator {
  public:
-  // `memory` is for all trials together; 0 threads means one for each core.
-  Examiner(const Exam& exam, const TrialMemory& memory, std::size_t threads, ReportProgress progress)
-      : exam_(exam), memory_(memory), threads_(threads), progress_(std::move(progress)) {}
+  // `memory` is for all runs together; 0 threads means one for each core.
+  Evaluator(const Evaluation& evaluation, const RunMemory& memory, std::size_t threads, ReportProgress progress)
+      : evaluation_(evaluation), memory_(memory), threads_(threads), progress_(std::move(progress)) {}
 
   // Each variant changes some of the settings in `base`.
   Comparison compare(const std::string& title, Task task, const SettingValues& base,
                      const std::vector<SettingValues>& variants);
 
-  const Exam& exam() const { return exam_; }
+  const Evaluation& evaluation() const { return evaluation_; }
 
  private:
-  void run_missing(const std::string& title, const std::vector<Trial>& trials);
+  void run_missing(const std::string& title, const std::vector<Run>& runs);
 
-  const Exam& exam_;
-  TrialMemory memory_;
+  const Evaluation& evaluation_;
+  RunMemory memory_;
   std::size_t threads_;
   ReportProgress progress_;
-  std::map<SettingValues, Answers> answers_;  // By the identity of the trial.
+  std::map<SettingValues, Answers> answers_;  // By the identity of the run.
 };
 
 }  // namespace freshet::evaluation

@@ -21,17 +21,17 @@ void record(Comparison comparison, const SettingValues& base, Findings& findings
 
 }  // namespace
 
-Findings survey(Examiner& examiner, const SettingValues& base) {
+Findings survey(Evaluator& evaluator, const SettingValues& base) {
   Findings findings;
   SettingValues current = base;
   const auto stage = [&](Task task, const std::string& title, const std::string& name,
                          std::vector<std::string> values) {
     const std::string in_force = value_in_force(current, name);
     if (std::ranges::count(values, in_force) == 0) values.insert(values.begin(), in_force);
-    record(examiner.compare(title, task, current, combinations({{name, values}}, task)), base, findings);
+    record(evaluator.compare(title, task, current, combinations({{name, values}}, task)), base, findings);
     current[name] = findings.chosen.at(name);
   };
-  const bool has_ratings = !examiner.exam().ratings.empty();
+  const bool has_ratings = !evaluator.evaluation().ratings.empty();
 
   std::vector<std::string> models = {"blend", "item_knn", "user_knn", "ncf", "trending"};
   if (value_in_force(base, "ncf.model") == "off") std::erase(models, "ncf");
@@ -51,9 +51,9 @@ Findings survey(Examiner& examiner, const SettingValues& base) {
   return findings;
 }
 
-Findings compare_alternatives(Examiner& examiner, const SettingValues& base,
+Findings compare_alternatives(Evaluator& evaluator, const SettingValues& base,
                               const std::vector<Alternatives>& compared) {
-  const bool has_ratings = !examiner.exam().ratings.empty();
+  const bool has_ratings = !evaluator.evaluation().ratings.empty();
   for (const Alternatives& alternatives : compared) {
     if (!has_ratings && !alternatives.sways(Task::kChoices))
       throw UsageError(fmt::format("{} sways only predicted ratings, and the log has no ratings", alternatives.name));
@@ -66,7 +66,7 @@ Findings compare_alternatives(Examiner& examiner, const SettingValues& base,
     }
     if ((names.empty() && !compared.empty()) || (task == Task::kRatings && !has_ratings)) continue;
     const std::string title = names.empty() ? "your settings" : fmt::format("{}", fmt::join(names, " and "));
-    record(examiner.compare(title, task, base, combinations(compared, task)), base, findings);
+    record(evaluator.compare(title, task, base, combinations(compared, task)), base, findings);
   }
   return findings;
 }

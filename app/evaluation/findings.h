@@ -14,9 +14,10 @@ struct Findings {
 
 // The models, then the similarities, then the number of neighbours, each with the winners so far; and for a log with
 // ratings, the similarities of predictions.
-Findings survey(Examiner& examiner, const SettingValues& base);
+Findings survey(Evaluator& evaluator, const SettingValues& base);
 
 // Every combination of the alternatives; with none, just the settings in force.
-Findings compare_alternatives(Examiner& examiner, const SettingValues& base, const std::vector<Alternatives>& compared);
+Findings compare_alternatives(Evaluator& evaluator, const SettingValues& base,
+                              const std::vector<Alternatives>& compared);
 
 }  // namespace freshet::evaluation

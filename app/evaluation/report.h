@@ -6,7 +6,7 @@ namespace freshet::evaluation {
 
 struct Report {
   std::vector<std::string> logs;
-  const Exam& exam;
+  const Evaluation& evaluation;
   Findings findings;
 };
 
@@ -20,12 +20,12 @@ std::string report_as_html(const Report& report);
 using TextRows = std::vector<std::vector<std::string>>;
 
 // Sentences on the part of the log that was used, and on how it was scored.
-std::vector<std::string> describe_exam(const Exam& exam);
-std::string heading_of(const Comparison& comparison, const Exam& exam);
+std::vector<std::string> describe_evaluation(const Evaluation& evaluation);
+std::string heading_of(const Comparison& comparison, const Evaluation& evaluation);
 // A header, the contenders and the baseline.
-TextRows rows_of(const Comparison& comparison, const Exam& exam);
+TextRows rows_of(const Comparison& comparison, const Evaluation& evaluation);
 // Empty unless too few choices, or those of too few users, were scored for the figures to mean much.
-std::string caution_about(const Exam& exam);
+std::string caution_about(const Evaluation& evaluation);
 std::vector<std::string> legend_of(const Report& report);
 // In TOML. Empty if nothing was compared.
 std::string settings_to_paste(const Findings& findings);

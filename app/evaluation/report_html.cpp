@@ -57,12 +57,13 @@ std::vector<Series> series_of(const Comparison& comparison) {
   return all;
 }
 
-std::string charts_of(const Comparison& comparison, const Exam& exam) {
+std::string charts_of(const Comparison& comparison, const Evaluation& evaluation) {
   const std::vector<Series> series = series_of(comparison);
   if (comparison.task == Task::kRatings) return bar_chart("RMSE (lower is better)", series);
-  const std::string measure = fmt::format("NDCG@{}", exam.protocol.k);
+  const std::string measure = fmt::format("NDCG@{}", evaluation.protocol.k);
   std::string charts = bar_chart(measure + " (higher is better)", series);
-  const bool spans_weeks = exam.first_time != kNever && exam.last_time / kDay - exam.first_time / kDay > 14;
+  const bool spans_weeks =
+      evaluation.first_time != kNever && evaluation.last_time / kDay - evaluation.first_time / kDay > 14;
   std::vector<std::string> ticks;
   for (const Period& period : comparison.baseline.choices.over_time) {
     ticks.push_back(period.time == kNever ? "record " + with_commas(period.record + 1)
@@ -72,8 +73,8 @@ std::string charts_of(const Comparison& comparison, const Exam& exam) {
   return charts;
 }
 
-std::string table_of(const Comparison& comparison, const Exam& exam) {
-  const TextRows rows = rows_of(comparison, exam);
+std::string table_of(const Comparison& comparison, const Evaluation& evaluation) {
+  const TextRows rows = rows_of(comparison, evaluation);
   std::string html;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     html += row == comparison.chosen + 1 ? R"(<tr class="chosen">)" : "<tr>";
@@ -95,14 +96,14 @@ std::string paragraph_of(const std::vector<std::string>& parts, std::string_view
 
 std::string report_as_html(const Report& report) {
   std::string html(kPageStart);
-  html += paragraph_of(report.logs, ", ") + paragraph_of(describe_exam(report.exam), " ");
+  html += paragraph_of(report.logs, ", ") + paragraph_of(describe_evaluation(report.evaluation), " ");
   if (const std::string settings = settings_to_paste(report.findings); !settings.empty())
     html += fmt::format("<pre>{}</pre>\n", escape_html(settings));
   html += paragraph_of(legend_of(report), " ");
   for (const Comparison& comparison : report.findings.comparisons) {
     html += fmt::format("<h2>{}</h2>\n<div class=\"charts\">{}</div>\n<div class=\"table\"><table>\n{}</table></div>\n",
-                        escape_html(heading_of(comparison, report.exam)), charts_of(comparison, report.exam),
-                        table_of(comparison, report.exam));
+                        escape_html(heading_of(comparison, report.evaluation)),
+                        charts_of(comparison, report.evaluation), table_of(comparison, report.evaluation));
   }
   return html + "</html>\n";
 }

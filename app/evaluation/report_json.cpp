@@ -69,20 +69,21 @@ boost::json::object comparison_json(const Comparison& comparison) {
 }  // namespace
 
 std::string report_as_json(const Report& report) {
-  const Exam& exam = report.exam;
-  const boost::json::object log{{"events", exam.event_count},         {"left_out", exam.timeline.left_out},
-                                {"users", exam.users.size()},         {"items", exam.items.size()},
-                                {"from", time_json(exam.first_time)}, {"to", time_json(exam.last_time)},
-                                {"choices", exam.choices.size()},     {"ratings", exam.ratings.size()}};
+  const Evaluation& evaluation = report.evaluation;
+  const boost::json::object log{{"events", evaluation.event_count},         {"left_out", evaluation.timeline.left_out},
+                                {"users", evaluation.users.size()},         {"items", evaluation.items.size()},
+                                {"from", time_json(evaluation.first_time)}, {"to", time_json(evaluation.last_time)},
+                                {"choices", evaluation.choices.size()},     {"ratings", evaluation.ratings.size()}};
   boost::json::array comparisons;
   for (const Comparison& comparison : report.findings.comparisons) comparisons.push_back(comparison_json(comparison));
-  return json_text(boost::json::object{{"protocol", exam.protocol.leave_one_out ? "leave_one_out" : "test_then_train"},
-                                       {"k", exam.protocol.k},
-                                       {"negatives", exam.protocol.negatives},
-                                       {"log", log},
-                                       {"comparisons", comparisons},
-                                       {"chosen", settings_json(report.findings.chosen)}},
-                   6);
+  return json_text(
+      boost::json::object{{"protocol", evaluation.protocol.leave_one_out ? "leave_one_out" : "test_then_train"},
+                          {"k", evaluation.protocol.k},
+                          {"negatives", evaluation.protocol.negatives},
+                          {"log", log},
+                          {"comparisons", comparisons},
+                          {"chosen", settings_json(report.findings.chosen)}},
+      6);
 }
 
 }  // namespace freshet::evaluation

@@ -45,45 +45,46 @@ bool is_bare_toml_key(const std::string& name) {
 
 }  // namespace
 
-std::vector<std::string> describe_exam(const Exam& exam) {
-  const Timeline& timeline = exam.timeline;
-  const std::string span = exam.first_time == kNever ? "in row order, as the log has no times"
-                                                     : fmt::format("from {} to {}", format_time(exam.first_time),
-                                                                   format_time(exam.last_time));
-  std::vector<std::string> lines = {fmt::format("{} by {} on {}, {}.", counted(exam.event_count, "event"),
-                                                counted(exam.users.size(), "user"), counted(exam.items.size(), "item"),
-                                                span)};
+std::vector<std::string> describe_evaluation(const Evaluation& evaluation) {
+  const Timeline& timeline = evaluation.timeline;
+  const std::string span =
+      evaluation.first_time == kNever
+          ? "in row order, as the log has no times"
+          : fmt::format("from {} to {}", format_time(evaluation.first_time), format_time(evaluation.last_time));
+  std::vector<std::string> lines = {fmt::format("{} by {} on {}, {}.", counted(evaluation.event_count, "event"),
+                                                counted(evaluation.users.size(), "user"),
+                                                counted(evaluation.items.size(), "item"), span)};
   if (timeline.left_out > 0) {
     lines.push_back(fmt::format(
-        "These are the newest of the log's {} events; {}.", with_commas(exam.event_count + timeline.left_out),
+        "These are the newest of the log's {} events; {}.", with_commas(evaluation.event_count + timeline.left_out),
         timeline.cut_by_memory ? "more need a higher `memory` setting" : "--last N takes more"));
   }
-  if (!exam.protocol.leave_one_out) {
+  if (!evaluation.protocol.leave_one_out) {
     lines.emplace_back("Each event after the first fifth was guessed before it was learned.");
-  } else if (exam.protocol.negatives == 0) {
+  } else if (evaluation.protocol.negatives == 0) {
     lines.emplace_back("Each user's last choice was held out, and ranked among all items.");
   } else {
     lines.push_back(fmt::format("Each user's last choice was held out, and ranked among {}.",
-                                counted(exam.protocol.negatives, "random other")));
+                                counted(evaluation.protocol.negatives, "random other")));
   }
   return lines;
 }
 
-std::string heading_of(const Comparison& comparison, const Exam& exam) {
+std::string heading_of(const Comparison& comparison, const Evaluation& evaluation) {
   if (comparison.task == Task::kRatings)
-    return fmt::format("Ratings: {} ({})", comparison.title, counted(exam.ratings.size(), "rating"));
+    return fmt::format("Ratings: {} ({})", comparison.title, counted(evaluation.ratings.size(), "rating"));
   const std::size_t by_new_users = comparison.baseline.choices.new_users.choices;
-  return fmt::format("Next choice: {} ({}{})", comparison.title, counted(exam.choices.size(), "choice"),
+  return fmt::format("Next choice: {} ({}{})", comparison.title, counted(evaluation.choices.size(), "choice"),
                      by_new_users > 0 ? fmt::format(", {} by new users", with_commas(by_new_users)) : "");
 }
 
-TextRows rows_of(const Comparison& comparison, const Exam& exam) {
+TextRows rows_of(const Comparison& comparison, const Evaluation& evaluation) {
   TextRows rows = {{"", "RMSE", "gain", "MAE", "unknown"}};
   if (comparison.task == Task::kChoices) {
-    rows = {{"", fmt::format("NDCG@{}", exam.protocol.k), "gain", "hit rate", "MRR", "NDCG, new", "NDCG, returning",
-             "coverage"}};
+    rows = {{"", fmt::format("NDCG@{}", evaluation.protocol.k), "gain", "hit rate", "MRR", "NDCG, new",
+             "NDCG, returning", "coverage"}};
   }
-  const bool splits_users = !exam.protocol.leave_one_out;
+  const bool splits_users = !evaluation.protocol.leave_one_out;
   for (std::size_t at = 0; at < comparison.contenders.size(); ++at) {
     const Contender& contender = comparison.contenders[at];
     const bool marked = at == comparison.chosen && comparison.contenders.size() > 1;
@@ -94,15 +95,15 @@ TextRows rows_of(const Comparison& comparison, const Exam& exam) {
   return rows;
 }
 
-std::string caution_about(const Exam& exam) {
+std::string caution_about(const Evaluation& evaluation) {
   constexpr std::size_t kEnoughChoices = 100, kEnoughUsers = 10;
   std::set<Id> users;
-  for (const Question& choice : exam.choices) users.insert(choice.user);
-  if (exam.choices.size() >= kEnoughChoices && users.size() >= kEnoughUsers) return "";
+  for (const Question& choice : evaluation.choices) users.insert(choice.user);
+  if (evaluation.choices.size() >= kEnoughChoices && users.size() >= kEnoughUsers) return "";
   return fmt::format(
       "This log is too small to judge settings by: the figures rest on {} by {}. Give one with at least {} "
       "choices by {} users.",
-      counted(exam.choices.size(), "choice"), counted(users.size(), "user"), kEnoughChoices, kEnoughUsers);
+      counted(evaluation.choices.size(), "choice"), counted(users.size(), "user"), kEnoughChoices, kEnoughUsers);
 }
 
 std::vector<std::string> legend_of(const Report& report) {
@@ -110,7 +111,7 @@ std::vector<std::string> legend_of(const Report& report) {
       "± is a 95% interval over users. Gain is over the row that shows none, on the same choices or ratings."};
   if (!settings_to_paste(report.findings).empty())
     lines.emplace_back("* is the choice: that row, unless another's gain is greater than its ±.");
-  if (std::string caution = caution_about(report.exam); !caution.empty()) lines.push_back(std::move(caution));
+  if (std::string caution = caution_about(report.evaluation); !caution.empty()) lines.push_back(std::move(caution));
   return lines;
 }
 
@@ -130,10 +131,10 @@ std::string settings_to_paste(const Findings& findings) {
 }
 
 std::string report_as_text(const Report& report) {
-  std::string text = fmt::format("{}\n", fmt::join(describe_exam(report.exam), "\n"));
+  std::string text = fmt::format("{}\n", fmt::join(describe_evaluation(report.evaluation), "\n"));
   for (const Comparison& comparison : report.findings.comparisons)
-    text +=
-        fmt::format("\n{}\n{}", heading_of(comparison, report.exam), format_table(rows_of(comparison, report.exam)));
+    text += fmt::format("\n{}\n{}", heading_of(comparison, report.evaluation),
+                        format_table(rows_of(comparison, report.evaluation)));
   text += fmt::format("\n{}\n", fmt::join(legend_of(report), "\n"));
   const std::string settings = settings_to_paste(report.findings);
   return settings.empty() ? text : text + "\n" + settings;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "app/evaluation/run.h"
 #include "app/evaluation/statistics.h"
-#include "app/evaluation/trial.h"
 
 namespace freshet::evaluation {
 
@@ -28,10 +28,11 @@ struct RatingScores {
   std::size_t unknown = 0;  // Scored as the mean rating so far.
 };
 
-ChoiceScores score_choices(const Exam& exam, const Answers& answers);
-RatingScores score_ratings(const Exam& exam, const Answers& answers);
+ChoiceScores score_choices(const Evaluation& evaluation, const Answers& answers);
+RatingScores score_ratings(const Evaluation& evaluation, const Answers& answers);
 
 // How much better the challenger did on the same questions: in NDCG, or in lower RMSE.
-Estimate paired_gain(const Exam& exam, Task task, const Answers& challenger, const Answers& incumbent, double risk);
+Estimate paired_gain(const Evaluation& evaluation, Task task, const Answers& challenger, const Answers& incumbent,
+                     double risk);
 
 }  // namespace freshet::evaluation

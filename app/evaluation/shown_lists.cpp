@@ -10,8 +10,8 @@ bool fills_up(const ListEntry& entry) { return entry.reason == Reason::kTrending
 
 }  // namespace
 
-std::size_t ShownLists::bytes_for(const Exam& exam) {
-  return exam.users.size() * (2 * sizeof(std::vector<Slot>) + exam.protocol.k * sizeof(Slot));
+std::size_t ShownLists::bytes_for(const Evaluation& evaluation) {
+  return evaluation.users.size() * (2 * sizeof(std::vector<Slot>) + evaluation.protocol.k * sizeof(Slot));
 }
 
 void ShownLists::write(std::span<const OutputRecord> records) {
@@ -19,11 +19,11 @@ void ShownLists::write(std::span<const OutputRecord> records) {
 }
 
 void ShownLists::show(const List& list) {
-  const Id user = list.kind == ListKind::kRecommendations ? exam_.users.find(list.id) : kNoId;
+  const Id user = list.kind == ListKind::kRecommendations ? evaluation_.users.find(list.id) : kNoId;
   if (user == kNoId && list.kind != ListKind::kTrending) return;
   std::vector<Slot>& slots = user == kNoId ? trending_ : by_user_[user];
   const std::vector<ListEntry>& entries = list.entries;
-  slots.resize(std::min(entries.size(), exam_.protocol.k));
+  slots.resize(std::min(entries.size(), evaluation_.protocol.k));
   std::size_t last_tied = 0;
   for (std::size_t at = 0; at < slots.size(); ++at) {
     last_tied = std::max(last_tied, at);
@@ -31,7 +31,8 @@ void ShownLists::show(const List& list) {
            !fills_up(entries[last_tied + 1])) {
       ++last_tied;
     }
-    slots[at] = {exam_.items.find(entries[at].id), last_tied < slots.size() ? static_cast<Rank>(last_tied) : kMissed};
+    slots[at] = {evaluation_.items.find(entries[at].id),
+                 last_tied < slots.size() ? static_cast<Rank>(last_tied) : kMissed};
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/evaluation/exam.h"
+#include "app/evaluation/evaluation.h"
 #include "connectors/sink.h"
 
 namespace freshet::evaluation {
@@ -11,10 +11,11 @@ inline constexpr Rank kMissed = UINT16_MAX;
 // What a consumer of the output would show: each user's last list, or else the trending one. For one thread at a time.
 class ShownLists final : public Sink {
  public:
-  explicit ShownLists(const Exam& exam) : exam_(exam), by_user_(exam.users.size()), ever_shown_(exam.items.size()) {}
+  explicit ShownLists(const Evaluation& evaluation)
+      : evaluation_(evaluation), by_user_(evaluation.users.size()), ever_shown_(evaluation.items.size()) {}
 
   // An upper bound on what one of these holds.
-  static std::size_t bytes_for(const Exam& exam);
+  static std::size_t bytes_for(const Evaluation& evaluation);
 
   void show(const List& list);
   // The place of the chosen item, from 0, or kMissed. Entries of equal score all take the last of their places.
@@ -32,7 +33,7 @@ class ShownLists final : public Sink {
     Rank rank = kMissed;
   };
 
-  const Exam& exam_;
+  const Evaluation& evaluation_;
   std::vector<std::vector<Slot>> by_user_;
   std::vector<Slot> trending_;
   std::vector<bool> ever_shown_;

@@ -11,7 +11,7 @@ using Place = std::pair<Time, std::uint64_t>;
 
 Place place_of(const LoggedEvent& logged) { return {logged.order, logged.arrival}; }
 
-// The event, and what the exam and its results hold for it.
+// The event, and what the evaluation and its results hold for it.
 std::size_t bytes_to_evaluate(const Event& event) { return 448 + 2 * (event.user.size() + event.item.size()); }
 
 // Titles and tags sway no list.

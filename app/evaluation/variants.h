@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/evaluation/trial.h"
+#include "app/evaluation/run.h"
 
 namespace freshet::evaluation {
 

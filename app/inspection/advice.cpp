@@ -24,7 +24,7 @@ class Adviser {
 
   Advice advise() {
     try_again();
-    if (!trial().problem.empty() && FieldGuesser(survey_, settings_.engine.types).looks_like_catalogue()) {
+    if (!dry_run().problem.empty() && FieldGuesser(survey_, settings_.engine.types).looks_like_catalogue()) {
       advice_.notes.emplace_back(
           "This looks like a catalogue of items, not a log. Load it beside a log, with --items FILE.");
       return advice_;
@@ -34,14 +34,14 @@ class Adviser {
     weigh_types();
     try_again();
     settle_dates();
-    for (const Event& event : trial().events) {
+    for (const Event& event : dry_run().events) {
       for (const std::optional<Misreading>& misreading : {misread_ids(event), misread_time(event)}) {
         if (misreading) suggest(misreading->setting, misreading->value, misreading->message);
       }
     }
     try_again();
     const auto timed = [](const Event& event) { return event.time.has_value(); };
-    if (!trial().events.empty() && std::ranges::none_of(trial().events, timed)) {
+    if (!dry_run().events.empty() && std::ranges::none_of(dry_run().events, timed)) {
       advice_.notes.emplace_back(
           "No event has a time, so the order of the rows decides which is newer, and nothing ages.");
     }
@@ -49,7 +49,7 @@ class Adviser {
   }
 
  private:
-  const Trial& trial() const { return advice_.mended; }
+  const DryRun& dry_run() const { return advice_.mended; }
   void try_again() { advice_.mended = sample_.read(settings_, now_); }
 
   void suggest(const std::string& name, const std::string& value, const std::string& reason) {
@@ -86,7 +86,7 @@ class Adviser {
 
   void place_fields() {
     const bool by_position = survey_.naming == Survey::kPositions;
-    if (by_position && (trial().problem.empty() || survey_.paths.size() > kMaxGuessedColumns)) return;
+    if (by_position && (dry_run().problem.empty() || survey_.paths.size() > kMaxGuessedColumns)) return;
     FieldGuesser guesser(survey_, settings_.engine.types);
     for (const std::vector<std::string>& paths : settings_.input.sources) {
       for (const std::string& path : paths) guesser.reserve(path);
@@ -118,7 +118,7 @@ class Adviser {
 
   void weigh_types() {
     std::map<std::string, std::size_t> counts;
-    for (const auto& [place, rejection] : trial().rejections) {
+    for (const auto& [place, rejection] : dry_run().rejections) {
       if (rejection.cause == RejectCause::kUnknownType) ++counts[rejection.type];
     }
     if (counts.size() > kMaxSuggestedTypes) {
@@ -138,11 +138,11 @@ class Adviser {
 
   // One date such as 31/01/2024 settles the order of all.
   void settle_dates() {
-    const auto bad_times = [](const Trial& each) {
+    const auto bad_times = [](const DryRun& each) {
       return std::ranges::count_if(each.rejections,
                                    [](const auto& entry) { return entry.second.cause == RejectCause::kBadTime; });
     };
-    if (settings_.input.dates != DateStyle::kAuto || bad_times(trial()) == 0) return;
+    if (settings_.input.dates != DateStyle::kAuto || bad_times(dry_run()) == 0) return;
     std::multimap<std::ptrdiff_t, std::string> by_failures;
     for (const std::string style : {"day_first", "month_first", "compact"}) {
       SettingValues values = values_;
@@ -150,7 +150,7 @@ class Adviser {
       by_failures.emplace(bad_times(sample_.read(Settings::from(values), now_)), style);
     }
     const auto& [failures, style] = *by_failures.begin();
-    if (failures >= bad_times(trial())) return;
+    if (failures >= bad_times(dry_run())) return;
     if (by_failures.count(failures) == 1)
       return suggest("input.dates", style, "the dates that can be read only one way say so");
     advice_.notes.emplace_back(

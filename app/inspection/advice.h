@@ -13,7 +13,7 @@ struct Suggestion {
 struct Advice {
   std::vector<Suggestion> settings;
   std::vector<std::string> notes;  // What no setting mends, or only the user can decide.
-  Trial mended;                    // With the settings.
+  DryRun mended;                   // With the settings.
 };
 
 // The settings that would make more of the sample readable. It changes none of the `given` ones.

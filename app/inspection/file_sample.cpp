@@ -47,29 +47,29 @@ class FileSample : public Sample {
     }
   }
 
-  Trial read(const Settings& settings, Time now) const override {
+  DryRun read(const Settings& settings, Time now) const override {
     LineReader lines({name_, content_});
     const FileLayout layout = read_layout(lines, settings.input, settings.engine.types, Content::kEvents);
-    Trial trial{describe_layout(layout), layout.columns.problem};
-    if (!trial.problem.empty()) return trial;
+    DryRun dry_run{describe_layout(layout), layout.columns.problem};
+    if (!dry_run.problem.empty()) return dry_run;
     for (std::size_t at = 0; at < layout.columns.names.size(); ++at) {
-      trial.columns.emplace_back(layout.header_line > 0 ? layout.columns.names[at] : std::to_string(at + 1),
-                                 use_of_column(layout.columns, at));
+      dry_run.columns.emplace_back(layout.header_line > 0 ? layout.columns.names[at] : std::to_string(at + 1),
+                                   use_of_column(layout.columns, at));
     }
     EventFile file({name_, content_}, settings.input, settings.engine.types, Content::kEvents);
     std::vector<Event> events, next_events;
     Row row, next_row;
-    for (bool more = file.next(now, events, row); more && trial.records < max_records_; row = next_row) {
+    for (bool more = file.next(now, events, row); more && dry_run.records < max_records_; row = next_row) {
       more = file.next(now, next_events, next_row);
       // The sample's end may have cut its last row.
       if (!more && !whole_) break;
-      ++trial.records;
-      if (row.rejection) trial.rejections.emplace_back(fmt::format("line {}", row.line), *row.rejection);
-      if (!row.rejection && events.empty()) ++trial.left_out;
-      trial.events.insert(trial.events.end(), events.begin(), events.end());
+      ++dry_run.records;
+      if (row.rejection) dry_run.rejections.emplace_back(fmt::format("line {}", row.line), *row.rejection);
+      if (!row.rejection && events.empty()) ++dry_run.left_out;
+      dry_run.events.insert(dry_run.events.end(), events.begin(), events.end());
       events = std::exchange(next_events, {});
     }
-    return trial;
+    return dry_run;
   }
 
   Survey survey(const Settings& settings) const override {

@@ -63,21 +63,21 @@ std::string describe_events(const std::vector<Event>& events, const EventTypes& 
   return text;
 }
 
-std::string describe_trial(const Trial& trial, const EventTypes& types) {
-  std::string text = report_line("Format", trial.format);
-  if (!trial.problem.empty()) return text + report_line("Problem", trial.problem);
-  for (std::size_t at = 0; at < std::min(trial.columns.size(), kPathsShown); ++at) {
-    const auto& [name, use] = trial.columns[at];
+std::string describe_dry_run(const DryRun& dry_run, const EventTypes& types) {
+  std::string text = report_line("Format", dry_run.format);
+  if (!dry_run.problem.empty()) return text + report_line("Problem", dry_run.problem);
+  for (std::size_t at = 0; at < std::min(dry_run.columns.size(), kPathsShown); ++at) {
+    const auto& [name, use] = dry_run.columns[at];
     text += report_line(at == 0 ? "Columns" : "", fmt::format("{}: {}", excerpt(name), use.empty() ? "not read" : use));
   }
-  text += report_line(
-      "Sample",
-      fmt::format("{} {}: {} accepted, {} left out, {} rejected", trial.records, plural(trial.records, "record"),
-                  trial.records - trial.left_out - trial.rejections.size(), trial.left_out, trial.rejections.size()));
-  if (!trial.events.empty()) text += describe_events(trial.events, types);
+  text += report_line("Sample", fmt::format("{} {}: {} accepted, {} left out, {} rejected", dry_run.records,
+                                            plural(dry_run.records, "record"),
+                                            dry_run.records - dry_run.left_out - dry_run.rejections.size(),
+                                            dry_run.left_out, dry_run.rejections.size()));
+  if (!dry_run.events.empty()) text += describe_events(dry_run.events, types);
   std::map<RejectCause, std::size_t> counts;
   std::map<RejectCause, std::map<std::string, std::string>> examples;
-  for (const auto& [place, rejection] : trial.rejections) {
+  for (const auto& [place, rejection] : dry_run.rejections) {
     ++counts[rejection.cause];
     if (examples[rejection.cause].size() < kExamplesShown) examples[rejection.cause].emplace(rejection.message, place);
   }
@@ -104,11 +104,11 @@ std::string describe_survey(const Survey& survey) {
 
 std::string inspection_report(const Sample& sample, const SettingValues& given, Time now) {
   const Settings settings = Settings::from(given);
-  const Trial trial = sample.read(settings, now);
+  const DryRun dry_run = sample.read(settings, now);
   const Advice advice = advise(sample, given, now);
-  const bool clean = trial.problem.empty() && trial.rejections.empty();
-  std::string text = describe_trial(trial, settings.engine.types);
-  if (!clean && trial.columns.empty()) text += describe_survey(sample.survey(settings));
+  const bool clean = dry_run.problem.empty() && dry_run.rejections.empty();
+  std::string text = describe_dry_run(dry_run, settings.engine.types);
+  if (!clean && dry_run.columns.empty()) text += describe_survey(sample.survey(settings));
   if (!advice.settings.empty()) {
     SettingValues values = given;
     text += "\nSuggested settings:\n";
@@ -116,8 +116,8 @@ std::string inspection_report(const Sample& sample, const SettingValues& given, 
       text += fmt::format("  --set {:<44} # {}\n", shell_word(each.name + '=' + each.value), each.reason);
       values[each.name] = each.value;
     }
-    text += "\nWith them:\n" + describe_trial(advice.mended, Settings::from(values).engine.types);
-  } else if (clean && trial.records > 0) {
+    text += "\nWith them:\n" + describe_dry_run(advice.mended, Settings::from(values).engine.types);
+  } else if (clean && dry_run.records > 0) {
     text += "\nThe sample reads as it is.\n";
   }
   for (const std::string& note : advice.notes) text += fmt::format("\n{}\n", note);

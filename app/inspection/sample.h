@@ -9,7 +9,7 @@
 namespace freshet {
 
 // How a sample reads under some settings.
-struct Trial {
+struct DryRun {
   std::string format;
   std::string problem;  // Why nothing could be read.
   // For a delimited file: what each column is read as, or nothing.
@@ -38,7 +38,7 @@ struct Survey {
 class Sample {
  public:
   virtual ~Sample() = default;
-  virtual Trial read(const Settings& settings, Time now) const = 0;
+  virtual DryRun read(const Settings& settings, Time now) const = 0;
   virtual Survey survey(const Settings& settings) const = 0;
 };
 

@@ -10,23 +10,23 @@ class TopicSample : public Sample {
  public:
   explicit TopicSample(std::vector<SampledRecord> records) : records_(std::move(records)) {}
 
-  Trial read(const Settings& settings, Time now) const override {
+  DryRun read(const Settings& settings, Time now) const override {
     const bool framed = std::ranges::any_of(
         records_, [](const SampledRecord& each) { return each.value && each.value->starts_with('\0'); });
-    Trial trial{framed ? "Kafka records in the Confluent wire format" : "Kafka records"};
+    DryRun dry_run{framed ? "Kafka records in the Confluent wire format" : "Kafka records"};
     RecordDecoder decoder(settings.input, settings.engine.types);
     for (const SampledRecord& record : records_) {
-      const std::size_t before = trial.events.size();
-      Decoded decoded = decoder.decode({record.key, record.value, record.timestamp}, now, trial.events);
-      if (decoded.outcome == Decoded::kTryLater) return {trial.format, decoded.rejection.message};
-      ++trial.records;
+      const std::size_t before = dry_run.events.size();
+      Decoded decoded = decoder.decode({record.key, record.value, record.timestamp}, now, dry_run.events);
+      if (decoded.outcome == Decoded::kTryLater) return {dry_run.format, decoded.rejection.message};
+      ++dry_run.records;
       if (decoded.outcome == Decoded::kRejected) {
-        trial.rejections.emplace_back(record.origin, std::move(decoded.rejection));
-      } else if (trial.events.size() == before) {
-        ++trial.left_out;
+        dry_run.rejections.emplace_back(record.origin, std::move(decoded.rejection));
+      } else if (dry_run.events.size() == before) {
+        ++dry_run.left_out;
       }
     }
-    return trial;
+    return dry_run;
   }
 
   Survey survey(const Settings& settings) const override {

@@ -82,9 +82,9 @@ TEST(Inspection, TheInputStaysTextInAShell) {
 TEST(Inspection, TheEndOfASampleIsNoDamage) {
   std::string log = "user,item,rating\n";
   for (int row = 0; row < 20'000; ++row) log += "1234,5678,5\n";
-  const Trial trial = sample_text(log, 10)->read({}, kInputNow);
-  EXPECT_EQ(trial.events.size(), 10);
-  EXPECT_THAT(trial.rejections, IsEmpty());
+  const DryRun dry_run = sample_text(log, 10)->read({}, kInputNow);
+  EXPECT_EQ(dry_run.events.size(), 10);
+  EXPECT_THAT(dry_run.rejections, IsEmpty());
 }
 
 }  // namespace

@@ -42,13 +42,13 @@ struct Protocol {
 };
 
 // What every variant learns from and is asked, so that their answers can be compared one by one.
-struct Exam {
+struct Evaluation {
   // Predicting a rating, or ranking among negatives, costs far more than an event does; these are sampled.
   static constexpr std::size_t kMostCostlyQuestions = 10'000;
 
   // `types` tells which events show interest.
-  Exam(Timeline log, const EventTypes& types, const Protocol& how);
-  Exam(const Exam&) = delete;
+  Evaluation(Timeline log, const EventTypes& types, const Protocol& how);
+  Evaluation(const Evaluation&) = delete;
 
   Protocol protocol;
   Timeline timeline;

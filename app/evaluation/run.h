@@ -7,15 +7,15 @@ namespace freshet::evaluation {
 
 enum class Task : std::uint8_t { kChoices, kRatings };
 
-// One engine's pass over an exam.
-struct Trial {
+// One engine's pass over an evaluation.
+struct Run {
   Task task = Task::kChoices;
   EngineSettings settings;
   std::size_t records_per_round = 1;
 
   // Switches off what the task does not read.
-  Trial(Task wanted, const SettingValues& values, const Protocol& protocol);
-  // Equal for trials that differ only in what is not read.
+  Run(Task wanted, const SettingValues& values, const Protocol& protocol);
+  // Equal for runs that differ only in what is not read.
   SettingValues identity() const;
 };
 
@@ -25,13 +25,13 @@ struct Answers {
   std::vector<std::optional<float>> ratings;
 };
 
-struct TrialMemory {
+struct RunMemory {
   std::size_t engine_bytes = 0;
   std::size_t store_bytes = 0;
 };
 
 // Runs on the calling thread alone, and tells `advance` of each stretch of events that it has passed.
-Answers run_trial(const Exam& exam, const Trial& trial, const TrialMemory& memory,
-                  const std::function<void(std::size_t events)>& advance);
+Answers answer_questions(const Evaluation& evaluation, const Run& run, const RunMemory& memory,
+                         const std::function<void(std::size_t events)>& advance);
 
 }  // namespace freshet::evaluation

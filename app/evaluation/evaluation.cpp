@@ -1,4 +1,4 @@
-#include "app/evaluation/exam.h"
+#include "app/evaluation/evaluation.h"
 
 #include <algorithm>
 
@@ -62,8 +62,8 @@ struct RunningMean {
 };
 
 // Asks about every interaction but the first `unasked`.
-void ask_in_time_order(Exam& exam, const EventTypes& types, std::size_t unasked, CellLedger& ledger) {
-  const std::deque<LoggedEvent>& events = exam.timeline.events;
+void ask_in_time_order(Evaluation& evaluation, const EventTypes& types, std::size_t unasked, CellLedger& ledger) {
+  const std::deque<LoggedEvent>& events = evaluation.timeline.events;
   RunningMean so_far, known;
   std::size_t moment = 0, interactions = 0;
   for (std::size_t at = 0; at < events.size(); ++at) {
@@ -72,7 +72,7 @@ void ask_in_time_order(Exam& exam, const EventTypes& types, std::size_t unasked,
       moment = at;
       known = so_far;
     }
-    const Id user = exam.users.find(event.user), item = exam.items.find(event.item);
+    const Id user = evaluation.users.find(event.user), item = evaluation.items.find(event.item);
     ledger.erase(event.action, user, item);
     if (!makes_cell(event, types)) continue;
     Question question{user, item, moment, events[at].order, events[at].record, ledger.is_new(user, moment)};
@@ -81,8 +81,8 @@ void ask_in_time_order(Exam& exam, const EventTypes& types, std::size_t unasked,
     const bool is_choice = ledger.add(user, item, moment) && event.type != EventTypes::kDislike;
     so_far.add(event);
     if (interactions++ < unasked) continue;
-    if (is_choice) exam.choices.push_back(question);
-    if (event.rating && known.count > 0) exam.ratings.push_back(question);
+    if (is_choice) evaluation.choices.push_back(question);
+    if (event.rating && known.count > 0) evaluation.ratings.push_back(question);
   }
 }
 
@@ -97,11 +97,11 @@ void sample_questions(std::vector<Question>& questions, std::size_t most) {
 }
 
 // Keeps the last standing choice of each user who has another, and takes its cell out of the timeline.
-void hold_out_last_choices(Exam& exam, const EventTypes& types, const CellLedger& ledger) {
-  std::vector<Id> held_item(exam.users.size(), kNoId);
-  std::vector<bool> has_other(exam.users.size());
+void hold_out_last_choices(Evaluation& evaluation, const EventTypes& types, const CellLedger& ledger) {
+  std::vector<Id> held_item(evaluation.users.size(), kNoId);
+  std::vector<bool> has_other(evaluation.users.size());
   std::vector<Question> held;
-  for (auto choice = exam.choices.rbegin(); choice != exam.choices.rend(); ++choice) {
+  for (auto choice = evaluation.choices.rbegin(); choice != evaluation.choices.rend(); ++choice) {
     if (!ledger.has(choice->user, choice->item)) continue;
     if (held_item[choice->user] == kNoId) {
       held_item[choice->user] = choice->item;
@@ -111,34 +111,34 @@ void hold_out_last_choices(Exam& exam, const EventTypes& types, const CellLedger
   }
   std::erase_if(held, [&](const Question& choice) { return !has_other[choice.user]; });
   std::ranges::reverse(held);
-  std::erase_if(exam.timeline.events, [&](const LoggedEvent& logged) {
-    const Id user = exam.users.find(logged.event.user);
+  std::erase_if(evaluation.timeline.events, [&](const LoggedEvent& logged) {
+    const Id user = evaluation.users.find(logged.event.user);
     return user != kNoId && has_other[user] && logged.event.action != Action::kDeleteUser &&
-           held_item[user] == exam.items.find(logged.event.item);
+           held_item[user] == evaluation.items.find(logged.event.item);
   });
 
   RunningMean mean;
-  for (const LoggedEvent& logged : exam.timeline.events) {
+  for (const LoggedEvent& logged : evaluation.timeline.events) {
     if (makes_cell(logged.event, types)) mean.add(logged.event);
   }
-  exam.ratings.clear();
+  evaluation.ratings.clear();
   for (Question& choice : held) {
-    choice.known = exam.timeline.events.size();
+    choice.known = evaluation.timeline.events.size();
     choice.by_new_user = false;
     choice.mean_rating = mean.value();
-    if (choice.rating && mean.count > 0) exam.ratings.push_back(choice);
+    if (choice.rating && mean.count > 0) evaluation.ratings.push_back(choice);
   }
-  exam.choices = std::move(held);
+  evaluation.choices = std::move(held);
 }
 
-void draw_negatives(Exam& exam, const CellLedger& ledger) {
-  sample_questions(exam.choices, Exam::kMostCostlyQuestions);
-  std::vector<Id> deck(exam.items.size());
+void draw_negatives(Evaluation& evaluation, const CellLedger& ledger) {
+  sample_questions(evaluation.choices, Evaluation::kMostCostlyQuestions);
+  std::vector<Id> deck(evaluation.items.size());
   for (Id item = 0; item < deck.size(); ++item) deck[item] = item;
   Random random{2};
-  for (const Question& choice : exam.choices) {
-    std::vector<Id>& drawn = exam.negatives.emplace_back();
-    for (std::size_t at = 0; at < deck.size() && drawn.size() < exam.protocol.negatives; ++at) {
+  for (const Question& choice : evaluation.choices) {
+    std::vector<Id>& drawn = evaluation.negatives.emplace_back();
+    for (std::size_t at = 0; at < deck.size() && drawn.size() < evaluation.protocol.negatives; ++at) {
       std::swap(deck[at], deck[at + random.below(deck.size() - at)]);
       if (!ledger.has(choice.user, deck[at])) drawn.push_back(deck[at]);
     }
@@ -159,7 +159,8 @@ Id Names::find(std::string_view name) const {
   return found == ids_.end() ? kNoId : found->second;
 }
 
-Exam::Exam(Timeline log, const EventTypes& types, const Protocol& how) : protocol(how), timeline(std::move(log)) {
+Evaluation::Evaluation(Timeline log, const EventTypes& types, const Protocol& how)
+    : protocol(how), timeline(std::move(log)) {
   std::size_t interactions = 0;
   for (const LoggedEvent& logged : timeline.events) {
     if (logged.event.action == Action::kDescribeItem) continue;

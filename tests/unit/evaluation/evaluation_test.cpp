@@ -26,11 +26,11 @@ std::vector<std::string> items_in(const Timeline& timeline) {
 }
 
 // Such as "ann a 2 new": who chose what, and how many events may be known by then.
-std::vector<std::string> choices_in(const Exam& exam) {
+std::vector<std::string> choices_in(const Evaluation& evaluation) {
   std::vector<std::string> choices;
-  for (const Question& choice : exam.choices) {
-    choices.push_back(exam.users[choice.user] + " " + exam.items[choice.item] + " " + std::to_string(choice.known) +
-                      (choice.by_new_user ? " new" : ""));
+  for (const Question& choice : evaluation.choices) {
+    choices.push_back(evaluation.users[choice.user] + " " + evaluation.items[choice.item] + " " +
+                      std::to_string(choice.known) + (choice.by_new_user ? " new" : ""));
   }
   return choices;
 }
@@ -48,35 +48,37 @@ TEST(Timeline, KeepsTheNewestEventsInOrderAndEveryItemEvent) {
   EXPECT_TRUE(fitting.cut_by_memory);
 }
 
-TEST(Exam, EventsOfOneTimeDoNotInformEachOther) {
-  const Exam exam(timeline_of("user,item,time\nann,c,3\nann,a,1\nbob,a,2\nbob,b,2\nbob,c,3\n"), {}, {});
-  EXPECT_THAT(choices_in(exam), ElementsAre("bob a 1 new", "bob b 1 new", "ann c 3", "bob c 3"));
+TEST(Evaluation, EventsOfOneTimeDoNotInformEachOther) {
+  const Evaluation evaluation(timeline_of("user,item,time\nann,c,3\nann,a,1\nbob,a,2\nbob,b,2\nbob,c,3\n"), {}, {});
+  EXPECT_THAT(choices_in(evaluation), ElementsAre("bob a 1 new", "bob b 1 new", "ann c 3", "bob c 3"));
 }
 
-TEST(Exam, ALogWithoutTimesIsTakenInRowOrder) {
-  const Exam exam(timeline_of("user,item\nann,b\nann,a\nbob,a\n"), {}, {});
-  EXPECT_THAT(choices_in(exam), ElementsAre("ann b 0 new", "ann a 1", "bob a 2 new"));
+TEST(Evaluation, ALogWithoutTimesIsTakenInRowOrder) {
+  const Evaluation evaluation(timeline_of("user,item\nann,b\nann,a\nbob,a\n"), {}, {});
+  EXPECT_THAT(choices_in(evaluation), ElementsAre("ann b 0 new", "ann a 1", "bob a 2 new"));
 }
 
-TEST(Exam, OnlyInterestInAnUnseenItemIsAChoice) {
-  const Exam exam(timeline_of("user,item,type,time\nann,a,view,1\nann,a,buy,2\nann,b,dislike,3\nann,b,view,4\n"
-                              "ann,a,delete,5\nann,a,view,6\n,b,delete_item,7\nann,b,view,8\n"
-                              "ann,,delete_user,9\nann,a,view,9000\n"),
-                  {}, {});
-  EXPECT_THAT(choices_in(exam), ElementsAre("ann a 5", "ann b 7", "ann a 9 new"));
+TEST(Evaluation, OnlyInterestInAnUnseenItemIsAChoice) {
+  const Evaluation evaluation(
+      timeline_of("user,item,type,time\nann,a,view,1\nann,a,buy,2\nann,b,dislike,3\nann,b,view,4\n"
+                  "ann,a,delete,5\nann,a,view,6\n,b,delete_item,7\nann,b,view,8\n"
+                  "ann,,delete_user,9\nann,a,view,9000\n"),
+      {}, {});
+  EXPECT_THAT(choices_in(evaluation), ElementsAre("ann a 5", "ann b 7", "ann a 9 new"));
 }
 
-TEST(Exam, LeaveOneOutHidesEveryEventOfTheLastChoice) {
-  const Exam exam(timeline_of("user,item,time\nann,a,1\nann,b,2\nann,b,3\nann,a,4\nbob,c,5\ncy,d,6\n"), {},
-                  {.leave_one_out = true, .negatives = 99});
-  EXPECT_THAT(choices_in(exam), ElementsAre("ann b 4"));
-  EXPECT_THAT(items_in(exam.timeline), ElementsAre("a", "a", "c", "d"));
-  EXPECT_THAT(exam.negatives[0], ::testing::UnorderedElementsAre(exam.items.find("c"), exam.items.find("d")));
+TEST(Evaluation, LeaveOneOutHidesEveryEventOfTheLastChoice) {
+  const Evaluation evaluation(timeline_of("user,item,time\nann,a,1\nann,b,2\nann,b,3\nann,a,4\nbob,c,5\ncy,d,6\n"), {},
+                              {.leave_one_out = true, .negatives = 99});
+  EXPECT_THAT(choices_in(evaluation), ElementsAre("ann b 4"));
+  EXPECT_THAT(items_in(evaluation.timeline), ElementsAre("a", "a", "c", "d"));
+  EXPECT_THAT(evaluation.negatives[0],
+              ::testing::UnorderedElementsAre(evaluation.items.find("c"), evaluation.items.find("d")));
 }
 
 TEST(ShownLists, TiesCountAgainstTheModelAndTrendingStandsIn) {
-  const Exam exam(timeline_of("user,item\nu,a\nu,b\nu,c\nu,d\n"), {}, {.k = 3});
-  ShownLists shown(exam);
+  const Evaluation evaluation(timeline_of("user,item\nu,a\nu,b\nu,c\nu,d\n"), {}, {.k = 3});
+  ShownLists shown(evaluation);
   const auto ranks = [&] {
     std::vector<Rank> all;
     for (Id item = 0; item < 4; ++item) all.push_back(shown.judge({.user = 0, .item = item}));
@@ -115,8 +117,8 @@ TEST(ClusteredMean, OneUserGivesNoInterval) {
 }
 
 TEST(Scores, RatingErrorsAreThoseOfTheGuessesOrElseOfTheMeanSoFar) {
-  const Exam exam(timeline_of("user,item,rating,time\nann,a,2,1\nbob,a,4,2\ncy,a,5,3\n"), {}, {});
-  const RatingScores scores = score_ratings(exam, {.ratings = {3.0F, std::nullopt}});
+  const Evaluation evaluation(timeline_of("user,item,rating,time\nann,a,2,1\nbob,a,4,2\ncy,a,5,3\n"), {}, {});
+  const RatingScores scores = score_ratings(evaluation, {.ratings = {3.0F, std::nullopt}});
   EXPECT_DOUBLE_EQ(scores.mae.value, 1.5);
   EXPECT_DOUBLE_EQ(scores.rmse.value, std::sqrt(2.5));
   EXPECT_EQ(scores.unknown, 1);
@@ -128,7 +130,7 @@ TEST(Variants, EachTaskVariesOnlyWhatSwaysIt) {
   ASSERT_EQ(combinations(compared, Task::kChoices).size(), 4);
   EXPECT_EQ(combinations(compared, Task::kChoices)[0].at("recommend.sources"), "ncf,new");
   EXPECT_EQ(combinations(compared, Task::kRatings).size(), 3);
-  EXPECT_EQ(Trial(Task::kChoices, {{"recommend.model", "item_knn"}}, {}).settings.ncf.model, NcfModel::kOff);
+  EXPECT_EQ(evaluation::Run(Task::kChoices, {{"recommend.model", "item_knn"}}, {}).settings.ncf.model, NcfModel::kOff);
   for (const char* flag :
        {"neighbors.k", "neighbors.k=", "neighbors.k=0", "neighbours.k=3", "memory=1GiB", "input.user=a"})
     EXPECT_THROW(parse_alternatives({flag}), UsageError) << flag;

@@ -1,4 +1,4 @@
-#include "app/evaluation/trial.h"
+#include "app/evaluation/run.h"
 
 #include "app/pipeline.h"
 #include "app/settings.h"
@@ -43,25 +43,25 @@ class TimelineSource final : public Source {
   std::size_t position_ = 0, barrier_;
 };
 
-// A scratch engine in the production loop, taking one exam.
-class Sitting {
+// A scratch engine in the production loop, answering the questions of one evaluation.
+class ScratchEngine {
  public:
-  Sitting(const Exam& exam, const Trial& trial, const TrialMemory& memory,
-          const std::function<void(std::size_t)>& advance)
-      : exam_(exam),
-        trial_(trial),
+  ScratchEngine(const Evaluation& evaluation, const Run& run, const RunMemory& memory,
+                const std::function<void(std::size_t)>& advance)
+      : evaluation_(evaluation),
+        run_(run),
         advance_(advance),
-        source_(exam.timeline),
-        shown_(exam),
+        source_(evaluation.timeline),
+        shown_(evaluation),
         store_(open_rocks_store("", StateAccess::kScratch, memory.store_bytes)),
-        engine_(trial.settings, *store_, workers_, EngineOptions{.memory_bytes = memory.engine_bytes}),
-        pipeline_(source_, engine_, shown_, workers_, trial.records_per_round) {}
+        engine_(run.settings, *store_, workers_, EngineOptions{.memory_bytes = memory.engine_bytes}),
+        pipeline_(source_, engine_, shown_, workers_, run.records_per_round) {}
 
   // A choice is judged before the round that holds the first event that it may not know.
   Answers guess_next_choices() {
     Answers answers;
-    for (const Question& choice : exam_.choices) {
-      while (source_.end_of_round(trial_.records_per_round) <= choice.known) round();
+    for (const Question& choice : evaluation_.choices) {
+      while (source_.end_of_round(run_.records_per_round) <= choice.known) round();
       answers.ranks.push_back(shown_.judge(choice));
     }
     answers.items_shown = shown_.items_shown();
@@ -69,16 +69,16 @@ class Sitting {
   }
 
   Answers guess_held_out_choices() {
-    learn_until(exam_.timeline.events.size());
+    learn_until(evaluation_.timeline.events.size());
     std::optional<Ncf>& ncf = engine_.parts().ncf;
-    if (ncf && exam_.protocol.epochs > 0) ncf->train(exam_.protocol.epochs, [](const EpochReport&) {});
+    if (ncf && evaluation_.protocol.epochs > 0) ncf->train(evaluation_.protocol.epochs, [](const EpochReport&) {});
     pipeline_.settle();
     for (const ListKind kind : {ListKind::kTrending, ListKind::kRecommendations})
       engine_.for_each_list(kind, [this](const List& list) { shown_.show(list); });
     Answers answers;
-    for (std::size_t at = 0; at < exam_.choices.size(); ++at) {
-      if (!exam_.negatives.empty()) show_among_negatives(exam_.choices[at], exam_.negatives[at]);
-      answers.ranks.push_back(shown_.judge(exam_.choices[at]));
+    for (std::size_t at = 0; at < evaluation_.choices.size(); ++at) {
+      if (!evaluation_.negatives.empty()) show_among_negatives(evaluation_.choices[at], evaluation_.negatives[at]);
+      answers.ranks.push_back(shown_.judge(evaluation_.choices[at]));
     }
     answers.items_shown = shown_.items_shown();
     return answers;
@@ -87,17 +87,17 @@ class Sitting {
   Answers guess_ratings() {
     Answers answers;
     std::vector<UserItem> pairs;
-    for (auto question = exam_.ratings.begin(); question != exam_.ratings.end(); pairs.clear()) {
+    for (auto question = evaluation_.ratings.begin(); question != evaluation_.ratings.end(); pairs.clear()) {
       const std::size_t known = question->known;
-      for (; question != exam_.ratings.end() && question->known == known; ++question)
-        pairs.push_back({exam_.users[question->user], exam_.items[question->item]});
+      for (; question != evaluation_.ratings.end() && question->known == known; ++question)
+        pairs.push_back({evaluation_.users[question->user], evaluation_.items[question->item]});
       learn_until(known);
       for (const Prediction& prediction : engine_.predict(pairs)) answers.ratings.emplace_back(prediction.rating);
     }
     return answers;
   }
 
-  void finish() { advance_(exam_.timeline.events.size() - reported_); }
+  void finish() { advance_(evaluation_.timeline.events.size() - reported_); }
 
  private:
   void round() {
@@ -113,18 +113,18 @@ class Sitting {
   }
 
   void show_among_negatives(const Question& choice, const std::vector<Id>& negatives) {
-    std::vector<bool> runs(exam_.items.size());
-    runs[choice.item] = true;
-    for (const Id item : negatives) runs[item] = true;
+    std::vector<bool> competes(evaluation_.items.size());
+    competes[choice.item] = true;
+    for (const Id item : negatives) competes[item] = true;
     ListFilter filter;
-    for (Id item = 0; item < runs.size(); ++item) {
-      if (!runs[item]) filter.exclude.push_back(exam_.items[item]);
+    for (Id item = 0; item < competes.size(); ++item) {
+      if (!competes[item]) filter.exclude.push_back(evaluation_.items[item]);
     }
-    shown_.show(engine_.list({ListKind::kRecommendations, exam_.users[choice.user]}, filter));
+    shown_.show(engine_.list({ListKind::kRecommendations, evaluation_.users[choice.user]}, filter));
   }
 
-  const Exam& exam_;
-  const Trial& trial_;
+  const Evaluation& evaluation_;
+  const Run& run_;
   const std::function<void(std::size_t)>& advance_;
   std::size_t reported_ = 0;
   TimelineSource source_;
@@ -137,7 +137,7 @@ class Sitting {
 
 }  // namespace
 
-Trial::Trial(Task wanted, const SettingValues& values, const Protocol& protocol) : task(wanted) {
+Run::Run(Task wanted, const SettingValues& values, const Protocol& protocol) : task(wanted) {
   const Settings given = Settings::from(values);
   settings = given.engine;
   if (task == Task::kRatings) {
@@ -160,20 +160,20 @@ Trial::Trial(Task wanted, const SettingValues& values, const Protocol& protocol)
   if (protocol.leave_one_out) settings.published_kinds.clear();
 }
 
-SettingValues Trial::identity() const {
+SettingValues Run::identity() const {
   SettingValues values = settings.values();
   values["batch.max_events"] = std::to_string(records_per_round);
   values["task"] = task == Task::kChoices ? "choices" : "ratings";
   return values;
 }
 
-Answers run_trial(const Exam& exam, const Trial& trial, const TrialMemory& memory,
-                  const std::function<void(std::size_t)>& advance) {
-  Sitting sitting(exam, trial, memory, advance);
-  Answers answers = trial.task == Task::kRatings  ? sitting.guess_ratings()
-                    : exam.protocol.leave_one_out ? sitting.guess_held_out_choices()
-                                                  : sitting.guess_next_choices();
-  sitting.finish();
+Answers answer_questions(const Evaluation& evaluation, const Run& run, const RunMemory& memory,
+                         const std::function<void(std::size_t)>& advance) {
+  ScratchEngine scratch(evaluation, run, memory, advance);
+  Answers answers = run.task == Task::kRatings          ? scratch.guess_ratings()
+                    : evaluation.protocol.leave_one_out ? scratch.guess_held_out_choices()
+                                                        : scratch.guess_next_choices();
+  scratch.finish();
   return answers;
 }
 
