@@ -10,9 +10,9 @@ namespace {
 using CellKey = std::pair<Id, Id>;
 
 // Which cells exist, as events come in time order.
-class CellLedger {
+class SeenCells {
  public:
-  CellLedger(std::size_t users, std::size_t items)
+  SeenCells(std::size_t users, std::size_t items)
       : user_erased_(users), item_erased_(items), arrived_(users, kAbsent) {}
 
   // True if the cell is new.
@@ -62,7 +62,7 @@ struct RunningMean {
 };
 
 // Asks about every interaction but the first `unasked`.
-void ask_in_time_order(Evaluation& evaluation, const EventTypes& types, std::size_t unasked, CellLedger& ledger) {
+void ask_in_time_order(Evaluation& evaluation, const EventTypes& types, std::size_t unasked, SeenCells& seen) {
   const std::deque<LoggedEvent>& events = evaluation.timeline.events;
   RunningMean so_far, known;
   std::size_t moment = 0, interactions = 0;
@@ -73,12 +73,12 @@ void ask_in_time_order(Evaluation& evaluation, const EventTypes& types, std::siz
       known = so_far;
     }
     const Id user = evaluation.users.find(event.user), item = evaluation.items.find(event.item);
-    ledger.erase(event.action, user, item);
+    seen.erase(event.action, user, item);
     if (!makes_cell(event, types)) continue;
-    Question question{user, item, moment, events[at].order, events[at].record, ledger.is_new(user, moment)};
+    Question question{user, item, moment, events[at].order, events[at].record, seen.is_new(user, moment)};
     if (event.rating) question.rating = *event.rating / 100.0;
     question.mean_rating = known.value();
-    const bool is_choice = ledger.add(user, item, moment) && event.type != EventTypes::kDislike;
+    const bool is_choice = seen.add(user, item, moment) && event.type != EventTypes::kDislike;
     so_far.add(event);
     if (interactions++ < unasked) continue;
     if (is_choice) evaluation.choices.push_back(question);
@@ -97,12 +97,12 @@ void sample_questions(std::vector<Question>& questions, std::size_t most) {
 }
 
 // Keeps the last standing choice of each user who has another, and takes its cell out of the timeline.
-void hold_out_last_choices(Evaluation& evaluation, const EventTypes& types, const CellLedger& ledger) {
+void hold_out_last_choices(Evaluation& evaluation, const EventTypes& types, const SeenCells& seen) {
   std::vector<Id> held_item(evaluation.users.size(), kNoId);
   std::vector<bool> has_other(evaluation.users.size());
   std::vector<Question> held;
   for (auto choice = evaluation.choices.rbegin(); choice != evaluation.choices.rend(); ++choice) {
-    if (!ledger.has(choice->user, choice->item)) continue;
+    if (!seen.has(choice->user, choice->item)) continue;
     if (held_item[choice->user] == kNoId) {
       held_item[choice->user] = choice->item;
       held.push_back(*choice);
@@ -131,7 +131,7 @@ void hold_out_last_choices(Evaluation& evaluation, const EventTypes& types, cons
   evaluation.choices = std::move(held);
 }
 
-void draw_negatives(Evaluation& evaluation, const CellLedger& ledger) {
+void draw_negatives(Evaluation& evaluation, const SeenCells& seen) {
   sample_questions(evaluation.choices, Evaluation::kMostCostlyQuestions);
   std::vector<Id> deck(evaluation.items.size());
   for (Id item = 0; item < deck.size(); ++item) deck[item] = item;
@@ -140,7 +140,7 @@ void draw_negatives(Evaluation& evaluation, const CellLedger& ledger) {
     std::vector<Id>& drawn = evaluation.negatives.emplace_back();
     for (std::size_t at = 0; at < deck.size() && drawn.size() < evaluation.protocol.negatives; ++at) {
       std::swap(deck[at], deck[at + random.below(deck.size() - at)]);
-      if (!ledger.has(choice.user, deck[at])) drawn.push_back(deck[at]);
+      if (!seen.has(choice.user, deck[at])) drawn.push_back(deck[at]);
     }
   }
 }
@@ -172,10 +172,10 @@ Evaluation::Evaluation(Timeline log, const EventTypes& types, const Protocol& ho
     items.add(logged.event.item);
     ++interactions;
   }
-  CellLedger ledger(users.size(), items.size());
-  ask_in_time_order(*this, types, protocol.leave_one_out ? 0 : interactions / 5, ledger);
-  if (protocol.leave_one_out) hold_out_last_choices(*this, types, ledger);
-  if (protocol.negatives > 0) draw_negatives(*this, ledger);
+  SeenCells seen(users.size(), items.size());
+  ask_in_time_order(*this, types, protocol.leave_one_out ? 0 : interactions / 5, seen);
+  if (protocol.leave_one_out) hold_out_last_choices(*this, types, seen);
+  if (protocol.negatives > 0) draw_negatives(*this, seen);
   sample_questions(ratings, kMostCostlyQuestions);
 }
 
