@@ -32,9 +32,9 @@ OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFro
                                                   .notice = log_info});
   progress.clear();
   if (from == kState) {
-    remember_more_settings(arguments.setting_values, engine->bookmarks());
+    remember_more_settings(arguments.setting_values, engine->metadata());
   } else {
-    remember_settings(arguments.setting_values, input, engine->bookmarks());
+    remember_settings(arguments.setting_values, input, engine->metadata());
   }
 }
 

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "app/service/bookmarks.h"
 #include "app/service/reading_rules.h"
+#include "app/service/stored_progress.h"
 #include "engine/base/errors.h"
 #include "engine/manifest.h"
 
@@ -13,10 +13,10 @@ namespace freshet {
 namespace {
 
 // Names only: the engine stores its values itself, defaults included, and a later release may change a default.
-constexpr const char* kGivenBookmark = "settings.given";
-constexpr const char* kFileSettingsBookmark = "settings.files";
+constexpr const char* kGivenKey = "settings.given";
+constexpr const char* kFileSettingsKey = "settings.files";
 
-std::string topic_settings_bookmark(const std::string& topic) { return "settings.topic." + topic; }
+std::string topic_settings_key(const std::string& topic) { return "settings.topic." + topic; }
 
 std::string encode_settings(const SettingValues& values) {
   ByteWriter out;
@@ -27,11 +27,11 @@ std::string encode_settings(const SettingValues& values) {
   return std::string(out.bytes());
 }
 
-std::optional<SettingValues> load_settings(const Bookmarks& bookmarks, const std::string& bookmark) {
-  if (!bookmarks.contains(bookmark)) return std::nullopt;
+std::optional<SettingValues> load_settings(const CheckpointMetadata& metadata, const std::string& key) {
+  if (!metadata.contains(key)) return std::nullopt;
   SettingValues values;
   std::string name;
-  for (ByteReader in(bookmarks.at(bookmark)); !in.done();) {
+  for (ByteReader in(metadata.at(key)); !in.done();) {
     in.get_all(name);
     in.get_all(values[name]);
   }
@@ -65,7 +65,7 @@ SettingValues topic_settings(const InputSettings& input) {
 
 // What would change if it were left out.
 SettingValues shaping_engine_settings(const Manifest& manifest) {
-  const std::optional<SettingValues> given = load_settings(manifest.bookmarks, kGivenBookmark);
+  const std::optional<SettingValues> given = load_settings(manifest.metadata, kGivenKey);
   const SettingValues defaults = EngineSettings().values();
   SettingValues values = manifest.settings;
   std::erase_if(values, [&](const auto& value) {
@@ -80,9 +80,9 @@ SettingValues shaping_engine_settings(const Manifest& manifest) {
 void refuse_other_digest(const Manifest& manifest, const Settings& settings, const SettingValues& given) {
   Settings before{.engine = EngineSettings::from(manifest.settings)};
   before.engine.rating_scale.reset();  // It was no reading rule then.
-  if (given.contains("input.filter") || has_reading_rules(manifest.bookmarks, before)) return;
+  if (given.contains("input.filter") || has_reading_rules(manifest.metadata, before)) return;
   before.input = settings.input;
-  if (has_reading_rules(manifest.bookmarks, before)) return;
+  if (has_reading_rules(manifest.metadata, before)) return;
   throw UsageError(
       "this state has read its topic with other input.* settings, and the release that wrote it did not store which. "
       "Give the same ones again; or, to change them, name input.filter too (--set input.filter= for none)");
@@ -96,9 +96,9 @@ void refuse_forgotten_settings(const Store& store, const SettingValues& given, I
   const Settings settings = Settings::from(given);
   SettingValues forgotten = shaping_engine_settings(*manifest);
   if (input == Input::kFiles)
-    forgotten.merge(load_settings(manifest->bookmarks, kFileSettingsBookmark).value_or(SettingValues()));
+    forgotten.merge(load_settings(manifest->metadata, kFileSettingsKey).value_or(SettingValues()));
 
-  const std::set<std::string> followed = InputBookmark::load(manifest->bookmarks).value_or(InputBookmark()).topics();
+  const std::set<std::string> followed = InputProgress::load(manifest->metadata).value_or(InputProgress()).topics();
   std::set<std::string> topics;
   if (input == Input::kTopics || input == Input::kTopicRange)
     topics.insert(settings.kafka.inputs.begin(), settings.kafka.inputs.end());
@@ -108,7 +108,7 @@ void refuse_forgotten_settings(const Store& store, const SettingValues& given, I
   }
   bool has_only_digest = false;
   for (const std::string& topic : topics) {
-    std::optional<SettingValues> values = load_settings(manifest->bookmarks, topic_settings_bookmark(topic));
+    std::optional<SettingValues> values = load_settings(manifest->metadata, topic_settings_key(topic));
     if (values) forgotten.merge(*values);
     has_only_digest = has_only_digest || (!values && followed.contains(topic));
   }
@@ -127,22 +127,22 @@ void refuse_forgotten_settings(const Store& store, const SettingValues& given, I
   if (has_only_digest) refuse_other_digest(*manifest, settings, given);
 }
 
-void remember_settings(const SettingValues& given, Input input, Bookmarks& bookmarks) {
-  bookmarks[kGivenBookmark] = encode_settings(engine_names_of(given));
+void remember_settings(const SettingValues& given, Input input, CheckpointMetadata& metadata) {
+  metadata[kGivenKey] = encode_settings(engine_names_of(given));
   const Settings settings = Settings::from(given);
   if (input == Input::kFiles) {
-    bookmarks[kFileSettingsBookmark] = encode_settings(topic_settings({.filter = settings.input.filter}));
+    metadata[kFileSettingsKey] = encode_settings(topic_settings({.filter = settings.input.filter}));
   } else if (input == Input::kTopics || input == Input::kTopicRange) {
     for (const std::string& topic : settings.kafka.inputs)
-      bookmarks[topic_settings_bookmark(topic)] = encode_settings(topic_settings(settings.input));
+      metadata[topic_settings_key(topic)] = encode_settings(topic_settings(settings.input));
   }
 }
 
-void remember_more_settings(const SettingValues& given, Bookmarks& bookmarks) {
-  std::optional<SettingValues> names = load_settings(bookmarks, kGivenBookmark);
+void remember_more_settings(const SettingValues& given, CheckpointMetadata& metadata) {
+  std::optional<SettingValues> names = load_settings(metadata, kGivenKey);
   if (!names) return;
   names->merge(engine_names_of(given));
-  bookmarks[kGivenBookmark] = encode_settings(*names);
+  metadata[kGivenKey] = encode_settings(*names);
 }
 
 }  // namespace freshet

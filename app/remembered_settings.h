@@ -14,8 +14,8 @@ namespace freshet {
 void refuse_forgotten_settings(const Store& store, const SettingValues& given, Input input);
 
 // For a command that starts from the defaults: what it was given is now all that is remembered.
-void remember_settings(const SettingValues& given, Input input, Bookmarks& bookmarks);
+void remember_settings(const SettingValues& given, Input input, CheckpointMetadata& metadata);
 // For one that starts from the state's settings.
-void remember_more_settings(const SettingValues& given, Bookmarks& bookmarks);
+void remember_more_settings(const SettingValues& given, CheckpointMetadata& metadata);
 
 }  // namespace freshet

@@ -1,6 +1,6 @@
 #include "engine/engine.h"
 
-#include <shared_mutex>
+#include "engine/base/read_write_lock.h"
 
 #include "engine/manifest.h"
 #include "engine/publishing/publisher.h"
@@ -53,13 +53,13 @@ class Engine::Driver {
     tables.trim();
     if (!plan.lists_changed) return;
     retraining_.learn_if_untaught(options.progress);
-    manifest.bookmarks.erase(kOutputBookmark);
+    manifest.metadata.erase(kOutputTopicKey);
     publisher.republish_all();
   }
 
   void apply(const Batch& batch, ListSink& sink) {
     const RoundChanges& changes = learner.apply(batch, !ownership.owned.empty());
-    publish_round(changes, own_share_of(batch.events.size()), batch.is_backlog(), sink);
+    publish_round(changes, own_share_of(batch.events.size()), batch.is_bulk(), sink);
   }
 
   void begin_sweep() {
@@ -100,7 +100,7 @@ class Engine::Driver {
   }
 
   const EngineSettings settings;
-  std::shared_mutex readers;
+  ReadWriteLock readers;
   Tables tables;
   Manifest manifest;
   Ownership ownership;
@@ -109,13 +109,13 @@ class Engine::Driver {
   std::optional<ModelExchange> exchange;  // Only in a cluster.
 
  private:
-  void publish_round(const RoundChanges& changes, std::size_t events, bool backlog, ListSink& sink) {
+  void publish_round(const RoundChanges& changes, std::size_t events, bool bulk, ListSink& sink) {
     if (NcfLearner* ncf = learner.models().ncf_learner(); exchange && ncf != nullptr)
       exchange->note_round(changes, ncf->take_learned());
     publisher.publish_changes(changes, events, sink);
     release_users(changes);
     release_items(kReleasesPerStep + 2 * events);
-    publisher.publish_share(events, backlog, sink);
+    publisher.publish_share(events, bulk, sink);
     tables.trim();
   }
 
@@ -159,14 +159,13 @@ class Engine::Driver {
     const bool retrained = retraining_.step();
     tables.trim();
     if (!retrained) return;
-    publisher.republish_recommendations();
+    publisher.republish_recommendations_and_trending();
     if (notice_) notice_("much of the input came out of order, so the blend was trained again in the order of time");
   }
 
   void refuse_to_lose_training(const EngineOptions& options) {
     const Ncf* ncf = learner.models().ncf();
-    if ((ncf == nullptr || ncf->is_fresh()) && manifest.bookmarks.erase(kTrainedBookmark) > 0 &&
-        !options.allow_discard) {
+    if ((ncf == nullptr || ncf->is_fresh()) && manifest.metadata.erase(kTrainedKey) > 0 && !options.allow_discard) {
       throw UsageError(
           "these ncf.* settings would discard the model that `train` made. Give the settings that it was trained with, "
           "or confirm with --allow-discard");
@@ -243,7 +242,7 @@ ModelExchange& Engine::exchange() {
 // It changes nothing that a reader sees, so they go on meanwhile.
 void Engine::checkpoint() { driver_->tables.checkpoint(); }
 
-Bookmarks& Engine::bookmarks() { return driver_->manifest.bookmarks; }
+CheckpointMetadata& Engine::metadata() { return driver_->manifest.metadata; }
 
 std::optional<std::uint64_t> Engine::unpurged_erasures() const {
   const std::uint64_t erasures = driver_->learner.cells().erasures();

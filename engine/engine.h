@@ -26,11 +26,11 @@ struct EngineOptions {
 };
 
 // Kept with each checkpoint for the caller: where the input stands, and which topic holds the lists.
-using Bookmarks = std::map<std::string, std::string>;
-// Says which topic holds the lists. Whatever changes lists without publishing them there erases this bookmark.
-inline const std::string kOutputBookmark = "output";
+using CheckpointMetadata = std::map<std::string, std::string>;
+// Says which topic holds the lists. Whatever changes lists without publishing them there erases this entry.
+inline const std::string kOutputTopicKey = "output";
 // Set by extra training, which a rebuild would not repeat: dropping that NCF model needs `allow_discard`.
-inline const std::string kTrainedBookmark = "trained";
+inline const std::string kTrainedKey = "trained";
 
 // Events in, lists out. It reads no clock, and does no I/O but through the store. One thread owns it and makes every
 // call but `reader`. After an exception from any call that changes it, drop it: the store still has its last
@@ -65,16 +65,16 @@ class Engine {
   void own(const Ownership& ownership);
   ModelExchange& exchange();  // After `own`.
 
-  // Stores the state, the waiting work and the bookmarks in one atomic step. Call it only once the sink has made
+  // Stores the state, the waiting work and the metadata in one atomic step. Call it only once the sink has made
   // everything published so far durable. Store::wait tells when the checkpoint is durable itself.
   void checkpoint();
-  Bookmarks& bookmarks();
+  CheckpointMetadata& metadata();
   // True from a `delete_user` until `erasures_purged`, across restarts: the store's files may still hold that user.
   // The number grows with each erasure; pass on the one that was read before the checkpoint that was purged.
   std::optional<std::uint64_t> unpurged_erasures() const;
   void erasures_purged(std::uint64_t erasures);
 
-  // The state as of now. Any thread may call it; the owner must not change the engine while it holds one itself.
+  // The state as of now. Any thread may call it; one that holds a Reader must make no other call.
   Reader reader() const;
 
   // More passes of NCF over all cells, the first `pretraining` of them with NeuMF's halves apart. Throws UsageError if

@@ -38,8 +38,8 @@ struct Batch {
   std::vector<Event> events;
   std::uint64_t records = 0;
 
-  // So many at once mean that the engine is behind, and that what it publishes is soon out of date.
-  bool is_backlog() const { return events.size() > 2500; }
+  // What so large a round publishes is soon out of date. It goes by size alone, so that a replay can repeat it.
+  bool is_bulk() const { return events.size() > 2500; }
 };
 
 }  // namespace freshet

@@ -36,13 +36,13 @@ const RoundChanges& Learner::apply(const Batch& batch, bool trains_ranker) {
   seq_ += batch.records;
   const bool every_round = settings_.neighbor_pace == NeighborPace::kEveryRound;
   tidy_cells(every_round ? SIZE_MAX : kCellsPerTidying + 2 * batch.events.size(), every_round);
-  return finish_round(batch.is_backlog() ? Pace::kBacklog : Pace::kLive);
+  return finish_round(batch.is_bulk() ? Pace::kBulk : Pace::kLive);
 }
 
 const RoundChanges& Learner::tidy() {
   changes_.clear();
   tidy_cells(kCellsPerTidying, true);
-  return finish_round(Pace::kBacklog);
+  return finish_round(Pace::kBulk);
 }
 
 const RoundChanges& Learner::rebuild(const ReportProgress& progress) {
@@ -77,7 +77,7 @@ void Learner::apply_and_train(std::span<const Event> events) {
     for (std::size_t number = 0; Model * model : models_.all()) {
       std::size_t& updated_at = updated_at_[number++];
       if (at - updated_at > position / model->tolerated_lag()) {
-        model->update(Pace::kBacklog);
+        model->update(Pace::kBulk);
         updated_at = at;
       } else {
         model->update_user(choice->user);

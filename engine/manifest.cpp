@@ -71,7 +71,7 @@ std::optional<Manifest> Manifest::read(const Store& store) {
   Manifest manifest;
   in.get(manifest.seq);
   in.get(manifest.purged_erasures);
-  for (SettingValues* values : {&manifest.settings, &manifest.bookmarks, &manifest.shape}) get_values(in, *values);
+  for (SettingValues* values : {&manifest.settings, &manifest.metadata, &manifest.shape}) get_values(in, *values);
   manifest.format = in.done() ? 1 : in.get<std::uint32_t>();
   return manifest;
 }
@@ -79,7 +79,7 @@ std::optional<Manifest> Manifest::read(const Store& store) {
 void Manifest::write(ByteWriter& out) const {
   out.put(seq);
   out.put(purged_erasures);
-  for (const SettingValues* values : {&settings, &bookmarks, &shape}) put_values(out, *values);
+  for (const SettingValues* values : {&settings, &metadata, &shape}) put_values(out, *values);
   out.put(format);
 }
 
@@ -116,9 +116,12 @@ OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, con
                     describe(names)));
   }
   plan.rebuild = plan.manifest.shape != stored->shape;
-  if (plan.rebuild)
+  if (plan.from_format_1) {
+    notice("migrating a state of format 1: rebuilding the statistics from the stored cells");
+  } else if (plan.rebuild) {
     notice("rebuilding the statistics from the stored cells, for a change of " +
            describe_changes(stored->shape, plan.manifest.shape));
+  }
   const auto of_lists = [](const SettingValues& values) {
     return values_starting_with(values, {"recommend.", "publish.kinds"});
   };

@@ -13,7 +13,7 @@ struct Manifest {
   std::uint64_t seq = 0;
   std::uint64_t purged_erasures = 0;
   SettingValues settings;
-  Bookmarks bookmarks;
+  CheckpointMetadata metadata;
   // The layout of the derived tables, and the settings that shaped them. Where it differs, they are rebuilt.
   SettingValues shape;
 

@@ -208,8 +208,8 @@ std::optional<ItemInfo> Reader::item(std::string_view id) const {
   const Catalog& catalog = view_.cells.catalog();
   Item scratch;
   const Item& record = catalog.peek(id, scratch);
-  if (record.empty()) return std::nullopt;
   const ItemId item = catalog.find(id);
+  if (!record.description && (item == kNoId || catalog.totals(item).empty())) return std::nullopt;
   const Description description = record.description ? *record.description : Description();
   return ItemInfo{description.title, description.tags, description.available,
                   item == kNoId ? 0 : catalog.totals(item).users};

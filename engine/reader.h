@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shared_mutex>
+#include "engine/base/read_write_lock.h"
 
 #include "engine/queries.h"
 #include "engine/settings.h"
@@ -15,7 +15,7 @@ class Workers;
 // and no longer. Any number of threads may each have one. Its results own their data.
 class Reader {
  public:
-  Reader(std::shared_lock<std::shared_mutex> lock, const View& view, const Recommender& recommender)
+  Reader(std::shared_lock<ReadWriteLock> lock, const View& view, const Recommender& recommender)
       : lock_(std::move(lock)), view_(view), recommender_(recommender) {}
 
   // Lists as of now, published or not.
@@ -44,7 +44,7 @@ class Reader {
   const Recommender& recommender() const { return recommender_; }
 
  private:
-  std::shared_lock<std::shared_mutex> lock_;
+  std::shared_lock<ReadWriteLock> lock_;
   const View& view_;
   const Recommender& recommender_;
 };

@@ -15,6 +15,8 @@ std::uint64_t copy_state(const std::string& from, const std::string& to, std::si
       commit->write(key, value);
       progress(bytes += key.size() + value.size());
     });
+    // A copy of an older state is not migrated, so the release that wrote that can restore it.
+    if (std::string format; source->get(kStoreFormatKey, format)) commit->write(kStoreFormatKey, format);
     commit->finish();
     copy->wait();
   });

@@ -13,7 +13,6 @@
 namespace freshet {
 namespace {
 
-constexpr std::string_view kStoreFormatKey = "~format";
 // The engine migrates an older state as it opens, and the first commit stores that together with the new number.
 constexpr std::string_view kStoreFormat = "2", kOlderStoreFormat = "1";
 static_assert(kStoreFormatKey[0] == static_cast<char>(TableTag::kStoreOwn));

@@ -8,6 +8,9 @@ class Env;
 
 namespace freshet {
 
+// Holds the format version. It sorts last, and `scan` leaves it out.
+inline constexpr std::string_view kStoreFormatKey = "~format";
+
 enum class StateAccess {
   kCreate,   // Writes; makes the state if there is none.
   kWrite,    // Writes; the state must exist.

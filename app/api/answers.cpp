@@ -3,24 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/json/parse.hpp>
 #include <set>
 
 #include "app/progress.h"
+#include "connectors/formats/json_text.h"
 #include "connectors/formats/list_json.h"
 
 namespace freshet {
 namespace {
 
 constexpr std::size_t kViewLength = 10;
-
-// As in the output topic, but an empty list is an empty array: here it is an answer, not a tombstone.
-std::string list_answer(const List& list, std::string_view fallback = "") {
-  std::string json;
-  encode_list(list, json);
-  if (list.is_tombstone()) json.replace(json.rfind("null"), 4, "[]");
-  if (!fallback.empty()) json.insert(json.size() - 1, fmt::format(R"(,"fallback":"{}")", fallback));
-  return json;
-}
 
 List trending_now(const Reader& reader, const ListFilter& filter) {
   return reader.list({ListKind::kTrending, std::string(kTrendingId)}, filter);
@@ -35,23 +28,27 @@ void note_items_of(const List& list, std::set<std::string>& items) {
   }
 }
 
-std::string item_descriptions(const Reader& reader, const std::set<std::string>& items) {
-  std::vector<std::string> descriptions;
+boost::json::value list_in_view(const List& list) { return boost::json::parse(encode_answer(list)); }
+
+boost::json::array item_descriptions(const Reader& reader, const std::set<std::string>& items) {
+  boost::json::array descriptions;
   for (const std::string& id : items) {
     const std::optional<ItemInfo> info = reader.item(id);
     if (!info) continue;
-    descriptions.push_back(fmt::format(R"({{"id":{},"title":{},"tags":{},"available":{},"users":{}}})", json_string(id),
-                                       json_string(info->title), json_strings(info->tags), info->available,
-                                       info->users));
+    descriptions.push_back({{"id", id},
+                            {"title", info->title},
+                            {"tags", boost::json::array(info->tags.begin(), info->tags.end())},
+                            {"available", info->available},
+                            {"users", info->users}});
   }
-  return fmt::format("[{}]", fmt::join(descriptions, ","));
+  return descriptions;
 }
 
 }  // namespace
 
 std::string answer_recommendations(const Reader& reader, const std::string& user, const ListFilter& filter) {
-  if (!has_history(reader, user)) return list_answer(trending_now(reader, filter), "unknown_user");
-  return list_answer(reader.list({ListKind::kRecommendations, user}, filter));
+  if (!has_history(reader, user)) return encode_answer(trending_now(reader, filter), "unknown_user");
+  return encode_answer(reader.list({ListKind::kRecommendations, user}, filter));
 }
 
 std::string answer_basket(const Reader& reader, const BasketQuestion& question) {
@@ -60,17 +57,17 @@ std::string answer_basket(const Reader& reader, const BasketQuestion& question) 
     return info && info->users > 0;
   };
   if (std::ranges::none_of(question.items, has_users))
-    return list_answer(trending_now(reader, question.filter), "unknown_items");
-  return list_answer(reader.recommend_for_basket(question.items, question.filter));
+    return encode_answer(trending_now(reader, question.filter), "unknown_items");
+  return encode_answer(reader.recommend_for_basket(question.items, question.filter));
 }
 
 std::string answer_trending(const Reader& reader, const ListFilter& filter) {
-  return list_answer(trending_now(reader, filter));
+  return encode_answer(trending_now(reader, filter));
 }
 
 std::string answer_item_neighbors(const Reader& reader, const std::string& item, const ListFilter& filter) {
-  if (!reader.item(item)) throw HttpRefusal(404, "no event has named this item");
-  return list_answer(reader.list({ListKind::kItemNeighbors, item}, filter));
+  if (!reader.item(item)) throw HttpRefusal(404, "this item has no live event and no description");
+  return encode_answer(reader.list({ListKind::kItemNeighbors, item}, filter));
 }
 
 std::string answer_user_neighbors(const Reader& reader, const std::string& user, const ListFilter& filter) {
@@ -81,7 +78,7 @@ std::string answer_user_neighbors(const Reader& reader, const std::string& user,
                                        with_commas(kMostCellsForUnkeptPeers)));
   }
   if (!has_history(reader, user)) throw HttpRefusal(404, "this user has no live event");
-  return list_answer(reader.list({ListKind::kUserNeighbors, user}, filter));
+  return encode_answer(reader.list({ListKind::kUserNeighbors, user}, filter));
 }
 
 std::string answer_prediction(const Reader& reader, const UserItem& pair) {
@@ -90,18 +87,20 @@ std::string answer_prediction(const Reader& reader, const UserItem& pair) {
 
 std::string answer_user_view(const Reader& reader, const std::string& user) {
   std::set<std::string> items;
-  std::vector<std::string> history;
+  boost::json::array history;
   for (const HistoryEntry& entry : reader.history(user, kViewLength)) {
     items.insert(entry.item);
-    history.push_back(fmt::format(R"({{"id":{},"type":{},"value":{},"time":{}}})", json_string(entry.item),
-                                  json_string(entry.type), entry.value, entry.time / kMillisecond));
+    history.push_back(
+        {{"id", entry.item}, {"type", entry.type}, {"value", entry.value}, {"time", entry.time / kMillisecond}});
   }
   const List own = reader.list({ListKind::kRecommendations, user}, {.k = kViewLength});
   const List trending = trending_now(reader, {.k = kViewLength});
   note_items_of(own, items);
   note_items_of(trending, items);
-  return fmt::format(R"({{"history":[{}],"recommendations":{},"trending":{},"items":{}}})", fmt::join(history, ","),
-                     list_answer(own), list_answer(trending), item_descriptions(reader, items));
+  return json_text(boost::json::object{{"history", history},
+                                       {"recommendations", list_in_view(own)},
+                                       {"trending", list_in_view(trending)},
+                                       {"items", item_descriptions(reader, items)}});
 }
 
 std::string answer_item_view(const Reader& reader, const std::string& item) {
@@ -110,8 +109,9 @@ std::string answer_item_view(const Reader& reader, const std::string& item) {
   const List trending = trending_now(reader, {.k = kViewLength});
   note_items_of(neighbors, items);
   note_items_of(trending, items);
-  return fmt::format(R"({{"neighbors":{},"trending":{},"items":{}}})", list_answer(neighbors), list_answer(trending),
-                     item_descriptions(reader, items));
+  return json_text(boost::json::object{{"neighbors", list_in_view(neighbors)},
+                                       {"trending", list_in_view(trending)},
+                                       {"items", item_descriptions(reader, items)}});
 }
 
 }  // namespace freshet

@@ -129,7 +129,7 @@ std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector
   sink.flush();
   // The one checkpoint: a replay that is cut short leaves the state as it was.
   if (arguments.has("--state")) {
-    state->engine->bookmarks().erase(kOutputBookmark);
+    state->engine->metadata().erase(kOutputTopicKey);
     state->close();
   }
   progress.clear();

@@ -12,7 +12,7 @@ ExitStatus restore_state(const Arguments& arguments) {
              [&](std::uint64_t done) { progress.show("Copying bytes", done, 0); });
   progress.clear();
   OpenState state(arguments, StateAccess::kWrite, OpenState::kState);
-  state.engine->bookmarks().erase(kOutputBookmark);
+  state.engine->metadata().erase(kOutputTopicKey);
   state.close();
   log_info(fmt::format(
       "restored the state as of record {}; `freshet run` catches up from there and corrects the output topic",

@@ -32,7 +32,7 @@ ExitStatus train_ncf(const Arguments& arguments) {
   state.engine->train_ncf(pretraining, epochs, epoch_reporter(state.progress, start, "Pretraining epoch", pretraining),
                           epoch_reporter(state.progress, start, "Epoch", epochs));
   state.engine->republish_all();
-  state.engine->bookmarks()[kTrainedBookmark] = "yes";
+  state.engine->metadata()[kTrainedKey] = "yes";
   state.close();
   log_info("The model is stored. The next run publishes every list again.");
   return kDone;

@@ -9,7 +9,7 @@
 namespace freshet {
 
 // How a sample reads under some settings.
-struct Trial {
+struct DryRun {
   std::string format;
   std::string problem;  // Why nothing could be read.
   // For a delimited file: what each column is read as, or nothing.
@@ -33,11 +33,12 @@ struct Survey {
   std::vector<std::map<std::string, std::string>> rows;  // Values are added to the last.
 };
 
-// The first records of a file or a topic, kept so that they can be read under several settings.
+// The first records of a file or a topic, kept so that they can be read under several settings. For one thread at a
+// time.
 class Sample {
  public:
   virtual ~Sample() = default;
-  virtual Trial read(const Settings& settings, Time now) const = 0;
+  virtual DryRun read(const Settings& settings, Time now) const = 0;
   virtual Survey survey(const Settings& settings) const = 0;
 };
 

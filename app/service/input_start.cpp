@@ -41,7 +41,7 @@ std::set<std::string> recreated_topics(Broker& broker, const InputPositions& pos
   return recreated;
 }
 
-void forget_other_input(InputBookmark& saved, Broker& broker, const std::string& cluster, const OffsetRanges& extents,
+void forget_other_input(InputProgress& saved, Broker& broker, const std::string& cluster, const OffsetRanges& extents,
                         const InputChoices& choices) {
   std::string facts = fmt::format("new input after {}\non {}", saved.text(), cluster);
   for (const auto& extent : extents) facts += extent.first.number == 0 ? " " + extent.first.topic : "";
@@ -74,13 +74,13 @@ void forget_other_input(InputBookmark& saved, Broker& broker, const std::string&
 
 }  // namespace
 
-InputStart find_input_start(Broker& broker, const std::vector<std::string>& topics, const Bookmarks& bookmarks,
+InputStart find_input_start(Broker& broker, const std::vector<std::string>& topics, const CheckpointMetadata& metadata,
                             const InputChoices& choices) {
   OffsetRanges extents;
   for (const std::string& topic : topics) extents.merge(broker.extents(topic));
-  InputStart start{.bookmark = {.cluster = broker.cluster_id()}};
-  InputBookmark saved = InputBookmark::load(bookmarks).value_or(InputBookmark());
-  forget_other_input(saved, broker, start.bookmark.cluster, extents, choices);
+  InputStart start{.progress = {.cluster = broker.cluster_id()}};
+  InputProgress saved = InputProgress::load(metadata).value_or(InputProgress());
+  forget_other_input(saved, broker, start.progress.cluster, extents, choices);
 
   std::vector<std::string> gaps;
   for (const auto& [partition, extent] : extents) {
@@ -92,7 +92,7 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
                                  partition.topic));
       at = {.next = extent.from};
     }
-    start.bookmark.positions[partition] = at;
+    start.progress.positions[partition] = at;
     start.ends[partition] = extent.to;
   }
 
@@ -106,7 +106,7 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
   if (!choices.rewind) return start;
   for (const std::string& topic : topics) {
     for (const auto& [partition, offset] : broker.offsets_at(topic, *choices.rewind)) {
-      std::int64_t& next = start.bookmark.positions[partition].next;
+      std::int64_t& next = start.progress.positions[partition].next;
       next = std::min(next, offset);
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/service/bookmarks.h"
+#include "app/service/stored_progress.h"
 
 namespace freshet {
 
@@ -11,13 +11,13 @@ struct InputChoices {
 };
 
 struct InputStart {
-  InputBookmark bookmark;  // For every partition of the topics.
+  InputProgress progress;  // For every partition of the topics.
   Offsets ends;
 };
 
 // Where to carry on reading. Throws FatalError, with the cause and the code that accepts it, if records would be missed
 // or the topics are not the ones that the state has read.
-InputStart find_input_start(Broker& broker, const std::vector<std::string>& topics, const Bookmarks& bookmarks,
+InputStart find_input_start(Broker& broker, const std::vector<std::string>& topics, const CheckpointMetadata& metadata,
                             const InputChoices& choices);
 
 }  // namespace freshet

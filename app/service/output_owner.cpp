@@ -18,12 +18,12 @@ struct ListOrigin {
   std::string inputs;  // Empty if no list says.
 };
 
-OffsetRanges unvouched_tails(Broker& broker, const std::string& topic, const Bookmarks& bookmarks) {
-  OutputBookmark vouched = OutputBookmark::load(bookmarks).value_or(OutputBookmark());
+OffsetRanges unvouched_tails(Broker& broker, const std::string& topic, const CheckpointMetadata& metadata) {
+  OutputProgress vouched = OutputProgress::load(metadata).value_or(OutputProgress());
   if (vouched.cluster != broker.cluster_id()) vouched.offsets.clear();
   OffsetRanges tails;
   for (const auto& [partition, extent] : broker.extents(topic)) {
-    // A partition that ends before the bookmark was made anew.
+    // A partition that ends before the saved offset was made anew.
     const std::int64_t known = vouched.offsets[partition] <= extent.to ? vouched.offsets[partition] : 0;
     const std::int64_t from = std::max({extent.from, known, extent.to - kTailOffsets});
     if (from < extent.to) tails[partition] = {from, extent.to};
@@ -56,10 +56,10 @@ ListOrigin newest_origin(Broker& broker, OffsetRanges tails) {
 
 }  // namespace
 
-void refuse_foreign_output(Broker& broker, const KafkaSettings& topics, const Bookmarks& bookmarks,
+void refuse_foreign_output(Broker& broker, const KafkaSettings& topics, const CheckpointMetadata& metadata,
                            const std::string& accepted) {
-  const ListOrigin newest = newest_origin(broker, unvouched_tails(broker, topics.output, bookmarks));
-  std::set<std::string> own = InputBookmark::load(bookmarks).value_or(InputBookmark()).topics();
+  const ListOrigin newest = newest_origin(broker, unvouched_tails(broker, topics.output, metadata));
+  std::set<std::string> own = InputProgress::load(metadata).value_or(InputProgress()).topics();
   own.insert(topics.inputs.begin(), topics.inputs.end());
   const auto is_own = [&own](const std::string& topic) { return own.contains(topic); };
   if (std::ranges::all_of(SettingTable::split_list(newest.inputs), is_own)) return;

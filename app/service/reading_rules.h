@@ -18,10 +18,10 @@ SettingValues input_rules(InputSettings input);
 // For each start. Stores a digest of the settings that decide which events are kept; a change is a departure.
 void note_reading_rules(const Settings& settings, Engine& engine);
 // Whether the stored digest, if there is one, is that of these settings.
-bool has_reading_rules(const Bookmarks& bookmarks, const Settings& settings);
+bool has_reading_rules(const CheckpointMetadata& metadata, const Settings& settings);
 // The state may now hold other cells than one that reads the same input under the present rules.
 void note_departure_from_rules(Engine& engine);
 // The `seq` of the last departure; empty if there was none.
-std::string last_departure_from_rules(const Bookmarks& bookmarks);
+std::string last_departure_from_rules(const CheckpointMetadata& metadata);
 
 }  // namespace freshet

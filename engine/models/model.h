@@ -8,7 +8,7 @@ namespace freshet {
 // How much a model is asked to work off.
 enum class Pace : std::uint8_t {
   kMidStep,  // Only so much that its notes stay small.
-  kBacklog,  // More events follow at once.
+  kBulk,     // More events follow at once.
   kLive,
   kExact,  // Everything.
 };

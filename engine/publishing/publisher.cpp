@@ -61,11 +61,11 @@ void Publisher::publish_changes(const RoundChanges& changes, std::size_t events,
   publish_trending(false, sink);
 }
 
-void Publisher::publish_share(std::size_t events, bool backlog, ListSink& sink) {
+void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
   publish_notices(sink);
   const bool every_round = view_.settings.neighbor_pace == NeighborPace::kEveryRound;
-  // In a backlog other shards' rows are left to the next sweep, which can do without most of them.
-  const bool own_only = !every_round && backlog;
+  // After a bulk round, other shards' rows are left to the next sweep, which can do without most of them.
+  const bool own_only = !every_round && bulk;
   for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
     credits_[axis] = every_round ? INT64_MAX : credits_[axis] + kCreditPerEvent * static_cast<std::int64_t>(events);
     if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink, own_only);

@@ -16,7 +16,7 @@ class Publisher {
   // What a round owes at once. `events` is this engine's share of them.
   void publish_changes(const RoundChanges& changes, std::size_t events, ListSink& sink);
   // The share of the waiting lists that those events pay for.
-  void publish_share(std::size_t events, bool backlog, ListSink& sink);
+  void publish_share(std::size_t events, bool bulk, ListSink& sink);
 
   // Before a number is given out again. The tombstones that this leaves go to the next sink.
   void forget_user(UserId user);
@@ -28,7 +28,10 @@ class Publisher {
   void settle(ListSink& sink);
   std::size_t waiting() const;
   void republish_all();
-  void republish_recommendations() { recommendations_.republish_all(); }
+  void republish_recommendations_and_trending() {
+    recommendations_.republish_all();
+    trending_is_owed_ = true;
+  }
   void republish(std::span<const ListKey> keys, ListSink& sink);
 
   std::uint64_t choices() const { return choices_; }

@@ -19,7 +19,7 @@ SharedRecord shared_record(Shard shard, std::string_view kind, std::string_view 
 }  // namespace
 
 ModelExchange::ModelExchange(Models& models, Ranker& ranker, const Ownership& ownership, Tables& tables,
-                             std::shared_mutex& readers)
+                             ReadWriteLock& readers)
     : view_(models.view()),
       item_neighbors_(models.item_neighbors()),
       ncf_(models.ncf()),
@@ -87,9 +87,14 @@ void ModelExchange::note_released(ItemId item) {
 }
 
 void ModelExchange::review(std::string_view key) {
-  if (!key.starts_with(kSharedUser)) return;
-  const std::string_view name = key.substr(kSharedUser.size());
-  if (!has_cells(view_.cells.peek_user_id(name))) users_gone_.emplace_back(name);
+  if (key.starts_with(kSharedUser)) {
+    const std::string_view name = key.substr(kSharedUser.size());
+    if (!has_cells(view_.cells.peek_user_id(name))) users_gone_.emplace_back(name);
+  }
+  for (const std::string_view kind : {kSharedItem, kSharedList}) {
+    if (key.starts_with(kind) && view_.cells.catalog().find(key.substr(kind.size())) == kNoId)
+      items_gone_.emplace_back(key.substr(kind.size()));
+  }
 }
 
 std::vector<SharedRecord> ModelExchange::share() {
@@ -157,7 +162,10 @@ void ModelExchange::add_user_record(UserId user, std::vector<SharedRecord>& reco
 // First, since an item that was gone may be back.
 void ModelExchange::share_tombstones_of_items(std::vector<SharedRecord>& records) {
   for (const std::string& name : std::exchange(items_gone_, {})) {
-    if (ncf_ != nullptr) records.push_back(shared_record(*ownership_.owned.begin(), kSharedItem, name, {}));
+    // Any of these shards may once have been its owner's lowest.
+    for (const Shard shard : ownership_.owned) {
+      if (ncf_ != nullptr) records.push_back(shared_record(shard, kSharedItem, name, {}));
+    }
     if (ownership_.owns(name)) records.push_back(shared_record(ownership_.shard_of(name), kSharedList, name, {}));
   }
 }

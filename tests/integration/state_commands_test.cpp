@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "state/rocks_store.h"
 #include "tests/support/process.h"
 
 namespace freshet::testing {
@@ -150,6 +151,15 @@ TEST_F(StateCommands, AKillDuringARebuildLeavesTheStateAsItWas) {
   ASSERT_EQ(rebuild.stop(SIGKILL).status, 128 + SIGKILL);
   EXPECT_TRUE(before == on_state({"dump", "--kind", "item_neighbors"}).out);
   EXPECT_EQ(on_state({"verify"}).status, 0);
+}
+
+TEST_F(StateCommands, ABackupOfAnOlderFormatKeepsThatFormat) {
+  std::filesystem::copy(FRESHET_SOURCE_DIR "/tests/fixtures/state-1", dir / "state",
+                        std::filesystem::copy_options::recursive);
+  ASSERT_EQ(on_state({"backup", dir / "backup"}).status, 0);
+  std::string format;
+  EXPECT_TRUE(open_rocks_store(dir / "backup", StateAccess::kRead, 1 << 20)->get(kStoreFormatKey, format));
+  EXPECT_EQ(format, "1");
 }
 
 // tests/fixtures/README.md says how these states were made. None of them may ever change.

@@ -1,9 +1,13 @@
 #include "tests/support/memory_store.h"
 
+#include <mutex>
 #include <stdexcept>
 
 namespace freshet::testing {
 namespace {
+
+// Readers on other threads go on through a commit. One for all stores, so that a store can be copied.
+std::mutex commit_mutex;
 
 class MemoryCommit : public Commit {
  public:
@@ -15,6 +19,7 @@ class MemoryCommit : public Commit {
   }
 
   void finish() override {
+    const std::lock_guard lock(commit_mutex);
     writes_.merge(store_.staged);
     store_.staged.clear();
     for (auto& [key, value] : writes_) {
@@ -34,6 +39,7 @@ class MemoryCommit : public Commit {
 }  // namespace
 
 bool MemoryStore::get(std::string_view key, std::string& value) const {
+  const std::lock_guard lock(commit_mutex);
   if (const auto found = staged.find(key); found != staged.end()) {
     value = found->second.value_or("");
     return found->second.has_value();
@@ -49,8 +55,10 @@ void MemoryStore::scan(std::string_view prefix, const Visit& visit) const {
     for (auto at = records.lower_bound(prefix); at != records.end() && at->first.starts_with(prefix); ++at)
       seen.emplace(*at);
   };
+  std::unique_lock lock(commit_mutex);
   take(staged);
   take(committed);
+  lock.unlock();
   for (const auto& [key, value] : seen) {
     if (value) visit(key, *value);
   }

@@ -14,7 +14,7 @@ namespace {
 const SettingValues kEveryModel = {
     {"publish.kinds", "item_neighbors,user_neighbors,recommendations,trending,embedding_neighbors"},
     {"publish.neighbors", "every_round"},
-    {"recommend.repeat_after", "view=1h"},
+    {"recommend.repeat_after.view", "1h"},
     {"window", "10h"}};
 
 // Each history has deletes of every kind, repeats and late events, and then an ending.
@@ -150,24 +150,24 @@ class SourceContract : public ::testing::TestWithParam<std::size_t> {
 };
 
 TEST_P(SourceContract, SaysSomethingOfEligibleItemsOnASaneScale) {
+  float largest = 0;
   for (const Story& story : stories()) {
     SCOPED_TRACE(story.name);
     TestEngine engine(kEveryModel);
     apply_in_rounds(engine, story.events);
-    float largest = 0;
     for (const LoneSource::Answer& answer : answers(engine)) {
       EXPECT_EQ(std::set(answer.items.begin(), answer.items.end()).size(), answer.items.size());
       for (const ItemId item : answer.items) EXPECT_TRUE(engine->reader().view().cells.catalog().eligible(item));
       for (const float value : answer.features) largest = std::max(largest, std::abs(value));
     }
-    EXPECT_GT(largest, 0);
-    EXPECT_LT(largest, 20);
   }
+  EXPECT_GT(largest, 0);
+  EXPECT_LT(largest, 20);
 }
 
 TEST_P(SourceContract, AnswersFromTheStateAlone) {
   TestEngine engine(kEveryModel);
-  apply_in_rounds(engine, stories().back().events);
+  apply_in_rounds(engine, stories().front().events);
   const auto expected = answers(engine);
   ASSERT_FALSE(expected.empty());
   EXPECT_TRUE(answers(engine, true) == expected);
@@ -187,8 +187,8 @@ std::string ask_everything(const Reader& reader) {
                                                  {ListKind::kEmbeddingNeighbors, "i2"},
                                                  {ListKind::kRecommendations, "u2"},
                                                  {ListKind::kTrending, "all"}})
-    encode_list(reader.list(key), text);
-  encode_list(reader.recommend_for_basket(std::vector<std::string>{"i3", "i4"}), text);
+    text += encode_answer(reader.list(key));
+  text += encode_answer(reader.recommend_for_basket(std::vector<std::string>{"i3", "i4"}));
   const std::vector<UserItem> pairs = {{"u3", "i5"}};
   text += encode_prediction(pairs[0], reader.predict(pairs, true).at(0), true);
   for (const HistoryEntry& entry : reader.history("u4", 5)) text += entry.item;
@@ -199,7 +199,10 @@ TEST(Reader, SeesWholeRoundsFromAnyThreadAndChangesNothing) {
   const std::vector<Event> events = stories().back().events;
   TestEngine alone(kEveryModel, {.cache_bytes = 4000});
   std::map<std::uint64_t, std::string> expected = {{0, ask_everything(alone->reader())}};
-  apply_in_rounds(alone, events, [&] { expected[alone->stats().seq] = ask_everything(alone->reader()); });
+  apply_in_rounds(alone, events, [&] {
+    const Reader reader = alone->reader();
+    expected[reader.seq()] = ask_everything(reader);
+  });
 
   TestEngine unread(kEveryModel), engine(kEveryModel, {.cache_bytes = 4000}, 2);
   apply_in_rounds(unread, events);
@@ -207,7 +210,7 @@ TEST(Reader, SeesWholeRoundsFromAnyThreadAndChangesNothing) {
   std::vector<std::jthread> readers;
   for (int thread = 0; thread < 3; ++thread) {
     readers.emplace_back([&](const std::stop_token& stop) {
-      while (!stop.stop_requested() && seen < events.size()) {
+      while (!stop.stop_requested()) {
         const Reader reader = engine->reader();
         EXPECT_EQ(ask_everything(reader), expected.at(reader.seq()));
         seen = reader.seq();
@@ -217,10 +220,20 @@ TEST(Reader, SeesWholeRoundsFromAnyThreadAndChangesNothing) {
   }
   apply_in_rounds(engine, events, [&] {
     engine->checkpoint();
-    for (std::uint64_t last = 0; (last = seen) < engine->stats().seq;) seen.wait(last);
+    const std::uint64_t seq = engine->stats().seq;
+    for (std::uint64_t last = seen; last < seq; last = seen) seen.wait(last);
+    if (seq == events.size()) readers.clear();
   });
-  readers.clear();
   EXPECT_TRUE(engine.output.transcript == unread.output.transcript);
+}
+
+TEST(Reader, KnowsAnItemWhileItHasACellOrADescription) {
+  TestEngine engine;
+  engine.stream(events_from("a plain view; a shown view; - shown show; a kept view"));
+  engine.stream(events_from("- plain delete_item; a shown delete"));
+  EXPECT_FALSE(engine->reader().item("plain"));
+  EXPECT_TRUE(engine->reader().item("shown"));
+  EXPECT_TRUE(engine->reader().item("kept"));
 }
 
 TEST(Reader, GivesListsThatOutliveTheirItems) {

@@ -72,6 +72,10 @@ TEST(LearningOrder, LateEventsTeachNothingUntilTheyAreReplayedInOrder) {
     for (const ListEntry& entry : engine->reader().list({ListKind::kRecommendations, "u1"}).entries)
       asked.emplace_back(entry.id);
     EXPECT_EQ(engine.recommended("u1"), asked);
+    const List trending = engine->reader().list({ListKind::kTrending, "all"});
+    EXPECT_THAT(engine.published(ListKind::kTrending, "all"), ::testing::SizeIs(trending.entries.size()));
+    for (std::size_t at = 0; const std::string& id : engine.published(ListKind::kTrending, "all"))
+      EXPECT_EQ(id, trending.entries.at(at++).id);
   }
 }
 

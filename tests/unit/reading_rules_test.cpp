@@ -63,7 +63,7 @@ TEST(ReadingRules, OnlySettingsThatDecideWhatIsKeptMakeADeparture) {
     note_reading_rules(Settings(), engine);
     engine.apply({events_from("ann a view 1; ann b view 2"), 2}, output);
     note_reading_rules(Settings::from(changes), engine);
-    return last_departure_from_rules(engine.bookmarks());
+    return last_departure_from_rules(engine.metadata());
   };
   for (const auto& [name, text] : SettingValues{{"window", "90d"},
                                                 {"weights.hover", "1"},

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "app/service/bookmarks.h"
 #include "app/service/reading_rules.h"
+#include "app/service/stored_progress.h"
 #include "engine/base/errors.h"
 #include "tests/support/memory_store.h"
 
@@ -19,10 +19,10 @@ class RememberedSettings : public ::testing::Test {
   void use(const SettingValues& given, Input input, bool remembers = true) {
     const Settings settings = Settings::from(given);
     Engine engine(settings.engine, store, workers, {.allow_discard = true});
-    if (remembers) remember_settings(given, input, engine.bookmarks());
+    if (remembers) remember_settings(given, input, engine.metadata());
     if (input == Input::kTopics) {
       note_reading_rules(settings, engine);
-      InputBookmark{"cluster", {{{settings.kafka.inputs.front(), 0}, {}}}}.save(engine.bookmarks());
+      InputProgress{"cluster", {{{settings.kafka.inputs.front(), 0}, {}}}}.save(engine.metadata());
     }
     engine.checkpoint();
   }

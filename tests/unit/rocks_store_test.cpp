@@ -87,7 +87,7 @@ TEST(RocksStore, FollowsAPlainMapThroughStagingLargeCommitsAndReopening) {
       default: commit_changes(*store, changes); commit_changes(model, changes);
     }
     store->wait();
-    ASSERT_EQ(store_contents(*store), model.committed) << "step " << step;
+    ASSERT_EQ(store_contents(*store), store_contents(model)) << "step " << step;
     for (const auto& [key, unused] : some_changes(50)) {
       std::string value, expected;
       const bool exists = model.get(key, expected);

@@ -203,6 +203,21 @@ TEST(Sharding, AStandbyHasWhatTheOwnerLearnedEvenIfItReadsTheInputLater) {
   EXPECT_NEAR(standby->reader().predict(pair)[0].score.value_or(1e9F), learned.value_or(0), 1e-5);
 }
 
+TEST(Sharding, AnHeirWithdrawsItemsThatEndedWhileTheirShardHadNoOwner) {
+  EngineCluster cluster({}, 1, 1);
+  cluster.move(0, 0);
+  cluster.apply(events_from("ann a view 1; ann b view 2; bob a view 3; bob b view 4"));
+  cluster.settle();
+  ASSERT_TRUE(cluster.models.contains("item:b") && cluster.models.contains("neighbors:b"));
+  cluster.move(0, std::nullopt);
+  cluster.apply(events_from("- b delete_item 5"));
+  cluster.settle();
+  cluster.move(0, 0);
+  cluster.settle();
+  EXPECT_FALSE(cluster.models.contains("item:b") || cluster.models.contains("neighbors:b"));
+  EXPECT_TRUE(cluster.models.contains("item:a"));
+}
+
 TEST(Sharding, AStateThatFoundsAClusterSharesWhatHasNotChanged) {
   const std::vector<Event> events = random_events(5, 600, 30, 40);
   const SettingValues values = {{"recommend.model", "item_knn"}};

@@ -11,7 +11,7 @@ constexpr std::size_t kNeighborsLag = 16;
 Neighbors::Refresh refresh_for(Pace pace) {
   switch (pace) {
     case Pace::kMidStep: return Neighbors::Refresh::kDueLater;
-    case Pace::kBacklog: return Neighbors::Refresh::kDueInBacklog;
+    case Pace::kBulk: return Neighbors::Refresh::kDueInBulk;
     case Pace::kLive: return Neighbors::Refresh::kDue;
     case Pace::kExact: break;
   }

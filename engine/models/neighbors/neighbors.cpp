@@ -72,12 +72,12 @@ void Neighbors::update(Refresh refresh_which) {
   grow();
   for (Id row : due_) mark_stale(row);
   net_changes();
-  // In a backlog, the rows change again at once.
+  // After a bulk round, the rows change again at once.
   count_changes(refresh_which == Refresh::kDue ? 16 : 2);
   dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
   dense_.queue(changes_);
   changes_.clear();
-  if (refresh_which == Refresh::kDue || refresh_which == Refresh::kDueInBacklog) refresh(due_);
+  if (refresh_which == Refresh::kDue || refresh_which == Refresh::kDueInBulk) refresh(due_);
   // A score update can leave a list too short, and so stale again; refreshing that one changes no score.
   while (refresh_which == Refresh::kAll) {
     due_.clear();
@@ -291,7 +291,7 @@ void Neighbors::adopt(Id row, const RankResult& result) {
 void Neighbors::send_score_updates(Id row, std::span<const Neighbor> score_updates) {
   // Every other list has a score update, which shows whether it still is one.
   marks_.reset(matrix_.rows());
-  for (const Neighbor& offer : score_updates) marks_.insert(offer.id);
+  for (const Neighbor& update : score_updates) marks_.insert(update.id);
   std::erase_if(reverse_index_[row], [this](Id listing_row) { return !marks_.insert(listing_row); });
   for (const Neighbor& other : score_updates) prefetch_row(other.id);
   for (const Neighbor& other : score_updates) update_score(other.id, {row, other.score, other.support});

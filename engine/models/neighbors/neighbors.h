@@ -33,8 +33,8 @@ class Neighbors {
   // Makes room for the matrix's new rows.
   void grow();
 
-  enum class Refresh { kNothing, kDueLater, kDue, kDueInBacklog, kAll };
-  // Takes in what was noted. A row is due once a sixteenth of its cells have changed (half, in a backlog), which
+  enum class Refresh { kNothing, kDueLater, kDue, kDueInBulk, kAll };
+  // Takes in what was noted. A row is due once a sixteenth of its cells have changed (half, after a bulk round), which
   // bounds the cost per event however large the row is. Other stale rows wait their turn.
   void update(Refresh refresh);
 

@@ -24,7 +24,7 @@ std::vector<std::string> exported_after_a_round(NcfModel model, Axis axis) {
                 4},
                sink);
   std::vector<std::string> lines;
-  export_vectors(engine, axis, [&](std::string_view line) { lines.emplace_back(line); });
+  export_vectors(engine.reader(), axis, [&](std::string_view line) { lines.emplace_back(line); });
   return lines;
 }
 

@@ -14,25 +14,26 @@ struct InputPosition {
   std::uint64_t fingerprint = 0;
 };
 
-// How far the state has read. Stored as the bookmark `input`.
-struct InputBookmark {
+// How far the state has read. Stored in the checkpoint's metadata as `input`.
+struct InputProgress {
   std::string cluster;
   std::map<Partition, InputPosition> positions;
 
-  static std::optional<InputBookmark> load(const Bookmarks& bookmarks);
-  void save(Bookmarks& bookmarks) const;
+  static std::optional<InputProgress> load(const CheckpointMetadata& metadata);
+  void save(CheckpointMetadata& metadata) const;
   std::string text() const;
   std::set<std::string> topics() const;
+  Offsets next_offsets() const;
 };
 
 // Which topic holds the state's lists. Any key with a record at or after these offsets may differ from what the state
-// has published. Stored as the bookmark `output`; without it, no topic is known to hold anything.
-struct OutputBookmark {
+// has published. Stored in the checkpoint's metadata as `output`; without it, no topic is known to hold anything.
+struct OutputProgress {
   std::string cluster;
   Offsets offsets;
 
-  static std::optional<OutputBookmark> load(const Bookmarks& bookmarks);
-  void save(Bookmarks& bookmarks) const;
+  static std::optional<OutputProgress> load(const CheckpointMetadata& metadata);
+  void save(CheckpointMetadata& metadata) const;
 };
 
 // It is stored, so it never changes.

@@ -1,4 +1,4 @@
-#include "app/service/bookmarks.h"
+#include "app/service/stored_progress.h"
 
 #include <fmt/format.h>
 
@@ -7,27 +7,27 @@
 namespace freshet {
 namespace {
 
-constexpr const char* kInputBookmark = "input";
+constexpr const char* kInputProgressKey = "input";
 
 }  // namespace
 
 // Both are text: the cluster's id on the first line, and then a line for each partition.
 
-std::optional<InputBookmark> InputBookmark::load(const Bookmarks& bookmarks) {
-  if (!bookmarks.contains(kInputBookmark)) return std::nullopt;
-  std::istringstream text(bookmarks.at(kInputBookmark));
-  InputBookmark bookmark;
-  std::getline(text, bookmark.cluster);
+std::optional<InputProgress> InputProgress::load(const CheckpointMetadata& metadata) {
+  if (!metadata.contains(kInputProgressKey)) return std::nullopt;
+  std::istringstream text(metadata.at(kInputProgressKey));
+  InputProgress progress;
+  std::getline(text, progress.cluster);
   Partition partition;
   for (InputPosition at; text >> partition.topic >> partition.number >> at.next >> at.last >> at.fingerprint;) {
-    bookmark.positions[partition] = at;
+    progress.positions[partition] = at;
   }
-  return bookmark;
+  return progress;
 }
 
-void InputBookmark::save(Bookmarks& bookmarks) const { bookmarks[kInputBookmark] = text(); }
+void InputProgress::save(CheckpointMetadata& metadata) const { metadata[kInputProgressKey] = text(); }
 
-std::string InputBookmark::text() const {
+std::string InputProgress::text() const {
   std::string lines = cluster;
   for (const auto& [partition, at] : positions) {
     lines += fmt::format("\n{} {} {} {} {}", partition.topic, partition.number, at.next, at.last, at.fingerprint);
@@ -35,25 +35,31 @@ std::string InputBookmark::text() const {
   return lines;
 }
 
-std::set<std::string> InputBookmark::topics() const {
+std::set<std::string> InputProgress::topics() const {
   std::set<std::string> names;
   for (const auto& position : positions) names.insert(position.first.topic);
   return names;
 }
 
-std::optional<OutputBookmark> OutputBookmark::load(const Bookmarks& bookmarks) {
-  if (!bookmarks.contains(kOutputBookmark)) return std::nullopt;
-  std::istringstream text(bookmarks.at(kOutputBookmark));
-  OutputBookmark bookmark;
-  std::getline(text, bookmark.cluster);
-  Partition partition;
-  for (std::int64_t offset = 0; text >> partition.topic >> partition.number >> offset;)
-    bookmark.offsets[partition] = offset;
-  return bookmark;
+Offsets InputProgress::next_offsets() const {
+  Offsets offsets;
+  for (const auto& [partition, at] : positions) offsets[partition] = at.next;
+  return offsets;
 }
 
-void OutputBookmark::save(Bookmarks& bookmarks) const {
-  std::string& text = bookmarks[kOutputBookmark] = cluster;
+std::optional<OutputProgress> OutputProgress::load(const CheckpointMetadata& metadata) {
+  if (!metadata.contains(kOutputTopicKey)) return std::nullopt;
+  std::istringstream text(metadata.at(kOutputTopicKey));
+  OutputProgress progress;
+  std::getline(text, progress.cluster);
+  Partition partition;
+  for (std::int64_t offset = 0; text >> partition.topic >> partition.number >> offset;)
+    progress.offsets[partition] = offset;
+  return progress;
+}
+
+void OutputProgress::save(CheckpointMetadata& metadata) const {
+  std::string& text = metadata[kOutputTopicKey] = cluster;
   for (const auto& [partition, offset] : offsets)
     text += fmt::format("\n{} {} {}", partition.topic, partition.number, offset);
 }
