@@ -128,7 +128,7 @@ void rank_row(benchmark::State& state, const char* similarity) {
 }
 
 void encode(benchmark::State& state, ListKind kind, const std::string& id) {
-  const List list = default_shop().list({kind, id});
+  const List list = default_shop().reader().list({kind, id});
   if (list.entries.empty()) state.SkipWithError("the list is empty");
   std::string json;
   while (state.KeepRunning()) {

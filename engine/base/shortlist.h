@@ -56,6 +56,31 @@ struct Shortlist {
     if (full) floor = entries.back();
     return outcome;
   }
+
+  // The same for many ids in one pass. `is_rescored` says which those are; `rescored` is used up, and may leave out
+  // those that score below the floor.
+  template <class IsRescored, class Better>
+  void update_scores(std::vector<Entry>& rescored, const IsRescored& is_rescored, std::size_t capacity,
+                     const Better& better) {
+    std::erase_if(entries, is_rescored);
+    std::erase_if(rescored, [&](const Entry& entry) {
+      return entry.score <= 0 || (entry.score <= floor.score && (entries.empty() || !better(entry, entries.back())));
+    });
+    if (rescored.size() > capacity + 1) {
+      std::ranges::nth_element(rescored, rescored.begin() + capacity, better);
+      rescored.resize(capacity + 1);
+    }
+    std::ranges::sort(rescored, better);
+    std::size_t kept = entries.size();
+    entries.resize(kept + rescored.size());
+    for (std::size_t to = entries.size(); !rescored.empty(); rescored.pop_back()) {
+      while (kept > 0 && better(rescored.back(), entries[kept - 1])) entries[--to] = entries[--kept];
+      entries[--to] = rescored.back();
+    }
+    if (entries.size() <= capacity) return;
+    entries.resize(capacity);
+    floor = entries.back();
+  }
 };
 
 }  // namespace freshet

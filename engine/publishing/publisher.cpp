@@ -1,7 +1,5 @@
 #include "engine/publishing/publisher.h"
 
-#include <ranges>
-
 namespace freshet {
 namespace {
 
@@ -82,7 +80,7 @@ void Publisher::count_hits(const RoundChanges& changes) {
   std::array<UserId, kLookAhead> users{};
   for (std::size_t at = 0; at < changes.choices.size(); ++at) {
     if (at % kLookAhead == 0) {
-      std::ranges::copy(few_from(changes.choices, at) | std::views::keys, users.begin());
+      std::ranges::transform(few_from(changes.choices, at), users.begin(), &std::pair<UserId, ItemId>::first);
       recommendations_.prefetch_lists(users);
     }
     const auto [user, item] = changes.choices[at];

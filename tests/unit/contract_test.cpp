@@ -173,8 +173,8 @@ TEST_P(SourceContract, AnswersFromTheStateAlone) {
   EXPECT_TRUE(answers(engine, true) == expected);
   engine.options.cache_bytes = 1000;
   engine.reopen();
-  std::vector<std::jthread> threads;
-  for (int thread = 0; thread < 3; ++thread) threads.emplace_back([&] { EXPECT_TRUE(answers(engine) == expected); });
+  std::array<std::jthread, 3> threads;
+  for (std::jthread& thread : threads) thread = std::jthread([&] { EXPECT_TRUE(answers(engine) == expected); });
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, SourceContract, ::testing::Range<std::size_t>(0, all_sources().size()));
@@ -207,9 +207,9 @@ TEST(Reader, SeesWholeRoundsFromAnyThreadAndChangesNothing) {
   TestEngine unread(kEveryModel), engine(kEveryModel, {.cache_bytes = 4000}, 2);
   apply_in_rounds(unread, events);
   std::atomic<std::uint64_t> seen = 0;
-  std::vector<std::jthread> readers;
-  for (int thread = 0; thread < 3; ++thread) {
-    readers.emplace_back([&](const std::stop_token& stop) {
+  std::vector<std::jthread> readers(3);
+  for (std::jthread& thread : readers) {
+    thread = std::jthread([&](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
         const Reader reader = engine->reader();
         EXPECT_EQ(ask_everything(reader), expected.at(reader.seq()));

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "engine/base/errors.h"
@@ -149,8 +150,8 @@ TEST(Lifecycle, DeletesOfItemsThatNeverExistedTakeOnlyDiskUntilTheWindowPassesTh
   TestEngine engine({{"window", "1h"}}, {.memory_bytes = 2 * kMiB});
   for (int id = 0; id < 10'000; id += 2) {
     const std::string name = std::to_string(id);
-    engine.apply(events_from("u" + std::to_string(id % 50) + " i" + name + " delete 10; - j" + name +
-                             " delete_item 10; v" + name + " - delete_user 10"));
+    engine.apply(
+        events_from(fmt::format("u{0} i{1} delete 10; - j{1} delete_item 10; v{1} - delete_user 10", id % 50, name)));
   }
   engine.reopen({{"neighbors.k", "5"}});
   engine.stream(events_from("u0 i0 view 9; u0 j0 view 9; v0 x view 9; u2 i0 view 9"));

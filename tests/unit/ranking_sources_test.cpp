@@ -76,6 +76,33 @@ TEST(TransitionCounts, AreExactWhileThereIsRoomAndNeverOverstatedBeyondIt) {
   }
 }
 
+TEST(Shortlist, HoldsTheBestThroughManyScoresAtOnce) {
+  using Entry = DecayedCounts::Entry;
+  const auto better = [](const Entry& left, const Entry& right) {
+    return std::pair(right.score, left.id) < std::pair(left.score, right.id);
+  };
+  Random random{1};
+  std::vector<double> scores(60);
+  Shortlist<Entry> list;
+  for (int round = 0; round < 3000; ++round) {
+    std::vector<Entry> rescored, best;
+    std::vector<bool> is_rescored(scores.size());
+    const std::uint32_t one_in = 1 + random.below(30);
+    for (ItemId id = 0; id < scores.size(); ++id) {
+      is_rescored[id] = random.below(one_in) == 0;
+      if (is_rescored[id]) rescored.push_back({id, scores[id] = random.below(8)});
+      if (scores[id] > 0) best.push_back({id, scores[id]});
+    }
+    list.update_scores(
+        rescored, [&](const Entry& entry) { return bool{is_rescored[entry.id]}; }, 12, better);
+    std::ranges::sort(best, better);
+    ASSERT_TRUE(list.complete() ? list.entries.size() == best.size() : list.entries.size() <= best.size());
+    best.resize(std::min<std::size_t>(best.size(), 12));
+    ASSERT_TRUE(std::ranges::equal(list.entries, std::span(best).first(list.entries.size()))) << round;
+    if (!list.has_best(6)) list.fill(best, 12);
+  }
+}
+
 TEST(RoughTop, FindsTheGreatestAndNoneThatIsMuchSmaller) {
   Random random{1};
   RoughTop top;

@@ -44,7 +44,7 @@ DecayedCounts::DecayedCounts(const Cells& cells, const HalfLives& half_lives, Ta
 
 void DecayedCounts::grow() {
   counters_.grow(cells_.catalog().size());
-  may_lead_.resize(counters_.size());
+  is_touched_.resize(counters_.size());
 }
 
 double DecayedCounts::score_at(Time time, std::size_t count) const {
@@ -125,23 +125,24 @@ void DecayedCounts::update() {
   sort_unique(imprecise_);
   for (const ItemId item : std::exchange(imprecise_, {})) recount(item);
   sort_unique(touched_);
-  for (std::size_t count = 0; count < kCounts; ++count) {
+  for (const ItemId item : touched_) is_touched_[item] = 1;
+  for (std::size_t count = 0; count < kCounts && !touched_.empty(); ++count) {
     rescore_touched(count);
     if (!leaders_[count].has_best(kSureLeaders)) find_leaders(count);
   }
+  for (const ItemId item : touched_) is_touched_[item] = 0;
   touched_.clear();
 }
 
 void DecayedCounts::rescore_touched(std::size_t count) {
   Shortlist<Entry>& leaders = leaders_[count];
-  const unsigned bit = 1U << count;
   for (const ItemId item : touched_) {
     const Entry entry{item, cells_.catalog().eligible(item) ? score(item, count) : 0};
-    // An update searches the list, which most items neither stand in nor can enter.
-    if (entry.score < leaders.floor.score && (may_lead_[item] & bit) == 0) continue;
-    const bool held = leaders.update_score(entry, kLeaders, std::bind_front(&DecayedCounts::leads, this)).held;
-    may_lead_[item] = static_cast<std::uint8_t>(held ? may_lead_[item] | bit : may_lead_[item] & ~bit);
+    if (entry.score >= leaders.floor.score) rescored_.push_back(entry);
   }
+  leaders.update_scores(
+      rescored_, [this](const Entry& entry) { return is_touched_[entry.id] != 0; }, kLeaders,
+      [this](const Entry& left, const Entry& right) { return leads(left, right); });
 }
 
 void DecayedCounts::find_leaders(std::size_t count) {
@@ -152,7 +153,7 @@ void DecayedCounts::find_leaders(std::size_t count) {
   const auto last = best.begin() + std::min(kLeaders, best.size());
   std::partial_sort(best.begin(), last, best.end(), std::bind_front(&DecayedCounts::leads, this));
   best.erase(last, best.end());
-  for (const Entry& entry : best) may_lead_[entry.id] |= 1U << count;
+
   leaders_[count].fill(best, kLeaders);
 }
 

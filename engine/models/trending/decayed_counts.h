@@ -61,7 +61,7 @@ class DecayedCounts {
     const std::span<const Entry> entries = leaders_[count].entries;
     return entries.first(std::min(kSureLeaders, entries.size()));
   }
-  std::size_t resident_bytes() const { return may_lead_.capacity() + 64 * ahead_.size(); }
+  std::size_t resident_bytes() const { return is_touched_.capacity() + 64 * ahead_.size(); }
 
  private:
   double score_at(Time time, std::size_t count) const;
@@ -80,7 +80,8 @@ class DecayedCounts {
   // hour fast would count as dozens.
   std::multimap<std::pair<Time, ItemId>, Time> ahead_;
   std::array<Shortlist<Entry>, kCounts> leaders_;
-  std::vector<std::uint8_t> may_lead_;  // By item, a bit for each count: clear only if it is not among the leaders.
+  std::vector<std::uint8_t> is_touched_;  // By item, during `update`.
+  std::vector<Entry> rescored_;
   std::vector<ItemId> touched_, imprecise_;
 };
 
