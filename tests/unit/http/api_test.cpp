@@ -21,20 +21,20 @@ std::string as_published(const List& list) {
 
 TEST(Api, ListsAreTheEnginesInTheTopicsShape) {
   ApiScene scene;
-  Engine& engine = scene.engine;
+  ApiScene twin;  // The thread that answers requests must hold no Reader of that engine.
+  const Reader reader = twin.engine.reader();
   EXPECT_EQ(scene.get("/v1/users/u0/recommendations").body,
-            as_published(engine.reader().list({ListKind::kRecommendations, "u0"})));
-  EXPECT_EQ(scene.get("/v1/users/u0/neighbors").body,
-            as_published(engine.reader().list({ListKind::kUserNeighbors, "u0"})));
+            as_published(reader.list({ListKind::kRecommendations, "u0"})));
+  EXPECT_EQ(scene.get("/v1/users/u0/neighbors").body, as_published(reader.list({ListKind::kUserNeighbors, "u0"})));
   EXPECT_EQ(scene.get("/v1/items/i3/neighbors?k=2&offset=1&exclude=i4,i5&exclude=i2").body,
-            as_published(engine.reader().list({ListKind::kItemNeighbors, "i3"}, {2, 1, "", {"i4", "i5", "i2"}})));
+            as_published(reader.list({ListKind::kItemNeighbors, "i3"}, {2, 1, "", {"i4", "i5", "i2"}})));
   EXPECT_EQ(scene.get("/v1/trending?tag=late+night").body,
-            as_published(engine.reader().list({ListKind::kTrending, "all"}, {.tag = "late night"})));
+            as_published(reader.list({ListKind::kTrending, "all"}, {.tag = "late night"})));
   EXPECT_EQ(scene.post("/v1/recommendations?offset=1", R"({"items":["i1",99,"i2"],"k":2,"exclude":["i3"]})").body,
-            as_published(engine.reader().recommend_for_basket(Words{"i1", "99", "i2"}, {2, 1, "", {"i3"}})));
+            as_published(reader.recommend_for_basket(Words{"i1", "99", "i2"}, {2, 1, "", {"i3"}})));
   const UserItem pair{"u0", "i6"};
   EXPECT_EQ(scene.get("/v1/predict?user=u0&item=i6").body,
-            encode_prediction(pair, engine.reader().predict({&pair, 1}).front(), false));
+            encode_prediction(pair, reader.predict({&pair, 1}).front(), false));
   EXPECT_THAT(scene.get("/v1/trending?offset=1000&k=500").body, HasSubstr(R"("list":[]})"));
 }
 
