@@ -10,7 +10,7 @@ COPY . .
 # An image travels between machines, so by default it assumes nothing about the processor.
 ARG AVX2=OFF
 RUN --mount=type=cache,target=/ccache \
-    CCACHE_DIR=/ccache scripts/package -DFRESHET_AVX2=${AVX2} -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16
+    CCACHE_DIR=/ccache scripts/package -DFRESHET_AVX2=${AVX2}
 
 FROM ${BASE}
 RUN --mount=type=bind,from=build,source=/source/build/package,target=/package \
