@@ -2,7 +2,7 @@
 
 # Lowest first. "vocabulary" is the files that all layers speak in, and "engine" the rest of the top folder.
 set(layers base store vocabulary cells model.h model models ranking publishing sharding engine)
-set(vocabulary "^(event|event_types|list|queries|settings|ncf_settings|ownership)\\.")
+set(vocabulary "^(attribute|condition|scenario|outcomes|event|event_types|list|queries|settings|ncf_settings|ownership)\\.")
 
 function(layer_of path result)
   if(path MATCHES "^models/model\\.h")

@@ -260,6 +260,7 @@ void Cells::apply(const Event& event, const Lookup& lookup) {
     case Action::kDeleteUser: return erase_user(lookup.user, time_of(event) + kErasureSlack);
     case Action::kDeleteItem: return erase_item(event.item, time_of(event));
     case Action::kDescribeItem: return describe_item(event);
+    default: return;
   }
 }
 
