@@ -70,7 +70,8 @@ SettingValues shaping_engine_settings(const Manifest& manifest) {
   SettingValues values = manifest.settings;
   std::erase_if(values, [&](const auto& value) {
     const auto standard = defaults.find(value.first);
-    return (given && !given->contains(value.first)) || (standard != defaults.end() && standard->second == value.second);
+    return is_scenario_setting(value.first) || (given && !given->contains(value.first)) ||
+           (standard != defaults.end() && standard->second == value.second);
   });
   return values;
 }

@@ -8,6 +8,7 @@
 
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/scenario.h"
 
 namespace freshet {
 namespace {
@@ -29,7 +30,12 @@ void flatten_toml(const toml::table& table, const std::string& prefix, SettingVa
   for (const auto& [key, node] : table) {
     const std::string name = prefix + std::string(key.str());
     if (const toml::table* inner = node.as_table()) {
+      // An empty table defines a scenario.
+      if (inner->empty() && prefix == "scenarios.") values[name];
       flatten_toml(*inner, name + ".", values);
+    } else if (node.is_array_of_tables()) {
+      for (std::size_t number = 0; const toml::node& member : *node.as_array())
+        flatten_toml(*member.as_table(), fmt::format("{}.{}.", name, ++number), values);
     } else {
       values[name] = toml_text(node);
     }
@@ -129,6 +135,7 @@ Settings Settings::from(const SettingValues& values) {
           type));
     }
   }
+  const Scenarios checked(settings.engine);
   return settings;
 }
 

@@ -7,6 +7,21 @@
 
 namespace freshet {
 
+namespace {
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+// JSON's numbers may have an exponent. A whole one that is too long for a double is a code.
+std::optional<double> number_in(std::string_view text, AttributeValue::Type type) {
+  if (type != AttributeValue::Type::kNumber || text.find_first_of("eE") == std::string_view::npos)
+    return spelled_number(text);
+  double number = 0;
+  std::from_chars(text.begin(), text.end(), number);
+  return number;
+}
+
+}  // namespace
+
 AttributeValue AttributeValue::spelled(std::string_view text) {
   if (const std::optional<bool> truth = spelled_boolean(text)) return boolean(*truth);
   return {spelled_number(text) ? Type::kNumber : Type::kText, {std::string(text)}};
@@ -20,14 +35,30 @@ std::optional<double> spelled_number(std::string_view text) {
   const std::size_t point = digits.find('.');
   const std::string_view whole = digits.substr(0, point);
   const std::string_view fraction = point == std::string_view::npos ? "0" : digits.substr(point + 1);
-  const auto is_digits = [](std::string_view part) {
-    return !part.empty() && std::ranges::all_of(part, [](char letter) { return letter >= '0' && letter <= '9'; });
-  };
+  const auto is_digits = [](std::string_view part) { return !part.empty() && std::ranges::all_of(part, is_digit); };
   if (!is_digits(whole) || !is_digits(fraction) || whole.size() > kMostDigits || (whole.size() > 1 && whole[0] == '0'))
     return std::nullopt;
   double number = 0;
   std::from_chars(text.begin(), text.end(), number);
   return number;
+}
+
+std::string canonical_text(std::string_view text, AttributeValue::Type type) {
+  if (const std::optional<double> number = number_in(text, type)) return fmt::format("{}", *number + 0.0);
+  return spelled_boolean(text) ? lowercase(text) : std::string(text);
+}
+
+std::optional<double> magnitude_of(std::string_view text, AttributeValue::Type type) {
+  if (const std::optional<double> number = number_in(text, type)) return number;
+  constexpr std::string_view kShape = "0000-00-00T00:00:00", kShortest = "0000-00";
+  double digits = 0;
+  std::size_t matched = 0;
+  for (std::size_t at = 0; at < kShape.size(); ++at) {
+    const char letter = at < text.size() ? text[at] : '\0';
+    if (matched == at && (kShape[at] == '0' ? is_digit(letter) : letter == kShape[at] || letter == ' ')) ++matched;
+    if (kShape[at] == '0') digits = 10 * digits + (matched > at ? letter - '0' : 0);
+  }
+  return matched >= kShortest.size() && text[4] == '-' ? std::optional(digits / 1e10) : std::nullopt;
 }
 
 std::optional<bool> spelled_boolean(std::string_view text) {

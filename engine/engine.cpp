@@ -15,10 +15,7 @@ constexpr std::size_t kReleasesPerStep = 1024;
 constexpr std::size_t kUpkeepStepsPerSweep = 256;
 
 OpeningPlan open_store(const EngineSettings& settings, Store& store, const EngineOptions& options) {
-  if (settings.ncf.model == NcfModel::kOff &&
-      (settings.recommend.model == RecommendModel::kNcf || settings.publishes(ListKind::kEmbeddingNeighbors))) {
-    throw UsageError("recommend.model=ncf and embedding_neighbors need an NCF model, but ncf.model is off");
-  }
+  const Scenarios checked(settings);
   OpeningPlan plan = plan_opening(settings, store, options);
   if (plan.from_format_1) {
     // They say what waited to be published, which is now everything.
@@ -48,7 +45,9 @@ class Engine::Driver {
     });
     if (options.cache_bytes) tables.set_cache_budget(*options.cache_bytes);
     refuse_to_lose_training(options);
-    if (plan.rebuild) release_users(learner.rebuild(options.progress));
+    const RoundChanges* const rebuilt = plan.rebuild ? &learner.rebuild(options.progress) : nullptr;
+    follow_scenarios();
+    if (rebuilt != nullptr) release_users(*rebuilt);
     train_fresh_ncf(options.progress);
     tables.trim();
     if (!plan.lists_changed) return;
@@ -99,7 +98,16 @@ class Engine::Driver {
     for (const Shard shard : gained) exchange->share_lists_of(shard);
   }
 
-  const EngineSettings settings;
+  bool reconfigure(const SettingValues& scenarios) {
+    EngineSettings changed = settings;
+    changed.scenarios = scenarios;
+    change_scenarios(changed, manifest);
+    settings.scenarios = scenarios;
+    learner.models().reconfigure();
+    return follow_scenarios();
+  }
+
+  EngineSettings settings;
   ReadWriteLock readers;
   Tables tables;
   Manifest manifest;
@@ -109,6 +117,13 @@ class Engine::Driver {
   std::optional<ModelExchange> exchange;  // Only in a cluster.
 
  private:
+  bool follow_scenarios() {
+    const bool any_dropped = publisher.follow_scenarios();
+    if (any_dropped) manifest.metadata.erase(kOutputTopicKey);
+    learner.keep_changed_items(publisher.needs_changed_items());
+    return any_dropped;
+  }
+
   void publish_round(const RoundChanges& changes, std::size_t events, bool bulk, ListSink& sink) {
     if (NcfLearner* ncf = learner.models().ncf_learner(); exchange && ncf != nullptr)
       exchange->note_round(changes, ncf->take_learned());
@@ -217,6 +232,11 @@ bool Engine::settled() const { return driver_->settled(); }
 void Engine::settle(ListSink& sink) {
   const std::lock_guard lock(driver_->readers);
   driver_->settle(sink);
+}
+
+bool Engine::reconfigure(const EngineSettings& settings) {
+  const std::lock_guard lock(driver_->readers);
+  return driver_->reconfigure(settings.scenarios);
 }
 
 void Engine::republish_all() {

@@ -55,6 +55,11 @@ class Engine {
   bool settled() const;
   void settle(ListSink& sink);
 
+  // Replaces `scenarios.*` and `experiments.*` with those of these settings; the published lists that this changes wait
+  // their turn. Throws UsageError, with nothing changed, if they are wrong. Returns whether a scenario is published no
+  // longer: its keys then need `republish`, and kOutputTopicKey is erased.
+  bool reconfigure(const EngineSettings& settings);
+
   // Makes every list of the published kinds wait to be published again.
   void republish_all();
   // Publishes these lists as they are now, with a tombstone for each that does not exist or is not to be published.

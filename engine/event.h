@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/base/types.h"
 #include "engine/attribute.h"
+#include "engine/base/types.h"
 
 namespace freshet {
 

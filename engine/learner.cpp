@@ -23,7 +23,9 @@ Learner::Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tab
       recommender_(models_.view(), tables) {}
 
 bool Learner::has_blend() const {
-  return keeps_recommendation_models(settings_) && settings_.recommend.model == RecommendModel::kBlend;
+  const Scenarios& scenarios = models_.view().scenarios;
+  return keeps_recommendation_models(settings_) &&
+         (scenarios.use(RecommendModel::kBlend) || scenarios.use(RecommendModel::kAgain));
 }
 
 const RoundChanges& Learner::apply(const Batch& batch, bool trains_ranker) {
@@ -48,7 +50,7 @@ const RoundChanges& Learner::tidy() {
 const RoundChanges& Learner::rebuild(const ReportProgress& progress) {
   finish_task();
   tidy_cells(SIZE_MAX, true);
-  for (ItemId item = 0; item < cells_.catalog().size(); ++item) changes_.removed_items.push_back(item);
+  for (ItemId item = 0; item < cells_.catalog().size(); ++item) changes_.deserted_items.push_back(item);
   if (progress) progress("ranking the neighbours", 0, 1);
   // Recommendations would otherwise have no neighbours to go on.
   finish_round(Pace::kExact);
@@ -135,7 +137,7 @@ const RoundChanges& Learner::finish_round(Pace pace) {
 }
 
 std::size_t Learner::resident_bytes() const {
-  constexpr std::size_t kScratchPerItem = 16;  // Each thread's marks.
+  constexpr std::size_t kScratchPerItem = 24;  // Each thread's marks.
   std::size_t bytes =
       cells_.catalog().index_bytes() + (workers_.count() + 1) * kScratchPerItem * cells_.catalog().size();
   for (const Model* model : models_.all()) bytes += model->resident_bytes();

@@ -23,6 +23,7 @@ class Learner {
   bool has_blend() const;
   std::size_t resident_bytes() const;
 
+  void keep_changed_items(bool keep) { changes_.keeps_items = keep; }
   Cells& cells() { return cells_; }
   Models& models() { return models_; }
   Recommender& recommender() { return recommender_; }

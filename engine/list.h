@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/attribute.h"
 #include "engine/base/types.h"
 
 namespace freshet {
@@ -18,40 +19,65 @@ enum class ListKind : std::uint8_t {
   kRecommendations,
   kTrending,
   kUnavailable,
+  kScenario,  // Named by `kScenarioPrefix` and the scenario.
 };
 inline constexpr std::array<std::string_view, 6> kListKindNames = {
     "item_neighbors", "user_neighbors", "embedding_neighbors", "recommendations", "trending", "unavailable"};
 inline constexpr std::string_view kTrendingId = "all";
 
-inline std::string_view name_of(ListKind kind) { return kListKindNames[static_cast<std::size_t>(kind)]; }
+inline constexpr std::string_view kScenarioPrefix = "scenario.";
 
-inline std::optional<ListKind> list_kind_named(std::string_view name) {
-  for (std::size_t kind = 0; kind < kListKindNames.size(); ++kind) {
-    if (kListKindNames[kind] == name) return static_cast<ListKind>(kind);
-  }
-  return std::nullopt;
+inline std::string_view name_of(ListKind kind) {
+  return kind == ListKind::kScenario ? "scenario" : kListKindNames[static_cast<std::size_t>(kind)];
 }
 
+struct ListKey {
+  ListKind kind = ListKind::kItemNeighbors;
+  std::string id;
+  std::string scenario;  // For kScenario.
+
+  // From the kind as records spell it. Nothing if there is no such kind.
+  static std::optional<ListKey> of(std::string_view kind, std::string_view id);
+  std::string kind_name() const;
+  auto operator<=>(const ListKey&) const = default;
+};
+
 // Why an item is recommended.
-enum class Reason : std::uint8_t { kNone, kSimilar, kChosenAfter, kPeers, kTaste, kTrending, kNew };
-inline constexpr std::array<std::string_view, 7> kReasonNames = {"",      "similar",  "chosen_after", "peers",
-                                                                 "taste", "trending", "new"};
+enum class Reason : std::uint8_t {
+  kNone,
+  kSimilar,
+  kChosenAfter,
+  kPeers,
+  kTaste,
+  kTrending,
+  kNew,
+  kAlike,
+  kTogether,
+  kAgain,
+  kRecent,
+  kPopular,
+  kPinned
+};
+inline constexpr std::array<std::string_view, 13> kReasonNames = {
+    "",      "similar",  "chosen_after", "peers",  "taste",   "trending", "new",
+    "alike", "together", "again",        "recent", "popular", "pinned"};
 
 // In a list for a sink, the views point into the engine and last for the call. A Reader's lists own their text.
 struct ListEntry {
   std::string_view id;
   float score = 0;
-  std::uint32_t support = 0;  // Of item and user neighbours only.
+  std::uint32_t support = 0;  // Of item and user neighbours, and of `together`.
   Reason reason = Reason::kNone;
   std::array<std::string_view, 3> because{};  // The user's items behind the entry; unused places are empty.
 };
 
-struct List {
-  ListKind kind = ListKind::kItemNeighbors;
-  std::string id;
+struct List : ListKey {
   std::uint64_t seq = 0;
   std::vector<ListEntry> entries;
   bool unavailable = false;  // All that a list of kind kUnavailable says.
+  // The scenario that made it, which may be an experiment's arm. Empty in other published kinds, outside experiments.
+  std::string made_by;
+  std::vector<AttributeValues> fields;  // For each entry, if the scenario returns any.
 
   std::shared_ptr<const std::string> text;  // What the entries point into, after `own_text`.
 

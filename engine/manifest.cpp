@@ -6,7 +6,7 @@ namespace freshet {
 namespace {
 
 // Raise it whenever a table with an upper-case tag changes its layout or its meaning.
-constexpr int kDerivedLayout = 3;
+constexpr int kDerivedLayout = 4;
 
 SettingValues values_starting_with(const SettingValues& values, std::initializer_list<std::string_view> prefixes) {
   SettingValues chosen;
@@ -73,6 +73,9 @@ std::optional<Manifest> Manifest::read(const Store& store) {
   in.get(manifest.purged_erasures);
   for (SettingValues* values : {&manifest.settings, &manifest.metadata, &manifest.shape}) get_values(in, *values);
   manifest.format = in.done() ? 1 : in.get<std::uint32_t>();
+  // That was the default, and meant all of them.
+  if (manifest.format == 1 && manifest.settings["recommend.sources"] == "neighbors,chosen_after,ncf,trending,new")
+    manifest.settings["recommend.sources"] = EngineSettings().values().at("recommend.sources");
   return manifest;
 }
 
@@ -81,6 +84,15 @@ void Manifest::write(ByteWriter& out) const {
   out.put(purged_erasures);
   for (const SettingValues* values : {&settings, &metadata, &shape}) put_values(out, *values);
   out.put(format);
+}
+
+void change_scenarios(const EngineSettings& changed, Manifest& manifest) {
+  const Scenarios checked(changed);
+  if (const SettingValues shape = shape_of(changed); shape != manifest.shape) {
+    throw UsageError(fmt::format("these scenarios need a change of {}, which takes a restart",
+                                 describe_changes(manifest.shape, shape)));
+  }
+  manifest.settings = changed.values();
 }
 
 OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, const EngineOptions& options) {

@@ -21,6 +21,9 @@ struct Manifest {
   void write(ByteWriter& out) const;
 };
 
+// Throws UsageError, with nothing changed, if the scenarios are wrong or need other statistics.
+void change_scenarios(const EngineSettings& changed, Manifest& manifest);
+
 struct OpeningPlan {
   Manifest manifest;  // With the new settings.
   bool from_format_1 = false;

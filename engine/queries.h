@@ -6,18 +6,28 @@ namespace freshet {
 
 // What the engine is asked, and what it answers.
 
-struct ListKey {
-  ListKind kind = ListKind::kItemNeighbors;
-  std::string id;
-
-  auto operator<=>(const ListKey&) const = default;
-};
-
 struct ListFilter {
   std::size_t k = 0;  // 0: as the settings say.
   std::size_t offset = 0;
   std::string tag;  // Only items that have it.
   std::vector<std::string> exclude;
+  std::string condition;  // A request's `filter`.
+  AttributeValues params;
+};
+
+// docs/scenarios.md describes each field. Unknown items are passed over.
+struct Request {
+  std::string scenario;
+  std::string user;
+  std::vector<std::string> session, items;  // Oldest first.
+  std::optional<std::vector<std::string>> candidates;
+  ListFilter filter;
+};
+
+struct Answer {
+  List list;
+  // "unknown_user" or "unknown_items" if there was nothing to go on. A model with filler then gives what is trending.
+  std::string_view fallback;
 };
 
 struct UserItem {
@@ -51,6 +61,7 @@ struct ItemInfo {
   std::vector<std::string> tags;
   bool available = true;
   std::uint32_t users = 0;
+  AttributeValues attributes;
 };
 
 struct EpochReport {

@@ -1,5 +1,7 @@
 #include "engine/reader.h"
 
+#include <fmt/format.h>
+#include "engine/base/words.h"
 #include "engine/models/neighbors/predictor.h"
 #include "engine/models/neighbors/user_matrix.h"
 #include "engine/publishing/list_maker.h"
@@ -42,7 +44,8 @@ class PeerFinder {
 void make_item_list(const View& view, ListKind kind, ItemId item, std::size_t count, const ListFilter& filter,
                     List& list) {
   Eligibility eligibility(view.cells, view.settings.recommend);
-  eligibility.reset(Subject(), &filter);
+  const Request request{.items = {std::string(view.cells.catalog().name(item))}, .filter = filter};
+  Rules(view.cells, eligibility).reset({.scenario = Scenario(), .request = &request});
   const auto accept = [&](ItemId other) { return eligibility.allows(other); };
   if (kind == ListKind::kItemNeighbors) {
     const Neighbors& lists = view.item_neighbors;
@@ -60,18 +63,20 @@ std::size_t entries_wanted(const ListFilter& filter, std::size_t usual) {
 
 List page_of(List list, const ListFilter& filter) {
   list.entries.erase(list.entries.begin(), list.entries.begin() + std::min(filter.offset, list.entries.size()));
+  list.fields.erase(list.fields.begin(), list.fields.begin() + std::min(filter.offset, list.fields.size()));
   list.own_text();
   return list;
 }
 
-// Of those that have a cell.
+// Of those that have a cell or are offered.
 std::vector<std::pair<std::string, Id>> sorted_ids(const Cells& cells, Axis axis) {
   std::vector<std::pair<std::string, Id>> ids;
   if (axis == Axis::kUser) {
     cells.for_each_user([&](UserId id, const User& user) { ids.emplace_back(user.name, id); });
   } else {
     for (ItemId item = 0; item < cells.catalog().size(); ++item) {
-      if (cells.catalog().totals(item).cells > 0) ids.emplace_back(cells.catalog().name(item), item);
+      if (cells.catalog().totals(item).cells > 0 || cells.catalog().is_known(item))
+        ids.emplace_back(cells.catalog().name(item), item);
     }
   }
   std::ranges::sort(ids);
@@ -93,50 +98,83 @@ List Reader::list(const ListKey& key, const ListFilter& filter) const {
       if (const ItemId item = cells.catalog().find(key.id); item != kNoId)
         make_item_list(view_, key.kind, item, neighbors, filter, list);
       break;
+    case ListKind::kRecommendations:
+    case ListKind::kScenario: return scenario_list(key, filter);
     case ListKind::kUserNeighbors:
-    case ListKind::kRecommendations: {
-      const UserId user = cells.peek_user_id(key.id);
-      if (user == kNoId) break;
-      const auto scratch = recommender_.borrow_scratch();
-      const History& history = cells.peek_user(user, scratch->user).history;
-      if (history.cell_count() == 0) break;
-      if (key.kind == ListKind::kUserNeighbors) {
-        PeerFinder(view_).make_list(user, neighbors, filter.exclude, list);
-      } else {
-        recommender_.recommend(Subject::of(user, history), picks_wanted, &filter, *scratch, picks);
-        make_pick_list(view_, key.kind, key.id, picks, list);
-      }
+      if (!history(key.id, 1).empty())
+        PeerFinder(view_).make_list(cells.peek_user_id(key.id), neighbors, filter.exclude, list);
       break;
-    }
-    case ListKind::kTrending:
-      if (key.id == kTrendingId) recommender_.trending(picks_wanted, &filter, *recommender_.borrow_scratch(), picks);
+    case ListKind::kTrending: {
+      const Request request{.filter = filter};
+      if (key.id == kTrendingId) recommender_.trending(picks_wanted, &request, *recommender_.borrow_scratch(), picks);
       make_pick_list(view_, key.kind, key.id, picks, list);
       break;
+    }
     case ListKind::kUnavailable: make_unavailable_record(view_, key.id, list);
   }
   return page_of(std::move(list), filter);
 }
 
-List Reader::recommend_for_basket(std::span<const std::string> items, const ListFilter& filter) const {
-  std::vector<Cell> basket;
-  for (const std::string& name : items) {
-    const ItemId item = view_.cells.catalog().find(name);
-    std::erase_if(basket, [item](const Cell& cell) { return cell.id == item; });
-    if (item != kNoId) basket.push_back({view_.cells.clock().present(), item, 100, kUntypedKind});
-  }
-  std::vector<Pick> picks;
-  recommender_.recommend({kNoId, basket}, entries_wanted(filter, view_.settings.recommend.k), &filter,
-                         *recommender_.borrow_scratch(), picks);
-  List list;
-  make_pick_list(view_, ListKind::kRecommendations, "", picks, list);
-  return page_of(std::move(list), filter);
+// As it would be published: nothing stands in for the list of an unknown id.
+List Reader::scenario_list(const ListKey& key, const ListFilter& filter) const {
+  const Scenario& scenario = view_.scenarios.named(key.scenario);
+  Request request{.filter = filter};
+  if (scenario.is_for() == Scenario::For::kUser) request.user = key.id;
+  if (scenario.is_for() == Scenario::For::kItem) request.items = {key.id};
+  Answer made = answer(scenario, request);
+  if (!made.fallback.empty() || key.id.empty() || (scenario.is_for() == Scenario::For::kAll && key.id != kTrendingId))
+    start_list(view_, key.kind, key.id, made.list);
+  static_cast<ListKey&>(made.list) = key;
+  if (key.kind != ListKind::kScenario && view_.scenarios.experiment_on(scenario) == nullptr) made.list.made_by.clear();
+  return std::move(made.list);
 }
 
-void Reader::for_each_list(ListKind kind, const std::function<void(const List&)>& visit) const {
+Answer Reader::recommend(const Request& request) const {
+  return answer(view_.scenarios.named(request.scenario), request);
+}
+
+Answer Reader::answer(const Scenario& asked, const Request& request) const {
+  const Scenario& scenario = view_.scenarios.arm_for(asked, request.user);
+  const auto scratch = recommender_.borrow_scratch();
+  const UserId user = request.user.empty() ? kNoId : view_.cells.peek_user_id(request.user);
+  const History* const history = user == kNoId ? nullptr : &view_.cells.peek_user(user, scratch->user).history;
+  ExtendedSubject extended(view_.cells,
+                           history != nullptr && history->cell_count() > 0 ? Subject::of(user, *history) : Subject());
+  extended.add(request.session, "view");
+  const std::vector<ItemId> items = extended.add(request.items, "");
+  const bool is_for_items = scenario.is_for() == Scenario::For::kItem;
+  // Such a list is the same for whoever asks, but for what the user has seen.
+  const Subject subject =
+      is_for_items && request.user.empty() && request.session.empty() ? Subject() : extended.subject();
+
+  Answer made;
+  if (is_for_items ? items.empty() : scenario.is_for() == Scenario::For::kUser && subject.recent.empty()) {
+    if (!request.user.empty()) made.fallback = "unknown_user";
+    if (is_for_items || request.user.empty()) made.fallback = "unknown_items";
+  }
+  std::vector<Pick> picks;
+  recommender_.recommend({scenario, entries_wanted(request.filter, scenario.k), subject, request.user, items, &request},
+                         *scratch, picks);
+  const bool is_trending = !made.fallback.empty() && scenario.has_filler();
+  for (Pick& pick : picks) {
+    if (is_trending && pick.reason == Reason::kTrending) pick.reason = Reason::kNone;
+  }
+  make_pick_list(view_, is_trending ? ListKind::kTrending : ListKind::kRecommendations,
+                 is_trending ? kTrendingId : request.user, picks, made.list);
+  add_fields(view_, scenario, picks, made.list);
+  made.list.made_by = scenario.name;
+  made.list = page_of(std::move(made.list), request.filter);
+  return made;
+}
+
+void Reader::for_each_list(ListKind kind, const std::function<void(const List&)>& visit,
+                           const std::string& scenario) const {
+  const Scenario::For subjects = view_.scenarios.named(scenario).is_for();
   const auto visit_unless_empty = [&](const List& list) {
     if (!list.is_tombstone()) visit(list);
   };
-  if (kind == ListKind::kTrending) return visit_unless_empty(list({kind, std::string(kTrendingId)}));
+  if (kind == ListKind::kTrending || subjects == Scenario::For::kAll)
+    return visit_unless_empty(list({kind, std::string(kTrendingId), scenario}));
   if (kind == ListKind::kUnavailable) {
     for (const std::string& item : view_.cells.catalog().unavailable_names()) visit(list({kind, item}));
     return;
@@ -147,14 +185,17 @@ void Reader::for_each_list(ListKind kind, const std::function<void(const List&)>
   const bool kept_are_exact = kind == ListKind::kItemNeighbors && kept.is_exact();
   List made;
   for (const auto& [name, id] :
-       sorted_ids(view_.cells, peers || kind == ListKind::kRecommendations ? Axis::kUser : Axis::kItem)) {
+       sorted_ids(view_.cells, peers || ((kind == ListKind::kRecommendations || kind == ListKind::kScenario) &&
+                                         subjects == Scenario::For::kUser)
+                                   ? Axis::kUser
+                                   : Axis::kItem)) {
     if (kept_are_exact) {
       make_neighbor_list(view_, kind, kept.matrix(), id, kept.top(id), made);
       made.own_text();
     } else if (peers) {
       peers->make_list(id, view_.settings.neighbors.k, {}, made);
     } else {
-      made = list({kind, name});
+      made = list({kind, name, scenario});
     }
     visit_unless_empty(made);
   }
@@ -209,10 +250,49 @@ std::optional<ItemInfo> Reader::item(std::string_view id) const {
   Item scratch;
   const Item& record = catalog.peek(id, scratch);
   const ItemId item = catalog.find(id);
-  if (!record.description && (item == kNoId || catalog.totals(item).empty())) return std::nullopt;
-  const Description description = record.description ? *record.description : Description();
-  return ItemInfo{description.title, description.tags, description.available,
-                  item == kNoId ? 0 : catalog.totals(item).users};
+  if (!record.description && (item == kNoId || catalog.totals(item).cells == 0)) return std::nullopt;
+  ItemInfo info{.available = record.available(), .users = item == kNoId ? 0 : catalog.totals(item).users};
+  if (!record.description) return info;
+  info.title = record.description->title;
+  info.tags = record.description->tags;
+  record.description->attributes.for_each(
+      [&info](std::string_view name, const AttributeValue& value) { info.attributes.emplace(name, value); });
+  return info;
+}
+
+std::vector<std::string> Reader::find_items(std::string_view words, std::size_t most) const {
+  const Catalog& catalog = view_.cells.catalog();
+  std::optional<std::vector<ItemId>> found;
+  for (const std::string& word : words_of(words)) {
+    const std::span<const ItemId> holders = catalog.terms().items_with(TermIndex::kTitleWords, word);
+    std::vector<ItemId> both;
+    std::ranges::set_intersection(holders, found ? *found : holders, std::back_inserter(both));
+    found = std::move(both);
+  }
+  if (!found) return {};
+  std::vector<std::string> ids(std::min(most, found->size()));
+  std::ranges::partial_sort(*found, found->begin() + ids.size(), {}, [&catalog](ItemId item) {
+    return std::pair(~catalog.totals(item).users, catalog.name(item));
+  });
+  for (std::size_t at = 0; at < ids.size(); ++at) ids[at] = catalog.name((*found)[at]);
+  return ids;
+}
+
+std::vector<Event> Reader::events_of(const std::string& user) const { return view_.cells.events_of(user); }
+
+Outcomes Reader::outcomes(bool by_day) const { return view_.cells.attribution().outcomes(view_.scenarios, by_day); }
+
+const Scenarios& Reader::scenarios() const { return view_.scenarios; }
+
+std::vector<std::string> Reader::unknown_attributes() const {
+  std::vector<std::string> warnings;
+  for (const auto& [name, scenario] : view_.scenarios.all()) {
+    for (const std::string& attribute : scenario.attributes()) {
+      if (const auto message = unknown_attribute(view_.cells.catalog(), attribute))
+        warnings.push_back(fmt::format("scenarios.{}: {}", name, *message));
+    }
+  }
+  return std::move(sort_unique(warnings));
 }
 
 std::uint64_t Reader::seq() const { return view_.seq; }

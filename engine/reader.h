@@ -2,6 +2,7 @@
 
 #include "engine/base/read_write_lock.h"
 
+#include "engine/outcomes.h"
 #include "engine/queries.h"
 #include "engine/settings.h"
 
@@ -18,12 +19,12 @@ class Reader {
   Reader(std::shared_lock<ReadWriteLock> lock, const View& view, const Recommender& recommender)
       : lock_(std::move(lock)), view_(view), recommender_(recommender) {}
 
-  // Lists as of now, published or not.
+  // Lists as of now, published or not. These three throw RequestError.
   List list(const ListKey& key, const ListFilter& filter = {}) const;
-  // For a basket or an anonymous session, oldest item first. Unknown items are passed over.
-  List recommend_for_basket(std::span<const std::string> items, const ListFilter& filter = {}) const;
+  Answer recommend(const Request& request) const;
   // Every list of the kind that is not empty, sorted by id.
-  void for_each_list(ListKind kind, const std::function<void(const List&)>& visit) const;
+  void for_each_list(ListKind kind, const std::function<void(const List&)>& visit,
+                     const std::string& scenario = "") const;
   // Every NCF vector of the items or of the users, sorted by id. Throws UsageError if ncf.model is off.
   void for_each_vector(Axis axis,
                        const std::function<void(const std::string& id, std::span<const float>)>& visit) const;
@@ -34,6 +35,16 @@ class Reader {
   // The user's newest live cells, newest first.
   std::vector<HistoryEntry> history(std::string_view user, std::size_t most) const;
   std::optional<ItemInfo> item(std::string_view id) const;
+  // The ids of the items whose titles have all the words, those with the most users first. An item that is
+  // unavailable and has no live event is not found.
+  std::vector<std::string> find_items(std::string_view words, std::size_t most) const;
+  // All that the state holds about the user, in order of time.
+  std::vector<Event> events_of(const std::string& user) const;
+  // The days are read from the store.
+  Outcomes outcomes(bool by_day) const;
+  const Scenarios& scenarios() const;
+  // A warning for each attribute that a scenario names and no item has.
+  std::vector<std::string> unknown_attributes() const;
 
   std::uint64_t seq() const;
   std::uint64_t cell_count() const;
@@ -44,6 +55,9 @@ class Reader {
   const Recommender& recommender() const { return recommender_; }
 
  private:
+  Answer answer(const Scenario& scenario, const Request& request) const;
+  List scenario_list(const ListKey& key, const ListFilter& filter) const;
+
   std::shared_lock<ReadWriteLock> lock_;
   const View& view_;
   const Recommender& recommender_;

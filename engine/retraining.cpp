@@ -32,6 +32,7 @@ class EmptyStore final : public Store {
 
 EngineSettings for_learning(EngineSettings settings) {
   settings.window = 0;
+  settings.learns_only = true;
   settings.published_kinds = {ListKind::kRecommendations};
   settings.neighbor_pace = NeighborPace::kPaced;
   return settings;
@@ -82,6 +83,7 @@ class Retraining::Pass {
       if (!take(user)) visited_ = users_;
     }
 
+    if (!catalogue_.events.empty()) copy_.apply(std::exchange(catalogue_, {}), false);
     if (visited_ == users_) std::ranges::stable_sort(facts_, {}, [](const UserFact& each) { return each.fact.time; });
   }
 
@@ -95,10 +97,21 @@ class Retraining::Pass {
       if (fact.id >= items_.size()) items_.resize(fact.id + 1);
       bytes_ += kBytesPerFact + (items_[fact.id] ? 0 : kBytesPerItem);
       if (bytes_ > memory_bytes_ || facts_.size() == kMostFacts) return false;
+      if (!items_[fact.id]) describe(fact.id);
       items_[fact.id] = true;
       facts_.push_back({fact, user});
     }
     return true;
+  }
+
+  void describe(ItemId item) {
+    const Item& known = cells_.catalog()[item];
+    if (!known.description) return;
+    const auto details = std::make_shared<ItemDetails>(ItemDetails{known.description->title, known.description->tags});
+    known.description->attributes.for_each(
+        [&](std::string_view name, const AttributeValue& value) { details->attributes.emplace(name, value); });
+    catalogue_.events.push_back({.action = Action::kDescribeItem, .item = std::to_string(item), .details = details});
+    bytes_ += 2 * known.heap_size();
   }
 
   // Numbers stand in for names, so the sample names nobody who is erased meanwhile.
@@ -122,6 +135,7 @@ class Retraining::Pass {
   std::uint64_t stride_ = 1, visited_ = 0;
   std::vector<bool> items_;
   std::vector<UserFact> facts_;
+  Batch catalogue_;
   std::size_t learned_ = 0, bytes_ = 0;
   EmptyStore store_;
   Tables tables_{store_};

@@ -6,6 +6,7 @@
 
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/scenario.h"
 
 namespace freshet {
 namespace {
@@ -83,7 +84,8 @@ void bind_recommend(SettingTable& table, RecommendSettings& recommend) {
       "recommend.model", recommend.model,
       {{"blend", kBlend}, {"item_knn", kItemKnn}, {"user_knn", kUserKnn}, {"ncf", kNcf}, {"trending", kTrending}});
   table.add("recommend.k", recommend.k, 1, 1000);
-  add_set(table, "recommend.sources", recommend.sources, {"neighbors", "chosen_after", "ncf", "trending", "new"});
+  add_set(table, "recommend.sources", recommend.sources,
+          {"neighbors", "chosen_after", "ncf", "trending", "new", "content", "sequence"});
   table.add_span("trending.half_life", recommend.trending_half_life, "auto");
   auto& spans = recommend.repeat_after;
   const auto parse = [&spans](const std::string& type, const std::string& text) {
@@ -109,6 +111,20 @@ void EngineSettings::bind(SettingTable& table) {
   bind_rating_scale(table, rating_scale);
   bind_recommend(table, recommend);
   ncf.bind(table);
+  table.add_span("attribution.window", attribution_window);
+  for (const std::string prefix : {"scenarios.", "experiments."}) {
+    const auto format = [this, prefix] {
+      SettingValues members;
+      for (const auto& [name, text] : scenarios) {
+        if (name.starts_with(prefix)) members[name.substr(prefix.size())] = text;
+      }
+      return members;
+    };
+    table.add_family(
+        prefix,
+        [this, prefix](const std::string& member, const std::string& text) { scenarios[prefix + member] = text; },
+        format);
+  }
   add_set(table, "publish.kinds", published_kinds, {kListKindNames.begin(), kListKindNames.end() - 1});
   table.add_choice("publish.neighbors", neighbor_pace,
                    {{"paced", NeighborPace::kPaced}, {"every_round", NeighborPace::kEveryRound}});
@@ -131,18 +147,17 @@ EngineSettings EngineSettings::from(const SettingValues& values) {
 
 // With nothing published, the state is being filled for later use or for queries, so it keeps them too.
 bool keeps_recommendation_models(const EngineSettings& settings) {
-  return settings.publishes(ListKind::kRecommendations) || settings.published_kinds.empty();
+  return settings.publishes(ListKind::kRecommendations) || settings.published_kinds.empty() ||
+         !settings.scenarios.empty();
 }
 
 bool reads_item_neighbors(const EngineSettings& settings) {
-  const RecommendModel model = settings.recommend.model;
-  return settings.publishes(ListKind::kItemNeighbors) ||
-         (keeps_recommendation_models(settings) &&
-          (model == RecommendModel::kBlend || model == RecommendModel::kItemKnn));
+  return settings.publishes(ListKind::kItemNeighbors) || keeps_recommendation_models(settings);
 }
 
 bool reads_user_neighbors(const EngineSettings& settings) {
-  return settings.publishes(ListKind::kUserNeighbors) || settings.recommend.model == RecommendModel::kUserKnn;
+  return settings.publishes(ListKind::kUserNeighbors) || settings.recommend.model == RecommendModel::kUserKnn ||
+         (!settings.scenarios.empty() && Scenarios(settings).use(RecommendModel::kUserKnn));
 }
 
 }  // namespace freshet

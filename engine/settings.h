@@ -11,9 +11,20 @@ namespace freshet {
 enum class Similarity : std::uint8_t { kCosine, kJaccard, kMsd, kPearson, kCosineCorated, kPearsonBaseline };
 enum class Axis : std::uint8_t { kItem, kUser };
 enum class PredictMethod : std::uint8_t { kBasic, kMeans, kBaseline };
-enum class RecommendModel : std::uint8_t { kBlend, kItemKnn, kUserKnn, kNcf, kTrending };
+enum class RecommendModel : std::uint8_t {
+  kBlend,
+  kItemKnn,
+  kUserKnn,
+  kNcf,
+  kTrending,
+  kSimilar,
+  kTogether,
+  kAgain,
+  kRecent,
+  kPopular
+};
 enum class NeighborPace : std::uint8_t { kPaced, kEveryRound };
-enum class BlendSource : std::uint8_t { kNeighbors, kChosenAfter, kNcf, kTrending, kNew };
+enum class BlendSource : std::uint8_t { kNeighbors, kChosenAfter, kNcf, kTrending, kNew, kContent, kSequence };
 
 struct NeighborSettings {
   Similarity similarity = Similarity::kCosine;
@@ -37,7 +48,8 @@ struct RecommendSettings {
   RecommendModel model = RecommendModel::kBlend;
   std::size_t k = 10;
   std::set<BlendSource> sources = {BlendSource::kNeighbors, BlendSource::kChosenAfter, BlendSource::kNcf,
-                                   BlendSource::kTrending, BlendSource::kNew};
+                                   BlendSource::kTrending,  BlendSource::kNew,         BlendSource::kContent,
+                                   BlendSource::kSequence};
   Time trending_half_life = 0;  // 0: the one that best predicts what new users choose.
   // By event type: how long after such an event its item may be recommended again. Other types hide it for good.
   std::map<std::string, Time> repeat_after;
@@ -61,6 +73,11 @@ struct EngineSettings {
   NcfSettings ncf;
   std::set<ListKind> published_kinds = {ListKind::kItemNeighbors, ListKind::kRecommendations, ListKind::kTrending};
   NeighborPace neighbor_pace = NeighborPace::kPaced;
+  Time attribution_window = 7 * kDay;
+  // `scenarios.*` and `experiments.*` as they were given. `Scenarios` reads and checks them.
+  SettingValues scenarios;
+  // For the engine in memory that only trains the ranker. No setting.
+  bool learns_only = false;
 
   void bind(SettingTable& table);
   SettingValues values() const;
@@ -68,6 +85,11 @@ struct EngineSettings {
 
   bool publishes(ListKind kind) const { return published_kinds.contains(kind); }
 };
+
+// Whether Engine::reconfigure can change the setting.
+inline bool is_scenario_setting(std::string_view name) {
+  return name.starts_with("scenarios.") || name.starts_with("experiments.");
+}
 
 // Which models the settings need. The others cost nothing.
 bool keeps_recommendation_models(const EngineSettings& settings);

@@ -58,7 +58,7 @@ std::string answer_basket(const Reader& reader, const BasketQuestion& question) 
   };
   if (std::ranges::none_of(question.items, has_users))
     return encode_answer(trending_now(reader, question.filter), "unknown_items");
-  return encode_answer(reader.recommend_for_basket(question.items, question.filter));
+  return encode_answer(reader.recommend({.items = question.items, .filter = question.filter}).list);
 }
 
 std::string answer_trending(const Reader& reader, const ListFilter& filter) {

@@ -24,7 +24,7 @@ void ShardedBroker::set_backlog(bool backlog) {
 
 void ShardedBroker::publish(std::string_view key, std::optional<std::string_view> value) {
   const std::size_t colon = key.find(':');
-  const ListKind kind = list_kind_named(key.substr(0, colon)).value_or(ListKind::kTrending);
+  const ListKind kind = ListKey::of(key.substr(0, colon), "").value_or(ListKey{ListKind::kTrending}).kind;
   if (const auto writer = writers_.find(shard_of(kind, key.substr(colon + 1))); writer != writers_.end())
     writer->second->send(ShardTopic::kOutput, key, value);
 }

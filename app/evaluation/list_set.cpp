@@ -24,11 +24,9 @@ std::string text_at(const boost::json::value& object, const char* name) {
 void apply_output_record(std::string_view text, const std::set<ListKind>& kinds, ListSet& lists) {
   boost::json::monotonic_resource memory(4 * text.size());
   const boost::json::value record = boost::json::parse(text, &memory);
-  const std::optional<ListKind> kind = list_kind_named(text_at(record, "kind"));
-  if (!kind) throw std::invalid_argument("kind");
-  if (!kinds.empty() && !kinds.contains(*kind)) return;
-  const ListKey key{*kind, text_at(record, "id")};
-  if (*kind == ListKind::kUnavailable && !record.as_object().contains("list")) {
+  const ListKey key = ListKey::of(text_at(record, "kind"), text_at(record, "id")).value();
+  if (!kinds.empty() && !kinds.contains(key.kind)) return;
+  if (key.kind == ListKind::kUnavailable && !record.as_object().contains("list")) {
     lists[key].clear();
   } else if (record.at("list").is_null()) {
     lists.erase(key);
@@ -43,7 +41,7 @@ void apply_output_record(std::string_view text, const std::set<ListKind>& kinds,
 }  // namespace
 
 void keep_list(const List& list, ListSet& lists) {
-  std::vector<KeptEntry>& entries = lists[{list.kind, list.id}];
+  std::vector<KeptEntry>& entries = lists[list];
   for (const ListEntry& entry : list.entries) entries.push_back({std::string(entry.id), entry.score});
 }
 

@@ -14,9 +14,8 @@ constexpr std::size_t kMostRepairedKeysSeen = 400'000;
 
 std::optional<ListKey> list_key_of(std::string_view key) {
   const std::size_t colon = key.find(':');
-  const std::optional<ListKind> kind = list_kind_named(key.substr(0, colon));
-  if (!kind || colon == std::string_view::npos || key.size() - colon - 1 > kMaxIdBytes) return std::nullopt;
-  return ListKey{*kind, std::string(key.substr(colon + 1))};
+  if (colon == std::string_view::npos || key.size() - colon - 1 > kMaxIdBytes) return std::nullopt;
+  return ListKey::of(key.substr(0, colon), key.substr(colon + 1));
 }
 
 KeyRepair::KeyRepair(Broker& broker, Scope scope) : scope_(std::move(scope)) {

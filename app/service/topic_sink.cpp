@@ -61,7 +61,7 @@ void TopicSink::keep_no_account() {
 
 void TopicSink::write(std::span<const OutputRecord> records) {
   for (const OutputRecord& record : records) {
-    key_.assign(name_of(record.list->kind)).append(":").append(record.list->id);
+    key_.assign(record.list->kind_name()).append(":").append(record.list->id);
     broker_.publish(key_, record.list->is_tombstone() ? std::nullopt : std::optional<std::string_view>(record.json));
   }
 }

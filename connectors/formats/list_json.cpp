@@ -59,7 +59,7 @@ class JsonCursor {
   char* at_;
 };
 
-void encode_entry(const ListEntry& entry, JsonCursor& out) {
+void encode_entry(const ListEntry& entry, std::string_view fields, JsonCursor& out) {
   out.raw(R"({"id":)");
   out.string(entry.id);
   out.raw(R"(,"score":)");
@@ -78,6 +78,10 @@ void encode_entry(const ListEntry& entry, JsonCursor& out) {
     out.raw(kReasonNames[static_cast<std::size_t>(entry.reason)]);
     out.raw("\"");
   }
+  if (!fields.empty()) {
+    out.raw(R"(,"fields":)");
+    out.raw(fields);
+  }
   out.raw("}");
 }
 
@@ -88,7 +92,11 @@ std::string number_or_null(std::optional<Number> number) {
 
 void encode_list_with(const List& list, std::string_view if_empty, std::string_view fallback, std::string& json) {
   constexpr std::size_t kFixedRoom = 80 + 2 * JsonCursor::kNumberRoom;
-  std::size_t room = kFixedRoom + JsonCursor::room_for(list.id) + JsonCursor::room_for(fallback);
+  std::size_t room = kFixedRoom + JsonCursor::room_for(list.id) + JsonCursor::room_for(fallback) +
+                     2 * JsonCursor::room_for(list.scenario) + 2 * JsonCursor::room_for(list.made_by) + kFixedRoom;
+  std::vector<std::string> fields(list.fields.size());
+  std::ranges::transform(list.fields, fields.begin(), encode_attributes);
+  for (const std::string& each : fields) room += each.size();
   for (const ListEntry& entry : list.entries) {
     room += kFixedRoom + JsonCursor::room_for(entry.id);
     for (std::string_view item : entry.because) room += JsonCursor::room_for(item);
@@ -98,7 +106,7 @@ void encode_list_with(const List& list, std::string_view if_empty, std::string_v
 
   JsonCursor out(buffer.data());
   out.raw(R"({"kind":)");
-  out.string(name_of(list.kind));
+  list.kind == ListKind::kScenario ? out.string(list.kind_name()) : out.string(name_of(list.kind));
   out.raw(R"(,"id":)");
   out.string(list.id);
   out.raw(R"(,"seq":)");
@@ -110,9 +118,13 @@ void encode_list_with(const List& list, std::string_view if_empty, std::string_v
     } else {
       out.raw(",");
     }
-    encode_entry(entry, out);
+    encode_entry(entry, fields.empty() ? std::string_view() : fields[&entry - list.entries.data()], out);
   }
   if (!list.entries.empty()) out.raw("]");
+  if (!list.made_by.empty() && (!list.is_tombstone() || if_empty.ends_with(']'))) {
+    out.raw(R"(,"scenario":)");
+    out.string(list.made_by);
+  }
   if (!fallback.empty()) {
     out.raw(R"(,"fallback":)");
     out.string(fallback);
@@ -146,6 +158,19 @@ std::string encode_prediction(const UserItem& pair, const Prediction& prediction
     json += fmt::format(R"(,"votes":[{}])", fmt::join(votes, ","));
   }
   return json + "}";
+}
+
+std::string encode_attributes(const AttributeValues& attributes) {
+  using enum AttributeValue::Type;
+  std::vector<std::string> members;
+  members.reserve(attributes.size());
+  for (const auto& [name, value] : attributes) {
+    members.push_back(fmt::format("{}:{}", json_string(name),
+                                  value.type == kList   ? json_strings(value.texts)
+                                  : value.type == kText ? json_string(value.texts[0])
+                                                        : value.texts[0]));
+  }
+  return fmt::format("{{{}}}", fmt::join(members, ","));
 }
 
 std::string json_string(std::string_view text) {

@@ -11,6 +11,11 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Fix the request. Nothing else is affected.
+class RequestError : public UsageError {
+  using UsageError::UsageError;
+};
+
 // The work cannot go on; nothing that was stored is lost. Exit status 1.
 class FatalError : public std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -16,6 +16,9 @@ inline constexpr Time kHour = 60 * kMinute;
 inline constexpr Time kDay = 24 * kHour;
 inline constexpr Time kNever = std::numeric_limits<Time>::min();
 
+// Stops at kNever. The span is not negative.
+constexpr Time earlier_by(Time span, Time time) { return time < kNever + span ? kNever : time - span; }
+
 // Users and items are numbered from 0. A number is given out again once nothing refers to it, so it tells no age.
 using Id = std::uint32_t;
 using UserId = Id;

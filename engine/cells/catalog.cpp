@@ -2,45 +2,11 @@
 
 namespace freshet {
 
-void Item::write(ByteWriter& out) const {
-  out.put_all(name);
-  out.put(deleted_at);
-  if (!description) return;
-  out.put(std::array{description->title_time, description->tags_time, description->available_time});
-  out.put(description->available);
-  out.put_all(description->title);
-  for (const std::string& tag : description->tags) out.put_all(tag);
-}
-
-void Item::read(ByteReader& in) {
-  in.get_all(name);
-  in.get(deleted_at);
-  if (in.done()) return;
-  description = std::make_unique<Description>();
-  in.get(description->title_time);
-  in.get(description->tags_time);
-  in.get(description->available_time);
-  in.get(description->available);
-  in.get_all(description->title);
-  while (!in.done()) in.get_all(description->tags.emplace_back());
-}
-
-std::size_t Item::heap_size() const {
-  if (!description) return heap_bytes(name);
-  std::size_t bytes =
-      heap_bytes(name) + sizeof(Description) + heap_bytes(description->title) + heap_bytes(description->tags);
-  for (const std::string& tag : description->tags) bytes += heap_bytes(tag);
-  return bytes;
-}
-
-Time Item::matters_until() const {
-  if (!description) return deleted_at;
-  if (!description->title.empty() || !description->tags.empty() || !available()) return INT64_MAX;
-  return std::max({deleted_at, description->title_time, description->tags_time, description->available_time});
-}
-
-void ItemTotals::count(const Cell& cell, int sign) {
+void ItemTotals::count(const Cell& cell, std::span<const Fact> facts, FactKind purchase, int sign) {
   cells += sign;
+  if (std::ranges::count(facts, purchase, [](const Fact& fact) { return static_cast<FactKind>(fact.kind); }) > 0)
+    buyers += sign;
+  if (std::ranges::any_of(facts, [&cell](const Fact& fact) { return fact.time != cell.time; })) repeaters += sign;
   if (cell.disliked()) return;
   users += sign;
   value_squares += std::int64_t{sign} * cell.value * cell.value;
@@ -54,18 +20,38 @@ Catalog::Catalog(Tables& tables, const DigestKey& key, bool rebuilding)
       items_(tables, TableTag::kItems),
       totals_(tables, TableTag::kItemTotals),
       dormant_(tables, TableTag::kDormantItems),
-      meta_(tables, TableTag::kCatalogMeta, [this](ByteWriter& out) { out.put(static_cast<ItemId>(size())); }) {
+      meta_(tables, TableTag::kCatalogMeta, [this](ByteWriter& out) { out.put(static_cast<ItemId>(size())); }),
+      terms_(key) {
   items_.load();
   totals_.open(rebuilding);
   grow(items_.size());
   // Free numbers at the end leave no record, but other tables go by their count until they are rebuilt.
   if (!rebuilding) meta_.load([this](ByteReader& in) { grow(in.get<ItemId>()); });
+}
+
+void Catalog::open(bool rebuilding) {
   for (ItemId item = 0; item < size(); ++item) {
     if (items_[item].empty()) {
       free_.push_back(item);
     } else {
       index(item);
     }
+  }
+  if (!rebuilding) return;
+  std::set<std::string> offered;  // An earlier layout let these lie dormant.
+  dormant_.for_each([&offered](const NameDigest&, const Item& item) {
+    if (item.is_offered()) offered.insert(item.name);
+  });
+  for (const std::string& name : offered) add(name);
+}
+
+void Catalog::judge(ItemId item) {
+  const bool offered = items_[item].is_offered();
+  eligible_[item] = static_cast<std::uint8_t>(offered || (totals_[item].users > 0 && items_[item].available()));
+  if (totals_[item].empty() && !offered) {
+    unused_.insert(item);
+  } else {
+    unused_.erase(item);
   }
 }
 
@@ -78,7 +64,10 @@ void Catalog::grow(std::size_t size) {
 void Catalog::index(ItemId item) {
   long_name_bytes_ += heap_bytes(ids_.emplace(items_[item].name, item).first->first);
   live_items_ += static_cast<std::size_t>(totals_[item].users > 0);
-  if (totals_[item].cells == 0) unused_.insert(item);
+  cells_ += totals_[item].cells;
+  repeaters_ += totals_[item].repeaters;
+  terms_.update(item, items_[item].description.get());
+  ++version_;
   judge(item);
 }
 
@@ -138,6 +127,8 @@ void Catalog::release(ItemId item) {
   long_name_bytes_ -= heap_bytes(indexed->first);
   ids_.erase(indexed);
   unused_.erase(item);
+  terms_.update(item, nullptr);
+  ++version_;
   Item record;
   std::swap(record, items_.edit(item));
   if (record.matters_until() != kNever) std::swap(record, dormant_.edit(key_.digest(record.name)));
@@ -150,38 +141,48 @@ void Catalog::expire(const NameDigest& item, Time horizon) {
     dormant_.edit(item) = Item();
 }
 
-bool Catalog::has_tag(ItemId item, std::string_view tag) const {
-  return items_[item].description && std::ranges::count(items_[item].description->tags, tag) > 0;
+void Catalog::describe(const std::string& name, const ItemDetails& details, std::optional<Time> time, Time now) {
+  Item& record = edit(name);
+  if (!record.description) (record.description = std::make_unique<Description>())->withdrawn = true;
+  record.description->update(details, time, now);
+  if (!time || *time >= record.deleted_at) record.description->withdrawn = false;
+  const ItemId item = find(name);
+  if (item != kNoId) {
+    terms_.update(item, record.description.get());
+    ++version_;
+    judge(item);
+  } else if (record.is_offered()) {
+    add(name);
+  }
 }
 
-void Catalog::describe(const std::string& name, const ItemDetails& details, std::optional<Time> time, Time now) {
-  std::unique_ptr<Description>& description = edit(name).description;
-  if (!description) description = std::make_unique<Description>();
-  const auto update = [&](auto& field, Time& field_time, const auto& given) {
-    if (!given || (time && *time < field_time)) return;
-    field = *given;
-    field_time = time.value_or(std::max(now, field_time));
-  };
-  update(description->title, description->title_time, details.title);
-  update(description->tags, description->tags_time, details.tags);
-  update(description->available, description->available_time, details.available);
+void Catalog::mark_deleted(const std::string& name, Time time) {
+  Item& record = edit(name);
+  record.deleted_at = time;
+  if (record.description && time >= record.description->newest_time) record.description->withdrawn = true;
   if (const ItemId item = find(name); item != kNoId) judge(item);
 }
 
-void Catalog::count(const Cell& cell, int sign) {
+void Catalog::count(const Cell& cell, std::span<const Fact> facts, FactKind purchase, int sign) {
   ItemTotals& totals = totals_.edit(cell.id);
   assert(sign > 0 || totals.cells > 0);
-  const bool was_live = totals.users > 0;
-  if (totals.cells == 0) unused_.erase(cell.id);
-  totals.count(cell, sign);
-  if (totals.cells == 0) unused_.insert(cell.id);
-  if (was_live == (totals.users > 0)) return;
-  live_items_ += sign;
-  judge(cell.id);
+  const ItemTotals before = totals;
+  totals.count(cell, facts, purchase, sign);
+  cells_ += sign;
+  repeaters_ += static_cast<std::int64_t>(totals.repeaters) - before.repeaters;
+  const bool turns = (before.users > 0) != (totals.users > 0);
+  if (turns) live_items_ += sign;
+  if (turns || before.empty() || totals.empty()) judge(cell.id);
+}
+
+void Catalog::count_line(ItemId item, int sign) {
+  totals_.edit(item).lines += sign;
+  judge(item);
 }
 
 std::size_t Catalog::index_bytes() const {
-  return ids_.bucket_count() * 41 + long_name_bytes_ + eligible_.capacity() + 48 * unused_.size() + heap_bytes(free_);
+  return terms_.resident_bytes() + ids_.bucket_count() * 41 + long_name_bytes_ + eligible_.capacity() +
+         48 * unused_.size() + heap_bytes(free_);
 }
 
 }  // namespace freshet

@@ -5,12 +5,16 @@
 namespace freshet {
 
 void add_fact(Facts& facts, const Fact& fact) {
-  // In order of kind, so that equal cells compare equal.
-  const auto place = std::ranges::find_if(facts, [&](const Fact& old) { return old.kind >= fact.kind; });
-  if (place != facts.end() && place->kind == fact.kind) {
-    if (fact.time >= place->time) *place = fact;
-  } else {
+  // In order of kind and time, so that equal cells compare equal.
+  const auto first = std::ranges::find_if(facts, [&](const Fact& old) { return old.kind >= fact.kind; });
+  const auto end = std::find_if(first, facts.end(), [&](const Fact& old) { return old.kind > fact.kind; });
+  const auto place = std::find_if(first, end, [&](const Fact& old) { return old.time >= fact.time; });
+  if (place != end && place->time == fact.time) {
+    *place = fact;
+  } else if (static_cast<std::size_t>(end - first) < (fact.kind < kUntypedKind ? 1 : kTimesOfAType)) {
     facts.insert(place, fact);
+  } else if (place != first) {
+    *std::move(first + 1, place, first) = fact;
   }
 }
 

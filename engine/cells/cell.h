@@ -36,13 +36,16 @@ struct Cell {
 };
 static_assert(sizeof(Cell) == 16);
 
-// The newest event of one kind in a cell; only a rating has a value. Deletes and expiry take a cell's oldest events
-// first, so older events of that kind can never matter again.
+// One of the newest few events of one kind in a cell; only a rating has a value. Deletes and expiry take a cell's
+// oldest events first, so older events of that kind can never matter again. Repeats are times and no count, so that a
+// duplicate changes nothing.
 using Fact = Cell;
 using Facts = std::vector<Fact>;
 
-// Adds the fact unless the cell has a newer one of its kind. Of two events with one time, the later call wins, so no
-// arrival order needs storing.
+inline constexpr std::size_t kTimesOfAType = 16;  // A rating and a dislike have one.
+
+// Adds the fact, and drops the oldest of its kind if there are too many. Of two events with one time, the later call
+// wins, so no arrival order needs storing.
 void add_fact(Facts& facts, const Fact& fact);
 // Removes the facts up to and including that time.
 void drop_facts_until(Facts& facts, Time time);

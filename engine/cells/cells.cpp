@@ -17,14 +17,19 @@ Cells::Cells(const EngineSettings& settings, Tables& tables, bool rebuilding, co
       columns_(tables, TableTag::kColumns),
       raters_beyond_{IdSet(tables, TableTag::kUsersWithLargeRatings, rebuilding),
                      IdSet(tables, TableTag::kUsersWithHugeRatings, rebuilding)},
-      expiry_(tables, settings.window, rebuilding),
+      expiry_(tables, TableTag::kExpiry, settings.window / 4096 + 1, rebuilding),
       meta_(tables, TableTag::kCellsMeta, [this](ByteWriter& out) { write_meta(out); }),
-      clock_record_(tables, TableTag::kClock, [this](ByteWriter& out) {
-        out.put(clock_);
-        out.put(newest_marker_);
-        out.put(bounds());
-      }) {
+      clock_record_(tables, TableTag::kClock,
+                    [this](ByteWriter& out) {
+                      out.put(clock_);
+                      out.put(newest_marker_);
+                      out.put(bounds());
+                    }),
+      attribution_(settings, clock_, tables),
+      orders_(catalog_, attribution_, tables, !settings.learns_only),
+      logins_(key_, tables) {
   meta_.load([this](ByteReader& in) { read_meta(in); });
+  catalog_.open(rebuilding);
   set_bounds(wanted_bounds());
   clock_record_.load([&](ByteReader& in) {
     in.get(clock_);
@@ -46,7 +51,16 @@ Cells::Cells(const EngineSettings& settings, Tables& tables, bool rebuilding, co
   for (std::size_t kind = kUntypedKind; kind < kind_names_.size(); ++kind) {
     rules_.weights[kind] = settings.types.weight(kind_names_[kind]);
   }
+  purchase_kind_ = kind_of("purchase");
   update_scale();
+}
+
+void Cells::configure(const Scenarios& scenarios, const std::bitset<256>& watched_kinds) {
+  attribution_.set_experiments(scenarios);
+  catalog_.note_new_conditions();
+  watched_kinds_ = watched_kinds;
+  notes_impressions_ =
+      std::ranges::any_of(scenarios.all(), [](const auto& entry) { return entry.second.rest_after > 0; });
 }
 
 void Cells::write_meta(ByteWriter& out) const {
@@ -140,7 +154,7 @@ bool Cells::change_cell(UserId user, ItemId item, const Edit& edit, const Valuat
   unchanged.get_facts(item, place, old_facts_);
   new_facts_ = old_facts_;
   edit(new_facts_);
-  if (new_facts_ == old_facts_ && counted_by == nullptr) {
+  if (new_facts_ == old_facts_ && (counted_by == nullptr || old_facts_.empty())) {
     if (unchanged.cell_count() == 0) delta_->emptied.push_back(user);
     return false;
   }
@@ -156,22 +170,32 @@ bool Cells::change_cell(UserId user, ItemId item, const Edit& edit, const Valuat
 }
 
 void Cells::count(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after) {
+  const ItemId item = before ? before->id : after->id;
+  const std::uint32_t buyers = catalog_.totals(item).buyers;
   for (const auto& [facts, sign] : {std::pair{&new_facts_, +1}, std::pair{&old_facts_, -1}}) {
     const std::optional<Cell>& cell = sign > 0 ? after : before;
     if (!cell) continue;
     live_cells_ += sign;
-    catalog_.count(*cell, sign);
+    catalog_.count(*cell, *facts, purchase_kind_, sign);
     if (cell->rated()) ratings_.count(stored_rating(*facts), sign);
   }
   for (const Fact& fact : new_facts_) {
     for (std::size_t at = 0; at < raters_beyond_.size() && std::abs(fact.value) > RatingCounts::kUsualBounds[at]; ++at)
       raters_beyond_[at].insert(user);
   }
+  if (buyers != catalog_.totals(item).buyers) delta_->buyers_changed.push_back(item);
+  const auto is_watched = [this](const Fact& fact) { return watched_kinds_[fact.kind]; };
+  if (std::ranges::any_of(old_facts_, is_watched) || std::ranges::any_of(new_facts_, is_watched)) {
+    const auto append = [&all = delta_->facts](const Facts& facts) {
+      all.insert(all.end(), facts.begin(), facts.end());
+      return static_cast<std::uint32_t>(all.size());
+    };
+    delta_->fact_changes.push_back({item, append({}), append(old_facts_), append(new_facts_)});
+  }
   if (before == after) return;
   if (!before) columns_.edit(after->id).add(user);
   if (!after) columns_.edit(before->id).remove(user);
   const History& history = users_.get(user).history;
-  const ItemId item = before ? before->id : after->id;
   CellChange& change =
       delta_->cells.emplace_back(CellChange{.user = user,
                                             .item = item,
@@ -254,22 +278,128 @@ std::array<Cells::Lookup, kLookAhead> Cells::look_up(std::span<const Event> few)
 }
 
 void Cells::apply(const Event& event, const Lookup& lookup) {
+  if (event.user.starts_with(kAliasPrefix)) {
+    if (event.action != Action::kDeleteUser && apply_for_owner(event, lookup)) return;
+  } else if (!event.alias.empty() && !event.user.empty()) {
+    identify(event, lookup);
+  }
   switch (event.action) {
     case Action::kInteract: return interact(event, lookup);
     case Action::kDeleteCell: return delete_cell(event, lookup);
-    case Action::kDeleteUser: return erase_user(lookup.user, time_of(event) + kErasureSlack);
+    case Action::kDeleteUser: return erase_with_aliases(event.user, time_of(event) + kErasureSlack);
     case Action::kDeleteItem: return erase_item(event.item, time_of(event));
     case Action::kDescribeItem: return describe_item(event);
-    default: return;
+    case Action::kReturn: return return_purchase(event, lookup);
+    case Action::kImpression: return note_impression(event, lookup);
+    case Action::kIdentify: return;
   }
 }
 
-Time Cells::horizon() const {
-  const Time newest = clock_.newest();
-  return settings_.window == 0 || newest < kNever + settings_.window ? kNever : newest - settings_.window;
+bool Cells::apply_for_owner(const Event& event, const Lookup& lookup) {
+  const Logins::Login* login = logins_.owner_at(lookup.user, time_of(event));
+  if (login == nullptr) return false;
+  // What was erased while the alias owned it stays erased, whoever logs in later.
+  const Time erased_until = directory_.get(lookup.user).erased_until;
+  if (login->name.empty() || (time_of(event) < erased_until && login->first > erased_until - kErasureSlack))
+    return true;
+  Event owned = event;
+  owned.user = login->name;
+  owned.alias.clear();
+  apply(owned, {digest(owned.user), lookup.item});
+  return true;
 }
 
-// kDeleteKind for a type that has no weight.
+void Cells::identify(const Event& event, const Lookup& lookup) {
+  const Time time = time_of(event), erased_until = directory_.get(lookup.user).erased_until;
+  if (time < horizon()) return;
+  const std::string alias = std::string(kAliasPrefix) + event.alias;
+  const NameDigest key = digest(alias);
+  const bool is_erased = time < erased_until;
+  for (const NameDigest& party : {key, lookup.user}) {
+    if (settings_.window > 0 && logins_.of(party).empty()) schedule(Check::Subject::kLogins, party, time);
+  }
+  logins_.add(alias, is_erased ? "" : event.user, time);
+  if (is_erased) {
+    if (erased_until > directory_.get(key).erased_until) erase_user(key, erased_until);
+    return;
+  }
+  attribution_.hand_over(key, lookup.user, time);
+  if (const UserId visitor = directory_.get(key).user; visitor != kNoId) {
+    if (erased_until != kNever) drop_until(visitor, erased_until - 1);
+    hand_over(visitor, {intern_user(lookup.user, event.user), lookup.user}, time);
+  }
+  if (const UserId user = directory_.get(lookup.user).user; user != kNoId)
+    orders_.credit_anew({user, lookup.user}, kNoId,
+                        event.action == Action::kIdentify ? earlier_by(settings_.attribution_window, time) : time);
+}
+
+void Cells::hand_over(UserId alias, const Orders::Buyer& to, Time until) {
+  delta_->acting.push_back(alias);
+  const Facts facts = users_.get(alias).history.all_facts();
+  const std::vector<ItemId> bought = orders_.hand_over({alias, digest(users_.get(alias).name)}, to, until, *delta_);
+  std::vector<ItemId> items = bought;
+  for (auto first = facts.begin(), end = first; first != facts.end(); first = end) {
+    end = std::find_if(first, facts.end(), [&](const Fact& fact) { return fact.id != first->id; });
+    // The account first, so that the item is never without a user.
+    const bool changed = change_cell(to.user, first->id, [&](Facts& own) {
+      for (const Fact& fact : std::span(first, end)) {
+        if (fact.time <= until) add_fact(own, fact);
+      }
+    });
+    if (changed) items.push_back(first->id);
+    change_cell(alias, first->id, [until](Facts& own) { drop_facts_until(own, until); });
+  }
+  for (const ItemId item : bought) restate_purchases(to.user, item);
+
+  // Each one's deletes count for the other's events.
+  if (has_markers(alias)) {
+    markers_.edit(to.user).merge(markers_.edit(alias).take_until(until));
+    std::ranges::transform(users_.get(to.user).history.all_facts(), std::back_inserter(items), &Fact::id);
+  }
+  for (const ItemId item : has_markers(to.user) ? sort_unique(items) : std::span<const ItemId>()) {
+    const Time deleted = markers_.get(to.user).time_of(digest(catalog_.name(item)));
+    if (deleted != kNever) drop_from_cell(to.user, item, deleted - 1);
+  }
+  delta_->emptied.insert(delta_->emptied.end(), {alias, to.user});
+  schedule_oldest(to.user);
+}
+
+void Cells::note_impression(const Event& event, const Lookup& lookup) {
+  const DirectoryEntry& entry = directory_.get(lookup.user);
+  if (event.scenario.empty() || time_of(event) < entry.erased_until) return;
+  if (attribution_.add(lookup.user, event, time_of(event)) && notes_impressions_ && entry.user != kNoId)
+    delta_->shown.push_back(entry.user);
+}
+
+void Cells::return_purchase(const Event& event, const Lookup& lookup) {
+  ItemId item = catalog_.find(event.item);
+  if (purchase_kind_ == kDeleteKind || is_overruled(event, directory_.get(lookup.user), item)) return;
+  if (item == kNoId) item = catalog_.add(event.item);
+  const UserId user = intern_user(lookup.user, event.user);
+  if (orders_.add({user, lookup.user}, OrderLine::of(event, time_of(event), item), *delta_) != Orders::Effect::kNone)
+    restate_purchases(user, item);
+  delta_->emptied.push_back(user);
+  schedule_expiry(user, time_of(event));
+}
+
+void Cells::restate_purchases(UserId user, ItemId item) {
+  const History& history = users_.get(user).history;
+  Facts facts;
+  history.get_facts(item, history.place_of(item), facts);
+  std::erase_if(facts, [this](const Fact& fact) { return fact.kind == purchase_kind_; });
+  for (const OrderLine& line : orders_.of(user)) {
+    if (line.item == item && line.stands()) add_fact(facts, {line.time, item, 0, purchase_kind_});
+  }
+  // A cell that gets older must leave first, in case it then lies beyond the cap.
+  if (history.older_count() > 0) change_cell(user, item, [](Facts& own) { own.clear(); });
+  change_cell(user, item, [&facts](Facts& own) { own = facts; });
+}
+
+void Cells::drop_from_cell(UserId user, ItemId item, Time until) {
+  orders_.take_until(user, item, until, *delta_);
+  change_cell(user, item, [until](Facts& facts) { drop_facts_until(facts, until); });
+}
+
 FactKind Cells::kind_of(const std::string& type) const {
   const auto found = std::find(kind_names_.begin() + kDislikeKind, kind_names_.end(), type);
   const auto kind = static_cast<FactKind>(found - kind_names_.begin());
@@ -308,7 +438,7 @@ bool Cells::would_change(const Event& event) {
 
 void Cells::interact(const Event& event, const Lookup& lookup) {
   ItemId item = lookup.item != kNoId ? lookup.item : catalog_.find(event.item);
-  const std::span<Fact> stated = facts_of(event, item);
+  std::span<Fact> stated = facts_of(event, item);
   if (stated.empty()) return;
   const Time time = time_of(event), reached = std::min(time, event.arrived);
   clock_.note_interaction(reached);
@@ -316,6 +446,14 @@ void Cells::interact(const Event& event, const Lookup& lookup) {
   if (is_overruled(event, directory_.get(lookup.user), item)) return;
   if (item == kNoId) item = catalog_.add(event.item);
   const UserId user = intern_user(lookup.user, event.user);
+  if (!event.scenario.empty() && !stated.back().disliked() && attribution_.add(lookup.user, event, time))
+    orders_.credit_anew({user, lookup.user}, item, time);
+  if (stated.back().kind == purchase_kind_) {
+    const Orders::Effect effect = orders_.add({user, lookup.user}, OrderLine::of(event, time, item), *delta_);
+    if (effect != Orders::Effect::kStands) stated = stated.first(stated.size() - 1);
+    if (effect == Orders::Effect::kOthersChanged) restate_purchases(user, item);
+    schedule_expiry(user, time);
+  }
   const bool changed = change_cell(user, item, [&](Facts& facts) {
     for (Fact& fact : stated) {
       fact.id = item;
@@ -333,7 +471,7 @@ void Cells::delete_cell(const Event& event, const Lookup& lookup) {
   if (is_overruled(event, directory_.get(lookup.user), item)) return;
   const Time time = time_of(event);
   const UserId user = intern_user(lookup.user, event.user);
-  if (item != kNoId) change_cell(user, item, [time](Facts& facts) { drop_facts_until(facts, time); });
+  if (item != kNoId) drop_from_cell(user, item, time);
   if (users_.get(user).history.empty()) delta_->emptied.push_back(user);
   mark_deleted(user, event.item, time);
   schedule_expiry(user, time);
@@ -359,11 +497,18 @@ UserId Cells::intern_user(const NameDigest& key, const std::string& name) {
   return user;
 }
 
+void Cells::erase_with_aliases(const std::string& name, Time until) {
+  erase_user(digest(name), until);
+  if (name.starts_with(kAliasPrefix)) return;
+  for (const std::string& alias : logins_.erase(name, until)) erase_user(digest(alias), until);
+}
+
 void Cells::erase_user(const NameDigest& key, Time until) {
   ++erasures_;
+  attribution_.erase(key, until);
   if (until > directory_.get(key).erased_until) {
     directory_.edit(key).erased_until = until;
-    schedule(ExpirySchedule::Subject::kErasure, key, until);
+    schedule(Check::Subject::kErasure, key, until);
   }
   const UserId user = directory_.get(key).user;
   if (user == kNoId) return;
@@ -376,11 +521,12 @@ void Cells::erase_item(const std::string& name, Time until) {
   catalog_.mark_deleted(name, until);
   const ItemId item = catalog_.find(name);
   if (item == kNoId) return schedule_if_dormant(name);
+  delta_->eligibility.push_back(item);
   CellScratch scratch;
   const std::span<const UserId> column = users_of(item, scratch);
   task_ = [this, item, until, users = std::vector(column.begin(), column.end()), next = std::size_t{0}]() mutable {
     if (next == users.size()) return false;
-    change_cell(users[next++], item, [until](Facts& facts) { drop_facts_until(facts, until); });
+    drop_from_cell(users[next++], item, until);
     return true;
   };
 }
@@ -388,15 +534,20 @@ void Cells::erase_item(const std::string& name, Time until) {
 void Cells::describe_item(const Event& event) {
   if (!event.details) return;
   const bool was_available = catalog_.get(event.item).available();
+  ItemId item = catalog_.find(event.item);
+  const bool was_eligible = item != kNoId && catalog_.eligible(item);
   catalog_.describe(event.item, *event.details, event.time, time_of(event));
-  const ItemId item = catalog_.find(event.item);
-  if (was_available != catalog_.get(event.item).available()) delta_->availability.push_back({event.item, item});
-  if (item == kNoId) schedule_if_dormant(event.item);
+  if (was_available != catalog_.get(event.item).available()) delta_->availability.push_back(event.item);
+  item = catalog_.find(event.item);
+  if (item == kNoId) return schedule_if_dormant(event.item);
+  delta_->described.push_back(item);
+  if (was_eligible != catalog_.eligible(item)) delta_->eligibility.push_back(item);
 }
 
 std::size_t Cells::drop_until(UserId user, Time until) {
-  std::size_t dropped = 0;
+  std::size_t dropped = orders_.take_until(user, kNoId, until, *delta_).size();
   History& history = users_.edit(user).history;
+  if (dropped > 0 && history.empty()) delta_->emptied.push_back(user);
   for (; !history.empty(); ++dropped) {
     const auto [time, item] = history.oldest_fact();
     if (time > until) break;
@@ -408,20 +559,20 @@ std::size_t Cells::drop_until(UserId user, Time until) {
   return dropped + 1;
 }
 
-void Cells::schedule(ExpirySchedule::Subject subject, const NameDigest& key, Time time) {
+void Cells::schedule(Check::Subject subject, const NameDigest& key, Time time) {
   if (settings_.window > 0 && time != INT64_MAX) expiry_.add({time, subject, key});
 }
 
 void Cells::schedule_if_dormant(std::string_view name) {
   if (const Item& item = catalog_.get(name); !item.empty())
-    schedule(ExpirySchedule::Subject::kDormantItem, digest(name), item.matters_until());
+    schedule(Check::Subject::kDormantItem, digest(name), item.matters_until());
 }
 
 void Cells::schedule_expiry(UserId user, Time time) {
   if (settings_.window == 0) return;
   if (const Time scheduled = users_.get(user).expiry_check; scheduled != kNever && scheduled <= time) return;
   users_.edit(user).expiry_check = time;
-  schedule(ExpirySchedule::Subject::kUser, {.low = user}, time);
+  schedule(Check::Subject::kUser, {.low = user}, time);
 }
 
 void Cells::schedule_oldest(UserId user) {
@@ -429,6 +580,7 @@ void Cells::schedule_oldest(UserId user) {
   record.expiry_check = kNever;
   Time oldest = record.history.empty() ? INT64_MAX : record.history.oldest_fact().first;
   if (has_markers(user)) oldest = std::min(oldest, markers_.get(user).oldest());
+  if (!orders_.of(user).empty()) oldest = std::min(oldest, orders_.of(user).front().time);
   if (oldest != INT64_MAX) schedule_expiry(user, oldest);
 }
 
@@ -441,21 +593,30 @@ std::size_t Cells::expire_user(UserId user) {
 bool Cells::expire(std::size_t& budget, Delta& delta) {
   assert(!has_task());
   delta_ = &delta;
-  for (; budget > 0 && expiry_.has_check_before(horizon()); ++delta.work) {
+  for (; budget > 0 && expiry_.has_any_before(horizon()); ++delta.work) {
     if (delta.is_full()) return true;
-    const ExpirySchedule::Check check = expiry_.take();
+    const Check check = expiry_.take();
     std::size_t cost = 1;
     switch (check.subject) {
-      case ExpirySchedule::Subject::kUser:
+      case Check::Subject::kUser:
         if (const auto user = static_cast<UserId>(check.key.low); users_.get(user).expiry_check == check.time)
           cost += expire_user(user);
         break;
-      case ExpirySchedule::Subject::kErasure:
+      case Check::Subject::kErasure:
         if (directory_.get(check.key).erased_until == check.time) directory_.edit(check.key).erased_until = kNever;
         break;
-      case ExpirySchedule::Subject::kDormantItem: catalog_.expire(check.key, horizon());
+      case Check::Subject::kLogins:
+        logins_.expire(check.key, horizon());
+        if (!logins_.of(check.key).empty())
+          schedule(check.subject, check.key, logins_.of(check.key).logins.front().last);
+        break;
+      case Check::Subject::kDormantItem: catalog_.expire(check.key, horizon());
     }
     budget -= std::min(budget, cost);
+  }
+  for (; budget > 0 && attribution_.needs_expiry(); ++delta.work, --budget) {
+    if (delta.is_full()) return true;
+    attribution_.expire_one();
   }
   update_scale();
   return false;
@@ -485,7 +646,7 @@ void Cells::rebound_strays(std::size_t most_users) {
 
 void Cells::release_if_empty(UserId user) {
   const User& record = users_.get(user);
-  if (record.empty() || !record.history.empty() || has_markers(user)) return;
+  if (record.empty() || !record.history.empty() || has_markers(user) || !orders_.of(user).empty()) return;
   assert(user_ids_.contains(user) && find_user(record.name) == user);
   directory_.edit(digest(record.name)).user = kNoId;
   users_.edit(user) = User();
@@ -511,10 +672,13 @@ void Cells::start_rebuild(const ReportProgress& progress) {
     }
     if (settings_.window == 0) return false;
     directory_.for_each([this](const NameDigest& key, const DirectoryEntry& entry) {
-      if (entry.erased_until != kNever) schedule(ExpirySchedule::Subject::kErasure, key, entry.erased_until);
+      if (entry.erased_until != kNever) schedule(Check::Subject::kErasure, key, entry.erased_until);
+    });
+    logins_.for_each([this](const NameDigest& key, const Logins::Record& record) {
+      schedule(Check::Subject::kLogins, key, record.logins.front().last);
     });
     catalog_.for_each_dormant([this](const NameDigest& key, const Item& item) {
-      schedule(ExpirySchedule::Subject::kDormantItem, key, item.matters_until());
+      schedule(Check::Subject::kDormantItem, key, item.matters_until());
     });
     return false;
   };
@@ -532,12 +696,50 @@ void Cells::rebuild_user(UserId user) {
     return fact.time < horizon() || fact.kind == kDeleteKind ||
            (fact.kind >= kUntypedKind && rules_.weights[fact.kind] == 0);
   });
+  Facts purchases;
+  std::ranges::copy_if(kept, std::back_inserter(purchases),
+                       [this](const Fact& fact) { return fact.kind == purchase_kind_; });
+  orders_.rebuild(user, purchases, purchase_kind_ == kDeleteKind ? INT64_MAX : horizon(), *delta_);
   for (auto first = kept.begin(); first != kept.end();) {
     const auto end = std::find_if(first, kept.end(), [&](const Fact& fact) { return fact.id != first->id; });
     change_cell(user, first->id, [&](Facts& facts) { facts.assign(first, end); });
     first = end;
   }
   schedule_oldest(user);
+}
+
+std::vector<Event> Cells::events_of(const std::string& user) const {
+  std::vector<Event> events;
+  if (const UserId id = peek_user_id(user); id != kNoId) {
+    User scratch;
+    for (const Fact& fact : peek_user(id, scratch).history.all_facts()) {
+      if (fact.kind == purchase_kind_) continue;
+      events.push_back({.item = std::string(catalog_.name(fact.id)),
+                        .type = fact.rated() ? "" : kind_name(fact.kind),
+                        .rating = fact.rated() ? std::optional<Hundredths>(+fact.value) : std::nullopt,
+                        .time = fact.time});
+    }
+    Orders::Lines lines;
+    for (const OrderLine& line : orders_.peek(id, lines)) {
+      events.push_back({.action = line.is_return ? Action::kReturn : Action::kInteract,
+                        .item = std::string(catalog_.name(line.item)),
+                        .type = line.is_return ? "" : kind_name(purchase_kind_),
+                        .time = line.time,
+                        .order = Orders::name_of(line.order),
+                        .quantity = line.quantity,
+                        .value = line.value});
+    }
+  }
+  attribution_.export_events(digest(user), events);
+  // An alias's logins would name accounts.
+  Logins::Record logins;
+  for (const Logins::Login& login :
+       user.starts_with(kAliasPrefix) ? logins.logins : logins_.peek(digest(user), logins).logins)
+    events.push_back(
+        {.action = Action::kIdentify, .time = login.last, .alias = login.name.substr(kAliasPrefix.size())});
+  for (Event& event : events) event.user = user;
+  std::ranges::stable_sort(events, {}, &Event::time);
+  return events;
 }
 
 void Cells::verify(std::vector<std::string>& differences) const {
@@ -549,13 +751,17 @@ void Cells::verify(std::vector<std::string>& differences) const {
     ++users;
     user.history.for_each_cell(rules_, [&](const Cell& cell) {
       ++cells;
-      totals[cell.id].count(cell, +1);
+      totals[cell.id].count(cell, user.history.facts_of(cell), purchase_kind_, +1);
       audiences[cell.id] += Random{id}.next();
       if (cell.rated()) ratings.count(user.history.stored_value(cell), +1);
     });
     if (!std::ranges::is_sorted(user.history.recent(), std::bind_front(&HistoryRules::older, &rules_)))
       differences.push_back(fmt::format("the history of user {} is out of order", user.name));
   });
+  Orders::Lines lines;
+  for (UserId user = user_ids_.next(0); user != kNoId; user = user_ids_.next(user + 1)) {
+    for (const OrderLine& line : orders_.peek(user, lines)) ++totals[line.item].lines;
+  }
   if (users != live_users_ || cells != live_cells_ || ratings != ratings_)
     differences.emplace_back("the counts of users, cells and ratings differ");
   CellScratch scratch;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <bitset>
 #include "engine/cells/delete_markers.h"
 #include "engine/cells/delta.h"
 #include "engine/cells/event_clock.h"
-#include "engine/cells/expiry_schedule.h"
+#include "engine/cells/logins.h"
+#include "engine/cells/orders.h"
 #include "engine/cells/rating_counts.h"
 #include "engine/cells/users.h"
 #include "engine/ownership.h"
@@ -35,15 +37,28 @@ class Cells {
   bool has_task() const { return task_ != nullptr; }
   void continue_task(Delta& delta);
   // Whether nothing waits for `expire` or `rebound_strays`.
-  bool is_tidy() const { return !expiry_.has_check_before(horizon()) && wanted_bounds() == bounds(); }
+  bool is_tidy() const {
+    return !expiry_.has_any_before(horizon()) && !attribution_.needs_expiry() && wanted_bounds() == bounds();
+  }
 
-  // Frees the number of a user who has no fact and no marker left. Until then the name is there for tombstones.
+  // Frees the number of a user who has no fact, marker or order line left. Until then the name is there for tombstones.
   void release_if_empty(UserId user);
   // Frees the number of an unused item, to which nothing may refer any longer.
   void release_item(ItemId item);
   // Whether applying the event would change its cell.
   bool would_change(const Event& event);
 
+  // After each change of the scenarios. Deltas then tell of the facts of these kinds.
+  void configure(const Scenarios& scenarios, const std::bitset<256>& watched_kinds);
+
+  // All that is held about the user, as events in order of time. Deletes are held only as digests.
+  std::vector<Event> events_of(const std::string& user) const;
+  const Attribution& attribution() const { return attribution_; }
+  const Orders& orders() const { return orders_; }
+  NameDigest digest(std::string_view name) const { return key_.digest(name); }
+  // kDeleteKind for a type that has no weight.
+  FactKind kind_of(const std::string& type) const;
+  FactKind purchase_kind() const { return purchase_kind_; }
   const Catalog& catalog() const { return catalog_; }
 
   const HistoryRules& rules() const { return rules_; }
@@ -83,11 +98,18 @@ class Cells {
   void verify(std::vector<std::string>& differences) const;
 
  private:
+  // When to look for what the window has passed.
+  struct Check {
+    enum class Subject : std::uint64_t { kUser, kErasure, kDormantItem, kLogins };
+    Time time = 0;
+    Subject subject = Subject::kUser;
+    NameDigest key;  // Of a name; or, for kUser, the user's number in `low`.
+    auto operator<=>(const Check&) const = default;
+  };
+
   void read_meta(ByteReader& in);
   void write_meta(ByteWriter& out) const;
-  NameDigest digest(std::string_view name) const { return key_.digest(name); }
-  Time horizon() const;
-  FactKind kind_of(const std::string& type) const;
+  Time horizon() const { return settings_.window == 0 ? kNever : earlier_by(settings_.window, clock_.newest()); }
 
   // What was found out about an event ahead of its turn. The item may have been added since.
   struct Lookup {
@@ -105,7 +127,17 @@ class Cells {
   std::span<Fact> facts_of(const Event& event, ItemId item);
   void interact(const Event& event, const Lookup& lookup);
   void delete_cell(const Event& event, const Lookup& lookup);
+  void return_purchase(const Event& event, const Lookup& lookup);
+  // Makes the cell's purchases those that stand.
+  void restate_purchases(UserId user, ItemId item);
+  void note_impression(const Event& event, const Lookup& lookup);
+  // For an alias's event: applies it as its owner's, and returns false if it is still the alias's own.
+  bool apply_for_owner(const Event& event, const Lookup& lookup);
+  void identify(const Event& event, const Lookup& lookup);
+  void hand_over(UserId alias, const Orders::Buyer& to, Time until);
+  void erase_with_aliases(const std::string& name, Time until);
   void erase_user(const NameDigest& key, Time until);
+  void drop_from_cell(UserId user, ItemId item, Time until);
   void erase_item(const std::string& name, Time until);
   void describe_item(const Event& event);
   UserId intern_user(const NameDigest& key, const std::string& name);
@@ -117,7 +149,7 @@ class Cells {
   void schedule_expiry(UserId user, Time time);
   void schedule_oldest(UserId user);
   void schedule_if_dormant(std::string_view name);
-  void schedule(ExpirySchedule::Subject subject, const NameDigest& key, Time time);
+  void schedule(Check::Subject subject, const NameDigest& key, Time time);
   void start_rebuild(const ReportProgress& progress);
   void rebuild_user(UserId user);
 
@@ -143,10 +175,16 @@ class Cells {
   CachedTable<ItemId, Column> columns_;
   // For each usual bound, the users who have, or had, a rating beyond it.
   std::array<IdSet, RatingCounts::kUsualBounds.size()> raters_beyond_;
-  ExpirySchedule expiry_;
+  TimeQueue<Check> expiry_;
   SingleRecord meta_, clock_record_;
   std::vector<std::string> kind_names_ = {"delete", "rating", std::string(EventTypes::kDislike), ""};
   EventClock clock_;
+  Attribution attribution_;
+  Orders orders_;
+  Logins logins_;
+  FactKind purchase_kind_ = kDeleteKind;
+  std::bitset<256> watched_kinds_;
+  bool notes_impressions_ = false;
   Time newest_marker_ = kNever;  // Events from then on need no look at the markers.
   UserId user_count_ = 0;
   std::uint64_t erasures_ = 0, live_users_ = 0, live_cells_ = 0, too_old_ = 0, late_ = 0;

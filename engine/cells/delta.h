@@ -33,9 +33,16 @@ struct SequenceChange {
   std::uint32_t first = 0, at = 0, end = 0;
 };
 
-struct AvailabilityChange {
-  std::string name;
-  ItemId item = kNoId;  // kNoId for a dormant one.
+// The events of a cell changed, and some of them are of a kind that is watched.
+struct FactsChange {
+  ItemId item = 0;
+  std::uint32_t before = 0, after = 0, end = 0;  // In Delta::facts.
+};
+
+// One more user (+1), or one fewer, has had the two in one order.
+struct PairChange {
+  ItemId item = 0, other = 0;
+  int sign = 0;
 };
 
 // What a step of a round changed, in order. It owns its data, and a step ends once it is full.
@@ -43,21 +50,31 @@ struct Delta {
   std::vector<CellChange> cells;
   std::vector<SequenceChange> steps;
   std::vector<Cell> sequences;
-  std::vector<AvailabilityChange> availability;
+  std::vector<FactsChange> fact_changes;
+  std::vector<Fact> facts;
+  std::vector<PairChange> pairs;
+  std::vector<std::string> availability;  // Items that became available, or ceased to be.
+  std::vector<ItemId> eligibility;        // The same for being eligible, where no cell was the cause.
+  std::vector<ItemId> described, buyers_changed;
+  std::vector<UserId> shown;    // They had an impression.
   std::vector<UserId> acting;   // They sent an event, whether or not it changed anything.
   std::vector<UserId> emptied;  // They were left without cells, if only for a while.
   std::vector<UserId> erased;   // A `delete_user` took something away; they may still have later cells.
   std::size_t work = 0;         // Events, users and checks that were looked at.
   bool is_rebuild = false;      // The cells are not new, but counted anew.
 
-  bool is_full() const { return work >= 256 || cells.size() >= 4096; }
+  bool is_full() const { return work >= 256 || cells.size() >= 4096 || pairs.size() >= 65'536; }
 
   void clear() {
     cells.clear();
     steps.clear();
     sequences.clear();
+    fact_changes.clear();
+    facts.clear();
+    pairs.clear();
     availability.clear();
-    for (std::vector<UserId>* users : {&acting, &emptied, &erased}) users->clear();
+    for (std::vector<Id>* ids : {&eligibility, &described, &buyers_changed, &shown, &acting, &emptied, &erased})
+      ids->clear();
     work = 0;
     is_rebuild = false;
   }

@@ -39,6 +39,12 @@ std::optional<Cell> History::cell(ItemId item, const HistoryRules& rules) const 
   return has_older(item) ? cell_of(archive_->entries.at(item).facts, rules) : std::nullopt;
 }
 
+std::span<const Fact> History::facts_of(const Cell& cell) const {
+  if (!archive_) return {&cell, 1};
+  const auto found = archive_->entries.find(cell.id);
+  return found == archive_->entries.end() ? std::span(&cell, 1) : found->second.facts;
+}
+
 Hundredths History::stored_value(const Cell& cell) const {
   if (!archive_ || !cell.rated()) return cell.value;
   const auto found = archive_->entries.find(cell.id);
@@ -85,7 +91,9 @@ void History::set_facts(ItemId item, std::size_t place, const Facts& facts, cons
 
 void History::archive(ItemId item, const Facts& facts, const HistoryRules& rules, bool older) {
   if (!archive_) archive_ = std::make_unique<Archive>();
-  archive_->entries[item] = {facts, older};
+  Archive::Entry& entry = archive_->entries[item];
+  archive_->fact_count += facts.size() - entry.facts.size();
+  entry = {facts, older};
   push_if_made(archive_->oldest_facts, {oldest_time(facts), item}, archive_->entries.size(), std::greater{});
   if (older) push_if_made(archive_->newest_older, *cell_of(facts, rules), ++archive_->older_count, older_by(rules));
 }
@@ -95,6 +103,7 @@ void History::unarchive(ItemId item) {
   const auto found = archive_->entries.find(item);
   if (found == archive_->entries.end()) return;
   if (found->second.older) --archive_->older_count;
+  archive_->fact_count -= found->second.facts.size();
   archive_->entries.erase(found);
 }
 
@@ -128,7 +137,7 @@ void History::promote_newest_older(const HistoryRules& rules, const RecentChange
     if (cell_of(entry.facts, rules) != newest) continue;
     entry.older = false;
     --archive_->older_count;
-    if (!needs_archive(entry.facts, rules)) archive_->entries.erase(newest.id);
+    if (!needs_archive(entry.facts, rules)) unarchive(newest.id);
     return insert_recent(newest, rules, changed);
   }
 }
@@ -179,6 +188,7 @@ void History::read(ByteReader& in) {
     in.get(entry.older);
     in.get_all(entry.facts);
     archive_->older_count += static_cast<std::size_t>(entry.older);
+    archive_->fact_count += entry.facts.size();
     const ItemId item = entry.facts.at(0).id;
     archive_->entries.emplace_hint(archive_->entries.end(), item, std::move(entry));
   }
@@ -186,9 +196,9 @@ void History::read(ByteReader& in) {
 
 std::size_t History::heap_size() const {
   if (!archive_) return heap_bytes(recent_);
-  constexpr std::size_t kEntryBytes = 128;  // A tree node, and a fact or two.
+  constexpr std::size_t kEntryBytes = 112;  // A tree node, and what the allocator adds to its facts.
   return heap_bytes(recent_) + sizeof(Archive) + archive_->entries.size() * kEntryBytes +
-         heap_bytes(archive_->newest_older) + heap_bytes(archive_->oldest_facts);
+         archive_->fact_count * sizeof(Fact) + heap_bytes(archive_->newest_older) + heap_bytes(archive_->oldest_facts);
 }
 
 }  // namespace freshet

@@ -53,6 +53,8 @@ class History {
     for (const Cell& each : recent_) visit(each);
   }
 
+  // The times and kinds of the events of one of its cells, which must outlast the result.
+  std::span<const Fact> facts_of(const Cell& cell) const;
   // Of one of its cells: the value, but a stray rating as it was given.
   Hundredths stored_value(const Cell& cell) const;
 
@@ -83,7 +85,7 @@ class History {
       bool older = false;  // A live cell beyond the cap.
     };
     std::map<ItemId, Entry> entries;
-    std::size_t older_count = 0;
+    std::size_t older_count = 0, fact_count = 0;
     // Heaps, made on first use. Entries that no longer hold are skipped when they come to the top.
     std::vector<Cell> newest_older;
     std::vector<std::pair<Time, ItemId>> oldest_facts;

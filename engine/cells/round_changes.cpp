@@ -12,30 +12,38 @@ void RoundChanges::add(const Delta& delta) {
   for (const CellChange& change : delta.cells) {
     if (!change.before && !change.after->disliked()) choices.emplace_back(change.user, change.item);
     if (change.was_seed) outdated_users.push_back(change.user);
-    if (change.before && change.item_users == 0) removed_items.push_back(change.item);
+    if (keeps_items) chosen_items.push_back(change.item);
+    if (change.before && change.item_users == 0) deserted_items.push_back(change.item);
     items_added = items_added || (change.after && change.item_users == 1);
   }
-  for (const AvailabilityChange& change : delta.availability) {
-    availability.push_back(change.name);
-    if (change.item == kNoId) continue;
-    removed_items.push_back(change.item);
-    items_added = true;
-  }
+  const auto append = [](auto& to, const auto& more) { to.insert(to.end(), more.begin(), more.end()); };
+  append(availability, delta.availability);
+  append(removed_items, delta.eligibility);
+  append(described_items, delta.described);
+  append(shown_users, delta.shown);
+  items_added = items_added || !delta.eligibility.empty();
+  if (!keeps_items) return;
+  append(bought_items, delta.buyers_changed);
+  const std::size_t before = bought_items.size();
+  for (const PairChange& pair : delta.pairs) bought_items.insert(bought_items.end(), {pair.item, pair.other});
+  if (bought_items.size() > before + 1000) sort_unique(bought_items);
 }
 
 void RoundChanges::finish(const Cells& cells) {
-  sort_unique(acting_users);
+  for (std::vector<Id>* ids : {&acting_users, &described_items, &chosen_items, &bought_items}) sort_unique(*ids);
   sort_unique(availability);
   User scratch;
   std::erase_if(sort_unique(users_without_cells),
                 [&](UserId user) { return cells.peek_user(user, scratch).history.cell_count() > 0; });
+  std::ranges::copy(sort_unique(deserted_items), std::back_inserter(removed_items));
   std::erase_if(sort_unique(removed_items), [&](ItemId item) { return cells.catalog().eligible(item); });
 }
 
 void RoundChanges::clear() {
   choices.clear();
   availability.clear();
-  for (std::vector<Id>* ids : {&outdated_users, &erased_users, &acting_users, &users_without_cells, &removed_items})
+  for (std::vector<Id>* ids : {&outdated_users, &erased_users, &acting_users, &users_without_cells, &removed_items,
+                               &deserted_items, &shown_users, &described_items, &chosen_items, &bought_items})
     ids->clear();
   items_added = false;
 }

@@ -4,9 +4,16 @@ namespace freshet {
 
 Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& cells, Tables& tables, Workers& workers,
                bool rebuilding)
-    : item_neighbors_(settings, cells, tables, workers, rebuilding),
+    : settings_(settings),
+      cells_(cells),
+      scenarios_(settings),
+      item_neighbors_(settings, cells, tables, workers, rebuilding),
       trending_(cells, settings.recommend.trending_half_life, tables, rebuilding),
-      all_{&item_neighbors_, &trending_} {
+      order_pairs_(cells, tables, rebuilding),
+      audiences_(cells, tables, rebuilding),
+      field_weights_(cells.catalog(), tables, rebuilding),
+      all_{&item_neighbors_, &trending_, &order_pairs_, &audiences_, &field_weights_} {
+  configure(rebuilding);
   if (reads_user_neighbors(settings)) {
     all_.push_back(&user_neighbors_.emplace(settings, cells, tables, workers, rebuilding));
   } else if (rebuilding) {
@@ -23,7 +30,18 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
     Ncf::discard_stored(tables);
   }
   view_.emplace(View{settings, seq, cells, item_neighbors(), user_neighbors(), transitions_ ? &*transitions_ : nullptr,
-                     trending_, ncf()});
+                     trending_, ncf(), scenarios_, order_pairs_, audiences_, field_weights_});
+}
+
+void Models::configure(bool rebuilding) {
+  if (settings_.learns_only) return;
+  audiences_.configure(scenarios_, rebuilding);
+  cells_.configure(scenarios_, audiences_.kinds());
+}
+
+void Models::reconfigure() {
+  scenarios_ = Scenarios(settings_);
+  configure(false);
 }
 
 }  // namespace freshet

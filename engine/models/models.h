@@ -12,6 +12,9 @@ class Models {
   Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& cells, Tables& tables, Workers& workers,
          bool rebuilding);
 
+  // Follows a change of `settings.scenarios` that needs no other models.
+  void reconfigure();
+
   std::span<Model* const> all() const { return all_; }
   const View& view() const { return *view_; }
 
@@ -23,9 +26,17 @@ class Models {
   Ncf* ncf() { return ncf_ ? &ncf_->ncf() : nullptr; }
 
  private:
+  void configure(bool rebuilding);
+
+  const EngineSettings& settings_;
+  Cells& cells_;
+  Scenarios scenarios_;
   ItemNeighborModel item_neighbors_;
   std::optional<UserNeighborModel> user_neighbors_;
   Trending trending_;
+  OrderPairs order_pairs_;
+  Audiences audiences_;
+  FieldWeights field_weights_;
   std::optional<TransitionCounts> transitions_;
   std::optional<NcfLearner> ncf_;
   std::vector<Model*> all_;

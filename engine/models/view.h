@@ -1,7 +1,10 @@
 #pragma once
 
+#include "engine/models/content/field_weights.h"
 #include "engine/models/ncf/ncf.h"
 #include "engine/models/neighbors/neighbors.h"
+#include "engine/models/popular/audiences.h"
+#include "engine/models/together/order_pairs.h"
 #include "engine/models/transitions/transition_counts.h"
 #include "engine/models/trending/trending.h"
 
@@ -18,6 +21,10 @@ struct View {
   const TransitionCounts* transitions;
   const Trending& trending;
   const Ncf* ncf;
+  const Scenarios& scenarios;
+  const OrderPairs& order_pairs;
+  const Audiences& audiences;
+  const FieldWeights& field_weights;
 };
 
 }  // namespace freshet

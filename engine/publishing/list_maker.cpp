@@ -8,6 +8,9 @@ void start_list(const View& view, ListKind kind, std::string_view id, List& list
   list.seq = view.seq;
   list.entries.clear();
   list.unavailable = false;
+  list.scenario.clear();
+  list.made_by.clear();
+  list.fields.clear();
 }
 
 void make_neighbor_list(const View& view, ListKind kind, const Matrix& matrix, Id row,
@@ -21,9 +24,21 @@ void make_pick_list(const View& view, ListKind kind, std::string_view id, std::s
   start_list(view, kind, id, list);
   const Catalog& catalog = view.cells.catalog();
   for (const Pick& pick : picks) {
-    ListEntry& entry = list.entries.emplace_back(ListEntry{catalog.name(pick.item), pick.score, 0, pick.reason});
+    ListEntry& entry =
+        list.entries.emplace_back(ListEntry{catalog.name(pick.item), pick.score, pick.support, pick.reason});
     for (std::size_t at = 0; at < pick.because.size() && pick.because[at] != kNoId; ++at)
       entry.because[at] = catalog.name(pick.because[at]);
+  }
+}
+
+void add_fields(const View& view, const Scenario& scenario, std::span<const Pick> picks, List& list) {
+  if (scenario.fields.empty()) return;
+  for (const Pick& pick : picks) {
+    AttributeValues& fields = list.fields.emplace_back();
+    for (const std::string& name : scenario.fields) {
+      if (std::optional<AttributeValue> value = view.cells.catalog()[pick.item].attribute(name))
+        fields[name] = std::move(*value);
+    }
   }
 }
 

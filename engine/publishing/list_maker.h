@@ -11,6 +11,8 @@ void make_neighbor_list(const View& view, ListKind kind, const Matrix& matrix, I
                         std::span<const Neighbor> neighbors, List& list);
 void make_pick_list(const View& view, ListKind kind, std::string_view id, std::span<const Pick> picks, List& list);
 void make_unavailable_record(const View& view, std::string_view item, List& list);
+// Adds the attributes that the scenario returns with each entry.
+void add_fields(const View& view, const Scenario& scenario, std::span<const Pick> picks, List& list);
 
 void pick_embedding_neighbors(const View& view, ItemId item, std::size_t count, const Ncf::Accept& accept,
                               NcfQuery& scratch, std::vector<Pick>& picks);

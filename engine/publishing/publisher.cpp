@@ -10,6 +10,11 @@ constexpr std::int64_t kMostCredit = 100'000;
 
 constexpr std::size_t kListsPerSweepStep = 64, kLooksPerSweepStep = 2048;
 
+// A scenario whose lists come to be for someone else starts anew.
+std::string slot_name(const Scenario& scenario) {
+  return scenario.name + " " + std::to_string(static_cast<int>(scenario.is_for()));
+}
+
 }  // namespace
 
 Publisher::Publisher(Models& models, const Recommender& recommender, const Ownership& ownership, Tables& tables,
@@ -18,7 +23,12 @@ Publisher::Publisher(Models& models, const Recommender& recommender, const Owner
       recommender_(recommender),
       ownership_(ownership),
       tables_(tables),
-      recommendations_(view_, recommender, models.ncf(), ownership, tables, workers),
+      workshop_{view_, recommender, models.ncf(), ownership, tables, workers},
+      recommendations_(
+          workshop_, ListKind::kRecommendations,
+          {TableTag::kShownLists, TableTag::kShownCounts, TableTag::kUsersToRepublish, TableTag::kUsersWithoutList,
+           TableTag::kRefreshQueue, TableTag::kRecommendationsFeed, TableTag::kListHolders}),
+      slots_(tables, TableTag::kFeedSlots, TableTag::kScenarioFeeds),
       embeddings_(view_, models.ncf(), ownership, tables, workers),
       record_(tables, TableTag::kPublisher, [this](ByteWriter& out) {
         out.put(credits_);
@@ -30,6 +40,7 @@ Publisher::Publisher(Models& models, const Recommender& recommender, const Owner
     neighbors_[0].emplace(view_, workers, ListKind::kItemNeighbors, models.item_neighbors());
   if (Neighbors* lists = models.user_neighbors())
     neighbors_[1].emplace(view_, workers, ListKind::kUserNeighbors, *lists);
+  while (workshop_.scratch.size() < workers.count()) workshop_.scratch.push_back(recommender.borrow_scratch());
   credits_.fill(kMostCredit);
   record_.load([this](ByteReader& in) {
     in.get(credits_);
@@ -39,8 +50,38 @@ Publisher::Publisher(Models& models, const Recommender& recommender, const Owner
   });
 }
 
+bool Publisher::follow_scenarios() {
+  std::set<std::string> names;
+  for (const auto& [name, scenario] : view_.scenarios.all()) {
+    if (scenario.publish) names.insert(slot_name(scenario));
+  }
+  std::erase_if(scenarios_, [&names](const auto& entry) { return !names.contains(entry.first); });
+  const bool any_dropped = slots_.keep_only(names);
+  recommendations_.follow(view_.scenarios.named(kDefaultScenario));
+  feeds_ = {&recommendations_};
+  for (const auto& [name, scenario] : view_.scenarios.all()) {
+    if (!scenario.publish) continue;
+    const auto tags = ScenarioFeed::Tags::under(slots_.claim(slot_name(scenario)).tag);
+    feeds_.push_back(&scenarios_.try_emplace(slot_name(scenario), workshop_, ListKind::kScenario, tags).first->second);
+    feeds_.back()->follow(scenario);
+  }
+  published_feeds_.assign(feeds_.begin() + (publishes(ListKind::kRecommendations) ? 0 : 1), feeds_.end());
+  return any_dropped;
+}
+
+bool Publisher::needs_changed_items() const {
+  return std::ranges::count(feeds_, Scenario::For::kItem, &ScenarioFeed::is_for) > 0;
+}
+
+ScenarioFeed* Publisher::scenario_feed_of(const ListKey& key) {
+  const auto found =
+      std::ranges::find(published_feeds_, key, [&key](ScenarioFeed* feed) { return feed->key_of(key.id); });
+  return found == published_feeds_.end() ? nullptr : *found;
+}
+
 bool Publisher::publishes(ListKind kind) const {
-  return kind == ListKind::kUnavailable ? !view_.settings.published_kinds.empty() : view_.settings.publishes(kind);
+  if (kind == ListKind::kUnavailable) return !view_.settings.published_kinds.empty() || !scenarios_.empty();
+  return kind == ListKind::kScenario || view_.settings.publishes(kind);
 }
 
 NeighborsFeed* Publisher::feed_of(ListKind kind) {
@@ -51,11 +92,11 @@ NeighborsFeed* Publisher::feed_of(ListKind kind) {
 void Publisher::publish_changes(const RoundChanges& changes, std::size_t events, ListSink& sink) {
   publish_notices(sink);
   publish_availability(changes.availability, sink);
-  for (ItemId item : changes.removed_items) recommendations_.note_removed(item);
-  if (publishes(ListKind::kRecommendations)) {
-    count_hits(changes);
-    recommendations_.publish_round(changes, events, sink);
+  for (ScenarioFeed* feed : feeds_) {
+    for (const ItemId item : changes.removed_items) feed->note_removed(item);
   }
+  if (publishes(ListKind::kRecommendations)) count_hits(changes);
+  for (ScenarioFeed* feed : published_feeds_) feed->publish_round(changes, events, sink);
   publish_trending(false, sink);
 }
 
@@ -126,27 +167,36 @@ void Publisher::publish_trending(bool even_if_same, ListSink& sink) {
 }
 
 // A tombstone needs the name, so it cannot wait its turn.
-void Publisher::owe_tombstone(ListKind kind, std::string_view id) {
-  if (publishes(kind) && !id.empty()) owed_tombstones_.push_back({kind, std::string(id)});
+void Publisher::owe_tombstone(const ListKey& key) {
+  if (publishes(key.kind) && !key.id.empty()) owed_tombstones_.push_back(key);
 }
 
 void Publisher::forget_user(UserId user) {
   User scratch;
   const std::string& name = view_.cells.peek_user(user, scratch).name;
-  if (recommendations_.has_list(user)) owe_tombstone(ListKind::kRecommendations, name);
+  for (ScenarioFeed* feed : feeds_) {
+    if (feed->is_for() != Scenario::For::kUser) continue;
+    if (feed->has_list(user)) owe_tombstone(feed->key_of(name));
+    feed->forget(user);
+  }
   if (view_.user_neighbors != nullptr && view_.user_neighbors->is_in_topic(user))
-    owe_tombstone(ListKind::kUserNeighbors, name);
-  recommendations_.forget(user);
+    owe_tombstone({ListKind::kUserNeighbors, name});
 }
 
 bool Publisher::try_to_forget_item(ItemId item) {
-  if (publishes(ListKind::kRecommendations) && recommendations_.any_list_holds(item)) {
-    recommendations_.note_removed(item);
+  for (ScenarioFeed* feed : published_feeds_) {
+    if (!feed->any_list_holds(item)) continue;
+    feed->note_removed(item);
     return false;
   }
-  const std::string_view name = view_.cells.catalog().name(item);
-  if (view_.item_neighbors.is_in_topic(item)) owe_tombstone(ListKind::kItemNeighbors, name);
-  if (embeddings_.forget(item)) owe_tombstone(ListKind::kEmbeddingNeighbors, name);
+  const std::string name(view_.cells.catalog().name(item));
+  if (view_.item_neighbors.is_in_topic(item)) owe_tombstone({ListKind::kItemNeighbors, name});
+  if (embeddings_.forget(item)) owe_tombstone({ListKind::kEmbeddingNeighbors, name});
+  for (ScenarioFeed* feed : feeds_) {
+    if (feed->is_for() != Scenario::For::kItem) continue;
+    if (feed->has_list(item)) owe_tombstone(feed->key_of(name));
+    feed->forget(item);
+  }
   return true;
 }
 
@@ -156,7 +206,7 @@ void Publisher::begin_sweep() {
   }
   // Bounded, so that neighbour lists have their turn again soon, and a trickle of events does not keep a core busy.
   constexpr std::size_t kRecommendationSteps = 128, kEmbeddingSteps = 8;
-  sweep_recommendations_ = publishes(ListKind::kRecommendations) ? kRecommendationSteps : 0;
+  sweep_recommendations_ = kRecommendationSteps;
   sweep_embeddings_ = publishes(ListKind::kEmbeddingNeighbors) ? kEmbeddingSteps : 0;
 }
 
@@ -164,11 +214,12 @@ bool Publisher::sweep_step(ListSink& sink) {
   if (trending_is_owed_) publish_trending(false, sink);
   publish_notices(sink);
   bool worked = false;
-  if (sweep_recommendations_ > 0 && recommendations_.waiting() > 0) {
-    --sweep_recommendations_;
-    recommendations_.publish_waiting(kListsPerSweepStep, kLooksPerSweepStep, sink);
+  for (ScenarioFeed* feed : published_feeds_) {
+    if (sweep_recommendations_ == 0 || feed->waiting() == 0) continue;
+    feed->publish_waiting(kListsPerSweepStep, kLooksPerSweepStep, sink);
     worked = true;
   }
+  if (worked) --sweep_recommendations_;
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
     if (feed && feed->sweep_step(sink)) return true;
   }
@@ -190,15 +241,16 @@ void Publisher::settle(ListSink& sink) {
     std::int64_t unlimited = INT64_MAX;
     feed->publish_waiting(unlimited, sink);
   }
-  while (publishes(ListKind::kRecommendations) && recommendations_.waiting() > 0)
-    recommendations_.publish_waiting(kListsPerGroup, kLooksPerSweepStep, sink);
+  for (ScenarioFeed* feed : published_feeds_) {
+    while (feed->waiting() > 0) feed->publish_waiting(kListsPerGroup, kLooksPerSweepStep, sink);
+  }
   if (publishes(ListKind::kEmbeddingNeighbors)) embeddings_.publish_waiting(SIZE_MAX, sink);
 }
 
 std::size_t Publisher::waiting() const {
   std::size_t lists = owed_tombstones_.size() + static_cast<std::size_t>(trending_is_owed_ || unavailable_are_owed_);
   for (const std::optional<NeighborsFeed>& feed : neighbors_) lists += feed ? feed->neighbors().waiting() : 0;
-  if (publishes(ListKind::kRecommendations)) lists += recommendations_.waiting();
+  for (const ScenarioFeed* feed : published_feeds_) lists += feed->waiting();
   if (publishes(ListKind::kEmbeddingNeighbors)) lists += embeddings_.waiting();
   return lists;
 }
@@ -207,20 +259,32 @@ void Publisher::republish_all() {
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
     if (feed) feed->neighbors().republish_all();
   }
-  recommendations_.republish_all();
+  republish_recommendations_and_trending();
   embeddings_.republish_all();
-  trending_is_owed_ = unavailable_are_owed_ = true;
+  unavailable_are_owed_ = true;
+}
+
+void Publisher::republish_recommendations_and_trending() {
+  for (ScenarioFeed* feed : feeds_) feed->republish_all();
+  trending_is_owed_ = true;
+}
+
+std::size_t Publisher::resident_bytes() const {
+  std::size_t bytes = 0;
+  for (const ScenarioFeed* feed : feeds_) bytes += feed->resident_bytes();
+  return bytes;
 }
 
 void Publisher::publish_tombstone(const ListKey& key, ListSink& sink) {
   if (!ownership_.owns(key.kind, key.id)) return;
   List tombstone;
   start_list(view_, key.kind, key.id, tombstone);
+  tombstone.scenario = key.scenario;
   sink.publish({&tombstone, 1});
 }
 
 void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
-  std::vector<UserId> users;
+  std::map<ScenarioFeed*, std::vector<Id>> subjects;
   User scratch;
   for (const ListKey& key : keys) {
     if (!ownership_.owns(key.kind, key.id)) continue;
@@ -228,7 +292,13 @@ void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
       publish_availability({&key.id, 1}, sink);
       continue;
     }
-    const bool of_user = key.kind == ListKind::kUserNeighbors || key.kind == ListKind::kRecommendations;
+    if (key.kind == ListKind::kRecommendations || key.kind == ListKind::kScenario) {
+      ScenarioFeed* const feed = scenario_feed_of(key);
+      const Id subject = feed == nullptr ? kNoId : feed->subject_named(key.id);
+      subject == kNoId ? publish_tombstone(key, sink) : subjects[feed].push_back(subject);
+      continue;
+    }
+    const bool of_user = key.kind == ListKind::kUserNeighbors;
     const Id id = key.kind == ListKind::kTrending ? (key.id == kTrendingId ? 0 : kNoId)
                   : of_user                       ? view_.cells.peek_user_id(key.id)
                                                   : view_.cells.catalog().find(key.id);
@@ -241,13 +311,13 @@ void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
       case ListKind::kItemNeighbors:
       case ListKind::kUserNeighbors: feed_of(key.kind)->publish_now(id, sink); break;
       case ListKind::kEmbeddingNeighbors: embeddings_.publish_now(id, sink); break;
-      case ListKind::kRecommendations: users.push_back(id); break;
+
       case ListKind::kTrending: publish_trending(true, sink); break;
-      case ListKind::kUnavailable: break;
+      default: break;
     }
   }
   publish_notices(sink);
-  recommendations_.publish_now(users, sink);
+  for (ScenarioFeed* feed : published_feeds_) feed->publish_now(subjects[feed], sink);
 }
 
 }  // namespace freshet

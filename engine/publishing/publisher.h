@@ -3,7 +3,8 @@
 #include "engine/models/models.h"
 #include "engine/publishing/embeddings_feed.h"
 #include "engine/publishing/neighbors_feed.h"
-#include "engine/publishing/recommendations_feed.h"
+#include "engine/publishing/scenario_feed.h"
+#include "engine/store/slots.h"
 
 namespace freshet {
 
@@ -12,6 +13,11 @@ class Publisher {
  public:
   Publisher(Models& models, const Recommender& recommender, const Ownership& ownership, Tables& tables,
             Workers& workers);
+
+  // Before any other call, and after each change of the scenarios. Returns whether one is published no longer.
+  bool follow_scenarios();
+  // Whether `publish_changes` needs RoundChanges::keeps_items.
+  bool needs_changed_items() const;
 
   // What a round owes at once. `events` is this engine's share of them.
   void publish_changes(const RoundChanges& changes, std::size_t events, ListSink& sink);
@@ -28,15 +34,12 @@ class Publisher {
   void settle(ListSink& sink);
   std::size_t waiting() const;
   void republish_all();
-  void republish_recommendations_and_trending() {
-    recommendations_.republish_all();
-    trending_is_owed_ = true;
-  }
+  void republish_recommendations_and_trending();
   void republish(std::span<const ListKey> keys, ListSink& sink);
 
   std::uint64_t choices() const { return choices_; }
   std::uint64_t hits() const { return hits_; }
-  std::size_t resident_bytes() const { return recommendations_.resident_bytes(); }
+  std::size_t resident_bytes() const;
 
  private:
   bool publishes(ListKind kind) const;
@@ -45,7 +48,8 @@ class Publisher {
   void publish_notices(ListSink& sink);
   void publish_trending(bool even_if_same, ListSink& sink);
 
-  void owe_tombstone(ListKind kind, std::string_view id);
+  void owe_tombstone(const ListKey& key);
+  ScenarioFeed* scenario_feed_of(const ListKey& key);
   void publish_availability(std::span<const std::string> items, ListSink& sink);
   void publish_tombstone(const ListKey& key, ListSink& sink);
 
@@ -53,7 +57,11 @@ class Publisher {
   const Recommender& recommender_;
   const Ownership& ownership_;
   Tables& tables_;
-  RecommendationsFeed recommendations_;
+  ScenarioFeed::Workshop workshop_;
+  ScenarioFeed recommendations_;
+  Slots slots_;
+  std::map<std::string, ScenarioFeed> scenarios_;       // By the name of the slot.
+  std::vector<ScenarioFeed*> feeds_, published_feeds_;  // The second lacks the recommendations if they are off.
   EmbeddingsFeed embeddings_;
   std::array<std::optional<NeighborsFeed>, 2> neighbors_;  // By axis; empty where nothing reads the lists.
   SingleRecord record_;

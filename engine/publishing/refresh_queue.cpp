@@ -9,8 +9,8 @@ constexpr std::size_t kMostIdleUsers = 50'000;
 
 }  // namespace
 
-RefreshQueue::RefreshQueue(Tables& tables)
-    : record_(tables, TableTag::kRefreshQueue, [this](ByteWriter& out) {
+RefreshQueue::RefreshQueue(Tables& tables, TableTag tag)
+    : record_(tables, tag, [this](ByteWriter& out) {
         out.put(clock_);
         out.put(present_turn_);
         for (const auto& [user, place] : places_) out.put(place);

@@ -12,7 +12,7 @@ namespace freshet {
 // Its clock counts events, so it needs no tuning to the pace of a log. It keeps the likeliest users only.
 class RefreshQueue {
  public:
-  explicit RefreshQueue(Tables& tables);
+  RefreshQueue(Tables& tables, TableTag tag);
 
   void advance(std::size_t events) { clock_ += events; }
   void note_active(UserId user);

@@ -19,10 +19,16 @@ std::vector<std::unique_ptr<CandidateSource>> make_sources(const RecommendSettin
 Blend::Blend(const RecommendSettings& settings, const Eligibility& eligibility)
     : sources_(make_sources(settings, schema_)), candidates_(eligibility), table_(schema_.width()) {}
 
-const Candidates& Blend::gather(const ListRequest& request) {
+const Candidates& Blend::gather(const ListRequest& request, std::size_t all_up_to) {
   assert(!request.subject.recent.empty());
   candidates_.reset(request.view.cells.catalog().size());
   for (const std::unique_ptr<CandidateSource>& source : sources_) source->propose(request, candidates_);
+  if (const ItemSet* within = request.eligibility.restriction(); within != nullptr && within->count() <= all_up_to) {
+    within->visit_while([this](ItemId item) {
+      candidates_.propose({&item, 1}, Reason::kTaste);
+      return true;
+    });
+  }
   return candidates_;
 }
 

@@ -12,8 +12,9 @@ class Blend {
   // Of all sources, on or off, so that one that is turned on again finds its weights.
   const FeatureSchema& schema() const { return schema_; }
 
-  // For a subject with cells, after the request's signals and eligibility test were reset for it.
-  const Candidates& gather(const ListRequest& request);
+  // For a subject with cells, after the request's signals and eligibility test were reset for it. It takes all
+  // that the test allows if that is a set of at most `all_up_to` items.
+  const Candidates& gather(const ListRequest& request, std::size_t all_up_to = 0);
   // After `gather`, if that found any.
   const FeatureTable& describe(const ListRequest& request);
 

@@ -11,42 +11,59 @@ Eligibility::Eligibility(const Cells& cells, const RecommendSettings& settings)
   }
 }
 
-void Eligibility::reset(const Subject& subject, const ListFilter* filter) {
-  history_ = subject.history;
-  has_older_cells_ = history_ != nullptr && history_->older_count() > 0;
-  seen_.assign(cells_.catalog().size(), subject.recent, &Cell::id);
-  filter_ = filter;
-  if (filter == nullptr) return;
-  excluded_.reset(cells_.catalog().size());
-  for (const std::string& name : filter->exclude) {
-    if (const ItemId item = cells_.catalog().find(name); item != kNoId) excluded_.insert(item);
+void Eligibility::reset(const Subject& subject, bool allows_seen) {
+  allows_seen_ = allows_seen;
+  is_restricted_ = false;
+  older_ = subject.history != nullptr && subject.history->older_count() > 0 ? subject.history : nullptr;
+  if (!may_allow_seen()) return hidden_.assign(cells_.catalog().size(), subject.recent, &Cell::id);
+  hidden_.reset(cells_.catalog().size());
+  for (const Cell& cell : subject.recent) {
+    if (cell.disliked() || (!allows_seen && !may_return(subject.facts_of(cell, facts_)))) hidden_.insert(cell.id);
   }
+}
+
+void Eligibility::restrict_to(const ItemSet& items) {
+  if (std::exchange(is_restricted_, true)) {
+    within_.intersect(items);
+  } else {
+    within_ = items;
+  }
+}
+
+void Eligibility::exclude_all(std::span<const ItemId> items) {
+  if (!std::exchange(is_restricted_, true)) {
+    within_.reset(cells_.catalog().size());
+    within_.invert();
+  }
+  for (const ItemId item : items) within_.erase(item);
 }
 
 void Eligibility::judge(std::span<const ItemId> items, std::uint8_t* verdicts) const {
   std::uint8_t* __restrict verdict = verdicts;
-  if (filter_ != nullptr || any_may_return_ || has_older_cells_) {
+  if (is_restricted_ || older_ != nullptr) {
     for (const ItemId item : items) *verdict++ = static_cast<std::uint8_t>(allows(item));
     return;
   }
   // The usual case, without a branch that the processor could not predict.
   const Catalog& catalog = cells_.catalog();
   for (const ItemId item : items)
-    *verdict++ = static_cast<std::uint8_t>(catalog.eligible(item)) & static_cast<std::uint8_t>(!seen_.contains(item));
-}
-
-bool Eligibility::passes_filter(ItemId item) const {
-  return !excluded_.contains(item) && (filter_->tag.empty() || cells_.catalog().has_tag(item, filter_->tag));
+    *verdict++ = static_cast<std::uint8_t>(catalog.eligible(item)) & static_cast<std::uint8_t>(!hidden_.contains(item));
 }
 
 // Every live event of the cell must be of a type that lets its item return, and old enough.
-bool Eligibility::may_return(ItemId item) const {
-  if (history_ == nullptr) return false;
-  history_->get_facts(item, history_->place_of(item), facts_);
-  return std::ranges::all_of(facts_, [this](const Fact& fact) {
+bool Eligibility::may_return(std::span<const Fact> facts) const {
+  return std::ranges::all_of(facts, [this](const Fact& fact) {
     const std::optional<Time> after = return_after_[fact.kind];
-    return fact.kind == kDeleteKind || (after && static_cast<__int128>(fact.time) + *after <= cells_.clock().newest());
+    return after && (*after == 0 || fact.time <= earlier_by(*after, cells_.clock().newest()));
   });
+}
+
+bool Eligibility::hides_older(ItemId item) const {
+  if (!older_->has_older(item)) return false;
+  if (!may_allow_seen()) return true;
+  const Cell cell{.id = item};
+  const std::span<const Fact> facts = older_->facts_of(cell);
+  return cell_of(facts, cells_.rules())->disliked() || (!allows_seen_ && !may_return(facts));
 }
 
 }  // namespace freshet

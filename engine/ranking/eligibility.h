@@ -1,49 +1,52 @@
 #pragma once
 
 #include "engine/base/id_marks.h"
-#include "engine/cells/cells.h"
-#include "engine/queries.h"
+#include "engine/base/item_set.h"
+#include "engine/ranking/subject.h"
 
 namespace freshet {
-
-// Whom a list is for: a user, a basket, or with no cells at all, a newcomer.
-struct Subject {
-  UserId user = kNoId;
-  std::span<const Cell> recent;  // Oldest first.
-  const History* history = nullptr;
-
-  static Subject of(UserId user, const History& history) { return {user, history.recent(), &history}; }
-};
 
 // The one test of what may be recommended, for every model and fallback. Each thread has its own.
 class Eligibility {
  public:
   Eligibility(const Cells& cells, const RecommendSettings& settings);
 
-  // The subject and the filter must outlast the calls that follow.
-  void reset(const Subject& subject, const ListFilter* filter = nullptr);
+  // The subject's history must outlast the calls that follow.
+  void reset(const Subject& subject, bool allows_seen = false);
+  void exclude(ItemId item) { hidden_.insert(item); }
+  // From here on, it allows nothing outside the set.
+  void restrict_to(const ItemSet& items);
+  void widen_to(const ItemSet& items) { within_.unite(items); }
+  void exclude_all(std::span<const ItemId> items);
 
   bool allows(ItemId item) const {
-    if (!cells_.catalog().eligible(item) || (filter_ != nullptr && !passes_filter(item))) return false;
-    return !has_seen(item) || (any_may_return_ && may_return(item));
+    return cells_.catalog().eligible(item) && !hidden_.contains(item) && (!is_restricted_ || within_.contains(item)) &&
+           (older_ == nullptr || !hides_older(item));
   }
   // Sets the places of `verdicts` to 1 for each item that it `allows`, and to 0 for the others.
   void judge(std::span<const ItemId> items, std::uint8_t* verdicts) const;
-  bool has_seen(ItemId item) const { return seen_.contains(item) || (has_older_cells_ && history_->has_older(item)); }
+  bool may_allow_seen() const { return allows_seen_ || any_may_return_; }
+  // A set that holds all that it allows, or null for the whole catalogue.
+  const ItemSet* restriction() const { return is_restricted_ ? &within_ : nullptr; }
+  // Each item that it may allow, from the greatest number down, while `visit` returns true.
+  template <class Visit>
+  void scan(const Visit& visit) const {
+    if (is_restricted_) return within_.visit_while(visit);
+    for (auto item = static_cast<ItemId>(cells_.catalog().size()); item > 0 && visit(item - 1);) --item;
+  }
 
  private:
-  bool passes_filter(ItemId item) const;
-  bool may_return(ItemId item) const;
+  bool may_return(std::span<const Fact> facts) const;
+  bool hides_older(ItemId item) const;
 
   const Cells& cells_;
   std::vector<std::optional<Time>> return_after_;  // By kind of fact.
-  bool any_may_return_ = false;
-
-  const History* history_ = nullptr;
-  const ListFilter* filter_ = nullptr;
-  bool has_older_cells_ = false;
-  IdMarks seen_, excluded_;
-  mutable Facts facts_;
+  const bool any_may_return_;
+  bool allows_seen_ = false, is_restricted_ = false;
+  const History* older_ = nullptr;  // If it has cells beyond the cap.
+  IdMarks hidden_;
+  ItemSet within_;
+  Facts facts_;
 };
 
 }  // namespace freshet

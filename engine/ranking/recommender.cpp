@@ -1,6 +1,7 @@
 #include "engine/ranking/recommender.h"
 
-#include "engine/ranking/trending_fill.h"
+#include "engine/ranking/fillers.h"
+#include "engine/ranking/item_models.h"
 
 namespace freshet {
 namespace {
@@ -13,18 +14,40 @@ bool is_robot(const Subject& subject) {
   return subject.history != nullptr && subject.history->cell_count() > kMostCellsOfAPerson;
 }
 
-void keep_best_picks(std::vector<Pick>& picks, std::size_t count) {
-  const auto last = picks.begin() + std::min(count, picks.size());
-  std::partial_sort(picks.begin(), last, picks.end(), [](const Pick& left, const Pick& right) {
-    return left.score != right.score ? left.score > right.score : left.item < right.item;
-  });
-  picks.erase(last, picks.end());
+// Within a filter of so few items, the ranker scores them all.
+constexpr std::size_t kFewEnoughToScore = 300, kMostScored = 10'000;
+
+// Moves the picks that are still allowed to the list, in order, until it is full.
+void take_picks(std::span<const Pick> offered, float ceiling, std::size_t count, Recommender::Scratch& scratch,
+                std::vector<Pick>& picks) {
+  for (Pick pick : offered) {
+    if (picks.size() >= count) return;
+    if (!scratch.eligibility.allows(pick.item)) continue;
+    pick.score = std::min(pick.score, picks.empty() ? ceiling : std::min(ceiling, picks.back().score));
+    scratch.rules.admit(pick.item);
+    picks.push_back(pick);
+  }
+}
+
+// The same from a ranking that gives so many of its best at a call. It is asked again where a cap held some back.
+template <class Ranking>
+void take_ranked(const Ranking& best, float ceiling, std::size_t count, Recommender::Scratch& scratch,
+                 std::vector<Pick>& picks) {
+  while (picks.size() < count) {
+    const std::size_t wanted = count - picks.size();
+    const std::vector<Pick> offered = best(wanted);
+    take_picks(offered, ceiling, count, scratch, picks);
+    if (offered.size() < wanted) return;
+  }
 }
 
 }  // namespace
 
 Recommender::Scratch::Scratch(const View& view)
-    : eligibility(view.cells, view.settings.recommend), signals(view), blend(view.settings.recommend, eligibility) {}
+    : eligibility(view.cells, view.settings.recommend),
+      rules(view.cells, eligibility),
+      signals(view),
+      blend(view.settings.recommend, eligibility) {}
 
 Recommender::Recommender(const View& view, Tables& tables)
     : view_(view),
@@ -37,57 +60,74 @@ void Recommender::look_ahead(std::span<const UserId> users) const {
   if (view_.ncf != nullptr) view_.ncf->prefetch_users(users);
 }
 
-void Recommender::recommend(const Subject& subject, std::size_t count, const ListFilter* filter, Scratch& scratch,
-                            std::vector<Pick>& picks) const {
+void Recommender::recommend(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const {
+  const Catalog& catalog = view_.cells.catalog();
+  std::vector<Pick>& pool = scratch.pool;
   picks.clear();
-  if (subject.recent.empty()) return;
-  scratch.eligibility.reset(subject, filter);
-  scratch.signals.reset(subject);
-  pick_by_model(subject, count, scratch, picks);
-  keep_best_picks(picks, count);
-  scratch.signals.explain(picks);
-  fill_up(subject, count, scratch, picks);
+  pool.clear();
+  scratch.rules.reset(question);
+  const RecommendModel model = question.scenario.model;
+  scratch.signals.reset(question.subject,
+                        scratch.eligibility.restriction() != nullptr || model == RecommendModel::kItemKnn);
+  fill_pool(question, scratch);
+  for (Pick& pick : pool) pick.score = scratch.rules.boosted(pick.item, pick.score);
+  const auto sorted_end = scratch.rules.reorders() ? pool.end() : pool.begin() + std::min(question.count, pool.size());
+  std::partial_sort(pool.begin(), sorted_end, pool.end(), [&catalog](const Pick& left, const Pick& right) {
+    if (left.score != right.score) return left.score > right.score;
+    return left.support != right.support ? left.support > right.support
+                                         : catalog.name(left.item) < catalog.name(right.item);
+  });
+  take_picks({pool.begin(), sorted_end}, INFINITY, question.count, scratch, picks);
+  if (question.scenario.is_for() == Scenario::For::kUser && !picks.empty()) scratch.signals.explain(picks);
+  if (picks.size() < question.count) fill_up(question, scratch, picks);
+  scratch.rules.insert_pins(question.count, picks);
   assert(std::ranges::is_sorted(picks, std::greater{}, &Pick::score));
-  assert(std::ranges::all_of(picks, [&](const Pick& pick) { return scratch.eligibility.allows(pick.item); }));
 }
 
-void Recommender::pick_by_model(const Subject& subject, std::size_t count, Scratch& scratch,
-                                std::vector<Pick>& picks) const {
+void Recommender::fill_pool(const Question& question, Scratch& scratch) const {
   Signals& signals = scratch.signals;
-  const auto pick_by_sums = [&](Reason reason, auto strength) {
+  const Subject& subject = question.subject;
+  const auto pool_by_sums = [&](Reason reason, auto strength) {
     const RatingSense ratings(view_.cells);
     for (ItemId item : signals.mentioned()) {
       const float score = strength(signals.sums_of(item)) * signals.satisfaction(item, ratings);
-      if (score > 0 && scratch.eligibility.allows(item)) picks.push_back({item, score, reason});
+      if (score > 0 && scratch.eligibility.allows(item)) scratch.pool.push_back({item, score, reason});
     }
   };
-  switch (view_.settings.recommend.model) {
-    case RecommendModel::kTrending: return;
+  switch (question.scenario.model) {
+    case RecommendModel::kTrending:
+    case RecommendModel::kNcf:
+    case RecommendModel::kPopular: return;
     case RecommendModel::kItemKnn:
       signals.add_item_neighbors();
-      return pick_by_sums(Reason::kSimilar, [](const Signals::Sums& sums) {
+      return pool_by_sums(Reason::kSimilar, [](const Signals::Sums& sums) {
         return sums[Signals::kSimilarNow] + sums[Signals::kSimilarLately] / 4;
       });
     case RecommendModel::kUserKnn:
       signals.add_peers(subject.user);
-      return pick_by_sums(Reason::kPeers, [](const Signals::Sums& sums) { return sums[Signals::kPeers]; });
-    case RecommendModel::kNcf:
-      if (view_.ncf == nullptr || !load_taste(*view_.ncf, subject, signals.seeds(), scratch.query)) return;
-      // The vector of an item without established users is still as it was drawn.
-      view_.ncf->retrieve(
-          scratch.query, count,
-          [&](ItemId item) { return scratch.eligibility.allows(item) && !view_.trending.established()[item].empty(); },
-          scratch.retrieved);
-      for (const ScoredItem& found : scratch.retrieved) picks.push_back({found.item, found.score, Reason::kTaste});
-      return;
-    case RecommendModel::kBlend: return pick_by_blend(subject, count, scratch, picks);
+      return pool_by_sums(Reason::kPeers, [](const Signals::Sums& sums) { return sums[Signals::kPeers]; });
+    case RecommendModel::kBlend:
+      return pool_by_blend(
+          question, question.request != nullptr && question.request->candidates ? kMostScored : kFewEnoughToScore,
+          scratch);
+    case RecommendModel::kSimilar:
+      return pick_similar(view_, question.items, scratch.eligibility, signals.likeness(), scratch.pool);
+    case RecommendModel::kTogether: return pick_together(view_, question.items, scratch.eligibility, scratch.pool);
+    case RecommendModel::kAgain: return pool_purchases(question, scratch);
+    case RecommendModel::kRecent:
+      for (std::size_t at = 0; at < subject.recent.size(); ++at) {
+        if (scratch.eligibility.allows(subject.recent[at].id))
+          scratch.pool.push_back(
+              {subject.recent[at].id, 1 / static_cast<float>(subject.recent.size() - at), Reason::kRecent});
+      }
   }
 }
 
-void Recommender::pick_by_blend(const Subject& subject, std::size_t count, Scratch& scratch,
-                                std::vector<Pick>& picks) const {
-  const ListRequest request{view_, subject, scratch.eligibility, scratch.signals, view_.cells.clock().present()};
-  const Candidates& candidates = scratch.blend.gather(request);
+void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const {
+  if (question.subject.recent.empty()) return;
+  const ListRequest request{view_, question.subject, scratch.eligibility, scratch.signals,
+                            view_.cells.clock().present()};
+  const Candidates& candidates = scratch.blend.gather(request, all_up_to);
   const std::span<const ItemId> items = candidates.items();
   if (items.empty()) return;
   std::vector<float>& scores = scratch.probabilities;
@@ -96,24 +136,78 @@ void Recommender::pick_by_blend(const Subject& subject, std::size_t count, Scrat
   for (std::size_t at = 0; ratings.has_ratings() && at < items.size(); ++at)
     scores[at] *= scratch.signals.satisfaction(items[at], ratings);
   const auto score_at = [all = scores.data()](std::size_t at) { return all[at]; };
-  for (const std::size_t at : scratch.top.find(items.size(), count, score_at))
-    picks.push_back({items[at], scores[at], candidates.reason(at)});
+  for (const std::size_t at :
+       scratch.top.find(items.size(), scratch.rules.reorders() ? items.size() : question.count, score_at))
+    scratch.pool.push_back({items[at], scores[at], candidates.reason(at)});
 }
 
-void Recommender::trending(std::size_t count, const ListFilter* filter, Scratch& scratch,
+void Recommender::pool_purchases(const Question& question, Scratch& scratch) const {
+  if (question.subject.user == kNoId) return;
+  Orders::Lines lines;
+  const std::span<const OrderLine> all = view_.cells.orders().peek(question.subject.user, lines);
+  ItemSet bought;
+  bought.reset(view_.cells.catalog().size());
+  for (const OrderLine& line : all.last(std::min(kMostScored, all.size()))) {
+    if (line.stands()) bought.insert(line.item);
+  }
+  const std::optional<ItemSet> wider =
+      scratch.eligibility.restriction() != nullptr ? std::optional(*scratch.eligibility.restriction()) : std::nullopt;
+  scratch.eligibility.restrict_to(bought);
+  pool_by_blend(question, kMostScored, scratch);
+  for (Pick& pick : scratch.pool) pick.reason = Reason::kAgain;
+  // A request's other candidates come after them.
+  if (wider) scratch.eligibility.widen_to(*wider);
+}
+
+void Recommender::fill_up(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const {
+  const Scenario& scenario = question.scenario;
+  const Subject& subject = question.subject;
+  const Fillers fillers(view_, scratch.eligibility, scratch.rules);
+  const auto take = [&](const auto& ranking, float ceiling) {
+    take_ranked(ranking, ceiling, question.count, scratch, picks);
+  };
+  if (scenario.model == RecommendModel::kPopular)
+    take([&](std::size_t count) { return fillers.popular(view_.audiences.of(scenario), count); }, INFINITY);
+  if (scenario.model == RecommendModel::kNcf && !subject.recent.empty() &&
+      load_taste(*view_.ncf, subject, scratch.signals.seeds(), scratch.query))
+    take([&](std::size_t count) { return best_by_taste(count, scratch); }, INFINITY);
+  if (!scenario.has_filler() && (question.request == nullptr || !question.request->candidates)) return;
+
+  // Counts of users cannot be compared with a model's scores.
+  const float ceiling = picks.empty() && scenario.model != RecommendModel::kPopular ? INFINITY : 0;
+  const std::size_t most_scanned = is_robot(subject) ? 2 * kMostCellsOfAPerson : SIZE_MAX;
+  if (!subject.recent.empty())
+    take([&](std::size_t count) { return fillers.trending(view_.trending.established(), count, most_scanned); },
+         ceiling);
+  take([&](std::size_t count) { return fillers.trending(view_.trending.everyone(), count, most_scanned); }, ceiling);
+  take([&](std::size_t count) { return fillers.unchosen(count); }, 0);
+}
+
+// Rules reorder a fixed number of the best at a time, so that a shorter list is the start of a longer one.
+std::vector<Pick> Recommender::best_by_taste(std::size_t count, Scratch& scratch) const {
+  constexpr std::size_t kReordered = 128;
+  const bool reorders = scratch.rules.reorders();
+  // The vector of an item without established users is still as it was drawn.
+  view_.ncf->retrieve(
+      scratch.query, reorders ? (count + kReordered - 1) / kReordered * kReordered : count,
+      [&](ItemId item) { return scratch.eligibility.allows(item) && !view_.trending.established()[item].empty(); },
+      scratch.retrieved);
+  std::vector<Pick> best(scratch.retrieved.size());
+  std::ranges::transform(scratch.retrieved, best.begin(), [&](const ScoredItem& found) {
+    return Pick{found.item, scratch.rules.boosted(found.item, found.score), Reason::kTaste};
+  });
+  for (std::size_t first = 0; reorders && first < best.size(); first += kReordered)
+    std::ranges::stable_sort(std::span(best).subspan(first, std::min(kReordered, best.size() - first)), std::greater{},
+                             &Pick::score);
+  return best;
+}
+
+void Recommender::trending(std::size_t count, const Request* request, Scratch& scratch,
                            std::vector<Pick>& picks) const {
-  picks.clear();
-  scratch.eligibility.reset(Subject(), filter);
-  fill_up(Subject(), count, scratch, picks);
+  static const Scenario kPlain;
+  scratch.rules.reset({.scenario = kPlain, .request = request});
+  picks = Fillers(view_, scratch.eligibility, scratch.rules).trending(view_.trending.everyone(), count, SIZE_MAX);
   for (Pick& pick : picks) pick.reason = Reason::kNone;
-}
-
-void Recommender::fill_up(const Subject& subject, std::size_t count, Scratch& scratch, std::vector<Pick>& picks) const {
-  if (picks.size() >= count) return;
-  scratch.picked.assign(view_.cells.catalog().size(), picks, &Pick::item);
-  fill_with_trending(
-      view_, !subject.recent.empty(), count, is_robot(subject) ? 2 * kMostCellsOfAPerson : SIZE_MAX,
-      [&scratch](ItemId item) { return scratch.eligibility.allows(item) && !scratch.picked.contains(item); }, picks);
 }
 
 void Recommender::learn(const Choice& choice) {
@@ -121,12 +215,15 @@ void Recommender::learn(const Choice& choice) {
   Subject subject = Subject::of(choice.user, view_.cells.peek_user(choice.user, scratch.user).history);
   // The user's vector and the counts already hold what came after a choice that is not the user's newest.
   if (subject.recent.empty() || (choice.time && subject.recent.back().time > *choice.time)) return;
-  scratch.eligibility.reset(subject);
-  if (is_robot(subject) || !scratch.eligibility.allows(choice.item)) return;
+  if (is_robot(subject)) return;
+  // Where nobody comes back to an item, a few examples are enough to show that.
+  constexpr float kRareRepeats = 0.002F;
+  scratch.eligibility.reset(subject, view_.cells.catalog().repeat_rate() > kRareRepeats || ranker_.steps() % 32 == 0);
   // Events of one time come together, as a basket or a page of ratings does: no list is shown between them.
-  if (choice.time)
-    subject.recent = {subject.recent.begin(), std::ranges::lower_bound(subject.recent, *choice.time, {}, &Cell::time)};
-  if (subject.recent.empty()) return;
+  for (; !subject.recent.empty() && subject.recent.back().time == choice.time;
+       subject.recent = subject.recent.first(subject.recent.size() - 1))
+    scratch.eligibility.exclude(subject.recent.back().id);
+  if (subject.recent.empty() || !scratch.eligibility.allows(choice.item)) return;
   scratch.signals.reset(subject);
   const ListRequest request{view_, subject, scratch.eligibility, scratch.signals,
                             view_.cells.clock().present_at(choice.time)};

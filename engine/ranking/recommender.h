@@ -3,6 +3,7 @@
 #include "engine/base/pool.h"
 #include "engine/ranking/blend.h"
 #include "engine/ranking/ranker.h"
+#include "engine/ranking/rules.h"
 
 namespace freshet {
 
@@ -13,17 +14,18 @@ struct Choice {
   std::optional<Time> time;
 };
 
-// Makes recommendations with the chosen model, and trains the blend's ranker. Any thread may make const calls, each
-// with scratch space of its own, while the owner changes nothing.
+// Makes the list of a scenario, with its model and under its rules, and trains the blend's ranker. Any thread may make
+// const calls, each with scratch space of its own, while the owner changes nothing.
 class Recommender {
  public:
   struct Scratch {
     explicit Scratch(const View& view);
 
     Eligibility eligibility;
+    Rules rules;
     Signals signals;
     Blend blend;
-    IdMarks picked;
+    std::vector<Pick> pool;
     NcfQuery query;
     std::vector<ScoredItem> retrieved;
     std::vector<float> probabilities;
@@ -34,13 +36,12 @@ class Recommender {
   Recommender(const View& view, Tables& tables);
 
   Pool<Scratch>::Lease borrow_scratch() const { return scratch_.borrow(); }
-  // Replaces `picks` with the best `count`, filled up with trending.
-  void recommend(const Subject& subject, std::size_t count, const ListFilter* filter, Scratch& scratch,
-                 std::vector<Pick>& picks) const;
+  // Replaces `picks`. Throws RequestError.
+  void recommend(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const;
   // Gets a few users' lists ready to be made.
   void look_ahead(std::span<const UserId> users) const;
-  // What a user without a list is shown.
-  void trending(std::size_t count, const ListFilter* filter, Scratch& scratch, std::vector<Pick>& picks) const;
+  // The list of kind `trending`.
+  void trending(std::size_t count, const Request* request, Scratch& scratch, std::vector<Pick>& picks) const;
 
   // Teaches the ranker. Call it just before the choice changes the cells, with the models up to date.
   void learn(const Choice& choice);
@@ -48,9 +49,12 @@ class Recommender {
   const Ranker& ranker() const { return ranker_; }
 
  private:
-  void pick_by_model(const Subject& subject, std::size_t count, Scratch& scratch, std::vector<Pick>& picks) const;
-  void pick_by_blend(const Subject& subject, std::size_t count, Scratch& scratch, std::vector<Pick>& picks) const;
-  void fill_up(const Subject& subject, std::size_t count, Scratch& scratch, std::vector<Pick>& picks) const;
+  // These fill the scratch's pool with what is allowed, in no order.
+  void fill_pool(const Question& question, Scratch& scratch) const;
+  void pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const;
+  void pool_purchases(const Question& question, Scratch& scratch) const;
+  void fill_up(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const;
+  std::vector<Pick> best_by_taste(std::size_t count, Scratch& scratch) const;
 
   const View& view_;
   Pool<Scratch> scratch_;

@@ -23,7 +23,16 @@ bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> se
   return ncf.load_basket(oldest_first, query);
 }
 
-void Signals::reset(const Subject& subject) {
+std::span<const Neighbor> Signals::neighbors_of(const Cell& seed) const {
+  return view_.item_neighbors.top(seed.id, is_deep_ ? SIZE_MAX : neighbors_drawn_on(view_.settings.recommend));
+}
+
+std::span<const TransitionCounts::Entry> Signals::transitions_of(std::size_t age) const {
+  return view_.transitions->shared_of(seeds_[age].id, is_deep_ ? SIZE_MAX : kTransitionsRead[age]);
+}
+
+void Signals::reset(const Subject& subject, bool deep) {
+  is_deep_ = deep;
   seeds_.clear();
   for (auto cell = subject.recent.rbegin(); cell != subject.recent.rend() && seeds_.size() < kSeeds; ++cell) {
     if (view_.cells.shows_interest(*cell)) seeds_.push_back(*cell);
@@ -42,9 +51,8 @@ void Signals::reset(const Subject& subject) {
   link_count_ = 0;
   runs_.clear();
   for (std::size_t age = 0; age < seeds_.size(); ++age) {
-    if (view_.transitions != nullptr && age < kTransitionsRead.size())
-      prefetch_all(view_.transitions->shared_of(seeds_[age].id, kTransitionsRead[age]));
-    prefetch_all(view_.item_neighbors.top(seeds_[age].id, neighbors_of_a_seed_));
+    if (view_.transitions != nullptr && age < kTransitionsRead.size()) prefetch_all(transitions_of(age));
+    prefetch_all(neighbors_of(seeds_[age]));
   }
 }
 
@@ -76,7 +84,7 @@ void Signals::add_item_neighbors() {
   const RatingSense ratings(view_.cells);
   float now = 1, lately = 1;  // The seed's weight with a short memory, and with a long one.
   for (std::size_t age = 0; age < seeds_.size(); ++age, now *= 0.7F, lately *= 0.95F) {
-    const std::span<const Neighbor> neighbors = view_.item_neighbors.top(seeds_[age].id, neighbors_of_a_seed_);
+    const std::span<const Neighbor> neighbors = neighbors_of(seeds_[age]);
     const Slot* const slots = link(neighbors, &Neighbor::id);
     float* const strengths = note_run(Reason::kSimilar, age, now + lately, neighbors.size());
     const Lanes per_score = {now, lately, 0, 0, 0, 0, lately * ratings.disappointment(seeds_[age])}, vote = {0, 0, 1};
@@ -93,7 +101,7 @@ void Signals::add_transitions() {
   const RatingSense ratings(view_.cells);
   float recency = 1;
   for (std::size_t age = 0; age < std::min(kTransitionsRead.size(), seeds_.size()); ++age, recency *= 0.75F) {
-    const auto transitions = view_.transitions->shared_of(seeds_[age].id, kTransitionsRead[age]);
+    const auto transitions = transitions_of(age);
     const std::size_t size = transitions.size();
     const Slot* const slots = link(transitions, &TransitionCounts::Entry::item);
     float* const afters = note_run(Reason::kChosenAfter, age, 0, size);
@@ -156,6 +164,9 @@ float Signals::satisfaction(ItemId item, const RatingSense& ratings) const {
 
 // Without a branch for a link: each is written to its seed's row and its pick's column, or to a column for all others.
 void Signals::explain(std::span<Pick> picks) {
+  for (Pick& pick : picks) {
+    if (pick.reason == Reason::kAlike) pick.because[0] = likeness_.likest_seed(pick.item);
+  }
   const std::size_t width = whole_lanes(picks.size() + 1);
   strengths_.assign(seeds_.size() * width, 0);
   for (const Reason reason : {Reason::kSimilar, Reason::kChosenAfter}) {
@@ -190,7 +201,7 @@ void Signals::explain(std::span<Pick> picks) {
       }
     }
     for (std::size_t lane = 0; lane < std::min(kLanes, picks.size() - first); ++lane) {
-      for (std::size_t rank = 0; rank < std::size(best); ++rank)
+      for (std::size_t rank = 0; rank < std::size(best) && best[rank][lane] != 0; ++rank)
         picks[first + lane].because[rank] = by_age[~best[rank][lane] & kAgeBits];
     }
   }

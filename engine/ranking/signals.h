@@ -2,16 +2,11 @@
 
 #include "engine/models/view.h"
 #include "engine/ranking/eligibility.h"
+#include "engine/ranking/likeness.h"
+#include "engine/ranking/pick.h"
 #include "engine/ranking/rating_sense.h"
 
 namespace freshet {
-
-struct Pick {
-  ItemId item = 0;
-  float score = 0;
-  Reason reason = Reason::kNone;
-  std::array<ItemId, 3> because = {kNoId, kNoId, kNoId};
-};
 
 // Puts the subject's NCF vector into the query; a basket's is made from its seeds. False if there is none.
 bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> seeds, NcfQuery& query);
@@ -39,9 +34,11 @@ class Signals {
   };
   struct alignas(32) Sums : std::array<float, 8> {};
 
-  explicit Signals(const View& view) : view_(view), neighbors_of_a_seed_(neighbors_drawn_on(view.settings.recommend)) {}
+  explicit Signals(const View& view) : view_(view), likeness_(view) {}
 
-  void reset(const Subject& subject);
+  // With `deep`, it follows all of a seed's links and not only the strongest, as a filter needs.
+  void reset(const Subject& subject, bool deep = false);
+  Likeness& likeness() { return likeness_; }
   void add_item_neighbors();
   void add_transitions();
   void add_peers(UserId user);
@@ -55,7 +52,7 @@ class Signals {
   // A factor for the item's score, of at most 1: less if its users rated it poorly, or this user what leads to it.
   float satisfaction(ItemId item, const RatingSense& ratings) const;
 
-  // Names the seeds that did most for each pick whose reason is kSimilar or kChosenAfter.
+  // Names the seeds that did most for each pick whose reason is kSimilar, kChosenAfter or kAlike.
   void explain(std::span<Pick> picks);
 
  private:
@@ -69,6 +66,8 @@ class Signals {
     std::size_t first, end;
   };
 
+  std::span<const Neighbor> neighbors_of(const Cell& seed) const;
+  std::span<const TransitionCounts::Entry> transitions_of(std::size_t age) const;
   // Adds a link for each entry, and returns their items' slots.
   template <class Entries, class ItemOf>
   const Slot* link(const Entries& entries, ItemOf item_of);
@@ -76,7 +75,8 @@ class Signals {
   float* note_run(Reason reason, std::size_t age, float weight, std::size_t size);
 
   const View& view_;
-  const std::size_t neighbors_of_a_seed_;
+  Likeness likeness_;
+  bool is_deep_ = false;
   std::vector<Cell> seeds_;
   std::vector<Slot> slots_;  // By item; 0 if it is not mentioned.
   // By slot. The sums that are not in use are 0.

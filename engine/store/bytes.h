@@ -62,6 +62,12 @@ class ByteReader {
     if (count > 0) std::memcpy(values.data(), data, size);
   }
 
+  // As `get_all`, without a copy.
+  std::string_view get_text() {
+    const std::size_t size = get<std::uint32_t>();
+    return {take(size), size};
+  }
+  std::string_view rest() const { return rest_; }
   bool done() const { return rest_.empty(); }
 
  private:

@@ -66,7 +66,7 @@ class CachedTable final : public Table {
   // not use this table.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    tables_.store().scan(std::string(1, static_cast<char>(tag_)), [&](std::string_view key, std::string_view value) {
+    tables_.store().scan(prefix_of(tag_), [&](std::string_view key, std::string_view value) {
       if (slots_.find(key_from<Key>(key)) != nullptr) return;
       Record record;
       ByteReader in(value);

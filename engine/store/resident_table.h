@@ -73,7 +73,7 @@ class ResidentTable final : public Table {
 
   template <class Visit>
   void scan(Visit visit) {
-    tables_.store().scan(std::string(1, static_cast<char>(tag_)), [&](std::string_view key, std::string_view value) {
+    tables_.store().scan(prefix_of(tag_), [&](std::string_view key, std::string_view value) {
       const Id id = key_from<Id>(key);
       grow(id + 1);
       visit(id, ByteReader(value));

@@ -7,16 +7,15 @@
 namespace freshet {
 
 Table::Table(Tables& tables, TableTag tag) : tables_(tables), tag_(tag) {
-  assert(!tables.tables_.contains(tag));
-  tables.tables_[tag] = this;
+  assert(!tables.tables_.contains(prefix_of(tag)));
+  tables.tables_[prefix_of(tag)] = this;
 }
 
-Table::~Table() { tables_.tables_.erase(tag_); }
+Table::~Table() { tables_.tables_.erase(prefix_of(tag_)); }
 
 void Tables::discard_stored(TableTag tag) {
   store_.wait();
-  store_.scan(std::string(1, static_cast<char>(tag)),
-              [this](std::string_view key, std::string_view) { store_.stage(key, std::nullopt); });
+  store_.scan(prefix_of(tag), [this](std::string_view key, std::string_view) { store_.stage(key, std::nullopt); });
 }
 
 void Tables::checkpoint() {
@@ -73,7 +72,7 @@ std::size_t Tables::cached_bytes() const {
 
 bool SingleRecord::load(const std::function<void(ByteReader&)>& read) const {
   std::string bytes;
-  if (!tables_.store().get(std::string(1, static_cast<char>(tag_)), bytes)) return false;
+  if (!tables_.store().get(prefix_of(tag_), bytes)) return false;
   ByteReader in(bytes);
   read(in);
   return true;
@@ -82,7 +81,7 @@ bool SingleRecord::load(const std::function<void(ByteReader&)>& read) const {
 void SingleRecord::flush(Commit& commit) {
   ByteWriter out;
   write_(out);
-  commit.write(std::string(1, static_cast<char>(tag_)), out.bytes());
+  commit.write(prefix_of(tag_), out.bytes());
 }
 
 }  // namespace freshet

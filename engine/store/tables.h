@@ -9,15 +9,20 @@
 
 namespace freshet {
 
-// The first byte of every key. Lower case is the truth; upper case is derived from it and can be rebuilt.
-enum class TableTag : char {
+// The first one to three bytes of every key. What starts in lower case is the truth; upper case is derived from it and
+// can be rebuilt. No tag is the start of another.
+enum class TableTag : std::uint32_t {
   kUserIds = 'A',
   kUsersWithLargeRatings = 'B',
   kColumns = 'C',
   kUsersWithHugeRatings = 'D',
   kExpiry = 'E',
   kTransitionCounts = 'F',
+  kOrderPairs = 'G',
+  kFieldWeights = 'H',
   kItemTotals = 'I',
+  kAudienceSlots = 'J',
+  kAudiences = 'K',  // In slots.
   kItemNeighbors = 'N',
   kItemNeighborsQueue = 'O',
   kEstablishedVotesMeta = 'P',
@@ -51,15 +56,37 @@ enum class TableTag : char {
   kRecommendationsFeed = 'v',
   kPublisher = 'w',
   kEmbeddingsFeed = 'x',
+  kScenarioFeeds = 'y',  // In slots.
+  kAttribution = 'z' << 8 | 'a',
+  kDailyOutcomes = 'z' << 8 | 'd',
+  kExposures = 'z' << 8 | 'e',
+  kFeedSlots = 'z' << 8 | 'f',
+  kListHolders = 'z' << 8 | 'h',
+  kLogins = 'z' << 8 | 'l',
+  kOrdersMeta = 'z' << 8 | 'o',
+  kPurchases = 'z' << 8 | 'p',
+  kExposureExpiry = 'z' << 8 | 'x',
   kStoreOwn = '~',  // For the store itself, such as its format version.
 };
+
+inline std::string prefix_of(TableTag tag) {
+  std::string bytes(1, static_cast<char>(tag));
+  for (auto rest = static_cast<std::uint32_t>(tag) >> 8; rest != 0; rest >>= 8)
+    bytes.insert(bytes.begin(), static_cast<char>(rest));
+  return bytes;
+}
+
+// A tag of one byte more, for the tables of which there is a set for each of several things.
+inline TableTag subtag(TableTag tag, std::uint8_t byte) {
+  return static_cast<TableTag>(static_cast<std::uint32_t>(tag) << 8 | byte);
+}
 
 // The tag, then the key with its most significant byte first, so that keys sort as their numbers do.
 template <class Key>
 std::string table_key(TableTag tag, Key key) {
-  std::string bytes(1 + sizeof key, static_cast<char>(tag));
-  std::memcpy(bytes.data() + 1, &key, sizeof key);
-  std::reverse(bytes.begin() + 1, bytes.end());
+  std::string bytes = prefix_of(tag);
+  bytes.append(reinterpret_cast<const char*>(&key), sizeof key);
+  std::reverse(bytes.end() - sizeof key, bytes.end());
   return bytes;
 }
 
@@ -98,7 +125,7 @@ class Tables {
 
   Store& store() const { return store_; }
 
-  // Erases every committed record of a table without reading it. For opening a state.
+  // Erases every stored record under the tag without reading it, while no table is open on them.
   void discard_stored(TableTag tag);
   // Stores every table's changes in one atomic step.
   void checkpoint();
@@ -127,7 +154,7 @@ class Tables {
   friend class Table;
 
   Store& store_;
-  std::map<TableTag, Table*> tables_;
+  std::map<std::string, Table*> tables_;  // By prefix.
   std::size_t memory_bytes_ = SIZE_MAX / 2, cache_budget_ = SIZE_MAX / 2, spare_bytes_ = 0, turns_ = 0;
   std::function<std::size_t()> other_resident_bytes_;
   std::atomic<std::int64_t> room_ = INT64_MAX;

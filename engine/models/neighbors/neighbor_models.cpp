@@ -47,9 +47,7 @@ ItemNeighborModel::ItemNeighborModel(const EngineSettings& settings, const Cells
 void ItemNeighborModel::apply(const Delta& delta) {
   lists_.grow();
   for (const SequenceChange& step : delta.steps) lists_.note(step.user, delta.sequences[step.at], step.sign);
-  for (const AvailabilityChange& change : delta.availability) {
-    if (change.item != kNoId) lists_.note_eligibility(change.item);
-  }
+  for (const ItemId item : delta.eligibility) lists_.note_eligibility(item);
 }
 
 void ItemNeighborModel::update(Pace pace) {

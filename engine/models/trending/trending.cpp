@@ -57,9 +57,7 @@ void Trending::apply(const Delta& delta) {
   for (DecayedCounts* counts : {&everyone_, &established_}) {
     counts->grow();
     for (const CellChange& change : delta.cells) prefetch_line(&(*counts)[change.item]);
-    for (const AvailabilityChange& change : delta.availability) {
-      if (change.item != kNoId) counts->note_eligibility(change.item);
-    }
+    for (const ItemId item : delta.eligibility) counts->note_eligibility(item);
   }
   for (const CellChange& change : delta.cells) {
     count(change);

@@ -25,6 +25,7 @@ TrendingSource::TrendingSource(FeatureSchema& schema)
 void TrendingSource::propose(const ListRequest& request, Candidates& candidates) {
   constexpr std::size_t kOfEachCount = 10;
   std::array<ItemId, kOfEachCount> items{};
+  std::size_t found = 0;
   for (std::size_t count = 0; count < DecayedCounts::kCounts; ++count) {
     std::span<const DecayedCounts::Entry> leaders = request.view.trending.established().leaders(count);
     for (std::size_t wanted = kOfEachCount; wanted > 0 && !leaders.empty();) {
@@ -32,7 +33,26 @@ void TrendingSource::propose(const ListRequest& request, Candidates& candidates)
       std::ranges::transform(leaders.first(size), items.begin(), &DecayedCounts::Entry::id);
       leaders = leaders.subspan(size);
       wanted -= candidates.propose(std::span(items).first(size), Reason::kTrending);
+      if (count == DecayedCounts::kAllTime) found = kOfEachCount - wanted;
     }
+  }
+  if (found < kOfEachCount && request.eligibility.restriction() != nullptr) propose_within_filter(request, candidates);
+}
+
+void TrendingSource::propose_within_filter(const ListRequest& request, Candidates& candidates) {
+  constexpr std::size_t kWanted = 60;
+  const Catalog& catalog = request.view.cells.catalog();
+  most_used_.assign(kWanted, {0, kNoId});  // A heap, with the least on top.
+  request.eligibility.scan([&](ItemId item) {
+    if (catalog.totals(item).users <= most_used_.front().first || !request.eligibility.allows(item)) return true;
+    std::ranges::pop_heap(most_used_, std::greater{});
+    most_used_.back() = {catalog.totals(item).users, item};
+    std::ranges::push_heap(most_used_, std::greater{});
+    return true;
+  });
+  for (const auto& [users, item] : most_used_) {
+    if (item != kNoId && !request.view.trending.established()[item].empty())
+      candidates.propose({&item, 1}, Reason::kTrending);
   }
 }
 

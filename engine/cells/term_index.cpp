@@ -1,0 +1,146 @@
+#include "engine/cells/term_index.h"
+
+#include <algorithm>
+#include <cmath>
+#include "engine/base/random.h"
+#include "engine/base/words.h"
+
+namespace freshet {
+namespace {
+
+std::uint64_t several_key(FieldId field) { return Random{field}.next() | 1; }
+
+}  // namespace
+
+TermIndex::TermIndex(const DigestKey& key) : key_(key) {
+  // No attribute has a capital letter.
+  for (const std::string_view name : {"Words", "title", "tags"}) intern_field(name);
+}
+
+std::uint64_t TermIndex::key_of(FieldId field, std::string_view text) const {
+  return (key_.digest(text).low + Random{field}.next()) << 1;
+}
+
+FieldId TermIndex::intern_field(std::string_view name) {
+  if (const auto found = field_ids_.find(name); found != field_ids_.end()) return found->second;
+  fields_.push_back({std::string(name)});
+  return field_ids_[fields_.back().name] = static_cast<FieldId>(fields_.size() - 1);
+}
+
+FieldId TermIndex::find_field(std::string_view name) const {
+  const auto found = field_ids_.find(name);
+  return found == field_ids_.end() || fields_[found->second].values == 0 ? kNoId : found->second;
+}
+
+std::vector<std::string> TermIndex::attribute_names() const {
+  std::vector<std::string> names = {"id", "title", "tags"};
+  for (const auto& [name, field] : field_ids_) {
+    if (field > kTags && fields_[field].values > 0) names.push_back(name);
+  }
+  return names;
+}
+
+std::span<const ItemId> TermIndex::items_under(std::uint64_t key) const {
+  const auto found = term_ids_.find(key);
+  return found == term_ids_.end() ? std::span<const ItemId>() : items_with(found->second);
+}
+
+std::span<const ItemId> TermIndex::items_with(FieldId field, std::string_view text) const {
+  return items_under(key_of(field, text));
+}
+
+std::span<const ItemId> TermIndex::items_with_several(FieldId field) const { return items_under(several_key(field)); }
+
+TermId TermIndex::intern(FieldId field, std::uint64_t key) {
+  const auto [found, is_new] = term_ids_.try_emplace(key);
+  if (!is_new) return found->second;
+  if (free_.empty()) {
+    free_.push_back(static_cast<TermId>(terms_.size()));
+    reserve_one_more(terms_);
+    terms_.emplace_back();
+    counts_.emplace_back();
+  }
+  const TermId term = found->second = free_.back();
+  free_.pop_back();
+  terms_[term].key = key;
+  counts_[term] = {field};
+  return term;
+}
+
+void TermIndex::set_magnitude(ItemId item, Field& field, double magnitude) {
+  const std::size_t block = item / kBlock;
+  if (block >= field.blocks.size() || !field.blocks[block]) {
+    if (std::isnan(magnitude)) return;
+    field.blocks.resize(std::max(field.blocks.size(), block + 1));
+    (field.blocks[block] = std::make_unique<Magnitudes>())->fill(NAN);
+    ++blocks_;
+  }
+  double& held = (*field.blocks[block])[item % kBlock];
+  field.magnitudes += static_cast<int>(std::isnan(held)) - static_cast<int>(std::isnan(magnitude));
+  held = magnitude;
+}
+
+void TermIndex::add_value(ItemId item, FieldId field, const AttributeValue& value, std::vector<TermId>& terms) {
+  for (const std::string& text : value.texts)
+    terms.push_back(intern(field, key_of(field, canonical_text(text, value.type))));
+  if (value.texts.size() > 1) terms.push_back(intern(field, several_key(field)));
+  if (value.texts.size() == 1)
+    set_magnitude(item, fields_[field], magnitude_of(value.texts[0], value.type).value_or(NAN));
+}
+
+void TermIndex::post(TermId term, ItemId item, int sign) {
+  auto& items = terms_[term].items;
+  if (sign < 0) {
+    items.erase(std::lower_bound(items.begin(), items.end(), item));
+  } else {
+    items.insert(
+        items.empty() || items.back() < item ? items.end() : std::lower_bound(items.begin(), items.end(), item), item);
+  }
+  postings_ += sign;
+  fields_[counts_[term].field].values += sign;
+  // A whole title says no more than its words.
+  if (terms_[term].key % 2 == 0 && counts_[term].field != kTitle) counts_[term].items += sign;
+  if (!items.empty()) return;
+  items.shrink_to_fit();
+  term_ids_.erase(terms_[term].key);
+  free_.push_back(term);
+}
+
+void TermIndex::update(ItemId item, const Description* description) {
+  if (item >= by_item_.size()) {
+    if (description == nullptr) return;
+    by_item_.resize(item + 1);
+  }
+  std::vector<TermId> before = std::move(by_item_[item]), after;
+  for (const TermId term : before) set_magnitude(item, fields_[counts_[term].field], NAN);
+  if (description != nullptr) {
+    for (const std::string& word : words_of(description->title))
+      after.push_back(intern(kTitleWords, key_of(kTitleWords, word)));
+    if (!description->title.empty()) add_value(item, kTitle, AttributeValue::text(description->title), after);
+    add_value(item, kTags, AttributeValue::list(description->tags), after);
+    description->attributes.for_each(
+        [&](std::string_view name, const AttributeValue& value) { add_value(item, intern_field(name), value, after); });
+  }
+
+  // Only what differs is posted: a new price must not move the item in a list of half the catalogue.
+  std::vector<TermId> distinct;
+  for (const TermId term : after) {
+    if (std::ranges::count(distinct, term) > 0) continue;
+    distinct.push_back(term);
+    if (std::ranges::count(before, term) == 0) post(term, item, +1);
+  }
+  for (const TermId term : before) {
+    if (std::ranges::count(distinct, term) == 0) post(term, item, -1);
+  }
+  described_ += static_cast<int>(before.empty()) - static_cast<int>(distinct.empty());
+  by_item_[item] = std::vector(distinct.begin(), distinct.end());
+}
+
+std::size_t TermIndex::resident_bytes() const {
+  constexpr std::size_t kPerPosting = 10, kPerField = 256;  // A posting is held twice, once in a vector that doubles.
+  return 17 * term_ids_.bucket_count() + heap_bytes(terms_) + heap_bytes(counts_) + heap_bytes(by_item_) +
+         16 * described_ + kPerPosting * postings_ + sizeof(Magnitudes) * blocks_ +
+         (kPerField + by_item_.size() / 64) * fields_.size();
+}
+
+}  // namespace freshet

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <span>
+#include "engine/cells/item.h"
+#include "engine/cells/name_digest.h"
+
+namespace freshet {
+
+// One value of one attribute, a tag, or a word of a title. Its number differs from one opening to the next, as does a
+// field's, so no result may depend on either.
+using TermId = std::uint32_t;
+using FieldId = std::uint32_t;
+
+// An inverted index of the descriptions of the items that have a number, for filters, likeness and search. It is not
+// stored. Any thread may make const calls while the owner changes nothing.
+class TermIndex {
+ public:
+  static constexpr FieldId kTitleWords = 0, kTitle = 1, kTags = 2;
+  static constexpr std::size_t kBlock = 512;
+  using Magnitudes = std::array<double, kBlock>;  // NaN for an item that has none, or several.
+  struct Field {
+    std::string name;
+    std::size_t values = 0, magnitudes = 0;
+    std::vector<std::unique_ptr<Magnitudes>> blocks;  // By item; null where no item has had one.
+  };
+  struct TermCount {
+    FieldId field = 0;
+    std::uint32_t items = 0;
+  };
+
+  explicit TermIndex(const DigestKey& key);
+  void update(ItemId item, const Description* description);
+
+  // kNoId if no item has the attribute.
+  FieldId find_field(std::string_view name) const;
+  std::span<const Field> fields() const { return fields_; }
+  // Those of the attributes that some item has, and of `id`, `title` and `tags`.
+  std::vector<std::string> attribute_names() const;
+  // Sorted. The text is a canonical one, or a word.
+  std::span<const ItemId> items_with(FieldId field, std::string_view text) const;
+  std::span<const ItemId> items_with(TermId term) const {
+    return {terms_[term].items.data(), terms_[term].items.size()};
+  }
+  std::span<const ItemId> items_with_several(FieldId field) const;
+  // In an order that depends on the description alone.
+  std::span<const TermId> terms_of(ItemId item) const {
+    return item < by_item_.size() ? by_item_[item] : std::span<const TermId>();
+  }
+  // Of a term that `terms_of` gave. `items` is 0 for one that says nothing about the item.
+  TermCount count_of(TermId term) const { return counts_[term]; }
+  std::size_t term_count() const { return terms_.size(); }  // Numbers lie below it.
+  std::size_t described_items() const { return described_; }
+  std::size_t resident_bytes() const;
+
+ private:
+  struct Term {
+    std::uint64_t key = 0;  // Odd for the term that marks several values.
+    boost::container::small_vector<ItemId, 2> items;
+  };
+
+  std::uint64_t key_of(FieldId field, std::string_view text) const;
+  std::span<const ItemId> items_under(std::uint64_t key) const;
+  FieldId intern_field(std::string_view name);
+  TermId intern(FieldId field, std::uint64_t key);
+  void add_value(ItemId item, FieldId field, const AttributeValue& value, std::vector<TermId>& terms);
+  void set_magnitude(ItemId item, Field& field, double magnitude);
+  void post(TermId term, ItemId item, int sign);
+
+  const DigestKey& key_;
+  std::vector<Field> fields_;
+  std::map<std::string, FieldId, std::less<>> field_ids_;
+  boost::unordered_flat_map<std::uint64_t, TermId> term_ids_;
+  std::vector<Term> terms_;
+  std::vector<TermCount> counts_;
+  std::vector<TermId> free_;
+  std::vector<std::vector<TermId>> by_item_;
+  std::size_t described_ = 0, postings_ = 0, blocks_ = 0;
+};
+
+}  // namespace freshet

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <bitset>
+#include "engine/cells/cells.h"
+
+namespace freshet {
+
+// For each item, the number of users with an event of some kinds within a period. Exact. Any thread may make const
+// calls while the owner changes nothing.
+class Audience {
+ public:
+  struct Entry {
+    ItemId item = 0;
+    std::int32_t users = 0;
+  };
+  struct Leads {
+    const Catalog* catalog;
+    bool operator()(const Entry& left, const Entry& right) const {
+      return left.users != right.users ? left.users > right.users
+                                       : catalog->name(left.item) < catalog->name(right.item);
+    }
+  };
+
+  Audience(const Cells& cells, const Scenario& scenario, Tables& tables, TableTag tag);
+
+  void count(ItemId item, std::span<const Fact> before, std::span<const Fact> after);
+  void count_all_cells();
+  // Takes out what the period has passed. It may trim the tables.
+  void move_on();
+  bool equals_recount() const;
+
+  const std::bitset<256>& kinds() const { return kinds_; }
+  std::int32_t users_of(ItemId item) const { return item < counts_.size() ? counts_[item].users : 0; }
+  const std::set<Entry, Leads>& ranking() const { return ranking_; }
+  std::size_t resident_bytes() const { return 48 * ranking_.size(); }
+
+ private:
+  struct Count {
+    std::int32_t users = 0;
+    void write(ByteWriter& out) const { out.put(users); }
+    void read(ByteReader& in) { in.get(users); }
+    bool empty() const { return users == 0; }
+    std::size_t heap_size() const { return 0; }
+  };
+  // One that is taken back has a twin of the other sign, and the two leave together.
+  struct Vote {
+    Time time = 0;
+    ItemId item = 0;
+    std::int32_t sign = 0;
+    auto operator<=>(const Vote&) const = default;
+  };
+
+  std::optional<Time> counted_time(std::span<const Fact> facts) const;
+  void for_each_vote(const std::function<void(ItemId, Time)>& visit) const;
+  void vote(ItemId item, Time time, int sign);
+  void add(ItemId item, int sign);
+
+  const Cells& cells_;
+  Tables& tables_;
+  const Time period_;
+  std::bitset<256> kinds_;
+  ResidentTable<Count> counts_;
+  TimeQueue<Vote> votes_;
+  Time horizon_;
+  std::set<Entry, Leads> ranking_;
+};
+
+}  // namespace freshet

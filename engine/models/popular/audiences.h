@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/models/model.h"
+#include "engine/models/popular/audience.h"
+#include "engine/store/slots.h"
+
+namespace freshet {
+
+// The counts that the `popular` scenarios need: one Audience for each set of types and period.
+class Audiences final : public Model {
+ public:
+  Audiences(const Cells& cells, Tables& tables, bool discard_stored);
+  // A new one is counted from the stored cells, unless a rebuild is about to bring them all.
+  void configure(const Scenarios& scenarios, bool rebuilding);
+  std::bitset<256> kinds() const;
+
+  void apply(const Delta& delta) override;
+  void update(Pace pace) override;
+  std::size_t tolerated_lag() const override { return 1; }
+  void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
+  std::size_t resident_bytes() const override;
+
+  const Audience& of(const Scenario& scenario) const { return audiences_.at(name_of(scenario)); }
+
+ private:
+  static std::string name_of(const Scenario& scenario);
+
+  const Cells& cells_;
+  Tables& tables_;
+  Slots slots_;
+  std::map<std::string, Audience> audiences_;
+};
+
+}  // namespace freshet

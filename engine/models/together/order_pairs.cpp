@@ -1,0 +1,75 @@
+#include "engine/models/together/order_pairs.h"
+
+#include "engine/base/random.h"
+
+namespace freshet {
+
+OrderPairs::OrderPairs(const Cells& cells, Tables& tables, bool discard_stored)
+    : cells_(cells), tables_(tables), rows_(tables, TableTag::kOrderPairs) {
+  if (discard_stored) rows_.discard_stored();
+}
+
+void OrderPairs::apply(const Delta& delta) {
+  constexpr std::size_t kMostNotes = 400'000;
+  for (const PairChange& pair : delta.pairs) {
+    changes_.insert(changes_.end(), {pair, {pair.other, pair.item, pair.sign}});
+    if (changes_.size() >= kMostNotes) update(Pace::kMidStep);
+  }
+}
+
+void OrderPairs::update(Pace /*pace*/) {
+  std::ranges::sort(changes_, {},
+                    [](const PairChange& change) { return std::uint64_t{change.item} << 32 | change.other; });
+  for (auto first = changes_.begin(), end = first; first != changes_.end(); first = end) {
+    end = std::find_if(first, changes_.end(), [&](const PairChange& change) { return change.item != first->item; });
+    merge({first, end});
+    tables_.trim_now_and_then();
+  }
+  changes_.clear();
+}
+
+void OrderPairs::merge(std::span<const PairChange> changes) {
+  std::vector<Partner>& row = rows_.edit(changes.front().item).values;
+  const std::size_t known = row.size();
+  bool any_taken_back = false;
+  for (const PairChange& change : changes) {
+    auto place = std::ranges::lower_bound(row.begin(), row.begin() + known, change.other, {}, &Partner::item);
+    if (place == row.begin() + known || place->item != change.other) {
+      reserve_one_more(row);
+      if (row.size() == known || row.back().item != change.other) row.push_back({change.other});
+      place = row.end() - 1;
+    }
+    place->users += change.sign;
+    any_taken_back = any_taken_back || change.sign < 0;
+  }
+  std::ranges::inplace_merge(row, row.begin() + known, {}, &Partner::item);
+  if (any_taken_back) std::erase_if(row, [](const Partner& partner) { return partner.users == 0; });
+}
+
+void OrderPairs::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {
+  std::vector<std::uint64_t> digests(cells_.catalog().size());  // They do not depend on order.
+  Orders::Lines scratch;
+  cells_.for_each_user([&](UserId user, const User&) {
+    const std::span<const OrderLine> lines = cells_.orders().peek(user, scratch);
+    std::map<std::uint64_t, std::vector<ItemId>> orders;
+    for (const OrderLine& line : lines.last(std::min(lines.size(), Orders::kPairedLines))) {
+      if (line.stands() && line.order != OrderLine::kNoOrder) orders[line.order].push_back(line.item);
+    }
+    std::vector<std::pair<ItemId, ItemId>> pairs;
+    for (const auto& [order, items] : orders) {
+      for (const ItemId item : items)
+        std::ranges::transform(items, std::back_inserter(pairs),
+                               [item](ItemId other) { return std::pair(item, other); });
+    }
+    for (const auto& [item, other] : sort_unique(pairs)) digests[item] += item == other ? 0 : Random{other}.next();
+  });
+  rows_.for_each([&digests](ItemId item, const Row& row) {
+    for (const Partner& partner : row.values) digests.at(item) -= partner.users * Random{partner.item}.next();
+  });
+  for (ItemId item = 0; item < digests.size(); ++item) {
+    if (digests[item] != 0)
+      differences.push_back("what is bought with item " + std::string(cells_.catalog().name(item)) + " differs");
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,316 @@
+#include "engine/publishing/scenario_feed.h"
+
+#include <fmt/format.h>
+
+namespace freshet {
+namespace {
+
+constexpr std::size_t kListsPerTask = 8;
+
+// Of a set that is not empty: the member after the cursor, or else the first.
+Id next_in_turn(const IdSet& ids, Id cursor) {
+  const Id next = ids.next(cursor + 1);
+  return next != kNoId ? next : ids.next(0);
+}
+
+}  // namespace
+
+ScenarioFeed::Tags ScenarioFeed::Tags::under(TableTag slot) {
+  return {subtag(slot, 's'), subtag(slot, 'c'), subtag(slot, 'o'), subtag(slot, 't'),
+          subtag(slot, 'i'), subtag(slot, 'r'), subtag(slot, 'h')};
+}
+
+ScenarioFeed::ScenarioFeed(Workshop& workshop, ListKind kind, const Tags& tags)
+    : workshop_(workshop),
+      view_(workshop.view),
+      kind_(kind),
+      shown_(workshop.tables, tags.shown),
+      list_counts_(workshop.tables, tags.counts),
+      holders_(workshop.tables, tags.holders),
+      outdated_(workshop.tables, tags.outdated),
+      too_short_(workshop.tables, tags.too_short),
+      idle_(workshop.tables, tags.idle),
+      record_(workshop.tables, tags.record, [this](ByteWriter& out) {
+        for (Id cursor : {search_cursor_, outdated_cursor_}) out.put(cursor);
+        out.put_all(removed_);
+        out.put(has_holders_);
+        out.put_all(definition_);
+        out.put_all(scores_of_all_);
+      }) {
+  list_counts_.load();
+  list_counts_.grow(view_.cells.catalog().size());
+  record_.load([this](ByteReader& in) {
+    for (Id* cursor : {&search_cursor_, &outdated_cursor_}) in.get(*cursor);
+    in.get_all(removed_);
+    if (in.done()) return;
+    in.get(has_holders_);
+    in.get_all(definition_);
+    in.get_all(scores_of_all_);
+  });
+}
+
+bool ScenarioFeed::any_arm(const std::function<bool(const Scenario&)>& test) const {
+  return std::ranges::any_of(arms_, [&test](const Scenario* arm) { return test(*arm); });
+}
+
+void ScenarioFeed::follow(const Scenario& scenario) {
+  scenario_ = &scenario;
+  arms_ = {&scenario};
+  std::vector<std::string> tables = {"scenarios." + scenario.name + "."};
+  if (const Experiment* experiment = view_.scenarios.experiment_on(scenario)) {
+    arms_.clear();
+    tables = {"experiments." + experiment->name + "."};
+    for (const auto& arm : experiment->arms) {
+      arms_.push_back(&view_.scenarios.named(arm.first));
+      tables.push_back(fmt::format("scenarios.{}.", arm.first));
+    }
+  }
+  reads_attributes_ = any_arm([](const Scenario& arm) { return !arm.attributes().empty(); });
+  if (!has_holders_ && (reads_attributes_ || kind_ == ListKind::kScenario)) keep_holders();
+
+  std::string definition;
+  for (const auto& [name, text] : view_.settings.scenarios) {
+    if (std::ranges::any_of(tables, [&name = name](const std::string& table) { return name.starts_with(table); }))
+      definition += fmt::format("{}={}\n", name, text);
+  }
+  if (std::exchange(definition_, definition) != definition) republish_all();
+}
+
+void ScenarioFeed::keep_holders() {
+  has_holders_ = true;
+  const IdSet& users = view_.cells.user_ids();
+  for (UserId user = users.next(0); user != kNoId && kind_ == ListKind::kRecommendations; user = users.next(user + 1)) {
+    for (const ItemId item : shown_.get(user).values) holders_.edit(item).add(user);
+    workshop_.tables.trim_now_and_then();
+  }
+  for (const ItemId item : std::exchange(removed_, {})) note_removed(item);
+}
+
+void ScenarioFeed::publish_round(const RoundChanges& changes, std::size_t events, ListSink& sink) {
+  note_outdated(changes);
+  if (is_for() == Scenario::For::kAll) return publish(std::array<Id, 1>{}, Send::kIfChanged, sink);
+  std::vector<Id> active;
+  if (is_for() == Scenario::For::kUser) {
+    // Those who only lost cells to expiry or to a deleted item wait their turn, unless that was their last cell.
+    std::ranges::set_union(changes.users_without_cells, changes.acting_users, std::back_inserter(active));
+    std::erase_if(active, [this](UserId user) { return !view_.cells.is_owned(user, workshop_.ownership); });
+    publish(active, Send::kUnlessStillEmpty, sink);
+    std::erase_if(active,
+                  [&changes](UserId user) { return std::ranges::binary_search(changes.users_without_cells, user); });
+  } else if (scenario_->model == RecommendModel::kSimilar) {
+    active = changes.chosen_items;
+  }
+  idle_.advance(events);
+  for (const Id subject : active) idle_.note_active(subject);
+
+  // A large round means that the engine is behind, so idle subjects get a smaller share of it.
+  const std::size_t needed = publish_waiting(2 * events, 16 * events, sink);
+  std::vector<Id> idle;
+  idle_.take(std::min(2 * events - needed, 8 + events / 32), idle);
+  publish(idle, Send::kIfChanged, sink);
+}
+
+std::size_t ScenarioFeed::publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink) {
+  std::vector<Id> subjects;
+  find_lists_with_removed(lists, looks, subjects);
+  for (const Id subject : subjects) outdated_.erase(subject);
+  while (subjects.size() < lists && outdated_.size() > 0) {
+    subjects.push_back(outdated_cursor_ = next_in_turn(outdated_, outdated_cursor_));
+    outdated_.erase(outdated_cursor_);
+  }
+  publish(subjects, Send::kUnlessStillEmpty, sink);
+  std::erase_if(removed_,
+                [this](ItemId item) { return list_counts_[item].lists == 0 || view_.cells.catalog().eligible(item); });
+  return subjects.size();
+}
+
+void ScenarioFeed::find_lists_with_removed(std::size_t most, std::size_t looks, std::vector<UserId>& users) {
+  if (removed_.empty()) return;
+  const Catalog& catalog = view_.cells.catalog();
+  VectorRecord<ItemId> scratch;
+  for (looks = std::min(looks, view_.cells.user_ids().size()); looks > 0 && users.size() < most; --looks) {
+    search_cursor_ = next_in_turn(view_.cells.user_ids(), search_cursor_);
+    const std::vector<ItemId>& items = shown_.peek(search_cursor_, scratch).values;
+    if (!std::ranges::all_of(items, [&](ItemId item) { return catalog.eligible(item); }))
+      users.push_back(search_cursor_);
+  }
+}
+
+std::size_t ScenarioFeed::waiting() const {
+  std::size_t lists = outdated_.size();
+  for (ItemId item : removed_) lists += std::max<std::size_t>(list_counts_[item].lists, 1);
+  return lists;
+}
+
+void ScenarioFeed::republish_all() {
+  const IdSet& users = view_.cells.user_ids();
+  switch (is_for()) {
+    case Scenario::For::kAll: return outdated_.insert(0);
+    case Scenario::For::kUser:
+      for (UserId user = users.next(0); user != kNoId; user = users.next(user + 1)) outdated_.insert(user);
+      return;
+    case Scenario::For::kItem:
+      for (ItemId item = 0; item < view_.cells.catalog().size(); ++item) {
+        if (!view_.cells.catalog()[item].empty()) outdated_.insert(item);
+      }
+  }
+}
+
+void ScenarioFeed::outdate_holders(ItemId item) {
+  std::vector<Id> scratch;
+  if (any_list_holds(item)) {
+    for (const Id subject : holders_.get(item).users(scratch)) outdated_.insert(subject);
+  }
+}
+
+// An item's score in their lists depends on its buyers.
+void ScenarioFeed::outdate_partners(ItemId item) {
+  OrderPairs::Row scratch;
+  for (const OrderPairs::Partner& partner : view_.order_pairs.of(item, scratch)) {
+    if (static_cast<std::size_t>(partner.users) >= view_.settings.neighbors.min_support) outdated_.insert(partner.item);
+  }
+}
+
+// Filler stands in until a list is next refreshed. A list without any must find its item again.
+void ScenarioFeed::note_described(ItemId item) {
+  if (reads_attributes_) outdate_holders(item);
+  if (is_for() == Scenario::For::kItem) outdated_.insert(item);
+  if (scenario_->model == RecommendModel::kTogether) return outdate_partners(item);
+  CellScratch scratch;
+  if (any_arm([](const Scenario& arm) { return !arm.has_filler(); })) {
+    for (const UserId user : view_.cells.users_of(item, scratch)) outdated_.insert(user);
+  }
+}
+
+void ScenarioFeed::note_outdated(const RoundChanges& changes) {
+  const auto outdate = [this](std::span<const Id> subjects) {
+    for (const Id subject : subjects) outdated_.insert(subject);
+  };
+  if (is_for() == Scenario::For::kUser) outdate(changes.outdated_users);
+  if (is_for() == Scenario::For::kUser && any_arm([](const Scenario& arm) { return arm.rest_after > 0; }))
+    outdate(changes.shown_users);
+  if (scenario_->model == RecommendModel::kSimilar) outdate(changes.chosen_items);
+  if (scenario_->model == RecommendModel::kTogether) {
+    outdate(changes.bought_items);
+    for (const ItemId item : changes.bought_items) outdate_partners(item);
+  }
+
+  bool may_fill = changes.items_added && (!reads_attributes_ || changes.described_items.empty());
+  for (const ItemId item : has_holders_ ? changes.described_items : std::span<const ItemId>()) {
+    note_described(item);
+    may_fill = may_fill || (reads_attributes_ && too_short_.size() > 0 && any_arm([&](const Scenario& arm) {
+                              return workshop_.scratch[0]->rules.may_pass(arm, item);
+                            }));
+    workshop_.tables.trim_now_and_then();
+  }
+  for (Id subject = 0; may_fill && too_short_.size() > 0; too_short_.erase(subject))
+    outdated_.insert(subject = too_short_.next(subject));
+}
+
+void ScenarioFeed::note_removed(ItemId item) {
+  if (has_holders_) return outdate_holders(item);
+  if (const auto place = std::ranges::lower_bound(removed_, item);
+      any_list_holds(item) && (place == removed_.end() || *place != item))
+    removed_.insert(place, item);
+}
+
+void ScenarioFeed::forget(Id subject) {
+  remember(subject, {});
+  outdated_.erase(subject);
+  too_short_.erase(subject);
+  idle_.remove(subject);
+}
+
+Id ScenarioFeed::subject_named(std::string_view id) const {
+  if (is_for() == Scenario::For::kAll) return id == kTrendingId ? 0 : kNoId;
+  if (is_for() == Scenario::For::kItem) return view_.cells.catalog().find(id);
+  const UserId user = view_.cells.peek_user_id(id);
+  User scratch;
+  return user != kNoId && view_.cells.peek_user(user, scratch).history.cell_count() > 0 ? user : kNoId;
+}
+
+void ScenarioFeed::make_list(Id subject, Recommender::Scratch& scratch, std::vector<Pick>& picks, List& list) const {
+  const Catalog& catalog = view_.cells.catalog();
+  const User* const user = is_for() == Scenario::For::kUser ? &view_.cells.peek_user(subject, scratch.user) : nullptr;
+  const bool is_item = is_for() == Scenario::For::kItem;
+  const std::string_view name = user != nullptr ? user->name : is_item ? catalog.name(subject) : kTrendingId;
+  const Scenario& arm = view_.scenarios.arm_for(*scenario_, user != nullptr ? name : "");
+  const Subject known = user != nullptr ? Subject::of(subject, user->history) : Subject();
+  const bool exists = user != nullptr ? !known.recent.empty() : !is_item || catalog.is_known(subject);
+  picks.clear();
+  if (exists && workshop_.ownership.owns(name))
+    workshop_.recommender.recommend({arm, arm.k, known, user != nullptr ? name : "", {&subject, is_item ? 1U : 0U}},
+                                    scratch, picks);
+  make_pick_list(view_, kind_, name, picks, list);
+  add_fields(view_, arm, picks, list);
+  if (kind_ == ListKind::kScenario) list.scenario = scenario_->name;
+  if (kind_ == ListKind::kScenario || arms_.size() > 1) list.made_by = arm.name;
+}
+
+void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& sink) {
+  std::vector<List>& lists = workshop_.lists;
+  const bool retrieves = any_arm([](const Scenario& arm) { return arm.model == RecommendModel::kNcf; });
+  // Under a filter, an item that comes to pass it belongs in every list that is not full.
+  const std::size_t enough = !scenario_->has_filler() ? 0 : reads_attributes_ ? scenario_->k : 1;
+  for (std::size_t first = 0; first < subjects.size(); first += kListsPerGroup) {
+    const std::span<const Id> group = subjects.subspan(first, std::min(kListsPerGroup, subjects.size() - first));
+    if (retrieves) workshop_.ncf->prepare_retrieval();
+    workshop_.workers.for_each(group.size(), kListsPerTask, [&](std::size_t at, std::size_t worker) {
+      if (at % kListsPerTask == 0 && is_for() == Scenario::For::kUser)
+        workshop_.recommender.look_ahead(group.subspan(at, std::min(kListsPerTask, group.size() - at)));
+      make_list(group[at], *workshop_.scratch[worker], workshop_.picks[at], lists[at]);
+    });
+
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < group.size(); ++at) {
+      if (at % kLookAhead == 0) prefetch_lists(few_from(group, at));
+      const std::vector<Pick>& picks = workshop_.picks[at];
+      // An outdated list can differ in its reasons or its fields alone.
+      const bool outdated = outdated_.contains(group[at]) && !picks.empty();
+      const bool changed = remember(group[at], picks) || outdated;
+      outdated_.erase(group[at]);
+      too_short_.erase(group[at]);
+      if (!workshop_.ownership.owns(lists[at].id)) {
+        idle_.remove(group[at]);
+        continue;
+      }
+      if (picks.size() < enough) too_short_.insert(group[at]);
+      if (!changed && (send == Send::kIfChanged || (send == Send::kUnlessStillEmpty && picks.empty()))) continue;
+      if (count != at) std::swap(lists[count], lists[at]);
+      ++count;
+    }
+    sink.publish(std::span(lists).first(count));
+    workshop_.tables.trim();
+  }
+}
+
+void ScenarioFeed::prefetch_lists(std::span<const Id> few) const {
+  shown_.look_ahead(few, [](std::size_t, const VectorRecord<ItemId>& list) { prefetch_all(list.values); });
+}
+
+// True if the items differ from those last published, or the counts in the list of all.
+bool ScenarioFeed::remember(Id subject, std::span<const Pick> picks) {
+  const bool rescored =
+      is_for() == Scenario::For::kAll && !std::ranges::equal(scores_of_all_, picks, {}, {}, &Pick::score);
+  if (rescored) {
+    scores_of_all_.resize(picks.size());
+    std::ranges::transform(picks, scores_of_all_.begin(), &Pick::score);
+  }
+  if (std::ranges::equal(shown_.get(subject).values, picks, {}, {}, &Pick::item)) return rescored;
+  list_counts_.grow(view_.cells.catalog().size());
+  std::vector<ItemId>& items = shown_.edit(subject).values;
+  for (const ItemId item : items) {
+    assert(list_counts_[item].lists > 0);
+    --list_counts_.edit(item).lists;
+    if (has_holders_ && std::ranges::count(picks, item, &Pick::item) == 0) holders_.edit(item).remove(subject);
+  }
+  for (const Pick& pick : picks) {
+    ++list_counts_.edit(pick.item).lists;
+    if (has_holders_ && std::ranges::count(items, pick.item) == 0) holders_.edit(pick.item).add(subject);
+  }
+  items.resize(picks.size());
+  std::ranges::transform(picks, items.begin(), &Pick::item);
+  return true;
+}
+
+}  // namespace freshet

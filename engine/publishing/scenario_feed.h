@@ -1,0 +1,102 @@
+#pragma once
+
+#include "engine/publishing/list_maker.h"
+#include "engine/publishing/refresh_queue.h"
+
+namespace freshet {
+
+// Decides which of a scenario's lists are published when, and remembers which items each published list holds. A list's
+// *subject* is a user's number, an item's, or 0 for the one list of all. For the owner.
+class ScenarioFeed {
+ public:
+  struct Tags {
+    TableTag shown, counts, outdated, too_short, idle, record, holders;
+    static Tags under(TableTag slot);
+  };
+  // What all feeds work with, one at a time.
+  struct Workshop {
+    const View& view;
+    const Recommender& recommender;
+    Ncf* ncf;  // Null if it is off.
+    const Ownership& ownership;
+    Tables& tables;
+    Workers& workers;
+    std::vector<List> lists{kListsPerGroup};
+    std::vector<std::vector<Pick>> picks{kListsPerGroup};
+    std::vector<Pool<Recommender::Scratch>::Lease> scratch;  // One for each worker.
+  };
+
+  ScenarioFeed(Workshop& workshop, ListKind kind, const Tags& tags);
+  // Before any other call, and after each change of the scenarios. If it is not as it was, every list is outdated.
+  void follow(const Scenario& scenario);
+
+  // The lists of the users whom the round changed, then a bounded number of others.
+  void publish_round(const RoundChanges& changes, std::size_t events, ListSink& sink);
+  // Work that must be done before the engine has settled: lists that hold a removed item, and outdated ones.
+  // Returns how many of at most `lists` it made, after looking at the lists of at most `looks` users.
+  std::size_t publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink);
+  std::size_t waiting() const;
+  void publish_now(std::span<const Id> subjects, ListSink& sink) { publish(subjects, Send::kAlways, sink); }
+  void republish_all();
+
+  // Call these whether or not the lists are published.
+  void note_removed(ItemId item);
+  void forget(Id subject);
+
+  Scenario::For is_for() const { return scenario_->is_for(); }
+  ListKey key_of(std::string_view id) const {
+    return {kind_, std::string(id), kind_ == ListKind::kScenario ? scenario_->name : ""};
+  }
+  // kNoId if there can be no list of that id.
+  Id subject_named(std::string_view id) const;
+  void prefetch_lists(std::span<const Id> few) const;
+  bool any_list_holds(ItemId item) const { return item < list_counts_.size() && list_counts_[item].lists > 0; }
+  bool has_list(Id subject) { return !shown_.get(subject).empty(); }
+  bool shows(Id subject, ItemId item) { return std::ranges::count(shown_.get(subject).values, item) > 0; }
+  std::size_t resident_bytes() const { return idle_.resident_bytes(); }
+
+ private:
+  struct Count {
+    std::uint32_t lists = 0;
+
+    void write(ByteWriter& out) const { out.put(lists); }
+    void read(ByteReader& in) { in.get(lists); }
+    bool empty() const { return lists == 0; }
+    std::size_t heap_size() const { return 0; }
+  };
+  // When to publish a list that has the same items, in the same order, as the last one.
+  enum class Send { kIfChanged, kUnlessStillEmpty, kAlways };
+
+  bool any_arm(const std::function<bool(const Scenario&)>& test) const;
+  void keep_holders();
+  void note_outdated(const RoundChanges& changes);
+  void note_described(ItemId item);
+  void outdate_holders(ItemId item);
+  void outdate_partners(ItemId item);
+  void make_list(Id subject, Recommender::Scratch& scratch, std::vector<Pick>& picks, List& list) const;
+  void publish(std::span<const Id> subjects, Send send, ListSink& sink);
+  bool remember(Id subject, std::span<const Pick> picks);
+  void find_lists_with_removed(std::size_t most, std::size_t looks, std::vector<UserId>& users);
+
+  Workshop& workshop_;
+  const View& view_;
+  const ListKind kind_;
+  const Scenario* scenario_ = nullptr;
+  std::vector<const Scenario*> arms_;  // The scenario itself, outside an experiment.
+  std::string definition_;
+  bool reads_attributes_ = false;
+  CachedTable<Id, VectorRecord<ItemId>> shown_;
+  // An index from items to lists costs ten writes for every list, so the plain recommendations have none. Their counts
+  // tell whether a search through the lists is needed, and when it can stop.
+  ResidentTable<Count> list_counts_;
+  CachedTable<ItemId, Column> holders_;
+  bool has_holders_ = false;
+  IdSet outdated_, too_short_;
+  RefreshQueue idle_;
+  SingleRecord record_;
+  std::vector<ItemId> removed_;
+  std::vector<float> scores_of_all_;
+  Id search_cursor_ = 0, outdated_cursor_ = 0;
+};
+
+}  // namespace freshet

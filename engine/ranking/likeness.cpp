@@ -1,0 +1,126 @@
+#include "engine/ranking/likeness.h"
+
+#include <cmath>
+
+namespace freshet {
+
+// A term that one item has, such as its URL, has no weight.
+float Likeness::weight_of(TermId term) const {
+  const TermIndex::TermCount count = index_.count_of(term);
+  return count.items < 2
+             ? 0
+             : field_weights_[count.field] * std::max(0.0F, log_items_ - rough_log2(static_cast<float>(count.items)));
+}
+
+float Likeness::norm_of(ItemId item) const {
+  float squares = 1e-6F;
+  for (const TermId term : index_.terms_of(item)) squares += weight_of(term) * weight_of(term);
+  return std::sqrt(squares);
+}
+
+bool Likeness::reset(std::span<const Cell> newest_first) {
+  for (const Term& term : terms_) term_places_[term.id] = 0;
+  terms_.clear();
+  if (index_.described_items() == 0) return false;
+  seeds_ = newest_first;
+  term_places_.resize(std::max(term_places_.size(), index_.term_count()));
+  log_items_ = rough_log2(static_cast<float>(index_.described_items() + 1));
+  field_weights_.resize(index_.fields().size());
+  std::ranges::transform(index_.fields(), field_weights_.begin(),
+                         [this](const TermIndex::Field& field) { return view_.field_weights.of(field); });
+
+  constexpr Sums kKept = {0, 0.5F, 0.8F, 1};
+  Sums recency = {1, 1, 1, 1}, totals{};
+  for (const Cell& seed : seeds_) {
+    const float per_norm = 1 / norm_of(seed.id);
+    for (const TermId id : index_.terms_of(seed.id)) {
+      const float weight = weight_of(id);
+      if (weight == 0) continue;
+      if (term_places_[id] == 0) {
+        terms_.push_back({id, weight, {}});
+        term_places_[id] = static_cast<std::uint32_t>(terms_.size());
+      }
+      Sums& sums = terms_[term_places_[id] - 1].sums;
+      for (std::size_t sum = 0; sum < sums.size(); ++sum) sums[sum] += recency[sum] * weight * weight * per_norm;
+    }
+    for (std::size_t sum = 0; sum < totals.size(); ++sum)
+      totals[sum] += std::exchange(recency[sum], recency[sum] * kKept[sum]);
+  }
+  for (Term& term : terms_) std::ranges::transform(term.sums, totals, term.sums.begin(), std::divides{});
+  return !terms_.empty();
+}
+
+Likeness::Sums Likeness::to(ItemId item) const {
+  Sums sums{};
+  if (terms_.empty()) return sums;
+  for (const TermId id : index_.terms_of(item)) {
+    if (const std::uint32_t place = term_places_[id])
+      std::ranges::transform(sums, terms_[place - 1].sums, sums.begin(), std::plus{});
+  }
+  if (sums[kAll] == 0) return sums;
+  const float per_norm = 1 / norm_of(item);
+  for (float& sum : sums) sum *= per_norm;
+  return sums;
+}
+
+ItemId Likeness::likest_seed(ItemId item) const {
+  std::pair<float, ItemId> best{0, kNoId};
+  for (const Cell& seed : terms_.empty() ? std::span<const Cell>() : seeds_) {
+    float product = 0;
+    for (const TermId id : index_.terms_of(seed.id))
+      product += std::ranges::count(index_.terms_of(item), id) > 0 ? weight_of(id) * weight_of(id) : 0;
+    if (const float cosine = product / norm_of(seed.id); cosine > best.first && seed.id != item)
+      best = {cosine, seed.id};
+  }
+  return best.second;
+}
+
+std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size_t count) {
+  // The rarest terms come first, and those of half the catalogue are cut short. A filter's misses cost much less.
+  constexpr std::size_t kMostHits = 1500, kMostLooks = 100'000;
+  order_.clear();
+  for (const Term& term : terms_) order_.emplace_back(-term.sums[kLately], order_.size());
+  std::ranges::sort(order_);
+  item_places_.resize(std::max(item_places_.size(), view_.cells.catalog().size()));
+  items_.clear();
+  strengths_.clear();
+  const ItemSet* const within = eligibility.restriction();
+  std::size_t hits = 0, looks = 0;
+  for (const auto& [strength, place] : order_) {
+    const std::span<const ItemId> holders = index_.items_with(terms_[place].id);
+    const std::size_t most_hits = std::min(kMostHits, hits + kMostHits / 2);
+    for (auto item = holders.rbegin(); item != holders.rend() && hits < most_hits && looks < kMostLooks;
+         ++item, ++looks) {
+      if (within != nullptr && !within->contains(*item)) continue;
+      ++hits;
+      if (item_places_[*item] == 0) {
+        items_.push_back(*item);
+        strengths_.push_back(0);
+        item_places_[*item] = static_cast<std::uint32_t>(items_.size());
+      }
+      strengths_[item_places_[*item] - 1] -= strength;
+    }
+  }
+  for (std::size_t at = 0; at < items_.size(); ++at) {
+    item_places_[items_[at]] = 0;
+    if (!eligibility.allows(items_[at])) strengths_[at] = 0;
+  }
+
+  found_.clear();
+  const auto take_strongest = [&] {
+    const std::size_t most = found_.size() + 2 * count;
+    for (const std::size_t at :
+         top_.find(items_.size(), count, [this](std::size_t place) { return strengths_[place]; })) {
+      if (found_.size() >= most && top_.is_on_last_step(at)) continue;
+      found_.push_back(items_[at]);
+      strengths_[at] = 0;
+    }
+  };
+  take_strongest();
+  for (std::size_t at = 0; at < items_.size(); ++at)
+    strengths_[at] *= strengths_[at] * std::sqrt(static_cast<float>(view_.cells.catalog().totals(items_[at]).users));
+  take_strongest();
+  return found_;
+}
+
+}  // namespace freshet

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/models/view.h"
+#include "engine/ranking/eligibility.h"
+#include "engine/ranking/rough.h"
+
+namespace freshet {
+
+// How alike items are to a few seeds in their titles, tags and attributes: the cosine of their terms, each weighted by
+// its rarity and by what its attribute says. Each thread has its own.
+class Likeness {
+ public:
+  // To the newest seed; and to all, with a short memory, a longer one, and none lost.
+  enum Sum : std::uint8_t { kLast, kNow, kLately, kAll };
+  using Sums = std::array<float, 4>;
+
+  explicit Likeness(const View& view) : view_(view), index_(view.cells.catalog().terms()) {}
+
+  // Returns whether any of the seeds shares a term with another item.
+  bool reset(std::span<const Cell> newest_first);
+  Sums to(ItemId item) const;
+  // The seed that is most like the item.
+  ItemId likest_seed(ItemId item) const;
+  // Allowed items that have the seeds' most telling terms: about `count` of the likest, and as many that are alike and
+  // popular. The result lasts until the next call.
+  std::span<const ItemId> find(const Eligibility& eligibility, std::size_t count);
+
+ private:
+  struct Term {
+    TermId id;
+    float weight;
+    Sums sums;  // Each has the weight twice, for both sides of the product.
+  };
+
+  float weight_of(TermId term) const;
+  float norm_of(ItemId item) const;
+
+  const View& view_;
+  const TermIndex& index_;
+  std::span<const Cell> seeds_;
+  std::vector<float> field_weights_;
+  float log_items_ = 0;
+  std::vector<Term> terms_;
+  std::vector<std::uint32_t> term_places_, item_places_;  // From 1; 0 for all others.
+  std::vector<ItemId> items_, found_;
+  std::vector<float> strengths_;
+  std::vector<std::pair<float, std::uint32_t>> order_;
+  RoughTop top_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/list.h"
+
+namespace freshet {
+
+// An entry of a list, by the engine's numbers.
+struct Pick {
+  ItemId item = 0;
+  float score = 0;
+  Reason reason = Reason::kNone;
+  std::array<ItemId, 3> because = {kNoId, kNoId, kNoId};
+  std::uint32_t support = 0;
+};
+
+}  // namespace freshet

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/ranking/source.h"
+
+namespace freshet {
+
+// Items that are like the seeds in title, tags and attributes, with events or without.
+class ContentSource final : public CandidateSource {
+ public:
+  explicit ContentSource(FeatureSchema& schema);
+  void propose(const ListRequest& request, Candidates& candidates) override;
+  void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
+
+ private:
+  const std::array<std::size_t, 4> sums_;
+  const std::size_t share_, best_;
+  bool applies_ = false;
+  std::vector<float> claims_;
+};
+
+}  // namespace freshet
