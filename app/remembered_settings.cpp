@@ -54,11 +54,12 @@ SettingValues engine_names_of(const SettingValues& given) {
   return names;
 }
 
-// Those that differ from the defaults, without any credential.
+// Those that differ from the defaults and the preset, without any credential.
 SettingValues topic_settings(const InputSettings& input) {
   SettingValues values = input_rules(input);
-  const SettingValues defaults = input_rules({});
-  std::erase_if(values, [&defaults](const auto& value) { return defaults.at(value.first) == value.second; });
+  SettingValues defaults = input_rules(Settings::from({{"input.preset", input.preset}}).input);
+  defaults["input.preset"].clear();
+  std::erase_if(values, [&defaults](const auto& value) { return defaults[value.first] == value.second; });
   if (!input.registry.url.empty()) values["input.registry.url"] = input.registry.public_url();
   return values;
 }

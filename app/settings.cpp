@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
+#include "app/presets/presets.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/scenario.h"
@@ -52,6 +54,34 @@ void read_config(const std::string& path, SettingValues& values) {
   }
 }
 
+bool is_about_a_type(const std::string& name) { return name.starts_with("weights.") || name.starts_with("types."); }
+
+// Adds what the preset that `setting` names has to say, where `values` say nothing.
+void add_preset(const std::string& setting, SettingValues& values) {
+  if (!values.contains(setting) || values[setting].empty()) return;
+  const bool for_items = setting.starts_with("items.");
+  std::map<std::string, SettingValues> presets;
+  for (const auto& [name, text] : preset_files()) {
+    SettingValues preset;
+    flatten_toml(toml::parse(text), "", preset);
+    std::erase_if(preset, [for_items](const auto& value) { return value.first.starts_with("items.") != for_items; });
+    if (!preset.empty()) presets[name] = std::move(preset);
+  }
+  const auto found = presets.find(lowercase(trimmed(values[setting])));
+  if (found == presets.end()) {
+    std::string names;
+    for (const auto& preset : presets) names.append(names.empty() ? "" : ", ").append(preset.first);
+    throw UsageError(fmt::format("{} cannot be '{}': expected one of {}", setting, values[setting], names));
+  }
+  std::set<std::string> own_types;
+  for (const auto& [name, text] : values) {
+    if (is_about_a_type(name)) own_types.insert(EventTypes::spelling(name.substr(name.find('.'))));
+  }
+  for (const auto& [name, text] : found->second) {
+    if (!is_about_a_type(name) || !own_types.contains(name.substr(name.find('.')))) values.emplace(name, text);
+  }
+}
+
 std::string with_underscores(std::string name) {
   std::ranges::replace(name, '.', '_');
   return name;
@@ -91,6 +121,7 @@ void read_variables(SettingValues& values) {
 void Settings::bind(SettingTable& table) {
   engine.bind(table);
   input.bind(table);
+  items.bind_catalogue(table);
   kafka.bind(table);
   http.bind(table);
   cluster.bind(table);
@@ -126,7 +157,12 @@ Settings Settings::from(const SettingValues& values) {
   Settings settings;
   SettingTable table;
   settings.bind(table);
-  for (const auto& [name, text] : values) table.set(name, text);
+  SettingValues all = values;
+  add_preset("input.preset", all);
+  add_preset("items.preset", all);
+  for (const auto& [name, text] : all) table.set(name, text);
+  settings.items.registry = settings.input.registry;
+  settings.input.weighs_returns = settings.engine.types.weights().contains("return");
   settings.input.rating_scale = settings.engine.rating_scale;
   for (const auto& [type, span] : settings.engine.recommend.repeat_after) {
     if (type != "rating" && type != "untyped" && !settings.engine.types.weights().contains(type)) {
@@ -143,8 +179,7 @@ SettingValues gather_settings(const std::string& config_path, const std::vector<
   SettingValues values;
   const auto layer = [&values](const SettingValues& later) {
     // A type may be spelled in several ways, and the later layer must win under each.
-    for (const auto& [name, text] : later)
-      values[name.starts_with("weights.") ? EventTypes::spelling(name) : name] = text;
+    for (const auto& [name, text] : later) values[is_about_a_type(name) ? EventTypes::spelling(name) : name] = text;
   };
   SettingValues from_file, from_variables;
   if (!config_path.empty()) read_config(config_path, from_file);

@@ -20,6 +20,7 @@ struct MemoryShares {
 struct Settings {
   EngineSettings engine;
   InputSettings input;
+  InputSettings items = InputSettings::of_catalogue();
   KafkaSettings kafka;
   HttpSettings http;
   ClusterSettings cluster;
@@ -35,7 +36,7 @@ struct Settings {
   // The share of what a command does not use goes to the engine.
   MemoryShares memory_shares(bool with_kafka = true, bool with_sorting = false) const;
 
-  // The defaults, changed by `values`. Throws UsageError.
+  // The defaults, changed by the presets that `values` name, and then by `values`. Throws UsageError.
   static Settings from(const SettingValues& values);
 };
 

@@ -63,7 +63,8 @@ ExitStatus run_demo(Arguments arguments) {
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe must not leave the scratch state behind.
 
   ShowPlan plan{.serve = arguments.has("--serve"), .start = std::chrono::steady_clock::now()};
-  ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items")) : ItemFile();
+  ItemFile items =
+      arguments.has("--items") ? read_item_file(arguments.text("--items"), arguments.settings.items) : ItemFile();
   std::shared_ptr<LogSource> file;
   if (arguments.has("LOG")) {
     plan.log_name = arguments.text("LOG");

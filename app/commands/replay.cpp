@@ -133,6 +133,7 @@ std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector
     state->close();
   }
   progress.clear();
+  log_catalogue_match(items, *state->engine);
   log_summary(arguments, state->engine->stats(), records, pipeline.published_lists(), progress.seconds());
   return log.rejected();
 }
@@ -153,7 +154,8 @@ ExitStatus replay(const Arguments& arguments) {
     throw UsageError("--from and --to go with --brokers");
   arguments.refuse_to_overwrite_input("--out");
   const Settings& settings = arguments.settings;
-  const ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items")) : ItemFile();
+  const ItemFile items =
+      arguments.has("--items") ? read_item_file(arguments.text("--items"), arguments.settings.items) : ItemFile();
   std::uint64_t rejected = items.rejected;
   if (arguments.has("--brokers")) {
     RangeSource source({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes},
@@ -182,7 +184,7 @@ const CommandRegistration kReplay({
      {"--brokers", "HOST:PORT", "Read the input topic in place of files; nothing is committed or published"},
      {"--from", "TIME", "With --brokers: the first record timestamp to read"},
      {"--to", "TIME", "With --brokers: the first one to leave out"},
-     {"--items", "FILE", "Titles and tags to load first"},
+     {"--items", "FILE", "A catalogue to load first"},
      allow_discard_parameter()},
     replay,
 });

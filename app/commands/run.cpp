@@ -30,7 +30,8 @@ ServiceOptions service_options_from(const Arguments& arguments) {
 ExitStatus run_service(const Arguments& arguments) {
   set_log_format(arguments.settings.service_log_format);
   ServiceOptions options = service_options_from(arguments);
-  ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items")) : ItemFile();
+  ItemFile items =
+      arguments.has("--items") ? read_item_file(arguments.text("--items"), arguments.settings.items) : ItemFile();
   options.items = std::move(items.events);
   boost::asio::io_context io(1);
   Api api(io, arguments.settings.http);

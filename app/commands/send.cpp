@@ -65,6 +65,9 @@ ExitStatus send_log(const Arguments& arguments) {
   for (source.read(batch, rows_at_once); batch.records > 0; source.read(batch, rows_at_once)) {
     for (Event& event : batch.events) {
       // As in a replay of the file. While no row has had a time, the record's timestamp stands in.
+      // The time that a purchase is about to get must not put it in an order with others.
+      if (!event.time && event.type == "purchase" && event.order.empty())
+        event.order = fmt::format("{}-{:x}", sent, std::hash<std::string>()(event.item));
       if (!event.time) event.time = newest;
       newest = std::max(newest, event.time);
       pace.wait_for(event);

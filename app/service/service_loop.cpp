@@ -50,6 +50,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
     engine_.republish_all();
     sink_.refill_begun();
   }
+  log_catalogue_match(options.items, engine_);
   apply_catalogue(std::move(options.items), engine_, pipeline_);
   note_reading_rules(settings_, engine_);
   if (member_ != nullptr) member_->start(source_);

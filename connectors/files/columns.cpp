@@ -44,12 +44,15 @@ Columns::Columns(std::vector<std::string> column_names, const InputSettings& set
     : names(std::move(column_names)) {
   std::array<std::string, kFieldCount> problems;
   const auto take = [&](Field field, const Indexes& found) {
+    // An extra that is found only by its name, and twice, counts as absent.
+    if (found.size() > 1 && field > kDateField && settings.sources[field].empty()) return;
     if (!found.empty()) of_field[field].push_back(found[0]);
     // A log's title and tags matter too little to refuse it for.
     if (found.size() < 2 || (content == Content::kEvents && field > kTimeField && field != kDateField)) return;
     if (field == kDateField && has(kTimeField)) return;
-    problems[field] = fmt::format("the columns '{0}' and '{1}' could both be the {2}; name the right one in input.{2}",
-                                  excerpt(names[found[0]]), excerpt(names[found[1]]), kFieldNames[field]);
+    problems[field] =
+        fmt::format("the columns '{0}' and '{1}' could both be the {2}; name the right one in {3}",
+                    excerpt(names[found[0]]), excerpt(names[found[1]]), kFieldNames[field], setting_of(content, field));
   };
 
   Indexes taken;
@@ -61,9 +64,9 @@ Columns::Columns(std::vector<std::string> column_names, const InputSettings& set
     // Settings made for a topic still read a plain export of it.
     if (!has(field)) take(field, columns_named(names, std::string(kFieldNames[field])));
     taken.insert(taken.end(), of_field[field].begin(), of_field[field].end());
-    if (has(field)) continue;
+    if (has(field) || (field > kDateField && !settings.preset.empty())) continue;
     problems[field] =
-        fmt::format("input.{} is '{}', but the columns are {}; name one of them{}", kFieldNames[field],
+        fmt::format("{} is '{}', but the columns are {}; name one of them{}", setting_of(content, field),
                     fmt::join(sources, ","), list_of_columns(names), field > kItemField ? ", or none" : "");
   }
   for (std::uint8_t index = 0; index < kFieldCount; ++index) {
@@ -73,25 +76,29 @@ Columns::Columns(std::vector<std::string> column_names, const InputSettings& set
   }
 
   const bool only_items = content == Content::kCatalogue || (has(kTypeField) && has(kAvailableField));
-  names_the_ids = has(kItemField) && (has(kUserField) || only_items);
+  names_the_ids = has(kItemField) && (has(kUserField) || has(kAliasField) || only_items);
   for (const Field field : {kUserField, kItemField}) {
-    if (has(field) || !problems[field].empty() || (field == kUserField && only_items)) continue;
+    if (has(field) || !problems[field].empty() || (field == kUserField && (only_items || has(kAliasField)))) continue;
     problems[field] =
         content == Content::kCatalogue
-            ? fmt::format("none of the columns {} is the item; name that one item or id", list_of_columns(names))
+            ? fmt::format("none of the columns {} is the item; set items.id to the one that is", list_of_columns(names))
             : fmt::format(
                   "none of the columns {0} is known as the {1}; set input.{1} to the one that is, or, if the "
                   "file has no header, name them all, as in input.columns=user,item,rating,time",
                   list_of_columns(names), kFieldNames[field]);
   }
   for (const FilterCondition& condition :
-       content == Content::kEvents ? settings.filter : std::vector<FilterCondition>()) {
+       content != Content::kPairs ? settings.filter : std::vector<FilterCondition>()) {
     if (const Indexes found = columns_named(names, condition.path); !found.empty()) {
       filter.emplace_back(found[0], condition);
     } else {
-      problem = fmt::format("input.filter tests '{}', but the columns are {}; name one of them, or leave it empty",
-                            condition.path, list_of_columns(names));
+      problem = fmt::format("{}.filter tests '{}', but the columns are {}; name one of them, or leave it empty",
+                            content == Content::kCatalogue ? "items" : "input", condition.path, list_of_columns(names));
     }
+  }
+  for (const FilterCondition& condition : settings.deleted) {
+    if (const Indexes found = columns_named(names, condition.path); !found.empty())
+      deleted.emplace_back(found[0], condition);
   }
   const auto first = std::ranges::find_if(problems, [](const std::string& each) { return !each.empty(); });
   if (first != problems.end()) problem = *first;

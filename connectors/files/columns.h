@@ -19,7 +19,7 @@ struct Columns {
   std::vector<std::string> names;
   // The first of these columns that is filled gives the field.
   std::array<std::vector<std::size_t>, kFieldCount> of_field;
-  std::vector<std::pair<std::size_t, FilterCondition>> filter;
+  std::vector<std::pair<std::size_t, FilterCondition>> filter, deleted;
   // Whether the fields without which no row makes sense are all named, if only ambiguously.
   bool names_the_ids = false;
   // Why rows cannot be read with these columns, and the setting that mends it; empty if they can.

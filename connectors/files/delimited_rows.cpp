@@ -23,7 +23,7 @@ class DelimitedRows : public RowReader {
         settings_(settings),
         content_(content),
         splitter_(layout.separator),
-        builder_(settings, types, content) {
+        builder_(settings, types, content, layout.separator == ";") {
     use_columns(layout.columns);
   }
 
@@ -47,6 +47,8 @@ class DelimitedRows : public RowReader {
     }
     return false;
   }
+
+  const CatalogueColumns& catalogue_columns() const override { return builder_.catalogue_columns(); }
 
  private:
   void use_columns(Columns columns) {
@@ -96,17 +98,38 @@ class DelimitedRows : public RowReader {
                     plural(width, "column"), found < width ? "" : "; a cell that holds the separator needs quotes")};
   }
 
+  bool holds(const std::pair<std::size_t, FilterCondition>& test) const {
+    return test.second.matches(cell(test.first).text, settings_.dates) != test.second.negated();
+  }
+
   bool passes_filter() const {
-    return std::ranges::all_of(layout_.columns.filter, [this](const auto& test) {
-      return test.second.lists(cell(test.first).text) != test.second.negated;
-    });
+    return std::ranges::all_of(layout_.columns.filter, [this](const auto& test) { return holds(test); });
+  }
+
+  void gather_members() {
+    const std::vector<std::string>& names = layout_.columns.names;
+    raw_.members.resize(names.size());
+    for (std::size_t at = 0; at < names.size(); ++at)
+      raw_.members[at] = {names[at], cell(at).kind, std::string(cell(at).text)};
+    for (const auto& [field, column] : sources_) {
+      if (!raw_.members[column].field) raw_.members[column].field = field;
+    }
   }
 
   Verdict add_event(Time now, std::vector<Event>& events) {
-    raw_.fields = {};
+    raw_.clear();
     for (const auto& [field, column] : sources_) {
-      if (!raw_.fields[field].given()) raw_.fields[field] = cell(column);
+      const RawValue value = cell(column);
+      if (builder_.is_placeholder(field, value.text)) {
+        if (field <= kItemField) raw_.placeholders[field] = value;
+        continue;
+      }
+      if (field == kTagsField && value.given() && (content_ == Content::kCatalogue || raw_.tag_texts.empty()))
+        raw_.tag_texts.push_back(value);
+      if (!raw_.fields[field].given()) raw_.fields[field] = value;
     }
+    raw_.deleted = std::ranges::any_of(layout_.columns.deleted, [this](const auto& test) { return holds(test); });
+    if (content_ == Content::kCatalogue) gather_members();
     return builder_.add(raw_, {now, std::nullopt}, events);
   }
 

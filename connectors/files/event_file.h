@@ -13,6 +13,7 @@ class EventFile {
 
   // As RowReader::next.
   bool next(Time now, std::vector<Event>& events, Row& row) { return rows_->next(now, events, row); }
+  const CatalogueColumns& catalogue_columns() const { return rows_->catalogue_columns(); }
   const InputFile& file() const { return lines_.file(); }
 
  private:

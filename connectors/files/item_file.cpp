@@ -1,13 +1,17 @@
 #include "connectors/files/item_file.h"
 
+#include <fmt/format.h>
+
 #include "connectors/clock.h"
 #include "connectors/files/event_file.h"
 #include "connectors/files/reject_report.h"
+#include "connectors/log.h"
+#include "connectors/plural.h"
 
 namespace freshet {
 
-ItemFile read_item_file(const std::string& path) {
-  EventFile file(InputFile(path), {}, {}, Content::kCatalogue);
+ItemFile read_item_file(const std::string& path, const InputSettings& settings) {
+  EventFile file(InputFile(path), settings, {}, Content::kCatalogue);
   ItemFile items;
   RejectReport rejects;
   const Time now = wall_clock();
@@ -15,6 +19,11 @@ ItemFile read_item_file(const std::string& path) {
     if (row.rejection) rejects.add(file.file().name(), row.line, *row.rejection);
   }
   items.rejected = rejects.total();
+  const std::string& name = file.file().name();
+  log_info(fmt::format("{}: {} {}; {}", name, items.events.size(), plural(items.events.size(), "row"),
+                       file.catalogue_columns().describe()));
+  for (const std::string& warning : file.catalogue_columns().warnings())
+    log_warning(fmt::format("{}: {}", name, warning));
   return items;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/formats/input_settings.h"
 #include "engine/event.h"
 
 namespace freshet {
@@ -12,7 +13,7 @@ struct ItemFile {
   std::uint64_t rejected = 0;
 };
 
-// Reads a catalogue of titles, tags and availability. Bad rows are reported and skipped; errors are LogSource's.
-ItemFile read_item_file(const std::string& path);
+// Reads a catalogue, and logs how its columns were read. Bad rows are reported and skipped; errors are LogSource's.
+ItemFile read_item_file(const std::string& path, const InputSettings& settings = InputSettings::of_catalogue());
 
 }  // namespace freshet

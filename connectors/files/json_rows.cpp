@@ -25,6 +25,8 @@ class JsonRows : public RowReader {
     return true;
   }
 
+  const CatalogueColumns& catalogue_columns() const override { return decoder_.catalogue_columns(); }
+
  private:
   JsonFramer framer_;
   JsonDecoder decoder_;

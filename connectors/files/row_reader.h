@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "connectors/files/file_layout.h"
-#include "connectors/formats/rejection.h"
+#include "connectors/formats/attributes.h"
 #include "engine/event.h"
 
 namespace freshet {
@@ -20,6 +20,7 @@ class RowReader {
   virtual ~RowReader() = default;
   // Appends the events of the next row, of which a rejected or filtered one has none. False at the end.
   virtual bool next(Time now, std::vector<Event>& events, Row& row) = 0;
+  virtual const CatalogueColumns& catalogue_columns() const = 0;
 };
 
 // The lines must outlive the reader, and stand where read_layout left them.

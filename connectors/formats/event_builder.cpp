@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "connectors/formats/item_details.h"
@@ -19,18 +18,19 @@ constexpr std::size_t kMaxRememberedTypes = 4096;
 // An earlier timestamp is zero or in the wrong unit, and tells nothing of when the record was written.
 constexpr Time kEarliestRealTimestamp = 365 * kDay;
 
-// What data frames and spreadsheets write for a number that is missing.
-bool is_missing_number(std::string_view text) {
-  const std::string word = lowercase(trimmed(text));
-  return word.empty() || word == "nan" || word == "na" || word == "n/a" || word == "#n/a" || word == "none" ||
-         word == "null" || word == "-";
-}
+constexpr std::pair<std::string_view, Action> kOwnActions[] = {
+    {"delete", Action::kDeleteCell},    {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
+    {"item", Action::kDescribeItem},    {"return", Action::kReturn},          {"identify", Action::kIdentify},
+    {"impression", Action::kImpression}};
 
 bool is_integer_text(std::string_view text) {
   TextCursor cursor{text};
   cursor.take('-');
   return !cursor.digits().empty() && cursor.done();
 }
+
+// As Go and .NET write a time that was never set.
+bool is_zero_time(std::string_view text) { return text.starts_with("0001-01-01"); }
 
 Rejection bad_id(Field field, std::string_view text, std::string_view why) {
   return {RejectCause::kBadId, fmt::format("the {} '{}' {}", kFieldNames[field], excerpt(text), why)};
@@ -43,84 +43,61 @@ Time RecordClock::arrival() const {
   return written < kEarliestRealTimestamp ? now : std::min(now, written);
 }
 
-std::optional<Hundredths> parse_rating(std::string_view text) {
-  if (text.size() == 1 && is_digit(text[0])) return (text[0] - '0') * 100;
-  TextCursor cursor{trimmed(text)};
-  const bool negative = cursor.take('-') || cursor.take("\u2212");
-  if (!negative) cursor.take('+');
-  std::array<char, 64> spelled{};
-  const std::size_t size = cursor.rest.size(), comma = cursor.rest.find(',');
-  // 1,000 could be one or a thousand.
-  if (size == 0 || size > spelled.size() || (comma != std::string_view::npos && size - comma == 4)) return std::nullopt;
-  std::ranges::replace_copy(cursor.rest, spelled.begin(), ',', '.');
-  double number = NAN;
-  if (std::from_chars(spelled.data(), spelled.data() + size, number).ptr != spelled.data() + size) return std::nullopt;
-  if (!(number >= 0 && number * 100 <= kMaxHundredths)) return std::nullopt;
-  return static_cast<Hundredths>(std::rint(negative ? -number * 100 : number * 100));
-}
-
-std::optional<std::string_view> whole_part(std::string_view id) {
-  // Past 15 digits, a number that went through a float may no longer be the id that it was.
-  constexpr std::size_t kExactDigits = 15;
-  TextCursor cursor{id};
-  cursor.take('-');
-  const std::size_t digits = cursor.digits().size();
-  const std::string_view whole = id.substr(0, id.size() - cursor.rest.size());
-  if (digits == 0 || digits > kExactDigits || !cursor.take(".0")) return std::nullopt;
-  if (cursor.rest.find_first_not_of('0') != std::string_view::npos) return std::nullopt;
-  return whole;
-}
-
-EventBuilder::EventBuilder(const InputSettings& settings, EventTypes types, Content content)
-    : types_(std::move(types)),
-      dates_(settings.dates),
-      whole_ids_(settings.whole_ids),
-      scale_(settings.rating_scale),
-      default_type_(content == Content::kEvents ? settings.default_type : "") {
+EventBuilder::EventBuilder(InputSettings settings, EventTypes types, Content content, bool decimal_comma)
+    : settings_(std::move(settings)),
+      types_(std::move(types)),
+      content_(content),
+      catalogue_columns_(decimal_comma, settings_.missing) {
   if (content == Content::kCatalogue) untyped_.action = Action::kDescribeItem;
-  if (!meaning_of(default_type_).known) {
-    throw UsageError(fmt::format("input.default_type is '{}', which is no known type; set weights.{}", default_type_,
-                                 EventTypes::spelling(default_type_)));
+  if (content != Content::kEvents) settings_.default_type.clear();
+  if (content == Content::kPairs) settings_.missing.clear();
+  for (const std::string& id : settings_.missing) starts_placeholder_[static_cast<unsigned char>(id[0])] = true;
+  const auto require_known = [](const TypeMeaning& meaning, std::string_view setting, const std::string& type) {
+    if (meaning.known) return;
+    throw UsageError(
+        fmt::format("{} is '{}', which is no known type; set weights.{}", setting, type, EventTypes::spelling(type)));
+  };
+  for (const auto& [foreign, own] : settings_.types) require_known(meaning_of(foreign), "types." + foreign, own);
+  require_known(meaning_of(settings_.default_type), "input.default_type", settings_.default_type);
+}
+
+EventBuilder::TypeMeaning EventBuilder::meaning_of_own(const std::string& name) const {
+  if (const std::optional<std::string> canonical = types_.canonical(name))
+    return {.name = *canonical, .weightless = *canonical != EventTypes::kDislike && types_.weight(*canonical) == 0};
+  if (name == "rating" || name == "rate") return {.needs_rating = true};
+  for (const auto& [word, action] : kOwnActions) {
+    if (name == word) return {action};
   }
+  return {.name = excerpt(name, kMaxTypeBytes), .known = false};
 }
 
 const EventBuilder::TypeMeaning& EventBuilder::meaning_of(std::string_view type) {
   if (type.empty()) return untyped_;
   if (const auto found = meanings_.find(type); found != meanings_.end()) return found->second;
-  TypeMeaning meaning;
-  const std::string name = EventTypes::spelling(type);
-  if (name == "delete") {
-    meaning.action = Action::kDeleteCell;
-  } else if (name == "delete_user") {
-    meaning.action = Action::kDeleteUser;
-  } else if (name == "delete_item") {
-    meaning.action = Action::kDeleteItem;
-  } else if (name == "item") {
-    meaning.action = Action::kDescribeItem;
-  } else if (name == "rating" || name == "rate") {
-    meaning.needs_rating = true;
-  } else {
-    const std::optional<std::string> canonical = types_.canonical(type);
-    meaning.known = canonical.has_value();
-    meaning.name = canonical.value_or(excerpt(name, kMaxTypeBytes));
-  }
+  // A data frame writes the type 2 as 2.0.
+  std::string name = EventTypes::spelling(type);
+  auto own = settings_.types.find(name);
+  if (own == settings_.types.end()) own = settings_.types.find(whole_part(type).value_or(name));
+  if (own != settings_.types.end()) name = own->second;
+  const bool ignored = own != settings_.types.end() && name == InputSettings::kIgnoredType;
   if (meanings_.size() == kMaxRememberedTypes) meanings_.clear();
-  return meanings_.emplace(std::string(type), std::move(meaning)).first->second;
+  return meanings_.emplace(std::string(type), ignored ? TypeMeaning{.ignored = true} : meaning_of_own(name))
+      .first->second;
 }
 
-Verdict EventBuilder::read_id(Field field, const RawValue& value, std::string& id) const {
+Verdict EventBuilder::read_id(Field field, const RawValue& value, std::string& id, std::size_t max_bytes) const {
   std::string_view text = value.text;
-  if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kBadId, field, value.kind);
+  if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kBadId, field, value.kind, content_);
   if (text.empty()) {
-    return Rejection{RejectCause::kMissingField,
-                     fmt::format("there is no {0}; if it has another name, set input.{0}", kFieldNames[field])};
+    return Rejection{RejectCause::kMissingField, fmt::format("there is no {}; if it has another name, set {}",
+                                                             kFieldNames[field], setting_of(content_, field))};
   }
-  if (text.size() > kMaxIdBytes) return bad_id(field, text, fmt::format("is over {} bytes long", kMaxIdBytes));
+  if (text.size() > max_bytes) return bad_id(field, text, fmt::format("is over {} bytes long", max_bytes));
   if (value.kind == RawValue::kBoolean || (value.kind == RawValue::kNumber && !is_integer_text(text))) {
     const std::optional<std::string_view> whole = whole_part(text);
     if (!whole) return bad_id(field, text, "is neither a string nor an exact integer");
     text = *whole;
-  } else if (whole_ids_) {
+  } else if (settings_.whole_ids) {
     text = whole_part(text).value_or(text);
   }
   if (value.kind == RawValue::kCell && is_rounded_by_spreadsheet(text)) {
@@ -135,15 +112,23 @@ Verdict EventBuilder::read_id(Field field, const RawValue& value, std::string& i
 }
 
 Verdict EventBuilder::read_time(const RawEvent& raw, const RecordClock& clock, Event& event) const {
-  const RawValue time = raw.fields[kTimeField], date = raw.fields[kDateField];
+  const auto unless_zero = [](const RawValue& value) { return is_zero_time(value.text) ? RawValue{} : value; };
+  const RawValue time = unless_zero(raw.fields[kTimeField]), date = unless_zero(raw.fields[kDateField]);
   const RawValue value = time.given() ? time : date;
   if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kBadTime, kTimeField, value.kind);
-  event.time = value.given() ? parse_time(value.text, dates_) : clock.record_time;
+  event.time = value.given() ? parse_time(value.text, settings_.dates) : clock.record_time;
   if (value.given() && !event.time) {
     const bool split = time.given() && date.given() && time.text.substr(0, 3).find(':') != std::string_view::npos;
     const std::string text = split ? fmt::format("{} {}", date.text, time.text) : std::string(value.text);
-    event.time = parse_time(text, dates_);
-    if (!event.time) return Rejection{RejectCause::kBadTime, explain_bad_time(text, dates_)};
+    event.time = parse_time(text, settings_.dates);
+    if (!event.time) return Rejection{RejectCause::kBadTime, explain_bad_time(text, settings_.dates)};
+  }
+  // A deleted row bears the time at which it was made, if any.
+  if (raw.changed_at.given() && (raw.deleted || !value.given())) {
+    if (const std::optional<Time> changed = parse_time(raw.changed_at.text))
+      event.time = value.given() ? std::max(event.time, changed) : changed;
+  } else if (raw.deleted) {
+    event.time = std::max(event.time, clock.record_time);
   }
   if (event.time && *event.time > clock.now && *event.time - kMaxTimeAhead > clock.now) {
     return Rejection{RejectCause::kFutureTime,
@@ -153,62 +138,167 @@ Verdict EventBuilder::read_time(const RawEvent& raw, const RecordClock& clock, E
   return std::nullopt;
 }
 
-Verdict EventBuilder::fill(const RawEvent& raw, const RecordClock& clock, Event& event) {
-  const RawValue type = raw.fields[kTypeField], rating = raw.fields[kRatingField];
-  if (type.kind >= RawValue::kList) return misshapen_field(RejectCause::kMalformed, kTypeField, type.kind);
-  if (type.text.size() > kMaxTypeBytes) {
-    return Rejection{RejectCause::kMalformed, fmt::format("the type is over {} bytes long", kMaxTypeBytes)};
+Verdict EventBuilder::read_required_id(const RawEvent& raw, Field field, Action action, std::string& id) const {
+  const RawValue& placeholder = raw.placeholders[field];
+  if (raw.fields[field].given() || !placeholder.given()) return read_id(field, raw.fields[field], id);
+  if (action == Action::kDeleteCell || action == Action::kDeleteUser || action == Action::kDeleteItem)
+    return read_id(field, placeholder, id);
+  return Rejection{
+      RejectCause::kMissingField,
+      fmt::format("the {} is '{}', which means none; if it is a real id, take it out of {}.missing", kFieldNames[field],
+                  excerpt(placeholder.text), content_ == Content::kCatalogue ? "items" : "input")};
+}
+
+Verdict EventBuilder::read_optional_id(const RawEvent& raw, Field field, std::string& id, std::size_t max_bytes) const {
+  if (!raw.fields[field].given()) return std::nullopt;
+  Verdict verdict = read_id(field, raw.fields[field], id, max_bytes);
+  return is_named(field) ? verdict : std::nullopt;
+}
+
+Verdict EventBuilder::read_user(const RawEvent& raw, Event& event) const {
+  if (Verdict verdict = read_optional_id(raw, kAliasField, event.alias, kMaxIdBytes - kAliasPrefix.size()))
+    return verdict;
+  if (event.alias.empty()) return read_required_id(raw, kUserField, event.action, event.user);
+  if (!raw.fields[kUserField].given()) {
+    event.user.append(kAliasPrefix).append(event.alias);
+  } else if (Verdict verdict = read_id(kUserField, raw.fields[kUserField], event.user)) {
+    return verdict;
   }
-  const TypeMeaning& meaning = meaning_of(type.given() || rating.given() ? type.text : default_type_);
-  // The type comes first: events of other kinds need have no user or item.
-  if (!meaning.known) {
-    return Rejection{RejectCause::kUnknownType,
-                     fmt::format("unknown type '{}'; set weights.{} to a weight, or to 0 to ignore such events",
-                                 excerpt(type.text), meaning.name),
-                     meaning.name};
+  // Only an account takes over an alias.
+  if (event.user.starts_with(kAliasPrefix)) event.alias.clear();
+  return std::nullopt;
+}
+
+Verdict EventBuilder::read_rating(const RawValue& rating, const TypeMeaning& meaning, Event& event) const {
+  if (rating.kind >= RawValue::kList) return misshapen_field(RejectCause::kBadRating, kRatingField, rating.kind);
+  if (rating.given()) event.rating = parse_rating(rating.text);
+  if (rating.given() && !event.rating && (event.type.empty() || !is_missing_number(rating.text))) {
+    return Rejection{
+        RejectCause::kBadRating,
+        fmt::format("the rating '{}' is not a number from -1000 to 1000, such as 4.5", excerpt(rating.text))};
   }
+  if (meaning.needs_rating && !event.rating) {
+    return Rejection{RejectCause::kMissingField,
+                     "a rating event has no rating; if it has another name, set input.rating"};
+  }
+  if (event.rating == settings_.unrated) event.rating.reset();
+  const std::optional<RatingScale>& scale = settings_.rating_scale;
+  if (event.rating && scale && (*event.rating < scale->lowest || *event.rating > scale->highest)) {
+    return Rejection{RejectCause::kBadRating,
+                     fmt::format("the rating {} is outside ratings.scale, which runs from {} to {}",
+                                 *event.rating / 100.0, scale->lowest / 100.0, scale->highest / 100.0)};
+  }
+  return std::nullopt;
+}
+
+Verdict EventBuilder::read_purchase(const RawEvent& raw, Event& event) const {
+  const auto unreadable = [&](Field field, std::string_view expected) -> Verdict {
+    const RawValue& value = raw.fields[field];
+    if (!is_named(field) || (value.kind < RawValue::kList && is_missing_number(value.text))) return std::nullopt;
+    if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kMalformed, field, value.kind);
+    return Rejection{RejectCause::kMalformed,
+                     fmt::format("the {} '{}' is not {}", kFieldNames[field], excerpt(value.text), expected)};
+  };
+  if (const RawValue& given = raw.fields[kQuantityField]; given.given()) {
+    const std::optional<double> quantity = parse_decimal(given.text);
+    if (!quantity || std::abs(*quantity) > kMaxQuantity) {
+      if (Verdict verdict = unreadable(kQuantityField, "a number up to 1e12")) return verdict;
+    } else if (*quantity < 0) {
+      event = {.action = Action::kReturn, .user = event.user, .item = event.item, .alias = event.alias};
+      return std::nullopt;
+    } else {
+      event.quantity = static_cast<float>(std::abs(*quantity));
+    }
+  }
+  if (const RawValue& given = raw.fields[kValueField]; given.given()) {
+    const std::optional<double> value = parse_amount_of_money(given.text);
+    if (value && *value >= 0 && *value * kMoneyUnit <= static_cast<double>(kMostMoney)) {
+      event.value = std::llround(*value * kMoneyUnit);
+    } else if (Verdict verdict = unreadable(kValueField, "an amount from 0 to 1e12, such as 12.50")) {
+      return verdict;
+    }
+  }
+  return read_optional_id(raw, kOrderField, event.order, kMaxIdBytes);
+}
+
+Verdict EventBuilder::describe_item(const RawEvent& raw, Event& event) {
+  auto details = std::make_shared<ItemDetails>();
+  event.details = details;
+  if (raw.deleted) {
+    details->available = false;
+    return std::nullopt;
+  }
+  if (Verdict verdict = read_item_details(raw, settings_.tag_separator, content_, *details)) return verdict;
+  if (content_ != Content::kCatalogue) return std::nullopt;
+  catalogue_columns_.read(raw.members, *details);
+  if (!settings_.deleted.empty() && !details->available) details->available = true;
+  return std::nullopt;
+}
+
+Verdict EventBuilder::fill(const RawEvent& raw, const TypeMeaning& meaning, Event& event) {
   event.action = meaning.action;
   if (event.action != Action::kDeleteItem && event.action != Action::kDescribeItem) {
-    if (Verdict verdict = read_id(kUserField, raw.fields[kUserField], event.user)) return verdict;
+    if (Verdict verdict = read_user(raw, event)) return verdict;
+  }
+  if (event.action == Action::kIdentify) {
+    if (!event.alias.empty()) return std::nullopt;
+    return Rejection{RejectCause::kMissingField, "an identify needs both a user and an alias; see input.alias"};
   }
   if (event.action != Action::kDeleteUser) {
-    if (Verdict verdict = read_id(kItemField, raw.fields[kItemField], event.item)) return verdict;
+    if (Verdict verdict = read_required_id(raw, kItemField, event.action, event.item)) return verdict;
   }
-  if (event.action == Action::kDescribeItem) {
-    auto details = std::make_shared<ItemDetails>();
-    if (Verdict verdict = read_item_details(raw, *details)) return verdict;
-    event.details = std::move(details);
-  } else if (event.action == Action::kInteract) {
-    if (!meaning.name.empty()) event.type = meaning.name;
-    if (rating.kind >= RawValue::kList) return misshapen_field(RejectCause::kBadRating, kRatingField, rating.kind);
-    if (rating.given()) event.rating = parse_rating(rating.text);
-    if (rating.given() && !event.rating && (event.type.empty() || !is_missing_number(rating.text))) {
-      return Rejection{
-          RejectCause::kBadRating,
-          fmt::format("the rating '{}' is not a number from -1000 to 1000, such as 4.5", excerpt(rating.text))};
-    }
-    if (event.rating && scale_ && (*event.rating < scale_->lowest || *event.rating > scale_->highest)) {
-      return Rejection{RejectCause::kBadRating,
-                       fmt::format("the rating {} is outside ratings.scale, which runs from {} to {}",
-                                   *event.rating / 100.0, scale_->lowest / 100.0, scale_->highest / 100.0)};
-    }
-    if (meaning.needs_rating && !event.rating) {
-      return Rejection{RejectCause::kMissingField,
-                       "a rating event has no rating; if it has another name, set input.rating"};
-    }
-  }
-  event.arrived = clock.arrival();
-  return read_time(raw, clock, event);
+  if (event.action == Action::kDescribeItem) return describe_item(raw, event);
+  if (event.action != Action::kInteract && event.action != Action::kImpression) return std::nullopt;
+  if (Verdict verdict = read_optional_id(raw, kScenarioField, event.scenario, kMaxScenarioBytes)) return verdict;
+  if (event.action == Action::kImpression) return std::nullopt;
+  if (!meaning.name.empty()) event.type = meaning.name;
+  if (Verdict verdict = read_rating(raw.fields[kRatingField], meaning, event)) return verdict;
+  return event.type == "purchase" && !meaning.weightless ? read_purchase(raw, event) : std::nullopt;
 }
 
 Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::vector<Event>& events) {
-  Verdict verdict = fill(raw, clock, events.emplace_back());
-  if (!verdict) return verdict;
-  // An ignored type, such as a page view, need not name a user or an item.
-  const std::string& type = meaning_of(raw.fields[kTypeField].text.substr(0, kMaxTypeBytes)).name;
-  const bool ignored =
-      verdict->cause == RejectCause::kMissingField && type != EventTypes::kDislike && types_.weight(type) == 0;
-  events.pop_back();
+  const RawValue type = raw.fields[kTypeField];
+  if (type.kind >= RawValue::kList) return misshapen_field(RejectCause::kMalformed, kTypeField, type.kind);
+  if (type.text.size() > kMaxTypeBytes)
+    return Rejection{RejectCause::kMalformed, fmt::format("the type is over {} bytes long", kMaxTypeBytes)};
+  const TypeMeaning* meaning =
+      &meaning_of(type.given() || raw.fields[kRatingField].given() ? type.text : settings_.default_type);
+  static const TypeMeaning kDeletion{Action::kDeleteCell}, kLogin{Action::kIdentify};
+  // A deleted row takes back only what it gave.
+  if (raw.deleted && meaning->action != Action::kDescribeItem) {
+    if (meaning->ignored || meaning->weightless || meaning->action != Action::kInteract) return std::nullopt;
+    meaning = &kDeletion;
+  }
+  // The type comes first: events of other kinds need have no user or item.
+  if (!meaning->known) {
+    return Rejection{RejectCause::kUnknownType,
+                     fmt::format("unknown type '{0}'; set weights.{1} to a weight, or to 0 to ignore such events, or "
+                                 "types.{1} to one of Freshet's",
+                                 excerpt(type.text), meaning->name),
+                     meaning->name};
+  }
+
+  Event& event = events.emplace_back();
+  const bool is_impression = meaning->action == Action::kImpression;
+  bool ignored = meaning->ignored || (is_impression && !raw.fields[kScenarioField].given());
+  Verdict verdict = ignored ? std::nullopt : fill(raw, *meaning, event);
+  if (verdict) {
+    // A page view need not name a user or an item, and a vendor's identify may only carry traits.
+    ignored = verdict->cause == RejectCause::kMissingField &&
+              (meaning->weightless || (meaning->action == Action::kIdentify && is_named(kAliasField)));
+  } else if (is_impression && event.scenario.empty()) {
+    ignored = true;
+  }
+  if (ignored) {
+    // It may still show whose an alias is.
+    event = {};
+    verdict = raw.fields[kAliasField].given() ? fill(raw, kLogin, event) : Rejection{};
+  }
+  if (!verdict) {
+    event.arrived = clock.arrival();
+    verdict = read_time(raw, clock, event);
+  }
+  if (verdict) events.pop_back();
   return ignored ? std::nullopt : verdict;
 }
 

@@ -1,38 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <vector>
 
+#include "connectors/formats/attributes.h"
 #include "connectors/formats/input_settings.h"
-#include "connectors/formats/rejection.h"
+#include "connectors/formats/numbers.h"
+#include "connectors/formats/raw_event.h"
 #include "engine/event.h"
 #include "engine/event_types.h"
 
 namespace freshet {
-
-// A field as the input spells it.
-struct RawValue {
-  enum Kind : std::uint8_t {
-    kAbsent,
-    kText,    // Quoted, so meant exactly.
-    kCell,    // An unquoted cell of a delimited file.
-    kNumber,  // Or whatever else stands unquoted in JSON.
-    kBoolean,
-    kList,
-    kObject,
-    kConflict,  // Two keys give the field, and differ.
-  };
-
-  Kind kind = kAbsent;
-  std::string_view text;
-
-  bool given() const { return kind != kAbsent; }
-};
-
-struct RawEvent {
-  std::array<RawValue, kFieldCount> fields;
-  std::vector<RawValue> tags;  // The elements, if the tags field is a kList.
-};
 
 // What the surroundings of a record say about time.
 struct RecordClock {
@@ -44,42 +23,61 @@ struct RecordClock {
   Time arrival() const;
 };
 
-// Nothing unless the text is a number within ±1000. It may have a decimal comma.
-std::optional<Hundredths> parse_rating(std::string_view text);
-
-// The digits of an id such as 42.0; nothing for any other text.
-std::optional<std::string_view> whole_part(std::string_view id);
-
 // The one place that decides whether fields make an event, whatever format they came in. For one thread at a time.
 class EventBuilder {
  public:
-  // Throws UsageError for an unknown input.default_type.
-  EventBuilder(const InputSettings& settings, EventTypes types, Content content);
+  // Throws UsageError for an unknown type in input.default_type or types.*. `decimal_comma` is for attributes.
+  EventBuilder(InputSettings settings, EventTypes types, Content content, bool decimal_comma = false);
+
+  // Whether this is an id of input.missing. Such a value belongs in RawEvent::placeholders, not in the field.
+  bool is_placeholder(std::size_t field, std::string_view text) const {
+    return !text.empty() && starts_placeholder_[static_cast<unsigned char>(text[0])] &&
+           (kFieldsWithPlaceholders[content_ == Content::kCatalogue] >> field & 1) != 0 &&
+           std::ranges::find(settings_.missing, text) != settings_.missing.end();
+  }
 
   // Appends one event, or none.
   Verdict add(const RawEvent& raw, const RecordClock& clock, std::vector<Event>& events);
 
+  const InputSettings& settings() const { return settings_; }
+  const CatalogueColumns& catalogue_columns() const { return catalogue_columns_; }
+
  private:
+  static constexpr unsigned kFieldsWithPlaceholders[] = {
+      1U << kUserField | 1U << kItemField | 1U << kAliasField | 1U << kOrderField | 1U << kScenarioField,
+      1U << kItemField | 1U << kTitleField | 1U << kTagsField};
+
   struct TypeMeaning {
     Action action = Action::kInteract;
     std::string name;
     bool known = true;
     bool needs_rating = false;
+    bool weightless = false;  // Needs no user or item.
+    bool ignored = false;     // Gives no event of its own.
   };
   struct TextHash : std::hash<std::string_view> {
     using is_transparent = void;
   };
 
+  TypeMeaning meaning_of_own(const std::string& name) const;
   const TypeMeaning& meaning_of(std::string_view type);
-  Verdict fill(const RawEvent& raw, const RecordClock& clock, Event& event);
-  Verdict read_id(Field field, const RawValue& value, std::string& id) const;
+  Verdict fill(const RawEvent& raw, const TypeMeaning& meaning, Event& event);
+  Verdict describe_item(const RawEvent& raw, Event& event);
+  Verdict read_id(Field field, const RawValue& value, std::string& id, std::size_t max_bytes = kMaxIdBytes) const;
+  Verdict read_required_id(const RawEvent& raw, Field field, Action action, std::string& id) const;
+  Verdict read_optional_id(const RawEvent& raw, Field field, std::string& id, std::size_t max_bytes) const;
+  Verdict read_user(const RawEvent& raw, Event& event) const;
+  Verdict read_rating(const RawValue& rating, const TypeMeaning& meaning, Event& event) const;
+  Verdict read_purchase(const RawEvent& raw, Event& event) const;
   Verdict read_time(const RawEvent& raw, const RecordClock& clock, Event& event) const;
+  // A field that was found only by its name, and cannot be read, counts as absent.
+  bool is_named(Field field) const { return !settings_.sources[field].empty(); }
 
+  InputSettings settings_;
   EventTypes types_;
-  DateStyle dates_;
-  bool whole_ids_;
-  std::optional<RatingScale> scale_;
-  std::string default_type_;
+  Content content_;
+  CatalogueColumns catalogue_columns_;
+  std::array<bool, 256> starts_placeholder_{};
   TypeMeaning untyped_;
   boost::unordered_flat_map<std::string, TypeMeaning, TextHash, std::equal_to<>> meanings_;
 };

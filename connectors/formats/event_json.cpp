@@ -2,9 +2,42 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "connectors/formats/list_json.h"
 
 namespace freshet {
+namespace {
+
+std::string json_of_attributes(const ItemDetails& details) {
+  std::string json;
+  for (const auto& [name, value] : details.attributes) {
+    json.append(json.empty() ? "{" : ",").append(json_string(name)).append(":");
+    json += value ? json_of_attribute(*value) : "null";
+  }
+  return json + '}';
+}
+
+std::string json_of_money(Money money) {
+  std::string text = fmt::format("{}.{:04}", money / kMoneyUnit, money % kMoneyUnit);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+std::string json_of_attribute(const AttributeValue& value) {
+  if (value.type == AttributeValue::Type::kList) return json_strings(value.texts);
+  return value.type == AttributeValue::Type::kText ? json_string(value.texts[0]) : value.texts[0];
+}
+
+std::string_view key_of(const Event& event) {
+  if (!event.alias.empty()) return event.alias;
+  const std::string_view user = event.user;
+  if (user.size() > kAliasPrefix.size() && user.starts_with(kAliasPrefix)) return user.substr(kAliasPrefix.size());
+  return user.empty() ? event.item : user;
+}
 
 std::string_view type_name(const Event& event) {
   switch (event.action) {
@@ -12,6 +45,9 @@ std::string_view type_name(const Event& event) {
     case Action::kDeleteUser: return "delete_user";
     case Action::kDeleteItem: return "delete_item";
     case Action::kDescribeItem: return "item";
+    case Action::kReturn: return "return";
+    case Action::kIdentify: return "identify";
+    case Action::kImpression: return "impression";
     case Action::kInteract: break;
   }
   return event.type;
@@ -19,22 +55,42 @@ std::string_view type_name(const Event& event) {
 
 // By hand, like lists: `send` and `generate` write one for each event, and states hold a checksum of these bytes.
 std::string encode_event(const Event& event, const InputSettings& settings) {
-  std::string json(settings.reshapes_records() ? kOwnLayoutMark : "{");
+  const auto reads_as_none = [&settings](const std::string& id) {
+    return std::ranges::find(settings.missing, id) != settings.missing.end();
+  };
+  std::string json(
+      settings.reshapes_records() || reads_as_none(event.user) || reads_as_none(event.item) ? kOwnLayoutMark : "{");
   const auto add = [&json](std::string_view key, std::string_view value) {
     json.append("\"").append(key).append("\":").append(value).append(",");
   };
   if (!event.user.empty()) add("user", json_string(event.user));
   if (!event.item.empty()) add("item", json_string(event.item));
-  if (!type_name(event).empty()) add("type", json_string(type_name(event)));
+  if (!event.alias.empty()) add("alias", json_string(event.alias));
+  if (event.action == Action::kReturn && settings.weighs_returns) {
+    add("type", json_string("purchase"));
+    add("quantity", "-1");
+  } else if (!type_name(event).empty()) {
+    add("type", json_string(type_name(event)));
+  }
+  if (!event.scenario.empty()) add("scenario", json_string(event.scenario));
+  if (!event.order.empty()) add("order", json_string(event.order));
+  if (event.quantity > 0) add("quantity", fmt::format("{}", event.quantity));
+  if (event.value > 0) add("value", json_of_money(event.value));
   if (event.rating) add("rating", fmt::format("{}", *event.rating / 100.0));
   if (event.time) add("time", json_string(format_time(*event.time)));
   if (const ItemDetails* details = event.details.get()) {
     if (details->title) add("title", json_string(*details->title));
     if (details->tags) add("tags", json_strings(*details->tags));
     if (details->available) add("available", *details->available ? "true" : "false");
+    if (!details->attributes.empty()) add("attributes", json_of_attributes(*details));
   }
   if (json.back() == ',') json.pop_back();
   return json + '}';
+}
+
+std::string encode_event(const Event& event) {
+  static const InputSettings kDefaults;
+  return encode_event(event, kDefaults);
 }
 
 }  // namespace freshet

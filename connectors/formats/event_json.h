@@ -20,6 +20,12 @@ inline bool has_own_layout(std::string_view json) {
 std::string_view type_name(const Event& event);
 
 // One line of JSON, without a line end, that a RecordDecoder with the same settings reads back as the same event.
-std::string encode_event(const Event& event, const InputSettings& settings = {});
+std::string encode_event(const Event& event, const InputSettings& settings);
+std::string encode_event(const Event& event);
+
+std::string json_of_attribute(const AttributeValue& value);
+
+// The key of its Kafka record: the alias, so that all of an alias's events stay in order; or the user; or the item.
+std::string_view key_of(const Event& event);
 
 }  // namespace freshet

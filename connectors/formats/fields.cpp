@@ -34,6 +34,9 @@ constexpr CommonNames kCommonNames[] = {
     {{kTagsField, 1}, "genres,genre"},
     {{kTagsField, 2}, "categories,category"},
     {{kAvailableField, 1}, "instock,isavailable"},
+    {{kOrderField, 1}, "orderid,basketid,invoiceno"},
+    {{kQuantityField, 1}, "qty"},
+    {{kValueField, 1}, "revenue"},
 };
 
 std::map<std::string, NameMeaning> index_common_names() {
@@ -51,6 +54,11 @@ bool has_field(Content content, Field field) {
   if (content == Content::kEvents || field == kItemField) return true;
   if (content == Content::kPairs) return field == kUserField;
   return field == kTitleField || field == kTagsField || field == kAvailableField;
+}
+
+std::string setting_of(Content content, Field field) {
+  if (content != Content::kCatalogue) return std::string("input.").append(kFieldNames[field]);
+  return std::string("items.").append(field == kItemField ? "id" : kFieldNames[field]);
 }
 
 std::string plain_name(std::string_view name) {

@@ -19,16 +19,26 @@ enum Field : std::uint8_t {
   kTagsField,
   kAvailableField,
   kDateField,
+  kAttributesField,
+  kOrderField,
+  kQuantityField,
+  kValueField,
+  kAliasField,
+  kScenarioField,
   kFieldCount
 };
 
 inline constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
-    "user", "item", "type", "rating", "time", "title", "tags", "available", "date"};
+    "user", "item",       "type",  "rating",   "time",  "title", "tags",    "available",
+    "date", "attributes", "order", "quantity", "value", "alias", "scenario"};
 
 // What a file is read for.
 enum class Content { kEvents, kPairs, kCatalogue };
 
 bool has_field(Content content, Field field);
+
+// Such as input.user or items.id.
+std::string setting_of(Content content, Field field);
 
 struct NameMeaning {
   Field field;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/formats/numbers.h"
 #include "connectors/formats/text_cursor.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
@@ -20,20 +21,70 @@ std::vector<std::string> split_short_list(const std::string& text) {
   return parts;
 }
 
-FilterCondition parse_filter_condition(std::string text) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string::npos || equals == 0) {
-    throw UsageError("expected conditions such as kind=shop|app or context.bot!=true, separated by commas");
-  }
-  FilterCondition condition;
-  condition.negated = text[equals - 1] == '!';
-  condition.path = trimmed(std::string_view(text).substr(0, equals - (condition.negated ? 1 : 0)));
+// In the order of FilterCondition::Test.
+constexpr std::array<std::string_view, 6> kFilterTests = {"!=", "<=", ">=", "=", "<", ">"};
+
+FilterCondition parse_filter_condition(const std::string& text) {
+  std::size_t sign = text.find_first_of("=<>");
+  if (sign == std::string::npos || sign == 0)
+    throw UsageError("expected conditions such as kind=shop|app, context.bot!=true or units>0, separated by commas");
+  if (text.compare(sign - 1, 2, "!=") == 0) --sign;
+  FilterCondition condition{std::string(trimmed(text.substr(0, sign)))};
   split_path(condition.path);
-  std::ranges::replace(text, '|', ',');
-  condition.values =
-      SettingTable::split_list(lowercase(text.substr(text.compare(equals, 2, "==") == 0 ? equals + 2 : equals + 1)));
+  TextCursor cursor{std::string_view(text).substr(sign)};
+  for (std::size_t test = 0; test < kFilterTests.size(); ++test) {
+    condition.test = static_cast<FilterCondition::Test>(test);
+    if (cursor.take(kFilterTests[test])) break;
+  }
+  if (condition.test != FilterCondition::kEqual && !condition.negated()) {
+    const std::string_view bound = trimmed(cursor.rest);
+    if (!parse_decimal(bound) && !parse_time(bound))
+      throw UsageError(fmt::format("expected a number or a time after {}", kFilterTests[condition.test]));
+    condition.values.emplace_back(bound);
+    return condition;
+  }
+  cursor.take('=');
+  std::string values = lowercase(cursor.rest);
+  std::ranges::replace(values, '|', ',');
+  condition.values = SettingTable::split_list(values);
   if (condition.values.empty()) condition.values.emplace_back();
   return condition;
+}
+
+void add_paths_setting(SettingTable& table, const std::string& name, std::vector<std::string>& paths) {
+  const auto parse = [&paths](const std::string& text) {
+    paths = split_short_list(text);
+    for (const std::string& path : paths) split_path(path);
+  };
+  table.add_custom(name, parse, [&paths] { return fmt::format("{}", fmt::join(paths, ",")); });
+}
+
+void add_conditions_setting(SettingTable& table, const std::string& name, std::vector<FilterCondition>& conditions) {
+  const auto parse = [&conditions](const std::string& text) {
+    conditions.clear();
+    for (const std::string& part : split_short_list(text)) conditions.push_back(parse_filter_condition(part));
+  };
+  table.add_custom(name, parse, [&conditions] {
+    std::vector<std::string> parts(conditions.size());
+    std::ranges::transform(conditions, parts.begin(), &FilterCondition::text);
+    return fmt::format("{}", fmt::join(parts, ","));
+  });
+}
+
+// What logs and catalogues have in common.
+void bind_layout(SettingTable& table, InputSettings& settings, Content content) {
+  for (std::uint8_t field = 0; field < kFieldCount; ++field) {
+    if (has_field(content, Field{field}))
+      add_paths_setting(table, setting_of(content, Field{field}), settings.sources[field]);
+  }
+  const std::string prefix = content == Content::kCatalogue ? "items." : "input.";
+  table.add(prefix + "preset", settings.preset);
+  table.add(prefix + "columns", settings.columns);
+  table.add(prefix + "missing", settings.missing);
+  table.add(prefix + "whole_ids", settings.whole_ids);
+  add_conditions_setting(table, prefix + "filter", settings.filter);
+  add_paths_setting(table, prefix + "row", settings.row);
+  add_conditions_setting(table, prefix + "deleted", settings.deleted);
 }
 
 void add_secret_setting(SettingTable& table, const std::string& name, std::string& field) {
@@ -43,9 +94,23 @@ void add_secret_setting(SettingTable& table, const std::string& name, std::strin
 
 }  // namespace
 
-bool FilterCondition::lists(std::string_view value) const {
-  return std::ranges::any_of(
-      values, [value](const std::string& each) { return each.size() == value.size() && TextCursor{value}.take(each); });
+bool FilterCondition::matches(std::string_view value, DateStyle dates) const {
+  if (test == kEqual || test == kNotEqual) {
+    return std::ranges::any_of(values, [value](const std::string& each) {
+      return each.size() == value.size() && TextCursor{value}.take(each);
+    });
+  }
+  const auto holds = [this](auto left, auto right) {
+    if (!left || !right) return false;
+    return *left == *right ? test == kAtMost || test == kAtLeast
+                           : (*left < *right) == (test == kAtMost || test == kLess);
+  };
+  const std::optional<double> bound = parse_decimal(values[0]);
+  return bound ? holds(parse_amount_of_money(value), bound) : holds(parse_time(value, dates), parse_time(values[0]));
+}
+
+std::string FilterCondition::text() const {
+  return fmt::format("{}{}{}", path, kFilterTests[test], fmt::join(values, "|"));
 }
 
 std::string RegistrySettings::public_url() const {
@@ -81,30 +146,29 @@ std::vector<std::string> split_path(std::string_view path) {
   return steps;
 }
 
+void InputSettings::bind_catalogue(SettingTable& table) {
+  bind_layout(table, *this, Content::kCatalogue);
+  table.add("items.tag_separator", tag_separator);
+}
+
 void InputSettings::bind(SettingTable& table) {
-  for (std::size_t field = 0; field < kFieldCount; ++field) {
-    std::vector<std::string>& paths = sources[field];
-    const auto parse = [&paths](const std::string& text) {
-      paths = split_short_list(text);
-      for (const std::string& path : paths) split_path(path);
-    };
-    table.add_custom(fmt::format("input.{}", kFieldNames[field]), parse,
-                     [&paths] { return fmt::format("{}", fmt::join(paths, ",")); });
-  }
-  const auto parse_filter = [this](const std::string& text) {
-    filter.clear();
-    for (const std::string& part : split_short_list(text)) filter.push_back(parse_filter_condition(part));
-  };
-  table.add_custom("input.filter", parse_filter, [this] {
-    std::vector<std::string> parts;
-    for (const FilterCondition& each : filter) {
-      parts.push_back(fmt::format("{}{}{}", each.path, each.negated ? "!=" : "=", fmt::join(each.values, "|")));
-    }
-    return fmt::format("{}", fmt::join(parts, ","));
-  });
-  table.add("input.columns", columns);
+  bind_layout(table, *this, Content::kEvents);
+  add_paths_setting(table, "input.changed_at", changed_at);
   table.add("input.default_type", default_type);
-  table.add("input.whole_ids", whole_ids);
+  table.add_family(
+      "types.",
+      [this](const std::string& type, const std::string& text) {
+        if (trimmed(text).empty()) throw UsageError("expected a type, such as view, return or ignore");
+        types[EventTypes::spelling(type)] = EventTypes::spelling(text);
+      },
+      [this] { return SettingValues(types.begin(), types.end()); });
+  table.add_custom(
+      "input.unrated",
+      [this](const std::string& text) {
+        unrated = parse_rating(text);
+        if (!unrated && !trimmed(text).empty()) throw UsageError("expected a rating, such as 0");
+      },
+      [this] { return unrated ? fmt::format("{}", *unrated / 100.0) : ""; });
   table.add_choice("input.dates", dates,
                    {{"auto", DateStyle::kAuto},
                     {"day_first", DateStyle::kDayFirst},
@@ -122,7 +186,9 @@ void InputSettings::bind(SettingTable& table) {
 }
 
 bool InputSettings::reshapes_records() const {
-  return !filter.empty() || !default_type.empty() || whole_ids ||
+  static const InputSettings kDefaults;
+  return !filter.empty() || !default_type.empty() || whole_ids || !row.empty() || !deleted.empty() || !types.empty() ||
+         unrated || missing != kDefaults.missing ||
          std::ranges::any_of(sources, [](const auto& paths) { return !paths.empty(); });
 }
 

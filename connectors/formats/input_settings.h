@@ -6,13 +6,18 @@
 
 namespace freshet {
 
-// One part of input.filter, such as `event=view|buy` or `context.bot!=true`.
+// One part of input.filter, such as `event=view|buy`, `context.bot!=true` or `units>0`.
 struct FilterCondition {
+  enum Test : std::uint8_t { kNotEqual, kAtMost, kAtLeast, kEqual, kLess, kGreater };
+
   std::string path;
-  bool negated = false;
+  Test test = kEqual;
   std::vector<std::string> values;
 
-  bool lists(std::string_view value) const;
+  bool negated() const { return test == kNotEqual; }
+  // Before any negation. A field that is missing has the empty value.
+  bool matches(std::string_view value, DateStyle dates = DateStyle::kAuto) const;
+  std::string text() const;
 };
 
 struct RegistrySettings {
@@ -29,20 +34,36 @@ struct RegistrySettings {
 struct InputSettings {
   // As the only source of a field: do not read it.
   static constexpr std::string_view kNoSource = "none";
+  static constexpr std::string_view kIgnoredType = "ignore";
 
   // For each field, the columns or JSON paths to try in turn. Without any, the common names are looked for.
   std::array<std::vector<std::string>, kFieldCount> sources;
+  std::string preset;  // Its settings are among the others already.
   std::vector<std::string> columns;
   std::vector<FilterCondition> filter;
+  // For a change stream: where the row stands in its envelope, any one condition under which it was deleted, and when.
+  std::vector<std::string> row;
+  std::vector<FilterCondition> deleted;
+  std::vector<std::string> changed_at;
+  // From a foreign type, as EventTypes::spelling gives it, to one of ours or kIgnoredType.
+  std::map<std::string, std::string, std::less<>> types;
   std::string default_type;
+  std::vector<std::string> missing = {
+      "NA", "N/A", "NaN", "None", "undefined", "(not set)", "00000000-0000-0000-0000-000000000000"};
+  std::optional<Hundredths> unrated;
+  std::string tag_separator = "|";
   DateStyle dates = DateStyle::kAuto;
   bool whole_ids = false;
   RegistrySettings registry;
-  // A copy of the engine's `ratings.scale`, so not in the table.
+  // Copies of the engine's settings, so not in the table: `ratings.scale`, and whether there is a `weights.return`.
   std::optional<RatingScale> rating_scale;
+  bool weighs_returns = false;
 
-  // The table gives out no credential.
+  // As input.* and types.*. The table gives out no credential.
   void bind(SettingTable& table);
+  // The defaults of a catalogue, and those settings that it has, as items.*.
+  static InputSettings of_catalogue() { return {.missing = {}}; }
+  void bind_catalogue(SettingTable& table);
   // Whether a record with Freshet's own field names might be read otherwise, or left out.
   bool reshapes_records() const;
 };

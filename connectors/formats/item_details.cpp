@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "connectors/formats/attributes.h"
 #include "connectors/formats/limits.h"
+#include "connectors/formats/numbers.h"
 #include "engine/base/text.h"
 
 namespace freshet {
@@ -22,51 +24,37 @@ Verdict add_item_tag(std::string_view text, std::vector<std::string>& tags) {
   return std::nullopt;
 }
 
-Verdict read_item_tags(const RawEvent& raw, std::vector<std::string>& tags) {
-  const RawValue value = raw.fields[kTagsField];
-  if (value.kind > RawValue::kList) return misshapen_field(RejectCause::kBadDetails, kTagsField, value.kind);
+Verdict read_item_tags(const RawEvent& raw, std::string_view separator, Content content,
+                       std::vector<std::string>& tags) {
+  const RawValue::Kind kind = raw.fields[kTagsField].kind;
+  if (kind > RawValue::kList) return misshapen_field(RejectCause::kBadDetails, kTagsField, kind, content);
   for (const RawValue& element : raw.tags) {
-    if (element.kind >= RawValue::kList) return misshapen_field(RejectCause::kBadDetails, kTagsField, element.kind);
+    if (element.kind >= RawValue::kList)
+      return misshapen_field(RejectCause::kBadDetails, kTagsField, element.kind, content);
     if (Verdict verdict = add_item_tag(element.text, tags)) return verdict;
   }
-  for (std::string_view rest = value.text; !rest.empty();) {
-    const std::string_view tag = rest.substr(0, rest.find('|'));
-    if (Verdict verdict = add_item_tag(tag, tags)) return verdict;
-    rest.remove_prefix(std::min(tag.size() + 1, rest.size()));
+  for (const RawValue& value : raw.tag_texts) {
+    for (const std::string& tag : texts_of_list(value.text).value_or(split_texts(value.text, separator))) {
+      if (Verdict verdict = add_item_tag(tag, tags)) return verdict;
+    }
   }
   return std::nullopt;
 }
 
 std::optional<bool> parse_availability(std::string_view text) {
-  const std::string word = lowercase(trimmed(text));
-  if (word == "true" || word == "t" || word == "yes" || word == "y" || word == "1" || word == "1.0") return true;
-  if (word == "false" || word == "f" || word == "no" || word == "n" || word == "0" || word == "0.0") return false;
+  if (const std::optional<double> stock = parse_decimal(text)) return *stock > 0;
+  const std::string word = plain_name(text);
+  if (word == "true" || word == "t" || word == "yes" || word == "y" || word == "instock") return true;
+  if (word == "false" || word == "f" || word == "no" || word == "n" || word == "outofstock") return false;
   return std::nullopt;
 }
 
 }  // namespace
 
-Rejection misshapen_field(RejectCause cause, Field field, RawValue::Kind kind) {
-  const std::string_view name = kFieldNames[field];
-  if (kind == RawValue::kConflict) {
-    return {cause, fmt::format("two keys give different values for the {0}; name the right one in input.{0}", name)};
-  }
-  if (kind == RawValue::kList) {
-    return {cause, fmt::format("the {0} is an array; put [*] or [0] after its path in input.{0}", name)};
-  }
-  return {cause, fmt::format("the {0} is an object; give the path of a value inside it in input.{0}", name)};
-}
-
-Rejection not_utf8(Field field, std::string_view text) {
-  return {RejectCause::kEncoding,
-          fmt::format("the {} '{}' is not UTF-8; save the file as UTF-8, or convert it: iconv -f WINDOWS-1252 -t UTF-8",
-                      kFieldNames[field], excerpt(text))};
-}
-
-Verdict read_item_details(const RawEvent& raw, ItemDetails& details) {
+Verdict read_item_details(const RawEvent& raw, std::string_view tag_separator, Content content, ItemDetails& details) {
   for (const Field field : {kTitleField, kAvailableField}) {
     const RawValue::Kind kind = raw.fields[field].kind;
-    if (kind >= RawValue::kList) return misshapen_field(RejectCause::kBadDetails, field, kind);
+    if (kind >= RawValue::kList) return misshapen_field(RejectCause::kBadDetails, field, kind, content);
   }
   if (const RawValue title = raw.fields[kTitleField]; title.given()) {
     if (title.text.size() > kMaxTitleBytes) {
@@ -78,11 +66,15 @@ Verdict read_item_details(const RawEvent& raw, ItemDetails& details) {
   if (const RawValue available = raw.fields[kAvailableField]; available.given()) {
     details.available = parse_availability(available.text);
     if (!details.available) {
-      return Rejection{RejectCause::kBadDetails,
-                       fmt::format("available is '{}'; expected true or false", excerpt(available.text))};
+      return Rejection{RejectCause::kBadDetails, fmt::format("available is '{}'; expected true, false or a stock count",
+                                                             excerpt(available.text))};
     }
   }
-  return raw.fields[kTagsField].given() ? read_item_tags(raw, details.tags.emplace()) : std::nullopt;
+  if (const RawValue attributes = raw.fields[kAttributesField]; attributes.given()) {
+    if (Verdict verdict = read_event_attributes(attributes, details)) return verdict;
+  }
+  if (!raw.fields[kTagsField].given()) return std::nullopt;
+  return read_item_tags(raw, tag_separator, content, details.tags.emplace());
 }
 
 }  // namespace freshet

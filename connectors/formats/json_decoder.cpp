@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "connectors/formats/event_json.h"
+#include "connectors/formats/json_members.h"
 #include "connectors/formats/limits.h"
 
 namespace freshet {
@@ -15,97 +16,186 @@ bool scopes_related(const JsonScanner& scanner, std::uint32_t one, std::uint32_t
   return one == other || scanner.encloses(one, other) || scanner.encloses(other, one);
 }
 
-bool passes_json_filter(const JsonScanner& scanner, const std::vector<FilterCondition>& filter, std::uint32_t scope) {
+bool passes_json_filter(const JsonScanner& scanner, const std::vector<FilterCondition>& filter, DateStyle dates,
+                        std::uint32_t scope) {
   for (std::size_t at = 0; at < filter.size(); ++at) {
-    bool present = false, listed = false;
+    bool present = false, matched = false;
     for (const JsonHit& hit : scanner.hits()) {
       if (hit.slot != JsonHit::kFirstCondition + at || !scopes_related(scanner, hit.scope, scope)) continue;
       present = true;
-      listed = listed || (!hit.value.text.empty() && filter[at].lists(hit.value.text));
+      matched = matched || filter[at].matches(hit.value.text, dates);
     }
-    if ((present ? listed : filter[at].lists("")) == filter[at].negated) return false;
+    if ((present ? matched : filter[at].matches("")) == filter[at].negated()) return false;
   }
   return true;
+}
+
+std::vector<WantedPath> paths_of_fields(const InputSettings& settings, const std::vector<FilterCondition>& filter,
+                                        Content content) {
+  std::vector<WantedPath> wanted;
+  for (std::uint8_t field = 0; field < kFieldCount; ++field) {
+    if (has_field(content, Field{field})) want_paths(settings.sources[field], field, wanted);
+  }
+  want_conditions(filter, wanted);
+  return wanted;
+}
+
+std::array<bool, kFieldCount> fields_without_paths(const InputSettings& settings) {
+  std::array<bool, kFieldCount> unset{};
+  for (std::size_t field = 0; field < kFieldCount; ++field) unset[field] = settings.sources[field].empty();
+  unset[kDateField] = unset[kDateField] && unset[kTimeField];
+  return unset;
+}
+
+// In equal parts whose sum is exact.
+void split_shared_values(const std::vector<std::pair<std::uint32_t, std::size_t>>& sharers,
+                         std::vector<Event>& events) {
+  for (std::size_t first = 0, end = 0; first < sharers.size(); first = end) {
+    while (end < sharers.size() && sharers[end].first == sharers[first].first) ++end;
+    const Money total = events[sharers[first].second].value, count = static_cast<Money>(end - first);
+    for (std::size_t at = first; at < end; ++at)
+      events[sharers[at].second].value = total / count + (static_cast<Money>(at - first) < total % count ? 1 : 0);
+  }
 }
 
 }  // namespace
 
 JsonDecoder::Reading::Reading(const InputSettings& settings, const EventTypes& types, Content content)
-    : scanner(settings, content), builder(settings, types, content) {
-  if (content == Content::kEvents) filter = settings.filter;
+    : filter(content == Content::kPairs ? std::vector<FilterCondition>() : settings.filter),
+      scanner(paths_of_fields(settings, filter, content), content, fields_without_paths(settings)),
+      builder(settings, types, content) {
+  if (Envelope::is_needed(settings)) envelope.emplace(settings);
 }
 
 JsonDecoder::JsonDecoder(const InputSettings& settings, const EventTypes& types, Content content)
-    : configured_(settings, types, content), own_layout_({.rating_scale = settings.rating_scale}, types, content) {}
+    : content_(content),
+      configured_(settings, types, content),
+      own_layout_({.missing = {}, .rating_scale = settings.rating_scale}, types, content) {}
 
 bool JsonDecoder::wants_key(std::string_view json) const {
   return configured_.scanner.wants_key() && !has_own_layout(json);
 }
 
 // One event for each array element that holds an item, unless an earlier path found an item outside any array.
-void JsonDecoder::find_event_scopes(const JsonScanner& scanner, std::uint32_t root) {
+void JsonDecoder::find_event_scopes(const Reading& reading, std::uint32_t root) {
+  const JsonScanner& scanner = reading.scanner;
+  const auto is_item = [&reading](const JsonHit& hit) {
+    return hit.slot == kItemField && !reading.builder.is_placeholder(kItemField, hit.value.text);
+  };
   const std::size_t before = scopes_.size();
   int best_outside = INT_MAX;
   for (const JsonHit& hit : scanner.hits()) {
-    if (hit.slot == kItemField && hit.scope == root && hit.value.kind < RawValue::kList)
+    if (hit.scope == root && is_item(hit) && hit.value.kind < RawValue::kList)
       best_outside = std::min<int>(best_outside, hit.rank);
   }
   for (const JsonHit& hit : scanner.hits()) {
-    if (hit.slot != kItemField || hit.scope == root || hit.rank > best_outside || !scanner.encloses(root, hit.scope))
-      continue;
+    if (hit.scope == root || !is_item(hit) || hit.rank > best_outside || !scanner.encloses(root, hit.scope)) continue;
     if (scopes_.size() == before || scopes_.back() != hit.scope) scopes_.push_back(hit.scope);
   }
   if (scopes_.size() == before) scopes_.push_back(root);
 }
 
-void JsonDecoder::gather_fields(const JsonScanner& scanner, std::uint32_t scope) {
+void JsonDecoder::gather_fields(const Reading& reading, std::uint32_t scope) {
   constexpr int kContainerRank = 256;
-  std::array<int, kFieldCount> ranks{};
-  raw_.fields = {};
-  raw_.tags.clear();
+  const JsonScanner& scanner = reading.scanner;
+  raw_.clear();
   for (const JsonHit& hit : scanner.hits()) {
     if (hit.slot >= kFieldCount || !scopes_related(scanner, hit.scope, scope)) continue;
+    if (reading.builder.is_placeholder(hit.slot, hit.value.text)) {
+      if (hit.slot <= kItemField) raw_.placeholders[hit.slot] = hit.value;
+      continue;
+    }
     // Tags from the elements of an array, as in genres[*].name, make one list.
     const bool collected = hit.slot == kTagsField && !scanner.encloses(hit.scope, scope);
     const RawValue value = collected ? RawValue{RawValue::kList} : hit.value;
     // A plain value under a later name is of more use than an object under an earlier one.
-    const int rank = hit.rank + (value.kind >= RawValue::kList && hit.slot != kTagsField ? kContainerRank : 0);
+    const bool misshapen = value.kind >= RawValue::kList && hit.slot != kTagsField && hit.slot != kAttributesField;
+    const int rank = hit.rank + (misshapen ? kContainerRank : 0);
     RawValue& field = raw_.fields[hit.slot];
-    if (!field.given() || rank < ranks[hit.slot]) {
+    if (!field.given() || rank < ranks_[hit.slot]) {
       field = value;
-      ranks[hit.slot] = rank;
-    } else if (rank == ranks[hit.slot] && field.text != value.text) {
+      ranks_[hit.slot] = rank;
+      if (hit.slot == kValueField) value_scope_ = hit.scope;
+    } else if (rank == ranks_[hit.slot] && field.text != value.text &&
+               (field.kind != value.kind || value.kind < RawValue::kList)) {
       field = {RawValue::kConflict};
     }
   }
-  if (raw_.fields[kTagsField].kind != RawValue::kList) return;
+  if (raw_.fields[kTagsField].given()) gather_tags(reading, scope);
+}
+
+void JsonDecoder::gather_tags(const Reading& reading, std::uint32_t scope) {
+  const JsonScanner& scanner = reading.scanner;
+  const bool from_all_paths =
+      content_ == Content::kCatalogue && !reading.builder.settings().sources[kTagsField].empty();
   for (const JsonHit& hit : scanner.hits()) {
-    const bool element =
-        hit.slot == JsonHit::kTagElement || (hit.slot == kTagsField && !scanner.encloses(hit.scope, scope));
-    if (element && hit.rank == ranks[kTagsField] && scopes_related(scanner, hit.scope, scope))
+    if ((hit.slot != JsonHit::kTagElement && hit.slot != kTagsField) || !scopes_related(scanner, hit.scope, scope) ||
+        (hit.rank != ranks_[kTagsField] && !from_all_paths) || reading.builder.is_placeholder(hit.slot, hit.value.text))
+      continue;
+    if (hit.slot == JsonHit::kTagElement || !scanner.encloses(hit.scope, scope) ||
+        hit.value.kind == RawValue::kObject) {
       raw_.tags.push_back(hit.value);
+    } else if (hit.value.kind != RawValue::kList) {
+      raw_.tag_texts.push_back(hit.value);
+    }
   }
+}
+
+void JsonDecoder::gather_members(const Reading& reading, std::string_view row) {
+  raw_.members = json_members(row).value_or(std::vector<RawMember>());
+  for (RawMember& member : raw_.members) {
+    const std::optional<NameMeaning> meaning = common_meaning(member.name, content_);
+    for (const Field field : {kItemField, kTitleField, kTagsField, kAvailableField}) {
+      const std::vector<std::string>& paths = reading.builder.settings().sources[field];
+      const bool by_name = meaning && meaning->field == field &&
+                           (meaning->rank == 0 || (raw_.fields[field].given() && meaning->rank == ranks_[field]));
+      if (!member.field && (paths.empty() ? by_name : std::ranges::count(paths, member.name) > 0)) member.field = field;
+    }
+  }
+  if (!raw_.fields[kItemField].given() && !fallback_id_.empty())
+    raw_.fields[kItemField] = {RawValue::kText, fallback_id_};
 }
 
 Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, const RecordClock& clock,
                             std::vector<Event>& events) {
   if (json.size() > kMaxRecordBytes) return record_too_large();
   Reading& reading = has_own_layout(json) ? own_layout_ : configured_;
-  if (Verdict verdict = reading.scanner.scan(json, key_json)) return verdict;
+  Change change;
+  if (reading.envelope) {
+    if (Verdict verdict = reading.envelope->open(json, change)) return verdict;
+  }
+  const std::string_view row = change.row.empty() ? json : change.row;
+  if (Verdict verdict = reading.scanner.scan(row, key_json, change.row.empty() ? "" : json)) return verdict;
+  raw_.deleted = change.deleted;
+  raw_.changed_at = change.time;
   scopes_.clear();
-  for (const std::uint32_t root : reading.scanner.roots()) find_event_scopes(reading.scanner, root);
+  for (const std::uint32_t root : reading.scanner.roots()) find_event_scopes(reading, root);
   if (scopes_.size() > kMaxEventsPerRecord) {
     return Rejection{RejectCause::kTooLarge, fmt::format("the record holds over {} events", kMaxEventsPerRecord)};
   }
   const std::size_t before = events.size();
+  sharers_.clear();
   for (const std::uint32_t scope : scopes_) {
-    if (!passes_json_filter(reading.scanner, reading.filter, scope)) continue;
-    gather_fields(reading.scanner, scope);
+    // A deleted row may have nothing left but its key, so no filter can judge it.
+    const bool is_judged = !change.deleted || content_ != Content::kCatalogue;
+    if (is_judged && !passes_json_filter(reading.scanner, reading.filter, reading.builder.settings().dates, scope))
+      continue;
+    gather_fields(reading, scope);
+    if (content_ == Content::kCatalogue) gather_members(reading, row);
+    const std::size_t index = events.size();
     if (Verdict verdict = reading.builder.add(raw_, clock, events)) {
       events.resize(before);
       return verdict;
     }
+    if (index == events.size()) continue;
+    if (events[index].value > 0) sharers_.emplace_back(value_scope_, index);
+    // The elements of an ignored record all show the same login.
+    if (index > before && events[index].action == Action::kIdentify && events[index - 1].action == Action::kIdentify &&
+        events[index].alias == events[index - 1].alias && events[index].user == events[index - 1].user &&
+        events[index].time == events[index - 1].time)
+      events.pop_back();
   }
+  split_shared_values(sharers_, events);
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "connectors/formats/json_scanner.h"
+#include "connectors/formats/envelope.h"
+#include "connectors/formats/event_builder.h"
 
 namespace freshet {
 
@@ -16,21 +17,34 @@ class JsonDecoder {
   Verdict decode(std::string_view json, std::string_view key_json, const RecordClock& clock,
                  std::vector<Event>& events);
 
+  // For a catalogue: the id of the next records, if they have none of their own.
+  void set_fallback_id(std::string id) { fallback_id_ = std::move(id); }
+  const CatalogueColumns& catalogue_columns() const { return configured_.builder.catalogue_columns(); }
+
  private:
   struct Reading {
     Reading(const InputSettings& settings, const EventTypes& types, Content content);
 
+    std::vector<FilterCondition> filter;
+    std::optional<Envelope> envelope;
     JsonScanner scanner;
     EventBuilder builder;
-    std::vector<FilterCondition> filter;
   };
 
-  void find_event_scopes(const JsonScanner& scanner, std::uint32_t root);
-  void gather_fields(const JsonScanner& scanner, std::uint32_t scope);
+  void find_event_scopes(const Reading& reading, std::uint32_t root);
+  void gather_fields(const Reading& reading, std::uint32_t scope);
+  void gather_tags(const Reading& reading, std::uint32_t scope);
+  void gather_members(const Reading& reading, std::string_view row);
 
+  Content content_;
   Reading configured_, own_layout_;
+  std::string fallback_id_;
   RawEvent raw_;
+  std::array<int, kFieldCount> ranks_{};
+  std::uint32_t value_scope_ = 0;
   std::vector<std::uint32_t> scopes_;
+  // Purchases that share a value: its scope, and the index of the event.
+  std::vector<std::pair<std::uint32_t, std::size_t>> sharers_;
 };
 
 }  // namespace freshet

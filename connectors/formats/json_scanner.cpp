@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <map>
 
+#include "connectors/formats/input_settings.h"
 #include "connectors/formats/limits.h"
+#include "engine/base/text.h"
 
 namespace freshet {
 namespace {
@@ -73,27 +76,31 @@ Rejection json_rejection(simdjson::error_code error) {
 
 class JsonScanner::Walker {
  public:
-  Walker(const InputSettings& settings, Content content) : content_(content) {
-    for (std::uint8_t field = 0; field < kFieldCount; ++field) {
-      const std::vector<std::string>& paths = settings.sources[field];
-      by_common_name_[field] = paths.empty() && (field != kDateField || settings.sources[kTimeField].empty());
-      for (std::size_t rank = 0; rank < paths.size() && has_field(content, Field{field}); ++rank) {
-        if (paths[rank] != InputSettings::kNoSource) want(paths[rank], field, rank);
+  Walker(const std::vector<WantedPath>& paths, Content content, std::array<bool, kFieldCount> by_common_name)
+      : content_(content), by_common_name_(by_common_name) {
+    for (const WantedPath& wanted : paths) {
+      const std::vector<std::string> steps = split_path(wanted.path);
+      if (steps[0] == "$key") {
+        node_at(key_root_, {steps.begin() + 1, steps.end()}).slots.emplace_back(wanted.slot, wanted.rank);
+        continue;
       }
-    }
-    for (std::size_t at = 0; at < settings.filter.size() && content == Content::kEvents; ++at) {
-      want(settings.filter[at].path, JsonHit::kFirstCondition + at, 0);
+      node_at(root_, steps).slots.emplace_back(wanted.slot, wanted.rank);
+      node_at(envelope_root_, steps).slots.emplace_back(wanted.slot, wanted.rank + JsonHit::kEnvelopeRank);
+      // Flattened exports keep the dots in the key.
+      if (steps.size() > 1) root_.children[wanted.path].slots.emplace_back(wanted.slot, wanted.rank);
     }
   }
 
   bool wants_key() const { return !key_root_.slots.empty() || !key_root_.children.empty(); }
 
-  simdjson::error_code scan(std::string_view json, std::string_view key_json) {
+  simdjson::error_code scan(std::string_view json, std::string_view key_json, std::string_view envelope) {
     hits.clear();
+    if (!kept_texts_.empty()) kept_texts_.clear();
     roots.clear();
     scope_ends.assign(1, UINT32_MAX);
     scope_ = 0;
-    if (!key_json.empty()) SIMDJSON_TRY(scan_key(key_json));
+    if (!key_json.empty()) SIMDJSON_TRY(walk_text(key_json, &key_root_, 0));
+    if (!envelope.empty()) SIMDJSON_TRY(walk_text(envelope, &envelope_root_, 0));
     ondemand::document document;
     SIMDJSON_TRY(value_document_.open(json, document));
     ondemand::json_type type{};
@@ -124,14 +131,10 @@ class JsonScanner::Walker {
   std::vector<std::uint32_t> scope_ends;
 
  private:
-  void want(const std::string& path, std::size_t slot, std::size_t rank) {
-    const std::vector<std::string> steps = split_path(path);
-    const bool in_key = steps[0] == "$key";
-    PathNode* node = in_key ? &key_root_ : &root_;
-    for (std::size_t at = in_key ? 1 : 0; at < steps.size(); ++at) node = &node->children[steps[at]];
-    node->slots.emplace_back(slot, rank);
-    // Flattened exports keep the dots in the key.
-    if (!in_key && steps.size() > 1) root_.children[path].slots.emplace_back(slot, rank);
+  static PathNode& node_at(PathNode& root, const std::vector<std::string>& steps) {
+    PathNode* node = &root;
+    for (const std::string& step : steps) node = &node->children[step];
+    return *node;
   }
 
   const PathNode* top_level_node(std::string_view key) {
@@ -147,16 +150,36 @@ class JsonScanner::Walker {
     return &named;
   }
 
-  simdjson::error_code scan_key(std::string_view key_json) {
+  // JSON from elsewhere than the record's own text. Its parser is needed again, so what it gives is copied.
+  simdjson::error_code walk_text(std::string_view json, const PathNode* node, std::size_t depth) {
+    const std::size_t first_hit = hits.size();
     ondemand::document document;
-    SIMDJSON_TRY(key_document_.open(fmt::format("[{}]", key_json), document));
+    SIMDJSON_TRY(inner_documents_[depth].open(fmt::format("[{}]", json), document));
     ondemand::array array;
     SIMDJSON_TRY(document.get_array().get(array));
     for (auto element : array) {
       ondemand::value value;
       SIMDJSON_TRY(element.get(value));
-      SIMDJSON_TRY(walk(value, &key_root_, 0));
+      SIMDJSON_TRY(walk(value, node, depth));
     }
+    for (std::size_t at = first_hit; at < hits.size(); ++at)
+      hits[at].value.text = kept_texts_.emplace_back(hits[at].value.text);
+    return simdjson::SUCCESS;
+  }
+
+  // A string that only looks like JSON is plain text.
+  simdjson::error_code walk_string(std::string_view text, const PathNode* node, std::size_t depth) {
+    const std::string_view json = node->children.empty() ? "" : trimmed(text);
+    if ((json.starts_with('{') || json.starts_with('[')) && depth < kMaxNesting) {
+      const std::size_t hit_count = hits.size(), scope_count = scope_ends.size();
+      const std::uint32_t scope = scope_;
+      const simdjson::error_code error = walk_text(json, node, depth + 1);
+      if (error == simdjson::SUCCESS || error == simdjson::CAPACITY) return error;
+      hits.resize(hit_count);
+      scope_ends.resize(scope_count);
+      scope_ = scope;
+    }
+    note(node, {RawValue::kText, text});
     return simdjson::SUCCESS;
   }
 
@@ -239,11 +262,19 @@ class JsonScanner::Walker {
     const char first = token.empty() ? ',' : token[0];
     if (first == '{' || first == '[') {
       if (depth == kMaxNesting) return simdjson::DEPTH_ERROR;
+      const std::size_t first_hit = hits.size();
       note(node, {first == '{' ? RawValue::kObject : RawValue::kList});
+      const std::size_t end_hit = hits.size();
       ondemand::object object;
       ondemand::array array;
       SIMDJSON_TRY(first == '{' ? value.get_object().get(object) : value.get_array().get(array));
-      return first == '{' ? walk_object(object, node, depth + 1) : walk_array(array, node, depth + 1);
+      SIMDJSON_TRY(first == '{' ? walk_object(object, node, depth + 1) : walk_array(array, node, depth + 1));
+      for (std::size_t at = first_hit; at < end_hit; ++at) {
+        const char* end = nullptr;
+        if (value.current_location().get(end) != simdjson::SUCCESS) return simdjson::INCOMPLETE_ARRAY_OR_OBJECT;
+        hits[at].value.text = {token.data(), end};
+      }
+      return simdjson::SUCCESS;
     }
     if (first == ',' || first == ':' || first == '}' || first == ']') return simdjson::TAPE_ERROR;
     while (token.size() > 1 && static_cast<unsigned char>(token.back()) <= ' ') token.remove_suffix(1);
@@ -251,8 +282,8 @@ class JsonScanner::Walker {
       const bool escaped = node != nullptr && std::ranges::find(token, '\\') != token.end();
       // Even an unwanted string is taken: left unread, it would be skipped as a key if a colon followed it.
       SIMDJSON_TRY(escaped ? value.get_string().get(token) : value.get_raw_json_string().error());
-      note(node, {RawValue::kText, escaped ? token : token.substr(1, token.size() - 2)});
-      return simdjson::SUCCESS;
+      if (node == nullptr) return simdjson::SUCCESS;
+      return walk_string(escaped ? token : token.substr(1, token.size() - 2), node, depth);
     }
     if (token != "null")
       note(node, {token == "true" || token == "false" ? RawValue::kBoolean : RawValue::kNumber, token});
@@ -260,16 +291,19 @@ class JsonScanner::Walker {
   }
 
   Content content_;
-  std::array<bool, kFieldCount> by_common_name_{};
-  PathNode root_, key_root_;
+  std::array<bool, kFieldCount> by_common_name_;
+  PathNode root_, key_root_, envelope_root_;
   std::map<std::pair<Field, std::uint8_t>, PathNode> common_nodes_;
   std::array<RecentKey, 32> recent_keys_{};
-  JsonDocument value_document_, key_document_;
+  JsonDocument value_document_;
+  std::map<std::size_t, JsonDocument> inner_documents_;  // By depth.
+  std::deque<std::string> kept_texts_;
   std::uint32_t scope_ = 0;
 };
 
-JsonScanner::JsonScanner(const InputSettings& settings, Content content)
-    : walker_(std::make_unique<Walker>(settings, content)) {}
+JsonScanner::JsonScanner(const std::vector<WantedPath>& paths, Content content,
+                         std::array<bool, kFieldCount> by_common_name)
+    : walker_(std::make_unique<Walker>(paths, content, by_common_name)) {}
 JsonScanner::~JsonScanner() = default;
 
 bool JsonScanner::wants_key() const { return walker_->wants_key(); }
@@ -280,8 +314,8 @@ bool JsonScanner::encloses(std::uint32_t outer_scope, std::uint32_t inner_scope)
   return outer_scope <= inner_scope && inner_scope < walker_->scope_ends[outer_scope];
 }
 
-Verdict JsonScanner::scan(std::string_view json, std::string_view key_json) {
-  if (const simdjson::error_code error = walker_->scan(json, key_json)) return json_rejection(error);
+Verdict JsonScanner::scan(std::string_view json, std::string_view key_json, std::string_view envelope) {
+  if (const simdjson::error_code error = walker_->scan(json, key_json, envelope)) return json_rejection(error);
   // Each event looks through every hit.
   if (hits().size() > 16 * kMaxEventsPerRecord) return json_rejection(simdjson::CAPACITY);
   return std::nullopt;

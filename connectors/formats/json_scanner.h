@@ -3,13 +3,20 @@
 #include <memory>
 #include <vector>
 
-#include "connectors/formats/event_builder.h"
+#include "connectors/formats/raw_event.h"
 
 namespace freshet {
 
-// A value at a path that the settings, or the common names, ask for.
+// A path whose values are wanted. The slot says what for; of those for one slot, the lowest rank is tried first.
+struct WantedPath {
+  std::string path;
+  std::uint8_t slot = 0;
+  std::uint8_t rank = 0;
+};
+
+// A value at a wanted path, or under a common name.
 struct JsonHit {
-  // A Field; or kTagElement; or kFirstCondition plus the index of a condition of the filter.
+  // A Field; or kTagElement; or kFirstCondition plus the index of a condition.
   std::uint8_t slot = 0;
   std::uint8_t rank = 0;
   // The innermost `[*]` element, or element of a top-level array, that holds it; 0 for none.
@@ -17,19 +24,25 @@ struct JsonHit {
   RawValue value;
 
   static constexpr std::uint8_t kTagElement = kFieldCount, kFirstCondition = kFieldCount + 1;
+  // Added to the rank of what is found in the envelope, and not in the row.
+  static constexpr std::uint8_t kEnvelopeRank = 64;
 };
 
-// Picks the wanted values out of a JSON record, in one pass. For one thread at a time.
+// Picks the wanted values out of a JSON record, in one pass. A path goes on into JSON that a string holds. For one
+// thread at a time.
 class JsonScanner {
  public:
-  JsonScanner(const InputSettings& settings, Content content);
+  // The fields of `by_common_name` are also looked for among the top-level keys.
+  explicit JsonScanner(const std::vector<WantedPath>& paths, Content content = Content::kEvents,
+                       std::array<bool, kFieldCount> by_common_name = {});
   ~JsonScanner();
 
   // Whether a path starts with $key.
   bool wants_key() const;
 
-  // `key_json` is the record's key as a JSON value, or empty. The results last until the next call.
-  Verdict scan(std::string_view json, std::string_view key_json);
+  // `key_json` is the record's key as a JSON value, and `envelope` the object from which `json` was taken; each may be
+  // empty. The results last until the next call.
+  Verdict scan(std::string_view json, std::string_view key_json = {}, std::string_view envelope = {});
   // In the order of the text. Those of the key come first.
   const std::vector<JsonHit>& hits() const;
   // The scopes of the events of a top-level array; else just 0.

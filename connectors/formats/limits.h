@@ -12,6 +12,12 @@ inline constexpr std::size_t kMaxTypeBytes = 100;
 inline constexpr std::size_t kMaxTitleBytes = 1024;
 inline constexpr std::size_t kMaxTags = 64;
 inline constexpr std::size_t kMaxTagBytes = 128;
+inline constexpr std::size_t kMaxAttributes = 100;
+inline constexpr std::size_t kMaxAttributeNameBytes = 64;
+inline constexpr std::size_t kMaxAttributeTexts = 250;
+inline constexpr std::size_t kMaxAttributeBytes = 2048;  // Of all its texts.
+inline constexpr std::size_t kMaxScenarioBytes = 100;
+inline constexpr double kMaxQuantity = 1e12;
 inline constexpr Time kMaxTimeAhead = kHour;
 
 }  // namespace freshet

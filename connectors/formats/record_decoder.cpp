@@ -7,10 +7,11 @@ namespace freshet {
 
 struct RecordDecoder::Parts {
   Parts(const InputSettings& settings, const EventTypes& types)
-      : wire(settings.registry), json(settings, types, Content::kEvents) {}
+      : wire(settings.registry), json(settings, types, Content::kEvents), has_deletes(!settings.deleted.empty()) {}
 
   WireFormat wire;
   JsonDecoder json;
+  bool has_deletes;
 };
 
 RecordDecoder::RecordDecoder(const InputSettings& settings, const EventTypes& types)
@@ -18,6 +19,8 @@ RecordDecoder::RecordDecoder(const InputSettings& settings, const EventTypes& ty
 RecordDecoder::~RecordDecoder() = default;
 
 Decoded RecordDecoder::decode(const InputRecord& record, Time now, std::vector<Event>& events) {
+  // In a change stream, a tombstone follows the deleted row.
+  if (!record.value && parts_->has_deletes) return {};
   if (!record.value) return {Decoded::kRejected, {RejectCause::kEmpty, "the record has a null value"}};
   if (record.value->empty()) return {Decoded::kRejected, {RejectCause::kEmpty, "the record is empty"}};
   std::string_view json, key_json;

@@ -47,8 +47,7 @@ EventProducer::EventProducer(const KafkaAccess& access, const InputSettings& inp
 EventProducer::~EventProducer() = default;
 
 void EventProducer::send(const Event& event) {
-  parts_->producer.send(parts_->topic, event.user.empty() ? event.item : event.user,
-                        encode_event(event, parts_->input));
+  parts_->producer.send(parts_->topic, key_of(event), encode_event(event, parts_->input));
   if (++parts_->sent % 64 == 0) parts_->producer.poll(0);
 }
 

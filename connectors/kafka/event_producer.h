@@ -8,7 +8,7 @@
 
 namespace freshet {
 
-// Sends events to the first input topic, which it creates if need be, keyed by user (or else by item). It gives up
+// Sends events to the first input topic, which it creates if need be, keyed as `key_of` says. It gives up
 // with a FatalError when Kafka stays away. One thread at a time may use it.
 class EventProducer {
  public:

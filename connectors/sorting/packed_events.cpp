@@ -5,12 +5,12 @@
 namespace freshet {
 namespace {
 
-// The texts follow it, and then the details.
+// The texts follow it, then the extras that few events have, then the details.
 struct PackedEvent {
   Time time;
   Time arrived;
   Hundredths rating;
-  std::uint32_t type_bytes;
+  std::uint16_t type_bytes, extra_bytes;
   std::uint16_t user_bytes, item_bytes;
   Action action;
   bool has_time, has_rating, has_details;
@@ -18,7 +18,7 @@ struct PackedEvent {
 static_assert(std::has_unique_object_representations_v<PackedEvent> && kMaxIdBytes <= UINT16_MAX);
 
 void pack_details(const ItemDetails& details, std::string& bytes) {
-  const auto& [title, tags, available] = details;
+  const auto& [title, tags, available, attributes] = details;
   ByteWriter fields, sized;
   fields.put(title.has_value());
   if (title) fields.put_all(*title);
@@ -29,6 +29,14 @@ void pack_details(const ItemDetails& details, std::string& bytes) {
   }
   fields.put(available.has_value());
   if (available) fields.put(*available);
+  for (const auto& [name, value] : attributes) {
+    fields.put_all(name);
+    fields.put(value.has_value());
+    if (!value) continue;
+    fields.put(value->type);
+    fields.put(value->texts.size());
+    for (const std::string& text : value->texts) fields.put_all(text);
+  }
   sized.put_all(fields.bytes());
   bytes.append(sized.bytes());
 }
@@ -41,18 +49,41 @@ ItemDetails unpack_details(std::string_view bytes) {
     for (std::string& tag : details.tags.emplace(in.get<std::size_t>())) in.get_all(tag);
   }
   if (in.get<bool>()) details.available = in.get<bool>();
+  for (std::string name; !in.done();) {
+    in.get_all(name);
+    std::optional<AttributeValue>& value = details.attributes[name];
+    if (!in.get<bool>()) continue;
+    value.emplace().type = in.get<AttributeValue::Type>();
+    value->texts.resize(in.get<std::size_t>());
+    for (std::string& text : value->texts) in.get_all(text);
+  }
   return details;
+}
+
+void unpack_extras(std::string_view bytes, Event& event) {
+  ByteReader in(bytes);
+  for (std::string* text : {&event.alias, &event.scenario, &event.order}) in.get_all(*text);
+  event.quantity = in.get<float>();
+  event.value = in.get<Money>();
 }
 
 }  // namespace
 
 void pack_events(std::span<const Event> events, std::string& bytes) {
   // Bound by position, so that a new field of Event does not compile until it is packed too.
-  for (const auto& [action, user, item, type, rating, time, arrived, details] : events) {
+  for (const auto& [action, user, item, type, rating, time, arrived, details, alias, scenario, order, quantity, value] :
+       events) {
+    ByteWriter extras;
+    if (!alias.empty() || !scenario.empty() || !order.empty() || quantity != 0 || value != 0) {
+      for (const std::string* text : {&alias, &scenario, &order}) extras.put_all(*text);
+      extras.put(quantity);
+      extras.put(value);
+    }
     const PackedEvent packed{time.value_or(0),
                              arrived,
                              rating.value_or(0),
-                             static_cast<std::uint32_t>(type.size()),
+                             static_cast<std::uint16_t>(type.size()),
+                             static_cast<std::uint16_t>(extras.bytes().size()),
                              static_cast<std::uint16_t>(user.size()),
                              static_cast<std::uint16_t>(item.size()),
                              action,
@@ -60,6 +91,7 @@ void pack_events(std::span<const Event> events, std::string& bytes) {
                              rating.has_value(),
                              details != nullptr};
     bytes.append(reinterpret_cast<const char*>(&packed), sizeof packed).append(user).append(item).append(type);
+    bytes.append(extras.bytes());
     if (details) pack_details(*details, bytes);
   }
 }
@@ -80,6 +112,7 @@ void unpack_events(std::string_view bytes, std::vector<Event>& events) {
     if (packed.has_rating) event.rating = packed.rating;
     if (packed.has_time) event.time = packed.time;
     event.arrived = packed.arrived;
+    if (packed.extra_bytes > 0) unpack_extras(take(packed.extra_bytes), event);
     if (!packed.has_details) continue;
     const auto size = ByteReader(take(sizeof(std::uint32_t))).get<std::uint32_t>();
     event.details = std::make_shared<ItemDetails>(unpack_details(take(size)));

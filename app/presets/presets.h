@@ -1,0 +1,12 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace freshet {
+
+// The settings files in this folder, by name.
+std::map<std::string, std::string_view> preset_files();
+
+}  // namespace freshet

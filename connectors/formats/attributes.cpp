@@ -1,0 +1,217 @@
+#include "connectors/formats/attributes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connectors/formats/json_members.h"
+#include "connectors/formats/limits.h"
+#include "connectors/formats/numbers.h"
+#include "connectors/plural.h"
+#include "engine/base/text.h"
+
+namespace freshet {
+namespace {
+
+using AttributeType = AttributeValue::Type;
+
+constexpr std::size_t kMaxTallies = 4 * kMaxAttributes, kMaxFlattenedDepth = 3;
+
+std::string attribute_name(std::string_view text) {
+  std::string name = lowercase(trimmed(text));
+  std::ranges::replace(name, ' ', '_');
+  return name;
+}
+
+// Nothing for an object, or a list of anything but plain values.
+std::optional<AttributeValue> value_of_json(const RawMember& member) {
+  if (member.kind == RawValue::kObject) return std::nullopt;
+  if (member.kind == RawValue::kList) {
+    std::optional<std::vector<std::string>> texts = texts_of_list(member.text);
+    return texts ? std::optional(AttributeValue::list(std::move(*texts))) : std::nullopt;
+  }
+  if (member.kind == RawValue::kText) return AttributeValue::text(member.text);
+  const bool has_exponent = member.kind == RawValue::kNumber && member.text.find_first_of("eE") != std::string::npos;
+  const std::optional<double> number = has_exponent ? parse_decimal(member.text) : std::nullopt;
+  if (!number) return AttributeValue::spelled(member.text);
+  const AttributeValue value = AttributeValue::number(*number);
+  return value.texts[0].find('e') == std::string::npos ? AttributeValue::spelled(value.texts[0]) : value;
+}
+
+// Empty if it can be added.
+std::string flaw_of_attribute(const std::string& name, const std::optional<AttributeValue>& value,
+                              const ItemDetails& details) {
+  if (name == "id" || name == "title" || name == "tags") return "has the name of a field of its own";
+  if (name.empty() || name.size() > kMaxAttributeNameBytes || !is_utf8(name) || printable(name) != name)
+    return fmt::format("needs a name of 1 to {} bytes of plain text", kMaxAttributeNameBytes);
+  if (details.attributes.size() >= kMaxAttributes)
+    return fmt::format("is past the limit of {} attributes", kMaxAttributes);
+  if (!value) return "";
+  std::size_t bytes = 0;
+  for (const std::string& text : value->texts) {
+    if (!is_utf8(text)) return "is not UTF-8";
+    bytes += text.size();
+  }
+  if (value->texts.size() > kMaxAttributeTexts) return fmt::format("is a list of over {} texts", kMaxAttributeTexts);
+  return bytes > kMaxAttributeBytes ? fmt::format("is over {} bytes long", kMaxAttributeBytes) : "";
+}
+
+constexpr std::string_view kNoAttributeValue = "is not text, a number, a boolean or a list of texts";
+
+}  // namespace
+
+std::vector<std::string> split_texts(std::string_view text, std::string_view separator) {
+  std::vector<std::string> parts;
+  while (!text.empty()) {
+    const std::string_view part = separator.empty() ? text : text.substr(0, text.find(separator));
+    if (!trimmed(part).empty()) parts.emplace_back(trimmed(part));
+    text.remove_prefix(std::min(part.size() + separator.size(), text.size()));
+  }
+  return parts;
+}
+
+std::optional<std::vector<std::string>> texts_of_list(std::string_view text) {
+  if (!text.starts_with('[')) return std::nullopt;
+  std::string json(text);
+  // Python quotes with ', except around a text that holds one.
+  char open = 0;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    if (json[at] == '\\') {
+      ++at;
+    } else if (open == 0 ? json[at] == '\'' || json[at] == '"' : json[at] == open) {
+      open = open == 0 ? json[at] : '\0';
+      json[at] = '"';
+    }
+  }
+  std::optional<std::vector<RawMember>> elements = json_members(json);
+  if (!elements) return std::nullopt;
+  std::vector<std::string> texts;
+  for (RawMember& element : *elements) {
+    if (element.kind >= RawValue::kList) return std::nullopt;
+    if (element.kind != RawValue::kAbsent) texts.push_back(std::move(element.text));
+  }
+  return texts;
+}
+
+Verdict read_event_attributes(const RawValue& attributes, ItemDetails& details) {
+  const auto members = trimmed(attributes.text).starts_with('{') ? json_members(attributes.text) : std::nullopt;
+  if (!members)
+    return Rejection{RejectCause::kBadDetails, R"(the attributes are not an object, such as {"price":9.5})"};
+  for (const RawMember& member : *members) {
+    const std::string name = attribute_name(member.name);
+    const bool given = member.kind != RawValue::kAbsent;
+    std::optional<AttributeValue> value = given ? value_of_json(member) : std::nullopt;
+    const std::string flaw = given && !value ? std::string(kNoAttributeValue) : flaw_of_attribute(name, value, details);
+    if (!flaw.empty())
+      return Rejection{RejectCause::kBadDetails, fmt::format("the attribute '{}' {}", excerpt(member.name), flaw)};
+    details.attributes[name] = std::move(value);
+  }
+  return std::nullopt;
+}
+
+AttributeValue CatalogueColumns::value_of_cell(std::string_view text) const {
+  if (std::optional<std::vector<std::string>> texts = texts_of_list(text))
+    return AttributeValue::list(std::move(*texts));
+  if (text.find('|') != std::string_view::npos) return AttributeValue::list(split_texts(text, "|"));
+  if (decimal_comma_ && parse_decimal(text)) {
+    std::string pointed(text);
+    std::ranges::replace(pointed, ',', '.');
+    if (spelled_number(pointed)) return AttributeValue::spelled(pointed);
+  }
+  return AttributeValue::spelled(text);
+}
+
+void CatalogueColumns::read_member(const std::string& prefix, const RawMember& member, std::size_t depth,
+                                   ItemDetails& details) {
+  const std::string name = prefix + attribute_name(member.name);
+  const bool holds_attributes = depth == 0 && name == "attributes";
+  if (depth < kMaxFlattenedDepth && (member.kind == RawValue::kObject || holds_attributes) &&
+      member.text.starts_with('{')) {
+    if (const auto members = json_members(member.text)) {
+      for (const RawMember& inner : *members)
+        read_member(holds_attributes ? "" : name + '_', inner, depth + 1, details);
+      return;
+    }
+  }
+  if (std::ranges::count(unchanged_, member.text) > 0) return;
+  const std::string_view text = trimmed(member.text);
+  const bool given = !text.empty() && text != "NaN" && text != "#N/A";
+  std::optional<AttributeValue> value;
+  if (given) value = member.kind <= RawValue::kCell ? value_of_cell(text) : value_of_json(member);
+  std::string flaw = given && !value ? std::string(kNoAttributeValue) : flaw_of_attribute(name, value, details);
+  const auto twin = details.attributes.find(name);
+  if (twin != details.attributes.end() && twin->second) flaw = "has the name of another column";
+
+  if (given && (tallies_.size() < kMaxTallies || tallies_.contains(name))) {
+    Tally& tally = tallies_[name];
+    if (!flaw.empty()) {
+      ++tally.left_out;
+      tally.why = flaw;
+    } else if (++tally.of_type[static_cast<std::size_t>(value->type)] == 1 && value->type == AttributeType::kText) {
+      tally.first_text = value->texts[0];
+    }
+  }
+  // An older value must not outlive the one that was left out.
+  if (flaw.empty()) {
+    details.attributes[name] = std::move(value);
+  } else if (flaw_of_attribute(name, std::nullopt, details).empty()) {
+    details.attributes.emplace(name, std::nullopt);
+  }
+}
+
+void CatalogueColumns::read(const std::vector<RawMember>& row, ItemDetails& details) {
+  for (const RawMember& member : row) {
+    if (member.field) {
+      std::vector<std::string>& names = sources_[*member.field];
+      if (names.size() < kMaxAttributes && std::ranges::count(names, member.name) == 0) names.push_back(member.name);
+      // A `category` or a `stock` is of use in conditions under that name too.
+      const bool stays = (member.field == kTagsField || member.field == kAvailableField) &&
+                         attribute_name(member.name) != kFieldNames[*member.field];
+      if (!stays) continue;
+    }
+    const bool is_bookkeeping = member.name.empty() || member.name == "-" || member.name.starts_with("__") ||
+                                member.name == "freshet" || (member.name == "type" && member.text == "item");
+    if (!is_bookkeeping) read_member("", member, 0, details);
+  }
+}
+
+std::string CatalogueColumns::describe() const {
+  constexpr std::array<std::string_view, 4> kTypeNames = {"text", "number", "boolean", "list"};
+  std::vector<std::string> fields, attributes;
+  fields.reserve(sources_.size());
+  for (const auto& [field, names] : sources_) {
+    fields.push_back(fmt::format("{} from {}", field == kItemField ? "id" : kFieldNames[field],
+                                 excerpt(fmt::format("{}", fmt::join(names, " and ")), 200)));
+  }
+  for (const auto& [name, tally] : tallies_) {
+    const auto commonest = std::ranges::max_element(tally.of_type);
+    if (*commonest == 0) continue;
+    const bool has_lists = tally.of_type.back() > 0;
+    attributes.push_back(
+        fmt::format("{} ({})", name, has_lists ? kTypeNames.back() : kTypeNames[commonest - tally.of_type.begin()]));
+  }
+  if (attributes.empty()) attributes.emplace_back("none");
+  return fmt::format("{}{}attributes: {}", fmt::join(fields, ", "), fields.empty() ? "" : "; ",
+                     fmt::join(attributes, ", "));
+}
+
+std::vector<std::string> CatalogueColumns::warnings() const {
+  std::vector<std::string> warnings;
+  for (const auto& [name, tally] : tallies_) {
+    if (tally.left_out > 0) {
+      warnings.push_back(fmt::format("'{}' is left out of {} {}, where it {}", excerpt(name), tally.left_out,
+                                     plural(tally.left_out, "row"), tally.why));
+    }
+    const std::uint64_t texts = tally.of_type[static_cast<std::size_t>(AttributeType::kText)];
+    const std::string& first = tally.first_text;
+    const bool is_amount = first.find_first_not_of("0123456789") != std::string::npos && parse_amount_of_money(first);
+    if (texts > 0 && (is_amount || tally.of_type[static_cast<std::size_t>(AttributeType::kNumber)] > texts)) {
+      warnings.push_back(
+          fmt::format("'{}' is text in {} {}, such as '{}'; only a plain number such as 1234.5 compares as one",
+                      excerpt(name), texts, plural(texts, "row"), excerpt(first)));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace freshet

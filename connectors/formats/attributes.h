@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "connectors/formats/raw_event.h"
+#include "engine/event.h"
+
+namespace freshet {
+
+// The `attributes` object of an item event, whose values mean exactly what JSON says.
+Verdict read_event_attributes(const RawValue& attributes, ItemDetails& details);
+
+// Reads the other columns of a catalogue's rows, and keeps count of what became of each. A value that cannot be an
+// attribute is left out, and the row stays.
+class CatalogueColumns {
+ public:
+  // `unchanged` are texts that leave an attribute as it is.
+  CatalogueColumns(bool decimal_comma, std::vector<std::string> unchanged)
+      : decimal_comma_(decimal_comma), unchanged_(std::move(unchanged)) {}
+
+  void read(const std::vector<RawMember>& row, ItemDetails& details);
+
+  // Such as "id from sku, title from name; attributes: brand (text), price (number)".
+  std::string describe() const;
+  // What was left out, and numbers that are mixed with text.
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct Tally {
+    std::array<std::uint64_t, 4> of_type{};
+    std::string first_text;
+    std::uint64_t left_out = 0;
+    std::string why;
+  };
+
+  void read_member(const std::string& prefix, const RawMember& member, std::size_t depth, ItemDetails& details);
+  AttributeValue value_of_cell(std::string_view text) const;
+
+  bool decimal_comma_;
+  std::vector<std::string> unchanged_;
+  std::map<Field, std::vector<std::string>> sources_;
+  std::map<std::string, Tally> tallies_;
+};
+
+// The parts between the separators, without spaces around them, and without empty ones.
+std::vector<std::string> split_texts(std::string_view text, std::string_view separator);
+// The texts of a list as JSON or Python writes it; nothing for any other text.
+std::optional<std::vector<std::string>> texts_of_list(std::string_view text);
+
+}  // namespace freshet

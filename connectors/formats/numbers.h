@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "engine/base/types.h"
+
+namespace freshet {
+
+// A finite number, which may have a decimal comma. 1,000 could be one or a thousand, and gives nothing.
+std::optional<double> parse_decimal(std::string_view text);
+// The same, perhaps with a currency sign, or with thousands set off as in 1,234.50 and 1.234,50.
+std::optional<double> parse_amount_of_money(std::string_view text);
+// Nothing unless the text is a number within ±1000.
+std::optional<Hundredths> parse_rating(std::string_view text);
+
+// What data frames and spreadsheets write for a number that is missing.
+bool is_missing_number(std::string_view text);
+
+// The digits of an id such as 42.0; nothing for any other text.
+std::optional<std::string_view> whole_part(std::string_view id);
+
+}  // namespace freshet

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "connectors/formats/fields.h"
+#include "connectors/formats/rejection.h"
+
+namespace freshet {
+
+// A field as the input spells it.
+struct RawValue {
+  enum Kind : std::uint8_t {
+    kAbsent,
+    kText,    // Quoted, so meant exactly.
+    kCell,    // An unquoted cell of a delimited file.
+    kNumber,  // Or whatever else stands unquoted in JSON.
+    kBoolean,
+    kList,
+    kObject,
+    kConflict,  // Two keys give the field, and differ.
+  };
+
+  Kind kind = kAbsent;
+  std::string_view text;  // Of a list or an object, its JSON.
+
+  bool given() const { return kind != kAbsent; }
+};
+
+// A column of a row, a key of an object, or an element of an array.
+struct RawMember {
+  std::string name;
+  RawValue::Kind kind = RawValue::kAbsent;
+  std::string text;
+  std::optional<Field> field;  // That it was read as.
+};
+
+struct RawEvent {
+  std::array<RawValue, kFieldCount> fields;
+  // If the tags field is given: single tags, and texts that are yet to be split into tags.
+  std::vector<RawValue> tags, tag_texts;
+  // The ids of input.missing that stood in place of a user and of an item.
+  std::array<RawValue, 2> placeholders;
+  // Of a change stream.
+  bool deleted = false;
+  RawValue changed_at;
+  // Of a catalogue: the whole row.
+  std::vector<RawMember> members;
+
+  void clear();
+};
+
+// For a field that holds a list, an object or a conflict where one value belongs.
+Rejection misshapen_field(RejectCause cause, Field field, RawValue::Kind kind, Content content = Content::kEvents);
+Rejection not_utf8(Field field, std::string_view text);
+
+}  // namespace freshet
