@@ -188,7 +188,7 @@ std::string ask_everything(const Reader& reader) {
                                                  {ListKind::kRecommendations, "u2"},
                                                  {ListKind::kTrending, "all"}})
     text += encode_answer(reader.list(key));
-  text += encode_answer(reader.recommend_for_basket(std::vector<std::string>{"i3", "i4"}));
+  text += encode_answer(reader.recommend({.items = {"i3", "i4"}}).list);
   const std::vector<UserItem> pairs = {{"u3", "i5"}};
   text += encode_prediction(pairs[0], reader.predict(pairs, true).at(0), true);
   for (const HistoryEntry& entry : reader.history("u4", 5)) text += entry.item;

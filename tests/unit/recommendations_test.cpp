@@ -47,7 +47,7 @@ TEST_P(EveryRecommender, HonoursTagsExclusionsAndOffsets) {
   EXPECT_EQ(filtered.entries[0].id, "z");
   EXPECT_EQ(engine->reader().list(key, {.k = 1, .offset = 2}).entries.at(0).id,
             engine->reader().list(key).entries.at(2).id);
-  EXPECT_EQ(engine->reader().recommend_for_basket(std::vector<std::string>{"x", "y", "unknown"}).entries.size(), 2U);
+  EXPECT_EQ(engine->reader().recommend({.items = {"x", "y", "unknown"}}).list.entries.size(), 2U);
 }
 
 TEST_P(EveryRecommender, LetsSeenItemsReturnByTypeAndTime) {

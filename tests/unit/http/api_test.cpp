@@ -31,7 +31,7 @@ TEST(Api, ListsAreTheEnginesInTheTopicsShape) {
   EXPECT_EQ(scene.get("/v1/trending?tag=late+night").body,
             as_published(reader.list({ListKind::kTrending, "all"}, {.tag = "late night"})));
   EXPECT_EQ(scene.post("/v1/recommendations?offset=1", R"({"items":["i1",99,"i2"],"k":2,"exclude":["i3"]})").body,
-            as_published(reader.recommend_for_basket(Words{"i1", "99", "i2"}, {2, 1, "", {"i3"}})));
+            as_published(reader.recommend({.items = {"i1", "99", "i2"}, .filter = {2, 1, "", {"i3"}}}).list));
   const UserItem pair{"u0", "i6"};
   EXPECT_EQ(scene.get("/v1/predict?user=u0&item=i6").body,
             encode_prediction(pair, reader.predict({&pair, 1}).front(), false));
