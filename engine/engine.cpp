@@ -49,6 +49,8 @@ class Engine::Driver {
     follow_scenarios();
     if (rebuilt != nullptr) release_users(*rebuilt);
     train_fresh_ncf(options.progress);
+    if (SequenceModel* sequence = learner.models().sequence(); sequence != nullptr && sequence->is_fresh())
+      sequence->train(1, options.progress);
     tables.trim();
     if (!plan.lists_changed) return;
     retraining_.learn_if_untaught(options.progress);
@@ -282,6 +284,7 @@ void Engine::train_ncf(std::size_t pretraining, std::size_t epochs, const Report
   if (ncf == nullptr) throw UsageError("ncf.model is off in this state. Add --set ncf.model=mf to train one");
   if (pretraining > 0) ncf->pretrain(pretraining, report_pretraining);
   ncf->train(epochs, report);
+  if (SequenceModel* sequence = driver_->learner.models().sequence()) sequence->train(epochs, {});
 }
 
 void Engine::refresh_neighbors() {

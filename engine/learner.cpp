@@ -85,6 +85,7 @@ void Learner::apply_and_train(std::span<const Event> events) {
         model->update_user(choice->user);
       }
     }
+    for (Model* model : models_.all()) model->join();
     recommender_.learn(*choice);
     if (at >= kDenseExamples) at += std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1);
   }
@@ -110,6 +111,11 @@ void Learner::finish_task() {
   for (; cells_.has_task(); pass_on_delta()) cells_.continue_task(delta_);
 }
 
+void Learner::update_models(Pace pace) {
+  for (Model* model : models_.all()) model->update(pace);
+  for (Model* model : models_.all()) model->join();
+}
+
 void Learner::pass_on_delta() {
   if (delta_.work == 0) return;
   for (Model* model : models_.all()) model->apply(delta_);
@@ -118,7 +124,7 @@ void Learner::pass_on_delta() {
   work_since_trim_ += delta_.work;
   delta_.clear();
   if (changes_noted_ > kMostChangesNoted) {
-    for (Model* model : models_.all()) model->update(Pace::kMidStep);
+    update_models(Pace::kMidStep);
     changes_noted_ = 0;
   }
   if (work_since_trim_ < 256) return;
@@ -128,8 +134,7 @@ void Learner::pass_on_delta() {
 
 const RoundChanges& Learner::finish_round(Pace pace) {
   assert(!cells_.has_task() && delta_.cells.empty());
-  for (Model* model : models_.all())
-    model->update(settings_.neighbor_pace == NeighborPace::kEveryRound ? Pace::kExact : pace);
+  update_models(settings_.neighbor_pace == NeighborPace::kEveryRound ? Pace::kExact : pace);
   changes_noted_ = 0;
   changes_.finish(cells_);
   for (Model* model : models_.all()) model->end_round(changes_);

@@ -35,6 +35,7 @@ class Learner {
   void tidy_cells(std::size_t budget, bool all_strays);
   void finish_task();
   void pass_on_delta();
+  void update_models(Pace pace);
   const RoundChanges& finish_round(Pace pace);
 
   const EngineSettings& settings_;

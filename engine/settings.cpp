@@ -111,6 +111,9 @@ void EngineSettings::bind(SettingTable& table) {
   bind_rating_scale(table, rating_scale);
   bind_recommend(table, recommend);
   ncf.bind(table);
+  table.add("sequence.factors", sequence.factors, 8, 512);
+  table.add("sequence.hidden", sequence.hidden, 0, 1024);
+  table.add("sequence.replay", sequence.replay, 0, 100);
   table.add_span("attribution.window", attribution_window);
   for (const std::string prefix : {"scenarios.", "experiments."}) {
     const auto format = [this, prefix] {

@@ -55,6 +55,12 @@ struct RecommendSettings {
   std::map<std::string, Time> repeat_after;
 };
 
+struct SequenceSettings {
+  std::size_t factors = 64;
+  std::size_t hidden = 0;
+  std::size_t replay = 4;
+};
+
 struct RatingScale {
   Hundredths lowest = 0;
   Hundredths highest = 0;
@@ -71,6 +77,7 @@ struct EngineSettings {
   std::optional<RatingScale> rating_scale;
   RecommendSettings recommend;
   NcfSettings ncf;
+  SequenceSettings sequence;
   std::set<ListKind> published_kinds = {ListKind::kItemNeighbors, ListKind::kRecommendations, ListKind::kTrending};
   NeighborPace neighbor_pace = NeighborPace::kPaced;
   Time attribution_window = 7 * kDay;

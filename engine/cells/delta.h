@@ -9,6 +9,8 @@ namespace freshet {
 // A list draws on this many of a user's newest cells that show interest. Older ones add little to a guess at the next
 // choice, and each costs as much as a new one.
 inline constexpr std::size_t kSeeds = 12;
+// A user with more cells is taken for a robot, from which nothing is learned about what people choose next.
+inline constexpr std::size_t kMostCellsOfAPerson = 2000;
 
 // A cell was `before` and is now `after`; one of them may be absent. The rest is as it stood just then.
 struct CellChange {

@@ -24,13 +24,19 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
   } else if (rebuilding) {
     tables.discard_stored(TableTag::kTransitionCounts);
   }
+  // Just before NCF, beside which it learns.
+  if (keeps_recommendation_models(settings) && settings.recommend.sources.contains(BlendSource::kSequence)) {
+    all_.push_back(&sequence_.emplace(settings.sequence, cells, tables, workers));
+  } else {
+    SequenceModel::discard_stored(tables);
+  }
   if (settings.ncf.model != NcfModel::kOff) {
     all_.push_back(&ncf_.emplace(settings.ncf, cells, tables));
   } else {
     Ncf::discard_stored(tables);
   }
   view_.emplace(View{settings, seq, cells, item_neighbors(), user_neighbors(), transitions_ ? &*transitions_ : nullptr,
-                     trending_, ncf(), scenarios_, order_pairs_, audiences_, field_weights_});
+                     trending_, ncf(), scenarios_, order_pairs_, audiences_, field_weights_, sequence()});
 }
 
 void Models::configure(bool rebuilding) {

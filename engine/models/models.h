@@ -22,6 +22,7 @@ class Models {
   Neighbors& item_neighbors() { return item_neighbors_.lists(); }
   Neighbors* user_neighbors() { return user_neighbors_ ? &user_neighbors_->lists() : nullptr; }
   Trending& trending() { return trending_; }
+  SequenceModel* sequence() { return sequence_ ? &*sequence_ : nullptr; }
   NcfLearner* ncf_learner() { return ncf_ ? &*ncf_ : nullptr; }
   Ncf* ncf() { return ncf_ ? &ncf_->ncf() : nullptr; }
 
@@ -38,6 +39,7 @@ class Models {
   Audiences audiences_;
   FieldWeights field_weights_;
   std::optional<TransitionCounts> transitions_;
+  std::optional<SequenceModel> sequence_;
   std::optional<NcfLearner> ncf_;
   std::vector<Model*> all_;
   std::optional<View> view_;

@@ -4,6 +4,7 @@
 #include "engine/models/ncf/ncf.h"
 #include "engine/models/neighbors/neighbors.h"
 #include "engine/models/popular/audiences.h"
+#include "engine/models/sequence/sequence_model.h"
 #include "engine/models/together/order_pairs.h"
 #include "engine/models/transitions/transition_counts.h"
 #include "engine/models/trending/trending.h"
@@ -25,6 +26,7 @@ struct View {
   const OrderPairs& order_pairs;
   const Audiences& audiences;
   const FieldWeights& field_weights;
+  const SequenceModel* sequence;
 };
 
 }  // namespace freshet

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ranking/rough.h"
+#include "engine/base/rough.h"
 #include "engine/ranking/signals.h"
 
 namespace freshet {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/base/lanes.h"
-#include "engine/ranking/rough.h"
+#include "engine/base/rough.h"
 
 namespace freshet {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/base/rough.h"
 #include "engine/models/view.h"
 #include "engine/ranking/eligibility.h"
-#include "engine/ranking/rough.h"
 
 namespace freshet {
 

@@ -74,7 +74,7 @@ Ranker::Ranker(Tables& tables, FeatureSchema schema)
       record_(tables, TableTag::kRanker, [this](ByteWriter& out) { write(out); }) {
   for (Weights* part : parts()) part->resize(linear_at() + width_);
   Random random{1};
-  for (float& weight : std::span(weights_).first(output_at())) weight = static_cast<float>(random.unit() - 0.5) * 1.2F;
+  for (float& weight : std::span(weights_).first(output_at())) weight = static_cast<float>(random.unit() - 0.5) * 0.8F;
   std::ranges::transform(schema_.features(), weights_.begin() + linear_at(), &FeatureSchema::Feature::starting_weight);
   averaged_ = weights_;
   if (record_.load([this](ByteReader& in) { read(in); })) return;

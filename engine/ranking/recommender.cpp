@@ -6,10 +6,7 @@
 namespace freshet {
 namespace {
 
-// A user with more cells than this is taken for a robot: it teaches the ranker nothing, and where it has seen all that
-// is popular, only some of the other items are searched.
-constexpr std::size_t kMostCellsOfAPerson = 2000;
-
+// Where it has seen all that is popular, only some of the other items are searched.
 bool is_robot(const Subject& subject) {
   return subject.history != nullptr && subject.history->cell_count() > kMostCellsOfAPerson;
 }

@@ -1,5 +1,6 @@
 #include "engine/ranking/signals.h"
 
+#include <cmath>
 #include "engine/base/lanes.h"
 
 namespace freshet {
@@ -7,6 +8,11 @@ namespace {
 
 constexpr std::array<std::size_t, 8> kTransitionsRead = {96, 64, 48, 48, 32, 32, 32, 32};  // By the age of the seed.
 constexpr std::size_t kCellsPerPeer = 100;
+
+// A cart says more than a view.
+float strength_of(const Cell& seed) {
+  return seed.rated() || seed.value == 100 ? 1 : std::pow(static_cast<float>(seed.value) / 100, 0.3F);
+}
 
 template <class Value>
 Value* room_for(std::vector<Value>& values, std::size_t size) {
@@ -28,11 +34,13 @@ std::span<const Neighbor> Signals::neighbors_of(const Cell& seed) const {
 }
 
 std::span<const TransitionCounts::Entry> Signals::transitions_of(std::size_t age) const {
-  return view_.transitions->shared_of(seeds_[age].id, is_deep_ ? SIZE_MAX : kTransitionsRead[age]);
+  const std::span<const TransitionCounts::Entry> all = view_.transitions->of(seeds_[age].id);
+  return is_deep_ ? all : all.first(std::min(kTransitionsRead[age], all.size()));
 }
 
 void Signals::reset(const Subject& subject, bool deep) {
   is_deep_ = deep;
+
   seeds_.clear();
   for (auto cell = subject.recent.rbegin(); cell != subject.recent.rend() && seeds_.size() < kSeeds; ++cell) {
     if (view_.cells.shows_interest(*cell)) seeds_.push_back(*cell);
@@ -86,8 +94,11 @@ void Signals::add_item_neighbors() {
   for (std::size_t age = 0; age < seeds_.size(); ++age, now *= 0.7F, lately *= 0.95F) {
     const std::span<const Neighbor> neighbors = neighbors_of(seeds_[age]);
     const Slot* const slots = link(neighbors, &Neighbor::id);
-    float* const strengths = note_run(Reason::kSimilar, age, now + lately, neighbors.size());
-    const Lanes per_score = {now, lately, 0, 0, 0, 0, lately * ratings.disappointment(seeds_[age])}, vote = {0, 0, 1};
+    float* const strengths =
+        note_run(Reason::kSimilar, age, strength_of(seeds_[age]) * (now + lately), neighbors.size());
+    const Lanes per_score = strength_of(seeds_[age]) *
+                            Lanes{now, lately, 0, 0, 0, 0, lately * ratings.disappointment(seeds_[age])},
+                vote = {0, 0, 1};
     Sums* const sums = sums_.data();
     for (std::size_t at = 0; at < neighbors.size(); ++at) {
       strengths[at] = neighbors[at].score;
@@ -99,37 +110,47 @@ void Signals::add_item_neighbors() {
 void Signals::add_transitions() {
   if (view_.transitions == nullptr) return;
   const RatingSense ratings(view_.cells);
-  float recency = 1;
-  for (std::size_t age = 0; age < std::min(kTransitionsRead.size(), seeds_.size()); ++age, recency *= 0.75F) {
+  float recency = 1, lately = 1;
+  for (std::size_t age = 0; age < std::min(kTransitionsRead.size(), seeds_.size());
+       ++age, recency *= 0.8F, lately *= 0.93F) {
     const auto transitions = transitions_of(age);
-    const std::size_t size = transitions.size();
     const Slot* const slots = link(transitions, &TransitionCounts::Entry::item);
-    float* const afters = note_run(Reason::kChosenAfter, age, 0, size);
-    std::array<float, TransitionCounts::kMostRoom> befores;
-    int weights = 0;
-    for (std::size_t at = 0; at < size; ++at) {
-      const std::int32_t bits = transitions[at].weight_bits();
-      weights += bits & TransitionCounts::kMostWeight;
-      afters[at] = static_cast<float>(bits & TransitionCounts::kMostWeight);
-      befores[at] = static_cast<float>((bits >> TransitionCounts::kWeightBits) & TransitionCounts::kMostWeight);
+    int afters = 0, nexts = 0;
+    for (const TransitionCounts::Entry& entry : transitions) {
+      afters += entry.after;
+      nexts += entry.next;
     }
     constexpr float kPriorWeight = 400;  // So that a few transitions are not taken for a rule.
-    const float unit = 1 / (kPriorWeight + static_cast<float>(weights));
-    runs_.back().weight = recency * unit;
-    const Lanes per_after = {0,
-                             0,
-                             0,
-                             age == 0 ? unit : 0,
-                             recency * unit,
-                             0,
-                             0,
-                             recency * unit * ratings.disappointment(seeds_[age])},
-                per_before = {0, 0, 0, 0, 0, recency * unit};
+    const float unit = 1 / (kPriorWeight + static_cast<float>(afters)),
+                next_unit = 0.5F / (kPriorWeight / 4 + static_cast<float>(nexts));
+
+    const float say = recency * unit * strength_of(seeds_[age]);
+    float* const strengths = note_run(Reason::kChosenAfter, age, say, transitions.size());
+    const float last = age == 0 ? 1 : 0, second = age == 1 ? 1 : 0;
+    const Lanes per_after = {0, 0, 0, last * unit, say, 0, 0, say * ratings.disappointment(seeds_[age])},
+                per_before = {0, 0, 0, 0, 0, say};
+    const Lanes more_per_after = {0, 0, second * unit}, more_per_before = {0, last * unit},
+                per_next = {last * next_unit, 0, 0, 0, 0, 0, 0, recency * next_unit};
+    const float seed_users = static_cast<float>(view_.cells.catalog().totals(seeds_[age].id).users);
+    const Lanes per_user = {0, 0, 0, lately / (seed_users + 10), 0, 1, lately / std::sqrt(seed_users + 3)},
+                once = {0, 0, 0, 0, 1};
     Sums* const sums = sums_.data();
-    for (std::size_t at = 0; at < size; ++at) {
-      Lanes& sum = lanes(sums[slots[at]].data());
-      sum = sum + per_after * afters[at] + per_before * befores[at];
+    for (std::size_t at = 0; at < transitions.size(); ++at) {
+      const TransitionCounts::Entry entry = transitions[at];
+      const float after = strengths[at] = entry.after, before = entry.before;
+      float* const sum = sums[slots[at]].data();
+      lanes(sum) += per_after * after + per_before * before;
+      lanes(sum + kLanes) += once + more_per_after * after + more_per_before * before +
+                             per_next * static_cast<float>(entry.next) + per_user * static_cast<float>(entry.users);
     }
+  }
+  // One link of one user would show that user's history, and be a robot's to set.
+  const auto least_users = static_cast<float>(view_.settings.neighbors.min_support);
+  const Lanes of_neighbors = {1, 1, 1, 0, 0, 0, 1, 0};
+  for (Sums& sums : std::span(sums_).first(slot_count_)) {
+    if (sums[kLinkUsers] >= least_users) continue;
+    lanes(sums.data()) *= of_neighbors;
+    lanes(sums.data() + kLanes) = Lanes{};
   }
 }
 

@@ -30,9 +30,17 @@ class Signals {
     // The parts of kSimilarLately and kAfterRecent that come from items which disappointed the user.
     kSimilarToPoor,
     kAfterPoor,
+    kNextOfLast,           // How often it is chosen at once after the last item,
+    kBeforeLast,           // and soon before it;
+    kAfterSecond,          // and after the item before that.
+    kNear,                 // The share of the seeds' users who chose it close to them, with a long memory.
+    kLinks,                // How many of the seeds have it close,
+    kLinkUsers,            // for how many users in all,
+    kNearUsers,            // and the same by the root of each seed's users.
+    kNextRecent,           // How often it is chosen at once after the last few.
     kPeers = kSimilarNow,  // For `user_knn`, which reads no other.
   };
-  struct alignas(32) Sums : std::array<float, 8> {};
+  struct alignas(64) Sums : std::array<float, 16> {};
 
   explicit Signals(const View& view) : view_(view), likeness_(view) {}
 
@@ -77,6 +85,7 @@ class Signals {
   const View& view_;
   Likeness likeness_;
   bool is_deep_ = false;
+
   std::vector<Cell> seeds_;
   std::vector<Slot> slots_;  // By item; 0 if it is not mentioned.
   // By slot. The sums that are not in use are 0.

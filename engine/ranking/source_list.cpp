@@ -17,6 +17,7 @@ const SourceKind kSources[] = {
     {make_source<NewItemSource>, BlendSource::kNew},
     {make_source<NcfSource>, BlendSource::kNcf},
     {make_source<ContentSource>, BlendSource::kContent},
+    {make_source<SequenceSource>, BlendSource::kSequence},
     {make_source<RepeatSource>},
     {make_source<RatingSource>},
     {make_source<VisitSource>},

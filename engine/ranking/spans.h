@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/base/rough.h"
 #include "engine/base/types.h"
-#include "engine/ranking/rough.h"
 
 namespace freshet {
 

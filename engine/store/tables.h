@@ -65,6 +65,8 @@ enum class TableTag : std::uint32_t {
   kLogins = 'z' << 8 | 'l',
   kOrdersMeta = 'z' << 8 | 'o',
   kPurchases = 'z' << 8 | 'p',
+  kSequenceRows = 'z' << 8 | 'r',
+  kSequenceMeta = 'z' << 8 | 's',
   kExposureExpiry = 'z' << 8 | 'x',
   kStoreOwn = '~',  // For the store itself, such as its format version.
 };

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "engine/base/random.h"
-#include "engine/ranking/rough.h"
+#include "engine/base/rough.h"
 #include "engine/ranking/signals.h"
 #include "tests/support/test_engine.h"
 

@@ -11,6 +11,7 @@ int total_of(const TransitionCounts::Entry& entry) { return entry.after + entry.
 TransitionCounts::Entry worn(TransitionCounts::Entry entry, int shift) {
   entry.after -= entry.after >> shift;
   entry.before -= entry.before >> shift;
+  entry.next -= entry.next >> shift;
   return entry;
 }
 
@@ -54,10 +55,11 @@ void TransitionCounts::grow() {
 TransitionCounts::Weights TransitionCounts::weights(const Cell& earlier, const Cell& later, std::size_t places) {
   if (places > kReach || earlier.disliked() || later.disliked()) return {};
   // Cells of one time stand in the order of their ids, which says nothing.
-  if (later.time == earlier.time) return {5, 5, 1};
+  if (later.time == earlier.time) return {5, 5, 0, 1};
   constexpr std::array<std::int8_t, kReach> kByPlaces = {8, 6, 4, 4, 2, 2, 2, 2};
   const bool one_visit = later.time - kHour <= earlier.time;
-  return {static_cast<std::int8_t>(kByPlaces[places - 1] * (one_visit ? 2 : 1)), 0, 1};
+  const auto after = static_cast<std::int8_t>(kByPlaces[places - 1] * (one_visit ? 2 : 1));
+  return {after, 0, places == 1 ? after : std::int8_t{0}, 1};
 }
 
 void TransitionCounts::apply(const Delta& delta) {
@@ -79,8 +81,8 @@ void TransitionCounts::note(std::span<const Cell> recent, std::size_t at, int si
       const std::int8_t after = change(&Weights::after), before = change(&Weights::before),
                         users = change(&Weights::users);
       if (after == 0) continue;
-      changes_.push_back({recent[from].id, recent[to].id, {after, before, users}});
-      changes_.push_back({recent[to].id, recent[from].id, {before, after, users}});
+      changes_.push_back({recent[from].id, recent[to].id, {after, before, change(&Weights::next), users}});
+      changes_.push_back({recent[to].id, recent[from].id, {before, after, 0, users}});
     }
   }
   if (changes_.size() > 200'000) update(Pace::kMidStep);
@@ -113,6 +115,7 @@ void TransitionCounts::apply(const ChangedRow& changed, std::vector<std::uint8_t
     }
     entry.after = std::max<int>(0, entry.after + change.weights.after);
     entry.before = std::max<int>(0, entry.before + change.weights.before);
+    entry.next = std::clamp<int>(entry.next + change.weights.next, 0, entry.after);
     entry.users = std::clamp<int>(entry.users + change.weights.users, 0, kMostUsers);
     needs_order = needs_order || is_shared(entry) != (places[change.item] < shared_counts_[changed.item]);
     if (total_of(entry) > 0) continue;

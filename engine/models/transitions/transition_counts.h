@@ -10,23 +10,15 @@ namespace freshet {
 // true count, but it never exceeds it: a cell that is taken back leaves nothing behind.
 class TransitionCounts final : public Model {
  public:
-  static constexpr std::size_t kReach = 8, kLeastRoom = 32, kMostRoom = 192, kMostUsers = 255;
-  static constexpr int kWeightBits = 12, kMostWeight = (1 << kWeightBits) - 1;
-
+  static constexpr std::size_t kReach = 8, kLeastRoom = 32, kMostRoom = 192, kMostUsers = 60'000;
   struct Entry {
     ItemId item = 0;
-    std::uint32_t after : kWeightBits = 0, before : kWeightBits = 0;
-    std::uint32_t users : 8 = 0;  // Who chose the two close together, up to kMostUsers.
-
-    // `after` in the lowest bits, then `before`. The compiler vectorises no loop over the bit-fields themselves.
-    std::int32_t weight_bits() const {
-      std::int32_t bits = 0;
-      std::memcpy(&bits, reinterpret_cast<const char*>(this) + sizeof item, sizeof bits);
-      return bits;
-    }
+    std::uint16_t after = 0, before = 0;
+    std::uint16_t next = 0;   // The part of `after` that came at once.
+    std::uint16_t users = 0;  // Who chose the two close together, up to kMostUsers.
   };
   struct Weights {
-    std::int8_t after = 0, before = 0, users = 0;
+    std::int8_t after = 0, before = 0, next = 0, users = 0;
   };
 
   TransitionCounts(const Cells& cells, std::size_t min_support, Tables& tables, Workers& workers, bool discard_stored);
@@ -37,12 +29,14 @@ class TransitionCounts final : public Model {
   void forget_item([[maybe_unused]] ItemId item) override { assert(of(item).empty()); }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
 
+  // The shared ones come first.
   std::span<const Entry> of(ItemId item) const { return rows_[item].values; }
   // At most `most` of those that enough users share, roughly the strongest first. As with neighbours, a link that one
   // user made would show that user's history, and be a robot's to set.
   std::span<const Entry> shared_of(ItemId item, std::size_t most) const {
     return of(item).first(std::min<std::size_t>(most, shared_counts_[item]));
   }
+
   void prefetch_row(ItemId item) const { prefetch_line(&rows_[item]); }
   // What one user adds to the row of `earlier` who chose `later` this many places behind it. The row of `later` gets
   // the same, reversed.

@@ -2,7 +2,11 @@
 
 namespace freshet {
 
-RatingSource::RatingSource(FeatureSchema& schema) : mean_rating_(schema.add("mean_rating")) {}
+RatingSource::RatingSource(FeatureSchema& schema)
+    : mean_rating_(schema.add("mean_rating")),
+      rating_gap_(schema.add("rating_gap")),
+      seed_rating_(schema.add("seed_rating")),
+      own_rating_(schema.add("own_rating")) {}
 
 void RatingSource::describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) {
   const Cells& cells = request.view.cells;
@@ -10,12 +14,27 @@ void RatingSource::describe(const ListRequest& request, Candidates& candidates, 
   if (!scale || scale->highest <= scale->lowest) return;
   const float per_rating = 4.0F / static_cast<float>(scale->highest - scale->lowest);
   const auto mean_rating = static_cast<float>(cells.mean_rating());
-  std::ranges::transform(candidates.items(), table.add_column(mean_rating_), [&](ItemId item) {
+  const auto standing_of = [&](ItemId item) {
     const ItemTotals& totals = cells.catalog().totals(item);
     const auto ratings = static_cast<float>(totals.ratings);
     return std::clamp(per_rating * (static_cast<float>(totals.rating_sum) - mean_rating * ratings) / (ratings + 3),
                       -3.0F, 3.0F);
-  });
+  };
+  float* const standings = table.add_column(mean_rating_);
+  std::ranges::transform(candidates.items(), standings, standing_of);
+
+  // People often go down a list that is sorted by rating.
+  float weight = 1, weights = 1e-6F, of_seeds = 0, own = 0;
+  const std::span<const Cell> recent = request.subject.recent;
+  for (auto cell = recent.rbegin(); cell != recent.rend() && weight > 0.1F; ++cell, weight *= 0.7F) {
+    of_seeds += weight * standing_of(cell->id);
+    if (cell->rated()) own += weight * per_rating * (static_cast<float>(cell->value) - mean_rating);
+    weights += weight;
+  }
+  table.shared()[seed_rating_] = 2 * (of_seeds /= weights);
+  table.shared()[own_rating_] = own / weights;
+  std::transform(standings, standings + table.size(), table.add_column(rating_gap_),
+                 [of_seeds](float standing) { return 3 * std::abs(standing - of_seeds); });
 }
 
 }  // namespace freshet

@@ -1,0 +1,88 @@
+#include "engine/ranking/sources/sequence_source.h"
+
+namespace freshet {
+
+SequenceSource::SequenceSource(FeatureSchema& schema)
+    : shortfall_(schema.add("sequence_shortfall")),
+      share_(schema.add("sequence_share")),
+      fit_(schema.add("sequence_fit")),
+      like_last_(schema.add("sequence_like_last")),
+      best_(schema.add("sequence_best")) {}
+
+void SequenceSource::consider(const ListRequest& request, ItemId item) {
+  const float* const row = request.view.sequence->row_of(item);
+  if (row == nullptr || !considered_.insert(item) || !request.eligibility.allows(item)) return;
+  prefetch_all(std::span(row, request.view.sequence->network().factors() + 1));
+  items_.push_back(item);
+  rows_.push_back(row);
+}
+
+std::span<const std::uint16_t> SequenceSource::best_considered(const SequenceNetwork& network, std::size_t count) {
+  for (const float* row : std::span(rows_).subspan(scores_.size()))
+    scores_.push_back(
+        rough_exp2(std::min(0.0F, dot(query_.data(), row, network.factors()) + network.bias_of(row) - 40)));
+  const std::span<const std::uint16_t> best =
+      top_.find(scores_.size(), count, [this](std::size_t at) { return scores_[at]; });
+  return best.first(std::min(best.size(), 2 * count));
+}
+
+void SequenceSource::propose(const ListRequest& request, Candidates& candidates) {
+  constexpr std::size_t kMostConsidered = 200, kMostWithinAFilter = 2000, kFollowed = 12, kProposed = 30;
+  context_.clear();
+  const SequenceModel* const model = request.view.sequence;
+  const std::span<const Cell> recent = request.subject.recent;
+  for (auto cell = recent.rbegin();
+       model != nullptr && cell != recent.rend() && context_.size() < SequenceNetwork::kContext; ++cell) {
+    if (const float* row = model->row_of(cell->id); row != nullptr && request.view.cells.shows_interest(*cell))
+      context_.push_back(row);
+  }
+  if (context_.empty()) return;
+  const SequenceNetwork& network = model->network();
+  network.make_query(context_, query_);
+
+  items_.clear();
+  rows_.clear();
+  scores_.clear();
+  considered_.reset(request.view.cells.catalog().size());
+  const std::span<const ItemId> mentioned = request.signals.mentioned();
+  const std::size_t most = request.eligibility.restriction() != nullptr ? kMostWithinAFilter : kMostConsidered;
+  for (std::size_t at = 0; at < mentioned.size() && items_.size() < most; ++at) {
+    const Signals::Sums& sums = request.signals.all_sums()[at];
+    if (sums[Signals::kLinks] + sums[Signals::kVotes] > 0) consider(request, mentioned[at]);
+  }
+  // Where links are few, one more step along them finds what is alike without a link of its own.
+  if (items_.size() < most && request.view.transitions != nullptr) {
+    for (const std::size_t at : best_considered(network, kFollowed)) {
+      for (const TransitionCounts::Entry& entry : request.view.transitions->shared_of(items_[at], 32))
+        consider(request, entry.item);
+    }
+  }
+
+  const std::span<const std::uint16_t> best = best_considered(network, kProposed);
+  for (std::size_t at = 0; at < best.size(); ++at) items_[at] = items_[best[at]];
+  candidates.propose(std::span(items_).first(best.size()), Reason::kTaste);
+}
+
+void SequenceSource::describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) {
+  if (context_.empty()) return;
+  const SequenceModel& model = *request.view.sequence;
+  const std::size_t factors = model.network().factors();
+  float *const scores = table.add_column(shortfall_), *const fits = table.add_column(fit_),
+               *const like_last = table.add_column(like_last_);
+  float best = -100;
+  for (std::size_t at = 0; const ItemId item : candidates.items()) {
+    const float* const row = model.row_of(item);
+    const float fit = row == nullptr ? 0 : dot(query_.data(), row, factors);
+    fits[at] = fit / 4;
+    like_last[at] = row == nullptr ? 0 : 2 * dot(context_.front(), row, factors);
+    best = std::max(best, scores[at++] = fit + (row == nullptr ? -1 : model.network().bias_of(row)));
+  }
+  float* const shares = table.add_column(share_);
+  for (std::size_t at = 0; at < table.size(); ++at) {
+    shares[at] = rough_exp2(scores[at] - best);
+    scores[at] = 1 + std::max(-4.0F, (scores[at] - best) / 3);
+  }
+  table.shared()[best_] = best / 8;
+}
+
+}  // namespace freshet
