@@ -1,7 +1,9 @@
 # Benchmarks are built only by name, such as `scripts/build release ncf_index`.
-add_executable(ncf_index EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/ncf_index.cpp
+foreach(name filters ncf_index)
+  add_executable(${name} EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/${name}.cpp
                                           ${PROJECT_SOURCE_DIR}/tests/support/memory_store.cpp)
-target_link_libraries(ncf_index PRIVATE freshet_engine)
+  target_link_libraries(${name} PRIVATE freshet_engine)
+endforeach()
 
 find_package(benchmark CONFIG QUIET)
 if(benchmark_FOUND)

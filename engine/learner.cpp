@@ -8,7 +8,8 @@ constexpr std::size_t kCellsPerTidying = 1000;
 // One event can end millions of cells, and the models' notes on them must not outgrow the memory budget.
 constexpr std::size_t kMostChangesNoted = 100'000;
 // Each example costs a list and a step of the ranker, so a large round gives them at growing intervals.
-constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 10'000, kLongestInterval = 64;
+constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 10'000, kLongestInterval = 64,
+                      kCellsOfALongHistory = 40;
 
 }  // namespace
 
@@ -87,7 +88,12 @@ void Learner::apply_and_train(std::span<const Event> events) {
     }
     for (Model* model : models_.all()) model->join();
     recommender_.learn(*choice);
-    if (at >= kDenseExamples) at += std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1);
+    // Short histories give them more often, since a round makes a list for most of their events anyway.
+    const std::size_t length =
+        std::min<std::size_t>(kCellsOfALongHistory, cells_.user(choice->user).history.cell_count());
+    if (at >= kDenseExamples)
+      at += std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1) * length /
+            kCellsOfALongHistory;
   }
   apply(events.subspan(applied));
 }

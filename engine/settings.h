@@ -58,7 +58,7 @@ struct RecommendSettings {
 struct SequenceSettings {
   std::size_t factors = 64;
   std::size_t hidden = 0;
-  std::size_t replay = 4;
+  std::size_t replay = 3;
 };
 
 struct RatingScale {

@@ -65,14 +65,17 @@ void Attributes::update(const std::map<std::string, std::optional<AttributeValue
   const auto add_given = [&](Time old_time) {
     pack_attribute(given->first, time.value_or(std::max(now, old_time)), given->second, out);
   };
+  const auto add_new = [&] {
+    if (packed.size() < kMostBytes) add_given(kNever);
+  };
   for (ByteReader in(packed); !in.done();) {
     const PackedAttribute old = PackedAttribute::read(in);
-    for (; given != values.end() && given->first < old.name; ++given) add_given(kNever);
+    for (; given != values.end() && given->first < old.name; ++given) add_new();
     const bool is_given = given != values.end() && given->first == old.name;
     is_given && (!time || *time >= old.time) ? add_given(old.time) : old.write(out);
     if (is_given) ++given;
   }
-  for (; given != values.end(); ++given) add_given(kNever);
+  for (; given != values.end(); ++given) add_new();
   packed = std::string(out.bytes());
 }
 

@@ -13,6 +13,9 @@ class Attributes {
  public:
   using Visit = std::function<void(std::string_view name, const AttributeValue& value)>;
 
+  // An item that has this much takes no further names.
+  static constexpr std::size_t kMostBytes = 256 * std::size_t{1024};
+
   std::optional<AttributeValue> find(std::string_view name) const;
   void for_each(const Visit& visit) const;  // By name.
   // Without a time, the values count as the newest.

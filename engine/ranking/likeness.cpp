@@ -29,8 +29,9 @@ bool Likeness::reset(std::span<const Cell> newest_first) {
   std::ranges::transform(index_.fields(), field_weights_.begin(),
                          [this](const TermIndex::Field& field) { return view_.field_weights.of(field); });
 
-  constexpr Sums kKept = {0, 0.5F, 0.8F, 1};
-  Sums recency = {1, 1, 1, 1}, totals{};
+  constexpr float kRareWeightToTheFourth = 4900;
+  constexpr Sums kKept = {0, 0.5F, 0.8F, 1, 0, 0.5F, 0.8F, 1};
+  Sums recency = {1, 1, 1, 1, 1, 1, 1, 1}, totals{};
   for (const Cell& seed : seeds_) {
     const float per_norm = 1 / norm_of(seed.id);
     for (const TermId id : index_.terms_of(seed.id)) {
@@ -41,7 +42,9 @@ bool Likeness::reset(std::span<const Cell> newest_first) {
         term_places_[id] = static_cast<std::uint32_t>(terms_.size());
       }
       Sums& sums = terms_[term_places_[id] - 1].sums;
-      for (std::size_t sum = 0; sum < sums.size(); ++sum) sums[sum] += recency[sum] * weight * weight * per_norm;
+      for (std::size_t sum = 0; sum < sums.size(); ++sum)
+        sums[sum] +=
+            recency[sum] * weight * weight * (sum <= kAll ? per_norm : weight * weight / kRareWeightToTheFourth);
     }
     for (std::size_t sum = 0; sum < totals.size(); ++sum)
       totals[sum] += std::exchange(recency[sum], recency[sum] * kKept[sum]);
@@ -59,7 +62,7 @@ Likeness::Sums Likeness::to(ItemId item) const {
   }
   if (sums[kAll] == 0) return sums;
   const float per_norm = 1 / norm_of(item);
-  for (float& sum : sums) sum *= per_norm;
+  for (float& sum : std::span(sums).first(kAll + 1)) sum *= per_norm;
   return sums;
 }
 

@@ -10,15 +10,17 @@ namespace freshet {
 // its rarity and by what its attribute says. Each thread has its own.
 class Likeness {
  public:
-  // To the newest seed; and to all, with a short memory, a longer one, and none lost.
+  // To the newest seed; and to all, with a short memory, a longer one, and none lost. Then the same four again, in
+  // which rare terms count for more.
   enum Sum : std::uint8_t { kLast, kNow, kLately, kAll };
-  using Sums = std::array<float, 4>;
+  using Sums = std::array<float, 8>;
 
   explicit Likeness(const View& view) : view_(view), index_(view.cells.catalog().terms()) {}
 
   // Returns whether any of the seeds shares a term with another item.
   bool reset(std::span<const Cell> newest_first);
   Sums to(ItemId item) const;
+  float norm_of(ItemId item) const;
   // The seed that is most like the item.
   ItemId likest_seed(ItemId item) const;
   // Allowed items that have the seeds' most telling terms: about `count` of the likest, and as many that are alike and
@@ -33,7 +35,6 @@ class Likeness {
   };
 
   float weight_of(TermId term) const;
-  float norm_of(ItemId item) const;
 
   const View& view_;
   const TermIndex& index_;

@@ -97,41 +97,51 @@ void Ranker::write(ByteWriter& out) const {
 
 void Ranker::read(ByteReader& in) {
   in.get(steps_);
-  silence_features();
+  std::vector<float> stored;
   for (Weights* part : parts()) {
-    if (in.get<std::uint32_t>() != kHidden) throw FatalError("the state is damaged: the ranker has another shape");
-    for (std::size_t unit = 0; unit < kHidden; ++unit) in.get((*part)[output_at() + unit]);
+    in.get_all(stored);
+    if (stored.size() > kHidden) throw FatalError("the state is damaged: the ranker has another shape");
+    if (part == &weights_) silence(stored.size());
+    std::ranges::copy(stored, part->begin() + output_at());
   }
+  const std::size_t units = stored.size();
+  stored.resize(units + 1);
   for (std::string name; !in.done();) {
     in.get_all(name);
     const std::optional<std::size_t> feature = schema_.find(name);
     for (Weights* part : parts()) {
-      const auto stored = in.get<std::array<float, kHidden + 1>>();
+      for (float& weight : stored) in.get(weight);
       if (!feature) continue;
-      std::copy_n(stored.begin(), kHidden, part->begin() + *feature * kHidden);
+      std::copy_n(stored.begin(), units, part->begin() + *feature * kHidden);
       (*part)[linear_at() + *feature] = stored.back();
     }
   }
 }
 
-void Ranker::silence_features() {
-  for (Weights* part : parts()) std::ranges::fill(*part, 0);
+// Further units keep the weights that they were drawn with, or they could never learn.
+void Ranker::silence(std::size_t units) {
+  for (Weights* part : parts()) {
+    for (std::size_t feature = 0; feature < width_; ++feature)
+      std::fill_n(part->begin() + feature * kHidden, units, 0.0F);
+    std::fill(part->begin() + output_at(), part->end(), 0.0F);
+  }
 }
 
 // Its weights may have come from rounds that no list ever saw, so they count as no steps: they are only a start.
 void Ranker::read_format_1(ByteReader& in) {
+  constexpr std::size_t kUnits = 24;
   const std::vector<std::string_view> names = FeatureSchema::names_in_format_1();
-  Weights stored(names.size() * (kHidden + 1) + kHidden);
+  Weights stored(names.size() * (kUnits + 1) + kUnits);
   in.get<std::uint64_t>();
-  silence_features();
+  silence(kUnits);
   for (Weights* part : {&weights_, &averaged_}) {
     for (float& weight : stored) in.get(weight);
-    std::copy_n(&stored[names.size() * kHidden], kHidden, part->begin() + output_at());
+    std::copy_n(&stored[names.size() * kUnits], kUnits, part->begin() + output_at());
     for (std::size_t old = 0; old < names.size(); ++old) {
       const std::optional<std::size_t> feature = schema_.find(names[old]);
       if (!feature) continue;
-      std::copy_n(&stored[old * kHidden], kHidden, part->begin() + *feature * kHidden);
-      (*part)[linear_at() + *feature] = stored[(names.size() + 1) * kHidden + old];
+      std::copy_n(&stored[old * kUnits], kUnits, part->begin() + *feature * kHidden);
+      (*part)[linear_at() + *feature] = stored[(names.size() + 1) * kUnits + old];
     }
   }
 }

@@ -10,7 +10,7 @@ namespace freshet {
 // A linear part starts from sensible weights; one hidden layer, which starts silent, learns how features combine.
 class Ranker {
  public:
-  static constexpr std::size_t kHidden = 24;
+  static constexpr std::size_t kHidden = 48;
 
   Ranker(Tables& tables, FeatureSchema schema);
 
@@ -32,7 +32,7 @@ class Ranker {
   std::size_t output_at() const { return width_ * kHidden; }
   std::size_t linear_at() const { return output_at() + kHidden; }
   std::array<Weights*, 3> parts() { return {&weights_, &averaged_, &squared_gradients_}; }
-  void silence_features();
+  void silence(std::size_t units);
   void read_format_1(ByteReader& in);
 
   const FeatureSchema schema_;

@@ -9,6 +9,8 @@
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/record_decoder.h"
 #include "engine/base/errors.h"
+#include "engine/ranking/matching.h"
+#include "tests/support/memory_store.h"
 #include "tests/unit/input/order_schema.h"
 
 namespace freshet {
@@ -107,6 +109,28 @@ void fuzz_avro(std::string_view bytes) {
   }
 }
 
+void fuzz_condition(std::string_view text) {
+  static testing::MemoryStore store;
+  static Tables tables(store);
+  static const DigestKey key;
+  static Catalog catalog(tables, key, false);
+  for (const char* name : {"1", "x", "2024-03-01", "true"}) {
+    catalog.describe(name, {name, std::vector<std::string>{name, "2"}, true, {{"a", AttributeValue::spelled(name)}}}, 0,
+                     0);
+  }
+  const AttributeValues params = {{"p", AttributeValue::list({"1", "x"})}};
+  try {
+    Condition negation{Condition::Op::kNot, {Condition::parse(text)}};
+    const Bindings bindings{&params, &catalog[0]};
+    require(items_matching(catalog, negation, bindings).count() +
+                    items_matching(catalog, negation.parts[0], bindings).count() ==
+                catalog.size(),
+            "an item meets a condition or its negation");
+  } catch (const RequestError& error) {
+    require(*error.what() != '\0', "a refusal says why");
+  }
+}
+
 void fuzz_settings(std::string_view text) {
   for (const char* name : {"input.item", "input.filter", "input.columns"}) {
     try {
@@ -128,11 +152,9 @@ void fuzz_settings(std::string_view text) {
 }  // namespace freshet
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const std::map<std::string, void (*)(std::string_view)> targets = {{"time", freshet::fuzz_time},
-                                                                            {"record", freshet::fuzz_record},
-                                                                            {"file", freshet::fuzz_file},
-                                                                            {"avro", freshet::fuzz_avro},
-                                                                            {"settings", freshet::fuzz_settings}};
+  static const std::map<std::string, void (*)(std::string_view)> targets = {
+      {"time", freshet::fuzz_time}, {"record", freshet::fuzz_record},       {"file", freshet::fuzz_file},
+      {"avro", freshet::fuzz_avro}, {"condition", freshet::fuzz_condition}, {"settings", freshet::fuzz_settings}};
   static const char* const name = std::getenv("FUZZ_TARGET");
   static const auto target = targets.at(name != nullptr ? name : "record");
   target({reinterpret_cast<const char*>(data), size});

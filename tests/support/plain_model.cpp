@@ -49,6 +49,8 @@ PlainModel::PlainModel(const EngineSettings& settings, const std::vector<Event>&
   }
   for (const auto& [order, event] : in_order) {
     if (event->details && event->details->available) available_[event->item] = *event->details->available;
+    if (event->details) offered_.insert(event->item);
+    if (event->action == Action::kDeleteItem) offered_.erase(event->item);
     const double weight = settings.types.weight(event->type) / 100.0;
     if (event->action != Action::kInteract || weight == 0 ||
         (settings.window > 0 && order.first < newest - settings.window))

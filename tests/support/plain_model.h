@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "engine/event.h"
 #include "engine/settings.h"
 
@@ -44,6 +45,7 @@ class PlainModel {
   void bound_strays();
   EngineSettings settings_;
   std::map<std::string, bool> available_;
+  std::set<std::string> offered_;
 };
 
 // The last record of each key, as a consumer of the compacted topic holds them.

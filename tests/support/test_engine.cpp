@@ -35,11 +35,10 @@ std::vector<std::string> TestEngine::published(ListKind kind, const std::string&
 }
 
 std::vector<Event> events_from(const std::string& lines) {
-  const std::map<std::string, Action> actions = {{"delete", Action::kDeleteCell},
-                                                 {"delete_user", Action::kDeleteUser},
-                                                 {"delete_item", Action::kDeleteItem},
-                                                 {"hide", Action::kDescribeItem},
-                                                 {"show", Action::kDescribeItem}};
+  const std::map<std::string, Action> actions = {
+      {"delete", Action::kDeleteCell}, {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
+      {"return", Action::kReturn},     {"identify", Action::kIdentify},      {"impression", Action::kImpression},
+      {"hide", Action::kDescribeItem}, {"show", Action::kDescribeItem}};
   std::vector<Event> events;
   std::istringstream text(lines);
   for (std::string line; std::getline(text, line, ';');) {

@@ -113,7 +113,7 @@ void SequenceNetwork::step_vector(float* vector, const float* gradient, float& s
   const float gradient_squares = sum_of(of_gradient);
   // The sum slowly forgets, so that a popular item's vector can still drift.
   squares = 0.99999F * squares + gradient_squares / static_cast<float>(factors_);
-  const float step = pace * 0.05F / std::sqrt(squares + 0.01F);
+  const float step = pace * 0.08F / std::sqrt(squares + 0.01F);
   const float scale =
       1 / std::sqrt(std::max(1.0F, sum_of(of_vector - 2 * step * of_both) + step * step * gradient_squares));
   for (std::size_t at = 0; at < factors_; at += kLanes)

@@ -3,20 +3,24 @@
 namespace freshet {
 
 ContentSource::ContentSource(FeatureSchema& schema)
-    : sums_{schema.add("alike_last"), schema.add("alike_now", 0.5F), schema.add("alike_lately", 1),
-            schema.add("alike_all")},
+    : sums_{schema.add("alike_last"),  schema.add("alike_now", 0.5F), schema.add("alike_lately", 1),
+            schema.add("alike_all"),   schema.add("rare_last"),       schema.add("rare_now"),
+            schema.add("rare_lately"), schema.add("rare_all")},
       share_(schema.add("alike_share", 0.5F)),
-      best_(schema.add("best_alike")) {}
+      best_(schema.add("best_alike")),
+      detail_(schema.add("alike_detail")) {}
 
 void ContentSource::propose(const ListRequest& request, Candidates& candidates) {
   Likeness& likeness = request.signals.likeness();
   applies_ = likeness.reset(request.signals.seeds());
-  if (applies_) candidates.propose(likeness.find(request.eligibility, 25), Reason::kAlike);
+  if (applies_)
+    candidates.propose(likeness.find(request.eligibility, request.eligibility.restriction() != nullptr ? 100 : 25),
+                       Reason::kAlike);
 }
 
 void ContentSource::describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) {
   if (!applies_) return;
-  std::array<float*, 4> columns{};
+  std::array<float*, 8> columns{};
   std::ranges::transform(sums_, columns.begin(), [&table](std::size_t feature) { return table.add_column(feature); });
   float best = 1e-6F;
   claims_.clear();
@@ -27,6 +31,8 @@ void ContentSource::describe(const ListRequest& request, Candidates& candidates,
   }
   std::ranges::transform(claims_, table.add_column(share_), [best](float own) { return own / best; });
   table.shared()[best_] = 2 * best;
+  std::ranges::transform(candidates.items(), table.add_column(detail_),
+                         [&](ItemId item) { return request.signals.likeness().norm_of(item) / 8; });
   for (float& claim : claims_) claim *= 0.4F / best;  // What people did is the better reason.
   candidates.claim(Reason::kAlike, claims_.data());
 }

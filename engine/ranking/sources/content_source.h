@@ -12,8 +12,8 @@ class ContentSource final : public CandidateSource {
   void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
 
  private:
-  const std::array<std::size_t, 4> sums_;
-  const std::size_t share_, best_;
+  const std::array<std::size_t, 8> sums_;
+  const std::size_t share_, best_, detail_;
   bool applies_ = false;
   std::vector<float> claims_;
 };

@@ -26,6 +26,26 @@ std::span<const std::uint16_t> SequenceSource::best_considered(const SequenceNet
   return best.first(std::min(best.size(), 2 * count));
 }
 
+// As for the seeds' own links, an item counts once enough users stand behind all that lead to it.
+void SequenceSource::follow_links(const ListRequest& request, std::span<const std::uint16_t> from) {
+  constexpr std::size_t kLinksOfEach = 48;
+  link_users_.resize(std::max(link_users_.size(), request.view.cells.catalog().size()));
+  const auto links_of = [&](std::size_t at) {
+    const std::span<const TransitionCounts::Entry> all = request.view.transitions->of(items_[at]);
+    return all.first(std::min(kLinksOfEach, all.size()));
+  };
+  for (const std::size_t at : from) {
+    for (const TransitionCounts::Entry& link : links_of(at)) {
+      const std::size_t users =
+          (link_users_[link.item] += link.users) + static_cast<std::size_t>(request.signals.mentions(link.item));
+      if (users >= request.view.settings.neighbors.min_support) consider(request, link.item);
+    }
+  }
+  for (const std::size_t at : from) {
+    for (const TransitionCounts::Entry& link : links_of(at)) link_users_[link.item] = 0;
+  }
+}
+
 void SequenceSource::propose(const ListRequest& request, Candidates& candidates) {
   constexpr std::size_t kMostConsidered = 200, kMostWithinAFilter = 2000, kFollowed = 12, kProposed = 30;
   context_.clear();
@@ -51,12 +71,8 @@ void SequenceSource::propose(const ListRequest& request, Candidates& candidates)
     if (sums[Signals::kLinks] + sums[Signals::kVotes] > 0) consider(request, mentioned[at]);
   }
   // Where links are few, one more step along them finds what is alike without a link of its own.
-  if (items_.size() < most && request.view.transitions != nullptr) {
-    for (const std::size_t at : best_considered(network, kFollowed)) {
-      for (const TransitionCounts::Entry& entry : request.view.transitions->shared_of(items_[at], 32))
-        consider(request, entry.item);
-    }
-  }
+  if (items_.size() < most && request.view.transitions != nullptr)
+    follow_links(request, best_considered(network, kFollowed));
 
   const std::span<const std::uint16_t> best = best_considered(network, kProposed);
   for (std::size_t at = 0; at < best.size(); ++at) items_[at] = items_[best[at]];

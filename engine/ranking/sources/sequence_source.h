@@ -14,12 +14,14 @@ class SequenceSource final : public CandidateSource {
 
  private:
   void consider(const ListRequest& request, ItemId item);
+  void follow_links(const ListRequest& request, std::span<const std::uint16_t> from);
   std::span<const std::uint16_t> best_considered(const SequenceNetwork& network, std::size_t count);
 
   const std::size_t shortfall_, share_, fit_, like_last_, best_;
   std::vector<const float*> context_, rows_;
   std::vector<float> query_, scores_;
   IdMarks considered_;
+  std::vector<std::uint16_t> link_users_;  // By item; all 0 between calls.
   std::vector<ItemId> items_;
   RoughTop top_;
 };
