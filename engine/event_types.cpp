@@ -24,13 +24,19 @@ constexpr std::pair<std::string_view, std::string_view> kSynonyms[] = {
 
 constexpr std::string_view kReservedTypes[] = {"delete", "delete_user", "delete_item", "item",
                                                "rating", "rate",        "dislike"};
+// The types count_3 and so on, for input.count. The weight grows by 2 with each power of ten.
+constexpr std::pair<int, Hundredths> kCountWeights[] = {{3, 200},      {10, 300},       {30, 400},
+                                                        {100, 500},    {300, 600},      {1000, 700},
+                                                        {10'000, 900}, {100'000, 1100}, {1'000'000, 1300}};
 constexpr std::size_t kMaxTypes = 200;
 
 }  // namespace
 
 EventTypes::EventTypes()
     : weights_{{"view", 100},  {"click", 100},  {"play", 100},    {"like", 200}, {"bookmark", 200},
-               {"share", 200}, {"follow", 200}, {"comment", 200}, {"cart", 300}, {"purchase", 500}} {}
+               {"share", 200}, {"follow", 200}, {"comment", 200}, {"cart", 300}, {"purchase", 500}} {
+  for (const auto& [count, weight] : kCountWeights) weights_[fmt::format("count_{}", count)] = weight;
+}
 
 void EventTypes::bind(SettingTable& table) {
   const auto parse = [this](const std::string& type, const std::string& text) {
@@ -39,7 +45,8 @@ void EventTypes::bind(SettingTable& table) {
     const double weight = SettingTable::parse_number(text, 0, kMaxHundredths / 100.0);
     if (weight > 0 && weight < 0.01) throw UsageError("expected 0, or at least 0.01");
     weights_[name] = static_cast<Hundredths>(std::lround(weight * 100));
-    if (weights_.size() > kMaxTypes) throw UsageError(fmt::format("there can be {} types at most", kMaxTypes));
+    if (weights_.size() > kMaxTypes + std::size(kCountWeights))
+      throw UsageError(fmt::format("there can be {} types at most", kMaxTypes));
   };
   table.add_family("weights.", parse, [this] {
     SettingValues values;

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <set>
 
+#include "app/log_use.h"
 #include "app/open_state.h"
 #include "app/service/catalogue.h"
 #include "app/too_old.h"
@@ -20,44 +20,6 @@ namespace freshet {
 namespace {
 
 constexpr std::uint64_t kRecordsBetweenProgress = 4096;
-
-// Tells a log that has something for the engine from one that the settings have emptied.
-class LogUse {
- public:
-  explicit LogUse(const Settings& settings) : settings_(settings) {}
-
-  void note(const Batch& record) {
-    if (used_) return;
-    if (record.events.empty()) ++without_events_;
-    for (const Event& event : record.events) {
-      if (event.action != Action::kInteract || event.type == EventTypes::kDislike ||
-          settings_.engine.types.weight(event.type) > 0) {
-        used_ = true;
-      } else {
-        ignored_.insert("weights." + event.type + "=0");
-      }
-    }
-  }
-
-  // Rejected records have been reported, and have an exit status of their own.
-  void require_some(std::uint64_t records, std::uint64_t rejected) const {
-    if (used_ || records == rejected) return;
-    std::vector<std::string> causes(ignored_.begin(), ignored_.end());
-    if (without_events_ > rejected) {
-      if (!settings_.input.filter.empty()) causes.emplace_back("input.filter");
-      if (causes.empty()) causes.emplace_back("the weights.* that are 0");
-    }
-    throw FatalError(fmt::format(
-        "of {}, none was used, so nothing was stored. Check {}; `freshet inspect` shows how the log is read",
-        counted(records, "record"), fmt::join(causes, " and ")));
-  }
-
- private:
-  const Settings& settings_;
-  bool used_ = false;
-  std::uint64_t without_events_ = 0;
-  std::set<std::string> ignored_;
-};
 
 // On the state's disk, which has room for the log, whereas the temporary folder may be memory.
 std::filesystem::path sorting_folder(const Arguments& arguments) {
@@ -115,7 +77,7 @@ std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector
                    });
   progress.clear();
   if (log.rejected() > 0) log_warning(log.summary());
-  use.require_some(records, log.rejected());
+  use.require_some(records, log.rejected(), "stored");
 
   if (!state) {
     state.emplace(arguments, arguments.has("--state") ? StateAccess::kCreate : StateAccess::kScratch,
@@ -178,7 +140,7 @@ const CommandRegistration kReplay({
     "replay",
     "Run log files, or a time range of the input topic, through the engine in time order",
     "freshet replay ratings.csv --state state --out lists.jsonl",
-    {{"LOG", "", "JSON Lines or delimited files, plain or gzip; - for stdin", Parameter::kAnyNumber},
+    {{"LOG", "", "JSON Lines or delimited files, plain, gzip or zstd; - for stdin", Parameter::kAnyNumber},
      {"--state", "DIR", "Add to this state, or create it; without it, nothing is kept"},
      {"--out", "FILE", "Write the records that would be published; - for stdout"},
      {"--brokers", "HOST:PORT", "Read the input topic in place of files; nothing is committed or published"},

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "app/command.h"
+#include "app/log_use.h"
 #include "app/progress.h"
 #include "connectors/clock.h"
 #include "connectors/files/log_source.h"
@@ -61,8 +62,10 @@ ExitStatus send_log(const Arguments& arguments) {
                    });
   }
   Source& source = sorted ? static_cast<Source&>(*sorted) : log;
+  std::uint64_t records = 0;
   Batch batch;
   for (source.read(batch, rows_at_once); batch.records > 0; source.read(batch, rows_at_once)) {
+    records += batch.records;
     for (Event& event : batch.events) {
       // As in a replay of the file. While no row has had a time, the record's timestamp stands in.
       // The time that a purchase is about to get must not put it in an order with others.
@@ -77,6 +80,7 @@ ExitStatus send_log(const Arguments& arguments) {
   }
   producer.flush();
   progress.clear();
+  if (sent == 0) LogUse(settings).require_some(records, log.rejected(), "sent");
   log_info(fmt::format("sent {} to {} in {:.1f} s", counted(sent, "event"), settings.kafka.inputs.front(),
                        progress.seconds()));
   if (log.rejected() == 0) return kDone;
@@ -86,7 +90,7 @@ ExitStatus send_log(const Arguments& arguments) {
 
 const CommandRegistration kSendCommand({
     .name = "send",
-    .summary = "Send a log file to the input topic, in time order and keyed by user",
+    .summary = "Send a log file to the input topic, in time order and keyed by alias or user",
     .example = "freshet send ratings.csv --brokers localhost:9092 --rate 2000",
     .parameters = {{"LOG", "", "The log; - for stdin", Parameter::kRequired},
                    {"--brokers", "HOST:PORT", "Kafka's brokers, separated by commas", Parameter::kRequired},

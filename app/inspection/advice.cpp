@@ -5,73 +5,120 @@
 #include <algorithm>
 
 #include "app/inspection/field_guesser.h"
-#include "connectors/files/misreadings.h"
-#include "engine/base/errors.h"
+#include "app/inspection/trial.h"
+#include "app/inspection/type_guesser.h"
+#include "app/inspection/vendors.h"
+#include "app/log_use.h"
+#include "connectors/formats/numbers.h"
 
 namespace freshet {
 namespace {
 
-constexpr std::size_t kMaxSuggestedTypes = 40, kMaxGuessedColumns = 30;
+constexpr std::size_t kMaxSuggestedTypes = 40, kMaxGuessedColumns = 30, kMaxNamedPaths = 8;
+
+std::string quoted_names(std::vector<std::string> names, std::size_t most = kMaxNamedPaths) {
+  const bool more = names.size() > most;
+  names.resize(std::min(names.size(), most));
+  for (std::string& name : names) name = fmt::format("'{}'", excerpt(name));
+  return fmt::format("{}{}", fmt::join(names, ", "), more ? " and more" : "");
+}
 
 class Adviser {
  public:
-  Adviser(const Sample& sample, SettingValues given, Time now)
-      : sample_(sample),
-        values_(std::move(given)),
-        now_(now),
-        settings_(Settings::from(values_)),
-        survey_(sample.survey(settings_)) {}
+  Adviser(const Sample& sample, const SettingValues& given, Time now)
+      : sample_(sample), trial_(sample, given, now), survey_(sample.survey(trial_.settings())) {}
 
   Advice advise() {
-    try_again();
-    if (!dry_run().problem.empty() && FieldGuesser(survey_, settings_.engine.types).looks_like_catalogue()) {
-      advice_.notes.emplace_back(
-          "This looks like a catalogue of items, not a log. Load it beside a log, with --items FILE.");
-      return advice_;
-    }
+    const Trial untouched = trial_;
+    const std::string preset = apply_preset();
+    if (lacks_ids() && advise_as_catalogue(untouched, preset)) return trial_.advice;
+    const Trial with_preset = trial_;
     place_fields();
-    try_again();
-    weigh_types();
-    try_again();
+    const bool is_ragged =
+        survey_.naming == Survey::kPositions && 5 * trial_.rejected(RejectCause::kMalformed) > trial_.result().records;
+    if (is_ragged) doubt("The rows differ in width. If each lists several items, make a row for each user and item.");
+    if (is_ragged || lacks_ids()) {
+      // Advice that does not work is worse than none.
+      std::vector<std::string> doubts = std::move(trial_.advice.doubts);
+      trial_ = with_preset;
+      if (doubts.empty() && survey_.rows > 0)
+        doubts.emplace_back("Cannot tell where the user and the item are. Set input.user and input.item.");
+      trial_.advice.doubts = std::move(doubts);
+      return trial_.advice;
+    }
     settle_dates();
-    for (const Event& event : dry_run().events) {
-      for (const std::optional<Misreading>& misreading : {misread_ids(event), misread_time(event)}) {
-        if (misreading) suggest(misreading->setting, misreading->value, misreading->message);
-      }
-    }
-    try_again();
+    name_types();
+    settle_dates();
+    place_extras();
+    heed_misreadings();
     const auto timed = [](const Event& event) { return event.time.has_value(); };
-    if (!dry_run().events.empty() && std::ranges::none_of(dry_run().events, timed)) {
-      advice_.notes.emplace_back(
+    if (!trial_.result().events.empty() && std::ranges::none_of(trial_.result().events, timed))
+      trial_.advice.notes.emplace_back(
           "No event has a time, so the order of the rows decides which is newer, and nothing ages.");
-    }
-    return advice_;
+    return trial_.advice;
   }
 
  private:
-  const DryRun& dry_run() const { return advice_.mended; }
-  void try_again() { advice_.mended = sample_.read(settings_, now_); }
+  const EventTypes& types() const { return trial_.settings().engine.types; }
+  void doubt(std::string text) { trial_.advice.doubts.push_back(std::move(text)); }
+  bool is_given(Field field) const { return trial_.is_given(setting_of(Content::kEvents, field)); }
 
-  void suggest(const std::string& name, const std::string& value, const std::string& reason) {
-    SettingValues values = values_;
-    if (!is_utf8(name + value) || excerpt(name + value, 2000) != name + value || !values.emplace(name, value).second)
-      return;
-    try {
-      settings_ = Settings::from(values);
-    } catch (const UsageError&) {
-      // The input's names can be anything, and some cannot be put in a setting.
-      return;
+  // Judged as if every type were known, since an unknown one hides what else is wrong.
+  std::size_t records_without_ids() const {
+    if (!trial_.result().problem.empty()) return SIZE_MAX;
+    Trial lenient = trial_;
+    for (const auto& [place, rejection] : trial_.result().rejections) {
+      const std::string_view meaning = guess_type(rejection.type);
+      const bool shows_interest = !meaning.empty() && meaning != InputSettings::kIgnoredType;
+      if (!rejection.type.empty() && !lenient.settings().engine.types.weights().contains(rejection.type) &&
+          lenient.advice.settings.size() < 2 * kMaxSuggestedTypes)
+        lenient.suggest("weights." + rejection.type, shows_interest ? "1" : "0", "");
     }
-    values_ = std::move(values);
-    advice_.settings.push_back({name, value, reason});
+    if (trial_.rejected(RejectCause::kUnknownType) > 0) lenient.read();
+    return lenient.without_ids();
+  }
+
+  bool lacks_ids() const {
+    const std::size_t count = records_without_ids();
+    return count == SIZE_MAX || (count > 0 && 10 * count > 9 * (trial_.result().records - trial_.result().left_out));
+  }
+
+  std::string apply_preset() {
+    if (trial_.is_given("input.preset") || trial_.is_given("input.row") || is_given(kItemField)) return "";
+    std::string preset = recognize_preset(survey_);
+    if (preset.empty()) return "";
+    trial_.suggest("input.preset", preset, fmt::format("by its fields; `freshet preset {}` prints it", preset));
+    trial_.read();
+    survey_ = sample_.survey(trial_.settings());
+    return preset;
+  }
+
+  bool advise_as_catalogue(const Trial& untouched, const std::string& preset) {
+    const std::optional<std::string> id = FieldGuesser(survey_, types()).catalogue_id();
+    const bool is_shopify = survey_.holds("Handle") && survey_.holds("Variant SKU");
+    if (!id && !is_shopify) return false;
+    trial_ = untouched;
+    trial_.advice.content = Content::kCatalogue;
+    if (is_shopify || !preset.empty()) trial_.suggest("items.preset", is_shopify ? "shopify" : preset, "by its fields");
+    trial_.read();
+    if (id && survey_.naming != Survey::kPositions && trial_.result().events.empty()) {
+      trial_.suggest("items.id", *id, "only a guess: check it");
+      trial_.read();
+    }
+    trial_.advice.notes.emplace_back(
+        "This looks like a catalogue of items, not a log. Load it beside a log, with --items FILE or kafka.items.");
+    return true;
   }
 
   // Whether the field is found at these paths without a setting.
   bool found_anyway(Field field, const std::vector<std::string>& paths) const {
+    const std::vector<std::string>& of_preset = trial_.settings().input.sources[field];
+    if (!of_preset.empty())
+      return std::ranges::all_of(paths,
+                                 [&](const std::string& path) { return std::ranges::count(of_preset, path) > 0; });
     std::multimap<int, std::string> by_rank;
     for (const std::string& path : survey_.paths) {
-      const bool nested = survey_.naming == Survey::kJsonPaths && path.find_first_of(".[$") != std::string::npos;
-      const std::optional<NameMeaning> meaning = nested ? std::nullopt : common_meaning(path, Content::kEvents);
+      const auto meaning = survey_.is_top_level(path) ? common_meaning(path, Content::kEvents) : std::nullopt;
       if (meaning && meaning->field == field) by_rank.emplace(meaning->rank, path);
       if (meaning && meaning->field == kDateField && field == kTimeField) by_rank.emplace(meaning->rank + 10, path);
     }
@@ -84,89 +131,244 @@ class Adviser {
             }));
   }
 
-  void place_fields() {
-    const bool by_position = survey_.naming == Survey::kPositions;
-    if (by_position && (dry_run().problem.empty() || survey_.paths.size() > kMaxGuessedColumns)) return;
-    FieldGuesser guesser(survey_, settings_.engine.types);
-    for (const std::vector<std::string>& paths : settings_.input.sources) {
-      for (const std::string& path : paths) guesser.reserve(path);
+  FieldGuesser guesser_of_free_paths() const {
+    FieldGuesser guesser(survey_, types());
+    for (std::uint8_t field = 0; field < kFieldCount; ++field) {
+      if (field <= kItemField && !is_given(Field{field})) continue;
+      for (const std::string& path : trial_.settings().input.sources[field]) guesser.reserve(path);
     }
-    std::map<Field, FieldGuess> guesses;
-    for (const Field field : {kUserField, kItemField, kTypeField, kTimeField, kRatingField}) {
-      if (by_position || settings_.input.sources[field].empty()) guesses[field] = guesser.guess(field);
-    }
-    for (auto& [field, guess] : guesses) {
-      if (field <= kItemField && guess.paths.empty()) guess = guesser.guess_by_order();
-      if (field <= kItemField && guess.paths.empty()) return;
-    }
-    std::vector<std::string> columns(survey_.paths.size(), "-");
-    for (const auto& [field, guess] : guesses) {
-      if (guess.paths.empty()) continue;
-      if (by_position) {
-        columns[std::stoul(guess.paths[0]) - 1] = kFieldNames[field];
-      } else if (!found_anyway(field, guess.paths)) {
-        suggest(fmt::format("input.{}", kFieldNames[field]), fmt::format("{}", fmt::join(guess.paths, ",")),
-                guess.by_name         ? "by its name"
-                : field <= kItemField ? "only a guess: check it"
-                                      : "by its values");
-      }
-    }
-    if (by_position)
-      suggest("input.columns", fmt::format("{}", fmt::join(columns, ",")),
-              "only a guess: check which is the user and which the item");
+    return guesser;
   }
 
-  void weigh_types() {
-    std::map<std::string, std::size_t> counts;
-    for (const auto& [place, rejection] : dry_run().rejections) {
-      if (rejection.cause == RejectCause::kUnknownType) ++counts[rejection.type];
+  // Where no name tells, the values must leave no choice; without a header, the order decides.
+  bool guess_ids_by_values(const FieldGuesser& guesser, std::map<Field, FieldGuess>& guesses) {
+    std::vector<Field> open;
+    for (const auto& [field, guess] : guesses) {
+      if (field <= kItemField && guess.paths.empty()) open.push_back(field);
     }
-    if (counts.size() > kMaxSuggestedTypes) {
-      advice_.notes.push_back(
-          fmt::format("There are {} unknown types. If that field is not the kind of event, set input.type to the one "
-                      "that is, or to none.",
-                      counts.size()));
-      return;
+    const std::vector<std::string> ids = guesser.possible_ids();
+    const bool in_order =
+        survey_.naming == Survey::kPositions && ids.size() > 2 && ids[0] == "1" && ids[1] == "2" && ids.size() <= 4;
+    if (open.empty() || ids.size() == open.size() || in_order) {
+      for (std::size_t at = 0; at < open.size(); ++at) guesses[open[at]].paths = {ids[at]};
+      return true;
     }
-    for (const auto& [type, count] : counts) {
-      const Hundredths weight = guess_weight(type, settings_.engine.types);
-      if (type.find('=') != std::string::npos) continue;
-      suggest("weights." + type, fmt::format("{}", weight / 100.0),
-              weight > 0 ? "by its name: check the weight" : "ignores it; give it a weight if it shows interest");
+    std::vector<std::string> reasons;
+    for (const std::string& path : survey_.paths) {
+      const std::string_view objection = guesser.objection(open.back(), path);
+      if (!objection.empty() && reasons.size() < kMaxNamedPaths)
+        reasons.push_back(fmt::format("'{}' {}", excerpt(path), objection));
+    }
+    doubt(fmt::format("Cannot tell where the {} {}: {}. Set {}. A log needs a row or an array element for each item.",
+                      open.size() == 2 ? "user and the item" : kFieldNames[open[0]], open.size() == 2 ? "are" : "is",
+                      ids.size() > open.size() || reasons.empty()
+                          ? "it could be " + (ids.empty() ? "nowhere" : quoted_names(ids))
+                          : fmt::format("{}", fmt::join(reasons, ", ")),
+                      survey_.naming == Survey::kPositions ? "input.columns"
+                      : open.size() == 2                   ? "input.user and input.item"
+                                                           : setting_of(Content::kEvents, open[0])));
+    return false;
+  }
+
+  void place_columns(const std::map<Field, FieldGuess>& guesses) {
+    std::vector<std::string> columns;
+    for (const std::string& path : survey_.paths)
+      columns.resize(std::max<std::size_t>(columns.size(), std::stoul(path)), "-");
+    for (const auto& [field, guess] : guesses) {
+      if (!guess.paths.empty()) columns[std::stoul(guess.paths[0]) - 1] = kFieldNames[field];
+    }
+    trial_.suggest("input.columns", fmt::format("{}", fmt::join(columns, ",")),
+                   "only a guess: check which is the user and which the item");
+    trial_.read();
+  }
+
+  void suggest_paths(Field field, const FieldGuess& guess) {
+    trial_.suggest(setting_of(Content::kEvents, field), fmt::format("{}", fmt::join(guess.paths, ",")),
+                   guess.by_name         ? "by its name"
+                   : field <= kItemField ? "only a guess: check it"
+                                         : "by its values");
+  }
+
+  void place_fields() {
+    const bool by_position = survey_.naming == Survey::kPositions;
+    const bool has_preset = !trial_.settings().input.preset.empty() && trial_.settings().input.row.empty();
+    if (by_position && (trial_.result().problem.empty() || survey_.paths.size() > kMaxGuessedColumns)) return;
+    const std::size_t missed = records_without_ids();
+    if (has_preset && missed == 0) return;
+    FieldGuesser guesser = guesser_of_free_paths();
+    std::map<Field, FieldGuess> guesses;
+    for (const Field field : {kUserField, kItemField, kTypeField, kTimeField, kRatingField}) {
+      if (by_position || (!is_given(field) && (!has_preset || field == kItemField)))
+        guesses[field] = guesser.guess(field);
+    }
+    if (lacks_ids() && !guess_ids_by_values(guesser, guesses)) return;
+    if (by_position) return place_columns(guesses);
+
+    // The ids are judged by the records that they mend, and each other field by those that it spoils.
+    const Trial before = trial_;
+    for (const auto& [field, guess] : guesses) {
+      if (field <= kItemField && missed > 0 && !guess.paths.empty() && !found_anyway(field, guess.paths))
+        suggest_paths(field, guess);
+    }
+    if (guesses.contains(kTypeField) && !guesses[kTypeField].paths.empty() &&
+        !found_anyway(kTypeField, guesses[kTypeField].paths))
+      suggest_paths(kTypeField, guesses[kTypeField]);
+    if (trial_.advice.settings.size() > before.advice.settings.size()) trial_.read();
+    if (has_preset && records_without_ids() >= missed) trial_ = before;
+    for (const Field field : {kTimeField, kRatingField}) {
+      if (guesses.contains(field)) try_paths(field, guesses[field]);
+    }
+  }
+
+  void try_paths(Field field, const FieldGuess& guess) {
+    if (guess.paths.empty() || (field < kPriceField && found_anyway(field, guess.paths))) return;
+    const Trial before = trial_;
+    suggest_paths(field, guess);
+    trial_.read();
+    // Dates that can be read in two ways are settled later.
+    const bool is_time =
+        field == kTimeField && std::ranges::any_of(survey_.at(guess.paths[0]).texts, [](const std::string& text) {
+          return parse_time(text, DateStyle::kDayFirst) || parse_time(text, DateStyle::kMonthFirst);
+        });
+    const std::size_t spoiled =
+        trial_.result().rejections.size() - (is_time ? trial_.rejected(RejectCause::kBadTime) : 0);
+    if (before.result().problem.empty() && spoiled > before.result().rejections.size() + trial_.result().records / 10)
+      trial_ = before;
+  }
+
+  // A record is rejected for its first unknown type, which may hide others.
+  void name_types() {
+    const Trial before = trial_;
+    std::vector<std::string> names, unclear;
+    for (std::size_t known = SIZE_MAX; known != names.size() && names.size() <= kMaxSuggestedTypes;) {
+      known = names.size();
+      std::set<std::string> found;
+      for (const auto& [place, rejection] : trial_.result().rejections) found.insert(rejection.type);
+      for (const std::string& type : found) {
+        if (type.empty() || std::ranges::count(names, type) > 0 || names.size() > kMaxSuggestedTypes) continue;
+        names.push_back(type);
+        const std::string meaning(guess_type(type));
+        if (meaning.empty()) unclear.push_back(type);
+        if (meaning.empty() || meaning == InputSettings::kIgnoredType) {
+          trial_.suggest("weights." + type, "0", "ignores it; give it a weight if it shows interest");
+        } else {
+          trial_.suggest("types." + type, meaning, "by its name: check it");
+        }
+      }
+      if (known != names.size()) trial_.read();
+    }
+    const auto is_numbered = [](const std::string& type) { return parse_decimal(type).has_value(); };
+    const bool leaves_nothing = !gives_something(trial_.result(), types()) &&
+                                (trial_.result().rejections.empty() || unclear.size() == names.size());
+    if (names.size() > kMaxSuggestedTypes) {
+      trial_ = before;
+      doubt(
+          fmt::format("There are over {} unknown types. If that field is not the kind of event, set input.type to the "
+                      "one that is, or to none.",
+                      kMaxSuggestedTypes));
+    } else if (!names.empty() && (leaves_nothing || std::ranges::any_of(unclear, is_numbered))) {
+      trial_ = before;
+      doubt(fmt::format(
+          "Cannot tell what the types {} mean. Name each as one of Freshet's, as in types.NAME=purchase, or "
+          "set types.NAME=ignore.",
+          quoted_names(names, kMaxSuggestedTypes)));
     }
   }
 
   // One date such as 31/01/2024 settles the order of all.
   void settle_dates() {
-    const auto bad_times = [](const DryRun& each) {
-      return std::ranges::count_if(each.rejections,
-                                   [](const auto& entry) { return entry.second.cause == RejectCause::kBadTime; });
-    };
-    if (settings_.input.dates != DateStyle::kAuto || bad_times(dry_run()) == 0) return;
-    std::multimap<std::ptrdiff_t, std::string> by_failures;
-    for (const std::string style : {"day_first", "month_first", "compact"}) {
-      SettingValues values = values_;
-      values["input.dates"] = style;
-      by_failures.emplace(bad_times(sample_.read(Settings::from(values), now_)), style);
+    const std::size_t bad_times = trial_.rejected(RejectCause::kBadTime);
+    if (trial_.settings().input.dates != DateStyle::kAuto || bad_times == 0 || doubts_dates_) return;
+    std::multimap<std::size_t, Trial> by_failures;
+    for (const char* style : {"day_first", "month_first", "compact"}) {
+      Trial styled = trial_;
+      styled.suggest("input.dates", style, "the dates that can be read only one way say so");
+      styled.read();
+      const std::size_t failures = styled.rejected(RejectCause::kBadTime);
+      by_failures.emplace(failures, std::move(styled));
     }
-    const auto& [failures, style] = *by_failures.begin();
-    if (failures >= bad_times(dry_run())) return;
-    if (by_failures.count(failures) == 1)
-      return suggest("input.dates", style, "the dates that can be read only one way say so");
-    advice_.notes.emplace_back(
-        "The sample does not show whether the day or the month comes first. Set input.dates to day_first or "
-        "month_first.");
+    const auto& [failures, best] = *by_failures.begin();
+    if (failures >= bad_times) return;
+    doubts_dates_ = by_failures.count(failures) > 1;
+    if (doubts_dates_)
+      return doubt(
+          "Cannot tell whether the day or the month comes first. Set input.dates to day_first or month_first.");
+    trial_ = best;
+  }
+
+  void place_counts(FieldGuesser& guesser) {
+    const auto suspects_counts = [](const Misreading& each) { return each.setting == "input.count"; };
+    const auto is_too_large = [](const auto& each) { return each.second.message.ends_with("input.count"); };
+    const bool rated =
+        std::ranges::any_of(trial_.result().events, [](const Event& event) { return event.rating.has_value(); });
+    const auto large = static_cast<std::size_t>(std::ranges::count_if(trial_.result().rejections, is_too_large));
+    if (100 * large <= trial_.result().records && std::ranges::none_of(trial_.result().misreadings, suspects_counts)) {
+      if (!rated) try_paths(kCountField, guesser.guess(kCountField));
+      return;
+    }
+    const std::string reason = "these are counts, not ratings";
+    if (survey_.naming == Survey::kPositions && !trial_.is_given("input.columns")) {
+      std::vector<std::string> uses;
+      uses.reserve(trial_.result().columns.size());
+      for (const auto& [name, use] : trial_.result().columns)
+        uses.push_back(use == "rating" ? "count" : use.empty() ? "-" : use);
+      trial_.suggest("input.columns", fmt::format("{}", fmt::join(uses, ",")), reason);
+      trial_.suggest("input.count", "count", reason);
+    } else if (const FieldGuess rating = FieldGuesser(survey_, types()).guess(kRatingField);
+               !rating.paths.empty() && !is_given(kRatingField)) {
+      trial_.suggest("input.count", rating.paths[0], reason);
+      trial_.suggest("input.rating", "none", reason);
+    }
+    trial_.read();
+  }
+
+  void place_extras() {
+    const InputSettings input = trial_.settings().input;
+    if (!input.preset.empty() && input.row.empty()) return;
+    FieldGuesser guesser = guesser_of_free_paths();
+    for (const Field field : {kUserField, kItemField, kTypeField, kRatingField}) guesser.guess(field);
+    for (const FilterCondition& condition : input.filter) guesser.reserve(condition.path);
+    place_counts(guesser);
+    const auto any = [this](auto test) { return std::ranges::any_of(trial_.result().events, test); };
+    if (any([](const Event& event) { return event.type == "purchase"; })) {
+      for (const Field field : {kOrderField, kQuantityField}) try_paths(field, guesser.guess(field));
+    }
+    if (is_given(kOutcomeField) || any([](const Event& event) { return event.rating.has_value(); })) return;
+    const FieldGuess outcome = guesser.guess(kOutcomeField);
+    try_paths(kOutcomeField, outcome);
+    const std::vector<std::string> flags = guesser.flags();
+    if (outcome.paths.empty() && !flags.empty() && !any([](const Event& event) { return !event.type.empty(); })) {
+      doubt(
+          fmt::format("Cannot tell what 0 and 1 mean in {}. Every row counts as interest; if 0 means that there was "
+                      "none, name the field in input.outcome.",
+                      quoted_names(flags)));
+    }
+  }
+
+  void heed_misreadings() {
+    const std::vector<Misreading> misreadings = trial_.result().misreadings;
+    const std::size_t before = trial_.advice.settings.size();
+    for (const Misreading& misreading : misreadings) {
+      if (!misreading.value.empty()) trial_.suggest(misreading.setting, misreading.value, misreading.message);
+    }
+    if (trial_.advice.settings.size() > before) trial_.read();
+    for (const Misreading& misreading : trial_.result().misreadings)
+      doubt(fmt::format("Check this: {}.", misreading.warning()));
   }
 
   const Sample& sample_;
-  SettingValues values_;
-  Time now_;
-  Settings settings_;
+  Trial trial_;
   Survey survey_;
-  Advice advice_;
+  bool doubts_dates_ = false;
 };
 
 }  // namespace
+
+bool gives_something(const DryRun& dry_run, const EventTypes& types) {
+  return std::ranges::any_of(dry_run.events, [&types](const Event& event) {
+    return event.action != Action::kIdentify && takes_effect(event, types);
+  });
+}
 
 Advice advise(const Sample& sample, const SettingValues& given, Time now) {
   return Adviser(sample, given, now).advise();

@@ -2,164 +2,221 @@
 
 #include <algorithm>
 
-#include "connectors/formats/event_builder.h"
+#include "app/inspection/type_guesser.h"
+#include "connectors/formats/misreadings.h"
+#include "connectors/formats/numbers.h"
+#include "connectors/formats/text_cursor.h"
 
 namespace freshet {
 namespace {
 
-// Lower is likelier; nothing if the path's name does not speak of the field.
-std::optional<int> rank_of_path(const std::string& path, Field field, Survey::Naming naming) {
-  if (path.empty() || naming == Survey::kPositions || path.find_first_not_of(".$") == std::string::npos)
-    return std::nullopt;
-  std::vector<std::string> steps = naming == Survey::kJsonPaths ? split_path(path) : std::vector{path};
-  std::erase(steps, "[*]");
-  if (steps.empty()) return std::nullopt;
-  const std::string last = plain_name(steps.back());
-  std::string owner = steps.size() > 1 ? plain_name(steps[steps.size() - 2]) : "";
-  if (owner.ends_with('s')) owner.pop_back();
-  // A deep `type` or `time` is that of something else.
-  if (field > kItemField && steps.size() > 3) return std::nullopt;
-  for (const std::string& name : {last, owner + last}) {
-    const std::optional<NameMeaning> meaning = common_meaning(name, Content::kEvents);
-    if (meaning && (meaning->field == field || (field == kTimeField && meaning->field == kDateField))) {
-      return meaning->rank + (meaning->field == kDateField ? 5 : 0) + 10 * static_cast<int>(steps.size() - 1);
-    }
-  }
-  const auto says = [&last](std::string_view word) { return last.find(word) != std::string::npos; };
-  if (field == kUserField && (says("anonymous") || says("pseudoid") || says("distinctid"))) return 100;
-  if (field == kUserField && (says("user") || says("cust") || says("visitor")) && last.ends_with("id")) return 101;
-  if (field == kItemField && (says("item") || says("product") || says("sku")) && last.ends_with("id")) return 101;
-  return std::nullopt;
-}
+// Fewer values may all differ, or all be alike, by chance.
+constexpr std::size_t kValuesToJudge = 8;
+constexpr int kRankOfAHint = 100;
 
 template <class Test>
-bool mostly(const std::vector<std::string_view>& values, double share, Test test) {
+bool mostly(const std::vector<std::string>& values, double share, Test test) {
   return !values.empty() &&
          static_cast<double>(std::ranges::count_if(values, test)) >= share * static_cast<double>(values.size());
 }
 
-}  // namespace
-
-Hundredths guess_weight(const std::string& type, const EventTypes& types) {
-  constexpr std::pair<std::string_view, std::string_view> kStems[] = {{"remov", ""},
-                                                                      {"delet", ""},
-                                                                      {"cancel", ""},
-                                                                      {"refund", ""},
-                                                                      {"return", ""},
-                                                                      {"un", ""},
-                                                                      {"dis", ""},
-                                                                      {"not", ""},
-                                                                      {"fail", ""},
-                                                                      {"list", ""},
-                                                                      {"impression", ""},
-                                                                      {"view", "view"},
-                                                                      {"detail", "view"},
-                                                                      {"pv", "view"},
-                                                                      {"click", "click"},
-                                                                      {"play", "play"},
-                                                                      {"watch", "play"},
-                                                                      {"wish", "bookmark"},
-                                                                      {"fav", "like"},
-                                                                      {"like", "like"},
-                                                                      {"shar", "share"},
-                                                                      {"comment", "comment"},
-                                                                      {"cart", "cart"},
-                                                                      {"added", "cart"},
-                                                                      {"purchas", "purchase"},
-                                                                      {"order", "purchase"},
-                                                                      {"bought", "purchase"}};
-  for (const auto& [stem, meaning] : kStems) {
-    const bool found = type.starts_with(stem) || type.find(std::string(1, '_').append(stem)) != std::string::npos;
-    if (found) return meaning.empty() ? 0 : types.weight(meaning);
-  }
-  return 0;
+bool is_recent_time(std::string_view value) {
+  const Time time =
+      std::max(parse_time(value, DateStyle::kDayFirst), parse_time(value, DateStyle::kMonthFirst)).value_or(0);
+  return time > 7305 * kDay && time < 29'220 * kDay;  // 1990 to 2050.
 }
 
-std::vector<std::string_view> FieldGuesser::values_at(const std::string& path) const {
-  std::vector<std::string_view> values;
-  for (const auto& row : survey_.rows) {
-    if (const auto found = row.find(path); found != row.end()) values.emplace_back(found->second);
+// Such as "N17 N4 N9" or "17,4".
+bool is_list_of_ids(std::string_view value) {
+  std::size_t parts = 0;
+  for (TextCursor cursor{value}; !cursor.done(); ++parts) {
+    const auto separates = [](char letter) {
+      return std::string_view(" ,;|[]").find(letter) != std::string_view::npos;
+    };
+    cursor.take_while(separates);
+    const std::string_view part = cursor.take_while([&](char letter) { return !separates(letter); });
+    // The survey may have cut the last one short.
+    if (std::ranges::none_of(part, is_digit) && !(cursor.done() && parts > 1)) return false;
   }
-  return values;
+  return parts > 1;
+}
+
+// For names that are none of the common ones.
+std::optional<int> rank_of_hint(const std::string& name, Field field) {
+  const auto says = [&name](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&name](std::string_view word) { return name.find(word) != std::string::npos; });
+  };
+  const bool is_id = name.ends_with("id");
+  if (field == kUserField) {
+    if (says({"user", "cust", "visitor", "buyer"}) && is_id) return kRankOfAHint;
+    if (says({"anonymous", "pseudoid", "distinctid"})) return kRankOfAHint + 1;
+    if (name.ends_with("email")) return kRankOfAHint + 2;
+    if (name == "session" || name == "sessionid") return kRankOfAHint + 3;
+  }
+  if (field == kItemField && (name.ends_with("sku") || (is_id && says({"item", "product", "sku"}))))
+    return kRankOfAHint;
+  const bool counts = says({"play", "listen", "view", "click"}) && (name.ends_with("count") || name.ends_with('s'));
+  if (field == kCountField && (counts || name == "count" || name == "weight")) return kRankOfAHint;
+  return std::nullopt;
+}
+
+}  // namespace
+
+// Lower is likelier; nothing if the path's name does not speak of the field.
+std::optional<int> FieldGuesser::rank_of(const std::string& path, Field field) const {
+  if (survey_.naming == Survey::kPositions || path.find_first_not_of(".$") == std::string::npos) return std::nullopt;
+  std::vector<std::string> steps = survey_.is_top_level(path) ? std::vector{path} : split_path(path);
+  std::erase(steps, "[*]");
+  // A deep `type` or `time` is that of something else.
+  if (steps.empty() || (field > kItemField && steps.size() > 3)) return std::nullopt;
+  const std::string last = plain_name(steps.back());
+  std::string owner = steps.size() > 1 ? plain_name(steps[steps.size() - 2]) : "";
+  if (owner.ends_with('s')) owner.pop_back();
+  for (const std::string& name : {last, owner + last, path.ends_with("[*]") ? last.substr(0, last.size() - 1) : last}) {
+    const std::optional<NameMeaning> meaning = common_meaning(name, Content::kEvents);
+    if (meaning && (meaning->field == field || (field == kTimeField && meaning->field == kDateField)))
+      return meaning->rank + (meaning->field == kDateField ? 5 : 0) + 10 * static_cast<int>(steps.size() - 1);
+  }
+  return rank_of_hint(last, field);
+}
+
+std::size_t FieldGuesser::distinct_at(const std::string& path) const {
+  return std::set<std::string_view>(values_at(path).begin(), values_at(path).end()).size();
+}
+
+std::string_view FieldGuesser::objection(Field field, const std::string& path) const {
+  const std::vector<std::string>& values = values_at(path);
+  const std::size_t distinct = distinct_at(path);
+  const std::optional<int> rank = rank_of(path, field);
+  // The first rows of a log may all be one user's, and one without a type may be nothing but purchases.
+  const bool may_be_constant = (field == kUserField && rank && *rank < kRankOfAHint) || field > kTimeField ||
+                               (field == kTypeField && values_fit(field, path));
+  if (distinct == 1 && values.size() >= (field == kRatingField ? 3 : kValuesToJudge) && !may_be_constant)
+    return "never varies";
+  if (field == kTypeField && distinct > 50) return "has too many values";
+  const auto is_number = [](const std::string& value) { return parse_decimal(value).has_value(); };
+  if ((field == kRatingField || field == kCountField || field == kQuantityField) && !mostly(values, 0.9, is_number))
+    return "holds no numbers";
+  if (field == kOutcomeField && std::ranges::count(flags(), path) == 0) return "is not 0 or 1";
+  if (field > kItemField) return "";
+  if (field == kItemField && mostly(values, 0.5, is_email_address)) return "holds e-mail addresses";
+  if (mostly(values, 0.9, is_recent_time) && !rank) return "holds times";
+  if (mostly(values, 0.5, is_list_of_ids)) return "holds several ids in one cell";
+  if (rank) return "";
+  if (distinct == values.size() && values.size() >= kValuesToJudge) return "never repeats";
+  if (plain_name(path.substr(path.rfind('.') + 1)).ends_with("id")) return "";
+  const auto is_measure = [&values](const std::string& value) {
+    const std::optional<double> number = parse_decimal(value);
+    const bool is_fraction = value.find('.') != std::string::npos && !whole_part(value);
+    return number && (is_fraction || (values.size() >= kValuesToJudge && *number <= 5));
+  };
+  if (mostly(values, 0.9, is_measure) || (values.size() >= kValuesToJudge && std::ranges::count(flags(), path) > 0))
+    return "holds amounts or flags";
+  return "";
+}
+
+std::vector<std::string> FieldGuesser::flags() const {
+  std::vector<std::string> paths;
+  for (const std::string& path : survey_.paths) {
+    const auto is_flag = [](const std::string& value) {
+      return parse_truth(value) && std::abs(parse_decimal(value).value_or(0)) <= 1;
+    };
+    if (!taken_.contains(path) && std::ranges::all_of(values_at(path), is_flag) && distinct_at(path) == 2)
+      paths.push_back(path);
+  }
+  return paths;
 }
 
 bool FieldGuesser::values_fit(Field field, const std::string& path) const {
-  const std::vector<std::string_view> values = values_at(path);
+  const std::vector<std::string>& values = values_at(path);
   if (field == kTypeField) {
-    return mostly(values, 0.2,
-                  [this](std::string_view value) {
-                    return types_.canonical(value) || guess_weight(EventTypes::spelling(value), types_) > 0;
-                  }) &&
-           std::set(values.begin(), values.end()).size() <= 50;
+    const auto is_type = [this](const std::string& value) {
+      const std::string_view guessed = guess_type(EventTypes::spelling(value));
+      return types_.canonical(value) || (!guessed.empty() && guessed != InputSettings::kIgnoredType);
+    };
+    return distinct_at(path) <= 50 && mostly(values, rank_of(path, field) ? 0.2 : 0.6, is_type);
   }
-  if (field == kTimeField) {
-    return mostly(values, 0.9, [](std::string_view value) {
-      const Time time =
-          std::max(parse_time(value, DateStyle::kDayFirst), parse_time(value, DateStyle::kMonthFirst)).value_or(0);
-      return time > 7305 * kDay && time < 29'220 * kDay;  // 1990 to 2050.
-    });
-  }
+  if (field == kTimeField) return mostly(values, 0.9, is_recent_time);
   // Under another name, small numbers are as likely a quantity or a price.
-  const std::size_t distinct = std::set(values.begin(), values.end()).size();
-  return field == kRatingField && survey_.naming == Survey::kPositions && std::stoul(path) > 2 && distinct <= 21 &&
-         mostly(values, 0.99,
-                [](std::string_view value) { return std::abs(parse_rating(value).value_or(9999)) <= 1000; });
+  return field == kRatingField && survey_.naming == Survey::kPositions && survey_.paths.size() <= 6 &&
+         std::stoul(path) > 2 && distinct_at(path) <= 21 && mostly(values, 0.99, [](std::string_view value) {
+           return std::abs(parse_rating(value).value_or(9999)) <= 1000;
+         });
 }
 
 std::vector<std::string> FieldGuesser::named_paths(Field field) const {
   std::multimap<int, std::string> ranked;
   for (const std::string& path : survey_.paths) {
-    if (const auto rank = rank_of_path(path, field, survey_.naming); rank && !taken_.contains(path))
-      ranked.emplace(*rank, path);
+    if (const auto rank = rank_of(path, field); rank && !taken_.contains(path)) ranked.emplace(*rank, path);
   }
   std::vector<std::string> paths;
+  paths.reserve(ranked.size());
   for (const auto& each : ranked) paths.push_back(each.second);
   return paths;
 }
 
 FieldGuess FieldGuesser::guess(Field field) {
   std::vector<std::string> candidates = named_paths(field);
+  std::erase_if(candidates, [&](const std::string& path) { return !objection(field, path).empty(); });
   FieldGuess guess{{}, !candidates.empty()};
-  const auto fits = [&](const std::string& path) { return !taken_.contains(path) && values_fit(field, path); };
-  if (field == kTypeField) std::stable_partition(candidates.begin(), candidates.end(), fits);
+  const auto fits = [&](const std::string& path) {
+    return !taken_.contains(path) && values_fit(field, path) && objection(field, path).empty();
+  };
+  if (field == kTypeField || field == kTimeField) std::stable_partition(candidates.begin(), candidates.end(), fits);
   if (const auto found = std::ranges::find_if(survey_.paths, fits); candidates.empty() && found != survey_.paths.end())
     candidates.push_back(*found);
-  if (field == kUserField && candidates.empty() && std::ranges::count(survey_.paths, "$key") > 0)
+  if (field == kUserField && candidates.empty() && survey_.at("$key").rows.size() == survey_.rows && survey_.rows > 0 &&
+      objection(field, "$key").empty())
     candidates.emplace_back("$key");
 
   // A later path is worth naming only if it fills rows that the earlier ones leave empty.
-  std::vector<bool> filled(survey_.rows.size());
+  std::set<std::size_t> filled;
   for (const std::string& path : candidates) {
-    bool fills_more = false;
-    for (std::size_t at = 0; at < filled.size(); ++at) {
-      if (filled[at] || !survey_.rows[at].contains(path)) continue;
-      filled[at] = fills_more = true;
-    }
-    if (fills_more && guess.paths.size() < (field == kTypeField || field == kTimeField ? 1 : 4))
-      guess.paths.push_back(path);
+    const std::size_t before = filled.size();
+    filled.insert(survey_.at(path).rows.begin(), survey_.at(path).rows.end());
+    if (filled.size() > before && guess.paths.size() < (field <= kItemField ? 4 : 1)) guess.paths.push_back(path);
   }
   taken_.insert(guess.paths.begin(), guess.paths.end());
   return guess;
 }
 
-FieldGuess FieldGuesser::guess_by_order() {
+std::vector<std::string> FieldGuesser::possible_ids() const {
+  std::vector<std::string> paths;
   for (const std::string& path : survey_.paths) {
-    const std::vector<std::string_view> values = values_at(path);
-    // Users and items come up more than once; the id of an event does not.
-    const bool repeats = values.size() < 100 || std::set(values.begin(), values.end()).size() < values.size();
-    if (!path.empty() && !values.empty() && 10 * values.size() >= 9 * survey_.rows.size() && repeats &&
-        taken_.insert(path).second)
-      return {{path}};
+    const std::optional<NameMeaning> meaning = common_meaning(path, Content::kEvents);
+    const bool is_something_else = (meaning && meaning->field > kItemField && meaning->field != kTitleField) ||
+                                   rank_of(path, kUserField) || path == "$key";
+    if (!taken_.contains(path) && 10 * survey_.at(path).rows.size() >= 9 * survey_.rows && !is_something_else &&
+        objection(kItemField, path).empty())
+      paths.push_back(path);
   }
-  return {};
+  return paths;
 }
 
-bool FieldGuesser::looks_like_catalogue() const {
-  if (survey_.naming == Survey::kJsonPaths || survey_.paths.size() < 2) return false;
-  const std::vector<std::string_view> ids = values_at(survey_.paths[0]);
-  return std::set(ids.begin(), ids.end()).size() == ids.size() && named_paths(kUserField).empty() &&
-         mostly(values_at(survey_.paths[1]), 0.5,
-                [](std::string_view value) { return value.find(' ') != std::string_view::npos; });
+std::optional<std::string> FieldGuesser::catalogue_id() const {
+  if (survey_.paths.size() < 2 || !named_paths(kUserField).empty()) return std::nullopt;
+  const auto is_unique = [this](const std::string& path) {
+    return survey_.is_top_level(path) && 10 * distinct_at(path) >= 8 * survey_.rows;
+  };
+  const auto means = [](const std::string& path, Field field) {
+    const std::optional<NameMeaning> meaning = common_meaning(path, Content::kCatalogue);
+    return meaning && meaning->field == field;
+  };
+  const auto describes = [&](const std::string& path) {
+    const auto is_phrase = [](const std::string& value) {
+      return value.find(' ') != std::string::npos && !is_recent_time(value) && !is_list_of_ids(value);
+    };
+    return means(path, kTitleField) || means(path, kTagsField) ||
+           (is_unique(path) && mostly(values_at(path), 0.5, is_phrase));
+  };
+  if (std::none_of(survey_.paths.begin() + 1, survey_.paths.end(), describes)) return std::nullopt;
+  for (const std::string& path : survey_.paths) {
+    // A change stream repeats an item with each update.
+    if (survey_.is_top_level(path) && means(path, kItemField) &&
+        (is_unique(path) || survey_.naming == Survey::kJsonPaths))
+      return path;
+  }
+  return is_unique(survey_.paths[0]) ? std::optional(survey_.paths[0]) : std::nullopt;
 }
 
 }  // namespace freshet

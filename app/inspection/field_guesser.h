@@ -2,7 +2,8 @@
 
 #include <set>
 
-#include "app/inspection/sample.h"
+#include "app/inspection/survey.h"
+#include "engine/event_types.h"
 
 namespace freshet {
 
@@ -16,26 +17,29 @@ class FieldGuesser {
  public:
   FieldGuesser(const Survey& survey, const EventTypes& types) : survey_(survey), types_(types) {}
 
-  // By names, and for the type, the rating and the time also by values.
+  // By a name whose values do not belie it; for the type, the rating and the time also by values alone.
   FieldGuess guess(Field field);
-  // The first path that is still free and nearly always filled.
-  FieldGuess guess_by_order();
+  // The free paths whose values could be those of users or items, in their order.
+  std::vector<std::string> possible_ids() const;
+  // The free paths that hold only 0 and 1, or false and true.
+  std::vector<std::string> flags() const;
   void reserve(const std::string& path) { taken_.insert(path); }
 
-  // Whether the file reads like `item::title::genres`.
-  bool looks_like_catalogue() const;
+  // Why the path cannot hold the field, such as "never varies"; empty if it can.
+  std::string_view objection(Field field, const std::string& path) const;
+  // If the rows describe items, and nobody acts in them: the path of their ids.
+  std::optional<std::string> catalogue_id() const;
 
  private:
-  std::vector<std::string_view> values_at(const std::string& path) const;
+  const std::vector<std::string>& values_at(const std::string& path) const { return survey_.at(path).texts; }
+  std::size_t distinct_at(const std::string& path) const;
   bool values_fit(Field field, const std::string& path) const;
+  std::optional<int> rank_of(const std::string& path, Field field) const;
   std::vector<std::string> named_paths(Field field) const;
 
   const Survey& survey_;
   const EventTypes& types_;
   std::set<std::string> taken_;
 };
-
-// The weight of the built-in type that a name such as `product_viewed` speaks of; 0 if none, or if it undoes one.
-Hundredths guess_weight(const std::string& type, const EventTypes& types);
 
 }  // namespace freshet

@@ -21,9 +21,10 @@ std::string describe_layout(const FileLayout& layout) {
                      layout.header_line > 0 ? fmt::format("header on line {}", layout.header_line) : "no header");
 }
 
-std::string use_of_column(const Columns& columns, std::size_t column) {
+std::string use_of_column(const Columns& columns, std::size_t column, const InputSettings& settings) {
   std::vector<std::string_view> uses;
   for (std::size_t field = 0; field < kFieldCount; ++field) {
+    if (field >= kPriceField && settings.sources[field].empty()) continue;
     if (std::ranges::count(columns.of_field[field], column) > 0) uses.push_back(kFieldNames[field]);
   }
   if (std::ranges::any_of(columns.filter, [column](const auto& test) { return test.first == column; }))
@@ -47,16 +48,17 @@ class FileSample : public Sample {
     }
   }
 
-  DryRun read(const Settings& settings, Time now) const override {
+  DryRun read(const Settings& settings, Time now, Content content) const override {
+    const InputSettings& input = content == Content::kCatalogue ? settings.items : settings.input;
     LineReader lines({name_, content_});
-    const FileLayout layout = read_layout(lines, settings.input, settings.engine.types, Content::kEvents);
+    const FileLayout layout = read_layout(lines, input, settings.engine.types, content);
     DryRun dry_run{describe_layout(layout), layout.columns.problem};
     if (!dry_run.problem.empty()) return dry_run;
-    for (std::size_t at = 0; at < layout.columns.names.size(); ++at) {
+    for (std::size_t at = 0; content == Content::kEvents && at < layout.columns.names.size(); ++at) {
       dry_run.columns.emplace_back(layout.header_line > 0 ? layout.columns.names[at] : std::to_string(at + 1),
-                                   use_of_column(layout.columns, at));
+                                   use_of_column(layout.columns, at, input));
     }
-    EventFile file({name_, content_}, settings.input, settings.engine.types, Content::kEvents);
+    EventFile file({name_, content_}, input, settings.engine.types, content);
     std::vector<Event> events, next_events;
     Row row, next_row;
     for (bool more = file.next(now, events, row); more && dry_run.records < max_records_; row = next_row) {
@@ -69,37 +71,41 @@ class FileSample : public Sample {
       dry_run.events.insert(dry_run.events.end(), events.begin(), events.end());
       events = std::exchange(next_events, {});
     }
+    dry_run.misreadings = file.watch().news(/*at_end=*/true);
+    if (content == Content::kCatalogue) dry_run.describe(file.catalogue_columns());
     return dry_run;
   }
 
   Survey survey(const Settings& settings) const override {
     LineReader lines({name_, content_});
     const FileLayout layout = read_layout(lines, settings.input, settings.engine.types, Content::kEvents);
-    return layout.format == FileLayout::kDelimited ? survey_cells(lines, layout) : survey_objects(lines, layout);
+    return (layout.format == FileLayout::kDelimited ? survey_cells : survey_objects)(lines, layout, settings.input);
   }
 
  private:
-  static Survey survey_objects(LineReader& lines, const FileLayout& layout) {
-    Survey survey;
+  static Survey survey_objects(LineReader& lines, const FileLayout& layout, const InputSettings& settings) {
+    Survey survey(Survey::kJsonPaths, settings);
     JsonFramer framer(lines, layout.format);
     Row row;
-    for (std::string_view json; survey.rows.size() < kMaxSurveyedRows && framer.next(json, row);) {
-      survey.rows.emplace_back();
-      if (!row.rejection) survey.add_json(json, "");
+    for (std::string_view json; survey.rows < kMaxSurveyedRows && framer.next(json, row);) {
+      if (!row.rejection) survey.add_record(json);
     }
     return survey;
   }
 
-  static Survey survey_cells(LineReader& lines, const FileLayout& layout) {
-    Survey survey{layout.header_line > 0 ? Survey::kHeader : Survey::kPositions, layout.columns.names};
-    for (std::size_t at = 0; survey.naming == Survey::kPositions && at < survey.paths.size(); ++at)
-      survey.paths[at] = std::to_string(at + 1);
+  static Survey survey_cells(LineReader& lines, const FileLayout& layout, const InputSettings& settings) {
+    constexpr int kMostLinesOfARow = 200;
+    Survey survey(layout.header_line > 0 ? Survey::kHeader : Survey::kPositions, settings);
+    std::vector<std::string> names = layout.columns.names;
+    for (std::size_t at = 0; survey.naming == Survey::kPositions && at < names.size(); ++at)
+      names[at] = std::to_string(at + 1);
     CellSplitter splitter(layout.separator);
-    for (Line line; survey.rows.size() < kMaxSurveyedRows && lines.next(line);) {
-      if (!splitter.split(line.text) || splitter.filled_width() == 0) continue;
-      survey.rows.emplace_back();
-      for (std::size_t at = 0; at < std::min(splitter.filled_width(), survey.paths.size()); ++at)
-        survey.add(survey.paths[at], splitter.cells()[at].text);
+    for (Line line; survey.rows < kMaxSurveyedRows && lines.next(line);) {
+      std::string row(line.text);
+      bool whole = splitter.split(row);
+      for (int more = 0; !whole && more < kMostLinesOfARow && lines.next(line); ++more)
+        whole = splitter.split(row.append("\n").append(line.text));
+      if (whole && splitter.filled_width() > 0) survey.add_cells(names, splitter.cells());
     }
     return survey;
   }

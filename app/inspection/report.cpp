@@ -6,24 +6,15 @@
 #include <set>
 
 #include "app/inspection/advice.h"
+#include "app/log_use.h"
 #include "connectors/formats/event_json.h"
-#include "connectors/formats/text_cursor.h"
 #include "connectors/plural.h"
+#include "connectors/shell_word.h"
 
 namespace freshet {
 namespace {
 
 constexpr std::size_t kExamplesShown = 3, kPathsShown = 40;
-
-std::string shell_word(const std::string& text) {
-  const auto safe = [](char each) {
-    return is_letter(each) || is_digit(each) || std::string_view("_-.,=/").find(each) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, safe)) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + '\'';
-}
 
 std::string report_line(std::string_view label, const std::string& text) {
   return fmt::format("{:<10}{}\n", label, text);
@@ -40,7 +31,7 @@ std::string describe_events(const std::vector<Event>& events, const EventTypes& 
     if (event.rating) ratings.insert(*event.rating);
     if (event.time) times.insert(*event.time);
     const std::string_view type = type_name(event);
-    const bool ignored = event.type != EventTypes::kDislike && types.weight(event.type) == 0;
+    const bool ignored = !takes_effect(event, types);
     ++kinds[fmt::format("{}{}",
                         !type.empty()  ? type
                         : event.rating ? "rating"
@@ -75,6 +66,7 @@ std::string describe_dry_run(const DryRun& dry_run, const EventTypes& types) {
                                             dry_run.records - dry_run.left_out - dry_run.rejections.size(),
                                             dry_run.left_out, dry_run.rejections.size()));
   if (!dry_run.events.empty()) text += describe_events(dry_run.events, types);
+  for (const std::string& line : dry_run.catalogue) text += report_line("Columns", line);
   std::map<RejectCause, std::size_t> counts;
   std::map<RejectCause, std::map<std::string, std::string>> examples;
   for (const auto& [place, rejection] : dry_run.rejections) {
@@ -92,10 +84,8 @@ std::string describe_survey(const Survey& survey) {
   std::string text;
   for (std::size_t at = 0; at < std::min(survey.paths.size(), kPathsShown); ++at) {
     const std::string& path = survey.paths[at];
-    const auto row = std::ranges::find_if(survey.rows, [&path](const auto& each) { return each.contains(path); });
-    text += report_line(
-        at == 0 ? "Holds" : "",
-        fmt::format("{}: {}", excerpt(path, 100), row == survey.rows.end() ? "" : excerpt(row->at(path), 40)));
+    text += report_line(at == 0 ? "Holds" : "",
+                        fmt::format("{}: {}", excerpt(path, 100), excerpt(survey.at(path).texts.front(), 40)));
   }
   return text;
 }
@@ -104,8 +94,8 @@ std::string describe_survey(const Survey& survey) {
 
 std::string inspection_report(const Sample& sample, const SettingValues& given, Time now) {
   const Settings settings = Settings::from(given);
-  const DryRun dry_run = sample.read(settings, now);
   const Advice advice = advise(sample, given, now);
+  const DryRun dry_run = sample.read(settings, now, advice.content);
   const bool clean = dry_run.problem.empty() && dry_run.rejections.empty();
   std::string text = describe_dry_run(dry_run, settings.engine.types);
   if (!clean && dry_run.columns.empty()) text += describe_survey(sample.survey(settings));
@@ -117,9 +107,12 @@ std::string inspection_report(const Sample& sample, const SettingValues& given, 
       values[each.name] = each.value;
     }
     text += "\nWith them:\n" + describe_dry_run(advice.mended, Settings::from(values).engine.types);
-  } else if (clean && dry_run.records > 0) {
+  } else if (clean && dry_run.records > 0 && !gives_something(dry_run, settings.engine.types)) {
+    text += "\nNothing in the sample would be used. Check input.filter, and the types that are ignored.\n";
+  } else if (clean && dry_run.records > 0 && advice.doubts.empty()) {
     text += "\nThe sample reads as it is.\n";
   }
+  for (const std::string& doubt : advice.doubts) text += fmt::format("\n{}\n", doubt);
   for (const std::string& note : advice.notes) text += fmt::format("\n{}\n", note);
   return text;
 }

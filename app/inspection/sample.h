@@ -3,7 +3,9 @@
 #include <map>
 #include <memory>
 
+#include "app/inspection/survey.h"
 #include "app/settings.h"
+#include "connectors/formats/attributes.h"
 #include "connectors/formats/record_decoder.h"
 
 namespace freshet {
@@ -18,19 +20,13 @@ struct DryRun {
   std::size_t left_out = 0;
   std::vector<Event> events;
   std::vector<std::pair<std::string, Rejection>> rejections;  // Each with its place, such as "line 7".
-};
+  std::vector<Misreading> misreadings;
+  std::vector<std::string> catalogue;  // How a catalogue's columns were read, and the warnings about them.
 
-// What a sample holds, before any of it has a meaning.
-struct Survey {
-  enum Naming { kJsonPaths, kHeader, kPositions };
-
-  // Adds every value that is not empty under its path. Of an array's elements, the first with each path counts.
-  void add_json(std::string_view json, const std::string& path);
-  void add(const std::string& path, std::string_view value);
-
-  Naming naming = kJsonPaths;
-  std::vector<std::string> paths;                        // As they first appear.
-  std::vector<std::map<std::string, std::string>> rows;  // Values are added to the last.
+  void describe(const CatalogueColumns& read_columns) {
+    catalogue = read_columns.warnings();
+    catalogue.insert(catalogue.begin(), read_columns.describe());
+  }
 };
 
 // The first records of a file or a topic, kept so that they can be read under several settings. For one thread at a
@@ -38,7 +34,7 @@ struct Survey {
 class Sample {
  public:
   virtual ~Sample() = default;
-  virtual DryRun read(const Settings& settings, Time now) const = 0;
+  virtual DryRun read(const Settings& settings, Time now, Content content) const = 0;
   virtual Survey survey(const Settings& settings) const = 0;
 };
 

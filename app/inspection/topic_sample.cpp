@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "app/inspection/sample.h"
+#include "connectors/formats/catalogue_decoder.h"
 #include "connectors/formats/wire_format.h"
 
 namespace freshet {
@@ -10,11 +11,41 @@ class TopicSample : public Sample {
  public:
   explicit TopicSample(std::vector<SampledRecord> records) : records_(std::move(records)) {}
 
-  DryRun read(const Settings& settings, Time now) const override {
+  DryRun read(const Settings& settings, Time now, Content content) const override {
+    if (content == Content::kCatalogue) {
+      CatalogueDecoder decoder(settings.items);
+      DryRun dry_run = read_with(decoder, now);
+      dry_run.describe(decoder.columns());
+      return dry_run;
+    }
+    RecordDecoder decoder(settings.input, settings.engine.types);
+    DryRun dry_run = read_with(decoder, now);
+    dry_run.misreadings = decoder.new_misreadings(/*at_end=*/true);
+    return dry_run;
+  }
+
+  Survey survey(const Settings& settings) const override {
+    Survey survey(Survey::kJsonPaths, settings.input);
+    WireFormat wire(settings.input.registry);
+    for (const SampledRecord& record : records_) {
+      std::string_view json;
+      if (survey.rows == kMaxSurveyedRows) break;
+      if (!record.value || wire.value_to_json(*record.value, json).outcome != Decoded::kAccepted) continue;
+      const std::size_t before = survey.rows;
+      survey.add_record(json);
+      if (survey.rows == before || survey.paths.empty()) continue;
+      if (record.key && wire.key_to_json(*record.key, json).outcome == Decoded::kAccepted)
+        survey.add_json(json, "$key");
+    }
+    return survey;
+  }
+
+ private:
+  template <class Decoder>
+  DryRun read_with(Decoder& decoder, Time now) const {
     const bool framed = std::ranges::any_of(
         records_, [](const SampledRecord& each) { return each.value && each.value->starts_with('\0'); });
     DryRun dry_run{framed ? "Kafka records in the Confluent wire format" : "Kafka records"};
-    RecordDecoder decoder(settings.input, settings.engine.types);
     for (const SampledRecord& record : records_) {
       const std::size_t before = dry_run.events.size();
       Decoded decoded = decoder.decode({record.key, record.value, record.timestamp}, now, dry_run.events);
@@ -29,23 +60,6 @@ class TopicSample : public Sample {
     return dry_run;
   }
 
-  Survey survey(const Settings& settings) const override {
-    Survey survey;
-    WireFormat wire(settings.input.registry);
-    for (const SampledRecord& record : records_) {
-      std::string_view json;
-      if (survey.rows.size() == kMaxSurveyedRows) break;
-      if (!record.value || wire.value_to_json(*record.value, json).outcome != Decoded::kAccepted) continue;
-      survey.rows.emplace_back();
-      survey.add_json(json, "");
-      if (survey.rows.back().empty()) continue;
-      if (record.key && wire.key_to_json(*record.key, json).outcome == Decoded::kAccepted)
-        survey.add_json(json, "$key");
-    }
-    return survey;
-  }
-
- private:
   std::vector<SampledRecord> records_;
 };
 

@@ -79,6 +79,7 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   records_ += batch.records;
   has_backlog_ = batch.records > 0 && lag() >= max_records;
   rejects_.review(batch.records, now);
+  for (const Misreading& misreading : decoder_.new_misreadings(/*at_end=*/false)) log_warning(misreading.warning());
   caught_up_ = caught_up_ || std::ranges::all_of(partitions_, [](const InputPartition& partition) {
                  return partition.position.next >= partition.end_at_start;
                });

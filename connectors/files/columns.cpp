@@ -16,7 +16,8 @@ Indexes columns_named(const std::vector<std::string>& names, const std::string& 
   Indexes exact, loose;
   for (std::size_t at = 0; at < names.size(); ++at) {
     if (names[at] == wanted) exact.push_back(at);
-    if (!names[at].empty() && plain_name(names[at]) == plain_name(wanted)) loose.push_back(at);
+    if (!names[at].empty() && wanted.find("[*]") == std::string::npos && plain_name(names[at]) == plain_name(wanted))
+      loose.push_back(at);
   }
   return exact.empty() ? loose : exact;
 }
@@ -34,74 +35,153 @@ Indexes columns_meaning(const std::vector<std::string>& names, Field field, Cont
   return best;
 }
 
-std::string list_of_columns(const std::vector<std::string>& names) {
-  return excerpt(fmt::format("{}", fmt::join(names, ", ")), 300);
+// The column that a setting names, and the rest of the path, if that goes on into the column's cells.
+struct CellPath {
+  Indexes columns;
+  std::string rest;
+};
+
+CellPath find_cell_path(const std::vector<std::string>& names, const std::string& path) {
+  for (std::size_t end = path.size(); end != std::string::npos && end > 0; end = path.find_last_of(".[", end - 1)) {
+    if (end == path.size() && path.ends_with(']') && std::ranges::count(names, path) == 0) continue;
+    const std::string head = path.substr(0, end);
+    if (end < path.size() && head.find('[') != std::string::npos) continue;
+    if (Indexes found = columns_named(names, head); !found.empty()) return {std::move(found), path.substr(end)};
+  }
+  return {};
 }
+
+class ColumnMatcher {
+ public:
+  ColumnMatcher(Columns& columns, const InputSettings& settings, Content content)
+      : columns_(columns), names_(columns.names), settings_(settings), content_(content), as_json_(settings) {
+    as_json_.sources = {};
+    as_json_.filter.clear();
+  }
+
+  void match() {
+    for (std::uint8_t field = 0; field < kFieldCount; ++field) match_setting(Field{field});
+    for (std::uint8_t index = 0; index < kFieldCount; ++index) {
+      const Field field{index};
+      if (is_open(field) && (field != kDateField || is_open(kTimeField)))
+        take(field, columns_meaning(names_, field, content_, taken_));
+    }
+    require_ids();
+    if (content_ != Content::kPairs) match_conditions();
+    match_fill_down();
+    const auto first = std::ranges::find_if(problems_, [](const std::string& each) { return !each.empty(); });
+    if (first != problems_.end()) columns_.problem = *first;
+    if (goes_into_cells_) columns_.as_json = std::move(as_json_);
+  }
+
+ private:
+  std::string list_of_columns() const { return excerpt(fmt::format("{}", fmt::join(names_, ", ")), 300); }
+  bool is_open(Field field) const { return settings_.sources[field].empty() || reopened_[field]; }
+
+  std::string json_path(const CellPath& found) {
+    goes_into_cells_ = goes_into_cells_ || !found.rest.empty();
+    std::string path;
+    for (const char letter : names_[found.columns[0]]) path.append(letter == '.' ? "\\" : "").push_back(letter);
+    return path + found.rest;
+  }
+
+  void take(Field field, const Indexes& found) {
+    // An extra that is found only by its name, and twice, counts as absent.
+    if (found.empty() || (found.size() > 1 && field > kDateField && is_open(field))) return;
+    columns_.of_field[field].push_back(found[0]);
+    // A log's title and tags matter too little to refuse it for.
+    const bool is_detail = field >= kTitleField && field <= kAvailableField;
+    if (found.size() < 2 || (content_ == Content::kEvents && is_detail) ||
+        (field == kDateField && columns_.has(kTimeField)))
+      return;
+    problems_[field] = fmt::format("the columns '{}' and '{}' could both be the {}; name the right one in {}",
+                                   excerpt(names_[found[0]]), excerpt(names_[found[1]]), kFieldNames[field],
+                                   setting_of(content_, field));
+  }
+
+  void match_setting(Field field) {
+    const std::vector<std::string>& sources = settings_.sources[field];
+    if (sources.empty() || !has_field(content_, field)) return;
+    if (sources[0] == InputSettings::kNoSource) {
+      as_json_.sources[field] = sources;
+      return;
+    }
+    const auto try_path = [&](const std::string& path) {
+      const CellPath found = find_cell_path(names_, path);
+      take(field, found.columns);
+      if (!found.columns.empty()) as_json_.sources[field].push_back(json_path(found));
+    };
+    for (const std::string& source : sources) try_path(source);
+    // Settings made for a topic still read a plain export of it.
+    if (!columns_.has(field) && settings_.preset.empty()) try_path(std::string(kFieldNames[field]));
+    taken_.insert(taken_.end(), columns_.of_field[field].begin(), columns_.of_field[field].end());
+    if (columns_.has(field)) return;
+    // A preset names every place where its vendor may put a field, and no file has them all.
+    reopened_[field] = !settings_.preset.empty();
+    if (reopened_[field] || field == kAliasField || field == kScenarioField) return;
+    problems_[field] =
+        fmt::format("{} is '{}', but the columns are {}; name one of them{}", setting_of(content_, field),
+                    fmt::join(sources, ","), list_of_columns(), field > kItemField ? ", or none" : "");
+  }
+
+  void require_ids() {
+    const bool needs_no_user =
+        content_ == Content::kCatalogue || columns_.has(kAliasField) ||
+        (columns_.has(kTypeField) && (columns_.has(kAvailableField) || columns_.has(kAttributesField)));
+    columns_.names_the_ids = columns_.has(kItemField) && (columns_.has(kUserField) || needs_no_user);
+    for (const Field field : {kUserField, kItemField}) {
+      if (columns_.has(field) || !problems_[field].empty() || (field == kUserField && needs_no_user)) continue;
+      problems_[field] =
+          content_ == Content::kCatalogue
+              ? fmt::format("none of the columns {} is the item; set items.id to the one that is", list_of_columns())
+              : fmt::format(
+                    "none of the columns {0} is known as the {1}; set input.{1} to the one that is, or, if the "
+                    "file has no header, name them all, as in input.columns=user,item,rating,time",
+                    list_of_columns(), kFieldNames[field]);
+    }
+  }
+
+  void match_conditions() {
+    for (const FilterCondition& condition : settings_.filter) {
+      if (const CellPath found = find_cell_path(names_, condition.path); !found.columns.empty()) {
+        columns_.filter.emplace_back(found.columns[0], condition);
+        as_json_.filter.emplace_back(condition).path = json_path(found);
+      } else if (settings_.preset.empty() || !condition.negated() || condition.matches("")) {
+        columns_.problem =
+            fmt::format("{}.filter tests '{}', but the columns are {}; name one of them, or leave it empty",
+                        content_ == Content::kCatalogue ? "items" : "input", condition.path, list_of_columns());
+      }
+    }
+    for (const FilterCondition& condition : settings_.deleted) {
+      if (const Indexes found = columns_named(names_, condition.path); !found.empty())
+        columns_.deleted.emplace_back(found[0], condition);
+    }
+  }
+
+  void match_fill_down() {
+    for (const std::string& name : settings_.fill_down) {
+      const Indexes found = columns_named(names_, name);
+      if (!found.empty()) columns_.fill_down.push_back(found[0]);
+      if (columns_.fill_down.empty()) return;
+    }
+  }
+
+  Columns& columns_;
+  const std::vector<std::string>& names_;
+  const InputSettings& settings_;
+  Content content_;
+  InputSettings as_json_;
+  bool goes_into_cells_ = false;
+  Indexes taken_;
+  std::array<bool, kFieldCount> reopened_{};
+  std::array<std::string, kFieldCount> problems_;
+};
 
 }  // namespace
 
 Columns::Columns(std::vector<std::string> column_names, const InputSettings& settings, Content content)
     : names(std::move(column_names)) {
-  std::array<std::string, kFieldCount> problems;
-  const auto take = [&](Field field, const Indexes& found) {
-    // An extra that is found only by its name, and twice, counts as absent.
-    if (found.size() > 1 && field > kDateField && settings.sources[field].empty()) return;
-    if (!found.empty()) of_field[field].push_back(found[0]);
-    // A log's title and tags matter too little to refuse it for.
-    if (found.size() < 2 || (content == Content::kEvents && field > kTimeField && field != kDateField)) return;
-    if (field == kDateField && has(kTimeField)) return;
-    problems[field] =
-        fmt::format("the columns '{0}' and '{1}' could both be the {2}; name the right one in {3}",
-                    excerpt(names[found[0]]), excerpt(names[found[1]]), kFieldNames[field], setting_of(content, field));
-  };
-
-  Indexes taken;
-  for (std::uint8_t index = 0; index < kFieldCount; ++index) {
-    const Field field{index};
-    const std::vector<std::string>& sources = settings.sources[field];
-    if (sources.empty() || sources[0] == InputSettings::kNoSource || !has_field(content, field)) continue;
-    for (const std::string& source : sources) take(field, columns_named(names, source));
-    // Settings made for a topic still read a plain export of it.
-    if (!has(field)) take(field, columns_named(names, std::string(kFieldNames[field])));
-    taken.insert(taken.end(), of_field[field].begin(), of_field[field].end());
-    if (has(field) || (field > kDateField && !settings.preset.empty())) continue;
-    problems[field] =
-        fmt::format("{} is '{}', but the columns are {}; name one of them{}", setting_of(content, field),
-                    fmt::join(sources, ","), list_of_columns(names), field > kItemField ? ", or none" : "");
-  }
-  for (std::uint8_t index = 0; index < kFieldCount; ++index) {
-    const Field field{index};
-    if (!settings.sources[field].empty() || (field == kDateField && !settings.sources[kTimeField].empty())) continue;
-    take(field, columns_meaning(names, field, content, taken));
-  }
-
-  const bool only_items = content == Content::kCatalogue || (has(kTypeField) && has(kAvailableField));
-  names_the_ids = has(kItemField) && (has(kUserField) || has(kAliasField) || only_items);
-  for (const Field field : {kUserField, kItemField}) {
-    if (has(field) || !problems[field].empty() || (field == kUserField && (only_items || has(kAliasField)))) continue;
-    problems[field] =
-        content == Content::kCatalogue
-            ? fmt::format("none of the columns {} is the item; set items.id to the one that is", list_of_columns(names))
-            : fmt::format(
-                  "none of the columns {0} is known as the {1}; set input.{1} to the one that is, or, if the "
-                  "file has no header, name them all, as in input.columns=user,item,rating,time",
-                  list_of_columns(names), kFieldNames[field]);
-  }
-  for (const FilterCondition& condition :
-       content != Content::kPairs ? settings.filter : std::vector<FilterCondition>()) {
-    if (const Indexes found = columns_named(names, condition.path); !found.empty()) {
-      filter.emplace_back(found[0], condition);
-    } else {
-      problem = fmt::format("{}.filter tests '{}', but the columns are {}; name one of them, or leave it empty",
-                            content == Content::kCatalogue ? "items" : "input", condition.path, list_of_columns(names));
-    }
-  }
-  for (const FilterCondition& condition : settings.deleted) {
-    if (const Indexes found = columns_named(names, condition.path); !found.empty())
-      deleted.emplace_back(found[0], condition);
-  }
-  const auto first = std::ranges::find_if(problems, [](const std::string& each) { return !each.empty(); });
-  if (first != problems.end()) problem = *first;
+  ColumnMatcher(*this, settings, content).match();
 }
 
 }  // namespace freshet

@@ -20,6 +20,9 @@ struct Columns {
   // The first of these columns that is filled gives the field.
   std::array<std::vector<std::size_t>, kFieldCount> of_field;
   std::vector<std::pair<std::size_t, FilterCondition>> filter, deleted;
+  std::vector<std::size_t> fill_down;
+  // If a path goes on into a cell: the settings that read a row as an object with these names as its keys.
+  std::optional<InputSettings> as_json;
   // Whether the fields without which no row makes sense are all named, if only ambiguously.
   bool names_the_ids = false;
   // Why rows cannot be read with these columns, and the setting that mends it; empty if they can.

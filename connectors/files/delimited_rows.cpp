@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/files/cell_decoder.h"
 #include "connectors/files/cell_splitter.h"
 #include "connectors/files/headerless.h"
 #include "connectors/files/row_reader.h"
@@ -12,7 +13,7 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kMaxLinesPerRow = 200;
+constexpr std::size_t kMaxLinesPerRow = 200, kMaxLinesPerCatalogueRow = 1000;
 
 class DelimitedRows : public RowReader {
  public:
@@ -23,7 +24,8 @@ class DelimitedRows : public RowReader {
         settings_(settings),
         content_(content),
         splitter_(layout.separator),
-        builder_(settings, types, content, layout.separator == ";") {
+        decoder_(settings, types, content, layout.separator == ";"),
+        probe_(settings, types, content, false) {
     use_columns(layout.columns);
   }
 
@@ -42,22 +44,27 @@ class DelimitedRows : public RowReader {
       const std::size_t filled = splitter_.filled_width();
       if (filled == 0 || take_header(filled)) continue;
       row.rejection = check_width(filled);
-      if (!row.rejection && passes_filter()) row.rejection = add_event(now, events);
+      if (!row.rejection) row.rejection = decoder_.decode(splitter_.cells(), now, events);
       if (!row.rejection || !is_comment_line(line.text)) return true;
     }
     return false;
   }
 
-  const CatalogueColumns& catalogue_columns() const override { return builder_.catalogue_columns(); }
+  const CatalogueColumns& catalogue_columns() const override { return decoder_.catalogue_columns(); }
+  MisreadingWatch& watch() override { return decoder_.watch(); }
 
  private:
   void use_columns(Columns columns) {
     layout_.columns = std::move(columns);
-    sources_.clear();
+    decoder_.use_columns(layout_.columns);
+    Columns unfiltered = layout_.columns;
+    unfiltered.filter.clear();
+    probe_.use_columns(std::move(unfiltered));
+    is_one_line_.assign(layout_.columns.names.size(), false);
     least_width_ = 0;
     for (std::uint8_t field = 0; field < kFieldCount; ++field) {
       for (const std::size_t column : layout_.columns.of_field[field]) {
-        sources_.emplace_back(Field{field}, column);
+        is_one_line_[column] = is_one_line_[column] || (field <= kTimeField && !layout_.columns.as_json);
         // A row may stop short of the details, and of the rating where a type says what it is.
         const bool optional =
             field == kRatingField ? layout_.columns.has(kTypeField) : field > kTimeField && field != kDateField;
@@ -98,51 +105,21 @@ class DelimitedRows : public RowReader {
                     plural(width, "column"), found < width ? "" : "; a cell that holds the separator needs quotes")};
   }
 
-  bool holds(const std::pair<std::size_t, FilterCondition>& test) const {
-    return test.second.matches(cell(test.first).text, settings_.dates) != test.second.negated();
-  }
-
-  bool passes_filter() const {
-    return std::ranges::all_of(layout_.columns.filter, [this](const auto& test) { return holds(test); });
-  }
-
-  void gather_members() {
-    const std::vector<std::string>& names = layout_.columns.names;
-    raw_.members.resize(names.size());
-    for (std::size_t at = 0; at < names.size(); ++at)
-      raw_.members[at] = {names[at], cell(at).kind, std::string(cell(at).text)};
-    for (const auto& [field, column] : sources_) {
-      if (!raw_.members[column].field) raw_.members[column].field = field;
-    }
-  }
-
-  Verdict add_event(Time now, std::vector<Event>& events) {
-    raw_.clear();
-    for (const auto& [field, column] : sources_) {
-      const RawValue value = cell(column);
-      if (builder_.is_placeholder(field, value.text)) {
-        if (field <= kItemField) raw_.placeholders[field] = value;
-        continue;
-      }
-      if (field == kTagsField && value.given() && (content_ == Content::kCatalogue || raw_.tag_texts.empty()))
-        raw_.tag_texts.push_back(value);
-      if (!raw_.fields[field].given()) raw_.fields[field] = value;
-    }
-    raw_.deleted = std::ranges::any_of(layout_.columns.deleted, [this](const auto& test) { return holds(test); });
-    if (content_ == Content::kCatalogue) gather_members();
-    return builder_.add(raw_, {now, std::nullopt}, events);
-  }
-
   // Whether a line inside quotes is rather a row of its own, which a stray quote would swallow.
-  bool reads_as_row(std::string_view text) {
+  bool reads_as_row(std::string_view text, bool id_has_digit) {
     std::string bare(text);
     std::erase(bare, '"');
     splitter_.split(bare);
     const Columns& columns = layout_.columns;
     if (splitter_.cells().size() < columns.names.size() || splitter_.filled_width() > columns.names.size())
       return false;
+    // Any text makes a catalogue's row, so its id must look like the one above.
+    const std::string_view id = cell(columns.of_field[kItemField][0]).text;
+    if (content_ == Content::kCatalogue &&
+        (has_digit(id) != id_has_digit || id.find_first_of(" <") != std::string_view::npos))
+      return false;
     std::vector<Event> events;
-    return !add_event(INT64_MAX, events);
+    return !probe_.decode(splitter_.cells(), INT64_MAX, events);
   }
 
   // Splits the row that starts with this line and has a line end inside quotes. If there is none, reads no further.
@@ -150,18 +127,20 @@ class DelimitedRows : public RowReader {
     joined_ = line.text;
     std::vector<KeptLine> taken;
     bool closed = false;
-    for (Line more; !closed && taken.size() < kMaxLinesPerRow && lines_.next(more);) {
+    const bool id_has_digit = has_digit(cell(layout_.columns.of_field[kItemField][0]).text);
+    const std::size_t most = content_ == Content::kCatalogue ? kMaxLinesPerCatalogueRow : kMaxLinesPerRow;
+    for (Line more; !closed && taken.size() < most && lines_.next(more);) {
       taken.emplace_back(more);
       joined_.append("\n").append(more.text);
-      if (more.cut || joined_.size() > kMaxRecordBytes || reads_as_row(more.text.substr(0, more.text.find('"')))) break;
+      if (more.cut || joined_.size() > kMaxRecordBytes ||
+          reads_as_row(more.text.substr(0, more.text.find('"')), id_has_digit))
+        break;
       closed = more.text.find('"') != std::string_view::npos && splitter_.split(joined_);
     }
     // Only free text spans lines, and only between a proper pair of quotes.
     for (std::size_t at = 0; closed && at < splitter_.cells().size(); ++at) {
       if (cell(at).text.find('\n') == std::string_view::npos) continue;
-      closed = cell(at).kind == RawValue::kText && std::ranges::none_of(sources_, [at](const auto& source) {
-                 return source.second == at && source.first <= kTimeField;
-               });
+      closed = cell(at).kind == RawValue::kText && (at >= is_one_line_.size() || !is_one_line_[at]);
     }
     if (!closed) lines_.put_back(std::move(taken));
     line.text = joined_;
@@ -173,10 +152,10 @@ class DelimitedRows : public RowReader {
   InputSettings settings_;
   Content content_;
   CellSplitter splitter_;
-  EventBuilder builder_;
-  std::vector<std::pair<Field, std::size_t>> sources_;
+  CellDecoder decoder_;
+  CellDecoder probe_;  // For lines that may be no rows.
+  std::vector<bool> is_one_line_;
   std::size_t least_width_ = 0;
-  RawEvent raw_;
   std::string joined_;
 };
 

@@ -14,6 +14,7 @@ class EventFile {
   // As RowReader::next.
   bool next(Time now, std::vector<Event>& events, Row& row) { return rows_->next(now, events, row); }
   const CatalogueColumns& catalogue_columns() const { return rows_->catalogue_columns(); }
+  MisreadingWatch& watch() { return rows_->watch(); }
   const InputFile& file() const { return lines_.file(); }
 
  private:

@@ -7,6 +7,7 @@
 #include "connectors/files/cell_splitter.h"
 #include "connectors/files/headerless.h"
 #include "connectors/formats/text_cursor.h"
+#include "connectors/shell_word.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 
@@ -24,13 +25,17 @@ void refuse_other_formats(const std::string& name, std::string_view start) {
     refuse("UTF-16; save it as UTF-8, or convert it: iconv -f UTF-16 -t UTF-8");
   }
   if (start.starts_with("PK\x03\x04")) refuse("a zip archive or a workbook; unzip it, or save the sheet as CSV");
-  if (start.starts_with("PAR1\x15")) refuse("Parquet; export it as CSV or JSON Lines");
+  if (start.starts_with("PAR1\x15")) {
+    refuse(
+        fmt::format("Parquet; convert it with DuckDB: duckdb -c \"COPY (FROM read_parquet('/dev/stdin')) TO "
+                    "'/dev/stdout' (FORMAT json)\" < {} > converted.jsonl",
+                    name == "stdin" ? "FILE" : shell_word(name)));
+  }
   if (start.starts_with("Obj\x01")) refuse("an Avro container; convert it to JSON Lines, for instance with avrocat");
-  if (start.starts_with("\x28\xB5\x2F\xFD") ||
-      start.starts_with("\xFD"
+  if (start.starts_with("\xFD"
                         "7zXZ") ||
       start.starts_with("BZh91AY")) {
-    refuse("compressed, but not with gzip; decompress it into a pipe, and give - as the file");
+    refuse("compressed, but not with gzip or zstd; decompress it into a pipe, and give - as the file");
   }
 }
 
@@ -75,7 +80,8 @@ class LayoutFinder {
     }
     if (std::ranges::all_of(sample_, is_comment_line, &KeptLine::text) && sample_.size() < kLinesToSample) return {};
 
-    const std::string separator = commonest_separator(separators);
+    join_sampled_rows();
+    const std::string separator = separators.size() == 1 ? separators[0] : commonest_separator(separators);
     for (std::size_t at = 0; separator == " " && at < sample_.size(); ++at) {
       if (auto layout = header_at(at, {separator})) return *layout;
     }
@@ -105,7 +111,7 @@ class LayoutFinder {
       // A row such as `user,item,5` is data.
       if (cells.size() < 2 || (cells.size() <= 4 && cells.size() > 2 && parse_rating(cells[2]))) continue;
       Columns columns(cells, settings_, content_);
-      if (!columns.names_the_ids) continue;
+      if (!columns.names_the_ids || is_data_with_a_telling_word(at, separator, columns)) continue;
       // Rows of data above the header are read too.
       std::size_t first = 0;
       while (first < at && !is_data_like(sample_[first].text, separator, cells.size())) ++first;
@@ -113,6 +119,36 @@ class LayoutFinder {
                       {FileLayout::kDelimited, separator, sample_[at].number, std::move(columns)});
     }
     return std::nullopt;
+  }
+
+  // As in the row `7,Heat,Drama,Movie`: only a word such as "movie" speaks for a header, and more speaks against it.
+  bool is_data_with_a_telling_word(std::size_t at, const std::string& separator, const Columns& columns) const {
+    const std::optional<NameMeaning> meaning = common_meaning(columns.names[columns.of_field[kItemField][0]], content_);
+    if (!meaning || meaning->rank < kRankOfAWord || !settings_.sources[kItemField].empty()) return false;
+    const auto is_as_wide = [&](const KeptLine& line) {
+      return !is_comment_line(line.text) && cells_of(line.text, separator).size() == columns.names.size();
+    };
+    return std::ranges::any_of(columns.names,
+                               [](const std::string& name) { return parse_decimal(name).has_value(); }) ||
+           (content_ == Content::kCatalogue &&
+            std::any_of(sample_.begin(), sample_.begin() + static_cast<std::ptrdiff_t>(at), is_as_wide));
+  }
+
+  // Gives a row with line ends inside quotes to its first line, and leaves the others empty.
+  void join_sampled_rows() {
+    const auto toggles = [](const KeptLine& line) { return std::ranges::count(line.text, '"') % 2 == 1; };
+    rows_.assign(sample_.size(), "");
+    for (auto line = sample_.begin(); line != sample_.end(); ++line) {
+      std::string& row = rows_[line - sample_.begin()];
+      if (is_comment_line(line->text)) continue;
+      row = line->text;
+      if (!toggles(*line)) continue;
+      const auto last = std::find_if(line + 1, sample_.end(), toggles);
+      // The sample may end inside the row.
+      if (last == sample_.end() && sample_.size() == kLinesToSample && line != sample_.begin()) return row.clear();
+      if (last == sample_.end()) continue;
+      while (line != last) row.append("\n").append((++line)->text);
+    }
   }
 
   // A title such as "Ratings, 2024" has two cells too, but also a space.
@@ -123,9 +159,7 @@ class LayoutFinder {
 
   std::string commonest_separator(const std::vector<std::string>& separators) const {
     const auto rows_split_by = [this](const std::string& separator) {
-      return std::ranges::count_if(sample_, [&](const KeptLine& line) {
-        return !is_comment_line(line.text) && cells_of(line.text, separator).size() > 1;
-      });
+      return std::ranges::count_if(rows_, [&](const std::string& row) { return cells_of(row, separator).size() > 1; });
     };
     const std::string best = std::ranges::max(separators, {}, rows_split_by);
     return 2 * rows_split_by(best) < rows_split_by(" ") ? " " : best;
@@ -134,13 +168,17 @@ class LayoutFinder {
   FileLayout without_known_header(const std::string& separator) {
     std::vector<Cells> rows;
     rows.reserve(sample_.size());
-    for (const KeptLine& line : sample_)
-      rows.push_back(is_comment_line(line.text) ? Cells() : cells_of(line.text, separator));
+    for (const std::string& row : rows_) rows.push_back(cells_of(row, separator));
     const TableShape shape = guess_table_shape(rows, types_, content_);
     FileLayout layout{FileLayout::kDelimited, separator};
     if (!settings_.columns.empty() || !shape.names.empty()) {
       // The settings' names for the fields are those of some other file's header.
-      layout.columns = settings_.columns.empty() ? Columns(shape.names, {.filter = settings_.filter}, content_)
+      InputSettings by_position{.filter = settings_.filter};
+      for (std::size_t field = 0; field < kFieldCount; ++field) {
+        if (std::ranges::count(settings_.sources[field], InputSettings::kNoSource) > 0)
+          by_position.sources[field] = settings_.sources[field];
+      }
+      layout.columns = settings_.columns.empty() ? Columns(shape.names, by_position, content_)
                                                  : Columns(settings_.columns, settings_, content_);
       return start_at(shape.top_row == TableShape::kHeader ? shape.top + 1 : first_non_title(shape.top),
                       std::move(layout));
@@ -167,6 +205,7 @@ class LayoutFinder {
   const EventTypes& types_;
   Content content_;
   std::vector<KeptLine> sample_;
+  std::vector<std::string> rows_;  // One for each of those lines.
 };
 
 }  // namespace

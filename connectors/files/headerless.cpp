@@ -43,17 +43,26 @@ Cells likeliest_names(const std::vector<Cells>& rows, std::size_t width, const E
   return {};
 }
 
-TableShape::TopRow judge_top_row(const std::vector<Cells>& rows, std::size_t top, const EventTypes& types,
-                                 Content content) {
-  const Cells& row = rows[top];
+TableShape::TopRow judge_top_row(const std::vector<Cells>& rows, const EventTypes& types, Content content) {
+  const Cells& row = rows[0];
   if (has_number_cell(row)) return TableShape::kData;
-  const auto below = rows.begin() + static_cast<std::ptrdiff_t>(top) + 1;
+  const auto below = rows.begin() + 1;
   const bool wordy = std::ranges::none_of(row, has_digit), alone = below == rows.end();
   if (wordy && !alone && std::all_of(below, rows.end(), has_number_cell)) return TableShape::kHeader;
+  // No column's name comes up again among its values, and a column of types has none for its name.
+  const auto goes_on_below = [&](std::size_t column) {
+    return std::any_of(below, rows.end(), [&](const Cells& each) {
+      if (each.size() <= column || each == row || row[column].empty() || each[column].empty()) return false;
+      return each[column] == row[column] || (types.canonical(row[column]) && types.canonical(each[column]));
+    });
+  };
+  for (std::size_t column = 0; content == Content::kEvents && column < row.size(); ++column) {
+    if (goes_on_below(column) && !common_meaning(row[column], content)) return TableShape::kData;
+  }
   const auto all_numbers = [](const Cells& each) { return std::ranges::all_of(each, is_number_cell); };
   const auto names_a_field = [content](const std::string& cell) {
     const std::optional<NameMeaning> meaning = common_meaning(cell, content);
-    return meaning && meaning->rank < 3;
+    return meaning && meaning->rank < 3 && meaning->field <= kDateField;
   };
   if ((!alone && std::all_of(below, rows.end(), all_numbers)) || std::ranges::any_of(row, names_a_field))
     return TableShape::kPerhapsHeader;
@@ -78,7 +87,9 @@ TableShape guess_table_shape(const std::vector<Cells>& rows, const EventTypes& t
   TableShape shape;
   shape.width = std::ranges::max(rows, {}, commonness).size();
   while (rows[shape.top].size() < shape.width) ++shape.top;
-  shape.top_row = judge_top_row(rows, shape.top, types, content);
+  std::vector<Cells> table(rows.begin() + static_cast<std::ptrdiff_t>(shape.top), rows.end());
+  table.erase(std::remove(table.begin() + 1, table.end(), Cells()), table.end());
+  shape.top_row = judge_top_row(table, types, content);
   if (shape.top_row != TableShape::kData || shape.width < 2) return shape;
   if (content == Content::kCatalogue) {
     shape.names = {"item", "title", "tags"};

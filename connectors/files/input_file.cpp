@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include <boost/iostreams/filter/gzip.hpp>
 #include <cstring>
@@ -44,30 +45,57 @@ struct InputFile::Parts {
     return count > 0 ? static_cast<std::streamsize>(count) : -1;
   }
 
-  void look_for_gzip() {
-    constexpr std::streamsize kBufferBytes = 1 << 16;
-    for (char byte = 0; head.size() < 2 && read_descriptor(&byte, 1) == 1;) head += byte;
+  void look_for_compression() {
+    for (char byte = 0; head.size() < 4 && read_descriptor(&byte, 1) == 1;) head += byte;
     if (head.starts_with("\x1f\x8b")) gzip.emplace(boost::iostreams::gzip::default_window_bits, kBufferBytes);
+    // pzstd starts with a skippable frame.
+    if (head.starts_with("\x28\xB5\x2F\xFD") || head.starts_with("\x50\x2A\x4D\x18")) zstd.reset(ZSTD_createDCtx());
   }
+
+  // Boost's filter for zstd takes a truncated file for a whole one.
+  std::size_t read_zstd(char* into, std::size_t size) {
+    ZSTD_outBuffer out{into, size, 0};
+    while (true) {
+      const std::size_t before = zstd_in.pos, result = ZSTD_decompressStream(zstd.get(), &out, &zstd_in);
+      if (ZSTD_isError(result) != 0)
+        throw FatalError(
+            fmt::format("cannot decompress {}: {}. Check it with zstd -t", name, ZSTD_getErrorName(result)));
+      if (out.pos > 0 || zstd_in.pos > before) inside_frame = result != 0;
+      if (out.pos > 0) return out.pos;
+      if (zstd_in.pos < zstd_in.size) continue;
+      stored.resize(kBufferBytes);
+      const std::streamsize count = read(stored.data(), kBufferBytes);
+      if (count < 0 && inside_frame)
+        throw FatalError(fmt::format("{} is a truncated zstd file; copy or export it again", name));
+      if (count < 0) return 0;
+      zstd_in = {stored.data(), static_cast<std::size_t>(count), 0};
+    }
+  }
+
+  static constexpr std::streamsize kBufferBytes = 1 << 16;
 
   std::string name;
   int descriptor = -1;
   std::string head;  // Taken from the descriptor already.
   std::uint64_t position = 0;
   std::optional<boost::iostreams::gzip_decompressor> gzip;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd{nullptr, ZSTD_freeDCtx};
+  std::string stored;
+  ZSTD_inBuffer zstd_in{};
+  bool inside_frame = false;
 };
 
 InputFile::InputFile(const std::string& path) : parts_(std::make_unique<Parts>()) {
   parts_->name = path == "-" ? "stdin" : path;
   parts_->descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (parts_->descriptor < 0) fail_to_read(parts_->name, errno);
-  parts_->look_for_gzip();
+  parts_->look_for_compression();
 }
 
 InputFile::InputFile(std::string name, std::string content) : parts_(std::make_unique<Parts>()) {
   parts_->name = std::move(name);
   parts_->head = std::move(content);
-  parts_->look_for_gzip();
+  parts_->look_for_compression();
 }
 
 InputFile::InputFile(InputFile&&) noexcept = default;
@@ -82,6 +110,7 @@ std::optional<std::uint64_t> InputFile::check(const std::string& path) {
 }
 
 std::size_t InputFile::read(char* into, std::size_t size) {
+  if (parts_->zstd) return parts_->read_zstd(into, size);
   const auto wanted = static_cast<std::streamsize>(size);
   try {
     std::streamsize count = 0;

@@ -7,8 +7,8 @@
 
 namespace freshet {
 
-// The bytes of a file, a pipe or stdin, with gzip undone. Whatever goes wrong is a FatalError that names the file. For
-// one thread at a time.
+// The bytes of a file, a pipe or stdin, with gzip or zstd undone. Whatever goes wrong is a FatalError that names the
+// file. For one thread at a time.
 class InputFile {
  public:
   // `-` is stdin.

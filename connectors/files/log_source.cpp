@@ -6,7 +6,6 @@
 #include <chrono>
 
 #include "connectors/files/event_file.h"
-#include "connectors/files/misreadings.h"
 #include "connectors/files/reject_report.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
@@ -14,13 +13,10 @@
 namespace freshet {
 
 struct LogSource::Parts {
-  // How a file spells its ids and times shows in its first events.
-  static constexpr std::size_t kEventsToCheck = 10;
-
   bool open_next_file() {
     if (opened == paths.size()) return false;
     file.emplace(InputFile(paths[opened++]), settings, types, Content::kEvents);
-    events_checked = 0;
+    any_event = any_rating = any_time = any_type = any_left_out = false;
     return true;
   }
 
@@ -30,28 +26,29 @@ struct LogSource::Parts {
     now = std::min(start_time, INT64_MAX - elapsed) + elapsed;
   }
 
-  void warn_of_misreading(const Event& event, std::uint64_t line) {
-    ++events_checked;
-    for (const std::optional<Misreading>& misreading : {misread_ids(event), misread_time(event)}) {
-      if (!misreading) continue;
-      log_warning(fmt::format("{}, line {}: {}; if that is wrong, set {}={}", file->file().name(), line,
-                              misreading->message, misreading->setting, misreading->value));
-      events_checked = kEventsToCheck;
-    }
+  void warn_of_misreadings(bool at_end) {
+    for (const Misreading& misreading : file->watch().news(at_end))
+      log_warning(fmt::format("{}: {}", file->file().name(), misreading.warning()));
   }
 
   // A mistyped path matches nothing, and leaves events that are valid without the field.
   void warn_of_unmatched_fields() {
     const auto warn = [&](Field field, bool found, const std::string& setting) {
       const std::vector<std::string>& named = settings.sources[field];
-      if (!any_event || found || named.empty() || named.front() == InputSettings::kNoSource) return;
+      if (!any_event || found || named.empty() || (field == kRatingField && !settings.preset.empty()) ||
+          named.front() == InputSettings::kNoSource)
+        return;
       log_warning(
           fmt::format("no event in {} has the field that {} names; `freshet inspect` shows how the file is read",
                       file->file().name(), setting));
     };
     warn(kRatingField, any_rating, "input.rating");
     warn(kTimeField, any_time, "input.time");
-    any_event = any_rating = any_time = false;
+    warn(kTypeField, any_type, "input.type");
+    if (any_left_out && !any_event) {
+      log_warning(
+          fmt::format("{} gives no event; input.filter or an ignored type leaves out its rows", file->file().name()));
+    }
   }
 
   std::vector<std::string> paths;
@@ -59,11 +56,11 @@ struct LogSource::Parts {
   EventTypes types;
   Time start_time = 0, now = start_time;
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
-  std::size_t opened = 0, rows = 0, events_checked = 0;
+  std::size_t opened = 0, rows = 0;
   std::optional<EventFile> file;
   std::uint64_t bytes_of_finished_files = 0, bytes_total = 0;
   RejectReport rejects;
-  bool any_event = false, any_rating = false, any_time = false;
+  bool any_event = false, any_rating = false, any_time = false, any_type = false, any_left_out = false;
 };
 
 LogSource::LogSource(std::vector<std::string> paths, const InputSettings& settings, const EventTypes& types, Time now)
@@ -92,6 +89,7 @@ void LogSource::read(Batch& batch, std::size_t max_records) {
     const std::size_t before = batch.events.size();
     if (!parts.file->next(parts.now, batch.events, row)) {
       parts.bytes_of_finished_files += parts.file->file().stored_bytes_read();
+      parts.warn_of_misreadings(/*at_end=*/true);
       parts.warn_of_unmatched_fields();
       parts.file.reset();
       continue;
@@ -99,12 +97,15 @@ void LogSource::read(Batch& batch, std::size_t max_records) {
     ++batch.records;
     if (++parts.rows % 64 == 0) parts.read_clock();
     if (row.rejection) parts.rejects.add(parts.file->file().name(), row.line, *row.rejection);
+    parts.any_left_out = parts.any_left_out || (!row.rejection && batch.events.size() == before);
     if (batch.events.size() == before) continue;
     const Event& event = batch.events.back();
     parts.any_event = true;
     parts.any_rating = parts.any_rating || event.rating;
     parts.any_time = parts.any_time || event.time;
-    if (parts.events_checked < Parts::kEventsToCheck) parts.warn_of_misreading(event, row.line);
+    parts.any_type = parts.any_type || !event.type.empty() || event.action != Action::kInteract || event.rating;
+    // A pipe may never end.
+    if (parts.bytes_total == 0 && parts.rows % 1024 == 0) parts.warn_of_misreadings(/*at_end=*/false);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "connectors/files/file_layout.h"
 #include "connectors/formats/attributes.h"
+#include "connectors/formats/misreadings.h"
 #include "engine/event.h"
 
 namespace freshet {
@@ -21,6 +22,7 @@ class RowReader {
   // Appends the events of the next row, of which a rejected or filtered one has none. False at the end.
   virtual bool next(Time now, std::vector<Event>& events, Row& row) = 0;
   virtual const CatalogueColumns& catalogue_columns() const = 0;
+  virtual MisreadingWatch& watch() = 0;
 };
 
 // The lines must outlive the reader, and stand where read_layout left them.

@@ -48,6 +48,8 @@ struct CatalogueDecoder::Parts {
 CatalogueDecoder::CatalogueDecoder(const InputSettings& settings) : parts_(std::make_unique<Parts>(settings)) {}
 CatalogueDecoder::~CatalogueDecoder() = default;
 
+const CatalogueColumns& CatalogueDecoder::columns() const { return parts_->rows.catalogue_columns(); }
+
 Decoded CatalogueDecoder::decode(const InputRecord& record, Time now, std::vector<Event>& events) {
   Parts& parts = *parts_;
   const bool is_tombstone = !record.value || record.value->empty();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connectors/formats/attributes.h"
 #include "connectors/formats/record_decoder.h"
 
 namespace freshet {
@@ -14,6 +15,7 @@ class CatalogueDecoder {
 
   // As RecordDecoder::decode.
   Decoded decode(const InputRecord& record, Time now, std::vector<Event>& events);
+  const CatalogueColumns& columns() const;
 
  private:
   struct Parts;

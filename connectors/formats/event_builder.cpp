@@ -47,11 +47,17 @@ EventBuilder::EventBuilder(InputSettings settings, EventTypes types, Content con
     : settings_(std::move(settings)),
       types_(std::move(types)),
       content_(content),
-      catalogue_columns_(decimal_comma, settings_.missing) {
+      catalogue_columns_(decimal_comma, settings_.missing),
+      watch_(settings_) {
   if (content == Content::kCatalogue) untyped_.action = Action::kDescribeItem;
   if (content != Content::kEvents) settings_.default_type.clear();
   if (content == Content::kPairs) settings_.missing.clear();
   for (const std::string& id : settings_.missing) starts_placeholder_[static_cast<unsigned char>(id[0])] = true;
+  for (const auto& [name, weight] : types_.weights()) {
+    TextCursor cursor{name};
+    if (const auto least = cursor.take("count_") ? parse_decimal(cursor.rest) : std::nullopt)
+      count_types_[*least] = name;
+  }
   const auto require_known = [](const TypeMeaning& meaning, std::string_view setting, const std::string& type) {
     if (meaning.known) return;
     throw UsageError(
@@ -79,10 +85,14 @@ const EventBuilder::TypeMeaning& EventBuilder::meaning_of(std::string_view type)
   auto own = settings_.types.find(name);
   if (own == settings_.types.end()) own = settings_.types.find(whole_part(type).value_or(name));
   if (own != settings_.types.end()) name = own->second;
-  const bool ignored = own != settings_.types.end() && name == InputSettings::kIgnoredType;
+  const bool is_mapped = own != settings_.types.end();
+  TypeMeaning meaning =
+      is_mapped && name == InputSettings::kIgnoredType ? TypeMeaning{.ignored = true} : meaning_of_own(name);
+  // Where reviews have a type of their own, the rating on a product's page is the product's average.
+  meaning.skips_rating = is_mapped && !meaning.needs_rating &&
+                         std::ranges::any_of(settings_.types, [](const auto& each) { return each.second == "rating"; });
   if (meanings_.size() == kMaxRememberedTypes) meanings_.clear();
-  return meanings_.emplace(std::string(type), ignored ? TypeMeaning{.ignored = true} : meaning_of_own(name))
-      .first->second;
+  return meanings_.emplace(std::string(type), std::move(meaning)).first->second;
 }
 
 Verdict EventBuilder::read_id(Field field, const RawValue& value, std::string& id, std::size_t max_bytes) const {
@@ -175,7 +185,8 @@ Verdict EventBuilder::read_rating(const RawValue& rating, const TypeMeaning& mea
   if (rating.given() && !event.rating && (event.type.empty() || !is_missing_number(rating.text))) {
     return Rejection{
         RejectCause::kBadRating,
-        fmt::format("the rating '{}' is not a number from -1000 to 1000, such as 4.5", excerpt(rating.text))};
+        fmt::format("the rating '{}' is not a number from -1000 to 1000, such as 4.5{}", excerpt(rating.text),
+                    parse_decimal(rating.text) > 0 ? "; for a count, see input.count" : "")};
   }
   if (meaning.needs_rating && !event.rating) {
     return Rejection{RejectCause::kMissingField,
@@ -192,33 +203,46 @@ Verdict EventBuilder::read_rating(const RawValue& rating, const TypeMeaning& mea
 }
 
 Verdict EventBuilder::read_purchase(const RawEvent& raw, Event& event) const {
-  const auto unreadable = [&](Field field, std::string_view expected) -> Verdict {
+  Verdict verdict;
+  const auto amount_in = [&](Field field) -> std::optional<double> {
     const RawValue& value = raw.fields[field];
+    if (!value.given()) return std::nullopt;
+    const std::optional<double> amount = parse_amount_of_money(value.text);
+    if (amount && std::abs(*amount) <= kMaxAmount) return amount;
     if (!is_named(field) || (value.kind < RawValue::kList && is_missing_number(value.text))) return std::nullopt;
-    if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kMalformed, field, value.kind);
-    return Rejection{RejectCause::kMalformed,
-                     fmt::format("the {} '{}' is not {}", kFieldNames[field], excerpt(value.text), expected)};
+    verdict =
+        value.kind >= RawValue::kList
+            ? misshapen_field(RejectCause::kMalformed, field, value.kind)
+            : Rejection{RejectCause::kMalformed, fmt::format("the {} '{}' is not a number up to 1e12, such as 12.50",
+                                                             kFieldNames[field], excerpt(value.text))};
+    return std::nullopt;
   };
-  if (const RawValue& given = raw.fields[kQuantityField]; given.given()) {
-    const std::optional<double> quantity = parse_decimal(given.text);
-    if (!quantity || std::abs(*quantity) > kMaxQuantity) {
-      if (Verdict verdict = unreadable(kQuantityField, "a number up to 1e12")) return verdict;
-    } else if (*quantity < 0) {
-      event = {.action = Action::kReturn, .user = event.user, .item = event.item, .alias = event.alias};
-      return std::nullopt;
-    } else {
-      event.quantity = static_cast<float>(std::abs(*quantity));
-    }
+  const std::optional<double> quantity = amount_in(kQuantityField), value = amount_in(kValueField);
+  const std::optional<double> price = value || !is_named(kPriceField) ? std::nullopt : amount_in(kPriceField);
+  if (verdict) return verdict;
+  if (quantity.value_or(0) < 0 || (value.value_or(0) < 0 && is_named(kValueField))) {
+    event = {.action = Action::kReturn, .user = event.user, .item = event.item, .alias = event.alias};
+    return std::nullopt;
   }
-  if (const RawValue& given = raw.fields[kValueField]; given.given()) {
-    const std::optional<double> value = parse_amount_of_money(given.text);
-    if (value && *value >= 0 && *value * kMoneyUnit <= static_cast<double>(kMostMoney)) {
-      event.value = std::llround(*value * kMoneyUnit);
-    } else if (Verdict verdict = unreadable(kValueField, "an amount from 0 to 1e12, such as 12.50")) {
-      return verdict;
-    }
-  }
+  event.quantity = static_cast<float>(std::abs(quantity.value_or(0)));
+  event.value =
+      std::llround(std::clamp(value.value_or(price.value_or(0) * quantity.value_or(1)), 0.0, kMaxAmount) * kMoneyUnit);
   return read_optional_id(raw, kOrderField, event.order, kMaxIdBytes);
+}
+
+Verdict EventBuilder::read_count(const RawValue& count, Event& event) const {
+  const std::optional<double> times = parse_decimal(count.text);
+  if (!times && (count.kind >= RawValue::kList || !is_missing_number(count.text)))
+    return Rejection{RejectCause::kMalformed, fmt::format("the count '{}' is not a number", excerpt(count.text))};
+  const auto above = count_types_.upper_bound(times.value_or(1));
+  if (above != count_types_.begin() && types_.weight(std::prev(above)->second) > types_.weight(event.type))
+    event.type = std::prev(above)->second;
+  return std::nullopt;
+}
+
+bool EventBuilder::was_only_shown(const RawEvent& raw) const {
+  return (is_named(kOutcomeField) && !parse_truth(raw.fields[kOutcomeField].text).value_or(true)) ||
+         (is_named(kCountField) && parse_decimal(raw.fields[kCountField].text).value_or(1) <= 0);
 }
 
 Verdict EventBuilder::describe_item(const RawEvent& raw, Event& event) {
@@ -252,8 +276,12 @@ Verdict EventBuilder::fill(const RawEvent& raw, const TypeMeaning& meaning, Even
   if (Verdict verdict = read_optional_id(raw, kScenarioField, event.scenario, kMaxScenarioBytes)) return verdict;
   if (event.action == Action::kImpression) return std::nullopt;
   if (!meaning.name.empty()) event.type = meaning.name;
-  if (Verdict verdict = read_rating(raw.fields[kRatingField], meaning, event)) return verdict;
-  return event.type == "purchase" && !meaning.weightless ? read_purchase(raw, event) : std::nullopt;
+  if (Verdict verdict = read_rating(meaning.skips_rating ? RawValue{} : raw.fields[kRatingField], meaning, event))
+    return verdict;
+  if (meaning.weightless) return std::nullopt;
+  if (event.type == "purchase") return read_purchase(raw, event);
+  const bool is_counted = raw.fields[kCountField].given() && !event.rating && event.type != EventTypes::kDislike;
+  return is_counted ? read_count(raw.fields[kCountField], event) : std::nullopt;
 }
 
 Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::vector<Event>& events) {
@@ -263,7 +291,7 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
     return Rejection{RejectCause::kMalformed, fmt::format("the type is over {} bytes long", kMaxTypeBytes)};
   const TypeMeaning* meaning =
       &meaning_of(type.given() || raw.fields[kRatingField].given() ? type.text : settings_.default_type);
-  static const TypeMeaning kDeletion{Action::kDeleteCell}, kLogin{Action::kIdentify};
+  static const TypeMeaning kDeletion{Action::kDeleteCell}, kLogin{Action::kIdentify}, kShowing{Action::kImpression};
   // A deleted row takes back only what it gave.
   if (raw.deleted && meaning->action != Action::kDescribeItem) {
     if (meaning->ignored || meaning->weightless || meaning->action != Action::kInteract) return std::nullopt;
@@ -277,6 +305,9 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
                                  excerpt(type.text), meaning->name),
                      meaning->name};
   }
+
+  if (meaning->action == Action::kInteract && meaning->name != EventTypes::kDislike && was_only_shown(raw))
+    meaning = &kShowing;
 
   Event& event = events.emplace_back();
   const bool is_impression = meaning->action == Action::kImpression;
@@ -298,6 +329,7 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
     event.arrived = clock.arrival();
     verdict = read_time(raw, clock, event);
   }
+  if (!verdict && !meaning->weightless) watch_.note(raw, event);
   if (verdict) events.pop_back();
   return ignored ? std::nullopt : verdict;
 }

@@ -6,6 +6,7 @@
 
 #include "connectors/formats/attributes.h"
 #include "connectors/formats/input_settings.h"
+#include "connectors/formats/misreadings.h"
 #include "connectors/formats/numbers.h"
 #include "connectors/formats/raw_event.h"
 #include "engine/event.h"
@@ -40,6 +41,7 @@ class EventBuilder {
   Verdict add(const RawEvent& raw, const RecordClock& clock, std::vector<Event>& events);
 
   const InputSettings& settings() const { return settings_; }
+  MisreadingWatch& watch() { return watch_; }
   const CatalogueColumns& catalogue_columns() const { return catalogue_columns_; }
 
  private:
@@ -52,6 +54,7 @@ class EventBuilder {
     std::string name;
     bool known = true;
     bool needs_rating = false;
+    bool skips_rating = false;
     bool weightless = false;  // Needs no user or item.
     bool ignored = false;     // Gives no event of its own.
   };
@@ -69,7 +72,10 @@ class EventBuilder {
   Verdict read_user(const RawEvent& raw, Event& event) const;
   Verdict read_rating(const RawValue& rating, const TypeMeaning& meaning, Event& event) const;
   Verdict read_purchase(const RawEvent& raw, Event& event) const;
+  Verdict read_count(const RawValue& count, Event& event) const;
   Verdict read_time(const RawEvent& raw, const RecordClock& clock, Event& event) const;
+  // Whether input.outcome or input.count says that the user did nothing with the item.
+  bool was_only_shown(const RawEvent& raw) const;
   // A field that was found only by its name, and cannot be read, counts as absent.
   bool is_named(Field field) const { return !settings_.sources[field].empty(); }
 
@@ -77,7 +83,9 @@ class EventBuilder {
   EventTypes types_;
   Content content_;
   CatalogueColumns catalogue_columns_;
+  MisreadingWatch watch_;
   std::array<bool, 256> starts_placeholder_{};
+  std::map<double, std::string> count_types_;  // By their least count.
   TypeMeaning untyped_;
   boost::unordered_flat_map<std::string, TypeMeaning, TextHash, std::equal_to<>> meanings_;
 };

@@ -21,7 +21,7 @@ constexpr CommonNames kCommonNames[] = {
     {{kItemField, 2},
      "iid,movieid,productid,contentid,articleid,bookid,trackid,songid,videoid,gameid,animeid,recipeid"},
     {{kItemField, 3}, "sku,asin,isbn,stockcode,businessid,artistid"},
-    {{kItemField, 4}, "movie,product,article,book,track,song,video,game"},
+    {{kItemField, kRankOfAWord}, "movie,product,article,book,track,song,video,game"},
     {{kTypeField, 1}, "eventtype,eventname"},
     {{kTypeField, 2}, "event,action,actiontype,interaction,interactiontype,behavior,behaviour,behaviortype,activity"},
     {{kRatingField, 1}, "ratings,stars,starrating,userrating,bookrating,overall"},
@@ -37,11 +37,14 @@ constexpr CommonNames kCommonNames[] = {
     {{kOrderField, 1}, "orderid,basketid,invoiceno"},
     {{kQuantityField, 1}, "qty"},
     {{kValueField, 1}, "revenue"},
+    {{kOutcomeField, 1}, "click,clicked,isclick,isclicked,label,target,converted,purchased,bought,liked,islike"},
 };
 
 std::map<std::string, NameMeaning> index_common_names() {
   std::map<std::string, NameMeaning> index;
   for (std::uint8_t field = 0; field < kFieldCount; ++field) index[std::string(kFieldNames[field])] = {Field{field}, 0};
+  index.erase("price");
+  index.erase("count");
   for (const CommonNames& group : kCommonNames) {
     for (const std::string& name : SettingTable::split_list(group.names)) index[name] = group.meaning;
   }

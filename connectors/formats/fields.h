@@ -25,12 +25,16 @@ enum Field : std::uint8_t {
   kValueField,
   kAliasField,
   kScenarioField,
+  // These take effect only where a setting names them.
+  kPriceField,
+  kCountField,
+  kOutcomeField,
   kFieldCount
 };
 
 inline constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
-    "user", "item",       "type",  "rating",   "time",  "title", "tags",    "available",
-    "date", "attributes", "order", "quantity", "value", "alias", "scenario"};
+    "user",       "item",  "type",     "rating", "time",  "title",    "tags",  "available", "date",
+    "attributes", "order", "quantity", "value",  "alias", "scenario", "price", "count",     "outcome"};
 
 // What a file is read for.
 enum class Content { kEvents, kPairs, kCatalogue };
@@ -45,6 +49,9 @@ struct NameMeaning {
   // The lowest wins: 0 for the field's own name, more for a less certain one.
   std::uint8_t rank;
 };
+
+// Of a name such as `movie`, which is as likely a value.
+inline constexpr std::uint8_t kRankOfAWord = 4;
 
 // Letters and digits only, in lower case, without a unit or a type such as `(UTC)` or `:float`.
 std::string plain_name(std::string_view name);

@@ -80,6 +80,7 @@ void bind_layout(SettingTable& table, InputSettings& settings, Content content) 
   const std::string prefix = content == Content::kCatalogue ? "items." : "input.";
   table.add(prefix + "preset", settings.preset);
   table.add(prefix + "columns", settings.columns);
+  table.add(prefix + "fill_down", settings.fill_down);
   table.add(prefix + "missing", settings.missing);
   table.add(prefix + "whole_ids", settings.whole_ids);
   add_conditions_setting(table, prefix + "filter", settings.filter);

@@ -40,6 +40,8 @@ struct InputSettings {
   std::array<std::vector<std::string>, kFieldCount> sources;
   std::string preset;  // Its settings are among the others already.
   std::vector<std::string> columns;
+  // In rows that repeat the first of these columns, a blank cell of the others has the value above it.
+  std::vector<std::string> fill_down;
   std::vector<FilterCondition> filter;
   // For a change stream: where the row stands in its envelope, any one condition under which it was deleted, and when.
   std::vector<std::string> row;

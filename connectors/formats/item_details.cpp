@@ -42,11 +42,9 @@ Verdict read_item_tags(const RawEvent& raw, std::string_view separator, Content 
 }
 
 std::optional<bool> parse_availability(std::string_view text) {
-  if (const std::optional<double> stock = parse_decimal(text)) return *stock > 0;
+  if (const std::optional<bool> truth = parse_truth(text)) return truth;
   const std::string word = plain_name(text);
-  if (word == "true" || word == "t" || word == "yes" || word == "y" || word == "instock") return true;
-  if (word == "false" || word == "f" || word == "no" || word == "n" || word == "outofstock") return false;
-  return std::nullopt;
+  return word == "instock" || word == "outofstock" ? std::optional(word == "instock") : std::nullopt;
 }
 
 }  // namespace

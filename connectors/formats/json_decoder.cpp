@@ -12,16 +12,11 @@
 namespace freshet {
 namespace {
 
-bool scopes_related(const JsonScanner& scanner, std::uint32_t one, std::uint32_t other) {
-  return one == other || scanner.encloses(one, other) || scanner.encloses(other, one);
-}
-
-bool passes_json_filter(const JsonScanner& scanner, const std::vector<FilterCondition>& filter, DateStyle dates,
-                        std::uint32_t scope) {
+bool passes_json_filter(const std::vector<JsonHit>& hits, const std::vector<FilterCondition>& filter, DateStyle dates) {
   for (std::size_t at = 0; at < filter.size(); ++at) {
     bool present = false, matched = false;
-    for (const JsonHit& hit : scanner.hits()) {
-      if (hit.slot != JsonHit::kFirstCondition + at || !scopes_related(scanner, hit.scope, scope)) continue;
+    for (const JsonHit& hit : hits) {
+      if (hit.slot != JsonHit::kFirstCondition + at) continue;
       present = true;
       matched = matched || filter[at].matches(hit.value.text, dates);
     }
@@ -77,30 +72,31 @@ bool JsonDecoder::wants_key(std::string_view json) const {
 }
 
 // One event for each array element that holds an item, unless an earlier path found an item outside any array.
-void JsonDecoder::find_event_scopes(const Reading& reading, std::uint32_t root) {
+void JsonDecoder::find_event_scopes(Reading& reading, std::uint32_t root) {
   const JsonScanner& scanner = reading.scanner;
+  const std::vector<JsonHit>& hits = reading.scanner.hits_around(root);
   const auto is_item = [&reading](const JsonHit& hit) {
     return hit.slot == kItemField && !reading.builder.is_placeholder(kItemField, hit.value.text);
   };
   const std::size_t before = scopes_.size();
   int best_outside = INT_MAX;
-  for (const JsonHit& hit : scanner.hits()) {
+  for (const JsonHit& hit : hits) {
     if (hit.scope == root && is_item(hit) && hit.value.kind < RawValue::kList)
       best_outside = std::min<int>(best_outside, hit.rank);
   }
-  for (const JsonHit& hit : scanner.hits()) {
+  for (const JsonHit& hit : hits) {
     if (hit.scope == root || !is_item(hit) || hit.rank > best_outside || !scanner.encloses(root, hit.scope)) continue;
     if (scopes_.size() == before || scopes_.back() != hit.scope) scopes_.push_back(hit.scope);
   }
   if (scopes_.size() == before) scopes_.push_back(root);
 }
 
-void JsonDecoder::gather_fields(const Reading& reading, std::uint32_t scope) {
+void JsonDecoder::gather_fields(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope) {
   constexpr int kContainerRank = 256;
   const JsonScanner& scanner = reading.scanner;
   raw_.clear();
-  for (const JsonHit& hit : scanner.hits()) {
-    if (hit.slot >= kFieldCount || !scopes_related(scanner, hit.scope, scope)) continue;
+  for (const JsonHit& hit : hits) {
+    if (hit.slot >= kFieldCount) continue;
     if (reading.builder.is_placeholder(hit.slot, hit.value.text)) {
       if (hit.slot <= kItemField) raw_.placeholders[hit.slot] = hit.value;
       continue;
@@ -121,15 +117,15 @@ void JsonDecoder::gather_fields(const Reading& reading, std::uint32_t scope) {
       field = {RawValue::kConflict};
     }
   }
-  if (raw_.fields[kTagsField].given()) gather_tags(reading, scope);
+  if (raw_.fields[kTagsField].given()) gather_tags(reading, hits, scope);
 }
 
-void JsonDecoder::gather_tags(const Reading& reading, std::uint32_t scope) {
+void JsonDecoder::gather_tags(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope) {
   const JsonScanner& scanner = reading.scanner;
   const bool from_all_paths =
       content_ == Content::kCatalogue && !reading.builder.settings().sources[kTagsField].empty();
-  for (const JsonHit& hit : scanner.hits()) {
-    if ((hit.slot != JsonHit::kTagElement && hit.slot != kTagsField) || !scopes_related(scanner, hit.scope, scope) ||
+  for (const JsonHit& hit : hits) {
+    if ((hit.slot != JsonHit::kTagElement && hit.slot != kTagsField) ||
         (hit.rank != ranks_[kTagsField] && !from_all_paths) || reading.builder.is_placeholder(hit.slot, hit.value.text))
       continue;
     if (hit.slot == JsonHit::kTagElement || !scanner.encloses(hit.scope, scope) ||
@@ -178,9 +174,9 @@ Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, co
   for (const std::uint32_t scope : scopes_) {
     // A deleted row may have nothing left but its key, so no filter can judge it.
     const bool is_judged = !change.deleted || content_ != Content::kCatalogue;
-    if (is_judged && !passes_json_filter(reading.scanner, reading.filter, reading.builder.settings().dates, scope))
-      continue;
-    gather_fields(reading, scope);
+    const std::vector<JsonHit>& hits = reading.scanner.hits_around(scope);
+    if (is_judged && !passes_json_filter(hits, reading.filter, reading.builder.settings().dates)) continue;
+    gather_fields(reading, hits, scope);
     if (content_ == Content::kCatalogue) gather_members(reading, row);
     const std::size_t index = events.size();
     if (Verdict verdict = reading.builder.add(raw_, clock, events)) {
@@ -188,7 +184,7 @@ Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, co
       return verdict;
     }
     if (index == events.size()) continue;
-    if (events[index].value > 0) sharers_.emplace_back(value_scope_, index);
+    if (events[index].value > 0 && raw_.fields[kValueField].given()) sharers_.emplace_back(value_scope_, index);
     // The elements of an ignored record all show the same login.
     if (index > before && events[index].action == Action::kIdentify && events[index - 1].action == Action::kIdentify &&
         events[index].alias == events[index - 1].alias && events[index].user == events[index - 1].user &&

@@ -17,6 +17,8 @@ class JsonDecoder {
   Verdict decode(std::string_view json, std::string_view key_json, const RecordClock& clock,
                  std::vector<Event>& events);
 
+  MisreadingWatch& watch() { return configured_.builder.watch(); }
+
   // For a catalogue: the id of the next records, if they have none of their own.
   void set_fallback_id(std::string id) { fallback_id_ = std::move(id); }
   const CatalogueColumns& catalogue_columns() const { return configured_.builder.catalogue_columns(); }
@@ -31,9 +33,9 @@ class JsonDecoder {
     EventBuilder builder;
   };
 
-  void find_event_scopes(const Reading& reading, std::uint32_t root);
-  void gather_fields(const Reading& reading, std::uint32_t scope);
-  void gather_tags(const Reading& reading, std::uint32_t scope);
+  void find_event_scopes(Reading& reading, std::uint32_t root);
+  void gather_fields(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
+  void gather_tags(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
   void gather_members(const Reading& reading, std::string_view row);
 
   Content content_;

@@ -57,7 +57,7 @@ Rejection json_rejection(simdjson::error_code error) {
     case simdjson::DEPTH_ERROR:
       return {RejectCause::kTooLarge, fmt::format("the JSON is nested over {} levels deep", kMaxNesting)};
     case simdjson::CAPACITY:
-      return {RejectCause::kTooLarge, fmt::format("an array has over {} elements", kMaxEventsPerRecord)};
+      return {RejectCause::kTooLarge, fmt::format("the arrays have over {} elements", 4 * kMaxEventsPerRecord)};
     case simdjson::EMPTY: return {RejectCause::kEmpty, "the record is empty"};
     case simdjson::INCORRECT_TYPE: return {RejectCause::kMalformed, "expected a JSON object"};
     case simdjson::TRAILING_CONTENT: return {RejectCause::kMalformed, "text follows the end of the JSON object"};
@@ -98,6 +98,7 @@ class JsonScanner::Walker {
     if (!kept_texts_.empty()) kept_texts_.clear();
     roots.clear();
     scope_ends.assign(1, UINT32_MAX);
+    outer_scopes.resize(1);
     scope_ = 0;
     if (!key_json.empty()) SIMDJSON_TRY(walk_text(key_json, &key_root_, 0));
     if (!envelope.empty()) SIMDJSON_TRY(walk_text(envelope, &envelope_root_, 0));
@@ -129,6 +130,8 @@ class JsonScanner::Walker {
   std::vector<std::uint32_t> roots;
   // Scopes are numbered as they open, so those inside one follow it, up to this.
   std::vector<std::uint32_t> scope_ends;
+  std::vector<std::uint32_t> outer_scopes;
+  std::vector<JsonHit> related_hits;
 
  private:
   static PathNode& node_at(PathNode& root, const std::vector<std::string>& steps) {
@@ -177,6 +180,7 @@ class JsonScanner::Walker {
       if (error == simdjson::SUCCESS || error == simdjson::CAPACITY) return error;
       hits.resize(hit_count);
       scope_ends.resize(scope_count);
+      outer_scopes.resize(scope_count);
       scope_ = scope;
     }
     note(node, {RawValue::kText, text});
@@ -185,6 +189,7 @@ class JsonScanner::Walker {
 
   simdjson::error_code enter_scope() {
     if (scope_ends.size() > 4 * kMaxEventsPerRecord) return simdjson::CAPACITY;
+    outer_scopes.push_back(scope_);
     scope_ = scope_ends.size();
     scope_ends.push_back(0);
     return simdjson::SUCCESS;
@@ -316,9 +321,28 @@ bool JsonScanner::encloses(std::uint32_t outer_scope, std::uint32_t inner_scope)
 
 Verdict JsonScanner::scan(std::string_view json, std::string_view key_json, std::string_view envelope) {
   if (const simdjson::error_code error = walker_->scan(json, key_json, envelope)) return json_rejection(error);
-  // Each event looks through every hit.
-  if (hits().size() > 16 * kMaxEventsPerRecord) return json_rejection(simdjson::CAPACITY);
-  return std::nullopt;
+  if (walker_->scope_ends.size() == 1) return std::nullopt;
+  std::ranges::stable_sort(walker_->hits, {}, &JsonHit::scope);
+  // Each event looks through the hits around it, and repeated keys can make those many.
+  std::uint64_t looks = 0;
+  for (const JsonHit& hit : hits())
+    looks += std::min<std::size_t>(walker_->scope_ends[hit.scope], walker_->scope_ends.size()) - hit.scope;
+  if (looks <= 400 * kMaxEventsPerRecord) return std::nullopt;
+  return Rejection{RejectCause::kTooLarge, "the record has too many values beside so long an array"};
+}
+
+const std::vector<JsonHit>& JsonScanner::hits_around(std::uint32_t scope) {
+  if (scope == 0) return hits();
+  std::vector<JsonHit>& related = walker_->related_hits;
+  const auto first_of = [this](std::uint32_t each) {
+    return std::ranges::lower_bound(hits(), each, {}, &JsonHit::scope);
+  };
+  related.assign(first_of(scope), first_of(walker_->scope_ends[scope]));
+  while (scope != 0) {
+    scope = walker_->outer_scopes[scope];
+    related.insert(related.end(), first_of(scope), first_of(scope + 1));
+  }
+  return related;
 }
 
 }  // namespace freshet

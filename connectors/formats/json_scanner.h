@@ -43,8 +43,10 @@ class JsonScanner {
   // `key_json` is the record's key as a JSON value, and `envelope` the object from which `json` was taken; each may be
   // empty. The results last until the next call.
   Verdict scan(std::string_view json, std::string_view key_json = {}, std::string_view envelope = {});
-  // In the order of the text. Those of the key come first.
+  // By scope, and within one in the order of the text.
   const std::vector<JsonHit>& hits() const;
+  // Those in this scope, in the ones around it and in the ones inside it. They last until the next call.
+  const std::vector<JsonHit>& hits_around(std::uint32_t scope);
   // The scopes of the events of a top-level array; else just 0.
   const std::vector<std::uint32_t>& roots() const;
   bool encloses(std::uint32_t outer_scope, std::uint32_t inner_scope) const;

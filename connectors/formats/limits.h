@@ -7,7 +7,7 @@ namespace freshet {
 // Input past one of these is rejected. docs/events.md states them.
 inline constexpr std::size_t kMaxRecordBytes = kMiB;
 inline constexpr std::size_t kMaxNesting = 32;
-inline constexpr std::size_t kMaxEventsPerRecord = 1000;
+inline constexpr std::size_t kMaxEventsPerRecord = 10'000;
 inline constexpr std::size_t kMaxTypeBytes = 100;
 inline constexpr std::size_t kMaxTitleBytes = 1024;
 inline constexpr std::size_t kMaxTags = 64;
@@ -17,7 +17,7 @@ inline constexpr std::size_t kMaxAttributeNameBytes = 64;
 inline constexpr std::size_t kMaxAttributeTexts = 250;
 inline constexpr std::size_t kMaxAttributeBytes = 2048;  // Of all its texts.
 inline constexpr std::size_t kMaxScenarioBytes = 100;
-inline constexpr double kMaxQuantity = 1e12;
+inline constexpr double kMaxAmount = 1e12;  // A quantity, a price or a value.
 inline constexpr Time kMaxTimeAhead = kHour;
 
 }  // namespace freshet

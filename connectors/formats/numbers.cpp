@@ -41,6 +41,14 @@ std::optional<Hundredths> parse_rating(std::string_view text) {
   return static_cast<Hundredths>(std::rint(*number * 100));
 }
 
+std::optional<bool> parse_truth(std::string_view text) {
+  if (const std::optional<double> number = parse_decimal(text)) return *number > 0;
+  const std::string word = lowercase(trimmed(text));
+  if (word == "true" || word == "t" || word == "yes" || word == "y") return true;
+  if (word == "false" || word == "f" || word == "no" || word == "n") return false;
+  return std::nullopt;
+}
+
 bool is_missing_number(std::string_view text) {
   const std::string word = lowercase(trimmed(text));
   return word.empty() || word == "nan" || word == "na" || word == "n/a" || word == "#n/a" || word == "none" ||

@@ -14,6 +14,9 @@ std::optional<double> parse_amount_of_money(std::string_view text);
 // Nothing unless the text is a number within ±1000.
 std::optional<Hundredths> parse_rating(std::string_view text);
 
+// True, yes, or a number above 0; false, no, or any other number.
+std::optional<bool> parse_truth(std::string_view text);
+
 // What data frames and spreadsheets write for a number that is missing.
 bool is_missing_number(std::string_view text);
 

@@ -35,4 +35,6 @@ Decoded RecordDecoder::decode(const InputRecord& record, Time now, std::vector<E
   return result;
 }
 
+std::vector<Misreading> RecordDecoder::new_misreadings(bool at_end) { return parts_->json.watch().news(at_end); }
+
 }  // namespace freshet

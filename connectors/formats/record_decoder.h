@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "connectors/formats/input_settings.h"
+#include "connectors/formats/misreadings.h"
 #include "connectors/formats/rejection.h"
 #include "engine/event.h"
 #include "engine/event_types.h"
@@ -40,6 +41,8 @@ class RecordDecoder {
 
   // Appends all of the record's events or none. No record makes it throw.
   Decoded decode(const InputRecord& record, Time now, std::vector<Event>& events);
+  // As MisreadingWatch::news.
+  std::vector<Misreading> new_misreadings(bool at_end);
 
  private:
   struct Parts;

@@ -101,7 +101,8 @@ std::optional<Time> take_clock_time(TextCursor& cursor) {
     hour = compact / 10'000, minute = compact / 100 % 100, second = compact % 100;
   } else {
     hour = small_number(first, 1, 2);
-    minute = cursor.take(':') ? small_number(cursor.digits(), 2, 2) : -1;
+    const bool whole_hour = first.size() == 2 && cursor.peek() != '.' && cursor.peek() != ',';
+    minute = cursor.take(':') ? small_number(cursor.digits(), 2, 2) : whole_hour ? 0 : -1;
     if (cursor.take(':')) second = small_number(cursor.digits(), 2, 2);
   }
   const Time fraction = cursor.take('.') || cursor.take(',') ? part_of_unit(cursor.digits(), kSecond) : 0;

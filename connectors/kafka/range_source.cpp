@@ -42,6 +42,7 @@ struct RangeSource::Parts {
     const std::size_t place = turns.top().second;
     turns.pop();
     TopicReader& partition = reader->reader_of(partitions[place]);
+    visited = &partition;
     visit(*partition.peek());
     partition.pop();
     advance(place);
@@ -66,6 +67,7 @@ struct RangeSource::Parts {
   std::optional<KafkaReader> reader;
   std::vector<Partition> partitions;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+  const TopicReader* visited = nullptr;
   int silences = 0;
   std::uint64_t total = 0, rejected = 0;
   std::map<RejectCause, std::uint64_t> rejected_by_cause;
@@ -108,11 +110,16 @@ void RangeSource::read(Batch& batch, std::size_t max_records) {
   while (batch.records < max_records &&
          parts_->next([&](const TopicRecord& record) { parts_->decode(record, batch); })) {
   }
+  if (!parts_->turns.empty()) return;
+  for (const Misreading& misreading : parts_->decoder.new_misreadings(/*at_end=*/true))
+    log_warning(misreading.warning());
 }
 
 bool RangeSource::read_raw(const std::function<void(const InputRecord&, const std::string&)>& visit) {
   return parts_->next([&](const TopicRecord& record) { visit(record.content, origin_of(record)); });
 }
+
+RecordHeaders RangeSource::headers() const { return parts_->visited->headers(); }
 
 std::uint64_t RangeSource::rejected() const { return parts_->rejected; }
 std::uint64_t RangeSource::total() const { return parts_->total; }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "connectors/formats/record_decoder.h"
+#include "connectors/kafka/broker.h"
 #include "connectors/kafka/kafka_settings.h"
 #include "connectors/source.h"
 
@@ -27,6 +28,8 @@ class RangeSource final : public Source {
   void read(Batch& batch, std::size_t max_records) override;
   // In place of `read`: hands over the next record undecoded, with its origin such as "events[2]@17". False at the end.
   bool read_raw(const std::function<void(const InputRecord& record, const std::string& origin)>& visit);
+  // Of the record that is being visited.
+  RecordHeaders headers() const;
 
   std::uint64_t rejected() const;
   // Such as "3 records rejected: 2 bad_rating, 1 unknown_type". Empty if none was.

@@ -47,6 +47,8 @@ InputSettings nested_settings() {
   table.set("input.item", "orders[*].lines[*].sku,list[1],item");
   table.set("input.time", "orders[*].at");
   table.set("input.tags", "genres[*].name,tags");
+  table.set("input.row", "payload.after,after");
+  table.set("input.deleted", "op=d");
   table.set("input.filter", "context.bot!=true");
   return settings;
 }
@@ -88,7 +90,8 @@ void fuzz_file(std::string_view bytes) {
     } catch (const UsageError& error) {
       require(is_utf8(error.what()), "a refusal is UTF-8");
     } catch (const FatalError&) {
-      require(bytes.starts_with("\x1f\x8b"), "only gzip can be damaged beyond a row");
+      require(bytes.starts_with("\x1f\x8b") || bytes.starts_with("\x28\xB5") || bytes.starts_with("\x50\x2A"),
+              "only a compressed file can be damaged beyond a row");
     }
   }
 }

@@ -2,7 +2,9 @@
 
 #include "connectors/kafka/event_producer.h"
 #include "connectors/kafka/mock_cluster.h"
+#include "connectors/kafka/producer.h"
 #include "tests/support/process.h"
+#include "tests/support/scratch_dir.h"
 
 namespace freshet::testing {
 namespace {
@@ -37,12 +39,52 @@ TEST(InputCommands, WhatInspectSuggestsMakesALogReplay) {
 TEST(InputCommands, InspectSamplesATopic) {
   const MockCluster cluster{KafkaSettings()};
   EventProducer producer(cluster.access(), {});
-  for (const char* type : {"view", "impression", "view"}) producer.send({Action::kInteract, "ann", "cup", type});
+  for (const char* type : {"view", "hover", "view"}) producer.send({Action::kInteract, "ann", "cup", type});
   producer.flush();
   const Outcome outcome = run_freshet({"inspect", "--brokers", cluster.access().brokers, "--sample", "2"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("2 records: 1 accepted, 0 left out, 1 rejected"));
-  EXPECT_THAT(outcome.out, HasSubstr("--set weights.impression=0"));
+  EXPECT_THAT(outcome.out, HasSubstr("--set weights.hover=0"));
+}
+
+TEST(InputCommands, ResendSendsOnlyTheLettersThatCanNowBeRead) {
+  const MockCluster cluster{KafkaSettings()};
+  const KafkaAccess access = cluster.access();
+  KafkaProducer producer(access, kMiB, [] {});
+  const auto post = [&](const char* value, const std::string& topic) {
+    producer.send(access.settings.dead_letters, "key", value,
+                  {{"freshet.topic", topic}, {"freshet.timestamp", "1700000000000"}});
+  };
+  post(R"({"who":"ann","item":"cup"})", access.settings.inputs[0]);
+  post(R"({"item":"cup"})", access.settings.inputs[0]);
+  post(R"({"who":"bob","item":"cup"})", "another");
+  while (producer.unacknowledged() > 0) producer.poll(10);
+
+  const Words at = {"--brokers", access.brokers, "--set", "input.user=who"};
+  const Outcome resent = run_freshet(Words{"resend"} + at);
+  EXPECT_EQ(resent.status, 3);
+  EXPECT_THAT(resent.err, HasSubstr("still bad, and not sent: 1 letter"));
+  const std::string report = run_freshet(Words{"inspect"} + at).out;
+  EXPECT_THAT(report, HasSubstr("1 record: 1 accepted"));
+  EXPECT_THAT(report, HasSubstr(R"({"user":"ann","item":"cup","time":"2023-11-14T22:13:20Z"})"));
+}
+
+TEST(InputCommands, APrintedPresetIsASettingsFile) {
+  const ScratchDir dir;
+  const std::string config = dir.write("ga4.toml", run_freshet({"preset", "ga4"}).out);
+  const Outcome outcome = run_freshet({"replay", "-", "--config", config},
+                                      R"({"event_name":"view_item","user_id":1,"items":[{"item_id":2}]})");
+  EXPECT_THAT(outcome.err, HasSubstr("1 user, 1 item, 1 cell"));
+}
+
+TEST(InputCommands, ReplayWarnsOfWhatIsProbablyMisread) {
+  const ScratchDir dir;
+  const Outcome outcome = run_freshet({"replay", dir.write("a.csv", "user,item,click,shop\n1,2,0,a\n1,3,1,a\n"),
+                                       dir.write("b.jsonl", R"({"user":1,"item":4})"), "--set", "input.filter=shop=a",
+                                       "--items", dir.write("items.csv", "id,price\n02,5\n")});
+  for (const char* text :
+       {"input.outcome", "b.jsonl gives no event", "price (number)", "describes 0 of the log's 2 items"})
+    EXPECT_THAT(outcome.err, HasSubstr(text));
 }
 
 TEST(InputCommands, BadRowsAreNamedAtFirstAndThenCounted) {

@@ -93,6 +93,7 @@ TEST(FileLayout, OtherEncodingsAndFormatsAreNamed) {
   EXPECT_THAT(refusal_of(std::string("\xFF\xFEu\0s\0", 6)), HasSubstr("UTF-16"));
   EXPECT_THAT(refusal_of(std::string("u\0s\0e\0", 6)), HasSubstr("UTF-16"));
   EXPECT_THAT(refusal_of("PK\x03\x04..."), HasSubstr("CSV"));
+  EXPECT_THAT(refusal_of("PAR1\x15\x04"), HasSubstr("duckdb -c"));
   EXPECT_THAT(refusal_of("justoneword\n"), HasSubstr("neither JSON Lines nor"));
   EXPECT_THAT(read_log("user,item,note\n1,caf\xE9,\n1,2,caf\xE9\n"),
               ElementsAre(HasSubstr("'caf\\xE9' is not UTF-8"), "1 2"));

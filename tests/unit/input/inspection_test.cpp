@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "app/inspection/advice.h"
 #include "app/inspection/report.h"
 #include "tests/support/scratch_dir.h"
@@ -29,21 +31,83 @@ TEST(Inspection, ACleanLogNeedsNothing) {
   }
 }
 
+// A header, and rows in which {0} is the row's number, {1} one of 7 and {2} 0 or 1.
+std::string numbered_rows(std::string header, const char* row, int count = 60) {
+  for (int at = 0; at < count; ++at) header += fmt::format(fmt::runtime(row), at, at % 7 + 10, at % 3 == 0 ? 1 : 0);
+  return header;
+}
+
+std::string report_on(const std::string& content, const SettingValues& given = {}) {
+  return inspection_report(*sample_text(content), given, kInputNow);
+}
+
 TEST(Inspection, MendsAClickstream) {
   const auto sample = sample_text(R"(
-    {"type":"track","event":"Product Viewed","userId":"u1","anonymousId":"a1","properties":{"sku":"p1"},"timestamp":1700000000}
-    {"type":"track","event":"Product Removed","anonymousId":"a2","properties":{"sku":"p1"},"timestamp":1700000001}
-    {"type":"track","event":"Signed In","userId":"u1","timestamp":1700000002}
-    {"type":"track","event":"Order Completed","userId":"u1","properties":{"products":[{"sku":"p1"},{"sku":"p2"}]},"timestamp":1700000003})");
-  EXPECT_EQ(suggested_for(*sample), (SettingValues{{"input.user", "userId,anonymousId"},
-                                                   {"input.item", "properties.sku,properties.products[*].sku"},
-                                                   {"input.type", "event"},
-                                                   {"weights.product_viewed", "1"},
+    {"kind":"Product Viewed","who":{"userId":"u1"},"data":{"sku":"p1"},"timestamp":1700000000}
+    {"kind":"Product Removed","anonymousId":"a2","data":{"sku":"p1"},"timestamp":1700000001}
+    {"kind":"Product Viewed","anonymousId":"a2","data":{"sku":"p1"},"timestamp":1700000002}
+    {"kind":"Order Completed","who":{"userId":"u1"},"data":{"order_id":1,"products":[{"sku":"p1"},{"sku":"p2"}]},"timestamp":1700000003})");
+  EXPECT_EQ(suggested_for(*sample), (SettingValues{{"input.user", "who.userId,anonymousId"},
+                                                   {"input.item", "data.sku,data.products[*].sku"},
+                                                   {"input.type", "kind"},
+                                                   {"input.order", "data.order_id"},
+                                                   {"types.product_viewed", "view"},
                                                    {"weights.product_removed", "0"},
-                                                   {"weights.signed_in", "0"},
-                                                   {"weights.order_completed", "5"}}));
-  EXPECT_THAT(inspection_report(*sample, {}, kInputNow),
-              HasSubstr("--set 'input.item=properties.sku,properties.products[*].sku'"));
+                                                   {"types.order_completed", "purchase"}}));
+  EXPECT_THAT(inspection_report(*sample, {}, kInputNow), HasSubstr("--set 'input.item=data.sku,data.products[*].sku'"));
+}
+
+TEST(Inspection, RecognisesAPresetAndMendsWhatItLeaves) {
+  EXPECT_EQ(suggested_for(*sample_text(R"({"type":"track","event":"Signed In","userId":"u","anonymousId":"a"}
+{"type":"track","event":"Product Viewed","anonymousId":"a","properties":{"article_id":1}})")),
+            (SettingValues{
+                {"input.preset", "segment"}, {"input.item", "properties.article_id"}, {"weights.signed_in", "0"}}));
+  EXPECT_EQ(suggested_for(*sample_text(R"({"op":"c","after":{"buyer_id":1,"sku":2}})")),
+            (SettingValues{{"input.preset", "debezium"}, {"input.user", "buyer_id"}}));
+  EXPECT_EQ(suggested_for(*sample_text(R"({"op":"c","after":{"id":1,"name":"Mug"}})")),
+            (SettingValues{{"items.preset", "debezium"}}));
+}
+
+TEST(Inspection, NoticesEveryUnknownTypeOfARecord) {
+  EXPECT_EQ(
+      suggested_for(*sample_text(R"([{"user":1,"events":[{"sku":1,"type":"clicks"},{"sku":1,"type":"orders"}]}])")),
+      (SettingValues{{"input.item", "events[*].sku"},
+                     {"input.type", "events[*].type"},
+                     {"types.clicks", "click"},
+                     {"types.orders", "purchase"}}));
+}
+
+TEST(Inspection, GivesNoAdviceThatMakesNonsense) {
+  for (const std::string& content :
+       {numbered_rows("user,shop\n", "u{1},main\n"), numbered_rows("user,uuid\n", "u{1},e{0}\n"),
+        numbered_rows("user,contact\n", "u{0},p{1}@example.com\n"), numbered_rows("user,seen\n", "u{0},N{1} N{2}\n"),
+        numbered_rows("user,tea,cup\n", "u{0},{2},{2}\n"), numbered_rows("user,item,type\n", "u{1},i{0},{2}\n"),
+        numbered_rows("user,item,type\n", "u{1},i{0},insert\n")}) {
+    const std::string report = report_on(content);
+    EXPECT_THAT(report, HasSubstr("Cannot tell")) << content;
+    EXPECT_THAT(report, Not(HasSubstr("--set"))) << content;
+  }
+  EXPECT_EQ(suggested_for(*sample_text(numbered_rows("", "{{\"user\":{1},\"item\":{0},\"shop\":{{\"rating\":5}}}}\n"))),
+            SettingValues());
+  EXPECT_THAT(report_on("user,item\n1,2\n", {{"input.filter", "item=3"}}),
+              HasSubstr("Nothing in the sample would be used"));
+}
+
+TEST(Inspection, NoticesValidRowsThatMeanSomethingElse) {
+  const auto advice_on = [](const char* header, const char* row) {
+    return suggested_for(*sample_text(numbered_rows(header, row)));
+  };
+  EXPECT_EQ(advice_on("user,item,clicked\n", "u{1},i{0},{2}\n"), (SettingValues{{"input.outcome", "clicked"}}));
+  EXPECT_EQ(advice_on("user,item,rating\n", "u{1},i{0},{2}0\n"), (SettingValues{{"input.unrated", "0"}}));
+  EXPECT_EQ(advice_on("", "u{1},i{0},1\n"), (SettingValues{{"input.rating", "none"}}));
+  EXPECT_EQ(advice_on("user,item,qty\n", "u{1},i{0},-{1}\n"), (SettingValues{{"input.default_type", "purchase"}}));
+  EXPECT_EQ(advice_on("user,item,plays\n", "u{1},i{0},{1}\n"), (SettingValues{{"input.count", "plays"}}));
+  EXPECT_EQ(advice_on("user,item,score\n", "u{1},i{0},{0}00\n"),
+            (SettingValues{{"input.count", "score"}, {"input.rating", "none"}}));
+  EXPECT_THAT(advice_on("user,item\n", "u{1},i{0}\nguest,j{0}\n")["input.missing"], StartsWith("guest,NA"));
+  const std::string report = report_on(numbered_rows("user,item\n", "u{1},i{0}\n0,j{0}\n"));
+  EXPECT_THAT(report, HasSubstr("the user '0' has about 50% of the events"));
+  EXPECT_THAT(report, Not(HasSubstr("reads as it is")));
 }
 
 TEST(Inspection, MendsTables) {
@@ -55,6 +119,8 @@ TEST(Inspection, MendsTables) {
                            {"input.dates", "day_first"}}));
   EXPECT_EQ(suggested_for(*sample_text("1,2,77,buy,1700000000\n1,3,78,view,1700000001\n")),
             (SettingValues{{"input.columns", "user,item,-,type,time"}}));
+  EXPECT_EQ(suggested_for(*sample_text("ann,purchase,Red Mug\nbob,view,Tall Jug\n")),
+            (SettingValues{{"input.columns", "user,type,item"}}));
   EXPECT_EQ(suggested_for(*sample_text("user,item,date\n42.0,2,20240131\n")),
             (SettingValues{{"input.whole_ids", "true"}, {"input.dates", "compact"}}));
 }
@@ -74,7 +140,7 @@ TEST(Inspection, FindsTheUserInTheKey) {
 
 TEST(Inspection, TheInputStaysTextInAShell) {
   const std::string report =
-      inspection_report(*sample_text("user,item,type\n1,2,$(it's)\n1,2,\x1b[2J\n"), {}, kInputNow);
+      inspection_report(*sample_text("user,item,type\n1,2,view\n1,2,$(it's)\n1,2,\x1b[2J\n"), {}, kInputNow);
   EXPECT_THAT(report, HasSubstr(R"(--set 'weights.$(it'\''s)=0')"));
   EXPECT_THAT(report, Not(HasSubstr("\x1b")));
 }
@@ -82,7 +148,7 @@ TEST(Inspection, TheInputStaysTextInAShell) {
 TEST(Inspection, TheEndOfASampleIsNoDamage) {
   std::string log = "user,item,rating\n";
   for (int row = 0; row < 20'000; ++row) log += "1234,5678,5\n";
-  const DryRun dry_run = sample_text(log, 10)->read({}, kInputNow);
+  const DryRun dry_run = sample_text(log, 10)->read({}, kInputNow, Content::kEvents);
   EXPECT_EQ(dry_run.events.size(), 10);
   EXPECT_THAT(dry_run.rejections, IsEmpty());
 }

@@ -1,0 +1,90 @@
+#include "connectors/files/cell_decoder.h"
+
+#include <algorithm>
+
+#include "connectors/formats/list_json.h"
+
+namespace freshet {
+
+CellDecoder::CellDecoder(const InputSettings& settings, const EventTypes& types, Content content, bool decimal_comma)
+    : types_(types), content_(content), builder_(settings, types, content, decimal_comma) {}
+
+void CellDecoder::use_columns(Columns columns) {
+  columns_ = std::move(columns);
+  sources_.clear();
+  is_read_.assign(columns_.names.size(), content_ == Content::kCatalogue);
+  for (std::uint8_t field = 0; field < kFieldCount; ++field) {
+    for (const std::size_t column : columns_.of_field[field]) {
+      sources_.emplace_back(Field{field}, column);
+      is_read_[column] = true;
+    }
+  }
+  for (const auto& test : columns_.filter) is_read_[test.first] = true;
+  for (const auto& test : columns_.deleted) is_read_[test.first] = true;
+  above_.assign(columns_.fill_down.size(), "");
+  json_.reset();
+  if (columns_.as_json) json_.emplace(*columns_.as_json, types_, content_);
+}
+
+bool CellDecoder::holds(const std::pair<std::size_t, FilterCondition>& test) const {
+  return test.second.matches(cell(test.first).text, builder_.settings().dates) != test.second.negated();
+}
+
+void CellDecoder::fill_down() {
+  filled_cells_ = *cells_;
+  filled_cells_.resize(columns_.names.size());
+  cells_ = &filled_cells_;
+  const bool goes_on = !above_[0].empty() && cell(columns_.fill_down[0]).text == above_[0];
+  for (std::size_t at = 0; at < above_.size(); ++at) {
+    RawValue& value = filled_cells_[columns_.fill_down[at]];
+    if (value.given() || !goes_on) above_[at] = std::string(value.text);
+    if (!value.given() && !above_[at].empty()) value = {RawValue::kText, above_[at]};
+  }
+}
+
+void CellDecoder::gather_fields() {
+  raw_.clear();
+  for (const auto& [field, column] : sources_) {
+    const RawValue value = cell(column);
+    if (builder_.is_placeholder(field, value.text)) {
+      if (field <= kItemField) raw_.placeholders[field] = value;
+      continue;
+    }
+    if (field == kTagsField && value.given() && (content_ == Content::kCatalogue || raw_.tag_texts.empty()))
+      raw_.tag_texts.push_back(value);
+    if (!raw_.fields[field].given()) raw_.fields[field] = value;
+  }
+}
+
+void CellDecoder::gather_members() {
+  raw_.members.resize(columns_.names.size());
+  for (std::size_t at = 0; at < raw_.members.size(); ++at)
+    raw_.members[at] = {columns_.names[at], cell(at).kind, std::string(cell(at).text)};
+  for (const auto& [field, column] : sources_) {
+    if (!raw_.members[column].field) raw_.members[column].field = field;
+  }
+}
+
+Verdict CellDecoder::decode_as_json(Time now, std::vector<Event>& events) {
+  std::string json = "{";
+  for (std::size_t at = 0; at < is_read_.size(); ++at) {
+    if (!is_read_[at]) continue;
+    json.append(json.size() > 1 ? "," : "").append(json_string(columns_.names[at])).append(":");
+    json += cell(at).given() ? json_string(cell(at).text) : "null";
+  }
+  return json_->decode(json + '}', "", {now, std::nullopt}, events);
+}
+
+Verdict CellDecoder::decode(const std::vector<RawValue>& cells, Time now, std::vector<Event>& events) {
+  cells_ = &cells;
+  if (!above_.empty()) fill_down();
+  if (json_) return decode_as_json(now, events);
+  const auto is_met = [this](const auto& test) { return holds(test); };
+  raw_.deleted = std::ranges::any_of(columns_.deleted, is_met);
+  if (!std::ranges::all_of(columns_.filter, is_met)) return std::nullopt;
+  gather_fields();
+  if (content_ == Content::kCatalogue) gather_members();
+  return builder_.add(raw_, {now, std::nullopt}, events);
+}
+
+}  // namespace freshet

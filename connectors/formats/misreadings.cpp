@@ -1,0 +1,166 @@
+#include "connectors/formats/misreadings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "connectors/formats/numbers.h"
+#include "engine/base/text.h"
+
+namespace freshet {
+namespace {
+
+// How a log spells its ids and times shows in its first events.
+constexpr std::uint64_t kEventsToCheckSpelling = 10;
+constexpr std::uint64_t kEventsForASign = 20;
+constexpr std::size_t kMostSampledIds = 2048;
+
+std::optional<Misreading> misread_ids(const Event& event) {
+  for (const std::string* id : {&event.user, &event.item}) {
+    if (const auto whole = id->ends_with(".0") ? whole_part(*id) : std::nullopt)
+      return Misreading{fmt::format("ids are text, so {} is not {}", *id, *whole), "input.whole_ids", "true"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Misreading> misread_time(const Event& event) {
+  const Time seconds = event.time.value_or(0) / kSecond;
+  const bool day_number = seconds >= 32'874 && seconds <= 54'789;  // 1990 to 2050.
+  const bool date_digits = seconds >= 1990'01'01 && seconds <= 2050'01'01;
+  if (!day_number && !date_digits) return std::nullopt;
+  return Misreading{fmt::format("the time {} is read as seconds into 1970, but looks like {}", seconds,
+                                day_number ? "a spreadsheet's day number" : "a date"),
+                    "input.dates", day_number ? "spreadsheet" : "compact"};
+}
+
+bool sounds_like_nobody(std::string_view id) {
+  constexpr std::string_view kWords[] = {"-1",      "-",    "?",   "guest", "anonymous", "anon",
+                                         "unknown", "null", "nil", "nan",   "none"};
+  return std::ranges::count(kWords, lowercase(id)) > 0;
+}
+
+}  // namespace
+
+bool is_email_address(std::string_view text) {
+  const std::size_t at = text.find('@'), point = text.rfind('.');
+  return at != std::string_view::npos && at > 0 && point != std::string_view::npos && point > at + 1 &&
+         point + 2 < text.size() && text.find_first_of(" /") == std::string_view::npos;
+}
+
+std::string Misreading::warning() const {
+  return value.empty() ? message : fmt::format("{}; if that is wrong, set {}={}", message, setting, value);
+}
+
+MisreadingWatch::MisreadingWatch(const InputSettings& settings)
+    : missing_(settings.missing),
+      watches_outcome_(settings.sources[kOutcomeField].empty()),
+      watches_quantity_(settings.default_type.empty()) {}
+
+void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
+  if (event.action != Action::kInteract) return;
+  if (events_ < kEventsToCheckSpelling) {
+    for (const std::optional<Misreading>& misreading : {misread_ids(event), misread_time(event)}) {
+      if (misreading) spellings_.push_back(*misreading);
+    }
+  }
+  if ((events_++ & (stride_ - 1)) == 0) note_sample(event);
+  if (event.rating) {
+    ++rated_;
+    zeros_ += *event.rating == 0 ? 1 : 0;
+    ones_ += *event.rating == 100 ? 1 : 0;
+    fractions_ += *event.rating % 100 != 0 ? 1 : 0;
+    lowest_ = std::min(lowest_, *event.rating);
+    highest_ = std::max(highest_, *event.rating);
+    return;
+  }
+  if (const RawValue& outcome = raw.fields[kOutcomeField]; outcome.given() && watches_outcome_) {
+    const std::optional<bool> truth = parse_truth(outcome.text);
+    const bool is_flag = truth && std::abs(parse_decimal(outcome.text).value_or(0)) <= 1;
+    ++(!is_flag ? other_outcomes_ : *truth ? successes_ : failures_);
+  }
+  if (raw.fields[kQuantityField].text.starts_with('-') && watches_quantity_ && event.type.empty() &&
+      parse_decimal(raw.fields[kQuantityField].text))
+    ++negative_quantities_;
+}
+
+void MisreadingWatch::note_sample(const Event& event) {
+  if (sample_.size() == kMostSampledIds) {
+    for (std::size_t at = 1; at < kMostSampledIds / 2; ++at) sample_[at] = std::move(sample_[2 * at]);
+    sample_.resize(kMostSampledIds / 2);
+    stride_ *= 2;
+  }
+  sample_.push_back({event.user, event.item});
+}
+
+void MisreadingWatch::judge_ratings(std::vector<Misreading>& found) const {
+  if (rated_ < kEventsForASign) return;
+  if (lowest_ == highest_) {
+    found.push_back(
+        {fmt::format("every rating is {}, which tells no item from another", lowest_ / 100.0), "input.rating", "none"});
+  } else if (zeros_ + ones_ == rated_) {
+    found.push_back(
+        {"every rating is 0 or 1; if 0 means shown and not chosen, name the field in input.outcome and set "
+         "input.rating=none",
+         "input.outcome"});
+  } else if (2 * zeros_ > rated_ && lowest_ == 0) {
+    found.push_back(
+        {fmt::format("{}% of the ratings are 0, which counts as the worst, not as unrated", 100 * zeros_ / rated_),
+         "input.unrated", "0"});
+  } else if (lowest_ >= 0 && highest_ > 2000 && fractions_ == 0 && 4 * ones_ > rated_) {
+    found.push_back(
+        {fmt::format("the ratings look like counts: many are 1, and they go up to {}; if so, name the field "
+                     "in input.count and set input.rating=none",
+                     highest_ / 100),
+         "input.count"});
+  }
+}
+
+void MisreadingWatch::judge_ids(std::vector<Misreading>& found) const {
+  const auto mails = std::ranges::count_if(sample_, [](const auto& ids) { return is_email_address(ids[kItemField]); });
+  if (2 * static_cast<std::size_t>(mails) > sample_.size())
+    found.push_back({"the items are e-mail addresses, which every list would show; check input.item", "input.item"});
+  for (const Field field : {kUserField, kItemField}) {
+    std::map<std::string_view, std::size_t> counts;
+    for (const auto& ids : sample_) ++counts[ids[field]];
+    if (sample_.size() < 2 * kEventsForASign || counts.size() < 5) continue;
+    const auto commonest = [&counts] {
+      return *std::ranges::max_element(counts, {}, [](const auto& each) { return each.second; });
+    };
+    const auto [id, count] = commonest();
+    counts.erase(id);
+    if (4 * count < sample_.size() || count < 4 * commonest().second) continue;
+    Misreading sign{fmt::format("the {} '{}' has about {}% of the events", kFieldNames[field], excerpt(id),
+                                100 * count / sample_.size()),
+                    "input.missing"};
+    if (sounds_like_nobody(id)) {
+      sign.message += ", and counts as one id";
+      sign.value = fmt::format("{}{}{}", id, missing_.empty() ? "" : ",", fmt::join(missing_, ","));
+    } else {
+      sign.message += "; if it stands for none, add it to input.missing";
+    }
+    found.push_back(std::move(sign));
+  }
+}
+
+std::vector<Misreading> MisreadingWatch::news(bool at_end) {
+  if (events_ == judged_events_ || (!at_end && events_ < 2 * judged_events_)) return {};
+  judged_events_ = events_;
+  std::vector<Misreading> found = spellings_;
+  judge_ratings(found);
+  judge_ids(found);
+  if (failures_ > 0 && successes_ > 0 && other_outcomes_ == 0) {
+    found.push_back({fmt::format("a field such as click or label is 0 in {} of {} events, which all count as interest; "
+                                 "name it in input.outcome, or set that to none",
+                                 failures_, events_),
+                     "input.outcome"});
+  }
+  if (negative_quantities_ > 0) {
+    found.push_back({"events without a type have negative quantities, which count as interest and not as returns",
+                     "input.default_type", "purchase"});
+  }
+  std::erase_if(found, [this](const Misreading& each) { return !told_.insert(each.setting).second; });
+  return found;
+}
+
+}  // namespace freshet

@@ -1,0 +1,112 @@
+#include "connectors/formats/catalogue_decoder.h"
+#include "connectors/formats/limits.h"
+#include "engine/base/errors.h"
+#include "tests/unit/input/input_support.h"
+
+namespace freshet::testing {
+namespace {
+
+// The JSON of an item event, after its type.
+std::string details_of(const Event& event) {
+  const std::string json = encode_event(event);
+  constexpr std::string_view kType = R"("type":"item")";
+  return event.item + json.substr(json.find(kType) + kType.size());
+}
+
+struct ReadCatalogue {
+  explicit ReadCatalogue(const std::string& content, const SettingValues& values = {}) {
+    EventFile file({"items", content}, Settings::from(values).items, {}, Content::kCatalogue);
+    std::vector<Event> events;
+    for (Row row; file.next(kInputNow, events, row); events.clear()) {
+      for (const Event& event : events) rows.push_back(details_of(event));
+      if (row.rejection) rows.push_back(row.rejection->message);
+    }
+    columns = file.catalogue_columns().describe();
+    warnings = file.catalogue_columns().warnings();
+  }
+
+  std::vector<std::string> rows, warnings;
+  std::string columns;
+};
+
+TEST(Catalogue, OtherColumnsAreTypedAttributesHoweverTheyAreSaved) {
+  for (
+      const char* content : {
+          "sku,Name,Unit Price,Zip,Ships To,Sale,Size\np1,Mug,9.5,01067,DE|FR,TRUE,\n",
+          "sku;Name;Unit Price;Zip;Ships To;Sale;Size\r\n\"p1\";\"Mug\";\"9,5\";\"01067\";\"DE | "
+          "FR\";\"true\";\"\"\r\n",
+          ",sku,name,unit_price,zip,ships_to,sale,size\n0,p1,Mug,9.5,01067,\"['DE', 'FR']\",True,NaN\n",
+          R"({"sku":"p1","name":"Mug","unit":{"price":9.5},"zip":"01067","ships_to":["DE","FR"],"sale":true,"size":null})",
+          R"({"item":"p1","type":"item","title":"Mug","attributes":{"unit_price":"9.5","zip":"01067","ships_to":"DE|FR","sale":true,"size":""}})",
+      }) {
+    EXPECT_THAT(
+        ReadCatalogue(content).rows,
+        ElementsAre(
+            R"(p1,"title":"Mug","attributes":{"sale":true,"ships_to":["DE","FR"],"size":null,"unit_price":9.5,"zip":"01067"}})"))
+        << content;
+  }
+}
+
+TEST(Catalogue, SettingsNameItsColumns) {
+  const ReadCatalogue read(
+      "code\tgenre\tmood\tstock\na\tDrama, Crime\tdark\t12\nb\tDrama\t\t0\n",
+      {{"items.id", "code"}, {"items.tags", "genre,mood"}, {"items.tag_separator", ","}, {"items.available", "stock"}});
+  EXPECT_THAT(read.rows, ElementsAre(StartsWith(R"(a,"tags":["Drama","Crime","dark"],"available":true)"),
+                                     ::testing::AllOf(StartsWith(R"(b,"tags":["Drama"],"available":false)"),
+                                                      HasSubstr(R"("stock":0)"))));
+  EXPECT_THAT(read.columns, StartsWith("id from code, tags from genre and mood, available from stock; attributes: "));
+  EXPECT_THAT(ReadCatalogue(R"({"id":1,"a":["x"],"b":[{"n":"y"}],"c":"z"})", {{"items.tags", "a,b[*].n,c"}}).rows,
+              ElementsAre(::testing::AllOf(HasSubstr(R"("tags":[)"), HasSubstr(R"("x","y","z"])"))));
+  EXPECT_THROW(ReadCatalogue("film_ids\tname\ttype\n1\tOne\tMovie\n"), UsageError);
+  EXPECT_THROW(ReadCatalogue("code\tname\ttype\na\tOne\tMovie\n"), UsageError);
+}
+
+TEST(Catalogue, ADescriptionNeverCostsItsRow) {
+  const ReadCatalogue read("id,title,description\np1,Mug," + std::string(kMaxAttributeBytes + 1, 'x') +
+                           "\np2,Cup,\"Small.\nsoft, warm, cosy\nBlue.\"\np3,Jug,caf\xE9\n");
+  EXPECT_THAT(read.rows,
+              ElementsAre(R"(p1,"title":"Mug","attributes":{"description":null}})", HasSubstr("warm, cosy\\nBlue."),
+                          R"(p3,"title":"Jug","attributes":{"description":null}})"));
+  EXPECT_THAT(read.warnings, ElementsAre(StartsWith("'description' is left out of 2 rows")));
+  EXPECT_THAT(ReadCatalogue("id,price\na,$9.50\n").warnings, ElementsAre(HasSubstr("'price' is text")));
+}
+
+TEST(Catalogue, AnEventsAttributesMustFit) {
+  const auto with = [](const std::string& attributes) {
+    return decode_value(R"({"type":"item","item":1,"attributes":)" + attributes + "}");
+  };
+  std::string many = "{";
+  for (std::size_t at = 0; at < kMaxAttributes; ++at) many.append("\"a").append(std::to_string(at)).append("\":1,");
+  EXPECT_EQ(with(many.substr(0, many.size() - 1) + "}"), "1 item");
+  for (const std::string& bad :
+       std::vector<std::string>{many + R"("b":1})", "[1]", R"({"a":{"b":1}})", R"({"a":[[1]]})", R"({"Title":"x"})",
+                                R"({"":1})", R"({"a":")" + std::string(kMaxAttributeBytes + 1, 'x') + "\"}"})
+    EXPECT_THAT(with(bad), StartsWith("bad_details")) << bad;
+}
+
+std::string described_by(const InputRecord& record, const SettingValues& values = {}) {
+  std::vector<Event> events;
+  const Decoded decoded = CatalogueDecoder(Settings::from(values).items).decode(record, kInputNow, events);
+  if (decoded.outcome != Decoded::kAccepted) return decoded.rejection.message;
+  return events.empty() ? "" : details_of(events[0]);
+}
+
+TEST(CatalogueDecoder, ATombstoneOrADeletedRowMakesAnItemUnavailableUntilTheNextRow) {
+  const std::string gone = R"(7,"available":false})";
+  const SettingValues debezium = {{"items.preset", "debezium"}};
+  EXPECT_EQ(described_by({"7", std::nullopt}), gone);
+  EXPECT_EQ(described_by({R"({"schema":{},"payload":{"id":7}})", std::nullopt}, debezium), gone);
+  EXPECT_EQ(described_by({{}, R"({"op":"d","before":{"id":7,"name":"","price":0},"after":null})"}, debezium), gone);
+  EXPECT_EQ(described_by({"7", R"({"name":"Mug"})", kSecond}),
+            R"(7,"time":"1970-01-01T00:00:01Z","title":"Mug","available":true})");
+  EXPECT_EQ(
+      described_by({{}, R"({"payload":{"op":"u","after":{"id":7,"name":"__debezium_unavailable_value","price":2}}})"},
+                   debezium),
+      R"(7,"available":true,"attributes":{"price":2}})");
+  // The key is the table's, and not the item's id.
+  EXPECT_EQ(described_by({R"({"id":7})", std::nullopt}, {{"items.preset", "debezium"}, {"items.id", "sku"}}), "");
+  EXPECT_THAT(described_by({}), HasSubstr("items.id"));
+}
+
+}  // namespace
+}  // namespace freshet::testing
