@@ -133,7 +133,10 @@ void remember_settings(const SettingValues& given, Input input, CheckpointMetada
   metadata[kGivenKey] = encode_settings(engine_names_of(given));
   const Settings settings = Settings::from(given);
   if (input == Input::kFiles) {
-    metadata[kFileSettingsKey] = encode_settings(topic_settings({.filter = settings.input.filter}));
+    // A preset's own filter describes a layout.
+    const bool has_filter = given.contains("input.filter");
+    metadata[kFileSettingsKey] =
+        encode_settings(has_filter ? topic_settings({.filter = settings.input.filter}) : SettingValues());
   } else if (input == Input::kTopics || input == Input::kTopicRange) {
     for (const std::string& topic : settings.kafka.inputs)
       metadata[topic_settings_key(topic)] = encode_settings(topic_settings(settings.input));

@@ -42,7 +42,7 @@ class DelimitedRows : public RowReader {
         return true;
       }
       const std::size_t filled = splitter_.filled_width();
-      if (filled == 0 || take_header(filled)) continue;
+      if (filled == 0 || (filled == 1 && is_comment_line(line.text)) || take_header(filled)) continue;
       row.rejection = check_width(filled);
       if (!row.rejection) row.rejection = decoder_.decode(splitter_.cells(), now, events);
       if (!row.rejection || !is_comment_line(line.text)) return true;

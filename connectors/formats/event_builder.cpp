@@ -202,14 +202,18 @@ Verdict EventBuilder::read_rating(const RawValue& rating, const TypeMeaning& mea
   return std::nullopt;
 }
 
-Verdict EventBuilder::read_purchase(const RawEvent& raw, Event& event) const {
+Verdict EventBuilder::read_purchase(const RawEvent& raw, Event& event) {
   Verdict verdict;
   const auto amount_in = [&](Field field) -> std::optional<double> {
     const RawValue& value = raw.fields[field];
     if (!value.given()) return std::nullopt;
     const std::optional<double> amount = parse_amount_of_money(value.text);
     if (amount && std::abs(*amount) <= kMaxAmount) return amount;
-    if (!is_named(field) || (value.kind < RawValue::kList && is_missing_number(value.text))) return std::nullopt;
+    if (value.kind < RawValue::kList && is_missing_number(value.text)) return std::nullopt;
+    if (!is_named(field)) {
+      watch_.note_unreadable(field, value.text);
+      return std::nullopt;
+    }
     verdict =
         value.kind >= RawValue::kList
             ? misshapen_field(RejectCause::kMalformed, field, value.kind)
@@ -252,6 +256,9 @@ Verdict EventBuilder::describe_item(const RawEvent& raw, Event& event) {
     details->available = false;
     return std::nullopt;
   }
+  const std::string word = lowercase(event.item);
+  if (content_ == Content::kCatalogue && (word == "total" || word == "grand total") && !raw.fields[kTitleField].given())
+    return Rejection{RejectCause::kBadId, "this looks like a row of totals; if it is an item, give it a title"};
   if (Verdict verdict = read_item_details(raw, settings_.tag_separator, content_, *details)) return verdict;
   if (content_ != Content::kCatalogue) return std::nullopt;
   catalogue_columns_.read(raw.members, *details);
@@ -293,7 +300,8 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
       &meaning_of(type.given() || raw.fields[kRatingField].given() ? type.text : settings_.default_type);
   static const TypeMeaning kDeletion{Action::kDeleteCell}, kLogin{Action::kIdentify}, kShowing{Action::kImpression};
   // A deleted row takes back only what it gave.
-  if (raw.deleted && meaning->action != Action::kDescribeItem) {
+  const bool is_plain_delete = meaning->action == Action::kDeleteCell && !raw.changed_at.given();
+  if (raw.deleted && meaning->action != Action::kDescribeItem && !is_plain_delete) {
     if (meaning->ignored || meaning->weightless || meaning->action != Action::kInteract) return std::nullopt;
     meaning = &kDeletion;
   }

@@ -71,7 +71,7 @@ class EventBuilder {
   Verdict read_optional_id(const RawEvent& raw, Field field, std::string& id, std::size_t max_bytes) const;
   Verdict read_user(const RawEvent& raw, Event& event) const;
   Verdict read_rating(const RawValue& rating, const TypeMeaning& meaning, Event& event) const;
-  Verdict read_purchase(const RawEvent& raw, Event& event) const;
+  Verdict read_purchase(const RawEvent& raw, Event& event);
   Verdict read_count(const RawValue& count, Event& event) const;
   Verdict read_time(const RawEvent& raw, const RecordClock& clock, Event& event) const;
   // Whether input.outcome or input.count says that the user did nothing with the item.

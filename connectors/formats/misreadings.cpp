@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "connectors/formats/numbers.h"
 #include "engine/base/text.h"
@@ -82,6 +83,15 @@ void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
   if (raw.fields[kQuantityField].text.starts_with('-') && watches_quantity_ && event.type.empty() &&
       parse_decimal(raw.fields[kQuantityField].text))
     ++negative_quantities_;
+}
+
+void MisreadingWatch::note_unreadable(Field field, std::string_view text) {
+  if (std::exchange(was_unreadable_[field], true)) return;
+  const std::string setting = setting_of(Content::kEvents, field);
+  spellings_.push_back(
+      {fmt::format("the {} '{}' is no plain number, and counts as absent; to reject such events, name the field in {}",
+                   kFieldNames[field], excerpt(text), setting),
+       setting});
 }
 
 void MisreadingWatch::note_sample(const Event& event) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <set>
 
 #include "connectors/formats/input_settings.h"
@@ -23,6 +24,8 @@ class MisreadingWatch {
   explicit MisreadingWatch(const InputSettings& settings);
 
   void note(const RawEvent& raw, const Event& event);
+  // For an amount that counts as absent.
+  void note_unreadable(Field field, std::string_view text);
   // Those that it has not given before. Unless the input has ended, it looks only once the events have doubled.
   std::vector<Misreading> news(bool at_end);
 
@@ -41,6 +44,7 @@ class MisreadingWatch {
   std::vector<std::array<std::string, 2>> sample_;
   std::uint64_t stride_ = 1;
   std::vector<Misreading> spellings_;
+  std::array<bool, kFieldCount> was_unreadable_{};
   std::set<std::string> told_;
 };
 

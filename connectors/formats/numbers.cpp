@@ -25,7 +25,15 @@ std::optional<double> parse_decimal(std::string_view text) {
 }
 
 std::optional<double> parse_amount_of_money(std::string_view text) {
+  if (text.size() == 1 && is_digit(text[0])) return text[0] - '0';
   std::string bare(text);
+  // As accounts write a negative amount.
+  if (bare.starts_with('(') && bare.ends_with(')')) {
+    bare.front() = '-';
+    bare.pop_back();
+  } else if (bare.ends_with('-')) {
+    std::rotate(bare.begin(), bare.end() - 1, bare.end());
+  }
   for (const std::string_view sign : {"$", "\u20ac", "\u00a3", "\u00a5", "\u00a0"}) {
     if (const std::size_t at = bare.find(sign); at != std::string::npos) bare.erase(at, sign.size());
   }

@@ -9,7 +9,8 @@ namespace freshet {
 
 // A finite number, which may have a decimal comma. 1,000 could be one or a thousand, and gives nothing.
 std::optional<double> parse_decimal(std::string_view text);
-// The same, perhaps with a currency sign, or with thousands set off as in 1,234.50 and 1.234,50.
+// The same, perhaps with a currency sign, or with thousands set off as in 1,234.50 and 1.234,50. (2) and 2- are
+// negative.
 std::optional<double> parse_amount_of_money(std::string_view text);
 // Nothing unless the text is a number within ±1000.
 std::optional<Hundredths> parse_rating(std::string_view text);

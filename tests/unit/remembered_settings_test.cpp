@@ -39,6 +39,15 @@ class RememberedSettings : public ::testing::Test {
   Workers workers{1};
 };
 
+TEST_F(RememberedSettings, APresetStandsForItsOwnSettings) {
+  const SettingValues given = {{"input.preset", "shopify"}, {"types.gift", "like"}};
+  use(given, Input::kFiles);
+  use(given, Input::kTopics);
+  EXPECT_EQ(refusal(given, Input::kFiles), "");
+  EXPECT_EQ(refusal(given, Input::kTopics), "");
+  EXPECT_THAT(refusal({}, Input::kTopics), HasSubstr("given: input.preset=shopify; types.gift=like."));
+}
+
 TEST_F(RememberedSettings, OneOfTheEngineMustBeNamedAgainWithAnyValue) {
   use({{"ncf.factors", "8"},
        {"weights.rsvp", "2"},

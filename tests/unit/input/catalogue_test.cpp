@@ -71,6 +71,11 @@ TEST(Catalogue, ADescriptionNeverCostsItsRow) {
   EXPECT_THAT(ReadCatalogue("id,price\na,$9.50\n").warnings, ElementsAre(HasSubstr("'price' is text")));
 }
 
+TEST(Catalogue, AFooterIsNoItem) {
+  EXPECT_THAT(ReadCatalogue("id,title\na,Mug\nTotal,\n# end\n").rows,
+              ElementsAre(StartsWith("a,"), HasSubstr("row of totals")));
+}
+
 TEST(Catalogue, AnEventsAttributesMustFit) {
   const auto with = [](const std::string& attributes) {
     return decode_value(R"({"type":"item","item":1,"attributes":)" + attributes + "}");

@@ -45,6 +45,11 @@ TEST(Purchases, HaveOrdersQuantitiesAndValues) {
               ElementsAre("1 2 purchase $3.3334", "1 3 purchase $3.3333", "1 4 purchase $3.3333"));
 }
 
+TEST(Purchases, AnAccountantsMinusIsAReturn) {
+  EXPECT_THAT(shop_log("user,item,type,qty\nu,a,buy,(2)\nu,a,buy,2-\nu,a,buy,-\n"),
+              ElementsAre("u a return", "u a return", "u a purchase"));
+}
+
 TEST(Purchases, TheLongestOrderIsReadLineByLine) {
   std::string lines;
   for (std::size_t at = 0; at < kMaxEventsPerRecord; ++at) lines += fmt::format(R"({{"id":{0},"n":{0}}},)", at);
