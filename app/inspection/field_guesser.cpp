@@ -195,6 +195,8 @@ std::vector<std::string> FieldGuesser::possible_ids() const {
 
 std::optional<std::string> FieldGuesser::catalogue_id() const {
   if (survey_.paths.size() < 2 || !named_paths(kUserField).empty()) return std::nullopt;
+  const auto holds_types = [this](const std::string& path) { return values_fit(kTypeField, path); };
+  if (survey_.naming == Survey::kPositions && std::ranges::any_of(survey_.paths, holds_types)) return std::nullopt;
   const auto is_unique = [this](const std::string& path) {
     return survey_.is_top_level(path) && 10 * distinct_at(path) >= 8 * survey_.rows;
   };

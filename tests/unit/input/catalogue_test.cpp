@@ -65,7 +65,7 @@ TEST(Catalogue, ADescriptionNeverCostsItsRow) {
   const ReadCatalogue read("id,title,description\np1,Mug," + std::string(kMaxAttributeBytes + 1, 'x') +
                            "\np2,Cup,\"Small.\nsoft, warm, cosy\nBlue.\"\np3,Jug,caf\xE9\n");
   EXPECT_THAT(read.rows,
-              ElementsAre(R"(p1,"title":"Mug","attributes":{"description":null}})", HasSubstr("warm, cosy\\nBlue."),
+              ElementsAre(R"(p1,"title":"Mug","attributes":{"description":null}})", HasSubstr("warm, cosy\\u000aBlue."),
                           R"(p3,"title":"Jug","attributes":{"description":null}})"));
   EXPECT_THAT(read.warnings, ElementsAre(StartsWith("'description' is left out of 2 rows")));
   EXPECT_THAT(ReadCatalogue("id,price\na,$9.50\n").warnings, ElementsAre(HasSubstr("'price' is text")));
