@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "engine/event.h"
 #include "engine/settings.h"
 
@@ -45,7 +45,7 @@ class PlainModel {
   void bound_strays();
   EngineSettings settings_;
   std::map<std::string, bool> available_;
-  std::set<std::string> offered_;
+  std::set<std::string> described_;  // And not deleted since.
 };
 
 // The last record of each key, as a consumer of the compacted topic holds them.
@@ -54,6 +54,7 @@ class LastLists : public ListSink {
   void publish(std::span<const List> published) override;
 
   std::map<ListKind, PlainLists> lists;
+  std::map<std::string, PlainLists> scenarios;
   std::string transcript;  // Every record, as JSON Lines.
 };
 

@@ -70,7 +70,7 @@ TEST(Ranker, FindsItsWeightsByNameWhenFeaturesComeAndGo) {
 }
 
 TEST(Ranker, TakesOverTheWeightsOfFormat1) {
-  constexpr std::size_t kFeatures = 32, kLinearAt = (kFeatures + 1) * Ranker::kHidden;
+  constexpr std::size_t kFeatures = 32, kLinearAt = (kFeatures + 1) * 24;
   std::array<float, kLinearAt + kFeatures> weights{};
   weights[kLinearAt + 2] = weights[kLinearAt + 7] = 1;
   ByteWriter record;

@@ -157,18 +157,21 @@ TEST(Signals, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
     signals.add_transitions();
     signals.add_item_neighbors();
     Pulls similar, after;
+    std::map<ItemId, int> link_users;
     for (int age = 0; const Cell& seed : signals.seeds()) {
+      const double strength = seed.rated() ? 1 : std::pow(seed.value / 100.0, 0.3);
       for (const Neighbor& other : view.item_neighbors.top(seed.id, 10))
-        similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * other.score, seed.id);
+        similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * strength * other.score, seed.id);
       double total = 400;
-      for (const TransitionCounts::Entry& other : view.transitions->of(seed.id))
-        total += other.users > 1 ? other.after : 0;
+      for (const TransitionCounts::Entry& other : view.transitions->of(seed.id)) total += other.after;
       for (const TransitionCounts::Entry& other : view.transitions->of(seed.id)) {
-        if (age < 8 && other.users > 1 && other.after > 0)
-          after[other.item].emplace(std::pow(0.75, age) * other.after / total, seed.id);
+        if (age < 8) link_users[other.item] += other.users;
+        if (age < 8 && other.after > 0)
+          after[other.item].emplace(std::pow(0.8, age) * strength * other.after / total, seed.id);
       }
       ++age;
     }
+    std::erase_if(after, [&](const auto& pulled) { return link_users[pulled.first] < 2; });
     const auto sum = [](const Pulls& pulls, ItemId item) {
       float total = 0;
       if (!pulls.contains(item)) return total;
