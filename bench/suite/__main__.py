@@ -9,13 +9,15 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import cluster, cluster_quality, growth, kernels, latency, peers, report, throughput
+from . import cluster, cluster_quality, growth, kernels, latency, papers, peers, report, throughput
 from .bench import Bench, BenchError
 
 # They run in this order. Growth is first because a child's peak memory is never reported below its parent's.
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "growth": growth.growth,
     "peers": peers.peers,
+    "papers": papers.papers,
+    "sources": papers.sources,
     "kernels": kernels.kernels,
     "latency": latency.latency,
     "backlog": throughput.backlog,
@@ -28,7 +30,8 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
 }
 VARIABLES = """variables:
   REAL_LOGS      a folder with ml-1m.dat.gz (user::item::rating), ml-100k.tsv.gz (user, item, rating, time) and
-                 movietweetings.dat.gz (user::item::rating::time); without it, the sections on them are skipped
+                 movietweetings.dat.gz (user::item::rating::time), and the splits that docs/quality.md describes;
+                 without it, the sections on them are skipped
   FRESHET        the binary to measure, in place of a new build
   BENCH_PYTHON   a Python that has bench/requirements.txt, in place of build/bench-venv
   BENCH_BROKERS  a Kafka on which to create and delete topics, in place of one started on loopback"""
