@@ -18,6 +18,15 @@ class ItemSet {
   }
   bool contains(ItemId item) const { return (words_[item / 64] >> item % 64 & 1) != 0; }
   void insert(ItemId item) { words_[item / 64] |= std::uint64_t{1} << item % 64; }
+  // The word stays in a register while its items last.
+  void insert_sorted(std::span<const ItemId> items) {
+    for (auto item = items.begin(); item != items.end();) {
+      const std::size_t at = *item / 64;
+      std::uint64_t word = words_[at];
+      for (; item != items.end() && *item / 64 == at; ++item) word |= std::uint64_t{1} << *item % 64;
+      words_[at] = word;
+    }
+  }
   void erase(ItemId item) { words_[item / 64] &= ~(std::uint64_t{1} << item % 64); }
   std::span<std::uint64_t> words() { return words_; }
 

@@ -155,8 +155,9 @@ void Attribution::count_purchase(const NameDigest& user, ScenarioId credit, Time
   if (credit != kNoScenario) count(user, credit, time, {.revenue = __int128{sign} * value, .purchases = sign});
 }
 
-void Attribution::hand_over(const NameDigest& from, const NameDigest& to, Time until) {
-  if (!is_used_ || users_.get(from).empty()) return;
+std::optional<Time> Attribution::hand_over(const NameDigest& from, const NameDigest& to, Time until) {
+  std::optional<Time> first_click;
+  if (!is_used_ || users_.get(from).empty()) return first_click;
   Exposures &giver = users_.edit(from), &taker = users_.edit(to);
   for (const Exposures::Share& share : std::exchange(giver.shares, {})) {
     for (auto& [name, running] : experiments_) {
@@ -169,6 +170,7 @@ void Attribution::hand_over(const NameDigest& from, const NameDigest& to, Time u
   const std::size_t given = giver.count_until(until);
   for (std::size_t at = 0; at < given; ++at) {
     const Exposures::Exposure each = giver[at];
+    if (each.is_click && !first_click) first_click = each.time;
     if (taker.has(each)) {
       count(to, each.scenario, each.time, each.is_click ? Outcome{.clicks = -1} : Outcome{.impressions = -1});
     } else {
@@ -178,6 +180,7 @@ void Attribution::hand_over(const NameDigest& from, const NameDigest& to, Time u
   }
   giver.drop_oldest(given);
   if (giver.empty()) giver = {};
+  return first_click;
 }
 
 void Attribution::erase(const NameDigest& user, Time until) {

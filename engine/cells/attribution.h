@@ -21,7 +21,8 @@ class Attribution {
   // The scenario of the user's last click on the item within the window before that time.
   ScenarioId credit_for(const NameDigest& user, std::string_view item, Time time);
   void count_purchase(const NameDigest& user, ScenarioId credit, Time time, Money value, int sign);
-  void hand_over(const NameDigest& from, const NameDigest& to, Time until);
+  // Returns the time of the earliest click that it moved.
+  std::optional<Time> hand_over(const NameDigest& from, const NameDigest& to, Time until);
   void erase(const NameDigest& user, Time until);
   bool needs_expiry() const { return expiry_.has_any_before(horizon()); }
   void expire_one();

@@ -323,14 +323,13 @@ void Cells::identify(const Event& event, const Lookup& lookup) {
     if (erased_until > directory_.get(key).erased_until) erase_user(key, erased_until);
     return;
   }
-  attribution_.hand_over(key, lookup.user, time);
+  const std::optional<Time> first_click = attribution_.hand_over(key, lookup.user, time);
   if (const UserId visitor = directory_.get(key).user; visitor != kNoId) {
     if (erased_until != kNever) drop_until(visitor, erased_until - 1);
     hand_over(visitor, {intern_user(lookup.user, event.user), lookup.user}, time);
   }
-  if (const UserId user = directory_.get(lookup.user).user; user != kNoId)
-    orders_.credit_anew({user, lookup.user}, kNoId,
-                        event.action == Action::kIdentify ? earlier_by(settings_.attribution_window, time) : time);
+  if (const UserId user = directory_.get(lookup.user).user; user != kNoId && first_click)
+    orders_.credit_anew({user, lookup.user}, kNoId, *first_click);
 }
 
 void Cells::hand_over(UserId alias, const Orders::Buyer& to, Time until) {

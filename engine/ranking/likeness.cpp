@@ -80,7 +80,7 @@ ItemId Likeness::likest_seed(ItemId item) const {
 
 std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size_t count) {
   // The rarest terms come first, and those of half the catalogue are cut short. A filter's misses cost much less.
-  constexpr std::size_t kMostHits = 1500, kMostLooks = 100'000;
+  constexpr std::size_t kMostHits = 1500, kMostLooks = 40'000;
   order_.clear();
   for (const Term& term : terms_) order_.emplace_back(-term.sums[kLately], order_.size());
   std::ranges::sort(order_);

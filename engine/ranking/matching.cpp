@@ -117,8 +117,7 @@ class Matcher {
   void add_equal(const std::string& attribute, const AttributeValue& value, ItemSet& items) const {
     for (const std::string& text : value.texts) {
       if (attribute != "id") {
-        for (const ItemId item : index_.items_with(index_.find_field(attribute), canonical_text(text, value.type)))
-          items.insert(item);
+        items.insert_sorted(index_.items_with(index_.find_field(attribute), canonical_text(text, value.type)));
       } else if (const ItemId item = catalog_.find(text); item != kNoId) {
         items.insert(item);
       }

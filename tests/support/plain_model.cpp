@@ -203,7 +203,9 @@ std::vector<Event> random_events(std::uint64_t seed, std::size_t count, std::siz
     } else {
       event.action = roll < 196 ? Action::kDeleteItem : Action::kDescribeItem;
       event.user.clear();
-      if (roll >= 196) event.details = std::make_shared<ItemDetails>(ItemDetails{.available = roll % 2 == 0});
+      if (roll >= 196)
+        event.details = std::make_shared<ItemDetails>(
+            ItemDetails{.tags = std::vector{std::to_string(at % 3)}, .available = roll % 2 == 0});
     }
   }
   return events;

@@ -161,14 +161,15 @@ TEST(Lifecycle, DeletesOfItemsThatNeverExistedTakeOnlyDiskUntilTheWindowPassesTh
   EXPECT_LT(engine.store.committed.size(), 50U);
 }
 
-TEST(Lifecycle, ADescriptionOutlastsItsItemsCellsOnDisk) {
+TEST(Lifecycle, ADeletedItemsDescriptionStaysOnDisk) {
   TestEngine engine({{"window", "1h"}}, {.memory_bytes = 2 * kMiB});
   for (int id = 0; id < 10'000; ++id) {
     const ItemDetails details{.title = "Story " + std::to_string(id), .available = id != 7};
     engine.apply({{.user = "u", .item = std::to_string(id), .time = id * kHour},
                   {.action = Action::kDescribeItem,
                    .item = std::to_string(id),
-                   .details = std::make_shared<ItemDetails>(details)}});
+                   .details = std::make_shared<ItemDetails>(details)},
+                  {.action = Action::kDeleteItem, .item = std::to_string(id - 2)}});
   }
   EXPECT_EQ(engine->reader().item("5").value_or(ItemInfo()).title, "Story 5");
   engine.output.lists.clear();

@@ -191,8 +191,8 @@ TEST(Logins, AUsersExportGivesTheSameUserAgain) {
   const auto described = [](const std::vector<Event>& events) {
     std::multiset<std::string> lines;
     for (const Event& event : events)
-      lines.insert(::testing::PrintToString(std::tie(event.action, event.item, event.type, event.time, event.order,
-                                                     event.value, event.alias, event.scenario)));
+      lines.insert(::testing::PrintToString(std::tuple(event.action, event.item, event.type, event.time, event.order,
+                                                       event.value, event.alias, event.scenario)));
     return lines;
   };
   const std::vector<Event> exported = engine->reader().events_of("u1");

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include "engine/base/errors.h"
 #include "engine/base/random.h"
 #include "engine/base/words.h"
 #include "tests/support/test_engine.h"

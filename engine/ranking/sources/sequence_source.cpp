@@ -30,9 +30,11 @@ std::span<const std::uint16_t> SequenceSource::best_considered(const SequenceNet
 void SequenceSource::follow_links(const ListRequest& request, std::span<const std::uint16_t> from) {
   constexpr std::size_t kLinksOfEach = 48;
   link_users_.resize(std::max(link_users_.size(), request.view.cells.catalog().size()));
+  const RatingSense ratings(request.view.cells);
   const auto links_of = [&](std::size_t at) {
     const std::span<const TransitionCounts::Entry> all = request.view.transitions->of(items_[at]);
-    return all.first(std::min(kLinksOfEach, all.size()));
+    // What only poorly rated items lead to leads no further.
+    return all.first(request.signals.satisfaction(items_[at], ratings) < 0.5F ? 0 : std::min(kLinksOfEach, all.size()));
   };
   for (const std::size_t at : from) {
     for (const TransitionCounts::Entry& link : links_of(at)) {
