@@ -51,14 +51,9 @@ std::string answer_recommendations(const Reader& reader, const std::string& user
   return encode_answer(reader.list({ListKind::kRecommendations, user}, filter));
 }
 
-std::string answer_basket(const Reader& reader, const BasketQuestion& question) {
-  const auto has_users = [&](const std::string& item) {
-    const std::optional<ItemInfo> info = reader.item(item);
-    return info && info->users > 0;
-  };
-  if (std::ranges::none_of(question.items, has_users))
-    return encode_answer(trending_now(reader, question.filter), "unknown_items");
-  return encode_answer(reader.recommend({.items = question.items, .filter = question.filter}).list);
+std::string answer_request(const Reader& reader, const Request& request) {
+  const Answer answer = reader.recommend(request);
+  return encode_answer(answer.list, answer.fallback);
 }
 
 std::string answer_trending(const Reader& reader, const ListFilter& filter) {

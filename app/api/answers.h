@@ -11,7 +11,7 @@ namespace freshet {
 inline constexpr std::uint64_t kMostCellsForUnkeptPeers = 200'000;
 
 std::string answer_recommendations(const Reader& reader, const std::string& user, const ListFilter& filter);
-std::string answer_basket(const Reader& reader, const BasketQuestion& question);
+std::string answer_request(const Reader& reader, const Request& request);
 std::string answer_trending(const Reader& reader, const ListFilter& filter);
 std::string answer_item_neighbors(const Reader& reader, const std::string& item, const ListFilter& filter);
 std::string answer_user_neighbors(const Reader& reader, const std::string& user, const ListFilter& filter);

@@ -10,6 +10,8 @@
 #include <mutex>
 #include <optional>
 
+#include "engine/base/errors.h"
+
 namespace freshet {
 
 class QueryQueue::Lane : public std::enable_shared_from_this<Lane> {
@@ -61,6 +63,8 @@ class QueryQueue::Lane : public std::enable_shared_from_this<Lane> {
       if (job->reply.awaited()) job->reply.send(job->query());
     } catch (const HttpRefusal& refusal) {
       job->reply.send(http_error(refusal.status, refusal.what()));
+    } catch (const RequestError& error) {
+      job->reply.send(http_error(400, error.what()));
     }
     if (rest_factor_ == 0) return boost::asio::post(io_, Turn{weak_from_this()});
     rest_.expires_after(rest_factor_ * (std::chrono::steady_clock::now() - start));

@@ -41,8 +41,8 @@ EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target
     return {cost_of_list(filter), [filter](const Reader& reader) { return answer_trending(reader, filter); }};
   }
   if (is({"v1", "recommendations"})) {
-    const BasketQuestion basket = basket_of(request, target);
-    return {cost_of_list(basket.filter), [basket](const Reader& reader) { return answer_basket(reader, basket); }};
+    const Request asked = posted_request(request, target);
+    return {cost_of_list(asked.filter), [asked](const Reader& reader) { return answer_request(reader, asked); }};
   }
   if (is({"v1", "predict"})) {
     target.allow_only({"user", "item"});

@@ -201,6 +201,8 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
       listener_.handler(request, {send, [ticket] { return !ticket.expired(); }}, listener_.counts);
     } catch (const HttpRefusal& refusal) {
       respond(http_error(refusal.status, refusal.what()));
+    } catch (const RequestError& error) {
+      respond(http_error(400, error.what()));
     } catch (const std::exception& error) {
       log_error(fmt::format("a request failed: {}", error.what()));
       refuse(500, "the request failed; the service's log has the cause");

@@ -1,0 +1,143 @@
+#include "app/report/earnings.h"
+
+#include <fmt/format.h>
+
+#include <boost/json/value.hpp>
+
+#include "app/progress.h"
+#include "app/table.h"
+#include "connectors/formats/json_text.h"
+#include "connectors/formats/timestamps.h"
+
+namespace freshet {
+namespace {
+
+using TextRows = std::vector<std::vector<std::string>>;
+
+std::string date_of_day(std::int32_t day) { return format_time(day * kDay).substr(0, 10); }
+
+boost::json::object outcome_as_json(const Outcome& outcome) {
+  return {{"impressions", outcome.impressions},
+          {"clicks", outcome.clicks},
+          {"purchases", outcome.purchases},
+          {"revenue", revenue_of(outcome)}};
+}
+
+boost::json::value measured_as_json(const std::optional<Measured>& measured) {
+  if (!measured) return nullptr;
+  boost::json::object json = {{"value", measured->value}, {"low", nullptr}, {"high", nullptr}};
+  if (measured->bounds) {
+    json["low"] = measured->bounds->low;
+    json["high"] = measured->bounds->high;
+  }
+  return json;
+}
+
+boost::json::object standing_as_json(const Standing& standing) {
+  boost::json::object arms;
+  for (const ArmStanding& arm : standing.arms) {
+    boost::json::object json = outcome_as_json(arm.total), per_user;
+    for (std::size_t goal = 0; goal < kGoalNames.size(); ++goal)
+      per_user[kGoalNames[goal]] = measured_as_json(arm.per_user[goal]);
+    json["users"] = arm.total.users;
+    json["share"] = arm.share;
+    json["per_user"] = per_user;
+    json["difference"] = measured_as_json(arm.difference);
+    json["lift"] = measured_as_json(arm.lift);
+    arms[arm.name] = json;
+  }
+  boost::json::object json = {{"scenario", standing.experiment.scenario},
+                              {"goal", kGoalNames[static_cast<std::size_t>(standing.experiment.goal)]},
+                              {"control", standing.arms[0].name},
+                              {"status", Standing::kStatusNames[standing.status]},
+                              {"winner", nullptr},
+                              {"verdict", standing.verdict},
+                              {"arms", arms}};
+  if (!standing.winner.empty()) json["winner"] = standing.winner;
+  return json;
+}
+
+std::string signed_with_commas(std::int64_t count) { return (count < 0 ? "-" : "") + with_commas(std::abs(count)); }
+
+std::vector<std::string> outcome_header(std::vector<std::string> row) {
+  row.insert(row.end(), {"impressions", "clicks", "click rate", "purchases", "revenue"});
+  return row;
+}
+
+std::vector<std::string> outcome_row(std::vector<std::string> row, const Outcome& outcome) {
+  const double rate =
+      100 * static_cast<double>(outcome.clicks) / std::max(1.0, static_cast<double>(outcome.impressions));
+  row.insert(row.end(), {signed_with_commas(outcome.impressions), signed_with_commas(outcome.clicks),
+                         outcome.impressions > 0 ? fmt::format("{:.2f}%", rate) : "",
+                         signed_with_commas(outcome.purchases), fmt::format("{:.2f}", revenue_of(outcome))});
+  return row;
+}
+
+std::string standing_as_text(const Standing& standing) {
+  const auto goal = static_cast<std::size_t>(standing.experiment.goal);
+  TextRows rows = {outcome_header({"arm", "users"})};
+  rows[0].insert(rows[0].end(), {fmt::format("{} per user", kGoalNames[goal]), "lift"});
+  for (const ArmStanding& arm : standing.arms) {
+    std::vector<std::string>& row =
+        rows.emplace_back(outcome_row({arm.name, signed_with_commas(arm.total.users)}, arm.total));
+    const auto& [mean, bounds] = arm.per_user[goal];
+    row.push_back(bounds ? fmt::format("{:.4f} ({:.4f} to {:.4f})", mean, bounds->low, bounds->high)
+                         : fmt::format("{:.4f}", mean));
+    row.push_back(arm.lift ? lift_as_text(*arm.lift) : "");
+  }
+  return fmt::format("\nExperiment {}, on {}\n{}{}\n", standing.experiment.name, standing.experiment.scenario,
+                     format_table(rows), standing.verdict);
+}
+
+}  // namespace
+
+Earnings earnings_of(const Reader& reader, std::size_t days) {
+  Outcomes outcomes = reader.outcomes(days > 0);
+  Earnings earnings{reader.seq(), std::move(outcomes.scenarios)};
+  std::int64_t newest = INT32_MIN;
+  for (const auto& [name, scenario] : earnings.scenarios) {
+    if (!scenario.by_day.empty()) newest = std::max<std::int64_t>(newest, scenario.by_day.rbegin()->first);
+  }
+  for (auto& [name, scenario] : earnings.scenarios)
+    std::erase_if(scenario.by_day,
+                  [&](const auto& day) { return newest - day.first >= static_cast<std::int64_t>(days); });
+  earnings.experiments.reserve(outcomes.experiments.size());
+  for (const auto& [name, experiment] : reader.scenarios().experiments())
+    earnings.experiments.push_back(standing_of(experiment, outcomes.experiments.at(name)));
+  return earnings;
+}
+
+std::string earnings_as_json(const Earnings& earnings) {
+  boost::json::object scenarios, experiments;
+  for (const auto& [name, scenario] : earnings.scenarios) {
+    boost::json::object json = outcome_as_json(scenario.total), by_day;
+    for (const auto& [day, outcome] : scenario.by_day) by_day[date_of_day(day)] = outcome_as_json(outcome);
+    json["by_day"] = std::move(by_day);
+    scenarios[name] = std::move(json);
+  }
+  for (const Standing& standing : earnings.experiments)
+    experiments[standing.experiment.name] = standing_as_json(standing);
+  return json_text(boost::json::object{
+      {"seq", earnings.seq}, {"scenarios", std::move(scenarios)}, {"experiments", std::move(experiments)}});
+}
+
+std::string earnings_as_text(const Earnings& earnings) {
+  TextRows totals = {outcome_header({"scenario"})}, days = {outcome_header({"day", "scenario"})};
+  bool has_any = false;
+  for (const auto& [name, scenario] : earnings.scenarios) {
+    has_any |= scenario.total != Outcome();
+    totals.push_back(outcome_row({name}, scenario.total));
+    for (const auto& [day, outcome] : scenario.by_day) days.push_back(outcome_row({date_of_day(day), name}, outcome));
+  }
+  std::string text = has_any
+                         ? format_table(totals)
+                         : "Nothing is counted yet: no impression or click has named a scenario. Send events such as\n"
+                           R"({"type":"impression","user":"kim","item":"p7","scenario":"default"})"
+                           "\n";
+  std::sort(days.begin() + 1, days.end());
+  if (days.size() > 1) text += "\nBy day, in UTC\n" + format_table(days);
+  for (const Standing& standing : earnings.experiments) text += standing_as_text(standing);
+  return text;
+}
+
+}  // namespace freshet

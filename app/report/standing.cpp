@@ -1,0 +1,125 @@
+#include "app/report/standing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace freshet {
+namespace {
+
+constexpr double kFalseWinnerRisk = 0.05, kFalseUnevenRisk = 0.001;
+// Arms that are known to be closer than this are not worth more waiting.
+constexpr double kNegligibleLift = 0.02;
+
+UserTotals totals_for(const ArmOutcomes& arm, Experiment::Goal goal) {
+  const auto conversions =
+      static_cast<double>(goal == Experiment::Goal::kClicks ? arm.total.clicks : arm.total.purchases);
+  return {static_cast<double>(arm.total.users),
+          goal == Experiment::Goal::kRevenue ? revenue_of(arm.total) : conversions,
+          arm.squares[static_cast<std::size_t>(goal)], conversions};
+}
+
+ArmStanding measure_arm(const std::string& name, double share, const ArmOutcomes& outcomes) {
+  ArmStanding arm{name, share, outcomes.total};
+  for (std::size_t goal = 0; goal < kGoalNames.size(); ++goal) {
+    const UserTotals totals = totals_for(outcomes, static_cast<Experiment::Goal>(goal));
+    arm.per_user[goal] = {totals.mean(), bounds_of_mean(totals, kFalseWinnerRisk)};
+  }
+  return arm;
+}
+
+// Empty if the split is as it was set.
+std::string uneven_split_verdict(const std::vector<ArmStanding>& arms) {
+  std::vector<double> counts(arms.size()), shares(arms.size());
+  double total = 0;
+  for (std::size_t at = 0; at < arms.size(); ++at) {
+    total += counts[at] = static_cast<double>(arms[at].total.users);
+    shares[at] = arms[at].share;
+  }
+  if (!is_uneven_split(counts, shares, kFalseUnevenRisk)) return "";
+  const ArmStanding& most = *std::ranges::max_element(
+      arms, {}, [](const ArmStanding& arm) { return static_cast<double>(arm.total.users) / arm.share; });
+  return fmt::format(
+      "Do not trust this: {} has {:.1f}% of the users and should have {:.1f}%, so check that every request names the "
+      "visitor, and every event the scenario that the answer named.",
+      most.name, 100 * static_cast<double>(most.total.users) / total, 100 * most.share);
+}
+
+void pass_verdict(Standing& standing) {
+  const auto decide = [&standing](Standing::Status status, std::string winner, std::string verdict) {
+    standing.status = status;
+    standing.winner = std::move(winner);
+    standing.verdict = std::move(verdict);
+  };
+  if (std::string uneven = uneven_split_verdict(standing.arms); !uneven.empty())
+    return decide(Standing::kUneven, "", std::move(uneven));
+
+  const std::string_view goal = kGoalNames[static_cast<std::size_t>(standing.experiment.goal)];
+  const std::string& control = standing.arms[0].name;
+  const ArmStanding *best = nullptr, *leader = nullptr;
+  bool all_worse = true, none_better = true, all_measured = true;
+  for (const ArmStanding& arm : std::span(standing.arms).subspan(1)) {
+    const std::optional<Bounds> bounds = arm.difference->bounds;
+    const auto leads = [&arm](const ArmStanding* other) {
+      return other == nullptr || arm.difference->value > other->difference->value;
+    };
+    if (leads(leader)) leader = &arm;
+    if (bounds && bounds->low > 0 && leads(best)) best = &arm;
+    const bool is_worse = bounds && bounds->high < 0;
+    all_measured &= bounds.has_value();
+    all_worse &= is_worse;
+    none_better &= is_worse || (arm.lift && arm.lift->bounds && arm.lift->bounds->high < kNegligibleLift &&
+                                arm.lift->bounds->low > -kNegligibleLift);
+  }
+  const ArmStanding& named = best != nullptr ? *best : *leader;
+  const std::string figure = named.lift ? fmt::format("; {} is at {}", named.name, lift_as_text(*named.lift)) : "";
+  if (best != nullptr) {
+    decide(Standing::kWinner, best->name,
+           fmt::format("Stop: {} beats {} in {} per user{}.", best->name, control, goal,
+                       best->lift ? ", by " + lift_as_text(*best->lift) : ""));
+  } else if (all_worse) {
+    decide(Standing::kWinner, control, fmt::format("Stop: {} has the most {} per user{}.", control, goal, figure));
+  } else if (none_better) {
+    decide(Standing::kTie, "",
+           fmt::format("Stop: no arm beats {} by as much as {:.0f}% in {} per user{}.", control, 100 * kNegligibleLift,
+                       goal, figure));
+  } else if (all_measured) {
+    decide(
+        Standing::kRunning, "",
+        fmt::format("Keep running: the difference from {} in {} per user could be chance{}.", control, goal, figure));
+  } else {
+    decide(Standing::kRunning, "",
+           fmt::format("Keep running: it takes {} users in each arm, and some {}, to compare them.",
+                       kFewestUsersToJudge, goal));
+  }
+}
+
+}  // namespace
+
+Standing standing_of(const Experiment& experiment, const std::map<std::string, ArmOutcomes>& outcomes) {
+  Standing standing{experiment};
+  double all_shares = 0;
+  for (const auto& arm : experiment.arms) all_shares += arm.second;
+  for (const auto& [name, share] : experiment.arms) {
+    standing.arms.insert(name == experiment.scenario ? standing.arms.begin() : standing.arms.end(),
+                         measure_arm(name, share / all_shares, outcomes.at(name)));
+  }
+  const UserTotals control = totals_for(outcomes.at(standing.arms[0].name), experiment.goal);
+  const double risk = kFalseWinnerRisk / static_cast<double>(standing.arms.size() - 1);
+  for (ArmStanding& arm : std::span(standing.arms).subspan(1)) {
+    const UserTotals own = totals_for(outcomes.at(arm.name), experiment.goal);
+    arm.difference = {own.mean() - control.mean(), bounds_of_difference(own, control, risk)};
+    if (control.mean() > 0 && own.users > 0)
+      arm.lift = {own.mean() / control.mean() - 1, bounds_of_lift(own, control, risk)};
+  }
+  pass_verdict(standing);
+  return standing;
+}
+
+std::string lift_as_text(const Measured& lift) {
+  const std::string value = fmt::format("{:+.1f}%", 100 * lift.value);
+  return lift.bounds ? fmt::format("{} ({:+.1f}% to {:+.1f}%)", value, 100 * lift.bounds->low, 100 * lift.bounds->high)
+                     : value;
+}
+
+}  // namespace freshet

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/queries.h"
+
+namespace freshet {
+
+// A request for a list, checked against the limits that docs/http.md states. All of these throw RequestError.
+
+inline constexpr std::size_t kLongestList = 500, kGreatestOffset = 1000, kMostExcluded = 1000, kLargestBasket = 200;
+inline constexpr std::size_t kLongestSession = 1000, kMostCandidates = 5000, kMostParams = 100, kMostParamValues = 1000;
+
+// The fields of the JSON object replace those of `request`, but `exclude` and `params` add to them.
+Request parse_request(std::string_view json, Request request = {});
+
+std::string checked_id(std::string_view name, std::string id);
+std::size_t checked_count(std::string_view name, std::string_view text, std::size_t least, std::size_t most);
+void append_checked_ids(std::string_view name, std::vector<std::string> more, std::size_t most,
+                        std::vector<std::string>& ids);
+void add_checked_param(std::string_view name, AttributeValue value, AttributeValues& params);
+// For a URL or a command line, where all is text and a name that is repeated makes a list.
+void add_spelled_param(std::string_view name, std::string_view text, AttributeValues& params);
+
+}  // namespace freshet
