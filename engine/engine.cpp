@@ -107,8 +107,17 @@ class Engine::Driver {
     return follow_scenarios();
   }
 
+  // One that throws leaves the state half changed, and readers on other threads must not see that.
+  void change(const auto& work) {
+    const std::lock_guard lock(readers);
+    const bool was_broken = std::exchange(is_broken, true);
+    work();
+    is_broken = was_broken;
+  }
+
   EngineSettings settings;
   ReadWriteLock readers;
+  bool is_broken = false;
   Tables tables;
   Manifest manifest;
   Ownership ownership;
@@ -213,8 +222,7 @@ std::optional<SettingValues> Engine::stored_settings(const Store& store) {
 }
 
 void Engine::apply(const Batch& batch, ListSink& sink) {
-  const std::lock_guard lock(driver_->readers);
-  driver_->apply(batch, sink);
+  driver_->change([&] { driver_->apply(batch, sink); });
 }
 
 void Engine::begin_sweep() {
@@ -223,15 +231,15 @@ void Engine::begin_sweep() {
 }
 
 bool Engine::sweep_step(ListSink& sink) {
-  const std::lock_guard lock(driver_->readers);
-  return driver_->sweep_step(sink);
+  bool goes_on = false;
+  driver_->change([&] { goes_on = driver_->sweep_step(sink); });
+  return goes_on;
 }
 
 bool Engine::settled() const { return driver_->settled(); }
 
 void Engine::settle(ListSink& sink) {
-  const std::lock_guard lock(driver_->readers);
-  driver_->settle(sink);
+  driver_->change([&] { driver_->settle(sink); });
 }
 
 bool Engine::reconfigure(const EngineSettings& settings) {
@@ -245,8 +253,7 @@ void Engine::republish_all() {
 }
 
 void Engine::republish(std::span<const ListKey> keys, ListSink& sink) {
-  const std::lock_guard lock(driver_->readers);
-  driver_->publisher.republish(keys, sink);
+  driver_->change([&] { driver_->publisher.republish(keys, sink); });
 }
 
 void Engine::own(const Ownership& ownership) {
@@ -272,7 +279,9 @@ std::optional<std::uint64_t> Engine::unpurged_erasures() const {
 void Engine::erasures_purged(std::uint64_t erasures) { driver_->manifest.purged_erasures = erasures; }
 
 Reader Engine::reader() const {
-  return {std::shared_lock(driver_->readers), driver_->learner.models().view(), driver_->learner.recommender()};
+  std::shared_lock lock(driver_->readers);
+  if (driver_->is_broken) throw FatalError("the engine failed in the middle of a round");
+  return {std::move(lock), driver_->learner.models().view(), driver_->learner.recommender()};
 }
 
 void Engine::train_ncf(std::size_t pretraining, std::size_t epochs, const ReportEpoch& report_pretraining,
