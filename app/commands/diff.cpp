@@ -3,31 +3,45 @@
 #include <filesystem>
 
 #include "app/evaluation/list_diff.h"
+#include "app/kind_flag.h"
 #include "app/open_state.h"
 #include "engine/base/errors.h"
 
 namespace freshet::evaluation {
 namespace {
 
-std::set<ListKind> kinds_asked_for(const Arguments& arguments) {
-  std::set<ListKind> kinds;
-  const auto parse = [&](const std::string& text) {
-    for (const std::string& word : SettingTable::split_list(text))
-      kinds.insert(
-          static_cast<ListKind>(SettingTable::parse_choice(word, {kListKindNames.begin(), kListKindNames.end()})));
-  };
-  SettingTable table;
-  table.add_custom("--kind", parse, {});
-  for (const std::string& flag : arguments.all("--kind")) table.set("--kind", flag);
+std::set<ListKey> kinds_asked_for(const Arguments& arguments) {
+  std::set<ListKey> kinds;
+  for (const std::string& flag : arguments.all("--kind")) {
+    for (const std::string& word : SettingTable::split_list(flag)) kinds.insert(*kind_flag(word));
+  }
   return kinds;
+}
+
+void add_published_kinds(const EngineSettings& stored, std::set<ListKey>& kinds) {
+  for (const ListKind kind : (stored.published_kinds.empty() ? EngineSettings() : stored).published_kinds)
+    kinds.insert({kind});
+  for (const Scenarios scenarios(stored); const auto& [name, scenario] : scenarios.all()) {
+    if (scenario.publish) kinds.insert({ListKind::kScenario, "", name});
+  }
+}
+
+// A scenario that only the other side has is a difference, but one that no side has is a slip.
+void read_state_side(const Reader& reader, const std::set<ListKey>& kinds, const std::set<ListKey>& known,
+                     ListSet& lists) {
+  for (const ListKey& kind : kinds) {
+    if (!kind.scenario.empty() && known.contains(kind) && !reader.scenarios().all().contains(kind.scenario)) continue;
+    reader.for_each_list(
+        kind.kind, [&lists](const List& list) { keep_list(list, lists); }, kind.scenario);
+  }
 }
 
 // A state can make lists of any kind. It is asked for those that the other side has, or else for those it publishes.
 std::array<ListSet, 2> read_both_sides(const Arguments& arguments) {
   const std::array paths = {arguments.text("A"), arguments.text("B")};
   if (paths[0] == "-" && paths[1] == "-") throw UsageError("stdin can be read only once; give - once");
-  const std::set<ListKind> asked = kinds_asked_for(arguments);
-  std::set<ListKind> kinds = asked, published = {ListKind::kUnavailable};
+  const std::set<ListKey> asked = kinds_asked_for(arguments);
+  std::set<ListKey> kinds = asked, published = {{ListKind::kUnavailable}}, known;
   std::array<ListSet, 2> sides;
   std::vector<std::size_t> states;
   for (const std::size_t side : {0, 1}) {
@@ -35,19 +49,20 @@ std::array<ListSet, 2> read_both_sides(const Arguments& arguments) {
       const auto store =
           open_rocks_store(paths[side], StateAccess::kRead, arguments.settings.memory_shares().store_bytes);
       const EngineSettings stored = EngineSettings::from(Engine::stored_settings(*store).value_or(SettingValues()));
-      published.merge(std::set((stored.published_kinds.empty() ? EngineSettings() : stored).published_kinds));
+      add_published_kinds(stored, published);
+      for (const Scenarios scenarios(stored); const auto& scenario : scenarios.all())
+        known.insert({ListKind::kScenario, "", scenario.first});
       states.push_back(side);
       continue;
     }
     sides[side] = read_output_file(paths[side], asked);
-    for (const auto& list : sides[side]) kinds.insert(list.first.kind);
+    for (const auto& list : sides[side]) kinds.insert(*known.insert(kind_of(list.first)).first);
   }
   for (const std::size_t side : states) {
     Arguments on_state = arguments;
     on_state.given["--state"] = {paths[side]};
     const OpenState state(on_state, StateAccess::kRead, OpenState::kState);
-    for (const ListKind kind : kinds.empty() ? published : kinds)
-      state.engine->reader().for_each_list(kind, [&](const List& list) { keep_list(list, sides[side]); });
+    read_state_side(state.engine->reader(), kinds.empty() ? published : kinds, known, sides[side]);
   }
   return sides;
 }
@@ -63,8 +78,8 @@ ExitStatus diff_sides(const Arguments& arguments) {
   ExitStatus status = arguments.has("--exit-code") && diff.differing > 0 ? kFailed : kDone;
   for (const auto& [kind, summary] : diff.kinds) {
     if (summary.overlap >= least_overlap) continue;
-    log_error(fmt::format("the overlap of {} is {:.6f}, under the {} of --fail-under", name_of(kind), summary.overlap,
-                          least_overlap));
+    log_error(fmt::format("the overlap of {} is {:.6f}, under the {} of --fail-under", kind.kind_name(),
+                          summary.overlap, least_overlap));
     status = kFailed;
   }
   return status;
@@ -76,7 +91,7 @@ const CommandRegistration kDiffCommand({
     "freshet diff before.jsonl after.jsonl",
     {{"A", "", "A state folder, or a file from `replay --out` or `dump`; - for stdin", Parameter::kRequired},
      {"B", "", "Likewise", Parameter::kRequired},
-     {"--kind", "KIND", "Only lists of this kind; repeat it for more", Parameter::kAnyNumber},
+     {"--kind", "KIND", "Only lists of this kind, or of scenario.NAME; repeat it for more", Parameter::kAnyNumber},
      {"--top", "N", "How many of the largest changes to show (default: 10)"},
      {"--exit-code", "", "Exit with 1 if any list differs", Parameter::kSwitch},
      {"--fail-under", "X", "Exit with 1 if the mean overlap of any kind is under X, from 0 to 1"},

@@ -3,7 +3,9 @@
 
 #include "app/open_state.h"
 #include "app/table.h"
+#include "app/user_export.h"
 #include "connectors/formats/list_json.h"
+#include "connectors/formats/request_json.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -14,7 +16,7 @@ std::string title_of(const Reader& reader, std::string_view item) {
 }
 
 void print_list_table(const Reader& reader, const List& list) {
-  std::vector<std::vector<std::string>> rows = {{"#", "id", "title", "score", "support", "why"}};
+  std::vector<std::vector<std::string>> rows = {{"#", "id", "title", "score", "support", "why", "fields"}};
   for (const ListEntry& entry : list.entries) {
     std::string why(kReasonNames[static_cast<std::size_t>(entry.reason)]);
     for (std::size_t at = 0; at < entry.because.size() && !entry.because[at].empty(); ++at) {
@@ -22,30 +24,52 @@ void print_list_table(const Reader& reader, const List& list) {
     }
     rows.push_back({std::to_string(rows.size()), std::string(entry.id),
                     list.kind == ListKind::kUserNeighbors ? "" : title_of(reader, entry.id),
-                    fmt::format("{:.4f}", entry.score), entry.support > 0 ? std::to_string(entry.support) : "", why});
+                    fmt::format("{:.4f}", entry.score), entry.support > 0 ? std::to_string(entry.support) : "", why,
+                    list.fields.empty() ? "" : encode_attributes(list.fields[rows.size() - 1])});
   }
   fmt::print("{}", format_table(rows));
 }
 
-void answer_with_list(const Reader& reader, ListKey key, const ListFilter& filter, bool as_json) {
+List neighbors_asked_for(const Reader& reader, const ListKey& key, const ListFilter& filter) {
   const bool of_item = key.kind == ListKind::kItemNeighbors;
-  if (of_item ? !reader.item(key.id) : reader.history(key.id, 1).empty()) {
-    if (key.kind != ListKind::kRecommendations)
-      throw FatalError(fmt::format("the state has no {} '{}'", of_item ? "item" : "user", key.id));
-    log_info(fmt::format("The state has no user '{}'; a newcomer is shown what is trending.", key.id));
-    key = {ListKind::kTrending, std::string(kTrendingId)};
+  if (of_item ? !reader.item(key.id) : reader.history(key.id, 1).empty())
+    throw FatalError(fmt::format("the state has no {} '{}'", of_item ? "item" : "user", key.id));
+  return reader.list(key, filter);
+}
+
+// The ids are what the scenario is for: a user, or items.
+List recommendations_asked_for(const Reader& reader, Request request, const std::vector<std::string>& ids) {
+  const Scenario& scenario = reader.scenarios().named(request.scenario);
+  const bool for_items = scenario.is_for() == Scenario::For::kItem;
+  if (for_items ? ids.empty() : ids.size() > 1 || (ids.empty() && scenario.is_for() == Scenario::For::kUser))
+    throw UsageError(
+        fmt::format("the scenario {} takes {}", scenario.name, for_items ? "an item or more" : "one user"));
+  if (for_items) {
+    append_checked_ids("the basket", ids, kLargestBasket, request.items);
+  } else if (!ids.empty()) {
+    request.user = ids[0];
   }
-  const List list = reader.list(key, filter);
+  Answer answer = reader.recommend(request);
+  if (!answer.fallback.empty()) {
+    log_info(fmt::format("The state has no {} '{}'{}.", for_items ? "item" : "user", ids.back(),
+                         answer.list.kind == ListKind::kTrending ? "; a newcomer is shown what is trending" : ""));
+  }
+  // As on the topic, where these name a scenario only in an experiment.
+  if (request.scenario.empty() && reader.scenarios().experiment_on(scenario) == nullptr) answer.list.made_by.clear();
+  return std::move(answer.list);
+}
+
+void answer_with_list(const Reader& reader, const List& list, bool as_json) {
   if (as_json) {
     std::string json;
     encode_list(list, json);
     fmt::print("{}\n", json);
   } else if (!list.entries.empty()) {
     print_list_table(reader, list);
-  } else if (key.kind == ListKind::kItemNeighbors || key.kind == ListKind::kUserNeighbors) {
+  } else if (list.kind == ListKind::kItemNeighbors || list.kind == ListKind::kUserNeighbors) {
     log_info(fmt::format(
         "The list is empty: nothing has {} in common with '{}' (neighbors.min_support) and a score above 0.",
-        counted(reader.settings().neighbors.min_support, "cell"), key.id));
+        counted(reader.settings().neighbors.min_support, "cell"), list.id));
   } else {
     log_info("The list is empty: no item is left to recommend.");
   }
@@ -66,35 +90,64 @@ void answer_with_prediction(const Reader& reader, const UserItem& pair, bool as_
   fmt::print("\n{}", format_table(rows));
 }
 
+void answer_with_events(const Reader& reader, const std::string& user) {
+  const std::string events = export_user(reader, user);
+  fmt::print("{}", events);
+  if (events.empty()) log_info(fmt::format("The state holds nothing about '{}'.", user));
+}
+
+Request request_from_flags(const Arguments& arguments) {
+  Request request{.scenario = arguments.text("--scenario"),
+                  .filter = {.k = arguments.count("--k", 0, 1, 1000),
+                             .tag = arguments.text("--tag"),
+                             .condition = arguments.text("--filter")}};
+  for (const std::string& flag : arguments.all("--param")) {
+    const std::size_t equals = flag.find('=');
+    if (equals == std::string::npos) throw UsageError(fmt::format("--param takes NAME=VALUE, not '{}'", flag));
+    add_spelled_param(flag.substr(0, equals), flag.substr(equals + 1), request.filter.params);
+  }
+  return request;
+}
+
 ExitStatus query(const Arguments& arguments) {
-  const std::map<std::string, ListKind> lists = {{"similar", ListKind::kItemNeighbors},
-                                                 {"peers", ListKind::kUserNeighbors},
-                                                 {"recommend", ListKind::kRecommendations}};
+  const std::map<std::string, std::size_t> id_counts = {
+      {"similar", 1}, {"peers", 1}, {"recommend", 1}, {"predict", 2}, {"user", 1}};
   const std::string question = arguments.text("QUESTION");
   const std::vector<std::string> ids = arguments.all("ID");
-  if (question == "predict" ? ids.size() != 2 : !lists.contains(question) || ids.size() != 1) {
-    throw UsageError("ask one of: similar ITEM, peers USER, recommend USER, predict USER ITEM");
-  }
-  const ListFilter filter{.k = arguments.count("--k", 0, 1, 1000), .tag = arguments.text("--tag")};
+  if (arguments.has("--scenario") && question != "recommend") throw UsageError("--scenario goes with recommend");
+  if (arguments.has("--filter") && question != "recommend" && question != "similar")
+    throw UsageError("--filter goes with recommend and similar");
+  if (!id_counts.contains(question) || (ids.size() != id_counts.at(question) && !arguments.has("--scenario")))
+    throw UsageError("ask one of: similar ITEM, peers USER, recommend USER, predict USER ITEM, user USER");
+  const Request request = request_from_flags(arguments);
   const bool as_json = arguments.has("--json") || isatty(STDOUT_FILENO) == 0;
-  OpenState state(arguments, StateAccess::kRead, OpenState::kState);
+  const OpenState state(arguments, StateAccess::kRead, OpenState::kState);
+  const Reader reader = state.engine->reader();
   if (question == "predict") {
-    answer_with_prediction(state.engine->reader(), {ids[0], ids[1]}, as_json);
+    answer_with_prediction(reader, {ids[0], ids[1]}, as_json);
+  } else if (question == "user") {
+    answer_with_events(reader, ids[0]);
+  } else if (question == "recommend") {
+    answer_with_list(reader, recommendations_asked_for(reader, request, ids), as_json);
   } else {
-    answer_with_list(state.engine->reader(), {lists.at(question), ids[0]}, filter, as_json);
+    const ListKind kind = question == "similar" ? ListKind::kItemNeighbors : ListKind::kUserNeighbors;
+    answer_with_list(reader, neighbors_asked_for(reader, {kind, ids[0]}, request.filter), as_json);
   }
   return kDone;
 }
 
 const CommandRegistration kQuery({
     "query",
-    "Ask a state: similar ITEM, peers USER, recommend USER, or predict USER ITEM",
+    "Ask a state: similar ITEM, peers USER, recommend USER, predict USER ITEM, or user USER for their events",
     "freshet query recommend ann --state state",
-    {{"QUESTION", "", "similar, peers, recommend or predict", Parameter::kRequired},
+    {{"QUESTION", "", "similar, peers, recommend, predict or user", Parameter::kRequired},
      {"ID", "", "The item or the user; for predict, the user and then the item", Parameter::kAnyNumber},
      state_parameter(),
      {"--k", "N", "The length of the list"},
      {"--tag", "TAG", "Only items with this tag"},
+     {"--scenario", "NAME", "For recommend; the ids are then what it is for: a user, items, or none"},
+     {"--filter", "CONDITION", "Only items that meet it, such as 'price < 10'"},
+     {"--param", "NAME=VALUE", "The value of $NAME in a filter; repeat it for more", Parameter::kAnyNumber},
      {"--json", "", "JSON, even on a terminal", Parameter::kSwitch}},
     query,
 });

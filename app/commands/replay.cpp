@@ -134,6 +134,7 @@ std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector
   }
   progress.clear();
   log_catalogue_match(items, *state->engine);
+  for (const std::string& warning : state->engine->reader().unknown_attributes()) log_warning(warning);
   log_summary(arguments, state->engine->stats(), records, pipeline.published_lists(), progress.seconds());
   return log.rejected();
 }

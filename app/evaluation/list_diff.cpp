@@ -61,7 +61,7 @@ std::string change_name(Change change) { return std::string(kChangeNames[static_
 ListDiff diff_lists(const ListSet& a, const ListSet& b, std::size_t most_changes) {
   ListDiff diff;
   const auto count = [&](ListChange change) {
-    KindSummary& summary = diff.kinds[change.key.kind];
+    KindSummary& summary = diff.kinds[kind_of(change.key)];
     ++diff.lists;
     ++summary.lists;
     ++summary.counts[static_cast<std::size_t>(change.change)];
@@ -90,7 +90,7 @@ std::string diff_as_text(const ListDiff& diff) {
   rows[0].insert(rows[0].end(), kChangeNames.begin(), kChangeNames.end());
   rows[0].emplace_back("overlap");
   for (const auto& [kind, summary] : diff.kinds) {
-    rows.push_back({std::string(name_of(kind)), with_commas(summary.lists)});
+    rows.push_back({kind.kind_name(), with_commas(summary.lists)});
     for (const std::size_t count : summary.counts) rows.back().push_back(with_commas(count));
     rows.back().push_back(fmt::format("{:.4f}", summary.overlap));
   }
@@ -99,7 +99,7 @@ std::string diff_as_text(const ListDiff& diff) {
   if (diff.largest.empty()) return text;
   rows = {{"largest changes", "how", "overlap", "only in A", "only in B"}};
   for (const ListChange& change : diff.largest) {
-    rows.push_back({fmt::format("{}:{}", name_of(change.key.kind), change.key.id), change_name(change.change),
+    rows.push_back({fmt::format("{}:{}", change.key.kind_name(), change.key.id), change_name(change.change),
                     fmt::format("{:.2f}", change.overlap), first_few_ids(change.removed), first_few_ids(change.added)});
   }
   return text + "\n" + format_table(rows);
@@ -108,14 +108,14 @@ std::string diff_as_text(const ListDiff& diff) {
 std::string diff_as_json(const ListDiff& diff) {
   boost::json::object kinds;
   for (const auto& [kind, summary] : diff.kinds) {
-    boost::json::object& fields = kinds[name_of(kind)].emplace_object();
+    boost::json::object& fields = kinds[kind.kind_name()].emplace_object();
     fields["lists"] = summary.lists;
     for (std::size_t at = 0; at < kChangeNames.size(); ++at) fields[kChangeNames[at]] = summary.counts[at];
     fields["overlap"] = summary.overlap;
   }
   boost::json::array largest;
   for (const ListChange& change : diff.largest) {
-    largest.push_back({{"kind", name_of(change.key.kind)},
+    largest.push_back({{"kind", change.key.kind_name()},
                        {"id", change.key.id},
                        {"change", change_name(change.change)},
                        {"overlap", change.overlap},

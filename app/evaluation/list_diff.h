@@ -23,7 +23,7 @@ struct KindSummary {
 };
 
 struct ListDiff {
-  std::map<ListKind, KindSummary> kinds;
+  std::map<ListKey, KindSummary> kinds;  // By `kind_of`.
   std::size_t lists = 0, differing = 0;
   // Least overlap first. Lists that one side lacks come after those whose ids changed, of which they say less.
   std::vector<ListChange> largest;

@@ -21,11 +21,11 @@ std::string text_at(const boost::json::value& object, const char* name) {
 }
 
 // Throws if the text is not an output record.
-void apply_output_record(std::string_view text, const std::set<ListKind>& kinds, ListSet& lists) {
+void apply_output_record(std::string_view text, const std::set<ListKey>& kinds, ListSet& lists) {
   boost::json::monotonic_resource memory(4 * text.size());
   const boost::json::value record = boost::json::parse(text, &memory);
   const ListKey key = ListKey::of(text_at(record, "kind"), text_at(record, "id")).value();
-  if (!kinds.empty() && !kinds.contains(key.kind)) return;
+  if (!kinds.empty() && !kinds.contains(kind_of(key))) return;
   if (key.kind == ListKind::kUnavailable && !record.as_object().contains("list")) {
     lists[key].clear();
   } else if (record.at("list").is_null()) {
@@ -45,7 +45,7 @@ void keep_list(const List& list, ListSet& lists) {
   for (const ListEntry& entry : list.entries) entries.push_back({std::string(entry.id), entry.score});
 }
 
-ListSet read_output_file(const std::string& path, const std::set<ListKind>& kinds) {
+ListSet read_output_file(const std::string& path, const std::set<ListKey>& kinds) {
   ListSet lists;
   LineReader reader{InputFile(path)};
   std::string text;

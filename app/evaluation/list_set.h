@@ -15,10 +15,13 @@ struct KeptEntry {
 // The lists that exist, by key. That of an unavailable item has no entries.
 using ListSet = std::map<ListKey, std::vector<KeptEntry>>;
 
+// The key without its id, so that each scenario is a kind of its own.
+inline ListKey kind_of(const ListKey& key) { return {key.kind, "", key.scenario}; }
+
 void keep_list(const List& list, ListSet& lists);
 
 // The last record of each key in a file that `replay --out` or `dump` wrote, plain or gzip. Reads the given kinds, or
 // all if none is given. Throws FatalError for a line that is no such record.
-ListSet read_output_file(const std::string& path, const std::set<ListKind>& kinds);
+ListSet read_output_file(const std::string& path, const std::set<ListKey>& kinds);
 
 }  // namespace freshet::evaluation
