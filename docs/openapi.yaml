@@ -13,38 +13,44 @@ paths:
   /v1/users/{id}/recommendations:
     get:
       operationId: recommendForUser
-      summary: A user's list; for an unknown user, trending with `fallback` set
+      summary: A scenario's list for a user; for an unknown one, `fallback` is set
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/k"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/tag"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/scenario"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/params"
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
   /v1/recommendations:
     post:
       operationId: recommendForBasket
-      summary: A list for a basket or an anonymous session; if no item is known, trending with `fallback` set
+      summary: A scenario's list for a user, a session, items or candidates; if none is known, `fallback` is set
       requestBody:
         required: true
         content:
           application/json:
-            schema: {$ref: "#/components/schemas/Basket"}
+            schema: {$ref: "#/components/schemas/Request"}
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
   /v1/items/{id}/neighbors:
     get:
       operationId: itemNeighbors
-      summary: The most similar items; 404 for an unknown item
+      summary: The most similar items, and 404 for an unknown one; or a scenario's list for the item
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/k"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/tag"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/scenario"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/params"
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
@@ -63,12 +69,15 @@ paths:
   /v1/trending:
     get:
       operationId: trending
-      summary: What is trending
+      summary: What is trending, or a scenario's list for nobody
       parameters:
         - $ref: "#/components/parameters/k"
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/tag"
         - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/scenario"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/params"
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
@@ -85,6 +94,87 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Prediction"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/items:
+    get:
+      operationId: findItems
+      summary: The item with this id, and those whose titles have all the words
+      parameters:
+        - {name: q, in: query, required: true, schema: {type: string, minLength: 1, maxLength: 256}}
+        - {name: k, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 10}}
+      responses:
+        "200":
+          description: Those with the most users first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Item"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/items/{id}:
+    get:
+      operationId: item
+      summary: An item; 404 for an unknown one
+      parameters:
+        - $ref: "#/components/parameters/id"
+      responses:
+        "200":
+          description: As the state has it now
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Item"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/users/{id}/events:
+    get:
+      operationId: userEvents
+      summary: What the state holds about a user
+      parameters:
+        - $ref: "#/components/parameters/id"
+      responses:
+        "200":
+          description: An event on each line, oldest first; empty for an unknown user
+          content:
+            application/x-ndjson:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/report:
+    get:
+      operationId: report
+      summary: What scenarios earn, and how experiments stand
+      parameters:
+        - {name: days, in: query, description: Only the newest days in `by_day`, schema: {type: integer, minimum: 0, maximum: 1000000}}
+      responses:
+        "200":
+          description: experiments.md explains each field
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/events:
+    post:
+      operationId: sendEvents
+      summary: Checks events and writes them to the input topic; 403 without http.accept_events
+      requestBody:
+        required: true
+        description: One record of up to 1 MiB, as events.md describes it
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - {type: object, additionalProperties: true}
+                - {type: array, maxItems: 1000, items: {type: object, additionalProperties: true}}
+      responses:
+        "202":
+          description: Kafka has them all
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events]
+                properties:
+                  events: {type: integer}
         default: {$ref: "#/components/responses/Error"}
   /livez:
     get:
@@ -131,6 +221,15 @@ components:
     offset: {name: offset, in: query, schema: {$ref: "#/components/schemas/Offset"}}
     tag: {name: tag, in: query, description: Only items with this tag, schema: {type: string}}
     exclude: {name: exclude, in: query, schema: {$ref: "#/components/schemas/Exclude"}}
+    scenario: {name: scenario, in: query, schema: {type: string}}
+    filter: {name: filter, in: query, schema: {$ref: "#/components/schemas/Filter"}}
+    params:
+      name: params
+      in: query
+      description: Each key is `params.NAME`, and gives the value of `$NAME`
+      style: form
+      explode: true
+      schema: {type: object, additionalProperties: {type: string}, example: {params.country: DE}}
   responses:
     List:
       description: Best first
@@ -155,19 +254,34 @@ components:
             required: [error]
             properties:
               error: {type: string}
+              reason: {type: string, description: Why a posted event was rejected}
   schemas:
     Id: {type: string, minLength: 1, maxLength: 256, description: Up to 256 bytes of UTF-8}
-    K: {type: integer, minimum: 1, maximum: 500, description: The length; by default recommend.k or neighbors.k}
+    K: {type: integer, minimum: 1, maximum: 500, description: The length; by default the scenario's or neighbors.k}
     Offset: {type: integer, minimum: 0, maximum: 1000, default: 0, description: Entries to skip}
     Exclude: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Id"}, description: Ids to leave out}
-    Basket:
+    Filter: {type: string, maxLength: 8192, description: "A condition, such as `price < $most`"}
+    Values:
       type: object
-      required: [items]
+      additionalProperties:
+        oneOf:
+          - {type: string}
+          - {type: number}
+          - {type: boolean}
+          - {type: array, maxItems: 1000, items: {oneOf: [{type: string}, {type: number}, {type: boolean}]}}
+    Request:
+      type: object
       additionalProperties: false
       properties:
-        items: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/Id"}, description: Oldest first}
-        k: {$ref: "#/components/schemas/K"}
-        offset: {$ref: "#/components/schemas/Offset"}
+        scenario: {type: string, default: default}
+        user: {$ref: "#/components/schemas/Id"}
+        session: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Id"}, description: "The newest views, oldest first"}
+        items: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/Id"}, description: "The product or the cart, oldest first"}
+        candidates: {type: array, maxItems: 5000, items: {$ref: "#/components/schemas/Id"}, description: Rank only these}
+        filter: {$ref: "#/components/schemas/Filter"}
+        params: {$ref: "#/components/schemas/Values"}
+        k: {type: integer, minimum: 1, maximum: 5000, description: Up to 500 without candidates}
+        offset: {type: integer, minimum: 0, maximum: 5000, description: Up to 1000 without candidates}
         tag: {type: string}
         exclude: {$ref: "#/components/schemas/Exclude"}
     List:
@@ -175,19 +289,21 @@ components:
       required: [kind, id, seq, list]
       properties:
         kind: {type: string, enum: [recommendations, item_neighbors, user_neighbors, trending]}
-        id: {type: string, description: "The user or item; `all` for trending, and empty for a basket"}
+        id: {type: string, description: "The user or item; `all` for trending, and empty for a request without a user"}
         seq: {type: integer, format: int64, description: Input records consumed so far}
         list: {type: array, items: {$ref: "#/components/schemas/Entry"}}
-        fallback: {type: string, enum: [unknown_user, unknown_items], description: Why trending stands in}
+        scenario: {type: string, description: "The one that answered; in an experiment, the user's arm"}
+        fallback: {type: string, enum: [unknown_user, unknown_items], description: There was nothing to go on}
     Entry:
       type: object
       required: [id, score]
       properties:
         id: {$ref: "#/components/schemas/Id"}
         score: {type: number}
-        support: {type: integer, description: "Of neighbours: the cells in common"}
-        reason: {type: string, enum: [similar, chosen_after, peers, taste, trending, new]}
+        support: {type: integer, description: "Of neighbours, the cells in common; of `together`, the buyers of both"}
+        reason: {type: string, enum: [similar, chosen_after, peers, taste, trending, new, alike, together, again, recent, popular, pinned]}
         because: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Id"}}
+        fields: {$ref: "#/components/schemas/Values"}
     Prediction:
       type: object
       required: [user, item, rating, score]
@@ -196,3 +312,66 @@ components:
         item: {$ref: "#/components/schemas/Id"}
         rating: {type: number, nullable: true}
         score: {type: number, nullable: true}
+    Item:
+      type: object
+      required: [id, title, tags, available, users, attributes]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        title: {type: string}
+        tags: {type: array, items: {type: string}}
+        available: {type: boolean}
+        users: {type: integer}
+        attributes: {$ref: "#/components/schemas/Values"}
+    Outcome:
+      type: object
+      required: [impressions, clicks, purchases, revenue]
+      properties:
+        impressions: {type: integer, format: int64}
+        clicks: {type: integer, format: int64}
+        purchases: {type: integer, format: int64}
+        revenue: {type: number}
+    Measured:
+      type: object
+      nullable: true
+      required: [value, low, high]
+      properties:
+        value: {type: number}
+        low: {type: number, nullable: true}
+        high: {type: number, nullable: true}
+    Arm:
+      allOf:
+        - $ref: "#/components/schemas/Outcome"
+        - type: object
+          required: [users, share, per_user, difference, lift]
+          properties:
+            users: {type: integer, format: int64}
+            share: {type: number}
+            per_user: {type: object, description: By goal, additionalProperties: {$ref: "#/components/schemas/Measured"}}
+            difference: {$ref: "#/components/schemas/Measured"}
+            lift: {$ref: "#/components/schemas/Measured"}
+    Experiment:
+      type: object
+      required: [scenario, goal, control, status, winner, verdict, arms]
+      properties:
+        scenario: {type: string}
+        goal: {type: string, enum: [purchases, revenue, clicks]}
+        control: {type: string}
+        status: {type: string, enum: [running, winner, tie, uneven]}
+        winner: {type: string, nullable: true}
+        verdict: {type: string}
+        arms: {type: object, additionalProperties: {$ref: "#/components/schemas/Arm"}}
+    Report:
+      type: object
+      required: [seq, scenarios, experiments]
+      properties:
+        seq: {type: integer, format: int64}
+        scenarios:
+          type: object
+          additionalProperties:
+            allOf:
+              - $ref: "#/components/schemas/Outcome"
+              - type: object
+                required: [by_day]
+                properties:
+                  by_day: {type: object, description: By date in UTC, additionalProperties: {$ref: "#/components/schemas/Outcome"}}
+        experiments: {type: object, additionalProperties: {$ref: "#/components/schemas/Experiment"}}

@@ -5,20 +5,25 @@
 
 namespace freshet {
 
-// The bodies of the answers that need the engine, so for its thread. They throw HttpRefusal.
+// The bodies of the answers that need the engine. They throw HttpRefusal or RequestError.
 
 // While user neighbours are not kept, finding them reads every cell.
 inline constexpr std::uint64_t kMostCellsForUnkeptPeers = 200'000;
+inline constexpr std::size_t kMostItemsFound = 100;
 
-std::string answer_recommendations(const Reader& reader, const std::string& user, const ListFilter& filter);
-std::string answer_request(const Reader& reader, const Request& request);
-std::string answer_trending(const Reader& reader, const ListFilter& filter);
-std::string answer_item_neighbors(const Reader& reader, const std::string& item, const ListFilter& filter);
-std::string answer_user_neighbors(const Reader& reader, const std::string& user, const ListFilter& filter);
+// With `exclude` read as ids of items.
+Request request_about_items(const Reader& reader, const ListQuestion& question);
+// The item with this id, and then those whose titles have all its words.
+std::vector<std::string> items_named(const Reader& reader, const std::string& text, std::size_t most);
+
+std::string answer_request(const Reader& reader, const ListQuestion& question);
+// These two give the scenario's list if the question names one. The second's id is in `items`, and the third's in
+// `user`.
+std::string answer_trending(const Reader& reader, const ListQuestion& question);
+std::string answer_item_neighbors(const Reader& reader, const ListQuestion& question);
+std::string answer_user_neighbors(const Reader& reader, const ListQuestion& question);
 std::string answer_prediction(const Reader& reader, const UserItem& pair);
-
-// For the dashboard: all that one view shows, with the titles and tags of the items in it.
-std::string answer_user_view(const Reader& reader, const std::string& user);
-std::string answer_item_view(const Reader& reader, const std::string& item);
+std::string answer_item(const Reader& reader, const std::string& item);
+std::string answer_item_search(const Reader& reader, const std::string& text, std::size_t most);
 
 }  // namespace freshet

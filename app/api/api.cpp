@@ -2,6 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
+// Asio needs <utility> before it.
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+
 #include "app/api/monitoring.h"
 #include "app/api/questions.h"
 #include "app/api/routes.h"
@@ -16,6 +22,8 @@ std::string_view asset_type(std::string_view name) {
   if (name.ends_with(".css")) return "text/css; charset=utf-8";
   return name.ends_with(".svg") ? "image/svg+xml" : "text/html; charset=utf-8";
 }
+
+constexpr const char* kNoBackend = "the service is starting or stopping; try again";
 
 HttpResponse probe_response(ProbeResult result) {
   return {result == ProbeResult::kOk ? 200 : 503, json_of_field("status", word_for(result))};
@@ -37,15 +45,26 @@ std::string Api::url() const {
 }
 
 Api::Serving::Serving(Api& api, ApiBackend backend) : api_(api) {
+  if (!api_.server_) return;
+  const Settings* settings = backend.settings;
   const std::lock_guard lock(api_.mutex_);
+  api_.queries_ = std::make_unique<QueryQueue>(*backend.engine, backend.threads,
+                                               [&io = api_.io_](const std::exception_ptr& failure) {
+                                                 boost::asio::post(io, [failure] { std::rethrow_exception(failure); });
+                                               });
+  if (settings != nullptr && api_.settings_.accept_events)
+    api_.intake_ = std::make_unique<EventIntake>(backend.kafka, *settings);
   api_.backend_ = std::move(backend);
-  api_.queries_ = std::make_unique<QueryQueue>(api_.io_);
 }
 
 Api::Serving::~Serving() {
+  // These wait for their threads, so they go once the lock is free again.
+  std::unique_ptr<QueryQueue> queries;
+  std::unique_ptr<EventIntake> intake;
   const std::lock_guard lock(api_.mutex_);
+  queries.swap(api_.queries_);
+  intake.swap(api_.intake_);
   api_.backend_ = {};
-  api_.queries_.reset();
   api_.phase_without_backend_ = ServiceStatus::kStopped;
 }
 
@@ -62,6 +81,13 @@ std::optional<HttpResponse> Api::public_page(const std::string& name) const {
   return HttpResponse{200, std::string(file), asset_type(name)};
 }
 
+void Api::accept_events(const HttpRequest& request, const HttpTarget& target, const HttpReply& reply) {
+  if (!settings_.accept_events) throw HttpRefusal(403, "this service takes no events; set http.accept_events=true");
+  target.allow_only({});
+  if (!intake_) throw HttpRefusal(503, kNoBackend);
+  intake_->submit(posted_json(request), reply);
+}
+
 void Api::handle(const HttpRequest& request, const HttpReply& reply, const HttpCounts& counts) {
   guard_.check_origin(request);
   const HttpTarget target(request.target);
@@ -69,7 +95,7 @@ void Api::handle(const HttpRequest& request, const HttpReply& reply, const HttpC
   const std::lock_guard lock(mutex_);
 
   const bool is_click = backend_.take_click && is({"demo", "clicks"});
-  const bool takes_post = is_click || is({"v1", "recommendations"});
+  const bool takes_post = is_click || is({"v1", "recommendations"}) || is({"v1", "events"});
   if (request.method != (takes_post ? "POST" : "GET")) {
     HttpResponse response = http_error(405, takes_post ? "this route takes POST" : "this route takes GET, if anything");
     response.allow = takes_post ? "POST" : "GET, HEAD";
@@ -90,15 +116,11 @@ void Api::handle(const HttpRequest& request, const HttpReply& reply, const HttpC
     if (!backend_.take_click(click_of(request))) throw HttpRefusal(503, "too many clicks are waiting; try again");
     return reply.send({202, "{}"});
   }
+  if (is({"v1", "events"})) return accept_events(request, target, reply);
 
   EngineQuery query = engine_query_of(request, target);
-  if (!queries_) throw HttpRefusal(503, "the service is starting or stopping; try again");
-  queries_->submit(
-      query.cost,
-      [answer = std::move(query.answer), engine = backend_.engine] {
-        return HttpResponse{200, answer(engine->reader())};
-      },
-      reply);
+  if (!queries_) throw HttpRefusal(503, kNoBackend);
+  queries_->submit(std::move(query), reply);
 }
 
 }  // namespace freshet

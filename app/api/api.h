@@ -2,11 +2,16 @@
 
 #include <mutex>
 
+#include "app/api/event_intake.h"
 #include "app/api/query_queue.h"
 #include "app/service/status.h"
 #include "connectors/http/guard.h"
 #include "connectors/http/server.h"
 #include "engine/engine.h"
+
+namespace boost::asio {
+class io_context;
+}
 
 namespace freshet {
 
@@ -16,10 +21,15 @@ struct ApiBackend {
   std::function<ServiceStatus()> status;
   // Only the demo has it. False if the click cannot be taken now.
   std::function<bool(Event)> take_click;
+  std::size_t threads = 2;  // For cheap queries.
+  // For POST /v1/events, if http.accept_events is set.
+  const Settings* settings = nullptr;
+  KafkaAccess kafka;
 };
 
 // The HTTP API and the dashboard. It listens before there is an engine, so that a wrong address fails at once and
-// probes are answered while a large state opens. For the thread that owns the engine and runs the context.
+// probes are answered while a large state opens. For the thread that owns the engine. Queries run on other threads;
+// a FatalError that one of them meets is thrown again by the context.
 class Api {
  public:
   // Does nothing if HTTP is off. Throws as HttpGuard and HttpServer do.
@@ -28,7 +38,7 @@ class Api {
   // Of the dashboard; empty if HTTP is off.
   std::string url() const;
 
-  // The API answers from the backend while this lives.
+  // The API answers from the backend while this lives. The thread that ends it must hold no Reader.
   class Serving {
    public:
     Serving(Api& api, ApiBackend backend);
@@ -41,6 +51,7 @@ class Api {
 
  private:
   void handle(const HttpRequest& request, const HttpReply& reply, const HttpCounts& counts);
+  void accept_events(const HttpRequest& request, const HttpTarget& target, const HttpReply& reply);
   // What needs no token. Nothing for any other path.
   std::optional<HttpResponse> public_page(const std::string& name) const;
   ServiceStatus status() const;
@@ -48,9 +59,10 @@ class Api {
   boost::asio::io_context& io_;
   HttpSettings settings_;
   HttpGuard guard_;
-  std::mutex mutex_;  // For the next three. Never held while a query runs.
+  std::mutex mutex_;  // For the next four. Never held while a query runs.
   ApiBackend backend_;
   std::unique_ptr<QueryQueue> queries_;
+  std::unique_ptr<EventIntake> intake_;
   ServiceStatus::Phase phase_without_backend_ = ServiceStatus::kStarting;
   std::unique_ptr<HttpServer> server_;
 };

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <numeric>
 
+#include "app/report/standing.h"
 #include "connectors/formats/json_text.h"
 
 namespace freshet {
@@ -38,15 +39,15 @@ class MetricsPage {
     sample(value);
   }
 
-  void histogram(std::string name, const DelayHistogram& delay, std::string help) {
+  void histogram(std::string name, const auto& spans, std::string help) {
     families_.push_back({std::move(name), std::move(help), prometheus::MetricType::Histogram});
     prometheus::ClientMetric::Histogram& histogram = families_.back().metric.emplace_back().histogram;
-    histogram.sample_sum = delay.sum_seconds;
-    for (std::size_t bucket = 0; bucket < DelayHistogram::kBoundsSeconds.size(); ++bucket) {
-      histogram.sample_count += delay.counts[bucket];
-      histogram.bucket.push_back({histogram.sample_count, DelayHistogram::kBoundsSeconds[bucket]});
+    histogram.sample_sum = spans.sum_seconds;
+    for (std::size_t bucket = 0; bucket < spans.kBoundsSeconds.size(); ++bucket) {
+      histogram.sample_count += spans.counts[bucket];
+      histogram.bucket.push_back({histogram.sample_count, spans.kBoundsSeconds[bucket]});
     }
-    histogram.sample_count += delay.counts.back();
+    histogram.sample_count += spans.counts.back();
   }
 
   std::string text() const { return prometheus::TextSerializer().Serialize(families_); }
@@ -54,6 +55,31 @@ class MetricsPage {
  private:
   std::vector<prometheus::MetricFamily> families_;
 };
+
+// Gauges, since a return or a login can lower them, and since they outlast the process.
+void add_outcome_metrics(const Outcomes& outcomes, MetricsPage& page) {
+  const std::map<std::string, std::function<double(const Outcome&)>> measures = {{"impressions", &Outcome::impressions},
+                                                                                 {"clicks", &Outcome::clicks},
+                                                                                 {"purchases", &Outcome::purchases},
+                                                                                 {"revenue", revenue_of},
+                                                                                 {"users", &Outcome::users}};
+  for (const auto& [name, measure] : measures) {
+    if (name != "users" && !outcomes.scenarios.empty()) {
+      page.family("freshet_scenario_" + name, "Credited to the scenario since the state began.");
+      for (const auto& [scenario, own] : outcomes.scenarios) page.sample(measure(own.total), {{"scenario", scenario}});
+    }
+    if (!outcomes.experiments.empty()) page.family("freshet_arm_" + name, "Of the arm since its experiment began.");
+    for (const auto& [experiment, arms] : outcomes.experiments) {
+      for (const auto& [arm, own] : arms) page.sample(measure(own.total), {{"experiment", experiment}, {"arm", arm}});
+    }
+  }
+}
+
+// It is known only while Kafka answers, and says nothing before the first record.
+boost::json::value lag_if_known(const ServiceStatus& status) {
+  if (!status.waiting_for.empty() || (status.lag == 0 && (status.records == 0 || !status.caught_up))) return nullptr;
+  return status.lag;
+}
 
 }  // namespace
 
@@ -109,6 +135,7 @@ std::string metrics_text(const ServiceStatus& status, const HttpSettings& settin
   page.single("freshet_checkpoint_age_seconds", span_in_seconds(status.checkpoint_age),
               "Time since the last checkpoint. An idle service takes none.");
   page.single("freshet_loop_age_seconds", span_in_seconds(status.heartbeat_age), "Time since the loop last turned.");
+  page.histogram("freshet_loop_turn_seconds", status.turns, "The length of the loop's turns, without their waits.");
   page.single("freshet_choices_total", engine.choices, "Choices of an item new to the user.");
   page.single("freshet_hits_total", engine.hits, "Choices that were in the user's last published list.");
   page.single("freshet_users", engine.users, "Users with a live cell.");
@@ -121,6 +148,7 @@ std::string metrics_text(const ServiceStatus& status, const HttpSettings& settin
   if (!status.shards.empty()) page.family("freshet_shard_owned", "1 for each shard that this instance owns.");
   for (std::size_t shard = 0; shard < status.shards.size(); ++shard)
     page.sample(status.shards[shard].here, {{"shard", std::to_string(shard)}});
+  if (status.outcomes) add_outcome_metrics(*status.outcomes, page);
   page.single("freshet_http_connections", http.connections, "Open connections.");
   page.single("freshet_http_waiting_queries", waiting_queries, "Queries that wait for the engine.");
   page.family("freshet_http_responses_total", "Responses by status.");
@@ -144,7 +172,8 @@ std::string dashboard_status(const ServiceStatus& status, const HttpSettings& se
                            {"demo", takes_clicks},
                            {"records", status.records},
                            {"lists", status.published_lists},
-                           {"lag", status.lag},
+                           {"lag", lag_if_known(status)},
+                           {"age", span_in_seconds(status.heartbeat_age)},
                            {"delays", std::reduce(status.delay.counts.begin(), status.delay.counts.end())},
                            {"delay_sum", status.delay.sum_seconds},
                            {"choices", engine.choices},

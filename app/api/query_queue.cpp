@@ -1,94 +1,70 @@
 #include "app/api/query_queue.h"
 
-#include <utility>
-
-// Asio needs <utility> before it.
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <deque>
-#include <mutex>
-#include <optional>
-
-#include "engine/base/errors.h"
+#include "app/api/waiting_line.h"
 
 namespace freshet {
 
-class QueryQueue::Lane : public std::enable_shared_from_this<Lane> {
+class QueryQueue::Lane {
  public:
-  // After each query, the lane rests for `rest_factor` times as long as that took.
-  Lane(boost::asio::io_context& io, std::size_t most, int rest_factor)
-      : io_(io), rest_(io), most_(most), rest_factor_(rest_factor) {}
-
-  void submit(std::function<HttpResponse()> query, HttpReply reply) {
-    const std::lock_guard lock(mutex_);
-    while (!jobs_.empty() && !jobs_.front().reply.awaited()) jobs_.pop_front();
-    if (jobs_.size() >= most_) throw HttpRefusal(503, "too many queries of this kind are waiting; try again");
-    jobs_.push_back({std::move(query), std::move(reply)});
-    if (!std::exchange(scheduled_, true)) boost::asio::post(io_, Turn{weak_from_this()});
+  // After a turn, a thread rests for `rest_factor` times as long as that took.
+  Lane(const Engine& engine, std::size_t threads, std::size_t most, int rest_factor, ReportFailure report_failure)
+      : engine_(engine),
+        rest_factor_(rest_factor),
+        report_failure_(std::move(report_failure)),
+        line_(most, "too many queries of this kind are waiting; try again") {
+    line_.start(threads, [this] { take_turn(); });
   }
 
-  std::size_t waiting() const {
-    const std::lock_guard lock(mutex_);
-    return jobs_.size();
-  }
+  WaitingLine<EngineQuery>& line() { return line_; }
 
  private:
-  struct Job {
-    std::function<HttpResponse()> query;
-    HttpReply reply;
-  };
-  struct Turn {
-    std::weak_ptr<Lane> lane;
-    void operator()(boost::system::error_code = {}) const {
-      if (const auto living = lane.lock()) living->run_next();
-    }
-  };
+  using Steady = std::chrono::steady_clock;
+  // One Reader serves those that wait, or a busy stream would let each thread have one query a round.
+  static constexpr std::chrono::milliseconds kLongestTurn{2};
 
-  std::optional<Job> take() {
-    const std::lock_guard lock(mutex_);
-    scheduled_ = !jobs_.empty();
-    if (!scheduled_) return std::nullopt;
-    Job job = std::move(jobs_.front());
-    jobs_.pop_front();
-    return job;
+  void take_turn() {
+    Steady::time_point start = Steady::now();
+    std::optional<Reader> reader;
+    while (const auto job = line_.take()) {
+      job->reply.send(answer(job->work, reader, start));
+      if (rest_factor_ > 0 || Steady::now() - start > kLongestTurn) break;
+    }
+    reader.reset();
+    if (rest_factor_ > 0) line_.rest(rest_factor_ * (Steady::now() - start));
   }
 
-  // An exception other than a refusal is the engine's, and ends the service.
-  void run_next() {
-    const std::optional<Job> job = take();
-    if (!job) return;
-    const auto start = std::chrono::steady_clock::now();
+  HttpResponse answer(const EngineQuery& query, std::optional<Reader>& reader, Steady::time_point& start) {
     try {
-      if (job->reply.awaited()) job->reply.send(job->query());
-    } catch (const HttpRefusal& refusal) {
-      job->reply.send(http_error(refusal.status, refusal.what()));
-    } catch (const RequestError& error) {
-      job->reply.send(http_error(400, error.what()));
+      if (!reader) {
+        reader.emplace(engine_.reader());
+        start = Steady::now();
+      }
+      return query.answer(*reader);
+    } catch (const FatalError&) {
+      report_failure_(std::current_exception());
+      return http_error(503, "the service has failed and is stopping; its log has the cause");
+    } catch (const std::exception&) {
+      return response_to_exception();
     }
-    if (rest_factor_ == 0) return boost::asio::post(io_, Turn{weak_from_this()});
-    rest_.expires_after(rest_factor_ * (std::chrono::steady_clock::now() - start));
-    rest_.async_wait(Turn{weak_from_this()});
   }
 
-  boost::asio::io_context& io_;
-  boost::asio::steady_timer rest_;
-  const std::size_t most_;
+  const Engine& engine_;
   const int rest_factor_;
-  mutable std::mutex mutex_;
-  std::deque<Job> jobs_;
-  bool scheduled_ = false;
+  const ReportFailure report_failure_;
+  WaitingLine<EngineQuery> line_;
 };
 
-QueryQueue::QueryQueue(boost::asio::io_context& io)
-    : cheap_(std::make_shared<Lane>(io, kMostCheap, 0)), expensive_(std::make_shared<Lane>(io, kMostExpensive, 4)) {}
+QueryQueue::QueryQueue(const Engine& engine, std::size_t threads, const ReportFailure& report_failure)
+    : cheap_(std::make_unique<Lane>(engine, threads, kMostCheap, 0, report_failure)),
+      expensive_(std::make_unique<Lane>(engine, 1, kMostExpensive, 4, report_failure)) {}
 
 QueryQueue::~QueryQueue() = default;
 
-void QueryQueue::submit(QueryCost cost, std::function<HttpResponse()> query, HttpReply reply) {
-  (cost == QueryCost::kCheap ? cheap_ : expensive_)->submit(std::move(query), std::move(reply));
+void QueryQueue::submit(EngineQuery query, HttpReply reply) {
+  Lane& lane = query.cost == QueryCost::kCheap ? *cheap_ : *expensive_;
+  lane.line().add({std::move(query), std::move(reply)});
 }
 
-std::size_t QueryQueue::waiting() const { return cheap_->waiting() + expensive_->waiting(); }
+std::size_t QueryQueue::waiting() const { return cheap_->line().weight() + expensive_->line().weight(); }
 
 }  // namespace freshet

@@ -2,11 +2,10 @@
 
 #include <boost/json/parse.hpp>
 
+#include "connectors/formats/attributes.h"
 #include "engine/base/text.h"
 
 namespace freshet {
-namespace {
-
 // A page cannot send this type to another site without a preflight, which is never granted.
 const std::string& posted_json(const HttpRequest& request) {
   const std::string_view type = request.content_type;
@@ -15,19 +14,33 @@ const std::string& posted_json(const HttpRequest& request) {
   return request.body;
 }
 
-}  // namespace
-
-ListFilter filter_of(const HttpTarget& target) {
-  target.allow_only({"k", "offset", "tag", "exclude"});
-  ListFilter filter{.tag = target.value("tag")};
-  if (target.has("k")) filter.k = checked_count("k", target.value("k"), 1, kLongestList);
-  if (target.has("offset")) filter.offset = checked_count("offset", target.value("offset"), 0, kGreatestOffset);
-  append_checked_ids("exclude", target.values("exclude"), kMostExcluded, filter.exclude);
-  return filter;
+Request ListQuestion::settled(const std::function<bool(const std::string&)>& is_known) const {
+  Request whole = request;
+  for (const std::string& text : id_or_ids) {
+    append_checked_ids("exclude", is_known(text) ? std::vector{text} : split_texts(text, ","), kMostExcluded,
+                       whole.filter.exclude);
+  }
+  return whole;
 }
 
-Request posted_request(const HttpRequest& request, const HttpTarget& target) {
-  return parse_request(posted_json(request), {.filter = filter_of(target)});
+ListQuestion list_question_of(const HttpTarget& target, std::string_view also) {
+  constexpr std::string_view kParamPrefix = "params.";
+  std::vector<std::string_view> names = {"k", "offset", "tag", "exclude", "scenario", "filter", "params.NAME"};
+  if (!also.empty()) names.push_back(also);
+  target.allow_only(names);
+
+  ListQuestion question{{.scenario = target.value("scenario"),
+                         .filter = {.tag = target.value("tag"), .condition = target.value("filter")}}};
+  ListFilter& filter = question.request.filter;
+  if (target.has("k")) filter.k = checked_count("k", target.value("k"), 1, kLongestList);
+  if (target.has("offset")) filter.offset = checked_count("offset", target.value("offset"), 0, kGreatestOffset);
+  for (const auto& [name, text] : target.starting_with(kParamPrefix))
+    add_spelled_param(name.substr(kParamPrefix.size()), text, filter.params);
+  std::vector<std::string> ids;
+  for (std::string& text : target.values("exclude"))
+    (text.find(',') == std::string::npos ? ids : question.id_or_ids).push_back(std::move(text));
+  append_checked_ids("exclude", std::move(ids), kMostExcluded, filter.exclude);
+  return question;
 }
 
 Event click_of(const HttpRequest& request) {

@@ -3,58 +3,101 @@
 #include <algorithm>
 
 #include "app/api/answers.h"
+#include "app/api/console_view.h"
+#include "app/report/earnings.h"
+#include "app/user_export.h"
 
 namespace freshet {
 namespace {
 
 constexpr std::size_t kLongestCheapList = 100;
 
-QueryCost cost_of_list(const ListFilter& filter) {
-  return filter.offset + filter.k > kLongestCheapList ? QueryCost::kExpensive : QueryCost::kCheap;
+// The answer is called with the reader and the arguments.
+EngineQuery json_query(QueryCost cost, auto answer, auto... arguments) {
+  return {cost, [answer, ... arguments = std::move(arguments)](const Reader& reader) {
+            return HttpResponse{200, answer(reader, arguments...)};
+          }};
+}
+
+// Candidates bound the work themselves, and a category page asks for all of its own.
+EngineQuery list_query(std::string (*answer)(const Reader&, const ListQuestion&), ListQuestion question) {
+  const Request& request = question.request;
+  const bool is_long = !request.candidates && request.filter.offset + request.filter.k > kLongestCheapList;
+  return json_query(is_long ? QueryCost::kExpensive : QueryCost::kCheap, answer, std::move(question));
+}
+
+std::size_t count_in_url(const HttpTarget& target, std::string_view name, std::size_t otherwise, std::size_t least,
+                         std::size_t most) {
+  return target.has(name) ? checked_count(name, target.value(name), least, most) : otherwise;
 }
 
 }  // namespace
 
 EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target) {
+  using enum QueryCost;
   const std::vector<std::string>& path = target.segments();
   const auto is = [&path](std::initializer_list<std::string_view> pattern) {
     return std::ranges::equal(pattern, path, [](std::string_view wanted, std::string_view given) {
       return wanted == "*" || wanted == given;
     });
   };
-  const auto list_of_id = [&](auto* answer) {
-    const ListFilter filter = filter_of(target);
-    return EngineQuery{cost_of_list(filter), [answer, filter, id = checked_id("the id", path[2])](
-                                                 const Reader& reader) { return answer(reader, id, filter); }};
-  };
-  const auto view_of_id = [&](auto* answer) {
-    target.allow_only({"id"});
-    return EngineQuery{QueryCost::kCheap,
-                       [answer, id = target.value("id")](const Reader& reader) { return answer(reader, id); }};
+  const auto id = [&path] { return checked_id("the id", path[2]); };
+  const auto question_about_id = [&] {
+    ListQuestion question = list_question_of(target);
+    (path[1] == "users" ? question.request.user : question.request.items.emplace_back()) = id();
+    return question;
   };
 
-  if (is({"v1", "users", "*", "recommendations"})) return list_of_id(answer_recommendations);
-  if (is({"v1", "items", "*", "neighbors"})) return list_of_id(answer_item_neighbors);
-  if (is({"v1", "users", "*", "neighbors"})) return {QueryCost::kExpensive, list_of_id(answer_user_neighbors).answer};
-  if (is({"v1", "trending"})) {
-    const ListFilter filter = filter_of(target);
-    return {cost_of_list(filter), [filter](const Reader& reader) { return answer_trending(reader, filter); }};
-  }
+  if (is({"v1", "users", "*", "recommendations"})) return list_query(answer_request, question_about_id());
+  if (is({"v1", "items", "*", "neighbors"})) return list_query(answer_item_neighbors, question_about_id());
+  if (is({"v1", "trending"})) return list_query(answer_trending, list_question_of(target));
   if (is({"v1", "recommendations"})) {
-    const Request asked = posted_request(request, target);
-    return {cost_of_list(asked.filter), [asked](const Reader& reader) { return answer_request(reader, asked); }};
+    ListQuestion question = list_question_of(target);
+    question.request = parse_request(posted_json(request), std::move(question.request));
+    return list_query(answer_request, std::move(question));
+  }
+  if (is({"v1", "users", "*", "neighbors"})) {
+    // Users have no tags or attributes, but a client may send `tag` empty.
+    target.allow_only({"k", "offset", "exclude", "tag"});
+    if (!target.value("tag").empty()) throw HttpRefusal(400, "users have no tags; leave out tag");
+    return json_query(kExpensive, answer_user_neighbors, question_about_id());
+  }
+  if (is({"v1", "users", "*", "events"})) {
+    target.allow_only({});
+    return {kExpensive, [user = id()](const Reader& reader) {
+              return HttpResponse{200, export_user(reader, user), "application/x-ndjson"};
+            }};
+  }
+  if (is({"v1", "items", "*"})) {
+    target.allow_only({});
+    return json_query(kCheap, answer_item, id());
+  }
+  if (is({"v1", "items"})) {
+    target.allow_only({"q", "k"});
+    return json_query(kCheap, answer_item_search, checked_id("q", target.value("q")),
+                      count_in_url(target, "k", 10, 1, kMostItemsFound));
   }
   if (is({"v1", "predict"})) {
     target.allow_only({"user", "item"});
-    const UserItem pair{checked_id("user", target.value("user")), checked_id("item", target.value("item"))};
-    return {QueryCost::kExpensive, [pair](const Reader& reader) { return answer_prediction(reader, pair); }};
+    return json_query(kExpensive, answer_prediction,
+                      UserItem{checked_id("user", target.value("user")), checked_id("item", target.value("item"))});
   }
-  if (is({"dashboard", "user"})) return view_of_id(answer_user_view);
-  if (is({"dashboard", "item"})) return view_of_id(answer_item_view);
-  throw HttpRefusal(
-      404,
-      "no such route. There are /v1/users/ID/recommendations, /v1/users/ID/neighbors, "
-      "/v1/items/ID/neighbors, /v1/trending, /v1/predict and /v1/recommendations; write a / in an id as %2F");
+  if (is({"v1", "report"})) {
+    target.allow_only({"days"});
+    return json_query(kExpensive, [days = count_in_url(target, "days", kAllDays, 0, kAllDays)](const Reader& reader) {
+      return earnings_as_json(earnings_of(reader, days));
+    });
+  }
+  if (is({"dashboard", "user"}) || is({"dashboard", "item"})) {
+    ListQuestion question = list_question_of(target, "id");
+    if (const std::string given = target.value("id"); !given.empty())
+      (path[1] == "user" ? question.request.user : question.request.items.emplace_back()) = checked_id("the id", given);
+    return list_query(console_view, std::move(question));
+  }
+  throw HttpRefusal(404,
+                    "no such route. There are /v1/recommendations, /v1/users/ID/recommendations, "
+                    "/v1/users/ID/neighbors, /v1/users/ID/events, /v1/items, /v1/items/ID, /v1/items/ID/neighbors, "
+                    "/v1/trending, /v1/predict, /v1/report and /v1/events; write a / in an id as %2F");
 }
 
 }  // namespace freshet

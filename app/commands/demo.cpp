@@ -92,7 +92,10 @@ ExitStatus run_demo(Arguments arguments) {
   Show show(std::move(plan), cluster.access(), settings, items.events, service);
   const Api::Serving serving(*api, {.engine = state.engine.get(),
                                     .status = [&service] { return service.status(); },
-                                    .take_click = [&show](Event click) { return show.take_click(std::move(click)); }});
+                                    .take_click = [&show](Event click) { return show.take_click(std::move(click)); },
+                                    .threads = state.workers.count(),
+                                    .settings = &state.settings,
+                                    .kafka = cluster.access()});
   run_service_and_show(service, show);
 
   show.summarise();

@@ -42,7 +42,12 @@ ExitStatus run_service(const Arguments& arguments) {
                        {.brokers = arguments.text("--brokers"), .settings = state.settings.kafka},
                        arguments.text("--state"), std::move(options));
   const StopOnSignal signals(service);
-  const Api::Serving serving(api, {.engine = state.engine.get(), .status = [&service] { return service.status(); }});
+  const Api::Serving serving(api,
+                             {.engine = state.engine.get(),
+                              .status = [&service] { return service.status(); },
+                              .threads = state.workers.count(),
+                              .settings = &state.settings,
+                              .kafka = {.brokers = arguments.text("--brokers"), .settings = state.settings.kafka}});
   service.run();
   state.close();
 

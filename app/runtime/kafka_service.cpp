@@ -124,9 +124,15 @@ class KafkaService::Driver {
   void drive(ServiceLoop& loop) {
     while (!loop.finished()) {
       if (stop_asked_) loop.stop();
-      const Time wait = loop.step();
+      const Time start = clock_.steady(), wait = loop.step();
       if (wait > 0) check_patience();
-      if (loop.finished() || clock_.steady() - status_time_ >= kStatusSpacing) set_status(loop.status());
+      if (loop.finished() || clock_.steady() - status_time_ >= kStatusSpacing) {
+        ServiceStatus status = loop.status();
+        status.turns = turns_;
+        status.outcomes = std::make_shared<Outcomes>(parts_.engine.reader().outcomes(/*by_day=*/false));
+        set_status(std::move(status));
+      }
+      turns_.add(clock_.steady() - start);
       serve(wait);
     }
   }
@@ -204,6 +210,7 @@ class KafkaService::Driver {
   std::atomic<bool> stop_asked_ = false;  // Not a state: a signal handler sets it, in any of them.
   std::optional<Time> stop_seen_, waiting_since_;
   Time next_reminder_ = 0;
+  TurnHistogram turns_;
 
   mutable std::mutex mutex_;
   ServiceStatus status_;

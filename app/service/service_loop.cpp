@@ -90,7 +90,7 @@ Time ServiceLoop::step_stopping(Time now) {
 
 Time ServiceLoop::step_running(Time now) {
   if ((changed_ && now >= next_checkpoint_) || (purge_due_ && now >= *purge_due_)) {
-    // Waiting here and not in the sink leaves the thread free for queries while Kafka is away.
+    // Waiting here and not in the sink leaves the engine free for queries while Kafka is away.
     if (broker_.unacknowledged() > 0) return kIdleStep;
     checkpoint();
     return 0;

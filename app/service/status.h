@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "connectors/formats/rejection.h"
+#include "engine/outcomes.h"
 #include "engine/queries.h"
 
 namespace freshet {
@@ -32,6 +34,21 @@ struct DelayHistogram {
   double latest_seconds = 0;  // The mean of the last round.
 };
 
+// How long the loop's turns take, without their waits.
+struct TurnHistogram {
+  static constexpr std::array<double, 11> kBoundsSeconds = {0.001, 0.002, 0.005, 0.01, 0.02, 0.05,
+                                                            0.1,   0.25,  0.5,   1,    5};
+
+  void add(Time turn) {
+    const double seconds = static_cast<double>(turn) / kSecond;
+    ++counts[std::ranges::lower_bound(kBoundsSeconds, seconds) - kBoundsSeconds.begin()];
+    sum_seconds += seconds;
+  }
+
+  std::array<std::uint64_t, kBoundsSeconds.size() + 1> counts{};  // Not cumulative; the last has no bound.
+  double sum_seconds = 0;
+};
+
 struct ShardStatus {
   std::string owner;  // The instance that last reported on it; empty if none has of late.
   bool here = false;
@@ -57,6 +74,9 @@ struct ServiceStatus {
   Time heartbeat_age = 0;    // The loop last turned; it does at least ten times a second.
   Time checkpoint_age = 0;   // The last checkpoint was taken, or the service started. An idle service takes none.
   Time unpublished_age = 0;  // The oldest change that still waits to be published was made; 0 if none waits.
+
+  TurnHistogram turns;
+  std::shared_ptr<const Outcomes> outcomes;  // Since the state began, and not by day. Null before the loop runs.
 };
 
 }  // namespace freshet

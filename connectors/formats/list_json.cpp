@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "connectors/formats/event_json.h"
+
 namespace freshet {
 namespace {
 
@@ -161,16 +163,17 @@ std::string encode_prediction(const UserItem& pair, const Prediction& prediction
 }
 
 std::string encode_attributes(const AttributeValues& attributes) {
-  using enum AttributeValue::Type;
   std::vector<std::string> members;
   members.reserve(attributes.size());
-  for (const auto& [name, value] : attributes) {
-    members.push_back(fmt::format("{}:{}", json_string(name),
-                                  value.type == kList   ? json_strings(value.texts)
-                                  : value.type == kText ? json_string(value.texts[0])
-                                                        : value.texts[0]));
-  }
+  for (const auto& [name, value] : attributes)
+    members.push_back(fmt::format("{}:{}", json_string(name), json_of_attribute(value)));
   return fmt::format("{{{}}}", fmt::join(members, ","));
+}
+
+std::string encode_item(std::string_view id, const ItemInfo& item) {
+  return fmt::format(R"({{"id":{},"title":{},"tags":{},"available":{},"users":{},"attributes":{}}})", json_string(id),
+                     json_string(item.title), json_strings(item.tags), item.available, item.users,
+                     encode_attributes(item.attributes));
 }
 
 std::string json_string(std::string_view text) {

@@ -15,9 +15,11 @@ std::string encode_answer(const List& list, std::string_view fallback = "");
 
 std::string encode_prediction(const UserItem& pair, const Prediction& prediction, bool with_votes);
 
-// The text in quotes, with JSON's escapes.
 // A JSON object.
 std::string encode_attributes(const AttributeValues& attributes);
+std::string encode_item(std::string_view id, const ItemInfo& item);
+
+// The text in quotes, with JSON's escapes.
 std::string json_string(std::string_view text);
 // An array of such strings.
 std::string json_strings(std::vector<std::string> texts);

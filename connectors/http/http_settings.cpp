@@ -38,6 +38,7 @@ void HttpSettings::bind(SettingTable& table) {
       [this] { return listen(); });
   table.add_custom(
       "http.token", [this](const std::string& text) { token = trimmed(text); }, [] { return std::string(); });
+  table.add("http.accept_events", accept_events);
   table.add("http.max_connections", max_connections, 1, 10'000);
   table.add_span("http.timeout", timeout);
   table.add_span("http.stall_after", stall_after);

@@ -10,6 +10,7 @@ struct HttpSettings {
   std::string address = "127.0.0.1";  // Numeric; IPv6 without its brackets.
   std::uint16_t port = 8470;          // 0: any that is free.
   std::string token;                  // A secret, so the table takes it and never gives it back.
+  bool accept_events = false;
   std::size_t max_connections = 256;
   Time timeout = 5 * kSecond;
   Time stall_after = 30 * kSecond;

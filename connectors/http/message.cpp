@@ -9,6 +9,8 @@
 
 #include "connectors/formats/json_text.h"
 #include "connectors/formats/rejection.h"
+#include "connectors/log.h"
+#include "engine/base/errors.h"
 
 namespace freshet {
 namespace {
@@ -33,6 +35,19 @@ std::string decoded_part(boost::urls::pct_string_view part, bool is_in_query) {
 }  // namespace
 
 HttpResponse http_error(int status, std::string_view message) { return {status, json_of_field("error", message)}; }
+
+HttpResponse response_to_exception() {
+  try {
+    throw;
+  } catch (const HttpRefusal& refusal) {
+    return http_error(refusal.status, refusal.what());
+  } catch (const RequestError& error) {
+    return http_error(400, error.what());
+  } catch (const std::exception& error) {
+    log_error(fmt::format("a request failed: {}", error.what()));
+    return http_error(500, "the request failed; the service's log has the cause");
+  }
+}
 
 HttpTarget::HttpTarget(std::string_view target) {
   if (!target.starts_with('/')) throw HttpRefusal(400, "the request's target must start with /");
@@ -75,11 +90,22 @@ std::vector<std::string> HttpTarget::values(std::string_view name) const {
   return all;
 }
 
-void HttpTarget::allow_only(std::initializer_list<std::string_view> names) const {
+std::vector<std::pair<std::string, std::string>> HttpTarget::starting_with(std::string_view prefix) const {
+  std::vector<std::pair<std::string, std::string>> found;
+  for (const auto& [name, text] : parameters_) {
+    if (name.starts_with(prefix)) found.emplace_back(name, decoded_part(text, true));
+  }
+  return found;
+}
+
+void HttpTarget::allow_only(const std::vector<std::string_view>& names) const {
   for (const auto& parameter : parameters_) {
-    if (std::ranges::find(names, parameter.first) != names.end()) continue;
+    const auto allows = [&given = parameter.first](std::string_view name) {
+      return name.ends_with("NAME") ? given.starts_with(name.substr(0, name.rfind("NAME"))) : given == name;
+    };
+    if (std::ranges::any_of(names, allows)) continue;
     throw HttpRefusal(400, fmt::format("unknown parameter '{}'; this route takes {}", excerpt(parameter.first),
-                                       fmt::join(names, ", ")));
+                                       names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
   }
 }
 

@@ -31,6 +31,9 @@ struct HttpRefusal : std::runtime_error {
   int status;
 };
 
+// In a handler of std::exception. It logs what is not the client's fault.
+HttpResponse response_to_exception();
+
 // The way back to a client. Any thread may use it while the server lives, and neither call blocks.
 struct HttpReply {
   std::function<void(HttpResponse)> send;
@@ -50,8 +53,11 @@ class HttpTarget {
   std::string value(std::string_view name) const;
   // Of a parameter that is repeated, or whose values are separated by commas.
   std::vector<std::string> values(std::string_view name) const;
-  // Throws HttpRefusal for any other parameter, so that a misspelt filter does not pass unseen.
-  void allow_only(std::initializer_list<std::string_view> names) const;
+  // The names and values of such parameters, in order.
+  std::vector<std::pair<std::string, std::string>> starting_with(std::string_view prefix) const;
+  // Throws HttpRefusal for any other parameter, so that a misspelt filter does not pass unseen. A name that ends in
+  // NAME stands for all that start like it.
+  void allow_only(const std::vector<std::string_view>& names) const;
 
  private:
   std::vector<std::string> segments_;

@@ -19,8 +19,6 @@
 #include <list>
 #include <thread>
 
-#include "connectors/log.h"
-
 namespace freshet {
 namespace {
 
@@ -67,6 +65,7 @@ class HttpServer::Listener {
   const Handler handler;
   const std::set<std::string> probes;
   HttpCounts counts;
+  std::size_t large_body_bytes = 0;
   // The context's handlers own the connections, so these must outlive it.
   std::set<Connection*> connections;
   std::list<Connection*> spare_connections;  // Oldest first.
@@ -129,7 +128,20 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   void leave() {
     listener_.connections.erase(this);
     if (spare_) listener_.spare_connections.remove(this);
+    give_room_back();
   }
+
+  // A chunked body's size is known only at its end.
+  bool find_room_for_body() {
+    const std::size_t size = parser_->content_length().value_or(parser_->get().body().size());
+    if (room_ > 0 || size <= kSmallHttpBodyBytes) return true;
+    const std::size_t wanted = parser_->chunked() ? kMaxHttpBodyBytes : size;
+    if (listener_.large_body_bytes + wanted > kRoomForLargeHttpBodies) return false;
+    listener_.large_body_bytes += room_ = wanted;
+    return true;
+  }
+
+  void give_room_back() { listener_.large_body_bytes -= std::exchange(room_, 0); }
 
   void begin(Stage stage, Time patience) {
     stage_ = stage;
@@ -143,7 +155,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void time_out() {
     if (stage_ != Stage::kAnswering) return close();
-    refuse(503, "the engine did not answer within http.timeout; try again");
+    refuse(503, "the engine, or Kafka, did not answer within http.timeout; try again");
   }
 
   void read_head() {
@@ -168,6 +180,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     if (error == http::error::header_limit || error == http::error::buffer_overflow)
       return refuse(431, fmt::format("the URL and headers are longer than {} bytes", kMaxHttpHeadBytes));
     if (error) return refuse(400, "this is not a whole HTTP/1.1 request: " + error.message());
+    if (!find_room_for_body()) return refuse(503, "too many large requests are under way; try again");
     if (parser_->is_done()) return answer();
     if (had_head || !boost::beast::iequals(parser_->get()[http::field::expect], "100-continue")) return read_more();
     write("HTTP/1.1 100 Continue\r\n\r\n", &Connection::read_more);
@@ -199,18 +212,15 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     listener_.counts.connections = listener_.connections.size();
     try {
       listener_.handler(request, {send, [ticket] { return !ticket.expired(); }}, listener_.counts);
-    } catch (const HttpRefusal& refusal) {
-      respond(http_error(refusal.status, refusal.what()));
-    } catch (const RequestError& error) {
-      respond(http_error(400, error.what()));
-    } catch (const std::exception& error) {
-      log_error(fmt::format("a request failed: {}", error.what()));
-      refuse(500, "the request failed; the service's log has the cause");
+    } catch (const std::exception&) {
+      respond(response_to_exception());
     }
   }
 
   void respond(const HttpResponse& response) {
     ticket_.reset();
+    parser_.reset();
+    give_room_back();
     ++listener_.counts.responses[response.status];
     begin(Stage::kWriting, listener_.settings.timeout);
     write(response_text(response, keep_alive_, with_body_), &Connection::after_response);
@@ -247,10 +257,11 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   asio::steady_timer timer_{listener_.io};
   Stage stage_ = Stage::kIdle;
   std::chrono::steady_clock::time_point since_;
-  boost::beast::flat_buffer buffer_{kMaxHttpHeadBytes + kMaxHttpBodyBytes};
+  boost::beast::flat_buffer buffer_{kMaxHttpHeadBytes + kSmallHttpBodyBytes};
   std::unique_ptr<http::request_parser<http::string_body>> parser_;
   std::shared_ptr<Connection*> ticket_;
   std::string output_;
+  std::size_t room_ = 0;
   bool keep_alive_ = false, with_body_ = true;
 };
 

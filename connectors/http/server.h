@@ -11,7 +11,9 @@
 namespace freshet {
 
 inline constexpr std::size_t kMaxHttpHeadBytes = 16 * 1024;
-inline constexpr std::size_t kMaxHttpBodyBytes = 64 * 1024;
+inline constexpr std::size_t kMaxHttpBodyBytes = kMiB;
+// Bodies over the first size share the second while they are read and answered, which bounds their memory.
+inline constexpr std::size_t kSmallHttpBodyBytes = 64 * 1024, kRoomForLargeHttpBodies = 16 * kMiB;
 
 // A type of its own, so that the demo can go on to another port.
 class PortInUse : public FatalError {

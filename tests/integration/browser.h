@@ -1,11 +1,13 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "connectors/formats/list_json.h"
 #include "tests/support/http_client.h"
 #include "tests/support/process.h"
 
@@ -52,22 +54,40 @@ class Browser {
 
   void open(const std::string& url) { command("/url", {{"url", url}}); }
   void click(const std::string& selector) { command(element(selector) + "/click", {}); }
+  // Twice at the place where the element is now, whatever has moved there meanwhile.
+  void click_twice(const std::string& selector, int pause_milliseconds) {
+    const std::string press = R"({"type":"pointerDown","button":0},{"type":"pointerUp","button":0})";
+    const std::string actions = fmt::format(
+        R"({{"actions":[{{"type":"pointer","id":"mouse","actions":[{{"type":"pointerMove","x":0,"y":0,"origin":{0}}},)"
+        R"({1},{{"type":"pause","duration":{2}}},{1}]}}]}})",
+        boost::json::serialize(find(selector)), press, pause_milliseconds);
+    command("/actions", boost::json::parse(actions).as_object());
+  }
+  // A window cannot be as narrow as a phone.
+  void set_width(int pixels) {
+    command("/goog/cdp/execute",
+            {{"cmd", "Emulation.setDeviceMetricsOverride"},
+             {"params", {{"width", pixels}, {"height", 800}, {"deviceScaleFactor", 1}, {"mobile", false}}}});
+  }
+  void clear(const std::string& selector) { command(element(selector) + "/clear", {}); }
   void type(const std::string& selector, const std::string& text) {
     command(element(selector) + "/value", {{"text", text}});
   }
 
-  // The value of a JavaScript expression, as a string.
+  // The value of a JavaScript expression, as a string. In it, `$` finds an element by a selector.
   std::string evaluate(const std::string& expression) {
-    const boost::json::object script = {{"script", "return String(" + expression + ")"},
-                                        {"args", boost::json::array()}};
+    const boost::json::object script = {
+        {"script", "const $ = (one) => document.querySelector(one); return String(" + expression + ")"},
+        {"args", boost::json::array()}};
     return std::string(command("/execute/sync", script).as_string());
   }
 
-  ::testing::AssertionResult comes_to_show(const std::string& selector, const std::string& text) {
-    const std::string expression = "document.querySelector('" + selector + "')?.innerText";
-    if (eventually([&] { return evaluate(expression).find(text) != std::string::npos; }))
-      return ::testing::AssertionSuccess();
+  ::testing::AssertionResult comes_to_hold(const std::string& condition) {
+    if (eventually([&] { return evaluate(condition) == "true"; })) return ::testing::AssertionSuccess();
     return ::testing::AssertionFailure() << "the page shows: " << evaluate("document.body.innerText");
+  }
+  ::testing::AssertionResult comes_to_show(const std::string& selector, const std::string& text) {
+    return comes_to_hold(fmt::format("$('{}')?.innerText.includes({})", selector, json_string(text)));
   }
 
   // Exceptions, failed requests and breaches of the content security policy since the last call, as a JSON array.
@@ -80,9 +100,11 @@ class Browser {
     return boost::json::parse(answer.body).at("value");
   }
 
+  boost::json::value find(const std::string& selector) {
+    return command("/element", {{"using", "css selector"}, {"value", selector}});
+  }
   std::string element(const std::string& selector) {
-    const boost::json::value found = command("/element", {{"using", "css selector"}, {"value", selector}});
-    return "/element/" + std::string(found.as_object().begin()->value().as_string());
+    return "/element/" + std::string(find(selector).as_object().begin()->value().as_string());
   }
 
   std::optional<Process> driver_;

@@ -4,6 +4,7 @@
 
 #include "connectors/formats/event_json.h"
 #include "tests/integration/browser.h"
+#include "tests/support/api_scene.h"
 #include "tests/support/test_kafka.h"
 
 namespace freshet::testing {
@@ -38,9 +39,12 @@ TEST(Dashboard, OpensWithTheTokenFollowsClicksAndKeepsTextAsText) {
   EXPECT_TRUE(browser.comes_to_show("#answer li", "sequel"));
   EXPECT_TRUE(browser.comes_to_show("#answer li small", markup));
   EXPECT_TRUE(browser.comes_to_show("#records", "11"));  // The click came as a record.
-  EXPECT_NE(browser.evaluate("document.querySelector('#rate .line').points.length"), "0");
+  EXPECT_TRUE(browser.comes_to_hold("$('#rate .line').getTotalLength() > 0"));
 
-  browser.click("#history li .similar");
+  EXPECT_TRUE(eventually([&] {
+    if (browser.evaluate("location.hash").empty()) browser.click("#history li .similar");
+    return !browser.evaluate("location.hash").empty();
+  }));
   EXPECT_TRUE(browser.comes_to_show("#answer", "3 users in common"));
   EXPECT_EQ(browser.evaluate("document.querySelector('#subject').value"), odd_id);
 
@@ -50,8 +54,140 @@ TEST(Dashboard, OpensWithTheTokenFollowsClicksAndKeepsTextAsText) {
   EXPECT_TRUE(browser.comes_to_show("#rejects", "<i>fine"));
   EXPECT_EQ(browser.errors(), "[]");
 
+  kill(demo.id(), SIGSTOP);
+  const auto frozen = std::chrono::steady_clock::now();
+  EXPECT_TRUE(browser.comes_to_show("#state", "unreachable"));
+  EXPECT_LT(std::chrono::steady_clock::now() - frozen, std::chrono::seconds(10));
+  kill(demo.id(), SIGCONT);
+  EXPECT_TRUE(browser.comes_to_hold("!document.body.classList.contains('stale')"));
+
   EXPECT_EQ(demo.stop(SIGINT).status, 0);
   EXPECT_TRUE(browser.comes_to_show("#state", "unreachable"));
+}
+
+const SettingValues kShopSettings = {
+    {"scenarios.home.filter", "brand = $brand"}, {"scenarios.home.seen", "allow"},
+    {"scenarios.home_b.model", "trending"},      {"scenarios.own.filter", "brand = $brand"},
+    {"experiments.trial.scenario", "home"},      {"experiments.trial.arms.home", "1"},
+    {"experiments.trial.arms.home_b", "1"}};
+
+void retype(Browser& browser, const std::string& selector, const std::string& text) {
+  browser.clear(selector);
+  browser.type(selector, text);
+}
+
+TEST(Dashboard, FindsItemsTriesScenariosAndFiltersAndChartsEarnings) {
+  ApiScene scene({.port = 0}, kShopSettings);
+  scene.apply(small_shop());
+  Browser browser;
+  browser.open(scene.api.url() + "#item=");
+  browser.type("#subject", "red MUG\n");
+  ASSERT_TRUE(browser.comes_to_hold("$('#about ol').children.length == 3"));
+  browser.click("#about li .main");
+  EXPECT_TRUE(browser.comes_to_show("#answer li", "users in common"));
+  EXPECT_TRUE(browser.comes_to_show("#about li", "brand Acme · price 11.99"));
+
+  browser.type("#filter", "prise > 13\n");
+  EXPECT_TRUE(browser.comes_to_show("#problem", "price"));
+  EXPECT_EQ(browser.evaluate("[$('#filter').ariaInvalid, $('#answer ol').children.length]"), "true,0");
+  retype(browser, "#filter", "price > 14 AND price < 15\n");
+  EXPECT_TRUE(browser.comes_to_show("#answer li", "price 14.99"));
+  EXPECT_EQ(browser.evaluate("[$('#problem').innerText, $('#answer ol').children.length]"), ",1");
+
+  browser.open(scene.api.url() + "#user=u0+");
+  EXPECT_TRUE(browser.comes_to_show("#answer .aside", "spaces"));
+  EXPECT_TRUE(browser.comes_to_show("#history", "rated"));
+  browser.click("#scenario optgroup option:nth-child(6)");
+  ASSERT_TRUE(browser.comes_to_show("#problem", "$brand"));
+  browser.type("#params input", "Zenith\n");
+  EXPECT_TRUE(browser.comes_to_show("#answer li", "Red mug 5"));
+
+  EXPECT_TRUE(browser.comes_to_show("#scenarios figure", "87.50"));
+  EXPECT_EQ(browser.evaluate("document.querySelectorAll('#scenarios rect[height=\"100\"]').length"), "7");
+  EXPECT_TRUE(browser.comes_to_show("#experiments .verdict", "Keep running"));
+
+  // The longest title and a reject on a phone, and two right-to-left tags that must keep their order.
+  const ItemDetails wordy{.title = std::string(1000, 'W'), .tags = Words{"דרמה", "كوميديا"}};
+  scene.apply({{.action = Action::kDescribeItem, .item = "i1", .details = std::make_shared<ItemDetails>(wordy)}});
+  const RecentReject reject{0, "shop.production.events[11]@123456789", {RejectCause::kBadRating, "no number"}};
+  scene.set_status({.phase = ServiceStatus::kRunning, .caught_up = true, .rejects = {.total = 1, .recent = {reject}}});
+  browser.set_width(390);
+  ASSERT_TRUE(browser.comes_to_show("#trending li", *wordy.title));
+  ASSERT_TRUE(browser.comes_to_show("#rejects", "no number"));
+  EXPECT_EQ(browser.evaluate("[...document.querySelectorAll('html, li strong, li small')]"
+                             ".filter((each) => each.scrollWidth > each.clientWidth).length"),
+            "0");
+  EXPECT_EQ(browser.evaluate("$('#rejects td:last-child').clientWidth > 280"), "true");
+  EXPECT_EQ(browser.evaluate("$('#trending .facts bdi').offsetLeft < $('#trending .facts bdi + bdi').offsetLeft"),
+            "true");
+  EXPECT_EQ(browser.errors(), "[]");
+}
+
+TEST(Dashboard, ShowsEachStateOfTheServiceAndNothingThatItDoesNotKnow) {
+  constexpr auto kRunning = ServiceStatus::kRunning;
+  ApiScene scene;
+  scene.set_status({.phase = kRunning, .waiting_for = "Kafka"});
+  Browser browser;
+  browser.open(scene.api.url() + "#user=u0");
+  ASSERT_TRUE(browser.comes_to_show("#detail", "Waiting for Kafka"));
+  EXPECT_EQ(browser.evaluate("[$('#lag output').innerText, $('#shards').hidden]"), "–,true");
+
+  scene.set_status({.phase = kRunning, .lag = 4200, .records = 10, .shards = {{"north", true}, {"south"}, {}}});
+  EXPECT_TRUE(browser.comes_to_show("#state", "catching up"));
+  EXPECT_TRUE(browser.comes_to_show("#lag output", "4,200"));
+  EXPECT_THAT(browser.evaluate("$('#shards tbody').innerText"),
+              ::testing::ContainsRegex("shard 0.north.this instance.*shard 1.south.*shard 2.no owner"));
+
+  const std::string is_dimmed = "getComputedStyle($('#charts')).opacity < 1";
+  scene.set_status({.phase = kRunning, .caught_up = true, .records = 10, .heartbeat_age = 4 * kSecond});
+  EXPECT_TRUE(browser.comes_to_show("#state", "stalled"));
+  EXPECT_EQ(browser.evaluate(is_dimmed), "true");
+  scene.set_status({.phase = kRunning, .caught_up = true, .lag = 1, .records = 400'000});
+  ASSERT_TRUE(browser.comes_to_show("#state", "live"));
+  EXPECT_EQ(browser.evaluate(is_dimmed), "false");
+  ASSERT_TRUE(browser.comes_to_hold("$('#rate output').innerText == '0'"));
+  EXPECT_EQ(browser.evaluate("$('#lag .line').getAttribute('d').match(/M/g).length"), "2");
+  EXPECT_EQ(browser.evaluate("parseInt($('#rate footer').lastChild.innerText.slice(5).replaceAll(',', '')) < 100"),
+            "true");
+
+  ASSERT_TRUE(browser.comes_to_show("#history", "rated"));
+  scene.serving.reset();
+  retype(browser, "#subject", "u1\n");
+  EXPECT_TRUE(browser.comes_to_hold("location.hash == '#user=u1' && $('#problem').innerText.includes('No answer')"));
+  EXPECT_EQ(browser.evaluate("$('#history ol').children.length + $('#answer ol').children.length"), "0");
+}
+
+TEST(Dashboard, TakesADoubleClickOnceKeepsTheFocusAndTellsOfAFailedClick) {
+  ApiScene scene;
+  std::atomic<int> clicks = 0;
+  std::atomic<bool> takes_clicks = true;
+  scene.serving.emplace(scene.api, ApiBackend{&scene.engine, [&] { return scene.status; },
+                                              [&](const Event& click) {
+                                                if (!takes_clicks) return false;
+                                                scene.apply({click});  // No other thread changes it meanwhile.
+                                                return ++clicks > 0;
+                                              }});
+  Browser browser;
+  browser.open(scene.api.url());
+  ASSERT_TRUE(browser.comes_to_show("#hint", "choose it as this user"));
+  browser.click_twice("#answer li .main", 250);
+  ASSERT_TRUE(browser.comes_to_show("#history li", "click"));
+  EXPECT_EQ(clicks, 1);
+  EXPECT_EQ(browser.evaluate("document.activeElement == $('#answer li .main')"), "true");
+
+  takes_clicks = false;
+  ASSERT_TRUE(eventually([&] {
+    browser.click("#answer li .main");
+    return !browser.evaluate("$('#click-problem').innerText").empty();
+  }));
+  browser.evaluate("(window.kept = $('#trending li:last-child .main')).focus()");
+  std::vector<Event> rush(30, {.item = browser.evaluate("kept.parentNode.title")});
+  for (std::size_t user = 0; user < rush.size(); ++user) rush[user].user = "new" + std::to_string(user);
+  scene.apply(rush);
+  EXPECT_TRUE(browser.comes_to_hold("$('#trending li .main') == kept"));
+  EXPECT_EQ(browser.evaluate("document.activeElement == kept"), "true");
+  EXPECT_THAT(browser.evaluate("$('#click-problem').innerText"), ::testing::HasSubstr("too many clicks"));
+  scene.serving.reset();
 }
 
 }  // namespace

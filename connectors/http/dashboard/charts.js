@@ -1,46 +1,48 @@
-import { byId, element, formatNumber } from "./page.js";
+import { byId, element, formatNumber, shape } from "./page.js";
 
 const LONGEST_SECONDS = 120;
 const SHORTEST_SECONDS = 20;
 const HIT_RATE_SECONDS = 30;
-
-function shape(tag, attributes) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
-}
+// Nothing is known of what happened between samples that lie further apart, as in a hidden tab.
+const GAP_SECONDS = 4;
 
 class Chart {
   points = [];
   value = element("output", "", "–");
   since = element("span");
   peak = element("span");
-  area = shape("polygon", { class: "area" });
-  line = shape("polyline", { class: "line" });
+  area = shape("path", { class: "area" });
+  line = shape("path", { class: "line" });
+  inGap = true;
 
   constructor(id, unit) {
-    const plot = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" });
-    const footer = element("footer");
     this.value.ariaLive = "off";
-    plot.append(this.area, this.line);
-    footer.append(this.since, this.peak);
-    byId(id).append(this.value, element("small", "", unit), plot, footer);
+    const plot = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" }, this.area, this.line);
+    byId(id).append(this.value, element("small", "", unit), plot, element("footer", "", this.since, this.peak));
   }
 
   // A ratio of nothing to nothing is not a number, and gives no point.
   add(now, value) {
     const known = Number.isFinite(value);
     this.value.textContent = known ? formatNumber(value) : "–";
-    this.points = this.points.filter((point) => now - point.time <= LONGEST_SECONDS);
-    if (known) this.points.push({ time: now, value });
+    if (known) this.points.push({ time: now, value, starts: this.inGap });
+    this.inGap = !known;
+    this.draw(now);
+  }
 
+  draw(now) {
+    this.points = this.points.filter((point) => now - point.time <= LONGEST_SECONDS);
     const span = Math.max(SHORTEST_SECONDS, now - (this.points[0]?.time ?? now));
     const peak = Math.max(0, ...this.points.map((point) => point.value));
-    const corners = this.points.map((point) => [100 - (100 * (now - point.time)) / span, 100 - (90 * point.value) / (peak || 1)]);
-    this.line.setAttribute("points", corners.join(" "));
-    this.area.setAttribute("points", corners.length ? [[corners[0][0], 100], ...corners, [corners.at(-1)[0], 100]].join(" ") : "");
+    const runs = [];
+    for (const { time, value, starts } of this.points) {
+      if (starts || !runs.length) runs.push([]);
+      runs.at(-1).push([100 - (100 * (now - time)) / span, 100 - (90 * value) / (peak || 1)]);
+    }
+    this.line.setAttribute("d", runs.map((run) => `M${run.join(" ")}h0`).join(""));
+    this.area.setAttribute("d", runs.map((run) => `M${run[0][0]},100 ${run.join(" ")}V100Z`).join(""));
     this.since.textContent = `last ${Math.round(span)} s`;
-    this.peak.textContent = `peak ${formatNumber(peak)}`;
+    this.peak.textContent = this.points.length ? `peak ${formatNumber(peak)}` : "";
   }
 }
 
@@ -50,15 +52,25 @@ const delay = new Chart("delay", "ms, mean");
 const hitRate = new Chart("hit-rate", "% of new choices");
 let samples = [];
 
+// The last values stay, and the lines end.
+export function chartGap() {
+  samples = [];
+  for (const chart of [rate, lag, delay, hitRate]) {
+    chart.inGap = true;
+    chart.draw(performance.now() / 1000);
+  }
+}
+
 export function chartStatus(status) {
   const now = performance.now() / 1000;
-  if (status.records < samples.at(-1)?.records) samples = []; // The service has restarted.
-  const last = samples.at(-1);
-  samples = [...samples.filter((sample) => now - sample.time <= HIT_RATE_SECONDS), { ...status, time: now }];
+  const sample = { ...status, time: now - status.age };
+  // Counts fall when the service has restarted.
+  if (status.records < samples.at(-1)?.records || sample.time - samples.at(-1)?.time > GAP_SECONDS) chartGap();
+  const last = samples.at(-1) ?? sample;
+  samples = [...samples.filter(({ time }) => now - time <= HIT_RATE_SECONDS), sample];
   const first = samples[0];
   lag.add(now, status.lag);
-  if (!last) return;
-  rate.add(now, (status.records - last.records) / (now - last.time));
-  delay.add(now, (1000 * (status.delay_sum - last.delay_sum)) / (status.delays - last.delays));
-  hitRate.add(now, (100 * (status.hits - first.hits)) / (status.choices - first.choices));
+  rate.add(now, (sample.records - last.records) / (sample.time - last.time));
+  delay.add(now, (1000 * (sample.delay_sum - last.delay_sum)) / (sample.delays - last.delays));
+  hitRate.add(now, (100 * (sample.hits - first.hits)) / (sample.choices - first.choices));
 }

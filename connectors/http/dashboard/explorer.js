@@ -1,69 +1,85 @@
-// One user or item, as it changes. The address's fragment says which, as in #user=ann.
+// One user or item and its list, as they change.
 
-import { ask, byId, element, formatNumber } from "./page.js";
+import { ask, byId, causeOf, element, formatNumber, isolated, show } from "./page.js";
+import { fragmentOf, lookUpItem, question, setScenarios, setUsualUser } from "./question.js";
 
+// Those that end in a space go on with the items behind the entry.
 const REASONS = {
-  similar: "similar to",
-  chosen_after: "chosen after",
+  similar: "similar to ",
+  chosen_after: "chosen after ",
+  alike: "described like ",
+  together: "bought with ",
   peers: "chosen by similar users",
   taste: "fits this user's taste",
   trending: "trending",
   new: "new",
+  again: "bought before",
+  recent: "chosen lately",
+  popular: "popular",
+  pinned: "pinned",
 };
-const VISITOR = "you";
+// The rows slide after a click, so the second of a double click would land on another item.
+const DOUBLE_CLICK_MILLISECONDS = 700;
 
 let inDemo = false;
 let lastAsked = 0;
+let lastAnswered = 0;
+let lastClick = -Infinity;
+let trimmedId;
 
-function subject() {
-  const fragment = new URLSearchParams(location.hash.slice(1));
-  if (fragment.has("item")) return { kind: "item", id: fragment.get("item") };
-  return { kind: "user", id: fragment.get("user") ?? (inDemo ? VISITOR : "") };
-}
-
-const lookUp = (kind, id) => (location.hash = new URLSearchParams({ [kind]: id }));
 const countUsers = (count) => `${formatNumber(count)} ${count === 1 ? "user" : "users"}`;
-const canAct = () => inDemo && subject().kind === "user" && subject().id !== "";
+const canAct = () => inDemo && question().kind === "user" && question().id !== "";
+const joined = (parts, separator) => parts.flatMap((part) => [separator, part]).slice(1).flat();
+
+const once = (act) => (event) => {
+  if (event.timeStamp - lastClick < DOUBLE_CLICK_MILLISECONDS) return;
+  lastClick = event.timeStamp;
+  act();
+};
 
 async function choose(item) {
-  if (!canAct()) return lookUp("item", item);
+  if (!canAct()) return lookUpItem(item);
   try {
-    await ask("demo/clicks", { user: subject().id, item });
-    setTimeout(refreshExplorer, 100);
+    await ask("demo/clicks", { user: question().id, item });
+    show(byId("click-problem"));
+    setTimeout(refresh, 100);
   } catch (error) {
-    byId("hint").textContent = `The click was not sent: ${error.message}`;
+    show(byId("click-problem"), `The click may not have been taken: ${causeOf(error)}.`);
   }
 }
 
 function newRow(id) {
-  const row = element("li", "fresh");
-  const main = element("button", "main");
+  const main = element("button", "main", element("strong"), element("small", "note"), element("small", "facts"));
   const similar = element("button", "similar", "›");
+  const row = element("li", "fresh", main, element("span", "figure"), similar);
   similar.title = similar.ariaLabel = "Show similar items";
-  row.item = id;
-  main.append(element("bdi"), element("small"));
-  main.onclick = () => choose(id);
-  similar.onclick = () => lookUp("item", id);
+  row.item = row.title = id;
+  main.onclick = once(() => choose(id));
+  similar.onclick = once(() => lookUpItem(id));
   row.onanimationend = () => row.classList.remove("fresh");
-  row.append(main, element("span", "figure"), similar);
   return row;
 }
 
-// Rows that stay are kept, so that a refresh takes away neither the focus nor a click under way.
-function fill(column, entries, whenEmpty) {
+// Rows that stay are kept, for a click under way. The focus stays with its item, or else in its place.
+function fill(column, entries, ...whenEmpty) {
   const list = byId(column).querySelector("ol");
+  const focused = document.activeElement;
+  const focusedPlace = [...list.children].findIndex((row) => row.contains(focused));
   const rows = new Map([...list.children].map((row) => [row.item, row]));
   for (const [id, row] of rows) if (!entries.some((entry) => entry.id === id)) row.remove();
-  entries.forEach((entry, place) => {
-    const row = rows.get(entry.id) ?? newRow(entry.id);
-    row.title = entry.id;
-    row.querySelector("bdi").textContent = entry.title;
-    row.querySelector("small").textContent = entry.note;
-    row.querySelector(".figure").textContent = entry.figure;
+  entries.forEach(({ id, title, note = [], facts = [], figure = "" }, place) => {
+    const row = rows.get(id) ?? newRow(id);
+    show(row.querySelector("strong"), isolated(title));
+    show(row.querySelector(".note"), ...note);
+    show(row.querySelector(".facts"), ...joined(facts, " · "));
+    show(row.querySelector(".figure"), figure);
     row.querySelector(".similar").hidden = !canAct();
     if (list.children[place] !== row) list.insertBefore(row, list.children[place] ?? null);
   });
-  byId(column).querySelector(".empty").textContent = entries.length ? "" : whenEmpty;
+  show(byId(column).querySelector(".empty"), ...(entries.length ? [] : whenEmpty));
+  if (focusedPlace < 0) return;
+  const heir = list.children[Math.min(focusedPlace, entries.length - 1)]?.querySelector(".main") ?? byId(column);
+  (focused.isConnected ? focused : heir).focus({ preventScroll: true });
 }
 
 function when(time) {
@@ -73,61 +89,107 @@ function when(time) {
   return seconds < 86400 ? `${Math.round(seconds / 3600)} h ago` : new Date(time).toISOString().slice(0, 10);
 }
 
-function render({ kind, id }, view) {
+function rowMakers(view, filter) {
   const items = new Map(view.items.map((item) => [item.id, item]));
-  const titleOf = (item) => items.get(item)?.title || item;
-  const facts = (item) => [...item.tags, countUsers(item.users), ...(item.available ? [] : ["unavailable"])].join(" · ");
-  const row = (entry, note, figure = entry.score.toFixed(entry.score < 10 ? 3 : 1)) => ({ id: entry.id, title: titleOf(entry.id), note, figure });
-  const why = (entry) => {
-    const [reason, because] = [REASONS[entry.reason] ?? "", (entry.because ?? []).slice(0, 2).map(titleOf).join(", ")];
-    return ["similar", "chosen_after"].includes(entry.reason) || !because ? `${reason} ${because}` : `${reason}: ${because}`;
+  const titleOf = (id) => items.get(id)?.title || id;
+  const attribute = ([name, texts]) => [isolated(name), " ", ...joined(texts.map(isolated), ", ")];
+  const standing = ({ tags, users, available }) => [...tags.map(isolated), countUsers(users), ...(available ? [] : ["unavailable"])];
+  const attributesOf = (id) => Object.entries(items.get(id)?.attributes ?? {});
+  const row = (id, more) => ({ id, title: titleOf(id), ...more });
+  const score = (entry) => entry.score.toFixed(entry.score < 10 ? 3 : 1);
+  const why = ({ reason, because = [], support }) => {
+    const words = REASONS[reason] ?? reason ?? "";
+    const named = joined(because.map((id) => isolated(titleOf(id))), ", ");
+    const lead = named.length ? [words.endsWith(" ") ? words : `${words}: `, ...named] : words ? [words.replace(/ \w+ $/, "")] : [];
+    return joined([lead, support ? [`${countUsers(support)} in common`] : []].filter((part) => part.length), " · ");
   };
+  // What the scenario returns and the filter names, or else the first few.
+  const telling = ({ id, fields = {} }) => {
+    const named = attributesOf(id).filter(([name]) => Object.hasOwn(fields, name) || filter.toLowerCase().includes(name));
+    return named.length ? named : attributesOf(id).slice(0, 3);
+  };
+  return {
+    listed: (entry) => row(entry.id, { note: why(entry), facts: telling(entry).map(attribute), figure: score(entry) }),
+    trending: (entry) => row(entry.id, { facts: standing(items.get(entry.id)), figure: score(entry) }),
+    done: ({ id, type, value, time }) => row(id, { note: [isolated(type === "rating" ? `rated ${value}` : type || "chosen")], figure: when(time) }),
+    found: (id, attributes) => row(id, {
+      note: joined([isolated(id), ...standing(items.get(id))], " · "),
+      facts: attributesOf(id).slice(0, attributes).map(attribute),
+    }),
+  };
+}
 
+function showColumns({ kind, rest }) {
   byId("history").hidden = kind !== "user";
   byId("about").hidden = kind !== "item";
-  byId("answer").querySelector("h2").textContent = kind === "user" ? "Recommended now" : "Nearest neighbours";
-  byId("hint").textContent = canAct()
-    ? "Click an item to choose it as this user. The click goes through the broker, and the list follows."
-    : "Click an item to see its neighbours.";
-  fill("trending", view.trending.list.map((entry) => row(entry, facts(items.get(entry.id)))), "Nothing yet.");
-  if (kind === "item") {
-    fill("about", items.has(id) ? [row({ id }, facts(items.get(id)), "")] : [], "No event has named this item.");
-    fill("answer", view.neighbors.list.map((entry) => row(entry, `${countUsers(entry.support)} in common`)), "None yet.");
-    return;
-  }
-  const deed = (entry) => (entry.type === "rating" ? `rated ${entry.value}` : entry.type || "chosen");
-  fill("history", view.history.map((entry) => row(entry, deed(entry), when(entry.time))), id ? "This user has done nothing yet." : "Look up a user.");
-  fill("answer", view.recommendations.list.map((entry) => row(entry, why(entry))),
-    view.history.length ? "No item is left to recommend." : "A user without a history is shown what is trending.");
+  show(byId("answer").querySelector("h2"), rest.get("scenario") || (kind === "user" ? "Recommended now" : "Nearest neighbours"));
 }
 
-export async function refreshExplorer() {
-  const [asked, shown] = [++lastAsked, subject()];
+function render({ kind, id, rest }, view, isKnown) {
+  const rows = rowMakers(view, rest.get("filter") ?? "");
+  const { list = [], scenario, fallback } = view.answer ?? {};
+  const notes = [];
+  if (trimmedId === id) notes.push("The id was unknown with the spaces around it, so they were dropped.");
+  if (scenario && scenario !== (rest.get("scenario") || "default")) notes.push(`This user is in the experiment's arm ${scenario}.`);
+  if (fallback && list.length) notes.push("With nothing to go on, it gives what is trending.");
+
+  setScenarios(view.scenarios);
+  show(byId("problem"), view.problem ?? "");
+  byId("filter").ariaInvalid = view.problem?.startsWith("filter") ?? false;
+  show(byId("hint"), canAct() ? "Click an item to choose it as this user. The click goes through the broker, and the list follows." : "Click an item to look it up.");
+  show(byId("answer").querySelector(".aside"), notes.join(" "));
+  fill("trending", view.trending.list.map(rows.trending), "Nothing yet.");
+  fill("history", view.history.map(rows.done), id ? "This user has done nothing yet." : "Look up a user.");
+  show(byId("about").querySelector("h2"), isKnown || !view.matches.length ? "Item" : "Items found");
+  fill("about", isKnown && kind === "item" ? [rows.found(id, Infinity)] : view.matches.map((match) => rows.found(match, 3)),
+    id ? "No item has this id, or a title with these words." : "Look up an item.");
+
+  const subject = view.scenarios.find(({ name }) => name === rest.get("scenario"))?.for ?? kind;
+  if (view.problem) return fill("answer", [], "No list: see the error above.");
+  if (subject === "item" && kind === "user") return fill("answer", [], "This scenario is for an item. Look one up.");
+  if (kind === "item" && !isKnown && subject !== "all") return fill("answer", [], view.matches.length ? "Pick one of the items found." : "");
+  fill("answer", list.map(rows.listed), rest.get("filter") ? "No item of this list meets the filter." : "The list is empty.");
+}
+
+function dropSpaces() {
+  trimmedId = question().id.trim();
+  location.replace(fragmentOf({ ...question(), id: trimmedId }));
+}
+
+async function refresh() {
+  const [asked, shown] = [++lastAsked, question()];
   try {
-    const view = await ask(`dashboard/${shown.kind}?${new URLSearchParams({ id: shown.id })}`);
-    if (asked === lastAsked) render(shown, view);
+    const view = await ask(`dashboard/${shown.kind}?${new URLSearchParams([["id", shown.id], ...shown.rest])}`);
+    if (asked !== lastAsked) return;
+    const isKnown = shown.kind === "user" ? view.history.length > 0 : view.matches[0] === shown.id;
+    if (!isKnown && shown.id !== shown.id.trim()) return dropSpaces();
+    render(shown, view, isKnown);
+    byId("columns").classList.remove("stale");
   } catch (error) {
-    byId("hint").textContent = `Not up to date: ${error.message}`;
+    if (asked !== lastAsked) return;
+    show(byId("problem"), `No answer: ${causeOf(error)}.`);
+    byId("columns").classList.add("stale");
+  } finally {
+    lastAnswered = Math.max(lastAnswered, asked);
   }
 }
 
-function showSubject() {
-  byId("kind").value = subject().kind;
-  byId("subject").value = subject().id;
+export function followExplorer() {
+  if (lastAnswered === lastAsked) refresh();
 }
 
 export function setDemo(isDemo) {
   if (inDemo === isDemo) return;
   inDemo = isDemo;
-  showSubject();
+  setUsualUser(isDemo ? "you" : "");
 }
 
-byId("look-up").onsubmit = (event) => {
-  event.preventDefault();
-  lookUp(byId("kind").value, byId("subject").value);
-};
+// What was shown for another question must not pass for this one's answer.
 addEventListener("hashchange", () => {
-  showSubject();
-  refreshExplorer();
+  if (byId("columns").contains(document.activeElement)) byId("columns").focus({ preventScroll: true });
+  for (const column of ["history", "about", "answer"]) fill(column, []);
+  for (const note of [byId("problem"), byId("click-problem"), byId("answer").querySelector(".aside")]) show(note);
+  showColumns(question());
+  refresh();
 });
-showSubject();
+showColumns(question());

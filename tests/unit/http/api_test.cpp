@@ -2,8 +2,8 @@
 
 #include "app/api/answers.h"
 #include "connectors/formats/list_json.h"
+#include "tests/support/api_scene.h"
 #include "tests/support/process.h"
-#include "tests/unit/http/api_scene.h"
 
 namespace freshet::testing {
 namespace {
@@ -21,10 +21,8 @@ std::string as_published(const List& list) {
 
 TEST(Api, ListsAreTheEnginesInTheTopicsShape) {
   ApiScene scene;
-  ApiScene twin;  // The thread that answers requests must hold no Reader of that engine.
-  const Reader reader = twin.engine.reader();
-  EXPECT_EQ(scene.get("/v1/users/u0/recommendations").body,
-            as_published(reader.list({ListKind::kRecommendations, "u0"})));
+  const Reader reader = scene.engine.reader();
+  EXPECT_EQ(scene.get("/v1/users/u0/recommendations").body, as_published(reader.recommend({.user = "u0"}).list));
   EXPECT_EQ(scene.get("/v1/users/u0/neighbors").body, as_published(reader.list({ListKind::kUserNeighbors, "u0"})));
   EXPECT_EQ(scene.get("/v1/items/i3/neighbors?k=2&offset=1&exclude=i4,i5&exclude=i2").body,
             as_published(reader.list({ListKind::kItemNeighbors, "i3"}, {2, 1, "", {"i4", "i5", "i2"}})));
@@ -40,15 +38,15 @@ TEST(Api, ListsAreTheEnginesInTheTopicsShape) {
 
 TEST(Api, StrangersGetTrendingMarkedAsSuch) {
   ApiScene scene;
-  EXPECT_THAT(scene.get("/v1/users/nobody/recommendations?exclude=i3").body,
-              AllOf(HasSubstr(R"("kind":"trending")"), HasSubstr(R"(],"fallback":"unknown_user"})"), HasSubstr("i4"),
-                    Not(HasSubstr("i3"))));
+  EXPECT_THAT(
+      scene.get("/v1/users/nobody/recommendations?exclude=i3").body,
+      AllOf(HasSubstr(R"("kind":"trending")"), HasSubstr(R"(],"scenario":"default","fallback":"unknown_user"})"),
+            HasSubstr("i4"), Not(HasSubstr("i3"))));
   EXPECT_THAT(scene.post("/v1/recommendations", R"({"items":[]})").body, HasSubstr(R"("fallback":"unknown_items")"));
   scene.apply({{.action = Action::kDescribeItem,
                 .item = "new",
                 .details = std::make_shared<ItemDetails>(ItemDetails{.title = "New"})}});
-  EXPECT_THAT(scene.post("/v1/recommendations", R"({"items":["new"]})").body,
-              HasSubstr(R"("fallback":"unknown_items")"));
+  EXPECT_THAT(scene.post("/v1/recommendations", R"({"items":["new"]})").body, Not(HasSubstr("fallback")));
   EXPECT_EQ(scene.get("/v1/items/nothing/neighbors").status, 404);
   EXPECT_EQ(scene.get("/v1/users/nobody/neighbors").status, 404);
 }
@@ -98,17 +96,17 @@ TEST(Api, BadQuestionsAreToldWhy) {
   refused(scene.post("/demo/clicks", R"({"user":"u0","item":"i7"})"), 405, "GET");
   refused(scene.post("/v1/recommendations", std::string(5000, '[')), 400, "not JSON");
   refused(scene.post("/v1/recommendations", R"({"items":"i1"})"), 400, "array");
-  refused(scene.post("/v1/recommendations", R"({"items":[],"user":"u0"})"), 400, "unknown field 'user'");
+  refused(scene.post("/v1/recommendations", R"({"items":[],"users":"u0"})"), 400, "unknown field 'users'");
   std::string basket = R"({"items":[0)";
   for (std::size_t item = 0; item < kLargestBasket; ++item) basket += ",1";
   refused(scene.post("/v1/recommendations", basket + "]}"), 400, "at most 200");
 }
 
 TEST(Api, UserNeighboursOfALargeStateNeedTheirSetting) {
-  ApiScene scene({.port = 0}, EngineSettings::from({{"publish.kinds", "none"},
-                                                    {"recommend.model", "trending"},
-                                                    {"ncf.model", "off"},
-                                                    {"neighbors.max_history", "2"}}));
+  ApiScene scene({.port = 0}, {{"publish.kinds", "none"},
+                               {"recommend.model", "trending"},
+                               {"ncf.model", "off"},
+                               {"neighbors.max_history", "2"}});
   std::vector<Event> events(kMostCellsForUnkeptPeers);
   for (std::size_t at = 0; at < events.size(); ++at)
     events[at] = {.user = std::to_string(at / 100), .item = std::to_string(at % 100)};
@@ -147,9 +145,9 @@ TEST(Api, ATokenGuardsAllDataButNoProbe) {
     EXPECT_EQ(scene.get(target).status, 200);
 }
 
-// No query is run here: the engine's thread is as good as stuck.
-TEST(Api, ProbesAndMetricsNeedNoEngineThread) {
+TEST(Api, ProbesAndMetricsNeedNoEngine) {
   ApiScene scene;
+  const StuckEngine stuck(scene.engine);
   const auto probes = [&](const ServiceStatus& status) {
     scene.set_status(status);
     const HttpAnswer health = http_get(scene.port, "/healthz"), readiness = http_get(scene.port, "/readyz");
@@ -183,6 +181,16 @@ TEST(Api, ProbesAndMetricsNeedNoEngineThread) {
                     HasSubstr(R"(_bucket{le="0.005"} 3)"), HasSubstr("freshet_delay_seconds_count 3"),
                     HasSubstr("\nfreshet_too_old_events_total 4\n"), HasSubstr(R"(_bucket{le="+Inf"} 3)"),
                     HasSubstr("\nfreshet_records_total 12000000000\n")));
+
+  ServiceStatus earning{.outcomes = std::make_shared<Outcomes>(
+                            Outcomes{.scenarios = {{"a\"b", {.total = {.revenue = 125'000, .clicks = 3}}}},
+                                     .experiments = {{"trial", {{"home", {.total = {.users = 5}}}}}}})};
+  for (const Time turn : {20 * kMillisecond, 21 * kMillisecond, kMinute}) earning.turns.add(turn);
+  scene.set_status(earning);
+  EXPECT_THAT(scene.get("/metrics").body, AllOf(HasSubstr(R"(freshet_scenario_revenue{scenario="a\"b"} 12.5)"),
+                                                HasSubstr(R"(freshet_arm_users{experiment="trial",arm="home"} 5)"),
+                                                HasSubstr(R"(freshet_loop_turn_seconds_bucket{le="0.02"} 1)"),
+                                                HasSubstr("freshet_loop_turn_seconds_count 3")));
   scene.serving.reset();
   EXPECT_EQ(probes({}), R"(200 503 {"status":"stopping"})");
   EXPECT_EQ(http_get(scene.port, "/v1/trending").status, 503);
@@ -190,7 +198,8 @@ TEST(Api, ProbesAndMetricsNeedNoEngineThread) {
 
 TEST(Api, SlowClientsCannotStarveTheProbes) {
   ApiScene scene({.port = 0, .max_connections = 2, .timeout = kMinute});
-  // No query is run here, so these two hold their connections for good.
+  const StuckEngine stuck(scene.engine);
+  // These two hold their connections for good.
   std::list<HttpClient> clients;
   while (clients.size() < 2) clients.emplace_back(scene.port).request("GET", "/v1/trending");
   ASSERT_TRUE(eventually([&] { return http_get(scene.port, "/metrics").status == 503; }));
@@ -203,33 +212,89 @@ TEST(Api, SlowClientsCannotStarveTheProbes) {
 TEST(Api, ExpensiveQueriesQueueApartAndOnlySoFar) {
   ApiScene scene({.port = 0, .timeout = kMinute});
   std::list<HttpClient> clients;
-  while (clients.size() < QueryQueue::kMostExpensive)
+  {
+    const StuckEngine stuck(scene.engine);
+    ASSERT_TRUE(eventually([&] {
+      if (scene.get("/metrics").body.find("\nfreshet_http_waiting_queries 32") != std::string::npos) return true;
+      clients.emplace_back(scene.port).request("GET", "/v1/predict?user=u0&item=i6");
+      return false;
+    }));
     clients.emplace_back(scene.port).request("GET", "/v1/predict?user=u0&item=i6");
-  ASSERT_TRUE(eventually([&] {
-    return http_get(scene.port, "/metrics").body.find("\nfreshet_http_waiting_queries 32") != std::string::npos;
-  }));
-  EXPECT_EQ(http_get(scene.port, "/v1/predict?user=u0&item=i6").status, 503);
-  EXPECT_EQ(scene.get("/v1/trending").status, 200);
-  for (HttpClient& client : clients)
-    EXPECT_EQ(scene.serve(std::async(std::launch::async, [&] { return client.receive(); })).status, 200);
+    EXPECT_EQ(scene.get("/v1/predict?user=u0&item=i6").status, 503);
+    clients.emplace_back(scene.port).request("GET", "/v1/trending");
+  }
+  EXPECT_EQ(clients.back().receive().status, 200);
+  EXPECT_EQ(clients.front().receive().status, 200);
+}
+
+TEST(Api, QueriesOnSeveralThreadsSeeWholeRounds) {
+  ApiScene scene({.port = 0, .timeout = kMinute});
+  scene.apply(small_shop());
+  std::atomic<int> answers = 0;
+  std::vector<std::jthread> clients;
+  for (const char* target : {"/v1/users/u0/recommendations?filter=price%3E11", "/v1/users/pair/events", "/v1/report",
+                             "/dashboard/item?id=mug&scenario=similar"}) {
+    clients.emplace_back([&, target](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); ++answers) {
+        const HttpAnswer answer = scene.get(target);
+        ASSERT_EQ(answer.status, 200) << answer.body;
+        ASSERT_EQ(std::ranges::count(answer.body, '\n') % 2, 0);
+      }
+    });
+  }
+  for (int round = 0; round < 50 || (answers < 100 && !HasFailure()); ++round) {
+    const std::string item = std::to_string(round % 100);
+    scene.apply({{.user = "pair", .item = "a" + item}, {.user = "pair", .item = "b" + item}});
+    if (round % 10 == 0) scene.engine.checkpoint();
+  }
+}
+
+TEST(Api, NoQuerySeesAnEngineThatFailedAndTheOwnerIsTold) {
+  struct FailingSink : ListSink {
+    void publish(std::span<const List>) override { throw FatalError("the topic is gone"); }
+  } sink;
+  ApiScene scene;
+  EXPECT_THROW(scene.engine.apply({{{.user = "u0", .item = "i7"}}, 1}, sink), FatalError);
+  EXPECT_EQ(scene.get("/v1/trending").status, 503);
+  EXPECT_THROW(scene.io.run(), FatalError);
 }
 
 TEST(QueryQueue, RestsAfterAnExpensiveQueryAndSkipsAbandonedOnes) {
   using std::chrono::steady_clock;
-  boost::asio::io_context io(1);
-  QueryQueue queue(io);
+  const ApiScene scene({.enabled = false});
   std::vector<steady_clock::time_point> starts, ends;
-  const auto query = [&] {
+  std::latch answered(2);
+  QueryQueue queue(scene.engine, 1, {});
+  const auto query = [&](const Reader&) {
     starts.push_back(steady_clock::now());
-    EXPECT_TRUE(eventually([&] { return steady_clock::now() > starts.back() + std::chrono::milliseconds(1); }));
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
     ends.push_back(steady_clock::now());
     return HttpResponse();
   };
-  for (const bool awaited : {true, false, true})
-    queue.submit(QueryCost::kExpensive, query, {[](const HttpResponse&) {}, [awaited] { return awaited; }});
-  io.run();
+  for (const bool awaited : {true, false, true}) {
+    queue.submit({QueryCost::kExpensive, query},
+                 {[&](const HttpResponse&) { answered.count_down(); }, [awaited] { return awaited; }});
+  }
+  answered.wait();
   ASSERT_EQ(starts.size(), 2);
   EXPECT_GE(starts[1] - ends[0], 4 * (ends[0] - starts[0]));
+}
+
+TEST(QueryQueue, RunsQueriesSideBySideAndLeavesNoneUnanswered) {
+  const ApiScene scene({.enabled = false});
+  std::latch both(2);
+  std::atomic<int> answered = 0;
+  const HttpReply reply{[&](const HttpResponse&) { ++answered; }, [] { return true; }};
+  {
+    QueryQueue queue(scene.engine, 2, {});
+    for (int count = 0; count < 2; ++count) {
+      queue.submit({.answer = [&](const Reader&) { return both.arrive_and_wait(), HttpResponse(); }}, reply);
+    }
+    both.wait();
+    for (int count = 0; count < 30; ++count)
+      queue.submit({QueryCost::kExpensive, [](const Reader&) { return HttpResponse(); }}, reply);
+  }
+  EXPECT_EQ(answered, 32);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <list>
 #include <optional>
 
 #include "connectors/http/guard.h"
@@ -61,6 +62,20 @@ TEST(HttpServer, RefusesWhatIsTooLargeOrMalformed) {
   HttpClient client(echo.port);
   client.send("hello there\r\n\r\n");
   EXPECT_EQ(client.receive().status, 400);
+}
+
+TEST(HttpServer, LargeBodiesShareTheirRoom) {
+  const EchoServer echo({.port = 0, .timeout = kMinute});
+  const std::string large(kSmallHttpBodyBytes + 1, 'x');
+  std::list<HttpClient> clients;
+  while (clients.size() < kRoomForLargeHttpBodies / kMaxHttpBodyBytes) {
+    clients.emplace_back(echo.port).send("POST / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 1048576\r\n\r\n");
+    ASSERT_EQ(clients.back().receive().status, 100);
+  }
+  EXPECT_EQ(http_post(echo.port, "/", large).status, 503);
+  EXPECT_EQ(http_post(echo.port, "/", "small").status, 200);
+  clients.pop_back();
+  EXPECT_TRUE(eventually([&] { return http_post(echo.port, "/", large).status == 200; }));
 }
 
 TEST(HttpServer, EveryStageHasADeadline) {

@@ -1,0 +1,87 @@
+// What each scenario earns by day, and how each experiment stands.
+
+import { ask, byId, causeOf, element, formatNumber, isolated, shape, show } from "./page.js";
+
+const DAYS = 30;
+const DAY_MILLISECONDS = 86400000;
+const REFRESH_MILLISECONDS = 5000;
+
+let report;
+let nextRefresh = 0;
+
+const percent = (share) => share.toLocaleString("en", { style: "percent", minimumFractionDigits: 1, signDisplay: "always" });
+const money = (sum) => sum.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const precise = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+const withBounds = ({ value, low, high }, format) => (low === null ? format(value) : `${format(value)} (${format(low)} to ${format(high)})`);
+
+function totals({ users, impressions, clicks, purchases, revenue }) {
+  const all = { users, impressions, clicks, purchases, revenue };
+  const given = Object.entries(all).filter(([, value]) => value !== undefined);
+  const total = ([name, value]) => element("div", "", element("dd", "", (name === "revenue" ? money : formatNumber)(value)), element("dt", "", name));
+  return element("dl", "totals", ...given.map(total));
+}
+
+// All scenarios share their days and their scale, so that they can be compared.
+function scenarioTiles(scenarios, measure) {
+  const counted = scenarios.flatMap(([, { by_day }]) => Object.entries(by_day));
+  const newest = Math.max(...counted.map(([day]) => Date.parse(day)));
+  const peak = Math.max(0, ...counted.map(([, outcome]) => outcome[measure]));
+  const days = Array.from({ length: DAYS }, (_, at) => new Date(newest - (DAYS - 1 - at) * DAY_MILLISECONDS).toISOString().slice(0, 10));
+  return scenarios.map(([name, scenario]) => {
+    const values = days.map((day) => scenario.by_day[day]?.[measure] ?? 0);
+    const bar = (value, at) => {
+      const height = (100 * Math.max(0, value)) / (peak || 1);
+      return shape("rect", { x: at + 0.1, width: 0.8, y: 100 - height, height }, shape("title", {}, `${days[at]}: ${formatNumber(value)}`));
+    };
+    const label = `${measure} of ${name} by day: ${values.map(formatNumber).join("; ")}`;
+    const plot = shape("svg", { viewBox: `0 0 ${DAYS} 100`, preserveAspectRatio: "none", role: "img", "aria-label": label }, ...values.map(bar));
+    const axis = [days[0], `peak ${formatNumber(Math.max(...values))}`, days.at(-1)].map((text) => element("span", "", text));
+    return element("figure", "", element("h3", "", isolated(name)), totals(scenario), plot, element("footer", "", ...axis));
+  });
+}
+
+// The lift and its interval, around a mark for no difference.
+function liftPlot(lift, reach) {
+  const x = (value) => `${50 + (48 * value) / reach}%`;
+  const marks = [shape("line", { class: "zero", x1: "50%", x2: "50%", y1: 0, y2: 18 }), shape("circle", { cx: x(lift.value), cy: 9, r: 5 })];
+  if (lift.low !== null) marks.push(shape("line", { x1: x(lift.low), x2: x(lift.high), y1: 9, y2: 9 }));
+  return element("div", "", shape("svg", { "aria-hidden": "true" }, ...marks), element("small", "", `lift ${withBounds(lift, percent)}`));
+}
+
+function experimentArticle([name, { scenario, goal, control, status, verdict, arms }]) {
+  const reach = Math.max(0.01, ...Object.values(arms).flatMap(({ lift }) => Object.values(lift ?? {}).map(Math.abs)));
+  const armRow = ([arm, own]) => {
+    const perUser = element("p", "", element("strong", "", arm), `: ${withBounds(own.per_user[goal], precise)} ${goal} per user`);
+    const against = own.lift ? liftPlot(own.lift, reach) : element("small", "", arm === control ? "control" : "no lift to show yet");
+    return element("div", "arm", element("div", "", perUser, totals(own)), against);
+  };
+  return element("article", "", element("h3", "", `${name}, on ${scenario}`), element("p", `verdict ${status}`, verdict), ...Object.entries(arms).map(armRow));
+}
+
+function render() {
+  if (!report) return;
+  const measure = byId("measure").value;
+  const scenarios = Object.entries(report.scenarios).sort(([, a], [, b]) => b[measure] - a[measure]);
+  const hasAny = scenarios.some(([, { by_day }]) => Object.keys(by_day).length > 0);
+  show(byId("scenarios"), ...(hasAny ? scenarioTiles(scenarios, measure) : []));
+  show(byId("earnings").querySelector(".empty"), hasAny ? "" : "Nothing yet. Impressions and clicks count here when their events name a scenario.");
+  byId("experiments").hidden = Object.keys(report.experiments).length === 0;
+  show(byId("trials"), ...Object.entries(report.experiments).map(experimentArticle));
+}
+
+export async function refreshEarnings() {
+  if (performance.now() < nextRefresh) return;
+  nextRefresh = Infinity;
+  let problem = "";
+  try {
+    report = await ask(`v1/report?days=${DAYS}`);
+  } catch (error) {
+    problem = `Not up to date: ${causeOf(error)}.`;
+  }
+  nextRefresh = performance.now() + (problem ? 0 : REFRESH_MILLISECONDS);
+  show(byId("report-problem"), problem);
+  for (const id of ["earnings", "experiments"]) byId(id).classList.toggle("stale", problem !== "");
+  render();
+}
+
+byId("measure").onchange = render;

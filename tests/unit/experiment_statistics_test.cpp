@@ -1,0 +1,182 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "app/report/earnings.h"
+#include "engine/base/random.h"
+#include "tests/support/test_engine.h"
+
+namespace freshet::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using Goal = Experiment::Goal;
+
+// Each day brings so many visitors, of whom a third have been there before. A visit ends in a purchase 5% of the time
+// on average; one shopper in ten is six times as keen as the others, and prices are skewed.
+struct SimulatedTrial {
+  std::vector<double> shares = {1, 1};
+  double lift = 0;  // Of the last arm.
+  Goal goal = Goal::kPurchases;
+  int visitors_a_day = 1500, days = 60;
+  double lost = 0;  // The share of the last arm's users who are never counted.
+};
+
+struct TrialEnd {
+  Standing standing;
+  int day = 0;
+  double users = 0;
+};
+
+// Only purchases are drawn, by the gaps between them, so that a thousand trials take a moment.
+class SimulatedArm {
+ public:
+  SimulatedArm(double visitors, double rate) : visitors_(visitors), rate_(rate) {}
+
+  void pass_day(Random& random) {
+    const double newcomers = visitors_ * 2 / 3, before = users_;
+    users_ += std::round(newcomers + std::sqrt(newcomers) * normal(random));
+    outcomes.total.users = static_cast<std::int64_t>(users_);
+    buy(before, users_ - before, users_ - before, random);
+    buy(0, users_, visitors_ / 3, random);
+  }
+
+  ArmOutcomes outcomes;
+
+ private:
+  static double normal(Random& random) {
+    const double radius = std::sqrt(-2 * std::log1p(-random.unit()));
+    return radius * std::cos(2 * M_PI * random.unit());
+  }
+
+  void buy(double first, double users, double visits, Random& random) {
+    for (double left = visits * rate_; (left += std::log1p(-random.unit())) > 0;) {
+      auto user = static_cast<std::size_t>(first + users * random.unit());
+      if (random.unit() < 1.0 / 3) user -= user % 10;
+      if (user >= totals_.size()) totals_.resize(2 * user + 1);
+      const double price = std::round(30 * std::exp(0.8 * normal(random)));
+      auto& [purchases, revenue] = totals_[user];
+      outcomes.squares[0] += 2 * purchases + 1;
+      outcomes.squares[1] += (2 * revenue + price) * price;
+      purchases += 1;
+      revenue += static_cast<float>(price);
+      outcomes.total += {.revenue = static_cast<Money>(price) * kMoneyUnit, .purchases = 1};
+    }
+  }
+
+  double visitors_, rate_, users_ = 0;
+  std::vector<std::pair<float, float>> totals_;
+};
+
+// Looks every day, and stops when the report says so.
+TrialEnd run_trial(const SimulatedTrial& trial, Random& random) {
+  Experiment experiment{.name = "trial", .scenario = "a", .goal = trial.goal};
+  std::map<std::string, SimulatedArm> arms;
+  double all_shares = 0;
+  for (const double share : trial.shares) all_shares += share;
+  for (std::size_t at = 0; at < trial.shares.size(); ++at) {
+    const std::string name(1, static_cast<char>('a' + at));
+    const double is_last = at + 1 == trial.shares.size() ? 1 : 0;
+    experiment.arms[name] = trial.shares[at];
+    arms.try_emplace(name, trial.visitors_a_day * trial.shares[at] / all_shares * (1 - is_last * trial.lost),
+                     0.05 * (1 + is_last * trial.lift));
+  }
+  TrialEnd end;
+  while (end.standing.status == Standing::kRunning && end.day < trial.days) {
+    std::map<std::string, ArmOutcomes> outcomes;
+    end.users = 0;
+    for (auto& [name, arm] : arms) {
+      arm.pass_day(random);
+      end.users += static_cast<double>((outcomes[name] = arm.outcomes).total.users);
+    }
+    end.standing = standing_of(experiment, outcomes);
+    ++end.day;
+  }
+  return end;
+}
+
+// Prints the figures of docs/experiments.md. Gives the share of the trials for each winner or other status.
+std::map<std::string, double> run_trials(const std::string& title, const SimulatedTrial& trial, int count) {
+  Random random{17};
+  std::map<std::string, double> ends;
+  std::vector<std::pair<int, double>> lengths(count);
+  for (auto& length : lengths) {
+    const auto [standing, day, users] = run_trial(trial, random);
+    ends[std::string(Standing::kStatusNames[standing.status])] += 1.0 / count;
+    if (!standing.winner.empty()) ends[standing.winner] += 1.0 / count;
+    length = {day, users};
+  }
+  std::ranges::sort(lengths);
+  fmt::print("{}, {} trials: winner {:.1f}% (b {:.1f}%), uneven {:.1f}%; median end on day {}, at {} users\n", title,
+             count, 100 * ends["winner"], 100 * ends["b"], 100 * ends["uneven"], lengths[count / 2].first,
+             lengths[count / 2].second);
+  return ends;
+}
+
+TEST(Experiments, EqualArmsSeldomGetAWinnerHoweverOftenOneLooks) {
+  auto ends = run_trials("A/A", {}, 1000);
+  EXPECT_LE(ends["winner"], 0.05);
+  EXPECT_LE(ends["uneven"], 0.005);
+}
+
+TEST(Experiments, ThatHoldsForRevenueSeveralArmsAndUnequalShares) {
+  EXPECT_LE(run_trials("A/A, revenue", {.goal = Goal::kRevenue}, 200)["winner"], 0.05);
+  EXPECT_LE(run_trials("A/A/A/A", {.shares = {1, 1, 1, 1}}, 200)["winner"], 0.05);
+  EXPECT_LE(run_trials("A/A, revenue, 95 to 5", {.shares = {95, 5}, .goal = Goal::kRevenue}, 200)["winner"], 0.05);
+}
+
+TEST(Experiments, ALiftOfATenthIsFound) {
+  auto ends = run_trials("10% lift", {.lift = 0.1, .visitors_a_day = 10'000, .days = 28}, 200);
+  EXPECT_GE(ends["b"], 0.9);
+  EXPECT_EQ(ends["a"], 0);
+  EXPECT_GE(run_trials("10% loss", {.lift = -0.1, .visitors_a_day = 10'000, .days = 28}, 50)["a"], 0.9);
+}
+
+TEST(Experiments, AnArmThatLosesUsersIsFlagged) {
+  EXPECT_GE(run_trials("5% of an arm lost", {.visitors_a_day = 10'000, .days = 28, .lost = 0.05}, 50)["uneven"], 0.9);
+}
+
+TEST(Experiments, TheVerdictSaysWhetherToStop) {
+  const auto verdict = [](std::int64_t users, std::int64_t old_buyers, std::int64_t new_buyers) {
+    const auto arm = [users](std::int64_t buyers) {
+      return ArmOutcomes{{.purchases = buyers, .users = users}, {static_cast<double>(buyers)}};
+    };
+    return standing_of({"trial", "old", {{"new", 1}, {"old", 1}}}, {{"old", arm(old_buyers)}, {"new", arm(new_buyers)}})
+        .verdict;
+  };
+  EXPECT_THAT(verdict(0, 0, 0), HasSubstr("Keep running: it takes 100 users"));
+  EXPECT_THAT(verdict(1000, 0, 0), HasSubstr("Keep running: it takes"));
+  EXPECT_THAT(verdict(1000, 50, 60), HasSubstr("Keep running: the difference from old in purchases per user could be"));
+  EXPECT_EQ(verdict(10'000, 0, 500), "Stop: new beats old in purchases per user.");
+  EXPECT_THAT(verdict(100'000, 5000, 5500), HasSubstr("Stop: new beats old in purchases per user, by +10.0% (+3."));
+  EXPECT_THAT(verdict(100'000, 5000, 4500), HasSubstr("Stop: old has the most"));
+  EXPECT_THAT(verdict(10'000'000, 500'000, 500'100), HasSubstr("Stop: no arm beats old by as much as 2%"));
+}
+
+TEST(Experiments, EventsThatNameTheAnsweringArmLeadToAVerdict) {
+  TestEngine engine({{"scenarios.home", ""},
+                     {"scenarios.home_b.model", "trending"},
+                     {"experiments.trial.scenario", "home"},
+                     {"experiments.trial.goal", "clicks"},
+                     {"experiments.trial.arms.home", "1"},
+                     {"experiments.trial.arms.home_b", "1"}});
+  std::vector<Event> events;
+  for (Time visit = 0; visit < 2000; ++visit) {
+    const std::string user = std::to_string(visit);
+    const std::string arm = engine->reader().recommend({.scenario = "home", .user = user}).list.made_by;
+    events.push_back({.action = Action::kImpression, .user = user, .item = "p", .time = visit, .scenario = arm});
+    if (visit % 10 < (arm == "home" ? 1 : 3))
+      events.push_back({.user = user, .item = "p", .type = "click", .time = visit, .scenario = arm});
+  }
+  engine.apply(events);
+  const Earnings earnings = earnings_of(engine->reader(), kAllDays);
+  const Standing& standing = earnings.experiments.at(0);
+  EXPECT_EQ(standing.winner, "home_b");
+  EXPECT_EQ(standing.arms[0].total.users + standing.arms[1].total.users, 2000);
+  EXPECT_NEAR(standing.arms[1].per_user[2].value, 0.3, 0.04);
+  EXPECT_THAT(earnings_as_text(earnings), HasSubstr("Stop: home_b beats home in clicks per user"));
+}
+
+}  // namespace
+}  // namespace freshet::testing
