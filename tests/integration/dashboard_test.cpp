@@ -97,7 +97,7 @@ TEST(Dashboard, FindsItemsTriesScenariosAndFiltersAndChartsEarnings) {
   browser.open(scene.api.url() + "#user=u0+");
   EXPECT_TRUE(browser.comes_to_show("#answer .aside", "spaces"));
   EXPECT_TRUE(browser.comes_to_show("#history", "rated"));
-  browser.click("#scenario optgroup option:nth-child(6)");
+  browser.click("#scenario option[value=own]");
   ASSERT_TRUE(browser.comes_to_show("#problem", "$brand"));
   browser.type("#params input", "Zenith\n");
   EXPECT_TRUE(browser.comes_to_show("#answer li", "Red mug 5"));

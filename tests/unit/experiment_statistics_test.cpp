@@ -32,7 +32,8 @@ struct TrialEnd {
 // Only purchases are drawn, by the gaps between them, so that a thousand trials take a moment.
 class SimulatedArm {
  public:
-  SimulatedArm(double visitors, double rate) : visitors_(visitors), rate_(rate) {}
+  SimulatedArm(double visitors, double rate, bool has_prices)
+      : visitors_(visitors), rate_(rate), has_prices_(has_prices) {}
 
   void pass_day(Random& random) {
     const double newcomers = visitors_ * 2 / 3, before = users_;
@@ -55,7 +56,7 @@ class SimulatedArm {
       auto user = static_cast<std::size_t>(first + users * random.unit());
       if (random.unit() < 1.0 / 3) user -= user % 10;
       if (user >= totals_.size()) totals_.resize(2 * user + 1);
-      const double price = std::round(30 * std::exp(0.8 * normal(random)));
+      const double price = has_prices_ ? std::round(30 * std::exp(0.8 * normal(random))) : 0;
       auto& [purchases, revenue] = totals_[user];
       outcomes.squares[0] += 2 * purchases + 1;
       outcomes.squares[1] += (2 * revenue + price) * price;
@@ -66,6 +67,7 @@ class SimulatedArm {
   }
 
   double visitors_, rate_, users_ = 0;
+  bool has_prices_;
   std::vector<std::pair<float, float>> totals_;
 };
 
@@ -80,7 +82,7 @@ TrialEnd run_trial(const SimulatedTrial& trial, Random& random) {
     const double is_last = at + 1 == trial.shares.size() ? 1 : 0;
     experiment.arms[name] = trial.shares[at];
     arms.try_emplace(name, trial.visitors_a_day * trial.shares[at] / all_shares * (1 - is_last * trial.lost),
-                     0.05 * (1 + is_last * trial.lift));
+                     0.05 * (1 + is_last * trial.lift), trial.goal == Goal::kRevenue);
   }
   TrialEnd end;
   while (end.standing.status == Standing::kRunning && end.day < trial.days) {

@@ -58,7 +58,7 @@ export function setScenarios(next) {
   if (JSON.stringify(next) === JSON.stringify(scenarios)) return;
   scenarios = next;
   const groups = Object.entries(GROUPS).map(([subject, label]) => {
-    const options = scenarios.filter((each) => each.for === subject).map(({ name }) => new Option(name));
+    const options = scenarios.filter((each) => each.for === subject).map(({ name }) => new Option(name, name));
     return Object.assign(element("optgroup", "", ...options), { label });
   });
   show(byId("scenario"), new Option("", ""), ...groups);
