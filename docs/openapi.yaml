@@ -164,7 +164,7 @@ paths:
             schema:
               oneOf:
                 - {type: object, additionalProperties: true}
-                - {type: array, maxItems: 1000, items: {type: object, additionalProperties: true}}
+                - {type: array, maxItems: 10000, items: {type: object, additionalProperties: true}}
       responses:
         "202":
           description: Kafka has them all

@@ -8,7 +8,8 @@ constexpr std::size_t kCellsPerTidying = 1000;
 // One event can end millions of cells, and the models' notes on them must not outgrow the memory budget.
 constexpr std::size_t kMostChangesNoted = 100'000;
 // Each example costs a list and a step of the ranker, so a large round gives them at growing intervals.
-constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 10'000, kLongestInterval = 64;
+constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 10'000, kLongestInterval = 64,
+                      kCellsOfALongHistory = 40;
 
 }  // namespace
 
@@ -85,8 +86,14 @@ void Learner::apply_and_train(std::span<const Event> events) {
         model->update_user(choice->user);
       }
     }
+    for (Model* model : models_.all()) model->join();
     recommender_.learn(*choice);
-    if (at >= kDenseExamples) at += std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1);
+    // Short histories give them more often, since a round makes a list for most of their events anyway.
+    const std::size_t length =
+        std::min<std::size_t>(kCellsOfALongHistory, cells_.user(choice->user).history.cell_count());
+    if (at >= kDenseExamples)
+      at += std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1) * length /
+            kCellsOfALongHistory;
   }
   apply(events.subspan(applied));
 }
@@ -110,6 +117,11 @@ void Learner::finish_task() {
   for (; cells_.has_task(); pass_on_delta()) cells_.continue_task(delta_);
 }
 
+void Learner::update_models(Pace pace) {
+  for (Model* model : models_.all()) model->update(pace);
+  for (Model* model : models_.all()) model->join();
+}
+
 void Learner::pass_on_delta() {
   if (delta_.work == 0) return;
   for (Model* model : models_.all()) model->apply(delta_);
@@ -118,7 +130,7 @@ void Learner::pass_on_delta() {
   work_since_trim_ += delta_.work;
   delta_.clear();
   if (changes_noted_ > kMostChangesNoted) {
-    for (Model* model : models_.all()) model->update(Pace::kMidStep);
+    update_models(Pace::kMidStep);
     changes_noted_ = 0;
   }
   if (work_since_trim_ < 256) return;
@@ -128,8 +140,7 @@ void Learner::pass_on_delta() {
 
 const RoundChanges& Learner::finish_round(Pace pace) {
   assert(!cells_.has_task() && delta_.cells.empty());
-  for (Model* model : models_.all())
-    model->update(settings_.neighbor_pace == NeighborPace::kEveryRound ? Pace::kExact : pace);
+  update_models(settings_.neighbor_pace == NeighborPace::kEveryRound ? Pace::kExact : pace);
   changes_noted_ = 0;
   changes_.finish(cells_);
   for (Model* model : models_.all()) model->end_round(changes_);
