@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "app/open_state.h"
+#include "engine/base/errors.h"
 
 namespace freshet {
 namespace {
@@ -40,7 +41,7 @@ ExitStatus train_ncf(const Arguments& arguments) {
 
 const CommandRegistration kTrainCommand({
     "train",
-    "Train the NCF model further on the stored cells",
+    "Train NCF and the sequence model further on the stored cells",
     "freshet train --state state --epochs 20",
     {state_parameter(),
      {"--epochs", "N", "Passes over all the cells", Parameter::kRequired},
