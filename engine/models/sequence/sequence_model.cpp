@@ -73,7 +73,10 @@ void SequenceModel::plan_example(std::span<const Cell> cells, std::size_t at) {
   if (!cells_.shows_interest(cells[at])) return;
   const std::size_t first = plan_.contexts.size();
   const auto add = [&](const Cell& cell) {
-    if (cell.id != cells[at].id && cells_.shows_interest(cell)) plan_.contexts.push_back(edit_row(cell.id));
+    if (cell.id == cells[at].id || !cells_.shows_interest(cell)) return;
+    const float* const only_read =
+        plan_.contexts.size() - first < SequenceNetwork::kNearestMoved ? nullptr : row_of(cell.id);
+    plan_.contexts.push_back(only_read != nullptr ? const_cast<float*>(only_read) : edit_row(cell.id));
   };
   // Cells of one time stand in the order of their ids, which says nothing. They count only where none is earlier.
   const auto [tied, tied_end] = at > 0 && cells[at - 1].time < cells[at].time

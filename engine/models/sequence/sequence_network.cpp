@@ -12,8 +12,6 @@ namespace {
 enum SequenceRowPart : std::uint8_t { kBias, kBiasSquares, kVectorSquares, kLeadSquares };
 // Vectors are no longer than 1, which keeps a rare item's from being learned by heart. This is the query's length.
 constexpr float kQueryLength = 10;
-// Farther items teach only the weights of their distance: moving their vectors too takes twice as long, for little.
-constexpr std::size_t kNearestMoved = 8;
 constexpr std::size_t kRowsAtOnce = 4;
 
 void add_scaled(float* to, float scale, const float* from, std::size_t size) {

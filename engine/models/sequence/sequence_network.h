@@ -17,6 +17,8 @@ namespace freshet {
 class SequenceNetwork {
  public:
   static constexpr std::size_t kContext = 24, kLeading = 4;
+  // Farther items teach only the weights of their distance: moving their vectors too takes twice as long, for little.
+  static constexpr std::size_t kNearestMoved = 8;
   // Some steps of sampled softmax. The first targets of a batch are its examples', and all serve all as negatives.
   struct Plan {
     struct Example {

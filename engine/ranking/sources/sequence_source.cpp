@@ -53,10 +53,12 @@ void SequenceSource::propose(const ListRequest& request, Candidates& candidates)
   context_.clear();
   const SequenceModel* const model = request.view.sequence;
   const std::span<const Cell> recent = request.subject.recent;
+  const RatingSense ratings(request.view.cells);
   for (auto cell = recent.rbegin();
        model != nullptr && cell != recent.rend() && context_.size() < SequenceNetwork::kContext; ++cell) {
-    if (const float* row = model->row_of(cell->id); row != nullptr && request.view.cells.shows_interest(*cell))
-      context_.push_back(row);
+    // Its score cannot be traced to one item, so one that disappointed is left out.
+    const bool pleased = request.view.cells.shows_interest(*cell) && ratings.disappointment(*cell) < 1;
+    if (const float* row = model->row_of(cell->id); row != nullptr && pleased) context_.push_back(row);
   }
   if (context_.empty()) return;
   const SequenceNetwork& network = model->network();
