@@ -2,6 +2,7 @@
 
 #include "connectors/http/server.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <utility>
@@ -47,10 +48,21 @@ std::string response_text(const HttpResponse& response, bool keep_alive, bool wi
           ? "script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
             "form-action 'none'; require-trusted-types-for 'script'; "
           : "");
+  text += fmt::format("Date: {:%a, %d %b %Y %H:%M:%S} GMT\r\n", fmt::gmtime(std::time(nullptr)));
   if (response.status == 401) text += "WWW-Authenticate: Bearer\r\n";
   if (response.status == 405) text += fmt::format("Allow: {}\r\n", response.allow);
   if (response.status == 503) text += "Retry-After: 1\r\n";
   return text.append("\r\n").append(with_body ? std::string_view(response.body) : "");
+}
+
+// A proxy may send a whole URL, whose host then counts in place of the header's (RFC 9112, 3.2.2).
+void split_absolute_target(HttpRequest& request) {
+  for (const std::string_view scheme : {"http://", "https://"}) {
+    if (!boost::beast::iequals(request.target.substr(0, scheme.size()), scheme)) continue;
+    const std::size_t end = std::min(request.target.find_first_of("/?", scheme.size()), request.target.size());
+    request.host = request.target.substr(scheme.size(), end - scheme.size());
+    request.target.replace(0, end, request.target[end] == '/' ? "" : "/");
+  }
 }
 
 }  // namespace
@@ -177,14 +189,15 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     auto message = parser_->release();
     keep_alive_ = message.keep_alive() && !spare_;
     with_body_ = message.method() != http::verb::head;
-    const HttpRequest request{.method = with_body_ ? std::string(message.method_string()) : "GET",
-                              .target = message.target(),
-                              .host = message[http::field::host],
-                              .authorization = message[http::field::authorization],
-                              .origin = message[http::field::origin],
-                              .fetch_site = message["Sec-Fetch-Site"],
-                              .content_type = message[http::field::content_type],
-                              .body = std::move(message.body())};
+    HttpRequest request{.method = with_body_ ? std::string(message.method_string()) : "GET",
+                        .target = message.target(),
+                        .host = message[http::field::host],
+                        .authorization = message[http::field::authorization],
+                        .origin = message[http::field::origin],
+                        .fetch_site = message["Sec-Fetch-Site"],
+                        .content_type = message[http::field::content_type],
+                        .body = std::move(message.body())};
+    split_absolute_target(request);
     if (spare_ && !listener_.probes.contains(request.target.substr(0, request.target.find('?'))))
       return refuse(503, "too many connections; try again, or raise http.max_connections");
     begin(Stage::kAnswering, listener_.settings.timeout);

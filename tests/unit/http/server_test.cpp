@@ -43,6 +43,17 @@ TEST(HttpServer, AnswersPipelinedRequestsInOrderAndHeadWithoutABody) {
   EXPECT_EQ(client.receive().status, 0);
 }
 
+TEST(HttpServer, TakesAWholeUrlAsTheTargetAndDatesItsAnswers) {
+  const HttpServer server({.port = 0}, [](const HttpRequest& request, const HttpReply& reply, const HttpCounts&) {
+    reply.send({200, request.host + " " + request.target});
+  });
+  EXPECT_EQ(http_get(server.port(), "http://shop.example:81/a?b=/c").body, "shop.example:81 /a?b=/c");
+  EXPECT_EQ(http_get(server.port(), "HTTPS://shop.example?b").body, "shop.example /?b");
+  EXPECT_EQ(http_get(server.port(), "http://[::1]").body, "[::1] /");
+  EXPECT_THAT(http_get(server.port(), "/").head,
+              ::testing::ContainsRegex("Date: [A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} 2[0-9]{3} [0-9:]{8} GMT"));
+}
+
 TEST(HttpServer, TakesChunkedBodiesAndThoseThatWaitForLeave) {
   const EchoServer echo;
   HttpClient client(echo.port);
