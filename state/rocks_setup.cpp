@@ -48,6 +48,8 @@ RocksSetup::RocksSetup(std::size_t memory_bytes, rocksdb::Env* env)
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = rocksdb::NewLRUCache(memory_bytes / 2, 2);
   table.block_size = 8192;
+  // The newest that the RocksDB of Debian 12 reads, so that a state moves between builds.
+  table.format_version = 5;
   table.checksum = rocksdb::kXXH3;
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   // In small pieces, or a small cache would read a file's whole filter again for every key.
@@ -73,6 +75,9 @@ RocksSetup::RocksSetup(std::size_t memory_bytes, rocksdb::Env* env)
   options.allow_fallocate = false;
   // A new manifest at every change, since an old one names keys that may have been erased.
   options.max_manifest_file_size = 1;
+#if ROCKSDB_MAJOR * 100 + ROCKSDB_MINOR >= 1009
+  options.max_manifest_space_amp_pct = 0;  // Or the limit would grow with the manifest.
+#endif
 }
 
 void check_rocks(const rocksdb::Status& status) {

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "engine/base/errors.h"
@@ -116,6 +117,25 @@ TEST(RocksStore, PurgeLeavesErasedDataInNoFile) {
     EXPECT_FALSE(folder_holds(dir / "state", key));
     EXPECT_EQ(store_contents(*store).size(), 2);
   }
+}
+
+// Debian 12's RocksDB does both by default; scripts/test-current-libraries runs this with one that does neither.
+TEST(RocksStore, WritesTablesThatOlderBuildsReadAndANewManifestAtEachChange) {
+  const ScratchDir dir;
+  const auto database = open_database(RocksSetup(kTinyStoreBytes, nullptr).options, dir / "db");
+  std::set<std::string> manifests;
+  for (const char* key : {"a", "b", "c"}) {
+    check_rocks(database->Put({}, key, "value"));
+    check_rocks(database->Flush({}));
+    manifests.insert(dir.read("db/CURRENT"));
+  }
+  EXPECT_EQ(manifests.size(), 3);
+  std::vector<rocksdb::LiveFileMetaData> tables;
+  database->GetLiveFilesMetaData(&tables);
+  ASSERT_FALSE(tables.empty());
+  // A table ends in its format's version, of four bytes, and a magic number of eight.
+  const std::string table = dir.read("db/" + tables[0].relative_filename);
+  EXPECT_EQ(table.at(table.size() - 12), 5);
 }
 
 TEST(RocksStore, AReaderSeesWholeCommitsBesideAWriterThatCompacts) {
