@@ -4,9 +4,10 @@ find_package(spdlog CONFIG REQUIRED)
 find_package(CURL REQUIRED)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
 pkg_check_modules(avro REQUIRED IMPORTED_TARGET avro-c)
+pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf)
 
 freshet_library(freshet_connectors STATIC)
 target_link_libraries(
   freshet_connectors PUBLIC freshet_engine Boost::iostreams Boost::json Boost::url simdjson::simdjson
-                            spdlog::spdlog CURL::libcurl PkgConfig::rdkafka PkgConfig::avro)
+                            spdlog::spdlog CURL::libcurl PkgConfig::rdkafka PkgConfig::avro PkgConfig::protobuf)
 include(http/assets.cmake)

@@ -2,6 +2,7 @@
 
 #include "app/cluster/offsets.h"
 #include "app/service/reading_rules.h"
+#include "app/service/topic_source.h"
 
 namespace freshet {
 namespace {
@@ -12,7 +13,7 @@ constexpr std::size_t kMissedRecordsPerStep = 2048;
 
 DeadLetterDuty::DeadLetterDuty(ShardedBroker& broker, const Settings& settings, Offsets written, const Offsets& input)
     : broker_(broker),
-      decoder_(settings.input, settings.engine.types),
+      decoder_(without_waiting(settings.input), settings.engine.types),
       rejects_(broker),
       written_(std::move(written)),
       acknowledged_(broker.dead_letters_written()) {

@@ -106,7 +106,8 @@ Time ServiceLoop::step_running(Time now) {
   busy = repair_output(now) || busy;
   if (busy) return 0;
   if (until_end_ && at_end()) return 0;
-  return spacing ? next_round_ - now : kIdleStep;
+  if (spacing) return next_round_ - now;
+  return source_.expects_schema() ? kRoundSpacing : kIdleStep;
 }
 
 bool ServiceLoop::run_round(Time now) {

@@ -33,11 +33,16 @@ Time time_to_merge_by(const std::vector<Event>& events) {
 
 }  // namespace
 
+InputSettings without_waiting(InputSettings input) {
+  input.registry.waits = false;
+  return input;
+}
+
 TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, const Settings& settings)
     : broker_(broker),
       clock_(clock),
       in_cluster_(settings.cluster.shards > 0),
-      decoder_(settings.input, settings.engine.types),
+      decoder_(without_waiting(settings.input), settings.engine.types),
       rejects_(broker),
       progress_(std::move(start.progress)) {
   OffsetRanges ranges;
@@ -128,9 +133,10 @@ bool TopicSource::decode(InputPartition& partition, const TopicRecord& record, T
   partition.decoded = in_cluster_ ? decode_in_cluster(decoder_, record.content, now, partition.events)
                                   : decoder_.decode(record.content, now, partition.events);
   if (partition.decoded.outcome != Decoded::kTryLater) return true;
-  if (waiting_for_.empty()) log_warning("the input waits: " + partition.decoded.rejection.message);
-  waiting_for_ = "the schema registry: " + partition.decoded.rejection.message;
   waiting_for_registry_ = true;
+  const std::string& outage = partition.decoded.rejection.message;
+  if (waiting_for_.empty() && !outage.empty()) log_warning("the input waits: " + outage);
+  waiting_for_ = outage.empty() ? "" : "the schema registry: " + outage;
   return false;
 }
 

@@ -11,6 +11,9 @@
 
 namespace freshet {
 
+// For a decoder on the engine's thread, where a slow schema registry would hold up queries.
+InputSettings without_waiting(InputSettings input);
+
 // The input topics as a live source. Its progress stands just after the records that it has handed over.
 //
 // Kafka delivers a backlog a partition at a time, which would teach the engine a history that never was. So the next
@@ -41,6 +44,8 @@ class TopicSource final : public Source {
   std::uint64_t lag() const;
   const RejectCounts& rejects() const { return rejects_.counts(); }
   const std::string& waiting_for() const { return waiting_for_; }
+  // A schema is on its way, and nothing will signal its arrival.
+  bool expects_schema() const { return waiting_for_registry_ && waiting_for_.empty(); }
   // Set when reading cannot go on. It is not thrown, so that what was read before it can still be stored.
   std::exception_ptr failure() const { return failure_; }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "connectors/formats/avro_schema.h"
+#include "connectors/formats/binary_json.h"
 #include "connectors/formats/limits.h"
 #include "connectors/formats/list_json.h"
 #include "connectors/formats/text_cursor.h"
@@ -71,23 +72,6 @@ class AvroTranscriber {
     return take(is_avro_fixed(schema) ? avro_schema_fixed_size(schema) : integer());
   }
 
-  void hex(std::string_view bytes) {
-    json_ += '"';
-    for (const char byte : bytes) fmt::format_to(std::back_inserter(json_), "{:02x}", static_cast<unsigned char>(byte));
-    json_ += '"';
-  }
-
-  void decimal(std::string_view bytes, std::size_t scale) {
-    constexpr std::size_t kMostDigits = 38;
-    if (bytes.empty() || bytes.size() > 16 || scale > kMostDigits) return hex(bytes);
-    const bool negative = (bytes[0] & 0x80) != 0;
-    __uint128_t bits = negative ? ~__uint128_t{0} : 0;
-    for (const char byte : bytes) bits = bits << 8 | static_cast<unsigned char>(byte);
-    std::string digits = fmt::format("{:0{}}", negative ? 0 - bits : bits, scale + 1);
-    if (scale > 0) digits.insert(digits.size() - scale, 1, '.');
-    json_.append(negative ? "-" : "").append(digits);
-  }
-
   void date(std::int64_t days) {
     constexpr std::int64_t kMostDays = INT64_MAX / kDay;
     json_ +=
@@ -95,11 +79,18 @@ class AvroTranscriber {
   }
 
   void record(avro_schema_t schema, std::size_t depth) {
-    TextCursor name{avro_schema_name(schema)};
     const auto size = static_cast<int>(avro_schema_record_size(schema));
-    if (size == 1 && name.take(AvroSchema::kDateName)) return date(integer());
-    if (size == 1 && name.take(AvroSchema::kDecimalName)) {
-      return decimal(binary(avro_schema_record_field_get_by_index(schema, 0)), value_of_digits(name.digits()));
+    TextCursor first{size > 0 ? avro_schema_record_field_name(schema, 0) : ""};
+    if (size == 1 && first.take(AvroSchema::kDateName)) return date(integer());
+    if (size == 1 && first.take(AvroSchema::kDecimalName)) {
+      json_ += decimal_json(binary(avro_schema_record_field_get_by_index(schema, 0)),
+                            static_cast<std::int64_t>(value_of_digits(first.digits())));
+      return;
+    }
+    if (size == 2 && first.rest == "scale" && avro_schema_name(schema) == kVariableScaleDecimal) {
+      const std::int64_t scale = integer();
+      json_ += decimal_json(take(integer()), scale);
+      return;
     }
     json_ += '{';
     for (int at = 0; at < size && !verdict_; ++at) {
@@ -138,7 +129,7 @@ class AvroTranscriber {
       case AVRO_DOUBLE: floating<double>(); break;
       case AVRO_STRING: json_ += json_string(take(integer())); break;
       case AVRO_BYTES:
-      case AVRO_FIXED: hex(binary(schema)); break;
+      case AVRO_FIXED: json_ += hex_json(binary(schema)); break;
       case AVRO_RECORD: record(schema, depth); break;
       case AVRO_ARRAY: collection(avro_schema_array_items(schema), false, depth); break;
       case AVRO_MAP: collection(avro_schema_map_values(schema), true, depth); break;

@@ -22,8 +22,8 @@ class AvroSchema {
   // Replaces `json` with the record. A union becomes its value, a date or a decimal its text, and bytes hex digits.
   Verdict to_json(std::string_view bytes, std::string& json) const;
 
-  // Names of the records that stand for logical types, which libavro drops. A decimal's goes on with its scale.
-  static constexpr std::string_view kDateName = "freshet_date_", kDecimalName = "freshet_decimal_";
+  // Names of the fields that stand for logical types, which libavro drops. A decimal's goes on with its scale.
+  static constexpr std::string_view kDateName = "freshet_date", kDecimalName = "freshet_decimal_";
 
  private:
   std::shared_ptr<avro_obj_t> all_;

@@ -26,6 +26,8 @@ struct RegistrySettings {
   std::string password;
   std::string token;
   std::string ca_file;
+  // Not a setting. False for a thread that has queries to answer: a decoder then says "later" while it fetches.
+  bool waits = true;
 
   // Without the credentials that the URL may hold.
   std::string public_url() const;

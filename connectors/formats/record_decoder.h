@@ -22,8 +22,8 @@ struct Decoded {
   enum Outcome {
     kAccepted,  // With no event, if the filter left the record out.
     kRejected,
-    // The schema registry did not answer: pass the same record again later. Calls in between return at once, and the
-    // registry is asked about once a second, for at most two seconds.
+    // The schema registry has not answered: pass the same record again later. It is asked about once a second, for at
+    // most two seconds. The message is empty unless an attempt has failed.
     kTryLater,
   };
 
@@ -31,7 +31,7 @@ struct Decoded {
   Rejection rejection;  // For kTryLater, only its message is set.
 };
 
-// Turns Kafka records into events: JSON, or Avro and JSON in the Confluent wire format. For one thread.
+// Turns Kafka records into events: JSON, or Avro, Protobuf and JSON in the Confluent wire format. For one thread.
 class RecordDecoder {
  public:
   // Keeps copies of both. Throws UsageError for settings that cannot work.

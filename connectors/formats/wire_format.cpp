@@ -14,7 +14,7 @@ bool has_wire_header(std::string_view bytes) { return bytes.size() >= kWireHeade
 
 }  // namespace
 
-WireFormat::WireFormat(const RegistrySettings& settings) {
+WireFormat::WireFormat(const RegistrySettings& settings, ZeroNumbers zeros) : zeros_(zeros) {
   if (!settings.url.empty()) registry_.emplace(settings);
 }
 
@@ -22,6 +22,10 @@ Decoded WireFormat::unwrap(std::string_view bytes, std::string& storage, std::st
   std::uint32_t id = 0;
   for (const char byte : bytes.substr(1, 4)) id = id << 8 | static_cast<unsigned char>(byte);
   json = bytes.substr(kWireHeaderBytes);
+  // A registry answers such an id as if it had no such route, which would pass for an outage.
+  if (id > INT32_MAX) {
+    return {Decoded::kRejected, {RejectCause::kSchema, "the record is binary, and its schema's id is negative"}};
+  }
   if (!registry_) {
     if (json.starts_with("{\"") && json.ends_with('}')) return {};
     return {
@@ -32,8 +36,10 @@ Decoded WireFormat::unwrap(std::string_view bytes, std::string& storage, std::st
   const RegisteredSchema* schema = registry_->find(id);
   if (schema == nullptr) return {Decoded::kTryLater, {RejectCause::kSchema, registry_->outage()}};
   if (!schema->problem.empty()) return {Decoded::kRejected, {RejectCause::kSchema, schema->problem}};
-  if (!schema->avro) return {};
-  if (Verdict verdict = schema->avro->to_json(json, storage)) return {Decoded::kRejected, std::move(*verdict)};
+  if (!schema->avro && !schema->protobuf) return {};
+  Verdict verdict =
+      schema->avro ? schema->avro->to_json(json, storage) : schema->protobuf->to_json(json, zeros_, storage);
+  if (verdict) return {Decoded::kRejected, std::move(*verdict)};
   json = storage;
   return {};
 }

@@ -7,6 +7,7 @@
 #include "connectors/files/event_file.h"
 #include "connectors/formats/avro_schema.h"
 #include "connectors/formats/event_json.h"
+#include "connectors/formats/protobuf_schema.h"
 #include "connectors/formats/record_decoder.h"
 #include "engine/base/errors.h"
 #include "tests/unit/input/order_schema.h"
@@ -107,6 +108,16 @@ void fuzz_avro(std::string_view bytes) {
   }
 }
 
+void fuzz_protobuf(std::string_view bytes) {
+  static const ProtobufSchema order({{"order.proto", testing::kOrderProto}});
+  std::string json;
+  if (const Verdict verdict = order.to_json(bytes, ZeroNumbers::kPresent, json)) {
+    check_rejection(*verdict);
+  } else {
+    fuzz_record(json);
+  }
+}
+
 void fuzz_settings(std::string_view text) {
   for (const char* name : {"input.item", "input.filter", "input.columns"}) {
     try {
@@ -128,11 +139,9 @@ void fuzz_settings(std::string_view text) {
 }  // namespace freshet
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const std::map<std::string, void (*)(std::string_view)> targets = {{"time", freshet::fuzz_time},
-                                                                            {"record", freshet::fuzz_record},
-                                                                            {"file", freshet::fuzz_file},
-                                                                            {"avro", freshet::fuzz_avro},
-                                                                            {"settings", freshet::fuzz_settings}};
+  static const std::map<std::string, void (*)(std::string_view)> targets = {
+      {"time", freshet::fuzz_time}, {"record", freshet::fuzz_record},     {"file", freshet::fuzz_file},
+      {"avro", freshet::fuzz_avro}, {"protobuf", freshet::fuzz_protobuf}, {"settings", freshet::fuzz_settings}};
   static const char* const name = std::getenv("FUZZ_TARGET");
   static const auto target = targets.at(name != nullptr ? name : "record");
   target({reinterpret_cast<const char*>(data), size});

@@ -1,10 +1,12 @@
+#include <fmt/format.h>
+
 #include <boost/algorithm/hex.hpp>
 
 #include "connectors/formats/avro_schema.h"
-#include "connectors/formats/list_json.h"
+#include "connectors/formats/protobuf_schema.h"
 #include "engine/base/errors.h"
+#include "tests/support/fake_registry.h"
 #include "tests/support/process.h"
-#include "tests/unit/input/fake_registry.h"
 #include "tests/unit/input/input_support.h"
 #include "tests/unit/input/order_schema.h"
 
@@ -21,10 +23,6 @@ std::string python_order() {
 }
 std::string python_key() { return from_hex("000000000206616e6e"); }
 std::string python_json() { return from_hex("0000000003") + R"({"user":"ann","item":"m7","rating":4.5})"; }
-
-std::string schema_reply(const std::string& schema, const std::string& more = "") {
-  return "{\"schema\":" + json_string(schema) + more + "}";
-}
 
 std::string transcribed(const std::string& schema, const std::string& bytes) {
   const AvroSchema parsed({schema});
@@ -58,6 +56,100 @@ TEST(Avro, ClaimedSizesAndDepthAreBounded) {
             "too_large");
 }
 
+TEST(Avro, DefaultsAndPropertiesCannotSpoilASchema) {
+  EXPECT_EQ(transcribed(R"({"type":"record","name":"Row","namespace":null,"fields":[{"name":"price","default":"\u0000",
+      "type":{"type":"bytes","logicalType":"decimal","scale":1,"connect.default":"\u0000"}}]})",
+                        from_hex("0220")),
+            R"({"price":3.2})");
+}
+
+TEST(Avro, ADecimalIsOneWhereverItsNameStands) {
+  const std::string stars =
+      R"({"type":"fixed","name":"Stars","namespace":"a","size":1,"logicalType":"decimal","scale":1})";
+  EXPECT_EQ(transcribed(R"({"type":"record","name":"a.Row","fields":[{"name":"old","type":)" + stars +
+                            R"(},{"name":"rating","type":["null","Stars"]},{"name":"next","type":"a.Stars"}]})",
+                        from_hex("0a0220ff")),
+            R"({"old":1.0,"rating":3.2,"next":-0.1})");
+  std::string json;
+  EXPECT_FALSE(AvroSchema({stars, R"({"type":"array","items":"a.Stars"})"}).to_json(from_hex("022000"), json));
+  EXPECT_EQ(json, "[3.2]");
+  EXPECT_EQ(transcribed(R"({"type":"record","name":"VariableScaleDecimal","namespace":"io.debezium.data","fields":[
+      {"name":"scale","type":"int"},{"name":"value","type":"bytes"}]})",
+                        from_hex("020220")),
+            "3.2");
+}
+
+// As protoc 3.21 encodes it, behind the indexes of the schema's second message.
+std::string protobuf_order() {
+  return from_hex(
+      "02020a047a6fc3ab10011a0b08a0ce86af061080e59a77221308818080808080801012080a0201c210041802220b08f9ffffffffffffff"
+      "ff012a0408031001321d0a1b0a0161121632140a0911000000000000e03f0a0208000a031a01783a004500000000520201ff620708e80f"
+      "1002181d6a0d0a0345555210091880e788d803");
+}
+
+std::string protobuf_json(const std::string& schema, const std::string& bytes,
+                          ZeroNumbers zeros = ZeroNumbers::kAbsent) {
+  const ProtobufSchema parsed({{"test.proto", schema}});
+  if (!parsed.problem().empty()) return parsed.problem();
+  std::string json;
+  const Verdict verdict = parsed.to_json(bytes, zeros, json);
+  return verdict ? std::string(name_of(verdict->cause)) : json;
+}
+
+TEST(Protobuf, EveryTypeBecomesJson) {
+  EXPECT_EQ(protobuf_json(kOrderProto, protobuf_order()),
+            R"({"customer_id":"zoë","kind":"PURCHASE","at":"2024-03-01T10:00:00.25Z","lines":[{"sku":9007199254740993,)"
+            R"("stars":4.50},{"sku":-7}],"flags":{"3":true},"extra":{"a":[0.5,null,"x"]},"visits":0,"rating":0,)"
+            R"("trace":"01ff","day":"2024-02-29","total":9.99})");
+}
+
+TEST(Protobuf, IndexesNameTheMessage) {
+  EXPECT_EQ(protobuf_json(kOrderProto, from_hex("000a0161")), R"({"id":"a"})");
+  EXPECT_EQ(protobuf_json(kOrderProto, from_hex("0402000807")), R"({"sku":7})");
+  for (const char* indexes : {"", "01", "02", "0204", "0201", "040202", "040206", "feffffff0f02"})
+    EXPECT_EQ(protobuf_json(kOrderProto, from_hex(indexes)), "malformed") << indexes;
+}
+
+TEST(Protobuf, AZeroThatWasNotSentCountsOnlyInACatalogue) {
+  const std::string schema = R"(syntax = "proto3"; enum Kind { VIEW = 0; }
+      message Row { int32 stock = 1; bool available = 2; Kind kind = 3; optional int32 price = 4; })";
+  EXPECT_EQ(protobuf_json(schema, from_hex("00")), R"({"available":false,"kind":"VIEW"})");
+  EXPECT_EQ(protobuf_json(schema, from_hex("001805"), ZeroNumbers::kPresent),
+            R"({"stock":0,"available":false,"kind":5})");
+  EXPECT_EQ(protobuf_json("message Old { optional int32 a = 1 [default = 7]; optional bool b = 2; }", from_hex("00")),
+            R"({"a":7})");
+}
+
+TEST(Protobuf, BadRecordsAndSchemasAreRefusedWithinBounds) {
+  EXPECT_EQ(protobuf_json(kOrderProto, protobuf_order().substr(0, 20)), "malformed");
+  EXPECT_EQ(protobuf_json(kOrderProto, from_hex("000a01ff")), "malformed");
+  std::string deep, wide = "syntax = \"proto3\"; message Row { repeated Row rows = 1;", many = from_hex("00"), nested;
+  for (int level = 0; level < 40; ++level) deep.insert(0, {'\x5a', static_cast<char>(deep.size())});
+  EXPECT_EQ(protobuf_json(kOrderProto, from_hex("0202") + deep), "too_large");
+  for (int field = 2; field < 500; ++field) wide += fmt::format("string f{0} = {0};", field);
+  for (int row = 0; row < 20'000; ++row) many.append("\x0a\x00", 2);
+  EXPECT_EQ(protobuf_json(wide + "}", many), "too_large");
+  for (int level = 0; level < 100'000; ++level) nested += "message M {";
+  EXPECT_THAT(protobuf_json(nested, ""), HasSubstr("levels deep"));
+  EXPECT_THAT(protobuf_json("message {", ""), StartsWith("line 1: "));
+  EXPECT_THAT(protobuf_json("import \"kind.proto\"; message M {}", ""), HasSubstr("imports kind.proto"));
+}
+
+TEST(SchemaRegistry, ReadsProtobufWithItsImportsAndInBase64) {
+  FakeRegistry registry;
+  const std::string protobuf = R"(,"schemaType":"PROTOBUF")";
+  registry.answer(
+      "/subjects/view/versions/1", 200,
+      schema_reply("Cgd2LnByb3RvIisKAVYSEgoEdXNlchgBIAEoCVIEdXNlchISCgRpdGVtGAIgASgJUgRpdGVtYgZwcm90bzM=", protobuf));
+  registry.answer("/schemas/ids/1", 200,
+                  schema_reply(R"(syntax = "proto3"; import "a/view.proto"; message Page { V view = 1; })",
+                               protobuf + R"(,"references":[{"name":"a/view.proto","subject":"view","version":1}])"));
+  EXPECT_EQ(
+      decode_value(from_hex("0000000001000a060a0161120162"),
+                   {{"input.registry.url", registry.url()}, {"input.user", "view.user"}, {"input.item", "view.item"}}),
+      "a b");
+}
+
 TEST(SchemaRegistry, ReadsWhatThePythonClientWritesAndAsksOnce) {
   FakeRegistry registry;
   registry.answer("/schemas/ids/1", 200, schema_reply(kOrderSchema));
@@ -88,18 +180,29 @@ TEST(SchemaRegistry, FollowsReferences) {
       schema_reply(
           R"({"type":"record","name":"b.Act","fields":[{"name":"user","type":"int"},{"name":"item","type":"int"},{"name":"type","type":"a.Kind"}]})",
           ",\"references\":[" + to_kind + "]"));
-  registry.answer("/schemas/ids/1", 200,
-                  schema_reply(R"(["a.Kind","b.Act"])",
-                               R"(,"references":[{"name":"b.Act","subject":"act","version":1},)" + to_kind + "]"));
-  EXPECT_EQ(decode_value(from_hex("000000000102020400"), {{"input.registry.url", registry.url()}}), "1 2 like");
+  registry.answer("/subjects/a%2Fkind/versions/3", 200,
+                  schema_reply(R"({"type":"enum","name":"Kind","namespace":"a","symbols":["like","view"]})"));
+  for (const std::string& again : {to_kind, std::string(R"({"name":"a.Kind","subject":"a/kind","version":3})")}) {
+    registry.answer("/schemas/ids/1", 200,
+                    schema_reply(R"(["a.Kind","b.Act"])",
+                                 R"(,"references":[{"name":"b.Act","subject":"act","version":1},)" + again + "]"));
+    EXPECT_EQ(decode_value(from_hex("000000000102020400"), {{"input.registry.url", registry.url()}}), "1 2 like");
+  }
+}
+
+TEST(SchemaRegistry, AnIdThatNoRegistryGivesOutIsRejectedUnasked) {
+  FakeRegistry registry;
+  registry.answer("/schemas/ids/2147483648", 404, R"({"error_code":404,"message":"HTTP 404 Not Found"})");
+  EXPECT_THAT(decode_value(from_hex("008000000001"), {{"input.registry.url", registry.url()}}), StartsWith("schema: "));
+  EXPECT_THAT(registry.requests(), IsEmpty());
 }
 
 TEST(SchemaRegistry, RejectsOnlyWhatTheRegistryRulesOut) {
   FakeRegistry registry;
   const SettingValues values = {{"input.registry.url", registry.url()}};
   EXPECT_THAT(decode_value(python_json(), values), StartsWith("schema: schema 3 cannot be used"));
-  registry.answer("/schemas/ids/3", 200, schema_reply("message E {}", R"(,"schemaType":"PROTOBUF")"));
-  EXPECT_THAT(decode_value(python_json(), values), StartsWith("schema: schema 3 cannot be used: it is PROTOBUF"));
+  registry.answer("/schemas/ids/3", 200, schema_reply("<schema/>", R"(,"schemaType":"XSD")"));
+  EXPECT_THAT(decode_value(python_json(), values), StartsWith("schema: schema 3 cannot be used: it is XSD"));
   registry.answer("/schemas/ids/3", 200, schema_reply(R"({"type":"nonsense"})"));
   EXPECT_THAT(decode_value(python_json(), values), StartsWith("schema: "));
   for (const int status : {FakeRegistry::kHangUp, 200, 302, 401, 403, 404, 429, 500, 503}) {

@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "connectors/formats/event_json.h"
+#include "tests/support/fake_registry.h"
+#include "tests/support/process.h"
 #include "tests/unit/simulation/fake_kafka.h"
 
 namespace freshet::testing {
@@ -19,7 +21,7 @@ class MergedPartitions : public ::testing::Test {
     topics.append({"in", partition},
                   {"", encode_event({.action = action, .user = "ann", .item = "cup", .time = seconds * kSecond})});
   }
-  void start() { source.emplace(broker, fate, find_input_start(broker, {"in"}, metadata, {}), Settings()); }
+  void start() { source.emplace(broker, fate, find_input_start(broker, {"in"}, metadata, {}), settings); }
 
   // The seconds of the events that so many reads give. The clock stands still meanwhile.
   std::vector<Time> read(int reads = 200) {
@@ -34,6 +36,7 @@ class MergedPartitions : public ::testing::Test {
   Fate fate{1};
   FakeTopics topics;
   FakeBroker broker{topics, fate, PlantedFault::kNone};
+  Settings settings;
   CheckpointMetadata metadata;
   std::optional<TopicSource> source;
 };
@@ -92,6 +95,22 @@ TEST_F(MergedPartitions, APartitionWithNothingToReadDelaysNoOther) {
   ++topics.logs[{"in", 1}].end;  // A transaction's marker.
   append(0, 1);
   EXPECT_THAT(read(), ElementsAre(1));
+}
+
+TEST_F(MergedPartitions, ASilentSchemaRegistryHoldsTheInputButNotTheThread) {
+  FakeRegistry registry;
+  registry.answer("/schemas/ids/1", FakeRegistry::kSilence, "");
+  settings.input.registry.url = registry.url();
+  topics.append({"in", 0}, {"", std::string("\0\0\0\0\1", 5) + R"({"user":"ann","item":"cup","time":1})"});
+  start();
+  EXPECT_THAT(read(), IsEmpty());
+  EXPECT_TRUE(source->expects_schema()) << "the read waited until the fetch had failed";
+  EXPECT_EQ(source->waiting_for(), "");
+
+  ASSERT_TRUE(eventually([&] { return read(1).empty() && !source->waiting_for().empty(); }));
+  registry.answer("/schemas/ids/1", 200, schema_reply("{}", R"(,"schemaType":"JSON")"));
+  EXPECT_TRUE(eventually([&] { return read(1) == std::vector<Time>{1}; }));
+  EXPECT_EQ(source->waiting_for(), "");
 }
 
 TEST_F(MergedPartitions, ARecordThatTeachesNothingHoldsNoPartitionBack) {
