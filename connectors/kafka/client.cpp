@@ -12,14 +12,18 @@
 #include <mutex>
 #include <thread>
 
+#include "connectors/kafka/bearer_token.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
+#include "engine/base/text.h"
 
 namespace freshet {
 namespace {
 
 constexpr int kFirstLibrdkafkaWithScram = 0x02060100;
 constexpr int kFirstLibrdkafkaWithQueueBackoff = 0x02020000;
+
+constexpr const char* kTokenExtensions = "sasl.oauthbearer.extensions";
 
 // With their aliases.
 constexpr std::array kReservedProperties = {"acks",
@@ -43,6 +47,15 @@ constexpr std::array kReservedProperties = {"acks",
 bool is_secret_property(const std::string& name) {
   return std::ranges::any_of(std::array{"password", "secret", "passphrase", "key.pem", "jaas", "oauthbearer.config"},
                              [&](const char* part) { return name.find(part) != std::string::npos; });
+}
+
+// librdkafka gives a connection that breaks during a handshake the same code as a handshake that is refused, so only
+// its text tells a broker that restarts from wrong settings.
+bool tells_of_broken_connection(const std::string& reason) {
+  return std::ranges::any_of(
+      std::array{rd_kafka_err2str(RD_KAFKA_RESP_ERR__TRANSPORT), rd_kafka_err2str(RD_KAFKA_RESP_ERR__TIMED_OUT),
+                 "Disconnected", "unexpected eof", "SSL transport error", "Connection reset", "Broken pipe"},
+      [&](const char* sign) { return reason.find(sign) != std::string::npos; });
 }
 
 // Every handle reports each failed attempt to connect.
@@ -98,24 +111,28 @@ void signal_arrivals(rd_kafka_queue_t* queue, int event_fd) {
 
 // What librdkafka's callbacks touch. It lives as long as the handle, which can be longer than the client.
 struct KafkaClient::Listener {
-  Listener(SettingValues properties, Report on_report)
-      : user_properties(std::move(properties)), report(std::move(on_report)) {}
+  Listener(const KafkaSettings& settings, Report on_report)
+      : user_properties(settings.client), token_source(settings.token), report(std::move(on_report)) {}
 
   std::string without_secrets(std::string text) const;
   void note_error(rd_kafka_resp_err_t code, const std::string& reason);
+  void renew_token(rd_kafka_t* handle) const;
 
   const SettingValues user_properties;
+  const TokenSource token_source;
   const Report report;
-  std::atomic<bool> closing = false;
+  std::atomic<bool> closing = false, group_denied = false;
   std::mutex mutex;
   std::string last_error, refusal;
 };
 
 KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Report report)
-    : listener_(std::make_shared<Listener>(access.settings.client, std::move(report))) {
+    : listener_(std::make_shared<Listener>(access.settings, std::move(report))) {
   if (access.brokers.empty()) throw UsageError("--brokers needs an address, such as localhost:9092");
   properties.insert({{"bootstrap.servers", access.brokers},
                      {"client.id", "freshet"},
+                     // Or a topic that was deleted would come back with the broker's defaults.
+                     {"allow.auto.create.topics", "false"},
                      {"socket.nagle.disable", "true"},
                      {"socket.keepalive.enable", "true"},
                      {"reconnect.backoff.max.ms", "2000"},
@@ -125,6 +142,11 @@ KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Re
         {{"group.id", access.settings.group}, {"enable.auto.commit", "false"}, {"enable.auto.offset.store", "false"}});
     if (rd_kafka_version() >= kFirstLibrdkafkaWithQueueBackoff) properties.emplace("fetch.queue.backoff.ms", "10");
   }
+
+  const TokenSource& token = access.settings.token;
+  if (!token.command.empty() && !token.file.empty())
+    throw UsageError("give either kafka.token_command or kafka.token_file");
+  if (token.is_given()) properties.insert({{"security.protocol", "sasl_ssl"}, {"sasl.mechanism", "OAUTHBEARER"}});
 
   std::unique_ptr<rd_kafka_conf_t, KafkaDeleter<rd_kafka_conf_destroy>> conf(rd_kafka_conf_new());
   std::array<char, 512> error{};
@@ -139,7 +161,8 @@ KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Re
       throw UsageError(
           fmt::format("kafka.client.{} is set by Freshet, whose guarantees depend on it. Leave it out", name));
     }
-    set(name, value);
+    // librdkafka takes these only for the tokens that it fetches itself.
+    if (name != kTokenExtensions || !token.is_given()) set(name, value);
   }
 
   rd_kafka_conf_set_opaque(conf.get(), listener_.get());
@@ -158,11 +181,24 @@ KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Re
       static_cast<Listener*>(self)->report(*message);
     });
   }
+  if (token.is_given()) {
+    rd_kafka_conf_enable_sasl_queue(conf.get(), 1);
+    rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf.get(), [](rd_kafka_t* handle, const char*, void* self) {
+      static_cast<const Listener*>(self)->renew_token(handle);
+    });
+  }
   handle_ =
       rd_kafka_new(listener_->report ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER, conf.get(), error.data(), error.size());
   if (handle_ == nullptr)
     throw UsageError("the kafka.client.* settings do not work: " + listener_->without_secrets(error.data()));
   std::ignore = conf.release();
+  // On a thread of librdkafka's, so that no caller has to poll for a login, or waits for the command.
+  if (token.is_given() && KafkaError(rd_kafka_sasl_background_callbacks_enable(handle_))) {
+    rd_kafka_destroy_flags(handle_, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    throw UsageError(
+        "a token needs kafka.client.sasl.mechanism=OAUTHBEARER, and sasl_ssl or sasl_plaintext as the "
+        "security.protocol");
+  }
 }
 
 // Closing a consumer would wait for a coordinator that may be away. Even without that, older librdkafka can hang here
@@ -194,7 +230,23 @@ rd_kafka_resp_err_t KafkaClient::commit(const PartitionList& offsets, int wait_m
   const rd_kafka_resp_err_t error = rd_kafka_commit_queue(handle_, offsets.get(), answers.get(), nullptr, nullptr);
   if (error != 0) return error;
   const KafkaEvent answer(rd_kafka_queue_poll(answers.get(), wait_ms));
-  return answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+  return explain_group_error(answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT);
+}
+
+rd_kafka_resp_err_t KafkaClient::committed(const PartitionList& offsets, int wait_ms) const {
+  return explain_group_error(rd_kafka_committed(handle_, offsets.get(), wait_ms));
+}
+
+// Kafka denies a group when asked for its coordinator. The request that waits for one just times out, and the cause
+// goes, once, to the consumer's queue.
+rd_kafka_resp_err_t KafkaClient::explain_group_error(rd_kafka_resp_err_t error) const {
+  const KafkaQueue queue(rd_kafka_queue_get_consumer(handle_));
+  while (const KafkaEvent event{rd_kafka_queue_poll(queue.get(), 0)}) {
+    if (rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
+      listener_->group_denied = true;
+  }
+  if (error == 0) listener_->group_denied = false;
+  return error < 0 && listener_->group_denied ? RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED : error;
 }
 
 std::string KafkaClient::last_error() const {
@@ -214,15 +266,45 @@ std::string KafkaClient::Listener::without_secrets(std::string text) const {
   return text;
 }
 
+void KafkaClient::Listener::renew_token(rd_kafka_t* handle) const {
+  std::vector<std::string> words;
+  if (user_properties.contains(kTokenExtensions)) {
+    for (const std::string& pair : SettingTable::split_list(user_properties.at(kTokenExtensions))) {
+      const std::size_t equals = std::min(pair.find('='), pair.size());
+      words.emplace_back(trimmed(pair.substr(0, equals)));
+      words.emplace_back(trimmed(pair.substr(std::min(equals + 1, pair.size()))));
+    }
+  }
+  std::vector<const char*> extensions(words.size());
+  std::ranges::transform(words, extensions.begin(), &std::string::c_str);
+  try {
+    const BearerToken token = obtain_bearer_token(token_source);
+    std::array<char, 256> error{};
+    if (rd_kafka_oauthbearer_set_token(handle, token.value.c_str(), token.expires / kMillisecond, "freshet",
+                                       extensions.data(), extensions.size(), error.data(), error.size()) != 0) {
+      throw FatalError(error.data());
+    }
+  } catch (const std::exception& error) {
+    rd_kafka_oauthbearer_set_token_failure(handle, error.what());
+    warn_of_kafka_trouble(fmt::format("no token to log in with: {}", error.what()));
+  }
+}
+
 void KafkaClient::Listener::note_error(rd_kafka_resp_err_t code, const std::string& reason) {
   if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) return;
   const std::lock_guard lock(mutex);
   last_error = without_secrets(reason);
+  if (tells_of_broken_connection(reason)) return;
   if (code == RD_KAFKA_RESP_ERR__SSL) {
     refusal = fmt::format("TLS with Kafka failed ({}). Check kafka.client.security.protocol and kafka.client.ssl.*",
                           last_error);
   }
   if (code != RD_KAFKA_RESP_ERR__AUTHENTICATION) return;
+  if (token_source.is_given()) {
+    refusal = fmt::format("the login to Kafka failed ({}). Check kafka.token_{}", last_error,
+                          token_source.file.empty() ? "command" : "file");
+    return;
+  }
   refusal = fmt::format("Kafka refused the login ({}). Check kafka.client.sasl.*", last_error);
   const bool scram = std::ranges::any_of(user_properties, [](const auto& property) {
     return property.first.starts_with("sasl.mechanism") && property.second.starts_with("SCRAM");

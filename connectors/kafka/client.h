@@ -11,6 +11,7 @@ template <auto destroy>
 struct KafkaDeleter {
   void operator()(auto* object) const { destroy(object); }
 };
+using KafkaError = std::unique_ptr<rd_kafka_error_t, KafkaDeleter<rd_kafka_error_destroy>>;
 using KafkaEvent = std::unique_ptr<rd_kafka_event_t, KafkaDeleter<rd_kafka_event_destroy>>;
 using KafkaMessage = std::unique_ptr<rd_kafka_message_t, KafkaDeleter<rd_kafka_message_destroy>>;
 using KafkaQueue = std::unique_ptr<rd_kafka_queue_t, KafkaDeleter<rd_kafka_queue_destroy>>;
@@ -45,11 +46,14 @@ class KafkaClient {
   std::string last_error() const;
   std::string refusal() const;
 
-  // For a consumer's group. Unlike rd_kafka_commit, it waits no longer than told.
+  // For the group of a consumer that reads nothing. They wait no longer than told, and tell of a group that is denied.
   rd_kafka_resp_err_t commit(const PartitionList& offsets, int wait_ms) const;
+  rd_kafka_resp_err_t committed(const PartitionList& offsets, int wait_ms) const;
 
  private:
   struct Listener;
+
+  rd_kafka_resp_err_t explain_group_error(rd_kafka_resp_err_t error) const;
 
   std::shared_ptr<Listener> listener_;
   rd_kafka_t* handle_ = nullptr;

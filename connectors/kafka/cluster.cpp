@@ -15,11 +15,30 @@ namespace {
 constexpr int kClusterAttemptMs = 2000;
 constexpr int kAdminAttemptMs = 5000;
 
+bool admin_error_passes(rd_kafka_resp_err_t error) {
+  return std::ranges::count(
+             std::array{RD_KAFKA_RESP_ERR__TIMED_OUT, RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE, RD_KAFKA_RESP_ERR__TRANSPORT,
+                        RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN, RD_KAFKA_RESP_ERR__RESOLVE, RD_KAFKA_RESP_ERR__SSL,
+                        RD_KAFKA_RESP_ERR__AUTHENTICATION, RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
+                        RD_KAFKA_RESP_ERR_NOT_CONTROLLER, RD_KAFKA_RESP_ERR_THROTTLING_QUOTA_EXCEEDED},
+             error) > 0;
+}
+
+bool refuses_topic_settings(rd_kafka_resp_err_t error) {
+  return error == RD_KAFKA_RESP_ERR_INVALID_CONFIG || error == RD_KAFKA_RESP_ERR_POLICY_VIOLATION ||
+         error == RD_KAFKA_RESP_ERR_INVALID_REQUEST;
+}
+
 }  // namespace
+
+WishedSetting compaction_deadline(const KafkaSettings& settings) {
+  return {"max.compaction.lag.ms", config_milliseconds(settings.compaction_deadline),
+          "An erased user's old records stay in it until the broker chooses to compact, whatever "
+          "kafka.compaction_deadline says"};
+}
 
 std::string config_milliseconds(Time span) { return std::to_string(std::max<Time>(1, span / kMillisecond)); }
 
-// A consumer, because a producer's questions can make a broker create the topic, with the wrong settings.
 Cluster::Cluster(const KafkaAccess& access, const std::string& group, Patience patience)
     : access_(access),
       patience_(std::move(patience)),
@@ -107,7 +126,7 @@ Offsets Cluster::offsets_at(const std::string& topic, Time time) {
   return offsets;
 }
 
-KafkaEvent Cluster::administer(const std::function<void(const rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& request) {
+KafkaEvent Cluster::administer(const std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& request) {
   const std::unique_ptr<rd_kafka_AdminOptions_t, KafkaDeleter<rd_kafka_AdminOptions_destroy>> options(
       rd_kafka_AdminOptions_new(client_.get(), RD_KAFKA_ADMIN_OP_ANY));
   std::array<char, 256> unused{};
@@ -116,35 +135,72 @@ KafkaEvent Cluster::administer(const std::function<void(const rd_kafka_AdminOpti
   while (true) {
     request(options.get(), queue.get());
     KafkaEvent event(rd_kafka_queue_poll(queue.get(), -1));
-    if (rd_kafka_event_error(event.get()) == 0) return event;
+    if (!admin_error_passes(rd_kafka_event_error(event.get()))) return event;
     wait_for({fmt::format("Kafka's controller ({})", rd_kafka_event_error_string(event.get()))});
   }
 }
 
-void Cluster::create(const std::string& topic, const SettingValues& config) {
-  if (partitions(topic) > 0) return;
+Cluster::Creation Cluster::try_to_create(const std::string& topic, const SettingValues& config, bool validate_only) {
   std::array<char, 256> unused{};
   constexpr int kBrokersOwnReplication = -1;
   const std::unique_ptr<rd_kafka_NewTopic_t, KafkaDeleter<rd_kafka_NewTopic_destroy>> wanted(
       rd_kafka_NewTopic_new(topic.c_str(), static_cast<int>(access_.settings.partitions), kBrokersOwnReplication,
                             unused.data(), unused.size()));
   for (const auto& [name, value] : config) rd_kafka_NewTopic_set_config(wanted.get(), name.c_str(), value.c_str());
-  const KafkaEvent event = administer([&](const rd_kafka_AdminOptions_t* options, rd_kafka_queue_t* queue) {
-    rd_kafka_NewTopic_t* one = wanted.get();
-    rd_kafka_CreateTopics(client_.get(), &one, 1, options, queue);
-  });
-  std::size_t count = 0;
-  const rd_kafka_topic_result_t* result =
-      *rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(event.get()), &count);
-  const rd_kafka_resp_err_t error = rd_kafka_topic_result_error(result);
-  if (error != 0 && error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
+  while (true) {
+    const KafkaEvent event = administer([&](rd_kafka_AdminOptions_t* options, rd_kafka_queue_t* queue) {
+      rd_kafka_AdminOptions_set_validate_only(options, validate_only ? 1 : 0, unused.data(), unused.size());
+      rd_kafka_NewTopic_t* one = wanted.get();
+      rd_kafka_CreateTopics(client_.get(), &one, 1, options, queue);
+    });
+    if (const rd_kafka_resp_err_t error = rd_kafka_event_error(event.get()); error != 0)
+      return {error, rd_kafka_event_error_string(event.get())};
+    std::size_t count = 0;
+    const rd_kafka_topic_result_t* result =
+        *rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(event.get()), &count);
+    const rd_kafka_resp_err_t error = rd_kafka_topic_result_error(result);
     const char* detail = rd_kafka_topic_result_error_string(result);
+    if (!admin_error_passes(error)) return {error, detail != nullptr ? detail : rd_kafka_err2str(error)};
+    wait_for({fmt::format("Kafka's controller ({})", rd_kafka_err2str(error))});
+  }
+}
+
+void Cluster::create(const std::string& topic, const SettingValues& config, const std::vector<WishedSetting>& wishes) {
+  if (partitions(topic) > 0) return;
+  SettingValues allowed = config;
+  for (const WishedSetting& wish : wishes) allowed[wish.name] = wish.value;
+  Creation creation = try_to_create(topic, allowed, /*validate_only=*/false);
+  std::vector<std::string> warnings;
+  if (refuses_topic_settings(creation.error) && !wishes.empty()) {
+    // Brokers name the setting at fault each in their own words, or not at all.
+    allowed = config;
+    for (const WishedSetting& wish : wishes) {
+      allowed[wish.name] = wish.value;
+      const Creation trial = try_to_create(topic, allowed, /*validate_only=*/true);
+      if (!refuses_topic_settings(trial.error)) continue;
+      allowed.erase(wish.name);
+      warnings.push_back(fmt::format("Kafka refused {}={} for the topic {} ({}). {}", wish.name, wish.value, topic,
+                                     trial.detail, wish.otherwise));
+    }
+    creation = try_to_create(topic, allowed, /*validate_only=*/false);
+  }
+  if (creation.error != 0 && creation.error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
     throw FatalError(
         fmt::format("Kafka would not create the topic {} ({}). Create it yourself; docs/operations.md has its settings",
-                    topic, detail != nullptr ? detail : rd_kafka_err2str(error)));
+                    topic, creation.detail));
   }
-  if (error == 0) log_info("created the topic " + topic);
+  if (creation.error == 0) log_info("created the topic " + topic);
+  std::ranges::for_each(warnings, log_warning);
   while (partitions(topic) == 0) wait_for({"the new topic " + topic});
+}
+
+void Cluster::require_compaction(const std::string& topic, const std::string& otherwise) {
+  const std::optional<std::string> policy = topic_config(topic, "cleanup.policy");
+  if (!policy) {
+    log_warning(fmt::format("Kafka does not tell whether {} is compacted; make sure that it is", topic));
+  } else if (*policy != "compact") {
+    throw FatalError(fmt::format("the topic {} has cleanup.policy={}, so {}", topic, *policy, otherwise));
+  }
 }
 
 std::optional<std::string> Cluster::topic_config(const std::string& topic, const std::string& name) {
@@ -154,6 +210,7 @@ std::optional<std::string> Cluster::topic_config(const std::string& topic, const
     rd_kafka_ConfigResource_t* one = wanted.get();
     rd_kafka_DescribeConfigs(client_.get(), &one, 1, options, queue);
   });
+  if (rd_kafka_event_error(event.get()) != 0) return std::nullopt;
   std::size_t count = 0;
   const rd_kafka_ConfigResource_t* resource =
       *rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(event.get()), &count);

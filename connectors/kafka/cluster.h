@@ -8,6 +8,14 @@ namespace freshet {
 // A span as a topic's settings take it.
 std::string config_milliseconds(Time span);
 
+// A setting that a topic can do without. Hosted brokers refuse some.
+struct WishedSetting {
+  std::string name, value;
+  std::string otherwise;  // A sentence that says what its absence means.
+};
+
+WishedSetting compaction_deadline(const KafkaSettings& settings);
+
 // Questions about a cluster's topics, on a connection of their own. Each is asked until it is answered.
 // For one thread, but for `try_partitions`.
 class Cluster {
@@ -24,8 +32,10 @@ class Cluster {
   // Of each partition's first record at or after the time, or else its end.
   Offsets offsets_at(const std::string& topic, Time time);
 
-  // Does nothing if the topic exists.
-  void create(const std::string& topic, const SettingValues& config);
+  // Does nothing if the topic exists. It warns of each wish that the broker refuses, and goes on without it.
+  void create(const std::string& topic, const SettingValues& config, const std::vector<WishedSetting>& wishes = {});
+  // Throws FatalError, which ends in `otherwise`, if the topic's records expire.
+  void require_compaction(const std::string& topic, const std::string& otherwise);
   // Nothing if the broker will not tell.
   std::optional<std::string> topic_config(const std::string& topic, const std::string& name);
 
@@ -34,8 +44,15 @@ class Cluster {
   void wait_for(const Awaited& awaited);
 
  private:
+  struct Creation {
+    rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
+    std::string detail;
+  };
+
   Offsets list_offsets(const std::string& topic, std::int64_t milliseconds_or_end);
-  KafkaEvent administer(const std::function<void(const rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& request);
+  // The event has an error only if trying again would not mend it.
+  KafkaEvent administer(const std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>& request);
+  Creation try_to_create(const std::string& topic, const SettingValues& config, bool validate_only);
 
   KafkaAccess access_;
   Patience patience_;

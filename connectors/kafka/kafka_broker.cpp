@@ -98,34 +98,26 @@ class KafkaBroker final : public Broker {
         std::ranges::count(names.inputs, names.dead_letters) > 0) {
       throw UsageError("kafka.input, kafka.output and kafka.dead_letters must name different topics");
     }
-    cluster_.create(names.output, {{"cleanup.policy", "compact"},
-                                   {"max.compaction.lag.ms", config_milliseconds(names.compaction_deadline)}});
-    cluster_.create(names.dead_letters,
-                    {{"cleanup.policy", "delete"},
-                     {"retention.ms", config_milliseconds(names.dead_letter_retention)},
-                     // Only a closed segment expires.
-                     {"segment.ms", config_milliseconds(std::max(names.dead_letter_retention / 7, kHour))},
-                     {"max.message.bytes", std::to_string(2 * kMiB)}});
-    check_compaction();
+    cluster_.create(names.output, {{"cleanup.policy", "compact"}}, {compaction_deadline(names)});
+    const std::string kept_longer = "Rejected records, an erased user's too, may outlast kafka.dead_letter_retention";
+    cluster_.create(
+        names.dead_letters, {{"cleanup.policy", "delete"}},
+        {{"retention.ms", config_milliseconds(names.dead_letter_retention), kept_longer},
+         // Only a closed segment expires.
+         {"segment.ms", config_milliseconds(std::max(names.dead_letter_retention / 7, kHour)), kept_longer},
+         {"max.message.bytes", std::to_string(2 * kMiB), "The largest rejected records keep only their headers"}});
+    if (!options_.accept_uncompacted) {
+      cluster_.require_compaction(names.output,
+                                  "lists that seldom change would age out of it. Set cleanup.policy=compact, or accept "
+                                  "that with --accept-uncompacted " +
+                                      names.output);
+    }
     partition_counts_[names.output] = cluster_.partitions(names.output);
     for (const std::string& topic : names.inputs) {
       while ((partition_counts_[topic] = cluster_.partitions(topic)) == 0) {
         cluster_.wait_for(
             {fmt::format("the input topic {}, which does not exist yet; create it, or set kafka.input", topic)});
       }
-    }
-  }
-
-  void check_compaction() {
-    if (options_.accept_uncompacted) return;
-    const std::optional<std::string> policy = cluster_.topic_config(topics().output, "cleanup.policy");
-    if (!policy) {
-      log_warning(fmt::format("Kafka does not tell whether {} is compacted; make sure that it is", topics().output));
-    } else if (*policy != "compact") {
-      throw FatalError(
-          fmt::format("the output topic {} has cleanup.policy={}, so lists that seldom change would age out of it. Set "
-                      "cleanup.policy=compact, or accept that with --accept-uncompacted {}",
-                      topics().output, *policy, topics().output));
     }
   }
 

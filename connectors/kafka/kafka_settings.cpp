@@ -42,6 +42,15 @@ void KafkaSettings::bind(SettingTable& table) {
   table.add_family(
       "kafka.client.", [this](const std::string& name, const std::string& text) { client[name] = text; },
       [] { return SettingValues(); });
+  table.add_custom(
+      "kafka.token_command", [this](const std::string& text) { token.command = text; }, [] { return ""; });
+  table.add("kafka.token_file", token.file);
+}
+
+KafkaAccess KafkaAccess::without(std::initializer_list<const char*> properties) const {
+  KafkaAccess access = *this;
+  for (const char* name : properties) access.settings.client.erase(name);
+  return access;
 }
 
 }  // namespace freshet

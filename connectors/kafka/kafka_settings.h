@@ -4,6 +4,13 @@
 
 namespace freshet {
 
+// Where the tokens for an OAUTHBEARER login come from; at most one is given.
+struct TokenSource {
+  std::string command, file;
+
+  bool is_given() const { return !command.empty() || !file.empty(); }
+};
+
 // docs/operations.md describes each.
 struct KafkaSettings {
   std::vector<std::string> inputs = {"freshet.events"};
@@ -14,8 +21,9 @@ struct KafkaSettings {
   std::size_t partitions = 4;
   Time compaction_deadline = kDay;
   Time dead_letter_retention = 7 * kDay;
-  // For librdkafka. These may be secrets, so the table takes them and never gives them back.
-  SettingValues client;
+  // These may hold secrets, so the table takes them and never gives them back.
+  SettingValues client;  // For librdkafka.
+  TokenSource token;
 
   void bind(SettingTable& table);
 };
@@ -25,6 +33,9 @@ struct KafkaAccess {
   std::string brokers;
   KafkaSettings settings;
   std::size_t memory_bytes = 64 * kMiB;  // For all queues together.
+
+  // Less the kafka.client.* settings that users give for other kinds of client, and that would upset this one.
+  KafkaAccess without(std::initializer_list<const char*> properties) const;
 };
 
 }  // namespace freshet

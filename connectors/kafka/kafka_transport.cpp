@@ -23,6 +23,7 @@ class KafkaTransport final : public ClusterTransport {
                 .models = fmt::format("{}.{}.models", access.settings.output, cluster.name),
                 .shards = fmt::format("{}.{}.shards", access.settings.output, cluster.name)},
         broker_(connect_broker(access, options_)) {
+    KafkaShardWriter::check_settings(access_, writer_options(0));
     create_topics();
   }
 
@@ -41,28 +42,30 @@ class KafkaTransport final : public ClusterTransport {
                                              topics_.shards, cluster_.session, options_.event_fd);
   }
 
-  // The writers take the place, and the memory, of the broker's producer, which is left with the dead letters.
   std::unique_ptr<ShardWriter> open_writer(std::uint32_t shard) override {
-    return std::make_unique<KafkaShardWriter>(
-        access_,
-        KafkaShardWriter::Options{.topics = topics_,
-                                  .shard = shard,
-                                  .memory_bytes = std::max(access_.memory_bytes * 3 / 8 / cluster_.shards, 2 * kMiB),
-                                  .event_fd = options_.event_fd,
-                                  .blocked = options_.blocked,
-                                  .list_headers = list_headers(access_.settings)});
+    return std::make_unique<KafkaShardWriter>(access_, writer_options(shard));
   }
 
  private:
+  // The writers take the place, and the memory, of the broker's producer, which is left with the dead letters.
+  KafkaShardWriter::Options writer_options(std::uint32_t shard) const {
+    return {.topics = topics_,
+            .shard = shard,
+            .memory_bytes = std::max(access_.memory_bytes * 3 / 8 / cluster_.shards, 2 * kMiB),
+            .event_fd = options_.event_fd,
+            .blocked = options_.blocked,
+            .list_headers = list_headers(access_.settings)};
+  }
+
   void create_topics() const {
     KafkaAccess access = access_;
     access.settings.partitions = cluster_.shards;
     Cluster kafka(access, access.settings.group, options_.wait);
     // Only closed segments are compacted, and a new instance reads both topics whole.
-    kafka.create(topics_.shards, {{"cleanup.policy", "compact"}, {"segment.ms", config_milliseconds(kHour)}});
-    kafka.create(topics_.models, {{"cleanup.policy", "compact"},
-                                  {"segment.bytes", std::to_string(128 * kMiB)},
-                                  {"max.compaction.lag.ms", config_milliseconds(access.settings.compaction_deadline)}});
+    const std::string slower = "A new instance may have more to read";
+    kafka.create(topics_.shards, {{"cleanup.policy", "compact"}}, {{"segment.ms", config_milliseconds(kHour), slower}});
+    kafka.create(topics_.models, {{"cleanup.policy", "compact"}},
+                 {compaction_deadline(access.settings), {"segment.bytes", std::to_string(128 * kMiB), slower}});
     for (const std::string& topic : {topics_.shards, topics_.models}) {
       if (const int partitions = kafka.partitions(topic); partitions != static_cast<int>(cluster_.shards)) {
         throw FatalError(fmt::format(
@@ -70,6 +73,7 @@ class KafkaTransport final : public ClusterTransport {
             "every instance and start them with a new cluster.name",
             cluster_.shards, topic, partitions));
       }
+      kafka.require_compaction(topic, "what the cluster knows would age out of it. Set cleanup.policy=compact");
     }
   }
 

@@ -66,7 +66,7 @@ void OutputLease::give_way(const std::string& note) {
 
 std::optional<std::string> OutputLease::read() {
   const PartitionList list = partition_list({{{topic_, 0}, 0}});
-  rd_kafka_resp_err_t error = rd_kafka_committed(cluster_.client().get(), list.get(), kLeaseAttemptMs);
+  rd_kafka_resp_err_t error = cluster_.client().committed(list, kLeaseAttemptMs);
   if (error == 0) error = list->elems->err;
   if (error == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED) {
     denied_ = true;

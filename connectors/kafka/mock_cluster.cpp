@@ -16,6 +16,7 @@ MockCluster::MockCluster(const KafkaSettings& settings) {
   access_ = {.brokers = rd_kafka_mock_cluster_bootstraps(cluster_), .settings = settings};
   // It takes no TLS and no logins, and holds an empty fetch for the whole wait even if records arrive.
   access_.settings.client = {{"fetch.wait.max.ms", "10"}};
+  access_.settings.token = {};
   std::vector<std::string> topics = settings.inputs;
   topics.insert(topics.end(), {settings.output, settings.dead_letters});
   for (const std::string& topic : topics)

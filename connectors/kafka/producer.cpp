@@ -19,7 +19,6 @@ SettingValues producer_properties(std::size_t buffer_bytes) {
           {"linger.ms", "2"},
           {"compression.type", "lz4"},
           {"batch.size", "262144"},
-          // Below the buffer's size, or a large record would wait for room for ever.
           {"message.max.bytes", std::to_string(std::min(buffer_bytes * 3 / 4, 16 * kMiB))},
           {"queue.buffering.max.kbytes", std::to_string(buffer_bytes / 1024)},
           {"queue.buffering.max.messages", std::to_string(buffer_bytes / kProducedRecordOverhead)}};
@@ -91,6 +90,8 @@ rd_kafka_resp_err_t KafkaProducer::produce(const std::string& topic, const Input
         RD_KAFKA_VTYPE_HEADERS, packed.get(), RD_KAFKA_VTYPE_OPAQUE, mark, RD_KAFKA_VTYPE_END);
     if (error == 0) break;
     if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) return error;
+    // A user's message.max.bytes can let a record pass for which there will never be room.
+    if (unacknowledged_bytes_ == 0) return RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
     serve(20);
     blocked_();
   }

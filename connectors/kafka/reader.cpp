@@ -27,7 +27,7 @@ SettingValues reader_properties(const ReaderOptions& options) {
           {"auto.offset.reset", options.skip_missing_offsets ? "earliest" : "error"},
           {"fetch.wait.max.ms", "100"},
           {"fetch.error.backoff.ms", "100"},
-          {"message.max.bytes", fetch_bytes},
+          {"message.max.bytes", "16384"},  // For producers, but no fetch may be smaller.
           {"fetch.max.bytes", fetch_bytes},
           {"max.partition.fetch.bytes", fetch_for(queue_bytes)},
           {"queued.min.messages", std::to_string(std::max<std::size_t>(queue_bytes / 1200, 500))},
@@ -62,7 +62,7 @@ void throw_if_lasting(const rd_kafka_message_t& message) {
 }  // namespace
 
 KafkaReader::KafkaReader(const KafkaAccess& access, const ReaderOptions& options)
-    : client_(access, reader_properties(options)), options_(options) {
+    : client_(access.without({"message.max.bytes"}), reader_properties(options)), options_(options) {
   rd_kafka_poll_set_consumer(client_.get());
   queue_.reset(rd_kafka_queue_get_consumer(client_.get()));
   if (options.event_fd >= 0) signal_arrivals(queue_.get(), options.event_fd);
@@ -82,8 +82,7 @@ void KafkaReader::add(const OffsetRanges& ranges) {
       if (options_.event_fd >= 0) signal_arrivals(progress.queue.get(), options_.event_fd);
     }
   }
-  const std::unique_ptr<rd_kafka_error_t, KafkaDeleter<rd_kafka_error_destroy>> error(
-      rd_kafka_incremental_assign(client_.get(), partition_list(starts).get()));
+  const KafkaError error(rd_kafka_incremental_assign(client_.get(), partition_list(starts).get()));
   if (error)
     throw FatalError(fmt::format("cannot read from Kafka: {}. Start again", rd_kafka_error_string(error.get())));
 }

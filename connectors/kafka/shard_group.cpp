@@ -20,11 +20,16 @@ SettingValues membership_properties(const std::string& group, Time session) {
           {"enabled_events", std::to_string(RD_KAFKA_EVENT_REBALANCE)}};
 }
 
+// cluster.session decides these.
+KafkaAccess member_access(const KafkaAccess& access) {
+  return access.without({"session.timeout.ms", "max.poll.interval.ms", "heartbeat.interval.ms"});
+}
+
 }  // namespace
 
 KafkaShardGroup::KafkaShardGroup(const KafkaAccess& access, const std::string& group, const std::string& topic,
                                  Time session, int event_fd)
-    : group_(group), event_fd_(event_fd), client_(access, membership_properties(group, session)) {
+    : group_(group), event_fd_(event_fd), client_(member_access(access), membership_properties(group, session)) {
   rd_kafka_poll_set_consumer(client_.get());
   events_.reset(rd_kafka_queue_get_consumer(client_.get()));
   const PartitionList topics = partition_list({{{topic, RD_KAFKA_PARTITION_UA}, 0}});

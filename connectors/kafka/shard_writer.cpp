@@ -34,15 +34,27 @@ SettingValues shard_writer_properties(const KafkaShardWriter::Options& options) 
           {"queue.buffering.max.messages", std::to_string(options.memory_bytes / 4 / 256)}};
 }
 
+// The transaction's timeout decides these.
+KafkaAccess shard_writer_access(const KafkaAccess& access) {
+  return access.without({"message.timeout.ms", "delivery.timeout.ms", "socket.timeout.ms"});
+}
+
 }  // namespace
+
+// A producer takes its transactional id only when asked to.
+void KafkaShardWriter::check_settings(const KafkaAccess& access, const Options& options) {
+  const KafkaClient unused(shard_writer_access(access), shard_writer_properties(options),
+                           [](const rd_kafka_message_t&) {});
+}
 
 KafkaShardWriter::KafkaShardWriter(const KafkaAccess& access, Options options)
     : access_(access),
       options_(std::move(options)),
-      client_(access, shard_writer_properties(options_), [this](const rd_kafka_message_t& message) {
-        if (message.err != 0)
-          note_refusal(message.err, fmt::format("a record for the topic {}", rd_kafka_topic_name(message.rkt)));
-      }) {
+      client_(shard_writer_access(access), shard_writer_properties(options_),
+              [this](const rd_kafka_message_t& message) {
+                if (message.err != 0)
+                  note_refusal(message.err, fmt::format("a record for the topic {}", rd_kafka_topic_name(message.rkt)));
+              }) {
   for (const ShardTopic topic : {ShardTopic::kOutput, ShardTopic::kModels, ShardTopic::kShards})
     topics_[topic] = client_.topic(options_.topics.name_of(topic));
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
@@ -174,7 +186,7 @@ void KafkaShardWriter::commit(const Records& taken, const std::stop_token& stop)
 
 // A failed transaction is not aborted here: the shard's next writer does that by taking the id.
 void KafkaShardWriter::insist(const std::function<rd_kafka_error_t*()>& call, const std::stop_token& stop) {
-  while (const std::unique_ptr<rd_kafka_error_t, KafkaDeleter<rd_kafka_error_destroy>> error{call()}) {
+  while (const KafkaError error{call()}) {
     note_refusal(rd_kafka_error_code(error.get()), "the transactional id " + options_.transactional_id());
     if (rd_kafka_error_is_retriable(error.get()) == 0 || stop.stop_requested())
       throw WriterLost(rd_kafka_error_string(error.get()));

@@ -24,6 +24,8 @@ class KafkaShardWriter final : public ShardWriter {
     std::string transactional_id() const { return topics.shards + "." + std::to_string(shard); }
   };
   KafkaShardWriter(const KafkaAccess& access, Options options);
+  // Throws the UsageError that the constructor would, and fences nobody.
+  static void check_settings(const KafkaAccess& access, const Options& options);
 
   State state() const override;
   std::string cause_of_loss() const override;

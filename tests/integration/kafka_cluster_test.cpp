@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "connectors/kafka/cluster.h"
+#include "connectors/kafka/producer.h"
+#include "engine/base/errors.h"
 #include "tests/integration/kafka_fixture.h"
 
 namespace freshet::testing {
@@ -22,6 +24,33 @@ TEST(KafkaCluster, CreatesTopicsThatForgetAndRefusesAnOutputThatIsNotCompacted) 
   EXPECT_TRUE(
       is_refused(scene.drain({"--accept-uncompacted", "another"}), {"cleanup.policy=delete", "--accept-uncompacted"}));
   EXPECT_TRUE(scene.drains_exactly({"--accept-uncompacted", scene.topics.output}));
+}
+
+TEST(KafkaCluster, CreatesATopicWithTheSettingsThatTheBrokerAllows) {
+  const TestTopics topics;
+  Cluster cluster(topics.access, "unused", give_up_after(kMinute));
+  ::testing::internal::CaptureStderr();
+  cluster.create(topics.output, {{"cleanup.policy", "compact"}},
+                 {{"max.compaction.lag.ms", "0", "Erasure takes longer"}, {"segment.ms", "3600000", "Unsaid"}});
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
+              ::testing::AllOf(HasSubstr("refused max.compaction.lag.ms=0"), HasSubstr("Erasure takes longer"),
+                               Not(HasSubstr("Unsaid"))));
+  cluster.extents(topics.output);
+  EXPECT_EQ(cluster.topic_config(topics.output, "cleanup.policy"), "compact");
+  EXPECT_EQ(cluster.topic_config(topics.output, "segment.ms"), "3600000");
+  EXPECT_THROW(cluster.create(topics.input, {{"cleanup.policy", "none"}}, {{"segment.ms", "3600000", ""}}), FatalError);
+}
+
+TEST(KafkaCluster, NoClientMakesTheBrokerCreateATopic) {
+  const TestTopics topics;
+  Cluster cluster(topics.access, "unused", give_up_after(kMinute));
+  KafkaProducer(topics.access, kMiB, [] {}).prepare(topics.output);
+  EXPECT_EQ(cluster.partitions(topics.output), 0);
+
+  const KafkaClient careless(topics.access, {{"allow.auto.create.topics", "true"}}, [](const rd_kafka_message_t&) {});
+  const KafkaTopic asked_for = careless.topic(topics.input);
+  ASSERT_TRUE(eventually([&] { return cluster.partitions(topics.input) > 0; })) << "this broker creates no topics";
+  EXPECT_EQ(cluster.partitions(topics.output), 0);
 }
 
 TEST(KafkaCluster, AStateOnOtherInputLeavesAnOutputAloneUntilThatIsAccepted) {
@@ -111,7 +140,7 @@ TEST(KafkaCluster, OutlastsABrokerThatIsKilledAndKnowsAnotherCluster) {
 Outcome drain_secured(KafkaScene& scene, int port_step, const SettingValues& client) {
   const std::string plain = scene.topics.access.brokers;
   scene.send(100);
-  scene.topics.access.brokers = fmt::format("localhost:{}", std::stoi(plain.substr(plain.find(':') + 1)) + port_step);
+  scene.topics.access.brokers = secured_kafka(port_step);
   Words flags = {"--set", "kafka.client.broker.address.family=v4"};
   for (const auto& [name, value] : client)
     flags.insert(flags.end(), {"--set", fmt::format("kafka.client.{}={}", name, value)});

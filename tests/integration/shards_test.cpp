@@ -227,6 +227,29 @@ TEST(Shards, TheTopicsOfAnotherReleaseAreRefused) {
   EXPECT_TRUE(scene.drains_exactly(kFourShards + Words{"--set", "cluster.name=next"}));
 }
 
+TEST(Shards, TopicsMadeByHandMustBeCompacted) {
+  KafkaScene scene;
+  scene.send(10);
+  scene.topics.create(scene.topics.output + ".cluster.shards");
+  EXPECT_TRUE(is_refused(scene.drain({"--set", "cluster.shards=3"}), {"cluster.shards has cleanup.policy=delete"}));
+}
+
+TEST(Shards, TheClientSettingsThatVendorsSuggestDoNoHarm) {
+  KafkaScene scene;
+  scene.send(100);
+  Words flags = {"--set", "cluster.shards=1"};
+  EXPECT_EQ(scene
+                .drain(flags + Words{"--set", "kafka.client.transaction.timeout.ms=1000", "--set",
+                                     "kafka.client.linger.ms=5000"})
+                .status,
+            2);
+  EXPECT_EQ(scene.topics.size(scene.topics.output + ".cluster.shards"), 0) << "it was refused only after its start";
+  for (const std::string setting : {"session.timeout.ms=45000", "message.max.bytes=8000000", "socket.timeout.ms=60000",
+                                    "delivery.timeout.ms=120000", "request.timeout.ms=60000", "compression.type=none"})
+    flags.insert(flags.end(), {"--set", "kafka.client." + setting});
+  EXPECT_TRUE(scene.drains_exactly(flags));
+}
+
 TEST(Shards, ClientSettingsThatWouldBreakTheClusterAreRefused) {
   const KafkaScene scene;
   for (const std::string setting : {"isolation.level=read_uncommitted", "partition.assignment.strategy=roundrobin"}) {

@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <random>
 
 #include "connectors/kafka/cluster.h"
@@ -67,6 +68,10 @@ std::string shared_kafka() {
   return address;
 }
 
+std::string secured_kafka(int port_step) {
+  return fmt::format("localhost:{}", std::stoi(shared_kafka().substr(shared_kafka().find(':') + 1)) + port_step);
+}
+
 PrivateKafka::PrivateKafka() {
   do {
     port_ = 20'000 + static_cast<int>(std::random_device()() % 2'000) * 4;
@@ -127,6 +132,32 @@ void TestTopics::grow(const std::string& topic, int partitions) const {
     rd_kafka_NewPartitions_destroy(request);
   });
   eventually([&] { return cluster_of(access).partitions(topic) == partitions; });
+}
+
+void TestTopics::grant(const std::string& user, const std::string& resource, const std::string& name,
+                       const Words& rights) const {
+  const std::string principal = "User:" + user;
+  // Older librdkafka knows no such resource.
+  if (resource == "TransactionalId") {
+    kafka_script({"tool", "AclCommand", "--bootstrap-server", access.brokers, "--add", "--allow-principal", principal,
+                  "--operation", rights.at(0), "--transactional-id", name});
+    return;
+  }
+  const std::map<std::string, rd_kafka_AclOperation_t> operations = {
+      {"Read", RD_KAFKA_ACL_OPERATION_READ},
+      {"Write", RD_KAFKA_ACL_OPERATION_WRITE},
+      {"Create", RD_KAFKA_ACL_OPERATION_CREATE},
+      {"DescribeConfigs", RD_KAFKA_ACL_OPERATION_DESCRIBE_CONFIGS}};
+  administer_topic(access, [&](rd_kafka_t* client, rd_kafka_queue_t* queue) {
+    std::vector<rd_kafka_AclBinding_t*> bindings(rights.size());
+    std::ranges::transform(rights, bindings.begin(), [&](const std::string& right) {
+      return rd_kafka_AclBinding_new(resource == "Group" ? RD_KAFKA_RESOURCE_GROUP : RD_KAFKA_RESOURCE_TOPIC,
+                                     name.c_str(), RD_KAFKA_RESOURCE_PATTERN_LITERAL, principal.c_str(), "*",
+                                     operations.at(right), RD_KAFKA_ACL_PERMISSION_TYPE_ALLOW, nullptr, 0);
+    });
+    rd_kafka_CreateAcls(client, bindings.data(), bindings.size(), nullptr, queue);
+    rd_kafka_AclBinding_destroy_array(bindings.data(), bindings.size());
+  });
 }
 
 void TestTopics::age_out(const std::string& topic) const {

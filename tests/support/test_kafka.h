@@ -13,6 +13,9 @@ namespace freshet::testing {
 std::string shared_kafka();
 Outcome kafka_script(const Words& arguments, const Words& variables = {});
 
+// Of the shared instance's listener that is so many ports above the plain one.
+std::string secured_kafka(int port_step);
+
 // An instance on free ports, for a test that harms its broker.
 class PrivateKafka {
  public:
@@ -47,6 +50,8 @@ class TestTopics {
   void configure(const std::string& topic, const SettingValues& config) const;
   void remove(const std::string& topic) const;
   void grow(const std::string& topic, int partitions) const;
+  // `resource` is a Topic, a Group or a TransactionalId, and `rights` are as Kafka's tools spell them.
+  void grant(const std::string& user, const std::string& resource, const std::string& name, const Words& rights) const;
   // As retention would.
   void age_out(const std::string& topic) const;
 
