@@ -17,6 +17,7 @@ constexpr const char* kGivenKey = "settings.given";
 constexpr const char* kFileSettingsKey = "settings.files";
 
 std::string topic_settings_key(const std::string& topic) { return "settings.topic." + topic; }
+std::string catalogue_settings_key(const std::string& topic) { return "settings.catalogue." + topic; }
 
 std::string encode_settings(const SettingValues& values) {
   ByteWriter out;
@@ -100,7 +101,15 @@ void refuse_forgotten_settings(const Store& store, const SettingValues& given, I
   if (input == Input::kFiles)
     forgotten.merge(load_settings(manifest->metadata, kFileSettingsKey).value_or(SettingValues()));
 
-  const std::set<std::string> followed = InputProgress::load(manifest->metadata).value_or(InputProgress()).topics();
+  std::set<std::string> followed = InputProgress::load(manifest->metadata).value_or(InputProgress()).topics();
+  std::erase_if(followed, [&](const std::string& topic) {
+    std::optional<SettingValues> rules = load_settings(manifest->metadata, catalogue_settings_key(topic));
+    if (rules && input == Input::kTopics) {
+      forgotten["kafka.items"] = topic;
+      if (settings.kafka.items == topic) forgotten.merge(*rules);
+    }
+    return rules.has_value();
+  });
   std::set<std::string> topics;
   if (input == Input::kTopics || input == Input::kTopicRange)
     topics.insert(settings.kafka.inputs.begin(), settings.kafka.inputs.end());
@@ -135,8 +144,12 @@ void remember_settings(const SettingValues& given, Input input, CheckpointMetada
   if (input == Input::kFiles) {
     metadata[kFileSettingsKey] = encode_settings(topic_settings({.filter = settings.input.filter}));
   } else if (input == Input::kTopics || input == Input::kTopicRange) {
-    for (const std::string& topic : settings.kafka.inputs)
+    for (const std::string& topic : settings.kafka.inputs) {
       metadata[topic_settings_key(topic)] = encode_settings(topic_settings(settings.input));
+      metadata.erase(catalogue_settings_key(topic));
+    }
+    if (!settings.kafka.items.empty())
+      metadata[catalogue_settings_key(settings.kafka.items)] = encode_settings(catalogue_rules(settings));
   }
 }
 

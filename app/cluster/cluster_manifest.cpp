@@ -49,6 +49,8 @@ SettingValues shaping_settings(const Settings& settings) {
   SettingValues shaping = settings.engine.values();
   shaping.merge(input_rules(settings.input));
   shaping["kafka.input"] = fmt::format("{}", fmt::join(settings.kafka.inputs, ","));
+  shaping["kafka.items"] = settings.kafka.items;
+  shaping.merge(catalogue_rules(settings));
   return shaping;
 }
 

@@ -1,8 +1,6 @@
 #include "app/cluster/dead_letter_duty.h"
 
 #include "app/cluster/offsets.h"
-#include "app/service/reading_rules.h"
-#include "app/service/topic_source.h"
 
 namespace freshet {
 namespace {
@@ -13,7 +11,7 @@ constexpr std::size_t kMissedRecordsPerStep = 2048;
 
 DeadLetterDuty::DeadLetterDuty(ShardedBroker& broker, const Settings& settings, Offsets written, const Offsets& input)
     : broker_(broker),
-      decoder_(without_waiting(settings.input), settings.engine.types),
+      decoder_(settings),
       rejects_(broker),
       written_(std::move(written)),
       acknowledged_(broker.dead_letters_written()) {
@@ -46,7 +44,7 @@ bool DeadLetterDuty::write_missed(Time wall) {
       continue;
     }
     events.clear();
-    const Decoded decoded = decode_in_cluster(decoder_, record->content, wall, events);
+    const Decoded decoded = decoder_.decode(*record, wall, events);
     if (decoded.outcome == Decoded::kTryLater) return false;
     if (decoded.outcome == Decoded::kRejected) rejects_.reject(*record, *reader_, decoded.rejection, wall);
   }

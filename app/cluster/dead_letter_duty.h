@@ -2,7 +2,7 @@
 
 #include "app/cluster/sharded_broker.h"
 #include "app/service/reject_log.h"
-#include "app/settings.h"
+#include "app/service/topic_decoder.h"
 
 namespace freshet {
 
@@ -27,7 +27,7 @@ class DeadLetterDuty {
   bool write_missed(Time wall);
 
   ShardedBroker& broker_;
-  RecordDecoder decoder_;
+  TopicDecoder decoder_;
   RejectLog rejects_;
   Offsets written_;
   OffsetRanges missed_;

@@ -62,7 +62,7 @@ void ClusterMember::start(const TopicSource& source) {
 
 void ClusterMember::check_input_holds(const Offsets& reported) {
   Offsets ends;
-  for (const std::string& topic : settings_.kafka.inputs) {
+  for (const std::string& topic : settings_.kafka.followed()) {
     for (const auto& [partition, extent] : broker_.extents(topic)) ends[partition] = extent.to;
   }
   if (reaches(ends, reported)) return;

@@ -159,7 +159,7 @@ ExitStatus replay(const Arguments& arguments) {
   std::uint64_t rejected = items.rejected;
   if (arguments.has("--brokers")) {
     RangeSource source({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes},
-                       time_range_from(arguments), settings.input, settings.engine.types, wall_clock());
+                       time_range_from(arguments), settings.input, settings.engine.types, wall_clock(), settings.items);
     rejected += replay_log(arguments, source, items.events, [total = source.total()](std::uint64_t records) {
       return Share{records, total};
     });

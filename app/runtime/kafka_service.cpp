@@ -76,7 +76,7 @@ class KafkaService::Driver {
       connect(member);
       ServiceLoop loop(parts_, *broker_, clock_, std::move(options_), member ? &*member : nullptr);
       state_.move_to(State::kServing);
-      log_info(fmt::format("reading {}, publishing to {}", fmt::join(access_.settings.inputs, ", "),
+      log_info(fmt::format("reading {}, publishing to {}", fmt::join(access_.settings.followed(), ", "),
                            access_.settings.output));
       drive(loop);
     } catch (const StoppedWhileStarting&) {

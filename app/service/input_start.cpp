@@ -57,7 +57,8 @@ void forget_other_input(InputProgress& saved, Broker& broker, const std::string&
       forget(topic,
              fmt::format("the state has read {} on another cluster ({}; this is {})", topic, saved.cluster, cluster));
     } else if (!extents.contains({topic, 0})) {
-      forget(topic, fmt::format("the state has read the topic {}, which kafka.input does not name", topic));
+      forget(topic,
+             fmt::format("the state has read the topic {}, which kafka.input does not name, nor kafka.items", topic));
     }
   }
   for (const std::string& topic : recreated_topics(broker, saved.positions, extents)) {

@@ -15,6 +15,7 @@ constexpr const char *kReadingRulesKey = "rules", *kDepartureKey = "rules.depart
 // Stored events are weighed anew when a weight changes, so only whether their type is kept counts.
 SettingValues reading_rules(const Settings& settings) {
   SettingValues rules = input_rules(settings.input);
+  rules.merge(catalogue_rules(settings));
   rules["window"] = std::to_string(settings.engine.window);
   rules["ratings.scale"] = settings.engine.values().at("ratings.scale");
   for (const auto& [type, weight] : settings.engine.types.weights())
@@ -48,6 +49,20 @@ SettingValues input_rules(InputSettings input) {
   input.bind(table);
   SettingValues rules = table.values();
   std::erase_if(rules, [](const auto& rule) { return rule.first.starts_with("input.registry."); });
+  return rules;
+}
+
+SettingValues catalogue_rules(const Settings& settings) {
+  if (settings.kafka.items.empty()) return {};
+  const auto values_of = [](InputSettings items) {
+    SettingTable table;
+    items.bind_catalogue(table);
+    return table.values();
+  };
+  SettingValues rules = values_of(settings.items);
+  SettingValues defaults = values_of(Settings::from({{"items.preset", settings.items.preset}}).items);
+  defaults["items.preset"].clear();
+  std::erase_if(rules, [&defaults](const auto& rule) { return defaults[rule.first] == rule.second; });
   return rules;
 }
 

@@ -15,6 +15,9 @@ Decoded decode_in_cluster(RecordDecoder& decoder, const InputRecord& record, Tim
 // The input.* settings, less how the schema registry is reached, which may differ and may be secret.
 SettingValues input_rules(InputSettings input);
 
+// The items.* settings that differ from their defaults and their preset; none without a catalogue topic.
+SettingValues catalogue_rules(const Settings& settings);
+
 // For each start. Stores a digest of the settings that decide which events are kept; a change is a departure.
 void note_reading_rules(const Settings& settings, Engine& engine);
 // Whether the stored digest, if there is one, is that of these settings.

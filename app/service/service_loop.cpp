@@ -35,7 +35,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
       clock_(clock),
       until_end_(options.until_end),
       member_(member),
-      source_(broker, clock, find_input_start(broker, settings_.kafka.inputs, engine_.metadata(), options.input),
+      source_(broker, clock, find_input_start(broker, settings_.kafka.followed(), engine_.metadata(), options.input),
               settings_),
       sink_(broker, settings_.kafka.output, engine_.metadata(), options.republish),
       pipeline_(source_, engine_, sink_, parts.workers, settings_.max_batch_records),

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cassert>
 
-#include "app/service/reading_rules.h"
 #include "connectors/formats/limits.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
@@ -33,18 +32,8 @@ Time time_to_merge_by(const std::vector<Event>& events) {
 
 }  // namespace
 
-InputSettings without_waiting(InputSettings input) {
-  input.registry.waits = false;
-  return input;
-}
-
 TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, const Settings& settings)
-    : broker_(broker),
-      clock_(clock),
-      in_cluster_(settings.cluster.shards > 0),
-      decoder_(without_waiting(settings.input), settings.engine.types),
-      rejects_(broker),
-      progress_(std::move(start.progress)) {
+    : broker_(broker), clock_(clock), decoder_(settings), rejects_(broker), progress_(std::move(start.progress)) {
   OffsetRanges ranges;
   for (const auto& [partition, at] : progress_.positions) ranges[partition].from = at.next;
   readers_ = broker.follow_input(ranges);
@@ -130,8 +119,7 @@ bool TopicSource::worth_waiting_for(InputPartition& partition) {
 }
 
 bool TopicSource::decode(InputPartition& partition, const TopicRecord& record, Time now) {
-  partition.decoded = in_cluster_ ? decode_in_cluster(decoder_, record.content, now, partition.events)
-                                  : decoder_.decode(record.content, now, partition.events);
+  partition.decoded = decoder_.decode(record, now, partition.events);
   if (partition.decoded.outcome != Decoded::kTryLater) return true;
   waiting_for_registry_ = true;
   const std::string& outage = partition.decoded.rejection.message;

@@ -6,15 +6,13 @@
 #include "app/service/clock.h"
 #include "app/service/input_start.h"
 #include "app/service/reject_log.h"
-#include "app/settings.h"
+#include "app/service/topic_decoder.h"
 #include "connectors/source.h"
 
 namespace freshet {
 
-// For a decoder on the engine's thread, where a slow schema registry would hold up queries.
-InputSettings without_waiting(InputSettings input);
-
-// The input topics as a live source. Its progress stands just after the records that it has handed over.
+// The input topics and the catalogue's as a live source. Its progress stands just after the records that it has handed
+// over.
 //
 // Kafka delivers a backlog a partition at a time, which would teach the engine a history that never was. So the next
 // record is the earliest of the partitions' next ones, and a partition that is known to lag is waited for. For the
@@ -74,8 +72,7 @@ class TopicSource final : public Source {
 
   Broker& broker_;
   const Clock& clock_;
-  const bool in_cluster_;
-  RecordDecoder decoder_;
+  TopicDecoder decoder_;
   RejectLog rejects_;
   InputProgress progress_;
   std::unique_ptr<PartitionReaders> readers_;

@@ -36,7 +36,7 @@ std::string item_of_key(std::string_view key_json, const std::vector<std::string
 struct CatalogueDecoder::Parts {
   explicit Parts(const InputSettings& given)
       : settings(given),
-        wire(given.registry),
+        wire(given.registry, ZeroNumbers::kPresent),
         rows(given, {}, Content::kCatalogue),
         tombstones({.missing = {}, .whole_ids = given.whole_ids}, {}, Content::kCatalogue) {}
 

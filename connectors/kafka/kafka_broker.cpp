@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <set>
 #include <thread>
 
 #include "connectors/kafka/lease.h"
@@ -55,7 +56,7 @@ class KafkaBroker final : public Broker {
   std::vector<Partition> input_partitions() override {
     const std::lock_guard lock(mutex_);
     std::vector<Partition> partitions;
-    for (const std::string& topic : topics().inputs) {
+    for (const std::string& topic : topics().followed()) {
       for (int number = 0; number < partition_counts_[topic]; ++number) partitions.push_back({topic, number});
     }
     return partitions;
@@ -94,10 +95,10 @@ class KafkaBroker final : public Broker {
 
   void prepare_topics() {
     const KafkaSettings& names = topics();
-    if (names.output == names.dead_letters || std::ranges::count(names.inputs, names.output) > 0 ||
-        std::ranges::count(names.inputs, names.dead_letters) > 0) {
-      throw UsageError("kafka.input, kafka.output and kafka.dead_letters must name different topics");
-    }
+    std::set<std::string> distinct = {names.output, names.dead_letters};
+    for (const std::string& topic : names.followed()) distinct.insert(topic);
+    if (distinct.size() != names.followed().size() + 2)
+      throw UsageError("kafka.input, kafka.items, kafka.output and kafka.dead_letters must name different topics");
     cluster_.create(names.output, {{"cleanup.policy", "compact"}}, {compaction_deadline(names)});
     const std::string kept_longer = "Rejected records, an erased user's too, may outlast kafka.dead_letter_retention";
     cluster_.create(
@@ -113,10 +114,10 @@ class KafkaBroker final : public Broker {
                                       names.output);
     }
     partition_counts_[names.output] = cluster_.partitions(names.output);
-    for (const std::string& topic : names.inputs) {
+    for (const std::string& topic : names.followed()) {
       while ((partition_counts_[topic] = cluster_.partitions(topic)) == 0) {
-        cluster_.wait_for(
-            {fmt::format("the input topic {}, which does not exist yet; create it, or set kafka.input", topic)});
+        cluster_.wait_for({fmt::format("the input topic {}, which does not exist yet; create it, or set kafka.{}",
+                                       topic, topic == names.items ? "items" : "input")});
       }
     }
   }

@@ -29,6 +29,9 @@ void KafkaSettings::bind(SettingTable& table) {
         inputs.assign(names.begin(), names.end());
       },
       [this] { return fmt::format("{}", fmt::join(inputs, ",")); });
+  table.add_custom(
+      "kafka.items", [this](const std::string& text) { items = text.empty() ? "" : checked_topic_name(text); },
+      [this] { return items; });
   const auto add_topic = [&table](const std::string& name, std::string& field) {
     table.add_custom(
         name, [&field](const std::string& text) { field = checked_topic_name(text); }, [&field] { return field; });
@@ -45,6 +48,12 @@ void KafkaSettings::bind(SettingTable& table) {
   table.add_custom(
       "kafka.token_command", [this](const std::string& text) { token.command = text; }, [] { return ""; });
   table.add("kafka.token_file", token.file);
+}
+
+std::vector<std::string> KafkaSettings::followed() const {
+  std::vector<std::string> topics = inputs;
+  if (!items.empty()) topics.push_back(items);
+  return topics;
 }
 
 KafkaAccess KafkaAccess::without(std::initializer_list<const char*> properties) const {

@@ -14,6 +14,7 @@ struct TokenSource {
 // docs/operations.md describes each.
 struct KafkaSettings {
   std::vector<std::string> inputs = {"freshet.events"};
+  std::string items;  // The catalogue's topic, if there is one.
   std::string output = "freshet.output";
   std::string dead_letters = "freshet.dead-letters";
   std::string group = "freshet";
@@ -26,6 +27,8 @@ struct KafkaSettings {
   TokenSource token;
 
   void bind(SettingTable& table);
+  // All that the service reads: the inputs, and the catalogue.
+  std::vector<std::string> followed() const;
 };
 
 // What every client needs to reach a cluster.

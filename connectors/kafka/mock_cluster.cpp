@@ -17,7 +17,7 @@ MockCluster::MockCluster(const KafkaSettings& settings) {
   // It takes no TLS and no logins, and holds an empty fetch for the whole wait even if records arrive.
   access_.settings.client = {{"fetch.wait.max.ms", "10"}};
   access_.settings.token = {};
-  std::vector<std::string> topics = settings.inputs;
+  std::vector<std::string> topics = settings.followed();
   topics.insert(topics.end(), {settings.output, settings.dead_letters});
   for (const std::string& topic : topics)
     rd_kafka_mock_topic_create(cluster_, topic.c_str(), static_cast<int>(settings.partitions), 1);

@@ -10,7 +10,7 @@ namespace freshet {
 
 class KafkaClient;
 
-// librdkafka's broker in memory, on a random loopback port, with the three topics of the settings. Each partition
+// librdkafka's broker in memory, on a random loopback port, with the topics of the settings. Each partition
 // keeps only its newest 5 MiB, so a sender must not run further ahead than that. It neither compacts nor describes
 // topics, so a service on it needs `accept_uncompacted`; and it finds no offset by time. It serves from threads of its
 // own.

@@ -4,6 +4,7 @@
 
 #include <queue>
 
+#include "connectors/formats/catalogue_decoder.h"
 #include "connectors/kafka/cluster.h"
 #include "connectors/kafka/reader.h"
 #include "connectors/log.h"
@@ -31,7 +32,8 @@ struct RangeSource::Parts {
       silences = 0;
       if (record->is_end) return;
       const Time time = record->content.timestamp.value_or(0);
-      if (time >= range.from.value_or(kNever) && (!range.to || time < *range.to)) return turns.emplace(time, place);
+      const bool is_early = time < range.from.value_or(kNever) && partitions[place].topic != catalogue_topic;
+      if (!is_early && (!range.to || time < *range.to)) return turns.emplace(time, place);
       reader->reader_of(partitions[place]).pop();
     }
   }
@@ -49,8 +51,12 @@ struct RangeSource::Parts {
   }
 
   void decode(const TopicRecord& record, Batch& batch) {
-    Decoded decoded = decoder.decode(record.content, now, batch.events);
-    for (; decoded.outcome == Decoded::kTryLater; decoded = decoder.decode(record.content, now, batch.events)) {
+    const auto attempt = [&] {
+      return record.partition->topic == catalogue_topic ? catalogue->decode(record.content, now, batch.events)
+                                                        : decoder.decode(record.content, now, batch.events);
+    };
+    Decoded decoded = attempt();
+    for (; decoded.outcome == Decoded::kTryLater; decoded = attempt()) {
       registry_patience({decoded.rejection.message});
     }
     ++batch.records;
@@ -61,6 +67,8 @@ struct RangeSource::Parts {
 
   TimeRange range;
   RecordDecoder decoder;
+  std::string catalogue_topic;
+  std::optional<CatalogueDecoder> catalogue;
   Time now;
   Patience registry_patience = give_up_after(kMinute);
   std::optional<KafkaReader> reader;
@@ -72,16 +80,23 @@ struct RangeSource::Parts {
 };
 
 RangeSource::RangeSource(const KafkaAccess& access, const TimeRange& range, const InputSettings& input,
-                         const EventTypes& types, Time now)
+                         const EventTypes& types, Time now, const std::optional<InputSettings>& items)
     : parts_(std::make_unique<Parts>(range, input, types, now)) {
   if (range.from && range.to && *range.to <= *range.from) throw UsageError("--to must be later than --from");
   Cluster cluster(access, access.settings.group, give_up_after(10 * kSecond));
+  if (items) {
+    parts_->catalogue_topic = access.settings.items;
+    parts_->catalogue.emplace(*items);
+  }
   OffsetRanges ranges;
-  for (const std::string& topic : access.settings.inputs) {
-    if (cluster.partitions(topic) == 0)
-      throw FatalError(fmt::format("there is no topic {}. Name yours with --set kafka.input=TOPIC", topic));
+  for (const std::string& topic : items ? access.settings.followed() : access.settings.inputs) {
+    const bool is_catalogue = topic == parts_->catalogue_topic;
+    if (cluster.partitions(topic) == 0) {
+      throw FatalError(fmt::format("there is no topic {}. Name yours with --set kafka.{}=TOPIC", topic,
+                                   is_catalogue ? "items" : "input"));
+    }
     OffsetRanges extents = cluster.extents(topic);
-    if (range.from) {
+    if (range.from && !is_catalogue) {
       for (const auto& [partition, offset] : cluster.offsets_at(topic, *range.from)) extents[partition].from = offset;
     }
     std::erase_if(extents, [](const auto& extent) {

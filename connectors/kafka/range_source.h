@@ -16,11 +16,12 @@ struct TimeRange {
 
 // The records of the input topics that are there when it is made and whose Kafka timestamps lie in a range. It commits
 // and publishes nothing. Partitions are merged by timestamp, then topic and number, so the order is repeatable.
-// Throws FatalError for a missing topic, or when Kafka stays away. For one thread at a time.
+// With `items`, the catalogue topic is read too, from its start. Throws FatalError for a missing topic, or when Kafka
+// stays away. For one thread at a time.
 class RangeSource final : public Source {
  public:
   RangeSource(const KafkaAccess& access, const TimeRange& range, const InputSettings& input, const EventTypes& types,
-              Time now);
+              Time now, const std::optional<InputSettings>& items = std::nullopt);
   ~RangeSource() override;
 
   // The first few bad records are reported on stderr; all count as records.

@@ -98,7 +98,7 @@ std::string protobuf_json(const std::string& schema, const std::string& bytes,
 
 TEST(Protobuf, EveryTypeBecomesJson) {
   EXPECT_EQ(protobuf_json(kOrderProto, protobuf_order()),
-            R"({"customer_id":"zoë","kind":"PURCHASE","at":"2024-03-01T10:00:00.25Z","lines":[{"sku":9007199254740993,)"
+            R"({"customer_id":"zoë","kind":"PURCHASE","at":"2024-03-01T10:00:00.250Z","lines":[{"sku":9007199254740993,)"
             R"("stars":4.50},{"sku":-7}],"flags":{"3":true},"extra":{"a":[0.5,null,"x"]},"visits":0,"rating":0,)"
             R"("trace":"01ff","day":"2024-02-29","total":9.99})");
 }

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/base/errors.h"
+#include "engine/engine.h"
 #include "tests/support/memory_store.h"
 
 namespace freshet::testing {

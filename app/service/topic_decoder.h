@@ -1,0 +1,25 @@
+#pragma once
+
+#include "app/settings.h"
+#include "connectors/formats/catalogue_decoder.h"
+#include "connectors/kafka/broker.h"
+
+namespace freshet {
+
+// Decodes each record as its topic requires: as events, or as a row of the catalogue. It never waits for the schema
+// registry, which would hold up queries. For the engine's thread.
+class TopicDecoder {
+ public:
+  explicit TopicDecoder(const Settings& settings);
+
+  // As RecordDecoder::decode.
+  Decoded decode(const TopicRecord& record, Time now, std::vector<Event>& events);
+
+ private:
+  const bool in_cluster_;
+  const std::string catalogue_topic_;
+  RecordDecoder events_;
+  CatalogueDecoder rows_;
+};
+
+}  // namespace freshet
