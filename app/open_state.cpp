@@ -25,7 +25,8 @@ OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFro
   }
   // A reader changes nothing on disk, so it may look at the state through any settings.
   const bool allow_discard = access == StateAccess::kRead || arguments.has("--allow-discard");
-  engine = std::make_unique<Engine>(settings.engine, *store, workers,
+  engine = std::make_unique<Engine>(input == Input::kTopics ? settings_to_open(*store, settings) : settings.engine,
+                                    *store, workers,
                                     EngineOptions{.memory_bytes = shares_for(settings, input).engine_bytes,
                                                   .allow_discard = allow_discard,
                                                   .progress = progress.reporter(),

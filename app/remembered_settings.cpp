@@ -18,6 +18,9 @@ constexpr const char* kFileSettingsKey = "settings.files";
 
 std::string topic_settings_key(const std::string& topic) { return "settings.topic." + topic; }
 std::string catalogue_settings_key(const std::string& topic) { return "settings.catalogue." + topic; }
+std::string cluster_scenarios_key(const Settings& settings, const char* whose) {
+  return fmt::format("scenarios.{}.{}.{}", settings.kafka.output, settings.cluster.name, whose);
+}
 
 std::string encode_settings(const SettingValues& values) {
   ByteWriter out;
@@ -151,6 +154,28 @@ void remember_settings(const SettingValues& given, Input input, CheckpointMetada
     if (!settings.kafka.items.empty())
       metadata[catalogue_settings_key(settings.kafka.items)] = encode_settings(catalogue_rules(settings));
   }
+}
+
+std::optional<RememberedScenarios> RememberedScenarios::load(const CheckpointMetadata& metadata,
+                                                             const Settings& settings) {
+  const std::optional<SettingValues> own = load_settings(metadata, cluster_scenarios_key(settings, "given")),
+                                     heard = load_settings(metadata, cluster_scenarios_key(settings, "agreed"));
+  if (!own || !heard) return std::nullopt;
+  return RememberedScenarios{*own, *heard};
+}
+
+void RememberedScenarios::save(CheckpointMetadata& metadata, const Settings& settings) const {
+  metadata[cluster_scenarios_key(settings, "given")] = encode_settings(given);
+  metadata[cluster_scenarios_key(settings, "agreed")] = encode_settings(agreed);
+}
+
+EngineSettings settings_to_open(const Store& store, const Settings& settings) {
+  EngineSettings chosen = settings.engine;
+  const std::optional<Manifest> manifest = Manifest::read(store);
+  if (!manifest || settings.cluster.shards == 0) return chosen;
+  const std::optional<RememberedScenarios> before = RememberedScenarios::load(manifest->metadata, settings);
+  if (before && before->given == chosen.scenarios) chosen.scenarios = before->agreed;
+  return chosen;
 }
 
 void remember_more_settings(const SettingValues& given, CheckpointMetadata& metadata) {

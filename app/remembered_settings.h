@@ -18,4 +18,17 @@ void remember_settings(const SettingValues& given, Input input, CheckpointMetada
 // For one that starts from the state's settings.
 void remember_more_settings(const SettingValues& given, CheckpointMetadata& metadata);
 
+// Of a cluster's member: the scenarios that it was last given itself, and the cluster's as it last heard them.
+struct RememberedScenarios {
+  SettingValues given, agreed;
+
+  // Nothing if the state has not been in the cluster of these settings.
+  static std::optional<RememberedScenarios> load(const CheckpointMetadata& metadata, const Settings& settings);
+  void save(CheckpointMetadata& metadata, const Settings& settings) const;
+};
+
+// For `run`. A member opens with its cluster's scenarios unless its own were edited, since a detour through outdated
+// ones would end the experiments that are running.
+EngineSettings settings_to_open(const Store& store, const Settings& settings);
+
 }  // namespace freshet

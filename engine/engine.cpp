@@ -100,11 +100,12 @@ class Engine::Driver {
     for (const Shard shard : gained) exchange->share_lists_of(shard);
   }
 
-  bool reconfigure(const SettingValues& scenarios) {
+  bool reconfigure(const EngineSettings& given) {
     EngineSettings changed = settings;
-    changed.scenarios = scenarios;
+    changed.scenarios = given.scenarios;
     change_scenarios(changed, manifest);
-    settings.scenarios = scenarios;
+    settings.scenarios = given.scenarios;
+    settings.experiment_starts = given.experiment_starts;
     learner.models().reconfigure();
     return follow_scenarios();
   }
@@ -238,7 +239,7 @@ void Engine::settle(ListSink& sink) {
 
 bool Engine::reconfigure(const EngineSettings& settings) {
   const std::lock_guard lock(driver_->readers);
-  return driver_->reconfigure(settings.scenarios);
+  return driver_->reconfigure(settings);
 }
 
 void Engine::republish_all() {

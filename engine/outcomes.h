@@ -43,6 +43,7 @@ struct Outcomes {
   std::map<std::string, ScenarioOutcomes> scenarios;
   // By experiment and arm. They count the events after the newest that the state had when it was given the experiment.
   std::map<std::string, std::map<std::string, ArmOutcomes>> experiments;
+  std::map<std::string, Time> experiment_starts;  // That time.
 
   bool operator==(const Outcomes&) const = default;
 };

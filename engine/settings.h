@@ -83,6 +83,8 @@ struct EngineSettings {
   Time attribution_window = 7 * kDay;
   // `scenarios.*` and `experiments.*` as they were given. `Scenarios` reads and checks them.
   SettingValues scenarios;
+  // No setting. By experiment, the time after which it counts events, where a cluster has agreed on one.
+  std::map<std::string, Time> experiment_starts;
   // For the engine in memory that only trains the ranker. No setting.
   bool learns_only = false;
 

@@ -47,6 +47,7 @@ std::string history_of(Engine& engine, const InputProgress& start) {
 
 SettingValues shaping_settings(const Settings& settings) {
   SettingValues shaping = settings.engine.values();
+  std::erase_if(shaping, [](const auto& setting) { return is_scenario_setting(setting.first); });
   shaping.merge(input_rules(settings.input));
   shaping["kafka.input"] = fmt::format("{}", fmt::join(settings.kafka.inputs, ","));
   shaping["kafka.items"] = settings.kafka.items;

@@ -53,6 +53,7 @@ void ClusterMember::start(const TopicSource& source) {
   const std::size_t output_partitions = broker_.extents(broker_.topics().output).size();
   shards_topic_ = std::make_unique<ShardsTopic>(
       broker_, ClusterManifest::of(settings_, engine_, source.progress(), output_partitions));
+  scenarios_ = std::make_unique<ScenarioAgreement>(engine_, settings_, *shards_topic_, clock_);
   const Offsets reported = shards_topic_->furthest_input();
   started_behind_ = !reaches(source.progress().next_offsets(), reported);
   if (!started_behind_) return;
@@ -77,6 +78,7 @@ bool ClusterMember::step(Pipeline& pipeline, Time now) {
   const Offsets input = source_->progress().next_offsets();
   const bool backlog = source_->has_backlog();
   shards_topic_->read();
+  if (scenarios_->follow()) take_over_anew();
   if (state_.is(State::kFirstPass) || state_.is(State::kCatchingUp)) catch_up(input, now);
   if (state_.is(State::kFirstPass)) return false;
   if (state_.is(State::kCatchingUp)) return models_topic_->trade(ownership_, backlog, now);
@@ -92,6 +94,10 @@ bool ClusterMember::step(Pipeline& pipeline, Time now) {
   report_progress(input, now);
   assert(is_consistent());
   return busy;
+}
+
+void ClusterMember::reconfigure(const SettingValues& scenarios) {
+  if (scenarios_->propose(scenarios)) take_over_anew();
 }
 
 void ClusterMember::catch_up(const Offsets& input, Time now) {
@@ -144,6 +150,13 @@ void ClusterMember::give_up(Shard shard) {
   if (ownership_.owned.erase(shard) > 0) engine_.own(ownership_);
   if (shards_in(ShardState::kRepairing) == 0) repair_.reset();
   if (shard == 0) dead_letters_.reset();
+}
+
+// A dropped scenario's keys need tombstones, and only a takeover knows how far in the output a shard's keys reach.
+void ClusterMember::take_over_anew() {
+  for (Shard shard = 0; shard < shards_.size(); ++shard) {
+    if (!shards_[shard].is(ShardState::kElsewhere)) give_up(shard);
+  }
 }
 
 void ClusterMember::advance_takeovers(const Offsets& input) {

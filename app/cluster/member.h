@@ -3,7 +3,7 @@
 #include "app/cluster/catch_up.h"
 #include "app/cluster/dead_letter_duty.h"
 #include "app/cluster/models_topic.h"
-#include "app/cluster/shards_topic.h"
+#include "app/cluster/scenario_agreement.h"
 #include "app/service/key_repair.h"
 #include "app/service/membership.h"
 #include "app/service/state_machine.h"
@@ -20,6 +20,7 @@ class ClusterMember final : public Membership {
 
   void start(const TopicSource& source) override;
   bool step(Pipeline& pipeline, Time now) override;
+  void reconfigure(const SettingValues& scenarios) override;
   bool holds_input() const override;
   bool settled() const override;
   void save_progress(CheckpointMetadata& metadata) const override;
@@ -49,6 +50,7 @@ class ClusterMember final : public Membership {
   void catch_up(const Offsets& input, Time now);
   void follow_assignment(Time now);
   void give_up(Shard shard);
+  void take_over_anew();
   void advance_takeovers(const Offsets& input);
   // Returns whether the engine can have the shard.
   bool advance_takeover(Shard shard, const Offsets& input);
@@ -74,9 +76,10 @@ class ClusterMember final : public Membership {
   std::vector<StateMachine<ShardState>> shards_;
   Ownership ownership_;  // The shards in kRepairing and kOwned.
 
-  const TopicSource* source_ = nullptr;        // From kFirstPass on.
-  std::unique_ptr<ShardsTopic> shards_topic_;  // The same.
-  std::unique_ptr<ModelsTopic> models_topic_;  // From kCatchingUp on.
+  const TopicSource* source_ = nullptr;           // From kFirstPass on.
+  std::unique_ptr<ShardsTopic> shards_topic_;     // The same.
+  std::unique_ptr<ScenarioAgreement> scenarios_;  // The same.
+  std::unique_ptr<ModelsTopic> models_topic_;     // From kCatchingUp on.
   CatchUp catch_up_;
   bool started_behind_ = false;
 

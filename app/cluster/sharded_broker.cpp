@@ -8,6 +8,11 @@ namespace freshet {
 ShardedBroker::ShardedBroker(std::unique_ptr<ClusterTransport> transport, std::size_t shards)
     : transport_(std::move(transport)), plain_(transport_->broker()), layout_{static_cast<Shard>(shards), {}} {}
 
+void ShardedBroker::announce(std::string_view key, std::string_view value) {
+  transport_->announce(key, value);
+  ++unacknowledged_announcements_;
+}
+
 void ShardedBroker::join_group() {
   assert(!group_);
   group_ = transport_->join_group();
@@ -38,10 +43,11 @@ void ShardedBroker::dead_letter(const DeadLetter& letter) {
 
 void ShardedBroker::poll(const Delivered& /*delivered*/) {
   plain_.poll([](std::int32_t, std::int64_t) {});
+  unacknowledged_announcements_ = transport_->poll_announcements();
 }
 
 std::size_t ShardedBroker::unacknowledged() const {
-  std::size_t records = plain_.unacknowledged();
+  std::size_t records = plain_.unacknowledged() + unacknowledged_announcements_;
   for (const auto& [shard, writer] : writers_) records += writer->uncommitted();
   return records;
 }

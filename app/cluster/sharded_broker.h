@@ -14,7 +14,7 @@ class ShardedBroker final : public Broker {
   Shard shards() const { return layout_.shards; }
   Shard shard_of(ListKind kind, std::string_view id) const { return layout_.shard_of(kind, id); }
   const ClusterTopics& topics() const { return transport_->topics(); }
-  void announce(std::string_view key, std::string_view value) { transport_->announce(key, value); }
+  void announce(std::string_view key, std::string_view value);
 
   // It leaves the group when it is destroyed, after its writers have closed.
   void join_group();
@@ -55,6 +55,7 @@ class ShardedBroker final : public Broker {
   const Ownership layout_;
   std::unique_ptr<ShardGroup> group_;
   std::map<Shard, std::unique_ptr<ShardWriter>> writers_;
+  std::size_t unacknowledged_announcements_ = 0;
   bool writes_dead_letters_ = false;
   std::uint64_t dead_letters_written_ = 0;
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <boost/json/value_from.hpp>
+#include <boost/json/value_to.hpp>
 
 #include "app/cluster/offsets.h"
 #include "engine/base/errors.h"
@@ -12,7 +14,8 @@
 namespace freshet {
 namespace {
 
-constexpr std::string_view kManifestRecordKey = "manifest", kProgressRecordKey = "progress";
+constexpr std::string_view kManifestRecordKey = "manifest", kProgressRecordKey = "progress",
+                           kScenariosRecordKey = "scenarios";
 
 boost::json::array offsets_json(const Offsets& offsets) {
   boost::json::array json;
@@ -31,23 +34,19 @@ Offsets offsets_in_json(const boost::json::value& json) {
 }
 
 std::string manifest_record(const ClusterManifest& manifest) {
-  boost::json::object settings;
-  for (const auto& [name, text] : manifest.settings) settings[name] = text;
   return boost::json::serialize(boost::json::object{{"id", manifest.id},
                                                     {"history", manifest.history},
                                                     {"input_start", offsets_json(manifest.input_start)},
                                                     {"output_partitions", manifest.output_partitions},
-                                                    {"settings", settings}});
+                                                    {"settings", boost::json::value_from(manifest.settings)}});
 }
 
 ClusterManifest manifest_in_json(const boost::json::value& json) {
-  ClusterManifest manifest{.id = std::string(json.at("id").as_string()),
-                           .history = std::string(json.at("history").as_string()),
-                           .input_start = offsets_in_json(json.at("input_start")),
-                           .output_partitions = json.at("output_partitions").to_number<std::size_t>()};
-  for (const auto& setting : json.at("settings").as_object())
-    manifest.settings.emplace(setting.key(), std::string(setting.value().as_string()));
-  return manifest;
+  return {.id = std::string(json.at("id").as_string()),
+          .history = std::string(json.at("history").as_string()),
+          .input_start = offsets_in_json(json.at("input_start")),
+          .output_partitions = json.at("output_partitions").to_number<std::size_t>(),
+          .settings = boost::json::value_to<SettingValues>(json.at("settings"))};
 }
 
 std::string progress_record(const ShardProgress& progress) {
@@ -71,7 +70,10 @@ ShardsTopic::ShardsTopic(ShardedBroker& broker, const ClusterManifest& own)
   for (read(); !follower_.saw_ends(); read()) broker.pause();
   if (!knows_manifest()) {
     broker.announce(kManifestRecordKey, manifest_record(own));
-    for (read(); !knows_manifest(); read()) broker.pause();
+    for (read(); !knows_manifest(); read()) {
+      broker.poll({});
+      broker.pause();
+    }
     // Of founders who race, the first wins, but compaction will keep the last.
     if (manifest_.id != own.id) broker.announce(kManifestRecordKey, manifest_record(manifest_));
   }
@@ -95,6 +97,9 @@ bool ShardsTopic::take(const TopicRecord& record) {
     const boost::json::value json = boost::json::parse(record.content.value.value_or(""), {}, options);
     if (record.content.key == kProgressRecordKey) {
       progress_.at(record.partition->number) = progress_in_json(json, record.content.timestamp.value_or(0));
+    } else if (record.content.key == kScenariosRecordKey) {
+      scenarios_ = {boost::json::value_to<SettingValues>(json.at("settings")),
+                    boost::json::value_to<std::map<std::string, Time>>(json.at("experiment_starts"))};
     } else if (record.content.key != kManifestRecordKey) {
       return false;
     } else if (!knows_manifest()) {
@@ -108,6 +113,13 @@ bool ShardsTopic::take(const TopicRecord& record) {
 
 void ShardsTopic::write(Shard shard, const ShardProgress& progress) {
   broker_.writer(shard).send(ShardTopic::kShards, kProgressRecordKey, progress_record(progress));
+}
+
+void ShardsTopic::announce(const AgreedScenarios& scenarios) {
+  broker_.announce(kScenariosRecordKey,
+                   boost::json::serialize(boost::json::object{
+                       {"settings", boost::json::value_from(scenarios.settings)},
+                       {"experiment_starts", boost::json::value_from(scenarios.experiment_starts)}}));
 }
 
 Offsets ShardsTopic::furthest_input() const {

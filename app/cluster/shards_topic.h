@@ -15,8 +15,14 @@ struct ShardProgress {
   Time time = 0;                    // The record's timestamp.
 };
 
-// The shards topic, as far as it has been read: the cluster's manifest and each shard's progress, as JSON. For the
-// engine's thread.
+// What all instances serve. The last that any of them announced holds.
+struct AgreedScenarios {
+  SettingValues settings;
+  std::map<std::string, Time> experiment_starts;
+};
+
+// The shards topic, as far as it has been read: the cluster's manifest, its scenarios and each shard's progress, as
+// JSON. For the engine's thread.
 class ShardsTopic {
  public:
   // Waits until it knows the manifest, which is `own` if the cluster is new. Throws FatalError if `own` does not fit.
@@ -25,6 +31,9 @@ class ShardsTopic {
   // Throws FatalError for a record that this release does not write.
   void read();
   void write(Shard shard, const ShardProgress& progress);
+  void announce(const AgreedScenarios& scenarios);
+  // The last that were read, unless they have been taken.
+  std::optional<AgreedScenarios> take_scenarios() { return std::exchange(scenarios_, std::nullopt); }
 
   const ClusterManifest& manifest() const { return manifest_; }
   const ShardProgress& progress_of(Shard shard) const { return progress_.at(shard); }
@@ -39,6 +48,7 @@ class ShardsTopic {
   ShardedBroker& broker_;
   TopicFollower follower_;
   ClusterManifest manifest_;
+  std::optional<AgreedScenarios> scenarios_;
   std::vector<ShardProgress> progress_;
 };
 

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <atomic>
+#include <csignal>
+#include <set>
 #include <utility>
 
 // Asio needs <utility> before it.
@@ -14,6 +17,23 @@
 namespace freshet {
 namespace {
 
+std::atomic<bool> reload_asked;
+
+std::optional<SettingValues> reload_scenarios(const Arguments& arguments) {
+  if (!reload_asked.exchange(false)) return std::nullopt;
+  const SettingValues values = gather_settings(arguments.text("--config"), arguments.all("--set"));
+  const Settings settings = Settings::from(values);
+  std::set<std::string> changed;
+  for (const auto& [one, other] :
+       {std::pair(&values, &arguments.setting_values), {&arguments.setting_values, &values}}) {
+    for (const auto& [name, text] : *one) {
+      if (!is_scenario_setting(name) && (!other->contains(name) || other->at(name) != text)) changed.insert(name);
+    }
+  }
+  if (!changed.empty()) log_warning(fmt::format("a change of {} takes a restart", fmt::join(changed, ", ")));
+  return settings.engine.scenarios;
+}
+
 ServiceOptions service_options_from(const Arguments& arguments) {
   ServiceOptions options{
       .until_end = arguments.has("--until-end"),
@@ -23,11 +43,13 @@ ServiceOptions service_options_from(const Arguments& arguments) {
       .input = {.accept_gap = arguments.text("--accept-gap"),
                 .accept_new_input = arguments.text("--accept-new-input")}};
   if (arguments.has("--rewind")) options.input.rewind = parse_time_flag("--rewind", arguments.text("--rewind"));
-
+  options.reloaded_scenarios = [&arguments] { return reload_scenarios(arguments); };
   return options;
 }
 
 ExitStatus run_service(const Arguments& arguments) {
+  // Before the state opens, which can take long.
+  std::signal(SIGHUP, [](int) { reload_asked = true; });
   set_log_format(arguments.settings.service_log_format);
   ServiceOptions options = service_options_from(arguments);
   ItemFile items =

@@ -14,6 +14,8 @@ class Membership {
   virtual void start(const TopicSource& source) = 0;
   // Before each round. Returns whether it has more to do at once.
   virtual bool step(Pipeline& pipeline, Time now) = 0;
+  // Gives the engine these scenarios, and the other instances too. Throws UsageError, with nothing changed.
+  virtual void reconfigure(const SettingValues& scenarios) = 0;
   // True while no input should be read.
   virtual bool holds_input() const = 0;
   // It owns what it was assigned, and nothing of its own waits.

@@ -24,6 +24,15 @@ constexpr Time kSweepSpacingWhenBehind = kMinute;
 constexpr Time kRepairSpacing = 2 * kSecond;
 constexpr int kIntrusionsToStop = 4;
 
+std::map<std::string, Scenario::For> published_scenarios(const Engine& engine) {
+  std::map<std::string, Scenario::For> published;
+  const Reader reader = engine.reader();
+  for (const auto& [name, scenario] : reader.scenarios().all()) {
+    if (scenario.publish) published[name] = scenario.is_for();
+  }
+  return published;
+}
+
 }  // namespace
 
 ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options,
@@ -34,6 +43,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
       broker_(broker),
       clock_(clock),
       until_end_(options.until_end),
+      reloaded_scenarios_(std::move(options.reloaded_scenarios)),
       member_(member),
       source_(broker, clock, find_input_start(broker, settings_.kafka.followed(), engine_.metadata(), options.input),
               settings_),
@@ -68,6 +78,7 @@ Time ServiceLoop::step() {
   const Time now = clock_.steady();
   sink_.poll();
   if (broker_.unacknowledged() == 0) last_output_flow_ = now;
+  if (reloaded_scenarios_ && phase_.is(ServiceStatus::kRunning)) reload(now);
   if (now >= next_tidying_) tidy_up(now);
   if (source_.failure() || (until_end_ && at_end())) stop();
   return phase_.is(ServiceStatus::kRunning) ? step_running(now) : step_stopping(now);
@@ -104,6 +115,10 @@ Time ServiceLoop::step_running(Time now) {
   busy = (!spacing && !held && run_round(now)) || busy;
   busy = sweep(now) || busy;
   busy = repair_output(now) || busy;
+  if (sink_.has_retiring()) {
+    busy = sink_.retire_some(pipeline_) || busy;
+    changed_ = true;
+  }
   if (busy) return 0;
   if (until_end_ && at_end()) return 0;
   if (spacing) return next_round_ - now;
@@ -168,6 +183,37 @@ void ServiceLoop::note_intruder(Time now) {
   log_warning(cause + "; correcting them");
 }
 
+void ServiceLoop::reload(Time now) {
+  try {
+    const std::optional<SettingValues> scenarios = reloaded_scenarios_();
+    if (!scenarios) return;
+    member_ != nullptr ? member_->reconfigure(*scenarios) : reconfigure(*scenarios);
+  } catch (const UsageError& error) {
+    return log_error(fmt::format("the scenarios stay as they were: {}", error.what()));
+  }
+  log_info("reloaded the scenarios");
+  note_change(now);
+  next_checkpoint_ = now;
+}
+
+void ServiceLoop::reconfigure(const SettingValues& scenarios) {
+  const std::map<std::string, Scenario::For> before = published_scenarios(engine_);
+  if (!engine_.reconfigure({.scenarios = scenarios})) return;
+  const std::map<std::string, Scenario::For> after = published_scenarios(engine_);
+  std::set<std::string> dropped;
+  for (const auto& [name, subject] : before) {
+    if (!after.contains(name) || after.at(name) != subject) dropped.insert(name);
+  }
+  sink_.retire(dropped);
+}
+
+// Once the catalogue is in, and after each change, which in a cluster may come from another instance.
+void ServiceLoop::review_scenarios(Time now) {
+  if (!source_.caught_up() || reviewed_scenarios_ == engine_.settings().scenarios) return;
+  if (std::exchange(reviewed_scenarios_, engine_.settings().scenarios)) note_change(now);
+  for (const std::string& warning : engine_.reader().unknown_attributes()) log_warning(warning);
+}
+
 void ServiceLoop::note_change(Time now) {
   changed_ = true;
   if (!unpublished_since_) unpublished_since_ = now;
@@ -219,6 +265,7 @@ void ServiceLoop::tidy_up(Time now) {
   source_.follow_added_partitions();
   commit_offsets();
   watch_erasures(now);
+  review_scenarios(now);
   if (now >= next_too_old_report_) report_too_old(now);
   // With no checkpoint to come, nothing else would tell that the last one failed.
   if (!changed_ && now - last_checkpoint_ > kSecond) store_.wait();
@@ -229,7 +276,7 @@ void ServiceLoop::commit_offsets() { broker_.commit_offsets(source_.progress().n
 // Acknowledgements come first, since one may show that another writer came between.
 bool ServiceLoop::at_end() const {
   return source_.drained() && broker_.unacknowledged() == 0 && !sink_.needs_refill() && !sink_.has_unverified() &&
-         !sweeping_ && engine_.settled() && (member_ == nullptr || member_->settled());
+         !sink_.has_retiring() && !sweeping_ && engine_.settled() && (member_ == nullptr || member_->settled());
 }
 
 ServiceStatus ServiceLoop::status() const {

@@ -17,6 +17,8 @@ struct ServiceOptions {
   std::string accept_overwrite;
   InputChoices input;
   std::vector<Event> items;  // Applied first, as no records.
+  // Asked at each step. It gives the scenarios when they are to be loaded again, or throws UsageError.
+  std::function<std::optional<SettingValues>()> reloaded_scenarios;
 };
 
 // An engine on its store, and what it runs with. All outlive the service.
@@ -55,6 +57,9 @@ class ServiceLoop {
   bool sweep(Time now);
   bool repair_output(Time now);
 
+  void reload(Time now);
+  void reconfigure(const SettingValues& scenarios);
+  void review_scenarios(Time now);
   void note_change(Time now);
   void checkpoint();
   void watch_erasures(Time now);
@@ -69,6 +74,7 @@ class ServiceLoop {
   Broker& broker_;
   const Clock& clock_;
   const bool until_end_;
+  const std::function<std::optional<SettingValues>()> reloaded_scenarios_;
   Membership* const member_;
   TopicSource source_;
   TopicSink sink_;
@@ -90,6 +96,7 @@ class ServiceLoop {
   Time last_intrusion_ = 0;
   std::uint64_t checkpoints_ = 0, too_old_reported_ = 0;
   Time next_too_old_report_ = 0;
+  std::optional<SettingValues> reviewed_scenarios_;
   DelayHistogram delay_;
 };
 

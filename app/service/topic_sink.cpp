@@ -68,6 +68,9 @@ void TopicSink::write(std::span<const OutputRecord> records) {
 
 void TopicSink::flush() {
   for (poll(); broker_.unacknowledged() > 0; poll()) broker_.pause();
+  if (retiring_.empty() || to_search_) return;
+  to_search_.emplace();
+  for (const auto& [partition, end] : ends_) (*to_search_)[partition] = {0, end};
 }
 
 void TopicSink::poll() {
@@ -103,10 +106,33 @@ TopicSink::Repaired TopicSink::repair(Pipeline& pipeline) {
   return {step.more_have_arrived, step.lists > 0 && std::exchange(repair_has_gap_, false)};
 }
 
+void TopicSink::retire(const std::set<std::string>& scenarios) {
+  retiring_.insert(scenarios.begin(), scenarios.end());
+  to_search_.reset();
+  retirement_.reset();
+}
+
+bool TopicSink::retire_some(Pipeline& pipeline) {
+  if (!to_search_) return false;
+  if (!retirement_) {
+    const auto is_retiring = [this](const TopicRecord& record) {
+      const std::optional<ListKey> list = list_key_of(record.content.key.value_or(""));
+      return record.content.value && list && retiring_.contains(list->scenario);
+    };
+    retirement_.emplace(broker_, KeyRepair::Scope{.ranges = *to_search_, .selects = is_retiring});
+  }
+  const bool more_have_arrived = retirement_->step(pipeline, kUnverifiedKeysPerStep).more_have_arrived;
+  if (retirement_->done()) {
+    retiring_.clear();
+    retire({});
+  }
+  return more_have_arrived;
+}
+
 void TopicSink::save_progress(CheckpointMetadata& metadata) const {
   assert(broker_.unacknowledged() == 0 && "a checkpoint vouches only for output that is durable");
   metadata[kOutputLayoutKey] = layout_;
-  if (!account_.is(Account::kKept)) {
+  if (!account_.is(Account::kKept) || has_retiring()) {
     metadata.erase(kOutputTopicKey);
     return;
   }

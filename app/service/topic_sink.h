@@ -36,6 +36,12 @@ class TopicSink final : public Sink {
   // Publishes some of the unverified keys again, as far as they have arrived.
   Repaired repair(Pipeline& pipeline);
 
+  // These scenarios' keys are to get tombstones. The topic is searched for them from the next `flush` on.
+  void retire(const std::set<std::string>& scenarios);
+  bool has_retiring() const { return !retiring_.empty(); }
+  // Returns whether it has more to do at once.
+  bool retire_some(Pipeline& pipeline);
+
   // Only after `flush`.
   void save_progress(CheckpointMetadata& metadata) const;
 
@@ -52,6 +58,9 @@ class TopicSink final : public Sink {
   Offsets ends_;
   OffsetRanges unverified_;  // Beside what `repair_` has left to read.
   std::optional<KeyRepair> repair_;
+  std::set<std::string> retiring_;
+  std::optional<OffsetRanges> to_search_;  // For their keys, once it is known.
+  std::optional<KeyRepair> retirement_;
   // Whether each may hold another writer's records.
   bool unverified_has_gap_ = false, repair_has_gap_ = false;
 };

@@ -15,13 +15,18 @@ namespace {
 constexpr int kClusterAttemptMs = 2000;
 constexpr int kAdminAttemptMs = 5000;
 
+// Negative codes are the client's own, and mostly about a connection.
 bool admin_error_passes(rd_kafka_resp_err_t error) {
-  return std::ranges::count(
-             std::array{RD_KAFKA_RESP_ERR__TIMED_OUT, RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE, RD_KAFKA_RESP_ERR__TRANSPORT,
-                        RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN, RD_KAFKA_RESP_ERR__RESOLVE, RD_KAFKA_RESP_ERR__SSL,
-                        RD_KAFKA_RESP_ERR__AUTHENTICATION, RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT,
-                        RD_KAFKA_RESP_ERR_NOT_CONTROLLER, RD_KAFKA_RESP_ERR_THROTTLING_QUOTA_EXCEEDED},
-             error) > 0;
+  switch (error) {
+    case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
+    case RD_KAFKA_RESP_ERR__INVALID_ARG:
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+    case RD_KAFKA_RESP_ERR__UNDERFLOW: return false;
+    case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
+    case RD_KAFKA_RESP_ERR_NOT_CONTROLLER:
+    case RD_KAFKA_RESP_ERR_THROTTLING_QUOTA_EXCEEDED: return true;
+    default: return error < RD_KAFKA_RESP_ERR_UNKNOWN;
+  }
 }
 
 bool refuses_topic_settings(rd_kafka_resp_err_t error) {

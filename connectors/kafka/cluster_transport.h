@@ -62,8 +62,10 @@ class ClusterTransport {
   virtual const ClusterTopics& topics() const = 0;
   // For reading, and for dead letters.
   virtual Broker& broker() = 0;
-  // Writes to the shards topic outside any transaction, and waits. For starting up.
+  // Writes to the shards topic outside any transaction, and does not wait.
   virtual void announce(std::string_view key, std::string_view value) = 0;
+  // Returns how many of those are still unacknowledged. Throws FatalError if one was refused.
+  virtual std::size_t poll_announcements() = 0;
   virtual std::unique_ptr<ShardGroup> join_group() = 0;
   virtual std::unique_ptr<ShardWriter> open_writer(std::uint32_t shard) = 0;
 };

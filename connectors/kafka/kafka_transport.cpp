@@ -22,18 +22,20 @@ class KafkaTransport final : public ClusterTransport {
         topics_{.output = access.settings.output,
                 .models = fmt::format("{}.{}.models", access.settings.output, cluster.name),
                 .shards = fmt::format("{}.{}.shards", access.settings.output, cluster.name)},
-        broker_(connect_broker(access, options_)) {
+        broker_(connect_broker(access, options_)),
+        announcer_(access, 4 * kMiB, options_.blocked, options_.event_fd) {
     KafkaShardWriter::check_settings(access_, writer_options(0));
     create_topics();
+    announcer_.prepare(topics_.shards);
   }
 
   const ClusterTopics& topics() const override { return topics_; }
   Broker& broker() override { return *broker_; }
 
-  void announce(std::string_view key, std::string_view value) override {
-    KafkaProducer producer(access_, 4 * kMiB, options_.blocked);
-    producer.send(topics_.shards, key, value);
-    for (; producer.unacknowledged() > 0; options_.blocked()) producer.poll(20);
+  void announce(std::string_view key, std::string_view value) override { announcer_.send(topics_.shards, key, value); }
+  std::size_t poll_announcements() override {
+    announcer_.poll(0);
+    return announcer_.unacknowledged();
   }
 
   // The group is not kafka.group itself, which takes offsets from outside only while it has no members.
@@ -82,6 +84,7 @@ class KafkaTransport final : public ClusterTransport {
   const BrokerOptions options_;
   const ClusterTopics topics_;
   const std::unique_ptr<Broker> broker_;
+  KafkaProducer announcer_;
 };
 
 }  // namespace

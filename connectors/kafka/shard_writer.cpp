@@ -34,9 +34,9 @@ SettingValues shard_writer_properties(const KafkaShardWriter::Options& options) 
           {"queue.buffering.max.messages", std::to_string(options.memory_bytes / 4 / 256)}};
 }
 
-// The transaction's timeout decides these.
+// The transaction's timeout and the buffer's size decide these.
 KafkaAccess shard_writer_access(const KafkaAccess& access) {
-  return access.without({"message.timeout.ms", "delivery.timeout.ms", "socket.timeout.ms"});
+  return access.without({"message.timeout.ms", "delivery.timeout.ms", "socket.timeout.ms", "message.max.bytes"});
 }
 
 }  // namespace

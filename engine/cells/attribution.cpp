@@ -80,8 +80,10 @@ void Attribution::set_experiments(const Scenarios& scenarios) {
     std::string definition = experiment.scenario;
     for (const auto& [arm, share] : experiment.arms) definition += fmt::format(" {}={}", arm, share);
     Running& running = experiments_[name];
-    if (running.definition == definition) continue;
-    running = {definition, ++experiments_begun_, clock_.newest()};
+    const auto agreed = settings_.experiment_starts.find(name);
+    const bool is_agreed = agreed != settings_.experiment_starts.end();
+    if (running.definition == definition && (!is_agreed || running.after == agreed->second)) continue;
+    running = {definition, ++experiments_begun_, is_agreed ? agreed->second : clock_.newest()};
     for (const auto& arm : experiment.arms) running.arms[intern(arm.first, true)];
   }
 }
@@ -261,6 +263,7 @@ Outcomes Attribution::outcomes(const Scenarios& scenarios, bool by_day) const {
     });
   }
   for (const auto& [name, running] : experiments_) {
+    all.experiment_starts[name] = running.after;
     for (const auto& [scenario, arm] : running.arms) {
       const auto real = [&squares = arm.squares](std::size_t goal) { return static_cast<double>(squares[goal]); };
       all.experiments[name][scenarios_[scenario].first] = {arm.total, {real(0), real(1) / 1e4, real(2)}};

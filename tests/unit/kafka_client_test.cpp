@@ -39,7 +39,7 @@ class BareBroker {
       if (request[3] != 0) return number(kUnsupportedVersion, 2) + number(0, 4);
       std::string answer = number(0, 2) + number(4, 4);
       for (const int key : {kMetadata, kSaslHandshake, kApiVersions, kSaslAuthenticate})
-        answer += number(key, 2) + number(0, 2) + number(key == kApiVersions ? 0 : 1, 2);
+        answer.append(number(key, 2)).append(number(0, 2)).append(number(key == kApiVersions ? 0 : 1, 2));
       return answer;
     }
     if (request[1] != kMetadata) return "";

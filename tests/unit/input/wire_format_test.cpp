@@ -97,10 +97,11 @@ std::string protobuf_json(const std::string& schema, const std::string& bytes,
 }
 
 TEST(Protobuf, EveryTypeBecomesJson) {
-  EXPECT_EQ(protobuf_json(kOrderProto, protobuf_order()),
-            R"({"customer_id":"zoë","kind":"PURCHASE","at":"2024-03-01T10:00:00.250Z","lines":[{"sku":9007199254740993,)"
-            R"("stars":4.50},{"sku":-7}],"flags":{"3":true},"extra":{"a":[0.5,null,"x"]},"visits":0,"rating":0,)"
-            R"("trace":"01ff","day":"2024-02-29","total":9.99})");
+  EXPECT_EQ(
+      protobuf_json(kOrderProto, protobuf_order()),
+      R"({"customer_id":"zoë","kind":"PURCHASE","at":"2024-03-01T10:00:00.250Z","lines":[{"sku":9007199254740993,)"
+      R"("stars":4.50},{"sku":-7}],"flags":{"3":true},"extra":{"a":[0.5,null,"x"]},"visits":0,"rating":0,)"
+      R"("trace":"01ff","day":"2024-02-29","total":9.99})");
 }
 
 TEST(Protobuf, IndexesNameTheMessage) {
@@ -183,9 +184,10 @@ TEST(SchemaRegistry, FollowsReferences) {
   registry.answer("/subjects/a%2Fkind/versions/3", 200,
                   schema_reply(R"({"type":"enum","name":"Kind","namespace":"a","symbols":["like","view"]})"));
   for (const std::string& again : {to_kind, std::string(R"({"name":"a.Kind","subject":"a/kind","version":3})")}) {
-    registry.answer("/schemas/ids/1", 200,
-                    schema_reply(R"(["a.Kind","b.Act"])",
-                                 R"(,"references":[{"name":"b.Act","subject":"act","version":1},)" + again + "]"));
+    registry.answer(
+        "/schemas/ids/1", 200,
+        schema_reply(R"(["a.Kind","b.Act"])",
+                     fmt::format(R"(,"references":[{{"name":"b.Act","subject":"act","version":1}},{}])", again)));
     EXPECT_EQ(decode_value(from_hex("000000000102020400"), {{"input.registry.url", registry.url()}}), "1 2 like");
   }
 }

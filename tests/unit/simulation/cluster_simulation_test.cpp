@@ -4,14 +4,18 @@
 #include <algorithm>
 
 #include "app/cluster/member.h"
+#include "app/remembered_settings.h"
 #include "app/service/service_loop.h"
 #include "connectors/formats/event_json.h"
+#include "engine/base/errors.h"
 #include "engine/sharding/model_exchange.h"
 #include "tests/support/plain_model.h"
+#include "tests/support/shop_stream.h"
 #include "tests/support/stream_check.h"
 #include "tests/unit/simulation/fake_cluster.h"
 #include "tests/unit/simulation/mortal_store.h"
 #include "tests/unit/simulation/seeds.h"
+#include "tests/unit/simulation/traffic.h"
 
 namespace freshet::testing {
 namespace {
@@ -28,10 +32,11 @@ Settings simulated_settings(std::uint32_t shards) {
 struct SimulatedProcess {
   SimulatedProcess(FakeCoordinator& coordinator, Store& store, Workers& workers, Settings chosen)
       : settings(std::move(chosen)),
-        engine(settings.engine, store, workers, {.memory_bytes = 64 * kMiB}),
+        engine(settings_to_open(store, settings), store, workers, {.memory_bytes = 64 * kMiB}),
         broker(connect(coordinator), settings.cluster.shards),
         member(engine, settings, broker, coordinator.fate, fmt::format("process{}", coordinator.new_id())),
-        loop({engine, store, workers, settings}, broker, coordinator.fate, {}, &member) {}
+        loop({engine, store, workers, settings}, broker, coordinator.fate,
+             {.reloaded_scenarios = [this] { return std::exchange(reloaded, std::nullopt); }}, &member) {}
 
   std::unique_ptr<FakeTransport> connect(FakeCoordinator& coordinator) {
     auto made = std::make_unique<FakeTransport>(coordinator);
@@ -39,6 +44,7 @@ struct SimulatedProcess {
     return made;
   }
 
+  std::optional<SettingValues> reloaded;  // As by SIGHUP.
   Settings settings;
   Engine engine;
   FakeTransport* transport = nullptr;
@@ -51,6 +57,7 @@ struct SimulatedInstance {
   explicit SimulatedInstance(Fate& fate) : store(fate) {}
 
   MortalStore store;
+  SettingValues scenarios;  // In its file.
   std::unique_ptr<SimulatedProcess> process;
   Time paused_until = 0;
   std::int64_t calls_to_live = -1;
@@ -60,20 +67,21 @@ struct SimulatedInstance {
 // cluster is left to come to rest and is checked, without a restart, whose takeovers would repair any damage.
 class ClusterSchedule {
  public:
-  ClusterSchedule(std::uint64_t seed, PlantedFault fault, Strikes& strikes)
+  ClusterSchedule(std::uint64_t seed, PlantedFault fault, Strikes& strikes,
+                  Traffic::Kind kind = Traffic::Kind::kRatings)
       : fate_(seed),
         strikes_(strikes),
         shards_(static_cast<std::uint32_t>(1 + fate_.below(4))),
         coordinator_(topics_, fate_, shards_, fault, strikes),
-        events_(churning_events(seed, kSpells * kEventsPerSpell, 10, 20)) {
-    for (int count = 0; count < 3; ++count) instances_.emplace_back(fate_);
+        traffic_(kind, seed, kSpells * kEventsPerSpell, topics_, fate_) {
+    for (int count = 0; count < 3; ++count) instances_.emplace_back(fate_).scenarios = traffic_.some_scenarios();
   }
 
   std::vector<std::string> run() {
     for (std::size_t spell = 1; spell <= kSpells; ++spell) {
       coordinator_.transactions_can_fail = true;
-      while (sent_.size() < spell * kEventsPerSpell) {
-        if (fate_.one_in(8)) send_next();
+      while (traffic_.sent().size() < spell * kEventsPerSpell) {
+        if (fate_.one_in(8)) traffic_.send_next();
         if (fate_.one_in(25)) disturb(instances_[fate_.below(instances_.size())]);
         if (fate_.one_in(100)) compact();
         tick();
@@ -120,7 +128,10 @@ class ClusterSchedule {
       ++strikes_["lost disks"];
       instance.store.committed = instance.store.durable = {};
     }
+    if (traffic_.is_shop() && fate_.one_in(4)) instance.scenarios = traffic_.some_scenarios();
     Settings settings = settings_;
+    settings.kafka = traffic_.settings().kafka;
+    settings.engine.scenarios = instance.scenarios;
     settings.max_batch_records = 1 + fate_.below(12);
     settings.checkpoint_interval = static_cast<Time>(100 + fate_.below(2000)) * kMillisecond;
     ++strikes_["starts"];
@@ -138,16 +149,11 @@ class ClusterSchedule {
         ++strikes_["pauses"];
         instance.paused_until = fate_.now + static_cast<Time>(fate_.below(4 * FakeCoordinator::kSession));
         return;
-      default: return;
+      default:
+        if (!traffic_.is_shop()) return;
+        ++strikes_["reloads"];
+        instance.process->reloaded = instance.scenarios = traffic_.some_scenarios();
     }
-  }
-
-  void send_next() {
-    const Partition partition{"in", static_cast<std::int32_t>(fate_.below(sent_.size() < events_.size() / 2 ? 2 : 3))};
-    if (fate_.one_in(8))
-      topics_.append(partition, {"", bad_records_.emplace_back(fmt::format("bad {}", sent_.size()))});
-    topics_.append(partition, {"", encode_event(sent_.emplace_back(events_[sent_.size()]))});
-    if (fate_.one_in(10)) ++topics_.logs[partition].end;  // A transaction's marker.
   }
 
   void compact() {
@@ -157,13 +163,14 @@ class ClusterSchedule {
   void come_to_rest() {
     coordinator_.transactions_can_fail = false;
     for (SimulatedInstance& instance : instances_) instance.calls_to_live = -1;
-    // Long enough for all to have seen the input's last partition, and for a dead member to fall silent.
+    // Long enough for all to have seen the input's last partition, and for a dead member to fall silent; but shorter
+    // than the longest gap between the reports of three idle owners.
     Time calm_since = fate_.now;
     for (const Time deadline = fate_.now + 5 * kMinute; fate_.now < deadline; tick()) {
       if (std::ranges::none_of(instances_, [](const auto& instance) { return instance.process != nullptr; }))
         start(instances_[fate_.below(instances_.size())]);
       if (!is_at_rest()) calm_since = fate_.now;
-      if (fate_.now > calm_since + FakeCoordinator::kSession) return;
+      if (fate_.now > calm_since + FakeCoordinator::kSession * 3 / 5) return;
     }
     throw std::logic_error("the cluster never comes to rest");
   }
@@ -178,22 +185,22 @@ class ClusterSchedule {
   }
 
   std::vector<std::string> differences() const {
-    std::vector<std::string> found = topic_differences(topics_.last_values("out"), sent_);
+    std::vector<const Engine*> engines;
     std::vector<int> owners(shards_);
     for (const SimulatedInstance& instance : instances_) {
       if (!instance.process) continue;
+      engines.push_back(&instance.process->engine);
       const ServiceStatus status = instance.process->loop.status();
-      if (status.engine.seq != sent_.size() + bad_records_.size())
-        found.push_back(fmt::format("{} records took effect", status.engine.seq));
       for (std::size_t shard = 0; shard < shards_; ++shard) owners[shard] += status.shards[shard].here ? 1 : 0;
     }
+    std::vector<std::string> found = traffic_.differences(engines);
     if (owners != std::vector<int>(shards_, 1)) found.emplace_back("a shard has no owner, or two");
-    for (const std::string& record : bad_records_) {
-      if (std::ranges::count(topics_.dead_letters, record) == 0) found.push_back("no dead letter for " + record);
-    }
-    const PlainModel model(settings_.engine, sent_);
+    const PlainModel model(settings_.engine, traffic_.sent());
+    const auto lives = [&](const std::string& user) {
+      return traffic_.is_shop() ? !engines.at(0)->reader().history(user, 1).empty() : model.cells.contains(user);
+    };
     for (const auto& [key, value] : topics_.last_values("models")) {
-      if (key.starts_with(kSharedUser) && !model.cells.contains(key.substr(kSharedUser.size())))
+      if (key.starts_with(kSharedUser) && !lives(key.substr(kSharedUser.size())))
         found.push_back("left over in the models: " + key);
     }
     return found;
@@ -204,20 +211,18 @@ class ClusterSchedule {
   const std::uint32_t shards_;
   FakeTopics topics_;
   FakeCoordinator coordinator_;
-  const std::vector<Event> events_;
-  std::vector<Event> sent_;
-  std::vector<std::string> bad_records_;
+  Traffic traffic_;
   const Settings settings_ = simulated_settings(shards_);
   Workers workers_{1};
   std::deque<SimulatedInstance> instances_;
 };
 
-TEST(ClusterSimulation, EveryScheduleEndsExact) {
-  const Seeds seeds(60);
+void run_cluster_schedules(Traffic::Kind kind, const Seeds& seeds) {
   Strikes strikes;
   for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
     SCOPED_TRACE(Seeds::recipe(seed));
-    ASSERT_NO_THROW(ASSERT_EQ(ClusterSchedule(seed, PlantedFault::kNone, strikes).run(), std::vector<std::string>()));
+    ASSERT_NO_THROW(
+        ASSERT_EQ(ClusterSchedule(seed, PlantedFault::kNone, strikes, kind).run(), std::vector<std::string>()));
   }
   for (const auto& [fault, count] : strikes) fmt::print("{} {}\n", count, fault);
   if (!seeds.enough_for_every_fault) return;
@@ -225,6 +230,106 @@ TEST(ClusterSimulation, EveryScheduleEndsExact) {
        {"clean stops", "crashes with output in flight", "lost disks", "pauses", "sessions that ran out",
         "transactions that failed", "transactions that a fence aborted", "fenced writes that were refused"}) {
     EXPECT_GE(strikes[fault], 5) << fault;
+  }
+  EXPECT_EQ(strikes["reloads"] >= 5, kind == Traffic::Kind::kShop);
+}
+
+TEST(ClusterSimulation, EveryScheduleEndsExact) { run_cluster_schedules(Traffic::Kind::kRatings, Seeds(60)); }
+TEST(ClusterSimulation, SoDoAShopsScenariosAndReport) { run_cluster_schedules(Traffic::Kind::kShop, Seeds(40)); }
+
+// Instances that meet no fault.
+class CalmCluster : public ::testing::Test {
+ protected:
+  CalmCluster() { coordinator.transactions_can_fail = false; }
+
+  SimulatedProcess& start(const std::string& name, const SettingValues& scenarios) {
+    Settings settings = simulated_settings(2);
+    settings.engine.scenarios = scenarios;
+    processes.erase(name);
+    SimulatedProcess& process = processes.try_emplace(name, coordinator, stores[name], workers, settings).first->second;
+    pass(20 * kSecond);
+    return process;
+  }
+  void reload(const std::string& name, const SettingValues& scenarios) {
+    processes.at(name).reloaded = scenarios;
+    pass(20 * kSecond);
+  }
+  void pass(Time span) {
+    for (const Time end = fate.now + span; fate.now < end; fate.now += 100 * kMillisecond) {
+      coordinator.work();
+      for (auto& [name, process] : processes) {
+        process.transport->work();
+        process.loop.step();
+      }
+    }
+  }
+  bool all_serve(const SettingValues& scenarios) const {
+    return std::ranges::all_of(processes,
+                               [&](const auto& each) { return each.second.engine.settings().scenarios == scenarios; });
+  }
+
+  Fate fate{1};
+  FakeTopics topics;
+  Strikes strikes;
+  FakeCoordinator coordinator{topics, fate, 2, PlantedFault::kNone, strikes};
+  Workers workers{1};
+  std::map<std::string, MemoryStore> stores;
+  std::map<std::string, SimulatedProcess> processes;
+};
+
+TEST_F(CalmCluster, AnEditReachesAllAndAnOutdatedFileUndoesNothing) {
+  const SettingValues first = shop_scenarios(0), second = shop_scenarios(1);
+  start("ann", first);
+  start("bob", {});
+  EXPECT_TRUE(all_serve(first));
+  reload("ann", second);
+  EXPECT_TRUE(all_serve(second));
+  reload("ann", {{"scenarios.home.filter", "price <"}});
+  start("bob", {});
+  EXPECT_TRUE(all_serve(second));
+  start("ann", first);
+  EXPECT_TRUE(all_serve(first));
+  reload("bob", {});
+  EXPECT_TRUE(all_serve({}));
+}
+
+TEST_F(CalmCluster, ScenariosThatNeedARebuildComeWithEachRestart) {
+  const SettingValues peers = {{"scenarios.peers.model", "user_knn"}};
+  start("ann", {});
+  start("bob", {});
+  reload("ann", peers);
+  EXPECT_TRUE(all_serve({}));
+  start("ann", peers);
+  EXPECT_FALSE(all_serve(peers));
+  EXPECT_THROW(start("cy", {}), FatalError);
+  processes.at("bob").engine.checkpoint();
+  start("bob", {});
+  EXPECT_TRUE(all_serve(peers));
+}
+
+TEST_F(CalmCluster, AnExperimentCountsTheSameEventsOnEveryInstance) {
+  const auto show = [this] {
+    topics.append(
+        {"in", 0},
+        {"",
+         encode_event(
+             {.action = Action::kImpression, .user = "kim", .item = "mug", .time = fate.wall(), .scenario = "home"})});
+    pass(10 * kSecond);
+  };
+  start("ann", {});
+  start("bob", {});
+  show();
+  reload("ann", shop_scenarios(0));
+  pass(kMinute);
+  show();
+  start("bob", {});
+  reload("ann", shop_scenarios(1));
+  start("cy", shop_scenarios(1));
+  show();
+  for (const auto& [name, process] : processes) {
+    const Outcomes outcomes = process.engine.reader().outcomes(false);
+    EXPECT_EQ(outcomes.scenarios.at("home").total.impressions, 3) << name;
+    EXPECT_EQ(outcomes.experiments.at("test").at("home").total.impressions, 2) << name;
   }
 }
 

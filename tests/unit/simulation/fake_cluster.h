@@ -82,6 +82,7 @@ class FakeTransport final : public ClusterTransport {
   const ClusterTopics& topics() const override { return names_; }
   Broker& broker() override { return broker_; }
   void announce(std::string_view key, std::string_view value) override;
+  std::size_t poll_announcements() override { return 0; }
   std::unique_ptr<ShardGroup> join_group() override;
   std::unique_ptr<ShardWriter> open_writer(std::uint32_t shard) override;
 

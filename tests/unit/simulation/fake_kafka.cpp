@@ -137,7 +137,9 @@ std::unique_ptr<TopicReader> FakeBroker::look_up(const OffsetRanges& ranges) {
 
 std::vector<Partition> FakeBroker::input_partitions() {
   std::vector<Partition> partitions;
-  for (const auto& extent : extents("in")) partitions.push_back(extent.first);
+  for (const char* topic : {"in", "items"}) {
+    for (const auto& extent : extents(topic)) partitions.push_back(extent.first);
+  }
   return partitions;
 }
 

@@ -32,7 +32,7 @@ class Fate final : public Clock {
   std::mt19937_64 random_;
 };
 
-// What outlives a crash of the service: the topics "in" and "out", and the dead letters.
+// What outlives a crash of the service: the topics "in" and "out", perhaps "items", and the dead letters.
 struct FakeTopics {
   struct Record {
     std::string key;
