@@ -49,6 +49,8 @@ PlainModel::PlainModel(const EngineSettings& settings, const std::vector<Event>&
   }
   for (const auto& [order, event] : in_order) {
     if (event->details && event->details->available) available_[event->item] = *event->details->available;
+    if (event->action == Action::kDescribeItem) described_.insert(event->item);
+    if (event->action == Action::kDeleteItem) described_.erase(event->item);
     const double weight = settings.types.weight(event->type) / 100.0;
     if (event->action != Action::kInteract || weight == 0 ||
         (settings.window > 0 && order.first < newest - settings.window))
@@ -141,12 +143,12 @@ std::string PlainModel::difference(ListKind kind, const PlainLists& lists) const
 
 std::vector<std::string> PlainModel::recommendation_faults(const PlainLists& recommendations,
                                                            const PlainLists& trending) const {
-  std::set<std::string> listable;
+  std::set<std::string> listable = described_;
   for (const auto& [user, items] : cells) {
-    for (const auto& [item, cell] : items) {
-      if (!available_.contains(item) || available_.at(item)) listable.insert(item);
-    }
+    for (const auto& [item, cell] : items) listable.insert(item);
   }
+  std::erase_if(listable,
+                [this](const std::string& item) { return available_.contains(item) && !available_.at(item); });
   std::vector<std::string> faults;
   const auto check = [&](const std::string& key, const PlainLists& lists, const std::string& id,
                          const std::map<std::string, PlainCell>& seen) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,7 @@ class PlainModel {
   void bound_strays();
   EngineSettings settings_;
   std::map<std::string, bool> available_;
+  std::set<std::string> described_;  // And not deleted since.
 };
 
 // The last record of each key, as a consumer of the compacted topic holds them.
