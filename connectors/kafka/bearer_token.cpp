@@ -11,6 +11,7 @@
 #include <boost/json/parse.hpp>
 #include <csignal>
 #include <mutex>
+#include <optional>
 
 #include "connectors/clock.h"
 #include "connectors/log.h"

@@ -51,7 +51,7 @@ TEST(KafkaInput, BadRecordsBecomeDeadLettersAndStallNothing) {
                                            {"k", R"({"user":"ann"})", {{"trace", "7"}}}};
   topics.produce(topics.input, small);
   topics.produce(topics.input,
-                 std::vector<StoredRecord>(200, {"k", R"({"user":"ann","item":"a","type":"impression"})"}));
+                 std::vector<StoredRecord>(200, {"k", R"({"user":"ann","item":"a","type":"hover"})"}));
   const Outcome first = scene.drain();
   EXPECT_THAT(first.err, ::testing::AllOf(HasSubstr("most as unknown_type"), HasSubstr("(204 rejected)")));
   // One is too large for the topic, and one even for the client.
@@ -70,7 +70,7 @@ TEST(KafkaInput, BadRecordsBecomeDeadLettersAndStallNothing) {
   }
   EXPECT_EQ(letters[3].headers["trace"], "7");
   EXPECT_EQ(letters[3].headers["freshet.cause"], "missing_field");
-  EXPECT_THAT(letters[4].headers["freshet.reason"], HasSubstr("weights.impression"));
+  EXPECT_THAT(letters[4].headers["freshet.reason"], HasSubstr("weights.hover"));
   EXPECT_FALSE(letters[4].key || letters[4].value);
   for (const int offset : {204, 205}) EXPECT_TRUE(letters[offset].headers.contains("freshet.omitted"));
 }
