@@ -1,4 +1,5 @@
 #include "tests/integration/kafka_fixture.h"
+#include "tests/support/test_engine.h"
 
 namespace freshet::testing {
 namespace {
@@ -109,6 +110,7 @@ TEST(KafkaRestart, ACatalogueDoesNotUndoTheStreamAtEachStart) {
   ASSERT_EQ(scene.drain(catalogue).status, 0);
   EXPECT_TRUE(scene.topics.lists().contains("unavailable:lamp"));
   scene.topics.produce(scene.topics.input, {{"lamp", R"({"item":"lamp","type":"item","available":true})"}});
+  scene.sent.push_back(events_from("- lamp show").at(0));
   for (int start = 0; start < 2; ++start) EXPECT_TRUE(scene.drains_exactly(catalogue));
 }
 

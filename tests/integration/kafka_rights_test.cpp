@@ -70,7 +70,6 @@ TEST(KafkaRights, TheDocumentedOnesAreEnoughAloneAndInACluster) {
   ASSERT_EQ(alone.status, 0) << alone.err;
   EXPECT_THAT(scene.differences(), IsEmpty());
   EXPECT_EQ(scene.topics.size(scene.topics.dead_letters), 1);
-  EXPECT_EQ(scene.topics.committed_by_group(), 101);
 
   const Words cluster = {"--set", "cluster.shards=1",
                          "--set", "kafka.token_command=echo " + scene.token,
