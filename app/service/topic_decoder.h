@@ -14,6 +14,8 @@ class TopicDecoder {
 
   // As RecordDecoder::decode.
   Decoded decode(const TopicRecord& record, Time now, std::vector<Event>& events);
+  // Of the events.
+  std::vector<Misreading> new_misreadings(bool at_end) { return events_.new_misreadings(at_end); }
 
  private:
   const bool in_cluster_;

@@ -10,6 +10,8 @@
 #include "connectors/formats/protobuf_schema.h"
 #include "connectors/formats/record_decoder.h"
 #include "engine/base/errors.h"
+#include "engine/ranking/matching.h"
+#include "tests/support/memory_store.h"
 #include "tests/unit/input/order_schema.h"
 
 namespace freshet {
@@ -48,6 +50,8 @@ InputSettings nested_settings() {
   table.set("input.item", "orders[*].lines[*].sku,list[1],item");
   table.set("input.time", "orders[*].at");
   table.set("input.tags", "genres[*].name,tags");
+  table.set("input.row", "payload.after,after");
+  table.set("input.deleted", "op=d");
   table.set("input.filter", "context.bot!=true");
   return settings;
 }
@@ -89,7 +93,8 @@ void fuzz_file(std::string_view bytes) {
     } catch (const UsageError& error) {
       require(is_utf8(error.what()), "a refusal is UTF-8");
     } catch (const FatalError&) {
-      require(bytes.starts_with("\x1f\x8b"), "only gzip can be damaged beyond a row");
+      require(bytes.starts_with("\x1f\x8b") || bytes.starts_with("\x28\xB5") || bytes.starts_with("\x50\x2A"),
+              "only a compressed file can be damaged beyond a row");
     }
   }
 }
@@ -109,12 +114,34 @@ void fuzz_avro(std::string_view bytes) {
 }
 
 void fuzz_protobuf(std::string_view bytes) {
-  static const ProtobufSchema order({{"order.proto", testing::kOrderProto}});
+  static const ProtobufSchema order({ProtobufFile{"order.proto", testing::kOrderProto}});
   std::string json;
   if (const Verdict verdict = order.to_json(bytes, ZeroNumbers::kPresent, json)) {
     check_rejection(*verdict);
   } else {
     fuzz_record(json);
+  }
+}
+
+void fuzz_condition(std::string_view text) {
+  static testing::MemoryStore store;
+  static Tables tables(store);
+  static const DigestKey key;
+  static Catalog catalog(tables, key, false);
+  for (const char* name : {"1", "x", "2024-03-01", "true"}) {
+    catalog.describe(name, {name, std::vector<std::string>{name, "2"}, true, {{"a", AttributeValue::spelled(name)}}}, 0,
+                     0);
+  }
+  const AttributeValues params = {{"p", AttributeValue::list({"1", "x"})}};
+  try {
+    Condition negation{Condition::Op::kNot, {Condition::parse(text)}};
+    const Bindings bindings{&params, &catalog[0]};
+    require(items_matching(catalog, negation, bindings).count() +
+                    items_matching(catalog, negation.parts[0], bindings).count() ==
+                catalog.size(),
+            "an item meets a condition or its negation");
+  } catch (const RequestError& error) {
+    require(*error.what() != '\0', "a refusal says why");
   }
 }
 
@@ -140,8 +167,9 @@ void fuzz_settings(std::string_view text) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const std::map<std::string, void (*)(std::string_view)> targets = {
-      {"time", freshet::fuzz_time}, {"record", freshet::fuzz_record},     {"file", freshet::fuzz_file},
-      {"avro", freshet::fuzz_avro}, {"protobuf", freshet::fuzz_protobuf}, {"settings", freshet::fuzz_settings}};
+      {"time", freshet::fuzz_time},        {"record", freshet::fuzz_record},     {"file", freshet::fuzz_file},
+      {"avro", freshet::fuzz_avro},        {"protobuf", freshet::fuzz_protobuf}, {"condition", freshet::fuzz_condition},
+      {"settings", freshet::fuzz_settings}};
   static const char* const name = std::getenv("FUZZ_TARGET");
   static const auto target = targets.at(name != nullptr ? name : "record");
   target({reinterpret_cast<const char*>(data), size});

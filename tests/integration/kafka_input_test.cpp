@@ -50,8 +50,7 @@ TEST(KafkaInput, BadRecordsBecomeDeadLettersAndStallNothing) {
                                            {"k", "{\"user\":\"\xc3\x28\",\"item\":\"a\"}"},
                                            {"k", R"({"user":"ann"})", {{"trace", "7"}}}};
   topics.produce(topics.input, small);
-  topics.produce(topics.input,
-                 std::vector<StoredRecord>(200, {"k", R"({"user":"ann","item":"a","type":"hover"})"}));
+  topics.produce(topics.input, std::vector<StoredRecord>(200, {"k", R"({"user":"ann","item":"a","type":"hover"})"}));
   const Outcome first = scene.drain();
   EXPECT_THAT(first.err, ::testing::AllOf(HasSubstr("most as unknown_type"), HasSubstr("(204 rejected)")));
   // One is too large for the topic, and one even for the client.

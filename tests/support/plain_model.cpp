@@ -174,9 +174,10 @@ void LastLists::publish(std::span<const List> published) {
   for (const List& list : published) {
     encode_list(list, json);
     transcript += json + "\n";
-    lists[list.kind].erase(list.id);
+    PlainLists& of_kind = list.kind == ListKind::kScenario ? scenarios[list.scenario] : lists[list.kind];
+    of_kind.erase(list.id);
     if (list.is_tombstone()) continue;
-    std::vector<PlainNeighbor>& entries = lists[list.kind][list.id];
+    std::vector<PlainNeighbor>& entries = of_kind[list.id];
     for (const ListEntry& entry : list.entries) entries.push_back({std::string(entry.id), entry.score, entry.support});
   }
 }
@@ -202,7 +203,9 @@ std::vector<Event> random_events(std::uint64_t seed, std::size_t count, std::siz
     } else {
       event.action = roll < 196 ? Action::kDeleteItem : Action::kDescribeItem;
       event.user.clear();
-      if (roll >= 196) event.details = std::make_shared<ItemDetails>(ItemDetails{.available = roll % 2 == 0});
+      if (roll >= 196)
+        event.details = std::make_shared<ItemDetails>(
+            ItemDetails{.tags = std::vector{std::to_string(at % 3)}, .available = roll % 2 == 0});
     }
   }
   return events;

@@ -54,6 +54,7 @@ class LastLists : public ListSink {
   void publish(std::span<const List> published) override;
 
   std::map<ListKind, PlainLists> lists;
+  std::map<std::string, PlainLists> scenarios;
   std::string transcript;  // Every record, as JSON Lines.
 };
 
