@@ -17,6 +17,10 @@ constexpr const char* kGivenKey = "settings.given";
 constexpr const char* kFileSettingsKey = "settings.files";
 
 std::string topic_settings_key(const std::string& topic) { return "settings.topic." + topic; }
+std::string catalogue_settings_key(const std::string& topic) { return "settings.catalogue." + topic; }
+std::string cluster_scenarios_key(const Settings& settings, const char* whose) {
+  return fmt::format("scenarios.{}.{}.{}", settings.kafka.output, settings.cluster.name, whose);
+}
 
 std::string encode_settings(const SettingValues& values) {
   ByteWriter out;
@@ -100,7 +104,15 @@ void refuse_forgotten_settings(const Store& store, const SettingValues& given, I
   if (input == Input::kFiles)
     forgotten.merge(load_settings(manifest->metadata, kFileSettingsKey).value_or(SettingValues()));
 
-  const std::set<std::string> followed = InputProgress::load(manifest->metadata).value_or(InputProgress()).topics();
+  std::set<std::string> followed = InputProgress::load(manifest->metadata).value_or(InputProgress()).topics();
+  std::erase_if(followed, [&](const std::string& topic) {
+    std::optional<SettingValues> rules = load_settings(manifest->metadata, catalogue_settings_key(topic));
+    if (rules && input == Input::kTopics) {
+      forgotten["kafka.items"] = topic;
+      if (settings.kafka.items == topic) forgotten.merge(*rules);
+    }
+    return rules.has_value();
+  });
   std::set<std::string> topics;
   if (input == Input::kTopics || input == Input::kTopicRange)
     topics.insert(settings.kafka.inputs.begin(), settings.kafka.inputs.end());
@@ -138,9 +150,35 @@ void remember_settings(const SettingValues& given, Input input, CheckpointMetada
     metadata[kFileSettingsKey] =
         encode_settings(has_filter ? topic_settings({.filter = settings.input.filter}) : SettingValues());
   } else if (input == Input::kTopics || input == Input::kTopicRange) {
-    for (const std::string& topic : settings.kafka.inputs)
+    for (const std::string& topic : settings.kafka.inputs) {
       metadata[topic_settings_key(topic)] = encode_settings(topic_settings(settings.input));
+      metadata.erase(catalogue_settings_key(topic));
+    }
+    if (!settings.kafka.items.empty())
+      metadata[catalogue_settings_key(settings.kafka.items)] = encode_settings(catalogue_rules(settings));
   }
+}
+
+std::optional<RememberedScenarios> RememberedScenarios::load(const CheckpointMetadata& metadata,
+                                                             const Settings& settings) {
+  const std::optional<SettingValues> own = load_settings(metadata, cluster_scenarios_key(settings, "given")),
+                                     heard = load_settings(metadata, cluster_scenarios_key(settings, "agreed"));
+  if (!own || !heard) return std::nullopt;
+  return RememberedScenarios{*own, *heard};
+}
+
+void RememberedScenarios::save(CheckpointMetadata& metadata, const Settings& settings) const {
+  metadata[cluster_scenarios_key(settings, "given")] = encode_settings(given);
+  metadata[cluster_scenarios_key(settings, "agreed")] = encode_settings(agreed);
+}
+
+EngineSettings settings_to_open(const Store& store, const Settings& settings) {
+  EngineSettings chosen = settings.engine;
+  const std::optional<Manifest> manifest = Manifest::read(store);
+  if (!manifest || settings.cluster.shards == 0) return chosen;
+  const std::optional<RememberedScenarios> before = RememberedScenarios::load(manifest->metadata, settings);
+  if (before && before->given == chosen.scenarios) chosen.scenarios = before->agreed;
+  return chosen;
 }
 
 void remember_more_settings(const SettingValues& given, CheckpointMetadata& metadata) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cassert>
 
-#include "app/service/reading_rules.h"
 #include "connectors/formats/limits.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
@@ -34,12 +33,7 @@ Time time_to_merge_by(const std::vector<Event>& events) {
 }  // namespace
 
 TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, const Settings& settings)
-    : broker_(broker),
-      clock_(clock),
-      in_cluster_(settings.cluster.shards > 0),
-      decoder_(settings.input, settings.engine.types),
-      rejects_(broker),
-      progress_(std::move(start.progress)) {
+    : broker_(broker), clock_(clock), decoder_(settings), rejects_(broker), progress_(std::move(start.progress)) {
   OffsetRanges ranges;
   for (const auto& [partition, at] : progress_.positions) ranges[partition].from = at.next;
   readers_ = broker.follow_input(ranges);
@@ -126,12 +120,12 @@ bool TopicSource::worth_waiting_for(InputPartition& partition) {
 }
 
 bool TopicSource::decode(InputPartition& partition, const TopicRecord& record, Time now) {
-  partition.decoded = in_cluster_ ? decode_in_cluster(decoder_, record.content, now, partition.events)
-                                  : decoder_.decode(record.content, now, partition.events);
+  partition.decoded = decoder_.decode(record, now, partition.events);
   if (partition.decoded.outcome != Decoded::kTryLater) return true;
-  if (waiting_for_.empty()) log_warning("the input waits: " + partition.decoded.rejection.message);
-  waiting_for_ = "the schema registry: " + partition.decoded.rejection.message;
   waiting_for_registry_ = true;
+  const std::string& outage = partition.decoded.rejection.message;
+  if (waiting_for_.empty() && !outage.empty()) log_warning("the input waits: " + outage);
+  waiting_for_ = outage.empty() ? "" : "the schema registry: " + outage;
   return false;
 }
 

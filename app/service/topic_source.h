@@ -6,12 +6,13 @@
 #include "app/service/clock.h"
 #include "app/service/input_start.h"
 #include "app/service/reject_log.h"
-#include "app/settings.h"
+#include "app/service/topic_decoder.h"
 #include "connectors/source.h"
 
 namespace freshet {
 
-// The input topics as a live source. Its progress stands just after the records that it has handed over.
+// The input topics and the catalogue's as a live source. Its progress stands just after the records that it has handed
+// over.
 //
 // Kafka delivers a backlog a partition at a time, which would teach the engine a history that never was. So the next
 // record is the earliest of the partitions' next ones, and a partition that is known to lag is waited for. For the
@@ -41,6 +42,8 @@ class TopicSource final : public Source {
   std::uint64_t lag() const;
   const RejectCounts& rejects() const { return rejects_.counts(); }
   const std::string& waiting_for() const { return waiting_for_; }
+  // A schema is on its way, and nothing will signal its arrival.
+  bool expects_schema() const { return waiting_for_registry_ && waiting_for_.empty(); }
   // Set when reading cannot go on. It is not thrown, so that what was read before it can still be stored.
   std::exception_ptr failure() const { return failure_; }
 
@@ -69,8 +72,7 @@ class TopicSource final : public Source {
 
   Broker& broker_;
   const Clock& clock_;
-  const bool in_cluster_;
-  RecordDecoder decoder_;
+  TopicDecoder decoder_;
   RejectLog rejects_;
   InputProgress progress_;
   std::unique_ptr<PartitionReaders> readers_;

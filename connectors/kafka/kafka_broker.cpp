@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <set>
 #include <thread>
 
 #include "connectors/kafka/lease.h"
@@ -55,7 +56,7 @@ class KafkaBroker final : public Broker {
   std::vector<Partition> input_partitions() override {
     const std::lock_guard lock(mutex_);
     std::vector<Partition> partitions;
-    for (const std::string& topic : topics().inputs) {
+    for (const std::string& topic : topics().followed()) {
       for (int number = 0; number < partition_counts_[topic]; ++number) partitions.push_back({topic, number});
     }
     return partitions;
@@ -94,38 +95,30 @@ class KafkaBroker final : public Broker {
 
   void prepare_topics() {
     const KafkaSettings& names = topics();
-    if (names.output == names.dead_letters || std::ranges::count(names.inputs, names.output) > 0 ||
-        std::ranges::count(names.inputs, names.dead_letters) > 0) {
-      throw UsageError("kafka.input, kafka.output and kafka.dead_letters must name different topics");
+    std::set<std::string> distinct = {names.output, names.dead_letters};
+    for (const std::string& topic : names.followed()) distinct.insert(topic);
+    if (distinct.size() != names.followed().size() + 2)
+      throw UsageError("kafka.input, kafka.items, kafka.output and kafka.dead_letters must name different topics");
+    cluster_.create(names.output, {{"cleanup.policy", "compact"}}, {compaction_deadline(names)});
+    const std::string kept_longer = "Rejected records, an erased user's too, may outlast kafka.dead_letter_retention";
+    cluster_.create(
+        names.dead_letters, {{"cleanup.policy", "delete"}},
+        {{"retention.ms", config_milliseconds(names.dead_letter_retention), kept_longer},
+         // Only a closed segment expires.
+         {"segment.ms", config_milliseconds(std::max(names.dead_letter_retention / 7, kHour)), kept_longer},
+         {"max.message.bytes", std::to_string(2 * kMiB), "The largest rejected records keep only their headers"}});
+    if (!options_.accept_uncompacted) {
+      cluster_.require_compaction(names.output,
+                                  "lists that seldom change would age out of it. Set cleanup.policy=compact, or accept "
+                                  "that with --accept-uncompacted " +
+                                      names.output);
     }
-    cluster_.create(names.output, {{"cleanup.policy", "compact"},
-                                   {"max.compaction.lag.ms", config_milliseconds(names.compaction_deadline)}});
-    cluster_.create(names.dead_letters,
-                    {{"cleanup.policy", "delete"},
-                     {"retention.ms", config_milliseconds(names.dead_letter_retention)},
-                     // Only a closed segment expires.
-                     {"segment.ms", config_milliseconds(std::max(names.dead_letter_retention / 7, kHour))},
-                     {"max.message.bytes", std::to_string(2 * kMiB)}});
-    check_compaction();
     partition_counts_[names.output] = cluster_.partitions(names.output);
-    for (const std::string& topic : names.inputs) {
+    for (const std::string& topic : names.followed()) {
       while ((partition_counts_[topic] = cluster_.partitions(topic)) == 0) {
-        cluster_.wait_for(
-            {fmt::format("the input topic {}, which does not exist yet; create it, or set kafka.input", topic)});
+        cluster_.wait_for({fmt::format("the input topic {}, which does not exist yet; create it, or set kafka.{}",
+                                       topic, topic == names.items ? "items" : "input")});
       }
-    }
-  }
-
-  void check_compaction() {
-    if (options_.accept_uncompacted) return;
-    const std::optional<std::string> policy = cluster_.topic_config(topics().output, "cleanup.policy");
-    if (!policy) {
-      log_warning(fmt::format("Kafka does not tell whether {} is compacted; make sure that it is", topics().output));
-    } else if (*policy != "compact") {
-      throw FatalError(
-          fmt::format("the output topic {} has cleanup.policy={}, so lists that seldom change would age out of it. Set "
-                      "cleanup.policy=compact, or accept that with --accept-uncompacted {}",
-                      topics().output, *policy, topics().output));
     }
   }
 
