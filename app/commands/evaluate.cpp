@@ -9,7 +9,9 @@
 #include "app/evaluation/floors.h"
 #include "app/evaluation/report.h"
 #include "app/progress.h"
+#include "app/time_range.h"
 #include "connectors/clock.h"
+#include "connectors/files/item_file.h"
 #include "connectors/files/log_source.h"
 #include "engine/base/errors.h"
 
@@ -19,11 +21,36 @@ namespace {
 // A survey makes a dozen passes.
 constexpr std::size_t kEventsOfASurvey = 100'000;
 
-Protocol protocol_from(const Arguments& arguments) {
-  const Protocol protocol{arguments.has("--leave-one-out"), arguments.count("--negatives", 0, 1, 1000),
-                          arguments.count("--epochs", 0, 0, 10'000), arguments.settings.engine.recommend.k};
+AttributeValues params_from_flags(const std::vector<std::string>& flags) {
+  AttributeValues params;
+  for (const std::string& flag : flags) {
+    const std::size_t equals = flag.find('=');
+    if (equals == std::string::npos) throw UsageError(fmt::format("--param takes NAME=VALUE, not '{}'", flag));
+    params[flag.substr(0, equals)] = AttributeValue::spelled(flag.substr(equals + 1));
+  }
+  return params;
+}
+
+Protocol protocol_from(const Arguments& arguments, const SettingValues& base,
+                       const std::vector<Alternatives>& compared) {
+  Protocol protocol{.leave_one_out = arguments.has("--leave-one-out"),
+                    .negatives = arguments.count("--negatives", 0, 1, 1000),
+                    .epochs = arguments.count("--epochs", 0, 0, 10'000),
+                    .scenario = arguments.text("--scenario"),
+                    .params = params_from_flags(arguments.all("--param"))};
   if (!protocol.leave_one_out && (arguments.has("--negatives") || arguments.has("--epochs")))
     throw UsageError("--negatives and --epochs go with --leave-one-out");
+  if (protocol.scenario.empty() && arguments.has("--param")) throw UsageError("--param goes with --scenario");
+  if (!protocol.scenario.empty() && protocol.leave_one_out)
+    throw UsageError("--leave-one-out judges the default recommendations; leave out either it or --scenario");
+  for (const Alternatives& each : compared) {
+    if (const std::string scenario = scenario_named_by(each.name); !scenario.empty() && scenario != protocol.judged())
+      throw UsageError(fmt::format("{} does not sway the scenario `{}`; give --scenario {}", each.name,
+                                   protocol.judged(), scenario));
+    if (!protocol.scenario.empty() && !each.sways(Task::kChoices))
+      throw UsageError(fmt::format("{} sways only predicted ratings; leave out --scenario", each.name));
+  }
+  protocol.aim(base, combinations(compared, Task::kChoices));
   return protocol;
 }
 
@@ -51,50 +78,103 @@ void check_page_path(const Arguments& arguments) {
   if (!existed) std::filesystem::remove(path);
 }
 
+// Adds to `rejected` the rows that were.
+Timeline timeline_from(const Arguments& arguments, const Settings& settings, const TimelineLimits& limits,
+                       std::uint64_t& rejected) {
+  const TimeRange range = time_range_from(arguments);
+  ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items"), settings.items) : ItemFile();
+  ProgressLine progress;
+  const auto read = [&](auto& source, const std::function<void()>& show_progress) {
+    Timeline timeline = read_timeline(source, std::move(items.events), limits, show_progress);
+    progress.clear();
+    if (source.rejected() > 0) log_warning(source.summary());
+    rejected += items.rejected + source.rejected();
+    return timeline;
+  };
+  if (arguments.has("LOG")) {
+    LogSource files(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
+    return read(files, [&] { progress.show("reading", files.bytes_read(), files.bytes_total()); });
+  }
+  RangeSource topic({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes}, range,
+                    settings.input, settings.engine.types, wall_clock());
+  if (topic.total() == 0)
+    throw FatalError("no record is in range; --from and --to go by Kafka's timestamps, not the events' own times");
+  std::uint64_t records = 0;
+  return read(topic, [&] { progress.show("reading", ++records, topic.total()); });
+}
+
+// A filter on an attribute that no item has lists nothing, and would only look like a poor model.
+void warn_of_missing_catalogue(const Evaluation& evaluation, const Scenario& scenario) {
+  std::set<std::string> missing;
+  std::ranges::transform(scenario.operands(Operand::Kind::kAttribute), std::inserter(missing, missing.end()),
+                         &Operand::name);
+  for (const auto& cap : scenario.at_most) missing.insert(cap.first);
+  for (const char* built_in : {"id", "title", "tags"}) missing.erase(built_in);
+  bool matches = evaluation.timeline.catalogue.empty();
+  const auto note = [&](const Event& event) {
+    if (!event.details) return;
+    matches = matches || evaluation.items.find(event.item) != kNoId;
+    for (const auto& attribute : event.details->attributes) missing.erase(attribute.first);
+  };
+  std::ranges::for_each(evaluation.timeline.catalogue, note);
+  std::ranges::for_each(evaluation.timeline.events, note, &LoggedEvent::event);
+  if (!matches) log_warning("the catalogue describes none of the log's items. Check items.id");
+  if (missing.empty()) return;
+  log_warning(
+      fmt::format("scenarios.{} goes by {}, which no item has. Check the spelling, or give the catalogue with --items",
+                  scenario.name, fmt::join(missing, " and ")));
+}
+
 ExitStatus evaluate(const Arguments& arguments) {
-  if (!arguments.has("LOG")) throw UsageError("name a log file, or - for stdin");
-  const Protocol protocol = protocol_from(arguments);
+  if (arguments.has("LOG") == arguments.has("--brokers"))
+    throw UsageError("name either log files (- for stdin) or --brokers");
+  if (!arguments.has("--brokers") && (arguments.has("--from") || arguments.has("--to")))
+    throw UsageError("--from and --to go with --brokers");
   const std::vector<Alternatives> compared = parse_alternatives(arguments.all("--compare"));
-  const std::vector<Floor> floors = floors_from(arguments, compared);
-  if (arguments.has("--report")) check_page_path(arguments);
   SettingValues base = arguments.setting_values;
   admit_compared_types(compared, base);
   const Settings settings = Settings::from(base);
-  const bool surveys = compared.empty() && floors.empty() && !base.contains("recommend.model");
+  const Protocol protocol = protocol_from(arguments, base, compared);
+  const std::vector<Floor> floors = floors_from(arguments, compared);
+  if (arguments.has("--report")) check_page_path(arguments);
+  const bool names_model = base.contains("recommend.model") || base.contains("scenarios.default.model");
+  const bool surveys = compared.empty() && floors.empty() && !names_model && protocol.scenario.empty();
   const std::size_t last = arguments.count("--last", surveys ? kEventsOfASurvey : UINT32_MAX, 1, UINT32_MAX);
 
-  ProgressLine progress;
   const MemoryShares shares = settings.memory_shares(/*with_kafka=*/false);
   const std::size_t log_bytes = shares.engine_bytes / 2;
-  LogSource source(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
-  const auto show_reading = [&] { progress.show("reading", source.bytes_read(), source.bytes_total()); };
-  const Evaluation evaluation(read_timeline(source, last, log_bytes, show_reading), settings.engine.types, protocol);
-  progress.clear();
-  if (source.rejected() > 0) log_warning(source.summary());
+  std::uint64_t rejected = 0;
+  const Evaluation evaluation(
+      timeline_from(arguments, settings, {last, log_bytes, protocol.needs_impressions}, rejected),
+      settings.engine.types, protocol);
   if (evaluation.choices.empty()) {
-    throw FatalError(protocol.leave_one_out
-                         ? "there is nothing to score: no user has chosen two items. Give a longer log"
-                         : "there is nothing to score: after the first fifth of the log, no user chooses an item that "
-                           "is new to them. Give a longer log");
+    throw FatalError(
+        protocol.leave_one_out
+            ? "there is nothing to score: no user has chosen two items. Give a longer log"
+            : fmt::format("there is nothing to score: after the first fifth of the log, {}. Give a longer log",
+                          words_for(protocol.target).lacking));
   }
+  warn_of_missing_catalogue(evaluation, scenario_in(base, protocol.judged()));
   if (base.contains("batch.max_events") && settings.max_batch_records > 1 && !protocol.leave_one_out) {
     log_warning(
         "batch.max_events is set, so lists are as stale as in a service that is always that far behind; "
         "add --set batch.max_events=1 for one that keeps up");
   }
 
+  ProgressLine progress;
   Evaluator evaluator(evaluation, {shares.engine_bytes - log_bytes, shares.store_bytes}, settings.threads,
                       progress.reporter());
-  const Report report{arguments.all("LOG"), evaluation,
+  const Report report{arguments.has("LOG") ? arguments.all("LOG") : settings.kafka.inputs, evaluation,
                       surveys ? survey(evaluator, base) : compare_alternatives(evaluator, base, compared)};
   progress.clear();
   fmt::print("{}", arguments.has("--json") ? report_as_json(report) + "\n" : report_as_text(report));
   std::fflush(stdout);
-  if (const std::string caution = caution_about(evaluation); arguments.has("--json") && !caution.empty())
-    log_warning(caution);
+  if (arguments.has("--json")) {
+    for (const std::string& caution : cautions_about(evaluation)) log_warning(caution);
+  }
   if (arguments.has("--report")) write_page(arguments.text("--report"), report_as_html(report), std::ios::trunc);
 
-  ExitStatus status = source.rejected() > 0 ? kRowsRejected : kDone;
+  ExitStatus status = rejected > 0 ? kRowsRejected : kDone;
   for (const Floor& floor : floors) {
     for (const std::string& shortfall : floor.shortfalls(report.findings)) {
       log_error(shortfall);
@@ -109,9 +189,15 @@ const CommandRegistration kEvaluateCommand({
     "Compare models and settings on your own log",
     "freshet evaluate ratings.csv --compare neighbors.k=10,30,100 --report report.html",
     {{"LOG", "", "JSON Lines or delimited files, plain or gzip, in any order; - for stdin", Parameter::kAnyNumber},
+     {"--brokers", "HOST:PORT", "Read the input topic in place of files; nothing is committed or published"},
+     {"--from", "TIME", "With --brokers: the first record timestamp to read"},
+     {"--to", "TIME", "With --brokers: the first one to leave out"},
+     {"--items", "FILE", "A catalogue to load first"},
+     {"--scenario", "NAME", "Judge this scenario on what it is for, such as next, together or again"},
+     {"--param", "NAME=VALUE", "With --scenario: the value of $NAME in its conditions", Parameter::kAnyNumber},
      {"--compare", "NAME=A,B,C",
       "Values of a setting to try; repeat it for every combination. Without it, the models, similarities and "
-      "neighbors.k are compared, unless recommend.model or --fail-under is given",
+      "neighbors.k are compared, unless --scenario, recommend.model or --fail-under is given",
       Parameter::kAnyNumber},
      {"--last", "N", "Use the newest N events (default: 100000 for that comparison, else all that fit in memory)"},
      {"--fail-under", "[MEASURE=]X", "Exit with 1 if ndcg (the default), hit_rate, mrr or coverage is under X",

@@ -5,12 +5,12 @@
 
 #include "app/open_state.h"
 #include "app/service/catalogue.h"
+#include "app/time_range.h"
 #include "app/too_old.h"
 #include "connectors/clock.h"
 #include "connectors/files/file_sink.h"
 #include "connectors/files/item_file.h"
 #include "connectors/files/log_source.h"
-#include "connectors/formats/timestamps.h"
 #include "connectors/kafka/range_source.h"
 #include "connectors/read_ahead.h"
 #include "connectors/sorting/sorted_log.h"
@@ -136,14 +136,6 @@ std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector
   log_catalogue_match(items, *state->engine);
   log_summary(arguments, state->engine->stats(), records, pipeline.published_lists(), progress.seconds());
   return log.rejected();
-}
-
-TimeRange time_range_from(const Arguments& arguments) {
-  TimeRange range;
-  if (arguments.has("--from")) range.from = parse_time_flag("--from", arguments.text("--from"));
-  if (arguments.has("--to")) range.to = parse_time_flag("--to", arguments.text("--to"));
-  if (range.from && range.to && *range.from >= *range.to) throw UsageError("--from must lie before --to");
-  return range;
 }
 
 ExitStatus replay(const Arguments& arguments) {

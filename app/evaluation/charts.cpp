@@ -8,7 +8,7 @@
 namespace freshet::evaluation {
 namespace {
 
-constexpr double kChartWidth = 520;
+constexpr double kChartWidth = 440;
 
 // From zero to a round number, in round steps.
 struct Scale {
@@ -31,10 +31,8 @@ std::string svg_line(std::string_view style, double x1, double y1, double x2, do
   return fmt::format(R"(<path class="{}" d="M{:.1f} {:.1f}L{:.1f} {:.1f}"/>)", style, x1, y1, x2, y2);
 }
 
-std::string svg_figure(const std::string& title, double height, const std::string& shapes) {
-  return fmt::format(
-      R"(<figure><figcaption>{0}</figcaption><svg role="img" aria-label="{0}" viewBox="0 0 {1} {2}">{3}</svg></figure>)",
-      escape_html(title), kChartWidth, height, shapes);
+std::string figure_of(const std::string& title, const std::string& content) {
+  return fmt::format("<figure><figcaption>{}</figcaption>\n{}</figure>\n", escape_html(title), content);
 }
 
 }  // namespace
@@ -49,32 +47,25 @@ std::string escape_html(std::string_view text) {
 }
 
 std::string bar_chart(const std::string& title, const std::vector<Series>& series) {
-  constexpr double kLeft = 12, kSpan = kChartWidth - 36, kRow = 38;
   double greatest = 0;
   for (const Series& each : series)
     greatest = std::max(greatest, each.overall.interval ? each.overall.interval->high : each.overall.value);
   const Scale scale(greatest);
-  const auto x = [&](double value) { return kLeft + kSpan * scale.share(value); };
-  const double bottom = kRow * static_cast<double>(series.size()) + 4;
-  std::string shapes;
-  for (int tick = 0; tick <= scale.steps; ++tick) {
-    const double value = tick * scale.step;
-    shapes += svg_line("grid", x(value), 0, x(value), bottom);
-    shapes += svg_text(x(value), bottom + 16, "middle", fmt::format("{:.4g}", value));
-  }
-  double top = 0;
+  const auto percent = [&scale](double value) { return 100 * scale.share(value); };
+  std::string html;
   for (const Series& each : series) {
-    shapes += svg_text(kLeft + 4, top + 14, "start", fmt::format("{}: {:.4f}", each.label, each.overall.value));
-    shapes += fmt::format(R"(<rect x="{}" y="{}" width="{:.1f}" height="14" rx="2" fill="{}"/>)", kLeft, top + 19,
-                          x(each.overall.value) - kLeft, each.color);
+    html += fmt::format(R"(<div class="label"><bdi>{}</bdi><b>{:.4f}</b></div>)", escape_html(each.label),
+                        each.overall.value);
+    html += fmt::format(R"(<div class="track"><span class="bar" style="width:{:.2f}%;background:{}"></span>)",
+                        percent(each.overall.value), each.color.empty() ? "var(--plain)" : each.color);
     if (const std::optional<Interval>& interval = each.overall.interval) {
-      shapes += svg_line("whisker", x(interval->low), top + 26, x(interval->high), top + 26);
-      for (const double end : {interval->low, interval->high})
-        shapes += svg_line("whisker", x(end), top + 22, x(end), top + 30);
+      html += fmt::format(R"(<span class="whisker" style="left:{:.2f}%;width:{:.2f}%"></span>)", percent(interval->low),
+                          percent(interval->high - interval->low));
     }
-    top += kRow;
+    html += "</div>\n";
   }
-  return svg_figure(title, bottom + 22, shapes);
+  html += fmt::format(R"(<div class="label axis"><span>0</span><span>{:.4g}</span></div>)", scale.step * scale.steps);
+  return figure_of(title, html);
 }
 
 std::string line_chart(const std::string& title, const std::vector<Series>& series,
@@ -94,13 +85,19 @@ std::string line_chart(const std::string& title, const std::vector<Series>& seri
   }
   shapes += svg_text(x(0), kBottom + 18, "start", ticks.front()) + svg_text(x(last), kBottom + 18, "end", ticks.back());
   if (last >= 4) shapes += svg_text(x(last / 2), kBottom + 18, "middle", ticks[last / 2]);
+  std::string legend;
   for (const Series& each : series) {
+    if (each.color.empty()) continue;
+    legend += fmt::format(R"(<li><i style="border-top:3px {} {}"></i><bdi>{}</bdi></li>)",
+                          each.dashed ? "dashed" : "solid", each.color, escape_html(each.label));
     std::string points;
     for (std::size_t at = 0; at <= last; ++at) points += fmt::format("{:.1f},{:.1f} ", x(at), y(each.points[at]));
     shapes += fmt::format(R"(<polyline class="{}" stroke="{}" points="{}"><title>{}</title></polyline>)",
                           each.dashed ? "dashed" : "solid", each.color, points, escape_html(each.label));
   }
-  return svg_figure(title, kBottom + 24, shapes);
+  return figure_of(
+      title, fmt::format(R"(<svg role="img" aria-label="{}" viewBox="0 0 {} {}">{}</svg><ul class="legend">{}</ul>)",
+                         escape_html(title), kChartWidth, kBottom + 24, shapes, legend));
 }
 
 }  // namespace freshet::evaluation

@@ -6,19 +6,19 @@
 
 namespace freshet::evaluation {
 
-// Charts as SVG, to stand within a page whose style sheet defines the classes. Every label is escaped here.
+// Charts to stand within a page whose style sheet defines the classes. Every label is escaped here.
 
 struct Series {
   std::string label;
-  std::string color;
+  std::string color;  // Empty: it has a plain bar, and no line.
   bool dashed = false;
   Estimate overall;
   std::vector<double> points;
 };
 
-// A bar from zero for each series, with a whisker for its interval.
+// A bar from zero for each series, with a whisker for its interval. It is HTML, in which a long label wraps.
 std::string bar_chart(const std::string& title, const std::vector<Series>& series);
-// A line for each series. There is one tick label for each point, and a few of them are shown.
+// A line for each series, as SVG, and a legend. There is one tick label for each point, and a few of them are shown.
 std::string line_chart(const std::string& title, const std::vector<Series>& series,
                        const std::vector<std::string>& ticks);
 

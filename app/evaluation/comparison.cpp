@@ -4,22 +4,13 @@
 
 #include <algorithm>
 
+#include "app/evaluation/baseline.h"
 #include "app/evaluation/variants.h"
 #include "engine/base/errors.h"
 #include "engine/base/workers.h"
 
 namespace freshet::evaluation {
 namespace {
-
-// Trending that never fades. It keeps the weights, which say what an interaction is, and nothing else.
-Run popularity_run(const SettingValues& base, const Protocol& protocol) {
-  SettingValues values = base;
-  std::erase_if(values, [](const auto& setting) { return !setting.first.starts_with("weights."); });
-  values["recommend.model"] = "trending";
-  values["recommend.k"] = std::to_string(protocol.k);
-  values["trending.half_life"] = "36500d";
-  return {Task::kChoices, values, protocol};
-}
 
 std::string label_of(const SettingValues& changes) {
   if (changes.empty()) return "your settings";
@@ -31,9 +22,8 @@ std::string label_of(const SettingValues& changes) {
 
 std::optional<std::size_t> find_in_force(const SettingValues& base, const std::vector<SettingValues>& variants) {
   const auto found = std::ranges::find_if(variants, [&](const SettingValues& changes) {
-    return std::ranges::all_of(changes, [&](const auto& change) {
-      return value_in_force(base, change.first) == value_in_force(changed(base, changes), change.first);
-    });
+    return std::ranges::all_of(changes,
+                               [&](const auto& change) { return is_in_force(base, change.first, change.second); });
   });
   return found == variants.end() ? std::nullopt : std::optional<std::size_t>(found - variants.begin());
 }
@@ -73,7 +63,8 @@ Comparison Evaluator::compare(const std::string& title, Task task, const Setting
   std::vector<Run> runs;
   runs.reserve(variants.size() + 1);
   for (const SettingValues& changes : variants) runs.emplace_back(task, changed(base, changes), evaluation_.protocol);
-  if (task == Task::kChoices) runs.push_back(popularity_run(base, evaluation_.protocol));
+  const Baseline rule(base, evaluation_.protocol);
+  if (task == Task::kChoices) runs.push_back(rule.run);
   run_missing(title, runs);
 
   const std::optional<std::size_t> in_force = find_in_force(base, variants);
@@ -100,7 +91,7 @@ Comparison Evaluator::compare(const std::string& title, Task task, const Setting
     comparison.chosen = at;
   }
   if (task == Task::kChoices) {
-    comparison.baseline = grade({"popularity"}, answers_.at(runs.back().identity()));
+    comparison.baseline = grade({rule.label}, answers_.at(runs.back().identity()));
   } else {
     Answers no_guesses;
     no_guesses.ratings.resize(evaluation_.ratings.size());

@@ -16,7 +16,7 @@ struct Comparison {
   std::string title;
   Task task = Task::kChoices;
   std::vector<Contender> contenders;
-  Contender baseline;  // Popularity, or the mean rating.
+  Contender baseline;  // The obvious rule, or the mean rating.
   // The contender with the settings in force, or else the first.
   std::size_t incumbent = 0;
   bool incumbent_in_force = true;

@@ -2,89 +2,11 @@
 
 #include <algorithm>
 
+#include "app/evaluation/questions.h"
 #include "engine/base/random.h"
 
 namespace freshet::evaluation {
 namespace {
-
-using CellKey = std::pair<Id, Id>;
-
-// Which cells exist, as events come in time order.
-class SeenCells {
- public:
-  SeenCells(std::size_t users, std::size_t items)
-      : user_erased_(users), item_erased_(items), arrived_(users, kAbsent) {}
-
-  // True if the cell is new.
-  bool add(Id user, Id item, std::size_t moment) {
-    const bool existed = has(user, item);
-    added_[{user, item}] = ++clock_;
-    arrived_[user] = std::min(arrived_[user], moment);
-    return !existed;
-  }
-
-  void erase(Action action, Id user, Id item) {
-    if (action == Action::kDeleteCell) added_.erase({user, item});
-    if (action == Action::kDeleteItem && item != kNoId) item_erased_[item] = clock_;
-    if (action != Action::kDeleteUser || user == kNoId) return;
-    user_erased_[user] = clock_;
-    arrived_[user] = kAbsent;
-  }
-
-  bool has(Id user, Id item) const {
-    const auto found = added_.find({user, item});
-    return found != added_.end() && found->second > std::max(user_erased_[user], item_erased_[item]);
-  }
-
-  bool is_new(Id user, std::size_t moment) const { return arrived_[user] >= moment; }
-
- private:
-  static constexpr std::size_t kAbsent = SIZE_MAX;
-
-  boost::unordered_flat_map<CellKey, std::size_t> added_;
-  std::vector<std::size_t> user_erased_, item_erased_, arrived_;
-  std::size_t clock_ = 0;
-};
-
-bool makes_cell(const Event& event, const EventTypes& types) {
-  return event.action == Action::kInteract && (event.type == EventTypes::kDislike || types.weight(event.type) > 0);
-}
-
-struct RunningMean {
-  double sum = 0, count = 0;
-
-  void add(const Event& event) {
-    if (!event.rating) return;
-    sum += *event.rating / 100.0;
-    ++count;
-  }
-  double value() const { return sum / std::max(count, 1.0); }
-};
-
-// Asks about every interaction but the first `unasked`.
-void ask_in_time_order(Evaluation& evaluation, const EventTypes& types, std::size_t unasked, SeenCells& seen) {
-  const std::deque<LoggedEvent>& events = evaluation.timeline.events;
-  RunningMean so_far, known;
-  std::size_t moment = 0, interactions = 0;
-  for (std::size_t at = 0; at < events.size(); ++at) {
-    const Event& event = events[at].event;
-    if (at > 0 && !simultaneous(events[at - 1], events[at])) {
-      moment = at;
-      known = so_far;
-    }
-    const Id user = evaluation.users.find(event.user), item = evaluation.items.find(event.item);
-    seen.erase(event.action, user, item);
-    if (!makes_cell(event, types)) continue;
-    Question question{user, item, moment, events[at].order, events[at].record, seen.is_new(user, moment)};
-    if (event.rating) question.rating = *event.rating / 100.0;
-    question.mean_rating = known.value();
-    const bool is_choice = seen.add(user, item, moment) && event.type != EventTypes::kDislike;
-    so_far.add(event);
-    if (interactions++ < unasked) continue;
-    if (is_choice) evaluation.choices.push_back(question);
-    if (event.rating && known.count > 0) evaluation.ratings.push_back(question);
-  }
-}
 
 // An even chance for each question, and the same sample every time.
 void sample_questions(std::vector<Question>& questions, std::size_t most) {
@@ -97,7 +19,7 @@ void sample_questions(std::vector<Question>& questions, std::size_t most) {
 }
 
 // Keeps the last standing choice of each user who has another, and takes its cell out of the timeline.
-void hold_out_last_choices(Evaluation& evaluation, const EventTypes& types, const SeenCells& seen) {
+void hold_out_last_choices(Evaluation& evaluation, const Histories& seen) {
   std::vector<Id> held_item(evaluation.users.size(), kNoId);
   std::vector<bool> has_other(evaluation.users.size());
   std::vector<Question> held;
@@ -117,9 +39,9 @@ void hold_out_last_choices(Evaluation& evaluation, const EventTypes& types, cons
            held_item[user] == evaluation.items.find(logged.event.item);
   });
 
-  RunningMean mean;
+  MeanRating mean;
   for (const LoggedEvent& logged : evaluation.timeline.events) {
-    if (makes_cell(logged.event, types)) mean.add(logged.event);
+    if (evaluation.makes_cell(logged.event)) mean.add(logged.event);
   }
   evaluation.ratings.clear();
   for (Question& choice : held) {
@@ -131,7 +53,7 @@ void hold_out_last_choices(Evaluation& evaluation, const EventTypes& types, cons
   evaluation.choices = std::move(held);
 }
 
-void draw_negatives(Evaluation& evaluation, const SeenCells& seen) {
+void draw_negatives(Evaluation& evaluation, const Histories& seen) {
   sample_questions(evaluation.choices, Evaluation::kMostCostlyQuestions);
   std::vector<Id> deck(evaluation.items.size());
   for (Id item = 0; item < deck.size(); ++item) deck[item] = item;
@@ -159,22 +81,33 @@ Id Names::find(std::string_view name) const {
   return found == ids_.end() ? kNoId : found->second;
 }
 
-Evaluation::Evaluation(Timeline log, const EventTypes& types, const Protocol& how)
-    : protocol(how), timeline(std::move(log)) {
+void MeanRating::add(const Event& event) {
+  if (!event.rating) return;
+  sum += *event.rating / 100.0;
+  ++count;
+}
+
+bool Evaluation::makes_cell(const Event& event) const {
+  return event.action == Action::kInteract && (event.type == EventTypes::kDislike || types.weight(event.type) > 0);
+}
+
+Evaluation::Evaluation(Timeline log, EventTypes weighted, Protocol how)
+    : protocol(std::move(how)), timeline(std::move(log)), types(std::move(weighted)) {
   std::size_t interactions = 0;
   for (const LoggedEvent& logged : timeline.events) {
     if (logged.event.action == Action::kDescribeItem) continue;
     ++event_count;
     if (logged.event.time && first_time == kNever) first_time = logged.order;
     if (logged.event.time) last_time = logged.order;
-    if (!makes_cell(logged.event, types)) continue;
+    if (!logged.event.alias.empty()) users.add(logged.event.user);
+    if (!makes_cell(logged.event)) continue;
     users.add(logged.event.user);
     items.add(logged.event.item);
     ++interactions;
   }
-  SeenCells seen(users.size(), items.size());
-  ask_in_time_order(*this, types, protocol.leave_one_out ? 0 : interactions / 5, seen);
-  if (protocol.leave_one_out) hold_out_last_choices(*this, types, seen);
+  Histories seen(*this);
+  find_questions(*this, seen, protocol.leave_one_out ? 0 : interactions / 5);
+  if (protocol.leave_one_out) hold_out_last_choices(*this, seen);
   if (protocol.negatives > 0) draw_negatives(*this, seen);
   sample_questions(ratings, kMostCostlyQuestions);
 }

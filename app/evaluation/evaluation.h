@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "app/evaluation/protocol.h"
 #include "app/evaluation/timeline.h"
 #include "engine/event_types.h"
 
@@ -32,29 +33,36 @@ struct Question {
   bool by_new_user = false;
   std::optional<double> rating;
   double mean_rating = 0;  // Of the known events.
+  Id given = kNoId;        // Among the evaluation's `given_items`.
 };
 
-struct Protocol {
-  bool leave_one_out = false;
-  std::size_t negatives = 0;  // With leave-one-out: rank among this many other items; 0: among all.
-  std::size_t epochs = 0;     // With leave-one-out: more NCF passes before the questions.
-  std::size_t k = 10;         // How much of a list counts.
+struct MeanRating {
+  double sum = 0, count = 0;
+
+  void add(const Event& event);
+  double value() const { return sum / std::max(count, 1.0); }
 };
+
+inline bool is_purchase(const Event& event) { return event.action == Action::kInteract && event.type == "purchase"; }
 
 // What every variant learns from and is asked, so that their answers can be compared one by one.
 struct Evaluation {
   // Predicting a rating, or ranking among negatives, costs far more than an event does; these are sampled.
   static constexpr std::size_t kMostCostlyQuestions = 10'000;
 
-  // `types` tells which events show interest.
-  Evaluation(Timeline log, const EventTypes& types, const Protocol& how);
+  Evaluation(Timeline log, EventTypes weighted, Protocol how);
   Evaluation(const Evaluation&) = delete;
+
+  bool makes_cell(const Event& event) const;
 
   Protocol protocol;
   Timeline timeline;
-  Names users, items;                      // Those with an interaction.
-  std::vector<Question> choices, ratings;  // By `known`.
-  std::vector<std::vector<Id>> negatives;  // For each choice, if the protocol has them.
+  EventTypes types;
+  Names users, items;                        // Those with an interaction, and the users who log in.
+  std::vector<Question> choices, ratings;    // By `known`.
+  std::vector<std::vector<Id>> negatives;    // For each choice, if the protocol has them.
+  std::vector<std::vector<Id>> given_items;  // A page's product, or a cart.
+  std::uint64_t repeat_count = 0;            // Where questions are asked, whether or not the protocol counts them.
   // Of the part of the log that is used, without `item` events.
   std::uint64_t event_count = 0;
   Time first_time = kNever, last_time = kNever;

@@ -13,8 +13,7 @@ namespace {
 void record(Comparison comparison, const SettingValues& base, Findings& findings) {
   for (const auto& [name, value] : comparison.contenders[comparison.chosen].changes) {
     if (!findings.chosen.try_emplace(name, value).second) continue;
-    if (value_in_force(base, name) != value_in_force(changed(base, {{name, value}}), name))
-      findings.departures.insert(name);
+    if (!is_in_force(base, name, value)) findings.departures.insert(name);
   }
   findings.comparisons.push_back(std::move(comparison));
 }
@@ -53,7 +52,8 @@ Findings survey(Evaluator& evaluator, const SettingValues& base) {
 
 Findings compare_alternatives(Evaluator& evaluator, const SettingValues& base,
                               const std::vector<Alternatives>& compared) {
-  const bool has_ratings = !evaluator.evaluation().ratings.empty();
+  const std::string& scenario = evaluator.evaluation().protocol.scenario;
+  const bool has_ratings = scenario.empty() && !evaluator.evaluation().ratings.empty();
   for (const Alternatives& alternatives : compared) {
     if (!has_ratings && !alternatives.sways(Task::kChoices))
       throw UsageError(fmt::format("{} sways only predicted ratings, and the log has no ratings", alternatives.name));
@@ -65,7 +65,8 @@ Findings compare_alternatives(Evaluator& evaluator, const SettingValues& base,
       if (alternatives.sways(task)) names.push_back(alternatives.name);
     }
     if ((names.empty() && !compared.empty()) || (task == Task::kRatings && !has_ratings)) continue;
-    const std::string title = names.empty() ? "your settings" : fmt::format("{}", fmt::join(names, " and "));
+    const std::string title =
+        names.empty() ? (scenario.empty() ? "your settings" : scenario) : fmt::format("{}", fmt::join(names, " and "));
     record(evaluator.compare(title, task, base, combinations(compared, task)), base, findings);
   }
   return findings;

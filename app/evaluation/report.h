@@ -24,10 +24,10 @@ std::vector<std::string> describe_evaluation(const Evaluation& evaluation);
 std::string heading_of(const Comparison& comparison, const Evaluation& evaluation);
 // A header, the contenders and the baseline.
 TextRows rows_of(const Comparison& comparison, const Evaluation& evaluation);
-// Empty unless too few choices, or those of too few users, were scored for the figures to mean much.
-std::string caution_about(const Evaluation& evaluation);
+// To be read before the figures: that they rest on too few choices or users, or leave out many repeats.
+std::vector<std::string> cautions_about(const Evaluation& evaluation);
 std::vector<std::string> legend_of(const Report& report);
 // In TOML. Empty if nothing was compared.
-std::string settings_to_paste(const Findings& findings);
+std::string settings_to_paste(const Report& report);
 
 }  // namespace freshet::evaluation

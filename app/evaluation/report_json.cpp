@@ -73,11 +73,15 @@ std::string report_as_json(const Report& report) {
   const boost::json::object log{{"events", evaluation.event_count},         {"left_out", evaluation.timeline.left_out},
                                 {"users", evaluation.users.size()},         {"items", evaluation.items.size()},
                                 {"from", time_json(evaluation.first_time)}, {"to", time_json(evaluation.last_time)},
-                                {"choices", evaluation.choices.size()},     {"ratings", evaluation.ratings.size()}};
+                                {"choices", evaluation.choices.size()},     {"ratings", evaluation.ratings.size()},
+                                {"repeats", evaluation.repeat_count}};
   boost::json::array comparisons;
   for (const Comparison& comparison : report.findings.comparisons) comparisons.push_back(comparison_json(comparison));
   return json_text(
       boost::json::object{{"protocol", evaluation.protocol.leave_one_out ? "leave_one_out" : "test_then_train"},
+                          {"scenario", evaluation.protocol.judged()},
+                          {"target", std::string(words_for(evaluation.protocol.target).name)},
+                          {"counts_repeats", evaluation.protocol.repeats},
                           {"k", evaluation.protocol.k},
                           {"negatives", evaluation.protocol.negatives},
                           {"log", log},

@@ -43,6 +43,18 @@ bool is_bare_toml_key(const std::string& name) {
   return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") == std::string::npos;
 }
 
+constexpr std::size_t kEnoughChoices = 100, kEnoughUsers = 10;
+
+std::size_t users_asked(const Evaluation& evaluation) {
+  std::set<Id> users;
+  for (const Question& choice : evaluation.choices) users.insert(choice.user);
+  return users.size();
+}
+
+bool is_too_small(const Evaluation& evaluation) {
+  return evaluation.choices.size() < kEnoughChoices || users_asked(evaluation) < kEnoughUsers;
+}
+
 }  // namespace
 
 std::vector<std::string> describe_evaluation(const Evaluation& evaluation) {
@@ -67,6 +79,13 @@ std::vector<std::string> describe_evaluation(const Evaluation& evaluation) {
     lines.push_back(fmt::format("Each user's last choice was held out, and ranked among {}.",
                                 counted(evaluation.protocol.negatives, "random other")));
   }
+  const Protocol& protocol = evaluation.protocol;
+  if (!protocol.scenario.empty()) {
+    lines.push_back(fmt::format("The scenario `{}` was asked as a request would. Sought in its list: {}.",
+                                protocol.scenario, words_for(protocol.target).sought));
+  }
+  if (protocol.repeats && protocol.target == Target::kNextChoice)
+    lines.push_back(fmt::format("Repeats count as choices, and are {} of them.", with_commas(evaluation.repeat_count)));
   return lines;
 }
 
@@ -74,7 +93,8 @@ std::string heading_of(const Comparison& comparison, const Evaluation& evaluatio
   if (comparison.task == Task::kRatings)
     return fmt::format("Ratings: {} ({})", comparison.title, counted(evaluation.ratings.size(), "rating"));
   const std::size_t by_new_users = comparison.baseline.choices.new_users.choices;
-  return fmt::format("Next choice: {} ({}{})", comparison.title, counted(evaluation.choices.size(), "choice"),
+  return fmt::format("{}: {} ({}{})", words_for(evaluation.protocol.target).heading, comparison.title,
+                     counted(evaluation.choices.size(), "choice"),
                      by_new_users > 0 ? fmt::format(", {} by new users", with_commas(by_new_users)) : "");
 }
 
@@ -95,27 +115,37 @@ TextRows rows_of(const Comparison& comparison, const Evaluation& evaluation) {
   return rows;
 }
 
-std::string caution_about(const Evaluation& evaluation) {
-  constexpr std::size_t kEnoughChoices = 100, kEnoughUsers = 10;
-  std::set<Id> users;
-  for (const Question& choice : evaluation.choices) users.insert(choice.user);
-  if (evaluation.choices.size() >= kEnoughChoices && users.size() >= kEnoughUsers) return "";
-  return fmt::format(
-      "This log is too small to judge settings by: the figures rest on {} by {}. Give one with at least {} "
-      "choices by {} users.",
-      counted(evaluation.choices.size(), "choice"), counted(users.size(), "user"), kEnoughChoices, kEnoughUsers);
+std::vector<std::string> cautions_about(const Evaluation& evaluation) {
+  std::vector<std::string> cautions;
+  if (is_too_small(evaluation)) {
+    cautions.push_back(fmt::format(
+        "This log is too small to judge settings by: the figures rest on {} by {}. Give one with at least {} "
+        "choices by {} users.",
+        counted(evaluation.choices.size(), "choice"), counted(users_asked(evaluation), "user"), kEnoughChoices,
+        kEnoughUsers));
+  }
+  const Protocol& protocol = evaluation.protocol;
+  const std::uint64_t all = evaluation.repeat_count + evaluation.choices.size();
+  if (protocol.target == Target::kNextChoice && !protocol.repeats && !protocol.leave_one_out &&
+      10 * evaluation.repeat_count >= all) {
+    cautions.push_back(fmt::format(
+        "{}% of this log's choices are repeats, which these lists hide and these figures leave out. To see what "
+        "showing them gains, give --compare scenarios.{}.seen=hide,allow.",
+        100 * evaluation.repeat_count / all, protocol.judged()));
+  }
+  return cautions;
 }
 
 std::vector<std::string> legend_of(const Report& report) {
   std::vector<std::string> lines = {
       "± is a 95% interval over users. Gain is over the row that shows none, on the same choices or ratings."};
-  if (!settings_to_paste(report.findings).empty())
+  if (!settings_to_paste(report).empty())
     lines.emplace_back("* is the choice: that row, unless another's gain is greater than its ±.");
-  if (std::string caution = caution_about(report.evaluation); !caution.empty()) lines.push_back(std::move(caution));
   return lines;
 }
 
-std::string settings_to_paste(const Findings& findings) {
+std::string settings_to_paste(const Report& report) {
+  const Findings& findings = report.findings;
   if (std::ranges::all_of(findings.comparisons, [](const Comparison& each) { return each.contenders.size() == 1; }))
     return "";
   std::string toml = findings.departures.empty() ? "# Nothing beat the settings in force beyond chance.\n"
@@ -123,6 +153,7 @@ std::string settings_to_paste(const Findings& findings) {
   if (!std::ranges::all_of(findings.comparisons, &Comparison::incumbent_in_force))
     toml =
         "# The best of these rows. Your own settings are not among them, and may be better: add them to --compare.\n";
+  if (is_too_small(report.evaluation)) toml = "# The log is too small to judge by: do not rely on these.\n";
   for (const auto& [name, value] : findings.chosen) {
     toml += fmt::format("{} = {}{}\n", is_bare_toml_key(name) ? name : json_string(name), json_string(value),
                         findings.departures.contains(name) ? "  # changed" : "");
@@ -131,12 +162,14 @@ std::string settings_to_paste(const Findings& findings) {
 }
 
 std::string report_as_text(const Report& report) {
-  std::string text = fmt::format("{}\n", fmt::join(describe_evaluation(report.evaluation), "\n"));
+  std::string text;
+  for (const std::string& caution : cautions_about(report.evaluation)) text += fmt::format("CAUTION: {}\n\n", caution);
+  text += fmt::format("{}\n", fmt::join(describe_evaluation(report.evaluation), "\n"));
   for (const Comparison& comparison : report.findings.comparisons)
     text += fmt::format("\n{}\n{}", heading_of(comparison, report.evaluation),
                         format_table(rows_of(comparison, report.evaluation)));
   text += fmt::format("\n{}\n", fmt::join(legend_of(report), "\n"));
-  const std::string settings = settings_to_paste(report.findings);
+  const std::string settings = settings_to_paste(report);
   return settings.empty() ? text : text + "\n" + settings;
 }
 

@@ -1,9 +1,10 @@
 #include "app/evaluation/run.h"
 
+#include "app/evaluation/baseline.h"
+#include "app/evaluation/variants.h"
 #include "app/pipeline.h"
+#include "app/service/catalogue.h"
 #include "app/settings.h"
-#include "engine/base/errors.h"
-
 #include "state/rocks_store.h"
 
 namespace freshet::evaluation {
@@ -55,13 +56,21 @@ class ScratchEngine {
         shown_(evaluation),
         store_(open_rocks_store("", StateAccess::kScratch, memory.store_bytes)),
         engine_(run.settings, *store_, workers_, EngineOptions{.memory_bytes = memory.engine_bytes}),
-        pipeline_(source_, engine_, shown_, workers_, run.records_per_round) {}
+        pipeline_(source_, engine_, shown_, workers_, run.records_per_round) {
+    if (run.own_items_first) histories_.emplace(evaluation);
+    apply_catalogue(evaluation.timeline.catalogue, engine_, pipeline_);
+  }
 
   // A choice is judged before the round that holds the first event that it may not know.
   Answers guess_next_choices() {
     Answers answers;
+    const auto occasion = [](const Question& choice) { return std::tuple(choice.user, choice.known, choice.given); };
+    const Question* last = nullptr;
     for (const Question& choice : evaluation_.choices) {
       while (source_.end_of_round(run_.records_per_round) <= choice.known) round();
+      if (!run_.scenario.empty() && (last == nullptr || occasion(*last) != occasion(choice)))
+        shown_.show_to(choice.user, ask_for(choice));
+      last = &choice;
       answers.ranks.push_back(shown_.judge(choice));
     }
     answers.items_shown = shown_.items_shown();
@@ -108,6 +117,20 @@ class ScratchEngine {
     reported_ = source_.position();
   }
 
+  List ask_for(const Question& choice) {
+    const Protocol& protocol = evaluation_.protocol;
+    Request request{.scenario = run_.scenario, .filter = {.params = protocol.params}};
+    // The user's history already holds the views and carts of the whole order.
+    if (protocol.target != Target::kRestOfOrder) request.user = evaluation_.users[choice.user];
+    if (choice.given != kNoId) {
+      std::ranges::transform(evaluation_.given_items[choice.given], std::back_inserter(request.items),
+                             [this](Id item) { return evaluation_.items[item]; });
+    }
+    if (!histories_) return engine_.reader().recommend(request).list;
+    while (histories_->position() < source_.position()) histories_->advance();
+    return own_favourites(evaluation_, *histories_, choice.user, engine_.reader(), request);
+  }
+
   void learn_until(std::size_t end) {
     source_.stop_at(end);
     while (source_.position() < end) round();
@@ -130,11 +153,31 @@ class ScratchEngine {
   std::size_t reported_ = 0;
   TimelineSource source_;
   ShownLists shown_;
+  std::optional<Histories> histories_;
   Workers workers_{1};
   std::unique_ptr<Store> store_;
   Engine engine_;
   Pipeline pipeline_;
 };
+
+// Leaves the scenario's lists as they are, but for experiments, which would answer some users from another one.
+void switch_off_the_unread(EngineSettings& settings, const std::string& scenario) {
+  std::erase_if(settings.scenarios, [](const auto& setting) { return setting.first.starts_with("experiments."); });
+  for (auto& [name, text] : settings.scenarios) {
+    if (name == "scenarios." + scenario_named_by(name) + ".publish") text = "false";
+  }
+  const RecommendModel model = Scenarios(settings).named(scenario).model;
+  // Whether the ranker is trained goes by all the scenarios.
+  const bool is_ranked = model == RecommendModel::kBlend || model == RecommendModel::kAgain;
+  if (!is_ranked) {
+    std::erase_if(settings.scenarios,
+                  [&](const auto& setting) { return scenario_named_by(setting.first) != scenario; });
+    if (scenario != kDefaultScenario) settings.recommend.model = RecommendModel::kTrending;
+  }
+  const bool blends_ncf = is_ranked && settings.recommend.sources.contains(BlendSource::kNcf);
+  if (!blends_ncf && !Scenarios(settings).use(RecommendModel::kNcf)) settings.ncf = {.model = NcfModel::kOff};
+  settings.predict = {};
+}
 
 }  // namespace
 
@@ -145,25 +188,23 @@ Run::Run(Task wanted, const SettingValues& values, const Protocol& protocol) : t
     records_per_round = 1000;
     settings.recommend = {.model = RecommendModel::kTrending};
     settings.neighbors = {};
+    settings.scenarios.clear();
     settings.ncf = {.model = NcfModel::kOff};
     settings.published_kinds = {ListKind::kTrending};
     return;
   }
   // A service that keeps up has rounds of one record. Held-out choices are asked after a backfill.
   records_per_round = values.contains("batch.max_events") || protocol.leave_one_out ? given.max_batch_records : 1;
-  const RecommendModel model = settings.recommend.model;
-  if (model == RecommendModel::kNcf && settings.ncf.model == NcfModel::kOff)
-    throw UsageError("recommend.model=ncf needs an NCF model, but ncf.model is off");
-  const bool blends_ncf = model == RecommendModel::kBlend && settings.recommend.sources.contains(BlendSource::kNcf);
-  if (model != RecommendModel::kNcf && !blends_ncf) settings.ncf = {.model = NcfModel::kOff};
-  settings.predict = {};
+  scenario = protocol.scenario;
+  switch_off_the_unread(settings, protocol.judged());
   settings.published_kinds = {ListKind::kRecommendations, ListKind::kTrending};
-  if (protocol.leave_one_out) settings.published_kinds.clear();
+  if (protocol.leave_one_out || !scenario.empty()) settings.published_kinds.clear();
 }
 
 SettingValues Run::identity() const {
   SettingValues values = settings.values();
   values["batch.max_events"] = std::to_string(records_per_round);
+  values["own items first"] = own_items_first ? "yes" : "no";
   values["task"] = task == Task::kChoices ? "choices" : "ratings";
   return values;
 }

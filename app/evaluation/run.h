@@ -12,6 +12,8 @@ struct Run {
   Task task = Task::kChoices;
   EngineSettings settings;
   std::size_t records_per_round = 1;
+  std::string scenario;          // As in a Protocol.
+  bool own_items_first = false;  // For a baseline.
 
   // Switches off what the task does not read.
   Run(Task wanted, const SettingValues& values, const Protocol& protocol);

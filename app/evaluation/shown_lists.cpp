@@ -5,8 +5,12 @@
 namespace freshet::evaluation {
 namespace {
 
-// Trending items that fill up a list have an order of their own, which their score does not show.
-bool fills_up(const ListEntry& entry) { return entry.reason == Reason::kTrending && entry.score <= 0; }
+// Pins, and the items that fill up a list, have an order of their own, which their score does not show.
+bool is_tied(const ListEntry& first, const ListEntry& second) {
+  const bool fills_up = second.score == 0 || (second.reason == Reason::kTrending && second.score < 0);
+  return first.score == second.score && !fills_up && first.reason != Reason::kPinned &&
+         second.reason != Reason::kPinned;
+}
 
 }  // namespace
 
@@ -21,16 +25,15 @@ void ShownLists::write(std::span<const OutputRecord> records) {
 void ShownLists::show(const List& list) {
   const Id user = list.kind == ListKind::kRecommendations ? evaluation_.users.find(list.id) : kNoId;
   if (user == kNoId && list.kind != ListKind::kTrending) return;
-  std::vector<Slot>& slots = user == kNoId ? trending_ : by_user_[user];
-  const std::vector<ListEntry>& entries = list.entries;
+  fill(user == kNoId ? trending_ : by_user_[user], list.entries);
+}
+
+void ShownLists::fill(std::vector<Slot>& slots, const std::vector<ListEntry>& entries) const {
   slots.resize(std::min(entries.size(), evaluation_.protocol.k));
   std::size_t last_tied = 0;
   for (std::size_t at = 0; at < slots.size(); ++at) {
     last_tied = std::max(last_tied, at);
-    while (last_tied + 1 < entries.size() && entries[last_tied + 1].score == entries[at].score &&
-           !fills_up(entries[last_tied + 1])) {
-      ++last_tied;
-    }
+    while (last_tied + 1 < entries.size() && is_tied(entries[last_tied], entries[last_tied + 1])) ++last_tied;
     slots[at] = {evaluation_.items.find(entries[at].id),
                  last_tied < slots.size() ? static_cast<Rank>(last_tied) : kMissed};
   }

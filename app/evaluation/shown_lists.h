@@ -18,6 +18,8 @@ class ShownLists final : public Sink {
   static std::size_t bytes_for(const Evaluation& evaluation);
 
   void show(const List& list);
+  // The answer to a request, in place of a published list.
+  void show_to(Id user, const List& list) { fill(by_user_[user], list.entries); }
   // The place of the chosen item, from 0, or kMissed. Entries of equal score all take the last of their places.
   Rank judge(const Question& choice);
   // Distinct items in the lists that were judged.
@@ -32,6 +34,8 @@ class ShownLists final : public Sink {
     Id item = kNoId;
     Rank rank = kMissed;
   };
+
+  void fill(std::vector<Slot>& slots, const std::vector<ListEntry>& entries) const;
 
   const Evaluation& evaluation_;
   std::vector<std::vector<Slot>> by_user_;

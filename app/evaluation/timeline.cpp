@@ -12,25 +12,35 @@ using Place = std::pair<Time, std::uint64_t>;
 Place place_of(const LoggedEvent& logged) { return {logged.order, logged.arrival}; }
 
 // The event, and what the evaluation and its results hold for it.
-std::size_t bytes_to_evaluate(const Event& event) { return 448 + 2 * (event.user.size() + event.item.size()); }
-
-// Titles and tags sway no list.
-void keep_only_availability(Event& event) {
-  if (event.details) event.details = std::make_shared<ItemDetails>(ItemDetails{.available = event.details->available});
+std::size_t bytes_to_evaluate(const Event& event) {
+  std::size_t bytes = 640 + 2 * (event.user.size() + event.item.size()) + event.alias.size() + event.order.size();
+  if (!event.details) return bytes;
+  const auto add_texts = [&bytes](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) bytes += sizeof(std::string) + text.size();
+  };
+  if (event.details->title) bytes += event.details->title->size();
+  if (event.details->tags) add_texts(*event.details->tags);
+  for (const auto& [name, value] : event.details->attributes) {
+    bytes += 128 + name.size();
+    if (value) add_texts(value->texts);
+  }
+  return bytes;
 }
 
 }  // namespace
 
-Timeline read_timeline(Source& source, std::size_t most_events, std::size_t most_bytes,
+Timeline read_timeline(Source& source, std::vector<Event> catalogue, const TimelineLimits& limits,
                        const std::function<void()>& on_record) {
-  Timeline timeline;
+  Timeline timeline{.catalogue = std::move(catalogue)};
   std::deque<LoggedEvent>& heap = timeline.events;  // With the oldest on top, until the end.
   std::deque<LoggedEvent> descriptions;
   std::optional<Place> newest_left_out;
   std::size_t bytes = 0;
+  for (const Event& item : timeline.catalogue) bytes += bytes_to_evaluate(item);
   const auto leave_out_oldest = [&] {
-    if (heap.empty()) throw FatalError("the log's item events alone do not fit in memory; raise the `memory` setting");
-    timeline.cut_by_memory = heap.size() <= most_events;
+    if (heap.empty())
+      throw FatalError("the items' descriptions alone do not fit in memory; raise the `memory` setting");
+    timeline.cut_by_memory = heap.size() <= limits.events;
     std::ranges::pop_heap(heap, std::greater(), place_of);
     newest_left_out = place_of(heap.back());
     bytes -= bytes_to_evaluate(heap.back().event);
@@ -43,6 +53,10 @@ Timeline read_timeline(Source& source, std::size_t most_events, std::size_t most
   Batch batch;
   for (source.read(batch, 1); batch.records > 0; source.read(batch, 1), ++record) {
     for (Event& event : batch.events) {
+      if (event.action == Action::kImpression && !limits.keeps_impressions) {
+        if (event.alias.empty()) continue;
+        event = {.action = Action::kIdentify, .user = event.user, .time = event.time, .alias = event.alias};
+      }
       const Time order = event.time.value_or(newest);
       newest = std::max(newest, order);
       LoggedEvent logged{std::move(event), order, record, arrival++};
@@ -52,10 +66,9 @@ Timeline read_timeline(Source& source, std::size_t most_events, std::size_t most
         continue;
       }
       bytes += bytes_to_evaluate(logged.event);
-      keep_only_availability(logged.event);
       (describes ? descriptions : heap).push_back(std::move(logged));
       if (!describes) std::ranges::push_heap(heap, std::greater(), place_of);
-      while (heap.size() > most_events || bytes > most_bytes) leave_out_oldest();
+      while (heap.size() > limits.events || bytes > limits.bytes) leave_out_oldest();
     }
     if (on_record) on_record();
   }

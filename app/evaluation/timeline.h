@@ -16,14 +16,20 @@ struct LoggedEvent {
 // A log in time order; events of one time stay in the order of their rows.
 struct Timeline {
   std::deque<LoggedEvent> events;
+  std::vector<Event> catalogue;  // Comes before them all.
   // Older events that were left out. `item` events never are, since an old one may hide its item for good.
   std::uint64_t left_out = 0;
   bool cut_by_memory = false;
 };
 
-// Reads the source to its end, and keeps its newest events: at most `most_events`, and as many as can be evaluated in
-// `most_bytes`. `on_record` is called after each record.
-Timeline read_timeline(Source& source, std::size_t most_events, std::size_t most_bytes,
+struct TimelineLimits {
+  std::size_t events = 0, bytes = 0;  // The catalogue counts among the bytes.
+  bool keeps_impressions = false;     // They are most of a log, and only `rest_after` reads them.
+};
+
+// Reads the source to its end, and keeps as many of its newest events as the limits allow to be evaluated. `on_record`
+// is called after each record.
+Timeline read_timeline(Source& source, std::vector<Event> catalogue, const TimelineLimits& limits,
                        const std::function<void()>& on_record = {});
 
 // Whether the two happened at once, so that neither may inform the other.

@@ -18,7 +18,9 @@ bool shapes_results(const std::string& name) {
   EngineSettings settings;
   SettingTable table;
   settings.bind(table);
-  return name == "batch.max_events" || (table.knows(name) && name != "publish.kinds");
+  if (name.starts_with("scenarios.")) return !name.ends_with(".publish") && !name.ends_with(".fields");
+  if (name.starts_with("experiments.") || name == "attribution.window" || name == "publish.kinds") return false;
+  return name == "batch.max_events" || table.knows(name);
 }
 
 Alternatives parse_flag(const std::string& flag) {
@@ -101,6 +103,29 @@ std::string value_in_force(const SettingValues& values, const std::string& name)
   SettingTable table;
   settings.bind(table);
   return table.values()[name];
+}
+
+bool is_in_force(const SettingValues& values, const std::string& name, const std::string& value) {
+  const SettingValues others = changed(values, {{name, value}});
+  const std::string scenario = scenario_named_by(name);
+  if (scenario.empty() || values.contains(name)) return value_in_force(values, name) == value_in_force(others, name);
+  // A scenario's defaults go by its model, and have no spelling.
+  const auto traits = [&scenario](const SettingValues& given) {
+    const Scenario made = scenario_in(given, scenario);
+    return std::tuple(made.model, made.k, made.allows_seen, made.filter.is_empty(), made.at_most, made.rest_after,
+                      made.types, made.period);
+  };
+  return traits(values) == traits(others);
+}
+
+std::string scenario_named_by(const std::string& setting) {
+  constexpr std::string_view kPrefix = "scenarios.";
+  if (!setting.starts_with(kPrefix)) return "";
+  return setting.substr(kPrefix.size(), setting.find('.', kPrefix.size()) - kPrefix.size());
+}
+
+Scenario scenario_in(const SettingValues& values, const std::string& name) {
+  return Scenarios(Settings::from(values).engine).named(name);
 }
 
 }  // namespace freshet::evaluation

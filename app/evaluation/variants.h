@@ -26,5 +26,12 @@ void admit_compared_types(const std::vector<Alternatives>& compared, SettingValu
 
 // What is in force for a setting, in its usual spelling. Empty if it has no value.
 std::string value_in_force(const SettingValues& values, const std::string& name);
+// Whether giving the setting this value would change nothing.
+bool is_in_force(const SettingValues& values, const std::string& name, const std::string& value);
+
+// Such as `home` for scenarios.home.k. Empty for a setting of no scenario.
+std::string scenario_named_by(const std::string& setting);
+// Throws UsageError.
+Scenario scenario_in(const SettingValues& values, const std::string& name);
 
 }  // namespace freshet::evaluation

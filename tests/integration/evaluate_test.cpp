@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "tests/support/process.h"
+#include "tests/support/test_kafka.h"
 
 namespace freshet::testing {
 namespace {
@@ -133,6 +133,91 @@ TEST_F(Evaluation, ExitStatusTellsWhatWentWrong) {
   EXPECT_EQ(dir_.read("log.jsonl"), events_);
   EXPECT_EQ(run_freshet(quick + Words{"-"}, events_ + "{\"user\":1}\n").status, 3);
   EXPECT_THAT(run_freshet(quick + Words{"-"}, "user,item\n").err, HasSubstr("nothing to score"));
+}
+
+TEST_F(Evaluation, APageOfManyRowsGivesNoColourTwiceAndOpensWithItsCaution) {
+  const Outcome outcome =
+      run_freshet({"evaluate", log_, "--last", "60", "--set", "recommend.model=item_knn", "--compare",
+                   "neighbors.k=1,2,3,4,5,6,7,8,9,30", "--report", dir_ / "page.html"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, ::testing::StartsWith("CAUTION: This log is too small"));
+  const std::string page = dir_.read("page.html"), bar = "%;background:#";
+  std::multiset<std::string> colors;
+  for (std::size_t at = 0; (at = page.find(bar, at + 1)) != std::string::npos;)
+    colors.insert(page.substr(at + bar.size(), 6));
+  EXPECT_EQ(colors.size(), 9);
+  for (const std::string& color : colors) EXPECT_EQ(colors.count(color), 1) << color;
+  EXPECT_LT(page.find("too small to judge"), page.find("events by"));
+  EXPECT_THAT(page, HasSubstr("<dt>MRR</dt>"));
+}
+
+class ScenarioEvaluation : public Evaluation {
+ protected:
+  static constexpr const char* kOwn = "/comparisons/0/variants/0/all/ndcg/value";
+  static constexpr const char* kRule = "/comparisons/0/baseline/all/ndcg/value";
+
+  std::string shop_events_ = run_freshet({"generate", "--shop", "--events", "4000"}).out;
+  std::string shop_ = dir_.write("shop.jsonl", shop_events_);
+};
+
+TEST_F(ScenarioEvaluation, EachModelMeetsItsOwnQuestionsAndRule) {
+  const std::vector<Words> cases = {
+      {"next", "next_choice", "own most chosen"},         {"similar", "next_item", "popularity"},
+      {"together", "rest_of_order", "best sellers ever"}, {"again", "repurchase", "own most bought"},
+      {"recent", "revisit", "own most chosen"},           {"best_sellers", "next_event", "best sellers ever"}};
+  for (const Words& each : cases) {
+    SCOPED_TRACE(each[0]);
+    const boost::json::value report = json_from({"evaluate", shop_, "--scenario", each[0]});
+    EXPECT_EQ(report.at("target").as_string(), each[1]);
+    EXPECT_EQ(report.at_pointer("/comparisons/0/baseline/label").as_string(), each[2]);
+    EXPECT_GT(number(report, kRule), 0.05);
+    const bool is_for_items = each[0] == "similar" || each[0] == "together";
+    EXPECT_GT(number(report, kOwn), (is_for_items ? 1.5 : 0.6) * number(report, kRule));
+  }
+}
+
+TEST_F(ScenarioEvaluation, RequestsGetTheListsThatArePublished) {
+  const double published = number(json_from({"evaluate", log_, "--set", "recommend.model=blend"}), kOwn);
+  EXPECT_NEAR(number(json_from({"evaluate", log_, "--scenario", "default"}), kOwn), published, 0.1 * published);
+}
+
+TEST_F(ScenarioEvaluation, AShopIsNotAdvisedToHideWhatItsCustomersReorder) {
+  EXPECT_THAT(run_freshet({"evaluate", shop_, "--set", "recommend.model=trending"}).out,
+              AllOf(::testing::StartsWith("CAUTION"), HasSubstr("--compare scenarios.default.seen=hide,allow")));
+  const Outcome outcome = run_freshet({"evaluate", shop_, "--compare", "scenarios.default.seen=hide,allow"});
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("scenarios.default.seen = \"allow\"  # changed"), Not(HasSubstr("CAUTION")),
+                                 Not(HasSubstr("not among them"))));
+}
+
+TEST_F(ScenarioEvaluation, TheListAndTheRuleObeyAFilterOnTheCatalogue) {
+  std::string log = "user,item,type,time\n";
+  for (int day = 1; day <= 20; ++day) log += "ann,milk,purchase," + std::to_string(day * 86'400) + "\n";
+  const Words command = {"evaluate", dir_.write("milk.csv", log),           "--scenario", "again",
+                         "--set",    "scenarios.again.filter=price < $most"};
+  const Words items = {"--items", dir_.write("items.csv", "item,price\nmilk,2\n")};
+  for (const char* figure : {kOwn, kRule}) {
+    EXPECT_EQ(number(json_from(command + items + Words{"--param", "most=3"}), figure), 1);
+    EXPECT_EQ(number(json_from(command + items + Words{"--param", "most=1"}), figure), 0);
+  }
+  EXPECT_THAT(run_freshet(command + items).err, HasSubstr("--param most=VALUE"));
+  EXPECT_THAT(run_freshet(command + Words{"--param", "most=3"}).err, HasSubstr("price, which no item has"));
+}
+
+TEST_F(ScenarioEvaluation, SaysWhatCannotBeJudged) {
+  EXPECT_THAT(run_freshet({"evaluate", shop_, "--scenario", "togther"}).err, HasSubstr("did you mean 'together'"));
+  EXPECT_THAT(run_freshet({"evaluate", shop_, "--compare", "scenarios.again.k=5,9"}).err,
+              HasSubstr("give --scenario again"));
+  EXPECT_THAT(run_freshet({"evaluate", log_, "--scenario", "together"}).err, HasSubstr("no order holds two items"));
+  EXPECT_EQ(run_freshet({"evaluate", shop_, "--scenario", "next", "--leave-one-out"}).status, 2);
+}
+
+TEST_F(ScenarioEvaluation, ATopicGivesTheFiguresOfItsFile) {
+  const TestTopics topics;
+  ASSERT_EQ(run_freshet(Words{"send", shop_} + topics.flags()).status, 0);
+  const Words command = {"evaluate", "--scenario", "together"};
+  const boost::json::value of_file = json_from(command + Words{shop_}), of_topic = json_from(command + topics.flags());
+  EXPECT_EQ(of_topic.at("log"), of_file.at("log"));
+  EXPECT_NEAR(number(of_topic, kOwn), number(of_file, kOwn), 0.02);
 }
 
 TEST_F(Evaluation, DiffCountsEachKindOfChange) {

@@ -1,8 +1,10 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
 
 #include "app/evaluation/findings.h"
+#include "app/evaluation/histories.h"
 #include "connectors/files/log_source.h"
 #include "engine/base/errors.h"
 #include "engine/base/random.h"
@@ -16,7 +18,7 @@ using ::testing::ElementsAre;
 Timeline timeline_of(const std::string& csv, std::size_t most_events = 1000, std::size_t most_bytes = kMiB) {
   const testing::ScratchDir dir;
   LogSource source({dir.write("log.csv", csv)}, {}, {}, 20'000 * kDay);
-  return read_timeline(source, most_events, most_bytes);
+  return read_timeline(source, {}, {most_events, most_bytes});
 }
 
 std::vector<std::string> items_in(const Timeline& timeline) {
@@ -43,7 +45,7 @@ TEST(Timeline, KeepsTheNewestEventsInOrderAndEveryItemEvent) {
   EXPECT_THAT(items_in(newest), ElementsAre("x", "b", "d"));
   EXPECT_EQ(newest.left_out, 3);
   EXPECT_FALSE(newest.cut_by_memory);
-  const Timeline fitting = timeline_of(log, 1000, 1000);
+  const Timeline fitting = timeline_of(log, 1000, 1400);
   EXPECT_THAT(items_in(fitting), ElementsAre("x", "d"));
   EXPECT_TRUE(fitting.cut_by_memory);
 }
@@ -76,6 +78,75 @@ TEST(Evaluation, LeaveOneOutHidesEveryEventOfTheLastChoice) {
               ::testing::UnorderedElementsAre(evaluation.items.find("c"), evaluation.items.find("d")));
 }
 
+// Rows of user, item, type, minute, order and alias. So many others come first that none of these is in the first
+// fifth.
+Timeline shop_timeline(const std::vector<std::vector<std::string>>& rows) {
+  std::string csv = "user,item,type,time,order,alias\n";
+  for (std::size_t row = 0; row < rows.size(); ++row) csv += "other,x,dislike,1,,\n";
+  for (std::vector<std::string> row : rows) {
+    row[3] = std::to_string(60 * std::stoi(row[3]));
+    row.resize(6);
+    csv += fmt::format("{}\n", fmt::join(row, ","));
+  }
+  return timeline_of(csv);
+}
+
+TEST(Evaluation, ARepeatIsNeitherADuplicateNorAStepTowardsAPurchase) {
+  const Timeline log = shop_timeline({{"ann", "a", "view", "1"},
+                                      {"ann", "a", "view", "1"},
+                                      {"ann", "a", "cart", "2"},
+                                      {"ann", "a", "purchase", "3"},
+                                      {"ann", "a", "cart", "100"}});
+  EXPECT_THAT(choices_in(Evaluation(log, {}, {.repeats = true})), ElementsAre("ann a 5 new", "ann a 9"));
+  EXPECT_THAT(choices_in(Evaluation(log, {}, {.target = Target::kRevisit})), ElementsAre("ann a 9"));
+  const Evaluation of_new_items(log, {}, {});
+  EXPECT_THAT(choices_in(of_new_items), ElementsAre("ann a 5 new"));
+  EXPECT_EQ(of_new_items.repeat_count, 1);
+}
+
+TEST(Evaluation, ALoginBringsTheAliasesHistory) {
+  const Evaluation evaluation(shop_timeline({{"", "a", "view", "1", "", "c1"},
+                                             {"ann", "", "identify", "2", "", "c1"},
+                                             {"ann", "a", "view", "3"},
+                                             {"ann", "b", "view", "4"},
+                                             {"", "a", "view", "5", "", "c1"}}),
+                              {}, {});
+  EXPECT_THAT(choices_in(evaluation), ElementsAre("alias:c1 a 5 new", "ann b 8", "alias:c1 a 9 new"));
+}
+
+TEST(Evaluation, ARepurchaseIsGuessedBeforeItsVisitAndNotAfterAReturn) {
+  const Evaluation evaluation(shop_timeline({{"ann", "a", "purchase", "1"},
+                                             {"ann", "b", "purchase", "1"},
+                                             {"ann", "b", "return", "50"},
+                                             {"ann", "a", "cart", "100"},
+                                             {"ann", "a", "purchase", "105"},
+                                             {"ann", "b", "purchase", "105"}}),
+                              {}, {.target = Target::kRepurchase});
+  EXPECT_THAT(choices_in(evaluation), ElementsAre("ann a 9"));
+  Histories histories(evaluation);
+  while (histories.position() < evaluation.timeline.events.size()) histories.advance();
+  EXPECT_THAT(histories.favourites(evaluation.users.find("ann"), true, 5),
+              ElementsAre(evaluation.items.find("a"), evaluation.items.find("b")));
+}
+
+TEST(Evaluation, HalfOfAnOrderIsSoughtFromBeforeItsFirstLine) {
+  const Evaluation evaluation(shop_timeline({{"ann", "a", "purchase", "1", "o1"},
+                                             {"ann", "z", "purchase", "1", "o2"},
+                                             {"ann", "b", "purchase", "2", "o1"},
+                                             {"ann", "b", "purchase", "2", "o1"},
+                                             {"ann", "c", "purchase", "3", "o1"}}),
+                              {}, {.target = Target::kRestOfOrder});
+  ASSERT_EQ(evaluation.given_items.size(), 1);
+  std::vector<Id> order = evaluation.given_items[0];
+  EXPECT_EQ(order.size(), 1);
+  for (const Question& choice : evaluation.choices) {
+    EXPECT_EQ(choice.known, 5);
+    order.push_back(choice.item);
+  }
+  const Names& items = evaluation.items;
+  EXPECT_THAT(order, ::testing::UnorderedElementsAre(items.find("a"), items.find("b"), items.find("c")));
+}
+
 TEST(ShownLists, TiesCountAgainstTheModelAndTrendingStandsIn) {
   const Evaluation evaluation(timeline_of("user,item\nu,a\nu,b\nu,c\nu,d\n"), {}, {.k = 3});
   ShownLists shown(evaluation);
@@ -84,7 +155,7 @@ TEST(ShownLists, TiesCountAgainstTheModelAndTrendingStandsIn) {
     for (Id item = 0; item < 4; ++item) all.push_back(shown.judge({.user = 0, .item = item}));
     return all;
   };
-  shown.show({ListKind::kTrending, "all", 0, {{"d", 1}}});
+  shown.show({{ListKind::kTrending, "all"}, 0, {{"d", 1}}});
   shown.show({ListKind::kRecommendations, "u", 0, {{"a", 2}, {"b", 2}, {"c", 1}, {"d", 1}}});
   EXPECT_THAT(ranks(), ElementsAre(1, 1, kMissed, kMissed));
   shown.show(

@@ -1,0 +1,81 @@
+#include "app/evaluation/histories.h"
+
+#include <algorithm>
+
+namespace freshet::evaluation {
+
+Histories::Step Histories::advance() {
+  const std::size_t at = position_++;
+  const Event& event = evaluation_.timeline.events[at].event;
+  Step step{evaluation_.users.find(event.user), evaluation_.items.find(event.item)};
+  if (event.action == Action::kDeleteItem && step.item != kNoId) item_erased_[step.item] = at;
+  if (step.user == kNoId) return step;
+  if (!event.alias.empty()) step.alias = evaluation_.users.find(std::string(kAliasPrefix) + event.alias);
+  if (step.alias != kNoId) hand_over(step.alias, step.user);
+  if (event.action == Action::kDeleteUser) cells_[step.user] = {};
+  if (event.action == Action::kDeleteCell) cells_[step.user].erase(step.item);
+  if (event.action == Action::kReturn) take_back_purchase(step.user, step.item);
+  if (evaluation_.makes_cell(event)) interact(at, step);
+  return step;
+}
+
+void Histories::interact(std::size_t at, Step& step) {
+  const LoggedEvent& now = evaluation_.timeline.events[at];
+  const bool shows_interest = now.event.type != EventTypes::kDislike;
+  Cell& cell = cells_[step.user][step.item];
+  step.makes_cell = true;
+  if (stands(step.item, cell)) {
+    const LoggedEvent& last = evaluation_.timeline.events[cell.last];
+    const bool at_once = simultaneous(last, now), same_type = last.event.type == now.event.type;
+    const bool goes_further = !same_type && last.order >= earlier_by(kPause, now.order);
+    step.is_duplicate = at_once && same_type;
+    step.is_repeat = shows_interest && !at_once && !goes_further;
+  } else {
+    cell = {};
+    step.is_new = shows_interest;
+  }
+  if (cell.purchases > 0) step.bought_at = cell.bought_at;
+  cell.last = at;
+  if (step.is_duplicate) return;
+  ++cell.events;
+  if (step.is_new || step.is_repeat) ++cell.choices;
+  if (!is_purchase(now.event)) return;
+  ++cell.purchases;
+  cell.bought_at = at;
+}
+
+void Histories::take_back_purchase(Id user, Id item) {
+  const auto found = cells_[user].find(item);
+  if (found == cells_[user].end() || found->second.purchases == 0) return;
+  --found->second.purchases;
+  --found->second.events;
+}
+
+void Histories::hand_over(Id alias, Id user) {
+  for (const auto& [item, given] : std::exchange(cells_[alias], {})) {
+    if (!stands(item, given)) continue;
+    Cell& own = cells_[user][item];
+    if (!stands(item, own)) own = {};
+    own = {std::max(own.last, given.last), std::max(own.bought_at, given.bought_at), own.events + given.events,
+           own.choices + given.choices, own.purchases + given.purchases};
+  }
+}
+
+bool Histories::has(Id user, Id item) const {
+  const auto found = cells_[user].find(item);
+  return found != cells_[user].end() && stands(item, found->second);
+}
+
+std::vector<Id> Histories::favourites(Id user, bool by_purchases, std::size_t most) const {
+  std::vector<std::tuple<std::uint32_t, std::size_t, Id>> all;
+  for (const auto& [item, cell] : cells_[user]) {
+    const std::uint32_t count = by_purchases ? cell.purchases : cell.choices;
+    if (count > 0 && stands(item, cell)) all.emplace_back(count, by_purchases ? cell.bought_at : cell.last, item);
+  }
+  std::vector<Id> items(std::min(most, all.size()));
+  std::ranges::partial_sort(all, all.begin() + items.size(), std::greater());
+  for (std::size_t at = 0; at < items.size(); ++at) items[at] = std::get<2>(all[at]);
+  return items;
+}
+
+}  // namespace freshet::evaluation
