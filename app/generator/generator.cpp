@@ -5,22 +5,20 @@
 #include <cmath>
 
 #include "app/generator/names.h"
-#include "engine/base/random.h"
+#include "app/generator/skew.h"
 
 namespace freshet {
 namespace {
 
-constexpr Time kLogEnd = 1'735'689'600 * kSecond;  // 2025-01-01.
 constexpr Time kLogSpan = 90 * kDay;
 constexpr std::size_t kOpenSessions = 16;
 
-// A number in [0, count), with odds that fall as 1 / (number + head).
-std::size_t draw_skewed(Random& random, std::size_t count, double head) {
-  const double drawn = head * (std::pow(1 + static_cast<double>(count) / head, random.unit()) - 1);
-  return std::min(static_cast<std::size_t>(drawn), count - 1);
-}
-
 }  // namespace
+
+Time GeneratorOptions::time_of(std::uint64_t record) const {
+  const Time step = kLogSpan / static_cast<Time>(events), unit = step >= kSecond ? kSecond : kMillisecond;
+  return end - kLogSpan + static_cast<Time>(record) * step / unit * unit;
+}
 
 // Users and items take no memory: each one's traits are drawn afresh from the seed and its number.
 struct Generator::World {
@@ -92,8 +90,7 @@ struct Generator::World {
       const double depth = random.unit();
       event.type = depth < 0.7 ? "view" : depth < 0.85 ? "like" : depth < 0.94 ? "cart" : "purchase";
     }
-    const Time step = kLogSpan / static_cast<Time>(options.events), unit = step >= kSecond ? kSecond : kMillisecond;
-    event.time = kLogEnd - kLogSpan + static_cast<Time>(made++) * step / unit * unit;
+    event.time = options.time_of(made++);
     return event;
   }
 

@@ -12,11 +12,15 @@ struct GeneratorOptions {
   std::size_t users = 0;  // 0: in proportion to the events, as for the items.
   std::size_t items = 0;
   std::uint64_t seed = 1;
-  double rated_share = 0.3;  // Of the events; the others are views, likes, carts and purchases.
+  double rated_share = 0.3;            // Of the events; the others are views, likes, carts and purchases.
+  Time end = 1'735'689'600 * kSecond;  // 2025-01-01.
+
+  // Records are spread evenly over the 90 days before the end.
+  Time time_of(std::uint64_t record) const;
 };
 
 // A synthetic log with tastes, popularity skew, sessions and drift. Users are named like `ada-17` and items like
-// `silent-harbor`. Times rise through the 90 days before 2025. The same options give the same events. For one thread at
+// `silent-harbor`. The same options give the same events. For one thread at
 // a time.
 class Generator : public Source {
  public:

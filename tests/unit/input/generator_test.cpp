@@ -3,13 +3,16 @@
 #include <set>
 #include <utility>
 
+#include "app/generator/products.h"
+#include "app/generator/shop.h"
 #include "tests/unit/input/input_support.h"
 
 namespace freshet::testing {
 namespace {
 
+template <class Log = Generator>
 std::vector<Event> all_generated(const GeneratorOptions& options, std::size_t batch_size = 1000) {
-  Generator generator(options);
+  Log generator(options);
   std::vector<Event> events;
   Batch batch;
   for (generator.read(batch, batch_size); batch.records > 0; generator.read(batch, batch_size)) {
@@ -72,6 +75,62 @@ TEST(Generator, HasTastesSkewSessionsAndDrift) {
   EXPECT_GT(same_genre, favourite * 1.2);
   EXPECT_GT(top(early).second, 5 * 2000 / 600);
   EXPECT_LT(2 * early[top(late).first], top(late).second);
+}
+
+TEST(GeneratedShop, StaysWithinItsEventsProductsAndTimes) {
+  for (const std::size_t size : {1, 5, 37, 3000}) {
+    const GeneratorOptions options{.events = 1000, .users = size, .items = size, .end = 20'000 * kDay};
+    const std::vector<Event> events = all_generated<Shop>(options);
+    ASSERT_EQ(events.size(), 1000);
+    EXPECT_TRUE(std::ranges::is_sorted(events, {}, &Event::time));
+    EXPECT_LT(events.back().time, options.end);
+    for (const Event& event : events)
+      EXPECT_TRUE(event.item.empty() || product_with_id(event.item).value_or(size) < size);
+    EXPECT_TRUE(std::ranges::equal(events, all_generated<Shop>(options, 7), {}, brief, brief));
+    std::set<std::optional<std::string>> titles;
+    for (const Event& event : Shop(options).catalogue()) titles.insert(event.details->title);
+    EXPECT_EQ(titles.size(), size);
+  }
+}
+
+TEST(GeneratedShop, HasOrdersRepeatsReturnsAndLogins) {
+  std::map<std::pair<std::string, std::string>, int> bought;
+  std::set<std::string> orders, anonymous;
+  std::size_t purchases = 0, repeats = 0, returns = 0, logins = 0;
+  for (const Event& event : all_generated<Shop>({.events = 10'000})) {
+    if (event.user.starts_with(kAliasPrefix)) anonymous.insert(event.user.substr(kAliasPrefix.size()));
+    if (event.action == Action::kIdentify) logins += anonymous.count(event.alias);
+    if (event.action == Action::kReturn) {
+      EXPECT_GE((--bought[{event.user, event.item}]), 0);
+      ++returns;
+    }
+    if (event.type != "purchase") continue;
+    EXPECT_EQ(event.value, static_cast<Money>(event.quantity) * product_price(product_with_id(event.item).value_or(0)));
+    orders.insert(event.order);
+    ++purchases;
+    if (++bought[{event.user, event.item}] > 1) ++repeats;
+  }
+  EXPECT_GT(purchases, orders.size() * 3 / 2);
+  EXPECT_GT(repeats, purchases / 4);
+  EXPECT_GT(returns, 10);
+  EXPECT_GT(logins, orders.size() / 5);
+}
+
+TEST(GeneratedShop, CustomersClickOnlyWhatTheyWereShownAndNameTheArm) {
+  Shop shop({.events = 1000});
+  const auto widgets = [](const Request& request) {
+    return List{.entries = {{"p1"}, {"p2"}, {"someone else's"}}, .made_by = request.scenario + "_b"};
+  };
+  for (int visit = 0; visit < 300; ++visit) shop.begin_visit(visit * kHour, widgets);
+  std::set<std::tuple<std::string, std::string, std::string>> shown;
+  int clicks = 0;
+  while (const std::optional<Event> event = shop.next_until(100 * kDay)) {
+    if (event->action == Action::kImpression) shown.emplace(event->user, event->item, event->scenario);
+    if (event->action != Action::kInteract || event->scenario.empty()) continue;
+    EXPECT_TRUE(event->scenario.ends_with("_b") && shown.contains({event->user, event->item, event->scenario}));
+    ++clicks;
+  }
+  EXPECT_GT(clicks, 10);
 }
 
 }  // namespace

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+
+#include "app/generator/generator.h"
+#include "engine/base/random.h"
+#include "engine/queries.h"
+
+namespace freshet {
+
+// A synthetic shop. Its customers compare products, restock their usual supplies, buy what goes with a product, and
+// return a few things; some come as an alias, and log in to pay. The same calls give the same events. For one thread at
+// a time.
+class Shop final : public Source {
+ public:
+  // Answers for a widget: the scenarios `home`, `product_page` and `cart`.
+  using Widgets = std::function<List(const Request&)>;
+
+  explicit Shop(const GeneratorOptions& options);
+
+  // The log that the options describe, without widgets, one event a record.
+  void read(Batch& batch, std::size_t max_records) override;
+  std::vector<Event> catalogue() const;
+
+  // To go on after the log. With widgets, the customer is shown their lists, and clicks what appeals.
+  void begin_visit(Time start, const Widgets& widgets = {});
+  // The oldest event of the visits so far, unless it lies after that time.
+  std::optional<Event> next_until(Time time);
+
+ private:
+  class Visit;
+
+  GeneratorOptions options_;
+  Random random_;
+  std::multimap<Time, Event> planned_;
+  std::uint64_t records_ = 0, orders_ = 0;
+};
+
+}  // namespace freshet
