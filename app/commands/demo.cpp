@@ -59,6 +59,11 @@ void run_service_and_show(KafkaService& service, Show& show) {
 
 ExitStatus run_demo(Arguments arguments) {
   Settings& settings = arguments.settings;
+  const bool is_shop = arguments.has("--serve") && !arguments.has("LOG");
+  if (is_shop) {
+    DemoShop::add_settings(arguments.setting_values);
+    settings = Settings::from(arguments.setting_values);
+  }
   if (!arguments.setting_values.contains("kafka.partitions")) settings.kafka.partitions = kDemoPartitions;
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe must not leave the scratch state behind.
 
@@ -73,12 +78,19 @@ ExitStatus run_demo(Arguments arguments) {
     // A pipe may be live, and never end.
     if (file->bytes_total() > 0) put_in_time_order(plan, settings);
   } else {
-    const auto generated = std::make_shared<GeneratedLog>(wall_clock());
-    const std::vector<Event> catalogue = generated->catalogue();
-    items.events.insert(items.events.begin(), catalogue.begin(), catalogue.end());
-    plan.log_name = "a generated log";
-    plan.log = generated;
-    plan.live = generated.get();
+    const auto take_log = [&](const auto& generated, const char* name) {
+      const std::vector<Event> catalogue = generated->catalogue();
+      items.events.insert(items.events.begin(), catalogue.begin(), catalogue.end());
+      plan.log_name = name;
+      plan.log = generated;
+    };
+    if (is_shop) {
+      plan.shop = std::make_shared<DemoShop>(wall_clock());
+      take_log(plan.shop->log(), "a generated shop's log");
+    } else {
+      take_log(std::make_shared<Generator>(GeneratorOptions{.users = 4000, .items = 1200, .end = wall_clock()}),
+               "a generated log");
+    }
   }
 
   boost::asio::io_context io(1);
@@ -88,6 +100,7 @@ ExitStatus run_demo(Arguments arguments) {
   OpenState state(arguments, StateAccess::kScratch, OpenState::kArguments, Input::kDemo);
   KafkaService service(io, {*state.engine, *state.store, state.workers, state.settings}, cluster.access(), "",
                        {.accept_uncompacted = true, .items = items.events});
+  plan.engine = state.engine.get();
   const StopOnSignal signals(service);
   Show show(std::move(plan), cluster.access(), settings, items.events, service);
   const Api::Serving serving(*api, {.engine = state.engine.get(),
@@ -107,7 +120,7 @@ const CommandRegistration kDemoCommand({
     .example = "freshet demo ratings.csv --items titles.csv --serve",
     .parameters = {{"LOG", "", "Your own log, or - for stdin; without it, a generated one"},
                    {"--items", "FILE", "Titles and tags to load first"},
-                   {"--serve", "", "Keep running, with a dashboard in which you can act as a user",
+                   {"--serve", "", "Keep running, with the dashboard; without a log, also a shop to click through",
                     Parameter::kSwitch}},
     .run = run_demo,
 });

@@ -15,7 +15,6 @@ namespace {
 // In seconds from the start. The rest of the minute is for the last checkpoint.
 constexpr double kLogDeadline = 36, kReadDeadline = 44, kShowDeadline = 50;
 constexpr double kChoiceSpacing = 1;
-constexpr double kLiveEventsPerSecond = 50;
 constexpr std::size_t kRowsAtOnce = 4000, kMostWaitingClicks = 100;
 // The output's partitions are as short as the input's, so the feeder waits for their reader too.
 constexpr std::uint64_t kMostUnreadLists = 10'000;
@@ -40,6 +39,7 @@ void Show::perform(std::stop_token stop) {
   screen_.say(fmt::format(R"(Join in    echo '{{"user":"you","item":"ITEM"}}' | kcat -P -b {} -t {})", access_.brokers,
                           access_.settings.inputs.front()));
   if (!plan_.dashboard_url.empty()) screen_.say("Dashboard  " + plan_.dashboard_url);
+  if (!plan_.dashboard_url.empty() && plan_.shop) screen_.say("Shop       " + plan_.dashboard_url + "shop.html");
   screen_.say(fmt::format("\nStreaming {} from topic to topic.", printable(plan_.log_name)));
   wait_until([this] { return status_.phase != ServiceStatus::kStarting; }, unless_serving(kLogDeadline));
   stream_log();
@@ -72,7 +72,12 @@ void Show::stream_log() {
       if (!event.time) event.time = newest_;
       newest_ = std::max(newest_, event.time);
       screen_.learn_title(event);
-      featured_.pass(std::move(event), due);
+      // A shop's lists are to be seen on its pages.
+      if (plan_.shop) {
+        due.push_back(std::move(event));
+      } else {
+        featured_.pass(std::move(event), due);
+      }
     }
   }
   output_.follow(featured_.pick(due));
@@ -132,18 +137,21 @@ void Show::show_choices() {
 
 void Show::keep_serving() {
   if (stop_.stop_requested()) return;
-  screen_.say(plan_.dashboard_url.empty()
-                  ? "\nStill serving. Ctrl-C ends it."
-                  : fmt::format("\nStill serving: open {} and click items. Ctrl-C ends it.", plan_.dashboard_url));
-  double next = seconds();
-  while (plan_.live != nullptr && wait_until([&] { return seconds() >= next; }, INFINITY)) {
-    const std::optional<Event> event = plan_.live->next_live(wall_clock());
-    if (!event || !send(*event)) break;
-    newest_ = std::max(newest_, event->time);
-    next = std::max(next, seconds() - 1) + 1 / kLiveEventsPerSecond;
-  }
-  if (plan_.live != nullptr && !stop_.stop_requested()) screen_.say("The generated users have gone home; yours stay.");
+  screen_.say(plan_.dashboard_url.empty() ? "\nStill serving. Ctrl-C ends it."
+                                          : fmt::format("\nStill serving: open {}{} and click items. Ctrl-C ends it.",
+                                                        plan_.dashboard_url, plan_.shop ? "shop.html" : ""));
+  if (plan_.shop) serve_customers(*plan_.shop);
   wait_until([] { return false; }, INFINITY);
+}
+
+void Show::serve_customers(DemoShop& shop) {
+  std::optional<Event> event;
+  const auto is_due = [&] { return (event = shop.next_event(wall_clock(), *plan_.engine)).has_value(); };
+  while (!shop.is_closed(wall_clock())) {
+    if (!wait_until(is_due, INFINITY) || !event || !send(*event)) return;
+    newest_ = std::max(newest_, event->time);
+  }
+  screen_.say("The generated customers have gone home; yours stay.");
 }
 
 bool Show::send(const Event& event) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "app/demo/demo_shop.h"
 #include "app/demo/featured_user.h"
 #include "app/demo/feeder.h"
-#include "app/demo/generated_log.h"
 #include "app/demo/screen.h"
 #include "app/runtime/kafka_service.h"
 
@@ -10,7 +10,8 @@ namespace freshet {
 
 struct ShowPlan {
   std::shared_ptr<Source> log;
-  GeneratedLog* live = nullptr;  // Goes on after the log, while serving.
+  std::shared_ptr<DemoShop> shop;  // Goes on after the log, while serving.
+  const Engine* engine = nullptr;
   std::string log_name;
   bool log_is_cut = false;  // There was no time to read all of the file.
   std::string dashboard_url;
@@ -40,6 +41,7 @@ class Show {
   void show_choices();
   void await_last_lists();
   void keep_serving();
+  void serve_customers(DemoShop& shop);
 
   // Nothing if the time for the log is up.
   std::optional<Batch> read_log();

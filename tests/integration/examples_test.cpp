@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "tests/integration/page_commands.h"
 #include "tests/support/test_kafka.h"
 
 namespace freshet::testing {
@@ -9,26 +10,10 @@ namespace {
 
 const std::filesystem::path kExamplesFolder = std::filesystem::path(FRESHET_SOURCE_DIR) / "examples";
 
-// The shell blocks under one heading of the examples' page.
-std::string example_commands(const std::string& heading) {
-  std::ifstream page(kExamplesFolder / "README.md");
-  std::string commands;
-  bool in_section = false, in_block = false;
-  for (std::string line; std::getline(page, line);) {
-    if (line.starts_with("## ")) in_section = line == "## " + heading;
-    if (line.starts_with("```")) {
-      in_block = line == "```sh";
-    } else if (in_section && in_block) {
-      commands += line + '\n';
-    }
-  }
-  return commands;
-}
-
 Outcome run_examples(const TestTopics& topics, const std::string& heading) {
   return Process({"env", "-C", kExamplesFolder, "BROKERS=" + topics.access.brokers, "INPUT=" + topics.input,
                   "OUTPUT=" + topics.output, "DEAD_LETTERS=" + topics.dead_letters, "bash", "-euo", "pipefail", "-c",
-                  example_commands(heading)})
+                  page_commands(kExamplesFolder / "README.md", heading)})
       .wait();
 }
 

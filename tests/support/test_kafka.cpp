@@ -67,12 +67,14 @@ std::string shared_kafka() {
   return address;
 }
 
-PrivateKafka::PrivateKafka() {
-  do {
-    port_ = 20'000 + static_cast<int>(std::random_device()() % 2'000) * 4;
-  } while (!port_is_free(port_) || !port_is_free(port_ + 1) || !port_is_free(port_ + 2) || !port_is_free(port_ + 3));
-  control("start");
+int free_port() {
+  for (;;) {
+    const int port = 20'000 + static_cast<int>(std::random_device()() % 2'000) * 4;
+    if (port_is_free(port) && port_is_free(port + 1) && port_is_free(port + 2) && port_is_free(port + 3)) return port;
+  }
 }
+
+PrivateKafka::PrivateKafka() : port_(free_port()) { control("start"); }
 
 void PrivateKafka::control(const std::string& verb) const {
   kafka_script({verb}, {"KAFKA_DIR=" + dir_ / "kafka", fmt::format("KAFKA_PORT={}", port_)});

@@ -13,6 +13,9 @@ namespace freshet::testing {
 std::string shared_kafka();
 Outcome kafka_script(const Words& arguments, const Words& variables = {});
 
+// The first of four that are free on loopback.
+int free_port();
+
 // An instance on free ports, for a test that harms its broker.
 class PrivateKafka {
  public:
