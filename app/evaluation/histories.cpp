@@ -1,6 +1,7 @@
 #include "app/evaluation/histories.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace freshet::evaluation {
 

@@ -1,6 +1,7 @@
 #include "app/evaluation/questions.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/base/random.h"
 

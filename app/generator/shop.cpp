@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "app/generator/names.h"
 #include "app/generator/products.h"
 #include "app/generator/skew.h"

@@ -156,12 +156,13 @@ TEST(ShownLists, TiesCountAgainstTheModelAndTrendingStandsIn) {
     return all;
   };
   shown.show({{ListKind::kTrending, "all"}, 0, {{"d", 1}}});
-  shown.show({ListKind::kRecommendations, "u", 0, {{"a", 2}, {"b", 2}, {"c", 1}, {"d", 1}}});
+  shown.show({{ListKind::kRecommendations, "u"}, 0, {{"a", 2}, {"b", 2}, {"c", 1}, {"d", 1}}});
   EXPECT_THAT(ranks(), ElementsAre(1, 1, kMissed, kMissed));
-  shown.show(
-      {ListKind::kRecommendations, "u", 0, {{"a", 2}, {"b", 0, 0, Reason::kTrending}, {"c", 0, 0, Reason::kTrending}}});
+  shown.show({{ListKind::kRecommendations, "u"},
+              0,
+              {{"a", 2}, {"b", 0, 0, Reason::kTrending}, {"c", 0, 0, Reason::kTrending}}});
   EXPECT_THAT(ranks(), ElementsAre(0, 1, 2, kMissed));
-  shown.show({ListKind::kRecommendations, "u"});
+  shown.show({{ListKind::kRecommendations, "u"}});
   EXPECT_THAT(ranks(), ElementsAre(kMissed, kMissed, kMissed, 0));
 }
 
