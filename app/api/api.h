@@ -25,6 +25,8 @@ struct ApiBackend {
   // For POST /v1/events, if http.accept_events is set.
   const Settings* settings = nullptr;
   KafkaAccess kafka;
+  // Its page records what visitors do, so no real service may have it.
+  bool has_demo_shop = false;
 };
 
 // The HTTP API and the dashboard. It listens before there is an engine, so that a wrong address fails at once and

@@ -108,7 +108,8 @@ ExitStatus run_demo(Arguments arguments) {
                                     .take_click = [&show](Event click) { return show.take_click(std::move(click)); },
                                     .threads = state.workers.count(),
                                     .settings = &state.settings,
-                                    .kafka = cluster.access()});
+                                    .kafka = cluster.access(),
+                                    .has_demo_shop = is_shop});
   run_service_and_show(service, show);
 
   show.summarise();

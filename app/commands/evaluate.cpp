@@ -13,6 +13,7 @@
 #include "connectors/clock.h"
 #include "connectors/files/item_file.h"
 #include "connectors/files/log_source.h"
+#include "connectors/formats/request_json.h"
 #include "engine/base/errors.h"
 
 namespace freshet::evaluation {
@@ -20,16 +21,6 @@ namespace {
 
 // A survey makes a dozen passes.
 constexpr std::size_t kEventsOfASurvey = 100'000;
-
-AttributeValues params_from_flags(const std::vector<std::string>& flags) {
-  AttributeValues params;
-  for (const std::string& flag : flags) {
-    const std::size_t equals = flag.find('=');
-    if (equals == std::string::npos) throw UsageError(fmt::format("--param takes NAME=VALUE, not '{}'", flag));
-    params[flag.substr(0, equals)] = AttributeValue::spelled(flag.substr(equals + 1));
-  }
-  return params;
-}
 
 Protocol protocol_from(const Arguments& arguments, const SettingValues& base,
                        const std::vector<Alternatives>& compared) {

@@ -101,11 +101,7 @@ Request request_from_flags(const Arguments& arguments) {
                   .filter = {.k = arguments.count("--k", 0, 1, 1000),
                              .tag = arguments.text("--tag"),
                              .condition = arguments.text("--filter")}};
-  for (const std::string& flag : arguments.all("--param")) {
-    const std::size_t equals = flag.find('=');
-    if (equals == std::string::npos) throw UsageError(fmt::format("--param takes NAME=VALUE, not '{}'", flag));
-    add_spelled_param(flag.substr(0, equals), flag.substr(equals + 1), request.filter.params);
-  }
+  request.filter.params = params_from_flags(arguments.all("--param"));
   return request;
 }
 

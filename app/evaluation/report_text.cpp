@@ -104,7 +104,7 @@ TextRows rows_of(const Comparison& comparison, const Evaluation& evaluation) {
     rows = {{"", fmt::format("NDCG@{}", evaluation.protocol.k), "gain", "hit rate", "MRR", "NDCG, new",
              "NDCG, returning", "coverage"}};
   }
-  const bool splits_users = !evaluation.protocol.leave_one_out;
+  const bool splits_users = comparison.baseline.choices.new_users.choices > 0;
   for (std::size_t at = 0; at < comparison.contenders.size(); ++at) {
     const Contender& contender = comparison.contenders[at];
     const bool marked = at == comparison.chosen && comparison.contenders.size() > 1;
@@ -141,6 +141,14 @@ std::vector<std::string> legend_of(const Report& report) {
       "± is a 95% interval over users. Gain is over the row that shows none, on the same choices or ratings."};
   if (!settings_to_paste(report).empty())
     lines.emplace_back("* is the choice: that row, unless another's gain is greater than its ±.");
+  for (const Comparison& comparison : report.findings.comparisons) {
+    const Estimate gain = comparison.baseline.gain.value_or(Estimate());
+    if (!comparison.incumbent_in_force || comparison.chosen != comparison.incumbent || !gain.interval ||
+        gain.interval->low <= 0)
+      continue;
+    lines.push_back(fmt::format("The obvious rule, {}, beat your settings beyond chance.", comparison.baseline.label));
+    break;
+  }
   return lines;
 }
 

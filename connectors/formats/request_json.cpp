@@ -89,6 +89,16 @@ void add_spelled_param(std::string_view name, std::string_view text, AttributeVa
   add_checked_param(name, AttributeValue::list(std::move(known->second.texts)), params);
 }
 
+AttributeValues params_from_flags(const std::vector<std::string>& flags) {
+  AttributeValues params;
+  for (const std::string& flag : flags) {
+    const std::size_t equals = flag.find('=');
+    if (equals == std::string::npos) throw RequestError(fmt::format("--param takes NAME=VALUE, not '{}'", flag));
+    add_spelled_param(flag.substr(0, equals), flag.substr(equals + 1), params);
+  }
+  return params;
+}
+
 Request parse_request(std::string_view json, Request request) {
   boost::json::error_code error;
   const boost::json::value parsed = boost::json::parse(json, error);

@@ -19,5 +19,7 @@ void append_checked_ids(std::string_view name, std::vector<std::string> more, st
 void add_checked_param(std::string_view name, AttributeValue value, AttributeValues& params);
 // For a URL or a command line, where all is text and a name that is repeated makes a list.
 void add_spelled_param(std::string_view name, std::string_view text, AttributeValues& params);
+// From the values of --param, each NAME=VALUE.
+AttributeValues params_from_flags(const std::vector<std::string>& flags);
 
 }  // namespace freshet

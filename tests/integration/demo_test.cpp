@@ -20,6 +20,8 @@ TEST(Demo, ShowsAListChangingEvenIfTheDefaultPortIsBusy) {
   Process first(freshet_command({"demo", dir.write("one.csv", "user,item\nann,m7\n"), "--serve"}));
   ASSERT_TRUE(eventually([&] { return http_port_in(first.out()) != 0; })) << first.err();
 
+  EXPECT_EQ(http_get(http_port_in(first.out()), "/shop.html").status, 404);
+
   const Outcome demo = run_freshet({"demo"});
   EXPECT_EQ(demo.status, 0) << demo.err;
   EXPECT_THAT(demo.out, AllOf(HasSubstr("kcat -C -b 127.0.0.1:"), HasSubstr("events/s"), Not(HasSubstr("\033")),

@@ -199,6 +199,11 @@ TEST_F(ScenarioEvaluation, TheListAndTheRuleObeyAFilterOnTheCatalogue) {
     EXPECT_EQ(number(json_from(command + items + Words{"--param", "most=3"}), figure), 1);
     EXPECT_EQ(number(json_from(command + items + Words{"--param", "most=1"}), figure), 0);
   }
+  EXPECT_THAT(run_freshet({"evaluate", dir_ / "milk.csv", "--scenario", "again", "--set",
+                           "scenarios.again.pins.1.item=tea", "--set", "scenarios.again.pins.1.at=1", "--items",
+                           dir_.write("two.csv", "item,price\nmilk,2\ntea,1\n")})
+                  .out,
+              HasSubstr("own most bought, beat your settings"));
   EXPECT_THAT(run_freshet(command + items).err, HasSubstr("--param most=VALUE"));
   EXPECT_THAT(run_freshet(command + Words{"--param", "most=3"}).err, HasSubstr("price, which no item has"));
 }

@@ -36,11 +36,10 @@ TEST(ShopGuide, WorksAsItsPageSays) {
                std::filesystem::current_path()})
           .wait(std::chrono::minutes(5));
   ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-  EXPECT_THAT(outcome.out,
-              AllOf(ContainsRegex("Grinder\t[0-9.]+\tsimilar"), ContainsRegex("Coffee Beans\t[0-9.]+\ttogether"),
-                    HasSubstr("\tagain"), HasSubstr("(best sellers ever)"),
-                    HasSubstr(R"({"impressions":1,"clicks":1,"purchases":1,"revenue":12.5})"),
-                    HasSubstr("Keep running"), HasSubstr("Stop: home_b beats home")));
+  EXPECT_THAT(outcome.out, AllOf(ContainsRegex("Beans\t[0-9.]+\tsimilar"), ContainsRegex("Oat Milk\t[0-9.]+\ttogether"),
+                                 HasSubstr("\tagain"), HasSubstr("(best sellers ever)"),
+                                 HasSubstr(R"({"impressions":1,"clicks":1,"purchases":1,"revenue":12.5})"),
+                                 HasSubstr("Keep running"), HasSubstr("Stop: home_b beats home")));
 }
 
 TEST(DemoShop, TakesAVisitorFromAnImpressionToAnOrderAndKeepsTextAsText) {

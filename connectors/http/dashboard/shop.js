@@ -1,6 +1,6 @@
 // The demo's shop: a page is a few widgets, and a widget is one request for a scenario.
 
-import { ask, byId, element } from "./page.js";
+import { ask, byId, causeOf, element, isolated } from "./page.js";
 import { addToCart, checkOut, logIn, logOut, recommend, record, removeFromCart, visitor } from "./shop-visitor.js";
 
 const departments = ["Coffee", "Kitchen", "Pets", "Garden", "Desk", "Bath"];
@@ -10,19 +10,14 @@ const productOf = (item) => ({ ...item.attributes, id: item.id, title: item.titl
 // An event is in the topic when its POST returns, and in the lists a moment later.
 const aMoment = () => new Promise((resolve) => setTimeout(resolve, 300));
 
-function holding(parent, ...children) {
-  parent.append(...children);
-  return parent;
-}
-
-const link = (hash, className, text) => Object.assign(element("a", className, text), { href: `#${hash}` });
-const productLink = (id, text) => link(`product/${encodeURIComponent(id)}`, "", text);
+const link = (hash, ...children) => Object.assign(element("a", "", ...children), { href: `#${hash}` });
+const productLink = (id, ...children) => link(`product/${encodeURIComponent(id)}`, ...children);
 
 function complain(error) {
   byId("problem").hidden = false;
   byId("problem").textContent = error.status === 401
     ? "Enter the token in the console first, and come back in this tab."
-    : `That did not work: ${error.message}`;
+    : `That did not work: ${causeOf(error)}`;
 }
 
 // A failure stays on show until the visitor tries something else.
@@ -52,7 +47,7 @@ const watcher = new IntersectionObserver((changes) => {
 }, { threshold: 0.5 });
 
 function picture(product) {
-  const tile = element("span", "picture", product.family);
+  const tile = element("span", "picture", product.family ?? "");
   tile.style.setProperty("--hue", 25 + 60 * departments.indexOf(product.department));
   return tile;
 }
@@ -67,8 +62,8 @@ function addButton(product, scenario) {
 }
 
 function card(product, scenario) {
-  const opener = holding(productLink(product.id), picture(product), element("bdi", "title", product.title || product.id));
-  const made = holding(element("li"), opener, element("span", "price", money(product.price)), addButton(product, scenario));
+  const opener = productLink(product.id, picture(product), element("bdi", "title", product.title || product.id));
+  const made = element("li", "", opener, element("span", "price", money(product.price)), addButton(product, scenario));
   if (scenario) {
     opener.addEventListener("click", () => record({ type: "click", item: product.id, scenario }).catch(complain));
     impressions.set(made, { type: "impression", item: product.id, scenario });
@@ -82,16 +77,15 @@ async function widget(heading, request) {
   if (answer.list.length === 0) return "";
   // The answer names the visitor's arm, which need not be the scenario that was asked for.
   const cards = answer.list.map((entry) => card({ ...entry.fields, id: entry.id }, answer.scenario));
-  const title = holding(element("h2", "", heading), element("small", "", `scenario ${answer.scenario}`));
-  const section = holding(element("section"), title, holding(element("ul", "cards"), ...cards));
+  const title = element("h2", "", heading, element("small", "", `scenario ${answer.scenario}`));
+  const section = element("section", "", title, element("ul", "cards", ...cards));
   section.dataset.scenario = request.scenario;
   return section;
 }
 
 function cartTable() {
-  const rows = visitor.cart.map((line) => holding(
-    element("li"),
-    productLink(line.id, `${line.quantity} × ${line.title || line.id}`),
+  const rows = visitor.cart.map((line) => element("li", "",
+    productLink(line.id, `${line.quantity} × `, isolated(line.title || line.id)),
     element("span", "price", money(line.price * line.quantity)),
     button("", "Remove", () => (removeFromCart(line.id), showPage()))));
   const total = visitor.cart.reduce((sum, line) => sum + line.price * line.quantity, 0);
@@ -100,7 +94,7 @@ function cartTable() {
     await aMoment();
     location.hash = "thanks";
   });
-  return holding(element("section"), element("h1", "", "Your cart"), holding(element("ul", "lines"), ...rows), pay);
+  return element("section", "", element("h1", "", "Your cart"), element("ul", "lines", ...rows), pay);
 }
 
 const homeWidgets = () => [
@@ -117,10 +111,10 @@ const pages = new Map(Object.entries({
   async product(id) {
     const product = productOf(await ask(`v1/items/${encodeURIComponent(id)}`));
     await record({ type: "view", item: id });
-    const facts = holding(element("div"), holding(element("h1"), element("bdi", "", product.title || id)),
+    const facts = element("div", "", element("h1", "", isolated(product.title || id)),
       element("p", "price", money(product.price)), addButton(product));
     return [
-      holding(element("article"), picture(product), facts),
+      element("article", "", picture(product), facts),
       widget("Similar products", { scenario: "product_page", items: [id] }),
       widget("Often bought with it", { scenario: "cart", items: [id] }),
     ];
@@ -132,8 +126,8 @@ const pages = new Map(Object.entries({
 
   async search(words) {
     const { items } = await ask(`v1/items?${new URLSearchParams({ q: words, k: 24 })}`);
-    const heading = holding(element("h1", "", items.length > 0 ? "Results for " : "Nothing found for "), element("bdi", "", words));
-    return [heading, holding(element("ul", "cards"), ...items.map((item) => card(productOf(item))))];
+    const heading = element("h1", "", items.length > 0 ? "Results for " : "Nothing found for ", isolated(words));
+    return [heading, element("ul", "cards", ...items.map((item) => card(productOf(item))))];
   },
 }));
 
@@ -178,5 +172,5 @@ addEventListener("hashchange", () => attempt(async () => {
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
 }));
-byId("departments").append(...departments.map((name) => link(`department/${name}`, "", name)));
+byId("departments").append(...departments.map((name) => link(`department/${name}`, name)));
 attempt(showPage);
