@@ -54,7 +54,7 @@ polyline { fill: none; stroke-width: 2; stroke-linejoin: round; }
 .table { overflow-x: auto; margin-top: 1em; }
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; white-space: nowrap; }
 th, td { padding: .3em .7em; text-align: right; border-bottom: 1px solid var(--rule); }
-th:first-child, td:first-child { min-width: 10em; text-align: left; white-space: normal; overflow-wrap: anywhere; }
+th:first-child, td:first-child { min-width: 10em; text-align: left; white-space: normal; }
 .chosen { background: var(--tint); font-weight: 600; }
 </style>
 <h1>Freshet evaluation</h1>

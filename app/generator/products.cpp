@@ -55,6 +55,8 @@ constexpr std::array<ProductFamily, kFamilies> kProductFamilies = {{
 
 }  // namespace
 
+std::string department_name(std::size_t department) { return std::string(kDepartmentNames[department]); }
+
 const ProductFamily& family_of_product(std::size_t product) { return kProductFamilies[product % kFamilies]; }
 
 std::string product_id(std::size_t product) { return fmt::format("p{}", product + 1); }
@@ -83,7 +85,7 @@ Event describe_product(std::size_t product) {
   ItemDetails details{.title = fmt::format("{} {} {}{}", brand, family.kinds[place % family.kinds.size()], family.name,
                                            series == 0 ? "" : fmt::format(" No. {}", series + 1)),
                       .tags = std::vector<std::string>{family.lasts_days > 0 ? "supplies" : "equipment"}};
-  details.attributes = {{"department", AttributeValue::text(std::string(kDepartmentNames[department]))},
+  details.attributes = {{"department", AttributeValue::text(department_name(department))},
                         {"family", AttributeValue::text(std::string(family.name))},
                         {"brand", AttributeValue::text(brand)},
                         {"price", AttributeValue::number(static_cast<double>(product_price(product)) / kMoneyUnit)},

@@ -18,6 +18,7 @@ struct ProductFamily {
   std::array<std::string_view, 3> kinds;
 };
 
+std::string department_name(std::size_t department);
 const ProductFamily& family_of_product(std::size_t product);
 std::string product_id(std::size_t product);
 // Nothing for an id that `product_id` does not give.

@@ -29,6 +29,10 @@ class Shop::Visit {
 
   void make() {
     look_at_widget("home", {});
+    if (widgets_ && happens(0.6)) {
+      constexpr std::array kFurtherWidgets = {"again", "recent", "best_sellers", "category"};
+      look_at_widget(kFurtherWidgets[random_.below(kFurtherWidgets.size())], {});
+    }
     if (happens(0.6)) restock(some_department());
     if (cart_.empty() || happens(0.5)) browse(happens(0.8) ? some_department() : random_.below(kDepartments));
     if (cart_.empty()) return;
@@ -108,6 +112,8 @@ class Shop::Visit {
   void look_at_widget(const char* scenario, const std::vector<std::size_t>& products) {
     if (!widgets_) return;
     Request request{.scenario = scenario, .user = user_};
+    request.filter.params["department"] = AttributeValue::text(department_name(departments_[0]));
+    request.filter.k = 6;  // A screen's worth.
     std::ranges::transform(products, std::back_inserter(request.items), product_id);
     const List list = widgets_(request);
     for (const ListEntry& entry : list.entries)

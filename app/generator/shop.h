@@ -13,7 +13,7 @@ namespace freshet {
 // a time.
 class Shop final : public Source {
  public:
-  // Answers for a widget: the scenarios `home`, `product_page` and `cart`.
+  // Answers for a widget: `home`, `category` with a $department, `product_page`, `cart`, or a built-in scenario.
   using Widgets = std::function<List(const Request&)>;
 
   explicit Shop(const GeneratorOptions& options);

@@ -191,7 +191,8 @@ TEST_F(ScenarioEvaluation, AShopIsNotAdvisedToHideWhatItsCustomersReorder) {
 
 TEST_F(ScenarioEvaluation, TheListAndTheRuleObeyAFilterOnTheCatalogue) {
   std::string log = "user,item,type,time\n";
-  for (int day = 1; day <= 20; ++day) log += "ann,milk,purchase," + std::to_string(day * 86'400) + "\n";
+  for (int day = 1; day <= 20; ++day)
+    log += std::to_string(day % 2) + ",milk,purchase," + std::to_string(day * 86'400) + "\n";
   const Words command = {"evaluate", dir_.write("milk.csv", log),           "--scenario", "again",
                          "--set",    "scenarios.again.filter=price < $most"};
   const Words items = {"--items", dir_.write("items.csv", "item,price\nmilk,2\n")};

@@ -20,6 +20,7 @@ TEST(ShopGuide, WorksAsItsPageSays) {
   const Outcome installed = Process({FRESHET_SOURCE_DIR "/scripts/install-packages", "curl", "jq", "python3"}).wait();
   ASSERT_EQ(installed.status, 0) << installed.err;
   const TestTopics topics;
+  topics.create(topics.input);
   const ScratchDir dir;
   const std::filesystem::path clone = std::filesystem::absolute(FRESHET_SOURCE_DIR);
   std::filesystem::create_directory_symlink(clone / "examples", dir / "examples");
