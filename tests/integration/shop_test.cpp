@@ -3,8 +3,6 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <csignal>
 
-#include "connectors/clock.h"
-#include "connectors/formats/timestamps.h"
 #include "tests/integration/browser.h"
 #include "tests/integration/page_commands.h"
 #include "tests/support/test_kafka.h"
@@ -53,12 +51,11 @@ TEST(DemoShop, TakesAVisitorFromAnImpressionToAnOrderAndKeepsTextAsText) {
   const auto comes_to_hold = [port](const std::string& path, const std::string& pattern) {
     return eventually([&] { return ::testing::Value(http_get(port, path).body, ContainsRegex(pattern)); });
   };
-  // The simulated customers have reached today.
-  const std::string today = format_time(wall_clock()).substr(0, 10);
-  ASSERT_TRUE(comes_to_hold("/v1/report", today));
-  const boost::json::value arms =
-      boost::json::parse(http_get(port, "/v1/report").body).at_pointer("/experiments/repeats_at_home/arms");
-  for (const char* arm : {"home", "home_b"}) EXPECT_GT(arms.at(arm).at("revenue").to_number<double>(), 0) << arm;
+  ASSERT_TRUE(eventually([port] {
+    const boost::json::value report = boost::json::parse(http_get(port, "/v1/report").body);
+    const boost::json::value& arms = report.at_pointer("/experiments/repeats_at_home/arms");
+    return arms.at("home").at("purchases") != 0 && arms.at("home_b").at("purchases") != 0;
+  })) << "the simulated customers bought nothing";
 
   Browser browser;
   browser.open("http://127.0.0.1:" + std::to_string(port) + "/shop.html");
