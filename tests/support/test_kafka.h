@@ -15,6 +15,8 @@ Outcome kafka_script(const Words& arguments, const Words& variables = {});
 
 // Of the shared instance's listener that is so many ports above the plain one.
 std::string secured_kafka(int port_step);
+// The first of four that are free on loopback.
+int free_port();
 
 // An instance on free ports, for a test that harms its broker.
 class PrivateKafka {
