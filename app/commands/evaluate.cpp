@@ -87,7 +87,7 @@ Timeline timeline_from(const Arguments& arguments, const Settings& settings, con
     return read(files, [&] { progress.show("reading", files.bytes_read(), files.bytes_total()); });
   }
   RangeSource topic({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes}, range,
-                    settings.input, settings.engine.types, wall_clock());
+                    settings.input, settings.engine.types, wall_clock(), settings.items);
   if (topic.total() == 0)
     throw FatalError("no record is in range; --from and --to go by Kafka's timestamps, not the events' own times");
   std::uint64_t records = 0;
