@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "app/open_state.h"
+#include "engine/base/errors.h"
 
 namespace freshet {
 namespace {
