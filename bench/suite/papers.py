@@ -92,7 +92,9 @@ def score(bench: Bench, split: Split | None, settings: Settings, epochs: int = 0
 
 
 def table(bench: Bench, variants: list[tuple[str, Settings, int]]) -> None:
-    report.paragraph("NDCG@10 for histories and P@20 for sessions, over the whole catalogue, with the CPU time to learn.")
+    report.paragraph(
+        "NDCG@10 for histories and P@20 for sessions, over the whole catalogue, with the CPU time to learn."
+    )
     splits = [prepare(bench, name) for name in PUBLISHED]
 
     def lines() -> Iterator[list[str]]:

@@ -296,7 +296,8 @@ void Cells::apply(const Event& event, const Lookup& lookup) {
 }
 
 bool Cells::apply_for_owner(const Event& event, const Lookup& lookup) {
-  const Logins::Login* login = logins_.owner_at(lookup.user, time_of(event));
+  // One without a time is the newest, so no login has come after it.
+  const Logins::Login* login = event.time ? logins_.owner_at(lookup.user, *event.time) : nullptr;
   if (login == nullptr) return false;
   // What was erased while the alias owned it stays erased, whoever logs in later.
   const Time erased_until = directory_.get(lookup.user).erased_until;
@@ -605,9 +606,13 @@ bool Cells::expire(std::size_t& budget, Delta& delta) {
         if (directory_.get(check.key).erased_until == check.time) directory_.edit(check.key).erased_until = kNever;
         break;
       case Check::Subject::kLogins:
-        logins_.expire(check.key, horizon());
+        // An erasure must still find an alias that has live events.
+        logins_.expire(check.key, horizon(), [this](const std::string& name) {
+          return name.starts_with(kAliasPrefix) && find_user(name) != kNoId;
+        });
         if (!logins_.of(check.key).empty())
-          schedule(check.subject, check.key, logins_.of(check.key).logins.front().last);
+          schedule(check.subject, check.key,
+                   std::max(logins_.of(check.key).logins.front().last, horizon() + settings_.window / 16));
         break;
       case Check::Subject::kDormantItem: catalog_.expire(check.key, horizon());
     }

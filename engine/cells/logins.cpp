@@ -33,12 +33,16 @@ void Logins::add(const std::string& alias, const std::string& account, Time time
   const auto next = std::ranges::lower_bound(accounts, time, {}, &Login::last);
   if (next != accounts.end() && (next->name == account || next->last == time)) {
     if (next->name == account) next->first = std::min(next->first, time);
+  } else if (next != accounts.end() && next->first < time) {
+    const Login run_so_far{next->name, next->first, next->first};
+    next->first = next->last;
+    accounts.insert(next, {run_so_far, {account, time, time}});
   } else if (next != accounts.begin() && (next - 1)->name == account) {
     (next - 1)->last = time;
   } else {
     accounts.insert(next, {account, time, time});
   }
-  if (accounts.size() > kMost) {
+  while (accounts.size() > kMost) {
     accounts.erase(accounts.begin());
     accounts.front().name.clear();  // Or it would be given what belongs to those before it.
   }
@@ -73,8 +77,9 @@ std::vector<std::string> Logins::erase(const std::string& account, Time until) {
   return aliases;
 }
 
-void Logins::expire(const NameDigest& party, Time horizon) {
-  std::erase_if(records_.edit(party).logins, [horizon](const Login& login) { return login.last < horizon; });
+void Logins::expire(const NameDigest& party, Time horizon, const std::function<bool(const std::string&)>& keeps) {
+  std::erase_if(records_.edit(party).logins,
+                [&](const Login& login) { return login.last < horizon && !keeps(login.name); });
 }
 
 }  // namespace freshet

@@ -32,7 +32,7 @@ class Logins {
   void add(const std::string& alias, const std::string& account, Time time);
   // Forgets the account's logins up to that time, and returns their aliases.
   std::vector<std::string> erase(const std::string& account, Time until);
-  void expire(const NameDigest& party, Time horizon);
+  void expire(const NameDigest& party, Time horizon, const std::function<bool(const std::string&)>& keeps);
 
   const Record& of(const NameDigest& party) { return records_.get(party); }
   const Record& peek(const NameDigest& party, Record& scratch) const { return records_.peek(party, scratch); }

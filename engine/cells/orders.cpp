@@ -53,20 +53,25 @@ Orders::Effect Orders::add(const Buyer& buyer, OrderLine line, Delta& delta) {
   is_used_ = true;
   std::vector<OrderLine>& lines = lines_.edit(buyer.user).values;
   reserve_one_more(lines);
-  const auto [first, end] = std::ranges::equal_range(lines, line.time, {}, &OrderLine::time);
+  const auto first = std::ranges::lower_bound(lines, line.time, {}, &OrderLine::time);
+  const auto end = std::ranges::upper_bound(first, lines.end(), line.time, {}, &OrderLine::time);
   // A log without times has them all at one, and a robot's must not take a search each.
   const auto twin =
       std::find_if(end - std::min<std::size_t>(end - first, 4 * kPairedLines), end, [&line](const OrderLine& old) {
         return old.item == line.item && old.is_return == line.is_return &&
                (old.order == line.order || old.order == OrderLine::kNoOrder || line.order == OrderLine::kNoOrder);
       });
-  if (twin != end) {
-    if (twin->value != line.value) {
+  // Where there are no times, a purchase after the return of its like is a new one.
+  const auto undoes = [&line](const OrderLine& later) {
+    return later.item == line.item && later.is_return != line.is_return;
+  };
+  if (twin != end && (line.order != OrderLine::kNoOrder || std::none_of(twin, end, undoes))) {
+    if (line.value != 0 && twin->value != line.value) {
       count_credit(buyer, *twin, -1);
       twin->value = line.value;
       count_credit(buyer, *twin, +1);
     }
-    twin->quantity = line.quantity;
+    if (line.quantity != 0) twin->quantity = line.quantity;
     if (twin->order == OrderLine::kNoOrder) twin->order = line.order;
     pair_up(lines, delta);
     return Effect::kNone;

@@ -124,13 +124,15 @@ void TermIndex::update(ItemId item, const Description* description) {
 
   // Only what differs is posted: a new price must not move the item in a list of half the catalogue.
   std::vector<TermId> distinct;
+  std::ranges::sort(before);
+  marks_.reset(terms_.size());
   for (const TermId term : after) {
-    if (std::ranges::count(distinct, term) > 0) continue;
+    if (!marks_.insert(term)) continue;
     distinct.push_back(term);
-    if (std::ranges::count(before, term) == 0) post(term, item, +1);
+    if (!std::ranges::binary_search(before, term)) post(term, item, +1);
   }
   for (const TermId term : before) {
-    if (std::ranges::count(distinct, term) == 0) post(term, item, -1);
+    if (!marks_.contains(term)) post(term, item, -1);
   }
   described_ += static_cast<int>(before.empty()) - static_cast<int>(distinct.empty());
   by_item_[item] = std::vector(distinct.begin(), distinct.end());

@@ -3,6 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <span>
+#include "engine/base/id_marks.h"
 #include "engine/cells/item.h"
 #include "engine/cells/name_digest.h"
 
@@ -75,6 +76,7 @@ class TermIndex {
   std::vector<Term> terms_;
   std::vector<TermCount> counts_;
   std::vector<TermId> free_;
+  IdMarks marks_;
   std::vector<std::vector<TermId>> by_item_;
   std::size_t described_ = 0, postings_ = 0, blocks_ = 0;
 };

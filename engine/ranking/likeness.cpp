@@ -68,10 +68,12 @@ Likeness::Sums Likeness::to(ItemId item) const {
 
 ItemId Likeness::likest_seed(ItemId item) const {
   std::pair<float, ItemId> best{0, kNoId};
+  std::vector<TermId> own(index_.terms_of(item).begin(), index_.terms_of(item).end());
+  std::ranges::sort(own);
   for (const Cell& seed : terms_.empty() ? std::span<const Cell>() : seeds_) {
     float product = 0;
     for (const TermId id : index_.terms_of(seed.id))
-      product += std::ranges::count(index_.terms_of(item), id) > 0 ? weight_of(id) * weight_of(id) : 0;
+      product += std::ranges::binary_search(own, id) ? weight_of(id) * weight_of(id) : 0;
     if (const float cosine = product / norm_of(seed.id); cosine > best.first && seed.id != item)
       best = {cosine, seed.id};
   }

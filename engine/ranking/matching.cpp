@@ -51,11 +51,30 @@ class Matcher {
     return {nullptr, bindings_.params->at(operand.name)};
   }
 
+  // Of a list, only the least or greatest number and text can decide an order.
+  static std::vector<Side> extremes_of(const Side& side, bool greatest) {
+    if (!side.value || side.value->texts.size() == 1) return {side};
+    constexpr AttributeValue::Type kText = AttributeValue::Type::kText;
+    std::vector<Side> extremes(2);
+    for (const std::string& text : side.value->texts) {
+      std::optional<AttributeValue>& held = extremes[magnitude_of(text, kText) ? 0 : 1].value;
+      if (!held || compares(Condition::Op::kLess, held->texts[0], kText, text, kText) == greatest)
+        held = AttributeValue::text(text);
+    }
+    return extremes;
+  }
+
   ItemSet compare(const Condition& comparison) const {
     ItemSet items;
     items.reset(catalog_.size());
     for (const Operand& left : comparison.left) {
-      for (const Operand& right : comparison.right) add_matches(comparison.op, bind(left), bind(right), items);
+      for (const Operand& right : comparison.right) {
+        const bool orders = comparison.op != Condition::Op::kEqual;
+        for (const Side& from : orders ? extremes_of(bind(left), false) : std::vector{bind(left)}) {
+          for (const Side& to : orders ? extremes_of(bind(right), true) : std::vector{bind(right)})
+            add_matches(comparison.op, from, to, items);
+        }
+      }
     }
     if (comparison.is_empty()) items.invert();
     return items;

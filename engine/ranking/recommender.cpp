@@ -77,7 +77,9 @@ void Recommender::recommend(const Question& question, Scratch& scratch, std::vec
   take_picks({pool.begin(), sorted_end}, INFINITY, question.count, scratch, picks);
   if (question.scenario.is_for() == Scenario::For::kUser && !picks.empty()) scratch.signals.explain(picks);
   if (picks.size() < question.count) fill_up(question, scratch, picks);
-  scratch.rules.insert_pins(question.count, picks);
+  const bool is_known =
+      question.scenario.is_for() == Scenario::For::kItem ? !question.items.empty() : !question.subject.recent.empty();
+  if (is_known || question.scenario.has_filler() || !picks.empty()) scratch.rules.insert_pins(question.count, picks);
   assert(std::ranges::is_sorted(picks, std::greater{}, &Pick::score));
 }
 

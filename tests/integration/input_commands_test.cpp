@@ -49,7 +49,7 @@ TEST(InputCommands, InspectSamplesATopic) {
 
 TEST(InputCommands, ResendSendsOnlyTheLettersThatCanNowBeRead) {
   const MockCluster cluster{KafkaSettings()};
-  const KafkaAccess access = cluster.access();
+  const KafkaAccess& access = cluster.access();
   KafkaProducer producer(access, kMiB, [] {});
   const auto post = [&](const char* value, const std::string& topic) {
     producer.send(access.settings.dead_letters, "key", value,

@@ -22,7 +22,9 @@ bool is_purchase(const Event& event) { return event.action == Action::kInteract 
 
 PlainShop::PlainShop(std::vector<Event> events, Time window) {
   std::ranges::sort(events, {}, &Event::time);
-  events.erase(std::ranges::unique(events, {}, &Event::time).begin(), events.end());
+  events.erase(std::unique(events.begin(), events.end(),
+                           [](const Event& left, const Event& right) { return left.time == right.time; }),
+               events.end());
   hand_over_aliases(events);
   std::map<std::pair<std::string, std::string>, Event> last_click;
   std::map<Time, std::string> credit;

@@ -44,9 +44,10 @@ void expect_scores(const std::vector<PlainNeighbor>& list, const std::map<std::s
 }
 
 std::vector<PlainNeighbor> entries_of(const List& list) {
-  std::vector<PlainNeighbor> entries;
-  for (const ListEntry& entry : list.entries)
-    entries.push_back({std::string(entry.id), entry.score});  // NOLINT(performance-*)
+  std::vector<PlainNeighbor> entries(list.entries.size());
+  std::ranges::transform(list.entries, entries.begin(), [](const ListEntry& entry) {
+    return PlainNeighbor{std::string(entry.id), entry.score};
+  });
   return entries;
 }
 
@@ -74,11 +75,11 @@ void expect_exact_shop(TestEngine& engine, const PlainShop& plain) {
 void expect_earnings(TestEngine& engine, const PlainShop& plain) {
   const Outcomes outcomes = engine->reader().outcomes(true);
   for (const auto& [name, earned] : plain.earned) {
-    const Outcome& total = outcomes.scenarios.at(name).total;
+    const freshet::Outcome& total = outcomes.scenarios.at(name).total;
     EXPECT_EQ((PlainShop::Earned{total.impressions, total.clicks, total.purchases, static_cast<Money>(total.revenue)}),
               earned)
         << name;
-    Outcome of_days;
+    freshet::Outcome of_days;
     for (const auto& day : outcomes.scenarios.at(name).by_day) of_days += day.second;
     EXPECT_TRUE(of_days == total);
   }
@@ -149,7 +150,7 @@ TEST(Logins, GiveWhatALogOfTheOwnersWould) {
     // One partition holds the records of all aliases, and lags behind the other or runs ahead.
     std::vector<Event> events = ordered;
     if (seed > 4)
-      std::ranges::stable_partition(events, [seed](const Event& event) {
+      std::stable_partition(events.begin(), events.end(), [seed](const Event& event) {
         return (event.user.starts_with("alias:") || !event.alias.empty()) == (seed > 8);
       });
     TestEngine engine(kShopSettings);
@@ -176,6 +177,38 @@ TEST(Logins, AnErasureTakesTheAliasesWhicheverComesFirstAndLeavesNoName) {
     engine->checkpoint();
     for (const auto& [key, value] : engine.store.committed) EXPECT_EQ(value.find("private"), std::string::npos);
   } while (std::ranges::next_permutation(order).found);
+}
+
+std::vector<Event> with_logins_on_pc(const std::string& lines) {
+  std::vector<Event> events = events_from(lines);
+  for (Event& event : events) event.alias = event.action == Action::kIdentify ? "pc" : "";
+  return events;
+}
+
+TEST(Logins, ASharedComputerJoinsNoAccountsWithoutTimesOrWithALateLogin) {
+  for (const char* log : {"alias:pc x view; kim - identify; alias:pc y view; lee - identify; alias:pc z view",
+                          "kim - identify 10; kim - identify 30; lee - identify 20; alias:pc x view 5; alias:pc y view "
+                          "15; alias:pc z view 40"}) {
+    TestEngine engine;
+    engine.stream(with_logins_on_pc(log));
+    for (const auto& [user, item] : std::map<std::string, std::string>{{"kim", "x"}, {"lee", "y"}, {"alias:pc", "z"}})
+      EXPECT_THAT(engine->reader().history(user, 5),
+                  ::testing::ElementsAre(::testing::Field(&HistoryEntry::item, item)))
+          << log;
+  }
+}
+
+TEST(Logins, AnErasureFindsAnAliasWhoseLoginTheWindowHasPassed) {
+  TestEngine engine(SettingValues{{"window", "100s"}});
+  engine.stream(with_logins_on_pc("kim - identify 1; alias:pc x view 90; lee y view 120"));
+  engine.stream(events_from("kim - delete_user 121"));
+  EXPECT_EQ(engine->stats().cells, 1U);
+}
+
+TEST(Orders, WithoutTimesAPurchaseAfterItsReturnStands) {
+  TestEngine engine;
+  engine.stream(events_from("u a purchase; u a return; u a purchase"));
+  EXPECT_EQ(engine->stats().cells, 1U);
 }
 
 TEST(Logins, AnAccountKeepsABoundedNumberOfAliases) {
@@ -215,7 +248,7 @@ TEST(Attribution, AnArmCountsEachUserOnceThroughALogin) {
   events[3].value = 3 * kMoneyUnit;
   engine.stream(events);
   const ArmOutcomes arm = engine->reader().outcomes(false).experiments.at("e").at("b");
-  EXPECT_TRUE(arm.total == (Outcome{__int128{3} * kMoneyUnit, 1, 2, 1, 2}));
+  EXPECT_TRUE(arm.total == (freshet::Outcome{__int128{3} * kMoneyUnit, 1, 2, 1, 2}));
   EXPECT_THAT(arm.squares, ::testing::ElementsAre(1, 9, 4));
 }
 

@@ -216,6 +216,15 @@ TEST(Conditions, CompareCodesAsTextAndDatesInTime) {
     EXPECT_EQ(ids_for(engine, {.filter = {.condition = condition}}), Ids{item}) << condition;
 }
 
+TEST(Conditions, OrderAgainstAnyValueOfAList) {
+  TestEngine engine;
+  engine.stream(
+      {described("a", {{"size", AttributeValue::number(5)}}), described("b", {{"size", AttributeValue::number(20)}})});
+  const AttributeValues params = {{"sizes", AttributeValue::list({"9", "x", "10", "6"})}};
+  EXPECT_EQ(ids_for(engine, {.filter = {.condition = "size < $sizes", .params = params}}), Ids{"a"});
+  EXPECT_EQ(ids_for(engine, {.filter = {.condition = "size >= $sizes", .params = params}}), Ids{"b"});
+}
+
 TEST(Catalogue, TheNewestEventWinsForEachAttribute) {
   std::vector<Event> events = {described("a", {{"x", AttributeValue::number(1)}, {"y", AttributeValue::number(1)}}),
                                described("a", {{"x", std::nullopt}}),
@@ -251,6 +260,7 @@ TEST(Content, AStockCountSaysNothingAndANumberedCategoryIsLearned) {
   TestEngine engine;
   Random random{1};
   std::vector<Event> events;
+  events.reserve(1400);
   for (int item = 0; item < 200; ++item) {
     events.push_back(described(std::to_string(item), {{"category", AttributeValue::number(item % 10)},
                                                       {"stock", AttributeValue::number(random.below(10))},

@@ -22,9 +22,10 @@ FieldWeights::FieldWeights(const Catalog& catalog, Tables& tables, bool discard_
 void FieldWeights::count(ItemId item, ItemId other, float Matches::*which) {
   constexpr float kMostEvidence = 100'000;  // Older evidence fades from there on.
   const TermIndex& index = catalog_.terms();
+  shared_.assign(index.term_count(), index.terms_of(other), std::identity{});
   for (const TermId term : index.terms_of(item)) {
     const TermIndex::TermCount counted = index.count_of(term);
-    if (counted.items == 0 || std::ranges::count(index.terms_of(other), term) == 0) continue;
+    if (counted.items == 0 || !shared_.contains(term)) continue;
     Matches& matches = matches_[index.fields()[counted.field].name];
     // A value that half the catalogue has must not drown a rare one of the same attribute.
     matches.*which += std::log2(static_cast<float>(index.described_items() + 1) / static_cast<float>(counted.items));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/id_marks.h"
 #include "engine/models/model.h"
 
 namespace freshet {
@@ -30,6 +31,7 @@ class FieldWeights final : public Model {
   std::map<std::string, Matches> matches_;
   UserId last_user_ = kNoId;
   ItemId last_item_ = kNoId;
+  IdMarks shared_;
 };
 
 }  // namespace freshet

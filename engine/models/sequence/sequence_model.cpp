@@ -79,12 +79,13 @@ void SequenceModel::plan_example(std::span<const Cell> cells, std::size_t at) {
     plan_.contexts.push_back(only_read != nullptr ? const_cast<float*>(only_read) : edit_row(cell.id));
   };
   // Cells of one time stand in the order of their ids, which says nothing. They count only where none is earlier.
-  const auto [tied, tied_end] = at > 0 && cells[at - 1].time < cells[at].time
-                                    ? std::ranges::subrange(cells.begin() + at, cells.begin() + at + 1)
-                                    : std::ranges::equal_range(cells, cells[at].time, {}, &Cell::time);
+  const auto tied = at > 0 && cells[at - 1].time < cells[at].time
+                        ? cells.begin() + at
+                        : std::ranges::lower_bound(cells, cells[at].time, {}, &Cell::time);
   for (auto cell = tied; cell != cells.begin() && plan_.contexts.size() - first < SequenceNetwork::kContext;)
     add(*--cell);
-  const std::size_t others = tied == cells.begin() ? tied_end - tied - 1 : 0;
+  const std::size_t others =
+      tied == cells.begin() ? std::ranges::upper_bound(cells, cells[at].time, {}, &Cell::time) - tied - 1 : 0;
   for (std::size_t left = std::min(others, SequenceNetwork::kContext / 2); left > 0; --left)
     add(tied[random_.below(others + 1)]);
   if (plan_.contexts.size() == first) return;

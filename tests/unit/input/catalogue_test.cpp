@@ -33,8 +33,7 @@ TEST(Catalogue, OtherColumnsAreTypedAttributesHoweverTheyAreSaved) {
   for (
       const char* content : {
           "sku,Name,Unit Price,Zip,Ships To,Sale,Size\np1,Mug,9.5,01067,DE|FR,TRUE,\n",
-          "sku;Name;Unit Price;Zip;Ships To;Sale;Size\r\n\"p1\";\"Mug\";\"9,5\";\"01067\";\"DE | "
-          "FR\";\"true\";\"\"\r\n",
+          "sku;Name;Unit Price;Zip;Ships To;Sale;Size\r\np1;\"Mug\";\"9,5\";\"01067\";DE | FR;\"true\";\"\"\r\n",
           ",sku,name,unit_price,zip,ships_to,sale,size\n0,p1,Mug,9.5,01067,\"['DE', 'FR']\",True,NaN\n",
           R"({"sku":"p1","name":"Mug","unit":{"price":9.5},"zip":"01067","ships_to":["DE","FR"],"sale":true,"size":null})",
           R"({"item":"p1","type":"item","title":"Mug","attributes":{"unit_price":"9.5","zip":"01067","ships_to":"DE|FR","sale":true,"size":""}})",
