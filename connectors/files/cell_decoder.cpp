@@ -24,6 +24,7 @@ void CellDecoder::use_columns(Columns columns) {
   above_.assign(columns_.fill_down.size(), "");
   json_.reset();
   if (columns_.as_json) json_.emplace(*columns_.as_json, types_, content_);
+  if (content_ == Content::kEvents) watch().note_stand_ins(columns_.stand_ins, builder_.settings());
 }
 
 bool CellDecoder::holds(const std::pair<std::size_t, FilterCondition>& test) const {

@@ -113,7 +113,10 @@ class ColumnMatcher {
     };
     for (const std::string& source : sources) try_path(source);
     // Settings made for a topic still read a plain export of it.
-    if (!columns_.has(field) && settings_.preset.empty()) try_path(std::string(kFieldNames[field]));
+    if (!columns_.has(field) && settings_.preset.empty()) {
+      try_path(std::string(kFieldNames[field]));
+      if (columns_.has(field)) columns_.stand_ins.push_back(field);
+    }
     taken_.insert(taken_.end(), columns_.of_field[field].begin(), columns_.of_field[field].end());
     if (columns_.has(field)) return;
     // A preset names every place where its vendor may put a field, and no file has them all.

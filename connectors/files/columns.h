@@ -23,6 +23,8 @@ struct Columns {
   std::vector<std::size_t> fill_down;
   // If a path goes on into a cell: the settings that read a row as an object with these names as its keys.
   std::optional<InputSettings> as_json;
+  // The fields that are read from columns of their own names, for want of those that the settings name.
+  std::vector<Field> stand_ins;
   // Whether the fields without which no row makes sense are all named, if only ambiguously.
   bool names_the_ids = false;
   // Why rows cannot be read with these columns, and the setting that mends it; empty if they can.

@@ -15,23 +15,24 @@ InputSettings without_key_paths(InputSettings settings) {
   return settings;
 }
 
-// Whether the record has Freshet's own `user` and `item`, and settings that were made for another shape would miss the
-// ids or the type.
-bool is_plain_export(std::string_view json, const InputSettings& settings) {
+// If the record has Freshet's own `user` or `item`: the fields that it has under their own names, and that settings
+// made for another shape would miss.
+std::vector<Field> missed_fields(std::string_view json, const InputSettings& settings) {
   const std::vector<RawMember> members = json_members(json).value_or(std::vector<RawMember>());
   const auto has = [&members](std::string_view key) {
     return std::ranges::any_of(
         members, [key](const RawMember& each) { return each.name == key && each.kind < RawValue::kList; });
   };
-  if (!has("user") && !has("item")) return false;
-  return std::ranges::any_of(
-      std::array{kUserField, kItemField, kTypeField, kTimeField, kRatingField}, [&](Field field) {
-        const std::vector<std::string>& paths = settings.sources[field];
-        return !paths.empty() && has(kFieldNames[field]) && std::ranges::none_of(paths, [&](const std::string& path) {
-          return path == InputSettings::kNoSource ||
-                 std::ranges::count(members, split_path(path)[0], &RawMember::name) > 0;
-        });
-      });
+  if (!has("user") && !has("item")) return {};
+  const auto is_found = [&members](const std::string& path) {
+    return path == InputSettings::kNoSource || std::ranges::count(members, split_path(path)[0], &RawMember::name) > 0;
+  };
+  std::vector<Field> fields = {kUserField, kItemField, kTypeField, kTimeField, kRatingField};
+  std::erase_if(fields, [&](Field field) {
+    const std::vector<std::string>& paths = settings.sources[field];
+    return paths.empty() || !has(kFieldNames[field]) || std::ranges::any_of(paths, is_found);
+  });
+  return fields;
 }
 
 InputSettings with_own_names(InputSettings settings) {
@@ -69,9 +70,11 @@ class JsonRows : public RowReader {
 
   void judge_shape(std::string_view json) {
     --rows_to_judge_;
-    if (!is_plain_export(json, settings_)) return;
+    const std::vector<Field> missed = missed_fields(json, settings_);
+    if (missed.empty()) return;
     rows_to_judge_ = 0;
     decoder_.emplace(with_own_names(settings_), types_, Content::kEvents);
+    decoder_->watch().note_stand_ins(missed, settings_);
   }
 
   JsonFramer framer_;

@@ -94,6 +94,17 @@ void MisreadingWatch::note_unreadable(Field field, std::string_view text) {
        setting});
 }
 
+void MisreadingWatch::note_stand_ins(const std::vector<Field>& fields, const InputSettings& settings) {
+  // Settings that miss the ids too were made for another shape, as for the topic that a file backfills.
+  if (!settings.preset.empty() || std::ranges::any_of(fields, [](Field field) { return field <= kItemField; })) return;
+  for (const Field field : fields) {
+    const std::string setting = setting_of(Content::kEvents, field);
+    spellings_.push_back({fmt::format("{} is '{}', which was not found, so '{}' is read in its place", setting,
+                                      fmt::join(settings.sources[field], ","), kFieldNames[field]),
+                          setting});
+  }
+}
+
 void MisreadingWatch::note_sample(const Event& event) {
   if (sample_.size() == kMostSampledIds) {
     for (std::size_t at = 1; at < kMostSampledIds / 2; ++at) sample_[at] = std::move(sample_[2 * at]);

@@ -26,6 +26,8 @@ class MisreadingWatch {
   void note(const RawEvent& raw, const Event& event);
   // For an amount that counts as absent.
   void note_unreadable(Field field, std::string_view text);
+  // For fields that are read under their own names, since a file lacks what their settings name.
+  void note_stand_ins(const std::vector<Field>& fields, const InputSettings& settings);
   // Those that it has not given before. Unless the input has ended, it looks only once the events have doubled.
   std::vector<Misreading> news(bool at_end);
 

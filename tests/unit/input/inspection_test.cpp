@@ -112,6 +112,13 @@ TEST(Inspection, NoticesValidRowsThatMeanSomethingElse) {
   EXPECT_THAT(report, Not(HasSubstr("reads as it is")));
 }
 
+TEST(Inspection, NamesASettingThatMatchesNothing) {
+  for (const char* content : {R"({"user":"u","item":"x","rating":4})", "user,item,rating\nu,x,4\n"}) {
+    EXPECT_THAT(report_on(content, {{"input.rating", "stars"}}), HasSubstr("input.rating is 'stars', which was not"));
+    EXPECT_THAT(report_on(content, {{"input.rating", "stars"}, {"input.user", "who"}}), HasSubstr("reads as it is"));
+  }
+}
+
 TEST(Inspection, MendsTables) {
   EXPECT_EQ(suggested_for(*sample_text("Wann;Kunde;Artikel;Was\n01/02/2024;1;2;view\n31/01/2024;1;3;buy\n")),
             (SettingValues{{"input.user", "Kunde"},
