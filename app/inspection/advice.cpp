@@ -47,6 +47,7 @@ class Adviser {
       return trial_.advice;
     }
     settle_dates();
+    place_deletes();
     name_types();
     settle_dates();
     place_extras();
@@ -184,7 +185,9 @@ class Adviser {
 
   void suggest_paths(Field field, const FieldGuess& guess) {
     trial_.suggest(setting_of(Content::kEvents, field), fmt::format("{}", fmt::join(guess.paths, ",")),
-                   guess.by_name         ? "by its name"
+                   !guess.line_id.empty()
+                       ? fmt::format("'{}' never repeats, like the id of an order's line", excerpt(guess.line_id))
+                   : guess.by_name       ? "by its name"
                    : field <= kItemField ? "only a guess: check it"
                                          : "by its values");
   }
@@ -207,7 +210,8 @@ class Adviser {
     // The ids are judged by the records that they mend, and each other field by those that it spoils.
     const Trial before = trial_;
     for (const auto& [field, guess] : guesses) {
-      if (field <= kItemField && missed > 0 && !guess.paths.empty() && !found_anyway(field, guess.paths))
+      if (field <= kItemField && (missed > 0 || !guess.line_id.empty()) && !guess.paths.empty() &&
+          !found_anyway(field, guess.paths))
         suggest_paths(field, guess);
     }
     if (guesses.contains(kTypeField) && !guesses[kTypeField].paths.empty() &&
@@ -236,6 +240,25 @@ class Adviser {
       trial_ = before;
   }
 
+  void place_deletes() {
+    const std::optional<FilterCondition> deletes = FieldGuesser(survey_, types()).deletes();
+    if (!deletes || !trial_.settings().input.deleted.empty()) return;
+    const std::vector<std::string> type_paths = trial_.settings().input.sources[kTypeField];
+    const bool is_type = std::ranges::count(type_paths, deletes->path) > 0 || found_anyway(kTypeField, {deletes->path});
+    // As the type, `delete` deletes already, and the user may have named the others.
+    if (is_type && (is_given(kTypeField) || trial_.rejected(RejectCause::kUnknownType) == 0)) return;
+    const Trial before = trial_;
+    if (is_type) trial_.suggest("input.type", "none", "it tells what happened to a row, not what a user did");
+    trial_.suggest("input.deleted", deletes->text(), "by its values");
+    trial_.read();
+    if (!trial_.settings().input.deleted.empty() && trial_.result().problem.empty() &&
+        trial_.without_ids() <= before.without_ids() + before.rejected(RejectCause::kUnknownType) / 2)
+      return;
+    trial_ = before;
+    doubt(
+        fmt::format("Cannot tell how to read the deletes that '{}' marks. See input.deleted.", excerpt(deletes->path)));
+  }
+
   // A record is rejected for its first unknown type, which may hide others.
   void name_types() {
     const Trial before = trial_;
@@ -258,7 +281,11 @@ class Adviser {
       if (known != names.size()) trial_.read();
     }
     const auto is_numbered = [](const std::string& type) { return parse_decimal(type).has_value(); };
-    const bool leaves_nothing = !gives_something(trial_.result(), types()) &&
+    const auto teaches = [this](const Event& event) {
+      return event.action == Action::kDescribeItem ||
+             (event.action == Action::kInteract && takes_effect(event, types()));
+    };
+    const bool leaves_nothing = std::ranges::none_of(trial_.result().events, teaches) &&
                                 (trial_.result().rejections.empty() || unclear.size() == names.size());
     if (names.size() > kMaxSuggestedTypes) {
       trial_ = before;
@@ -322,6 +349,30 @@ class Adviser {
     trial_.read();
   }
 
+  void place_purchases(FieldGuesser& guesser) {
+    const auto any = [this](auto test) { return std::ranges::any_of(trial_.result().events, test); };
+    const auto is_purchase = [](const Event& event) { return event.type == "purchase"; };
+    const auto says_its_kind = [](const Event& event) { return !event.type.empty() || event.rating.has_value(); };
+    FieldGuesser own = guesser;
+    const FieldGuess order = own.guess(kOrderField), quantity = own.guess(kQuantityField);
+    const auto is_usual = [this](const FieldGuess& guess) {
+      return !guess.paths.empty() && 2 * survey_.at(guess.paths[0]).rows.size() > survey_.rows;
+    };
+    if (!trial_.result().events.empty() && !any(says_its_kind) && (is_usual(order) || is_usual(quantity)) &&
+        trial_.settings().input.sources[kCountField].empty()) {
+      trial_.suggest("input.default_type", "purchase", "the events have no type, but an order or a quantity");
+      trial_.read();
+    }
+    if (!any(is_purchase)) return;
+    for (const Field field : {kOrderField, kQuantityField}) try_paths(field, guesser.guess(field));
+    // Among other kinds of event, such a status may be that of a return, which must stay.
+    const std::optional<FilterCondition> valid = guesser.valid_orders();
+    if (!valid || !trial_.settings().input.filter.empty() || !std::ranges::all_of(trial_.result().events, is_purchase))
+      return;
+    trial_.suggest("input.filter", valid->text(), "these orders would count as purchases");
+    trial_.read();
+  }
+
   void place_extras() {
     const InputSettings input = trial_.settings().input;
     if (!input.preset.empty() && input.row.empty()) return;
@@ -330,9 +381,7 @@ class Adviser {
     for (const FilterCondition& condition : input.filter) guesser.reserve(condition.path);
     place_counts(guesser);
     const auto any = [this](auto test) { return std::ranges::any_of(trial_.result().events, test); };
-    if (any([](const Event& event) { return event.type == "purchase"; })) {
-      for (const Field field : {kOrderField, kQuantityField}) try_paths(field, guesser.guess(field));
-    }
+    place_purchases(guesser);
     if (is_given(kOutcomeField) || any([](const Event& event) { return event.rating.has_value(); })) return;
     const FieldGuess outcome = guesser.guess(kOutcomeField);
     try_paths(kOutcomeField, outcome);

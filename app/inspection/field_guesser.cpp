@@ -6,12 +6,14 @@
 #include "connectors/formats/misreadings.h"
 #include "connectors/formats/numbers.h"
 #include "connectors/formats/text_cursor.h"
+#include "engine/base/text.h"
 
 namespace freshet {
 namespace {
 
 // Fewer values may all differ, or all be alike, by chance.
 constexpr std::size_t kValuesToJudge = 8;
+constexpr std::size_t kValuesToExpectARepeat = 20;
 constexpr int kRankOfAHint = 100;
 
 template <class Test>
@@ -41,6 +43,12 @@ bool is_list_of_ids(std::string_view value) {
   return parts > 1;
 }
 
+std::set<std::string> words_among(const std::vector<std::string>& values) {
+  std::set<std::string> words;
+  for (const std::string& value : values) words.insert(lowercase(value));
+  return words;
+}
+
 // For names that are none of the common ones.
 std::optional<int> rank_of_hint(const std::string& name, Field field) {
   const auto says = [&name](std::initializer_list<std::string_view> words) {
@@ -55,12 +63,15 @@ std::optional<int> rank_of_hint(const std::string& name, Field field) {
   }
   if (field == kItemField && (name.ends_with("sku") || (is_id && says({"item", "product", "sku"}))))
     return kRankOfAHint;
+  if (field == kOrderField && name == "incrementid") return kRankOfAHint;
   const bool counts = says({"play", "listen", "view", "click"}) && (name.ends_with("count") || name.ends_with('s'));
   if (field == kCountField && (counts || name == "count" || name == "weight")) return kRankOfAHint;
   return std::nullopt;
 }
 
 }  // namespace
+
+std::string last_name(const std::string& path) { return plain_name(path.substr(path.rfind('.') + 1)); }
 
 // Lower is likelier; nothing if the path's name does not speak of the field.
 std::optional<int> FieldGuesser::rank_of(const std::string& path, Field field) const {
@@ -104,7 +115,7 @@ std::string_view FieldGuesser::objection(Field field, const std::string& path) c
   if (mostly(values, 0.5, is_list_of_ids)) return "holds several ids in one cell";
   if (rank) return "";
   if (distinct == values.size() && values.size() >= kValuesToJudge) return "never repeats";
-  if (plain_name(path.substr(path.rfind('.') + 1)).ends_with("id")) return "";
+  if (last_name(path).ends_with("id")) return "";
   const auto is_measure = [&values](const std::string& value) {
     const std::optional<double> number = parse_decimal(value);
     const bool is_fraction = value.find('.') != std::string::npos && !whole_part(value);
@@ -125,6 +136,37 @@ std::vector<std::string> FieldGuesser::flags() const {
       paths.push_back(path);
   }
   return paths;
+}
+
+std::optional<FilterCondition> FieldGuesser::deletes() const {
+  if (survey_.naming == Survey::kPositions) return std::nullopt;
+  for (const std::string& path : survey_.paths) {
+    std::set<std::string> words = words_among(values_at(path));
+    const std::string name = last_name(path);
+    // A single letter could be a grade or a size.
+    const bool is_short = (name == "op" || name.ends_with("operation")) && words.contains("d");
+    const std::string deletion = is_short ? "d" : "delete";
+    if (words.erase(deletion) == 0 || words.empty()) continue;
+    for (const std::string& word :
+         SettingTable::split_list(is_short ? "i,c,u,r" : "insert,create,update,upsert,replace,load,snapshot"))
+      words.erase(word);
+    if (words.empty()) return FilterCondition{path, FilterCondition::kEqual, {deletion}};
+  }
+  return std::nullopt;
+}
+
+std::optional<FilterCondition> FieldGuesser::valid_orders() const {
+  for (const std::string& path : survey_.paths) {
+    const std::string name = last_name(path);
+    if (!name.ends_with("status") && !name.ends_with("state")) continue;
+    const std::set<std::string> words = words_among(values_at(path));
+    FilterCondition condition{path, FilterCondition::kNotEqual, {}};
+    for (const char* word : {"canceled", "cancelled", "failed", "refunded", "returned", "voided"}) {
+      if (words.contains(word)) condition.values.emplace_back(word);
+    }
+    if (!condition.values.empty() && condition.values.size() < words.size()) return condition;
+  }
+  return std::nullopt;
 }
 
 bool FieldGuesser::values_fit(Field field, const std::string& path) const {
@@ -155,10 +197,29 @@ std::vector<std::string> FieldGuesser::named_paths(Field field) const {
   return paths;
 }
 
+// Shops call the line of an order an item too. Gives the likeliest candidate, if that was dropped.
+std::string FieldGuesser::drop_line_ids(std::vector<std::string>& candidates) const {
+  const auto repeats = [this](const std::string& path) { return distinct_at(path) < values_at(path).size(); };
+  const auto is_line_id = [&](const std::string& path) {
+    const std::string name = last_name(path);
+    return (name == "id" || name.ends_with("itemid")) && values_at(path).size() >= kValuesToExpectARepeat &&
+           !repeats(path);
+  };
+  if (candidates.empty() || !is_line_id(candidates[0])) return "";
+  std::string first = candidates[0];
+  const auto is_product = [&](const std::string& path) {
+    const std::string name = last_name(path);
+    return (name.ends_with("productid") || name.ends_with("sku") || name == "asin") && repeats(path);
+  };
+  if (std::ranges::none_of(candidates, is_product)) return "";
+  std::erase_if(candidates, is_line_id);
+  return first;
+}
+
 FieldGuess FieldGuesser::guess(Field field) {
   std::vector<std::string> candidates = named_paths(field);
   std::erase_if(candidates, [&](const std::string& path) { return !objection(field, path).empty(); });
-  FieldGuess guess{{}, !candidates.empty()};
+  FieldGuess guess{{}, !candidates.empty(), field == kItemField ? drop_line_ids(candidates) : ""};
   const auto fits = [&](const std::string& path) {
     return !taken_.contains(path) && values_fit(field, path) && objection(field, path).empty();
   };

@@ -47,6 +47,7 @@ EventBuilder::EventBuilder(InputSettings settings, EventTypes types, Content con
     : settings_(std::move(settings)),
       types_(std::move(types)),
       content_(content),
+      decimal_comma_(decimal_comma),
       catalogue_columns_(decimal_comma, settings_.missing),
       watch_(settings_) {
   if (content == Content::kCatalogue) untyped_.action = Action::kDescribeItem;
@@ -208,17 +209,22 @@ Verdict EventBuilder::read_purchase(const RawEvent& raw, Event& event) {
     const RawValue& value = raw.fields[field];
     if (!value.given()) return std::nullopt;
     const std::optional<double> amount = parse_amount_of_money(value.text);
-    if (amount && std::abs(*amount) <= kMaxAmount) return amount;
+    const bool is_ambiguous = decimal_comma_ && point_may_mark_thousands(value.text);
+    if (amount && std::abs(*amount) <= kMaxAmount && !is_ambiguous) {
+      watch_.note_amount(field, value);
+      return amount;
+    }
     if (value.kind < RawValue::kList && is_missing_number(value.text)) return std::nullopt;
     if (!is_named(field)) {
       watch_.note_unreadable(field, value.text);
       return std::nullopt;
     }
-    verdict =
-        value.kind >= RawValue::kList
-            ? misshapen_field(RejectCause::kMalformed, field, value.kind)
-            : Rejection{RejectCause::kMalformed, fmt::format("the {} '{}' is not a number up to 1e12, such as 12.50",
-                                                             kFieldNames[field], excerpt(value.text))};
+    verdict = value.kind >= RawValue::kList
+                  ? misshapen_field(RejectCause::kMalformed, field, value.kind)
+                  : Rejection{RejectCause::kMalformed,
+                              fmt::format("the {} '{}' {}", kFieldNames[field], excerpt(value.text),
+                                          is_ambiguous ? "could be a fraction or thousands; write it as 2,40 or 2400"
+                                                       : "is not a number up to 1e12, such as 12.50")};
     return std::nullopt;
   };
   const std::optional<double> quantity = amount_in(kQuantityField), value = amount_in(kValueField);

@@ -27,7 +27,7 @@ struct RecordClock {
 // The one place that decides whether fields make an event, whatever format they came in. For one thread at a time.
 class EventBuilder {
  public:
-  // Throws UsageError for an unknown type in input.default_type or types.*. `decimal_comma` is for attributes.
+  // Throws UsageError for an unknown type in input.default_type or types.*. `decimal_comma`: the file may have one.
   EventBuilder(InputSettings settings, EventTypes types, Content content, bool decimal_comma = false);
 
   // Whether this is an id of input.missing. Such a value belongs in RawEvent::placeholders, not in the field.
@@ -82,6 +82,7 @@ class EventBuilder {
   InputSettings settings_;
   EventTypes types_;
   Content content_;
+  bool decimal_comma_;
   CatalogueColumns catalogue_columns_;
   MisreadingWatch watch_;
   std::array<bool, 256> starts_placeholder_{};

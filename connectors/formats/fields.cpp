@@ -35,7 +35,9 @@ constexpr CommonNames kCommonNames[] = {
     {{kTagsField, 2}, "categories,category"},
     {{kAvailableField, 1}, "instock,isavailable"},
     {{kOrderField, 1}, "orderid,basketid,invoiceno"},
+    {{kOrderField, 2}, "ordernumber,amazonorderid"},
     {{kQuantityField, 1}, "qty"},
+    {{kQuantityField, 2}, "qtyordered,quantityordered,quantitypurchased"},
     {{kValueField, 1}, "revenue"},
     {{kOutcomeField, 1}, "click,clicked,isclick,isclicked,label,target,converted,purchased,bought,liked,islike"},
 };

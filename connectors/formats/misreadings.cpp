@@ -41,6 +41,23 @@ bool sounds_like_nobody(std::string_view id) {
   return std::ranges::count(kWords, lowercase(id)) > 0;
 }
 
+// The parts of a list change places, unlike those of a composite id.
+bool items_are_lists(const std::vector<std::array<std::string, 2>>& sample) {
+  constexpr std::string_view kListMarks = "|,;";
+  std::set<std::string_view> firsts;
+  for (const auto& ids : sample) {
+    const std::string_view item = ids[kItemField];
+    firsts.insert(item.substr(0, item.find_first_of(kListMarks)));
+  }
+  std::size_t lists = 0;
+  for (const auto& ids : sample) {
+    const std::string_view item = ids[kItemField];
+    const std::size_t last = item.find_last_of(kListMarks);
+    if (last != std::string_view::npos && firsts.contains(trimmed(item.substr(last + 1)))) ++lists;
+  }
+  return sample.size() >= kEventsForASign && 10 * lists > sample.size();
+}
+
 }  // namespace
 
 bool is_email_address(std::string_view text) {
@@ -56,7 +73,8 @@ std::string Misreading::warning() const {
 MisreadingWatch::MisreadingWatch(const InputSettings& settings)
     : missing_(settings.missing),
       watches_outcome_(settings.sources[kOutcomeField].empty()),
-      watches_quantity_(settings.default_type.empty()) {}
+      watches_quantity_(settings.default_type.empty()),
+      watches_orders_(watches_quantity_ && settings.sources[kCountField].empty()) {}
 
 void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
   if (event.action != Action::kInteract) return;
@@ -83,6 +101,21 @@ void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
   if (raw.fields[kQuantityField].text.starts_with('-') && watches_quantity_ && event.type.empty() &&
       parse_decimal(raw.fields[kQuantityField].text))
     ++negative_quantities_;
+  if (watches_orders_ && event.type.empty() && (raw.fields[kOrderField].given() || raw.fields[kQuantityField].given()))
+    ++order_lines_;
+}
+
+// The amount stays as it was read: every reader of a topic must get the same event, whatever it has seen before.
+void MisreadingWatch::note_amount(Field field, const RawValue& amount) {
+  if (amount.kind == RawValue::kNumber) return;
+  const std::size_t mark = amount.text.find_last_of(".,");
+  if (mark == std::string_view::npos) return;
+  saw_decimal_comma_ = saw_decimal_comma_ || amount.text[mark] == ',';
+  if (point_in_doubt_ || !point_may_mark_thousands(amount.text)) return;
+  point_in_doubt_ = Misreading{
+      fmt::format("the {} '{}' is read as a fraction, but others have a decimal comma; write thousands without a point",
+                  kFieldNames[field], excerpt(amount.text)),
+      setting_of(Content::kEvents, field)};
 }
 
 void MisreadingWatch::note_unreadable(Field field, std::string_view text) {
@@ -141,6 +174,8 @@ void MisreadingWatch::judge_ids(std::vector<Misreading>& found) const {
   const auto mails = std::ranges::count_if(sample_, [](const auto& ids) { return is_email_address(ids[kItemField]); });
   if (2 * static_cast<std::size_t>(mails) > sample_.size())
     found.push_back({"the items are e-mail addresses, which every list would show; check input.item", "input.item"});
+  if (items_are_lists(sample_))
+    found.push_back({"the items look like lists of ids, but each counts as one; give each id a row", "input.item"});
   for (const Field field : {kUserField, kItemField}) {
     std::map<std::string_view, std::size_t> counts;
     for (const auto& ids : sample_) ++counts[ids[field]];
@@ -179,7 +214,11 @@ std::vector<Misreading> MisreadingWatch::news(bool at_end) {
   if (negative_quantities_ > 0) {
     found.push_back({"events without a type have negative quantities, which count as interest and not as returns",
                      "input.default_type", "purchase"});
+  } else if (2 * order_lines_ > events_) {
+    found.push_back({"events without a type have an order or a quantity, but do not count as purchases",
+                     "input.default_type", "purchase"});
   }
+  if (saw_decimal_comma_ && point_in_doubt_) found.push_back(*point_in_doubt_);
   std::erase_if(found, [this](const Misreading& each) { return !told_.insert(each.setting).second; });
   return found;
 }

@@ -24,6 +24,8 @@ class MisreadingWatch {
   explicit MisreadingWatch(const InputSettings& settings);
 
   void note(const RawEvent& raw, const Event& event);
+  // For an amount that was read.
+  void note_amount(Field field, const RawValue& amount);
   // For an amount that counts as absent.
   void note_unreadable(Field field, std::string_view text);
   // For fields that are read under their own names, since a file lacks what their settings name.
@@ -37,11 +39,13 @@ class MisreadingWatch {
   void judge_ids(std::vector<Misreading>& found) const;
 
   std::vector<std::string> missing_;
-  bool watches_outcome_, watches_quantity_;
+  bool watches_outcome_, watches_quantity_, watches_orders_;
   std::uint64_t events_ = 0, judged_events_ = 0;
   std::uint64_t rated_ = 0, zeros_ = 0, ones_ = 0, fractions_ = 0;
   Hundredths lowest_ = kMaxHundredths, highest_ = -kMaxHundredths;
-  std::uint64_t failures_ = 0, successes_ = 0, other_outcomes_ = 0, negative_quantities_ = 0;
+  std::uint64_t failures_ = 0, successes_ = 0, other_outcomes_ = 0, negative_quantities_ = 0, order_lines_ = 0;
+  bool saw_decimal_comma_ = false;
+  std::optional<Misreading> point_in_doubt_;  // Once there is a decimal comma too.
   // The user and the item of every `stride_`th event.
   std::vector<std::array<std::string, 2>> sample_;
   std::uint64_t stride_ = 1;

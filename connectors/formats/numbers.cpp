@@ -42,6 +42,14 @@ std::optional<double> parse_amount_of_money(std::string_view text) {
   return parse_decimal(bare);
 }
 
+bool point_may_mark_thousands(std::string_view amount) {
+  TextCursor cursor{amount};
+  cursor.take_while([](char letter) { return !is_digit(letter) && letter != '.'; });
+  const std::string_view whole = cursor.digits();
+  return !whole.empty() && whole.size() <= 3 && whole[0] != '0' && cursor.take('.') && cursor.digits().size() == 3 &&
+         std::ranges::none_of(cursor.rest, is_digit);
+}
+
 std::optional<Hundredths> parse_rating(std::string_view text) {
   if (text.size() == 1 && is_digit(text[0])) return (text[0] - '0') * 100;
   const std::optional<double> number = parse_decimal(text);

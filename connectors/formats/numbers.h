@@ -12,6 +12,8 @@ std::optional<double> parse_decimal(std::string_view text);
 // The same, perhaps with a currency sign, or with thousands set off as in 1,234.50 and 1.234,50. (2) and 2- are
 // negative.
 std::optional<double> parse_amount_of_money(std::string_view text);
+// Whether the amount is such as 2.400, which is 2400 to those who write a decimal comma.
+bool point_may_mark_thousands(std::string_view amount);
 // Nothing unless the text is a number within ±1000.
 std::optional<Hundredths> parse_rating(std::string_view text);
 

@@ -119,6 +119,58 @@ TEST(Inspection, NamesASettingThatMatchesNothing) {
   }
 }
 
+TEST(Inspection, TakesOrdersWithoutATypeForPurchases) {
+  const std::string orders = numbered_rows("user,item,Order Number\n", "u{1},i{0},{0}\n");
+  EXPECT_EQ(suggested_for(*sample_text(orders)), (SettingValues{{"input.default_type", "purchase"}}));
+  const DryRun plain = sample_text(orders)->read(Settings::from({}), kInputNow, Content::kEvents);
+  ASSERT_EQ(plain.misreadings.size(), 1);
+  EXPECT_THAT(plain.misreadings[0].warning(), HasSubstr("input.default_type=purchase"));
+  EXPECT_THAT(report_on(orders, {{"input.default_type", "view"}}), HasSubstr("reads as it is"));
+  EXPECT_THAT(report_on("user,item,rating,order\n1,2,4,7\n"), HasSubstr("reads as it is"));
+}
+
+TEST(Inspection, NoticesAPointThatMayMarkThousands) {
+  const std::string semicolons = "user;item;type;value\n1;2;buy;2.400\n";
+  EXPECT_THAT(report_on(semicolons), HasSubstr("the value '2.400' is no plain number"));
+  EXPECT_THAT(report_on(semicolons, {{"input.value", "value"}}), HasSubstr("could be a fraction or thousands"));
+  EXPECT_THAT(report_on("user,item,type,value\n1,2,buy,2.400\n1,3,buy,\"12,50\"\n"),
+              HasSubstr("the value '2.400' is read as a fraction"));
+  for (const char* content : {"user,item,type,value\n1,2,buy,2.400\n1,3,buy,\"1,200.50\"\n",
+                              "user;item;type;value\n1;2;buy;2.400,50\n1;3;buy;0.125\n1;4;buy;2.40\n"})
+    EXPECT_THAT(report_on(content), HasSubstr("reads as it is")) << content;
+}
+
+TEST(Inspection, PrefersTheProductToTheLineOfAnOrder) {
+  EXPECT_EQ(suggested_for(*sample_text(numbered_rows("user,item_id,sku\n", "u{0},{0},s{1}\n"))),
+            (SettingValues{{"input.item", "sku"}}));
+  EXPECT_EQ(suggested_for(*sample_text(numbered_rows("user,item_id,sku\n", "u{1},{0},s{0}\n"))), SettingValues());
+}
+
+TEST(Inspection, MakesTheDeletesOfAChangeStreamDelete) {
+  EXPECT_EQ(suggested_for(*sample_text("user,item,Op\n1,2,I\n1,2,D\n")), (SettingValues{{"input.deleted", "Op=d"}}));
+  const auto sample = sample_text(R"({"user":1,"item":2,"rating":3,"type":"INSERT"}
+{"user":1,"item":2,"rating":3,"type":"DELETE"})");
+  EXPECT_EQ(suggested_for(*sample), (SettingValues{{"input.deleted", "type=delete"}, {"input.type", "none"}}));
+  const std::vector<Event> events = advise(*sample, {}, kInputNow).mended.events;
+  ASSERT_EQ(events.size(), 2);
+  EXPECT_EQ(brief(events[0]), "1 2 =300");
+  EXPECT_EQ(brief(events[1]), "1 2 delete");
+  const std::string report = report_on("user,item,type\n1,2,put\n1,2,delete\n");
+  EXPECT_THAT(report, HasSubstr("Cannot tell"));
+  EXPECT_THAT(report, Not(HasSubstr("--set")));
+}
+
+TEST(Inspection, LeavesOutCancelledOrders) {
+  EXPECT_EQ(suggested_for(*sample_text("user,item,qty,Order Status\n1,2,1,Shipped\n1,3,1,Cancelled\n")),
+            (SettingValues{{"input.default_type", "purchase"}, {"input.filter", "Order Status!=cancelled"}}));
+  EXPECT_EQ(suggested_for(*sample_text("user,item,type,status\n1,2,buy,paid\n1,2,return,refunded\n")), SettingValues());
+}
+
+TEST(Inspection, TellsListsOfItemsFromCompositeIds) {
+  EXPECT_THAT(report_on(numbered_rows("user,item\n", "u{0},p{0}|p{1}\n")), HasSubstr("look like lists of ids"));
+  EXPECT_THAT(report_on(numbered_rows("user,item\n", "u{0},p{0}|size{1}\n")), HasSubstr("reads as it is"));
+}
+
 TEST(Inspection, MendsTables) {
   EXPECT_EQ(suggested_for(*sample_text("Wann;Kunde;Artikel;Was\n01/02/2024;1;2;view\n31/01/2024;1;3;buy\n")),
             (SettingValues{{"input.user", "Kunde"},
