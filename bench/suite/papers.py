@@ -82,7 +82,9 @@ def score(bench: Bench, split: Split | None, settings: Settings, epochs: int = 0
     cpu = bench.timed("replay", split.log, "--state", state, *items, *flags(settings)).cpu
     if epochs:
         cpu += bench.timed("train", "--state", state, "--epochs", str(epochs)).cpu
-    answers = subprocess.check_output([bench.freshet, "recommend", split.requests, "--state", state], text=True)
+    answers = subprocess.check_output(
+        [bench.freshet, "recommend", split.requests, "--state", state], text=True, stderr=subprocess.DEVNULL
+    )
     total = 0.0
     for line, target in zip(answers.splitlines(), split.targets, strict=True):
         ids = [entry["id"] for entry in json.loads(line)["list"]]
