@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
+#include <tuple>
 
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/json_members.h"
@@ -51,6 +53,32 @@ void split_shared_values(const std::vector<std::pair<std::uint32_t, std::size_t>
     for (std::size_t at = first; at < end; ++at)
       events[sharers[at].second].value = total / count + (static_cast<Money>(at - first) < total % count ? 1 : 0);
   }
+}
+
+// An element with a time of its own is an event, and may be a duplicate.
+bool is_order_line(const JsonScanner& scanner, const std::vector<JsonHit>& hits, std::uint32_t scope) {
+  return !std::ranges::binary_search(scanner.roots(), scope) && std::ranges::none_of(hits, [scope](const JsonHit& hit) {
+    return hit.scope == scope && (hit.slot == kTimeField || hit.slot == kDateField);
+  });
+}
+
+// Such as two sizes of one product. The engine would take the later for a correction of the earlier.
+void join_lines_of_one_item(const std::vector<std::pair<std::uint32_t, std::size_t>>& lines,
+                            std::vector<Event>& events) {
+  if (lines.size() < 2) return;
+  std::map<std::tuple<std::uint32_t, std::string, std::string, std::string>, Event*> latest;
+  for (const auto& [order, index] : lines) {
+    Event& line = events[index];
+    Event* earlier = std::exchange(latest[{order, line.user, line.item, line.order}], &line);
+    if (earlier == nullptr) continue;
+    const auto units = [](const Event& each) { return each.quantity > 0 ? each.quantity : 1; };
+    line.quantity = std::min(units(line) + units(*earlier), static_cast<float>(kMaxAmount));
+    line.value = std::min(line.value + earlier->value, kMostMoney);
+    earlier->item.clear();
+  }
+  const auto is_joined = [](const Event& event) { return event.action == Action::kInteract && event.item.empty(); };
+  events.erase(std::remove_if(events.begin() + static_cast<std::ptrdiff_t>(lines[0].second), events.end(), is_joined),
+               events.end());
 }
 
 }  // namespace
@@ -171,6 +199,7 @@ Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, co
   }
   const std::size_t before = events.size();
   sharers_.clear();
+  lines_.clear();
   for (const std::uint32_t scope : scopes_) {
     // A deleted row may have nothing left but its key, so no filter can judge it.
     const bool is_judged = !change.deleted || content_ != Content::kCatalogue;
@@ -185,6 +214,8 @@ Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, co
     }
     if (index == events.size()) continue;
     if (events[index].value > 0 && raw_.fields[kValueField].given()) sharers_.emplace_back(value_scope_, index);
+    if (events[index].type == "purchase" && is_order_line(reading.scanner, hits, scope))
+      lines_.emplace_back(reading.scanner.scope_around(scope), index);
     // The elements of an ignored record all show the same login.
     if (index > before && events[index].action == Action::kIdentify && events[index - 1].action == Action::kIdentify &&
         events[index].alias == events[index - 1].alias && events[index].user == events[index - 1].user &&
@@ -192,6 +223,7 @@ Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, co
       events.pop_back();
   }
   split_shared_values(sharers_, events);
+  join_lines_of_one_item(lines_, events);
   return std::nullopt;
 }
 

@@ -47,6 +47,8 @@ class JsonDecoder {
   std::vector<std::uint32_t> scopes_;
   // Purchases that share a value: its scope, and the index of the event.
   std::vector<std::pair<std::uint32_t, std::size_t>> sharers_;
+  // Purchases that are lines of an order: the scope around the line, and the index of the event.
+  std::vector<std::pair<std::uint32_t, std::size_t>> lines_;
 };
 
 }  // namespace freshet

@@ -315,6 +315,8 @@ bool JsonScanner::wants_key() const { return walker_->wants_key(); }
 const std::vector<JsonHit>& JsonScanner::hits() const { return walker_->hits; }
 const std::vector<std::uint32_t>& JsonScanner::roots() const { return walker_->roots; }
 
+std::uint32_t JsonScanner::scope_around(std::uint32_t scope) const { return walker_->outer_scopes[scope]; }
+
 bool JsonScanner::encloses(std::uint32_t outer_scope, std::uint32_t inner_scope) const {
   return outer_scope <= inner_scope && inner_scope < walker_->scope_ends[outer_scope];
 }

@@ -49,6 +49,7 @@ class JsonScanner {
   const std::vector<JsonHit>& hits_around(std::uint32_t scope);
   // The scopes of the events of a top-level array; else just 0.
   const std::vector<std::uint32_t>& roots() const;
+  std::uint32_t scope_around(std::uint32_t scope) const;
   bool encloses(std::uint32_t outer_scope, std::uint32_t inner_scope) const;
 
  private:

@@ -45,6 +45,21 @@ TEST(Purchases, HaveOrdersQuantitiesAndValues) {
               ElementsAre("1 2 purchase $3.3334", "1 3 purchase $3.3333", "1 4 purchase $3.3333"));
 }
 
+TEST(Purchases, AnOrdersLinesOfOneItemAddUpButDuplicatesDoNot) {
+  const SettingValues paths = {
+      {"input.item", "item,lines[*].id"}, {"input.quantity", "lines[*].n"}, {"input.time", "lines[*].at"}};
+  const std::string order = R"({"user":1,"type":"buy","value":30,"lines":[{"id":"a","n":2},{"id":"b"},{"id":"a"}]})";
+  EXPECT_THAT(shop_log(order, paths), ElementsAre("1 b purchase $10", "1 a purchase x3 $20"));
+  const auto events_of_record = [&paths](const std::string& json) {
+    std::vector<Event> events;
+    decoder_for(paths).decode({std::nullopt, json}, kInputNow, events);
+    return events.size();
+  };
+  EXPECT_EQ(events_of_record("[" + order + "," + order + "]"), 4);
+  EXPECT_EQ(events_of_record(R"([{"user":1,"type":"buy","item":2},{"user":1,"type":"buy","item":2}])"), 2);
+  EXPECT_EQ(events_of_record(R"({"user":1,"type":"buy","lines":[{"id":2,"at":5},{"id":2,"at":5}]})"), 2);
+}
+
 TEST(Purchases, AnAccountantsMinusIsAReturn) {
   EXPECT_THAT(shop_log("user,item,type,qty\nu,a,buy,(2)\nu,a,buy,2-\nu,a,buy,-\n"),
               ElementsAre("u a return", "u a return", "u a purchase"));
