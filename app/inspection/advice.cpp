@@ -10,6 +10,7 @@
 #include "app/inspection/vendors.h"
 #include "app/log_use.h"
 #include "connectors/formats/numbers.h"
+#include "connectors/formats/unread_fields.h"
 
 namespace freshet {
 namespace {
@@ -241,7 +242,7 @@ class Adviser {
   }
 
   void place_deletes() {
-    const std::optional<FilterCondition> deletes = FieldGuesser(survey_, types()).deletes();
+    const std::optional<FilterCondition> deletes = deletes_in(survey_);
     if (!deletes || !trial_.settings().input.deleted.empty()) return;
     const std::vector<std::string> type_paths = trial_.settings().input.sources[kTypeField];
     const bool is_type = std::ranges::count(type_paths, deletes->path) > 0 || found_anyway(kTypeField, {deletes->path});
@@ -366,7 +367,7 @@ class Adviser {
     if (!any(is_purchase)) return;
     for (const Field field : {kOrderField, kQuantityField}) try_paths(field, guesser.guess(field));
     // Among other kinds of event, such a status may be that of a return, which must stay.
-    const std::optional<FilterCondition> valid = guesser.valid_orders();
+    const std::optional<FilterCondition> valid = valid_orders_in(survey_);
     if (!valid || !trial_.settings().input.filter.empty() || !std::ranges::all_of(trial_.result().events, is_purchase))
       return;
     trial_.suggest("input.filter", valid->text(), "these orders would count as purchases");

@@ -6,14 +6,13 @@
 #include "connectors/formats/misreadings.h"
 #include "connectors/formats/numbers.h"
 #include "connectors/formats/text_cursor.h"
-#include "engine/base/text.h"
+#include "connectors/formats/unread_fields.h"
 
 namespace freshet {
 namespace {
 
 // Fewer values may all differ, or all be alike, by chance.
 constexpr std::size_t kValuesToJudge = 8;
-constexpr std::size_t kValuesToExpectARepeat = 20;
 constexpr int kRankOfAHint = 100;
 
 template <class Test>
@@ -43,12 +42,6 @@ bool is_list_of_ids(std::string_view value) {
   return parts > 1;
 }
 
-std::set<std::string> words_among(const std::vector<std::string>& values) {
-  std::set<std::string> words;
-  for (const std::string& value : values) words.insert(lowercase(value));
-  return words;
-}
-
 // For names that are none of the common ones.
 std::optional<int> rank_of_hint(const std::string& name, Field field) {
   const auto says = [&name](std::initializer_list<std::string_view> words) {
@@ -71,8 +64,6 @@ std::optional<int> rank_of_hint(const std::string& name, Field field) {
 
 }  // namespace
 
-std::string last_name(const std::string& path) { return plain_name(path.substr(path.rfind('.') + 1)); }
-
 // Lower is likelier; nothing if the path's name does not speak of the field.
 std::optional<int> FieldGuesser::rank_of(const std::string& path, Field field) const {
   if (survey_.naming == Survey::kPositions || path.find_first_not_of(".$") == std::string::npos) return std::nullopt;
@@ -91,13 +82,9 @@ std::optional<int> FieldGuesser::rank_of(const std::string& path, Field field) c
   return rank_of_hint(last, field);
 }
 
-std::size_t FieldGuesser::distinct_at(const std::string& path) const {
-  return std::set<std::string_view>(values_at(path).begin(), values_at(path).end()).size();
-}
-
 std::string_view FieldGuesser::objection(Field field, const std::string& path) const {
   const std::vector<std::string>& values = values_at(path);
-  const std::size_t distinct = distinct_at(path);
+  const std::size_t distinct = survey_.distinct_at(path);
   const std::optional<int> rank = rank_of(path, field);
   // The first rows of a log may all be one user's, and one without a type may be nothing but purchases.
   const bool may_be_constant = (field == kUserField && rank && *rank < kRankOfAHint) || field > kTimeField ||
@@ -132,41 +119,10 @@ std::vector<std::string> FieldGuesser::flags() const {
     const auto is_flag = [](const std::string& value) {
       return parse_truth(value) && std::abs(parse_decimal(value).value_or(0)) <= 1;
     };
-    if (!taken_.contains(path) && std::ranges::all_of(values_at(path), is_flag) && distinct_at(path) == 2)
+    if (!taken_.contains(path) && std::ranges::all_of(values_at(path), is_flag) && survey_.distinct_at(path) == 2)
       paths.push_back(path);
   }
   return paths;
-}
-
-std::optional<FilterCondition> FieldGuesser::deletes() const {
-  if (survey_.naming == Survey::kPositions) return std::nullopt;
-  for (const std::string& path : survey_.paths) {
-    std::set<std::string> words = words_among(values_at(path));
-    const std::string name = last_name(path);
-    // A single letter could be a grade or a size.
-    const bool is_short = (name == "op" || name.ends_with("operation")) && words.contains("d");
-    const std::string deletion = is_short ? "d" : "delete";
-    if (words.erase(deletion) == 0 || words.empty()) continue;
-    for (const std::string& word :
-         SettingTable::split_list(is_short ? "i,c,u,r" : "insert,create,update,upsert,replace,load,snapshot"))
-      words.erase(word);
-    if (words.empty()) return FilterCondition{path, FilterCondition::kEqual, {deletion}};
-  }
-  return std::nullopt;
-}
-
-std::optional<FilterCondition> FieldGuesser::valid_orders() const {
-  for (const std::string& path : survey_.paths) {
-    const std::string name = last_name(path);
-    if (!name.ends_with("status") && !name.ends_with("state")) continue;
-    const std::set<std::string> words = words_among(values_at(path));
-    FilterCondition condition{path, FilterCondition::kNotEqual, {}};
-    for (const char* word : {"canceled", "cancelled", "failed", "refunded", "returned", "voided"}) {
-      if (words.contains(word)) condition.values.emplace_back(word);
-    }
-    if (!condition.values.empty() && condition.values.size() < words.size()) return condition;
-  }
-  return std::nullopt;
 }
 
 bool FieldGuesser::values_fit(Field field, const std::string& path) const {
@@ -176,12 +132,12 @@ bool FieldGuesser::values_fit(Field field, const std::string& path) const {
       const std::string_view guessed = guess_type(EventTypes::spelling(value));
       return types_.canonical(value) || (!guessed.empty() && guessed != InputSettings::kIgnoredType);
     };
-    return distinct_at(path) <= 50 && mostly(values, rank_of(path, field) ? 0.2 : 0.6, is_type);
+    return survey_.distinct_at(path) <= 50 && mostly(values, rank_of(path, field) ? 0.2 : 0.6, is_type);
   }
   if (field == kTimeField) return mostly(values, 0.9, is_recent_time);
   // Under another name, small numbers are as likely a quantity or a price.
   return field == kRatingField && survey_.naming == Survey::kPositions && survey_.paths.size() <= 6 &&
-         std::stoul(path) > 2 && distinct_at(path) <= 21 && mostly(values, 0.99, [](std::string_view value) {
+         std::stoul(path) > 2 && survey_.distinct_at(path) <= 21 && mostly(values, 0.99, [](std::string_view value) {
            return std::abs(parse_rating(value).value_or(9999)) <= 1000;
          });
 }
@@ -197,21 +153,12 @@ std::vector<std::string> FieldGuesser::named_paths(Field field) const {
   return paths;
 }
 
-// Shops call the line of an order an item too. Gives the likeliest candidate, if that was dropped.
+// Gives the likeliest candidate, if that was dropped.
 std::string FieldGuesser::drop_line_ids(std::vector<std::string>& candidates) const {
-  const auto repeats = [this](const std::string& path) { return distinct_at(path) < values_at(path).size(); };
-  const auto is_line_id = [&](const std::string& path) {
-    const std::string name = last_name(path);
-    return (name == "id" || name.ends_with("itemid")) && values_at(path).size() >= kValuesToExpectARepeat &&
-           !repeats(path);
-  };
-  if (candidates.empty() || !is_line_id(candidates[0])) return "";
+  const auto is_line_id = [this](const std::string& path) { return numbers_order_lines(survey_, path); };
+  const auto is_product = [this](const std::string& path) { return names_products(survey_, path); };
+  if (candidates.empty() || !is_line_id(candidates[0]) || std::ranges::none_of(candidates, is_product)) return "";
   std::string first = candidates[0];
-  const auto is_product = [&](const std::string& path) {
-    const std::string name = last_name(path);
-    return (name.ends_with("productid") || name.ends_with("sku") || name == "asin") && repeats(path);
-  };
-  if (std::ranges::none_of(candidates, is_product)) return "";
   std::erase_if(candidates, is_line_id);
   return first;
 }
@@ -259,7 +206,7 @@ std::optional<std::string> FieldGuesser::catalogue_id() const {
   const auto holds_types = [this](const std::string& path) { return values_fit(kTypeField, path); };
   if (survey_.naming == Survey::kPositions && std::ranges::any_of(survey_.paths, holds_types)) return std::nullopt;
   const auto is_unique = [this](const std::string& path) {
-    return survey_.is_top_level(path) && 10 * distinct_at(path) >= 8 * survey_.rows;
+    return survey_.is_top_level(path) && 10 * survey_.distinct_at(path) >= 8 * survey_.rows;
   };
   const auto means = [](const std::string& path, Field field) {
     const std::optional<NameMeaning> meaning = common_meaning(path, Content::kCatalogue);

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "app/inspection/survey.h"
+#include "connectors/formats/survey.h"
 #include "engine/event_types.h"
 
 namespace freshet {
@@ -12,9 +12,6 @@ struct FieldGuess {
   bool by_name = false;            // Otherwise only the values, or the order, speak for it.
   std::string line_id;             // A path that is named like the item, but numbers the lines of orders.
 };
-
-// The plain name of a path's last step.
-std::string last_name(const std::string& path);
 
 // Guesses where a survey has each field. No path is given out twice. For one thread at a time.
 class FieldGuesser {
@@ -27,10 +24,6 @@ class FieldGuesser {
   std::vector<std::string> possible_ids() const;
   // The free paths that hold only 0 and 1, or false and true.
   std::vector<std::string> flags() const;
-  // A condition for input.deleted, if a field tells inserts, updates and deletes apart.
-  std::optional<FilterCondition> deletes() const;
-  // A condition for input.filter, if a status tells of orders that came to nothing.
-  std::optional<FilterCondition> valid_orders() const;
   void reserve(const std::string& path) { taken_.insert(path); }
 
   // Why the path cannot hold the field, such as "never varies"; empty if it can.
@@ -40,7 +33,6 @@ class FieldGuesser {
 
  private:
   const std::vector<std::string>& values_at(const std::string& path) const { return survey_.at(path).texts; }
-  std::size_t distinct_at(const std::string& path) const;
   std::string drop_line_ids(std::vector<std::string>& candidates) const;
   bool values_fit(Field field, const std::string& path) const;
   std::optional<int> rank_of(const std::string& path, Field field) const;

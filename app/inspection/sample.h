@@ -3,10 +3,10 @@
 #include <map>
 #include <memory>
 
-#include "app/inspection/survey.h"
 #include "app/settings.h"
 #include "connectors/formats/attributes.h"
 #include "connectors/formats/record_decoder.h"
+#include "connectors/formats/survey.h"
 
 namespace freshet {
 

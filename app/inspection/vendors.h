@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/inspection/survey.h"
+#include "connectors/formats/survey.h"
 
 namespace freshet {
 

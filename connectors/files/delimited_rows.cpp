@@ -45,6 +45,7 @@ class DelimitedRows : public RowReader {
       if (filled == 0 || (filled == 1 && is_comment_line(line.text)) || take_header(filled)) continue;
       row.rejection = check_width(filled);
       if (!row.rejection) row.rejection = decoder_.decode(splitter_.cells(), now, events);
+      if (!row.rejection) watch().note_row(layout_.columns.names, splitter_.cells());
       if (!row.rejection || !is_comment_line(line.text)) return true;
     }
     return false;

@@ -59,6 +59,7 @@ class JsonRows : public RowReader {
     if (row.rejection) return true;
     if (rows_to_judge_ > 0) judge_shape(json);
     row.rejection = decoder_->decode(json, "", {now, std::nullopt}, events);
+    if (!row.rejection) watch().note_record(json);
     return true;
   }
 

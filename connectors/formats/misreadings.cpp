@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "connectors/formats/numbers.h"
+#include "connectors/formats/unread_fields.h"
 #include "engine/base/text.h"
 
 namespace freshet {
@@ -16,6 +17,8 @@ namespace {
 constexpr std::uint64_t kEventsToCheckSpelling = 10;
 constexpr std::uint64_t kEventsForASign = 20;
 constexpr std::size_t kMostSampledIds = 2048;
+constexpr std::size_t kRowsOfASurvey = 1000, kBytesOfASurvey = 256 << 10;
+constexpr std::uint64_t kLaterSurveyStride = 251;  // A prime, to miss no step of a pattern.
 
 std::optional<Misreading> misread_ids(const Event& event) {
   for (const std::string* id : {&event.user, &event.item}) {
@@ -71,7 +74,7 @@ std::string Misreading::warning() const {
 }
 
 MisreadingWatch::MisreadingWatch(const InputSettings& settings)
-    : missing_(settings.missing),
+    : settings_(settings),
       watches_outcome_(settings.sources[kOutcomeField].empty()),
       watches_quantity_(settings.default_type.empty()),
       watches_orders_(watches_quantity_ && settings.sources[kCountField].empty()) {}
@@ -80,10 +83,11 @@ void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
   if (event.action != Action::kInteract) return;
   if (events_ < kEventsToCheckSpelling) {
     for (const std::optional<Misreading>& misreading : {misread_ids(event), misread_time(event)}) {
-      if (misreading) spellings_.push_back(*misreading);
+      if (misreading) signs_.push_back(*misreading);
     }
   }
   if ((events_++ & (stride_ - 1)) == 0) note_sample(event);
+  purchases_ += event.type == "purchase" ? 1 : 0;
   if (event.rating) {
     ++rated_;
     zeros_ += *event.rating == 0 ? 1 : 0;
@@ -105,6 +109,73 @@ void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
     ++order_lines_;
 }
 
+void MisreadingWatch::note_record(std::string_view json) {
+  if (Survey* survey = survey_for_record(Survey::kJsonPaths, json.size())) survey->add_record(json);
+}
+
+void MisreadingWatch::note_row(const std::vector<std::string>& columns, const std::vector<RawValue>& cells) {
+  Survey* survey = survey_for_record(Survey::kHeader, 0);
+  if (survey == nullptr) return;
+  survey->add_cells(columns, cells);
+  for (const RawValue& cell : cells) surveyed_bytes_ += cell.text.size();
+}
+
+Survey* MisreadingWatch::survey_for_record(Survey::Naming naming, std::size_t bytes) {
+  // A vendor's preset knows its format's fields.
+  const bool is_vendors = !settings_.preset.empty() && settings_.row.empty();
+  if (std::exchange(events_at_last_record_, events_) == events_ || is_vendors || ++records_ < survey_stride_)
+    return nullptr;
+  records_ = 0;
+  if (survey_ && (survey_->rows >= kRowsOfASurvey || surveyed_bytes_ >= kBytesOfASurvey)) {
+    const std::size_t known = signs_.size();
+    judge_survey(signs_);
+    if (signs_.size() > known) judged_events_ = 0;
+    survey_.reset();
+    surveyed_bytes_ = 0;
+    survey_stride_ = kLaterSurveyStride;
+  }
+  if (!survey_) survey_.emplace(naming, settings_);
+  surveyed_bytes_ += bytes;
+  return &*survey_;
+}
+
+void MisreadingWatch::judge_survey(std::vector<Misreading>& found) const {
+  if (!survey_) return;
+  const auto add = [&found](std::string message, const char* setting) {
+    if (std::ranges::count(found, setting, &Misreading::setting) == 0) found.push_back({std::move(message), setting});
+  };
+  const auto is_tested = [this](const FilterCondition& wanted) {
+    return std::ranges::any_of(settings_.filter,
+                               [&](const auto& each) { return last_name(each.path) == last_name(wanted.path); });
+  };
+  if (const auto deletes = deletes_in(*survey_); deletes && settings_.deleted.empty()) {
+    add(fmt::format("rows with {0} count as interest; if they are deletes, set input.deleted={0}",
+                    excerpt(deletes->text(), 200)),
+        "input.deleted");
+  }
+  // Among other kinds of event, a filter on the status would leave out the returns too.
+  if (const auto valid = valid_orders_in(*survey_);
+      valid && !is_tested(*valid) && purchases_ + order_lines_ == events_) {
+    add(fmt::format("orders that are {} count like the others; to leave them out, add {} to input.filter",
+                    fmt::join(valid->values, " or "), excerpt(valid->text(), 200)),
+        "input.filter");
+  }
+  // In a thin sample of a large catalogue, no item need repeat.
+  if (survey_stride_ > 1 || !settings_.sources[kItemField].empty()) return;
+  const std::vector<std::string>& paths = survey_->paths;
+  const auto item = std::ranges::min_element(paths, {}, [this](const std::string& path) {
+    const auto meaning = survey_->is_top_level(path) ? common_meaning(path, Content::kEvents) : std::nullopt;
+    return meaning && meaning->field == kItemField ? meaning->rank : UINT8_MAX;
+  });
+  const auto product = std::ranges::find_if(paths, [this](const auto& path) { return names_products(*survey_, path); });
+  if (product != paths.end() && numbers_order_lines(*survey_, *item)) {
+    add(fmt::format(
+            "'{}' is read as the item, but never repeats, like the id of an order's line; if so, set input.item={}",
+            excerpt(*item), excerpt(*product, 200)),
+        "input.item");
+  }
+}
+
 // The amount stays as it was read: every reader of a topic must get the same event, whatever it has seen before.
 void MisreadingWatch::note_amount(Field field, const RawValue& amount) {
   if (amount.kind == RawValue::kNumber) return;
@@ -121,7 +192,7 @@ void MisreadingWatch::note_amount(Field field, const RawValue& amount) {
 void MisreadingWatch::note_unreadable(Field field, std::string_view text) {
   if (std::exchange(was_unreadable_[field], true)) return;
   const std::string setting = setting_of(Content::kEvents, field);
-  spellings_.push_back(
+  signs_.push_back(
       {fmt::format("the {} '{}' is no plain number, and counts as absent; to reject such events, name the field in {}",
                    kFieldNames[field], excerpt(text), setting),
        setting});
@@ -132,9 +203,9 @@ void MisreadingWatch::note_stand_ins(const std::vector<Field>& fields, const Inp
   if (!settings.preset.empty() || std::ranges::any_of(fields, [](Field field) { return field <= kItemField; })) return;
   for (const Field field : fields) {
     const std::string setting = setting_of(Content::kEvents, field);
-    spellings_.push_back({fmt::format("{} is '{}', which was not found, so '{}' is read in its place", setting,
-                                      fmt::join(settings.sources[field], ","), kFieldNames[field]),
-                          setting});
+    signs_.push_back({fmt::format("{} is '{}', which was not found, so '{}' is read in its place", setting,
+                                  fmt::join(settings.sources[field], ","), kFieldNames[field]),
+                      setting});
   }
 }
 
@@ -191,7 +262,7 @@ void MisreadingWatch::judge_ids(std::vector<Misreading>& found) const {
                     "input.missing"};
     if (sounds_like_nobody(id)) {
       sign.message += ", and counts as one id";
-      sign.value = fmt::format("{}{}{}", id, missing_.empty() ? "" : ",", fmt::join(missing_, ","));
+      sign.value = fmt::format("{}{}{}", id, settings_.missing.empty() ? "" : ",", fmt::join(settings_.missing, ","));
     } else {
       sign.message += "; if it stands for none, add it to input.missing";
     }
@@ -202,9 +273,10 @@ void MisreadingWatch::judge_ids(std::vector<Misreading>& found) const {
 std::vector<Misreading> MisreadingWatch::news(bool at_end) {
   if (events_ == judged_events_ || (!at_end && events_ < 2 * judged_events_)) return {};
   judged_events_ = events_;
-  std::vector<Misreading> found = spellings_;
+  std::vector<Misreading> found = signs_;
   judge_ratings(found);
   judge_ids(found);
+  judge_survey(found);
   if (failures_ > 0 && successes_ > 0 && other_outcomes_ == 0) {
     found.push_back({fmt::format("a field such as click or label is 0 in {} of {} events, which all count as interest; "
                                  "name it in input.outcome, or set that to none",

@@ -5,6 +5,7 @@
 
 #include "connectors/formats/input_settings.h"
 #include "connectors/formats/raw_event.h"
+#include "connectors/formats/survey.h"
 #include "engine/event.h"
 
 namespace freshet {
@@ -24,6 +25,9 @@ class MisreadingWatch {
   explicit MisreadingWatch(const InputSettings& settings);
 
   void note(const RawEvent& raw, const Event& event);
+  // After each record or row, for its fields that are not read. One that gave no interaction is passed over.
+  void note_record(std::string_view json);
+  void note_row(const std::vector<std::string>& columns, const std::vector<RawValue>& cells);
   // For an amount that was read.
   void note_amount(Field field, const RawValue& amount);
   // For an amount that counts as absent.
@@ -35,21 +39,29 @@ class MisreadingWatch {
 
  private:
   void note_sample(const Event& event);
+  // Null if the last record is to be passed over.
+  Survey* survey_for_record(Survey::Naming naming, std::size_t bytes);
+  void judge_survey(std::vector<Misreading>& found) const;
   void judge_ratings(std::vector<Misreading>& found) const;
   void judge_ids(std::vector<Misreading>& found) const;
 
-  std::vector<std::string> missing_;
+  InputSettings settings_;
   bool watches_outcome_, watches_quantity_, watches_orders_;
   std::uint64_t events_ = 0, judged_events_ = 0;
   std::uint64_t rated_ = 0, zeros_ = 0, ones_ = 0, fractions_ = 0;
   Hundredths lowest_ = kMaxHundredths, highest_ = -kMaxHundredths;
   std::uint64_t failures_ = 0, successes_ = 0, other_outcomes_ = 0, negative_quantities_ = 0, order_lines_ = 0;
+  std::uint64_t purchases_ = 0;
   bool saw_decimal_comma_ = false;
   std::optional<Misreading> point_in_doubt_;  // Once there is a decimal comma too.
   // The user and the item of every `stride_`th event.
   std::vector<std::array<std::string, 2>> sample_;
   std::uint64_t stride_ = 1;
-  std::vector<Misreading> spellings_;
+  // Of the first records. Later surveys each take a thin sample, since an export's deletes may follow a long snapshot.
+  std::optional<Survey> survey_;
+  std::uint64_t events_at_last_record_ = 0, records_ = 0, survey_stride_ = 1;
+  std::size_t surveyed_bytes_ = 0;
+  std::vector<Misreading> signs_;  // That need no more evidence.
   std::array<bool, kFieldCount> was_unreadable_{};
   std::set<std::string> told_;
 };

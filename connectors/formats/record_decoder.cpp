@@ -32,6 +32,7 @@ Decoded RecordDecoder::decode(const InputRecord& record, Time now, std::vector<E
   if (Verdict verdict = parts_->json.decode(json, key_json, {now, record.timestamp}, events)) {
     return {Decoded::kRejected, std::move(*verdict)};
   }
+  parts_->json.watch().note_record(json);
   return result;
 }
 

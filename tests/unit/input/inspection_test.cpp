@@ -166,6 +166,45 @@ TEST(Inspection, LeavesOutCancelledOrders) {
   EXPECT_EQ(suggested_for(*sample_text("user,item,type,status\n1,2,buy,paid\n1,2,return,refunded\n")), SettingValues());
 }
 
+// What `replay` and `run` would log, on the rows as a table and as records of a topic.
+void expect_warning(const std::vector<std::string>& columns, const std::string& rows, const std::string& wanted,
+                    const SettingValues& given = {}) {
+  std::vector<SampledRecord> records;
+  for (const std::string& row : split_texts(rows, "\n")) {
+    std::vector<std::string> cells = split_texts(row, ",");
+    for (std::size_t at = 0; at < cells.size(); ++at) cells[at] = fmt::format(R"("{}":"{}")", columns[at], cells[at]);
+    records.push_back({"", std::nullopt, fmt::format("{{{}}}", fmt::join(cells, ","))});
+  }
+  const std::string table = fmt::format("{}\n{}", fmt::join(columns, ","), rows);
+  for (const auto& sample : {sample_text(table, records.size()), sample_of(records)}) {
+    std::string warnings;
+    for (const Misreading& each : sample->read(Settings::from(given), kInputNow, Content::kEvents).misreadings)
+      warnings += each.warning();
+    EXPECT_TRUE(wanted.empty() ? warnings.empty() : warnings.find(wanted) != std::string::npos)
+        << warnings << " on " << table.substr(0, 100);
+  }
+}
+
+TEST(Misreadings, ShowInFieldsThatAreNotRead) {
+  const std::string lines = numbered_rows("", "u{1},{0},s{1}\n");
+  expect_warning({"user", "item_id", "sku"}, lines, "set input.item=sku");
+  expect_warning({"user", "item_id", "sku"}, lines, "", {{"input.item", "item_id"}});
+  expect_warning({"user", "item_id", "item"}, lines, "");
+
+  const std::string changes = "1,2,insert\n1,2,delete\n";
+  expect_warning({"user", "item", "change"}, changes, "set input.deleted=change=delete");
+  expect_warning({"user", "item", "change"}, changes, "", {{"input.deleted", "change=delete"}});
+  expect_warning({"user", "item", "type"}, changes, "", {{"types.insert", "view"}});
+  expect_warning({"user", "item", "op"},
+                 numbered_rows("", "u{1},i{0},r\n", 1100) + numbered_rows("", "u{1},i{0},d\n", 300),
+                 "set input.deleted=op=d");
+
+  const std::string orders = "1,2,buy,paid\n1,3,buy,Cancelled\n1,4,buy,failed\n";
+  expect_warning({"user", "item", "type", "status"}, orders, "add status!=cancelled|failed to input.filter");
+  expect_warning({"user", "item", "type", "status"}, orders, "", {{"input.filter", "status!=failed"}});
+  expect_warning({"user", "item", "type", "status"}, "1,2,view,ok\n1,3,view,failed\n", "");
+}
+
 TEST(Inspection, TellsListsOfItemsFromCompositeIds) {
   EXPECT_THAT(report_on(numbered_rows("user,item\n", "u{0},p{0}|p{1}\n")), HasSubstr("look like lists of ids"));
   EXPECT_THAT(report_on(numbered_rows("user,item\n", "u{0},p{0}|size{1}\n")), HasSubstr("reads as it is"));

@@ -29,6 +29,7 @@ class Survey {
   void add(const std::string& path, std::string_view value);
 
   const Values& at(const std::string& path) const;
+  std::size_t distinct_at(const std::string& path) const;
   // Whether this is a path, or the start of one.
   bool holds(const std::string& path) const;
   // Whether the path is a column or a top-level key, where common names are found.

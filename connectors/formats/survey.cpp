@@ -1,6 +1,7 @@
-#include "app/inspection/survey.h"
+#include "connectors/formats/survey.h"
 
 #include <algorithm>
+#include <set>
 
 #include "connectors/formats/json_members.h"
 #include "connectors/formats/limits.h"
@@ -66,6 +67,10 @@ void Survey::add_cells(const std::vector<std::string>& columns, const std::vecto
 const Survey::Values& Survey::at(const std::string& path) const {
   static const Values kNone;
   return values_.contains(path) ? values_.at(path) : kNone;
+}
+
+std::size_t Survey::distinct_at(const std::string& path) const {
+  return std::set<std::string_view>(at(path).texts.begin(), at(path).texts.end()).size();
 }
 
 bool Survey::holds(const std::string& path) const {
