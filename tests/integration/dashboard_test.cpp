@@ -123,6 +123,24 @@ TEST(Dashboard, FindsItemsTriesScenariosAndFiltersAndChartsEarnings) {
   EXPECT_EQ(browser.errors(), "[]");
 }
 
+TEST(Dashboard, KeepsALiftsLabelsClearOfItsMarks) {
+  ApiScene scene({.port = 0}, kShopSettings);
+  std::vector<Event> events;
+  for (int number = 0; number < 40; ++number) {
+    const std::string user = "shopper" + std::to_string(number), arm = number % 2 == 0 ? "home" : "home_b";
+    events.push_back({.user = user, .item = "i1", .type = "click", .time = kDay, .scenario = arm});
+    if (number % 4 != 0) events.push_back({.user = user, .item = "i1", .type = "purchase", .time = kDay + 1});
+  }
+  scene.apply(events);
+  Browser browser;
+  browser.open(scene.api.url());
+  ASSERT_TRUE(browser.comes_to_show("#trials", "lift +100.0%"));
+  const std::string gaps =
+      "(([label, tick, zero]) => [tick.top - label.bottom >= 4, zero.top >= tick.bottom])("
+      "['small:has(+ svg)', '.zero', 'text'].map((each) => $('.arm ' + each).getBoundingClientRect()))";
+  EXPECT_EQ(browser.evaluate(gaps), "true,true");
+}
+
 TEST(Dashboard, ShowsEachStateOfTheServiceAndNothingThatItDoesNotKnow) {
   constexpr auto kRunning = ServiceStatus::kRunning;
   ApiScene scene;

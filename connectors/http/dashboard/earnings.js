@@ -45,7 +45,8 @@ function liftPlot(lift, reach) {
   const x = (value) => `${50 + (48 * value) / reach}%`;
   const marks = [shape("line", { class: "zero", x1: "50%", x2: "50%", y1: 0, y2: 18 }), shape("circle", { cx: x(lift.value), cy: 9, r: 5 })];
   if (lift.low !== null) marks.push(shape("line", { x1: x(lift.low), x2: x(lift.high), y1: 9, y2: 9 }));
-  return element("div", "", shape("svg", { "aria-hidden": "true" }, ...marks), element("small", "", `lift ${withBounds(lift, percent)}`));
+  marks.push(shape("text", { x: "50%", y: 31 }, "no difference"));
+  return element("div", "", element("small", "", `lift ${withBounds(lift, percent)}`), shape("svg", { "aria-hidden": "true" }, ...marks));
 }
 
 function experimentArticle([name, { scenario, goal, control, status, verdict, arms }]) {
