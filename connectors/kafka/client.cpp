@@ -170,6 +170,8 @@ KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Re
     const auto* self = static_cast<const Listener*>(rd_kafka_opaque(handle));
     // One set of properties serves producers and consumers, and each would complain of the other's.
     if (std::string_view(facility) == "CONFWARN" || self->closing) return;
+    // Only the embedded broker cannot be told not to create topics.
+    if (std::string_view(facility) == "AUTOCREATE") return;
     if (level == LOG_DEBUG) log_info("Kafka: " + self->without_secrets(text));
     if (level <= LOG_WARNING) warn_of_kafka_trouble(self->without_secrets(text));
   });

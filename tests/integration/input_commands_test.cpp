@@ -45,6 +45,7 @@ TEST(InputCommands, InspectSamplesATopic) {
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("2 records: 1 accepted, 0 left out, 1 rejected"));
   EXPECT_THAT(outcome.out, HasSubstr("--set weights.hover=0"));
+  EXPECT_THAT(outcome.err, ::testing::Not(HasSubstr("auto.create")));
 }
 
 TEST(InputCommands, ResendSendsOnlyTheLettersThatCanNowBeRead) {
@@ -79,11 +80,11 @@ TEST(InputCommands, APrintedPresetIsASettingsFile) {
 
 TEST(InputCommands, ReplayWarnsOfWhatIsProbablyMisread) {
   const ScratchDir dir;
-  const Outcome outcome = run_freshet({"replay", dir.write("a.csv", "user,item,click,shop\n1,2,0,a\n1,3,1,a\n"),
+  const Outcome outcome = run_freshet({"replay", dir.write("a.csv", "user,item,click,shop,op\n1,2,0,a,I\n1,3,1,a,D\n"),
                                        dir.write("b.jsonl", R"({"user":1,"item":4})"), "--set", "input.filter=shop=a",
                                        "--items", dir.write("items.csv", "id,price\n02,5\n")});
-  for (const char* text :
-       {"input.outcome", "b.jsonl gives no event", "price (number)", "describes 0 of the log's 2 items"})
+  for (const char* text : {"input.outcome", "input.deleted=op=d", "b.jsonl gives no event", "price (number)",
+                           "describes 0 of the log's 2 items"})
     EXPECT_THAT(outcome.err, HasSubstr(text));
 }
 
