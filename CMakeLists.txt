@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(freshet VERSION 0.1.0 DESCRIPTION "Streaming recommendation engine" LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
+include(cmake/embed.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -23,6 +23,10 @@ std::size_t Arguments::count(const std::string& name, std::size_t otherwise, std
   return otherwise;
 }
 
+ItemFile Arguments::read_items() const {
+  return has("--items") ? read_item_file(text("--items"), settings.items) : ItemFile();
+}
+
 void Arguments::refuse_to_overwrite_input(const std::string& flag) const {
   for (const char* name : {"LOG", "--items", "--config"}) {
     for (const std::string& input : all(name)) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "app/settings.h"
+#include "connectors/files/item_file.h"
 
 namespace freshet {
 
@@ -35,6 +36,8 @@ struct Arguments {
   // These throw UsageError for a value that is out of range.
   double number(const std::string& name, double otherwise, double least, double most) const;
   std::size_t count(const std::string& name, std::size_t otherwise, std::size_t least, std::size_t most) const;
+  // Reads the file of --items; empty without one.
+  ItemFile read_items() const;
   // Throws UsageError if the flag names a file that the command reads.
   void refuse_to_overwrite_input(const std::string& flag) const;
 };

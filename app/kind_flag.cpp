@@ -11,7 +11,8 @@ std::optional<ListKey> kind_flag(const std::string& text, const std::vector<std:
   kinds.insert(kinds.end(), others.begin(), others.end());
   std::size_t chosen = 0;
   SettingTable table;
-  table.add_custom("--kind", [&](const std::string& word) { chosen = SettingTable::parse_choice(word, kinds); }, {});
+  table.add_custom("--kind", "", [&](const std::string& word) { chosen = SettingTable::parse_choice(word, kinds); },
+                   {});
   table.set("--kind", text);
   return ListKey::of(kinds[chosen], "");
 }

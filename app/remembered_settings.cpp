@@ -24,21 +24,14 @@ std::string cluster_scenarios_key(const Settings& settings, const char* whose) {
 
 std::string encode_settings(const SettingValues& values) {
   ByteWriter out;
-  for (const auto& [name, text] : values) {
-    out.put_all(name);
-    out.put_all(text);
-  }
+  put_settings(out, values);
   return std::string(out.bytes());
 }
 
 std::optional<SettingValues> load_settings(const CheckpointMetadata& metadata, const std::string& key) {
   if (!metadata.contains(key)) return std::nullopt;
   SettingValues values;
-  std::string name;
-  for (ByteReader in(metadata.at(key)); !in.done();) {
-    in.get_all(name);
-    in.get_all(values[name]);
-  }
+  for (ByteReader in(metadata.at(key)); !in.done();) get_setting(in, values);
   return values;
 }
 

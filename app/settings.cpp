@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
+#include <fstream>
 #include <set>
 
 #include "app/presets/presets.h"
@@ -44,21 +46,25 @@ void flatten_toml(const toml::table& table, const std::string& prefix, SettingVa
   }
 }
 
+// toml::parse_file seeks, which a pipe cannot.
 void read_config(const std::string& path, SettingValues& values) {
+  constexpr std::streamsize kMostBytes = 4 * kMiB;
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  for (char letter = 0; std::ssize(text) <= kMostBytes && file.get(letter);) text += letter;
+  if (std::ssize(text) > kMostBytes) throw UsageError(fmt::format("{} is over 4 MiB, too large for settings", path));
+  if (!file.eof()) throw UsageError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
   try {
-    flatten_toml(toml::parse_file(path), "", values);
+    flatten_toml(toml::parse(text, path), "", values);
   } catch (const toml::parse_error& error) {
-    const auto line = error.source().begin.line;
-    throw UsageError(
-        fmt::format("{}{}: {}", path, line > 0 ? fmt::format(", line {}", line) : "", error.description()));
+    throw UsageError(fmt::format("{}, line {}: {}", path, error.source().begin.line, error.description()));
   }
 }
 
 bool is_about_a_type(const std::string& name) { return name.starts_with("weights.") || name.starts_with("types."); }
 
-// Adds what the preset that `setting` names has to say, where `values` say nothing.
-void add_preset(const std::string& setting, SettingValues& values) {
-  if (!values.contains(setting) || values[setting].empty()) return;
+// Those that `setting` can name, each with its part of the settings.
+std::map<std::string, SettingValues> presets_for(const std::string& setting) {
   const bool for_items = setting.starts_with("items.");
   std::map<std::string, SettingValues> presets;
   for (const auto& [name, text] : preset_files()) {
@@ -67,11 +73,17 @@ void add_preset(const std::string& setting, SettingValues& values) {
     std::erase_if(preset, [for_items](const auto& value) { return value.first.starts_with("items.") != for_items; });
     if (!preset.empty()) presets[name] = std::move(preset);
   }
+  return presets;
+}
+
+// Adds what the preset that `setting` names has to say, where `values` say nothing.
+void add_preset(const std::string& setting, SettingValues& values) {
+  if (!values.contains(setting) || values[setting].empty()) return;
+  const std::map<std::string, SettingValues> presets = presets_for(setting);
   const auto found = presets.find(lowercase(trimmed(values[setting])));
   if (found == presets.end()) {
-    std::string names;
-    for (const auto& preset : presets) names.append(names.empty() ? "" : ", ").append(preset.first);
-    throw UsageError(fmt::format("{} cannot be '{}': expected one of {}", setting, values[setting], names));
+    throw UsageError(fmt::format("{} cannot be '{}': expected one of {}", setting, values[setting],
+                                 fmt::join(preset_names(setting), ", ")));
   }
   std::set<std::string> own_types;
   for (const auto& [name, text] : values) {
@@ -117,6 +129,13 @@ void read_variables(SettingValues& values) {
 }
 
 }  // namespace
+
+std::vector<std::string> preset_names(const std::string& setting) {
+  std::vector<std::string> names;
+  std::ranges::transform(presets_for(setting), std::back_inserter(names),
+                         [](const auto& preset) { return preset.first; });
+  return names;
+}
 
 void Settings::bind(SettingTable& table) {
   engine.bind(table);

@@ -40,6 +40,9 @@ struct Settings {
   static Settings from(const SettingValues& values);
 };
 
+// The values of input.preset or items.preset.
+std::vector<std::string> preset_names(const std::string& setting);
+
 // What the user gave: a TOML file (or no path), then FRESHET_* variables, then NAME=VALUE flags, later ones winning.
 SettingValues gather_settings(const std::string& config_path, const std::vector<std::string>& flags);
 

@@ -10,6 +10,6 @@ pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf)
 freshet_library(freshet_connectors STATIC)
 target_link_libraries(
   freshet_connectors PUBLIC freshet_engine Boost::iostreams Boost::json Boost::url simdjson::simdjson
-                            spdlog::spdlog CURL::libcurl PkgConfig::rdkafka PkgConfig::avro PkgConfig::protobuf)
-target_link_libraries(freshet_connectors PUBLIC PkgConfig::libzstd)
-include(http/assets.cmake)
+                            spdlog::spdlog CURL::libcurl PkgConfig::rdkafka PkgConfig::avro PkgConfig::protobuf
+                            PkgConfig::libzstd)
+freshet_embed(freshet_connectors dashboard_files http/dashboard/* NAME)

@@ -9,8 +9,6 @@ namespace freshet {
 
 namespace {
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 // JSON's numbers may have an exponent. A whole one that is too long for a double is a code.
 std::optional<double> number_in(std::string_view text, AttributeValue::Type type) {
   if (type != AttributeValue::Type::kNumber || text.find_first_of("eE") == std::string_view::npos)

@@ -29,6 +29,7 @@ constexpr std::pair<int, Hundredths> kCountWeights[] = {{3, 200},      {10, 300}
                                                         {100, 500},    {300, 600},      {1000, 700},
                                                         {10'000, 900}, {100'000, 1100}, {1'000'000, 1300}};
 constexpr std::size_t kMaxTypes = 200;
+constexpr double kLeastWeight = 0.01, kMostWeight = kMaxHundredths / 100.0;
 
 }  // namespace
 
@@ -42,13 +43,15 @@ void EventTypes::bind(SettingTable& table) {
   const auto parse = [this](const std::string& type, const std::string& text) {
     const std::string name = spelling(type);
     if (name.empty() || std::ranges::count(kReservedTypes, name) > 0) throw UsageError("this type has no weight");
-    const double weight = SettingTable::parse_number(text, 0, kMaxHundredths / 100.0);
-    if (weight > 0 && weight < 0.01) throw UsageError("expected 0, or at least 0.01");
+    const double weight = SettingTable::parse_number(text, 0, kMostWeight);
+    if (weight > 0 && weight < kLeastWeight) throw UsageError(fmt::format("expected 0, or at least {}", kLeastWeight));
     weights_[name] = static_cast<Hundredths>(std::lround(weight * 100));
     if (weights_.size() > kMaxTypes + std::size(kCountWeights))
       throw UsageError(fmt::format("there can be {} types at most", kMaxTypes));
   };
-  table.add_family("weights.", parse, [this] {
+  const std::string accepts =
+      fmt::format("{}, or 0; for up to {} types", SettingTable::describe_range(kLeastWeight, kMostWeight), kMaxTypes);
+  table.add_family("weights.", "TYPE", accepts, parse, [this] {
     SettingValues values;
     for (const auto& [name, weight] : weights_) values[name] = fmt::format("{}", weight / 100.0);
     return values;

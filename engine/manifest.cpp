@@ -46,23 +46,20 @@ std::vector<std::string> keeps_more(const EngineSettings& wide, const EngineSett
   return names;
 }
 
-void put_values(ByteWriter& out, const SettingValues& values) {
-  out.put(static_cast<std::uint32_t>(values.size()));
+}  // namespace
+
+void put_settings(ByteWriter& out, const SettingValues& values) {
   for (const auto& [name, text] : values) {
     out.put_all(name);
     out.put_all(text);
   }
 }
 
-void get_values(ByteReader& in, SettingValues& values) {
+void get_setting(ByteReader& in, SettingValues& values) {
   std::string name;
-  for (auto left = in.get<std::uint32_t>(); left > 0; --left) {
-    in.get_all(name);
-    in.get_all(values[name]);
-  }
+  in.get_all(name);
+  in.get_all(values[name]);
 }
-
-}  // namespace
 
 std::optional<Manifest> Manifest::read(const Store& store) {
   std::string bytes;
@@ -71,7 +68,9 @@ std::optional<Manifest> Manifest::read(const Store& store) {
   Manifest manifest;
   in.get(manifest.seq);
   in.get(manifest.purged_erasures);
-  for (SettingValues* values : {&manifest.settings, &manifest.metadata, &manifest.shape}) get_values(in, *values);
+  for (SettingValues* values : {&manifest.settings, &manifest.metadata, &manifest.shape}) {
+    for (auto left = in.get<std::uint32_t>(); left > 0; --left) get_setting(in, *values);
+  }
   manifest.format = in.done() ? 1 : in.get<std::uint32_t>();
   // That was the default, and meant all of them.
   if (manifest.format == 1 && manifest.settings["recommend.sources"] == "neighbors,chosen_after,ncf,trending,new")
@@ -82,7 +81,10 @@ std::optional<Manifest> Manifest::read(const Store& store) {
 void Manifest::write(ByteWriter& out) const {
   out.put(seq);
   out.put(purged_erasures);
-  for (const SettingValues* values : {&settings, &metadata, &shape}) put_values(out, *values);
+  for (const SettingValues* values : {&settings, &metadata, &shape}) {
+    out.put(static_cast<std::uint32_t>(values->size()));
+    put_settings(out, *values);
+  }
   out.put(format);
 }
 

@@ -5,6 +5,10 @@
 
 namespace freshet {
 
+// Each name and its value, without a count. `get_setting` reads one of them.
+void put_settings(ByteWriter& out, const SettingValues& values);
+void get_setting(ByteReader& in, SettingValues& values);
+
 // What a state says about itself.
 struct Manifest {
   static constexpr std::uint32_t kFormat = 2;

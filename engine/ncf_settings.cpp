@@ -23,9 +23,9 @@ Number parse_ncf_number(const std::string& text, Number least, Number most) {
 
 template <class Number>
 void add_number_or_auto(SettingTable& table, const std::string& name, std::optional<Number>& field, Number least,
-                        Number most) {
+                        Number most, const std::string& automatic) {
   table.add_custom(
-      name,
+      name, fmt::format("{}, or `auto`: {}", SettingTable::describe_range(least, most), automatic),
       [&field, least, most](const std::string& text) {
         field = says_auto(text) ? std::nullopt : std::optional(parse_ncf_number(text, least, most));
       },
@@ -61,12 +61,23 @@ void NcfSettings::bind(SettingTable& table) {
                     {"contrastive", NcfLoss::kContrastive}});
   table.add_choice("ncf.optimizer", optimizer,
                    {{"adagrad", NcfOptimizer::kAdagrad}, {"sgd", NcfOptimizer::kSgd}, {"adam", NcfOptimizer::kAdam}});
-  add_number_or_auto<std::size_t>(table, "ncf.factors", factors, 1, kMostFactors);
+  const NcfSettings plain, tower{.model = NcfModel::kNeumf};
+  const auto rate_of = [](NcfOptimizer each) { return NcfSettings{.optimizer = each}.rate_or_auto(); };
+  add_number_or_auto<std::size_t>(
+      table, "ncf.factors", factors, 1, kMostFactors,
+      fmt::format("{}, and {} with a tower", plain.factors_or_auto(), tower.factors_or_auto()));
   table.add_custom(
-      "ncf.layers", [this](const std::string& text) { layers = parse_tower_layers(text); },
+      "ncf.layers",
+      fmt::format("2 to {} sizes of up to {}, the first even, or `auto`: `{}` for {} factors, and in proportion",
+                  kMostLayers, kWidestLayer, fmt::join(tower.layers_or_auto(), ","), tower.factors_or_auto()),
+      [this](const std::string& text) { layers = parse_tower_layers(text); },
       [this] { return layers.empty() ? "auto" : fmt::format("{}", fmt::join(layers, ",")); });
-  add_number_or_auto(table, "ncf.rate", rate, 1e-6, 10.0);
-  add_number_or_auto(table, "ncf.regularization", regularization, 0.0, 1.0);
+  add_number_or_auto(table, "ncf.rate", rate, 1e-6, 10.0,
+                     fmt::format("{} for `adagrad`, {} for `sgd`, {} for `adam`", rate_of(NcfOptimizer::kAdagrad),
+                                 rate_of(NcfOptimizer::kSgd), rate_of(NcfOptimizer::kAdam)));
+  add_number_or_auto(
+      table, "ncf.regularization", regularization, 0.0, 1.0,
+      fmt::format("{}, and {} with a tower", plain.regularization_or_auto(), tower.regularization_or_auto()));
   table.add("ncf.tower_rate", tower_rate, 0, 1);
   table.add("ncf.margin", margin, 0.001, 10);
   table.add("ncf.negatives", negatives, 1, 64);

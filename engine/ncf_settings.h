@@ -10,7 +10,7 @@ enum class NcfModel : std::uint8_t { kOff, kMf, kGmf, kMlp, kNeumf };
 enum class NcfLoss : std::uint8_t { kPointwise, kBpr, kMargin, kContrastive };
 enum class NcfOptimizer : std::uint8_t { kSgd, kAdagrad, kAdam };
 
-// docs/ncf.md describes each. What is unset is `auto`: it follows from the model, the loss and the optimiser.
+// docs/settings.md describes each. What is unset is `auto`: it follows from the model, the loss and the optimiser.
 struct NcfSettings {
   NcfModel model = NcfModel::kMf;
   NcfLoss loss = NcfLoss::kPointwise;

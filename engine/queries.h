@@ -15,7 +15,7 @@ struct ListFilter {
   AttributeValues params;
 };
 
-// docs/scenarios.md describes each field. Unknown items are passed over.
+// docs/http.md describes each field. Unknown items are passed over.
 struct Request {
   std::string scenario;
   std::string user;

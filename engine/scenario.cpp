@@ -36,7 +36,7 @@ void check_name(const std::string& name) {
 
 void add_condition(SettingTable& table, const std::string& name, Condition& field) {
   table.add_custom(
-      name, [&field](const std::string& text) { field = Condition::parse(text); }, [] { return ""; });
+      name, "A condition", [&field](const std::string& text) { field = Condition::parse(text); }, [] { return ""; });
 }
 
 std::vector<std::string> counted_types(const std::vector<std::string>& given, const EventTypes& types,
@@ -65,13 +65,13 @@ void add_array(SettingTable& table, const std::string& name, const SettingValues
   const auto parse = [](const std::string& text) {
     if (!text.empty()) throw UsageError("expected an array of tables in the --config file");
   };
-  table.add_custom(name, parse, [] { return ""; });
+  table.add_custom(name, fmt::format("An array of up to {} tables", most), parse, [] { return ""; });
 }
 
-void configure(Scenario& scenario, const SettingValues& given, const EngineSettings& settings) {
+void bind_scenario(SettingTable& table, Scenario& scenario, const SettingValues& given) {
   using enum RecommendModel;
+  static constexpr double kHighestCap = 1000;
   const std::string prefix = "scenarios." + scenario.name + ".";
-  SettingTable table;
   table.add_choice(prefix + "model", scenario.model,
                    {{"blend", kBlend},
                     {"item_knn", kItemKnn},
@@ -96,18 +96,24 @@ void configure(Scenario& scenario, const SettingValues& given, const EngineSetti
     table.add(own + "at", pin.at, 1, 1000);
   });
   table.add_family(
-      prefix + "at_most.",
-      [&](const std::string& attribute, const std::string& text) {
-        scenario.at_most[lowercase(attribute)] = static_cast<std::size_t>(SettingTable::parse_number(text, 1, 1000));
+      prefix + "at_most.", "ATTRIBUTE", SettingTable::describe_range(1, kHighestCap),
+      [&scenario](const std::string& attribute, const std::string& text) {
+        scenario.at_most[lowercase(attribute)] =
+            static_cast<std::size_t>(SettingTable::parse_number(text, 1, kHighestCap));
       },
-      [] {
-        return SettingValues{{"ATTRIBUTE", ""}};
-      });
+      [] { return SettingValues(); });
   table.add(prefix + "fields", scenario.fields);
   table.add(prefix + "rest_after", scenario.rest_after, 0, 1000);
   table.add(prefix + "publish", scenario.publish);
   table.add(prefix + "types", scenario.types);
   table.add_span(prefix + "period", scenario.period);
+}
+
+void configure(Scenario& scenario, const SettingValues& given, const EngineSettings& settings) {
+  using enum RecommendModel;
+  const std::string prefix = "scenarios." + scenario.name + ".";
+  SettingTable table;
+  bind_scenario(table, scenario, given);
   for (const auto& [name, text] : given) table.set(name, text);
 
   if (given.contains(prefix + "model") && !given.contains(prefix + "seen") && scenario.name != "next")
@@ -120,27 +126,42 @@ void configure(Scenario& scenario, const SettingValues& given, const EngineSetti
   scenario.is_configured = true;
 }
 
-Experiment experiment_from(const std::string& name, const SettingValues& given) {
+void bind_experiment(SettingTable& table, Experiment& experiment) {
   using enum Experiment::Goal;
-  Experiment experiment{name};
-  const std::string prefix = "experiments." + name + ".";
-  SettingTable table;
+  static constexpr double kLeastShare = 0.001, kMostShare = 1e6;
+  const std::string prefix = "experiments." + experiment.name + ".";
   table.add(prefix + "scenario", experiment.scenario);
   table.add_choice(prefix + "goal", experiment.goal,
                    {{"purchases", kPurchases}, {"revenue", kRevenue}, {"clicks", kClicks}});
   table.add_family(
-      prefix + "arms.",
-      [&](const std::string& arm, const std::string& text) {
-        experiment.arms[arm] = SettingTable::parse_number(text, 0.001, 1e6);
+      prefix + "arms.", "SCENARIO", SettingTable::describe_range(kLeastShare, kMostShare),
+      [&experiment](const std::string& arm, const std::string& text) {
+        experiment.arms[arm] = SettingTable::parse_number(text, kLeastShare, kMostShare);
       },
-      [] {
-        return SettingValues{{"SCENARIO", ""}};
-      });
+      [] { return SettingValues(); });
+}
+
+Experiment experiment_from(const std::string& name, const SettingValues& given) {
+  Experiment experiment{name};
+  SettingTable table;
+  bind_experiment(table, experiment);
   for (const auto& [key, text] : given) table.set(key, text);
   return experiment;
 }
 
 }  // namespace
+
+std::map<std::string, SettingTable::Entry> scenario_entries() {
+  Scenario scenario{"NAME", RecommendModel::kBlend};
+  Experiment experiment{"NAME"};
+  SettingTable table;
+  bind_scenario(table, scenario, {{"scenarios.NAME.boosts.N", ""}, {"scenarios.NAME.pins.N", ""}});
+  bind_experiment(table, experiment);
+  std::map<std::string, SettingTable::Entry> entries = table.entries();
+  entries["scenarios.NAME"].accepts = entries["experiments.NAME"].accepts = fmt::format(
+      "Up to {} tables, named with up to {} letters, digits, `_` and `-`", Scenarios::kMost, kLongestScenarioName);
+  return entries;
+}
 
 Scenario::For Scenario::is_for() const {
   if (model == RecommendModel::kPopular) return For::kAll;

@@ -7,7 +7,7 @@ namespace freshet {
 
 inline const std::string kDefaultScenario = "default";
 
-// One kind of list, such as one widget. docs/scenarios.md describes each field.
+// One kind of list, such as one widget. docs/settings.md describes each field.
 struct Scenario {
   struct Boost {
     Condition when;
@@ -52,6 +52,9 @@ struct Experiment {
   // It goes by the names alone, so all instances and releases agree.
   const std::string& arm_of(std::string_view user) const;
 };
+
+// A scenario and an experiment, both called NAME, with their keys, for the reference.
+std::map<std::string, SettingTable::Entry> scenario_entries();
 
 // What `scenarios.*` and `experiments.*` define, with the built-in scenarios.
 class Scenarios {

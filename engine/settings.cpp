@@ -22,7 +22,7 @@ void add_set(SettingTable& table, const std::string& name, std::set<Enum>& field
       if (index + 1 < words.size()) field.insert(static_cast<Enum>(index));
     }
   };
-  table.add_custom(name, parse, [&field, words] {
+  table.add_custom(name, "A list of " + SettingTable::describe_choice(words), parse, [&field, words] {
     std::vector<std::string> chosen;
     chosen.reserve(field.size());
     for (Enum value : field) chosen.push_back(words[static_cast<std::size_t>(value)]);
@@ -62,18 +62,21 @@ void bind_predict(SettingTable& table, PredictSettings& predict) {
 }
 
 void bind_rating_scale(SettingTable& table, std::optional<RatingScale>& scale) {
+  static constexpr double kBound = kMaxHundredths / 100.0;
   const auto parse = [&scale](const std::string& text) {
     scale.reset();
     if (lowercase(text) == "auto") return;
     const std::vector<std::string> ends = SettingTable::split_list(text);
     const auto end = [&](std::size_t at) {
-      return static_cast<Hundredths>(std::lround(100 * SettingTable::parse_number(ends[at], -1000, 1000)));
+      return static_cast<Hundredths>(std::lround(100 * SettingTable::parse_number(ends[at], -kBound, kBound)));
     };
     if (ends.size() != 2 || end(0) >= end(1))
       throw UsageError("expected auto, or the lowest and the highest rating, such as 1,5");
     scale = {end(0), end(1)};
   };
-  table.add_custom("ratings.scale", parse, [&scale] {
+  const std::string accepts =
+      fmt::format("Two numbers from {}, or `auto`", SettingTable::describe_range(-kBound, kBound));
+  table.add_custom("ratings.scale", accepts, parse, [&scale] {
     return scale ? fmt::format("{},{}", scale->lowest / 100.0, scale->highest / 100.0) : "auto";
   });
 }
@@ -94,11 +97,13 @@ void bind_recommend(SettingTable& table, RecommendSettings& recommend) {
     spans.erase(name);
     if (lowercase(text) != "never") spans[name] = text == "0" || text == "0s" ? 0 : SettingTable::parse_span(text);
   };
-  table.add_family("recommend.repeat_after.", parse, [&spans] {
-    SettingValues values;
-    for (const auto& [type, span] : spans) values[type] = span == 0 ? "0" : SettingTable::format_span(span);
-    return values;
-  });
+  table.add_family("recommend.repeat_after.", "TYPE", SettingTable::describe_spans() + ", `0` or `never`", parse,
+                   [&spans] {
+                     SettingValues values;
+                     for (const auto& [type, span] : spans)
+                       values[type] = span == 0 ? "0" : SettingTable::format_span(span);
+                     return values;
+                   });
 }
 
 }  // namespace
@@ -124,7 +129,7 @@ void EngineSettings::bind(SettingTable& table) {
       return members;
     };
     table.add_family(
-        prefix,
+        prefix, "NAME", "A table",
         [this, prefix](const std::string& member, const std::string& text) { scenarios[prefix + member] = text; },
         format);
   }

@@ -77,9 +77,9 @@ std::optional<HttpResponse> Api::public_page(const std::string& name) const {
   if (name == "healthz") return probe_response(health_of(status(), settings_));
   if (name == "readyz") return probe_response(readiness_of(status(), settings_));
   if (name.starts_with("shop") && !backend_.has_demo_shop) return std::nullopt;
-  const std::string_view file = dashboard_file(name.empty() ? "index.html" : name);
-  if (file.empty()) return std::nullopt;
-  return HttpResponse{200, std::string(file), asset_type(name)};
+  const auto file = dashboard_files().find(std::string(name.empty() ? "index.html" : name));
+  if (file == dashboard_files().end()) return std::nullopt;
+  return HttpResponse{200, std::string(file->second), asset_type(name)};
 }
 
 void Api::accept_events(const HttpRequest& request, const HttpTarget& target, const HttpReply& reply) {

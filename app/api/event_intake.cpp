@@ -20,12 +20,6 @@ namespace {
 // For the bodies that wait, and as much again for the producer.
 constexpr std::size_t kIntakeBytes = 4 * kMiB;
 
-// A request has no key, so a field that comes only from the key is looked for under its common names.
-InputSettings keyless(InputSettings settings) {
-  for (auto& paths : settings.sources) std::erase_if(paths, [](const auto& path) { return path.starts_with("$key"); });
-  return settings;
-}
-
 HttpResponse rejection_response(const Rejection& rejection) {
   return {rejection.cause == RejectCause::kTooLarge ? 413 : 400,
           fmt::format(R"({{"error":{},"reason":"{}"}})", json_string(rejection.message), name_of(rejection.cause))};
@@ -43,7 +37,7 @@ class EventIntake::Writer {
   Writer(KafkaAccess access, const Settings& settings)
       : access_(std::move(access)),
         input_(settings.input),
-        decoder_(keyless(input_), settings.engine.types, Content::kEvents) {
+        decoder_(input_.without_key_paths(), settings.engine.types, Content::kEvents) {
     line_.start(1, [this] { take_turn(); });
   }
 

@@ -14,10 +14,6 @@ namespace {
 
 constexpr const char *kHistoryKey = "cluster.history", *kHistorySealKey = "cluster.seal";
 
-std::string text_or_nothing(const CheckpointMetadata& metadata, const std::string& name) {
-  return metadata.contains(name) ? metadata.at(name) : "";
-}
-
 // A saved history holds for as long as this stays the same.
 std::string history_seal(const CheckpointMetadata& metadata, std::uint64_t seq) {
   return fmt::format("{} {}", seq, last_departure_from_rules(metadata));

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "app/cluster/offsets.h"
+#include "app/service/stored_progress.h"
 #include "engine/sharding/model_exchange.h"
 
 namespace freshet {
@@ -20,7 +21,7 @@ constexpr const char* kModelsProgressKey = "cluster.models";
 Offsets saved_model_offsets(const ShardedBroker& broker, const CheckpointMetadata& metadata,
                             const std::string& cluster) {
   Offsets starts = starts_of(broker.topics().models, broker.shards());
-  std::istringstream words(metadata.contains(kModelsProgressKey) ? metadata.at(kModelsProgressKey) : "");
+  std::istringstream words(text_or_nothing(metadata, kModelsProgressKey));
   if (std::string id; !(words >> id) || id != cluster) return starts;
   Partition partition;
   for (std::int64_t offset = 0; words >> partition.topic >> partition.number >> offset;) starts[partition] = offset;

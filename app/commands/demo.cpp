@@ -8,7 +8,6 @@
 #include "app/demo/show.h"
 #include "app/open_state.h"
 #include "connectors/clock.h"
-#include "connectors/files/item_file.h"
 #include "connectors/files/log_source.h"
 #include "connectors/kafka/mock_cluster.h"
 #include "connectors/sorting/sorted_log.h"
@@ -68,8 +67,7 @@ ExitStatus run_demo(Arguments arguments) {
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe must not leave the scratch state behind.
 
   ShowPlan plan{.serve = arguments.has("--serve"), .start = std::chrono::steady_clock::now()};
-  ItemFile items =
-      arguments.has("--items") ? read_item_file(arguments.text("--items"), arguments.settings.items) : ItemFile();
+  ItemFile items = arguments.read_items();
   std::shared_ptr<LogSource> file;
   if (arguments.has("LOG")) {
     plan.log_name = arguments.text("LOG");

@@ -11,7 +11,6 @@
 #include "app/progress.h"
 #include "app/time_range.h"
 #include "connectors/clock.h"
-#include "connectors/files/item_file.h"
 #include "connectors/files/log_source.h"
 #include "connectors/formats/request_json.h"
 #include "engine/base/errors.h"
@@ -73,7 +72,7 @@ void check_page_path(const Arguments& arguments) {
 Timeline timeline_from(const Arguments& arguments, const Settings& settings, const TimelineLimits& limits,
                        std::uint64_t& rejected) {
   const TimeRange range = time_range_from(arguments);
-  ItemFile items = arguments.has("--items") ? read_item_file(arguments.text("--items"), settings.items) : ItemFile();
+  ItemFile items = arguments.read_items();
   ProgressLine progress;
   const auto read = [&](auto& source, const std::function<void()>& show_progress) {
     Timeline timeline = read_timeline(source, std::move(items.events), limits, show_progress);

@@ -2,6 +2,7 @@
 
 #include "app/command.h"
 #include "app/inspection/report.h"
+#include "app/time_range.h"
 #include "connectors/clock.h"
 #include "connectors/kafka/range_source.h"
 #include "engine/base/errors.h"
@@ -11,9 +12,8 @@ namespace {
 
 std::unique_ptr<Sample> sample_input_topics(const Arguments& arguments, std::size_t max_records, Time now) {
   const Settings& settings = arguments.settings;
-  TimeRange range;
-  if (arguments.has("--from")) range.from = parse_time_flag("--from", arguments.text("--from"));
-  RangeSource source({arguments.text("--brokers"), settings.kafka}, range, settings.input, settings.engine.types, now);
+  RangeSource source({arguments.text("--brokers"), settings.kafka}, time_range_from(arguments), settings.input,
+                     settings.engine.types, now);
   std::vector<SampledRecord> records;
   std::size_t bytes = 0;
   const auto keep = [&](const InputRecord& record, const std::string& origin) {

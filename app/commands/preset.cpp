@@ -10,7 +10,7 @@ namespace freshet {
 namespace {
 
 ExitStatus print_preset(const Arguments& arguments) {
-  const std::map<std::string, std::string_view> presets = preset_files();
+  const std::map<std::string, std::string_view>& presets = preset_files();
   if (!arguments.has("NAME")) {
     for (const auto& [name, text] : presets) fmt::print("{:<11}{}\n", name, text.substr(2, text.find('\n') - 2));
     return kDone;

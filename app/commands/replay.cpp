@@ -109,8 +109,7 @@ ExitStatus replay(const Arguments& arguments) {
     throw UsageError("--from and --to go with --brokers");
   arguments.refuse_to_overwrite_input("--out");
   const Settings& settings = arguments.settings;
-  const ItemFile items =
-      arguments.has("--items") ? read_item_file(arguments.text("--items"), arguments.settings.items) : ItemFile();
+  const ItemFile items = arguments.read_items();
   std::uint64_t rejected = items.rejected;
   if (arguments.has("--brokers")) {
     RangeSource source({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes},

@@ -4,6 +4,7 @@
 
 #include "app/command.h"
 #include "app/progress.h"
+#include "app/time_range.h"
 #include "connectors/clock.h"
 #include "connectors/kafka/event_producer.h"
 #include "connectors/kafka/patience.h"
@@ -64,9 +65,7 @@ ExitStatus resend_dead_letters(const Arguments& arguments) {
   const KafkaAccess access{arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes / 2};
   KafkaAccess of_letters = access;
   of_letters.settings.inputs = {settings.kafka.dead_letters};
-  TimeRange range;
-  if (arguments.has("--from")) range.from = parse_time_flag("--from", arguments.text("--from"));
-  RangeSource source(of_letters, range, {}, {}, 0);
+  RangeSource source(of_letters, time_range_from(arguments), {}, {}, 0);
   Resender resender(settings, access);
   while (source.read_raw(
       [&](const InputRecord& record, const std::string& origin) { resender.take(record, source.headers(), origin); })) {

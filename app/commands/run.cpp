@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <filesystem>
 #include <set>
 #include <utility>
 
@@ -11,7 +12,6 @@
 #include "app/api/api.h"
 #include "app/open_state.h"
 #include "app/runtime/kafka_service.h"
-#include "connectors/files/item_file.h"
 #include "connectors/formats/timestamps.h"
 
 namespace freshet {
@@ -21,6 +21,9 @@ std::atomic<bool> reload_asked;
 
 std::optional<SettingValues> reload_scenarios(const Arguments& arguments) {
   if (!reload_asked.exchange(false)) return std::nullopt;
+  // A pipe would now be empty, which drops every scenario, or would hold the loop until it has a writer.
+  if (std::error_code gone; arguments.has("--config") && std::filesystem::is_other(arguments.text("--config"), gone))
+    throw UsageError("--config is no regular file, so it cannot be read again");
   const SettingValues values = gather_settings(arguments.text("--config"), arguments.all("--set"));
   const Settings settings = Settings::from(values);
   std::set<std::string> changed;
@@ -52,8 +55,7 @@ ExitStatus run_service(const Arguments& arguments) {
   std::signal(SIGHUP, [](int) { reload_asked = true; });
   set_log_format(arguments.settings.service_log_format);
   ServiceOptions options = service_options_from(arguments);
-  ItemFile items =
-      arguments.has("--items") ? read_item_file(arguments.text("--items"), arguments.settings.items) : ItemFile();
+  ItemFile items = arguments.read_items();
   options.items = std::move(items.events);
   boost::asio::io_context io(1);
   Api api(io, arguments.settings.http);

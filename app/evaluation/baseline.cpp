@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "connectors/formats/request_json.h"
+
 namespace freshet::evaluation {
 namespace {
 
@@ -55,7 +57,6 @@ Baseline::Baseline(const SettingValues& in_force, const Protocol& protocol)
 
 List own_favourites(const Evaluation& evaluation, const Histories& histories, Id user, const Reader& reader,
                     const Request& request) {
-  constexpr std::size_t kMostCandidates = 5000;
   const Protocol& protocol = evaluation.protocol;
   const bool is_filtered = !reader.scenarios().named(request.scenario).filter.is_empty();
   const std::vector<Id> own = histories.favourites(user, protocol.target == Target::kRepurchase,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/evaluation/questions.h"
+#include "app/log_use.h"
 #include "engine/base/random.h"
 
 namespace freshet::evaluation {
@@ -88,7 +89,7 @@ void MeanRating::add(const Event& event) {
 }
 
 bool Evaluation::makes_cell(const Event& event) const {
-  return event.action == Action::kInteract && (event.type == EventTypes::kDislike || types.weight(event.type) > 0);
+  return event.action == Action::kInteract && takes_effect(event, types);
 }
 
 Evaluation::Evaluation(Timeline log, EventTypes weighted, Protocol how)

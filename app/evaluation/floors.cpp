@@ -19,7 +19,7 @@ Floor::Floor(const std::string& flag) {
     least = SettingTable::parse_number(equals == std::string::npos ? text : text.substr(equals + 1), 0, 1);
   };
   SettingTable table;
-  table.add_custom("--fail-under", parse, {});
+  table.add_custom("--fail-under", "", parse, {});
   table.set("--fail-under", flag);
 }
 

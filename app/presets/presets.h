@@ -7,6 +7,6 @@
 namespace freshet {
 
 // The settings files in this folder, by name.
-std::map<std::string, std::string_view> preset_files();
+const std::map<std::string, std::string_view>& preset_files();
 
 }  // namespace freshet

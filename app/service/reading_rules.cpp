@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/crc.hpp>
 
+#include "app/service/stored_progress.h"
 #include "connectors/formats/event_builder.h"
 
 namespace freshet {
@@ -81,7 +82,7 @@ void note_departure_from_rules(Engine& engine) {
 }
 
 std::string last_departure_from_rules(const CheckpointMetadata& metadata) {
-  return metadata.contains(kDepartureKey) ? metadata.at(kDepartureKey) : "";
+  return text_or_nothing(metadata, kDepartureKey);
 }
 
 }  // namespace freshet

@@ -7,6 +7,10 @@
 
 namespace freshet {
 
+inline std::string text_or_nothing(const CheckpointMetadata& metadata, const std::string& name) {
+  return metadata.contains(name) ? metadata.at(name) : "";
+}
+
 struct InputPosition {
   std::int64_t next = 0;
   // The last record that was read, by which a recreated topic is told from the old one.

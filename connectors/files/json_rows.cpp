@@ -7,14 +7,6 @@
 namespace freshet {
 namespace {
 
-// A file has no keys, so a field that comes only from the key is looked for under its common names.
-InputSettings without_key_paths(InputSettings settings) {
-  for (std::vector<std::string>& paths : settings.sources) {
-    std::erase_if(paths, [](const std::string& path) { return path.starts_with("$key"); });
-  }
-  return settings;
-}
-
 // If the record has Freshet's own `user` or `item`: the fields that it has under their own names, and that settings
 // made for another shape would miss.
 std::vector<Field> missed_fields(std::string_view json, const InputSettings& settings) {
@@ -48,7 +40,7 @@ class JsonRows : public RowReader {
   JsonRows(LineReader& lines, const FileLayout& layout, const InputSettings& settings, const EventTypes& types,
            Content content)
       : framer_(lines, layout.format),
-        settings_(without_key_paths(settings)),
+        settings_(settings.without_key_paths()),
         types_(types),
         rows_to_judge_(content == Content::kEvents && settings.reshapes_records() ? kRowsToJudge : 0),
         decoder_(std::in_place, settings_, types, content) {}

@@ -56,7 +56,8 @@ void add_paths_setting(SettingTable& table, const std::string& name, std::vector
     paths = split_short_list(text);
     for (const std::string& path : paths) split_path(path);
   };
-  table.add_custom(name, parse, [&paths] { return fmt::format("{}", fmt::join(paths, ",")); });
+  table.add_custom(name, fmt::format("Up to {} paths", kMaxAlternatives), parse,
+                   [&paths] { return fmt::format("{}", fmt::join(paths, ",")); });
 }
 
 void add_conditions_setting(SettingTable& table, const std::string& name, std::vector<FilterCondition>& conditions) {
@@ -64,7 +65,7 @@ void add_conditions_setting(SettingTable& table, const std::string& name, std::v
     conditions.clear();
     for (const std::string& part : split_short_list(text)) conditions.push_back(parse_filter_condition(part));
   };
-  table.add_custom(name, parse, [&conditions] {
+  table.add_custom(name, fmt::format("Up to {} tests", kMaxAlternatives), parse, [&conditions] {
     std::vector<std::string> parts(conditions.size());
     std::ranges::transform(conditions, parts.begin(), &FilterCondition::text);
     return fmt::format("{}", fmt::join(parts, ","));
@@ -90,7 +91,8 @@ void bind_layout(SettingTable& table, InputSettings& settings, Content content) 
 
 void add_secret_setting(SettingTable& table, const std::string& name, std::string& field) {
   table.add_custom(
-      name, [&field](const std::string& text) { field = text; }, [&field] { return field.empty() ? "" : "(hidden)"; });
+      name, "Text", [&field](const std::string& text) { field = text; },
+      [&field] { return field.empty() ? "" : "(hidden)"; });
 }
 
 }  // namespace
@@ -157,14 +159,14 @@ void InputSettings::bind(SettingTable& table) {
   add_paths_setting(table, "input.changed_at", changed_at);
   table.add("input.default_type", default_type);
   table.add_family(
-      "types.",
+      "types.", "NAME", "A type, or `ignore`",
       [this](const std::string& type, const std::string& text) {
         if (trimmed(text).empty()) throw UsageError("expected a type, such as view, return or ignore");
         types[EventTypes::spelling(type)] = EventTypes::spelling(text);
       },
       [this] { return SettingValues(types.begin(), types.end()); });
   table.add_custom(
-      "input.unrated",
+      "input.unrated", "A rating",
       [this](const std::string& text) {
         unrated = parse_rating(text);
         if (!unrated && !trimmed(text).empty()) throw UsageError("expected a rating, such as 0");
@@ -178,12 +180,19 @@ void InputSettings::bind(SettingTable& table) {
                     {"spreadsheet", DateStyle::kSpreadsheet}});
   // Checked on first use: an error from here would quote the value.
   table.add_custom(
-      "input.registry.url", [this](const std::string& text) { registry.url = trimmed(text); },
+      "input.registry.url", "A URL", [this](const std::string& text) { registry.url = trimmed(text); },
       [this] { return registry.public_url(); });
   add_secret_setting(table, "input.registry.user", registry.user);
   add_secret_setting(table, "input.registry.password", registry.password);
   add_secret_setting(table, "input.registry.token", registry.token);
   table.add("input.registry.ca_file", registry.ca_file);
+}
+
+InputSettings InputSettings::without_key_paths() const {
+  InputSettings settings = *this;
+  for (std::vector<std::string>& paths : settings.sources)
+    std::erase_if(paths, [](const std::string& path) { return path.starts_with("$key"); });
+  return settings;
 }
 
 bool InputSettings::reshapes_records() const {

@@ -68,6 +68,8 @@ struct InputSettings {
   // The defaults of a catalogue, and those settings that it has, as items.*.
   static InputSettings of_catalogue() { return {.missing = {}}; }
   void bind_catalogue(SettingTable& table);
+  // For a file or a request, which has no keys: a field that comes only from the key goes by its common names.
+  InputSettings without_key_paths() const;
   // Whether a record with Freshet's own field names might be read otherwise, or left out.
   bool reshapes_records() const;
 };

@@ -37,6 +37,13 @@ AttributeValue requested_scalar(std::string_view name, const boost::json::value&
   throw RequestError(fmt::format("params.{} must be text, a number, a boolean or an array of those", excerpt(name)));
 }
 
+void add_checked_param(std::string_view name, AttributeValue value, AttributeValues& params) {
+  if (value.texts.size() > kMostParamValues)
+    throw RequestError(fmt::format("params.{} takes at most {} values", excerpt(name), kMostParamValues));
+  params[std::string(name)] = std::move(value);
+  if (params.size() > kMostParams) throw RequestError(fmt::format("there can be {} params at most", kMostParams));
+}
+
 void add_requested_params(const boost::json::value& given, AttributeValues& params) {
   if (!given.is_object()) throw RequestError(R"(params must be an object, such as {"country":"DE"})");
   for (const auto& param : given.get_object()) {
@@ -73,13 +80,6 @@ void append_checked_ids(std::string_view name, std::vector<std::string> more, st
   const std::string each = fmt::format("an id in {}", name);
   ids.reserve(ids.size() + more.size());
   for (std::string& id : more) ids.push_back(checked_id(each, std::move(id)));
-}
-
-void add_checked_param(std::string_view name, AttributeValue value, AttributeValues& params) {
-  if (value.texts.size() > kMostParamValues)
-    throw RequestError(fmt::format("params.{} takes at most {} values", excerpt(name), kMostParamValues));
-  params[std::string(name)] = std::move(value);
-  if (params.size() > kMostParams) throw RequestError(fmt::format("there can be {} params at most", kMostParams));
 }
 
 void add_spelled_param(std::string_view name, std::string_view text, AttributeValues& params) {

@@ -16,7 +16,6 @@ std::string checked_id(std::string_view name, std::string id);
 std::size_t checked_count(std::string_view name, std::string_view text, std::size_t least, std::size_t most);
 void append_checked_ids(std::string_view name, std::vector<std::string> more, std::size_t most,
                         std::vector<std::string>& ids);
-void add_checked_param(std::string_view name, AttributeValue value, AttributeValues& params);
 // For a URL or a command line, where all is text and a name that is repeated makes a list.
 void add_spelled_param(std::string_view name, std::string_view text, AttributeValues& params);
 // From the values of --param, each NAME=VALUE.

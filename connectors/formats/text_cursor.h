@@ -3,11 +3,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace freshet {
+#include "engine/base/text.h"
 
-constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-constexpr char ascii_lower(char letter) { return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter; }
-constexpr bool is_letter(char letter) { return ascii_lower(letter) >= 'a' && ascii_lower(letter) <= 'z'; }
+namespace freshet {
 
 // Takes pieces off the front of a text. A method that finds nothing takes nothing.
 struct TextCursor {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <string_view>
 
 namespace freshet {
 
-// A file of connectors/http/dashboard, as it was at the build; empty if there is none of that name.
-std::string_view dashboard_file(std::string_view name);
+// The files of connectors/http/dashboard, as they were at the build, by name.
+const std::map<std::string, std::string_view>& dashboard_files();
 
 }  // namespace freshet

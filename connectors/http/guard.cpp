@@ -12,8 +12,6 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kShortestToken = 16;
-
 std::string_view host_without_port(std::string_view host) {
   return host.ends_with(']') ? host : host.substr(0, host.rfind(':'));
 }
@@ -46,10 +44,10 @@ HttpGuard::HttpGuard(const HttpSettings& settings) : token_(settings.token) {
                     settings.listen()));
   }
   const bool sendable = std::ranges::all_of(token_, [](char letter) { return letter > ' ' && letter <= '~'; });
-  if (!token_.empty() && (token_.size() < kShortestToken || !sendable)) {
+  if (!token_.empty() && (token_.size() < HttpSettings::kShortestToken || !sendable)) {
     throw UsageError(
         fmt::format("http.token needs at least {} ASCII characters, without spaces; `openssl rand -hex 24` makes one",
-                    kShortestToken));
+                    HttpSettings::kShortestToken));
   }
 }
 

@@ -34,10 +34,11 @@ void parse_listen(const std::string& text, HttpSettings& settings) {
 
 void HttpSettings::bind(SettingTable& table) {
   table.add_custom(
-      "http.listen", [this](const std::string& text) { parse_listen(lowercase(trimmed(text)), *this); },
-      [this] { return listen(); });
+      "http.listen", "An IP address and a port, or `off`",
+      [this](const std::string& text) { parse_listen(lowercase(trimmed(text)), *this); }, [this] { return listen(); });
   table.add_custom(
-      "http.token", [this](const std::string& text) { token = trimmed(text); }, [] { return std::string(); });
+      "http.token", fmt::format("{} ASCII characters or more, without spaces", kShortestToken),
+      [this](const std::string& text) { token = trimmed(text); }, [] { return std::string(); });
   table.add("http.accept_events", accept_events);
   table.add("http.max_connections", max_connections, 1, 10'000);
   table.add_span("http.timeout", timeout);

@@ -4,8 +4,10 @@
 
 namespace freshet {
 
-// docs/http.md describes each.
+// docs/settings.md describes each.
 struct HttpSettings {
+  static constexpr std::size_t kShortestToken = 16;
+
   bool enabled = true;
   std::string address = "127.0.0.1";  // Numeric; IPv6 without its brackets.
   std::uint16_t port = 8470;          // 0: any that is free.

@@ -10,8 +10,7 @@ namespace freshet {
 namespace {
 
 std::string checked_topic_name(const std::string& name) {
-  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-  if (name.empty() || name.size() > 249 || name.find_first_not_of(kAllowed) != std::string::npos) {
+  if (name.empty() || name.size() > 249 || !is_kafka_name(name)) {
     throw UsageError("a topic's name: up to 249 letters, digits, dots, dashes and underscores");
   }
   return name;
@@ -19,9 +18,14 @@ std::string checked_topic_name(const std::string& name) {
 
 }  // namespace
 
+bool is_kafka_name(std::string_view text) {
+  return text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-") ==
+         std::string_view::npos;
+}
+
 void KafkaSettings::bind(SettingTable& table) {
   table.add_custom(
-      "kafka.input",
+      "kafka.input", "A list of topics",
       [this](const std::string& text) {
         std::set<std::string> names;
         for (const std::string& name : SettingTable::split_list(text)) names.insert(checked_topic_name(name));
@@ -30,11 +34,13 @@ void KafkaSettings::bind(SettingTable& table) {
       },
       [this] { return fmt::format("{}", fmt::join(inputs, ",")); });
   table.add_custom(
-      "kafka.items", [this](const std::string& text) { items = text.empty() ? "" : checked_topic_name(text); },
+      "kafka.items", "A topic",
+      [this](const std::string& text) { items = text.empty() ? "" : checked_topic_name(text); },
       [this] { return items; });
   const auto add_topic = [&table](const std::string& name, std::string& field) {
     table.add_custom(
-        name, [&field](const std::string& text) { field = checked_topic_name(text); }, [&field] { return field; });
+        name, "A topic", [&field](const std::string& text) { field = checked_topic_name(text); },
+        [&field] { return field; });
   };
   add_topic("kafka.output", output);
   add_topic("kafka.dead_letters", dead_letters);
@@ -43,10 +49,11 @@ void KafkaSettings::bind(SettingTable& table) {
   table.add_span("kafka.compaction_deadline", compaction_deadline);
   table.add_span("kafka.dead_letter_retention", dead_letter_retention);
   table.add_family(
-      "kafka.client.", [this](const std::string& name, const std::string& text) { client[name] = text; },
+      "kafka.client.", "NAME", "Text",
+      [this](const std::string& name, const std::string& text) { client[name] = text; },
       [] { return SettingValues(); });
   table.add_custom(
-      "kafka.token_command", [this](const std::string& text) { token.command = text; }, [] { return ""; });
+      "kafka.token_command", "Text", [this](const std::string& text) { token.command = text; }, [] { return ""; });
   table.add("kafka.token_file", token.file);
 }
 

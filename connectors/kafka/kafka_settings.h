@@ -11,7 +11,7 @@ struct TokenSource {
   bool is_given() const { return !command.empty() || !file.empty(); }
 };
 
-// docs/operations.md describes each.
+// docs/settings.md describes each.
 struct KafkaSettings {
   std::vector<std::string> inputs = {"freshet.events"};
   std::string items;  // The catalogue's topic, if there is one.
@@ -30,6 +30,9 @@ struct KafkaSettings {
   // All that the service reads: the inputs, and the catalogue.
   std::vector<std::string> followed() const;
 };
+
+// Whether it has only the characters that a topic's name may have.
+bool is_kafka_name(std::string_view text);
 
 // What every client needs to reach a cluster.
 struct KafkaAccess {

@@ -84,7 +84,6 @@ struct RangeSource::Parts {
 RangeSource::RangeSource(const KafkaAccess& access, const TimeRange& range, const InputSettings& input,
                          const EventTypes& types, Time now, const std::optional<InputSettings>& items)
     : parts_(std::make_unique<Parts>(range, input, types, now)) {
-  if (range.from && range.to && *range.to <= *range.from) throw UsageError("--to must be later than --from");
   Cluster cluster(access, access.settings.group, give_up_after(10 * kSecond));
   if (items) {
     parts_->catalogue_topic = access.settings.items;

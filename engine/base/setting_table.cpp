@@ -53,14 +53,15 @@ double SettingTable::parse_number(const std::string& text, double least, double 
   double number = NAN;
   const char* end = std::from_chars(digits.begin(), digits.end(), number).ptr;
   if (end != digits.end() || !(number >= least && number <= most)) {
-    throw UsageError(fmt::format("expected a number from {} to {}", least, most));
+    throw UsageError("expected a number from " + describe_range(least, most));
   }
   return number;
 }
 
-Time SettingTable::parse_span(const std::string& text) {
-  const Time span = parse_amount(text, kSpanUnits, kMillisecond, 36'500.0 * kDay,
-                                 "expected a span from 1ms to 36500d, such as 90d (units: ms, s, m, h, d, w)");
+Time SettingTable::parse_span(const std::string& text, Time least, Time most) {
+  const Time span = parse_amount(text, kSpanUnits, static_cast<double>(least), static_cast<double>(most),
+                                 fmt::format("expected a span from {}, such as {} (units: ms, s, m, h, d, w)",
+                                             describe_spans(least, most), format_span(std::min(90 * kDay, most))));
   return span / kMillisecond * kMillisecond;
 }
 
@@ -76,18 +77,29 @@ std::vector<std::string> SettingTable::split_list(const std::string& text) {
   return parts;
 }
 
-void SettingTable::add_custom(const std::string& name, Parse parse, std::function<std::string()> format) {
-  settings_[name] = {std::move(parse), std::move(format)};
+std::string SettingTable::describe_choice(const std::vector<std::string>& words) {
+  return fmt::format("`{}`", fmt::join(words, "`, `"));
+}
+
+std::string SettingTable::describe_range(double least, double most) { return fmt::format("{} to {}", least, most); }
+
+std::string SettingTable::describe_spans(Time least, Time most) {
+  return fmt::format("{} to {}", format_span(least), format_span(most));
+}
+
+void SettingTable::add_custom(const std::string& name, std::string accepts, Parse parse,
+                              std::function<std::string()> format) {
+  settings_[name] = {std::move(accepts), std::move(parse), std::move(format)};
 }
 
 void SettingTable::add(const std::string& name, std::string& field) {
   add_custom(
-      name, [&field](const std::string& text) { field = text; }, [&field] { return field; });
+      name, "Text", [&field](const std::string& text) { field = text; }, [&field] { return field; });
 }
 
 void SettingTable::add(const std::string& name, std::vector<std::string>& field) {
   add_custom(
-      name, [&field](const std::string& text) { field = split_list(text); },
+      name, "A list", [&field](const std::string& text) { field = split_list(text); },
       [&field] { return fmt::format("{}", fmt::join(field, ",")); });
 }
 
@@ -101,20 +113,23 @@ void SettingTable::add(const std::string& name, std::size_t& field, std::size_t 
     if (number != std::floor(number)) throw UsageError("expected a whole number");
     field = static_cast<std::size_t>(number);
   };
-  add_custom(name, parse, [&field] { return std::to_string(field); });
+  add_custom(name, describe_range(static_cast<double>(least), static_cast<double>(most)), parse,
+             [&field] { return std::to_string(field); });
 }
 
 void SettingTable::add(const std::string& name, double& field, double least, double most) {
   add_custom(
-      name, [&field, least, most](const std::string& text) { field = parse_number(text, least, most); },
+      name, describe_range(least, most),
+      [&field, least, most](const std::string& text) { field = parse_number(text, least, most); },
       [&field] { return fmt::format("{}", field); });
 }
 
-void SettingTable::add_span(const std::string& name, Time& field, const std::string& zero) {
-  const auto parse = [&field, zero](const std::string& text) {
-    field = !zero.empty() && lowercase(text) == zero ? 0 : parse_span(text);
+void SettingTable::add_span(const std::string& name, Time& field, const std::string& zero, Time least, Time most) {
+  const auto parse = [&field, zero, least, most](const std::string& text) {
+    field = !zero.empty() && lowercase(text) == zero ? 0 : parse_span(text, least, most);
   };
-  add_custom(name, parse, [&field, zero] { return field == 0 ? zero : format_span(field); });
+  const std::string accepts = describe_spans(least, most) + (zero.empty() ? "" : fmt::format(", or `{}`", zero));
+  add_custom(name, accepts, parse, [&field, zero] { return field == 0 ? zero : format_span(field); });
 }
 
 void SettingTable::add_bytes(const std::string& name, std::size_t& field, std::size_t least) {
@@ -122,11 +137,13 @@ void SettingTable::add_bytes(const std::string& name, std::size_t& field, std::s
     field = parse_amount(text, kByteUnits, static_cast<double>(least), 0x1p50,
                          fmt::format("expected a size of at least {}, such as 2GiB", format_amount(least, kByteUnits)));
   };
-  add_custom(name, parse, [&field] { return format_amount(field, kByteUnits); });
+  add_custom(name, format_amount(least, kByteUnits) + " or more", parse,
+             [&field] { return format_amount(field, kByteUnits); });
 }
 
-void SettingTable::add_family(const std::string& prefix, ParseMember parse, std::function<SettingValues()> format) {
-  families_[prefix] = {std::move(parse), std::move(format)};
+void SettingTable::add_family(const std::string& prefix, std::string placeholder, std::string accepts,
+                              ParseMember parse, std::function<SettingValues()> format) {
+  families_[prefix] = {std::move(placeholder), std::move(accepts), std::move(parse), std::move(format)};
 }
 
 bool SettingTable::knows(const std::string& name) const {
@@ -139,12 +156,13 @@ void SettingTable::set(const std::string& name, const std::string& text) {
   if (!knows(name)) {
     std::vector<std::string> names;
     for (const auto& setting : values()) names.push_back(setting.first);
+    for (const auto& [prefix, family] : families_) names.push_back(prefix + family.placeholder);
     throw UsageError(fmt::format("unknown setting '{}'; did you mean '{}'?", name, nearest_word(name, names)));
   }
   try {
-    if (const auto found = settings_.find(name); found != settings_.end()) return found->second.first(text);
+    if (const auto found = settings_.find(name); found != settings_.end()) return found->second.parse(text);
     for (const auto& [prefix, family] : families_) {
-      if (name.starts_with(prefix)) return family.first(name.substr(prefix.size()), text);
+      if (name.starts_with(prefix)) return family.parse(name.substr(prefix.size()), text);
     }
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("{} cannot be '{}': {}", name, text, error.what()));
@@ -153,9 +171,9 @@ void SettingTable::set(const std::string& name, const std::string& text) {
 
 SettingValues SettingTable::values() const {
   SettingValues result;
-  for (const auto& [name, setting] : settings_) result[name] = setting.second();
+  for (const auto& [name, setting] : settings_) result[name] = setting.format();
   for (const auto& [prefix, family] : families_) {
-    for (const auto& [member, text] : family.second()) result[prefix + member] = text;
+    for (const auto& [member, text] : family.format()) result[prefix + member] = text;
   }
   return result;
 }
@@ -164,6 +182,21 @@ std::vector<std::string> SettingTable::family_prefixes() const {
   std::vector<std::string> prefixes;
   for (const auto& family : families_) prefixes.push_back(family.first);
   return prefixes;
+}
+
+std::map<std::string, SettingTable::Entry> SettingTable::entries() {
+  std::map<std::string, Entry> result;
+  for (const auto& [name, setting] : settings_) {
+    Entry& entry = result[name] = {setting.accepts, setting.format()};
+    try {
+      setting.parse(entry.value);
+    } catch (const UsageError&) {
+      entry.value.clear();
+    }
+  }
+  for (const auto& [prefix, family] : families_)
+    result[prefix + family.placeholder] = {family.accepts, "", family.format()};
+  return result;
 }
 
 }  // namespace freshet

@@ -24,9 +24,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 std::string lowercase(std::string_view text) {
   std::string result(text);
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
+  std::ranges::transform(result, result.begin(), ascii_lower);
   return result;
 }
 

@@ -7,7 +7,11 @@
 namespace freshet {
 
 // ASCII only, whatever the locale.
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+constexpr char ascii_lower(char letter) { return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter; }
+constexpr bool is_letter(char letter) { return ascii_lower(letter) >= 'a' && ascii_lower(letter) <= 'z'; }
 std::string lowercase(std::string_view text);
+
 std::string_view trimmed(std::string_view text);
 // With control characters blanked, so that users' text cannot forge a line or steer a terminal.
 std::string printable(std::string text);

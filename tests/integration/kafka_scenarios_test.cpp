@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <atomic>
 #include <list>
@@ -81,6 +82,10 @@ TEST(KafkaScenarios, AReloadDropsNoQueryAndAWrongFileChangesNothing) {
   scene.dir.write("state.toml", "memory = '1GiB'\nscenarios.recent.filter = 'prize < 5'");
   kill(service.id(), SIGHUP);
   EXPECT_TRUE(service.says("a change of memory takes a restart") && service.says("prize")) << service.err();
+  std::filesystem::remove(scene.dir / "state.toml");
+  ASSERT_EQ(mkfifo((scene.dir / "state.toml").c_str(), 0600), 0);
+  kill(service.id(), SIGHUP);
+  EXPECT_TRUE(service.says("stay as they were: --config is no regular file")) << service.err();
 
   client = {};
   EXPECT_GT(answered, 0);

@@ -1,7 +1,9 @@
 #include "app/settings.h"
 
 #include <gmock/gmock.h>
+#include <unistd.h>
 
+#include "app/reference/settings_page.h"
 #include "engine/base/errors.h"
 #include "tests/support/scratch_dir.h"
 
@@ -48,6 +50,8 @@ TEST(Settings, AMistakeIsNamedWithItsRemedy) {
                                                        {"neighbors.k=2.5", "whole number"},
                                                        {"neighbors.similarity=cos", "cosine, jaccard"},
                                                        {"window=90", "such as 90d"},
+                                                       {"cluster.session=1s", "from 2s to 30m"},
+                                                       {"kafka.clinet.acks=1", "kafka.client.NAME"},
                                                        {"memory=1MiB", "at least 128MiB"},
                                                        {"weights.delete=1", "has no weight"},
                                                        {"ratings.scale=5,1", "such as 1,5"},
@@ -59,6 +63,43 @@ TEST(Settings, AMistakeIsNamedWithItsRemedy) {
   const ScratchDir dir;
   EXPECT_THAT([&] { gather_settings(dir.write("bad.toml", "\nwindow = 90d"), {}); }, refuses_settings_with("line 2"));
   EXPECT_THAT([&] { gather_settings(dir / "missing.toml", {}); }, refuses_settings_with("missing.toml"));
+  EXPECT_THAT([&] { gather_settings(dir / "", {}); }, refuses_settings_with("directory"));
+  EXPECT_THAT([&] { gather_settings(dir.write("log", std::string(5 * kMiB, '#')), {}); },
+              refuses_settings_with("too large"));
+}
+
+TEST(Settings, ComeFromAPipeToo) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const std::string text = "\xEF\xBB\xBF[neighbors]\r\nk = 5";
+  ASSERT_EQ(write(ends[1], text.data(), text.size()), std::ssize(text));
+  close(ends[1]);
+  EXPECT_EQ(gather_settings("/dev/fd/" + std::to_string(ends[0]), {}), (SettingValues{{"neighbors.k", "5"}}));
+  close(ends[0]);
+}
+
+TEST(SettingsPage, IsTheOneInTheDocs) {
+  std::ostringstream committed;
+  committed << std::ifstream(FRESHET_SOURCE_DIR "/docs/settings.md").rdbuf();
+  EXPECT_EQ(committed.str(), settings_page()) << "run: build/release/freshet settings >docs/settings.md";
+}
+
+TEST(SettingsPage, TakesDefaultsAndRangesFromTheParserAndNeedsOneMeaningForEach) {
+  std::size_t size = 7, unset = 0;
+  SettingTable table;
+  table.add("size", size, 2, 9);
+  table.add("unset", unset, 1, 3);
+  EXPECT_EQ(settings_page("# All\n= unset: a|b\n= size: How many", table.entries()),
+            "# All\n| Name | Default | Values | Meaning |\n|---|---|---|---|\n"
+            "| `unset` |  | 1 to 3 | a\\|b |\n| `size` | `7` | 2 to 9 | How many |\n");
+  const std::map<std::string, std::string> mistakes = {{"= size: a", "does not describe unset"},
+                                                       {"= size: a\n= unset: ", "does not describe unset"},
+                                                       {"= size: a\n= unset: b\n= size: c", "size twice"},
+                                                       {"= size: a\n= unset: b\n= gone: c", "no setting"}};
+  for (const auto& mistake : mistakes) {
+    EXPECT_THAT([&] { settings_page(mistake.first, table.entries()); },
+                ::testing::ThrowsMessage<FatalError>(::testing::HasSubstr(mistake.second)));
+  }
 }
 
 TEST(Settings, WhatAStateRemembersReadsBackTheSame) {
