@@ -191,7 +191,7 @@ void Cluster::create(const std::string& topic, const SettingValues& config, cons
   }
   if (creation.error != 0 && creation.error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
     throw FatalError(
-        fmt::format("Kafka would not create the topic {} ({}). Create it yourself; docs/operations.md has its settings",
+        fmt::format("Kafka would not create the topic {} ({}). Create it yourself; docs/kafka.md has its settings",
                     topic, creation.detail));
   }
   if (creation.error == 0) log_info("created the topic " + topic);

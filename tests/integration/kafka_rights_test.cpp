@@ -65,7 +65,7 @@ TEST(KafkaRights, TheDocumentedOnesAreEnoughAloneAndInACluster) {
   scene.topics.produce(scene.topics.input, {{"key", "bad"}});
   EXPECT_TRUE(is_refused(scene.drain_restricted(scene.token_file), {"denies access to the topic"}));
 
-  scene.grant_as_documented("operations.md");
+  scene.grant_as_documented("kafka.md");
   const Outcome alone = scene.drain_restricted(scene.token_file + Words{"--set", "kafka.client.debug=conf,security"});
   ASSERT_EQ(alone.status, 0) << alone.err;
   EXPECT_THAT(scene.differences(), IsEmpty());
@@ -88,7 +88,7 @@ TEST(KafkaRights, TheDocumentedOnesAreEnoughAloneAndInACluster) {
 TEST(KafkaRights, AGroupThatIsDeniedIsNamedAndNotAwaited) {
   RestrictedScene scene;
   scene.send(100);
-  scene.grant_as_documented("operations.md", "freshet.writer.");
+  scene.grant_as_documented("kafka.md", "freshet.writer.");
   const Outcome outcome = scene.drain_restricted(scene.token_file);
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.err, HasSubstr("may not use the group freshet.writer."));
@@ -105,7 +105,7 @@ TEST(KafkaRights, ATokenIsRenewedAndABadOneIsNamed) {
   EXPECT_EQ(
       scene.drain_restricted(scene.token_file + Words{"--set", "kafka.client.security.protocol=plaintext"}).status, 2);
 
-  scene.grant_as_documented("operations.md");
+  scene.grant_as_documented("kafka.md");
   scene.dir.write("token", unsigned_jwt(scene.user, 6));
   const std::string command = fmt::format("cat {}; echo >> {}", scene.dir / "token", scene.dir / "runs");
   Process service(scene.restricted_service({"--set", "kafka.token_command=" + command}));
