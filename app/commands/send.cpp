@@ -19,7 +19,7 @@ class SendPace {
  public:
   SendPace(double rate, double speed) : rate_(rate), speed_(speed) {}
 
-  void wait_for(const Event& event) {
+  void wait_for(const Event& event, EventProducer& producer) {
     if (count_ == 0) start_ = std::chrono::steady_clock::now();
     double seconds = rate_ > 0 ? static_cast<double>(count_) / rate_ : 0;
     if (speed_ > 0 && event.time) {
@@ -27,11 +27,16 @@ class SendPace {
       seconds = (static_cast<double>(*event.time) - static_cast<double>(first_time_)) / kSecond / speed_;
     }
     ++count_;
-    if (seconds > 0) std::this_thread::sleep_until(start_ + std::chrono::duration<double>(seconds));
+    // In ticks, each of which is acknowledged before the next: see HeldRecords.
+    constexpr double kTick = 0.01;
+    if (seconds <= sendable_until_) return;
+    producer.flush();
+    std::this_thread::sleep_until(start_ + std::chrono::duration<double>(seconds));
+    sendable_until_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() + kTick;
   }
 
  private:
-  double rate_, speed_;
+  double rate_, speed_, sendable_until_ = 0;
   std::chrono::steady_clock::time_point start_;
   Time first_time_ = kNever;
   std::uint64_t count_ = 0;
@@ -73,7 +78,7 @@ ExitStatus send_log(const Arguments& arguments) {
         event.order = fmt::format("{}-{:x}", sent, std::hash<std::string>()(event.item));
       if (!event.time) event.time = newest;
       newest = std::max(newest, event.time);
-      pace.wait_for(event);
+      pace.wait_for(event, producer);
       producer.send(event);
       progress.show("Sending events", ++sent, 0);
     }

@@ -8,6 +8,7 @@
 #include <set>
 #include <thread>
 
+#include "connectors/kafka/held_records.h"
 #include "connectors/kafka/lease.h"
 #include "connectors/kafka/producer.h"
 #include "connectors/kafka/reader.h"
@@ -68,10 +69,11 @@ class KafkaBroker final : public Broker {
   }
 
   void publish(std::string_view key, std::optional<std::string_view> value) override {
-    producer_->send(topics().output, key, value, list_headers_);
+    held_.add(key, value);
+    if (held_.is_full()) release_held();
   }
   void dead_letter(const DeadLetter& letter) override { producer_->send_dead_letter(topics().dead_letters, letter); }
-  std::size_t unacknowledged() const override { return producer_->unacknowledged(); }
+  std::size_t unacknowledged() const override { return producer_->unacknowledged() + held_.count(); }
   bool congested() const override { return producer_->congested(); }
   bool reachable() const override { return unanswered_checks_ < 2; }
 
@@ -80,12 +82,19 @@ class KafkaBroker final : public Broker {
       if (partition == 0) lease_position_ = offset + 1;
       delivered(partition, offset);
     });
+    if (producer_->unacknowledged() == 0 || held_.is_overdue()) release_held();
     const std::lock_guard lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
   const KafkaSettings& topics() const { return access_.settings; }
+
+  void release_held() {
+    held_.release([this](std::string_view key, std::optional<std::string_view> value) {
+      producer_->send(topics().output, key, value, list_headers_);
+    });
+  }
 
   std::unique_ptr<KafkaReader> open_reader(const OffsetRanges& ranges, const ReaderOptions& options) const {
     auto reader = std::make_unique<KafkaReader>(access_, options);
@@ -184,6 +193,7 @@ class KafkaBroker final : public Broker {
   Cluster cluster_;
   KafkaClient group_;
   std::optional<KafkaProducer> producer_;
+  HeldRecords held_;
   std::atomic<std::int64_t> lease_position_ = 0;
   std::atomic<int> unanswered_checks_ = 0;
 

@@ -16,7 +16,7 @@ SettingValues producer_properties(std::size_t buffer_bytes) {
   return {{"enable.idempotence", "true"},
           {"partitioner", "murmur2_random"},
           {"message.timeout.ms", "0"},
-          {"linger.ms", "2"},
+          {"linger.ms", "1"},
           {"compression.type", "lz4"},
           {"batch.size", "262144"},
           {"message.max.bytes", std::to_string(std::min(buffer_bytes * 3 / 4, 16 * kMiB))},
