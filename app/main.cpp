@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include <malloc.h>
 #include "app/command.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
@@ -66,6 +67,8 @@ int run_command_line(int count, char** words) {
 }  // namespace freshet
 
 int main(int count, char** words) {
+  // With an arena for each thread, what the caches give up would not serve the tables that a worker grows.
+  mallopt(M_ARENA_MAX, 1);
   try {
     return freshet::run_command_line(count, words);
   } catch (const freshet::UsageError& error) {

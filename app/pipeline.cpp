@@ -16,10 +16,10 @@ bool Pipeline::sweep_step() { return engine_.sweep_step(*this); }
 void Pipeline::settle() { engine_.settle(*this); }
 void Pipeline::republish(std::span<const ListKey> keys) { engine_.republish(keys, *this); }
 
-void Pipeline::checkpoint(const std::function<void(CheckpointMetadata&)>& save_progress) {
+void Pipeline::begin_checkpoint(const std::function<void(CheckpointMetadata&)>& save_progress) {
   sink_.flush();
   if (save_progress) save_progress(engine_.metadata());
-  engine_.checkpoint();
+  engine_.begin_checkpoint();
 }
 
 void Pipeline::publish(std::span<const List> lists) {

@@ -21,9 +21,9 @@ class Pipeline final : private ListSink {
   void settle();
   void republish(std::span<const ListKey> keys);
 
-  // Waits until the sink has made the output durable, and only then stores the state. `save_progress` is called between
-  // the two, to note where the source and the sink stand.
-  void checkpoint(const std::function<void(CheckpointMetadata&)>& save_progress = {});
+  // Waits until the sink has made the output durable, and only then begins to store the state. `save_progress` is
+  // called between the two, to note where the source and the sink stand.
+  void begin_checkpoint(const std::function<void(CheckpointMetadata&)>& save_progress = {});
 
   std::uint64_t published_lists() const { return published_lists_; }
 

@@ -10,17 +10,11 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 # The two math flags let loops with square roots and comparisons vectorise; neither changes a result.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror -fno-math-errno -fno-trapping-math)
+# So that every processor gives the same bits: see engine/base/vectorised.h.
+add_compile_options(-ffp-contract=off -Wno-psabi) # No vector is passed between code for two processors.
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC takes a source file that a unity file includes for a header.
   add_compile_options(-Wno-subobject-linkage)
-endif()
-
-include(CheckCXXSourceRuns)
-check_cxx_source_runs([[int main() { return !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"); }]]
-                      HOST_HAS_AVX2)
-option(FRESHET_AVX2 "Use AVX2 and FMA; the binary then needs an x86-64-v3 processor" ${HOST_HAS_AVX2})
-if(FRESHET_AVX2)
-  add_compile_options(-march=x86-64-v3)
 endif()
 
 set(FRESHET_SANITIZE "" CACHE STRING "The value of -fsanitize=, such as address,undefined")

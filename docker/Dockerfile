@@ -7,13 +7,11 @@ WORKDIR /source
 COPY scripts/install-packages scripts/install-build-packages scripts/
 RUN scripts/install-build-packages dpkg-dev file
 COPY . .
-# An image travels between machines, so by default it assumes nothing about the processor.
-ARG AVX2=OFF
 RUN --mount=type=cache,target=/ccache \
-    CCACHE_DIR=/ccache scripts/package -DFRESHET_AVX2=${AVX2}
+    CCACHE_DIR=/ccache scripts/package
 
 FROM ${BASE}
-RUN --mount=type=bind,from=build,source=/source/build/package,target=/package \
+RUN --mount=type=bind,from=build,source=/source/build/release,target=/package \
     groupadd --gid 10001 freshet \
     && useradd --uid 10001 --gid freshet --home-dir /var/lib/freshet --shell /usr/sbin/nologin freshet \
     && apt-get update -qq \

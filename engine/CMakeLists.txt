@@ -1,10 +1,9 @@
-find_package(Eigen3 3.4 CONFIG REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 find_package(pegtl 3 CONFIG REQUIRED)
 
 freshet_library(freshet_engine STATIC)
-target_link_libraries(freshet_engine PUBLIC Boost::headers Eigen3::Eigen fmt::fmt Threads::Threads PkgConfig::sodium)
+target_link_libraries(freshet_engine PUBLIC Boost::headers fmt::fmt Threads::Threads PkgConfig::sodium)
 target_link_libraries(freshet_engine PRIVATE PkgConfig::utf8proc taocpp::pegtl)
 target_compile_options(freshet_engine PRIVATE $<$<CONFIG:Release>:-O3>)
 

@@ -27,13 +27,14 @@ OpeningPlan open_store(const EngineSettings& settings, Store& store, const Engin
 }  // namespace
 
 // Takes a round from the learner to the publisher, and alone gives out the numbers of the dead again. Nothing below it
-// knows of it. Engine's calls lock `readers` and come here.
+// knows of it.
 class Engine::Driver {
  public:
   Driver(EngineSettings chosen, Store& store, Workers& workers, const EngineOptions& options, const OpeningPlan& plan)
       : settings(std::move(chosen)),
         tables(store),
         manifest(plan.manifest),
+        had_sequence_model(SequenceModel::is_stored(store)),
         learner(settings, manifest.seq, tables, workers, plan.rebuild, options.progress),
         publisher(learner.models(), learner.recommender(), ownership, tables, workers),
         retraining_(learner, ownership, tables, workers, options.memory_bytes),
@@ -59,6 +60,7 @@ class Engine::Driver {
   }
 
   void apply(const Batch& batch, ListSink& sink) {
+    tables.set_bulk(batch.is_bulk());
     const RoundChanges& changes = learner.apply(batch, !ownership.owned.empty());
     publish_round(changes, own_share_of(batch.events.size()), batch.is_bulk(), sink);
   }
@@ -69,6 +71,7 @@ class Engine::Driver {
   }
 
   bool sweep_step(ListSink& sink) {
+    tables.lock().note_whole();
     tables.trim();
     const bool keeps_up = upkeep_steps_ > 0 && needs_upkeep();
     if (keeps_up) {
@@ -93,7 +96,7 @@ class Engine::Driver {
     std::set<Shard> gained = next.owned;
     if (exchange) std::erase_if(gained, [this](Shard shard) { return ownership.owned.contains(shard); });
     ownership = next;
-    if (!exchange) exchange.emplace(learner.models(), learner.recommender().ranker(), ownership, tables, readers);
+    if (!exchange) exchange.emplace(learner.models(), learner.recommender().ranker(), ownership, tables);
     for (Model* model : learner.models().all()) model->own(ownership);
     if (!gained.empty()) publisher.republish_all();
     if (!keeps_recommendation_models(settings)) return;
@@ -104,25 +107,34 @@ class Engine::Driver {
     EngineSettings changed = settings;
     changed.scenarios = given.scenarios;
     change_scenarios(changed, manifest);
-    settings.scenarios = given.scenarios;
-    settings.experiment_starts = given.experiment_starts;
-    learner.models().reconfigure();
-    return follow_scenarios();
+    tables.finish_checkpoint();
+    bool any_dropped = false;
+    change([&] {
+      settings.scenarios = given.scenarios;
+      settings.experiment_starts = given.experiment_starts;
+      learner.models().reconfigure();
+      any_dropped = follow_scenarios();
+    });
+    return any_dropped;
   }
 
   // One that throws leaves the state half changed, and readers on other threads must not see that.
   void change(const auto& work) {
-    const std::lock_guard lock(readers);
-    const bool was_broken = std::exchange(is_broken, true);
-    work();
-    is_broken = was_broken;
+    const std::lock_guard lock(tables.lock());
+    try {
+      work();
+    } catch (...) {
+      is_broken = true;
+      throw;
+    }
   }
 
   EngineSettings settings;
-  ReadWriteLock readers;
+
   bool is_broken = false;
   Tables tables;
   Manifest manifest;
+  const bool had_sequence_model;
   Ownership ownership;
   Learner learner;
   Publisher publisher;
@@ -139,7 +151,8 @@ class Engine::Driver {
   void publish_round(const RoundChanges& changes, std::size_t events, bool bulk, ListSink& sink) {
     if (NcfLearner* ncf = learner.models().ncf_learner(); exchange && ncf != nullptr)
       exchange->note_round(changes, ncf->take_learned());
-    publisher.publish_changes(changes, events, sink);
+    tables.lock().note_whole();
+    tables.lock().with_readers([&] { publisher.publish_changes(changes, events, sink); });
     release_users(changes);
     release_items(kReleasesPerStep + 2 * events);
     publisher.publish_share(events, bulk, sink);
@@ -182,7 +195,10 @@ class Engine::Driver {
   bool needs_upkeep() { return !learner.cells().is_tidy() || retraining_.is_due(); }
 
   void upkeep_step(ListSink& sink) {
-    if (!learner.cells().is_tidy()) return publish_round(learner.tidy(), 0, false, sink);
+    if (!learner.cells().is_tidy()) {
+      tables.lock().note_whole(false);
+      return publish_round(learner.tidy(), 0, false, sink);
+    }
     const bool retrained = retraining_.step();
     tables.trim();
     if (!retrained) return;
@@ -192,9 +208,12 @@ class Engine::Driver {
 
   void refuse_to_lose_training(const EngineOptions& options) {
     const Ncf* ncf = learner.models().ncf();
-    if ((ncf == nullptr || ncf->is_fresh()) && manifest.metadata.erase(kTrainedKey) > 0 && !options.allow_discard) {
+    const SequenceModel* sequence = learner.models().sequence();
+    const bool loses_one =
+        ncf == nullptr || ncf->is_fresh() || (had_sequence_model && (sequence == nullptr || sequence->is_fresh()));
+    if (loses_one && manifest.metadata.erase(kTrainedKey) > 0 && !options.allow_discard) {
       throw UsageError(
-          "these ncf.* settings would discard the model that `train` made. Give the settings that it was trained with, "
+          "these settings would discard a model that `train` made. Give the settings that it was trained with, "
           "or confirm with --allow-discard");
     }
   }
@@ -229,8 +248,7 @@ void Engine::apply(const Batch& batch, ListSink& sink) {
 }
 
 void Engine::begin_sweep() {
-  const std::lock_guard lock(driver_->readers);
-  driver_->begin_sweep();
+  driver_->change([&] { driver_->begin_sweep(); });
 }
 
 bool Engine::sweep_step(ListSink& sink) {
@@ -245,14 +263,10 @@ void Engine::settle(ListSink& sink) {
   driver_->change([&] { driver_->settle(sink); });
 }
 
-bool Engine::reconfigure(const EngineSettings& settings) {
-  const std::lock_guard lock(driver_->readers);
-  return driver_->reconfigure(settings);
-}
+bool Engine::reconfigure(const EngineSettings& settings) { return driver_->reconfigure(settings); }
 
 void Engine::republish_all() {
-  const std::lock_guard lock(driver_->readers);
-  driver_->publisher.republish_all();
+  driver_->change([&] { driver_->publisher.republish_all(); });
 }
 
 void Engine::republish(std::span<const ListKey> keys, ListSink& sink) {
@@ -260,8 +274,7 @@ void Engine::republish(std::span<const ListKey> keys, ListSink& sink) {
 }
 
 void Engine::own(const Ownership& ownership) {
-  const std::lock_guard lock(driver_->readers);
-  driver_->own(ownership);
+  driver_->change([&] { driver_->own(ownership); });
 }
 
 ModelExchange& Engine::exchange() {
@@ -269,8 +282,11 @@ ModelExchange& Engine::exchange() {
   return *driver_->exchange;
 }
 
-// It changes nothing that a reader sees, so they go on meanwhile.
-void Engine::checkpoint() { driver_->tables.checkpoint(); }
+// These change nothing that a reader sees, so they go on meanwhile.
+void Engine::begin_checkpoint() { driver_->tables.begin_checkpoint(); }
+bool Engine::checkpoint_step() { return driver_->tables.checkpoint_step(); }
+bool Engine::is_checkpointing() const { return driver_->tables.is_checkpointing(); }
+void Engine::finish_checkpoint() { driver_->tables.finish_checkpoint(); }
 
 CheckpointMetadata& Engine::metadata() { return driver_->manifest.metadata; }
 
@@ -282,14 +298,14 @@ std::optional<std::uint64_t> Engine::unpurged_erasures() const {
 void Engine::erasures_purged(std::uint64_t erasures) { driver_->manifest.purged_erasures = erasures; }
 
 Reader Engine::reader() const {
-  std::shared_lock lock(driver_->readers);
+  std::shared_lock lock(driver_->tables.lock());
   if (driver_->is_broken) throw FatalError("the engine failed in the middle of a round");
   return {std::move(lock), driver_->learner.models().view(), driver_->learner.recommender()};
 }
 
 void Engine::train_ncf(std::size_t pretraining, std::size_t epochs, const ReportEpoch& report_pretraining,
                        const ReportEpoch& report) {
-  const std::lock_guard lock(driver_->readers);
+  const std::lock_guard lock(driver_->tables.lock());
   Ncf* ncf = driver_->learner.models().ncf();
   if (ncf == nullptr) throw UsageError("ncf.model is off in this state. Add --set ncf.model=mf to train one");
   if (pretraining > 0) ncf->pretrain(pretraining, report_pretraining);
@@ -298,12 +314,12 @@ void Engine::train_ncf(std::size_t pretraining, std::size_t epochs, const Report
 }
 
 void Engine::refresh_neighbors() {
-  const std::lock_guard lock(driver_->readers);
+  const std::lock_guard lock(driver_->tables.lock());
   driver_->learner.models().item_neighbors().update(Neighbors::Refresh::kAll);
 }
 
 std::vector<std::string> Engine::verify(const ReportProgress& progress) {
-  const std::lock_guard lock(driver_->readers);
+  const std::lock_guard lock(driver_->tables.lock());
   std::vector<std::string> differences;
   driver_->learner.cells().verify(differences);
   for (Model* model : driver_->learner.models().all()) model->verify(differences, progress);
@@ -311,7 +327,7 @@ std::vector<std::string> Engine::verify(const ReportProgress& progress) {
 }
 
 EngineStats Engine::stats() const {
-  const std::lock_guard lock(driver_->readers);  // Measuring the caches takes in what readers have loaded.
+  const std::lock_guard lock(driver_->tables.lock());  // Measuring the caches takes in what readers have loaded.
   const Cells& cells = driver_->learner.cells();
   const Publisher& publisher = driver_->publisher;
   return {.seq = driver_->manifest.seq,

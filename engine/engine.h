@@ -29,7 +29,7 @@ struct EngineOptions {
 using CheckpointMetadata = std::map<std::string, std::string>;
 // Says which topic holds the lists. Whatever changes lists without publishing them there erases this entry.
 inline const std::string kOutputTopicKey = "output";
-// Set by extra training, which a rebuild would not repeat: dropping that NCF model needs `allow_discard`.
+// Set by extra training, which a rebuild would not repeat: dropping such a model needs `allow_discard`.
 inline const std::string kTrainedKey = "trained";
 
 // Events in, lists out. It reads no clock, and does no I/O but through the store. One thread owns it and makes every
@@ -70,9 +70,19 @@ class Engine {
   void own(const Ownership& ownership);
   ModelExchange& exchange();  // After `own`.
 
-  // Stores the state, the waiting work and the metadata in one atomic step. Call it only once the sink has made
-  // everything published so far durable. Store::wait tells when the checkpoint is durable itself.
-  void checkpoint();
+  // A checkpoint stores the state, the waiting work and the metadata as they are at its beginning, in one atomic step.
+  // Begin one only once the sink has made everything published so far durable. Any other call may come between its
+  // steps, each of which takes about a millisecond and returns false if it could do nothing.
+  void begin_checkpoint();
+  bool checkpoint_step();
+  // Until Store::wait would return at once, to tell whether the checkpoint is durable.
+  bool is_checkpointing() const;
+  // Makes all the steps that are left, which leaves only Store::wait to be called.
+  void finish_checkpoint();
+  void checkpoint() {
+    begin_checkpoint();
+    finish_checkpoint();
+  }
   CheckpointMetadata& metadata();
   // True from a `delete_user` until `erasures_purged`, across restarts: the store's files may still hold that user.
   // The number grows with each erasure; pass on the one that was read before the checkpoint that was purged.

@@ -11,6 +11,9 @@ constexpr std::size_t kMostChangesNoted = 100'000;
 constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 10'000, kLongestInterval = 64,
                       kCellsOfALongHistory = 40;
 
+// After so many, a ranker only has to follow drift, and small rounds give fewer too.
+constexpr std::uint64_t kYoungEvents = 250'000, kSparseInterval = 4;
+
 }  // namespace
 
 Learner::Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Workers& workers, bool rebuilding,
@@ -71,7 +74,8 @@ void Learner::apply(std::span<const Event> events) {
 void Learner::apply_and_train(std::span<const Event> events) {
   updated_at_.assign(models_.all().size(), 0);
   std::size_t applied = 0;
-  for (std::size_t at = 0; at < events.size(); ++at) {
+  const bool is_young = seq_ < kYoungEvents;
+  for (std::size_t at = is_young ? 0 : -seq_ % kSparseInterval; at < events.size(); ++at) {
     apply(events.subspan(applied, at - applied));
     applied = at;
     const std::optional<Choice> choice = choice_in(events[at]);
@@ -91,9 +95,9 @@ void Learner::apply_and_train(std::span<const Event> events) {
     // Short histories give them more often, since a round makes a list for most of their events anyway.
     const std::size_t length =
         std::min<std::size_t>(kCellsOfALongHistory, cells_.user(choice->user).history.cell_count());
-    if (at >= kDenseExamples)
-      at += std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1) * length /
-            kCellsOfALongHistory;
+    const std::size_t gap = std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1) * length /
+                            kCellsOfALongHistory;
+    at += at >= kDenseExamples ? gap : is_young ? 0 : kSparseInterval - 1;
   }
   apply(events.subspan(applied));
 }

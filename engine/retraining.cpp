@@ -1,7 +1,5 @@
 #include "engine/retraining.h"
 
-#include <numeric>
-
 #include "engine/base/random.h"
 
 namespace freshet {
@@ -50,8 +48,8 @@ class Retraining::Pass {
         settings_(for_learning(view.settings)),
         copy_(settings_, seq_, tables_, workers, false) {
     copy_.models().item_neighbors().set_spare_share(0);
-    // A stride that shares no factor with their number visits every user once, in no order of age.
-    for (stride_ = users_ * 5 / 8 + 1; std::gcd(stride_, users_) != 1;) ++stride_;
+    Random random;
+    stride_ = stride_through(users_, random);
   }
 
   // False once it is over.
@@ -171,7 +169,9 @@ bool Retraining::step() {
     const std::size_t free = memory_bytes_ - std::min(memory_bytes_, tables_.resident_bytes());
     pass_ = std::make_unique<Pass>(learner_.models().view(), workers_, std::min(kMostSampleBytes, free / 2));
   }
-  if (pass_->step()) return false;
+  bool goes_on = false;
+  tables_.lock().with_readers([&] { goes_on = pass_->step(); });
+  if (goes_on) return false;
   const std::unique_ptr<Pass> pass = std::move(pass_);
   late_before_opening_ = 0;
   late_at_last_pass_ = learner_.cells().late();

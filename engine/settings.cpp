@@ -118,7 +118,10 @@ void EngineSettings::bind(SettingTable& table) {
   ncf.bind(table);
   table.add("sequence.factors", sequence.factors, 8, 512);
   table.add("sequence.hidden", sequence.hidden, 0, 1024);
+  table.add("sequence.context", sequence.context, 2, SequenceSettings::kLongestContext);
+  table.add("sequence.negatives", sequence.negatives, 2, SequenceSettings::kMostNegatives);
   table.add("sequence.replay", sequence.replay, 0, 100);
+  table.add("sequence.candidates", sequence.candidates, 1, 250);
   table.add_span("attribution.window", attribution_window);
   for (const std::string prefix : {"scenarios.", "experiments."}) {
     const auto format = [this, prefix] {

@@ -56,9 +56,14 @@ struct RecommendSettings {
 };
 
 struct SequenceSettings {
+  static constexpr std::size_t kLongestContext = 64, kMostNegatives = 256;
+
   std::size_t factors = 64;
   std::size_t hidden = 0;
+  std::size_t context = 32;
+  std::size_t negatives = 64;
   std::size_t replay = 3;
+  std::size_t candidates = 30;
 };
 
 struct RatingScale {

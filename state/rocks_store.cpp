@@ -9,6 +9,7 @@
 #include "state/commit_files.h"
 #include "state/staging.h"
 #include "state/state_folder.h"
+#include "state/write_queue.h"
 
 namespace freshet {
 namespace {
@@ -91,7 +92,10 @@ class RocksStore final : public Store {
     if (failure_) std::rethrow_exception(failure_);
     if (!commit_.valid()) return;
     remembering_failure([&] { commit_.get(); });
-    replace_staging(nullptr);
+  }
+
+  bool is_committing() const override {
+    return commit_.valid() && commit_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
   }
 
   void purge() override {
@@ -114,59 +118,64 @@ class RocksStore final : public Store {
   }
 
  private:
-  // A write batch while it is small, and table files from then on.
+  // The owner only copies the writes into a queue. Another thread merges, compresses and writes them.
   class RocksCommit final : public Commit {
    public:
-    explicit RocksCommit(RocksStore& store) : store_(store) {
-      if (store.staging_) staged_.emplace(*store.staging_);
-    }
-
-    void write(std::string_view key, std::optional<std::string_view> value) override {
-      store_.remembering_failure([&] {
-        for (; staged_ && staged_->valid() && staged_->key() <= key; staged_->next()) {
-          if (staged_->key() != key) add(staged_->key(), staged_->value());
+    explicit RocksCommit(RocksStore& store)
+        : store_(store), queue_(std::make_shared<WriteQueue>(store.setup_.batch_bytes)) {
+      store.commit_ = std::async(std::launch::async, [&store, queue = queue_] {
+        try {
+          store.commit_queued(*queue);
+        } catch (...) {
+          queue->abandon();
+          throw;
         }
-        add(key, value);
       });
     }
+    ~RocksCommit() override {
+      if (!is_finished_) queue_->abandon();
+    }
+
+    void write(std::string_view key, std::optional<std::string_view> value) override { queue_->push(key, value); }
+    bool is_congested() const override { return queue_->is_full(); }
 
     void finish() override {
-      store_.remembering_failure([&] {
-        for (; staged_ && staged_->valid(); staged_->next()) add(staged_->key(), staged_->value());
-        if (std::exchange(store_.format_, kStoreFormat) != kStoreFormat) add(kStoreFormatKey, kStoreFormat);
-      });
-      staged_.reset();
-      store_.commit_ = std::async(
-          std::launch::async, [&store = store_, batch = std::move(batch_), files = std::move(files_)]() mutable {
-            if (files) {
-              std::exchange(files, nullptr)->ingest_into(*store.database_);
-            } else {
-              check_rocks(store.database_->Write(store.durable_, std::exchange(batch, nullptr).get()));
-            }
-          });
+      if (std::exchange(store_.format_, kStoreFormat) != kStoreFormat) write(kStoreFormatKey, kStoreFormat);
+      queue_->close();
+      is_finished_ = true;
     }
 
    private:
-    void add(std::string_view key, std::optional<std::string_view> value) {
-      // A memtable spends some tens of bytes on each entry.
-      batch_bytes_ += key.size() + value.value_or("").size() + 32;
-      if (!files_ && batch_bytes_ > store_.setup_.batch_bytes) {
-        files_ = std::make_unique<CommitFiles>(store_.setup_.options, store_.folder_.temporary());
-        files_->write_all(*std::exchange(batch_, nullptr));
-      }
-      if (files_) {
-        files_->write(key, value);
-      } else {
-        check_rocks(value ? batch_->Put(key, *value) : batch_->Delete(key));
-      }
-    }
-
     RocksStore& store_;
-    std::optional<Staging::Cursor> staged_;
-    std::unique_ptr<rocksdb::WriteBatch> batch_ = std::make_unique<rocksdb::WriteBatch>();
-    std::size_t batch_bytes_ = 0;
-    std::unique_ptr<CommitFiles> files_;
+    const std::shared_ptr<WriteQueue> queue_;
+    bool is_finished_ = false;
   };
+
+  // As a write batch while it is small, and as table files from then on.
+  void commit_queued(WriteQueue& queue) {
+    rocksdb::WriteBatch batch;
+    std::optional<CommitFiles> files;
+    const auto add = [&](std::string_view key, std::optional<std::string_view> value) {
+      // A memtable spends some tens of bytes on each entry.
+      if (!files &&
+          batch.GetDataSize() + 32 * std::size_t{batch.Count()} + value.value_or("").size() > setup_.batch_bytes)
+        files.emplace(setup_.options, folder_.temporary()).write_all(std::exchange(batch, rocksdb::WriteBatch()));
+      files ? files->write(key, value) : check_rocks(value ? batch.Put(key, *value) : batch.Delete(key));
+    };
+    std::optional<Staging::Cursor> staged;
+    if (staging_) staged.emplace(*staging_);
+    const bool is_whole = queue.drain([&](std::string_view key, std::optional<std::string_view> value) {
+      for (; staged && staged->valid() && staged->key() <= key; staged->next()) {
+        if (staged->key() != key) add(staged->key(), staged->value());
+      }
+      add(key, value);
+    });
+    if (!is_whole) return;
+    for (; staged && staged->valid(); staged->next()) add(staged->key(), staged->value());
+    staged.reset();
+    files ? files->ingest_into(*database_) : check_rocks(database_->Write(durable_, &batch));
+    replace_staging(nullptr);
+  }
 
   // A reader on another thread keeps it open for as long as its call lasts.
   std::shared_ptr<const Staging> current_staging() const {
@@ -228,7 +237,7 @@ class RocksStore final : public Store {
   rocksdb::WriteOptions durable_;
   std::unique_ptr<rocksdb::DB> database_;
   mutable std::mutex staging_mutex_;
-  std::shared_ptr<Staging> staging_;  // Stays readable until the commit that took it in has been waited for.
+  std::shared_ptr<Staging> staging_;  // Stays readable until the commit that took it in is visible.
   std::string_view format_ = kStoreFormat;
   std::exception_ptr failure_;
   std::atomic<bool> closing_ = false;

@@ -9,6 +9,8 @@ Staging::Staging(rocksdb::Options options, std::filesystem::path path) : path_(s
   options.compaction_style = rocksdb::kCompactionStyleUniversal;  // Rewrites least.
   options.level_compaction_dynamic_level_bytes = false;
   options.level0_file_num_compaction_trigger = 12;
+  options.memtable_whole_key_filtering = true;  // Few reads are of what was just staged.
+  options.memtable_prefix_bloom_size_ratio = 0.02;
   database_ = open_database(options, path_);
 }
 

@@ -19,15 +19,18 @@ class QueryQueue::Lane {
 
  private:
   using Steady = std::chrono::steady_clock;
-  // One Reader serves those that wait, or a busy stream would let each thread have one query a round.
+  // A Reader serves those that wait for an eighth of the time that it was waited for, up to this. Else a backlog would
+  // let each thread have one query a round.
   static constexpr std::chrono::milliseconds kLongestTurn{2};
 
   void take_turn() {
-    Steady::time_point start = Steady::now();
+    const Steady::time_point asked = Steady::now();
+    Steady::time_point start = asked;
     std::optional<Reader> reader;
     while (const auto job = line_.take()) {
       job->reply.send(answer(job->work, reader, start));
-      if (rest_factor_ > 0 || Steady::now() - start > kLongestTurn) break;
+      if (rest_factor_ > 0 || Steady::now() - start > std::min<Steady::duration>(kLongestTurn, (start - asked) / 8))
+        break;
     }
     reader.reset();
     if (rest_factor_ > 0) line_.rest(rest_factor_ * (Steady::now() - start));

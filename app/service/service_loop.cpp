@@ -20,6 +20,8 @@ constexpr Time kRoundSpacing = 4 * kMillisecond;
 constexpr Time kFirstCheckpoint = 500 * kMillisecond;
 constexpr Time kSweepSpacing = 500 * kMillisecond;
 constexpr Time kSweepSpacingWhenBehind = kMinute;
+constexpr int kSweepShare = 6;  // One part in so many of the time.
+constexpr std::uint64_t kRecordsPerCheckpointStep = 64;
 // Time for the lease to settle which of two instances stays, before either answers the other's records again.
 constexpr Time kRepairSpacing = 2 * kSecond;
 constexpr int kIntrusionsToStop = 4;
@@ -68,7 +70,10 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
   if (engine_.unpurged_erasures()) purge_due_ = next_checkpoint_;
   // What a flag asked for must not depend on its being given again after a crash.
   const InputChoices& input = options.input;
-  if (options.republish || input.rewind || !input.accept_gap.empty() || !input.accept_new_input.empty()) checkpoint();
+  if (options.republish || input.rewind || !input.accept_gap.empty() || !input.accept_new_input.empty()) {
+    begin_checkpoint(last_sweep_);
+    end_checkpoint();
+  }
   note_change(last_sweep_);
   phase_.move_to(ServiceStatus::kRunning);
 }
@@ -90,8 +95,9 @@ void ServiceLoop::stop() {
 
 Time ServiceLoop::step_stopping(Time now) {
   if (broker_.unacknowledged() > 0) return kIdleStep;
-  checkpoint();
-  store_.wait();
+  if (checkpoint_) end_checkpoint();
+  begin_checkpoint(now);
+  end_checkpoint();
   commit_offsets();
   report_too_old(now);
   if (source_.failure()) std::rethrow_exception(source_.failure());
@@ -100,19 +106,20 @@ Time ServiceLoop::step_stopping(Time now) {
 }
 
 Time ServiceLoop::step_running(Time now) {
-  if ((changed_ && now >= next_checkpoint_) || (purge_due_ && now >= *purge_due_)) {
+  if (!checkpoint_ && ((changed_ && now >= next_checkpoint_) || (purge_due_ && now >= *purge_due_))) {
     // Waiting here and not in the sink leaves the engine free for queries while Kafka is away.
     if (broker_.unacknowledged() > 0) return kIdleStep;
-    checkpoint();
+    begin_checkpoint(now);
     return 0;
   }
-  if (broker_.congested()) return kIdleStep;
+  if (broker_.congested()) return continue_checkpoint(0) ? 0 : kIdleStep;
   last_output_flow_ = now;
 
   const bool spacing = now < next_round_;
   bool busy = member_ != nullptr && member_->step(pipeline_, now);
   const bool held = member_ != nullptr && member_->holds_input();
-  busy = (!spacing && !held && run_round(now)) || busy;
+  const std::uint64_t records = spacing || held ? 0 : run_round(now);
+  busy = continue_checkpoint(records) || records > 0 || busy;
   busy = sweep(now) || busy;
   busy = repair_output(now) || busy;
   if (sink_.has_retiring()) {
@@ -121,35 +128,42 @@ Time ServiceLoop::step_running(Time now) {
   }
   if (busy) return 0;
   if (until_end_ && at_end()) return 0;
-  if (spacing) return next_round_ - now;
-  return source_.expects_schema() ? kRoundSpacing : kIdleStep;
+  Time wait = spacing ? next_round_ - now : source_.expects_schema() || checkpoint_ ? kRoundSpacing : kIdleStep;
+  if (sweeping_) wait = std::min(wait, next_sweep_step_ - now);
+  return wait;
 }
 
-bool ServiceLoop::run_round(Time now) {
+std::uint64_t ServiceLoop::run_round(Time now) {
   const std::uint64_t records = pipeline_.round();
   changed_ = source_.take_moved() || changed_;
-  if (records == 0) return false;
+  if (records == 0) return 0;
+  sink_.poll();
   source_.note_delay(delay_);
   note_change(now);
   if (records < settings_.max_batch_records) next_round_ = now + kRoundSpacing;
-  return true;
+  return records;
 }
 
 // While there is a backlog, what a sweep publishes is soon out of date again.
 bool ServiceLoop::sweep(Time now) {
+  const bool hurry = until_end_ && source_.drained();
   if (!sweeping_) {
     if (engine_.settled()) {
       unpublished_since_ = unswept_since_ = std::nullopt;
       return false;
     }
-    const bool hurry = until_end_ && source_.drained();
     const bool behind = !source_.caught_up() || source_.has_backlog();
     if (!hurry && now - last_sweep_ < (behind ? kSweepSpacingWhenBehind : kSweepSpacing)) return false;
     engine_.begin_sweep();
     last_sweep_ = now;
     unswept_since_.reset();
   }
+  if (now < next_sweep_step_) return false;
+  const Time start = clock_.steady();
   sweeping_ = pipeline_.sweep_step();
+  // Under a live stream the work never ends, and would take a core from rounds and queries.
+  if (!until_end_ && now < next_round_ + kSweepSpacing)
+    next_sweep_step_ = start + kSweepShare * (clock_.steady() - start);
   changed_ = true;
   if (!sweeping_ && unswept_since_) unpublished_since_ = unswept_since_;
   return true;
@@ -220,25 +234,41 @@ void ServiceLoop::note_change(Time now) {
   if (!unswept_since_) unswept_since_ = now;
 }
 
-void ServiceLoop::checkpoint() {
-  const Time start = clock_.steady();
-  const std::optional<std::uint64_t> erasures = engine_.unpurged_erasures();
+void ServiceLoop::begin_checkpoint(Time now) {
+  checkpoint_ = {now, purge_due_ && now >= *purge_due_, engine_.unpurged_erasures()};
   if (source_.take_departure()) note_departure_from_rules(engine_);
-  pipeline_.checkpoint([this](CheckpointMetadata& metadata) {
+  pipeline_.begin_checkpoint([this](CheckpointMetadata& metadata) {
     source_.progress().save(metadata);
     sink_.save_progress(metadata);
     if (member_ != nullptr) member_->save_progress(metadata);
   });
-  if (phase_.is(ServiceStatus::kRunning) && purge_due_ && start >= *purge_due_) {
+  changed_ = false;
+  next_checkpoint_ = now + settings_.checkpoint_interval;
+}
+
+// It keeps pace with the rounds, since each makes it copy what that is about to change.
+bool ServiceLoop::continue_checkpoint(std::uint64_t records) {
+  if (!checkpoint_) return false;
+  std::uint64_t steps = 0;
+  while (steps <= records / kRecordsPerCheckpointStep && engine_.checkpoint_step()) ++steps;
+  if (!engine_.is_checkpointing()) end_checkpoint();
+  return steps > 0;
+}
+
+void ServiceLoop::end_checkpoint() {
+  engine_.finish_checkpoint();
+  store_.wait();
+  const Checkpoint ended = *std::exchange(checkpoint_, std::nullopt);
+  if (phase_.is(ServiceStatus::kRunning) && ended.ends_in_purge) {
     store_.purge();
-    erasures_being_purged_ = erasures;
+    erasures_being_purged_ = ended.erasures;
     purge_due_.reset();
   }
-  changed_ = false;
   ++checkpoints_;
-  last_checkpoint_ = clock_.steady();
-  // Checkpoints hold the loop for at most a fiftieth of the time; their compactions cost twice as much again.
-  next_checkpoint_ = last_checkpoint_ + std::max(settings_.checkpoint_interval, 49 * (last_checkpoint_ - start));
+  last_checkpoint_ = ended.start;
+  // In a backlog most of a large state changes all the time, and the disk would do nothing else.
+  if (source_.has_backlog())
+    next_checkpoint_ = std::max(next_checkpoint_, ended.start + 10 * (clock_.steady() - ended.start));
 }
 
 // A purge rewrites the whole state, so erasures wait for half of the deadline to share one. The rest is for the work.
@@ -267,8 +297,6 @@ void ServiceLoop::tidy_up(Time now) {
   watch_erasures(now);
   review_scenarios(now);
   if (now >= next_too_old_report_) report_too_old(now);
-  // With no checkpoint to come, nothing else would tell that the last one failed.
-  if (!changed_ && now - last_checkpoint_ > kSecond) store_.wait();
 }
 
 void ServiceLoop::commit_offsets() { broker_.commit_offsets(source_.progress().next_offsets()); }

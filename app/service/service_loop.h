@@ -53,15 +53,19 @@ class ServiceLoop {
   Time step_stopping(Time now);
 
   // Each returns whether it has more to do at once.
-  bool run_round(Time now);
+
+  bool continue_checkpoint(std::uint64_t records);
   bool sweep(Time now);
   bool repair_output(Time now);
 
+  // Returns how many records it read.
+  std::uint64_t run_round(Time now);
   void reload(Time now);
   void reconfigure(const SettingValues& scenarios);
   void review_scenarios(Time now);
   void note_change(Time now);
-  void checkpoint();
+  void begin_checkpoint(Time now);
+  void end_checkpoint();
   void watch_erasures(Time now);
   void report_too_old(Time now);
   void tidy_up(Time now);
@@ -86,11 +90,17 @@ class ServiceLoop {
                                              {ServiceStatus::kStopping, {ServiceStatus::kStopped}}}};
   bool sweeping_ = false;
   bool changed_ = true;  // Since the last checkpoint.
-  Time next_round_ = 0, last_sweep_, next_repair_ = 0, next_tidying_ = 0;
+  Time next_round_ = 0, next_sweep_step_ = 0, last_sweep_, next_repair_ = 0, next_tidying_ = 0;
   Time last_checkpoint_, next_checkpoint_, last_output_flow_;
   // When the oldest change was made that waits: at all, and outside the sweep under way.
   std::optional<Time> unpublished_since_, unswept_since_;
   std::optional<Time> purge_due_;
+  struct Checkpoint {
+    Time start;
+    bool ends_in_purge;
+    std::optional<std::uint64_t> erasures;
+  };
+  std::optional<Checkpoint> checkpoint_;  // The one under way.
   std::optional<std::uint64_t> erasures_being_purged_;
   int intrusions_ = 0;
   Time last_intrusion_ = 0;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 #include "engine/base/types.h"
+#include "engine/base/vectorised.h"
 
 namespace freshet {
 
@@ -38,9 +39,11 @@ class ItemSet {
   void unite(const ItemSet& other) { std::ranges::transform(words_, other.words_, words_.begin(), std::bit_or{}); }
 
   std::size_t count() const {
-    std::size_t members = 0;
-    for (const std::uint64_t word : words_) members += std::popcount(word);
-    return members;
+    return vectorised([this] {
+      std::size_t members = 0;
+      for (const std::uint64_t word : words_) members += std::popcount(word);
+      return members;
+    });
   }
 
   // From the greatest number down, while `visit` returns true.

@@ -4,13 +4,14 @@
 #include <cstddef>
 
 #include "engine/base/prefetch.h"
+#include "engine/base/vectorised.h"
 
 // Arithmetic on short vectors whose sizes are multiples of kLanes. Sums are taken in an order that does not depend on
 // addresses, so a vector gives the same bits wherever it was allocated.
 namespace freshet {
 
 inline constexpr std::size_t kLanes = 8;
-using Lanes [[gnu::vector_size(kLanes * sizeof(float)), gnu::aligned(alignof(float)), gnu::may_alias]] = float;
+using Lanes [[gnu::vector_size(kLanes * sizeof(float)), gnu::aligned(alignof(float))]] = float;
 
 constexpr std::size_t whole_lanes(std::size_t size) { return (size + kLanes - 1) / kLanes * kLanes; }
 
@@ -48,11 +49,6 @@ inline float squared_distance(const float* a, const float* b, std::size_t size) 
     sum += difference * difference;
   }
   return sum_of(sum);
-}
-
-// For a row that is read soon. The processor follows on by itself in a long one.
-inline void prefetch_row(const float* row) {
-  for (std::size_t line = 0; line < 3; ++line) prefetch_line(row + 16 * line);
 }
 
 }  // namespace freshet

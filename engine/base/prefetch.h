@@ -1,9 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <functional>
 #include <iterator>
 #include <span>
+#include "engine/base/types.h"
 
 // On a large state most time goes into waiting for memory. Asking for many things before using any lets the waits
 // overlap. No result depends on it.
@@ -18,10 +21,29 @@ inline void prefetch_line(const void* address) {
   asm volatile("");
 }
 
+// For a row that is read soon. The processor follows on by itself in a long one.
+inline void prefetch_row(const float* row) {
+  for (std::size_t line = 0; line < 3; ++line) prefetch_line(row + 16 * line);
+}
+
 template <class Values>
 auto few_from(const Values& values, std::size_t first) {
   return std::span(values).subspan(first, std::min(kLookAhead, std::size(values) - first));
 }
+
+// The ids of `few_from`, side by side.
+class FewIds {
+ public:
+  FewIds(const auto& values, std::size_t first, const auto& id_of) : size_(few_from(values, first).size()) {
+    std::ranges::transform(few_from(values, first), ids_.begin(), id_of);
+  }
+
+  operator std::span<const Id>() const { return {ids_.data(), size_}; }
+
+ private:
+  std::array<Id, kLookAhead> ids_;
+  std::size_t size_;
+};
 
 template <class Values>
 void prefetch_all(const Values& values) {

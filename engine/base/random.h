@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 
 namespace freshet {
 
@@ -19,5 +20,12 @@ struct Random {
   // In [0, 1).
   double unit() { return static_cast<double>(next() >> 11) * 0x1p-53; }
 };
+
+// Steps of this size visit each of `count` numbers once, in no order of age, with nothing kept for any.
+inline std::uint64_t stride_through(std::uint64_t count, Random& random) {
+  std::uint64_t stride = 0;
+  while (std::gcd(stride, count) != 1) stride = 1 + random.below(count);
+  return stride;
+}
 
 }  // namespace freshet

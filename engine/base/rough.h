@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+#include "engine/base/vectorised.h"
 
 // Approximations for the inner loops of ranking. They work on the bits of floats that are not negative, which order as
 // the numbers do.
@@ -33,7 +34,22 @@ class RoughTop {
   // The places, in order, of the `count` greatest values and of those on the same step as the last. None whose value
   // is 0. The result lasts until the next call.
   template <class ValueAt>
-  std::span<const std::uint16_t> find(std::size_t size, std::size_t count, const ValueAt& value_at) {
+  std::span<const std::uint16_t> find(std::size_t size, std::size_t count, ValueAt value_at) {
+    return vectorised([=, this] { return select(size, count, value_at); });
+  }
+
+  // A value that doubles about as `score` grows by 1, for a score within 100 of 0.
+  static float on_scale(float score) {
+    return std::bit_cast<float>(static_cast<std::int32_t>((score + 127) * 0x1p23F));
+  }
+
+  bool is_on_last_step(std::size_t place) const { return steps_[place] == last_step_; }
+
+ private:
+  static constexpr std::size_t kPadding = 16;
+
+  template <class ValueAt>
+  std::span<const std::uint16_t> select(std::size_t size, std::size_t count, ValueAt value_at) {
     const std::size_t padded = (size / kPadding + 1) * kPadding;
     if (steps_.size() < padded) {
       steps_.resize(padded);
@@ -67,11 +83,6 @@ class RoughTop {
     }
     return {places_.data(), next};
   }
-
-  bool is_on_last_step(std::size_t place) const { return steps_[place] == last_step_; }
-
- private:
-  static constexpr std::size_t kPadding = 16;
 
   std::vector<std::int16_t> steps_;
   std::vector<std::uint16_t> places_;

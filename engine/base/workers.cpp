@@ -1,6 +1,7 @@
 #include "engine/base/workers.h"
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 namespace freshet {
@@ -47,8 +48,12 @@ void Workers::for_each(std::size_t size, std::size_t grain, const Task& task) {
 void Workers::serve(std::size_t worker) {
   std::unique_lock lock(mutex_);
   for (std::size_t served = 0;;) {
-    started_.wait(lock, [&] { return stopping_ || (task_ != nullptr && generation_ != served); });
+    started_.wait(lock, [&] { return stopping_ || !jobs_.empty() || (task_ != nullptr && generation_ != served); });
     if (stopping_) return;
+    if (!jobs_.empty()) {
+      run(*jobs_.front(), lock);
+      continue;
+    }
     served = generation_;
     ++busy_;
     lock.unlock();
@@ -70,6 +75,47 @@ void Workers::take_tasks(std::size_t worker) {
     std::lock_guard lock(mutex_);
     failure_ = std::current_exception();
   }
+}
+
+void Workers::run(Job& job, std::unique_lock<std::mutex>& lock) {
+  std::erase(jobs_, &job);
+  job.is_running_ = true;
+  lock.unlock();
+  try {
+    job.work_();
+  } catch (...) {
+    job.failure_ = std::current_exception();
+  }
+  lock.lock();
+  job.is_running_ = false;
+  finished_.notify_one();
+}
+
+Workers::Job::~Job() {
+  if (!is_started_) return;
+  std::unique_lock lock(workers_.mutex_);
+  std::erase(workers_.jobs_, this);
+  workers_.finished_.wait(lock, [this] { return !is_running_; });
+}
+
+void Workers::Job::start(std::function<void()> work, bool is_worth_a_thread) {
+  assert(!is_started_);
+  if (!is_worth_a_thread || workers_.threads_.empty()) return work();
+  work_ = std::move(work);
+  is_started_ = true;
+  {
+    const std::lock_guard lock(workers_.mutex_);
+    workers_.jobs_.push_back(this);
+  }
+  workers_.started_.notify_one();
+}
+
+void Workers::Job::join() {
+  if (!std::exchange(is_started_, false)) return;
+  std::unique_lock lock(workers_.mutex_);
+  if (std::ranges::count(workers_.jobs_, this) > 0) workers_.run(*this, lock);
+  workers_.finished_.wait(lock, [this] { return !is_running_; });
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 }  // namespace freshet

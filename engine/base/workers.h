@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <exception>
 #include <functional>
 #include <mutex>
@@ -10,8 +11,8 @@
 
 namespace freshet {
 
-// Parallel loops for the one thread that owns the engine. Results must not depend on which worker runs a task.
-// It is written on std::thread because ThreadSanitizer cannot see oneTBB's synchronisation.
+// Parallel loops and background jobs for the one thread that owns the engine. Results must not depend on which worker
+// runs a task. It is written on std::thread because ThreadSanitizer cannot see oneTBB's synchronisation.
 class Workers {
  public:
   using Task = std::function<void(std::size_t index, std::size_t worker)>;
@@ -26,6 +27,29 @@ class Workers {
   // the caller alone, as worker 0. Tasks may not call it.
   void for_each(std::size_t size, std::size_t grain, const Task& task);
 
+  // Work that runs beside the owner's, from `start` until `join`. It may not use the workers itself.
+  class Job {
+   public:
+    explicit Job(Workers& workers) : workers_(workers) {}
+    Job(const Job&) = delete;
+    // Waits for the work if it has begun, and else drops it.
+    ~Job();
+
+    // Work that is not worth waking a thread for is done at once.
+    void start(std::function<void()> work, bool is_worth_a_thread);
+    // Rethrows the work's exception. It does nothing without a `start`.
+    void join();
+
+   private:
+    friend class Workers;
+
+    Workers& workers_;
+    std::function<void()> work_;
+    std::exception_ptr failure_;
+    bool is_started_ = false;  // The owner's own.
+    bool is_running_ = false;
+  };
+
  private:
   // A worker does its own share first, so that two loops over the same data find it in the same core's cache.
   struct alignas(64) Share {
@@ -35,12 +59,14 @@ class Workers {
 
   void serve(std::size_t worker);
   void take_tasks(std::size_t worker);
+  void run(Job& job, std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
   std::condition_variable started_, finished_;
   const Task* task_ = nullptr;
   std::size_t grain_ = 1, busy_ = 0, generation_ = 0;
   std::vector<Share> shares_;
+  std::deque<Job*> jobs_;  // Those that nobody has begun.
   std::exception_ptr failure_;
   bool stopping_ = false;
   std::vector<std::thread> threads_;

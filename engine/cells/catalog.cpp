@@ -47,7 +47,8 @@ void Catalog::open(bool rebuilding) {
 
 void Catalog::judge(ItemId item) {
   const bool offered = items_[item].is_offered();
-  eligible_[item] = static_cast<std::uint8_t>(offered || (totals_[item].users > 0 && items_[item].available()));
+  standings_[item] =
+      offered || (totals_[item].users > 0 && items_[item].available()) ? standing_with(totals_[item].users) : 0;
   if (totals_[item].empty() && !offered) {
     unused_.insert(item);
   } else {
@@ -58,7 +59,7 @@ void Catalog::judge(ItemId item) {
 void Catalog::grow(std::size_t size) {
   items_.grow(size);
   totals_.grow(size);
-  eligible_.resize(items_.size());
+  standings_.resize(items_.size());
 }
 
 void Catalog::index(ItemId item) {
@@ -172,7 +173,11 @@ void Catalog::count(const Cell& cell, std::span<const Fact> facts, FactKind purc
   repeaters_ += static_cast<std::int64_t>(totals.repeaters) - before.repeaters;
   const bool turns = (before.users > 0) != (totals.users > 0);
   if (turns) live_items_ += sign;
-  if (turns || before.empty() || totals.empty()) judge(cell.id);
+  if (turns || before.empty() || totals.empty()) {
+    judge(cell.id);
+  } else if (eligible(cell.id)) {
+    standings_[cell.id] = standing_with(totals.users);
+  }
 }
 
 void Catalog::count_line(ItemId item, int sign) {
@@ -181,7 +186,7 @@ void Catalog::count_line(ItemId item, int sign) {
 }
 
 std::size_t Catalog::index_bytes() const {
-  return terms_.resident_bytes() + ids_.bucket_count() * 41 + long_name_bytes_ + eligible_.capacity() +
+  return terms_.resident_bytes() + ids_.bucket_count() * 41 + long_name_bytes_ + standings_.capacity() +
          48 * unused_.size() + heap_bytes(free_);
 }
 

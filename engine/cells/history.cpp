@@ -28,12 +28,6 @@ void push_if_made(std::vector<Value>& heap, const Value& value, std::size_t vali
 
 }  // namespace
 
-bool History::has_older(ItemId item) const {
-  if (older_count() == 0) return false;
-  const auto found = archive_->entries.find(item);
-  return found != archive_->entries.end() && found->second.older;
-}
-
 std::optional<Cell> History::cell(ItemId item, const HistoryRules& rules) const {
   if (const std::size_t place = place_of(item); place != kAbsent) return recent_[place];
   return has_older(item) ? cell_of(archive_->entries.at(item).facts, rules) : std::nullopt;
@@ -95,14 +89,16 @@ void History::archive(ItemId item, const Facts& facts, const HistoryRules& rules
   archive_->fact_count += facts.size() - entry.facts.size();
   entry = {facts, older};
   push_if_made(archive_->oldest_facts, {oldest_time(facts), item}, archive_->entries.size(), std::greater{});
-  if (older) push_if_made(archive_->newest_older, *cell_of(facts, rules), ++archive_->older_count, older_by(rules));
+  if (!older) return;
+  archive_->older.insert(item);
+  push_if_made(archive_->newest_older, *cell_of(facts, rules), older_count(), older_by(rules));
 }
 
 void History::unarchive(ItemId item) {
   if (!archive_) return;
   const auto found = archive_->entries.find(item);
   if (found == archive_->entries.end()) return;
-  if (found->second.older) --archive_->older_count;
+  archive_->older.erase(item);
   archive_->fact_count -= found->second.facts.size();
   archive_->entries.erase(found);
 }
@@ -136,7 +132,7 @@ void History::promote_newest_older(const HistoryRules& rules, const RecentChange
     Archive::Entry& entry = archive_->entries.at(newest.id);
     if (cell_of(entry.facts, rules) != newest) continue;
     entry.older = false;
-    --archive_->older_count;
+    archive_->older.erase(newest.id);
     if (!needs_archive(entry.facts, rules)) unarchive(newest.id);
     return insert_recent(newest, rules, changed);
   }
@@ -187,9 +183,10 @@ void History::read(ByteReader& in) {
     Archive::Entry entry;
     in.get(entry.older);
     in.get_all(entry.facts);
-    archive_->older_count += static_cast<std::size_t>(entry.older);
+
     archive_->fact_count += entry.facts.size();
     const ItemId item = entry.facts.at(0).id;
+    if (entry.older) archive_->older.insert(item);
     archive_->entries.emplace_hint(archive_->entries.end(), item, std::move(entry));
   }
 }
@@ -198,7 +195,8 @@ std::size_t History::heap_size() const {
   if (!archive_) return heap_bytes(recent_);
   constexpr std::size_t kEntryBytes = 112;  // A tree node, and what the allocator adds to its facts.
   return heap_bytes(recent_) + sizeof(Archive) + archive_->entries.size() * kEntryBytes +
-         archive_->fact_count * sizeof(Fact) + heap_bytes(archive_->newest_older) + heap_bytes(archive_->oldest_facts);
+         archive_->fact_count * sizeof(Fact) + 5 * archive_->older.bucket_count() + heap_bytes(archive_->newest_older) +
+         heap_bytes(archive_->oldest_facts);
 }
 
 }  // namespace freshet

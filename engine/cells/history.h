@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include "engine/cells/catalog.h"
 
 namespace freshet {
@@ -30,8 +31,8 @@ class History {
 
   std::span<const Cell> recent() const { return recent_; }  // Oldest first.
   std::size_t cell_count() const { return recent_.size() + older_count(); }
-  std::size_t older_count() const { return archive_ ? archive_->older_count : 0; }
-  bool has_older(ItemId item) const;
+  std::size_t older_count() const { return archive_ ? archive_->older.size() : 0; }
+  bool has_older(ItemId item) const { return archive_ && archive_->older.contains(item); }
   bool has_cell(ItemId item) const { return place_of(item) != kAbsent || has_older(item); }
   std::optional<Cell> cell(ItemId item, const HistoryRules& rules) const;
 
@@ -85,7 +86,8 @@ class History {
       bool older = false;  // A live cell beyond the cap.
     };
     std::map<ItemId, Entry> entries;
-    std::size_t older_count = 0, fact_count = 0;
+    boost::unordered_flat_set<ItemId> older;  // A robot's list asks about thousands.
+    std::size_t fact_count = 0;
     // Heaps, made on first use. Entries that no longer hold are skipped when they come to the top.
     std::vector<Cell> newest_older;
     std::vector<std::pair<Time, ItemId>> oldest_facts;

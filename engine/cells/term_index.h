@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <span>
 #include "engine/base/id_marks.h"
+#include "engine/base/prefetch.h"
 #include "engine/cells/item.h"
 #include "engine/cells/name_digest.h"
 
@@ -48,6 +49,11 @@ class TermIndex {
   // In an order that depends on the description alone.
   std::span<const TermId> terms_of(ItemId item) const {
     return item < by_item_.size() ? by_item_[item] : std::span<const TermId>();
+  }
+  // For many items whose terms are read soon.
+  void prefetch_terms(std::span<const ItemId> items) const {
+    for (const ItemId item : items) prefetch_line(by_item_.data() + std::min<std::size_t>(item, by_item_.size()));
+    for (const ItemId item : items) prefetch_line(terms_of(item).data());
   }
   // Of a term that `terms_of` gave. `items` is 0 for one that says nothing about the item.
   TermCount count_of(TermId term) const { return counts_[term]; }

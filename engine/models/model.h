@@ -24,7 +24,7 @@ class Model {
   virtual void apply(const Delta& delta) = 0;
   // Works off the notes, with the cells as of the last delta. It may trim the tables.
   virtual void update(Pace pace) = 0;
-  // `update` may leave work running beside the other models'. This ends it, before anything else is done.
+  // `update` may leave work running beside the other models'. This ends what lists or the next delta must not meet.
   virtual void join() {}
 
   // When the ranker is shown an example, the model may lack one part in this many of all events,

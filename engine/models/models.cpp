@@ -24,7 +24,7 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
   } else if (rebuilding) {
     tables.discard_stored(TableTag::kTransitionCounts);
   }
-  // Just before NCF, beside which it learns.
+  // These two start jobs, which then run beside NCF.
   if (keeps_recommendation_models(settings) && settings.recommend.sources.contains(BlendSource::kSequence)) {
     all_.push_back(&sequence_.emplace(settings.sequence, cells, tables, workers));
   } else {

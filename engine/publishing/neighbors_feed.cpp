@@ -4,17 +4,17 @@ namespace freshet {
 namespace {
 
 // A few milliseconds.
-constexpr std::int64_t kWorkPerSweepStep = 400'000;
+constexpr std::int64_t kWorkPerSweepStep = 100'000;
 
 }  // namespace
 
-void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink, bool own_only) {
-  while (credit > 0 && neighbors_.waiting() > 0) publish_group(kListsPerGroup, credit, sink, own_only);
+void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink, bool bulk) {
+  while (credit > 0 && neighbors_.waiting() > 0) publish_group(kListsPerGroup, credit, sink, bulk);
 }
 
 // Returns how many rows it took off the queue.
-std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool own_only) {
-  const Neighbors::Taken taken = neighbors_.take_waiting(most, credit, own_only);
+std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool bulk) {
+  const Neighbors::Taken taken = neighbors_.take_waiting(most, credit, bulk);
   if (view_.settings.publishes(kind_)) publish(taken.to_publish, sink);
   return taken.rows;
 }
@@ -25,10 +25,13 @@ void NeighborsFeed::publish_now(Id row, ListSink& sink) {
 }
 
 void NeighborsFeed::publish(std::span<const Id> rows, ListSink& sink) {
-  workers_.for_each(rows.size(), 64, [&](std::size_t at, std::size_t) {
-    make_neighbor_list(view_, kind_, neighbors_.matrix(), rows[at], neighbors_.top(rows[at]), lists_[at]);
+  if (rows.empty()) return;
+  lock_.with_readers([&] {
+    workers_.for_each(rows.size(), 64, [&](std::size_t at, std::size_t) {
+      make_neighbor_list(view_, kind_, neighbors_.matrix(), rows[at], neighbors_.top(rows[at]), lists_[at]);
+    });
+    sink.publish(std::span(lists_).first(rows.size()));
   });
-  sink.publish(std::span(lists_).first(rows.size()));
 }
 
 void NeighborsFeed::begin_sweep() {
@@ -43,7 +46,7 @@ bool NeighborsFeed::sweep_step(ListSink& sink) {
   std::int64_t credit = kWorkPerSweepStep;
   if (sweep_refreshed_ < sweep_rows_) {
     sweep_refreshed_ = neighbors_.refresh_waiting(sweep_refreshed_, sweep_rows_, credit);
-  } else {
+  } else if (neighbors_.refresh_waiting(0, 1, credit) > 0) {
     sweep_rows_ -= publish_group(std::min(kListsPerGroup, sweep_rows_), credit, sink, false);
   }
   return true;

@@ -7,11 +7,11 @@ namespace freshet {
 // Works off the waiting rows of one axis, and publishes their lists if that kind is published. For the owner.
 class NeighborsFeed {
  public:
-  NeighborsFeed(const View& view, Workers& workers, ListKind kind, Neighbors& neighbors)
-      : view_(view), workers_(workers), kind_(kind), neighbors_(neighbors), lists_(kListsPerGroup) {}
+  NeighborsFeed(const View& view, Workers& workers, ReadWriteLock& lock, ListKind kind, Neighbors& neighbors)
+      : view_(view), workers_(workers), lock_(lock), kind_(kind), neighbors_(neighbors), lists_(kListsPerGroup) {}
 
   // Spends `credit`, and may overdraw it by one row.
-  void publish_waiting(std::int64_t& credit, ListSink& sink, bool own_only = false);
+  void publish_waiting(std::int64_t& credit, ListSink& sink, bool bulk = false);
   void publish_now(Id row, ListSink& sink);
 
   // A sweep first refreshes its rows and then publishes them, or each refresh would change lists that are just out.
@@ -21,11 +21,12 @@ class NeighborsFeed {
   Neighbors& neighbors() const { return neighbors_; }
 
  private:
-  std::size_t publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool own_only);
+  std::size_t publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool bulk);
   void publish(std::span<const Id> rows, ListSink& sink);
 
   const View& view_;
   Workers& workers_;
+  ReadWriteLock& lock_;
   ListKind kind_;
   Neighbors& neighbors_;
 

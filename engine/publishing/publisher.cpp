@@ -8,7 +8,7 @@ constexpr std::int64_t kCreditPerEvent = 256;
 // Credit can be saved up to this much, so that a few changes after a lull go out at once.
 constexpr std::int64_t kMostCredit = 100'000;
 
-constexpr std::size_t kListsPerSweepStep = 64, kLooksPerSweepStep = 2048;
+constexpr std::size_t kListsPerSweepStep = 32, kLooksPerSweepStep = 1024;
 
 // A scenario whose lists come to be for someone else starts anew.
 std::string slot_name(const Scenario& scenario) {
@@ -37,9 +37,9 @@ Publisher::Publisher(Models& models, const Recommender& recommender, const Owner
         out.put(unavailable_are_owed_);
       }) {
   if (reads_item_neighbors(view_.settings))
-    neighbors_[0].emplace(view_, workers, ListKind::kItemNeighbors, models.item_neighbors());
+    neighbors_[0].emplace(view_, workers, tables.lock(), ListKind::kItemNeighbors, models.item_neighbors());
   if (Neighbors* lists = models.user_neighbors())
-    neighbors_[1].emplace(view_, workers, ListKind::kUserNeighbors, *lists);
+    neighbors_[1].emplace(view_, workers, tables.lock(), ListKind::kUserNeighbors, *lists);
   while (workshop_.scratch.size() < workers.count()) workshop_.scratch.push_back(recommender.borrow_scratch());
   credits_.fill(kMostCredit);
   record_.load([this](ByteReader& in) {
@@ -104,10 +104,10 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
   publish_notices(sink);
   const bool every_round = view_.settings.neighbor_pace == NeighborPace::kEveryRound;
   // After a bulk round, other shards' rows are left to the next sweep, which can do without most of them.
-  const bool own_only = !every_round && bulk;
+
   for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
     credits_[axis] = every_round ? INT64_MAX : credits_[axis] + kCreditPerEvent * static_cast<std::int64_t>(events);
-    if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink, own_only);
+    if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink, bulk && !every_round);
     credits_[axis] = std::min(credits_[axis], kMostCredit);
   }
   if (publishes(ListKind::kEmbeddingNeighbors) && events > 0) {
@@ -118,12 +118,9 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
 }
 
 void Publisher::count_hits(const RoundChanges& changes) {
-  std::array<UserId, kLookAhead> users{};
   for (std::size_t at = 0; at < changes.choices.size(); ++at) {
-    if (at % kLookAhead == 0) {
-      std::ranges::transform(few_from(changes.choices, at), users.begin(), &std::pair<UserId, ItemId>::first);
-      recommendations_.prefetch_lists(users);
-    }
+    if (at % kLookAhead == 0)
+      recommendations_.prefetch_lists(FewIds(changes.choices, at, &std::pair<UserId, ItemId>::first));
     const auto [user, item] = changes.choices[at];
     if (!view_.cells.is_owned(user, ownership_)) continue;
     const bool hit = recommendations_.has_list(user) ? recommendations_.shows(user, item)
@@ -205,7 +202,7 @@ void Publisher::begin_sweep() {
     if (feed) feed->begin_sweep();
   }
   // Bounded, so that neighbour lists have their turn again soon, and a trickle of events does not keep a core busy.
-  constexpr std::size_t kRecommendationSteps = 128, kEmbeddingSteps = 8;
+  constexpr std::size_t kRecommendationSteps = 256, kEmbeddingSteps = 16;
   sweep_recommendations_ = kRecommendationSteps;
   sweep_embeddings_ = publishes(ListKind::kEmbeddingNeighbors) ? kEmbeddingSteps : 0;
 }
@@ -216,7 +213,7 @@ bool Publisher::sweep_step(ListSink& sink) {
   bool worked = false;
   for (ScenarioFeed* feed : published_feeds_) {
     if (sweep_recommendations_ == 0 || feed->waiting() == 0) continue;
-    feed->publish_waiting(kListsPerSweepStep, kLooksPerSweepStep, sink);
+    tables_.lock().with_readers([&] { feed->publish_waiting(kListsPerSweepStep, kLooksPerSweepStep, sink); });
     worked = true;
   }
   if (worked) --sweep_recommendations_;
@@ -242,7 +239,7 @@ void Publisher::settle(ListSink& sink) {
     feed->publish_waiting(unlimited, sink);
   }
   for (ScenarioFeed* feed : published_feeds_) {
-    while (feed->waiting() > 0) feed->publish_waiting(kListsPerGroup, kLooksPerSweepStep, sink);
+    for (; feed->waiting() > 0; tables_.trim()) feed->publish_waiting(kListsPerGroup, kLooksPerSweepStep, sink);
   }
   if (publishes(ListKind::kEmbeddingNeighbors)) embeddings_.publish_waiting(SIZE_MAX, sink);
 }
@@ -318,6 +315,7 @@ void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
   }
   publish_notices(sink);
   for (ScenarioFeed* feed : published_feeds_) feed->publish_now(subjects[feed], sink);
+  tables_.trim();
 }
 
 }  // namespace freshet

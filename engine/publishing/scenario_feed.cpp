@@ -106,7 +106,7 @@ void ScenarioFeed::publish_round(const RoundChanges& changes, std::size_t events
   // A large round means that the engine is behind, so idle subjects get a smaller share of it.
   const std::size_t needed = publish_waiting(2 * events, 16 * events, sink);
   std::vector<Id> idle;
-  idle_.take(std::min(2 * events - needed, 8 + events / 32), idle);
+  idle_.take(std::min(2 * events - needed, 2 + events / 128), idle);
   publish(idle, Send::kIfChanged, sink);
 }
 
@@ -254,7 +254,8 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
   const std::size_t enough = !scenario_->has_filler() ? 0 : reads_attributes_ ? scenario_->k : 1;
   for (std::size_t first = 0; first < subjects.size(); first += kListsPerGroup) {
     const std::span<const Id> group = subjects.subspan(first, std::min(kListsPerGroup, subjects.size() - first));
-    if (retrieves) workshop_.ncf->prepare_retrieval();
+    if (first > 0) workshop_.tables.trim();
+    if (retrieves) workshop_.tables.lock().without_readers([this] { workshop_.ncf->prepare_retrieval(); });
     workshop_.workers.for_each(group.size(), kListsPerTask, [&](std::size_t at, std::size_t worker) {
       if (at % kListsPerTask == 0 && is_for() == Scenario::For::kUser)
         workshop_.recommender.look_ahead(group.subspan(at, std::min(kListsPerTask, group.size() - at)));
@@ -280,7 +281,6 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
       ++count;
     }
     sink.publish(std::span(lists).first(count));
-    workshop_.tables.trim();
   }
 }
 

@@ -19,24 +19,28 @@ std::vector<std::unique_ptr<CandidateSource>> make_sources(const RecommendSettin
 Blend::Blend(const RecommendSettings& settings, const Eligibility& eligibility)
     : sources_(make_sources(settings, schema_)), candidates_(eligibility), table_(schema_.width()) {}
 
-const Candidates& Blend::gather(const ListRequest& request, std::size_t all_up_to) {
+const Candidates& Blend::gather(const ListRequest& request) {
   assert(!request.subject.recent.empty());
   candidates_.reset(request.view.cells.catalog().size());
   for (const std::unique_ptr<CandidateSource>& source : sources_) source->propose(request, candidates_);
-  if (const ItemSet* within = request.eligibility.restriction(); within != nullptr && within->count() <= all_up_to) {
-    within->visit_while([this](ItemId item) {
-      candidates_.propose({&item, 1}, Reason::kTaste);
-      return true;
-    });
-  }
+  if (!request.scores_all) return candidates_;
+  allowed_.clear();
+  request.eligibility.scan([this](ItemId item) {
+    allowed_.push_back(item);
+    return true;
+  });
+  candidates_.propose(allowed_, Reason::kTaste);
   return candidates_;
 }
 
 const FeatureTable& Blend::describe(const ListRequest& request) {
   assert(!candidates_.items().empty());
-  for (const ItemId item : candidates_.items()) prefetch_line(&request.view.trending.established()[item]);
+
   table_.reset(candidates_.items().size());
-  for (const std::unique_ptr<CandidateSource>& source : sources_) source->describe(request, candidates_, table_);
+  for (std::size_t at = 0; at < sources_.size(); ++at) {
+    if (at + 1 < sources_.size()) sources_[at + 1]->prefetch(request, candidates_.items());
+    sources_[at]->describe(request, candidates_, table_);
+  }
   return table_;
 }
 

@@ -12,9 +12,8 @@ class Blend {
   // Of all sources, on or off, so that one that is turned on again finds its weights.
   const FeatureSchema& schema() const { return schema_; }
 
-  // For a subject with cells, after the request's signals and eligibility test were reset for it. It takes all
-  // that the test allows if that is a set of at most `all_up_to` items.
-  const Candidates& gather(const ListRequest& request, std::size_t all_up_to = 0);
+  // For a subject with cells, after the request's signals and eligibility test were reset for it.
+  const Candidates& gather(const ListRequest& request);
   // After `gather`, if that found any.
   const FeatureTable& describe(const ListRequest& request);
 
@@ -22,6 +21,7 @@ class Blend {
   FeatureSchema schema_;
   std::vector<std::unique_ptr<CandidateSource>> sources_;
   Candidates candidates_;
+  std::vector<ItemId> allowed_;
   FeatureTable table_;
 };
 

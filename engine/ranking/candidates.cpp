@@ -33,13 +33,18 @@ std::size_t Candidates::propose(std::span<const ItemId> items, Reason reason) {
   return allowed;
 }
 
-void Candidates::propose_strongest(const Signals& signals, Signals::Sum strength, std::size_t count, Reason reason) {
+const std::uint8_t* Candidates::judge_mentioned(const Signals& signals) {
   const std::span<const ItemId> items = signals.mentioned();
   if (mentioned_allowed_.size() < items.size()) mentioned_allowed_.resize(items.size());
   eligibility_.judge(items.subspan(judged_), mentioned_allowed_.data() + judged_);
   judged_ = items.size();
+  return mentioned_allowed_.data();
+}
+
+void Candidates::propose_strongest(const Signals& signals, Signals::Sum strength, std::size_t count, Reason reason) {
+  const std::span<const ItemId> items = signals.mentioned();
   const std::span<const std::uint16_t> best = top_.find(
-      items.size(), count, [sums = signals.all_sums(), strength, allowed = mentioned_allowed_.data()](std::size_t at) {
+      items.size(), count, [sums = signals.all_sums(), strength, allowed = judge_mentioned(signals)](std::size_t at) {
         return std::bit_cast<float>(std::bit_cast<std::uint32_t>(sums[at][strength]) * allowed[at]);
       });
   make_room(best.size());

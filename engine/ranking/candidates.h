@@ -16,6 +16,9 @@ class Candidates {
   std::size_t propose(std::span<const ItemId> items, Reason reason);
   // About `count` of the items that the signals mention: those with the greatest such sum.
   void propose_strongest(const Signals& signals, Signals::Sum strength, std::size_t count, Reason reason);
+  // For each item that the signals mention, 1 if it may be listed, and else 0.
+  const std::uint8_t* judge_mentioned(const Signals& signals);
+
   std::span<const ItemId> items() const { return std::span(items_).first(count_); }
 
   // Tells how strongly a reason speaks for each candidate, from 0 to 1. The column must last as long as the candidates.

@@ -40,7 +40,7 @@ void Eligibility::exclude_all(std::span<const ItemId> items) {
 
 void Eligibility::judge(std::span<const ItemId> items, std::uint8_t* verdicts) const {
   std::uint8_t* __restrict verdict = verdicts;
-  if (is_restricted_ || older_ != nullptr) {
+  if (is_restricted_) {
     for (const ItemId item : items) *verdict++ = static_cast<std::uint8_t>(allows(item));
     return;
   }
@@ -48,6 +48,8 @@ void Eligibility::judge(std::span<const ItemId> items, std::uint8_t* verdicts) c
   const Catalog& catalog = cells_.catalog();
   for (const ItemId item : items)
     *verdict++ = static_cast<std::uint8_t>(catalog.eligible(item)) & static_cast<std::uint8_t>(!hidden_.contains(item));
+  for (std::size_t at = 0; older_ != nullptr && at < items.size(); ++at)
+    verdicts[at] &= static_cast<std::uint8_t>(!hides_older(items[at]));
 }
 
 // Every live event of the cell must be of a type that lets its item return, and old enough.

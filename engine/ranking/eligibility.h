@@ -20,7 +20,7 @@ class Eligibility {
   void exclude_all(std::span<const ItemId> items);
 
   bool allows(ItemId item) const {
-    return cells_.catalog().eligible(item) && !hidden_.contains(item) && (!is_restricted_ || within_.contains(item)) &&
+    return (!is_restricted_ || within_.contains(item)) && cells_.catalog().eligible(item) && !hidden_.contains(item) &&
            (older_ == nullptr || !hides_older(item));
   }
   // Sets the places of `verdicts` to 1 for each item that it `allows`, and to 0 for the others.

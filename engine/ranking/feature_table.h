@@ -5,8 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "engine/base/aligned.h"
 #include "engine/base/lanes.h"
 #include "engine/base/rough.h"
+#include "engine/base/wide.h"
 
 namespace freshet {
 
@@ -14,7 +16,7 @@ namespace freshet {
 // to about 1 whatever the log's size or pace, so that one ranker serves every log. Each thread has its own.
 class FeatureTable {
  public:
-  static constexpr std::size_t kBlock = 2 * kLanes;
+  static constexpr std::size_t kBlock = kWide;
 
   // For this many features, in whole lanes.
   explicit FeatureTable(std::size_t width) : shared_(width) {}
@@ -53,12 +55,16 @@ class FeatureTable {
 
   // Each count in the column becomes offset + scale * log2(floor + gain * count).
   void take_logs(float* counts, float floor, float gain, float scale, float offset) const {
-    for (float& value : std::span(counts, padded_size_)) value = offset + scale * rough_log2(floor + gain * value);
+    with_wide([=, size = padded_size_](const auto&) {
+      for (std::size_t at = 0; at < size / kWide * kWide; ++at)
+        counts[at] = offset + scale * rough_log2(floor + gain * counts[at]);
+    });
   }
 
  private:
   std::size_t size_ = 0, padded_size_ = 0;
-  std::vector<float> shared_, values_;
+  std::vector<float> shared_;
+  AlignedFloats values_;
   std::vector<std::uint16_t> with_column_;
 };
 

@@ -14,7 +14,10 @@ float Likeness::weight_of(TermId term) const {
 
 float Likeness::norm_of(ItemId item) const {
   float squares = 1e-6F;
-  for (const TermId term : index_.terms_of(item)) squares += weight_of(term) * weight_of(term);
+  for (const TermId term : index_.terms_of(item)) {
+    const float weight = weight_of(term);
+    squares += weight * weight;
+  }
   return std::sqrt(squares);
 }
 
@@ -53,7 +56,7 @@ bool Likeness::reset(std::span<const Cell> newest_first) {
   return !terms_.empty();
 }
 
-Likeness::Sums Likeness::to(ItemId item) const {
+Likeness::Sums Likeness::to(ItemId item, float norm) const {
   Sums sums{};
   if (terms_.empty()) return sums;
   for (const TermId id : index_.terms_of(item)) {
@@ -61,7 +64,7 @@ Likeness::Sums Likeness::to(ItemId item) const {
       std::ranges::transform(sums, terms_[place - 1].sums, sums.begin(), std::plus{});
   }
   if (sums[kAll] == 0) return sums;
-  const float per_norm = 1 / norm_of(item);
+  const float per_norm = 1 / norm;
   for (float& sum : std::span(sums).first(kAll + 1)) sum *= per_norm;
   return sums;
 }
@@ -80,17 +83,18 @@ ItemId Likeness::likest_seed(ItemId item) const {
   return best.second;
 }
 
-std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size_t count) {
+void Likeness::gather_holders(const ItemSet* within) {
   // The rarest terms come first, and those of half the catalogue are cut short. A filter's misses cost much less.
   constexpr std::size_t kMostHits = 1500, kMostLooks = 40'000;
   order_.clear();
   for (const Term& term : terms_) order_.emplace_back(-term.sums[kLately], order_.size());
   std::ranges::sort(order_);
-  item_places_.resize(std::max(item_places_.size(), view_.cells.catalog().size()));
-  items_.clear();
-  strengths_.clear();
-  const ItemSet* const within = eligibility.restriction();
-  std::size_t hits = 0, looks = 0;
+  item_places_.fill(0);
+  items_.resize(kMostHits);
+  strengths_.assign(kMostHits, 0);
+  std::size_t size = 0, hits = 0, looks = 0;
+  for (const auto& [strength, place] : std::span(order_).first(std::min<std::size_t>(4, order_.size())))
+    prefetch_line(index_.items_with(terms_[place].id).data());
   for (const auto& [strength, place] : order_) {
     const std::span<const ItemId> holders = index_.items_with(terms_[place].id);
     const std::size_t most_hits = std::min(kMostHits, hits + kMostHits / 2);
@@ -98,24 +102,29 @@ std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size
          ++item, ++looks) {
       if (within != nullptr && !within->contains(*item)) continue;
       ++hits;
-      if (item_places_[*item] == 0) {
-        items_.push_back(*item);
-        strengths_.push_back(0);
-        item_places_[*item] = static_cast<std::uint32_t>(items_.size());
+      std::size_t hash = *item * 0x9e3779b1U >> 19;
+      while (item_places_[hash] != 0 && items_[item_places_[hash] - 1] != *item)
+        hash = (hash + 1) % item_places_.size();
+      if (item_places_[hash] == 0) {
+        items_[size] = *item;
+        item_places_[hash] = static_cast<std::uint16_t>(++size);
       }
-      strengths_[item_places_[*item] - 1] -= strength;
+      strengths_[item_places_[hash] - 1] -= strength;
     }
   }
-  for (std::size_t at = 0; at < items_.size(); ++at) {
-    item_places_[items_[at]] = 0;
-    if (!eligibility.allows(items_[at])) strengths_[at] = 0;
-  }
+  items_.resize(size);
+}
 
+std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size_t count) {
+  gather_holders(eligibility.restriction());
+  allowed_.resize(items_.size());
+  eligibility.judge(items_, allowed_.data());
+  std::transform(allowed_.begin(), allowed_.end(), strengths_.begin(), strengths_.begin(), std::multiplies<float>());
   found_.clear();
   const auto take_strongest = [&] {
     const std::size_t most = found_.size() + 2 * count;
     for (const std::size_t at :
-         top_.find(items_.size(), count, [this](std::size_t place) { return strengths_[place]; })) {
+         top_.find(items_.size(), count, [all = strengths_.data()](std::size_t place) { return all[place]; })) {
       if (found_.size() >= most && top_.is_on_last_step(at)) continue;
       found_.push_back(items_[at]);
       strengths_[at] = 0;
@@ -123,7 +132,7 @@ std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size
   };
   take_strongest();
   for (std::size_t at = 0; at < items_.size(); ++at)
-    strengths_[at] *= strengths_[at] * std::sqrt(static_cast<float>(view_.cells.catalog().totals(items_[at]).users));
+    strengths_[at] *= strengths_[at] * std::sqrt(view_.cells.catalog().rough_users(items_[at]));
   take_strongest();
   return found_;
 }

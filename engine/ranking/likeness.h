@@ -19,7 +19,8 @@ class Likeness {
 
   // Returns whether any of the seeds shares a term with another item.
   bool reset(std::span<const Cell> newest_first);
-  Sums to(ItemId item) const;
+  Sums to(ItemId item, float norm) const;
+  Sums to(ItemId item) const { return to(item, norm_of(item)); }
   float norm_of(ItemId item) const;
   // The seed that is most like the item.
   ItemId likest_seed(ItemId item) const;
@@ -35,6 +36,7 @@ class Likeness {
   };
 
   float weight_of(TermId term) const;
+  void gather_holders(const ItemSet* within);
 
   const View& view_;
   const TermIndex& index_;
@@ -42,7 +44,9 @@ class Likeness {
   std::vector<float> field_weights_;
   float log_items_ = 0;
   std::vector<Term> terms_;
-  std::vector<std::uint32_t> term_places_, item_places_;  // From 1; 0 for all others.
+  std::vector<std::uint32_t> term_places_;         // From 1; 0 for all others.
+  std::array<std::uint16_t, 8192> item_places_{};  // The same, by a hash of the item.
+  std::vector<std::uint8_t> allowed_;
   std::vector<ItemId> items_, found_;
   std::vector<float> strengths_;
   std::vector<std::pair<float, std::uint32_t>> order_;

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// The features of a source that links the seeds to other items: the logarithms of three of the signals' sums, and for
+// The features of a source that links the seeds to other items: the logarithms of some of the signals' sums, and for
 // the second of them, how each candidate stands beside the best one.
 class LinkFeatures {
  public:
@@ -14,14 +14,14 @@ class LinkFeatures {
     float gain, scale, starting_weight;
   };
 
-  LinkFeatures(FeatureSchema& schema, const std::array<OfSum, 3>& sums, std::string_view share, std::string_view best);
+  LinkFeatures(FeatureSchema& schema, std::vector<OfSum> sums, std::string_view share, std::string_view best);
 
   void describe(const Signals& signals, Reason reason, Candidates& candidates, FeatureTable& table) const;
 
  private:
-  const std::array<OfSum, 3> sums_;
+  const std::vector<OfSum> sums_;
   const std::size_t share_, best_;
-  std::array<std::size_t, 3> features_{};
+  std::vector<std::size_t> features_;
 };
 
 }  // namespace freshet

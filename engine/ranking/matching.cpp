@@ -160,10 +160,12 @@ class Matcher {
       };
       const TermIndex::Magnitudes *const from = block_of(left_field), *const to = block_of(right_field);
       if (from == nullptr || to == nullptr) continue;
-      std::uint64_t bits = 0;
-      for (std::uint64_t bit = 0; bit < 64; ++bit)
-        bits |= (holds_for((*from)[first + bit], (*to)[first + bit]) ? std::uint64_t{1} : 0) << bit;
-      words[word] |= bits;
+      words[word] |= vectorised([=] {
+        std::uint64_t bits = 0;
+        for (std::uint64_t bit = 0; bit < 64; ++bit)
+          bits |= (holds_for((*from)[first + bit], (*to)[first + bit]) ? std::uint64_t{1} : 0) << bit;
+        return bits;
+      });
     }
   }
 

@@ -1,8 +1,9 @@
 #include "engine/ranking/ranker.h"
 
-#include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 
+#include "engine/base/matrix_product.h"
 #include "engine/base/random.h"
 
 namespace freshet {
@@ -12,58 +13,45 @@ constexpr std::size_t kHidden = Ranker::kHidden;
 
 // Fills `padded_size` scores, and a column of `hidden` for each unit unless that is null. The sums are in a fixed
 // order: a candidate's score does not depend on its place or on how its memory is aligned.
+template <class V>
 void score_table(const float* weights, const FeatureTable& table, float* scores, float* hidden) {
   const std::size_t width = table.shared().size(), output_at = width * kHidden, linear_at = output_at + kHidden;
   std::array<float, kHidden> biases{};
-  for (std::size_t feature = 0; feature < width; ++feature) {
-    for (std::size_t unit = 0; unit < kHidden; unit += kLanes)
-      lanes(&biases[unit]) += table.shared()[feature] * lanes(weights + feature * kHidden + unit);
-  }
+  add_product({table.shared().data(), 0, 1}, weights, 1, width, kHidden, biases.data());
   const float linear_bias = dot(table.shared().data(), weights + linear_at, width);
-  // Two vectors of candidates by six units fill the processor's registers.
-  constexpr std::size_t kUnits = 6;
-  static_assert(FeatureTable::kBlock == 2 * kLanes && kHidden % kUnits == 0);
-  for (std::size_t first = 0; first < table.padded_size(); first += FeatureTable::kBlock) {
-    Lanes totals[2] = {Lanes{} + linear_bias, Lanes{} + linear_bias};
-    for (const std::size_t feature : table.with_column()) {
-      for (std::size_t half = 0; half < 2; ++half)
-        totals[half] += weights[linear_at + feature] * lanes(table.column(feature) + first + half * kLanes);
-    }
-    for (std::size_t base = 0; base < kHidden; base += kUnits) {
-      Lanes sums[kUnits][2];
-      for (std::size_t unit = 0; unit < kUnits; ++unit) sums[unit][0] = sums[unit][1] = biases[base + unit] - Lanes{};
+
+  static_assert(kHidden % V::kSums == 0);
+  for (std::size_t first = 0; first < table.padded_size(); first += kWide) {
+    V total = linear_bias;
+    for (const std::size_t feature : table.with_column())
+      total += weights[linear_at + feature] * V::load(table.column(feature) + first);
+    for (std::size_t base = 0; base < kHidden; base += V::kSums) {
+      V sums[V::kSums];
+#pragma GCC unroll 16
+      for (std::size_t unit = 0; unit < V::kSums; ++unit) sums[unit] = biases[base + unit];
       for (const std::size_t feature : table.with_column()) {
-        const Lanes low = lanes(table.column(feature) + first), high = lanes(table.column(feature) + first + kLanes);
-        for (std::size_t unit = 0; unit < kUnits; ++unit) {
-          sums[unit][0] += weights[feature * kHidden + base + unit] * low;
-          sums[unit][1] += weights[feature * kHidden + base + unit] * high;
-        }
+        const V values = V::load(table.column(feature) + first);
+        const float* const own = weights + feature * kHidden + base;
+#pragma GCC unroll 16
+        for (std::size_t unit = 0; unit < V::kSums; ++unit) sums[unit] += own[unit] * values;
       }
-#pragma GCC unroll 6
-      for (std::size_t unit = 0; unit < kUnits; ++unit) {
-        for (std::size_t half = 0; half < 2; ++half) {
-          const Lanes active = sums[unit][half] > 0 ? sums[unit][half] : 0;
-          totals[half] += weights[output_at + base + unit] * active;
-          if (hidden != nullptr) lanes(hidden + (base + unit) * table.padded_size() + first + half * kLanes) = active;
-        }
+#pragma GCC unroll 16
+      for (std::size_t unit = 0; unit < V::kSums; ++unit) {
+        const V active = sums[unit].at_least(0);
+        total += weights[output_at + base + unit] * active;
+        if (hidden != nullptr) active.store(hidden + (base + unit) * table.padded_size() + first);
       }
     }
-    for (std::size_t half = 0; half < 2; ++half) lanes(scores + first + half * kLanes) = totals[half];
+    total.store(scores + first);
   }
 }
 
 // The softmax of the first `size` scores. The padding becomes 0.
+template <class V>
 void to_probabilities(std::vector<float>& scores, std::size_t size) {
-  using Block = Eigen::Array<float, kLanes, 1>;
-  std::fill(scores.begin() + size, scores.end(), scores.front());
-  Block best = Block::Map(scores.data());
-  for (std::size_t at = 0; at < scores.size(); at += kLanes) best = best.max(Block::Map(&scores[at]));
-  const float most = best.maxCoeff();
-  for (std::size_t at = 0; at < scores.size(); at += kLanes)
-    Block::Map(&scores[at]) = (Block::Map(&scores[at]) - most).max(-30.0F).exp();
+  std::fill(scores.begin() + size, scores.end(), -1e30F);
+  V::softmax(scores.data(), scores.size());
   std::fill(scores.begin() + size, scores.end(), 0.0F);
-  const float per_total = 1 / sum_of(scores.data(), scores.size());
-  for (float& score : scores) score *= per_total;
 }
 
 }  // namespace
@@ -71,7 +59,9 @@ void to_probabilities(std::vector<float>& scores, std::size_t size) {
 Ranker::Ranker(Tables& tables, FeatureSchema schema)
     : schema_(std::move(schema)),
       width_(schema_.width()),
-      record_(tables, TableTag::kRanker, [this](ByteWriter& out) { write(out); }) {
+      record_(tables, TableTag::kRanker, [this](ByteWriter& out) { write(out); }),
+      past_(tables, schema_),
+      replayed_(width_) {
   for (Weights* part : parts()) part->resize(linear_at() + width_);
   Random random{1};
   for (float& weight : std::span(weights_).first(output_at())) weight = static_cast<float>(random.unit() - 0.5) * 0.8F;
@@ -155,43 +145,63 @@ void Ranker::copy_from(const Ranker& other) {
 
 void Ranker::find_probabilities(const FeatureTable& candidates, std::vector<float>& probabilities) const {
   probabilities.resize(candidates.padded_size());
-  score_table(averaged_.data(), candidates, probabilities.data(), nullptr);
-  to_probabilities(probabilities, candidates.size());
+  with_wide([&]<class V>(const V&) {
+    score_table<V>(averaged_.data(), candidates, probabilities.data(), nullptr);
+    to_probabilities<V>(probabilities, candidates.size());
+  });
 }
 
 void Ranker::learn(const FeatureTable& candidates, std::size_t chosen) {
+  const auto step_on = [this](const FeatureTable& table, std::size_t right) {
+    with_wide([&]<class V>(const V&) { step<V>(table, right); });
+  };
+  Random random{++steps_};
+  step_on(candidates, chosen);
+
+  if (const auto right = past_.get(random.below(ReplayBuffer::kExamples), replayed_)) step_on(replayed_, *right);
+  past_.put(random.below(ReplayBuffer::kExamples), candidates, chosen);
+}
+
+template <class V>
+void Ranker::step(const FeatureTable& candidates, std::size_t chosen) {
   assert(chosen < candidates.size() && candidates.shared().size() == width_);
   const std::size_t size = candidates.padded_size();
   errors_.resize(size);
   hidden_.resize(kHidden * size);
-  score_table(weights_.data(), candidates, errors_.data(), hidden_.data());
-  to_probabilities(errors_, candidates.size());
+  score_table<V>(weights_.data(), candidates, errors_.data(), hidden_.data());
+  to_probabilities<V>(errors_, candidates.size());
   errors_[chosen] -= 1;
 
-  Weights& gradient = gradient_;
-  gradient.resize(weights_.size());
-  const auto pass_back = [&](const float* slopes, float* to, std::size_t stride) {
-    const float total = sum_of(slopes, size);
-    for (std::size_t feature = 0; feature < width_; ++feature)
-      to[feature * stride] = total * candidates.shared()[feature];
-    for (const std::size_t feature : candidates.with_column())
-      to[feature * stride] = dot(slopes, candidates.column(feature), size);
-  };
-  pass_back(errors_.data(), &gradient[linear_at()], 1);
+  gradient_.assign(weights_.size(), 0);
+  float* __restrict gradient = gradient_.data();
+  const float* __restrict errors = errors_.data();
+  std::array<float, kHidden> totals{};
   for (std::size_t unit = 0; unit < kHidden; ++unit) {
-    float* const column = &hidden_[unit * size];
-    gradient[output_at() + unit] = dot(errors_.data(), column, size);
+    float* __restrict column = &hidden_[unit * size];
+    gradient[output_at() + unit] = V::dot(errors, column, size);
     const float output_weight = weights_[output_at() + unit];
-    for (std::size_t at = 0; at < size; at += kLanes)
-      lanes(column + at) = lanes(column + at) > 0 ? output_weight * lanes(&errors_[at]) : 0;
-    pass_back(column, &gradient[unit], kHidden);
+    for (std::size_t at = 0; at < size; ++at) column[at] = column[at] > 0 ? output_weight * errors[at] : 0;
+    totals[unit] = sum_of(column, size);
+  }
+  // The errors add up to 0, so a shared feature moves only the hidden layer.
+  for (std::size_t feature = 0; feature < width_; ++feature) {
+    for (std::size_t unit = 0; unit < kHidden; ++unit)
+      gradient[feature * kHidden + unit] = candidates.shared()[feature] * totals[unit];
+  }
+  transpose(hidden_.data(), kHidden, size, at_least(slopes_, hidden_.size()));
+  const std::span<const std::uint16_t> features = candidates.with_column();
+  for (std::size_t first = 0, end = 0; first < features.size(); first = end) {
+    for (; end < features.size() && features[end] == features[first] + (end - first); ++end)
+      gradient[linear_at() + features[end]] = V::dot(errors, candidates.column(features[end]), size);
+    add_product({candidates.column(features[first]), size, 1}, slopes_.data(), end - first, candidates.size(), kHidden,
+                gradient + features[first] * kHidden);
   }
 
   // AdaGrad that slowly forgets: steps shrink as evidence grows, but never so far that drift cannot be followed.
   constexpr float kRate = 0.12F, kKeep = 0.99995F;
-  const float blend_in = std::max<float>(0.0005F, 10 / (10 + static_cast<float>(++steps_)));
+  const float blend_in = std::max<float>(0.0003F, 10 / (10 + static_cast<float>(steps_)));
   float *__restrict squares = squared_gradients_.data(), *__restrict weights = weights_.data(), *__restrict averaged = averaged_.data();
-  for (std::size_t at = 0; at < gradient.size(); ++at) {
+  for (std::size_t at = 0; at < gradient_.size(); ++at) {
     squares[at] = kKeep * squares[at] + gradient[at] * gradient[at] + 1e-12F;
     weights[at] -= kRate * gradient[at] / std::sqrt(squares[at] + 1);
     averaged[at] += blend_in * (weights[at] - averaged[at]);

@@ -2,6 +2,7 @@
 
 #include "engine/ranking/feature_schema.h"
 #include "engine/ranking/feature_table.h"
+#include "engine/ranking/replay_buffer.h"
 #include "engine/store/tables.h"
 
 namespace freshet {
@@ -17,6 +18,7 @@ class Ranker {
   // For each of one or more candidates, the probability that it is the one chosen; then some padding. For any thread
   // while the owner changes nothing.
   void find_probabilities(const FeatureTable& candidates, std::vector<float>& probabilities) const;
+  // From this example, and again from a past one.
   void learn(const FeatureTable& candidates, std::size_t chosen);
   void copy_from(const Ranker& other);
   std::uint64_t steps() const { return steps_; }
@@ -32,18 +34,23 @@ class Ranker {
   std::size_t output_at() const { return width_ * kHidden; }
   std::size_t linear_at() const { return output_at() + kHidden; }
   std::array<Weights*, 3> parts() { return {&weights_, &averaged_, &squared_gradients_}; }
+  template <class V>
+  void step(const FeatureTable& candidates, std::size_t chosen);
   void silence(std::size_t units);
   void read_format_1(ByteReader& in);
 
   const FeatureSchema schema_;
   const std::size_t width_;
   SingleRecord record_;
+  ReplayBuffer past_;
+  FeatureTable replayed_;
   std::uint64_t steps_ = 0;
   Weights weights_;
   // Lists are scored with a running average of the weights, which is steadier than the last step.
   Weights averaged_;
   Weights squared_gradients_;
-  std::vector<float> errors_, hidden_, gradient_;
+  std::vector<float> errors_;
+  AlignedFloats hidden_, slopes_, gradient_;
 };
 
 }  // namespace freshet

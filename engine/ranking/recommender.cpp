@@ -124,9 +124,14 @@ void Recommender::fill_pool(const Question& question, Scratch& scratch) const {
 
 void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const {
   if (question.subject.recent.empty()) return;
-  const ListRequest request{view_, question.subject, scratch.eligibility, scratch.signals,
-                            view_.cells.clock().present()};
-  const Candidates& candidates = scratch.blend.gather(request, all_up_to);
+  const ItemSet* const within = scratch.eligibility.restriction();
+  const ListRequest request{view_,
+                            question.subject,
+                            scratch.eligibility,
+                            scratch.signals,
+                            view_.cells.clock().present(),
+                            within != nullptr && within->count() <= all_up_to};
+  const Candidates& candidates = scratch.blend.gather(request);
   const std::span<const ItemId> items = candidates.items();
   if (items.empty()) return;
   std::vector<float>& scores = scratch.probabilities;

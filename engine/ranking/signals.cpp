@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include "engine/base/lanes.h"
+#include "engine/base/wide.h"
 
 namespace freshet {
 namespace {
@@ -12,6 +13,13 @@ constexpr std::size_t kCellsPerPeer = 100;
 // A cart says more than a view.
 float strength_of(const Cell& seed) {
   return seed.rated() || seed.value == 100 ? 1 : std::pow(static_cast<float>(seed.value) / 100, 0.3F);
+}
+
+template <class V>
+V shares_of(std::initializer_list<std::pair<Signals::Sum, float>> shares) {
+  Signals::Sums all{};
+  for (const auto& [sum, share] : shares) all[sum] = share;
+  return V::load(all.data());
 }
 
 template <class Value>
@@ -30,7 +38,9 @@ bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> se
 }
 
 std::span<const Neighbor> Signals::neighbors_of(const Cell& seed) const {
-  return view_.item_neighbors.top(seed.id, is_deep_ ? SIZE_MAX : neighbors_drawn_on(view_.settings.recommend));
+  // A short history can afford more of each seed's, and needs them.
+  const std::size_t most = std::max(neighbors_drawn_on(view_.settings.recommend), 10 * kSeeds / seeds_.size());
+  return view_.item_neighbors.top(seed.id, is_deep_ ? SIZE_MAX : most);
 }
 
 std::span<const TransitionCounts::Entry> Signals::transitions_of(std::size_t age) const {
@@ -89,69 +99,77 @@ float* Signals::note_run(Reason reason, std::size_t age, float weight, std::size
 }
 
 void Signals::add_item_neighbors() {
-  const RatingSense ratings(view_.cells);
-  float now = 1, lately = 1;  // The seed's weight with a short memory, and with a long one.
-  for (std::size_t age = 0; age < seeds_.size(); ++age, now *= 0.7F, lately *= 0.95F) {
-    const std::span<const Neighbor> neighbors = neighbors_of(seeds_[age]);
-    const Slot* const slots = link(neighbors, &Neighbor::id);
-    float* const strengths =
-        note_run(Reason::kSimilar, age, strength_of(seeds_[age]) * (now + lately), neighbors.size());
-    const Lanes per_score = strength_of(seeds_[age]) *
-                            Lanes{now, lately, 0, 0, 0, 0, lately * ratings.disappointment(seeds_[age])},
-                vote = {0, 0, 1};
-    Sums* const sums = sums_.data();
-    for (std::size_t at = 0; at < neighbors.size(); ++at) {
-      strengths[at] = neighbors[at].score;
-      lanes(sums[slots[at]].data()) += per_score * neighbors[at].score + vote;
+  vectorised([this] {
+    const RatingSense ratings(view_.cells);
+    float now = 1, lately = 1;  // The seed's weight with a short memory, and with a long one.
+    for (std::size_t age = 0; age < seeds_.size(); ++age, now *= 0.7F, lately *= 0.95F) {
+      const std::span<const Neighbor> neighbors = neighbors_of(seeds_[age]);
+      const Slot* const slots = link(neighbors, &Neighbor::id);
+      float* const strengths =
+          note_run(Reason::kSimilar, age, strength_of(seeds_[age]) * (now + lately), neighbors.size());
+      const Lanes per_score = strength_of(seeds_[age]) *
+                              Lanes{now, lately, 0, 0, 0, 0, lately * ratings.disappointment(seeds_[age])},
+                  vote = {0, 0, 1};
+      Sums* const sums = sums_.data();
+      for (std::size_t at = 0; at < neighbors.size(); ++at) {
+        strengths[at] = neighbors[at].score;
+        lanes(sums[slots[at]].data()) += per_score * neighbors[at].score + vote;
+      }
     }
-  }
+  });
 }
 
 void Signals::add_transitions() {
-  if (view_.transitions == nullptr) return;
-  const RatingSense ratings(view_.cells);
-  float recency = 1, lately = 1;
-  for (std::size_t age = 0; age < std::min(kTransitionsRead.size(), seeds_.size());
-       ++age, recency *= 0.8F, lately *= 0.93F) {
-    const auto transitions = transitions_of(age);
-    const Slot* const slots = link(transitions, &TransitionCounts::Entry::item);
-    int afters = 0, nexts = 0;
-    for (const TransitionCounts::Entry& entry : transitions) {
-      afters += entry.after;
-      nexts += entry.next;
-    }
-    constexpr float kPriorWeight = 400;  // So that a few transitions are not taken for a rule.
-    const float unit = 1 / (kPriorWeight + static_cast<float>(afters)),
-                next_unit = 0.5F / (kPriorWeight / 4 + static_cast<float>(nexts));
+  with_wide([this]<class V>(const V&) {
+    if (view_.transitions == nullptr) return;
+    const RatingSense ratings(view_.cells);
+    float recency = 1, lately = 1;
+    for (std::size_t age = 0; age < std::min(kTransitionsRead.size(), seeds_.size());
+         ++age, recency *= 0.8F, lately *= 0.93F) {
+      const auto transitions = transitions_of(age);
+      const Slot* const slots = link(transitions, &TransitionCounts::Entry::item);
+      int afters = 0, nexts = 0;
+      for (const TransitionCounts::Entry& entry : transitions) {
+        afters += entry.after;
+        nexts += entry.next;
+      }
+      constexpr float kPriorWeight = 400;  // So that a few transitions are not taken for a rule.
+      const float unit = 1 / (kPriorWeight + static_cast<float>(afters)),
+                  next_unit = 0.5F / (kPriorWeight / 4 + static_cast<float>(nexts));
 
-    const float say = recency * unit * strength_of(seeds_[age]);
-    float* const strengths = note_run(Reason::kChosenAfter, age, say, transitions.size());
-    const float last = age == 0 ? 1 : 0, second = age == 1 ? 1 : 0;
-    const Lanes per_after = {0, 0, 0, last * unit, say, 0, 0, say * ratings.disappointment(seeds_[age])},
-                per_before = {0, 0, 0, 0, 0, say};
-    const Lanes more_per_after = {0, 0, second * unit}, more_per_before = {0, last * unit},
-                per_next = {last * next_unit, 0, 0, 0, 0, 0, 0, recency * next_unit};
-    const float seed_users = static_cast<float>(view_.cells.catalog().totals(seeds_[age].id).users);
-    const Lanes per_user = {0, 0, 0, lately / (seed_users + 10), 0, 1, lately / std::sqrt(seed_users + 3)},
-                once = {0, 0, 0, 0, 1};
-    Sums* const sums = sums_.data();
-    for (std::size_t at = 0; at < transitions.size(); ++at) {
-      const TransitionCounts::Entry entry = transitions[at];
-      const float after = strengths[at] = entry.after, before = entry.before;
-      float* const sum = sums[slots[at]].data();
-      lanes(sum) += per_after * after + per_before * before;
-      lanes(sum + kLanes) += once + more_per_after * after + more_per_before * before +
-                             per_next * static_cast<float>(entry.next) + per_user * static_cast<float>(entry.users);
+      const float say = recency * unit * strength_of(seeds_[age]);
+      float* const strengths = note_run(Reason::kChosenAfter, age, say, transitions.size());
+      const float last = age == 0 ? 1 : 0, second = age == 1 ? 1 : 0;
+      const float seed_users = static_cast<float>(view_.cells.catalog().totals(seeds_[age].id).users);
+      const V per_after = shares_of<V>({{kAfterLast, last * unit},
+                                        {kAfterRecent, say},
+                                        {kAfterPoor, say * ratings.disappointment(seeds_[age])},
+                                        {kAfterSecond, second * unit}});
+      const V per_before = shares_of<V>({{kBeforeRecent, say}, {kBeforeLast, last * unit}});
+      const V per_next = shares_of<V>({{kNextOfLast, last * next_unit}, {kNextRecent, recency * next_unit}});
+      const V per_user = shares_of<V>(
+          {{kNear, lately / (seed_users + 10)}, {kLinkUsers, 1}, {kNearUsers, lately / std::sqrt(seed_users + 3)}});
+      const V once = shares_of<V>({{kLinks, 1}});
+      Sums* const sums = sums_.data();
+      // Converted first, so that the loop below only spreads them over the lanes.
+      std::array<std::array<float, 4>, TransitionCounts::kMostRoom> counts;
+      for (std::size_t at = 0; const TransitionCounts::Entry& entry : transitions)
+        std::ranges::copy(std::array{entry.after, entry.before, entry.next, entry.users}, counts[at++].begin());
+      for (std::size_t at = 0; at < transitions.size(); ++at) {
+        const auto [after, before, next, users] = counts[at];
+        strengths[at] = after;
+        (once + per_after * after + per_before * before + per_next * next + per_user * users)
+            .add_to(sums[slots[at]].data());
+      }
     }
-  }
-  // One link of one user would show that user's history, and be a robot's to set.
-  const auto least_users = static_cast<float>(view_.settings.neighbors.min_support);
-  const Lanes of_neighbors = {1, 1, 1, 0, 0, 0, 1, 0};
-  for (Sums& sums : std::span(sums_).first(slot_count_)) {
-    if (sums[kLinkUsers] >= least_users) continue;
-    lanes(sums.data()) *= of_neighbors;
-    lanes(sums.data() + kLanes) = Lanes{};
-  }
+    // One link of one user would show that user's history, and be a robot's to set.
+    const auto least_users = static_cast<float>(view_.settings.neighbors.min_support);
+    static constexpr std::array<std::array<float, kWide>, 2> kKept = {
+        {{1, 1, 1, 0, 0, 0, 1}, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}}};
+    for (Sums& sums : std::span(sums_).first(slot_count_))
+      (V::load(sums.data()) * V::load(kKept[static_cast<std::size_t>(sums[kLinkUsers] >= least_users)].data()))
+          .store(sums.data());
+  });
 }
 
 void Signals::add_peers(UserId user) {
@@ -210,22 +228,24 @@ void Signals::explain(std::span<Pick> picks) {
   by_age.fill(kNoId);
   std::ranges::transform(seeds_, by_age.begin(), &Cell::id);
   using Keys [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
-  for (std::size_t first = 0; first < picks.size(); first += kLanes) {
-    Keys best[std::tuple_size_v<decltype(Pick::because)>] = {};
-    for (std::size_t age = 0; age < seeds_.size(); ++age) {
-      Keys key = reinterpret_cast<Keys>(lanes(&strengths_[age * width + first]));
-      key = key > 0 ? (key | kAgeBits) - static_cast<int>(age) : 0;
-      for (Keys& held : best) {
-        const Keys greater = key > held ? key : held;
-        key = key > held ? held : key;
-        held = greater;
+  vectorised([&] {
+    for (std::size_t first = 0; first < picks.size(); first += kLanes) {
+      Keys best[std::tuple_size_v<decltype(Pick::because)>] = {};
+      for (std::size_t age = 0; age < seeds_.size(); ++age) {
+        Keys key = reinterpret_cast<Keys>(lanes(&strengths_[age * width + first]));
+        key = key > 0 ? (key | kAgeBits) - static_cast<int>(age) : 0;
+        for (Keys& held : best) {
+          const Keys greater = key > held ? key : held;
+          key = key > held ? held : key;
+          held = greater;
+        }
+      }
+      for (std::size_t lane = 0; lane < std::min(kLanes, picks.size() - first); ++lane) {
+        for (std::size_t rank = 0; rank < std::size(best) && best[rank][lane] != 0; ++rank)
+          picks[first + lane].because[rank] = by_age[~best[rank][lane] & kAgeBits];
       }
     }
-    for (std::size_t lane = 0; lane < std::min(kLanes, picks.size() - first); ++lane) {
-      for (std::size_t rank = 0; rank < std::size(best) && best[rank][lane] != 0; ++rank)
-        picks[first + lane].because[rank] = by_age[~best[rank][lane] & kAgeBits];
-    }
-  }
+  });
 }
 
 }  // namespace freshet

@@ -11,7 +11,8 @@ namespace freshet {
 // Puts the subject's NCF vector into the query; a basket's is made from its seeds. False if there is none.
 bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> seeds, NcfQuery& query);
 
-// How many of an item's neighbours recommendations draw on. Beside its other sources, the blend gains nothing by more.
+// How many of an item's neighbours a long history's list draws on. Beside its other sources, the blend
+// gains nothing by more.
 inline std::size_t neighbors_drawn_on(const RecommendSettings& settings) {
   return settings.model == RecommendModel::kBlend ? std::max<std::size_t>(10, settings.k) : SIZE_MAX;
 }

@@ -13,6 +13,7 @@ struct ListRequest {
   const Eligibility& eligibility;
   Signals& signals;  // Has the subject's seeds.
   Time now;
+  bool scores_all = false;  // Every item that may be listed is a candidate, so no source need search for any.
 };
 
 // Puts candidates forward for the blend, and tells the ranker about all candidates, its own or not. Its constructor
@@ -23,6 +24,8 @@ class CandidateSource {
   virtual ~CandidateSource() = default;
 
   virtual void propose(const ListRequest& /*request*/, Candidates& /*candidates*/) {}
+  // Asks the processor for what `describe` will read of these candidates, while the source before it is at work.
+  virtual void prefetch(const ListRequest& /*request*/, std::span<const ItemId> /*items*/) const {}
   // After every source has proposed, and only if there are candidates.
   virtual void describe(const ListRequest& /*request*/, Candidates& /*candidates*/, FeatureTable& /*table*/) {}
 };

@@ -18,15 +18,13 @@ SharedRecord shared_record(Shard shard, std::string_view kind, std::string_view 
 
 }  // namespace
 
-ModelExchange::ModelExchange(Models& models, Ranker& ranker, const Ownership& ownership, Tables& tables,
-                             ReadWriteLock& readers)
+ModelExchange::ModelExchange(Models& models, Ranker& ranker, const Ownership& ownership, Tables& tables)
     : view_(models.view()),
       item_neighbors_(models.item_neighbors()),
       ncf_(models.ncf()),
       ranker_(ranker),
       ownership_(ownership),
-      tables_(tables),
-      readers_(readers) {
+      tables_(tables) {
   if (keeps_recommendation_models(view_.settings)) item_neighbors_.watch([this](Id item) { lists_.push(item); });
 }
 
@@ -98,7 +96,7 @@ void ModelExchange::review(std::string_view key) {
 }
 
 std::vector<SharedRecord> ModelExchange::share() {
-  const std::lock_guard lock(readers_);
+  const std::lock_guard lock(tables_.lock());
   const std::uint64_t events = view_.seq - std::exchange(shared_seq_, view_.seq);
   if (events > 0) {
     ++turn_;
@@ -263,7 +261,7 @@ void move_towards(std::span<float> own, std::span<const float> other, float shar
 }  // namespace
 
 void ModelExchange::absorb(std::string_view key, std::optional<std::string_view> value) {
-  const std::lock_guard lock(readers_);
+  const std::lock_guard lock(tables_.lock());
   if (const auto older = early_.find(key); older != early_.end()) {
     early_bytes_ -= early_record_bytes(key, older->second);
     early_.erase(older);

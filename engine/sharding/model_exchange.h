@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <map>
-#include "engine/base/read_write_lock.h"
 
 #include "engine/ownership.h"
 
@@ -23,7 +22,7 @@ class ByteReader;
 class ModelExchange {
  public:
   // It holds `readers` while a call from outside the engine changes what they read.
-  ModelExchange(Models& models, Ranker& ranker, const Ownership& ownership, Tables& tables, ReadWriteLock& readers);
+  ModelExchange(Models& models, Ranker& ranker, const Ownership& ownership, Tables& tables);
 
   // What has changed here, oldest first. Its size is bounded by the events since the last call, unless there were none.
   std::vector<SharedRecord> share();
@@ -96,7 +95,7 @@ class ModelExchange {
   Ranker& ranker_;
   const Ownership& ownership_;
   Tables& tables_;
-  ReadWriteLock& readers_;
+
   IdQueue lists_, items_, users_;
   Handover list_handover_, item_handover_, user_handover_;
   std::vector<std::string> users_gone_, items_gone_;

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <span>
 
+#include "engine/base/id_marks.h"
 #include "engine/store/record.h"
 #include "engine/store/slot_index.h"
 #include "engine/store/tables.h"
@@ -25,8 +26,8 @@ class CachedTable final : public Table {
       bytes_ -= cost(found.record);
       unmeasured_.push_back(&found);
     }
-    if (!found.dirty) dirty_.push_back(key);
-    found.dirty = found.unmeasured = 1;
+    if (found.changed_in != next_checkpoint_) note_change(found);
+    found.unmeasured = 1;
     return found.record;
   }
 
@@ -74,23 +75,32 @@ class CachedTable final : public Table {
       visit(key_from<Key>(key), record);
     });
     const std::lock_guard lock(arrivals_mutex_);
-    for (const Slot* held : slots_.all()) {
-      if (!held->record.empty() && slots_.find(held->key) == held) visit(held->key, held->record);
+    for (const Slot& held : slots_.all()) {
+      if (!held.record.empty() && slots_.find(held.key) == &held) visit(held.key, held.record);
     }
   }
 
   void discard_stored() { tables_.discard_stored(tag_); }
 
-  void flush(Commit& commit) override {
-    std::sort(dirty_.begin(), dirty_.end());
+  void freeze() override {
+    owed_ = std::exchange(dirty_, {});
+    next_owed_ = 0;
+    ++next_checkpoint_;
+  }
+
+  bool flush() override {
+    if (next_owed_ == 0) std::sort(owed_.begin(), owed_.end());
     ByteWriter out;
-    for (std::size_t at = 0; at < dirty_.size(); ++at) {
-      if (at % kLookAhead == 0) slots_.prefetch_slots(few_from(dirty_, at));
-      Slot& changed = *slots_.find(dirty_[at]);
-      commit.write(table_key(tag_, changed.key), stored_value(changed.record, out));
-      changed.dirty = 0;
+    for (; next_owed_ < owed_.size(); ++next_owed_) {
+      if (!tables_.step_has_room()) return false;
+      if (next_owed_ % kLookAhead == 0) slots_.prefetch_slots(few_from(owed_, next_owed_));
+      Slot* const found = slots_.find(owed_[next_owed_]);
+      if (found == nullptr || !is_owed(*found)) continue;
+      tables_.write(table_key(tag_, found->key), stored_value(found->record, out));
+      found->written = 1;
     }
-    dirty_.clear();
+    owed_ = std::vector<Key>();
+    return true;
   }
 
   std::size_t cached_bytes() override {
@@ -100,29 +110,38 @@ class CachedTable final : public Table {
       changed->unmeasured = 0;
     }
     unmeasured_.clear();
-    clock_ = (clock_ + 1) & Slot::kClockMask;
+
     return bytes_;
   }
 
-  void evict(std::size_t bytes_to_keep) override {
-    if (cached_bytes() <= bytes_to_keep) return;
-    std::vector<Slot*> oldest = slots_.all();
-    const auto age = [this](const Slot* held) { return (clock_ - held->last_used) & Slot::kClockMask; };
-    std::size_t count = 0;
-    while (count < oldest.size() && bytes_ > bytes_to_keep) {
-      // Only those that leave need ordering, a thirty-second of the cache at a time.
-      const std::size_t end = std::min(oldest.size(), count + 1 + oldest.size() / 32);
-      std::ranges::nth_element(oldest.begin() + count, oldest.begin() + end - 1, oldest.end(), std::greater{}, age);
-      while (count < end && bytes_ > bytes_to_keep) bytes_ -= cost(oldest[count++]->record);
+  // The clock algorithm: a record leaves if it was not used since the hand last passed it.
+  void evict(std::size_t bytes, bool may_stage) override {
+    cached_bytes();
+    bytes_to_evict_ += static_cast<std::int64_t>(bytes);
+    std::vector<std::pair<Key, Record>> changed;
+    for (std::size_t looks = 2 * slots_.all().size(); looks > 0 && bytes_to_evict_ > 0 && bytes_ > 0; --looks) {
+      hand_ = (hand_ + 1) % slots_.all().size();
+      Slot& held = slots_.all()[hand_];
+      if (held.used != 0 || (!may_stage && held.changed_in + 1U >= next_checkpoint_)) {
+        held.used = 0;
+        continue;
+      }
+
+      bytes_ -= cost(held.record);
+      bytes_to_evict_ -= static_cast<std::int64_t>(cost(held.record));
+      if (held.changed_in == next_checkpoint_) changed.emplace_back(held.key, std::move(held.record));
+      slots_.erase(held);
     }
-    oldest.resize(count);
-    std::sort(oldest.begin(), oldest.end(), [](const Slot* left, const Slot* right) { return left->key < right->key; });
+    // The store takes them several times faster in order.
+    std::sort(changed.begin(), changed.end(),
+              [](const auto& left, const auto& right) { return left.first < right.first; });
     ByteWriter out;
-    for (const Slot* leaving : oldest) {
-      if (leaving->dirty) tables_.store().stage(table_key(tag_, leaving->key), stored_value(leaving->record, out));
+    for (const auto& [key, record] : changed) tables_.store().stage(table_key(tag_, key), stored_value(record, out));
+    bytes_to_evict_ = std::min<std::int64_t>(bytes_to_evict_, 0);
+    if (dirty_.size() > 2 * slots_.all().size()) {
+      std::erase_if(dirty_, [this](Key key) { return slots_.find(key) == nullptr; });
+      sort_unique(dirty_);
     }
-    slots_.erase(oldest);
-    std::erase_if(dirty_, [this](Key key) { return slots_.find(key) == nullptr; });
   }
 
  private:
@@ -131,6 +150,15 @@ class CachedTable final : public Table {
   // Counts the index, and the list of dirty keys.
   static std::size_t cost(const Record& record) {
     return sizeof(Slot) + SlotIndex<Key, Record>::kIndexBytes + sizeof(Key) + record.heap_size();
+  }
+
+  bool is_owed(const Slot& held) const { return held.changed_in + 1U == next_checkpoint_ && held.written == 0; }
+
+  void note_change(Slot& held) {
+    if (ByteWriter out; is_owed(held)) tables_.keep(table_key(tag_, held.key), stored_value(held.record, out));
+    held.changed_in = next_checkpoint_;
+    held.written = 0;
+    dirty_.push_back(held.key);
   }
 
   void read(Key key, Record& record) const {
@@ -143,7 +171,7 @@ class CachedTable final : public Table {
   Slot& slot(Key key) {
     if (!arrivals_.empty()) adopt_arrivals();
     if (Slot* found = slots_.find(key)) {
-      found->last_used = clock_;
+      found->used = 1;
       return *found;
     }
     Record record;
@@ -153,7 +181,7 @@ class CachedTable final : public Table {
 
   Slot& adopt(Slot& made) {
     bytes_ += cost(made.record);
-    made.last_used = clock_;
+    made.used = 1;
     slots_.link(made);
     return made;
   }
@@ -164,10 +192,12 @@ class CachedTable final : public Table {
   }
 
   mutable SlotIndex<Key, Record> slots_;
-  std::vector<Key> dirty_;
+  // Changed since the last checkpoint began, and before it. Both may name records that have left, or name one twice.
+  std::vector<Key> dirty_, owed_;
   std::vector<Slot*> unmeasured_;
-  std::size_t bytes_ = 0;
-  std::uint32_t clock_ = 0;
+  std::size_t bytes_ = 0, next_owed_ = 0, hand_ = 0;
+  std::int64_t bytes_to_evict_ = 0;  // Below 0 after a large record has left.
+  std::uint32_t next_checkpoint_ = 2;
   // Records that workers have read, until the owner next looks.
   mutable boost::unordered_flat_map<Key, Slot*> arrivals_;
   mutable std::mutex arrivals_mutex_;

@@ -26,9 +26,9 @@ std::optional<std::string_view> stored_value(const Record& record, ByteWriter& o
 }
 
 // A record that is just a vector of plain values.
-template <Plain T>
+template <Plain T, class Vector = std::vector<T>>
 struct VectorRecord {
-  std::vector<T> values;
+  Vector values;
 
   void write(ByteWriter& out) const { out.put_all(values); }
   void read(ByteReader& in) { in.get_all(values); }

@@ -47,29 +47,49 @@ class ResidentTable final : public Table {
       heap_bytes_ -= records_[id].heap_size();
       unmeasured_.push_back(id);
     }
+    if ((marks_[id] & kOwed) != 0) keep(id);
     marks_[id] = kDirty | kUnmeasured;
     return records_[id];
   }
 
-  void flush(Commit& commit) override {
+  // While it is lent, a job may edit it, and the owner uses it only through Tables::trim. A checkpoint that is under
+  // way needs the owner for each edit, so it is then not lent.
+  bool lend() { return is_lent_ = !tables_.is_checkpointing(); }
+  void take_back() { is_lent_ = false; }
+
+  void freeze() override {
+    for (std::uint8_t& mark : marks_) mark = (mark & kUnmeasured) | (mark & kDirty) * kOwed;
+    next_owed_ = 0;
+  }
+
+  bool flush() override {
     ByteWriter out;
-    for (Id id = 0; id < records_.size(); ++id) {
-      if ((marks_[id] & kDirty) != 0) commit.write(table_key(tag_, id), stored_value(records_[id], out));
-      marks_[id] &= kUnmeasured;
+    for (; next_owed_ < records_.size(); ++next_owed_) {
+      if ((marks_[next_owed_] & kOwed) == 0) continue;
+      if (!tables_.step_has_room()) return false;
+      tables_.write(table_key(tag_, next_owed_), stored_value(records_[next_owed_], out));
+      marks_[next_owed_] &= ~kOwed;
     }
+    return true;
   }
 
   std::size_t resident_bytes() override {
+    if (is_lent_) return measured_bytes_;
     for (Id id : unmeasured_) {
       heap_bytes_ += records_[id].heap_size();
-      marks_[id] &= kDirty;
+      marks_[id] &= ~kUnmeasured;
     }
     unmeasured_.clear();
-    return heap_bytes_ + heap_bytes(records_) + heap_bytes(marks_);
+    return measured_bytes_ = heap_bytes_ + heap_bytes(records_) + heap_bytes(marks_);
   }
 
  private:
-  static constexpr std::uint8_t kDirty = 1, kUnmeasured = 2;
+  static constexpr std::uint8_t kDirty = 1, kUnmeasured = 2, kOwed = 4;
+
+  [[gnu::noinline]] void keep(Id id) {
+    ByteWriter out;
+    tables_.keep(table_key(tag_, id), stored_value(records_[id], out));
+  }
 
   template <class Visit>
   void scan(Visit visit) {
@@ -83,7 +103,9 @@ class ResidentTable final : public Table {
   std::vector<Record> records_;
   std::vector<std::uint8_t> marks_;
   std::vector<Id> unmeasured_;
-  std::size_t heap_bytes_ = 0;
+  std::size_t heap_bytes_ = 0, measured_bytes_ = 0;
+  Id next_owed_ = 0;
+  bool is_lent_ = false;
 };
 
 }  // namespace freshet

@@ -17,14 +17,13 @@ template <class Key, class Record>
 class SlotIndex {
  public:
   struct Slot {
-    static constexpr std::uint32_t kClockMask = (1U << 29) - 1;
-
     Slot* next = nullptr;
     Key key{};
-    std::uint32_t last_used : 29 = 0, dirty : 1 = 0, unmeasured : 1 = 0, erased : 1 = 0;
+    std::uint32_t changed_in : 29 = 0;  // Its last change came before the checkpoint of this number.
+    std::uint32_t written : 1 = 0, unmeasured : 1 = 0, used : 1 = 0;
     Record record;
   };
-  static constexpr std::size_t kIndexBytes = 2 * sizeof(void*);  // For each slot, at most.
+  static constexpr std::size_t kIndexBytes = 2 * sizeof(void*);  // For each slot, about.
 
   Slot* find(Key key) const {
     Slot* slot = chains_[chain_of(key)];
@@ -43,36 +42,42 @@ class SlotIndex {
   Slot& make(Key key, Record record) { return slots_.emplace_back(Slot{.key = key, .record = std::move(record)}); }
 
   void link(Slot& slot) {
-    if (++linked_ > chains_.size()) {
-      for (Slot* moving : std::exchange(chains_, std::vector<Slot*>(2 * chains_.size()))) {
-        while (moving != nullptr) push(*std::exchange(moving, moving->next));
-      }
-    }
+    if (++linked_ > chains_.size()) rehash(2 * chains_.size());
     push(slot);
   }
 
-  std::vector<Slot*> all() {
-    std::vector<Slot*> slots(slots_.size());
-    std::ranges::transform(slots_, slots.begin(), [](Slot& slot) { return &slot; });
-    return slots;
-  }
+  std::deque<Slot>& all() { return slots_; }
 
-  // Only while every slot is linked. The others move, so that the memory is given back.
-  void erase(std::span<Slot* const> leaving) {
-    for (Slot* slot : leaving) {
-      slot->erased = 1;
-      // Freed now, or a short string that moves here would inherit a buffer that nobody counts.
-      [[maybe_unused]] const Record freed = std::move(slot->record);
+  // Only while every slot is linked. The last one takes its place, so that the memory is given back.
+  void erase(Slot& slot) {
+    link_to(slot) = slot.next;
+    // Freed now, or a short string that moves here would inherit a buffer that nobody counts.
+    [[maybe_unused]] const Record freed = std::move(slot.record);
+    if (&slot != &slots_.back()) {
+      link_to(slots_.back()) = &slot;
+      slot = std::move(slots_.back());
     }
-    std::erase_if(slots_, [](const Slot& slot) { return slot.erased != 0; });
-    linked_ = slots_.size();
-    chains_ = std::vector<Slot*>(std::bit_ceil(linked_));
-    for (Slot& slot : slots_) push(slot);
+    slots_.pop_back();
+    if (--linked_ < chains_.size() / 4) rehash(chains_.size() / 2);
   }
 
  private:
   std::size_t chain_of(Key key) const { return boost::hash<Key>()(key) & (chains_.size() - 1); }
   void push(Slot& slot) { slot.next = std::exchange(chains_[chain_of(slot.key)], &slot); }
+
+  Slot*& link_to(const Slot& slot) {
+    Slot** link = &chains_[chain_of(slot.key)];
+    while (*link != &slot) link = &(*link)->next;
+    return *link;
+  }
+
+  void rehash(std::size_t chains) {
+    const std::vector<Slot*> old = std::exchange(chains_, std::vector<Slot*>(chains));
+    for (std::size_t at = 0; at < old.size(); ++at) {
+      prefetch_line(old[std::min(at + kLookAhead, old.size() - 1)]);
+      for (Slot* moving = old[at]; moving != nullptr;) push(*std::exchange(moving, moving->next));
+    }
+  }
 
   std::deque<Slot> slots_;
   std::vector<Slot*> chains_ = std::vector<Slot*>(1);

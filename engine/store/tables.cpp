@@ -3,25 +3,76 @@
 #include <fmt/format.h>
 
 #include <cassert>
+#include <cmath>
+#include "engine/base/types.h"
 
 namespace freshet {
+namespace {
+
+// In bytes, of memory and of copying.
+std::size_t checkpoint_cost(std::optional<std::string_view> value) { return value.value_or("").size() + 160; }
+
+}  // namespace
 
 Table::Table(Tables& tables, TableTag tag) : tables_(tables), tag_(tag) {
   assert(!tables.tables_.contains(prefix_of(tag)));
   tables.tables_[prefix_of(tag)] = this;
 }
 
-Table::~Table() { tables_.tables_.erase(prefix_of(tag_)); }
+Table::~Table() {
+  tables_.tables_.erase(prefix_of(tag_));
+  if (std::ranges::count(tables_.unflushed_, this) == 0) return;
+  // Only when the engine is dropped, and the checkpoint with it.
+  tables_.unflushed_.clear();
+  tables_.commit_.reset();
+}
 
 void Tables::discard_stored(TableTag tag) {
+  finish_checkpoint();
   store_.wait();
   store_.scan(prefix_of(tag), [this](std::string_view key, std::string_view) { store_.stage(key, std::nullopt); });
 }
 
-void Tables::checkpoint() {
-  const std::unique_ptr<Commit> commit = store_.begin_commit();
-  for (const auto& [tag, table] : tables_) table->flush(*commit);
-  commit->finish();
+void Tables::begin_checkpoint() {
+  finish_checkpoint();
+  commit_ = store_.begin_commit();
+  for (auto next = tables_.rbegin(); next != tables_.rend(); ++next) unflushed_.emplace_back(next->second)->freeze();
+}
+
+bool Tables::checkpoint_step() {
+  if (!commit_ || commit_->is_congested()) return false;
+  flush_some();
+  return true;
+}
+
+void Tables::finish_checkpoint() {
+  while (commit_) flush_some();
+}
+
+void Tables::flush_some() {
+  step_bytes_ = 0;
+  while (!unflushed_.empty() && unflushed_.back()->flush()) unflushed_.pop_back();
+  while (unflushed_.empty() && !kept_.empty() && step_has_room()) write_first_kept();
+  if (unflushed_.empty() && kept_.empty()) std::exchange(commit_, nullptr)->finish();
+}
+
+void Tables::keep(std::string key, std::optional<std::string_view> value) {
+  assert(commit_ && !kept_.contains(key));
+  kept_bytes_ += checkpoint_cost(value);
+  kept_.emplace(std::move(key), value);
+}
+
+void Tables::write_first_kept() {
+  const auto first = kept_.extract(kept_.begin());
+  commit_->write(first.key(), first.mapped());
+  kept_bytes_ -= checkpoint_cost(first.mapped());
+  step_bytes_ += checkpoint_cost(first.mapped());
+}
+
+void Tables::write(const std::string& key, std::optional<std::string_view> value) {
+  while (!kept_.empty() && kept_.begin()->first < key) write_first_kept();
+  commit_->write(key, value);
+  step_bytes_ += checkpoint_cost(value);
 }
 
 void Tables::set_memory(std::size_t bytes, std::function<std::size_t()> other_resident_bytes) {
@@ -29,7 +80,29 @@ void Tables::set_memory(std::size_t bytes, std::function<std::size_t()> other_re
   other_resident_bytes_ = std::move(other_resident_bytes);
 }
 
+bool Tables::evict_share(std::size_t budget, bool may_stage) {
+  // A little more than is needed, so that it is not needed again at once.
+  const std::size_t cached = cached_bytes(),
+                    excess = cached - budget + std::min(budget / 8, is_bulk_ ? 8 * kMiB : kMiB / 4);
+  const double share = static_cast<double>(excess) / static_cast<double>(cached);
+  for (const auto& [tag, table] : tables_)
+    table->evict(static_cast<std::size_t>(std::ceil(share * static_cast<double>(table->cached_bytes()))), may_stage);
+  return cached_bytes() <= budget;
+}
+
+void Tables::evict_within(std::size_t budget) {
+  if (cached_bytes() <= budget || (is_checkpointing() && evict_share(budget, false))) return;
+  // An evicted record is read again from the store, which must by then have its last commit.
+  finish_checkpoint();
+  store_.wait();
+  while (cached_bytes() > budget) evict_share(budget, true);
+}
+
 void Tables::trim() {
+  lock_.without_readers([this] { fit_memory(); });
+}
+
+void Tables::fit_memory() {
   const std::size_t resident = resident_bytes();
   if (resident > memory_bytes_ - memory_bytes_ / 16) {
     throw FatalError(
@@ -39,21 +112,12 @@ void Tables::trim() {
                     resident / kMiB, memory_bytes_ / kMiB));
   }
   const std::size_t free = memory_bytes_ - resident, budget = std::min(cache_budget_, free - free / 16);
-  std::size_t cached = cached_bytes();
-  if (cached > budget) {
-    // An evicted record is read again from the store, which must by then have its last commit.
-    store_.wait();
-    // Evicting more than is needed spreads the cost of finding the oldest records.
-    const double share = 0.85 * static_cast<double>(budget) / static_cast<double>(cached);
-    for (const auto& [tag, table] : tables_) {
-      table->evict(static_cast<std::size_t>(share * static_cast<double>(table->cached_bytes())));
-    }
-    cached = cached_bytes();
-  }
+  if (kept_bytes_ > free / 16) finish_checkpoint();
+  evict_within(budget);
+  const std::size_t cached = cached_bytes();
   const std::size_t growth = free / 8;  // Kept clear for what the caches take in before the next call.
   spare_bytes_ = std::min(cache_budget_, std::max(free / 16 + cached + growth, free) - cached - growth);
-  room_ =
-      static_cast<std::int64_t>(std::min(budget - budget / 16, cached + growth)) - static_cast<std::int64_t>(cached);
+  room_ = static_cast<std::int64_t>(std::min(budget, cached + growth)) - static_cast<std::int64_t>(cached);
 }
 
 bool Tables::take_room(std::size_t bytes) { return room_ > 0 && (room_ -= static_cast<std::int64_t>(bytes)) > 0; }
@@ -78,10 +142,10 @@ bool SingleRecord::load(const std::function<void(ByteReader&)>& read) const {
   return true;
 }
 
-void SingleRecord::flush(Commit& commit) {
+void SingleRecord::freeze() {
   ByteWriter out;
   write_(out);
-  commit.write(prefix_of(tag_), out.bytes());
+  tables_.keep(prefix_of(tag_), out.bytes());
 }
 
 }  // namespace freshet

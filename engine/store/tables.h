@@ -4,6 +4,8 @@
 #include <atomic>
 #include <map>
 
+#include <vector>
+#include "engine/base/read_write_lock.h"
 #include "engine/store/bytes.h"
 #include "engine/store/store.h"
 
@@ -65,6 +67,7 @@ enum class TableTag : std::uint32_t {
   kLogins = 'z' << 8 | 'l',
   kOrdersMeta = 'z' << 8 | 'o',
   kPurchases = 'z' << 8 | 'p',
+  kRankerExamples = 'z' << 8 | 'q',
   kSequenceRows = 'z' << 8 | 'r',
   kSequenceMeta = 'z' << 8 | 's',
   kExposureExpiry = 'z' << 8 | 'x',
@@ -108,12 +111,18 @@ class Table {
   Table& operator=(const Table&) = delete;
   virtual ~Table();
 
-  // Writes what has changed since the last call, in key order.
-  virtual void flush(Commit& commit) = 0;
+  // A checkpoint begins, and is owed what has changed since the last one, as it is now. The table gives each such
+  // record either to Tables::keep, before it changes again, or to Tables::write, in `flush`.
+  virtual void freeze() = 0;
+  // Writes owed records in key order, while the step has room. Returns whether none is left.
+  virtual bool flush() { return true; }
+
   // What must stay in memory, and what `evict` can free.
   virtual std::size_t resident_bytes() { return 0; }
   virtual std::size_t cached_bytes() { return 0; }
-  virtual void evict(std::size_t /*bytes_to_keep*/) {}
+  // Frees this much on average. Without `may_stage`, only of records that the store has had since before the last
+  // checkpoint.
+  virtual void evict(std::size_t /*bytes*/, bool /*may_stage*/) {}
 
  protected:
   Tables& tables_;
@@ -129,8 +138,25 @@ class Tables {
 
   // Erases every stored record under the tag without reading it, while no table is open on them.
   void discard_stored(TableTag tag);
-  // Stores every table's changes in one atomic step.
-  void checkpoint();
+  // A checkpoint stores every table's changes, as of its beginning, in one atomic step. The tables may change between
+  // its steps, each of which copies for about a millisecond. A step returns false if it could do nothing.
+  void begin_checkpoint();
+  bool checkpoint_step();
+  void finish_checkpoint();
+  void checkpoint() {
+    begin_checkpoint();
+    finish_checkpoint();
+  }
+  // From the beginning of a checkpoint until Store::wait would return at once.
+  bool is_checkpointing() const { return commit_ != nullptr || store_.is_committing(); }
+
+  // For the tables: see Table::freeze.
+  void keep(std::string key, std::optional<std::string_view> value);
+  void write(const std::string& key, std::optional<std::string_view> value);
+  bool step_has_room() const { return step_bytes_ < kBytesPerStep; }
+
+  // What keeps readers on other threads from seeing the tables change.
+  ReadWriteLock& lock() { return lock_; }
 
   // Memory goes first to what must stay resident, then to cached records, and what is spare to rows of sums.
   // `other_resident_bytes` measures what is resident outside the tables.
@@ -140,6 +166,8 @@ class Tables {
   // Evicts until the caches fit. References to cached records end here, and nowhere else.
   // Throws FatalError if what must stay resident does not fit.
   void trim();
+  // In a bulk round, `trim` takes longer at a time and less in all.
+  void set_bulk(bool is_bulk) { is_bulk_ = is_bulk; }
   // For each turn of a long loop over users or items.
   void trim_now_and_then() {
     if (++turns_ % 256 == 0) trim();
@@ -155,11 +183,27 @@ class Tables {
  private:
   friend class Table;
 
+  static constexpr std::size_t kBytesPerStep = 512 * 1024;
+
+  void flush_some();
+  void write_first_kept();
+  void fit_memory();
+  void evict_within(std::size_t budget);
+  bool evict_share(std::size_t budget, bool may_stage);
+
   Store& store_;
   std::map<std::string, Table*> tables_;  // By prefix.
   std::size_t memory_bytes_ = SIZE_MAX / 2, cache_budget_ = SIZE_MAX / 2, spare_bytes_ = 0, turns_ = 0;
   std::function<std::size_t()> other_resident_bytes_;
   std::atomic<std::int64_t> room_ = INT64_MAX;
+  bool is_bulk_ = false;
+  ReadWriteLock lock_;
+
+  // Of the checkpoint under way.
+  std::unique_ptr<Commit> commit_;
+  std::vector<Table*> unflushed_;  // The next one last.
+  std::map<std::string, std::optional<std::string>> kept_;
+  std::size_t kept_bytes_ = 0, step_bytes_ = 0;
 };
 
 // One record that is written at every checkpoint, such as a component's counters.
@@ -170,7 +214,7 @@ class SingleRecord final : public Table {
 
   // False, without a call, if the state does not have the record yet.
   bool load(const std::function<void(ByteReader&)>& read) const;
-  void flush(Commit& commit) override;
+  void freeze() override;
 
  private:
   std::function<void(ByteWriter&)> write_;

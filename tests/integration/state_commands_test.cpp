@@ -76,6 +76,7 @@ TEST_F(StateCommands, AForgottenSettingDoesNotDiscardATrainedModel) {
   for (const Words& command : {Words{"replay", example}, Words{"train", "--epochs", "1"}})
     EXPECT_THAT(on_state(command + Words{"--set", "ncf.model=mf"}).err, HasSubstr("--allow-discard"));
   EXPECT_EQ(on_state({"dump", "--kind", "item_embeddings"}).out, trained);
+  EXPECT_THAT(on_state({"train", "--epochs", "1", "--set", "sequence.hidden=16"}).err, HasSubstr("--allow-discard"));
   EXPECT_EQ(on_state({"train", "--epochs", "1", "--set", "ncf.model=mlp", "--allow-discard"}).status, 0);
   EXPECT_EQ(on_state({"replay", example, "--set", "ncf.model=mf", "--allow-discard"}).status, 0);
 }

@@ -31,12 +31,16 @@ class MemoryCells : public TrainingData {
   UserId user_count() const override { return static_cast<UserId>(by_user_.size()); }
   ItemId item_count() const override { return static_cast<ItemId>(item_users_.size()); }
   std::uint32_t item_users(ItemId item) const override { return item_users_[item]; }
-  void cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override {
+  std::size_t cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override {
     const std::vector<TrainingCell>& all = by_user_[user];
     out.assign(all.end() - static_cast<std::ptrdiff_t>(std::min(most, all.size())), all.end());
     cells_read += out.size();
+    return all.size();
   }
-  bool has_older_cell(UserId user, ItemId item) override { return has(user, item); }
+  void add_cells(UserId user, std::span<const std::uint32_t> ages, std::vector<TrainingCell>& out) override {
+    for (const std::uint32_t age : ages) out.push_back(by_user_[user].rbegin()[age]);
+    cells_read += ages.size();
+  }
 
   std::size_t cells_read = 0;
 

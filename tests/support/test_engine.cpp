@@ -20,6 +20,12 @@ void TestEngine::stream(const std::vector<Event>& events) {
   engine_->settle(output);
 }
 
+void TestEngine::crash() {
+  engine_.reset();
+  store.crash();
+  engine_ = std::make_unique<Engine>(EngineSettings::from(values), store, workers_, options);
+}
+
 void TestEngine::reopen(const SettingValues& changes) {
   if (engine_) engine_->checkpoint();
   engine_.reset();

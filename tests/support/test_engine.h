@@ -18,6 +18,8 @@ class TestEngine {
   void stream(const std::vector<Event>& events);
   // Checkpoints, and opens the state again with these settings changed.
   void reopen(const SettingValues& changes = {});
+  // Opens the last checkpoint.
+  void crash();
 
   // The ids in the last published list; none for a tombstone.
   std::vector<std::string> published(ListKind kind, const std::string& id);

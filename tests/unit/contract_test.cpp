@@ -69,6 +69,20 @@ TEST(ModelContract, NoneIsChangedByRestartsEvictionOrThreads) {
   }
 }
 
+// Large enough for the models to learn side by side.
+TEST(ModelContract, NoneIsChangedByThreadsInLargeRounds) {
+  TestEngine plain, threaded({}, {}, 3);
+  const std::vector<Event> events = random_events(8, 3000, 150, 120);
+  for (TestEngine* engine : {&plain, &threaded}) {
+    // So that the models may lag by hundreds of events.
+    (*engine)->apply({.records = 50'000}, engine->output);
+    engine->apply({events.begin(), events.begin() + 1000});
+    engine->apply({events.begin() + 1000, events.end()});
+  }
+  EXPECT_TRUE(threaded.output.transcript == plain.output.transcript);
+  EXPECT_EQ(threaded->verify(), std::vector<std::string>());
+}
+
 TEST(ModelContract, NoneKeepsAnErasedUsersName) {
   TestEngine engine(kEveryModel);
   apply_in_rounds(engine, random_events(5, 300, 10, 20));

@@ -65,9 +65,9 @@ TEST(TransitionCounts, AreExactWhileThereIsRoomAndNeverOverstatedBeyondIt) {
     auto expected = true_transition_weights(view.cells);
     decltype(expected) kept;
     for (ItemId item = 0; item < view.cells.catalog().size(); ++item) {
-      const std::size_t shared = view.transitions->shared_of(item, SIZE_MAX).size();
-      for (std::size_t at = 0; const TransitionCounts::Entry& entry : view.transitions->of(item)) {
-        ASSERT_EQ(at++ < shared, entry.users >= engine->settings().neighbors.min_support);
+      ASSERT_TRUE(
+          std::ranges::is_partitioned(view.transitions->of(item), [](const auto& entry) { return entry.users >= 2; }));
+      for (const TransitionCounts::Entry& entry : view.transitions->of(item)) {
         if (entry.after > 0) kept[{item, entry.item}] = entry.after;
       }
     }
@@ -160,7 +160,7 @@ TEST(Signals, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
     std::map<ItemId, int> link_users;
     for (int age = 0; const Cell& seed : signals.seeds()) {
       const double strength = seed.rated() ? 1 : std::pow(seed.value / 100.0, 0.3);
-      for (const Neighbor& other : view.item_neighbors.top(seed.id, 10))
+      for (const Neighbor& other : view.item_neighbors.top(seed.id, 120 / signals.seeds().size()))
         similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * strength * other.score, seed.id);
       double total = 400;
       for (const TransitionCounts::Entry& other : view.transitions->of(seed.id)) total += other.after;

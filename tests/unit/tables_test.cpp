@@ -35,6 +35,44 @@ TEST(Tables, ACacheOfAFewRecordsKeepsEveryCheckpointWhole) {
   EXPECT_GT(store.stagings, 1000U);
 }
 
+TEST(Tables, ACheckpointHoldsWhatWasThereAtItsBeginningWhateverComesBetweenItsSteps) {
+  constexpr Id kRecords = 150;
+  MemoryStore store;
+  Random random{1};
+  std::array<std::map<Id, std::vector<int>>, 2> stored;
+  std::size_t later_steps = 0;
+  for (int life = 0; life < 12; ++life) {
+    store.crash();
+    Tables tables(store);
+    tables.set_cache_budget(life % 2 == 0 ? 1'500'000 : 100'000'000);
+    CachedTable<Id, VectorRecord<int>> cached(tables, TableTag::kUsers);
+    ResidentTable<VectorRecord<int>> resident(tables, TableTag::kItems);
+    resident.load();
+    resident.grow(kRecords);
+    for (Id id = 0; id < kRecords; ++id)
+      ASSERT_TRUE(cached.get(id).values == stored[0][id] && resident[id].values == stored[1][id]) << id;
+    auto now = stored, begun = stored;
+    bool has_begun = false;
+    for (int step = 0; step < 1500; ++step) {
+      const Id id = random.below(kRecords), which = random.below(2);
+      ASSERT_TRUE(cached.get(id).values == now[0][id]);
+      now[which][id].assign(std::size_t{3000} * random.below(4), step);
+      (which == 0 ? cached.edit(id) : resident.edit(id)).values = now[which][id];
+      tables.trim();
+      if (random.below(20) == 0 && tables.checkpoint_step())
+        later_steps += static_cast<std::size_t>(tables.is_checkpointing());
+      if (tables.is_checkpointing()) continue;
+      if (std::exchange(has_begun, false)) stored = begun;
+      if (random.below(200) > 0) continue;
+      begun = now;
+      has_begun = true;
+      tables.begin_checkpoint();
+    }
+  }
+  EXPECT_GT(later_steps, 50U);
+  EXPECT_GT(store.stagings, 100U);
+}
+
 TEST(Tables, EvictionKeepsCountOfNamesOfAnyLength) {
   MemoryStore store;
   Tables tables(store);
@@ -45,7 +83,7 @@ TEST(Tables, EvictionKeepsCountOfNamesOfAnyLength) {
     tables.trim();
   }
   EXPECT_GT(table.cached_bytes(), 10'000U);
-  table.evict(0);
+  table.evict(1'000'000, true);
   EXPECT_EQ(table.cached_bytes(), 0U);
 }
 

@@ -61,6 +61,8 @@ void ItemIndex::begin(Generation& generation) const {
 }
 
 void ItemIndex::build() {
+  if (std::ranges::any_of(generations_, [](const Generation& each) { return each.next_owed_page < each.owed_pages; }))
+    return;
   const ItemRows& rows = model_.items;
   if (model_.settings.index_from == 0 || rows.size() < model_.settings.index_from) return clear();
   for (Generation& generation : generations_) {
@@ -127,22 +129,28 @@ void ItemIndex::write_header(ByteWriter& out) const {
   }
 }
 
-void ItemIndex::flush_pages(const std::string& prefix, Commit& commit) {
+void ItemIndex::freeze_pages() {
+  for (Generation& generation : generations_) {
+    if (!std::exchange(generation.changed, false)) continue;
+    const std::uint32_t pages = generation.graph ? generation.graph->page_count() : 0;
+    generation.next_owed_page = 0;
+    generation.owed_pages = std::max(pages, std::exchange(generation.stored_pages, pages));
+  }
+}
+
+bool ItemIndex::flush_pages(const std::string& prefix, Tables& tables) {
   ByteWriter out;
   for (std::size_t number = 0; number < generations_.size(); ++number) {
     Generation& generation = generations_[number];
-    if (!std::exchange(generation.changed, false)) continue;
-    const std::uint32_t pages = generation.graph ? generation.graph->page_count() : 0;
-    for (std::uint32_t page = 0; page < pages; ++page) {
+    for (std::uint32_t& page = generation.next_owed_page; page < generation.owed_pages; ++page) {
+      if (!tables.step_has_room()) return false;
       out.clear();
-      generation.graph->write_page(page, out);
-      commit.write(graph_page_key(prefix, number, page), out.bytes());
+      if (page < generation.stored_pages) generation.graph->write_page(page, out);
+      tables.write(graph_page_key(prefix, number, page),
+                   out.bytes().empty() ? std::nullopt : std::optional(out.bytes()));
     }
-    for (std::uint32_t page = pages; page < generation.stored_pages; ++page) {
-      commit.write(graph_page_key(prefix, number, page), std::nullopt);
-    }
-    generation.stored_pages = pages;
   }
+  return true;
 }
 
 void ItemIndex::load(ByteReader& header, const std::string& prefix, const Store& store) {

@@ -37,7 +37,9 @@ class ItemIndex {
 
   // The header goes into the caller's record; the pages are records of their own, whose keys start with `prefix`.
   void write_header(ByteWriter& out) const;
-  void flush_pages(const std::string& prefix, Commit& commit);
+  // As Table::freeze and Table::flush. The graphs stand still in between.
+  void freeze_pages();
+  bool flush_pages(const std::string& prefix, Tables& tables);
   void load(ByteReader& header, const std::string& prefix, const Store& store);
   void write_misplaced(ByteWriter& out) const;
   void read_misplaced(ByteReader& in);
@@ -49,7 +51,7 @@ class ItemIndex {
     std::unique_ptr<ItemGraph> graph;
     ItemId next_item = 0, end_item = 0;
     std::uint64_t begun_at = 0;  // In samples learned.
-    std::uint32_t stored_pages = 0;
+    std::uint32_t stored_pages = 0, next_owed_page = 0, owed_pages = 0;
     bool changed = false;
     std::set<ItemId> misplaced;
 

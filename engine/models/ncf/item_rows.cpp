@@ -1,11 +1,13 @@
 #include "engine/models/ncf/item_rows.h"
 
 #include <span>
+#include "engine/base/id_marks.h"
+#include "engine/base/wide.h"
 
 namespace freshet::neural {
 
 ItemRows::ItemRows(Tables& tables, const Shape& shape)
-    : Table(tables, TableTag::kItemEmbeddings), shape_(shape), stride_(whole_lanes(shape.row_size)) {}
+    : Table(tables, TableTag::kItemEmbeddings), shape_(shape), stride_(whole_wides(shape.row_size)) {}
 
 void ItemRows::load() {
   std::vector<float> stored;
@@ -33,7 +35,7 @@ void ItemRows::resize(std::size_t size) {
   if (size * stride_ > rows_.capacity()) rows_.reserve((size + size / 4) * stride_);
   rows_.resize(size * stride_);
   items_.resize(size);
-  changed_.resize(size);
+  marks_.resize(size);
 }
 
 Slot ItemRows::add(ItemId item, Random& random) {
@@ -48,8 +50,9 @@ Slot ItemRows::add(ItemId item, Random& random) {
 void ItemRows::erase(ItemId item) {
   const Slot slot = slot_of(item), last = size() - 1;
   if (slot == kNoId) return;
+  const float* const moving = edit(last);
   if (slot != last) {
-    std::copy_n(row(last), stride_, edit(slot));
+    std::copy_n(moving, stride_, edit(slot));
     items_[slot] = items_[last];
     slots_[items_[slot]] = slot;
   }
@@ -58,31 +61,42 @@ void ItemRows::erase(ItemId item) {
   erased_.push_back(item);
 }
 
-void ItemRows::flush(Commit& commit) {
-  std::vector<ItemId> items = std::move(erased_);
-  erased_.clear();
-  for (Slot slot = 0; slot < size(); ++slot) {
-    if (changed_[slot] != 0) items.push_back(items_[slot]);
-    changed_[slot] = 0;
-  }
-  std::ranges::sort(items);
-  items.erase(std::unique(items.begin(), items.end()), items.end());
+// Negatives are drawn by slot, so the slots must be the same after a restart.
+std::string_view ItemRows::stored_form(Slot slot, ByteWriter& out) const {
+  out.clear();
+  out.put(slot);
+  out.put_all(std::span(row(slot), shape_.row_size));
+  return out.bytes();
+}
+
+void ItemRows::keep(Slot slot) {
   ByteWriter out;
-  for (const ItemId item : items) {
-    if (slots_[item] == kNoId) {
-      commit.write(table_key(tag_, item), std::nullopt);
-      continue;
-    }
-    // Negatives are drawn by slot, so the slots must be the same after a restart.
-    out.clear();
-    out.put(slots_[item]);
-    out.put_all(std::span(row(slots_[item]), shape_.row_size));
-    commit.write(table_key(tag_, item), out.bytes());
+  tables_.keep(table_key(tag_, items_[slot]), stored_form(slot, out));
+}
+
+void ItemRows::freeze() {
+  for (Mark& mark : marks_) mark = mark == kChanged ? kOwed : kStored;
+  next_owed_ = 0;
+  for (const ItemId item : sort_unique(erased_)) {
+    if (slots_[item] == kNoId) tables_.keep(table_key(tag_, item), std::nullopt);
   }
+  erased_.clear();
+}
+
+bool ItemRows::flush() {
+  ByteWriter out;
+  for (; next_owed_ < slots_.size(); ++next_owed_) {
+    const Slot slot = slots_[next_owed_];
+    if (slot == kNoId || marks_[slot] != kOwed) continue;
+    if (!tables_.step_has_room()) return false;
+    tables_.write(table_key(tag_, next_owed_), stored_form(slot, out));
+    marks_[slot] = kStored;
+  }
+  return true;
 }
 
 std::size_t ItemRows::resident_bytes() {
-  return heap_bytes(slots_) + heap_bytes(items_) + heap_bytes(erased_) + heap_bytes(changed_) + heap_bytes(rows_);
+  return heap_bytes(slots_) + heap_bytes(items_) + heap_bytes(erased_) + heap_bytes(marks_) + heap_bytes(rows_);
 }
 
 }  // namespace freshet::neural

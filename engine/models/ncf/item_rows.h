@@ -1,13 +1,10 @@
 #pragma once
 
-#include <boost/align/aligned_allocator.hpp>
-
+#include "engine/base/aligned.h"
 #include "engine/models/ncf/shape.h"
 #include "engine/store/tables.h"
 
 namespace freshet::neural {
-
-using AlignedFloats = std::vector<float, boost::alignment::aligned_allocator<float, 64>>;
 
 // A row's place among those of the live items.
 using Slot = std::uint32_t;
@@ -33,21 +30,28 @@ class ItemRows final : public Table {
   // At least Shape::gradient_size numbers can be read.
   const float* row(Slot slot) const { return rows_.data() + slot * stride_; }
   float* edit(Slot slot) {
-    changed_[slot] = 1;
+    if (marks_[slot] == kOwed) keep(slot);
+    marks_[slot] = kChanged;
     return rows_.data() + slot * stride_;
   }
 
-  void flush(Commit& commit) override;
+  void freeze() override;
+  bool flush() override;
   std::size_t resident_bytes() override;
 
  private:
+  enum Mark : std::uint8_t { kStored, kChanged, kOwed };
+
   void resize(std::size_t size);
+  std::string_view stored_form(Slot slot, ByteWriter& out) const;
+  [[gnu::noinline]] void keep(Slot slot);
 
   const Shape& shape_;
   const std::size_t stride_;
   std::vector<Slot> slots_;
   std::vector<ItemId> items_, erased_;
-  std::vector<std::uint8_t> changed_;
+  std::vector<Mark> marks_;
+  ItemId next_owed_ = 0;
   AlignedFloats rows_;
 };
 

@@ -1,6 +1,7 @@
 #include "engine/models/ncf/item_search.h"
 
 #include <cmath>
+#include "engine/base/prefetch.h"
 
 namespace freshet::neural {
 namespace {
@@ -97,7 +98,9 @@ void find_nearest_items(const Parameters& model, const ItemIndex& index, const f
   } else {
     best.clear();
     scanned = rows.size();
-    for (Slot slot = 0; slot < scanned; ++slot) best.offer(slot);
+    vectorised([&best, scanned] {
+      for (Slot slot = 0; slot < scanned; ++slot) best.offer(slot);
+    });
   }
   index.count_search(scanned);
   std::ranges::sort(out, ranks_before);

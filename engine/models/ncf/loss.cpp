@@ -1,6 +1,6 @@
 #include "engine/models/ncf/loss.h"
 
-#include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 
 namespace freshet::neural {
@@ -8,13 +8,10 @@ namespace {
 
 float softplus(float x) { return std::max(x, 0.0F) + std::log(1 + std::exp(-std::abs(x))); }
 
-// In whole lanes, so that every number takes the same path.
-void logistic_in_lanes(const float* in, std::size_t size, float* out) {
-  using Block = Eigen::Array<float, kLanes, 1>;
-  constexpr float kSaturated = 20;  // Keeps slopes, and their squares, out of the slow denormal range.
-  for (std::size_t at = 0; at < size; at += kLanes) {
-    Block::Map(out + at) = (1 + (-Block::Map(in + at).max(-kSaturated).min(kSaturated)).exp()).inverse();
-  }
+void apply_logistic(const float* in, std::size_t size, float* out) {
+  with_wide([=]<class V>(const V&) {
+    for (std::size_t at = 0; at < size; at += kWide) logistic(V::load(in + at)).store(out + at);
+  });
 }
 
 template <class Visit>
@@ -56,7 +53,7 @@ void Loss::slopes(const MiniBatch& batch, const float* scores, float* out) const
   const std::size_t size = batch.items.size();
   const float* confidences = batch.confidences.data();
   if (kind == NcfLoss::kPointwise) {
-    logistic_in_lanes(scores, size, out);
+    apply_logistic(scores, size, out);
     for_each_positive(batch, [&](std::size_t n) { out[n] = confidences[n] * (out[n] - 1); });
   } else if (kind == NcfLoss::kContrastive) {
     for (std::size_t n = 0; n < size; ++n) out[n] = -scores[n] < margin ? 1 : 0;
@@ -64,7 +61,7 @@ void Loss::slopes(const MiniBatch& batch, const float* scores, float* out) const
   } else {
     for_each_partnership(batch, [&](std::size_t positive, std::size_t n) { out[n] = scores[n] - scores[positive]; });
     if (kind == NcfLoss::kBpr) {
-      logistic_in_lanes(out, size, out);
+      apply_logistic(out, size, out);
     } else {
       for (std::size_t n = 0; n < size; ++n) out[n] = -out[n] < margin ? 1 : 0;
     }

@@ -35,9 +35,9 @@ struct Workspace {
   // Shape::gradient_size numbers for each sample and each group; one for each shared weight.
   AlignedFloats item_gradients, user_gradients, shared_gradients;
   AlignedFloats weighted_user;
-  // The tower's inputs and each layer's outputs, a column for each sample and then for each group.
+  // The tower's inputs and each layer's outputs, a row for each sample and then for each group.
   std::vector<AlignedFloats> activations;
-  AlignedFloats slopes_above, slopes_below;
+  AlignedFloats slopes_above, slopes_below, transposed;
 
   std::size_t heap_size() const {
     std::size_t bytes = 0;
@@ -50,10 +50,5 @@ struct Workspace {
     return bytes;
   }
 };
-
-inline float* at_least(AlignedFloats& buffer, std::size_t size) {
-  if (buffer.size() < size) buffer.resize(size);
-  return buffer.data();
-}
 
 }  // namespace freshet::neural

@@ -41,12 +41,13 @@ bool Parts::load() {
 }
 
 void Parts::train(std::size_t epochs, bool halves_apart, const ReportEpoch& report) {
+  tables_.finish_checkpoint();
   for_users.clear();
   for_items.clear();
   trainer.train(epochs, halves_apart, report);
 }
 
-void Parts::flush(Commit& commit) {
+void Parts::freeze() {
   ByteWriter out;
   out.put_all(model.shape.signature());
   out.put(model.random);
@@ -56,8 +57,13 @@ void Parts::flush(Commit& commit) {
   trainer.write(out);
   for (const ItemIndex* index : {&for_users, &for_items}) index->write_header(out);
   for (const ItemIndex* index : {&for_users, &for_items}) index->write_misplaced(out);
-  commit.write(ncf_prefix(tag_), out.bytes());
-  for (ItemIndex* index : {&for_users, &for_items}) index->flush_pages(index_prefix(*index), commit);
+  tables_.keep(ncf_prefix(tag_), out.bytes());
+  for (ItemIndex* index : {&for_users, &for_items}) index->freeze_pages();
+}
+
+bool Parts::flush() {
+  return for_users.flush_pages(index_prefix(for_users), tables_) &&
+         for_items.flush_pages(index_prefix(for_items), tables_);
 }
 
 std::size_t Parts::resident_bytes() {
@@ -221,14 +227,13 @@ void Ncf::score(NcfQuery& query, std::span<const ItemId> items, std::span<float>
   neural::QueryState& state = *query.state_;
   state.zeros.resize(model.shape.row_size);
   if (state.user.empty()) state.user = state.zeros;
-  // A tower always gets a full matrix, since the last bit of a matrix product depends on its size.
-  const std::size_t chunk = model.shape.has_tower() ? 16 : 256;
-  for (std::size_t first = 0; first < items.size(); first += chunk) {
-    const std::size_t count = std::min(chunk, items.size() - first);
-    state.batch.items.assign(model.shape.has_tower() ? chunk : count, state.zeros.data());
+  constexpr std::size_t kChunk = 256;
+  for (std::size_t first = 0; first < items.size(); first += kChunk) {
+    const std::size_t count = std::min(kChunk, items.size() - first);
+    state.batch.items.assign(count, state.zeros.data());
     for (std::size_t n = 0; n < count; ++n) {
       const neural::Slot slot = model.items.slot_of(items[first + n]);
-      if (slot != kNoId) prefetch_row(state.batch.items[n] = model.items.row(slot));
+      if (slot != kNoId) state.batch.items[n] = model.items.row(slot);
     }
     neural::begin_single_group(state, 0);
     std::copy_n(model.network.score(state.batch, state.work), count, &scores[first]);
@@ -298,44 +303,46 @@ bool Ncf::export_item(ItemId item, std::vector<float>& vector) const {
 
 void Ncf::likeness(NcfQuery& scratch, std::span<const ItemId> newest_first, std::span<const ItemId> items,
                    std::span<float> now, std::span<float> lately) const {
-  const neural::ItemRows& rows = parts_->model.items;
-  const std::size_t size = parts_->model.shape.bias_at;
-  scratch.state_->probe.assign(2 * size, 0);
-  float *const near = scratch.state_->probe.data(), *const far = near + size;
-  float near_weight = 1, far_weight = 1;
-  for (const ItemId item : newest_first) {
-    if (!knows(item)) continue;
-    const float* row = rows.row(rows.slot_of(item));
-    const float scale = 1 / length_of(row, size);
-    for (std::size_t at = 0; at < size; at += kLanes) {
-      lanes(near + at) += near_weight * scale * lanes(row + at);
-      lanes(far + at) += far_weight * scale * lanes(row + at);
+  vectorised([&] {
+    const neural::ItemRows& rows = parts_->model.items;
+    const std::size_t size = parts_->model.shape.bias_at;
+    scratch.state_->probe.assign(2 * size, 0);
+    float *const near = scratch.state_->probe.data(), *const far = near + size;
+    float near_weight = 1, far_weight = 1;
+    for (const ItemId item : newest_first) {
+      if (!knows(item)) continue;
+      const float* row = rows.row(rows.slot_of(item));
+      const float scale = 1 / length_of(row, size);
+      for (std::size_t at = 0; at < size; at += kLanes) {
+        lanes(near + at) += near_weight * scale * lanes(row + at);
+        lanes(far + at) += far_weight * scale * lanes(row + at);
+      }
+      near_weight *= 0.6F;
+      far_weight *= 0.95F;
     }
-    near_weight *= 0.6F;
-    far_weight *= 0.95F;
-  }
-  const float near_scale = 1 / length_of(near, size), far_scale = 1 / length_of(far, size);
-  // The roots are taken in a loop of their own, eight at a time.
-  std::vector<float>& squares = scratch.state_->scores;
-  squares.resize(items.size());
-  for (std::size_t at = 0; at < items.size(); ++at) {
-    const neural::Slot slot = rows.slot_of(items[at]);
-    Lanes to_near = {}, to_far = {}, to_itself = {};
-    for (std::size_t lane = 0; slot != kNoId && lane < size; lane += kLanes) {
-      const Lanes row = lanes(rows.row(slot) + lane);
-      to_near += row * lanes(near + lane);
-      to_far += row * lanes(far + lane);
-      to_itself += row * row;
+    const float near_scale = 1 / length_of(near, size), far_scale = 1 / length_of(far, size);
+    // The roots are taken in a loop of their own, eight at a time.
+    std::vector<float>& squares = scratch.state_->scores;
+    squares.resize(items.size());
+    for (std::size_t at = 0; at < items.size(); ++at) {
+      const neural::Slot slot = rows.slot_of(items[at]);
+      Lanes to_near = {}, to_far = {}, to_itself = {};
+      for (std::size_t lane = 0; slot != kNoId && lane < size; lane += kLanes) {
+        const Lanes row = lanes(rows.row(slot) + lane);
+        to_near += row * lanes(near + lane);
+        to_far += row * lanes(far + lane);
+        to_itself += row * row;
+      }
+      now[at] = sum_of(to_near);
+      lately[at] = sum_of(to_far);
+      squares[at] = sum_of(to_itself);
     }
-    now[at] = sum_of(to_near);
-    lately[at] = sum_of(to_far);
-    squares[at] = sum_of(to_itself);
-  }
-  for (std::size_t at = 0; at < items.size(); ++at) {
-    const float scale = 1 / std::sqrt(squares[at] + 1e-20F);
-    now[at] *= near_scale * scale;
-    lately[at] *= far_scale * scale;
-  }
+    for (std::size_t at = 0; at < items.size(); ++at) {
+      const float scale = 1 / std::sqrt(squares[at] + 1e-20F);
+      now[at] *= near_scale * scale;
+      lately[at] *= far_scale * scale;
+    }
+  });
 }
 
 std::size_t Ncf::row_size() const { return parts_->model.shape.row_size; }

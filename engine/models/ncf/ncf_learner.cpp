@@ -66,9 +66,9 @@ void NcfLearner::end_round(const RoundChanges& changes) {
   ncf_.prepare_retrieval();
 }
 
-void NcfLearner::cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) {
+std::size_t NcfLearner::cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) {
   out.clear();
-  if (!cells_.user_ids().contains(user) || !learns_from(user)) return;
+  if (!cells_.user_ids().contains(user) || !learns_from(user)) return 0;
   const History& history = cells_.user(user).history;
   const std::span<const Cell> newest = history.recent().last(std::min(most, history.recent().size()));
   const auto for_training = [this](const Cell& cell) { return TrainingCell{cell.id, confidence_of(cell)}; };
@@ -77,6 +77,17 @@ void NcfLearner::cells(UserId user, std::size_t most, std::vector<TrainingCell>&
                           [&](const Cell& cell) { out.push_back(for_training(cell)); });
   out.resize(out.size() + newest.size());
   std::ranges::transform(newest, out.end() - newest.size(), for_training);
+  return history.recent().size();
+}
+
+void NcfLearner::add_cells(UserId user, std::span<const std::uint32_t> ages, std::vector<TrainingCell>& out) {
+  if (ages.empty()) return;
+  const std::span<const Cell> recent = cells_.user(user).history.recent();
+  for (const std::uint32_t age : ages) prefetch_line(&recent[recent.size() - 1 - age]);
+  std::ranges::transform(ages, std::back_inserter(out), [&](std::uint32_t age) {
+    const Cell& cell = recent[recent.size() - 1 - age];
+    return TrainingCell{cell.id, confidence_of(cell)};
+  });
 }
 
 void NcfLearner::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {

@@ -33,9 +33,9 @@ class NcfLearner final : public Model, private TrainingData {
   UserId user_count() const override { return cells_.user_count(); }
   ItemId item_count() const override { return static_cast<ItemId>(cells_.catalog().size()); }
   std::uint32_t item_users(ItemId item) const override { return cells_.catalog().totals(item).users; }
-  void cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override;
+  std::size_t cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override;
+  void add_cells(UserId user, std::span<const std::uint32_t> ages, std::vector<TrainingCell>& out) override;
   void expect(std::span<const UserId> users) const override { cells_.prefetch_users(users); }
-  bool has_older_cell(UserId user, ItemId item) override { return cells_.user(user).history.has_cell(item); }
 
   bool learns_from(UserId user) const { return ownership_ == nullptr || cells_.is_owned(user, *ownership_); }
   Hundredths confidence_of(const Cell& cell) const {

@@ -19,7 +19,7 @@ void Network::forward(const MiniBatch& batch, Workspace& work) const {
 
 void Network::combine(const MiniBatch& batch, Workspace& work, float product_share, float tower_share) const {
   const std::size_t size = batch.items.size(), bias_at = shape_.bias_at;
-  float* scores = at_least(work.scores, whole_lanes(size));
+  float* scores = at_least(work.scores, whole_wides(size));
   for (std::size_t n = 0; n < size; ++n) scores[n] = product_share * work.product[n];
   if (shape_.has_tower()) {
     for (std::size_t n = 0; n < size; ++n) scores[n] += tower_share * work.tower[n];
@@ -60,7 +60,7 @@ double Network::add_slopes(const MiniBatch& batch, Workspace& work, float produc
   combine(batch, work, product_share, tower_share);
   const std::size_t size = batch.items.size(), stride = shape_.gradient_size;
   const float* scores = work.scores.data();
-  float* slopes = at_least(work.score_slopes, whole_lanes(size));
+  float* slopes = at_least(work.score_slopes, whole_wides(size));
   loss_.slopes(batch, scores, slopes);
   if (shape_.by_distance) {
     for (std::size_t n = 0; n < size; ++n) slopes[n] /= 2 * scores[n];

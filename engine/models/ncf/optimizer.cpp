@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include "engine/models/ncf/loss.h"
 
 namespace freshet::neural {
 namespace {
@@ -87,15 +88,69 @@ void RowOptimizer::step_adagrad(std::span<float* const> rows, const float* gradi
 
 void RowOptimizer::step(std::span<float* const> rows, const float* gradients, std::size_t samples, float pace) const {
   const float rate = rate_ * pace, decay = regularization_ * static_cast<float>(samples);
-  if (kind_ == NcfOptimizer::kAdagrad) return step_adagrad(rows, gradients, decay, rate);
-  for (float* row : rows) {
-    if (kind_ == NcfOptimizer::kSgd) {
-      descend(row, gradients, decay, rate);
-    } else {
-      step_adam(row, gradients, decay, rate);
+  vectorised([&] {
+    if (kind_ == NcfOptimizer::kAdagrad) return step_adagrad(rows, gradients, decay, rate);
+    for (float* row : rows) {
+      if (kind_ == NcfOptimizer::kSgd) {
+        descend(row, gradients, decay, rate);
+      } else {
+        step_adam(row, gradients, decay, rate);
+      }
+      gradients += gradient_size_;
     }
-    gradients += gradient_size_;
-  }
+  });
+}
+
+void RowOptimizer::step_factors(float* user, std::span<float* const> items, std::span<const float> confidences,
+                                bool moves_items, float pace, AlignedFloats& scratch) const {
+  const std::size_t padded = whole_wides(items.size());
+  float* const room = at_least(scratch, 4 * padded + gradient_size_);
+  const float rate = rate_ * pace, decay = regularization_;
+  with_wide([=, this]<class V>(const V&) {
+    float* __restrict slopes = room, * __restrict squares = room + padded, * __restrict pulls = room + 2 * padded, * __restrict keeps = room + 3 * padded, * __restrict gradient = room + 4 * padded;
+    V(0).store(slopes + padded - kWide);
+    V(0).store(squares + padded - kWide);
+    with_size<32>(bias_at_, [&](auto size) {
+      for (std::size_t n = 0; n < items.size(); ++n) {
+        slopes[n] = V::dot(user, items[n], size) + items[n][size];
+        squares[n] = items[n][size + 1];
+      }
+      for (std::size_t n = 0; n < padded; n += kWide) logistic(V::load(slopes + n) + user[size]).store(slopes + n);
+      for (std::size_t n = 0; n < confidences.size(); ++n) slopes[n] = confidences[n] * (slopes[n] - 1);
+      const float per_slope = V::dot(user, user, size) + 1;
+      for (std::size_t first = 0; first < padded; first += kWide) {
+        for (std::size_t n = first; n < first + kWide; ++n) {
+          squares[n] = squares[n] * (1 - 1 / kAdagradMemory) + per_slope * slopes[n] * slopes[n];
+          keeps[n] = rate / std::sqrt(kAdagradStart + squares[n]);
+        }
+        const V rates = V::load(keeps + first);
+        (rates * V::load(slopes + first)).store(pulls + first);
+        (1 - rates * decay).at_least(0).store(keeps + first);
+      }
+
+      for (std::size_t at = 0; at < size; at += kWide) {
+        const V own = V::load(user + at);
+        V sum = 0;
+        for (std::size_t n = 0; n < items.size(); ++n) {
+          const V item = V::load(items[n] + at);
+          sum += slopes[n] * item;
+          if (moves_items)
+            (keeps[n] * item - pulls[n] * own).at_most(kWeightLimit).at_least(-kWeightLimit).store(items[n] + at);
+        }
+        sum.store(gradient + at);
+      }
+      float bias_gradient = 0;
+      for (std::size_t n = 0; n < items.size(); ++n) {
+        bias_gradient += slopes[n];
+        if (!moves_items) continue;
+        const float bias = keeps[n] * items[n][size] - pulls[n];
+        items[n][size] = std::abs(bias) < kWeightLimit ? bias : items[n][size];
+        items[n][size + 1] = squares[n];
+      }
+      gradient[size] = bias_gradient;
+    });
+    step_adagrad({&user, 1}, gradient, decay * static_cast<float>(items.size()), kUserPace * rate);
+  });
 }
 
 void SharedOptimizer::step(std::span<float> weights, std::span<const float> gradients, float pace) {

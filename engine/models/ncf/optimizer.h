@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "engine/base/aligned.h"
 #include "engine/models/ncf/shape.h"
 #include "engine/store/bytes.h"
 
@@ -22,6 +23,12 @@ class RowOptimizer {
 
   // Steps rows[n] against the nth gradient, each the sum over `samples` samples. `pace` scales the rate.
   void step(std::span<float* const> rows, const float* gradients, std::size_t samples, float pace) const;
+
+  // For MF of whole wides, under the pointwise loss and Adagrad: the whole step of one user's samples, of which the
+  // first are positives with these confidences. It does what Network::differentiate and `step` do, without storing
+  // gradients.
+  void step_factors(float* user, std::span<float* const> items, std::span<const float> confidences, bool moves_items,
+                    float pace, AlignedFloats& scratch) const;
 
  private:
   void descend(float* row, const float* gradient, float decay, float rate) const;

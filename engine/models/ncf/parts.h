@@ -12,7 +12,8 @@ struct Parts final : Table {
   // False, with nothing changed, if no model of this shape is stored.
   bool load();
   void train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
-  void flush(Commit& commit) override;
+  void freeze() override;
+  bool flush() override;
   std::size_t resident_bytes() override;
 
   Parameters model;

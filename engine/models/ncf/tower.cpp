@@ -1,27 +1,18 @@
 #include "engine/models/ncf/tower.h"
 
-// GCC 12 warns wrongly inside Eigen's matrix-vector kernels.
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#include <Eigen/Core>
-#pragma GCC diagnostic pop
+#include <algorithm>
+#include <numeric>
+
+#include "engine/base/matrix_product.h"
 
 namespace freshet::neural {
 namespace {
 
-using Eigen::Index;
-using MatrixView = Eigen::Map<Eigen::MatrixXf>;
-using ConstMatrixView = Eigen::Map<const Eigen::MatrixXf>;
-using VectorView = Eigen::Map<Eigen::VectorXf>;
-using ConstVectorView = Eigen::Map<const Eigen::VectorXf>;
-
 // Far beyond what training reaches. With the limit on weights, it keeps every sum and its square finite.
 constexpr float kSignalLimit = 1e4F;
 
-MatrixView matrix_in(AlignedFloats& buffer, Index rows, Index columns) {
-  return {at_least(buffer, static_cast<std::size_t>(rows * columns)), rows, columns};
+void add_multiple(float* to, float scale, const float* from, std::size_t size) {
+  for (std::size_t at = 0; at < size; ++at) to[at] += scale * from[at];
 }
 
 }  // namespace
@@ -33,7 +24,7 @@ Tower::Tower(const Shape& shape) : shape_(shape) {
   };
   for (std::size_t layer = 1; layer < shape.layers.size(); ++layer) {
     const std::size_t inputs = layer == 1 ? shape.tower_inputs : shape.layers[layer - 1], outputs = shape.layers[layer];
-    layers_.push_back({static_cast<Index>(inputs), static_cast<Index>(outputs), take(inputs * outputs), take(outputs)});
+    layers_.push_back({inputs, outputs, take(inputs * outputs), take(outputs)});
   }
   if (shape.by_distance) return;
   user_weights_at_ = take(shape.tower_inputs * shape.layers[1]);
@@ -41,9 +32,9 @@ Tower::Tower(const Shape& shape) : shape_(shape) {
 }
 
 void Tower::randomize(float* weights, Random& random) const {
-  const auto fill = [&](std::size_t first, Index inputs, Index outputs) {
+  const auto fill = [&](std::size_t first, std::size_t inputs, std::size_t outputs) {
     const double bound = std::sqrt(6 / static_cast<double>(inputs + outputs));
-    for (float& weight : VectorView(weights + first, inputs * outputs)) {
+    for (float& weight : std::span(weights + first, inputs * outputs)) {
       weight = static_cast<float>((2 * random.unit() - 1) * bound);
     }
   };
@@ -56,100 +47,107 @@ void Tower::randomize(float* weights, Random& random) const {
 void Tower::gather(const MiniBatch& batch, Workspace& work) const {
   work.activations.resize(layers_.size() + 1);
   const std::size_t size = shape_.tower_inputs;
-  float* column = at_least(work.activations[0], size * (batch.items.size() + batch.groups.size()));
-  for (const float* item : batch.items) column = std::copy_n(item + shape_.tower_at, size, column);
-  for (const Group& group : batch.groups) column = std::copy_n(group.user + shape_.tower_at, size, column);
+  float* row = at_least(work.activations[0], size * (batch.items.size() + batch.groups.size()));
+  for (const float* item : batch.items) row = std::copy_n(item + shape_.tower_at, size, row);
+  for (const Group& group : batch.groups) row = std::copy_n(group.user + shape_.tower_at, size, row);
 }
 
+// A layer's weights have a row for each input.
 void Tower::forward(const float* weights, const MiniBatch& batch, Workspace& work) const {
   gather(batch, work);
-  const Index samples = std::ssize(batch.items), groups = std::ssize(batch.groups);
-  const Index columns = shape_.by_distance ? samples + groups : samples;
+  const std::size_t samples = batch.items.size(), groups = batch.groups.size();
+  const std::size_t rows = shape_.by_distance ? samples + groups : samples;
   for (std::size_t depth = 0; depth < layers_.size(); ++depth) {
     const Layer& layer = layers_[depth];
-    const MatrixView below = matrix_in(work.activations[depth], layer.inputs, samples + groups);
-    MatrixView above = matrix_in(work.activations[depth + 1], layer.outputs, samples + groups);
-    auto out = above.leftCols(columns);
-    out.colwise() = ConstVectorView(weights + layer.biases_at, layer.outputs);
-    out.noalias() += ConstMatrixView(weights + layer.weights_at, layer.outputs, layer.inputs) * below.leftCols(columns);
+    const std::size_t width = layer.outputs;
+    const float* const below = work.activations[depth].data();
+    float* const above = at_least(work.activations[depth + 1], width * (samples + groups));
+    for (std::size_t n = 0; n < rows; ++n) std::copy_n(weights + layer.biases_at, width, above + n * width);
+    add_product({below, layer.inputs, 1}, weights + layer.weights_at, rows, layer.inputs, width, above);
     if (joins_user(depth)) {
-      above.rightCols(groups).noalias() =
-          ConstMatrixView(weights + user_weights_at_, layer.outputs, layer.inputs) * below.rightCols(groups);
-      for (Index user = samples; const Group& group : batch.groups) {
-        out.middleCols(group.first, group.end - group.first).colwise() += above.col(user++);
+      float* user = above + samples * width;
+      std::fill_n(user, groups * width, 0.0F);
+      add_product({below + samples * layer.inputs, layer.inputs, 1}, weights + user_weights_at_, groups, layer.inputs,
+                  width, user);
+      for (const Group& group : batch.groups) {
+        for (std::size_t n = group.first; n < group.end; ++n) add_multiple(above + n * width, 1, user, width);
+        user += width;
       }
     }
-    VectorView signals(above.data(), layer.outputs * columns);
-    signals = signals.cwiseMax(is_linear(depth) ? -kSignalLimit : 0.0F).cwiseMin(kSignalLimit);
+    const float closed = is_linear(depth) ? -kSignalLimit : 0;
+    for (float& signal : std::span(above, rows * width)) signal = std::min(std::max(signal, closed), kSignalLimit);
   }
 
-  const MatrixView top = matrix_in(work.activations.back(), layers_.back().outputs, samples + groups);
-  const ConstVectorView output_weights(weights + output_weights_at_, top.rows());
-  float* out = at_least(work.tower, batch.items.size());
-  for (Index user = samples; const Group& group : batch.groups) {
-    for (Index n = group.first; n < group.end; ++n) {
-      out[n] = shape_.by_distance ? (top.col(n) - top.col(user)).squaredNorm() : top.col(n).dot(output_weights);
+  const std::size_t width = layers_.back().outputs;
+  const float *const top = work.activations.back().data(), *user = top + samples * width;
+  float* const out = at_least(work.tower, samples);
+  const auto squared_gap = [](float left, float right) { return (left - right) * (left - right); };
+  for (const Group& group : batch.groups) {
+    for (std::size_t n = group.first; n < group.end; ++n) {
+      const float* const own = top + n * width;
+      out[n] = shape_.by_distance ? std::inner_product(own, own + width, user, 0.0F, std::plus{}, squared_gap)
+                                  : std::inner_product(own, own + width, weights + output_weights_at_, 0.0F);
     }
-    ++user;
+    user += width;
   }
 }
 
 void Tower::output_backward(const float* weights, const MiniBatch& batch, Workspace& work,
                             float* weight_gradients) const {
-  const Index samples = std::ssize(batch.items), all = samples + std::ssize(batch.groups);
-  const MatrixView top = matrix_in(work.activations.back(), layers_.back().outputs, all);
-  MatrixView slopes = matrix_in(work.slopes_above, top.rows(), all);
-  const ConstVectorView output_weights(weights + output_weights_at_, top.rows());
-  for (Index user = samples; const Group& group : batch.groups) {
-    slopes.col(user).setZero();
-    for (Index n = group.first; n < group.end; ++n) {
+  const std::size_t width = layers_.back().outputs, size = width * (batch.items.size() + batch.groups.size());
+  const float* const top = work.activations.back().data();
+  float* const slopes = at_least(work.slopes_above, size);
+  std::fill_n(slopes, size, 0.0F);
+  for (std::size_t user = batch.items.size() * width; const Group& group : batch.groups) {
+    for (std::size_t n = group.first; n < group.end; ++n) {
       const float slope = work.tower_slopes[n];
+      float* const own = slopes + n * width;
       if (shape_.by_distance) {
-        slopes.col(n) = 2 * slope * (top.col(n) - top.col(user));
-        slopes.col(user) -= slopes.col(n);
+        for (std::size_t at = 0; at < width; ++at) own[at] = 2 * slope * (top[n * width + at] - top[user + at]);
+        add_multiple(slopes + user, -1, own, width);
       } else {
-        slopes.col(n) = slope * output_weights;
+        add_multiple(own, slope, weights + output_weights_at_, width);
         if (weight_gradients != nullptr)
-          VectorView(weight_gradients + output_weights_at_, top.rows()) += slope * top.col(n);
+          add_multiple(weight_gradients + output_weights_at_, slope, top + n * width, width);
       }
     }
-    ++user;
+    user += width;
   }
 }
 
 void Tower::backward(const float* weights, const MiniBatch& batch, Workspace& work, float* weight_gradients) const {
   output_backward(weights, batch, work, weight_gradients);
-  const Index samples = std::ssize(batch.items), groups = std::ssize(batch.groups);
-  const Index columns = shape_.by_distance ? samples + groups : samples;
+  const std::size_t samples = batch.items.size(), groups = batch.groups.size();
+  const std::size_t rows = shape_.by_distance ? samples + groups : samples;
   for (std::size_t depth = layers_.size(); depth-- > 0;) {
     const Layer& layer = layers_[depth];
-    MatrixView above = matrix_in(work.slopes_above, layer.outputs, samples + groups);
-    MatrixView below = matrix_in(work.slopes_below, layer.inputs, samples + groups);
-    const MatrixView inputs = matrix_in(work.activations[depth], layer.inputs, samples + groups);
-    const float* outputs = work.activations[depth + 1].data();
+    const std::size_t width = layer.outputs;
+    float* const above = at_least(work.slopes_above, width * (samples + groups));
+    float* const below = at_least(work.slopes_below, layer.inputs * (samples + groups));
+    std::fill_n(below, layer.inputs * (samples + groups), 0.0F);
+    const float *const inputs = work.activations[depth].data(), *const outputs = work.activations[depth + 1].data();
     const float closed = is_linear(depth) ? -kSignalLimit : 0;
-    for (Index at = 0; at < layer.outputs * columns; ++at) {
-      const float slope = std::min(std::max(above.data()[at], -kSignalLimit), kSignalLimit);
-      above.data()[at] = outputs[at] > closed ? slope : 0;
+    for (std::size_t at = 0; at < width * rows; ++at) {
+      const float slope = std::min(std::max(above[at], -kSignalLimit), kSignalLimit);
+      above[at] = outputs[at] > closed ? slope : 0;
     }
 
-    const auto pass_down = [&](std::size_t weights_at, Index first, Index count) {
-      below.middleCols(first, count).noalias() =
-          ConstMatrixView(weights + weights_at, layer.outputs, layer.inputs).transpose() *
-          above.middleCols(first, count);
+    const auto pass_down = [&](std::size_t weights_at, std::size_t first, std::size_t count) {
+      transpose(weights + weights_at, layer.inputs, width, at_least(work.transposed, layer.inputs * width));
+      add_product({above + first * width, width, 1}, work.transposed.data(), count, width, layer.inputs,
+                  below + first * layer.inputs);
       if (weight_gradients == nullptr) return;
-      MatrixView(weight_gradients + weights_at, layer.outputs, layer.inputs).noalias() +=
-          above.middleCols(first, count) * inputs.middleCols(first, count).transpose();
+      add_product({inputs + first * layer.inputs, 1, layer.inputs}, above + first * width, layer.inputs, count, width,
+                  weight_gradients + weights_at);
     };
-    pass_down(layer.weights_at, 0, columns);
-    if (weight_gradients != nullptr) {
-      VectorView(weight_gradients + layer.biases_at, layer.outputs) += above.leftCols(columns).rowwise().sum();
-    }
+    pass_down(layer.weights_at, 0, rows);
+    for (std::size_t n = 0; weight_gradients != nullptr && n < rows; ++n)
+      add_multiple(weight_gradients + layer.biases_at, 1, above + n * width, width);
     if (joins_user(depth)) {
-      for (Index user = samples; const Group& group : batch.groups) {
-        above.col(user).setZero();
-        for (Index n = group.first; n < group.end; ++n) above.col(user) += above.col(n);
-        ++user;
+      std::fill_n(above + samples * width, groups * width, 0.0F);
+      for (float* user = above + samples * width; const Group& group : batch.groups) {
+        for (std::size_t n = group.first; n < group.end; ++n) add_multiple(user, 1, above + n * width, width);
+        user += width;
       }
       pass_down(user_weights_at_, samples, groups);
     }
@@ -159,10 +157,10 @@ void Tower::backward(const float* weights, const MiniBatch& batch, Workspace& wo
 }
 
 void Tower::scatter(const MiniBatch& batch, Workspace& work) const {
-  const float* column = work.slopes_above.data();
+  const float* row = work.slopes_above.data();
   const auto copy_out = [&](AlignedFloats& gradients, std::size_t count) {
-    for (std::size_t n = 0; n < count; ++n, column += shape_.tower_inputs) {
-      std::copy_n(column, shape_.tower_inputs, gradients.data() + n * shape_.gradient_size + shape_.tower_at);
+    for (std::size_t n = 0; n < count; ++n, row += shape_.tower_inputs) {
+      std::copy_n(row, shape_.tower_inputs, gradients.data() + n * shape_.gradient_size + shape_.tower_at);
     }
   };
   copy_out(work.item_gradients, batch.items.size());

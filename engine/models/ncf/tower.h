@@ -22,7 +22,7 @@ class Tower {
 
  private:
   struct Layer {
-    std::ptrdiff_t inputs, outputs;
+    std::size_t inputs, outputs;
     std::size_t weights_at, biases_at;
   };
 

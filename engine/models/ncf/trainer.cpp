@@ -1,12 +1,12 @@
 #include "engine/models/ncf/trainer.h"
 
-#include <numeric>
-
 namespace freshet::neural {
 namespace {
 
 // Between epochs, a user's older cells are not replayed. It bounds the work for an event.
 constexpr std::size_t kReplayedHistory = 1024;
+// Between epochs, a user's older items can be drawn as negatives. Reading all the cells would cost more than learning.
+constexpr std::size_t kNeverNegative = 64;
 constexpr std::size_t kReservoirSize = 1 << 14;
 // The reservoir samples all events evenly up to this many, and from then on favours about this many of the newest.
 constexpr std::uint64_t kReservoirHorizon = 1 << 20;
@@ -39,10 +39,9 @@ void Trainer::learn(std::span<const Example> examples) {
 }
 
 std::size_t Trainer::look_ahead(std::span<const Example> few) const {
-  std::array<UserId, kLookAhead> users{};
-  std::ranges::transform(few, users.begin(), &Example::user);
-  data_.expect(std::span(users).first(few.size()));
-  model_.prefetch_users(std::span(users).first(few.size()));
+  const FewIds users(few, 0, &Example::user);
+  data_.expect(users);
+  model_.prefetch_users(users);
   return few.size();
 }
 
@@ -58,36 +57,39 @@ void Trainer::remember(UserId user) {
 // Two thirds of an event's replays are the same user's, so that the vector fits the history on today's item vectors.
 // They lean to the newest cells, which say most about the next choice and have been replayed least.
 void Trainer::learn_user(std::span<const Example> examples) {
-  const std::span<const TrainingCell> cells = plan_.open_user(examples[0].user, kReplayedHistory);
-  const std::size_t others = model_.settings.replay / 3, own = std::min(model_.settings.replay - others, cells.size());
+  const UserId user = examples[0].user;
+  const std::size_t cells = std::min(kReplayedHistory, plan_.open_user(user, kNeverNegative));
+  const std::size_t others = model_.settings.replay / 3, own = std::min(model_.settings.replay - others, cells);
   for (const Example& example : examples) {
     drawn_.push_back({example.item, example.confidence});
     for (std::size_t left = own; left > 0; --left) {
-      const double chance = model_.random.unit(), age = chance * chance * chance * static_cast<double>(cells.size());
-      drawn_.push_back(cells[cells.size() - 1 - static_cast<std::size_t>(age)]);
+      const double chance = model_.random.unit();
+      drawn_ages_.push_back(static_cast<std::uint32_t>(chance * chance * chance * static_cast<double>(cells)));
     }
     replays_owed_ += static_cast<std::int64_t>(others);
-    if (drawn_.size() >= kCellsPerVisit) plan_drawn();
+    if (drawn_ages_.size() >= kCellsPerVisit) plan_drawn(user);
   }
-  plan_drawn();
+  plan_drawn(user);
 }
 
 void Trainer::replay_other_users(UserId newest) {
   while (replays_owed_ > 0) {
     UserId& user = reservoir_[model_.random.below(reservoir_.size())];
-    const std::span<const TrainingCell> cells = plan_.open_user(user, kReplayedHistory);
-    if (cells.empty()) user = newest;
-    for (std::size_t left = std::min(cells.size(), kCellsPerVisit); left > 0; --left) {
-      drawn_.push_back(cells[model_.random.below(cells.size())]);
-    }
-    replays_owed_ -= static_cast<std::int64_t>(std::max(drawn_.size(), kCellsPerVisit / 2));
-    plan_drawn();
+    const std::size_t cells = std::min(kReplayedHistory, plan_.open_user(user, kNeverNegative));
+    drawn_ages_.resize(std::min(cells, kCellsPerVisit));
+    for (std::uint32_t& age : drawn_ages_) age = model_.random.below(cells);
+    replays_owed_ -= static_cast<std::int64_t>(std::max(drawn_ages_.size(), kCellsPerVisit / 2));
+    plan_drawn(user);
+    if (cells == 0) user = newest;
   }
 }
 
-void Trainer::plan_drawn() {
+void Trainer::plan_drawn(UserId user) {
+  data_.add_cells(user, drawn_ages_, drawn_);
+  std::erase_if(drawn_, [](TrainingCell cell) { return cell.confidence <= 0; });
   plan_.add(drawn_);
   drawn_.clear();
+  drawn_ages_.clear();
   if (!plan_.is_full()) return;
   plan_.run({}, 1);
   tables_.trim();
@@ -113,12 +115,12 @@ void Trainer::train(std::size_t epochs, bool halves_apart, const ReportEpoch& re
       status.loss = loss / static_cast<double>(std::max<std::uint64_t>(status.samples, 1));
       if (report) report(status);
     };
-    // A stride that shares no factor with their number visits every user once, with nothing kept for each.
-    std::uint64_t user = model_.random.below(users), stride = 0;
-    while (std::gcd(stride, users) != 1) stride = model_.random.below(users);
+    std::uint64_t user = model_.random.below(users);
+    const std::uint64_t stride = stride_through(users, model_.random);
     for (; status.users_done < users; ++status.users_done, user = (user + stride) % users) {
       if (plan_.is_full()) run();
-      std::span<TrainingCell> cells = plan_.open_user(static_cast<UserId>(user), SIZE_MAX);
+      plan_.open_user(static_cast<UserId>(user), SIZE_MAX);
+      std::span<TrainingCell> cells = plan_.positives();
       shuffle(cells, model_.random);
       if (fills_reservoir && epoch == 0) {
         for (std::size_t left = cells.size(); left > 0; --left) remember(static_cast<UserId>(user));

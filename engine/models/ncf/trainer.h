@@ -23,7 +23,7 @@ class Trainer {
   void learn_user(std::span<const Example> examples);
   void replay_other_users(UserId newest);
   void remember(UserId user);
-  void plan_drawn();
+  void plan_drawn(UserId user);
 
   Parameters& model_;
   Tables& tables_;
@@ -37,6 +37,7 @@ class Trainer {
 
   std::vector<Example> by_user_;
   std::vector<TrainingCell> drawn_;
+  std::vector<std::uint32_t> drawn_ages_;
 };
 
 }  // namespace freshet::neural

@@ -23,12 +23,13 @@ class TrainingData {
   virtual ItemId item_count() const = 0;
   // The item's live cells.
   virtual std::uint32_t item_users(ItemId item) const = 0;
-  // Replaces `out` with the user's newest `most` live cells, oldest first. `most` may be SIZE_MAX.
-  virtual void cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) = 0;
+  // Replaces `out` with the user's newest `most` live cells, oldest first. `most` may be SIZE_MAX. Returns how many
+  // cells `add_cells` reaches.
+  virtual std::size_t cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) = 0;
+  // Appends the user's cells of these ages; the newest is 0.
+  virtual void add_cells(UserId user, std::span<const std::uint32_t> ages, std::vector<TrainingCell>& out) = 0;
   // A hint that these few users' cells are asked for soon.
   virtual void expect(std::span<const UserId> /*users*/) const {}
-  // Whether the user has a live cell with the item. Asked only where `cells` gave `most`.
-  virtual bool has_older_cell(UserId user, ItemId item) = 0;
 };
 
 }  // namespace freshet

@@ -1,4 +1,5 @@
 #include "engine/models/ncf/training_plan.h"
+#include "engine/base/prefetch.h"
 
 namespace freshet::neural {
 namespace {
@@ -13,14 +14,17 @@ constexpr Hundredths kMostConfidence = 2000;
 
 }  // namespace
 
-std::span<TrainingCell> TrainingPlan::open_user(UserId user, std::size_t most) {
+std::size_t TrainingPlan::open_user(UserId user, std::size_t most) {
   ++users_opened_;
   user_ = user;
   user_row_ = nullptr;
-  data_.cells(user, most, cells_);
-  has_older_cells_ = cells_.size() >= most;
+  const std::size_t reach = data_.cells(user, most, cells_);
   has_one_cell_ = cells_.size() == 1;
   own_items_.assign(std::max(data_.item_count(), model_.items.item_count()), cells_, &TrainingCell::item);
+  return reach;
+}
+
+std::span<TrainingCell> TrainingPlan::positives() {
   std::erase_if(cells_, [](TrainingCell cell) { return cell.confidence <= 0; });
   return cells_;
 }
@@ -59,11 +63,10 @@ void TrainingPlan::add_group(std::span<const TrainingCell> positives) {
     // Drawn first and judged afterwards, so that no draw waits for the verdict on the one before.
     const std::span<Slot> drawn = std::span(slots_).subspan(filled, std::min(draws, end - filled));
     draws -= drawn.size();
-    for (Slot& slot : drawn) slot = random.below(model_.items.size());
+    for (const Slot bound = model_.items.size(); Slot & slot : drawn) slot = random.below(bound);
     for (const Slot slot : drawn) {
-      const ItemId item = model_.items.item_in(slot);
-      if (!own_items_.contains(item) && !(has_older_cells_ && data_.has_older_cell(user_, item)))
-        slots_[filled++] = slot;
+      slots_[filled] = slot;
+      filled += static_cast<std::size_t>(!own_items_.contains(model_.items.item_in(slot)));
     }
   }
   model_.random = random;
@@ -105,12 +108,24 @@ double TrainingPlan::step(Derivation derivation, float pace) {
   return loss;
 }
 
+void TrainingPlan::step_factors(const PlannedGroup& planned, float pace) {
+  item_rows_.resize(planned.size);
+  std::ranges::transform(std::span(slots_).subspan(planned.first, planned.size), item_rows_.begin(),
+                         [this](Slot slot) { return model_.items.edit(slot); });
+  model_.row_optimizer.step_factors(planned.user, item_rows_,
+                                    std::span(confidences_).subspan(planned.first_confidence, planned.positives),
+                                    planned.moves_items, pace, work_.scores);
+}
+
 TrainingPlan::Outcome TrainingPlan::run(Derivation derivation, float pace) {
   Outcome outcome{slots_.size()};
   shuffle(groups_, model_.random);
   const std::size_t batch_samples = model_.network.shared_weights().empty() ? 1 : kMiniBatchSamples;
+  const NcfSettings& settings = model_.settings;
+  const bool is_plain = settings.model == NcfModel::kMf && settings.loss == NcfLoss::kPointwise &&
+                        settings.optimizer == NcfOptimizer::kAdagrad && model_.shape.bias_at % kWide == 0 &&
+                        !derivation.loss;
   for (std::size_t n = 0; n < groups_.size(); ++n) {
-    take(groups_[n]);
     if (n + 2 < groups_.size()) {
       prefetch_line(&slots_[groups_[n + 2].first]);
       prefetch_line(&confidences_[groups_[n + 2].first_confidence]);
@@ -120,9 +135,15 @@ TrainingPlan::Outcome TrainingPlan::run(Derivation derivation, float pace) {
       prefetch_row(next.user);
       for (std::size_t at = next.first; at < next.first + next.size; ++at) prefetch_row(model_.items.row(slots_[at]));
     }
+    if (is_plain) {
+      step_factors(groups_[n], pace);
+      continue;
+    }
+    take(groups_[n]);
     if (item_rows_.size() >= batch_samples || n + 1 == groups_.size()) outcome.loss += step(derivation, pace);
   }
   model_.samples_learned += outcome.samples;
+  item_rows_.clear();
   groups_.clear();
   slots_.clear();
   confidences_.clear();

@@ -20,9 +20,11 @@ class TrainingPlan {
 
   TrainingPlan(Parameters& model, TrainingData& data) : model_(model), data_(data) {}
 
-  // Turns to a user, and returns those of the newest `most` cells that show interest, oldest first. The caller may
-  // reorder them. They last until the next call, through `run` too.
-  std::span<TrainingCell> open_user(UserId user, std::size_t most);
+  // Turns to a user, whose newest `most` cells are then no negatives. Returns what TrainingData::cells does.
+  std::size_t open_user(UserId user, std::size_t most);
+  // Those of these cells that show interest, oldest first. The caller may reorder them. They last until the next user,
+  // through `run` too.
+  std::span<TrainingCell> positives();
   // Plans these cells of that user, with their negatives.
   void add(std::span<const TrainingCell> positives);
   Slot slot_for(ItemId item);
@@ -44,13 +46,14 @@ class TrainingPlan {
 
   void take(const PlannedGroup& planned);
   double step(Derivation derivation, float pace);
+  void step_factors(const PlannedGroup& planned, float pace);
 
   Parameters& model_;
   TrainingData& data_;
 
   UserId user_ = kNoId;
   float* user_row_ = nullptr;
-  bool has_older_cells_ = false, has_one_cell_ = false;
+  bool has_one_cell_ = false;
   std::vector<TrainingCell> cells_;
   IdMarks own_items_;
 

@@ -3,6 +3,7 @@
 #include <set>
 #include <variant>
 
+#include "engine/base/read_write_lock.h"
 #include "engine/base/workers.h"
 #include "engine/models/neighbors/matrix.h"
 
@@ -24,7 +25,7 @@ class DenseRows {
   void apply_queued();
   // Only while nothing is queued. The row may be shorter than the matrix: the missing sums are 0.
   const DenseSums* find(Id row) const {
-    return row < slot_of_.size() && slot_of_[row] != kNoId ? &slots_[slot_of_[row]].sums : nullptr;
+    return has_slot(row) && row != growing_ ? &slots_[slot_of_[row]].sums : nullptr;
   }
 
   // Whether a worker that has just recomputed a row of `size` cells should copy it for `keep`.
@@ -32,10 +33,14 @@ class DenseRows {
   // The following are for the owner. Until `fit`, the cache may exceed its budget by a few rows.
   void keep(Id row, std::int64_t size, DenseSums sums);
   void fit(std::size_t budget_bytes);
+  // Sums up a row from this many more of its links, and returns whether it is then held. Changes may be queued between
+  // two calls, and readers go on during them. Only one row grows at a time.
+  bool grow(Id row, std::int64_t size, bool narrow, std::size_t links, ReadWriteLock& lock);
+  Id growing() const { return growing_; }
   // For rows whose sums may have outgrown 32 bits.
   void drop_narrow(Id row);
   void drop_all_narrow();
-  void drop(Id row);  // One that is held.
+  void drop(Id row);
 
   std::size_t count() const { return by_size_.size(); }
   std::size_t bytes() const { return weight_ * narrow_row_bytes(); }
@@ -45,31 +50,46 @@ class DenseRows {
     Id row;
     Hundredths value;
   };
-  // Adds sign * terms(value, t) to one row, for each t in a run of `terms_`.
+  // Adds sign * terms(value, t) to one row, for each t in a run of `Part::terms`.
   struct Addition {
     std::uint32_t first, size;
     Hundredths value : 24;
     std::int32_t sign : 8;
   };
-  // Runs of `terms_`: the link's cells now, those that joined, and those that left.
+  // Runs of `Part::terms`: the link's cells now, those that joined, and those that left.
   struct LinkRuns {
     std::uint32_t now, joined, left, end;
     bool all_new;
+    Id left_out;  // The growing row, if it has yet to read the link.
+  };
+
+  // The additions for some of the links. Workers fill one each; the sums are the same in any order.
+  struct Part {
+    std::vector<Term> terms;
+    std::vector<LinkRuns> links;
+    std::vector<Addition> additions;
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> ranges;  // Of `additions`, by slot. All empty between rounds.
+    std::vector<Id> busy_slots;
+    std::span<const LinkChange> unqueued;
   };
   struct Slot {
     Id row = kNoId;
     std::int64_t size = 0;
     DenseSums sums;
-    std::uint32_t first_addition = 0, end_addition = 0;
   };
 
   bool holds(Id row) const { return held_[row]; }
-  void queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes);
+  bool has_slot(Id row) const { return row < slot_of_.size() && slot_of_[row] != kNoId; }
+  void fill(Part& part) const;
+  void queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes, Part& part) const;
+  void add_queued(Id slot);
+  template <class Add>
+  void add_to(Slot& slot, const Add& add);
   std::size_t padded_rows() const;
   std::size_t narrow_row_bytes() const { return padded_rows() * sums_per_pair_ * sizeof(std::int32_t); }
   template <class Visit>
-  void for_each_addition(const Visit& visit) const;
-  void group_by_row();
+  void for_each_addition(const Part& part, const Visit& visit) const;
+  void group_by_row(Part& part) const;
 
   Similarity similarity_;
   std::size_t sums_per_pair_;
@@ -83,11 +103,12 @@ class DenseRows {
   std::size_t weight_ = 0;  // Narrow rows count 1, wide ones 2.
   std::atomic<std::int64_t> vacancies_ = 0, replacements_ = 0;
 
-  std::vector<Term> terms_;
-  std::vector<LinkRuns> links_;
-  std::vector<Addition> additions_;
-  std::vector<std::uint32_t> cursors_;  // By slot; all 0 between calls.
-  std::vector<Id> busy_slots_;
+  std::vector<Part> parts_;
+  std::size_t busy_parts_ = 0;
+
+  Id growing_ = kNoId;
+  std::vector<Id> unread_links_;
+  std::vector<bool> is_unread_;  // By link.
 };
 
 }  // namespace freshet

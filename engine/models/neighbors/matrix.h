@@ -22,6 +22,9 @@ class Matrix {
   // `cells_of` each link that has a cell with the row, even where that cell lies beyond the cap.
   virtual void for_each_link(Id row, CellScratch& scratch, const VisitCells& visit) const = 0;
 
+  // The links that `for_each_link` visits.
+  virtual std::vector<Id> links_of(Id row) const = 0;
+
   // The order of a list.
   bool better(const Neighbor& left, const Neighbor& right) const {
     if (left.score != right.score) return left.score > right.score;
@@ -42,6 +45,11 @@ class ItemMatrix final : public Matrix {
   void expect(std::span<const Id> links) const override { cells_.prefetch_users(links); }
   void for_each_link(Id row, CellScratch& scratch, const VisitCells& visit) const override {
     cells_.for_each_user_of(row, scratch, [&](UserId, const User& user) { visit(user.history.recent()); });
+  }
+  std::vector<Id> links_of(Id row) const override {
+    CellScratch scratch;
+    const std::span<const UserId> users = cells_.users_of(row, scratch);
+    return {users.begin(), users.end()};
   }
 
  private:

@@ -6,6 +6,9 @@ namespace {
 // Work is counted in pairs of cells. It is a function of the cells alone, so that pacing, and with it every result,
 // is the same whatever is cached.
 constexpr std::int64_t kWorkPerCell = 64, kWorkToPublish = 2048;
+// Recomputing a row of more cells can take ten milliseconds, where its links must be read from the store.
+constexpr std::int64_t kMostCellsOfAStep = 768;
+constexpr std::size_t kLinksOfAStep = 512, kUpdatesBetweenReaders = 2048;
 
 }  // namespace
 
@@ -77,6 +80,8 @@ void Neighbors::update(Refresh refresh_which) {
   dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
   dense_.queue(changes_);
   changes_.clear();
+  if (refresh_which == Refresh::kDue) std::erase_if(due_, [this](Id row) { return takes_many_steps(row); });
+  if (refresh_which == Refresh::kAll) widen_refresh();
   if (refresh_which == Refresh::kDue || refresh_which == Refresh::kDueInBulk) refresh(due_);
   // A score update can leave a list too short, and so stale again; refreshing that one changes no score.
   while (refresh_which == Refresh::kAll) {
@@ -88,6 +93,23 @@ void Neighbors::update(Refresh refresh_which) {
   if (refresh_which != Refresh::kDueLater) due_.clear();
   sort_unique(due_);
   dense_.apply_queued();
+}
+
+// Where most rows are about to be ranked, ranking the rest too costs less than sending them score updates.
+void Neighbors::widen_refresh() {
+  if (2 * waiting_.size() < matrix_.rows() || ownership_ != nullptr) return;
+  std::int64_t balance = 0;
+  for (Id row = 0; row < matrix_.rows(); ++row)
+    balance += rows_[row].status.stale != 0 ? ranking_cost(row) : -ranking_cost(row);
+  for (Id row = 0; balance > 0 && row < matrix_.rows(); ++row) {
+    if (totals_.sums[row].n > 0) mark_stale(row);
+  }
+}
+
+bool Neighbors::takes_many_steps(Id row) const {
+  // Among very many rows, a dense one costs more to scan than such a row to recompute.
+  const std::int64_t most = std::max(kMostCellsOfAStep, static_cast<std::int64_t>(matrix_.rows() / 128));
+  return is_swept_ && totals_.sums[row].n > most && rows_[row].status.stale != 0 && dense_.find(row) == nullptr;
 }
 
 // Cancels what undoes itself, such as a repeated view that only moves a cell.
@@ -157,23 +179,36 @@ void Neighbors::mark_stale(Id row) {
 }
 
 std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::int64_t work) {
+  is_swept_ = true;
   std::vector<Id> stale;
-  for (; first < std::min(end, waiting_.size()) && work > 0; ++first) {
-    work -= refresh_cost(waiting_[first]);
-    if (rows_[waiting_[first]].status.stale != 0) stale.push_back(waiting_[first]);
+  Id large = dense_.growing();
+  for (; large == kNoId && first < std::min(end, waiting_.size()) && work > 0; ++first) {
+    const Id row = waiting_[first];
+    if (takes_many_steps(row)) {
+      if (stale.empty()) large = row;
+      break;
+    }
+    work -= refresh_cost(row);
+    if (rows_[row].status.stale != 0) stale.push_back(row);
   }
+  if (large != kNoId && dense_.grow(large, totals_.sums[large].n, fits_narrow(large), kLinksOfAStep, tables_.lock()))
+    stale.push_back(large);
   refresh(stale);
   return first < waiting_.size() ? first : end;
 }
 
-Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, bool own_only) {
+Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, bool bulk) {
   std::vector<Id> taken, stale;
   while (!waiting_.empty() && taken.size() < most && work > 0) {
     const Id row = waiting_.front();
+    if (!bulk && work < INT64_MAX / 2 && takes_many_steps(row)) {
+      work = 0;
+      break;
+    }
     waiting_.pop_front();
     // A row that is passed over pays too, or the owned ones would come round more often than outside a cluster.
     work -= refresh_cost(row) + kWorkToPublish;
-    if (own_only && is_foreign(row)) {
+    if (bulk && is_foreign(row)) {
       waiting_.push_back(row);
     } else {
       taken.push_back(row);
@@ -248,7 +283,7 @@ void Neighbors::refresh(std::vector<Id>& rows) {
 void Neighbors::refresh_group(std::span<const Id> rows) {
   if (results_.size() < rows.size()) results_.resize(rows.size());
   new_dense_.resize(results_.size());
-  workers_.for_each(rows.size(), 4, [&](std::size_t at, std::size_t worker) {
+  const Workers::Task rank = [&](std::size_t at, std::size_t worker) {
     const Id row = rows[at];
     RowRanker& ranker = rankers_[worker];
     if (is_foreign(row))
@@ -262,7 +297,8 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
     if (dense == nullptr && 2 * ranker.pairs_visited() >= matrix_.rows() && dense_.wants(totals_.sums[row].n)) {
       new_dense_[at] = ranker.copy_sums();
     }
-  });
+  };
+  tables_.lock().with_readers([&] { workers_.for_each(rows.size(), 4, rank); });
   for (std::size_t at = 0; at < rows.size(); ++at) {
     if (!is_foreign(rows[at])) adopt(rows[at], results_[at]);
     send_score_updates(rows[at], results_[at].score_updates);
@@ -293,8 +329,12 @@ void Neighbors::send_score_updates(Id row, std::span<const Neighbor> score_updat
   marks_.reset(matrix_.rows());
   for (const Neighbor& update : score_updates) marks_.insert(update.id);
   std::erase_if(reverse_index_[row], [this](Id listing_row) { return !marks_.insert(listing_row); });
-  for (const Neighbor& other : score_updates) prefetch_row(other.id);
-  for (const Neighbor& other : score_updates) update_score(other.id, {row, other.score, other.support});
+  for (std::size_t at = 0; at < score_updates.size(); ++at) {
+    prefetch_row(score_updates[std::min(at + kLookAhead, score_updates.size() - 1)].id);
+    prefetch_all(rows_[score_updates[std::min(at + 4, score_updates.size() - 1)].id].list.entries);
+    update_score(score_updates[at].id, {row, score_updates[at].score, score_updates[at].support});
+    if (at % kUpdatesBetweenReaders == kUpdatesBetweenReaders - 1) tables_.lock().with_readers([] {});
+  }
 }
 
 void Neighbors::update_score(Id row, const Neighbor& entry) {
@@ -321,7 +361,7 @@ void Neighbors::forget(Id row) {
   for (const Id listing_row : listing_rows) {
     if (std::ranges::count(rows_[listing_row].list.entries, row, &Neighbor::id) > 0) update_score(listing_row, {row});
   }
-  if (dense_.find(row) != nullptr) dense_.drop(row);
+  dense_.drop(row);
   thresholds_[row] = 0;
   entry_count_ -= rows_[row].list.entries.size();
   rows_.edit(row) = Row();
@@ -374,7 +414,7 @@ void Neighbors::give_up(Id row) {
   lost.status.foreign = 1;
   lost.status.unpublished = lost.status.in_topic = 0;
   thresholds_[row] = INFINITY;
-  if (dense_.find(row) != nullptr) dense_.drop(row);
+  dense_.drop(row);
 }
 
 void Neighbors::take_over(Id row) {

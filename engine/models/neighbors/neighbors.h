@@ -40,14 +40,16 @@ class Neighbors {
 
   // Rows that are stale or whose lists wait to be published, oldest first.
   std::size_t waiting() const { return waiting_.size(); }
-  // Refreshes the waiting rows from place `first` on, for about `work` pairs of cells. Returns the next place.
+  // Refreshes the waiting rows from place `first` on, for about `work` pairs of cells. Returns the next place. A large
+  // row takes many calls. From the first call on, live rounds leave such rows to it.
   std::size_t refresh_waiting(std::size_t first, std::size_t end, std::int64_t work);
   struct Taken {
     std::size_t rows = 0;
     std::vector<Id> to_publish;  // Their lists are exact until the next change.
   };
-  // Takes at most `most` rows off the queue while `work` lasts. With `own_only`, foreign rows go to its end instead.
-  Taken take_waiting(std::size_t most, std::int64_t& work, bool own_only);
+  // Takes at most `most` rows off the queue while `work` lasts. After a `bulk` round, foreign rows go to its end
+  // instead. Else a row that is left to `refresh_waiting` ends the work.
+  Taken take_waiting(std::size_t most, std::int64_t& work, bool bulk);
   // For a list that is published out of turn. Refreshes it if it is stale.
   void take(Id row);
   // For a row without cells whose number is about to be given out again: takes it out of every list.
@@ -108,6 +110,8 @@ class Neighbors {
   void net_changes();
   void count_changes(std::int64_t due_share);
   bool fits_narrow(Id row) const;
+  bool takes_many_steps(Id row) const;
+  void widen_refresh();
   std::int64_t ranking_cost(Id row) const;
   std::int64_t refresh_cost(Id row) const;
   void enqueue(Id row);
@@ -142,7 +146,7 @@ class Neighbors {
   std::vector<std::uint8_t> queued_;
   // For each row, the lists that hold it, and some that no longer do.
   std::vector<std::vector<Id>> reverse_index_;
-  bool reverse_index_complete_ = false;
+  bool reverse_index_complete_ = false, is_swept_ = false;
   std::size_t reverse_index_room_ = 0, entry_count_ = 0;
   DenseRows dense_;
   double spare_share_ = 1;

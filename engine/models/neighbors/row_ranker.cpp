@@ -1,5 +1,6 @@
 #include "engine/models/neighbors/row_ranker.h"
 
+#include "engine/base/vectorised.h"
 #include "engine/models/neighbors/kernels.h"
 
 namespace freshet {
@@ -70,14 +71,21 @@ class RowRanker::Scan {
     for (std::size_t first = 0; first < length_; first += kBlock) {
       const std::size_t size = std::min(kBlock, length_ - first);
       const float cutoff = cutoff_;
-      std::array<std::int32_t, kBlock> passed;
-      filter.mark(first, size, thresholds, cutoff, passed.data());
-      std::fill(passed.begin() + size, passed.begin() + (size + 15) / 16 * 16, 0);
-      for (std::size_t group = 0; group < size; group += 16) {
-        std::uint32_t bits = 0;
+      std::array<std::uint32_t, kBlock / 16> groups{};
+      vectorised([=, &groups] {
+        std::array<std::int32_t, kBlock> passed;
+        filter.mark(first, size, thresholds, cutoff, passed.data());
+        std::fill(passed.begin() + size, passed.begin() + (size + 15) / 16 * 16, 0);
+        for (std::size_t group = 0; group < size; group += 16) {
+          std::uint32_t bits = 0;
 #pragma GCC unroll 1
-        for (std::uint32_t at = 0; at < 16; ++at) bits |= static_cast<std::uint32_t>(passed[group + at]) << at;
-        for (; bits != 0; bits &= bits - 1) consider(static_cast<Id>(first + group + std::countr_zero(bits)));
+          for (std::uint32_t at = 0; at < 16; ++at) bits |= static_cast<std::uint32_t>(passed[group + at]) << at;
+          groups[group / 16] = bits;
+        }
+      });
+      for (std::size_t group = 0; group < size; group += 16) {
+        for (std::uint32_t bits = groups[group / 16]; bits != 0; bits &= bits - 1)
+          consider(static_cast<Id>(first + group + std::countr_zero(bits)));
       }
     }
   }
@@ -98,8 +106,8 @@ class RowRanker::Scan {
       return reaches & static_cast<int>(support >= min_support) & static_cast<int>(estimate.above > 0);
     }
 
-    [[gnu::noinline]] void mark(std::size_t first, std::size_t size, const float* thresholds, float cutoff,
-                                std::int32_t* __restrict passed) const {
+    void mark(std::size_t first, std::size_t size, const float* thresholds, float cutoff,
+              std::int32_t* __restrict passed) const {
       if (thresholds == nullptr) {
         for (std::size_t at = 0; at < size; ++at) passed[at] = passes(first + at, cutoff);
       } else {

@@ -56,6 +56,15 @@ void UserMatrix::for_each_link(Id row, CellScratch& scratch, const VisitCells& v
   });
 }
 
+std::vector<Id> UserMatrix::links_of(Id row) const {
+  std::vector<Id> items;
+  User scratch;
+  cells_.peek_user(row, scratch).history.for_each_cell(cells_.rules(), [&items](const Cell& cell) {
+    items.push_back(cell.id);
+  });
+  return items;
+}
+
 void UserMatrix::update(const AudienceChanged& changed) {
   names_.resize(cells_.user_count());
   audiences_.resize(cells_.catalog().size());

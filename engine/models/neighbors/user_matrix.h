@@ -23,6 +23,7 @@ class UserMatrix final : public Matrix {
   bool eligible(Id /*row*/) const override { return true; }
   std::span<const Cell> cells_of(Id link, CellScratch& /*scratch*/) const override { return newest(link); }
   void for_each_link(Id row, CellScratch& scratch, const VisitCells& visit) const override;
+  std::vector<Id> links_of(Id row) const override;
 
   std::size_t links() const { return audiences_.size(); }
   std::span<const Cell> newest(ItemId item) const;

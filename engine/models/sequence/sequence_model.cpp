@@ -1,12 +1,12 @@
 #include "engine/models/sequence/sequence_model.h"
 
 #include <cmath>
-#include <numeric>
 
 namespace freshet {
 namespace {
 
-constexpr std::size_t kExamplesPerBatch = 32, kDrawsOfEachKind = 16;
+constexpr std::size_t kExamplesPerBatch = 32;
+static_assert(kExamplesPerBatch + SequenceSettings::kMostNegatives <= SequenceNetwork::kMostTargets);
 constexpr std::size_t kMostPlanned = 16'384, kFewestBeside = 64;
 // The sample is even over this many choices, and from then on favours about this many of the newest.
 constexpr std::size_t kSampledChoices = 1 << 14;
@@ -19,15 +19,17 @@ SequenceModel::SequenceModel(const SequenceSettings& settings, const Cells& cell
     : settings_(settings),
       cells_(cells),
       tables_(tables),
-      has_threads_(workers.count() > 1),
       network_(settings),
+      scorer_(settings),
       rows_(tables, TableTag::kSequenceRows),
-      record_(tables, TableTag::kSequenceMeta, [this](ByteWriter& out) {
-        network_.write(out);
-        out.put(random_);
-        out.put(choices_seen_);
-        out.put_all(sample_);
-      }) {
+      record_(tables, TableTag::kSequenceMeta,
+              [this](ByteWriter& out) {
+                network_.write(out);
+                out.put(random_);
+                out.put(choices_seen_);
+                out.put_all(sample_);
+              }),
+      learning_(workers) {
   record_.load([this](ByteReader& in) {
     is_fresh_ = !network_.read(in);
     if (is_fresh_) return;
@@ -36,6 +38,22 @@ SequenceModel::SequenceModel(const SequenceSettings& settings, const Cells& cell
     in.get_all(sample_);
   });
   rows_.open(is_fresh_);
+  grow();
+  for (ItemId item = 0; item < rows_.size(); ++item) {
+    if (has_row(item)) scorer_.add_to(learned_, item, rows_[item].values.data());
+    if (item % 1024 == 0 || item + 1 == rows_.size()) scorer_.adopt(learned_, network_);
+  }
+}
+
+void SequenceModel::grow() {
+  rows_.grow(cells_.catalog().size());
+  scorer_.grow(rows_.size());
+  is_taken_.reset(rows_.size());
+}
+
+bool SequenceModel::is_stored(const Store& store) {
+  std::string bytes;
+  return store.get(prefix_of(TableTag::kSequenceMeta), bytes);
 }
 
 void SequenceModel::discard_stored(Tables& tables) {
@@ -50,10 +68,12 @@ void SequenceModel::apply(const Delta& delta) {
   }
 }
 
-float* SequenceModel::edit_row(ItemId item) {
-  std::vector<float>& row = rows_.edit(item).values;
+void SequenceModel::take_row(ItemId item) {
+  if (is_taken_.contains(item)) return;
+  is_taken_.insert(item);
+  taken_.push_back(item);
+  AlignedFloats& row = rows_.edit(item).values;
   if (row.empty()) row = network_.new_row(random_);
-  return row.data();
 }
 
 // A robot's teaches nothing.
@@ -64,6 +84,10 @@ std::span<const Cell> SequenceModel::history_of(UserId user) {
 
 void SequenceModel::plan_choice(const Choice& choice) {
   const std::span<const Cell> cells = history_of(choice.user);
+  if (choice.item == kNoId) {
+    if (cells.size() > 1) plan_example(cells, 1 + random_.below(cells.size() - 1));
+    return;
+  }
   const auto found =
       std::find_if(cells.rbegin(), cells.rend(), [&choice](const Cell& cell) { return cell.id == choice.item; });
   if (found != cells.rend()) plan_example(cells, cells.rend() - found - 1);
@@ -71,92 +95,112 @@ void SequenceModel::plan_choice(const Choice& choice) {
 
 void SequenceModel::plan_example(std::span<const Cell> cells, std::size_t at) {
   if (!cells_.shows_interest(cells[at])) return;
-  const std::size_t first = plan_.contexts.size();
+  std::array<ItemId, SequenceSettings::kLongestContext> context;
+  std::size_t size = 0;
   const auto add = [&](const Cell& cell) {
-    if (cell.id == cells[at].id || !cells_.shows_interest(cell)) return;
-    const float* const only_read =
-        plan_.contexts.size() - first < SequenceNetwork::kNearestMoved ? nullptr : row_of(cell.id);
-    plan_.contexts.push_back(only_read != nullptr ? const_cast<float*>(only_read) : edit_row(cell.id));
+    if (cell.id != cells[at].id && cells_.shows_interest(cell)) context[size++] = cell.id;
   };
   // Cells of one time stand in the order of their ids, which says nothing. They count only where none is earlier.
   const auto tied = at > 0 && cells[at - 1].time < cells[at].time
                         ? cells.begin() + at
                         : std::ranges::lower_bound(cells, cells[at].time, {}, &Cell::time);
-  for (auto cell = tied; cell != cells.begin() && plan_.contexts.size() - first < SequenceNetwork::kContext;)
-    add(*--cell);
+  for (auto cell = tied; cell != cells.begin() && size < settings_.context;) add(*--cell);
   const std::size_t others =
       tied == cells.begin() ? std::ranges::upper_bound(cells, cells[at].time, {}, &Cell::time) - tied - 1 : 0;
-  for (std::size_t left = std::min(others, SequenceNetwork::kContext / 2); left > 0; --left)
+  for (std::size_t left = std::min(others, settings_.context / 2); left > 0; --left)
     add(tied[random_.below(others + 1)]);
-  if (plan_.contexts.size() == first) return;
-  plan_.examples.push_back(
-      {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(plan_.contexts.size() - first)});
-  batch_items_.push_back(cells[at].id);
-  if (batch_items_.size() == kExamplesPerBatch) close_batch();
+  if (size == 0) return;
+  for (std::size_t place = 0; place < size; ++place) {
+    if (!is_taken_.contains(context[place]) && (place < network_.nearest_moved() || !scorer_.knows(context[place])))
+      take_row(context[place]);
+  }
+  plan_.examples.push_back({static_cast<std::uint32_t>(context_items_.size()), static_cast<std::uint32_t>(size)});
+  context_items_.insert(context_items_.end(), context.begin(), context.begin() + size);
+  target_items_.push_back(cells[at].id);
+  if (++open_examples_ == kExamplesPerBatch) close_batch();
 }
 
 // Half the negatives are drawn evenly, and half as often as they are chosen.
 void SequenceModel::close_batch() {
-  if (batch_items_.empty()) return;
+  if (open_examples_ == 0) return;
+  const std::size_t draws = settings_.negatives / 2;
   const Catalog& catalog = cells_.catalog();
-  const std::size_t examples = batch_items_.size();
-  for (std::size_t draw = 0; draw < 2 * kDrawsOfEachKind; ++draw) {
+  const std::size_t examples = std::exchange(open_examples_, 0), first = plan_.targets.size();
+  for (std::size_t draw = 0; draw < 2 * draws; ++draw) {
     const ItemId item =
         draw % 2 == 0 || sample_.empty() ? random_.below(rows_.size()) : sample_[random_.below(sample_.size())];
-    if (row_of(item) != nullptr && catalog.totals(item).users > 0) batch_items_.push_back(item);
+    if (item < catalog.size() && catalog.totals(item).users > 0 && has_row(item)) target_items_.push_back(item);
   }
-  const float per_user = static_cast<float>(examples + kDrawsOfEachKind) / static_cast<float>(cells_.live_cells());
-  const float even = static_cast<float>(kDrawsOfEachKind) / static_cast<float>(rows_.size());
-  for (const ItemId item : batch_items_)
-    plan_.targets.push_back(
-        {edit_row(item), std::log(per_user * static_cast<float>(catalog.totals(item).users) + even)});
-  plan_.batches.push_back({static_cast<std::uint32_t>(examples), static_cast<std::uint32_t>(batch_items_.size())});
-  batch_items_.clear();
+  const float per_user = static_cast<float>(examples + draws) / static_cast<float>(cells_.live_cells());
+  const float even = static_cast<float>(draws) / static_cast<float>(rows_.size());
+  for (const ItemId item : std::span(target_items_).subspan(first)) {
+    take_row(item);
+    plan_.targets.push_back({nullptr, per_user * static_cast<float>(catalog.totals(item).users) + even});
+  }
+  plan_.batches.push_back(
+      {static_cast<std::uint32_t>(examples), static_cast<std::uint32_t>(target_items_.size() - first)});
 }
 
-// The plan points only into the rows, which no other model and no trimming touches.
-void SequenceModel::learn_planned(bool beside) {
+void SequenceModel::start_learning() {
   close_batch();
-  const auto learn = [this] {
-    network_.learn(plan_);
-    plan_.batches.clear();
-    plan_.examples.clear();
-    plan_.contexts.clear();
-    plan_.targets.clear();
-  };
-  if (beside && has_threads_ && plan_.examples.size() >= kFewestBeside) {
-    learning_ = std::async(std::launch::async, learn);
-  } else {
-    learn();
+  learning_.start([this] { learn(); }, plan_.examples.size() >= kFewestBeside);
+}
+
+// It changes only rows that were taken, which no other model, no checkpoint and no trimming reads.
+void SequenceModel::learn() {
+  const auto row_of = [this](ItemId item) { return const_cast<float*>(rows_[item].values.data()); };
+  plan_.contexts.resize(context_items_.size());
+  std::ranges::transform(context_items_, plan_.contexts.begin(), row_of);
+  for (std::size_t at = 0; at < target_items_.size(); ++at) plan_.targets[at].row = row_of(target_items_[at]);
+  network_.learn(plan_);
+  for (std::size_t at = 0; at < taken_.size(); ++at) {
+    prefetch_all(rows_[taken_[std::min(at + 4, taken_.size() - 1)]].values);
+    scorer_.add_to(learned_, taken_[at], row_of(taken_[at]));
   }
 }
 
-void SequenceModel::join() {
-  if (learning_.valid()) learning_.get();
+void SequenceModel::finish_learning() {
+  learning_.join();
+  if (taken_.empty()) return;
+  scorer_.adopt(learned_, network_);
+  plan_.batches.clear();
+  plan_.examples.clear();
+  plan_.targets.clear();
+  for (std::vector<ItemId>* items : {&context_items_, &target_items_, &taken_}) items->clear();
+  is_taken_.reset(rows_.size());
 }
 
 void SequenceModel::update(Pace /*pace*/) {
-  rows_.grow(cells_.catalog().size());
+  finish_learning();
+  grow();
   for (const Choice& choice : noted_) {
-    if (plan_.examples.size() >= kMostPlanned) learn_planned(false);
-    plan_choice(choice);
+    drawn_.push_back(choice);
     const std::size_t place =
         ++choices_seen_ <= kSampledChoices ? sample_.size() : random_.below(std::min(choices_seen_, kSampleHorizon));
     if (place < kSampledChoices) (place == sample_.size() ? sample_.emplace_back() : sample_[place]) = choice.item;
     // Where items have few users, each must be seen again as the others' vectors take shape.
     const double rarity = kUsersOfARareItem / (kUsersOfARareItem + cells_.catalog().totals(choice.item).users);
     for (auto left = static_cast<std::size_t>(static_cast<double>(settings_.replay) * rarity + random_.unit());
-         left > 0; --left) {
-      const std::span<const Cell> cells = history_of(random_.below(cells_.user_count()));
-      if (cells.size() > 1) plan_example(cells, 1 + random_.below(cells.size() - 1));
-    }
+         left > 0; --left)
+      drawn_.push_back({random_.below(cells_.user_count()), kNoId});
   }
+  for (std::size_t at = 0; at < drawn_.size(); ++at) {
+    if (at % kLookAhead == 0) cells_.prefetch_users(FewIds(drawn_, at, &Choice::user));
+    if (plan_.examples.size() >= kMostPlanned) {
+      start_learning();
+      finish_learning();
+    }
+    plan_choice(drawn_[at]);
+  }
+  drawn_.clear();
   noted_.clear();
-  learn_planned(true);
+  start_learning();
+  // A few examples are learned at once, and should show at once.
+  if (plan_.examples.size() < kFewestBeside) finish_learning();
 }
 
 void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
-  rows_.grow(cells_.catalog().size());
+  grow();
   const UserId users = cells_.user_count();
   // Each pass takes a few of every user's cells at a time, so that a batch is of many users.
   const std::size_t laps =
@@ -164,8 +208,8 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
   for (std::size_t lap = 0; lap < epochs * laps && users > 0; ++lap) {
     plan_.pace = static_cast<float>(
         std::min(1.0, 0.1 + 2 * (1 - static_cast<double>(lap) / static_cast<double>(epochs * laps))));
-    std::uint64_t user = random_.below(users), stride = 0;
-    while (std::gcd(stride, std::uint64_t{users}) != 1) stride = 1 + random_.below(users);
+    std::uint64_t user = random_.below(users);
+    const std::uint64_t stride = stride_through(users, random_);
     for (UserId done = 0; done < users; ++done, user = (user + stride) % users) {
       const std::span<const Cell> cells = history_of(static_cast<UserId>(user));
       // The newest come last, since they are most like what is asked next.
@@ -174,10 +218,12 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
         if (is_fresh_ && lap < laps && sample_.size() < kSampledChoices) sample_.push_back(cells[at].id);
       }
       if (plan_.examples.size() < kMostPlanned) continue;
-      learn_planned(false);
+      start_learning();
+      finish_learning();
       tables_.trim();
     }
-    learn_planned(false);
+    start_learning();
+    finish_learning();
     if (progress) progress("training the sequence model", lap + 1, epochs * laps);
   }
   choices_seen_ = std::max<std::uint64_t>(choices_seen_, sample_.size());
@@ -186,14 +232,18 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
 }
 
 void SequenceModel::end_round(const RoundChanges& changes) {
+  finish_learning();
   for (const ItemId item : changes.deserted_items) {
-    if (row_of(item) != nullptr && cells_.catalog().totals(item).users == 0) rows_.edit(item) = {};
+    if (!has_row(item) || cells_.catalog().totals(item).users > 0) continue;
+    rows_.edit(item) = {};
+    scorer_.forget(item);
   }
 }
 
 void SequenceModel::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {
   for (ItemId item = 0; item < rows_.size(); ++item) {
-    if (row_of(item) != nullptr && (item >= cells_.catalog().size() || cells_.catalog().totals(item).users == 0))
+    if ((has_row(item) || scorer_.knows(item)) &&
+        (item >= cells_.catalog().size() || cells_.catalog().totals(item).users == 0))
       differences.push_back("a sequence vector outlasts its item's cells");
   }
 }

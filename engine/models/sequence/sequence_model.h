@@ -1,9 +1,9 @@
 #pragma once
 
-#include <future>
+#include "engine/base/id_marks.h"
 #include "engine/base/workers.h"
 #include "engine/models/model.h"
-#include "engine/models/sequence/sequence_network.h"
+#include "engine/models/sequence/sequence_scorer.h"
 #include "engine/queries.h"
 
 namespace freshet {
@@ -14,6 +14,7 @@ class SequenceModel final : public Model {
  public:
   // Carries on from the stored model, or starts afresh if there is none of this shape.
   SequenceModel(const SequenceSettings& settings, const Cells& cells, Tables& tables, Workers& workers);
+  static bool is_stored(const Store& store);
   static void discard_stored(Tables& tables);
   bool is_fresh() const { return is_fresh_; }
   // Passes over all the live cells. It trims the tables.
@@ -21,46 +22,53 @@ class SequenceModel final : public Model {
 
   void apply(const Delta& delta) override;
   void update(Pace pace) override;
-  void join() override;
+  // What an `update` learns shows only from the next one on, or from the end of the round.
   std::size_t tolerated_lag() const override { return 128; }
+  std::size_t resident_bytes() const override { return scorer_.resident_bytes(); }
   void end_round(const RoundChanges& changes) override;
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
 
-  const SequenceNetwork& network() const { return network_; }
-  // Null for an item that it has not met.
-  const float* row_of(ItemId item) const {
-    return item < rows_.size() && !rows_[item].empty() ? rows_[item].values.data() : nullptr;
-  }
+  const SequenceScorer& scorer() const { return scorer_; }
 
  private:
   struct Choice {
     UserId user;
-    ItemId item;
+    ItemId item;  // kNoId for any of the user's, to be learned again.
   };
 
-  float* edit_row(ItemId item);
+  void grow();
+  bool has_row(ItemId item) const { return item < rows_.size() && !rows_[item].empty(); }
+  void take_row(ItemId item);
   std::span<const Cell> history_of(UserId user);
   void plan_choice(const Choice& choice);
   void plan_example(std::span<const Cell> cells, std::size_t at);
   void close_batch();
-  void learn_planned(bool beside);
+  void start_learning();
+  void learn();
+  void finish_learning();
 
   const SequenceSettings settings_;
   const Cells& cells_;
   Tables& tables_;
-  const bool has_threads_;
+
   SequenceNetwork network_;
-  ResidentTable<VectorRecord<float>> rows_;
+  SequenceScorer scorer_;
+  ResidentTable<VectorRecord<float, AlignedFloats>> rows_;
   SingleRecord record_;
   bool is_fresh_ = true;
   Random random_{1};
   std::vector<ItemId> sample_;  // Of the choices so far, for negatives.
   std::uint64_t choices_seen_ = 0;
-  std::vector<Choice> noted_;
+  std::vector<Choice> noted_, drawn_;
   SequenceNetwork::Plan plan_;
-  std::vector<ItemId> batch_items_;
+  // Of the plan. The job finds their rows.
+  std::vector<ItemId> context_items_, target_items_;
+  std::size_t open_examples_ = 0;  // Those of the last batch, until it is closed.
+  std::vector<ItemId> taken_;      // The items whose rows the plan changes,
+  IdMarks is_taken_;               // each once.
+  SequenceScorer::Update learned_;
   User scratch_;
-  std::future<void> learning_;  // Last, so that it ends before what it uses.
+  Workers::Job learning_;  // Last, so that it ends before what it uses.
 };
 
 }  // namespace freshet

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <vector>
+#include "engine/base/aligned.h"
 #include "engine/base/random.h"
 #include "engine/settings.h"
 #include "engine/store/bytes.h"
@@ -16,9 +17,8 @@ namespace freshet {
 // trains it.
 class SequenceNetwork {
  public:
-  static constexpr std::size_t kContext = 24, kLeading = 4;
-  // Farther items teach only the weights of their distance: moving their vectors too takes twice as long, for little.
-  static constexpr std::size_t kNearestMoved = 8;
+  static constexpr std::size_t kLeading = 4, kMostTargets = 288;
+
   // Some steps of sampled softmax. The first targets of a batch are its examples', and all serve all as negatives.
   struct Plan {
     struct Example {
@@ -26,7 +26,7 @@ class SequenceNetwork {
     };
     struct Target {
       float* row;
-      float log_draws;  // Of how often such a batch holds it.
+      float draws;  // How often such a batch holds it.
     };
     struct Batch {
       std::uint32_t examples, targets;
@@ -36,16 +36,24 @@ class SequenceNetwork {
     std::vector<float*> contexts;
     std::vector<Target> targets;
     float pace = 1;
+
+    std::span<float* const> context_of(Example example) const { return {&contexts[example.first], example.size}; }
   };
 
   explicit SequenceNetwork(const SequenceSettings& settings);
 
   std::size_t factors() const { return factors_; }
-  std::vector<float> new_row(Random& random) const;
+  // Farther items teach only the weights of their distance: moving their vectors too takes twice as long, for little.
+  std::size_t nearest_moved() const { return std::max(kLeading, context_ / 3); }
+  // A row starts with the vector, and ends with the leading vector.
+  std::size_t lead_at() const { return lead_at_; }
+  AlignedFloats new_row(Random& random) const;
   float bias_of(const float* row) const { return row[factors_]; }
-  // From at most kContext rows, newest first.
+  // From at most `sequence.context` rows, newest first.
   void make_query(std::span<const float* const> context, std::vector<float>& query) const;
   void learn(const Plan& plan);
+  // All that `make_query` needs, from one of the same shape.
+  void copy_weights(const SequenceNetwork& other);
 
   void write(ByteWriter& out) const;
   // False, with nothing changed, if the record is of another shape.
@@ -54,21 +62,18 @@ class SequenceNetwork {
  private:
   // With AdaGrad's sums of squares.
   struct Weights {
-    std::vector<float> values, squares, gradient;
+    AlignedFloats values, squares, gradient;
     void step(float rate);
   };
 
-  void sum_context(std::span<const float* const> context, float* sum) const;
-  void add_hidden(const float* sum, float* units, float* query) const;
-  void learn_batch(const Plan& plan, std::span<const Plan::Example> examples, std::span<const Plan::Target> targets);
-  void find_errors(const Plan& plan, std::span<const Plan::Example> examples, std::span<const Plan::Target> targets);
-  void pass_back_hidden(const float* sum, const float* units, float* slope);
-  void step_vector(float* vector, const float* gradient, float& squares, float pace) const;
+  // The arithmetic, for one kind of Wide and of size.
+  template <class V, class Size>
+  struct Kernels;
 
-  const std::size_t factors_, hidden_, lead_at_;
-  Weights by_distance_, into_hidden_, from_hidden_;
-  std::vector<float> sums_, units_, queries_, lengths_, vectors_, transposed_, errors_, query_slopes_, vector_slopes_,
-      gradient_;
+  const std::size_t factors_, hidden_, context_, lead_at_;
+  Weights by_distance_, into_hidden_, from_hidden_;  // The last two have a row for each input.
+  AlignedFloats sums_, units_, queries_, lengths_, vectors_, transposed_, errors_, query_slopes_, vector_slopes_,
+      unit_slopes_;
 };
 
 }  // namespace freshet

@@ -38,9 +38,9 @@ TransitionCounts::TransitionCounts(const Cells& cells, std::size_t min_support, 
                                    bool discard_stored)
     : catalog_(cells.catalog()),
       min_users_(std::min(min_support, kMostUsers / 2)),
-      workers_(workers),
+
       rows_(tables, TableTag::kTransitionCounts),
-      places_(workers.count()) {
+      counting_(workers) {
   rows_.open(discard_stored);
   grow();
   for (ItemId item = 0; item < catalog_.size(); ++item)
@@ -65,8 +65,11 @@ TransitionCounts::Weights TransitionCounts::weights(const Cell& earlier, const C
 void TransitionCounts::apply(const Delta& delta) {
   static_assert(kReach + 1 <= SequenceChange::kContext);
   grow();
+  const auto offset = static_cast<std::uint32_t>(sequences_.size());
   for (const SequenceChange& step : delta.steps)
-    note(std::span(delta.sequences).subspan(step.first, step.end - step.first), step.at - step.first, step.sign);
+    steps_.push_back({step.user, step.sign, offset + step.first, offset + step.at, offset + step.end});
+  sequences_.insert(sequences_.end(), delta.sequences.begin(), delta.sequences.end());
+  if (sequences_.size() > 400'000) count_steps();
 }
 
 void TransitionCounts::note(std::span<const Cell> recent, std::size_t at, int sign) {
@@ -85,14 +88,15 @@ void TransitionCounts::note(std::span<const Cell> recent, std::size_t at, int si
       changes_.push_back({recent[to].id, recent[from].id, {before, after, 0, users}});
     }
   }
-  if (changes_.size() > 200'000) update(Pace::kMidStep);
+  if (changes_.size() > 200'000) apply_changes();
 }
 
-void TransitionCounts::apply(const ChangedRow& changed, std::vector<std::uint8_t>& places) {
+void TransitionCounts::apply(const ChangedRow& changed) {
+  std::uint8_t* const places = places_.data();
   std::vector<Entry>& row = *changed.entries;
   const auto index = [&] {
-    std::uint8_t place = 0, *const by_item = places.data();
-    for (const Entry entry : std::span(row)) by_item[entry.item] = place++;
+    std::uint8_t place = 0;
+    for (const Entry entry : std::span(row)) places[entry.item] = place++;
   };
   index();
   bool needs_order = false;
@@ -141,6 +145,23 @@ void TransitionCounts::put_shared_first(const ChangedRow& changed) {
 }
 
 void TransitionCounts::update(Pace /*pace*/) {
+  counting_.start([this] { count_steps(); }, steps_.size() >= 200 && rows_.lend());
+}
+
+void TransitionCounts::join() {
+  counting_.join();
+  rows_.take_back();
+}
+
+void TransitionCounts::count_steps() {
+  for (const SequenceChange& step : steps_)
+    note(std::span(sequences_).subspan(step.first, step.end - step.first), step.at - step.first, step.sign);
+  apply_changes();
+  steps_.clear();
+  sequences_.clear();
+}
+
+void TransitionCounts::apply_changes() {
   // A counting sort by row, which keeps each row's changes in order.
   cursors_.resize(catalog_.size());
   for (const Change& change : changes_) {
@@ -158,16 +179,14 @@ void TransitionCounts::update(Pace /*pace*/) {
   for (const Change& change : changes_) grouped_[cursors_[change.row]++] = change;
   for (const ChangedRow& changed : changed_rows_) cursors_[changed.item] = 0;
 
-  constexpr std::size_t kRowsPerGrain = 128;
-  workers_.for_each(changed_rows_.size(), kRowsPerGrain, [this](std::size_t at, std::size_t worker) {
-    // Only within this worker's grain, since the others are changing their rows.
-    if (at % kRowsPerGrain + 4 < kRowsPerGrain && at + 4 < changed_rows_.size()) {
+  places_.resize(catalog_.size());
+  for (std::size_t at = 0; at < changed_rows_.size(); ++at) {
+    if (at + 4 < changed_rows_.size()) {
       prefetch_line(changed_rows_[at + 4].entries);
       prefetch_all(*changed_rows_[at + 2].entries);
     }
-    places_[worker].resize(catalog_.size());
-    apply(changed_rows_[at], places_[worker]);
-  });
+    apply(changed_rows_[at]);
+  }
   changes_.clear();
   changed_rows_.clear();
 }

@@ -25,18 +25,13 @@ class TransitionCounts final : public Model {
 
   void apply(const Delta& delta) override;
   void update(Pace pace) override;
+  void join() override;
   std::size_t tolerated_lag() const override { return 128; }
   void forget_item([[maybe_unused]] ItemId item) override { assert(of(item).empty()); }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
 
-  // The shared ones come first.
+  // Those that `min_support` users share come first, and in each part roughly the strongest.
   std::span<const Entry> of(ItemId item) const { return rows_[item].values; }
-  // At most `most` of those that enough users share, roughly the strongest first. As with neighbours, a link that one
-  // user made would show that user's history, and be a robot's to set.
-  std::span<const Entry> shared_of(ItemId item, std::size_t most) const {
-    return of(item).first(std::min<std::size_t>(most, shared_counts_[item]));
-  }
-
   void prefetch_row(ItemId item) const { prefetch_line(&rows_[item]); }
   // What one user adds to the row of `earlier` who chose `later` this many places behind it. The row of `later` gets
   // the same, reversed.
@@ -57,19 +52,25 @@ class TransitionCounts final : public Model {
   bool is_shared(const Entry& entry) const { return entry.users >= min_users_; }
   void grow();
   void note(std::span<const Cell> recent, std::size_t at, int sign);
-  void apply(const ChangedRow& changed, std::vector<std::uint8_t>& places);
+  void count_steps();
+  void apply_changes();
+  void apply(const ChangedRow& changed);
   void put_shared_first(const ChangedRow& changed);
 
   const Catalog& catalog_;
   const std::size_t min_users_;
-  Workers& workers_;
+
   ResidentTable<VectorRecord<Entry>> rows_;
   std::vector<std::uint8_t> shared_counts_;  // By item. Those entries stand first in its row.
+  // As in a Delta.
+  std::vector<SequenceChange> steps_;
+  std::vector<Cell> sequences_;
   std::vector<Change> changes_, grouped_;
   std::vector<ChangedRow> changed_rows_;
   std::vector<std::uint32_t> cursors_;  // By item; all 0 between calls.
-  // For each worker and item, its place in the row at hand. Checked before use, so it never needs clearing.
-  std::vector<std::vector<std::uint8_t>> places_;
+  // By item, its place in the row at hand. Checked before use, so it never needs clearing.
+  std::vector<std::uint8_t> places_;
+  Workers::Job counting_;  // Last, so that it ends before what it uses.
 };
 
 }  // namespace freshet

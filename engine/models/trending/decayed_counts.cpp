@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/base/id_marks.h"
+#include "engine/base/rough.h"
 
 namespace freshet {
 namespace {
@@ -79,7 +80,7 @@ void DecayedCounts::count(ItemId item, Time time, int sign, Time present) {
   } else {
     decay_in(item, date, sign);
   }
-  touched_.push_back(item);
+  touch(item);
 }
 
 Time DecayedCounts::date_of(ItemId item, Time time, int sign, Time present) {
@@ -120,12 +121,11 @@ void DecayedCounts::update() {
     const auto [time, item] = due.key();
     decay_in(item, time, +1);
     decay_in(item, due.mapped(), -1);
-    touched_.push_back(item);
+    touch(item);
   }
   sort_unique(imprecise_);
   for (const ItemId item : std::exchange(imprecise_, {})) recount(item);
-  sort_unique(touched_);
-  for (const ItemId item : touched_) is_touched_[item] = 1;
+
   for (std::size_t count = 0; count < kCounts && !touched_.empty(); ++count) {
     rescore_touched(count);
     if (!leaders_[count].has_best(kSureLeaders)) find_leaders(count);
@@ -137,6 +137,10 @@ void DecayedCounts::update() {
 void DecayedCounts::rescore_touched(std::size_t count) {
   Shortlist<Entry>& leaders = leaders_[count];
   for (const ItemId item : touched_) {
+    // Most fall far short, which a rough logarithm shows at a fraction of the cost.
+    const Counters& counters = counters_[item];
+    const double votes = count == kAllTime ? static_cast<double>(counters.votes) : counters.decayed[count];
+    if (score_at(counters.newest, count) + rough_log2(static_cast<float>(votes)) + 0.1 < leaders.floor.score) continue;
     const Entry entry{item, cells_.catalog().eligible(item) ? score(item, count) : 0};
     if (entry.score >= leaders.floor.score) rescored_.push_back(entry);
   }

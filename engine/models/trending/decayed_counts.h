@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <utility>
 #include "engine/base/shortlist.h"
 #include "engine/cells/cells.h"
 
@@ -43,7 +44,10 @@ class DecayedCounts {
 
   void grow();
   void count(ItemId item, Time time, int sign, Time present);
-  void note_eligibility(ItemId item) { touched_.push_back(item); }
+  // Its place among the leaders may have changed.
+  void touch(ItemId item) {
+    if (std::exchange(is_touched_[item], 1) == 0) touched_.push_back(item);
+  }
   // Brings the leaders up to date.
   void update();
 
@@ -80,7 +84,7 @@ class DecayedCounts {
   // hour fast would count as dozens.
   std::multimap<std::pair<Time, ItemId>, Time> ahead_;
   std::array<Shortlist<Entry>, kCounts> leaders_;
-  std::vector<std::uint8_t> is_touched_;  // By item, during `update`.
+  std::vector<std::uint8_t> is_touched_;  // By item.
   std::vector<Entry> rescored_;
   std::vector<ItemId> touched_, imprecise_;
 };

@@ -57,7 +57,7 @@ void Trending::apply(const Delta& delta) {
   for (DecayedCounts* counts : {&everyone_, &established_}) {
     counts->grow();
     for (const CellChange& change : delta.cells) prefetch_line(&(*counts)[change.item]);
-    for (const ItemId item : delta.eligibility) counts->note_eligibility(item);
+    for (const ItemId item : delta.eligibility) counts->touch(item);
   }
   for (const CellChange& change : delta.cells) {
     count(change);
@@ -87,6 +87,7 @@ void Trending::count_established(const Cell& cell, int sign, Time present) {
 }
 
 void Trending::note_first_choice(ItemId item) {
+  has_new_users_ = true;
   for (std::size_t count = 0; count < gains_.size(); ++count) {
     const auto leaders = everyone_.leaders(count), top = leaders.first(std::min<std::size_t>(20, leaders.size()));
     const auto found = std::ranges::find(top, item, &DecayedCounts::Entry::id);
@@ -99,9 +100,11 @@ std::size_t Trending::best_count() const {
 }
 
 void Trending::update(Pace /*pace*/) {
-  everyone_.update();
+  if (std::exchange(has_new_users_, false)) everyone_.update();
   established_.update();
 }
+
+void Trending::end_round(const RoundChanges& /*changes*/) { everyone_.update(); }
 
 void Trending::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {
   const Catalog& catalog = cells_.catalog();

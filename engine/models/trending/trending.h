@@ -14,8 +14,9 @@ class Trending final : public Model {
 
   void apply(const Delta& delta) override;
   void update(Pace pace) override;
+  void end_round(const RoundChanges& changes) override;
   // The counts never lag; the leaders of the shortest half-life change quickly.
-  std::size_t tolerated_lag() const override { return 512; }
+  std::size_t tolerated_lag() const override { return 128; }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
   std::size_t resident_bytes() const override { return everyone_.resident_bytes() + established_.resident_bytes(); }
 
@@ -47,6 +48,7 @@ class Trending final : public Model {
   SingleRecord meta_;
   std::array<double, DecayedCounts::kCounts> gains_ = {0, 0, 0, 1, 0, 0};
   std::vector<ItemId> newcomers_;
+  bool has_new_users_ = false;  // Since the last `update`. Within a round, only they look at the leaders of everyone.
 };
 
 }  // namespace freshet

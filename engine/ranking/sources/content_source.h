@@ -9,6 +9,7 @@ class ContentSource final : public CandidateSource {
  public:
   explicit ContentSource(FeatureSchema& schema);
   void propose(const ListRequest& request, Candidates& candidates) override;
+  void prefetch(const ListRequest& request, std::span<const ItemId> items) const override;
   void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
 
  private:

@@ -5,6 +5,10 @@ namespace freshet {
 NcfSource::NcfSource(FeatureSchema& schema)
     : features_{schema.add("taste"), schema.add("like_now"), schema.add("like_lately")} {}
 
+void NcfSource::prefetch(const ListRequest& request, std::span<const ItemId> items) const {
+  if (request.view.ncf != nullptr) request.view.ncf->prefetch_items(items);
+}
+
 void NcfSource::describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) {
   const Ncf* ncf = request.view.ncf;
   if (ncf == nullptr || !load_taste(*ncf, request.subject, request.signals.seeds(), query_)) return;

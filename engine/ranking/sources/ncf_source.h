@@ -10,6 +10,7 @@ class NcfSource final : public CandidateSource {
  public:
   explicit NcfSource(FeatureSchema& schema);
 
+  void prefetch(const ListRequest& request, std::span<const ItemId> items) const override;
   void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
 
  private:

@@ -7,102 +7,141 @@ SequenceSource::SequenceSource(FeatureSchema& schema)
       share_(schema.add("sequence_share")),
       fit_(schema.add("sequence_fit")),
       like_last_(schema.add("sequence_like_last")),
-      best_(schema.add("sequence_best")) {}
+      best_(schema.add("sequence_best")),
+      second_step_(schema.add("second_step")) {}
 
-void SequenceSource::consider(const ListRequest& request, ItemId item) {
-  const float* const row = request.view.sequence->row_of(item);
-  if (row == nullptr || !considered_.insert(item) || !request.eligibility.allows(item)) return;
-  prefetch_all(std::span(row, request.view.sequence->network().factors() + 1));
-  items_.push_back(item);
-  rows_.push_back(row);
-}
-
-std::span<const std::uint16_t> SequenceSource::best_considered(const SequenceNetwork& network, std::size_t count) {
-  for (const float* row : std::span(rows_).subspan(scores_.size()))
-    scores_.push_back(
-        rough_exp2(std::min(0.0F, dot(query_.data(), row, network.factors()) + network.bias_of(row) - 40)));
+std::span<const std::uint16_t> SequenceSource::best_considered(const SequenceScorer& scorer, std::size_t count) {
+  const std::span<const ItemId> unscored = std::span(items_).subspan(scores_.size());
+  scorer.prefetch(unscored);
+  scores_.resize(items_.size());
+  float* const fresh = scores_.data() + items_.size() - unscored.size();
+  scorer.score(query_, unscored, fresh, fresh);
   const std::span<const std::uint16_t> best =
-      top_.find(scores_.size(), count, [this](std::size_t at) { return scores_[at]; });
+      top_.find(scores_.size(), count, [all = scores_.data()](std::size_t at) { return RoughTop::on_scale(all[at]); });
   return best.first(std::min(best.size(), 2 * count));
 }
 
 // As for the seeds' own links, an item counts once enough users stand behind all that lead to it.
-void SequenceSource::follow_links(const ListRequest& request, std::span<const std::uint16_t> from) {
-  constexpr std::size_t kLinksOfEach = 48;
-  link_users_.resize(std::max(link_users_.size(), request.view.cells.catalog().size()));
+void SequenceSource::follow_links(const ListRequest& request, Candidates& candidates,
+                                  std::span<const std::uint16_t> from) {
+  constexpr std::size_t kLinksOfEach = 48, kStrongest = 20;
+  const TransitionCounts& transitions = *request.view.transitions;
+  const std::size_t catalog_size = request.view.cells.catalog().size();
   const RatingSense ratings(request.view.cells);
   const auto links_of = [&](std::size_t at) {
-    const std::span<const TransitionCounts::Entry> all = request.view.transitions->of(items_[at]);
-    // What only poorly rated items lead to leads no further.
-    return all.first(request.signals.satisfaction(items_[at], ratings) < 0.5F ? 0 : std::min(kLinksOfEach, all.size()));
+    return transitions.of(items_[at]).first(std::min(kLinksOfEach, transitions.of(items_[at]).size()));
   };
+  for (const std::size_t at : from) transitions.prefetch_row(items_[at]);
+  places_.resize(std::max(places_.size(), catalog_size));
+  considered_.assign(catalog_size, items_, std::identity{});
+  for (const std::size_t at : from) prefetch_all(links_of(at));
+
+  linked_.resize(from.size() * kLinksOfEach);
+  second_steps_.assign(linked_.size() + 1, {});
+  std::uint32_t free = 1;
   for (const std::size_t at : from) {
+    // What only poorly rated items lead to leads no further.
+    if (ratings.has_ratings() && request.signals.satisfaction(items_[at], ratings) < 0.5F) continue;
+    const float per_user = std::sqrt(0.01F + request.signals.sums_of(items_[at])[Signals::kNear]) /
+                           (request.view.cells.catalog().rough_users(items_[at]) + 5);
     for (const TransitionCounts::Entry& link : links_of(at)) {
-      const std::size_t users =
-          (link_users_[link.item] += link.users) + static_cast<std::size_t>(request.signals.mentions(link.item));
-      if (users >= request.view.settings.neighbors.min_support) consider(request, link.item);
+      // Without a branch: whether an item is new is as good as random.
+      const std::uint32_t known = places_[linked_[free - 1] = link.item],
+                          is_new = static_cast<std::uint32_t>(known == 0);
+      SecondStep& step = second_steps_[places_[link.item] = static_cast<std::uint16_t>(known | (free & -is_new))];
+      free += is_new;
+      step.users += link.users;
+      step.strength += per_user * static_cast<float>(link.users);
     }
   }
-  for (const std::size_t at : from) {
-    for (const TransitionCounts::Entry& link : links_of(at)) link_users_[link.item] = 0;
+  linked_.resize(free - 1);
+  allowed_.resize(linked_.size());
+  request.eligibility.judge(linked_, allowed_.data());
+  std::size_t size = items_.size();
+  items_.resize(size + linked_.size());
+  for (std::size_t at = 0; at < linked_.size(); ++at) {
+    const ItemId item = items_[size] = linked_[at];
+    const std::size_t users = second_steps_[at + 1].users + static_cast<std::size_t>(request.signals.mentions(item));
+    allowed_[at] &= static_cast<std::uint8_t>(users >= request.view.settings.neighbors.min_support);
+    size += allowed_[at] & static_cast<int>(!considered_.contains(item));
   }
+  items_.resize(size);
+
+  const auto strongest = top_.find(linked_.size(), kStrongest, [this](std::size_t at) {
+    return second_steps_[at + 1].strength * static_cast<float>(allowed_[at]);
+  });
+  for (const std::size_t at : strongest.first(std::min(strongest.size(), 2 * kStrongest)))
+    candidates.propose({&linked_[at], 1}, Reason::kTaste);
 }
 
 void SequenceSource::propose(const ListRequest& request, Candidates& candidates) {
-  constexpr std::size_t kMostConsidered = 200, kMostWithinAFilter = 2000, kFollowed = 12, kProposed = 30;
+  constexpr std::size_t kConsideredForEach = 7, kMostWithinAFilter = 2000, kFollowed = 16;
+  const SequenceSettings& settings = request.view.settings.sequence;
   context_.clear();
-  const SequenceModel* const model = request.view.sequence;
+  for (const ItemId item : linked_) places_[item] = 0;
+  linked_.clear();
+  if (request.view.sequence == nullptr) return;
+  const SequenceScorer& scorer = request.view.sequence->scorer();
   const std::span<const Cell> recent = request.subject.recent;
   const RatingSense ratings(request.view.cells);
-  for (auto cell = recent.rbegin();
-       model != nullptr && cell != recent.rend() && context_.size() < SequenceNetwork::kContext; ++cell) {
+  for (auto cell = recent.rbegin(); cell != recent.rend() && context_.size() < settings.context; ++cell) {
     // Its score cannot be traced to one item, so one that disappointed is left out.
     const bool pleased = request.view.cells.shows_interest(*cell) && ratings.disappointment(*cell) < 1;
-    if (const float* row = model->row_of(cell->id); row != nullptr && pleased) context_.push_back(row);
+    if (pleased && scorer.knows(cell->id)) context_.push_back(cell->id);
   }
   if (context_.empty()) return;
-  const SequenceNetwork& network = model->network();
-  network.make_query(context_, query_);
+  scorer.prefetch(context_);
+  if (request.scores_all) return scorer.make_query(context_, query_);
 
-  items_.clear();
-  rows_.clear();
-  scores_.clear();
-  considered_.reset(request.view.cells.catalog().size());
   const std::span<const ItemId> mentioned = request.signals.mentioned();
-  const std::size_t most = request.eligibility.restriction() != nullptr ? kMostWithinAFilter : kMostConsidered;
-  for (std::size_t at = 0; at < mentioned.size() && items_.size() < most; ++at) {
+  const std::uint8_t* const allowed = candidates.judge_mentioned(request.signals);
+  const std::size_t most =
+      request.eligibility.restriction() != nullptr ? kMostWithinAFilter : kConsideredForEach * settings.candidates;
+  items_.resize(std::min(most, mentioned.size()));
+  std::size_t size = 0;
+  for (std::size_t at = 0; at < mentioned.size() && size < most; ++at) {
     const Signals::Sums& sums = request.signals.all_sums()[at];
-    if (sums[Signals::kLinks] + sums[Signals::kVotes] > 0) consider(request, mentioned[at]);
+    items_[size] = mentioned[at];
+    size += allowed[at] & static_cast<int>(sums[Signals::kLinks] + sums[Signals::kVotes] > 0);
   }
+  items_.resize(size);
+  scores_.clear();
+  scorer.make_query(context_, query_);
   // Where links are few, one more step along them finds what is alike without a link of its own.
-  if (items_.size() < most && request.view.transitions != nullptr)
-    follow_links(request, best_considered(network, kFollowed));
-
-  const std::span<const std::uint16_t> best = best_considered(network, kProposed);
+  if (size < most && request.view.transitions != nullptr)
+    follow_links(request, candidates, best_considered(scorer, kFollowed));
+  const std::span<const std::uint16_t> best = best_considered(scorer, settings.candidates);
   for (std::size_t at = 0; at < best.size(); ++at) items_[at] = items_[best[at]];
   candidates.propose(std::span(items_).first(best.size()), Reason::kTaste);
 }
 
+void SequenceSource::prefetch(const ListRequest& request, std::span<const ItemId> items) const {
+  if (!context_.empty()) request.view.sequence->scorer().prefetch(items);
+}
+
 void SequenceSource::describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) {
   if (context_.empty()) return;
-  const SequenceModel& model = *request.view.sequence;
-  const std::size_t factors = model.network().factors();
+  const SequenceScorer& scorer = request.view.sequence->scorer();
   float *const scores = table.add_column(shortfall_), *const fits = table.add_column(fit_),
-               *const like_last = table.add_column(like_last_);
-  float best = -100;
-  for (std::size_t at = 0; const ItemId item : candidates.items()) {
-    const float* const row = model.row_of(item);
-    const float fit = row == nullptr ? 0 : dot(query_.data(), row, factors);
-    fits[at] = fit / 4;
-    like_last[at] = row == nullptr ? 0 : 2 * dot(context_.front(), row, factors);
-    best = std::max(best, scores[at++] = fit + (row == nullptr ? -1 : model.network().bias_of(row)));
-  }
-  float* const shares = table.add_column(share_);
-  for (std::size_t at = 0; at < table.size(); ++at) {
-    shares[at] = rough_exp2(scores[at] - best);
-    scores[at] = 1 + std::max(-4.0F, (scores[at] - best) / 3);
-  }
+               *const like_last = table.add_column(like_last_), *const shares = table.add_column(share_);
+
+  scorer.score(query_, candidates.items(), fits, scores);
+  scorer.compare_to_last(query_, candidates.items(), like_last);
+  const float best = std::ranges::max(std::span(scores, table.size()));
+  vectorised([=, size = table.size()] {
+    for (std::size_t at = 0; at < size; ++at) {
+      fits[at] /= 4;
+      like_last[at] *= 2;
+      shares[at] = rough_exp2(scores[at] - best);
+      scores[at] = 1 + std::max(-4.0F, (scores[at] - best) / 3);
+    }
+  });
   table.shared()[best_] = best / 8;
+  if (linked_.empty()) return;
+  float* const strengths = table.add_column(second_step_);
+  std::ranges::transform(candidates.items(), strengths,
+                         [this](ItemId item) { return second_steps_[places_[item]].strength; });
+  table.take_logs(strengths, 1, 100, 0.33F, 0);
 }
 
 }  // namespace freshet

@@ -10,19 +10,25 @@ class SequenceSource final : public CandidateSource {
  public:
   explicit SequenceSource(FeatureSchema& schema);
   void propose(const ListRequest& request, Candidates& candidates) override;
+  void prefetch(const ListRequest& request, std::span<const ItemId> items) const override;
   void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
 
  private:
-  void consider(const ListRequest& request, ItemId item);
-  void follow_links(const ListRequest& request, std::span<const std::uint16_t> from);
-  std::span<const std::uint16_t> best_considered(const SequenceNetwork& network, std::size_t count);
+  void follow_links(const ListRequest& request, Candidates& candidates, std::span<const std::uint16_t> from);
+  std::span<const std::uint16_t> best_considered(const SequenceScorer& scorer, std::size_t count);
 
-  const std::size_t shortfall_, share_, fit_, like_last_, best_;
-  std::vector<const float*> context_, rows_;
-  std::vector<float> query_, scores_;
+  const std::size_t shortfall_, share_, fit_, like_last_, best_, second_step_;
+  SequenceScorer::Query query_;
+  std::vector<float> scores_;
+  std::vector<std::uint8_t> allowed_;
   IdMarks considered_;
-  std::vector<std::uint16_t> link_users_;  // By item; all 0 between calls.
-  std::vector<ItemId> items_;
+  struct SecondStep {
+    std::uint32_t users = 0;
+    float strength = 0;
+  };
+  std::vector<std::uint16_t> places_;  // By item: in `linked_` and `second_steps_`, from 1.
+  std::vector<SecondStep> second_steps_ = std::vector<SecondStep>(1);
+  std::vector<ItemId> context_, items_, linked_;
   RoughTop top_;
 };
 

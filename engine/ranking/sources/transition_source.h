@@ -14,7 +14,6 @@ class TransitionSource final : public CandidateSource {
 
  private:
   const LinkFeatures features_;
-  std::array<std::size_t, 7> more_{};
 };
 
 }  // namespace freshet

@@ -23,7 +23,7 @@ TrendingSource::TrendingSource(FeatureSchema& schema)
       seed_burst_(schema.add("seed_burst")) {}
 
 void TrendingSource::propose(const ListRequest& request, Candidates& candidates) {
-  constexpr std::size_t kOfEachCount = 10;
+  constexpr std::size_t kOfEachCount = 6;
   std::array<ItemId, kOfEachCount> items{};
   std::size_t found = 0;
   for (std::size_t count = 0; count < DecayedCounts::kCounts; ++count) {
@@ -42,15 +42,19 @@ void TrendingSource::propose(const ListRequest& request, Candidates& candidates)
 void TrendingSource::propose_within_filter(const ListRequest& request, Candidates& candidates) {
   constexpr std::size_t kWanted = 60;
   const Catalog& catalog = request.view.cells.catalog();
-  most_used_.assign(kWanted, {0, kNoId});  // A heap, with the least on top.
+  most_used_.assign(kWanted, {Catalog::standing_with(0), kNoId});  // A heap, with the least on top.
   request.eligibility.scan([&](ItemId item) {
-    if (catalog.totals(item).users <= most_used_.front().first || !request.eligibility.allows(item)) return true;
+    const std::uint8_t standing = catalog.standing(item);
+    if (standing <= most_used_.front().first || !request.eligibility.allows(item)) return true;
     std::ranges::pop_heap(most_used_, std::greater{});
-    most_used_.back() = {catalog.totals(item).users, item};
+    most_used_.back() = {standing, item};
     std::ranges::push_heap(most_used_, std::greater{});
     return true;
   });
-  for (const auto& [users, item] : most_used_) {
+  for (const auto& [standing, item] : most_used_) {
+    if (item != kNoId) prefetch_line(&request.view.trending.established()[item]);
+  }
+  for (const auto& [standing, item] : most_used_) {
     if (item != kNoId && !request.view.trending.established()[item].empty())
       candidates.propose({&item, 1}, Reason::kTrending);
   }
@@ -75,6 +79,10 @@ void TrendingSource::describe_seeds(const ListRequest& request, FeatureTable& ta
   table.shared()[seed_burst_] = burst / weights;
 }
 
+void TrendingSource::prefetch(const ListRequest& request, std::span<const ItemId> items) const {
+  for (const ItemId item : items) prefetch_line(&request.view.trending.established()[item]);
+}
+
 void TrendingSource::describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) {
   constexpr std::size_t kAllTime = DecayedCounts::kAllTime;
   const DecayedCounts& counts = request.view.trending.established();
@@ -93,8 +101,10 @@ void TrendingSource::describe(const ListRequest& request, Candidates& candidates
   }
   for (std::size_t count = 0; count < kAllTime; ++count) {
     const float decay = decay_per_minute(counts, count), *const minutes = idle_minutes_.data();
-    float* __restrict votes = columns[count];
-    for (std::size_t at = 0; at < idle_minutes_.size(); ++at) votes[at] *= rough_exp2(decay * minutes[at]);
+    float* const votes = columns[count];
+    vectorised([=, size = idle_minutes_.size()] {
+      for (std::size_t at = 0; at < size; ++at) votes[at] *= rough_exp2(decay * minutes[at]);
+    });
   }
   const auto offset_of = [&](std::size_t count) {
     const auto leaders = counts.leaders(count);

@@ -10,6 +10,7 @@ class TrendingSource final : public CandidateSource {
   explicit TrendingSource(FeatureSchema& schema);
 
   void propose(const ListRequest& request, Candidates& candidates) override;
+  void prefetch(const ListRequest& request, std::span<const ItemId> items) const override;
   void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
 
  private:

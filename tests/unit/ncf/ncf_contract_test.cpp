@@ -24,8 +24,8 @@ TEST_P(NcfContract, LearnsTastesAndServesThem) {
   NcfRig rig(values({{"tower_rate", "0.01"}}));
   rig.feed(log_);
   std::vector<double> losses;
-  rig.ncf->train(6, [&](const EpochReport& report) { losses.push_back(report.loss); });
-  ASSERT_EQ(losses.size(), 6);
+  rig.ncf->train(10, [&](const EpochReport& report) { losses.push_back(report.loss); });
+  ASSERT_EQ(losses.size(), 10);
   EXPECT_GT(losses.back(), 0);
   EXPECT_GT(rig.ranking_quality(same_taste), 0.9);
 

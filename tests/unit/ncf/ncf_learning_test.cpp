@@ -48,7 +48,7 @@ TEST(NcfLearning, SamplingEndsForAUserWhoHasEveryItem) {
   EXPECT_TRUE(rig.ncf->load_user(0, rig.query));
 }
 
-TEST(NcfLearning, AUsersOwnItemsAreNeverNegativesHoweverOld) {
+TEST(NcfLearning, AUsersOwnItemsAreNeverNegativesInAnEpochNorTheNewestBetween) {
   constexpr ItemId kDisliked = 1500;
   NcfRig rig;
   std::vector<Example> dislikes{{1, kDisliked, 0}};
@@ -57,10 +57,29 @@ TEST(NcfLearning, AUsersOwnItemsAreNeverNegativesHoweverOld) {
   EXPECT_FALSE(rig.ncf->load_user(0, rig.query));
   std::vector<std::vector<float>> before;
   for (ItemId item = 0; item <= kDisliked; ++item) before.push_back(rig.item_vector(item));
-  for (ItemId item = 1; item <= 50; ++item) rig.feed_one(0, kDisliked + item);
+  for (ItemId item = 1; item <= 20; ++item) rig.feed_one(0, kDisliked + item);
+  for (ItemId item = kDisliked - 10; item < kDisliked; ++item) ASSERT_EQ(rig.item_vector(item), before[item]) << item;
+  for (ItemId item = 21; item <= 500; ++item) rig.feed_one(0, kDisliked + item);
+  for (ItemId item = 0; item <= kDisliked; ++item) before[item] = rig.item_vector(item);
   rig.ncf->train(1);
   for (ItemId item = 0; item < kDisliked; ++item) ASSERT_EQ(rig.item_vector(item), before[item]) << item;
   EXPECT_NE(rig.item_vector(kDisliked), before[kDisliked]) << "the one item that may be a negative";
+}
+
+// An epoch that reports its loss takes the general path.
+TEST(NcfLearning, TheFusedStepOfMfIsTheGeneralOne) {
+  NcfRig fused, general;
+  for (NcfRig* rig : {&fused, &general}) {
+    for (const Example& example : liked_pairs(20, 3000, 0.02)) rig->cells.add(example);
+    rig->ncf->grow(rig->cells.item_count());
+  }
+  fused.ncf->train(1);
+  general.ncf->train(1, [](const EpochReport&) {});
+  const std::vector<float> expected = general.scores(3), scores = fused.scores(3);
+  EXPECT_GT(std::ranges::max(expected) - std::ranges::min(expected), 0.1);
+  double error = 0;
+  for (std::size_t at = 0; at < scores.size(); ++at) error += std::abs(scores[at] - expected[at]);
+  EXPECT_LT(error / static_cast<double>(scores.size()), 0.0005);
 }
 
 TEST(NcfLearning, AnEventOfARobotReadsABoundedPartOfItsCells) {

@@ -1,0 +1,120 @@
+#include <gtest/gtest.h>
+
+#include <future>
+#include "engine/base/random.h"
+#include "engine/models/view.h"
+#include "tests/support/test_engine.h"
+
+namespace freshet::testing {
+namespace {
+
+TEST(Checkpoint, RoundsBetweenItsStepsLeaveItAsItWasAtItsBeginning) {
+  const std::vector<Event> events = random_events(7, 3000, 200, 900);
+  TestEngine stepped(SettingValues{{"window", "10h"}});
+  stepped.apply({events.begin(), events.begin() + 1500});
+  stepped->checkpoint();
+  TestEngine whole(stepped.values);
+  whole.store.committed = stepped.store.committed;
+  whole.crash();
+  stepped.crash();
+  for (TestEngine* engine : {&stepped, &whole}) engine->apply({events.begin() + 1500, events.begin() + 2500});
+  whole->checkpoint();
+
+  stepped->begin_checkpoint();
+  std::size_t steps = 0;
+  for (auto next = events.begin() + 2500; stepped->is_checkpointing(); next += 25, ++steps) {
+    ASSERT_LT(next, events.end());
+    stepped.apply({next, next + 25});
+    stepped->checkpoint_step();
+  }
+  EXPECT_GT(steps, 1U);
+  EXPECT_TRUE(stepped.store.committed == whole.store.committed);
+}
+
+TEST(Reader, IsAnsweredWhileListsArePublished) {
+  class AskingSink final : public ListSink {
+   public:
+    explicit AskingSink(TestEngine& engine) : engine_(engine) {}
+
+    void publish(std::span<const List> lists) override {
+      for (const List& list : lists) {
+        const Reader reader = std::async(std::launch::async, [this] { return engine_->reader(); }).get();
+        EXPECT_EQ(reader.seq(), list.seq);
+        kinds.insert(list.kind);
+      }
+    }
+
+    std::set<ListKind> kinds;
+
+   private:
+    TestEngine& engine_;
+  };
+  TestEngine engine;
+  AskingSink sink(engine);
+  engine->apply({events_from("u1 i1 view; u1 i2 view; u2 i1 view; u2 i2 view; u3 i1 view"), 5}, sink);
+  EXPECT_EQ(sink.kinds, std::set({ListKind::kItemNeighbors, ListKind::kRecommendations, ListKind::kTrending}));
+}
+
+TEST(Sweep, ALargeRowIsSummedUpOverManyStepsAndStaysExactThroughRoundsBetweenThem) {
+  for (const std::size_t cache_bytes : {std::size_t{100}, 100 * kMiB}) {
+    TestEngine engine({{"publish.kinds", "item_neighbors"}, {"ncf.model", "off"}}, {.cache_bytes = cache_bytes});
+    Random random{2};
+    const auto user = [&] { return "u" + std::to_string(random.below(4000)); };
+    const auto other = [&] { return "i" + std::to_string(random.below(300)); };
+    std::vector<Event> events;
+    for (Time time = 1; time <= 12'000; ++time)
+      events.push_back({.user = user(), .item = time % 2 == 0 ? "hot" : other(), .time = time});
+    engine.apply(events);
+    engine->settle(engine.output);
+    engine.reopen();
+    engine.apply(events_from("late i1 view"));
+    for (engine->begin_sweep(); engine->sweep_step(engine.output);) {
+    }
+    engine.apply(events_from("later hot view"));
+    engine->begin_sweep();
+    const auto is_summed = [&] {
+      const Reader reader = engine->reader();
+      const Neighbors& lists = reader.view().item_neighbors;
+      const ItemId hot = reader.view().cells.catalog().find("hot");
+      return std::ranges::equal(lists.top(hot), lists.compute(hot, 30, {}));
+    };
+    ASSERT_FALSE(is_summed());
+    std::size_t steps = 0;
+    for (Time time = 100'000; !is_summed(); ++steps) {
+      ASSERT_LT(steps, 1000U);
+      if (!engine->sweep_step(engine.output)) engine->begin_sweep();
+      if (is_summed()) break;
+      events.clear();
+      for (int left = 40; left > 0; --left)
+        events.push_back({.action = left % 3 == 0 ? Action::kDeleteCell : Action::kInteract,
+                          .user = user(),
+                          .item = left % 2 == 0 ? "hot" : other(),
+                          .time = ++time});
+      engine.apply(events);
+    }
+    EXPECT_GT(steps, 4U);
+    EXPECT_EQ(engine->verify(), std::vector<std::string>());
+  }
+}
+
+TEST(Workers, AJobRunsOnceOnAnyNumberOfThreadsAndItsFailureReachesTheOwner) {
+  for (const std::size_t threads : {1, 3}) {
+    Workers workers(threads);
+    Workers::Job job(workers);
+    int runs = 0;
+    for (int turn = 0; turn < 200; ++turn) {
+      job.start([&runs] { ++runs; }, true);
+      workers.for_each(8, 1, [](std::size_t, std::size_t) {});
+      job.join();
+    }
+    EXPECT_EQ(runs, 200);
+    const auto fail = [&] {
+      job.start([] { throw FatalError("it failed"); }, true);
+      job.join();
+    };
+    EXPECT_THROW(fail(), FatalError);
+  }
+}
+
+}  // namespace
+}  // namespace freshet::testing
