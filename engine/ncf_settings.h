@@ -21,8 +21,8 @@ struct NcfSettings {
   std::optional<double> regularization;
   double tower_rate = 0.002;
   double margin = 1;
-  std::size_t negatives = 4;
-  std::size_t replay = 9;
+  std::size_t negatives = 5;
+  std::size_t replay = 12;
   std::size_t index_from = 20'000;  // Live items; 0: never.
   std::size_t seed = 1;
 

@@ -14,8 +14,9 @@ from . import report
 from .bench import Bench, Settings, flags, real_log
 
 SOURCES = ["neighbors", "chosen_after", "ncf", "trending", "new", "content", "sequence"]
-TRAINED: Settings = {"sequence.hidden": 128, "sequence.factors": 96, "neighbors.min_support": 1}
-EPOCHS = 4
+TRAINED: Settings = {
+"sequence.hidden": 256, "sequence.factors": 128, "sequence.context": 48, "sequence.negatives": 256, "sequence.candidates": 60, "neighbors.min_support": 1,}
+EPOCHS = 6
 PUBLISHED = {
     "beauty": ".0611, BSARec",
     "ml-1m-ordered": ".1930, LRURec",

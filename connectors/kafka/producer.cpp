@@ -59,14 +59,14 @@ void KafkaProducer::prepare(const std::string& topic) {
 
 void KafkaProducer::send(const std::string& topic, std::optional<std::string_view> key,
                          std::optional<std::string_view> value, const RecordHeaders& headers) {
-  const rd_kafka_resp_err_t error = produce(topic, {key, value}, headers, /*is_dead_letter=*/false);
+  const rd_kafka_resp_err_t error = produce(topic, {key, value}, headers, kList);
   if (error == 0) return;
   fail(topic, error);
   throw FatalError(failure_);
 }
 
 void KafkaProducer::send_dead_letter(const std::string& topic, const DeadLetter& letter) {
-  const rd_kafka_resp_err_t error = produce(topic, letter.content, letter.headers, /*is_dead_letter=*/true);
+  const rd_kafka_resp_err_t error = produce(topic, letter.content, letter.headers, kLetter);
   if (error == 0) return;
   if (auto headers = bare_dead_letter(letter.headers); headers && is_too_large(error)) {
     return send_dead_letter(topic, {{}, std::move(*headers)});
@@ -76,18 +76,16 @@ void KafkaProducer::send_dead_letter(const std::string& topic, const DeadLetter&
 }
 
 rd_kafka_resp_err_t KafkaProducer::produce(const std::string& topic, const InputRecord& content,
-                                           const RecordHeaders& headers, bool is_dead_letter) {
+                                           const RecordHeaders& headers, Mark mark) {
   if (!topics_.contains(topic)) prepare(topic);
   KafkaHeaders packed = packed_headers(headers);
-  // Any pointer will do, to tell the letter's report from a list's.
-  void* const mark = is_dead_letter ? this : nullptr;
   const std::string_view key = content.key.value_or(std::string_view()),
                          value = content.value.value_or(std::string_view());
   while (true) {
     const rd_kafka_resp_err_t error = rd_kafka_producev(
         client_.get(), RD_KAFKA_VTYPE_RKT, topics_[topic].get(), RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY,
         RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE, value.data(), value.size(),
-        RD_KAFKA_VTYPE_HEADERS, packed.get(), RD_KAFKA_VTYPE_OPAQUE, mark, RD_KAFKA_VTYPE_END);
+        RD_KAFKA_VTYPE_HEADERS, packed.get(), RD_KAFKA_VTYPE_OPAQUE, &marks_.at(mark), RD_KAFKA_VTYPE_END);
     if (error == 0) break;
     if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL) return error;
     // A user's message.max.bytes can let a record pass for which there will never be room.
@@ -103,13 +101,16 @@ rd_kafka_resp_err_t KafkaProducer::produce(const std::string& topic, const Input
 
 void KafkaProducer::on_report(const rd_kafka_message_t& message) {
   unacknowledged_bytes_ -= message.key_len + message.len + kProducedRecordOverhead;
-  const bool is_dead_letter = message._private != nullptr;
+  const auto mark = static_cast<Mark>(static_cast<const char*>(message._private) - marks_.data());
+  if (mark > kLetter) is_resending_ = false;
   if (message.err == 0) {
     --unacknowledged_;
     // A retry that the broker knew for a duplicate has no offset.
-    if (!is_dead_letter && message.offset >= 0) deliveries_.emplace_back(message.partition, message.offset);
-  } else if (auto bare = bare_dead_letter(headers_of(message)); bare && is_dead_letter && is_too_large(message.err)) {
-    oversized_dead_letters_.emplace_back(rd_kafka_topic_name(message.rkt), std::move(*bare));
+    if (mark == kList && message.offset >= 0) deliveries_.emplace_back(message.partition, message.offset);
+  } else if (mark != kList && mark < kLastResending && is_too_large(message.err)) {
+    const RecordHeaders headers = headers_of(message);
+    refused_letters_.push_back(
+        {rd_kafka_topic_name(message.rkt), bare_dead_letter(headers).value_or(headers), static_cast<Mark>(mark + 1)});
   } else {
     fail(rd_kafka_topic_name(message.rkt), message.err);
   }
@@ -139,9 +140,13 @@ void KafkaProducer::serve(int wait_ms) {
 
 void KafkaProducer::poll(int wait_ms, const Broker::Delivered& delivered) {
   serve(wait_ms);
-  for (auto& [topic, headers] : std::exchange(oversized_dead_letters_, {})) {
-    send_dead_letter(topic, {{}, std::move(headers)});
+  if (!refused_letters_.empty() && !std::exchange(is_resending_, true)) {
+    const RefusedLetter letter = std::move(refused_letters_.front());
+    refused_letters_.pop_front();
+    if (const rd_kafka_resp_err_t error = produce(letter.topic, {}, letter.headers, letter.mark); error != 0)
+      fail(letter.topic, error);
     --unacknowledged_;
+    serve(0);
   }
   if (delivered) {
     for (const auto& [partition, offset] : deliveries_) delivered(partition, offset);

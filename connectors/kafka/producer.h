@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <deque>
 #include "connectors/kafka/client.h"
 
 namespace freshet {
@@ -25,8 +27,17 @@ class KafkaProducer {
   bool congested() const { return unacknowledged_bytes_ > buffer_bytes_ / 2; }
 
  private:
+  // A record's report tells its mark. The broker's limit is on a batch, so a letter may be refused for its company, and
+  // is then sent again when no other such is under way.
+  enum Mark : std::uint8_t { kList, kLetter, kLastResending = 9 };
+  struct RefusedLetter {
+    std::string topic;
+    RecordHeaders headers;
+    Mark mark;
+  };
+
   rd_kafka_resp_err_t produce(const std::string& topic, const InputRecord& content, const RecordHeaders& headers,
-                              bool is_dead_letter);
+                              Mark mark);
   void on_report(const rd_kafka_message_t& message);
   void serve(int wait_ms);
   void fail(const std::string& topic, rd_kafka_resp_err_t error);
@@ -35,7 +46,9 @@ class KafkaProducer {
   std::function<void()> blocked_;
   std::size_t unacknowledged_ = 0, unacknowledged_bytes_ = 0;
   std::vector<std::pair<std::int32_t, std::int64_t>> deliveries_;
-  std::vector<std::pair<std::string, RecordHeaders>> oversized_dead_letters_;
+  std::deque<RefusedLetter> refused_letters_;
+  bool is_resending_ = false;
+  std::array<char, kLastResending + 1> marks_{};  // Only for their addresses.
   std::string failure_;
   KafkaClient client_;
   KafkaQueue reports_;

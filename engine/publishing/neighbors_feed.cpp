@@ -35,6 +35,7 @@ void NeighborsFeed::publish(std::span<const Id> rows, ListSink& sink) {
 }
 
 void NeighborsFeed::begin_sweep() {
+  neighbors_.note_sweep();
   neighbors_.shorten_queue();
   sweep_rows_ = neighbors_.waiting();
   sweep_refreshed_ = 0;

@@ -133,9 +133,12 @@ void Publisher::count_hits(const RoundChanges& changes) {
 
 // The records that go before any list.
 void Publisher::publish_notices(ListSink& sink) {
-  for (const ListKey& key : std::exchange(owed_tombstones_, {})) publish_tombstone(key, sink);
-  if (std::exchange(unavailable_are_owed_, false) && publishes(ListKind::kUnavailable))
-    publish_availability(view_.cells.catalog().unavailable_names(), sink);
+  if (owed_tombstones_.empty() && !unavailable_are_owed_) return;
+  tables_.lock().with_readers([&] {
+    for (const ListKey& key : std::exchange(owed_tombstones_, {})) publish_tombstone(key, sink);
+    if (std::exchange(unavailable_are_owed_, false) && publishes(ListKind::kUnavailable))
+      publish_availability(view_.cells.catalog().unavailable_names(), sink);
+  });
 }
 
 void Publisher::publish_availability(std::span<const std::string> items, ListSink& sink) {

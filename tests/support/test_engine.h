@@ -1,5 +1,6 @@
 #pragma once
 
+#include <thread>
 #include "engine/engine.h"
 #include "tests/support/memory_store.h"
 #include "tests/support/plain_model.h"
@@ -34,6 +35,21 @@ class TestEngine {
  private:
   Workers workers_;
   std::unique_ptr<Engine> engine_;
+};
+
+// Takes a Reader on another thread while lists are being published, and shows it with the first of them.
+class ReadingSink final : public ListSink {
+ public:
+  ReadingSink(TestEngine& engine, std::function<void(const Reader&, const List&)> visit)
+      : engine_(engine), visit_(std::move(visit)) {}
+
+  void publish(std::span<const List> lists) override {
+    if (!lists.empty()) std::thread([&] { visit_(engine_->reader(), lists.front()); }).join();
+  }
+
+ private:
+  TestEngine& engine_;
+  const std::function<void(const Reader&, const List&)> visit_;
 };
 
 // Events from `user item what [seconds]; ...`, where `what` is a type or a rating and `-` stands for no id.

@@ -212,11 +212,12 @@ std::string ask_everything(const Reader& reader) {
 TEST(Reader, SeesWholeRoundsFromAnyThreadAndChangesNothing) {
   const std::vector<Event> events = stories().back().events;
   TestEngine alone(kEveryModel, {.cache_bytes = 4000});
-  std::map<std::uint64_t, std::string> expected = {{0, ask_everything(alone->reader())}};
-  apply_in_rounds(alone, events, [&] {
-    const Reader reader = alone->reader();
-    expected[reader.seq()] = ask_everything(reader);
-  });
+  // At each seq: the answers as its lists go out, and once the items that it left unused are forgotten.
+  std::map<std::uint64_t, std::set<std::string>> expected;
+  const auto note_answers = [&](const Reader& reader) { expected[reader.seq()].insert(ask_everything(reader)); };
+  ReadingSink sink(alone, [&](const Reader& reader, const List&) { note_answers(reader); });
+  for (auto next = events.begin(); note_answers(alone->reader()), next != events.end(); next += 50)
+    alone->apply({{next, next + 50}, 50}, sink);
 
   TestEngine unread(kEveryModel), engine(kEveryModel, {.cache_bytes = 4000}, 2);
   apply_in_rounds(unread, events);
@@ -226,7 +227,7 @@ TEST(Reader, SeesWholeRoundsFromAnyThreadAndChangesNothing) {
     thread = std::jthread([&](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
         const Reader reader = engine->reader();
-        EXPECT_EQ(ask_everything(reader), expected.at(reader.seq()));
+        EXPECT_TRUE(expected.at(reader.seq()).contains(ask_everything(reader))) << reader.seq();
         seen = reader.seq();
         seen.notify_all();
       }

@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <future>
 #include "engine/base/random.h"
 #include "engine/models/view.h"
 #include "tests/support/test_engine.h"
@@ -32,27 +31,14 @@ TEST(Checkpoint, RoundsBetweenItsStepsLeaveItAsItWasAtItsBeginning) {
 }
 
 TEST(Reader, IsAnsweredWhileListsArePublished) {
-  class AskingSink final : public ListSink {
-   public:
-    explicit AskingSink(TestEngine& engine) : engine_(engine) {}
-
-    void publish(std::span<const List> lists) override {
-      for (const List& list : lists) {
-        const Reader reader = std::async(std::launch::async, [this] { return engine_->reader(); }).get();
-        EXPECT_EQ(reader.seq(), list.seq);
-        kinds.insert(list.kind);
-      }
-    }
-
-    std::set<ListKind> kinds;
-
-   private:
-    TestEngine& engine_;
-  };
   TestEngine engine;
-  AskingSink sink(engine);
+  std::set<ListKind> kinds;
+  ReadingSink sink(engine, [&](const Reader& reader, const List& list) {
+    EXPECT_EQ(reader.seq(), list.seq);
+    kinds.insert(list.kind);
+  });
   engine->apply({events_from("u1 i1 view; u1 i2 view; u2 i1 view; u2 i2 view; u3 i1 view"), 5}, sink);
-  EXPECT_EQ(sink.kinds, std::set({ListKind::kItemNeighbors, ListKind::kRecommendations, ListKind::kTrending}));
+  EXPECT_EQ(kinds, std::set({ListKind::kItemNeighbors, ListKind::kRecommendations, ListKind::kTrending}));
 }
 
 TEST(Sweep, ALargeRowIsSummedUpOverManyStepsAndStaysExactThroughRoundsBetweenThem) {
@@ -67,11 +53,8 @@ TEST(Sweep, ALargeRowIsSummedUpOverManyStepsAndStaysExactThroughRoundsBetweenThe
     engine.apply(events);
     engine->settle(engine.output);
     engine.reopen();
-    engine.apply(events_from("late i1 view"));
-    for (engine->begin_sweep(); engine->sweep_step(engine.output);) {
-    }
-    engine.apply(events_from("later hot view"));
     engine->begin_sweep();
+    engine.apply(events_from("late hot view"));
     const auto is_summed = [&] {
       const Reader reader = engine->reader();
       const Neighbors& lists = reader.view().item_neighbors;

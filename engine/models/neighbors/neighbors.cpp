@@ -179,7 +179,6 @@ void Neighbors::mark_stale(Id row) {
 }
 
 std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::int64_t work) {
-  is_swept_ = true;
   std::vector<Id> stale;
   Id large = dense_.growing();
   for (; large == kNoId && first < std::min(end, waiting_.size()) && work > 0; ++first) {

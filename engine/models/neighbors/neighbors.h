@@ -41,7 +41,7 @@ class Neighbors {
   // Rows that are stale or whose lists wait to be published, oldest first.
   std::size_t waiting() const { return waiting_.size(); }
   // Refreshes the waiting rows from place `first` on, for about `work` pairs of cells. Returns the next place. A large
-  // row takes many calls. From the first call on, live rounds leave such rows to it.
+  // row takes many calls.
   std::size_t refresh_waiting(std::size_t first, std::size_t end, std::int64_t work);
   struct Taken {
     std::size_t rows = 0;
@@ -81,6 +81,8 @@ class Neighbors {
   void watch(std::function<void(Id)> changed) { changed_ = std::move(changed); }
   // Before a sweep: where it is cheaper, makes all owned rows wait in place of the foreign ones.
   void shorten_queue();
+  // There are sweeps, so live rounds may leave large rows to `refresh_waiting`.
+  void note_sweep() { is_swept_ = true; }
 
   // Dense rows get this share of the spare memory.
   void set_spare_share(double share) { spare_share_ = share; }
