@@ -59,7 +59,7 @@ struct SequenceSettings {
   static constexpr std::size_t kLongestContext = 64, kMostNegatives = 256;
 
   std::size_t factors = 64;
-  std::size_t hidden = 0;
+  std::size_t hidden = 64;
   std::size_t context = 32;
   std::size_t negatives = 64;
   std::size_t replay = 3;

@@ -155,6 +155,7 @@ bool ServiceLoop::sweep(Time now) {
     const bool behind = !source_.caught_up() || source_.has_backlog();
     if (!hurry && now - last_sweep_ < (behind ? kSweepSpacingWhenBehind : kSweepSpacing)) return false;
     engine_.begin_sweep();
+    sweeping_ = true;
     last_sweep_ = now;
     unswept_since_.reset();
   }

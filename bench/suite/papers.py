@@ -15,7 +15,13 @@ from .bench import Bench, Settings, flags, real_log
 
 SOURCES = ["neighbors", "chosen_after", "ncf", "trending", "new", "content", "sequence"]
 TRAINED: Settings = {
-"sequence.hidden": 256, "sequence.factors": 128, "sequence.context": 48, "sequence.negatives": 256, "sequence.candidates": 60, "neighbors.min_support": 1,}
+    "sequence.hidden": 256,
+    "sequence.factors": 128,
+    "sequence.context": 48,
+    "sequence.negatives": 256,
+    "sequence.candidates": 60,
+    "neighbors.min_support": 1,
+}
 EPOCHS = 6
 PUBLISHED = {
     "beauty": ".0611, BSARec",

@@ -80,6 +80,24 @@ TEST(Sweep, ALargeRowIsSummedUpOverManyStepsAndStaysExactThroughRoundsBetweenThe
   }
 }
 
+TEST(DenseRows, ThoseThatLeaveInTheMiddleOfARoundLeaveNothingQueued) {
+  TestEngine engine({{"publish.kinds", "item_neighbors"}, {"ncf.model", "off"}}, {.cache_bytes = 2 * kMiB}, 2);
+  Random random{3};
+  Time time = 0;
+  // Each round brings new items, which makes every held row longer, and some must leave.
+  for (std::uint32_t items = 300; items <= 1500; items += 300) {
+    std::vector<Event> events(12'000);
+    for (Event& event : events) {
+      const std::uint32_t item =
+          random.below(10) == 0 ? random.below(items) : items - 1 - random.below(300 + items / 5);
+      event = {
+          .user = "u" + std::to_string(random.below(400)), .item = "i" + std::to_string(item % items), .time = ++time};
+    }
+    engine.apply(events);
+    ASSERT_EQ(engine->verify(), std::vector<std::string>());
+  }
+}
+
 TEST(Workers, AJobRunsOnceOnAnyNumberOfThreadsAndItsFailureReachesTheOwner) {
   for (const std::size_t threads : {1, 3}) {
     Workers workers(threads);

@@ -250,6 +250,10 @@ void DenseRows::keep(Id row, std::int64_t size, DenseSums sums) {
 void DenseRows::drop(Id row) {
   if (!has_slot(row)) return;
   if (row == growing_) growing_ = kNoId;
+  // What was queued for it must not reach the next row in its slot.
+  for (Part& part : parts_) {
+    if (slot_of_[row] < part.ranges.size()) part.ranges[slot_of_[row]] = {};
+  }
   Slot& slot = slots_[slot_of_[row]];
   weight_ -= 1 + slot.sums.index();
   by_size_.erase({slot.size, row});

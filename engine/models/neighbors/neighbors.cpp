@@ -4,7 +4,7 @@ namespace freshet {
 namespace {
 
 // Work is counted in pairs of cells. It is a function of the cells alone, so that pacing, and with it every result,
-// is the same whatever is cached.
+// is the same whatever is cached. Only where there are sweeps, which go by the clock, may it depend on more.
 constexpr std::int64_t kWorkPerCell = 64, kWorkToPublish = 2048;
 // Recomputing a row of more cells can take ten milliseconds, where its links must be read from the store.
 constexpr std::int64_t kMostCellsOfAStep = 768;
@@ -190,8 +190,11 @@ std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::
     work -= refresh_cost(row);
     if (rows_[row].status.stale != 0) stale.push_back(row);
   }
-  if (large != kNoId && dense_.grow(large, totals_.sums[large].n, fits_narrow(large), kLinksOfAStep, tables_.lock()))
-    stale.push_back(large);
+  if (large != kNoId && dense_.grow(large, totals_.sums[large].n, fits_narrow(large), kLinksOfAStep, tables_.lock())) {
+    if (rows_[large].status.stale != 0) stale.push_back(large);
+    // Or a row that there is no room to hold would be summed up again at its next change.
+    if (first < waiting_.size() && waiting_[first] == large) ++first;
+  }
   refresh(stale);
   return first < waiting_.size() ? first : end;
 }
