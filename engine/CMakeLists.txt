@@ -17,3 +17,10 @@ target_include_directories(freshet_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/ge
 add_custom_target(engine_keeps_to_its_layers COMMAND ${CMAKE_COMMAND} -D ENGINE=${CMAKE_CURRENT_SOURCE_DIR} -P
                                            ${PROJECT_SOURCE_DIR}/cmake/check_engine_includes.cmake)
 add_dependencies(freshet_engine engine_keeps_to_its_layers)
+
+if(FRESHET_SANITIZE)
+  # Until it is optimised away, every Wide lies in memory, and each use of it is checked.
+  set_source_files_properties(
+    base/matrix_product.cpp models/ncf/optimizer.cpp models/sequence/sequence_network.cpp ranking/ranker.cpp
+    ranking/signals.cpp PROPERTIES COMPILE_OPTIONS -O2)
+endif()
