@@ -132,7 +132,8 @@ TEST(Lifecycle, AMassExpiryIsWorkedOffInPartsAndStaysExact) {
 }
 
 TEST(Lifecycle, ExpiryFreesTheStore) {
-  TestEngine engine({{"window", "1h"}, {"recommend.k", "3"}});
+  // Weights of a fixed size stay, and would outweigh so few cells.
+  TestEngine engine({{"window", "1h"}, {"recommend.k", "3"}, {"sequence.hidden", "0"}});
   std::string lines;
   for (int cell = 0; cell < 3000; ++cell)
     lines += "u" + std::to_string(cell / 3) + " i" + std::to_string(cell % 20) + " view 1;";
