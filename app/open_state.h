@@ -29,8 +29,8 @@ struct OpenState {
   std::unique_ptr<Engine> engine;
 };
 
-inline Parameter state_parameter(Parameter::Form form = Parameter::kRequired) {
-  return {"--state", "DIR", "The folder that holds the state", form};
+inline Parameter state_parameter() {
+  return {"--state", "DIR", "The folder that holds the state", Parameter::kRequired};
 }
 
 inline Parameter allow_discard_parameter() {

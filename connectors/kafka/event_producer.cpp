@@ -58,6 +58,4 @@ void EventProducer::flush() {
   }
 }
 
-std::uint64_t EventProducer::acknowledged() const { return parts_->acknowledged(); }
-
 }  // namespace freshet

@@ -20,7 +20,6 @@ class EventProducer {
   // Blocks only while the buffer is full.
   void send(const Event& event);
   void flush();
-  std::uint64_t acknowledged() const;
 
  private:
   struct Parts;
