@@ -24,23 +24,12 @@ struct RejectCounts {
   std::string alarm;
 };
 
-// From a record's Kafka timestamp to the end of its round, when its lists are with the producer.
-struct DelayHistogram {
-  static constexpr std::array<double, 13> kBoundsSeconds = {0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,
-                                                            0.5,   1,     2.5,  10,    60,   600};
+template <const auto& kBounds>
+struct SpanHistogram {
+  static constexpr auto kBoundsSeconds = kBounds;
 
-  std::array<std::uint64_t, kBoundsSeconds.size() + 1> counts{};  // Not cumulative; the last has no bound.
-  double sum_seconds = 0;
-  double latest_seconds = 0;  // The mean of the last round.
-};
-
-// How long the loop's turns take, without their waits.
-struct TurnHistogram {
-  static constexpr std::array<double, 11> kBoundsSeconds = {0.001, 0.002, 0.005, 0.01, 0.02, 0.05,
-                                                            0.1,   0.25,  0.5,   1,    5};
-
-  void add(Time turn) {
-    const double seconds = static_cast<double>(turn) / kSecond;
+  void add(Time span) {
+    const double seconds = static_cast<double>(span) / kSecond;
     ++counts[std::ranges::lower_bound(kBoundsSeconds, seconds) - kBoundsSeconds.begin()];
     sum_seconds += seconds;
   }
@@ -48,6 +37,15 @@ struct TurnHistogram {
   std::array<std::uint64_t, kBoundsSeconds.size() + 1> counts{};  // Not cumulative; the last has no bound.
   double sum_seconds = 0;
 };
+
+// From a record's Kafka timestamp to the end of its round, when its lists are with the producer.
+inline constexpr std::array<double, 13> kDelayBounds = {0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,
+                                                        0.5,   1,     2.5,  10,    60,   600};
+using DelayHistogram = SpanHistogram<kDelayBounds>;
+
+// How long the loop's turns take, without their waits.
+inline constexpr std::array<double, 11> kTurnBounds = {0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 5};
+using TurnHistogram = SpanHistogram<kTurnBounds>;
 
 struct ShardStatus {
   std::string owner;  // The instance that last reported on it; empty if none has of late.

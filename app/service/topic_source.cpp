@@ -158,15 +158,7 @@ std::uint64_t TopicSource::lag() const {
 
 void TopicSource::note_delay(DelayHistogram& histogram) const {
   const Time now = clock_.wall();
-  double sum = 0;
-  for (const Time timestamp : timestamps_) {
-    const double seconds = static_cast<double>(std::max<Time>(0, now - timestamp)) / kSecond;
-    ++histogram.counts[std::ranges::lower_bound(DelayHistogram::kBoundsSeconds, seconds) -
-                       DelayHistogram::kBoundsSeconds.begin()];
-    sum += seconds;
-  }
-  histogram.sum_seconds += sum;
-  if (!timestamps_.empty()) histogram.latest_seconds = sum / static_cast<double>(timestamps_.size());
+  for (const Time timestamp : timestamps_) histogram.add(std::max<Time>(0, now - timestamp));
 }
 
 }  // namespace freshet
