@@ -8,7 +8,7 @@
 
 namespace freshet {
 
-std::string format_table(std::vector<std::vector<std::string>> rows) {
+std::string format_table(TextRows rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (std::size_t column = 0; column < widths.size(); ++column) {
     if (std::all_of(rows.begin() + 1, rows.end(), [column](const auto& row) { return row[column].empty(); })) continue;

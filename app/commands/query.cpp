@@ -16,7 +16,7 @@ std::string title_of(const Reader& reader, std::string_view item) {
 }
 
 void print_list_table(const Reader& reader, const List& list) {
-  std::vector<std::vector<std::string>> rows = {{"#", "id", "title", "score", "support", "why", "fields"}};
+  TextRows rows = {{"#", "id", "title", "score", "support", "why", "fields"}};
   for (const ListEntry& entry : list.entries) {
     std::string why(kReasonNames[static_cast<std::size_t>(entry.reason)]);
     for (std::size_t at = 0; at < entry.because.size() && !entry.because[at].empty(); ++at) {
@@ -82,7 +82,7 @@ void answer_with_prediction(const Reader& reader, const UserItem& pair, bool as_
   fmt::print("Rating:     {}\nNCF score:  {}\n", number(prediction.rating), number(prediction.score));
   if (prediction.votes.empty()) return;
   const bool by_item = reader.settings().predict.by == Axis::kItem;
-  std::vector<std::vector<std::string>> rows = {{"neighbour", "title", "similarity", "support", "rating"}};
+  TextRows rows = {{"neighbour", "title", "similarity", "support", "rating"}};
   for (const Vote& vote : prediction.votes) {
     rows.push_back({vote.id, by_item ? title_of(reader, vote.id) : "", fmt::format("{:.4f}", vote.similarity),
                     std::to_string(vote.support), fmt::format("{}", vote.rating)});

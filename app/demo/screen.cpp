@@ -56,7 +56,7 @@ void DemoScreen::show_choice(const Event& event, const WatchedList& before, cons
                              std::optional<double> delay_seconds) {
   const std::string deed = printable(event.user + " " + deed_of(event, title_of(event.item)));
   if (!delay_seconds) return say(fmt::format("\n{}. No new list has come for it.", deed));
-  std::vector<std::vector<std::string>> rows = {{"#", "item", "", "why"}};
+  TextRows rows = {{"#", "item", "", "why"}};
   const auto earlier = std::span(before.entries).first(std::min(before.entries.size(), kShownEntries));
   for (const WatchedList::Entry& entry : after.entries) {
     if (rows.size() > kShownEntries) break;

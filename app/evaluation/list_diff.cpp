@@ -86,7 +86,7 @@ ListDiff diff_lists(const ListSet& a, const ListSet& b, std::size_t most_changes
 
 std::string diff_as_text(const ListDiff& diff) {
   if (diff.lists == 0) return "Neither side has a list.\n";
-  std::vector<std::vector<std::string>> rows = {{"kind", "lists"}};
+  TextRows rows = {{"kind", "lists"}};
   rows[0].insert(rows[0].end(), kChangeNames.begin(), kChangeNames.end());
   rows[0].emplace_back("overlap");
   for (const auto& [kind, summary] : diff.kinds) {

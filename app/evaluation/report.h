@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/evaluation/findings.h"
+#include "app/table.h"
 
 namespace freshet::evaluation {
 
@@ -16,8 +17,6 @@ std::string report_as_json(const Report& report);
 std::string report_as_html(const Report& report);
 
 // The wording that the terminal and the page share.
-
-using TextRows = std::vector<std::vector<std::string>>;
 
 // Sentences on the part of the log that was used, and on how it was scored.
 std::vector<std::string> describe_evaluation(const Evaluation& evaluation);

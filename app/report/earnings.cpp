@@ -12,8 +12,6 @@
 namespace freshet {
 namespace {
 
-using TextRows = std::vector<std::vector<std::string>>;
-
 std::string date_of_day(std::int32_t day) { return format_time(day * kDay).substr(0, 10); }
 
 boost::json::object outcome_as_json(const Outcome& outcome) {
