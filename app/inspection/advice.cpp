@@ -195,7 +195,7 @@ class Adviser {
 
   void place_fields() {
     const bool by_position = survey_.naming == Survey::kPositions;
-    const bool has_preset = !trial_.settings().input.preset.empty() && trial_.settings().input.row.empty();
+    const bool has_preset = trial_.settings().input.has_vendor_preset();
     if (by_position && (trial_.result().problem.empty() || survey_.paths.size() > kMaxGuessedColumns)) return;
     const std::size_t missed = records_without_ids();
     if (has_preset && missed == 0) return;
@@ -376,7 +376,7 @@ class Adviser {
 
   void place_extras() {
     const InputSettings input = trial_.settings().input;
-    if (!input.preset.empty() && input.row.empty()) return;
+    if (input.has_vendor_preset()) return;
     FieldGuesser guesser = guesser_of_free_paths();
     for (const Field field : {kUserField, kItemField, kTypeField, kRatingField}) guesser.guess(field);
     for (const FilterCondition& condition : input.filter) guesser.reserve(condition.path);

@@ -116,9 +116,7 @@ std::string_view FieldGuesser::objection(Field field, const std::string& path) c
 std::vector<std::string> FieldGuesser::flags() const {
   std::vector<std::string> paths;
   for (const std::string& path : survey_.paths) {
-    const auto is_flag = [](const std::string& value) {
-      return parse_truth(value) && std::abs(parse_decimal(value).value_or(0)) <= 1;
-    };
+    const auto is_flag = [](const std::string& value) { return parse_flag_value(value).has_value(); };
     if (!taken_.contains(path) && std::ranges::all_of(values_at(path), is_flag) && survey_.distinct_at(path) == 2)
       paths.push_back(path);
   }

@@ -117,9 +117,7 @@ class AvroTranscriber {
 
   void value(avro_schema_t schema, std::size_t depth) {
     if (json_.size() > kMaxRecordBytes) return fail(record_too_large());
-    if (depth > kMaxNesting) {
-      return fail({RejectCause::kTooLarge, fmt::format("the record is nested over {} levels deep", kMaxNesting)});
-    }
+    if (depth > kMaxNesting) return fail(record_too_deep());
     switch (avro_typeof(schema)) {
       case AVRO_NULL: json_ += "null"; break;
       case AVRO_BOOLEAN: json_ += take(1) == "\1" ? "true" : "false"; break;

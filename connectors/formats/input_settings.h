@@ -72,6 +72,8 @@ struct InputSettings {
   InputSettings without_key_paths() const;
   // Whether a record with Freshet's own field names might be read otherwise, or left out.
   bool reshapes_records() const;
+  // A vendor's preset knows its format's fields, whereas a change stream's knows only the envelope.
+  bool has_vendor_preset() const { return !preset.empty() && row.empty(); }
 };
 
 // The steps of a JSON path: keys, and `[*]` or `[N]` for the elements of an array. Throws UsageError.

@@ -98,9 +98,8 @@ void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
     return;
   }
   if (const RawValue& outcome = raw.fields[kOutcomeField]; outcome.given() && watches_outcome_) {
-    const std::optional<bool> truth = parse_truth(outcome.text);
-    const bool is_flag = truth && std::abs(parse_decimal(outcome.text).value_or(0)) <= 1;
-    ++(!is_flag ? other_outcomes_ : *truth ? successes_ : failures_);
+    const std::optional<bool> flag = parse_flag_value(outcome.text);
+    ++(!flag ? other_outcomes_ : *flag ? successes_ : failures_);
   }
   if (raw.fields[kQuantityField].text.starts_with('-') && watches_quantity_ && event.type.empty() &&
       parse_decimal(raw.fields[kQuantityField].text))
@@ -121,9 +120,8 @@ void MisreadingWatch::note_row(const std::vector<std::string>& columns, const st
 }
 
 Survey* MisreadingWatch::survey_for_record(Survey::Naming naming, std::size_t bytes) {
-  // A vendor's preset knows its format's fields.
-  const bool is_vendors = !settings_.preset.empty() && settings_.row.empty();
-  if (std::exchange(events_at_last_record_, events_) == events_ || is_vendors || ++records_ < survey_stride_)
+  if (std::exchange(events_at_last_record_, events_) == events_ || settings_.has_vendor_preset() ||
+      ++records_ < survey_stride_)
     return nullptr;
   records_ = 0;
   if (survey_ && (survey_->rows >= kRowsOfASurvey || surveyed_bytes_ >= kBytesOfASurvey)) {

@@ -65,6 +65,11 @@ std::optional<bool> parse_truth(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<bool> parse_flag_value(std::string_view text) {
+  if (std::abs(parse_decimal(text).value_or(0)) > 1) return std::nullopt;
+  return parse_truth(text);
+}
+
 bool is_missing_number(std::string_view text) {
   const std::string word = lowercase(trimmed(text));
   return word.empty() || word == "nan" || word == "na" || word == "n/a" || word == "#n/a" || word == "none" ||

@@ -20,6 +20,9 @@ std::optional<Hundredths> parse_rating(std::string_view text);
 // True, yes, or a number above 0; false, no, or any other number.
 std::optional<bool> parse_truth(std::string_view text);
 
+// The same, but of numbers only those from -1 to 1.
+std::optional<bool> parse_flag_value(std::string_view text);
+
 // What data frames and spreadsheets write for a number that is missing.
 bool is_missing_number(std::string_view text);
 

@@ -144,8 +144,7 @@ class ProtobufTranscriber {
 
   void value(const ProtobufMessage& message, const ProtobufField& field, int at, std::size_t depth) {
     if (json_.size() > kMaxRecordBytes) verdict_ = record_too_large();
-    if (depth > kMaxNesting)
-      verdict_ = {RejectCause::kTooLarge, fmt::format("the record is nested over {} levels deep", kMaxNesting)};
+    if (depth > kMaxNesting) verdict_ = record_too_deep();
     if (verdict_) return;
     using Reflection = google::protobuf::Reflection;
     const Reflection& reflection = *message.GetReflection();

@@ -11,6 +11,10 @@ Rejection record_too_large() {
   return {RejectCause::kTooLarge, fmt::format("the record is over {} MiB long", kMaxRecordBytes / kMiB)};
 }
 
+Rejection record_too_deep() {
+  return {RejectCause::kTooLarge, fmt::format("the record is nested over {} levels deep", kMaxNesting)};
+}
+
 bool is_utf8(std::string_view text) {
   unsigned char bits = 0;
   for (const char letter : text) bits |= static_cast<unsigned char>(letter);

@@ -46,5 +46,6 @@ std::string excerpt(std::string_view text, std::size_t max_bytes = 60);
 bool is_utf8(std::string_view text);
 
 Rejection record_too_large();
+Rejection record_too_deep();
 
 }  // namespace freshet
