@@ -83,7 +83,7 @@ std::size_t KafkaShardWriter::uncommitted() const {
 
 bool KafkaShardWriter::congested() const {
   const std::lock_guard lock(mutex_);
-  return waiting_bytes_ > options_.memory_bytes / 8;
+  return is_half_full();
 }
 
 void KafkaShardWriter::send(ShardTopic topic, std::string_view key, std::optional<std::string_view> value) {
@@ -95,13 +95,12 @@ void KafkaShardWriter::send(ShardTopic topic, std::string_view key, std::optiona
     lock.lock();
   }
   if (state_ == State::kLost) return;
-  const bool was_congested = waiting_bytes_ > options_.memory_bytes / 8;
+  const bool was_congested = is_half_full();
   waiting_bytes_ += key.size() + value.value_or("").size() + kWaitingRecordOverhead;
   waiting_.records.push_back({topic, key.size(), value ? std::optional(value->size()) : std::nullopt});
   waiting_.bytes.append(key).append(value.value_or(""));
   ++uncommitted_;
-  if (waiting_.records.size() == 1 || was_congested != (waiting_bytes_ > options_.memory_bytes / 8))
-    changed_.notify_all();
+  if (waiting_.records.size() == 1 || was_congested != is_half_full()) changed_.notify_all();
 }
 
 void KafkaShardWriter::run(const std::stop_token& stop) {
@@ -111,7 +110,7 @@ void KafkaShardWriter::run(const std::stop_token& stop) {
     for (auto next = std::chrono::steady_clock::now(); true;) {
       if (options_.event_fd >= 0) eventfd_write(options_.event_fd, 1);
       std::unique_lock lock(mutex_);
-      changed_.wait_until(lock, stop, next, [this] { return waiting_bytes_ > options_.memory_bytes / 8; });
+      changed_.wait_until(lock, stop, next, [this] { return is_half_full(); });
       changed_.wait(lock, stop, [this] { return !waiting_.records.empty(); });
       if (stop.stop_requested()) return;
       std::swap(taken, waiting_);

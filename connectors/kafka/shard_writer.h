@@ -46,6 +46,8 @@ class KafkaShardWriter final : public ShardWriter {
     std::string bytes;  // Each record's key and value in turn.
   };
 
+  // Of the room for waiting records. With the mutex held.
+  bool is_half_full() const { return waiting_bytes_ > options_.memory_bytes / 8; }
   void run(const std::stop_token& stop);
   void fence(const std::stop_token& stop);
   void commit(const Records& taken, const std::stop_token& stop);
