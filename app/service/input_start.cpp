@@ -27,15 +27,11 @@ std::set<std::string> recreated_topics(Broker& broker, const InputPositions& pos
   if (last_records.empty()) return recreated;
   const std::unique_ptr<TopicReader> reader = broker.look_up(last_records);
   while (!last_records.empty()) {
-    const TopicRecord* record = reader->peek();
-    if (record == nullptr) {
-      broker.pause();
-      continue;
+    const TopicRecord& record = await_record(*reader, broker);
+    if (!record.is_end && fingerprint_of(record.content) != positions.at(*record.partition).fingerprint) {
+      recreated.insert(record.partition->topic);
     }
-    if (!record->is_end && fingerprint_of(record->content) != positions.at(*record->partition).fingerprint) {
-      recreated.insert(record->partition->topic);
-    }
-    last_records.erase(*record->partition);
+    last_records.erase(*record.partition);
     reader->pop();
   }
   return recreated;

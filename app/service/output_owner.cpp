@@ -36,19 +36,15 @@ ListOrigin newest_origin(Broker& broker, OffsetRanges tails) {
   if (tails.empty()) return newest;
   const std::unique_ptr<TopicReader> reader = broker.look_up(tails);
   while (!tails.empty()) {
-    const TopicRecord* record = reader->peek();
-    if (record == nullptr) {
-      broker.pause();
-      continue;
-    }
-    const Time written = record->content.timestamp.value_or(0);
-    for (const auto& [name, value] : record->is_end ? RecordHeaders() : reader->headers()) {
-      const ListOrigin origin{written, origin_of(*record), value.value_or("")};
+    const TopicRecord& record = await_record(*reader, broker);
+    const Time written = record.content.timestamp.value_or(0);
+    for (const auto& [name, value] : record.is_end ? RecordHeaders() : reader->headers()) {
+      const ListOrigin origin{written, origin_of(record), value.value_or("")};
       if (name == kInputHeader && std::tie(origin.written, origin.place) > std::tie(newest.written, newest.place))
         newest = origin;
     }
-    const auto tail = tails.find(*record->partition);
-    if (tail != tails.end() && (record->is_end || record->offset + 1 == tail->second.to)) tails.erase(tail);
+    const auto tail = tails.find(*record.partition);
+    if (tail != tails.end() && (record.is_end || record.offset + 1 == tail->second.to)) tails.erase(tail);
     reader->pop();
   }
   return newest;

@@ -104,4 +104,11 @@ class Broker {
   virtual bool reachable() const = 0;
 };
 
+// As the reader's `peek`, but waits until a record has arrived. For starting up.
+inline const TopicRecord& await_record(TopicReader& reader, Broker& broker) {
+  for (;; broker.pause()) {
+    if (const TopicRecord* record = reader.peek()) return *record;
+  }
+}
+
 }  // namespace freshet
