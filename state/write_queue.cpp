@@ -5,18 +5,16 @@
 namespace freshet {
 
 void WriteQueue::push(std::string_view key, std::optional<std::string_view> value) {
-  filling_.put_all(key);
-  filling_.put(value.has_value());
-  if (value) filling_.put_all(*value);
-  if (filling_.bytes().size() >= std::min<std::size_t>(most_bytes_ / 8, 100'000)) hand_over();
+  filling_.add(key, value);
+  if (filling_.bytes() >= std::min<std::size_t>(most_bytes_ / 8, 100'000)) hand_over();
 }
 
 void WriteQueue::hand_over() {
-  ByteWriter chunk = std::exchange(filling_, {});
+  PackedRecords chunk = std::exchange(filling_, {});
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return bytes_ <= most_bytes_ || is_abandoned_; });
   if (is_abandoned_) return;
-  bytes_ += chunk.bytes().size();
+  bytes_ += chunk.bytes();
   chunks_.push_back(std::move(chunk));
   changed_.notify_all();
 }
@@ -44,15 +42,12 @@ bool WriteQueue::drain(const Visit& visit) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return !chunks_.empty() || is_closed_ || is_abandoned_; });
     if (is_abandoned_ || chunks_.empty()) return !is_abandoned_;
-    const ByteWriter chunk = std::move(chunks_.front());
+    const PackedRecords chunk = std::move(chunks_.front());
     chunks_.pop_front();
-    bytes_ -= chunk.bytes().size();
+    bytes_ -= chunk.bytes();
     changed_.notify_all();
     lock.unlock();
-    for (ByteReader in(chunk.bytes()); !in.done();) {
-      const std::string_view key = in.get_text();
-      visit(key, in.get<bool>() ? std::optional(in.get_text()) : std::nullopt);
-    }
+    chunk.for_each(visit);
   }
 }
 

@@ -6,7 +6,8 @@
 #include <mutex>
 #include <optional>
 #include <string_view>
-#include "engine/store/bytes.h"
+
+#include "connectors/packed_records.h"
 
 namespace freshet {
 
@@ -32,11 +33,11 @@ class WriteQueue {
   void hand_over();
 
   const std::size_t most_bytes_;
-  ByteWriter filling_;
+  PackedRecords filling_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<ByteWriter> chunks_;
+  std::deque<PackedRecords> chunks_;
   std::size_t bytes_ = 0;
   bool is_closed_ = false, is_abandoned_ = false;
 };

@@ -3,7 +3,8 @@
 #include <chrono>
 #include <optional>
 #include <string_view>
-#include "engine/store/bytes.h"
+
+#include "connectors/packed_records.h"
 
 namespace freshet {
 
@@ -13,28 +14,23 @@ class HeldRecords {
  public:
   void add(std::string_view key, std::optional<std::string_view> value) {
     if (count_++ == 0) since_ = std::chrono::steady_clock::now();
-    records_.put_all(key);
-    records_.put(value.has_value());
-    if (value) records_.put_all(*value);
+    records_.add(key, value);
   }
 
   std::size_t count() const { return count_; }
   // Waiting longer would not make a better batch, or would let one slow partition hold up the others.
-  bool is_full() const { return records_.bytes().size() > 512 * 1024; }
+  bool is_full() const { return records_.bytes() > 512 * 1024; }
   bool is_overdue() const { return std::chrono::steady_clock::now() - since_ > std::chrono::milliseconds(50); }
 
   template <class Send>
   void release(const Send& send) {
-    for (ByteReader in(records_.bytes()); !in.done();) {
-      const std::string_view key = in.get_text();
-      send(key, in.get<bool>() ? std::optional(in.get_text()) : std::nullopt);
-    }
+    records_.for_each(send);
     records_.clear();
     count_ = 0;
   }
 
  private:
-  ByteWriter records_;
+  PackedRecords records_;
   std::size_t count_ = 0;
   std::chrono::steady_clock::time_point since_;
 };
