@@ -58,7 +58,6 @@ class Cells {
   NameDigest digest(std::string_view name) const { return key_.digest(name); }
   // kDeleteKind for a type that has no weight.
   FactKind kind_of(const std::string& type) const;
-  FactKind purchase_kind() const { return purchase_kind_; }
   const Catalog& catalog() const { return catalog_; }
 
   const HistoryRules& rules() const { return rules_; }

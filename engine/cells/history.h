@@ -33,7 +33,6 @@ class History {
   std::size_t cell_count() const { return recent_.size() + older_count(); }
   std::size_t older_count() const { return archive_ ? archive_->older.size() : 0; }
   bool has_older(ItemId item) const { return archive_ && archive_->older.contains(item); }
-  bool has_cell(ItemId item) const { return place_of(item) != kAbsent || has_older(item); }
   std::optional<Cell> cell(ItemId item, const HistoryRules& rules) const;
 
   // Up to `most` of the cells beyond the cap, in order of item.
