@@ -281,6 +281,11 @@ Verdict EventBuilder::fill(const RawEvent& raw, const TypeMeaning& meaning, Even
     if (!event.alias.empty()) return std::nullopt;
     return Rejection{RejectCause::kMissingField, "an identify needs both a user and an alias; see input.alias"};
   }
+  if (event.action == Action::kReturn && raw.fields[kOrderField].given() && !raw.fields[kItemField].given() &&
+      !raw.placeholders[kItemField].given()) {
+    return Rejection{RejectCause::kMissingField,
+                     "a return that names only its order takes nothing back; list the order's items in it"};
+  }
   if (event.action != Action::kDeleteUser) {
     if (Verdict verdict = read_required_id(raw, kItemField, event.action, event.item)) return verdict;
   }

@@ -183,6 +183,13 @@ TEST(Presets, Segment) {
                           "kim x purchase #9 x2 $2.5", "kim y purchase #9 $2.5", "kim x =500", "kim y return"));
 }
 
+TEST(Presets, ARefundOfAWholeOrderIsAskedForItsItems) {
+  EXPECT_THAT(read_log(R"({"type":"track","event":"Order Refunded","userId":"kim","properties":{"order_id":"A"}})",
+                       {{"input.preset", "segment"}}),
+              ElementsAre(HasSubstr("missing_field: a return that names only its order")));
+  EXPECT_THAT(decode_value(R"({"user":"kim","type":"return","thing":"x"})"), HasSubstr("set input.item"));
+}
+
 TEST(Presets, Ga4) {
   EXPECT_THAT(shop_log(R"j({"event_name":"click","user_pseudo_id":"1.2","items":[]}
 {"event_name":"view_item_list","user_id":"kim","user_pseudo_id":"1.2","items":[{"item_id":"x","item_list_id":"(not set)"},{"item_id":"y"}]}
