@@ -1,12 +1,10 @@
 #pragma once
 
-#include <string>
-
-#include "engine/base/types.h"
+#include "engine/queries.h"
 
 namespace freshet {
 
-// What every command says of EngineStats::too_old.
-std::string too_old_warning(std::uint64_t events, Time window);
+// Warns of the events that the engine has dropped for their times since `told`. False if there are none.
+bool warn_of_dropped_events(const EngineStats& stats, const EngineStats& told, Time window);
 
 }  // namespace freshet

@@ -340,7 +340,9 @@ EngineStats Engine::stats() const {
           .hits = publisher.hits(),
           .resident_bytes = driver_->tables.resident_bytes(),
           .cached_bytes = driver_->tables.cached_bytes(),
-          .too_old = cells.too_old()};
+          .too_old = cells.too_old(),
+          .just_erased = cells.just_erased(),
+          .too_late_to_report = cells.attribution().too_late()};
 }
 
 const EngineSettings& Engine::settings() const { return driver_->settings; }

@@ -127,6 +127,10 @@ std::string metrics_text(const ServiceStatus& status, const HttpSettings& settin
   for (std::size_t cause = 0; cause < kRejectCauseNames.size(); ++cause)
     page.sample(status.rejects.by_cause[cause], {{"reason", std::string(kRejectCauseNames[cause])}});
   page.single("freshet_too_old_events_total", engine.too_old, "Events dropped because the window had passed them.");
+  page.single("freshet_just_erased_events_total", engine.just_erased,
+              "Events dropped in the hour after their user's erasure.");
+  page.single("freshet_unreported_events_total", engine.too_late_to_report,
+              "Impressions and clicks that came too late for the report.");
   page.histogram("freshet_delay_seconds", status.delay, "From a record's Kafka timestamp until its lists are sent.");
   page.single("freshet_waiting_lists", engine.waiting_lists, "Lists that wait to be recomputed or published.");
   page.single("freshet_unpublished_age_seconds", span_in_seconds(status.unpublished_age),

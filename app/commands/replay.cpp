@@ -44,7 +44,7 @@ void log_summary(const Arguments& arguments, const EngineStats& stats, std::uint
                        arguments.has("--out")     ? " written"
                        : arguments.has("--state") ? ""
                                                   : " (add --out or --state to keep them)"));
-  if (stats.too_old > 0) log_warning(too_old_warning(stats.too_old, arguments.settings.engine.window));
+  warn_of_dropped_events(stats, {}, arguments.settings.engine.window);
 }
 
 struct Share {

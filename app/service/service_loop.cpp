@@ -285,9 +285,8 @@ void ServiceLoop::watch_erasures(Time now) {
 }
 
 void ServiceLoop::report_too_old(Time now) {
-  const std::uint64_t total = engine_.stats().too_old;
-  if (total == too_old_reported_) return;
-  log_warning(too_old_warning(total - std::exchange(too_old_reported_, total), settings_.engine.window));
+  const EngineStats stats = engine_.stats();
+  if (!warn_of_dropped_events(stats, std::exchange(too_old_reported_, stats), settings_.engine.window)) return;
   next_too_old_report_ = now + kMinute;
 }
 

@@ -104,7 +104,8 @@ class ServiceLoop {
   std::optional<std::uint64_t> erasures_being_purged_;
   int intrusions_ = 0;
   Time last_intrusion_ = 0;
-  std::uint64_t checkpoints_ = 0, too_old_reported_ = 0;
+  std::uint64_t checkpoints_ = 0;
+  EngineStats too_old_reported_;
   Time next_too_old_report_ = 0;
   std::optional<SettingValues> reviewed_scenarios_;
   DelayHistogram delay_;

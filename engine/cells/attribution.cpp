@@ -135,6 +135,7 @@ void Attribution::schedule(const NameDigest& user, Time time) {
 bool Attribution::add(const NameDigest& user, const Event& event, Time time) {
   const Exposures::Exposure exposure{time, event.item, intern(event.scenario, false),
                                      event.action != Action::kImpression};
+  too_late_ += static_cast<std::uint64_t>(time < horizon());
   if (time < horizon() || users_.get(user).has(exposure)) return false;
   is_used_ = true;
   users_.edit(user).add(exposure);

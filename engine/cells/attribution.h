@@ -18,6 +18,8 @@ class Attribution {
 
   // An impression or a click. False for a duplicate, and for one too old to tell.
   bool add(const NameDigest& user, const Event& event, Time time);
+  // Since it was opened: those that were too old to tell.
+  std::uint64_t too_late() const { return too_late_; }
   // The scenario of the user's last click on the item within the window before that time.
   ScenarioId credit_for(const NameDigest& user, std::string_view item, Time time);
   void count_purchase(const NameDigest& user, ScenarioId credit, Time time, Money value, int sign);
@@ -76,6 +78,7 @@ class Attribution {
   std::map<std::string, ScenarioId, std::less<>> numbers_;
   std::map<std::string, Running> experiments_;
   std::uint32_t experiments_begun_ = 0;
+  std::uint64_t too_late_ = 0;
   bool is_used_ = false;  // Until it is, no user needs looking up.
 };
 

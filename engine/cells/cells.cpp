@@ -145,6 +145,12 @@ namespace {
 // An erasure counts as this much later than its time, so that no event from a fast clock outlives it.
 constexpr Time kErasureSlack = kHour;
 
+// In a log without times the clock stays at 0, and would never get past any slack.
+Time end_of_erasure(const Event& erasure, Time time) { return erasure.time || time != 0 ? time + kErasureSlack : time; }
+
+// Whether only the slack of an erasure covers this time, so that an event then may well be a new one.
+bool is_in_slack(Time time, Time erased_until) { return time < erased_until && time >= erased_until - kErasureSlack; }
+
 }  // namespace
 
 template <class Edit>
@@ -286,7 +292,7 @@ void Cells::apply(const Event& event, const Lookup& lookup) {
   switch (event.action) {
     case Action::kInteract: return interact(event, lookup);
     case Action::kDeleteCell: return delete_cell(event, lookup);
-    case Action::kDeleteUser: return erase_with_aliases(event.user, time_of(event) + kErasureSlack);
+    case Action::kDeleteUser: return erase_with_aliases(event.user, end_of_erasure(event, time_of(event)));
     case Action::kDeleteItem: return erase_item(event.item, time_of(event));
     case Action::kDescribeItem: return describe_item(event);
     case Action::kReturn: return return_purchase(event, lookup);
@@ -301,8 +307,11 @@ bool Cells::apply_for_owner(const Event& event, const Lookup& lookup) {
   if (login == nullptr) return false;
   // What was erased while the alias owned it stays erased, whoever logs in later.
   const Time erased_until = directory_.get(lookup.user).erased_until;
-  if (login->name.empty() || (time_of(event) < erased_until && login->first > erased_until - kErasureSlack))
+  if (login->name.empty() || (time_of(event) < erased_until && login->first > erased_until - kErasureSlack)) {
+    if (event.action == Action::kInteract || event.action == Action::kReturn || event.action == Action::kImpression)
+      count_if_just_erased(event, lookup);
     return true;
+  }
   Event owned = event;
   owned.user = login->name;
   owned.alias.clear();
@@ -364,16 +373,22 @@ void Cells::hand_over(UserId alias, const Orders::Buyer& to, Time until) {
   schedule_oldest(to.user);
 }
 
+void Cells::count_if_just_erased(const Event& event, const Lookup& lookup) {
+  just_erased_ += static_cast<std::uint64_t>(is_in_slack(time_of(event), directory_.get(lookup.user).erased_until));
+}
+
 void Cells::note_impression(const Event& event, const Lookup& lookup) {
+  if (event.scenario.empty()) return;
   const DirectoryEntry& entry = directory_.get(lookup.user);
-  if (event.scenario.empty() || time_of(event) < entry.erased_until) return;
+  if (time_of(event) < entry.erased_until) return count_if_just_erased(event, lookup);
   if (attribution_.add(lookup.user, event, time_of(event)) && notes_impressions_ && entry.user != kNoId)
     delta_->shown.push_back(entry.user);
 }
 
 void Cells::return_purchase(const Event& event, const Lookup& lookup) {
   ItemId item = catalog_.find(event.item);
-  if (purchase_kind_ == kDeleteKind || is_overruled(event, directory_.get(lookup.user), item)) return;
+  if (purchase_kind_ == kDeleteKind) return;
+  if (is_overruled(event, directory_.get(lookup.user), item)) return count_if_just_erased(event, lookup);
   if (item == kNoId) item = catalog_.add(event.item);
   const UserId user = intern_user(lookup.user, event.user);
   if (orders_.add({user, lookup.user}, OrderLine::of(event, time_of(event), item), *delta_) != Orders::Effect::kNone)
@@ -443,7 +458,7 @@ void Cells::interact(const Event& event, const Lookup& lookup) {
   const Time time = time_of(event), reached = std::min(time, event.arrived);
   clock_.note_interaction(reached);
   too_old_ += static_cast<std::uint64_t>(time < horizon());
-  if (is_overruled(event, directory_.get(lookup.user), item)) return;
+  if (is_overruled(event, directory_.get(lookup.user), item)) return count_if_just_erased(event, lookup);
   if (item == kNoId) item = catalog_.add(event.item);
   const UserId user = intern_user(lookup.user, event.user);
   if (!event.scenario.empty() && !stated.back().disliked() && attribution_.add(lookup.user, event, time))

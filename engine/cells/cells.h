@@ -79,6 +79,8 @@ class Cells {
   // Since it was opened: interactions that the window had passed, and those that came late and changed a cell.
   std::uint64_t too_old() const { return too_old_; }
   std::uint64_t late() const { return late_; }
+  // Since it was opened: events that were dropped for lying in the hour after their user's erasure.
+  std::uint64_t just_erased() const { return just_erased_; }
 
   // For the owner: these fill the cache.
   UserId find_user(std::string_view name) { return directory_.get(digest(name)).user; }
@@ -122,6 +124,7 @@ class Cells {
   }
   // Whether the window, or a delete of the event's user, item or cell, has passed its time.
   bool is_overruled(const Event& event, const DirectoryEntry& user, ItemId item);
+  void count_if_just_erased(const Event& event, const Lookup& lookup);
   // The facts that an interaction states; none if its type is ignored.
   std::span<Fact> facts_of(const Event& event, ItemId item);
   void interact(const Event& event, const Lookup& lookup);
@@ -186,7 +189,7 @@ class Cells {
   bool notes_impressions_ = false;
   Time newest_marker_ = kNever;  // Events from then on need no look at the markers.
   UserId user_count_ = 0;
-  std::uint64_t erasures_ = 0, live_users_ = 0, live_cells_ = 0, too_old_ = 0, late_ = 0;
+  std::uint64_t erasures_ = 0, live_users_ = 0, live_cells_ = 0, too_old_ = 0, late_ = 0, just_erased_ = 0;
   RatingCounts ratings_;
   HistoryRules rules_;
   std::optional<RatingScale> scale_;

@@ -101,6 +101,20 @@ TEST_F(StateCommands, EventsThatTheWindowHasPassedAreReported) {
   EXPECT_THAT(on_state(replay, log).err, HasSubstr("dropped 2 events as too old: window=30d"));
 }
 
+TEST_F(StateCommands, EventsJustAfterAnErasureAreReported) {
+  const std::string log = "user,item,type,time\nann,,delete_user,1000\nann,a,view,1600\nbob,a,view,9000\n";
+  EXPECT_THAT(on_state({"replay", "-"}, log).err, HasSubstr("dropped 1 event in the hour after a delete_user"));
+}
+
+TEST_F(StateCommands, ImpressionsAndClicksThatComeTooLateAreReported) {
+  const std::string header = "user,item,type,scenario,time\n";
+  EXPECT_THAT(on_state({"replay", "-"}, header + "bob,b,click,home,2024-04-01\n").err,
+              ::testing::Not(HasSubstr("out of the report")));
+  EXPECT_THAT(
+      on_state({"replay", "-"}, header + "ann,a,impression,home,2024-03-01\nann,a,click,home,2024-03-02\n").err,
+      HasSubstr("left 2 events out of the report"));
+}
+
 // At the least memory, this log does not fit in the sort's share.
 TEST_F(StateCommands, TheOrderOfTheRowsDoesNotMatter) {
   constexpr int kRows = 40'000;

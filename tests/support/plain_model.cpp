@@ -45,7 +45,8 @@ PlainModel::PlainModel(const EngineSettings& settings, const std::vector<Event>&
     in_order[order] = &event;
     if (event.action == Action::kInteract || event.action == Action::kDescribeItem) continue;
     Order& cut = deleted[{event.user, event.item}];
-    cut = std::max(cut, Order(order.first + (event.action == Action::kDeleteUser ? kHour : 0), order.second));
+    const bool has_slack = event.action == Action::kDeleteUser && (event.time || newest != 0);
+    cut = std::max(cut, Order(order.first + (has_slack ? kHour : 0), order.second));
   }
   for (const auto& [order, event] : in_order) {
     if (event->details && event->details->available) available_[event->item] = *event->details->available;

@@ -205,6 +205,27 @@ TEST(Logins, AnErasureFindsAnAliasWhoseLoginTheWindowHasPassed) {
   EXPECT_EQ(engine->stats().cells, 1U);
 }
 
+TEST(Erasure, InALogWithoutTimesTakesOnlyWhatCameBefore) {
+  TestEngine engine;
+  for (int pass = 0; pass < 2; ++pass) {
+    engine.stream(events_from("kim a purchase; kim - delete_user"));
+    EXPECT_EQ(engine->stats().cells, 0U);
+    engine.reopen();
+    engine.stream(events_from("kim b view; kim c purchase"));
+    EXPECT_EQ(engine->stats().cells, 2U);
+    EXPECT_EQ(engine->verify(), std::vector<std::string>());
+  }
+}
+
+TEST(Erasure, CountsWhatItDropsInTheHourAfterIt) {
+  TestEngine engine;
+  engine.stream(with_logins_on_pc("kim - identify 90; kim a view 100; kim - delete_user; kim a view 50"));
+  EXPECT_EQ(engine->stats().just_erased, 0U);
+  engine.stream(events_from("kim b purchase 200; kim b return 300; alias:pc c view 400; kim d view 3700"));
+  EXPECT_EQ(engine->stats().just_erased, 3U);
+  EXPECT_EQ(engine->stats().cells, 1U);
+}
+
 TEST(Orders, WithoutTimesAPurchaseAfterItsReturnStands) {
   TestEngine engine;
   engine.stream(events_from("u a purchase; u a return; u a purchase"));
