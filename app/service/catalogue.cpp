@@ -5,11 +5,48 @@
 #include <boost/crc.hpp>
 #include <unordered_set>
 
+#include "app/progress.h"
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/rejection.h"
 #include "connectors/log.h"
 
 namespace freshet {
+namespace {
+
+// The first field of a row whose value the item does not have; empty if it has them all.
+std::string overruled_field(const ItemDetails& row, const ItemInfo& item) {
+  if (row.title && *row.title != item.title) return "title";
+  if (row.tags && *row.tags != item.tags) return "tags";
+  if (row.available && *row.available != item.available) return "available";
+  for (const auto& [name, value] : row.attributes) {
+    const auto held = item.attributes.find(name);
+    if (held == item.attributes.end() ? value.has_value() : value != held->second) return name;
+  }
+  return "";
+}
+
+void warn_of_overruled_rows(const std::vector<Event>& rows, const Engine& engine) {
+  std::unordered_set<std::string_view> judged;
+  std::size_t overruled = 0;
+  std::string example;
+  const Reader reader = engine.reader();
+  // Of an item's rows, the last one counts.
+  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+    if (!row->details || !judged.insert(row->item).second) continue;
+    const std::optional<ItemInfo> item = reader.item(row->item);
+    const std::string field = item ? overruled_field(*row->details, *item) : "";
+    if (field.empty()) continue;
+    ++overruled;
+    example = fmt::format("'{}' of '{}'", excerpt(field), excerpt(row->item));
+  }
+  if (overruled == 0) return;
+  log_warning(fmt::format(
+      "events win over the catalogue file, so it leaves values of {} as they were, such as {}. To change those, send "
+      "item events",
+      counted(overruled, "item"), example));
+}
+
+}  // namespace
 
 void apply_catalogue(std::vector<Event> items, Engine& engine, Pipeline& pipeline) {
   if (items.empty()) return;
@@ -22,7 +59,9 @@ void apply_catalogue(std::vector<Event> items, Engine& engine, Pipeline& pipelin
   if (std::exchange(engine.metadata()[kCatalogueKey], checksum) == checksum) return;
   // Older than any event, so that an edit of the file cannot undo what the stream has said.
   for (Event& item : items) item.time = item.time.value_or(kNever);
-  pipeline.apply({std::move(items), 0});
+  const Batch batch{std::move(items), 0};
+  pipeline.apply(batch);
+  if (engine.stats().seq > 0) warn_of_overruled_rows(batch.events, engine);
 }
 
 void log_catalogue_match(const std::vector<Event>& items, const Engine& engine) {

@@ -142,6 +142,14 @@ TEST_F(StateCommands, AnEditedCatalogueDoesNotUndoWhatEventsSaid) {
   EXPECT_EQ(on_state({"dump", "--kind", "unavailable"}).out, "{\"kind\":\"unavailable\",\"id\":\"y\",\"seq\":1}\n");
 }
 
+TEST_F(StateCommands, ACatalogueSaysWhichOfItsValuesEventsOverrule) {
+  ASSERT_EQ(on_state({"replay", "-"}, R"({"item":"x","type":"item","attributes":{"price":1}})").status, 0);
+  EXPECT_THAT(on_state({"replay", "--items", dir.write("items.csv", "item,price\nx,1\ny,2\ny,3\n")}).err,
+              ::testing::Not(HasSubstr("events win")));
+  EXPECT_THAT(on_state({"replay", "--items", dir.write("items.csv", "item,price\nx,7\ny,4\n")}).err,
+              HasSubstr("values of 1 item as they were, such as 'price' of 'x'"));
+}
+
 TEST_F(StateCommands, AFieldSettingThatMatchesNothingIsNamed) {
   const Outcome replayed =
       run_freshet({"replay", "-", "--set", "input.rating=stars"}, R"({"user":"u","item":"x","rating":4})");
