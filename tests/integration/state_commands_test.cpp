@@ -101,6 +101,20 @@ TEST_F(StateCommands, EventsThatTheWindowHasPassedAreReported) {
   EXPECT_THAT(on_state(replay, log).err, HasSubstr("dropped 2 events as too old: window=30d"));
 }
 
+TEST_F(StateCommands, EventsJustAfterAnErasureAreReported) {
+  const std::string log = "user,item,type,time\nann,,delete_user,1000\nann,a,view,1600\nbob,a,view,9000\n";
+  EXPECT_THAT(on_state({"replay", "-"}, log).err, HasSubstr("dropped 1 event in the hour after a delete_user"));
+}
+
+TEST_F(StateCommands, ImpressionsAndClicksThatComeTooLateAreReported) {
+  const std::string header = "user,item,type,scenario,time\n";
+  EXPECT_THAT(on_state({"replay", "-"}, header + "bob,b,click,home,2024-04-01\n").err,
+              ::testing::Not(HasSubstr("out of the report")));
+  EXPECT_THAT(
+      on_state({"replay", "-"}, header + "ann,a,impression,home,2024-03-01\nann,a,click,home,2024-03-02\n").err,
+      HasSubstr("left 2 events out of the report"));
+}
+
 // At the least memory, this log does not fit in the sort's share.
 TEST_F(StateCommands, TheOrderOfTheRowsDoesNotMatter) {
   constexpr int kRows = 40'000;
@@ -126,6 +140,14 @@ TEST_F(StateCommands, AnEditedCatalogueDoesNotUndoWhatEventsSaid) {
   ASSERT_EQ(on_state({"replay", "-"}, R"({"item":"x","type":"item","available":true})").status, 0);
   ASSERT_EQ(on_state({"replay", "--items", dir.write("items.csv", "item,available\nx,false\ny,false\n")}).status, 0);
   EXPECT_EQ(on_state({"dump", "--kind", "unavailable"}).out, "{\"kind\":\"unavailable\",\"id\":\"y\",\"seq\":1}\n");
+}
+
+TEST_F(StateCommands, ACatalogueSaysWhichOfItsValuesEventsOverrule) {
+  ASSERT_EQ(on_state({"replay", "-"}, R"({"item":"x","type":"item","attributes":{"price":1}})").status, 0);
+  EXPECT_THAT(on_state({"replay", "--items", dir.write("items.csv", "item,price\nx,1\ny,2\ny,3\n")}).err,
+              ::testing::Not(HasSubstr("events win")));
+  EXPECT_THAT(on_state({"replay", "--items", dir.write("items.csv", "item,price\nx,7\ny,4\n")}).err,
+              HasSubstr("values of 1 item as they were, such as 'price' of 'x'"));
 }
 
 TEST_F(StateCommands, AFieldSettingThatMatchesNothingIsNamed) {
