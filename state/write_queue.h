@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "connectors/packed_records.h"
+#include "engine/store/packed_records.h"
 
 namespace freshet {
 
