@@ -34,6 +34,7 @@ bool Learner::has_blend() const {
 
 const RoundChanges& Learner::apply(const Batch& batch, bool trains_ranker) {
   changes_.clear();
+  unloaded_ = batch.is_bulk() ? batch.events : std::span<const Event>();
   if (trains_ranker && has_blend()) {
     apply_and_train(batch.events);
   } else {
@@ -62,8 +63,20 @@ const RoundChanges& Learner::rebuild(const ReportProgress& progress) {
   return changes_;
 }
 
+// Where users outgrow the cache, reading them one by one would leave the other cores idle.
+void Learner::load_ahead(const Event* next) {
+  if (unloaded_.empty() || next < unloaded_.data()) return;
+  unloaded_ = unloaded_.subspan(next - unloaded_.data());
+  const std::span<const Event> events = unloaded_.first(std::min(kLoadedTogether, unloaded_.size()));
+  unloaded_ = unloaded_.subspan(events.size());
+  if (tables_.reads() < std::exchange(reads_at_load_, tables_.reads()) + kLoadedTogether / 8) return;
+  const std::vector<UserId> users = cells_.load_users_of(events, workers_);
+  for (Model* model : models_.all()) model->load_users(users, workers_);
+}
+
 void Learner::apply(std::span<const Event> events) {
   while (!events.empty()) {
+    load_ahead(events.data());
     events = events.subspan(cells_.apply(events, delta_));
     pass_on_delta();
     finish_task();

@@ -29,6 +29,7 @@ class Learner {
   Recommender& recommender() { return recommender_; }
 
  private:
+  void load_ahead(const Event* next);
   void apply(std::span<const Event> events);
   void apply_and_train(std::span<const Event> events);
   std::optional<Choice> choice_in(const Event& event);
@@ -45,6 +46,8 @@ class Learner {
   Cells cells_;
   Models models_;
   Recommender recommender_;
+  std::span<const Event> unloaded_;  // Of the round under way.
+  std::uint64_t reads_at_load_ = 0;
   Delta delta_;
   RoundChanges changes_;
   std::size_t changes_noted_ = 0, work_since_trim_ = 0;

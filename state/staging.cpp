@@ -1,5 +1,7 @@
 #include "state/staging.h"
 
+#include <rocksdb/table.h>
+
 namespace freshet {
 
 // A staged value has one more byte at its end, so that an empty record can stand for an erasure.
@@ -9,6 +11,10 @@ Staging::Staging(rocksdb::Options options, std::filesystem::path path) : path_(s
   options.compaction_style = rocksdb::kCompactionStyleUniversal;  // Rewrites least.
   options.level_compaction_dynamic_level_bytes = false;
   options.level0_file_num_compaction_trigger = 12;
+  // Each read asks the filters of all those files, which are small.
+  rocksdb::BlockBasedTableOptions table = *options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
+  table.pin_l0_filter_and_index_blocks_in_cache = true;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.memtable_whole_key_filtering = true;  // Few reads are of what was just staged.
   options.memtable_prefix_bloom_size_ratio = 0.02;
   database_ = open_database(options, path_);

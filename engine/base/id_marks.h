@@ -1,15 +1,23 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <vector>
 
 #include "engine/base/types.h"
 
 namespace freshet {
 
+// For keys that are cheap to compare. It does not branch on them, and so takes half the time of std::sort.
+template <class Value, class Key>
+void sort_by(std::vector<Value>& values, const Key& key) {
+  boost::sort::pdqsort_branchless(values.begin(), values.end(),
+                                  [&key](const Value& left, const Value& right) { return key(left) < key(right); });
+}
+
 template <class Value>
 std::vector<Value>& sort_unique(std::vector<Value>& ids) {
-  std::ranges::sort(ids);
+  boost::sort::pdqsort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;
 }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <iterator>
 #include <span>
+#include <tuple>
 #include "engine/base/types.h"
 
 // On a large state most time goes into waiting for memory. Asking for many things before using any lets the waits
@@ -18,6 +19,12 @@ inline constexpr std::size_t kLookAhead = 16;
 // GCC drops a call that does nothing but prefetch, so these must not be taken for pure.
 inline void prefetch_line(const void* address) {
   __builtin_prefetch(address);
+  asm volatile("");
+}
+
+// For what is needed later, and would only crowd the first cache.
+inline void prefetch_far(const void* address) {
+  __builtin_prefetch(address, 0, 2);
   asm volatile("");
 }
 
@@ -51,6 +58,13 @@ void prefetch_all(const Values& values) {
   const std::size_t size = std::size(values) * sizeof(*std::data(values));
   for (std::size_t at = 0; at < size; at += 64) prefetch_line(bytes + at);
   if (size > 0) prefetch_line(bytes + size - 1);
+}
+
+// For many kilobytes, of which the processor would drop most prefetches.
+template <class Values>
+void read_into_cache(const Values& values) {
+  const auto* bytes = reinterpret_cast<const volatile char*>(std::data(values));
+  for (std::size_t at = 0; at < std::size(values) * sizeof(*std::data(values)); at += 64) std::ignore = +bytes[at];
 }
 
 }  // namespace freshet

@@ -5,6 +5,16 @@
 #include <utility>
 
 namespace freshet {
+namespace {
+
+// Waking a thread takes longer than many a loop does, so each stays awake for some tens of microseconds.
+void linger(std::unique_lock<std::mutex>& lock, const auto& is_over) {
+  lock.unlock();
+  for (int turns = 200; turns > 0 && !is_over(); --turns) std::this_thread::yield();
+  lock.lock();
+}
+
+}  // namespace
 
 Workers::Workers(std::size_t count) {
   if (count == 0) count = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
@@ -40,7 +50,9 @@ void Workers::for_each(std::size_t size, std::size_t grain, const Task& task) {
   started_.notify_all();
   take_tasks(0);
   std::unique_lock lock(mutex_);
-  finished_.wait(lock, [this] { return busy_ == 0; });
+  const auto all_done = [this] { return busy_ == 0; };
+  linger(lock, all_done);
+  finished_.wait(lock, all_done);
   task_ = nullptr;  // A worker that wakes late finds nothing to join, so nobody waits for it.
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
@@ -60,6 +72,7 @@ void Workers::serve(std::size_t worker) {
     take_tasks(worker);
     lock.lock();
     if (--busy_ == 0) finished_.notify_one();
+    if (jobs_.empty()) linger(lock, [&] { return generation_ != served; });
   }
 }
 

@@ -64,7 +64,8 @@ class Workers {
   std::mutex mutex_;
   std::condition_variable started_, finished_;
   const Task* task_ = nullptr;
-  std::size_t grain_ = 1, busy_ = 0, generation_ = 0;
+  std::size_t grain_ = 1;
+  std::atomic<std::size_t> busy_ = 0, generation_ = 0;  // They change under the mutex.
   std::vector<Share> shares_;
   std::deque<Job*> jobs_;  // Those that nobody has begun.
   std::exception_ptr failure_;

@@ -119,6 +119,18 @@ void Cells::prefetch_users(std::span<const UserId> few) const {
   });
 }
 
+std::vector<UserId> Cells::load_users_of(std::span<const Event> events, Workers& workers) {
+  std::vector<NameDigest> keys(events.size());
+  std::ranges::transform(events, keys.begin(), [this](const Event& event) { return digest(event.user); });
+  directory_.load(keys, workers);
+  std::vector<UserId> users;
+  for (const NameDigest& key : keys) {
+    if (const UserId user = directory_.get(key).user; user != kNoId) users.push_back(user);
+  }
+  users_.load(users, workers);
+  return users;
+}
+
 std::span<const UserId> Cells::users_of(ItemId item, CellScratch& scratch) const {
   return columns_.peek(item, scratch.column).users(scratch.ids);
 }

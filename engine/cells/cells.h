@@ -85,6 +85,8 @@ class Cells {
   // For the owner: these fill the cache.
   UserId find_user(std::string_view name) { return directory_.get(digest(name)).user; }
   const User& user(UserId user) { return users_.get(user); }
+  // As CachedTable::load. It returns those of the events' users who are known.
+  std::vector<UserId> load_users_of(std::span<const Event> events, Workers& workers);
 
   UserId peek_user_id(std::string_view name) const;
   bool is_owned(UserId user, const Ownership& ownership) const;

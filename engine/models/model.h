@@ -20,6 +20,8 @@ class Model {
  public:
   virtual ~Model() = default;
 
+  // These users are about to act: a chance to read what it has stored of them on all workers.
+  virtual void load_users(const std::vector<UserId>& /*users*/, Workers& /*workers*/) {}
   // Takes note. The cells may already be further on than the delta.
   virtual void apply(const Delta& delta) = 0;
   // Works off the notes, with the cells as of the last delta. It may trim the tables.

@@ -1,5 +1,7 @@
 #include "engine/publishing/publisher.h"
 
+#include <ranges>
+
 namespace freshet {
 namespace {
 
@@ -119,6 +121,13 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
 
 void Publisher::count_hits(const RoundChanges& changes) {
   for (std::size_t at = 0; at < changes.choices.size(); ++at) {
+    if (at % kLoadedTogether == 0) {
+      std::vector<UserId> users;
+      for (const auto& choice : std::span(changes.choices).subspan(at) | std::views::take(kLoadedTogether)) {
+        if (view_.cells.is_owned(choice.first, ownership_)) users.push_back(choice.first);
+      }
+      recommendations_.load_lists(std::move(users));
+    }
     if (at % kLookAhead == 0)
       recommendations_.prefetch_lists(FewIds(changes.choices, at, &std::pair<UserId, ItemId>::first));
     const auto [user, item] = changes.choices[at];

@@ -49,6 +49,8 @@ class ScenarioFeed {
   }
   // kNoId if there can be no list of that id.
   Id subject_named(std::string_view id) const;
+  // As CachedTable::load.
+  void load_lists(std::vector<Id> subjects) { shown_.load(std::move(subjects), workshop_.workers); }
   void prefetch_lists(std::span<const Id> few) const;
   bool any_list_holds(ItemId item) const { return item < list_counts_.size() && list_counts_[item].lists > 0; }
   bool has_list(Id subject) { return !shown_.get(subject).empty(); }

@@ -5,11 +5,15 @@
 #include <span>
 
 #include "engine/base/id_marks.h"
+#include "engine/base/workers.h"
 #include "engine/store/record.h"
 #include "engine/store/slot_index.h"
 #include "engine/store/tables.h"
 
 namespace freshet {
+
+// What is loaded stays until the next trim, whatever the budget.
+inline constexpr std::size_t kLoadedTogether = 256;
 
 // Records in the store behind a write-back cache. References to records last until the next Tables::trim.
 template <class Key, StoredRecord Record>
@@ -36,6 +40,15 @@ class CachedTable final : public Table {
     adopt_arrivals();
     if (slots_.find(key) == nullptr) adopt(slots_.make(key, Record()));
     return edit(key);
+  }
+
+  // As `get` for each of at most kLoadedTogether keys, with all workers reading what is missing.
+  void load(std::vector<Key> keys, Workers& workers) {
+    adopt_arrivals();
+    std::erase_if(keys, [this](Key key) { return slots_.find(key) != nullptr; });
+    std::vector<Record> records(sort_unique(keys).size());
+    workers.for_each(keys.size(), 16, [&](std::size_t at, std::size_t) { read(keys[at], records[at]); });
+    for (std::size_t at = 0; at < keys.size(); ++at) adopt(slots_.make(keys[at], std::move(records[at])));
   }
 
   // For any thread while the owner changes nothing. The result may be `scratch` itself.
@@ -164,6 +177,7 @@ class CachedTable final : public Table {
   void read(Key key, Record& record) const {
     thread_local std::string bytes;
     if (!tables_.store().get(table_key(tag_, key), bytes)) return;
+    tables_.note_read();
     ByteReader in(bytes);
     record.read(in);
   }

@@ -177,6 +177,10 @@ class Tables {
   // Whether a record that a worker had to read may stay in memory. Any thread may call it.
   bool take_room(std::size_t bytes);
 
+  // Cached records that had to be read from the store, by any thread.
+  void note_read() { reads_.fetch_add(1, std::memory_order_relaxed); }
+  std::uint64_t reads() const { return reads_; }
+
   std::size_t resident_bytes() const;
   std::size_t cached_bytes() const;
 
@@ -196,6 +200,7 @@ class Tables {
   std::size_t memory_bytes_ = SIZE_MAX / 2, cache_budget_ = SIZE_MAX / 2, spare_bytes_ = 0, turns_ = 0;
   std::function<std::size_t()> other_resident_bytes_;
   std::atomic<std::int64_t> room_ = INT64_MAX;
+  std::atomic<std::uint64_t> reads_ = 0;
   bool is_bulk_ = false;
   ReadWriteLock lock_;
 

@@ -93,6 +93,8 @@ void Ncf::grow(ItemId item_count) { parts_->model.items.grow(item_count); }
 
 void Ncf::learn(std::span<const Example> examples) { parts_->trainer.learn(examples); }
 
+void Ncf::load_users(const std::vector<UserId>& users, Workers& workers) { parts_->model.users.load(users, workers); }
+
 void Ncf::forget_user(UserId user) { parts_->model.users.edit(user) = {}; }
 
 void Ncf::forget_item(ItemId item) {

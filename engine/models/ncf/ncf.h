@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "engine/base/workers.h"
 #include "engine/models/ncf/training_data.h"
 #include "engine/ncf_settings.h"
 #include "engine/queries.h"
@@ -61,6 +62,8 @@ class Ncf {
   // Like `train` and `pretrain`, it calls Tables::trim.
   void learn(std::span<const Example> examples);
   // For one that has no live cell left. Erases its vector.
+  // As CachedTable::load.
+  void load_users(const std::vector<UserId>& users, Workers& workers);
   void forget_user(UserId user);
   void forget_item(ItemId item);
   // Passes over all the live cells.

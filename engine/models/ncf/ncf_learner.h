@@ -14,6 +14,7 @@ class NcfLearner final : public Model, private TrainingData {
   // In a cluster: what it has learned from since the last call.
   std::vector<Example> take_learned() { return std::exchange(learned_, {}); }
 
+  void load_users(const std::vector<UserId>& users, Workers& workers) override { ncf_.load_users(users, workers); }
   void apply(const Delta& delta) override;
   void update(Pace pace) override;
   std::size_t tolerated_lag() const override { return 128; }

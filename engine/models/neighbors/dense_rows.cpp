@@ -9,9 +9,17 @@ namespace {
 // Bounds the memory of one group of additions, at about 20 bytes a term.
 constexpr std::size_t kTermsPerGroup = 1'000'000;
 
-template <class Kernel, int kSign, class Term, class Int>
-void add_run(Hundredths value, std::span<const Term> run, Int* sums) {
-  for (const Term term : run) add_pair<Kernel, kSign>(value, term.value, sums + term.row * Kernel::kSums);
+// Fewer changes seldom meet in a row, so grouping them gains nothing.
+constexpr std::size_t kFewestGrouped = 500;
+
+template <class Kernel, class Addition, class Term, class Int>
+void add_run(const Addition addition, const Term* terms, Int* sums) {
+  const std::span run(terms + addition.first, addition.size);
+  if (addition.sign > 0) {
+    for (const Term term : run) add_pair<Kernel, +1>(addition.value, term.value, sums + term.row * Kernel::kSums);
+  } else {
+    for (const Term term : run) add_pair<Kernel, -1>(addition.value, term.value, sums + term.row * Kernel::kSums);
+  }
 }
 
 }  // namespace
@@ -29,11 +37,19 @@ std::size_t DenseRows::padded_rows() const {
   return (matrix_.rows() / step + 1) * step;
 }
 
-void DenseRows::queue(std::span<const LinkChange> changes) {
-  if (count() == 0) return;
+void DenseRows::follow_matrix() {
   slot_of_.resize(matrix_.rows(), kNoId);
   held_.resize(matrix_.rows());
-  busy_parts_ = changes.size() < 500 ? 1 : parts_.size();
+}
+
+void DenseRows::queue(std::span<const LinkChange> changes) {
+  if (count() == 0) return;
+  follow_matrix();
+  if (changes.size() < kFewestGrouped) {
+    for (parts_[0].unqueued = changes; !parts_[0].unqueued.empty(); add_at_once(parts_[0])) fill(parts_[0]);
+    return;
+  }
+  busy_parts_ = parts_.size();
   for (std::size_t number = 0; number < busy_parts_; ++number) {
     std::size_t size = changes.size() / (busy_parts_ - number);
     while (size > 0 && size < changes.size() && changes[size].link == changes[size - 1].link) ++size;
@@ -41,7 +57,10 @@ void DenseRows::queue(std::span<const LinkChange> changes) {
     changes = changes.subspan(size);
   }
   for (const std::size_t parts = busy_parts_;; busy_parts_ = parts) {
-    workers_.for_each(parts, 1, [this](std::size_t number, std::size_t) { fill(parts_[number]); });
+    workers_.for_each(parts, 1, [this](std::size_t number, std::size_t) {
+      fill(parts_[number]);
+      group_by_row(parts_[number]);
+    });
     if (std::ranges::all_of(parts_, [](const Part& part) { return part.unqueued.empty(); })) return;
     apply_queued();
   }
@@ -50,21 +69,23 @@ void DenseRows::queue(std::span<const LinkChange> changes) {
 void DenseRows::fill(Part& part) const {
   const std::span<const LinkChange> changes = part.unqueued;
   CellScratch scratch;
+  part.links.clear();
+  part.terms.resize(changes.size());
+  const std::size_t most_terms = changes.size() + kTermsPerGroup / parts_.size();
   std::size_t first = 0;
-  for (std::size_t end = 0, expected = 0; first < changes.size() && part.terms.size() < kTermsPerGroup / parts_.size();
-       first = end) {
+  for (std::size_t end = 0, expected = 0; first < changes.size() && part.terms.size() < most_terms; first = end) {
     if (first >= expected) {
       matrix_.expect(FewIds(changes, first, &LinkChange::link));
       expected = first + kLookAhead;
     }
     while (end < changes.size() && changes[end].link == changes[first].link) ++end;
-    queue_link(matrix_.cells_of(changes[first].link, scratch), changes.subspan(first, end - first), part);
+    queue_link(matrix_.cells_of(changes[first].link, scratch), changes.subspan(first, end - first), first, part);
   }
   part.unqueued = changes.subspan(first);
-  group_by_row(part);
 }
 
-void DenseRows::queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes, Part& part) const {
+void DenseRows::queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes, std::uint32_t place,
+ Part& part) const {
   std::vector<Term>& terms = part.terms;
   const auto position = [&terms] { return static_cast<std::uint32_t>(terms.size()); };
   LinkRuns& runs = part.links.emplace_back();
@@ -83,14 +104,15 @@ void DenseRows::queue_link(std::span<const Cell> cells, std::span<const LinkChan
   };
   runs.now = position();
   needs_all ? append([](Id) { return true; }) : append([this](Id row) { return holds(row); });
+  runs.now_end = position();
   for (const auto& [start, sign] : {std::pair{&runs.joined, +1}, std::pair{&runs.left, -1}}) {
-    *start = position();
+    *start = place;
     for (const LinkChange& change : changes) {
-      if (change.sign == sign) terms.push_back({change.row, change.value});
+      if (change.sign == sign) terms[place++] = {change.row, change.value};
     }
   }
-  runs.end = position();
-  runs.all_new = needs_all && runs.left == runs.end && runs.left - runs.joined == runs.joined - runs.now;
+  runs.end = place;
+  runs.all_new = needs_all && runs.left == runs.end && runs.left - runs.joined == runs.now_end - runs.now;
 }
 
 // With B the link's cells now and D their signed change, the pairs change by B x D + D x B - D x D.
@@ -113,7 +135,7 @@ void DenseRows::for_each_addition(const Part& part, const Visit& visit) const {
   };
   for (const LinkRuns& link : part.links) {
     left_out = link.left_out;
-    const Run now{link.now, link.joined, +1}, joined{link.joined, link.left, +1}, left{link.left, link.end, -1};
+    const Run now{link.now, link.now_end, +1}, joined{link.joined, link.left, +1}, left{link.left, link.end, -1};
 
     for (const Run& change : {joined, left}) {
       multiply(now, change, +1);
@@ -126,6 +148,8 @@ void DenseRows::for_each_addition(const Part& part, const Visit& visit) const {
 }
 
 void DenseRows::group_by_row(Part& part) const {
+  // A row then meets its runs in order of length, and the processor foresees where each ends.
+  std::ranges::sort(part.links, {}, [](const LinkRuns& link) { return link.left - link.joined; });
   part.ranges.resize(slots_.size());
   auto* const ranges = part.ranges.data();
   for_each_addition(part, [&](Id slot, const Addition&) {
@@ -133,9 +157,12 @@ void DenseRows::group_by_row(Part& part) const {
   });
   std::uint32_t total = 0;
   for (const Id slot : part.busy_slots) total += std::exchange(ranges[slot], {total, total}).second;
-  if (part.additions.size() < total) part.additions.resize(total);
+  constexpr std::size_t kAhead = 8;
+  if (part.additions.size() < total + kAhead) part.additions.resize(total + kAhead);
   for_each_addition(part, [ranges, additions = part.additions.data()](Id slot, const Addition& addition) {
-    additions[ranges[slot].second++] = addition;
+    Addition* const place = additions + ranges[slot].second++;
+    prefetch_line(place + kAhead);
+    *place = addition;
   });
 }
 
@@ -143,7 +170,7 @@ void DenseRows::group_by_row(Part& part) const {
 template <class Add>
 void DenseRows::add_to(Slot& slot, const Add& add) {
   const auto with_room = [&]<class Kernel>(Kernel kernel, auto& sums) {
-    if (sums.size() < matrix_.rows() * Kernel::kSums) {
+    if (sums.size() < slot_of_.size() * Kernel::kSums) {
       sums.reserve(padded_rows() * Kernel::kSums);
       sums.resize(padded_rows() * Kernel::kSums);
     }
@@ -152,26 +179,33 @@ void DenseRows::add_to(Slot& slot, const Add& add) {
   with_kernel(similarity_, [&](auto kernel) { std::visit([&](auto& sums) { with_room(kernel, sums); }, slot.sums); });
 }
 
+// Nearly every sum misses the cache, so all are asked for first.
+void DenseRows::add_at_once(const Part& part) {
+  const Term* const terms = part.terms.data();
+  for_each_addition(part, [&](Id slot, const Addition addition) {
+    add_to(slots_[slot], [=]<class Kernel>(Kernel, auto sums) {
+      for (const Term term : std::span(terms + addition.first, addition.size))
+        prefetch_far(&sums[term.row * Kernel::kSums]);
+    });
+  });
+  for_each_addition(part, [&](Id slot, const Addition addition) {
+    add_to(slots_[slot], [=]<class Kernel>(Kernel, auto sums) { add_run<Kernel>(addition, terms, sums.data()); });
+  });
+}
+
 void DenseRows::add_queued(Id slot) {
+  const std::span<Part> parts = std::span(parts_).first(busy_parts_);
   std::size_t count = 0;
-  for (const Part& part : std::span(parts_).first(busy_parts_))
+  for (const Part& part : parts)
     count += slot < part.ranges.size() ? part.ranges[slot].second - part.ranges[slot].first : 0;
   if (count == 0) return;
-  add_to(slots_[slot], [&]<class Kernel, class Int>(Kernel, std::span<Int> sums) {
+  add_to(slots_[slot], [&]<class Kernel>(Kernel, auto sums) {
     // Reading the row in order is several times faster than missing the cache all over it.
-    if (count * 64 > sums.size_bytes() / 8) prefetch_all(sums);
-    for (Part& part : std::span(parts_).first(busy_parts_)) {
+    if (count * 64 > sums.size_bytes() / 8) read_into_cache(sums);
+    for (Part& part : parts) {
       const auto [first, end] = std::exchange(part.ranges[slot], {});
-      constexpr std::uint32_t kAhead = 8;
-      const Term* const terms = part.terms.data();
-      const Addition* const additions = part.additions.data();
-      for (std::uint32_t at = first; at < end; ++at) {
-        prefetch_line(terms + additions[std::min(at + kAhead, end - 1)].first);
-        const Addition addition = additions[at];
-        const std::span run(terms + addition.first, addition.size);
-        addition.sign > 0 ? add_run<Kernel, +1>(addition.value, run, sums.data())
-                          : add_run<Kernel, -1>(addition.value, run, sums.data());
-      }
+      for (const Addition addition : std::span(part.additions).subspan(first, end - first))
+        add_run<Kernel>(addition, part.terms.data(), sums.data());
     }
   });
 }
@@ -182,14 +216,9 @@ const DenseSums* DenseRows::bring_up_to_date(Id row) {
 }
 
 void DenseRows::apply_queued() {
-  const std::span<Part> parts = std::span(parts_).first(busy_parts_);
-  for (Part& part : parts) {
-    const std::size_t grain = part.terms.size() < 10'000 ? part.busy_slots.size() : 8;
-    workers_.for_each(part.busy_slots.size(), grain,
-                      [&](std::size_t at, std::size_t) { add_queued(part.busy_slots[at]); });
+  for (Part& part : std::span(parts_).first(busy_parts_)) {
+    workers_.for_each(part.busy_slots.size(), 8, [&](std::size_t at, std::size_t) { add_queued(part.busy_slots[at]); });
     part.busy_slots.clear();
-    part.terms.clear();
-    part.links.clear();
   }
   busy_parts_ = 0;
 }
@@ -222,6 +251,7 @@ bool DenseRows::grow(Id row, std::int64_t size, bool narrow, std::size_t links, 
     }
     unread_links_.resize(unread_links_.size() - next.size());
   };
+  follow_matrix();
   lock.with_readers([&] { add_to(slots_[slot_of_[row]], read_links); });
   if (unread_links_.empty()) growing_ = kNoId;
   return growing_ == kNoId;
@@ -233,8 +263,7 @@ bool DenseRows::wants(std::int64_t size) {
 
 void DenseRows::keep(Id row, std::int64_t size, DenseSums sums) {
   drop(row);
-  slot_of_.resize(matrix_.rows(), kNoId);
-  held_.resize(matrix_.rows());
+  follow_matrix();
   if (free_slots_.empty()) {
     free_slots_.push_back(static_cast<Id>(slots_.size()));
     slots_.emplace_back();

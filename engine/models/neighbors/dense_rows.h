@@ -18,7 +18,8 @@ class DenseRows {
   DenseRows(Similarity similarity, const Matrix& matrix, Workers& workers);
 
   // Queues the changes of one round, sorted by link, as additions grouped by row. The last group is left for
-  // `bring_up_to_date`, so that a row can be scanned while it is still in the processor's cache.
+  // `bring_up_to_date`, so that a row can be scanned while it is still in the processor's cache. A few changes are
+  // added at once.
   void queue(std::span<const LinkChange> changes);
   // For any worker, one at a time for each row. Nothing if the row is not held.
   const DenseSums* bring_up_to_date(Id row);
@@ -58,14 +59,14 @@ class DenseRows {
   };
   // Runs of `Part::terms`: the link's cells now, those that joined, and those that left.
   struct LinkRuns {
-    std::uint32_t now, joined, left, end;
+    std::uint32_t now, now_end, joined, left, end;
     bool all_new;
     Id left_out;  // The growing row, if it has yet to read the link.
   };
 
   // The additions for some of the links. Workers fill one each; the sums are the same in any order.
   struct Part {
-    std::vector<Term> terms;
+    std::vector<Term> terms;  // The changes come first: they are read most, and side by side they stay in the cache.
     std::vector<LinkRuns> links;
     std::vector<Addition> additions;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> ranges;  // Of `additions`, by slot. All empty between rounds.
@@ -80,8 +81,11 @@ class DenseRows {
 
   bool holds(Id row) const { return held_[row]; }
   bool has_slot(Id row) const { return row < slot_of_.size() && slot_of_[row] != kNoId; }
+  void follow_matrix();
   void fill(Part& part) const;
-  void queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes, Part& part) const;
+  void queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes, std::uint32_t place,
+                  Part& part) const;
+  void add_at_once(const Part& part);
   void add_queued(Id slot);
   template <class Add>
   void add_to(Slot& slot, const Add& add);

@@ -54,7 +54,7 @@ Neighbors::Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tab
     while (!in.done()) enqueue(in.get<Id>());
   });
   for (Id row = 0; row < matrix.rows(); ++row) {
-    totals_.set(row, rows_[row].sums);
+    totals_.set(row, rows_[row].sums, matrix);
     thresholds_[row] = rows_[row].status.stale != 0 ? INFINITY : rows_[row].list.floor.score;
     entry_count_ += rows_[row].list.entries.size();
     if (is_foreign(row)) take_over(row);
@@ -115,9 +115,9 @@ bool Neighbors::takes_many_steps(Id row) const {
 // Cancels what undoes itself, such as a repeated view that only moves a cell.
 void Neighbors::net_changes() {
   const auto key = [](const LinkChange& change) {
-    return std::pair(std::uint64_t{change.link} << 32 | change.row, change.value);
+    return static_cast<__int128>(std::uint64_t{change.link} << 32 | change.row) << 32 | static_cast<Id>(change.value);
   };
-  std::ranges::sort(changes_, {}, key);
+  sort_by(changes_, key);
   std::size_t kept = 0;
   for (const LinkChange& change : changes_) {
     if (kept > 0 && key(changes_[kept - 1]) == key(change)) {
@@ -145,7 +145,7 @@ void Neighbors::count_changes(std::int64_t due_share) {
     if (!marks_.insert(change.row)) continue;
     const Row& row = rows_[change.row];
     assert(row.sums.n >= 0 && row.sums.squares >= 0);
-    totals_.set(change.row, row.sums);
+    totals_.set(change.row, row.sums, matrix_);
     if (row.status.changes * due_share >= row.sums.n && row.status.foreign == 0) due_.push_back(change.row);
     if (!fits_narrow(change.row)) dense_.drop_narrow(change.row);
   }
@@ -300,7 +300,7 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
       new_dense_[at] = ranker.copy_sums();
     }
   };
-  tables_.lock().with_readers([&] { workers_.for_each(rows.size(), 4, rank); });
+  tables_.lock().with_readers([&] { workers_.for_each(rows.size(), 8, rank); });
   for (std::size_t at = 0; at < rows.size(); ++at) {
     if (!is_foreign(rows[at])) adopt(rows[at], results_[at]);
     send_score_updates(rows[at], results_[at].score_updates);

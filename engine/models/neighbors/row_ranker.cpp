@@ -1,17 +1,55 @@
 #include "engine/models/neighbors/row_ranker.h"
 
-#include "engine/base/vectorised.h"
+#include <boost/endian/conversion.hpp>
+
+#include "engine/base/lanes.h"
+#include "engine/base/wide.h"
 #include "engine/models/neighbors/kernels.h"
 
 namespace freshet {
+namespace {
+
+// A sort would mispredict half of its branches. Counting the greater scores has none, and leaves only the ties to sort.
+template <class Order>
+void sort_neighbors(std::vector<Neighbor>& neighbors, const Order& order) {
+  constexpr std::size_t kMostCounted = 192;
+  const std::size_t size = neighbors.size();
+  if (size > kMostCounted) return std::sort(neighbors.begin(), neighbors.end(), order);
+  std::array<float, kMostCounted> scores{};
+  std::array<std::int32_t, kMostCounted> greater;
+  std::ranges::transform(neighbors, scores.begin(), &Neighbor::score);
+  vectorised([&] {
+    for (std::size_t first = 0; first < size; first += kLanes) {
+      const Lanes own = lanes(&scores[first]);
+      auto counts = own > own;
+      for (const float score : std::span(scores).first(size)) counts -= score > own;
+      std::memcpy(&greater[first], &counts, sizeof counts);
+    }
+  });
+  std::array<std::uint8_t, kMostCounted> tied{};
+  neighbors.resize(2 * size);
+  for (std::size_t at = 0; at < size; ++at) neighbors[size + greater[at] + tied[greater[at]]++] = neighbors[at];
+  neighbors.erase(neighbors.begin(), neighbors.begin() + size);
+  for (std::size_t first = 0; first < size; first += tied[first]) {
+    if (tied[first] > 1) std::sort(neighbors.begin() + first, neighbors.begin() + first + tied[first], order);
+  }
+}
+
+}  // namespace
 
 void RowTotals::grow(std::size_t rows) {
   sums.resize(rows);
   sizes.resize(rows);
   norms.resize(rows);
+  name_starts.resize(rows);
 }
 
-void RowTotals::set(Id row, const RowSums& row_sums) {
+void RowTotals::set(Id row, const RowSums& row_sums, const Matrix& matrix) {
+  if (sizes[row] == 0) {
+    std::array<unsigned char, 8> start{};
+    std::ranges::copy(matrix.name(row).substr(0, start.size()), start.begin());
+    name_starts[row] = boost::endian::load_big_u64(start.data());
+  }
   sums[row] = row_sums;
   sizes[row] = static_cast<float>(row_sums.n);
   norms[row] = std::sqrt(static_cast<float>(row_sums.squares));
@@ -26,7 +64,7 @@ RowTotals count_rows(const Matrix& matrix, std::size_t links, Similarity similar
       if (counts_in(similarity, cell)) totals.sums[cell.id].add(cell.value, +1);
     }
   }
-  for (Id row = 0; row < matrix.rows(); ++row) totals.set(row, totals.sums[row]);
+  for (Id row = 0; row < matrix.rows(); ++row) totals.set(row, totals.sums[row], matrix);
   return totals;
 }
 
@@ -50,6 +88,7 @@ class RowRanker::Scan {
     for (;;) {
       result_.best.clear();
       result_.score_updates.clear();
+      worst_.reset();
       ids ? over(*ids) : over_all();
       if (result_.best.size() >= request_.count || cutoff_ == 0) return finish();
       cutoff_ = cutoff_ == request_.likely_cutoff ? 0.8F * cutoff_ : 0;
@@ -72,7 +111,7 @@ class RowRanker::Scan {
       const std::size_t size = std::min(kBlock, length_ - first);
       const float cutoff = cutoff_;
       std::array<std::uint32_t, kBlock / 16> groups{};
-      vectorised([=, &groups] {
+      with_wide([=, &groups](const auto&) {
         std::array<std::int32_t, kBlock> passed;
         filter.mark(first, size, thresholds, cutoff, passed.data());
         std::fill(passed.begin() + size, passed.begin() + (size + 15) / 16 * 16, 0);
@@ -144,29 +183,30 @@ class RowRanker::Scan {
     const Neighbor neighbor = exact(id);
     if (neighbor.score <= 0) return;
     if (thresholds_ != nullptr && neighbor.score >= thresholds_[id]) result_.score_updates.push_back(neighbor);
-    if (neighbor.score < cutoff_ || !accepts(id)) return;
+    if (neighbor.score < cutoff_ || (worst_ && order()(*worst_, neighbor)) || !accepts(id)) return;
     result_.best.push_back(neighbor);
     if (result_.best.size() < 3 * request_.count) return;
     keep_best();
-    cutoff_ = result_.best.back().score;
+    cutoff_ = worst_.emplace(result_.best.back()).score;
   }
 
   auto order() const {
-    return
-        [&matrix = ranker_.matrix_](const Neighbor& left, const Neighbor& right) { return matrix.better(left, right); };
+    return [&matrix = ranker_.matrix_, starts = ranker_.totals_.name_starts.data()](const Neighbor& left,
+                                                                                    const Neighbor& right) {
+      const bool ties = left.score == right.score && left.support == right.support;
+      return ties && starts[left.id] != starts[right.id] ? starts[left.id] < starts[right.id]
+                                                         : matrix.better(left, right);
+    };
   }
 
-  // Leaves the worst of them last.
+  // In order.
   void keep_best() {
-    std::nth_element(result_.best.begin(), result_.best.begin() + (request_.count - 1), result_.best.end(), order());
-    result_.best.resize(request_.count);
+    sort_neighbors(result_.best, order());
+    result_.best.resize(std::min(result_.best.size(), request_.count));
   }
 
   void finish() {
-    if (result_.best.size() > request_.count + request_.count / 2) keep_best();
-    std::sort(result_.best.begin(), result_.best.end(), order());
-    result_.best.resize(std::min(result_.best.size(), request_.count));
-
+    keep_best();
     std::vector<Neighbor>& score_updates = result_.score_updates;
     for (Id listing_row : request_.listing_rows) {
       if (request_.thresholds[listing_row] != INFINITY)
@@ -183,7 +223,8 @@ class RowRanker::Scan {
   std::size_t length_;
   RankResult& result_;
   const float* thresholds_;
-  float cutoff_ = 0;  // Ids that score less are passed over.
+  float cutoff_ = 0;               // Ids that score less are passed over,
+  std::optional<Neighbor> worst_;  // and of the many that can tie there, those that come after this one.
 };
 
 // Returns the ids that have enough support.

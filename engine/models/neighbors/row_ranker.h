@@ -8,9 +8,10 @@ namespace freshet {
 struct RowTotals {
   std::vector<RowSums> sums;
   std::vector<float> sizes, norms;
+  std::vector<std::uint64_t> name_starts;  // Eight bytes, which order as the names do and settle most ties.
 
   void grow(std::size_t rows);
-  void set(Id row, const RowSums& row_sums);
+  void set(Id row, const RowSums& row_sums, const Matrix& matrix);
 };
 
 RowTotals count_rows(const Matrix& matrix, std::size_t links, Similarity similarity);
