@@ -20,7 +20,8 @@ constexpr Time kRoundSpacing = 4 * kMillisecond;
 constexpr Time kFirstCheckpoint = 500 * kMillisecond;
 constexpr Time kSweepSpacing = 500 * kMillisecond;
 constexpr Time kSweepSpacingWhenBehind = kMinute;
-constexpr int kSweepShare = 6;  // One part in so many of the time.
+// One part in so many of the time, and while rounds leave none to spare.
+constexpr int kSweepShare = 6, kSweepShareWhenBusy = 32;
 constexpr std::uint64_t kRecordsPerCheckpointStep = 64;
 // Time for the lease to settle which of two instances stays, before either answers the other's records again.
 constexpr Time kRepairSpacing = 2 * kSecond;
@@ -141,6 +142,7 @@ std::uint64_t ServiceLoop::run_round(Time now) {
   source_.note_delay(delay_);
   note_change(now);
   if (records < settings_.max_batch_records) next_round_ = now + kRoundSpacing;
+  is_busy_ = clock_.steady() - now > kRoundSpacing;
   return records;
 }
 
@@ -164,7 +166,7 @@ bool ServiceLoop::sweep(Time now) {
   sweeping_ = pipeline_.sweep_step();
   // Under a live stream the work never ends, and would take a core from rounds and queries.
   if (!until_end_ && now < next_round_ + kSweepSpacing)
-    next_sweep_step_ = start + kSweepShare * (clock_.steady() - start);
+    next_sweep_step_ = start + (is_busy_ ? kSweepShareWhenBusy : kSweepShare) * (clock_.steady() - start);
   changed_ = true;
   if (!sweeping_ && unswept_since_) unpublished_since_ = unswept_since_;
   return true;

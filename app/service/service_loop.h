@@ -88,6 +88,7 @@ class ServiceLoop {
                                             {{ServiceStatus::kStarting, {ServiceStatus::kRunning}},
                                              {ServiceStatus::kRunning, {ServiceStatus::kStopping}},
                                              {ServiceStatus::kStopping, {ServiceStatus::kStopped}}}};
+  bool is_busy_ = false;  // The last round took all the time until the next.
   bool sweeping_ = false;
   bool changed_ = true;  // Since the last checkpoint.
   Time next_round_ = 0, next_sweep_step_ = 0, last_sweep_, next_repair_ = 0, next_tidying_ = 0;

@@ -22,12 +22,6 @@ inline void prefetch_line(const void* address) {
   asm volatile("");
 }
 
-// For what is needed later, and would only crowd the first cache.
-inline void prefetch_far(const void* address) {
-  __builtin_prefetch(address, 0, 2);
-  asm volatile("");
-}
-
 // For a row that is read soon. The processor follows on by itself in a long one.
 inline void prefetch_row(const float* row) {
   for (std::size_t line = 0; line < 3; ++line) prefetch_line(row + 16 * line);

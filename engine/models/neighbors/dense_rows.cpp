@@ -117,8 +117,7 @@ void DenseRows::queue_link(std::span<const Cell> cells, std::span<const LinkChan
 
 // With B the link's cells now and D their signed change, the pairs change by B x D + D x B - D x D.
 template <class Visit>
-void DenseRows::for_each_addition(const Part& part, const Visit& visit) const {
-  const Term* const terms = part.terms.data();
+void DenseRows::for_each_addition(const Term* terms, std::span<const LinkRuns> links, const Visit& visit) const {
   Id left_out = kNoId;
   struct Run {
     std::uint32_t first, end;
@@ -133,7 +132,7 @@ void DenseRows::for_each_addition(const Part& part, const Visit& visit) const {
       }
     }
   };
-  for (const LinkRuns& link : part.links) {
+  for (const LinkRuns& link : links) {
     left_out = link.left_out;
     const Run now{link.now, link.now_end, +1}, joined{link.joined, link.left, +1}, left{link.left, link.end, -1};
 
@@ -152,14 +151,14 @@ void DenseRows::group_by_row(Part& part) const {
   std::ranges::sort(part.links, {}, [](const LinkRuns& link) { return link.left - link.joined; });
   part.ranges.resize(slots_.size());
   auto* const ranges = part.ranges.data();
-  for_each_addition(part, [&](Id slot, const Addition&) {
+  for_each_addition(part.terms.data(), part.links, [&](Id slot, const Addition&) {
     if (ranges[slot].second++ == 0) part.busy_slots.push_back(slot);
   });
   std::uint32_t total = 0;
   for (const Id slot : part.busy_slots) total += std::exchange(ranges[slot], {total, total}).second;
   constexpr std::size_t kAhead = 8;
   if (part.additions.size() < total + kAhead) part.additions.resize(total + kAhead);
-  for_each_addition(part, [ranges, additions = part.additions.data()](Id slot, const Addition& addition) {
+  for_each_addition(part.terms.data(), part.links, [ranges, additions = part.additions.data()](Id slot, const Addition& addition) {
     Addition* const place = additions + ranges[slot].second++;
     prefetch_line(place + kAhead);
     *place = addition;
@@ -179,18 +178,20 @@ void DenseRows::add_to(Slot& slot, const Add& add) {
   with_kernel(similarity_, [&](auto kernel) { std::visit([&](auto& sums) { with_room(kernel, sums); }, slot.sums); });
 }
 
-// Nearly every sum misses the cache, so all are asked for first.
-void DenseRows::add_at_once(const Part& part) {
+// Nearly every sum misses the cache, so each link's are asked for first.
+[[gnu::flatten]] void DenseRows::add_at_once(const Part& part) {
   const Term* const terms = part.terms.data();
-  for_each_addition(part, [&](Id slot, const Addition addition) {
-    add_to(slots_[slot], [=]<class Kernel>(Kernel, auto sums) {
-      for (const Term term : std::span(terms + addition.first, addition.size))
-        prefetch_far(&sums[term.row * Kernel::kSums]);
+  for (const LinkRuns& link : part.links) {
+    for_each_addition(terms, {&link, 1}, [&](Id slot, const Addition addition) {
+      add_to(slots_[slot], [=]<class Kernel>(Kernel, auto sums) {
+        for (const Term term : std::span(terms + addition.first, addition.size))
+          prefetch_line(&sums[term.row * Kernel::kSums]);
+      });
     });
-  });
-  for_each_addition(part, [&](Id slot, const Addition addition) {
-    add_to(slots_[slot], [=]<class Kernel>(Kernel, auto sums) { add_run<Kernel>(addition, terms, sums.data()); });
-  });
+    for_each_addition(terms, {&link, 1}, [&](Id slot, const Addition addition) {
+      add_to(slots_[slot], [=]<class Kernel>(Kernel, auto sums) { add_run<Kernel>(addition, terms, sums.data()); });
+    });
+  }
 }
 
 void DenseRows::add_queued(Id slot) {

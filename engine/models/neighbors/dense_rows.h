@@ -92,7 +92,7 @@ class DenseRows {
   std::size_t padded_rows() const;
   std::size_t narrow_row_bytes() const { return padded_rows() * sums_per_pair_ * sizeof(std::int32_t); }
   template <class Visit>
-  void for_each_addition(const Part& part, const Visit& visit) const;
+  void for_each_addition(const Term* terms, std::span<const LinkRuns> links, const Visit& visit) const;
   void group_by_row(Part& part) const;
 
   Similarity similarity_;
