@@ -8,7 +8,7 @@ constexpr std::size_t kCellsPerTidying = 1000;
 // One event can end millions of cells, and the models' notes on them must not outgrow the memory budget.
 constexpr std::size_t kMostChangesNoted = 100'000;
 // Each example costs a list and a step of the ranker, so a large round gives them at growing intervals.
-constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 10'000, kLongestInterval = 64,
+constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 5000, kLongestInterval = 64,
                       kCellsOfALongHistory = 40;
 
 // After so many, a ranker only has to follow drift, and small rounds give fewer too.

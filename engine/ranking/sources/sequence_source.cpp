@@ -8,7 +8,8 @@ SequenceSource::SequenceSource(FeatureSchema& schema)
       fit_(schema.add("sequence_fit")),
       like_last_(schema.add("sequence_like_last")),
       best_(schema.add("sequence_best")),
-      second_step_(schema.add("second_step")) {}
+      second_step_(schema.add("second_step")),
+      both_steps_(schema.add("both_steps")) {}
 
 std::span<const std::uint16_t> SequenceSource::best_considered(const SequenceScorer& scorer, std::size_t count) {
   const std::span<const ItemId> unscored = std::span(items_).subspan(scores_.size());
@@ -75,7 +76,7 @@ void SequenceSource::follow_links(const ListRequest& request, Candidates& candid
 }
 
 void SequenceSource::propose(const ListRequest& request, Candidates& candidates) {
-  constexpr std::size_t kConsideredForEach = 7, kMostWithinAFilter = 2000, kFollowed = 16;
+  constexpr std::size_t kConsideredForEach = 7, kMostWithinAFilter = 2000, kFollowed = 16, kLongHistory = 32;
   const SequenceSettings& settings = request.view.settings.sequence;
   context_.clear();
   for (const ItemId item : linked_) places_[item] = 0;
@@ -107,8 +108,9 @@ void SequenceSource::propose(const ListRequest& request, Candidates& candidates)
   items_.resize(size);
   scores_.clear();
   scorer.make_query(context_, query_);
-  // Where links are few, one more step along them finds what is alike without a link of its own.
-  if (size < most && request.view.transitions != nullptr)
+  // Where links are few, one more step along them finds what is alike without a link of its own. A long history gains
+  // nothing by it.
+  if (size < most && context_.size() < kLongHistory && request.view.transitions != nullptr)
     follow_links(request, candidates, best_considered(scorer, kFollowed));
   const std::span<const std::uint16_t> best = best_considered(scorer, settings.candidates);
   for (std::size_t at = 0; at < best.size(); ++at) items_[at] = items_[best[at]];
@@ -142,6 +144,10 @@ void SequenceSource::describe(const ListRequest& request, Candidates& candidates
   std::ranges::transform(candidates.items(), strengths,
                          [this](ItemId item) { return second_steps_[places_[item]].strength; });
   table.take_logs(strengths, 1, 100, 0.33F, 0);
+  // A link that is too weak to count alone counts beside those of the second step.
+  std::ranges::transform(candidates.items(), table.add_column(both_steps_), [&](ItemId item) {
+    return static_cast<float>(static_cast<int>(places_[item] != 0) & static_cast<int>(request.signals.mentions(item)));
+  });
 }
 
 }  // namespace freshet

@@ -17,7 +17,7 @@ class SequenceSource final : public CandidateSource {
   void follow_links(const ListRequest& request, Candidates& candidates, std::span<const std::uint16_t> from);
   std::span<const std::uint16_t> best_considered(const SequenceScorer& scorer, std::size_t count);
 
-  const std::size_t shortfall_, share_, fit_, like_last_, best_, second_step_;
+  const std::size_t shortfall_, share_, fit_, like_last_, best_, second_step_, both_steps_;
   SequenceScorer::Query query_;
   std::vector<float> scores_;
   std::vector<std::uint8_t> allowed_;
