@@ -7,7 +7,8 @@
 namespace freshet {
 namespace {
 
-constexpr std::array<std::size_t, 8> kTransitionsRead = {96, 64, 48, 48, 32, 32, 32, 32};  // By the age of the seed.
+// By the age of the seed.
+constexpr std::array<std::size_t, kSeeds> kTransitionsRead = {96, 64, 48, 48, 32, 32, 24, 24, 16, 16, 16, 16};
 constexpr std::size_t kCellsPerPeer = 100;
 
 // A cart says more than a view.
@@ -45,7 +46,9 @@ std::span<const Neighbor> Signals::neighbors_of(const Cell& seed) const {
 
 std::span<const TransitionCounts::Entry> Signals::transitions_of(std::size_t age) const {
   const std::span<const TransitionCounts::Entry> all = view_.transitions->of(seeds_[age].id);
-  return is_deep_ ? all : all.first(std::min(kTransitionsRead[age], all.size()));
+  // As for the neighbours.
+  const std::size_t most = kTransitionsRead[age] * (seeds_.size() < kSeeds ? 2 : 1);
+  return is_deep_ ? all : all.first(std::min(most, all.size()));
 }
 
 void Signals::reset(const Subject& subject, bool deep) {
@@ -69,7 +72,7 @@ void Signals::reset(const Subject& subject, bool deep) {
   link_count_ = 0;
   runs_.clear();
   for (std::size_t age = 0; age < seeds_.size(); ++age) {
-    if (view_.transitions != nullptr && age < kTransitionsRead.size()) prefetch_all(transitions_of(age));
+    if (view_.transitions != nullptr) prefetch_all(transitions_of(age));
     prefetch_all(neighbors_of(seeds_[age]));
   }
 }
@@ -124,8 +127,7 @@ void Signals::add_transitions() {
     if (view_.transitions == nullptr) return;
     const RatingSense ratings(view_.cells);
     float recency = 1, lately = 1;
-    for (std::size_t age = 0; age < std::min(kTransitionsRead.size(), seeds_.size());
-         ++age, recency *= 0.8F, lately *= 0.93F) {
+    for (std::size_t age = 0; age < seeds_.size(); ++age, recency *= 0.8F, lately *= 0.93F) {
       const auto transitions = transitions_of(age);
       const Slot* const slots = link(transitions, &TransitionCounts::Entry::item);
       int afters = 0, nexts = 0;
