@@ -12,9 +12,10 @@ from pathlib import Path
 from . import cluster, cluster_quality, growth, kernels, latency, papers, peers, report, throughput
 from .bench import Bench, BenchError
 
-# They run in this order. Growth is first because a child's peak memory is never reported below its parent's.
+# They run in this order. Growth and huge are first because a child's peak memory is never reported below its parent's.
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "growth": growth.growth,
+    "huge": growth.huge,
     "peers": peers.peers,
     "papers": papers.papers,
     "sources": papers.sources,
@@ -24,6 +25,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "idle": throughput.idle,
     "http": throughput.http,
     "restart": growth.restart,
+    "turns": growth.turns,
     "failover": cluster.failover,
     "cluster-quality": cluster_quality.quality,
     "cluster-cost": cluster.cost,
@@ -43,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--scale", type=float, default=1, help="shrinks logs and durations for a trial, such as 0.02")
-    parser.add_argument("--state", type=Path, help="for restart: copy this state instead of building one")
+    parser.add_argument("--state", type=Path, help="for restart and turns: copy this state instead of building one")
     parser.add_argument(
         "--shards",
         type=int,

@@ -1,4 +1,4 @@
-"""Ten million events: the time and memory to take them in, and the time to start again on their state."""
+"""Large logs: the time and memory to take them in, and how the service starts and runs on their state."""
 
 import json
 import random
@@ -11,12 +11,14 @@ from itertools import accumulate
 from pathlib import Path
 
 from . import report
-from .bench import Bench, Cost, Settings
+from .bench import Bench, Cost, Settings, flags
 from .service import Service, running
 from .topics import Prober, new_topics, watched_ids
 
-SMALL, LARGE = 1_000_000, 10_000_000
+SMALL, LARGE, HUGE = 1_000_000, 10_000_000, 100_000_000
 BUDGET: Settings = {"memory": "1GiB"}
+DEFAULT_BUDGET: Settings = {"memory": "2GiB"}
+LIVE_RATE, LIVE_SECONDS = 1_000, 35
 START_OF_LOG = 1_700_000_000
 END_OF_LOG = "2025-01-01T00:00:00Z"
 
@@ -25,20 +27,25 @@ def state_of(bench: Bench, events: int) -> Path:
     return bench.work / f"growth-{events}"
 
 
-def generate_log(bench: Bench, events: int) -> Path:
-    users, items = events // 20, events // 100
-    if bench.sessions:
-        return bench.generate("growth", events, users, items)
+def drawn_log(bench: Bench, events: int, rows: range) -> Path:
+    """Rows for the users and items of a log of so many events. Each is drawn on its own."""
     draw = random.Random(1)
-    activity = list(accumulate(draw.lognormvariate(0, 1.2) for _ in range(users)))
-    popularity = list(accumulate(1 / (rank + 5) for rank in range(items)))
+    activity = list(accumulate(draw.lognormvariate(0, 1.2) for _ in range(events // 20)))
+    popularity = list(accumulate(1 / (rank + 5) for rank in range(events // 100)))
+    draw.seed(rows.start)
     log = bench.work / "growth.csv"
     with log.open("w") as out:
         out.write("user,item,time\n")
-        for second in range(START_OF_LOG, START_OF_LOG + events):
+        for row in rows:
             user, item = (bisect(weights, draw.random() * weights[-1]) for weights in (activity, popularity))
-            out.write(f"user-{user},item-{item},{second}\n")
+            out.write(f"u{user},i{item},{START_OF_LOG + row}\n")
     return log
+
+
+def generate_log(bench: Bench, events: int) -> Path:
+    if bench.sessions:
+        return bench.generate("growth", events, events // 20, events // 100)
+    return drawn_log(bench, events, range(events))
 
 
 def describe_log(bench: Bench) -> str:
@@ -53,13 +60,17 @@ def build_state(bench: Bench, events: int) -> Cost:
     return cost
 
 
+def mib_in(state: Path) -> float:
+    return sum(file.stat().st_size for file in state.rglob("*")) / 2**20
+
+
 def growth(bench: Bench) -> None:
     def rows() -> Iterator[list[str]]:
         walls = []
         for events in (bench.events(SMALL), bench.events(LARGE)):
             cost = build_state(bench, events)
             walls.append(cost.wall)
-            disk = sum(file.stat().st_size for file in state_of(bench, events).rglob("*")) / 2**20
+            disk = mib_in(state_of(bench, events))
             seconds = [f"{figure:.1f}" for figure in (cost.wall, cost.cpu, cost.wall / walls[0])]
             yield [f"{events:,}", *seconds, f"{events / cost.wall:,.0f}", f"{cost.peak_mib:,.0f}", f"{disk:,.0f}"]
 
@@ -91,43 +102,82 @@ def next_choice(service: Service, prober: Prober) -> tuple[str, str]:
     return choices[0]
 
 
-def restart(bench: Bench) -> None:
+def large_state(bench: Bench) -> Path:
     state = state_of(bench, bench.events(LARGE))
-    if bench.given_state:
-        state = bench.work / "given-state"
+    if bench.given_state and not state.exists():
         shutil.copytree(bench.given_state, state)
-    elif not state.exists():
+    if not state.exists():
         build_state(bench, bench.events(LARGE))
+    return state
 
+
+def describe_run(service: Service, budget: Settings) -> str:
+    sizes = service.metrics()
+    return (
+        f"`run` with `memory={budget['memory']}` on a state of {sizes['freshet_cells']:,.0f} cells, "
+        f"{sizes['freshet_users']:,.0f} users and {sizes['freshet_items']:,.0f} items"
+    )
+
+
+def report_starts(bench: Bench, state: Path, budget: Settings, fills: bool) -> None:
     with new_topics(bench.brokers) as topics:
         newcomer = next(watched_ids("recommendations"))
         prober = Prober(topics)
         prober.send(newcomer, "probe-item", END_OF_LOG)
         prober.flush()
-        with running(bench, topics, state, BUDGET) as service:
+        with running(bench, topics, state, budget) as service:
             with closing(prober):
-                first_start = seconds_until_list(service, prober, newcomer)
+                spans = {"First start after a replay: a new user's list is read": seconds_until_list(service, prober, newcomer)}
                 user, item = next_choice(service, prober)
-            service.wait_until_settled()
-            filled = time.monotonic() - service.started
-            sizes = service.metrics()
+            if fills:
+                service.wait_until_settled()
+                spans["First start after a replay: every list is in the empty topic"] = time.monotonic() - service.started
+            run = describe_run(service, budget)
 
         with closing(Prober(topics)) as prober:
             prober.send(user, item, END_OF_LOG)
             prober.flush()
-            with running(bench, topics, state, BUDGET) as service:
-                second_start = seconds_until_list(service, prober, user)
+            with running(bench, topics, state, budget) as service:
+                spans["Restart after a clean stop: a known user's list is read"] = seconds_until_list(service, prober, user)
 
-    report.paragraph(
-        f"`run` with `memory=1GiB` on a state of {sizes['freshet_cells']:,.0f} cells, {sizes['freshet_users']:,.0f} "
-        f"users and {sizes['freshet_items']:,.0f} items, whose files are in the page cache. One event waits in the "
-        "topic."
-    )
+    report.paragraph(f"{run}, whose files are in the page cache. One event waits in the topic.")
     report.table(
-        ["From the start of the process until", "Seconds"],
-        [
-            ["First start after a replay: a new user's list is read", f"{first_start:.2f}"],
-            ["First start after a replay: every list is in the empty topic", f"{filled:.1f}"],
-            ["Restart after a clean stop: a known user's list is read", f"{second_start:.2f}"],
-        ],
+        ["From the start of the process until", "Seconds"], [[what, f"{span:.1f}"] for what, span in spans.items()]
     )
+
+
+def restart(bench: Bench) -> None:
+    report_starts(bench, large_state(bench), BUDGET, fills=True)
+
+
+def turns(bench: Bench) -> None:
+    state = large_state(bench)
+    first = bench.events(LARGE)
+    live = drawn_log(bench, first, range(first, first + round(LIVE_RATE * bench.seconds(LIVE_SECONDS))))
+    with new_topics(bench.brokers) as topics, running(bench, topics, state, DEFAULT_BUDGET) as service:
+        service.wait_until_settled()
+        before = service.metrics()
+        bench.timed("send", live, "--brokers", topics.brokers, "--rate", str(LIVE_RATE), *flags(topics.settings()))
+        added = {name: value - before.get(name, 0) for name, value in service.metrics().items()}
+        run = describe_run(service, DEFAULT_BUDGET)
+    count = added["freshet_loop_turn_seconds_count"]
+    report.paragraph(
+        f"{run}, with {LIVE_RATE:,} events/s coming in: {count:,.0f} turns of the loop, and "
+        f"{added['freshet_checkpoints_total']:.0f} checkpoints."
+    )
+    longer = {ms: count - added[f'freshet_loop_turn_seconds_bucket{{le="{ms / 1000}"}}'] for ms in (5, 10, 20, 50)}
+    report.table(["Longer than", "Turns"], [[f"{ms} ms", f"{turns:,.0f}"] for ms, turns in longer.items()])
+
+
+def huge(bench: Bench) -> None:
+    events, state = bench.events(HUGE), bench.work / "huge"
+    log = bench.generate("huge", events, users=events // 20, items=events // 1000)
+    cost = bench.replay(log, state, {**DEFAULT_BUDGET, "batch.max_events": 50_000})
+    log.unlink()
+    report.paragraph(
+        "A replay of events from `freshet generate`, in sessions, with at most a user for 20 and an item for 1,000. "
+        "`memory=2GiB`, rounds of 50,000 and otherwise default settings. Lists are encoded and the state is stored."
+    )
+    figures = (events, cost.wall, cost.cpu, events / cost.wall, cost.peak_mib, mib_in(state))
+    report.table(["Events", "Wall s", "CPU s", "Events/s", "Peak MiB", "State MiB"], [[f"{n:,.0f}" for n in figures]])
+    report_starts(bench, state, DEFAULT_BUDGET, fills=False)

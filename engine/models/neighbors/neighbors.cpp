@@ -304,7 +304,8 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
   for (std::size_t at = 0; at < rows.size(); ++at) {
     if (!is_foreign(rows[at])) adopt(rows[at], results_[at]);
     send_score_updates(rows[at], results_[at].score_updates);
-    if (results_[at].score_updates.capacity() > 1024) results_[at].score_updates = std::vector<Neighbor>();
+    // A large row comes alone, and fresh pages for its updates would cost more than it does.
+    if (at > 0 && results_[at].score_updates.capacity() > 1024) results_[at].score_updates = std::vector<Neighbor>();
     if (new_dense_[at]) dense_.keep(rows[at], totals_.sums[rows[at]].n, *std::exchange(new_dense_[at], std::nullopt));
   }
 }

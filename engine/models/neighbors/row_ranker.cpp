@@ -72,7 +72,7 @@ RowTotals count_rows(const Matrix& matrix, std::size_t links, Similarity similar
 template <class Kernel, class Int>
 class RowRanker::Scan {
  public:
-  Scan(const RowRanker& ranker, const RankRequest& request, const std::vector<Int>& sums, RankResult& result)
+  Scan(RowRanker& ranker, const RankRequest& request, const std::vector<Int>& sums, RankResult& result)
       : ranker_(ranker),
         request_(request),
         sums_(sums.data()),
@@ -207,17 +207,23 @@ class RowRanker::Scan {
 
   void finish() {
     keep_best();
+    if (request_.thresholds == nullptr) return;
+    // A best seller stands in most lists, and the scan has found nearly all of them, in order.
     std::vector<Neighbor>& score_updates = result_.score_updates;
+    ranker_.updated_.assign(ranker_.totals_.sums.size(), score_updates, &Neighbor::id);
+    const std::size_t found = score_updates.size();
     for (Id listing_row : request_.listing_rows) {
-      if (request_.thresholds[listing_row] != INFINITY)
+      if (request_.thresholds[listing_row] != INFINITY && ranker_.updated_.insert(listing_row))
         score_updates.push_back(thresholds_ == nullptr ? Neighbor{listing_row} : exact(listing_row));
     }
-    std::sort(score_updates.begin(), score_updates.end(),
-              [](const Neighbor& left, const Neighbor& right) { return left.id < right.id; });
-    score_updates.erase(std::unique(score_updates.begin(), score_updates.end()), score_updates.end());
+    const auto by_id = [](const Neighbor& left, const Neighbor& right) { return left.id < right.id; };
+    const auto others = score_updates.begin() + found;
+    boost::sort::pdqsort_branchless(score_updates.begin(), others, by_id);
+    boost::sort::pdqsort_branchless(others, score_updates.end(), by_id);
+    std::inplace_merge(score_updates.begin(), others, score_updates.end(), by_id);
   }
 
-  const RowRanker& ranker_;
+  RowRanker& ranker_;
   const RankRequest& request_;
   const Int* sums_;
   std::size_t length_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/id_marks.h"
 #include "engine/models/neighbors/dense_rows.h"
 
 namespace freshet {
@@ -66,6 +67,7 @@ class RowRanker {
   std::vector<std::int64_t> wide_sums_;
   bool narrow_ = false;
   std::vector<Id> touched_, supported_;
+  IdMarks updated_;
   std::size_t touched_count_ = 0, pairs_visited_ = 0;
 };
 
