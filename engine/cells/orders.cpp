@@ -15,16 +15,6 @@ std::span<OrderLine> pairable(std::vector<OrderLine>& lines) {
   return std::span(lines).last(std::min(lines.size(), Orders::kPairedLines + 1));
 }
 
-// Retries come soon, whereas a subscription may buy under one order again and again.
-constexpr Time kLongestResend = kHour;
-
-// The later of the two counts: deletes and expiry take the oldest first, so what they leave needs no new look.
-bool is_resent_as(const OrderLine& line, const OrderLine& later) {
-  return line.item == later.item && line.order == later.order && line.order != OrderLine::kNoOrder && !line.is_return &&
-         !later.is_return && line.value == later.value && line.quantity == later.quantity && line.time < later.time &&
-         line.time >= earlier_by(kLongestResend, later.time);
-}
-
 }  // namespace
 
 OrderLine OrderLine::of(const Event& event, Time time, ItemId item) {
@@ -76,7 +66,6 @@ Orders::Effect Orders::add(const Buyer& buyer, OrderLine line, Delta& delta) {
     return later.item == line.item && later.is_return != line.is_return;
   };
   if (twin != end && (line.order != OrderLine::kNoOrder || std::none_of(twin, end, undoes))) {
-    const OrderLine before = *twin;
     if (line.value != 0 && twin->value != line.value) {
       count_credit(buyer, *twin, -1);
       twin->value = line.value;
@@ -84,44 +73,34 @@ Orders::Effect Orders::add(const Buyer& buyer, OrderLine line, Delta& delta) {
     }
     if (line.quantity != 0) twin->quantity = line.quantity;
     if (twin->order == OrderLine::kNoOrder) twin->order = line.order;
-    const bool is_corrected =
-        twin->value != before.value || twin->quantity != before.quantity || twin->order != before.order;
-    const bool others_changed = is_corrected && match_lines(buyer, lines, line.item);
     pair_up(lines, delta);
-    return others_changed ? Effect::kOthersChanged : Effect::kNone;
+    return Effect::kNone;
   }
 
-  const auto recent =
-      std::ranges::lower_bound(first - std::min<std::size_t>(first - lines.begin(), 4 * kPairedLines), first,
-                               earlier_by(kLongestResend, line.time), {}, &OrderLine::time);
-  const bool may_be_matched =
-      line.is_return || std::any_of(recent, first, [&line](const OrderLine& old) { return is_resent_as(old, line); }) ||
-      std::any_of(end, lines.end(), [&line](const OrderLine& later) { return later.item == line.item; });
-  line.is_returned = line.is_paired = line.is_resent = false;
+  const bool may_be_matched = line.is_return || std::any_of(end, lines.end(), [&line](const OrderLine& later) {
+                                return later.is_return && later.item == line.item;
+                              });
+  line.is_returned = line.is_paired = false;
   if (const ScenarioId credit = attribution_.credit_for(buyer.key, catalog_.name(line.item), line.time))
     line.credit = credit;
   lines.insert(end, line);
   catalog_.count_line(line.item, +1);
   count_credit(buyer, line, +1);
-  const bool matched = may_be_matched && match_lines(buyer, lines, line.item);
+  const bool matched = may_be_matched && match_returns(buyer, lines, line.item);
   pair_up(lines, delta);
   return matched ? Effect::kOthersChanged : line.is_return ? Effect::kNone : Effect::kStands;
 }
 
-bool Orders::match_lines(const Buyer& buyer, std::vector<OrderLine>& lines, ItemId item) {
+bool Orders::match_returns(const Buyer& buyer, std::vector<OrderLine>& lines, ItemId item) {
   bool changed = false;
   std::size_t waiting_returns = 0;
-  const OrderLine* next = nullptr;
   for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
     if (line->item != item) continue;
-    const bool is_resent = next != nullptr && is_resent_as(*line, *next);
-    next = &*line;
-    const bool is_returned = !line->is_return && !is_resent && waiting_returns > 0;
+    const bool is_returned = !line->is_return && waiting_returns > 0;
     waiting_returns += static_cast<int>(line->is_return) - static_cast<int>(is_returned);
-    if (is_returned == line->is_returned && is_resent == line->is_resent) continue;
+    if (is_returned == line->is_returned) continue;
     count_credit(buyer, *line, -1);
     line->is_returned = is_returned;
-    line->is_resent = is_resent;
     count_credit(buyer, *line, +1);
     changed = true;
   }

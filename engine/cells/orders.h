@@ -20,11 +20,10 @@ struct OrderLine {
   bool is_return = false;
   bool is_returned = false;
   bool is_paired = false;  // It counts among the pairs of its order.
-  bool is_resent = false;  // The item's next line states it again, and counts in its place.
-  std::array<char, 2> unused{};
+  std::array<char, 3> unused{};
 
   static OrderLine of(const Event& event, Time time, ItemId item);
-  bool stands() const { return !is_return && !is_returned && !is_resent; }
+  bool stands() const { return !is_return && !is_returned; }
 };
 
 // Every live purchase and return of each user, from which follow the purchases that stand, their credit, and which
@@ -63,8 +62,7 @@ class Orders {
 
  private:
   void count_credit(const Buyer& buyer, const OrderLine& line, int sign);
-  // Settles which of the item's purchases are re-sent or returned. False if nothing changes.
-  bool match_lines(const Buyer& buyer, std::vector<OrderLine>& lines, ItemId item);
+  bool match_returns(const Buyer& buyer, std::vector<OrderLine>& lines, ItemId item);
   void pair_up(std::vector<OrderLine>& lines, Delta& delta);
   void turn_pairs(std::vector<OrderLine>& lines, OrderLine& line, Delta& delta);
 

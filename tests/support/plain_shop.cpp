@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 #include "engine/base/random.h"
 
 namespace freshet::testing {
@@ -19,11 +18,6 @@ void hand_over_aliases(std::vector<Event>& events) {
 
 bool is_purchase(const Event& event) { return event.action == Action::kInteract && event.type == "purchase"; }
 
-bool states_again(const Event& later, const Event& earlier) {
-  return is_purchase(later) && is_purchase(earlier) && !later.order.empty() && later.order == earlier.order &&
-         later.value == earlier.value && later.quantity == earlier.quantity && *later.time <= *earlier.time + kHour;
-}
-
 }  // namespace
 
 PlainShop::PlainShop(std::vector<Event> events, Time window) {
@@ -32,7 +26,7 @@ PlainShop::PlainShop(std::vector<Event> events, Time window) {
                            [](const Event& left, const Event& right) { return left.time == right.time; }),
                events.end());
   hand_over_aliases(events);
-  std::map<std::pair<std::string, std::string>, Event> last_click, last_line;
+  std::map<std::pair<std::string, std::string>, Event> last_click;
   std::map<Time, std::string> credit;
   std::map<std::string, Time> erased_until;
   const auto count_purchase = [&](const Event& purchase, int sign) {
@@ -53,11 +47,6 @@ PlainShop::PlainShop(std::vector<Event> events, Time window) {
     if (event.action == Action::kImpression) ++earned[event.scenario].impressions;
     if (event.action == Action::kDeleteItem) {
       for (auto& user : live) std::erase_if(user.second, is_of_item);
-    }
-    if (is_purchase(event) || event.action == Action::kReturn) {
-      const Event previous = std::exchange(last_line[{event.user, event.item}], event);
-      const auto is_previous = [&previous](const Event& other) { return other.time == previous.time; };
-      if (states_again(event, previous) && std::erase_if(own, is_previous) > 0) count_purchase(previous, -1);
     }
     if (event.action == Action::kReturn) {
       const auto bought = std::find_if(own.rbegin(), own.rend(),

@@ -142,54 +142,6 @@ TEST(Attribution, EqualsARecomputationInAnyOrderAndWithDuplicates) {
   }
 }
 
-TEST(Orders, APurchaseThatIsSentAgainWithALaterTimeCountsOnce) {
-  std::vector<Event> events = events_from("u a click 1; u a purchase 10; u a purchase 12; u a purchase 15");
-  events[0].scenario = "home";
-  for (const int at : {1, 2, 3}) {
-    events[at].order = "A";
-    events[at].value = 30 * kMoneyUnit;
-  }
-  std::vector<int> order = {0, 1, 2, 3};
-  do {
-    SCOPED_TRACE(::testing::PrintToString(order));
-    TestEngine engine;
-    const auto total = [&engine] { return engine->reader().outcomes(false).scenarios.at("home").total; };
-    for (const int at : order) engine.stream({events[at]});
-    EXPECT_EQ(total().purchases, 1);
-    EXPECT_EQ(static_cast<Money>(total().revenue), 30 * kMoneyUnit);
-
-    // With another value, or hours later, it is another purchase.
-    Event dearer = events[3], later = events[3];
-    dearer.time = 16 * kSecond;
-    dearer.value = later.value = 40 * kMoneyUnit;
-    later.time = 2 * kHour;
-    engine.stream({dearer, later});
-    EXPECT_EQ(total().purchases, 3);
-    engine.stream(events_from("u a return 9000; u a return 9001; u a return 9002"));
-    EXPECT_EQ(total().purchases, 0);
-  } while (std::ranges::next_permutation(order).found);
-}
-
-TEST(Orders, PurchasesThatAreSentAgainEqualARecomputationInAnyOrder) {
-  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
-    SCOPED_TRACE(seed);
-    Random random{seed};
-    std::vector<Event> events;
-    for (const Event& event : random_shop_events(seed, 260, {.deletes = seed % 2 == 0})) {
-      events.push_back(event);
-      if (event.type != "purchase" || random.below(2) == 0) continue;
-      // Some come after the next event, which may be their delete or their return.
-      events.emplace_back(event).time = *event.time + (random.below(2) == 0 ? 2 * kSecond : 50 * kMinute);
-    }
-    if (seed > 4) shuffle_events(events, random);
-    TestEngine engine(kShopSettings);
-    apply_unevenly(engine, with_duplicates(events, random), random);
-    const PlainShop plain(events, 0);
-    expect_exact_shop(engine, plain);
-    if (seed % 2 == 1) expect_earnings(engine, plain);
-  }
-}
-
 TEST(Logins, GiveWhatALogOfTheOwnersWould) {
   for (std::uint64_t seed = 1; seed <= 12; ++seed) {
     SCOPED_TRACE(seed);

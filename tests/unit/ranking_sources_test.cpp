@@ -165,8 +165,8 @@ TEST(Signals, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
       double total = 400;
       for (const TransitionCounts::Entry& other : view.transitions->of(seed.id)) total += other.after;
       for (const TransitionCounts::Entry& other : view.transitions->of(seed.id)) {
-        if (age < 8) link_users[other.item] += other.users;
-        if (age < 8 && other.after > 0)
+        link_users[other.item] += other.users;
+        if (other.after > 0)
           after[other.item].emplace(std::pow(0.8, age) * strength * other.after / total, seed.id);
       }
       ++age;
