@@ -26,10 +26,11 @@ void Pipeline::publish(std::span<const List> lists) {
   if (lists.empty()) return;
   if (records_.size() < lists.size()) records_.resize(lists.size());
   const bool needs_json = sink_.needs_json();
-  workers_.for_each(lists.size(), needs_json && lists.size() > 128 ? 32 : lists.size(), [&](std::size_t at, std::size_t) {
-    records_[at].list = &lists[at];
-    if (needs_json) encode_list(lists[at], records_[at].json);
-  });
+  workers_.for_each(lists.size(), needs_json && lists.size() > 128 ? 32 : lists.size(),
+                    [&](std::size_t at, std::size_t) {
+                      records_[at].list = &lists[at];
+                      if (needs_json) encode_list(lists[at], records_[at].json);
+                    });
   sink_.write(std::span(records_).first(lists.size()));
   published_lists_ += lists.size();
 }

@@ -110,9 +110,8 @@ TEST_F(StateCommands, ImpressionsAndClicksThatComeTooLateAreReported) {
   const std::string header = "user,item,type,scenario,time\n";
   EXPECT_THAT(on_state({"replay", "-"}, header + "bob,b,click,home,2024-04-01\n").err,
               ::testing::Not(HasSubstr("out of the report")));
-  EXPECT_THAT(
-      on_state({"replay", "-"}, header + "ann,a,impression,home,2024-03-01\nann,a,click,home,2024-03-02\n").err,
-      HasSubstr("left 2 events out of the report"));
+  EXPECT_THAT(on_state({"replay", "-"}, header + "ann,a,impression,home,2024-03-01\nann,a,click,home,2024-03-02\n").err,
+              HasSubstr("left 2 events out of the report"));
 }
 
 // At the least memory, this log does not fit in the sort's share.

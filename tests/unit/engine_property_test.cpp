@@ -156,6 +156,33 @@ TEST(EngineProperty, WritesTheSameBytesWhateverTheCacheTheThreadsAndTheRestarts)
   }
 }
 
+TEST(EngineProperty, ThreadsThatLoadUsersAheadChangeNoByte) {
+  TestEngine ample, cramped({}, {.cache_bytes = 30'000}, 3);
+  const std::vector<Event> events = random_events(9, 5200, 600, 120);
+  for (TestEngine* engine : {&ample, &cramped}) {
+    (*engine)->apply({.records = 500'000}, engine->output);
+    engine->apply({events.begin(), events.begin() + 2600});
+    engine->apply({events.begin() + 2600, events.end()});
+  }
+  EXPECT_GT(cramped.store.stagings, 1000U);
+  EXPECT_TRUE(ample.output.transcript == cramped.output.transcript);
+}
+
+TEST(EngineProperty, ManyTiesGoByTheWholeName) {
+  for (const std::string prefix : {"", "é", "a-long-prefix-"}) {
+    std::vector<Event> events = random_events(3, 900, 6, 300);
+    for (Event& event : events) {
+      if (!event.item.empty() && event.item.back() % 2 == 0) event.item.insert(0, prefix);
+    }
+    TestEngine engine(SettingValues{{"neighbors.similarity", "jaccard"},
+                                    {"neighbors.min_support", "1"},
+                                    {"publish.kinds", "item_neighbors,user_neighbors"}});
+    engine.apply({events.begin(), events.begin() + 700});
+    engine.stream({events.begin() + 700, events.end()});
+    expect_exact_neighbors(engine, PlainModel(engine->settings(), events));
+  }
+}
+
 TEST(EngineProperty, SweepsAloneSettleTheEngine) {
   Random random{7};
   TestEngine engine(random_settings(random));

@@ -162,12 +162,14 @@ TEST(Signals, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
       const double strength = seed.rated() ? 1 : std::pow(seed.value / 100.0, 0.3);
       for (const Neighbor& other : view.item_neighbors.top(seed.id, 120 / signals.seeds().size()))
         similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * strength * other.score, seed.id);
+      constexpr std::array<std::size_t, kSeeds> kRead = {96, 64, 48, 48, 32, 32, 24, 24, 16, 16, 16, 16};
+      auto links = view.transitions->of(seed.id);
+      links = links.first(std::min(links.size(), kRead[age] * (signals.seeds().size() < kSeeds ? 2 : 1)));
       double total = 400;
-      for (const TransitionCounts::Entry& other : view.transitions->of(seed.id)) total += other.after;
-      for (const TransitionCounts::Entry& other : view.transitions->of(seed.id)) {
+      for (const TransitionCounts::Entry& other : links) total += other.after;
+      for (const TransitionCounts::Entry& other : links) {
         link_users[other.item] += other.users;
-        if (other.after > 0)
-          after[other.item].emplace(std::pow(0.8, age) * strength * other.after / total, seed.id);
+        if (other.after > 0) after[other.item].emplace(std::pow(0.8, age) * strength * other.after / total, seed.id);
       }
       ++age;
     }

@@ -85,7 +85,7 @@ void DenseRows::fill(Part& part) const {
 }
 
 void DenseRows::queue_link(std::span<const Cell> cells, std::span<const LinkChange> changes, std::uint32_t place,
- Part& part) const {
+                           Part& part) const {
   std::vector<Term>& terms = part.terms;
   const auto position = [&terms] { return static_cast<std::uint32_t>(terms.size()); };
   LinkRuns& runs = part.links.emplace_back();
@@ -158,11 +158,12 @@ void DenseRows::group_by_row(Part& part) const {
   for (const Id slot : part.busy_slots) total += std::exchange(ranges[slot], {total, total}).second;
   constexpr std::size_t kAhead = 8;
   if (part.additions.size() < total + kAhead) part.additions.resize(total + kAhead);
-  for_each_addition(part.terms.data(), part.links, [ranges, additions = part.additions.data()](Id slot, const Addition& addition) {
-    Addition* const place = additions + ranges[slot].second++;
-    prefetch_line(place + kAhead);
-    *place = addition;
-  });
+  for_each_addition(part.terms.data(), part.links,
+                    [ranges, additions = part.additions.data()](Id slot, const Addition& addition) {
+                      Addition* const place = additions + ranges[slot].second++;
+                      prefetch_line(place + kAhead);
+                      *place = addition;
+                    });
 }
 
 // Calls add(kernel, sums), with room for every row.

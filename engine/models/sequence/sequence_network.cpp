@@ -234,7 +234,8 @@ struct SequenceNetwork::Kernels {
 
     // A small batch must move them less, or a live engine's would wander.
     const float pace = plan.pace * std::sqrt(static_cast<float>(count) / 32);
-    for (Weights* part : {&network.by_distance_, &network.into_hidden_, &network.from_hidden_}) part->step(0.02F * pace);
+    for (Weights* part : {&network.by_distance_, &network.into_hidden_, &network.from_hidden_})
+      part->step(0.02F * pace);
   }
 };
 

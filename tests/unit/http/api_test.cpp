@@ -176,13 +176,13 @@ TEST(Api, ProbesAndMetricsNeedNoEngine) {
                     .rejects = {.by_cause = {0, 3}},
                     .delay = {.counts = {1, 2}},
                     .engine = {.too_old = 4, .just_erased = 5, .too_late_to_report = 6}});
-  EXPECT_THAT(http_get(scene.port, "/metrics").body,
-              AllOf(HasSubstr("\nfreshet_lag_records 7\n"), HasSubstr(R"(rejects_total{reason="too_large"} 3)"),
-                    HasSubstr(R"(_bucket{le="0.005"} 3)"), HasSubstr("freshet_delay_seconds_count 3"),
-                    HasSubstr("\nfreshet_too_old_events_total 4\n"), HasSubstr(R"(_bucket{le="+Inf"} 3)"),
-                    HasSubstr("\nfreshet_just_erased_events_total 5\n"),
-                    HasSubstr("\nfreshet_unreported_events_total 6\n"),
-                    HasSubstr("\nfreshet_records_total 12000000000\n")));
+  EXPECT_THAT(
+      http_get(scene.port, "/metrics").body,
+      AllOf(HasSubstr("\nfreshet_lag_records 7\n"), HasSubstr(R"(rejects_total{reason="too_large"} 3)"),
+            HasSubstr(R"(_bucket{le="0.005"} 3)"), HasSubstr("freshet_delay_seconds_count 3"),
+            HasSubstr("\nfreshet_too_old_events_total 4\n"), HasSubstr(R"(_bucket{le="+Inf"} 3)"),
+            HasSubstr("\nfreshet_just_erased_events_total 5\n"), HasSubstr("\nfreshet_unreported_events_total 6\n"),
+            HasSubstr("\nfreshet_records_total 12000000000\n")));
 
   ServiceStatus earning{.outcomes = std::make_shared<Outcomes>(
                             Outcomes{.scenarios = {{"a\"b", {.total = {.revenue = 125'000, .clicks = 3}}}},

@@ -115,7 +115,7 @@ void run_crash_schedules(Traffic::Kind kind, const Seeds& seeds) {
 }
 
 TEST(CrashSimulation, EveryScheduleEndsExact) { run_crash_schedules(Traffic::Kind::kRatings, Seeds(200)); }
-TEST(CrashSimulation, SoDoAShopsScenariosAndReport) { run_crash_schedules(Traffic::Kind::kShop, Seeds(60)); }
+TEST(CrashSimulation, SoDoAShopsScenariosAndReport) { run_crash_schedules(Traffic::Kind::kShop, Seeds(90)); }
 
 TEST(CrashSimulation, CatchesPlantedFaults) {
   for (const PlantedFault fault :
