@@ -21,6 +21,9 @@ DEFAULT_BUDGET: Settings = {"memory": "2GiB"}
 LIVE_RATE, LIVE_SECONDS = 1_000, 35
 START_OF_LOG = 1_700_000_000
 END_OF_LOG = "2025-01-01T00:00:00Z"
+FIRST_LIST = "First start after a replay: a new user's list is read"
+EVERY_LIST = "First start after a replay: every list is in the empty topic"
+AFTER_RESTART = "Restart after a clean stop: a known user's list is read"
 
 
 def state_of(bench: Bench, events: int) -> Path:
@@ -127,18 +130,18 @@ def report_starts(bench: Bench, state: Path, budget: Settings, fills: bool) -> N
         prober.flush()
         with running(bench, topics, state, budget) as service:
             with closing(prober):
-                spans = {"First start after a replay: a new user's list is read": seconds_until_list(service, prober, newcomer)}
+                spans = {FIRST_LIST: seconds_until_list(service, prober, newcomer)}
                 user, item = next_choice(service, prober)
             if fills:
                 service.wait_until_settled()
-                spans["First start after a replay: every list is in the empty topic"] = time.monotonic() - service.started
+                spans[EVERY_LIST] = time.monotonic() - service.started
             run = describe_run(service, budget)
 
         with closing(Prober(topics)) as prober:
             prober.send(user, item, END_OF_LOG)
             prober.flush()
             with running(bench, topics, state, budget) as service:
-                spans["Restart after a clean stop: a known user's list is read"] = seconds_until_list(service, prober, user)
+                spans[AFTER_RESTART] = seconds_until_list(service, prober, user)
 
     report.paragraph(f"{run}, whose files are in the page cache. One event waits in the topic.")
     report.table(
