@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
+#include "app/dropped_events.h"
 #include "app/log_use.h"
 #include "app/open_state.h"
 #include "app/service/catalogue.h"
 #include "app/time_range.h"
-#include "app/too_old.h"
 #include "connectors/clock.h"
 #include "connectors/files/file_sink.h"
 #include "connectors/files/item_file.h"

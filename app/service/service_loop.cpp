@@ -4,10 +4,10 @@
 
 #include <cassert>
 
+#include "app/dropped_events.h"
 #include "app/service/catalogue.h"
 #include "app/service/output_owner.h"
 #include "app/service/reading_rules.h"
-#include "app/too_old.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
 
@@ -100,7 +100,7 @@ Time ServiceLoop::step_stopping(Time now) {
   begin_checkpoint(now);
   end_checkpoint();
   commit_offsets();
-  report_too_old(now);
+  report_dropped(now);
   if (source_.failure()) std::rethrow_exception(source_.failure());
   phase_.move_to(ServiceStatus::kStopped);
   return 0;
@@ -286,10 +286,10 @@ void ServiceLoop::watch_erasures(Time now) {
   if (!purge_due_ && erasures && erasures != erasures_being_purged_) purge_due_ = now + settings_.erasure_deadline / 2;
 }
 
-void ServiceLoop::report_too_old(Time now) {
+void ServiceLoop::report_dropped(Time now) {
   const EngineStats stats = engine_.stats();
-  if (!warn_of_dropped_events(stats, std::exchange(too_old_reported_, stats), settings_.engine.window)) return;
-  next_too_old_report_ = now + kMinute;
+  if (!warn_of_dropped_events(stats, std::exchange(dropped_reported_, stats), settings_.engine.window)) return;
+  next_dropped_report_ = now + kMinute;
 }
 
 void ServiceLoop::tidy_up(Time now) {
@@ -298,7 +298,7 @@ void ServiceLoop::tidy_up(Time now) {
   commit_offsets();
   watch_erasures(now);
   review_scenarios(now);
-  if (now >= next_too_old_report_) report_too_old(now);
+  if (now >= next_dropped_report_) report_dropped(now);
 }
 
 void ServiceLoop::commit_offsets() { broker_.commit_offsets(source_.progress().next_offsets()); }

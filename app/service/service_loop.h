@@ -67,7 +67,7 @@ class ServiceLoop {
   void begin_checkpoint(Time now);
   void end_checkpoint();
   void watch_erasures(Time now);
-  void report_too_old(Time now);
+  void report_dropped(Time now);
   void tidy_up(Time now);
   void commit_offsets();
   void note_intruder(Time now);
@@ -106,8 +106,8 @@ class ServiceLoop {
   int intrusions_ = 0;
   Time last_intrusion_ = 0;
   std::uint64_t checkpoints_ = 0;
-  EngineStats too_old_reported_;
-  Time next_too_old_report_ = 0;
+  EngineStats dropped_reported_;
+  Time next_dropped_report_ = 0;
   std::optional<SettingValues> reviewed_scenarios_;
   DelayHistogram delay_;
 };

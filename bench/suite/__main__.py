@@ -45,7 +45,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--scale", type=float, default=1, help="shrinks logs and durations for a trial, such as 0.02")
-    parser.add_argument("--state", type=Path, help="for restart and turns: copy this state instead of building one")
+    parser.add_argument(
+        "--state", type=Path, help="for restart and turns: copy this state of growth's log instead of building one"
+    )
     parser.add_argument(
         "--shards",
         type=int,

@@ -6,7 +6,7 @@ import shutil
 import time
 from bisect import bisect
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import accumulate
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def drawn_log(bench: Bench, events: int, rows: range) -> Path:
         out.write("user,item,time\n")
         for row in rows:
             user, item = (bisect(weights, draw.random() * weights[-1]) for weights in (activity, popularity))
-            out.write(f"u{user},i{item},{START_OF_LOG + row}\n")
+            out.write(f"user-{user},item-{item},{START_OF_LOG + row}\n")
     return log
 
 
@@ -105,13 +105,17 @@ def next_choice(service: Service, prober: Prober) -> tuple[str, str]:
     return choices[0]
 
 
-def large_state(bench: Bench) -> Path:
-    state = state_of(bench, bench.events(LARGE))
-    if bench.given_state and not state.exists():
-        shutil.copytree(bench.given_state, state)
-    if not state.exists():
+@contextmanager
+def large_state(bench: Bench) -> Iterator[Path]:
+    """A copy, since a state remembers the topics that it was run on."""
+    original = bench.given_state or state_of(bench, bench.events(LARGE))
+    if not original.exists():
         build_state(bench, bench.events(LARGE))
-    return state
+    copy = shutil.copytree(original, bench.work / "large-state")
+    try:
+        yield copy
+    finally:
+        shutil.rmtree(copy)
 
 
 def describe_run(service: Service, budget: Settings) -> str:
@@ -150,14 +154,20 @@ def report_starts(bench: Bench, state: Path, budget: Settings, fills: bool) -> N
 
 
 def restart(bench: Bench) -> None:
-    report_starts(bench, large_state(bench), BUDGET, fills=True)
+    with large_state(bench) as state:
+        report_starts(bench, state, BUDGET, fills=True)
 
 
 def turns(bench: Bench) -> None:
-    state = large_state(bench)
+    if bench.sessions:
+        raise BenchError("the live events are drawn on their own; leave out --sessions")
     first = bench.events(LARGE)
     live = drawn_log(bench, first, range(first, first + round(LIVE_RATE * bench.seconds(LIVE_SECONDS))))
-    with new_topics(bench.brokers) as topics, running(bench, topics, state, DEFAULT_BUDGET) as service:
+    with (
+        large_state(bench) as state,
+        new_topics(bench.brokers) as topics,
+        running(bench, topics, state, DEFAULT_BUDGET) as service,
+    ):
         service.wait_until_settled()
         before = service.metrics()
         bench.timed("send", live, "--brokers", topics.brokers, "--rate", str(LIVE_RATE), *flags(topics.settings()))
@@ -184,3 +194,4 @@ def huge(bench: Bench) -> None:
     figures = (events, cost.wall, cost.cpu, events / cost.wall, cost.peak_mib, mib_in(state))
     report.table(["Events", "Wall s", "CPU s", "Events/s", "Peak MiB", "State MiB"], [[f"{n:,.0f}" for n in figures]])
     report_starts(bench, state, DEFAULT_BUDGET, fills=False)
+    shutil.rmtree(state)

@@ -42,7 +42,7 @@ class CachedTable final : public Table {
     return edit(key);
   }
 
-  // As `get` for each of at most kLoadedTogether keys, with all workers reading what is missing.
+  // Has all workers read those of at most kLoadedTogether records that are not in memory.
   void load(std::vector<Key> keys, Workers& workers) {
     adopt_arrivals();
     std::erase_if(keys, [this](Key key) { return slots_.find(key) != nullptr; });

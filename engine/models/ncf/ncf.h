@@ -61,9 +61,9 @@ class Ncf {
   // Learns from a round's changed cells, which are live and already applied, and from a bounded number of stored ones.
   // Like `train` and `pretrain`, it calls Tables::trim.
   void learn(std::span<const Example> examples);
-  // For one that has no live cell left. Erases its vector.
   // As CachedTable::load.
   void load_users(const std::vector<UserId>& users, Workers& workers);
+  // For one that has no live cell left. Erases its vector.
   void forget_user(UserId user);
   void forget_item(ItemId item);
   // Passes over all the live cells.

@@ -253,7 +253,7 @@ void Neighbors::republish_all() {
 }
 
 std::size_t Neighbors::resident_bytes() const {
-  constexpr std::size_t kBytesPerRow = 64;  // Its threshold, marks, place in the queue, and the allocator's share.
+  constexpr std::size_t kBytesPerRow = 112;  // Its threshold, marks, turn and score update, and the allocator's share.
   std::size_t bytes = heap_bytes(totals_.sums) + heap_bytes(reverse_index_) + reverse_index_room_ * sizeof(Id) +
                       reverse_index_.size() * kBytesPerRow;
   for (const RowRanker& ranker : rankers_) bytes += ranker.scratch_bytes();

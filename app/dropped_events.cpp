@@ -1,4 +1,4 @@
-#include "app/too_old.h"
+#include "app/dropped_events.h"
 
 #include <fmt/format.h>
 
