@@ -36,7 +36,7 @@ def drawn_log(bench: Bench, events: int, rows: range) -> Path:
     activity = list(accumulate(draw.lognormvariate(0, 1.2) for _ in range(events // 20)))
     popularity = list(accumulate(1 / (rank + 5) for rank in range(events // 100)))
     draw.seed(rows.start)
-    log = bench.work / "growth.csv"
+    log = bench.work / f"drawn-from-{rows.start}.csv"
     with log.open("w") as out:
         out.write("user,item,time\n")
         for row in rows:
