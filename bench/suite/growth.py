@@ -11,7 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from . import report
-from .bench import Bench, Cost, Settings, flags
+from .bench import Bench, BenchError, Cost, Settings, flags
 from .service import Service, running
 from .topics import Prober, new_topics, watched_ids
 

@@ -7,10 +7,15 @@
 namespace freshet {
 namespace {
 
-// Waking a thread takes longer than many a loop does, so each stays awake for some tens of microseconds.
+// Waking a thread takes longer than many a loop does, so each stays awake for some tens of microseconds. It does not
+// yield, which would give another process its core for milliseconds.
 void linger(std::unique_lock<std::mutex>& lock, const auto& is_over) {
   lock.unlock();
-  for (int turns = 200; turns > 0 && !is_over(); --turns) std::this_thread::yield();
+  for (int turns = 2000; turns > 0 && !is_over(); --turns) {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
   lock.lock();
 }
 
