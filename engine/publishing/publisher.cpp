@@ -1,7 +1,5 @@
 #include "engine/publishing/publisher.h"
 
-#include <ranges>
-
 namespace freshet {
 namespace {
 
@@ -123,8 +121,9 @@ void Publisher::count_hits(const RoundChanges& changes) {
   for (std::size_t at = 0; at < changes.choices.size(); ++at) {
     if (at % kLoadedTogether == 0) {
       std::vector<UserId> users;
-      for (const auto& choice : std::span(changes.choices).subspan(at) | std::views::take(kLoadedTogether)) {
-        if (view_.cells.is_owned(choice.first, ownership_)) users.push_back(choice.first);
+      for (std::size_t next = at; next < std::min(at + kLoadedTogether, changes.choices.size()); ++next) {
+        const UserId user = changes.choices[next].first;
+        if (view_.cells.is_owned(user, ownership_)) users.push_back(user);
       }
       recommendations_.load_lists(std::move(users));
     }

@@ -21,7 +21,7 @@ void sort_neighbors(std::vector<Neighbor>& neighbors, const Order& order) {
   vectorised([&] {
     for (std::size_t first = 0; first < size; first += kLanes) {
       const Lanes own = lanes(&scores[first]);
-      auto counts = own > own;
+      decltype(own > 0) counts = {};
       for (const float score : std::span(scores).first(size)) counts -= score > own;
       std::memcpy(&greater[first], &counts, sizeof counts);
     }
