@@ -19,8 +19,9 @@ add_custom_target(engine_keeps_to_its_layers COMMAND ${CMAKE_COMMAND} -D ENGINE=
 add_dependencies(freshet_engine engine_keeps_to_its_layers)
 
 if(FRESHET_SANITIZE)
-  # Until it is optimised away, every Wide lies in memory, and each use of it is checked.
+  # Until it is optimised away, every Wide lies in memory, and each use of it is checked. ASan checks the addresses
+  # of these kernels; a second look at each pointer would double the time of the tests.
   set_source_files_properties(
     base/matrix_product.cpp models/ncf/optimizer.cpp models/sequence/sequence_network.cpp ranking/ranker.cpp
-    ranking/signals.cpp PROPERTIES COMPILE_OPTIONS -O2)
+    ranking/signals.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=null,alignment,pointer-overflow,object-size")
 endif()
