@@ -62,7 +62,10 @@ class Engine::Driver {
   void apply(const Batch& batch, ListSink& sink) {
     tables.set_bulk(batch.is_bulk());
     const RoundChanges& changes = learner.apply(batch, !ownership.owned.empty());
+    close_round(changes);
+    tables.lock().with_readers_from_here();
     publish_round(changes, own_share_of(batch.events.size()), batch.is_bulk(), sink);
+    if (batch.is_bulk()) tables.trim();
   }
 
   void begin_sweep() {
@@ -124,7 +127,7 @@ class Engine::Driver {
     try {
       work();
     } catch (...) {
-      is_broken = true;
+      tables.lock().without_readers([this] { is_broken = true; });
       throw;
     }
   }
@@ -148,15 +151,24 @@ class Engine::Driver {
     return any_dropped;
   }
 
-  void publish_round(const RoundChanges& changes, std::size_t events, bool bulk, ListSink& sink) {
+  // From here on, readers may see the state.
+  void close_round(const RoundChanges& changes) {
     if (NcfLearner* ncf = learner.models().ncf_learner(); exchange && ncf != nullptr)
       exchange->note_round(changes, ncf->take_learned());
-    tables.lock().note_whole();
-    tables.lock().with_readers([&] { publisher.publish_changes(changes, events, sink); });
-    release_users(changes);
-    release_items(kReleasesPerStep + 2 * events);
-    publisher.publish_share(events, bulk, sink);
     tables.trim();
+    tables.lock().note_whole();
+  }
+
+  // Readers may be in.
+  void publish_round(const RoundChanges& changes, std::size_t events, bool bulk, ListSink& sink) {
+    publisher.publish_changes(changes, events, sink);
+    if (!changes.users_without_cells.empty() || !learner.cells().catalog().unused().empty()) {
+      tables.lock().without_readers([&] {
+        release_users(changes);
+        release_items(kReleasesPerStep + 2 * events);
+      });
+    }
+    publisher.publish_share(events, bulk, sink);
   }
 
   // An even share, whosever events they are: background work must not stand still while other shards' users are busy.
@@ -197,7 +209,9 @@ class Engine::Driver {
   void upkeep_step(ListSink& sink) {
     if (!learner.cells().is_tidy()) {
       tables.lock().note_whole(false);
-      return publish_round(learner.tidy(), 0, false, sink);
+      const RoundChanges& changes = learner.tidy();
+      close_round(changes);
+      return tables.lock().with_readers([&] { publish_round(changes, 0, false, sink); });
     }
     const bool retrained = retraining_.step();
     tables.trim();

@@ -10,7 +10,7 @@ void ReadWriteLock::lock() {
 
 void ReadWriteLock::unlock() {
   is_whole_ = false;
-  admit_readers();
+  if (!std::exchange(is_open_, false)) admit_readers();
 }
 
 void ReadWriteLock::admit_readers() {

@@ -29,6 +29,10 @@ class ReadWriteLock {
     work();
   }
 
+  // The same for all work until `unlock`. That spares the writer one wait for the readers, and them one for it.
+  void with_readers_from_here() {
+    if (is_whole_ && !std::exchange(is_open_, true)) admit_readers();
+  }
   // For the parts of such work that do.
   template <class Work>
   void without_readers(const Work& work) {

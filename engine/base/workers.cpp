@@ -36,8 +36,8 @@ Workers::~Workers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Workers::for_each(std::size_t size, std::size_t grain, const Task& task) {
-  if (size <= grain || threads_.empty()) {
+void Workers::for_each(std::size_t size, std::size_t grain, std::size_t most_alone, const Task& task) {
+  if (size <= most_alone || threads_.empty()) {
     for (std::size_t index = 0; index < size; ++index) task(index, 0);
     return;
   }
@@ -56,7 +56,7 @@ void Workers::for_each(std::size_t size, std::size_t grain, const Task& task) {
   take_tasks(0);
   std::unique_lock lock(mutex_);
   const auto all_done = [this] { return busy_ == 0; };
-  linger(lock, all_done);
+  if (!all_done()) linger(lock, all_done);
   finished_.wait(lock, all_done);
   task_ = nullptr;  // A worker that wakes late finds nothing to join, so nobody waits for it.
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));

@@ -280,7 +280,8 @@ std::array<Cells::Lookup, kLookAhead> Cells::look_up(std::span<const Event> few)
   std::array<NameDigest, kLookAhead> keys;
   std::array<ItemId, kLookAhead> items{};
   std::array<UserId, kLookAhead> users{};
-  for (std::size_t at = 0; at < few.size(); ++at) keys[at] = lookups[at].user = digest(few[at].user);
+  for (std::size_t at = 0; at < few.size(); ++at)
+    keys[at] = lookups[at].user = at > 0 && few[at].user == few[at - 1].user ? keys[at - 1] : digest(few[at].user);
   for (std::size_t at = 0; at < few.size(); ++at) items[at] = lookups[at].item = catalog_.find(few[at].item);
   for (const ItemId item : std::span(items).first(few.size())) {
     if (item == kNoId) continue;
@@ -291,7 +292,7 @@ std::array<Cells::Lookup, kLookAhead> Cells::look_up(std::span<const Event> few)
                         [&](std::size_t at, const DirectoryEntry& entry) { users[at] = entry.user; });
   columns_.look_ahead(std::span(items).first(few.size()),
                       [](std::size_t, const Column& column) { column.prefetch_end(); });
-  prefetch_users(std::span(users).first(few.size()));
+  prefetch_users({users.begin(), std::unique(users.begin(), users.begin() + few.size())});
   return lookups;
 }
 

@@ -1,4 +1,5 @@
 #include "engine/cells/history.h"
+#include "engine/base/vectorised.h"
 
 namespace freshet {
 namespace {
@@ -46,9 +47,25 @@ Hundredths History::stored_value(const Cell& cell) const {
 }
 
 std::size_t History::place_of(ItemId item) const {
-  const auto found =
-      std::find_if(recent_.rbegin(), recent_.rend(), [item](const Cell& cell) { return cell.id == item; });
-  return found == recent_.rend() ? kAbsent : recent_.rend() - found - 1;
+  // Most events bring a new item, so whole blocks are passed over first, two cells to a comparison.
+  static constexpr std::size_t kBlock = 16, kIdWord = offsetof(Cell, id) / sizeof(Id);
+  using TwoCells [[gnu::vector_size(2 * sizeof(Cell))]] = Id;
+  const auto skip_blocks = [cells = recent_.data(), size = recent_.size(), item] {
+    std::size_t end = size;
+    for (TwoCells words; end >= kBlock; end -= kBlock) {
+      decltype(words == item) same = {};
+      for (std::size_t at = 0; at < kBlock; at += 2) {
+        std::memcpy(&words, cells + end - kBlock + at, sizeof words);
+        same |= words == item;
+      }
+      if ((same[kIdWord] | same[kIdWord + sizeof(Cell) / sizeof(Id)]) != 0) break;
+    }
+    return end;
+  };
+  for (std::size_t end = recent_.size() < kBlock ? recent_.size() : vectorised(skip_blocks); end > 0; --end) {
+    if (recent_[end - 1].id == item) return end - 1;
+  }
+  return kAbsent;
 }
 
 void History::get_facts(ItemId item, std::size_t place, Facts& facts) const {

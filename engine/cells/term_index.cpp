@@ -111,7 +111,7 @@ void TermIndex::update(ItemId item, const Description* description) {
     if (description == nullptr) return;
     by_item_.resize(item + 1);
   }
-  std::vector<TermId> before = std::move(by_item_[item]), after;
+  std::vector<TermId> before(by_item_[item].begin(), by_item_[item].end()), after;
   for (const TermId term : before) set_magnitude(item, fields_[counts_[term].field], NAN);
   if (description != nullptr) {
     for (const std::string& word : words_of(description->title))
@@ -135,7 +135,8 @@ void TermIndex::update(ItemId item, const Description* description) {
     if (!marks_.contains(term)) post(term, item, -1);
   }
   described_ += static_cast<int>(before.empty()) - static_cast<int>(distinct.empty());
-  by_item_[item] = std::vector(distinct.begin(), distinct.end());
+  by_item_[item].assign(distinct.begin(), distinct.end());
+  by_item_[item].shrink_to_fit();
 }
 
 std::size_t TermIndex::resident_bytes() const {

@@ -48,7 +48,7 @@ class TermIndex {
   std::span<const ItemId> items_with_several(FieldId field) const;
   // In an order that depends on the description alone.
   std::span<const TermId> terms_of(ItemId item) const {
-    return item < by_item_.size() ? by_item_[item] : std::span<const TermId>();
+    return item < by_item_.size() ? std::span(by_item_[item].data(), by_item_[item].size()) : std::span<const TermId>();
   }
   // For many items whose terms are read soon.
   void prefetch_terms(std::span<const ItemId> items) const {
@@ -83,7 +83,7 @@ class TermIndex {
   std::vector<TermCount> counts_;
   std::vector<TermId> free_;
   IdMarks marks_;
-  std::vector<std::vector<TermId>> by_item_;
+  std::vector<boost::container::small_vector<TermId, 2>> by_item_;
   std::size_t described_ = 0, postings_ = 0, blocks_ = 0;
 };
 

@@ -14,7 +14,8 @@ void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink, bool b
 
 // Returns how many rows it took off the queue.
 std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool bulk) {
-  const Neighbors::Taken taken = neighbors_.take_waiting(most, credit, bulk);
+  Neighbors::Taken taken;
+  lock_.without_readers([&] { taken = neighbors_.take_waiting(most, credit, bulk); });
   if (view_.settings.publishes(kind_)) publish(taken.to_publish, sink);
   return taken.rows;
 }

@@ -113,7 +113,8 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
   if (publishes(ListKind::kEmbeddingNeighbors) && events > 0) {
     embeddings_.note_change();
     constexpr std::uint64_t kEventsPerTurn = 32;
-    embeddings_.publish_waiting(every_round ? SIZE_MAX : (view_.seq % kEventsPerTurn + events) / kEventsPerTurn, sink);
+    const std::size_t turns = every_round ? SIZE_MAX : (view_.seq % kEventsPerTurn + events) / kEventsPerTurn;
+    tables_.lock().without_readers([&] { embeddings_.publish_waiting(turns, sink); });
   }
 }
 

@@ -258,8 +258,7 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
     const std::span<const Id> group = subjects.subspan(first, std::min(kListsPerGroup, subjects.size() - first));
     if (first > 0) workshop_.tables.trim();
     if (retrieves) workshop_.tables.lock().without_readers([this] { workshop_.ncf->prepare_retrieval(); });
-    const std::size_t grain = group.size() <= kMostListsAlone ? kMostListsAlone : kListsPerTask;
-    workshop_.workers.for_each(group.size(), grain, [&](std::size_t at, std::size_t worker) {
+    workshop_.workers.for_each(group.size(), kListsPerTask, kMostListsAlone, [&](std::size_t at, std::size_t worker) {
       if (at % kListsPerTask == 0 && is_for() == Scenario::For::kUser)
         workshop_.recommender.look_ahead(group.subspan(at, std::min(kListsPerTask, group.size() - at)));
       make_list(group[at], *workshop_.scratch[worker], workshop_.picks[at], lists[at]);

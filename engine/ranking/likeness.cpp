@@ -85,7 +85,7 @@ ItemId Likeness::likest_seed(ItemId item) const {
 
 void Likeness::gather_holders(const ItemSet* within) {
   // The rarest terms come first, and those of half the catalogue are cut short. A filter's misses cost much less.
-  constexpr std::size_t kMostHits = 1500, kMostLooks = 40'000;
+  constexpr std::size_t kMostHits = 1000, kMostLooks = 40'000;
   order_.clear();
   for (const Term& term : terms_) order_.emplace_back(-term.sums[kLately], order_.size());
   std::ranges::sort(order_);
@@ -93,8 +93,10 @@ void Likeness::gather_holders(const ItemSet* within) {
   items_.resize(kMostHits);
   strengths_.assign(kMostHits, 0);
   std::size_t size = 0, hits = 0, looks = 0;
-  for (const auto& [strength, place] : std::span(order_).first(std::min<std::size_t>(4, order_.size())))
-    prefetch_line(index_.items_with(terms_[place].id).data());
+  for (const auto& [strength, place] : std::span(order_).first(std::min<std::size_t>(4, order_.size()))) {
+    const std::span<const ItemId> holders = index_.items_with(terms_[place].id);
+    prefetch_all(holders.last(std::min<std::size_t>(128, holders.size())));
+  }
   for (const auto& [strength, place] : order_) {
     const std::span<const ItemId> holders = index_.items_with(terms_[place].id);
     const std::size_t most_hits = std::min(kMostHits, hits + kMostHits / 2);
@@ -122,7 +124,7 @@ std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size
   std::transform(allowed_.begin(), allowed_.end(), strengths_.begin(), strengths_.begin(), std::multiplies<float>());
   found_.clear();
   const auto take_strongest = [&] {
-    const std::size_t most = found_.size() + 2 * count;
+    const std::size_t most = found_.size() + count;
     for (const std::size_t at :
          top_.find(items_.size(), count, [all = strengths_.data()](std::size_t place) { return all[place]; })) {
       if (found_.size() >= most && top_.is_on_last_step(at)) continue;

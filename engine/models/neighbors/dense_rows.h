@@ -29,6 +29,12 @@ class DenseRows {
     return has_slot(row) && row != growing_ ? &slots_[slot_of_[row]].sums : nullptr;
   }
 
+  // For prefetching, by the worker that is about to bring the row up to date.
+  std::span<const std::byte> bytes_of(Id row) const {
+    if (find(row) == nullptr) return {};
+    return std::visit([](const auto& sums) { return std::as_bytes(std::span(sums)); }, *find(row));
+  }
+
   // Whether a worker that has just recomputed a row of `size` cells should copy it for `keep`.
   bool wants(std::int64_t size);
   // The following are for the owner. Until `fit`, the cache may exceed its budget by a few rows.

@@ -8,7 +8,9 @@ namespace {
 constexpr std::int64_t kWorkPerCell = 64, kWorkToPublish = 2048;
 // Recomputing a row of more cells can take ten milliseconds, where its links must be read from the store.
 constexpr std::int64_t kMostCellsOfAStep = 768;
-constexpr std::size_t kLinksOfAStep = 512, kUpdatesBetweenReaders = 2048;
+// Less is done sooner than readers can be let in and out again.
+constexpr std::int64_t kWorkWorthReaders = 256 * kWorkPerCell;
+constexpr std::size_t kLinksOfAStep = 512, kUpdatesBetweenReaders = 2048, kRowsPerTask = 16;
 
 }  // namespace
 
@@ -294,13 +296,16 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
           results_[at]);
     const DenseSums* dense = dense_.bring_up_to_date(row);
     ranker.rank({row, capacity_, dense, 0.98F * rows_[row].list.floor.score, nullptr, thresholds_.data(),
-                 reverse_index_[row], fits_narrow(row)},
+                 reverse_index_[row], fits_narrow(row), (at + 1) % kRowsPerTask > 0 && at + 1 < rows.size() ? dense_.bytes_of(rows[at + 1]) : std::span<const std::byte>()},
                 results_[at]);
     if (dense == nullptr && 2 * ranker.pairs_visited() >= matrix_.rows() && dense_.wants(totals_.sums[row].n)) {
       new_dense_[at] = ranker.copy_sums();
     }
   };
-  tables_.lock().with_readers([&] { workers_.for_each(rows.size(), 8, rank); });
+  const auto rank_all = [&] { workers_.for_each(rows.size(), kRowsPerTask, rank); };
+  std::int64_t work = 0;
+  for (const Id row : rows) work += ranking_cost(row);
+  work < kWorkWorthReaders ? rank_all() : tables_.lock().with_readers(rank_all);
   for (std::size_t at = 0; at < rows.size(); ++at) {
     if (!is_foreign(rows[at])) adopt(rows[at], results_[at]);
     send_score_updates(rows[at], results_[at].score_updates);

@@ -9,9 +9,17 @@
 namespace freshet {
 namespace {
 
+// Of 64 bytes that are 0 or 1.
+std::uint64_t bits_of(const std::uint8_t* bytes) {
+  std::uint64_t bits = 0;
+  for (std::size_t at = 0; at < 64; at += 8)
+    bits |= boost::endian::load_little_u64(bytes + at) * 0x0102040810204080 >> 56 << at;
+  return bits;
+}
+
 // A sort would mispredict half of its branches. Counting the greater scores has none, and leaves only the ties to sort.
 template <class Order>
-void sort_neighbors(std::vector<Neighbor>& neighbors, const Order& order) {
+void sort_best(std::vector<Neighbor>& neighbors, std::size_t count, const Order& order) {
   constexpr std::size_t kMostCounted = 192;
   const std::size_t size = neighbors.size();
   if (size > kMostCounted) return std::sort(neighbors.begin(), neighbors.end(), order);
@@ -27,10 +35,10 @@ void sort_neighbors(std::vector<Neighbor>& neighbors, const Order& order) {
     }
   });
   std::array<std::uint8_t, kMostCounted> tied{};
-  neighbors.resize(2 * size);
-  for (std::size_t at = 0; at < size; ++at) neighbors[size + greater[at] + tied[greater[at]]++] = neighbors[at];
-  neighbors.erase(neighbors.begin(), neighbors.begin() + size);
-  for (std::size_t first = 0; first < size; first += tied[first]) {
+  std::array<Neighbor, kMostCounted> unsorted;
+  std::ranges::copy(neighbors, unsorted.begin());
+  for (std::size_t at = 0; at < size; ++at) neighbors[greater[at] + tied[greater[at]]++] = unsorted[at];
+  for (std::size_t first = 0; first < std::min(size, count); first += tied[first]) {
     if (tied[first] > 1) std::sort(neighbors.begin() + first, neighbors.begin() + first + tied[first], order);
   }
 }
@@ -110,20 +118,14 @@ class RowRanker::Scan {
     for (std::size_t first = 0; first < length_; first += kBlock) {
       const std::size_t size = std::min(kBlock, length_ - first);
       const float cutoff = cutoff_;
-      std::array<std::uint32_t, kBlock / 16> groups{};
-      with_wide([=, &groups](const auto&) {
-        std::array<std::int32_t, kBlock> passed;
-        filter.mark(first, size, thresholds, cutoff, passed.data());
-        std::fill(passed.begin() + size, passed.begin() + (size + 15) / 16 * 16, 0);
-        for (std::size_t group = 0; group < size; group += 16) {
-          std::uint32_t bits = 0;
-#pragma GCC unroll 1
-          for (std::uint32_t at = 0; at < 16; ++at) bits |= static_cast<std::uint32_t>(passed[group + at]) << at;
-          groups[group / 16] = bits;
-        }
-      });
-      for (std::size_t group = 0; group < size; group += 16) {
-        for (std::uint32_t bits = groups[group / 16]; bits != 0; bits &= bits - 1)
+      // The next row arrives from memory while this one is worked on.
+      if (const std::size_t bytes = first * sizeof(Int) * Kernel::kSums; bytes < request_.upcoming.size())
+        prefetch_all(request_.upcoming.subspan(bytes, std::min(size * sizeof(Int) * Kernel::kSums, request_.upcoming.size() - bytes)));
+      std::array<std::uint8_t, kBlock> passed;
+      if (size < kBlock) passed.fill(0);
+      with_wide([=, marks = passed.data()](const auto&) { filter.mark(first, size, thresholds, cutoff, marks); });
+      for (std::size_t group = 0; group < size; group += 64) {
+        for (std::uint64_t bits = bits_of(&passed[group]); bits != 0; bits &= bits - 1)
           consider(static_cast<Id>(first + group + std::countr_zero(bits)));
       }
     }
@@ -146,7 +148,7 @@ class RowRanker::Scan {
     }
 
     void mark(std::size_t first, std::size_t size, const float* thresholds, float cutoff,
-              std::int32_t* __restrict passed) const {
+              std::uint8_t* __restrict passed) const {
       if (thresholds == nullptr) {
         for (std::size_t at = 0; at < size; ++at) passed[at] = passes(first + at, cutoff);
       } else {
@@ -201,7 +203,7 @@ class RowRanker::Scan {
 
   // In order.
   void keep_best() {
-    sort_neighbors(result_.best, order());
+    sort_best(result_.best, request_.count, order());
     result_.best.resize(std::min(result_.best.size(), request_.count));
   }
 

@@ -28,6 +28,7 @@ struct RankRequest {
   const float* thresholds = nullptr;
   std::span<const Id> listing_rows;
   bool narrow = false;  // Whether 32 bits hold the sums.
+  std::span<const std::byte> upcoming;  // The dense sums that are ranked next, as a hint.
 };
 
 struct RankResult {

@@ -94,9 +94,8 @@ struct SequenceNetwork::Kernels {
       of_vector += moved * moved;
       moved.store(vector + at);
     }
-    const float squared_length = of_vector.sum();
-    if (squared_length <= 1) return;
-    const V scale = 1 / std::sqrt(squared_length);
+    // Without a branch, so that the next vector's step need not wait for this one's.
+    const V scale = 1 / std::sqrt(std::max(of_vector.sum(), 1.0F));
     for (std::size_t at = 0; at < size; at += kWide) (scale * V::load(vector + at)).store(vector + at);
   }
 
