@@ -10,10 +10,13 @@ Staging::Staging(rocksdb::Options options, std::filesystem::path path) : path_(s
   options.avoid_flush_during_shutdown = true;
   options.compaction_style = rocksdb::kCompactionStyleUniversal;  // Rewrites least.
   options.level_compaction_dynamic_level_bytes = false;
-  options.level0_file_num_compaction_trigger = 12;
+  options.level0_file_num_compaction_trigger = 6;
   // Each read asks the filters of all those files, which are small.
   rocksdb::BlockBasedTableOptions table = *options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
   table.pin_l0_filter_and_index_blocks_in_cache = true;
+  // A read wants one record. Small blocks cost little to fetch, and malloc serves them without its lock.
+  table.block_size = 768;
+  options.compression = rocksdb::kNoCompression;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.memtable_whole_key_filtering = true;  // Few reads are of what was just staged.
   options.memtable_prefix_bloom_size_ratio = 0.02;

@@ -51,9 +51,12 @@ class JsonCursor {
     }
     const auto millionths = static_cast<std::uint64_t>(std::rint(number * 1e6));
     integer(millionths / 1'000'000);
-    char* point = at_;
-    integer(1'000'000 + millionths % 1'000'000);  // Its leading 1 keeps the zeros, and makes way for the point.
-    *point = '.';
+    *at_++ = '.';
+    const auto decimals = static_cast<std::uint32_t>(millionths % 1'000'000);
+    for (const std::uint32_t two : {decimals / 10'000, decimals / 100 % 100, decimals % 100}) {
+      *at_++ = static_cast<char>('0' + two / 10);
+      *at_++ = static_cast<char>('0' + two % 10);
+    }
     while (at_[-1] == '0' && at_[-2] != '.') --at_;
   }
 

@@ -29,6 +29,8 @@ void add_rows(StridedMatrix left, const float* right, std::size_t inners, std::s
   std::size_t at = 0;
   for (; at + kMost * kWide <= columns; at += kMost * kWide)
     add_block<V, kRows, kMost>(left, right + at, inners, columns, product + at);
+  for (; kMost > 2 && at + 2 * kWide <= columns; at += 2 * kWide)
+    add_block<V, kRows, 2>(left, right + at, inners, columns, product + at);
   for (; at + kWide <= columns; at += kWide) add_block<V, kRows, 1>(left, right + at, inners, columns, product + at);
   for (std::size_t row = 0; row < kRows && at < columns; ++row) {
     float* __restrict sums = product + row * columns;

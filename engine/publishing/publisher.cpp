@@ -5,6 +5,8 @@ namespace {
 
 // What one event pays towards waiting neighbour lists, in pairs of cells: an eighth of the cost of publishing one.
 constexpr std::int64_t kCreditPerEvent = 256;
+// In a backlog of many users, whose lists are soon out of date again and expensive to recompute.
+constexpr std::int64_t kLeastCreditPerEvent = 32;
 // Credit can be saved up to this much, so that a few changes after a lull go out at once.
 constexpr std::int64_t kMostCredit = 100'000;
 
@@ -103,10 +105,11 @@ void Publisher::publish_changes(const RoundChanges& changes, std::size_t events,
 void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
   publish_notices(sink);
   const bool every_round = view_.settings.neighbor_pace == NeighborPace::kEveryRound;
+  const std::int64_t per_event = bulk && view_.cells.has_many_users() ? kLeastCreditPerEvent : kCreditPerEvent;
   // After a bulk round, other shards' rows are left to the next sweep, which can do without most of them.
 
   for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
-    credits_[axis] = every_round ? INT64_MAX : credits_[axis] + kCreditPerEvent * static_cast<std::int64_t>(events);
+    credits_[axis] = every_round ? INT64_MAX : credits_[axis] + per_event * static_cast<std::int64_t>(events);
     if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink, bulk && !every_round);
     credits_[axis] = std::min(credits_[axis], kMostCredit);
   }
@@ -119,19 +122,17 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
 }
 
 void Publisher::count_hits(const RoundChanges& changes) {
-  for (std::size_t at = 0; at < changes.choices.size(); ++at) {
-    if (at % kLoadedTogether == 0) {
-      std::vector<UserId> users;
-      for (std::size_t next = at; next < std::min(at + kLoadedTogether, changes.choices.size()); ++next) {
-        const UserId user = changes.choices[next].first;
-        if (view_.cells.is_owned(user, ownership_)) users.push_back(user);
-      }
+  std::vector<std::pair<UserId, ItemId>> choices = changes.choices;
+  std::erase_if(choices, [this](const auto& choice) { return !view_.cells.is_owned(choice.first, ownership_); });
+  for (std::size_t at = 0; at < choices.size(); ++at) {
+    if (at % kLoadedTogether == 0 && choices.size() >= kLoadedTogether) {
+      std::vector<UserId> users(std::min(kLoadedTogether, choices.size() - at));
+      std::ranges::transform(std::span(choices).subspan(at, users.size()), users.begin(),
+                             &std::pair<UserId, ItemId>::first);
       recommendations_.load_lists(std::move(users));
     }
-    if (at % kLookAhead == 0)
-      recommendations_.prefetch_lists(FewIds(changes.choices, at, &std::pair<UserId, ItemId>::first));
-    const auto [user, item] = changes.choices[at];
-    if (!view_.cells.is_owned(user, ownership_)) continue;
+    if (at % kLookAhead == 0) recommendations_.prefetch_lists(FewIds(choices, at, &std::pair<UserId, ItemId>::first));
+    const auto [user, item] = choices[at];
     const bool hit = recommendations_.has_list(user) ? recommendations_.shows(user, item)
                                                      : std::ranges::count(shown_trending_, item) > 0;
     hits_ += static_cast<std::uint64_t>(hit);

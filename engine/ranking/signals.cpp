@@ -23,12 +23,6 @@ V shares_of(std::initializer_list<std::pair<Signals::Sum, float>> shares) {
   return V::load(all.data());
 }
 
-template <class Value>
-Value* room_for(std::vector<Value>& values, std::size_t size) {
-  if (values.size() < size) values.resize(2 * size);
-  return values.data();
-}
-
 }  // namespace
 
 bool load_taste(const Ncf& ncf, const Subject& subject, std::span<const Cell> seeds, NcfQuery& query) {
@@ -62,13 +56,12 @@ void Signals::reset(const Subject& subject, bool deep) {
     if (view_.transitions != nullptr) view_.transitions->prefetch_row(seed.id);
     view_.item_neighbors.prefetch_row(seed.id);
     prefetch_line(&view_.trending.established()[seed.id]);
+    prefetch_line(&view_.cells.catalog().totals(seed.id));
     prefetch_line(&view_.cells.catalog()[seed.id]);  // Its name, for the explanations.
   }
   // Clearing gives those time to arrive.
-  for (ItemId item : mentioned()) slots_[item] = 0;
-  std::fill_n(sums_.begin(), slot_count_, Sums{});
-  slots_.resize(view_.cells.catalog().size());
-  slot_count_ = 1;
+  std::fill_n(sums_.begin(), slots_.end(), Sums{});
+  slots_.reset(view_.cells.catalog().size());
   link_count_ = 0;
   runs_.clear();
   for (std::size_t age = 0; age < seeds_.size(); ++age) {
@@ -79,19 +72,9 @@ void Signals::reset(const Subject& subject, bool deep) {
 
 template <class Entries, class ItemOf>
 const Signals::Slot* Signals::link(const Entries& entries, ItemOf item_of) {
-  room_for(sums_, slot_count_ + entries.size());
-  ItemId* const items = room_for(items_, slot_count_ + entries.size());
-  Slot *const first = room_for(linked_slots_, link_count_ + entries.size()) + link_count_, *const slots = slots_.data();
-  auto free = static_cast<std::uint32_t>(slot_count_);
-  for (Slot* next = first; const auto& entry : entries) {
-    // Without a branch: whether an item is new is as good as random.
-    const ItemId item = items[free] = std::invoke(item_of, entry);
-    const std::uint32_t known = slots[item], is_new = static_cast<std::uint32_t>(known == 0);
-    *next++ = slots[item] = static_cast<Slot>(known | (free & -is_new));
-    free += is_new;
-  }
-  assert(free <= std::numeric_limits<Slot>::max() + 1U);
-  slot_count_ = free;
+  room_for(sums_, slots_.end() + entries.size());
+  Slot* const first = room_for(linked_slots_, link_count_ + entries.size()) + link_count_;
+  slots_.number(entries, item_of, first);
   link_count_ += entries.size();
   return first;
 }
@@ -126,15 +109,21 @@ void Signals::add_transitions() {
   with_wide([this]<class V>(const V&) {
     if (view_.transitions == nullptr) return;
     const RatingSense ratings(view_.cells);
+    std::array<std::pair<int, int>, kSeeds> totals{};
+    for (std::size_t age = 0; age < seeds_.size(); ++age) {
+      int afters = 0, nexts = 0;
+      for (const TransitionCounts::Entry& entry : transitions_of(age)) {
+        slots_.prefetch(entry.item);
+        afters += entry.after;
+        nexts += entry.next;
+      }
+      totals[age] = {afters, nexts};
+    }
     float recency = 1, lately = 1;
     for (std::size_t age = 0; age < seeds_.size(); ++age, recency *= 0.8F, lately *= 0.93F) {
       const auto transitions = transitions_of(age);
       const Slot* const slots = link(transitions, &TransitionCounts::Entry::item);
-      int afters = 0, nexts = 0;
-      for (const TransitionCounts::Entry& entry : transitions) {
-        afters += entry.after;
-        nexts += entry.next;
-      }
+      const auto [afters, nexts] = totals[age];
       constexpr float kPriorWeight = 400;  // So that a few transitions are not taken for a rule.
       const float unit = 1 / (kPriorWeight + static_cast<float>(afters)),
                   next_unit = 0.5F / (kPriorWeight / 4 + static_cast<float>(nexts));
@@ -168,7 +157,7 @@ void Signals::add_transitions() {
     const auto least_users = static_cast<float>(view_.settings.neighbors.min_support);
     static constexpr std::array<std::array<float, kWide>, 2> kKept = {
         {{1, 1, 1, 0, 0, 0, 1}, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}}};
-    for (Sums& sums : std::span(sums_).first(slot_count_))
+    for (Sums& sums : std::span(sums_).first(slots_.end()))
       (V::load(sums.data()) * V::load(kKept[static_cast<std::size_t>(sums[kLinkUsers] >= least_users)].data()))
           .store(sums.data());
   });
@@ -212,7 +201,7 @@ void Signals::explain(std::span<Pick> picks) {
   strengths_.assign(seeds_.size() * width, 0);
   for (const Reason reason : {Reason::kSimilar, Reason::kChosenAfter}) {
     if (std::ranges::count(picks, reason, &Pick::reason) == 0) continue;
-    columns_.assign(slot_count_, static_cast<std::uint16_t>(picks.size()));
+    columns_.assign(slots_.end(), static_cast<std::uint16_t>(picks.size()));
     for (std::size_t at = 0; at < picks.size(); ++at) {
       if (picks[at].reason == reason) columns_[slots_[picks[at].item]] = static_cast<std::uint16_t>(at);
     }

@@ -2,6 +2,7 @@
 
 #include "engine/models/view.h"
 #include "engine/ranking/eligibility.h"
+#include "engine/ranking/item_slots.h"
 #include "engine/ranking/likeness.h"
 #include "engine/ranking/pick.h"
 #include "engine/ranking/rating_sense.h"
@@ -55,8 +56,8 @@ class Signals {
   // The user's newest items that show interest, newest first.
   std::span<const Cell> seeds() const { return seeds_; }
   // The items that those speak of, and in the same order their sums.
-  std::span<const ItemId> mentioned() const { return std::span(items_).subspan(1, slot_count_ - 1); }
-  std::span<const Sums> all_sums() const { return std::span(sums_).subspan(1, slot_count_ - 1); }
+  std::span<const ItemId> mentioned() const { return slots_.items(); }
+  std::span<const Sums> all_sums() const { return std::span(sums_).subspan(1, slots_.end() - 1); }
   bool mentions(ItemId item) const { return slots_[item] != 0; }
   const Sums& sums_of(ItemId item) const { return sums_[slots_[item]]; }
   // A factor for the item's score, of at most 1: less if its users rated it poorly, or this user what leads to it.
@@ -66,8 +67,7 @@ class Signals {
   void explain(std::span<Pick> picks);
 
  private:
-  // A mentioned item's number, from 1. Sums by slot fit the processor's first cache, however large the catalogue.
-  using Slot = std::uint16_t;
+  using Slot = ItemSlots::Slot;
   // One seed's links to other items.
   struct Run {
     Reason reason;
@@ -89,12 +89,8 @@ class Signals {
   bool is_deep_ = false;
 
   std::vector<Cell> seeds_;
-  std::vector<Slot> slots_;  // By item; 0 if it is not mentioned.
-  // By slot. The sums that are not in use are 0.
-  std::vector<ItemId> items_ = std::vector<ItemId>(1);
-  std::vector<Sums> sums_ = std::vector<Sums>(1);
-  std::size_t slot_count_ = 1;
-
+  ItemSlots slots_;
+  std::vector<Sums> sums_ = std::vector<Sums>(1);  // By slot. Those that are not in use are 0.
   std::vector<Run> runs_;
   std::vector<Slot> linked_slots_;
   std::vector<float> link_strengths_;

@@ -296,7 +296,9 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
           results_[at]);
     const DenseSums* dense = dense_.bring_up_to_date(row);
     ranker.rank({row, capacity_, dense, 0.98F * rows_[row].list.floor.score, nullptr, thresholds_.data(),
-                 reverse_index_[row], fits_narrow(row), (at + 1) % kRowsPerTask > 0 && at + 1 < rows.size() ? dense_.bytes_of(rows[at + 1]) : std::span<const std::byte>()},
+                 reverse_index_[row], fits_narrow(row),
+                 (at + 1) % kRowsPerTask > 0 && at + 1 < rows.size() ? dense_.bytes_of(rows[at + 1])
+                                                                     : std::span<const std::byte>()},
                 results_[at]);
     if (dense == nullptr && 2 * ranker.pairs_visited() >= matrix_.rows() && dense_.wants(totals_.sums[row].n)) {
       new_dense_[at] = ranker.copy_sums();

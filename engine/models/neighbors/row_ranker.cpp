@@ -120,7 +120,8 @@ class RowRanker::Scan {
       const float cutoff = cutoff_;
       // The next row arrives from memory while this one is worked on.
       if (const std::size_t bytes = first * sizeof(Int) * Kernel::kSums; bytes < request_.upcoming.size())
-        prefetch_all(request_.upcoming.subspan(bytes, std::min(size * sizeof(Int) * Kernel::kSums, request_.upcoming.size() - bytes)));
+        prefetch_all(request_.upcoming.subspan(
+            bytes, std::min(size * sizeof(Int) * Kernel::kSums, request_.upcoming.size() - bytes)));
       std::array<std::uint8_t, kBlock> passed;
       if (size < kBlock) passed.fill(0);
       with_wide([=, marks = passed.data()](const auto&) { filter.mark(first, size, thresholds, cutoff, marks); });

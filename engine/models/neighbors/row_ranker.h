@@ -27,7 +27,7 @@ struct RankRequest {
   // A threshold of infinity means that the list wants nothing.
   const float* thresholds = nullptr;
   std::span<const Id> listing_rows;
-  bool narrow = false;  // Whether 32 bits hold the sums.
+  bool narrow = false;                  // Whether 32 bits hold the sums.
   std::span<const std::byte> upcoming;  // The dense sums that are ranked next, as a hint.
 };
 

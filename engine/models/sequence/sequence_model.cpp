@@ -7,7 +7,11 @@ namespace {
 
 constexpr std::size_t kExamplesPerBatch = 32;
 static_assert(kExamplesPerBatch + SequenceSettings::kMostNegatives <= SequenceNetwork::kMostTargets);
-constexpr std::size_t kMostPlanned = 16'384, kFewestBeside = 64;
+// A plan holds a large round, which is then learned beside the other models. Counted in items, of up to 20 bytes.
+constexpr std::size_t kMostPlanned = 1 << 20;
+constexpr std::size_t kFewestBeside = 64, kExamplesBetweenTrims = 16'384;
+// Among many users, replays come from a window that moves through them all.
+constexpr std::uint64_t kReplayWindow = 1 << 14, kChoicesPerMove = 4;
 // The sample is even over this many choices, and from then on favours about this many of the newest.
 constexpr std::size_t kSampledChoices = 1 << 14;
 constexpr double kUsersOfARareItem = 40;
@@ -110,6 +114,8 @@ void SequenceModel::plan_example(std::span<const Cell> cells, std::size_t at) {
   for (std::size_t left = std::min(others, settings_.context / 2); left > 0; --left)
     add(tied[random_.below(others + 1)]);
   if (size == 0) return;
+  for (const ItemId item : std::span(context).first(std::min(size, network_.nearest_moved())))
+    prefetch_line(&rows_[item]);
   for (std::size_t place = 0; place < size; ++place) {
     if (!is_taken_.contains(context[place]) && (place < network_.nearest_moved() || !scorer_.knows(context[place])))
       take_row(context[place]);
@@ -126,11 +132,18 @@ void SequenceModel::close_batch() {
   const std::size_t draws = settings_.negatives / 2;
   const Catalog& catalog = cells_.catalog();
   const std::size_t examples = std::exchange(open_examples_, 0), first = plan_.targets.size();
+  const std::size_t first_drawn = target_items_.size();
   for (std::size_t draw = 0; draw < 2 * draws; ++draw) {
     const ItemId item =
         draw % 2 == 0 || sample_.empty() ? random_.below(rows_.size()) : sample_[random_.below(sample_.size())];
-    if (item < catalog.size() && catalog.totals(item).users > 0 && has_row(item)) target_items_.push_back(item);
+    if (item >= catalog.size()) continue;
+    prefetch_line(&catalog.totals(item));
+    prefetch_line(&rows_[item]);
+    target_items_.push_back(item);
   }
+  const auto is_unfit = [&](ItemId item) { return catalog.totals(item).users == 0 || !has_row(item); };
+  target_items_.erase(std::remove_if(target_items_.begin() + first_drawn, target_items_.end(), is_unfit),
+                      target_items_.end());
   const float per_user = static_cast<float>(examples + draws) / static_cast<float>(cells_.live_cells());
   const float even = static_cast<float>(draws) / static_cast<float>(rows_.size());
   for (const ItemId item : std::span(target_items_).subspan(first)) {
@@ -154,6 +167,7 @@ void SequenceModel::learn() {
   for (std::size_t at = 0; at < target_items_.size(); ++at) plan_.targets[at].row = row_of(target_items_[at]);
   network_.learn(plan_);
   for (std::size_t at = 0; at < taken_.size(); ++at) {
+    prefetch_line(&rows_[taken_[std::min(at + kLookAhead, taken_.size() - 1)]]);
     prefetch_all(rows_[taken_[std::min(at + 4, taken_.size() - 1)]].values);
     scorer_.add_to(learned_, taken_[at], row_of(taken_[at]));
   }
@@ -170,6 +184,21 @@ void SequenceModel::finish_learning() {
   is_taken_.reset(rows_.size());
 }
 
+void SequenceModel::learn_now() {
+  start_learning();
+  finish_learning();
+}
+
+bool SequenceModel::is_plan_full() const {
+  return open_examples_ == 0 && context_items_.size() + target_items_.size() >= kMostPlanned;
+}
+
+UserId SequenceModel::user_to_replay() {
+  const UserId users = cells_.user_count();
+  if (!cells_.has_many_users()) return random_.below(users);
+  return static_cast<UserId>((choices_seen_ / kChoicesPerMove + random_.below(kReplayWindow)) % users);
+}
+
 void SequenceModel::update(Pace /*pace*/) {
   finish_learning();
   grow();
@@ -182,14 +211,11 @@ void SequenceModel::update(Pace /*pace*/) {
     const double rarity = kUsersOfARareItem / (kUsersOfARareItem + cells_.catalog().totals(choice.item).users);
     for (auto left = static_cast<std::size_t>(static_cast<double>(settings_.replay) * rarity + random_.unit());
          left > 0; --left)
-      drawn_.push_back({random_.below(cells_.user_count()), kNoId});
+      drawn_.push_back({user_to_replay(), kNoId});
   }
   for (std::size_t at = 0; at < drawn_.size(); ++at) {
     if (at % kLookAhead == 0) cells_.prefetch_users(FewIds(drawn_, at, &Choice::user));
-    if (plan_.examples.size() >= kMostPlanned) {
-      start_learning();
-      finish_learning();
-    }
+    if (is_plan_full()) learn_now();
     plan_choice(drawn_[at]);
   }
   drawn_.clear();
@@ -217,13 +243,11 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
         plan_example(cells, at);
         if (is_fresh_ && lap < laps && sample_.size() < kSampledChoices) sample_.push_back(cells[at].id);
       }
-      if (plan_.examples.size() < kMostPlanned) continue;
-      start_learning();
-      finish_learning();
+      if (plan_.examples.size() < kExamplesBetweenTrims) continue;
+      learn_now();
       tables_.trim();
     }
-    start_learning();
-    finish_learning();
+    learn_now();
     if (progress) progress("training the sequence model", lap + 1, epochs * laps);
   }
   choices_seen_ = std::max<std::uint64_t>(choices_seen_, sample_.size());

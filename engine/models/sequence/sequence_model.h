@@ -46,6 +46,9 @@ class SequenceModel final : public Model {
   void start_learning();
   void learn();
   void finish_learning();
+  void learn_now();
+  bool is_plan_full() const;
+  UserId user_to_replay();
 
   const SequenceSettings settings_;
   const Cells& cells_;

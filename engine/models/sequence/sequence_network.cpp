@@ -55,13 +55,26 @@ struct SequenceNetwork::Kernels {
 
   void sum_context(const SequenceNetwork& network, std::span<const float* const> context, float* sum) const {
     const float* const weights = network.by_distance_.values.data();
-    for (std::size_t at = 0; at < size; at += kWide) {
-      V total = 0;
+    // Several sums at a time, so that none waits for its last addition.
+    constexpr std::size_t kAtOnce = 4;
+    for (std::size_t first = 0; first < size; first += kAtOnce * kWide) {
+      std::array<V, kAtOnce> totals;
+      const auto each = [&](const auto& visit) {
+#pragma GCC unroll 4
+        for (std::size_t part = 0; part < kAtOnce; ++part) {
+          if (first + part * kWide < size) visit(totals[part], first + part * kWide);
+        }
+      };
+      totals.fill(0);
       for (std::size_t distance = 0; distance < context.size(); ++distance)
-        total += V::load(weights + distance * size + at) * V::load(context[distance] + at);
+        each([&](V& total, std::size_t at) {
+          total += V::load(weights + distance * size + at) * V::load(context[distance] + at);
+        });
       for (std::size_t distance = 0; distance < std::min(kLeading, context.size()); ++distance)
-        total += kLeadShares[distance] * V::load(context[distance] + size + kLanes + at);
-      total.store(sum + at);
+        each([&](V& total, std::size_t at) {
+          total += kLeadShares[distance] * V::load(context[distance] + size + kLanes + at);
+        });
+      each([&](const V& total, std::size_t at) { total.store(sum + at); });
     }
   }
 
@@ -202,8 +215,9 @@ struct SequenceNetwork::Kernels {
     float *const sums = at_least(network.sums_, count * size), *const queries =
                                                                    at_least(network.queries_, count * size);
     for (std::size_t own = 0; own < count; ++own) {
-      for (const float* row : plan.context_of(examples[std::min(own + 1, count - 1)])) {
+      for (std::size_t distance = 0; const float* row : plan.context_of(examples[std::min(own + 1, count - 1)])) {
         for (std::size_t at = 0; at < size; at += kWide) prefetch_line(row + at);
+        if (distance++ < kLeading) prefetch_all(std::span(row + size, kLanes + size));
       }
       sum_context(network, plan.context_of(examples[own]), sums + own * size);
     }

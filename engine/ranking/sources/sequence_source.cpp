@@ -33,54 +33,48 @@ void SequenceSource::follow_links(const ListRequest& request, Candidates& candid
     return transitions.of(items_[at]).first(std::min(kLinksOfEach, transitions.of(items_[at]).size()));
   };
   for (const std::size_t at : from) transitions.prefetch_row(items_[at]);
-  places_.resize(std::max(places_.size(), catalog_size));
   considered_.assign(catalog_size, items_, std::identity{});
   for (const std::size_t at : from) prefetch_all(links_of(at));
-
-  linked_.resize(from.size() * kLinksOfEach);
-  second_steps_.assign(linked_.size() + 1, {});
-  std::uint32_t free = 1;
+  std::array<ItemSlots::Slot, kLinksOfEach> slots;
+  second_steps_.assign(from.size() * kLinksOfEach + 1, {});
   for (const std::size_t at : from) {
     // What only poorly rated items lead to leads no further.
     if (ratings.has_ratings() && request.signals.satisfaction(items_[at], ratings) < 0.5F) continue;
     const float per_user = std::sqrt(0.01F + request.signals.sums_of(items_[at])[Signals::kNear]) /
                            (request.view.cells.catalog().rough_users(items_[at]) + 5);
-    for (const TransitionCounts::Entry& link : links_of(at)) {
-      // Without a branch: whether an item is new is as good as random.
-      const std::uint32_t known = places_[linked_[free - 1] = link.item],
-                          is_new = static_cast<std::uint32_t>(known == 0);
-      SecondStep& step = second_steps_[places_[link.item] = static_cast<std::uint16_t>(known | (free & -is_new))];
-      free += is_new;
-      step.users += link.users;
-      step.strength += per_user * static_cast<float>(link.users);
+    const std::span<const TransitionCounts::Entry> links = links_of(at);
+    linked_.number(links, &TransitionCounts::Entry::item, slots.data());
+    for (std::size_t link = 0; link < links.size(); ++link) {
+      SecondStep& step = second_steps_[slots[link]];
+      step.users += links[link].users;
+      step.strength += per_user * static_cast<float>(links[link].users);
     }
   }
-  linked_.resize(free - 1);
-  allowed_.resize(linked_.size());
-  request.eligibility.judge(linked_, allowed_.data());
+  const std::span<const ItemId> linked = linked_.items();
+  allowed_.resize(linked.size());
+  request.eligibility.judge(linked, allowed_.data());
   std::size_t size = items_.size();
-  items_.resize(size + linked_.size());
-  for (std::size_t at = 0; at < linked_.size(); ++at) {
-    const ItemId item = items_[size] = linked_[at];
+  items_.insert(items_.end(), linked.begin(), linked.end());
+  for (std::size_t at = 0; at < linked.size(); ++at) {
+    const ItemId item = items_[size] = linked[at];
     const std::size_t users = second_steps_[at + 1].users + static_cast<std::size_t>(request.signals.mentions(item));
     allowed_[at] &= static_cast<std::uint8_t>(users >= request.view.settings.neighbors.min_support);
     size += allowed_[at] & static_cast<int>(!considered_.contains(item));
   }
   items_.resize(size);
 
-  const auto strongest = top_.find(linked_.size(), kStrongest, [this](std::size_t at) {
+  const auto strongest = top_.find(linked.size(), kStrongest, [this](std::size_t at) {
     return second_steps_[at + 1].strength * static_cast<float>(allowed_[at]);
   });
   for (const std::size_t at : strongest.first(std::min(strongest.size(), 2 * kStrongest)))
-    candidates.propose({&linked_[at], 1}, Reason::kTaste);
+    candidates.propose({&linked[at], 1}, Reason::kTaste);
 }
 
 void SequenceSource::propose(const ListRequest& request, Candidates& candidates) {
   constexpr std::size_t kConsideredForEach = 7, kMostWithinAFilter = 2000, kFollowed = 16, kLongHistory = 32;
   const SequenceSettings& settings = request.view.settings.sequence;
   context_.clear();
-  for (const ItemId item : linked_) places_[item] = 0;
-  linked_.clear();
+  linked_.reset(request.view.cells.catalog().size());
   if (request.view.sequence == nullptr) return;
   const SequenceScorer& scorer = request.view.sequence->scorer();
   const std::span<const Cell> recent = request.subject.recent;
@@ -98,7 +92,7 @@ void SequenceSource::propose(const ListRequest& request, Candidates& candidates)
   const std::uint8_t* const allowed = candidates.judge_mentioned(request.signals);
   const std::size_t most =
       request.eligibility.restriction() != nullptr ? kMostWithinAFilter : kConsideredForEach * settings.candidates;
-  items_.resize(std::min(most, mentioned.size()));
+  items_.assign(mentioned.begin(), mentioned.begin() + std::min(most, mentioned.size()));
   std::size_t size = 0;
   for (std::size_t at = 0; at < mentioned.size() && size < most; ++at) {
     const Signals::Sums& sums = request.signals.all_sums()[at];
@@ -110,7 +104,7 @@ void SequenceSource::propose(const ListRequest& request, Candidates& candidates)
   scorer.make_query(context_, query_);
   // Where links are few, one more step along them finds what is alike without a link of its own. A long history gains
   // nothing by it.
-  if (size < most && context_.size() < kLongHistory && request.view.transitions != nullptr)
+  if (size < most && context_.size() < std::min(kLongHistory, settings.context) && request.view.transitions != nullptr)
     follow_links(request, candidates, best_considered(scorer, kFollowed));
   const std::span<const std::uint16_t> best = best_considered(scorer, settings.candidates);
   for (std::size_t at = 0; at < best.size(); ++at) items_[at] = items_[best[at]];
@@ -139,14 +133,14 @@ void SequenceSource::describe(const ListRequest& request, Candidates& candidates
     }
   });
   table.shared()[best_] = best / 8;
-  if (linked_.empty()) return;
+  if (linked_.items().empty()) return;
   float* const strengths = table.add_column(second_step_);
   std::ranges::transform(candidates.items(), strengths,
-                         [this](ItemId item) { return second_steps_[places_[item]].strength; });
+                         [this](ItemId item) { return second_steps_[linked_[item]].strength; });
   table.take_logs(strengths, 1, 100, 0.33F, 0);
   // A link that is too weak to count alone counts beside those of the second step.
   std::ranges::transform(candidates.items(), table.add_column(both_steps_), [&](ItemId item) {
-    return static_cast<float>(static_cast<int>(places_[item] != 0) & static_cast<int>(request.signals.mentions(item)));
+    return static_cast<float>(static_cast<int>(linked_[item] != 0) & static_cast<int>(request.signals.mentions(item)));
   });
 }
 

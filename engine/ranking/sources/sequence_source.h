@@ -26,9 +26,9 @@ class SequenceSource final : public CandidateSource {
     std::uint32_t users = 0;
     float strength = 0;
   };
-  std::vector<std::uint16_t> places_;  // By item: in `linked_` and `second_steps_`, from 1.
-  std::vector<SecondStep> second_steps_ = std::vector<SecondStep>(1);
-  std::vector<ItemId> context_, items_, linked_;
+  std::vector<SecondStep> second_steps_ = std::vector<SecondStep>(1);  // By slot of `linked_`.
+  std::vector<ItemId> context_, items_;
+  ItemSlots linked_;
   RoughTop top_;
 };
 
