@@ -49,6 +49,7 @@ void Catalog::judge(ItemId item) {
   const bool offered = items_[item].is_offered();
   standings_[item] =
       offered || (totals_[item].users > 0 && items_[item].available()) ? standing_with(totals_[item].users) : 0;
+  eligible_[item] = standings_[item] != 0;
   if (totals_[item].empty() && !offered) {
     unused_.insert(item);
   } else {
@@ -60,6 +61,7 @@ void Catalog::grow(std::size_t size) {
   items_.grow(size);
   totals_.grow(size);
   standings_.resize(items_.size());
+  eligible_.resize(items_.size());
 }
 
 void Catalog::index(ItemId item) {
@@ -186,7 +188,7 @@ void Catalog::count_line(ItemId item, int sign) {
 }
 
 std::size_t Catalog::index_bytes() const {
-  return terms_.resident_bytes() + ids_.bucket_count() * 41 + long_name_bytes_ + standings_.capacity() +
+  return terms_.resident_bytes() + ids_.bucket_count() * 41 + long_name_bytes_ + standings_.capacity() * 9 / 8 +
          48 * unused_.size() + heap_bytes(free_);
 }
 

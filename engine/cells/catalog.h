@@ -44,7 +44,7 @@ class Catalog {
   // Grows whenever what a condition matches may have changed.
   std::uint64_t version() const { return version_; }
   // Whether the item may stand in a list: it is offered, or is available and has a live cell. Every model asks this.
-  bool eligible(ItemId item) const { return standings_[item] != 0; }
+  bool eligible(ItemId item) const { return eligible_[item]; }
   // 0 unless it is eligible, 1 without users, and from there about 8 more for each doubling of them. For searches
   // through many items: a byte each stays in the processor's cache, where the totals would not.
   std::uint8_t standing(ItemId item) const { return standings_[item]; }
@@ -54,9 +54,10 @@ class Catalog {
                : 2 + (std::bit_cast<std::uint32_t>(static_cast<float>(std::min(users, 1U << 31))) >> 20) - (127 << 3);
   }
   // At least 8 in 9 of them.
-  float rough_users(ItemId item) const {
-    return standings_[item] < 2 ? 0 : std::bit_cast<float>((standings_[item] - 2 + (127 << 3)) << 20);
+  static float rough_users_at(std::uint8_t standing) {
+    return standing < 2 ? 0 : std::bit_cast<float>((standing - 2 + (127 << 3)) << 20);
   }
+  float rough_users(ItemId item) const { return rough_users_at(standings_[item]); }
   // Whether it has a live cell or is offered.
   bool is_known(ItemId item) const { return totals_[item].users > 0 || items_[item].is_offered(); }
   std::size_t live_items() const { return live_items_; }  // With a live cell.
@@ -110,6 +111,7 @@ class Catalog {
   TermIndex terms_;
   boost::unordered_flat_map<std::string, ItemId, NameHash, std::equal_to<>> ids_;
   std::vector<std::uint8_t> standings_;
+  std::vector<bool> eligible_;  // A list asks about thousands, and bits stay in the cache.
   std::set<ItemId> unused_;
   std::vector<ItemId> free_;  // A heap, with the least on top.
   std::size_t live_items_ = 0, long_name_bytes_ = 0;

@@ -135,8 +135,7 @@ void TermIndex::update(ItemId item, const Description* description) {
     if (!marks_.contains(term)) post(term, item, -1);
   }
   described_ += static_cast<int>(before.empty()) - static_cast<int>(distinct.empty());
-  by_item_[item].assign(distinct.begin(), distinct.end());
-  by_item_[item].shrink_to_fit();
+  by_item_[item] = {distinct.begin(), distinct.end()};
 }
 
 std::size_t TermIndex::resident_bytes() const {

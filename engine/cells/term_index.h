@@ -50,6 +50,7 @@ class TermIndex {
   std::span<const TermId> terms_of(ItemId item) const {
     return item < by_item_.size() ? std::span(by_item_[item].data(), by_item_[item].size()) : std::span<const TermId>();
   }
+  void prefetch_term(TermId term) const { prefetch_line(&terms_[term].items); }
   // For many items whose terms are read soon.
   void prefetch_terms(std::span<const ItemId> items) const {
     for (const ItemId item : items) prefetch_line(by_item_.data() + std::min<std::size_t>(item, by_item_.size()));

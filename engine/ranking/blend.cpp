@@ -36,6 +36,7 @@ const Candidates& Blend::gather(const ListRequest& request) {
 const FeatureTable& Blend::describe(const ListRequest& request) {
   assert(!candidates_.items().empty());
 
+  request.signals.prefetch_sums(candidates_.items());
   table_.reset(candidates_.items().size());
   for (std::size_t at = 0; at < sources_.size(); ++at) {
     if (at + 1 < sources_.size()) sources_[at + 1]->prefetch(request, candidates_.items());

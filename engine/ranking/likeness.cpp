@@ -26,6 +26,7 @@ bool Likeness::reset(std::span<const Cell> newest_first) {
   terms_.clear();
   if (index_.described_items() == 0) return false;
   seeds_ = newest_first;
+  index_.prefetch_terms(FewIds(seeds_, 0, &Cell::id));
   term_places_.resize(std::max(term_places_.size(), index_.term_count()));
   log_items_ = rough_log2(static_cast<float>(index_.described_items() + 1));
   field_weights_.resize(index_.fields().size());
@@ -88,6 +89,7 @@ void Likeness::gather_holders(const ItemSet* within) {
   constexpr std::size_t kMostHits = 1000, kMostLooks = 40'000;
   order_.clear();
   for (const Term& term : terms_) order_.emplace_back(-term.sums[kLately], order_.size());
+  for (const Term& term : terms_) index_.prefetch_term(term.id);
   std::ranges::sort(order_);
   item_places_.fill(0);
   items_.resize(kMostHits);
@@ -95,7 +97,7 @@ void Likeness::gather_holders(const ItemSet* within) {
   std::size_t size = 0, hits = 0, looks = 0;
   for (const auto& [strength, place] : std::span(order_).first(std::min<std::size_t>(4, order_.size()))) {
     const std::span<const ItemId> holders = index_.items_with(terms_[place].id);
-    prefetch_all(holders.last(std::min<std::size_t>(128, holders.size())));
+    prefetch_all(holders.last(std::min<std::size_t>(256, holders.size())));
   }
   for (const auto& [strength, place] : order_) {
     const std::span<const ItemId> holders = index_.items_with(terms_[place].id);
@@ -133,8 +135,14 @@ std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size
     }
   };
   take_strongest();
-  for (std::size_t at = 0; at < items_.size(); ++at)
-    strengths_[at] *= strengths_[at] * std::sqrt(view_.cells.catalog().rough_users(items_[at]));
+  const Catalog& catalog = view_.cells.catalog();
+  standings_.resize(items_.size());
+  // Gathered first, so that the waits for memory overlap.
+  std::ranges::transform(items_, standings_.begin(), [&catalog](ItemId item) { return catalog.standing(item); });
+  vectorised([this] {
+    for (std::size_t at = 0; at < items_.size(); ++at)
+      strengths_[at] *= strengths_[at] * std::sqrt(Catalog::rough_users_at(standings_[at]));
+  });
   take_strongest();
   return found_;
 }

@@ -46,7 +46,7 @@ class Likeness {
   std::vector<Term> terms_;
   std::vector<std::uint32_t> term_places_;         // From 1; 0 for all others.
   std::array<std::uint16_t, 8192> item_places_{};  // The same, by a hash of the item.
-  std::vector<std::uint8_t> allowed_;
+  std::vector<std::uint8_t> allowed_, standings_;
   std::vector<ItemId> items_, found_;
   std::vector<float> strengths_;
   std::vector<std::pair<float, std::uint32_t>> order_;

@@ -58,6 +58,9 @@ class Signals {
   // The items that those speak of, and in the same order their sums.
   std::span<const ItemId> mentioned() const { return slots_.items(); }
   std::span<const Sums> all_sums() const { return std::span(sums_).subspan(1, slots_.end() - 1); }
+  void prefetch_sums(std::span<const ItemId> items) const {
+    for (const ItemId item : items) slots_.prefetch(item);
+  }
   bool mentions(ItemId item) const { return slots_[item] != 0; }
   const Sums& sums_of(ItemId item) const { return sums_[slots_[item]]; }
   // A factor for the item's score, of at most 1: less if its users rated it poorly, or this user what leads to it.
