@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include <malloc.h>
+
 #include "app/command.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/algorithm/string/replace.hpp>
 #include <string>
 
 namespace freshet {
@@ -8,9 +9,7 @@ namespace freshet {
 inline std::string shell_word(const std::string& text) {
   constexpr const char* kSafe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,=/";
   if (!text.empty() && text.find_first_not_of(kSafe) == std::string::npos) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + '\'';
+  return "'" + boost::replace_all_copy(text, "'", "'\\''") + "'";
 }
 
 }  // namespace freshet

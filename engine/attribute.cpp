@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <charconv>
+
 #include "engine/base/text.h"
 
 namespace freshet {

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <tao/pegtl.hpp>
+
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 

@@ -85,6 +85,14 @@ class Engine::Driver {
     return publisher.sweep_step(sink) || keeps_up || released;
   }
 
+  bool warm_up() {
+    const Cells& cells = learner.cells();
+    if (!reads_item_neighbors(settings) || cells.live_users() == 0 || cells.has_many_users()) return false;
+    tables.lock().note_whole();
+    tables.trim();
+    return learner.models().item_neighbors().warm_up(cells.live_cells() / cells.live_users());
+  }
+
   void settle(ListSink& sink) {
     while (needs_upkeep()) upkeep_step(sink);
     do {
@@ -268,6 +276,12 @@ void Engine::begin_sweep() {
 bool Engine::sweep_step(ListSink& sink) {
   bool goes_on = false;
   driver_->change([&] { goes_on = driver_->sweep_step(sink); });
+  return goes_on;
+}
+
+bool Engine::warm_up() {
+  bool goes_on = false;
+  driver_->change([&] { goes_on = driver_->warm_up(); });
   return goes_on;
 }
 

@@ -51,6 +51,9 @@ class Engine {
   // few milliseconds; rounds may come between them. `sweep_step` returns false once the sweep is over.
   void begin_sweep();
   bool sweep_step(ListSink& sink);
+  // A step of filling the caches, for spare time after a start. It changes no result, and returns false when it is
+  // done.
+  bool warm_up();
   // True when nothing waits: every published neighbour list is exact, and no list holds a removed item.
   bool settled() const;
   void settle(ListSink& sink);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+
 #include "engine/event.h"
 #include "engine/scenario.h"
 

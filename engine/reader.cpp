@@ -1,6 +1,7 @@
 #include "engine/reader.h"
 
 #include <fmt/format.h>
+
 #include "engine/base/words.h"
 #include "engine/models/neighbors/predictor.h"
 #include "engine/models/neighbors/user_matrix.h"

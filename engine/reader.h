@@ -3,6 +3,7 @@
 #include "engine/base/read_write_lock.h"
 
 #include <shared_mutex>
+
 #include "engine/outcomes.h"
 #include "engine/queries.h"
 #include "engine/settings.h"

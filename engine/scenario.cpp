@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
+
 #include "engine/base/errors.h"
 #include "engine/base/random.h"
 #include "engine/base/text.h"

@@ -20,8 +20,8 @@ inline ListKey kind_of(const ListKey& key) { return {key.kind, "", key.scenario}
 
 void keep_list(const List& list, ListSet& lists);
 
-// The last record of each key in a file that `replay --out` or `dump` wrote, plain or gzip. Reads the given kinds, or
-// all if none is given. Throws FatalError for a line that is no such record.
+// The last record of each key in a file that `replay --out` or `dump` wrote, plain, gzip or zstd. Reads the given
+// kinds, or all if none is given. Throws FatalError for a line that is no such record.
 ListSet read_output_file(const std::string& path, const std::set<ListKey>& kinds);
 
 }  // namespace freshet::evaluation

@@ -1,4 +1,5 @@
 #include <boost/json/value.hpp>
+#include <boost/json/value_from.hpp>
 
 #include "app/evaluation/report.h"
 #include "connectors/formats/json_text.h"
@@ -11,19 +12,6 @@ boost::json::value time_json(Time time) {
   return time == kNever ? boost::json::value() : boost::json::value(format_time(time));
 }
 
-boost::json::object settings_json(const SettingValues& values) {
-  boost::json::object settings;
-  for (const auto& [name, text] : values) settings[name] = text;
-  return settings;
-}
-
-boost::json::value estimate_json(const std::optional<Estimate>& estimate) {
-  if (!estimate) return nullptr;
-  if (!estimate->interval) return boost::json::object{{"value", estimate->value}, {"low", nullptr}, {"high", nullptr}};
-  return boost::json::object{
-      {"value", estimate->value}, {"low", estimate->interval->low}, {"high", estimate->interval->high}};
-}
-
 boost::json::value quality_json(const Quality& quality) {
   if (quality.choices == 0) return nullptr;
   return boost::json::object{{"choices", quality.choices},
@@ -34,7 +22,7 @@ boost::json::value quality_json(const Quality& quality) {
 
 boost::json::object contender_json(const Contender& contender, Task task) {
   boost::json::object fields{{"label", contender.label},
-                             {"settings", settings_json(contender.changes)},
+                             {"settings", boost::json::value_from(contender.changes)},
                              {"gain", estimate_json(contender.gain)}};
   if (task == Task::kRatings) {
     fields.insert({{"rmse", estimate_json(contender.ratings.rmse)},
@@ -86,7 +74,7 @@ std::string report_as_json(const Report& report) {
                           {"negatives", evaluation.protocol.negatives},
                           {"log", log},
                           {"comparisons", comparisons},
-                          {"chosen", settings_json(report.findings.chosen)}},
+                          {"chosen", boost::json::value_from(report.findings.chosen)}},
       6);
 }
 

@@ -3,19 +3,10 @@
 #include <optional>
 #include <vector>
 
+#include "app/estimate.h"
 #include "engine/base/types.h"
 
 namespace freshet::evaluation {
-
-struct Interval {
-  double low = 0;
-  double high = 0;
-};
-
-struct Estimate {
-  double value = 0;
-  std::optional<Interval> interval;  // None with fewer than two users.
-};
 
 // The mean of values that come from users. One user's values resemble each other, so the interval takes users, not
 // values, as the independent draws. For one thread at a time.

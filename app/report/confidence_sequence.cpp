@@ -50,27 +50,27 @@ double log_gamma(double number) {
 
 }  // namespace
 
-std::optional<Bounds> bounds_of_mean(const UserTotals& arm, double risk) {
+std::optional<Interval> interval_of_mean(const UserTotals& arm, double risk) {
   if (arm.users < kFewestUsersToJudge || arm.conversions <= 0) return std::nullopt;
   const double margin = critical_value(2 * arm.conversions, risk) * std::sqrt(variance_among(arm) / arm.users);
-  return Bounds{std::max(0.0, arm.mean() - margin), arm.mean() + margin};
+  return Interval{std::max(0.0, arm.mean() - margin), arm.mean() + margin};
 }
 
-std::optional<Bounds> bounds_of_difference(const UserTotals& arm, const UserTotals& control, double risk) {
+std::optional<Interval> interval_of_difference(const UserTotals& arm, const UserTotals& control, double risk) {
   const std::optional<Margins> margins = margins_of(arm, control, risk);
   if (!margins) return std::nullopt;
   const double difference = arm.mean() - control.mean(), margin = std::sqrt(margins->arm + margins->control);
-  return Bounds{difference - margin, difference + margin};
+  return Interval{difference - margin, difference + margin};
 }
 
 // Fieller's interval: the ratios r for which the arm's mean less r times the control's could be 0.
-std::optional<Bounds> bounds_of_lift(const UserTotals& arm, const UserTotals& control, double risk) {
+std::optional<Interval> interval_of_lift(const UserTotals& arm, const UserTotals& control, double risk) {
   const std::optional<Margins> margins = margins_of(arm, control, risk);
   if (!margins) return std::nullopt;
   const double square = control.mean() * control.mean() - margins->control, middle = arm.mean() * control.mean();
   if (square <= 0) return std::nullopt;
   const double root = std::sqrt(std::max(0.0, middle * middle - square * (arm.mean() * arm.mean() - margins->arm)));
-  return Bounds{std::max(0.0, (middle - root) / square) - 1, (middle + root) / square - 1};
+  return Interval{std::max(0.0, (middle - root) / square) - 1, (middle + root) / square - 1};
 }
 
 // The likelihood under a Dirichlet mixture of shares, over that under the given ones, is a martingale if they are true.

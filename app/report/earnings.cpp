@@ -21,27 +21,17 @@ boost::json::object outcome_as_json(const Outcome& outcome) {
           {"revenue", revenue_of(outcome)}};
 }
 
-boost::json::value measured_as_json(const std::optional<Measured>& measured) {
-  if (!measured) return nullptr;
-  boost::json::object json = {{"value", measured->value}, {"low", nullptr}, {"high", nullptr}};
-  if (measured->bounds) {
-    json["low"] = measured->bounds->low;
-    json["high"] = measured->bounds->high;
-  }
-  return json;
-}
-
 boost::json::object standing_as_json(const Standing& standing) {
   boost::json::object arms;
   for (const ArmStanding& arm : standing.arms) {
     boost::json::object json = outcome_as_json(arm.total), per_user;
     for (std::size_t goal = 0; goal < kGoalNames.size(); ++goal)
-      per_user[kGoalNames[goal]] = measured_as_json(arm.per_user[goal]);
+      per_user[kGoalNames[goal]] = estimate_json(arm.per_user[goal]);
     json["users"] = arm.total.users;
     json["share"] = arm.share;
     json["per_user"] = per_user;
-    json["difference"] = measured_as_json(arm.difference);
-    json["lift"] = measured_as_json(arm.lift);
+    json["difference"] = estimate_json(arm.difference);
+    json["lift"] = estimate_json(arm.lift);
     arms[arm.name] = json;
   }
   boost::json::object json = {{"scenario", standing.experiment.scenario},

@@ -23,7 +23,7 @@ ArmStanding measure_arm(const std::string& name, double share, const ArmOutcomes
   ArmStanding arm{name, share, outcomes.total};
   for (std::size_t goal = 0; goal < kGoalNames.size(); ++goal) {
     const UserTotals totals = totals_for(outcomes, static_cast<Experiment::Goal>(goal));
-    arm.per_user[goal] = {totals.mean(), bounds_of_mean(totals, kFalseWinnerRisk)};
+    arm.per_user[goal] = {totals.mean(), interval_of_mean(totals, kFalseWinnerRisk)};
   }
   return arm;
 }
@@ -59,7 +59,7 @@ void pass_verdict(Standing& standing) {
   const ArmStanding *best = nullptr, *leader = nullptr;
   bool all_worse = true, none_better = true, all_measured = true;
   for (const ArmStanding& arm : std::span(standing.arms).subspan(1)) {
-    const std::optional<Bounds> bounds = arm.difference->bounds;
+    const std::optional<Interval> bounds = arm.difference->interval;
     const auto leads = [&arm](const ArmStanding* other) {
       return other == nullptr || arm.difference->value > other->difference->value;
     };
@@ -68,8 +68,8 @@ void pass_verdict(Standing& standing) {
     const bool is_worse = bounds && bounds->high < 0;
     all_measured &= bounds.has_value();
     all_worse &= is_worse;
-    none_better &= is_worse || (arm.lift && arm.lift->bounds && arm.lift->bounds->high < kNegligibleLift &&
-                                arm.lift->bounds->low > -kNegligibleLift);
+    none_better &= is_worse || (arm.lift && arm.lift->interval && arm.lift->interval->high < kNegligibleLift &&
+                                arm.lift->interval->low > -kNegligibleLift);
   }
   const ArmStanding& named = best != nullptr ? *best : *leader;
   const std::string figure = named.lift ? fmt::format("; {} is at {}", named.name, lift_as_text(*named.lift)) : "";
@@ -108,18 +108,19 @@ Standing standing_of(const Experiment& experiment, const std::map<std::string, A
   const double risk = kFalseWinnerRisk / static_cast<double>(standing.arms.size() - 1);
   for (ArmStanding& arm : std::span(standing.arms).subspan(1)) {
     const UserTotals own = totals_for(outcomes.at(arm.name), experiment.goal);
-    arm.difference = {own.mean() - control.mean(), bounds_of_difference(own, control, risk)};
+    arm.difference = {own.mean() - control.mean(), interval_of_difference(own, control, risk)};
     if (control.mean() > 0 && own.users > 0)
-      arm.lift = {own.mean() / control.mean() - 1, bounds_of_lift(own, control, risk)};
+      arm.lift = {own.mean() / control.mean() - 1, interval_of_lift(own, control, risk)};
   }
   pass_verdict(standing);
   return standing;
 }
 
-std::string lift_as_text(const Measured& lift) {
+std::string lift_as_text(const Estimate& lift) {
   const std::string value = fmt::format("{:+.1f}%", 100 * lift.value);
-  return lift.bounds ? fmt::format("{} ({:+.1f}% to {:+.1f}%)", value, 100 * lift.bounds->low, 100 * lift.bounds->high)
-                     : value;
+  return lift.interval
+             ? fmt::format("{} ({:+.1f}% to {:+.1f}%)", value, 100 * lift.interval->low, 100 * lift.interval->high)
+             : value;
 }
 
 }  // namespace freshet

@@ -8,18 +8,13 @@ namespace freshet {
 // By Experiment::Goal.
 inline constexpr std::array<std::string_view, 3> kGoalNames = {"purchases", "revenue", "clicks"};
 
-struct Measured {
-  double value = 0;
-  std::optional<Bounds> bounds;
-};
-
 struct ArmStanding {
   std::string name;
   double share = 0;  // Of the users, as it was set.
   Outcome total;
-  std::array<Measured, 3> per_user;  // By goal.
+  std::array<Estimate, 3> per_user;  // By goal.
   // In the experiment's goal per user, against the control. A lift needs a control that has earned something.
-  std::optional<Measured> difference, lift;
+  std::optional<Estimate> difference, lift;
 };
 
 // How an experiment stands. Whenever and however often one looks, equal arms get a winner in at most 5% of experiments.
@@ -38,6 +33,6 @@ Standing standing_of(const Experiment& experiment, const std::map<std::string, A
 
 inline double revenue_of(const Outcome& outcome) { return static_cast<double>(outcome.revenue) / kMoneyUnit; }
 // Such as "+9.8% (+2.1% to +18.0%)".
-std::string lift_as_text(const Measured& lift);
+std::string lift_as_text(const Estimate& lift);
 
 }  // namespace freshet

@@ -123,6 +123,7 @@ Time ServiceLoop::step_running(Time now) {
   busy = continue_checkpoint(records) || records > 0 || busy;
   busy = sweep(now) || busy;
   busy = repair_output(now) || busy;
+  busy = busy || warm_up(now);
   if (sink_.has_retiring()) {
     busy = sink_.retire_some(pipeline_) || busy;
     changed_ = true;
@@ -130,7 +131,7 @@ Time ServiceLoop::step_running(Time now) {
   if (busy) return 0;
   if (until_end_ && at_end()) return 0;
   Time wait = spacing ? next_round_ - now : source_.expects_schema() || checkpoint_ ? kRoundSpacing : kIdleStep;
-  if (sweeping_) wait = std::min(wait, next_sweep_step_ - now);
+  if (sweeping_ || is_cold_) wait = std::min(wait, next_sweep_step_ - now);
   return wait;
 }
 
@@ -164,12 +165,24 @@ bool ServiceLoop::sweep(Time now) {
   if (now < next_sweep_step_) return false;
   const Time start = clock_.steady();
   sweeping_ = pipeline_.sweep_step();
-  // Under a live stream the work never ends, and would take a core from rounds and queries.
-  if (!until_end_ && now < next_round_ + kSweepSpacing)
-    next_sweep_step_ = start + (is_busy_ ? kSweepShareWhenBusy : kSweepShare) * (clock_.steady() - start);
+  rest_after_step(start, now);
   changed_ = true;
   if (!sweeping_ && unswept_since_) unpublished_since_ = unswept_since_;
   return true;
+}
+
+bool ServiceLoop::warm_up(Time now) {
+  if (!is_cold_ || now < next_sweep_step_) return false;
+  const Time start = clock_.steady();
+  is_cold_ = engine_.warm_up();
+  rest_after_step(start, now);
+  return true;
+}
+
+// Under a live stream the background work never ends, and would take a core from rounds and queries.
+void ServiceLoop::rest_after_step(Time start, Time now) {
+  if (!until_end_ && now < next_round_ + kSweepSpacing)
+    next_sweep_step_ = start + (is_busy_ ? kSweepShareWhenBusy : kSweepShare) * (clock_.steady() - start);
 }
 
 // Not before the input has been caught up with: the state is older than the topic until then, and would bring back

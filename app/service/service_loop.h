@@ -56,10 +56,12 @@ class ServiceLoop {
 
   bool continue_checkpoint(std::uint64_t records);
   bool sweep(Time now);
+  bool warm_up(Time now);
   bool repair_output(Time now);
 
   // Returns how many records it read.
   std::uint64_t run_round(Time now);
+  void rest_after_step(Time start, Time now);
   void reload(Time now);
   void reconfigure(const SettingValues& scenarios);
   void review_scenarios(Time now);
@@ -90,6 +92,7 @@ class ServiceLoop {
                                              {ServiceStatus::kStopping, {ServiceStatus::kStopped}}}};
   bool is_busy_ = false;  // The last round took all the time until the next.
   bool sweeping_ = false;
+  bool is_cold_ = !until_end_;
   bool changed_ = true;  // Since the last checkpoint.
   Time next_round_ = 0, next_sweep_step_ = 0, last_sweep_, next_repair_ = 0, next_tidying_ = 0;
   Time last_checkpoint_, next_checkpoint_, last_output_flow_;

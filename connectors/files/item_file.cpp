@@ -4,7 +4,7 @@
 
 #include "connectors/clock.h"
 #include "connectors/files/event_file.h"
-#include "connectors/files/reject_report.h"
+#include "connectors/formats/reject_report.h"
 #include "connectors/log.h"
 #include "connectors/plural.h"
 
@@ -13,7 +13,7 @@ namespace freshet {
 ItemFile read_item_file(const std::string& path, const InputSettings& settings) {
   EventFile file(InputFile(path), settings, {}, Content::kCatalogue);
   ItemFile items;
-  RejectReport rejects;
+  RejectReport rejects{"row"};
   const Time now = wall_clock();
   for (Row row; file.next(now, items.events, row);) {
     if (row.rejection) rejects.add(file.file().name(), row.line, *row.rejection);

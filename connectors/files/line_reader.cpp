@@ -3,12 +3,12 @@
 #include <cstring>
 
 #include "connectors/formats/limits.h"
+#include "engine/base/text.h"
 
 namespace freshet {
 namespace {
 
 constexpr std::size_t kReadBytes = 1 << 16;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 }  // namespace
 
@@ -56,7 +56,7 @@ bool LineReader::next(Line& line) {
       ++number_;
     }
     // On any line, since files get concatenated.
-    if (!inside_line_ && line.text.starts_with(kByteOrderMark)) line.text.remove_prefix(kByteOrderMark.size());
+    if (!inside_line_) line.text = without_byte_order_mark(line.text);
     inside_line_ = line.cut;
     return true;
   }

@@ -6,7 +6,7 @@
 #include <chrono>
 
 #include "connectors/files/event_file.h"
-#include "connectors/files/reject_report.h"
+#include "connectors/formats/reject_report.h"
 #include "connectors/log.h"
 #include "engine/base/errors.h"
 
@@ -59,7 +59,7 @@ struct LogSource::Parts {
   std::size_t opened = 0, rows = 0;
   std::optional<EventFile> file;
   std::uint64_t bytes_of_finished_files = 0, bytes_total = 0;
-  RejectReport rejects;
+  RejectReport rejects{"row"};
   bool any_event = false, any_rating = false, any_time = false, any_type = false, any_left_out = false;
 };
 

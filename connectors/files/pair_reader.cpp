@@ -1,7 +1,7 @@
 #include "connectors/files/pair_reader.h"
 
 #include "connectors/files/event_file.h"
-#include "connectors/files/reject_report.h"
+#include "connectors/formats/reject_report.h"
 
 namespace freshet {
 
@@ -10,7 +10,7 @@ struct PairReader::Parts {
       : file(InputFile(path), settings, {}, Content::kPairs) {}
 
   EventFile file;
-  RejectReport rejects;
+  RejectReport rejects{"row"};
   std::vector<Event> events;  // Read and not yet given out.
 };
 

@@ -165,7 +165,7 @@ void CatalogueColumns::read(const std::vector<RawMember>& row, ItemDetails& deta
       std::vector<std::string>& names = sources_[*member.field];
       if (names.size() < kMaxAttributes && std::ranges::count(names, member.name) == 0) names.push_back(member.name);
       // A `category` or a `stock` is of use in conditions under that name too.
-      const bool stays = member.field && (*member.field == kTagsField || *member.field == kAvailableField) &&
+      const bool stays = (*member.field == kTagsField || *member.field == kAvailableField) &&
                          attribute_name(member.name) != kFieldNames[*member.field];
       if (!stays) continue;
     }

@@ -18,11 +18,6 @@ constexpr std::size_t kMaxRememberedTypes = 4096;
 // An earlier timestamp is zero or in the wrong unit, and tells nothing of when the record was written.
 constexpr Time kEarliestRealTimestamp = 365 * kDay;
 
-constexpr std::pair<std::string_view, Action> kOwnActions[] = {
-    {"delete", Action::kDeleteCell},    {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
-    {"item", Action::kDescribeItem},    {"return", Action::kReturn},          {"identify", Action::kIdentify},
-    {"impression", Action::kImpression}};
-
 bool is_integer_text(std::string_view text) {
   TextCursor cursor{text};
   cursor.take('-');

@@ -9,6 +9,7 @@
 #include "connectors/formats/misreadings.h"
 #include "connectors/formats/numbers.h"
 #include "connectors/formats/raw_event.h"
+#include "engine/base/text.h"
 #include "engine/event.h"
 #include "engine/event_types.h"
 
@@ -58,10 +59,6 @@ class EventBuilder {
     bool weightless = false;  // Needs no user or item.
     bool ignored = false;     // Gives no event of its own.
   };
-  struct TextHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
   TypeMeaning meaning_of_own(const std::string& name) const;
   const TypeMeaning& meaning_of(std::string_view type);
   Verdict fill(const RawEvent& raw, const TypeMeaning& meaning, Event& event);

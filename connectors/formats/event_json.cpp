@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "connectors/formats/fields.h"
 #include "connectors/formats/list_json.h"
 
 namespace freshet {
@@ -40,15 +41,8 @@ std::string_view key_of(const Event& event) {
 }
 
 std::string_view type_name(const Event& event) {
-  switch (event.action) {
-    case Action::kDeleteCell: return "delete";
-    case Action::kDeleteUser: return "delete_user";
-    case Action::kDeleteItem: return "delete_item";
-    case Action::kDescribeItem: return "item";
-    case Action::kReturn: return "return";
-    case Action::kIdentify: return "identify";
-    case Action::kImpression: return "impression";
-    case Action::kInteract: break;
+  for (const auto& [name, action] : kOwnActions) {
+    if (action == event.action) return name;
   }
   return event.type;
 }

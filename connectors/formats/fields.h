@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "engine/event.h"
+
 namespace freshet {
 
 // What a record or a row can say. kDateField is a date that stands beside a clock time, or in its place.
@@ -58,5 +60,11 @@ std::string plain_name(std::string_view name);
 
 // The field that a column or a key of this name holds, if the name is a common one.
 std::optional<NameMeaning> common_meaning(std::string_view name, Content content);
+
+// The types that are no interaction.
+inline constexpr std::pair<std::string_view, Action> kOwnActions[] = {
+    {"delete", Action::kDeleteCell},    {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
+    {"item", Action::kDescribeItem},    {"return", Action::kReturn},          {"identify", Action::kIdentify},
+    {"impression", Action::kImpression}};
 
 }  // namespace freshet

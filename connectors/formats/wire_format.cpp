@@ -4,6 +4,7 @@
 
 #include "connectors/formats/limits.h"
 #include "connectors/formats/list_json.h"
+#include "engine/base/text.h"
 
 namespace freshet {
 namespace {
@@ -47,7 +48,7 @@ Decoded WireFormat::unwrap(std::string_view bytes, std::string& storage, std::st
 Decoded WireFormat::value_to_json(std::string_view bytes, std::string_view& json) {
   if (bytes.size() > kMaxRecordBytes) return {Decoded::kRejected, record_too_large()};
   if (has_wire_header(bytes)) return unwrap(bytes, value_, json);
-  json = bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  json = without_byte_order_mark(bytes);
   return {};
 }
 

@@ -102,7 +102,7 @@ std::string run_token_command(const std::string& command) {
 
 BearerToken parse_bearer_token(std::string_view text, Time now) {
   if (text.size() > kMaxTokenBytes) throw FatalError(fmt::format("the token is over {} bytes long", kMaxTokenBytes));
-  text = trimmed(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  text = trimmed(without_byte_order_mark(text));
   const boost::json::object answer = token_object_in(text);
   if (const boost::json::value* token = answer.if_contains("access_token"); token != nullptr && token->is_string())
     text = token->get_string();

@@ -13,7 +13,7 @@ class OutputLease {
   // `cluster` commits for `group_for(topic)`. A lease left by the same `holder` is taken over at once, so two processes
   // with that name must not be able to live at the same time. Throws FatalError if another holder is alive.
   // A `shared` lease is held by all processes of that name together, and lapses once none of them renews it.
-  OutputLease(Cluster& cluster, std::string topic, std::string holder, bool shared = false);
+  OutputLease(Cluster& cluster, std::string topic, std::string holder, bool shared);
 
   // Throws FatalError if another process has taken the lease. `position` keeps lag monitors from flagging the group.
   void renew(std::int64_t position);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+
 #include "connectors/kafka/client.h"
 
 namespace freshet {

@@ -5,10 +5,10 @@
 #include <queue>
 
 #include "connectors/formats/catalogue_decoder.h"
+#include "connectors/formats/reject_report.h"
 #include "connectors/kafka/cluster.h"
 #include "connectors/kafka/reader.h"
 #include "connectors/log.h"
-#include "connectors/plural.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -61,9 +61,7 @@ struct RangeSource::Parts {
       registry_patience({decoded.rejection.message});
     }
     ++batch.records;
-    if (decoded.outcome != Decoded::kRejected) return;
-    ++rejected_by_cause[decoded.rejection.cause];
-    if (++rejected <= 20) log_warning(fmt::format("{}: {}", origin_of(record), decoded.rejection.message));
+    if (decoded.outcome == Decoded::kRejected) rejects.add(origin_of(record), decoded.rejection);
   }
 
   TimeRange range;
@@ -77,8 +75,8 @@ struct RangeSource::Parts {
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
   const TopicReader* visited = nullptr;
   int silences = 0;
-  std::uint64_t total = 0, rejected = 0;
-  std::map<RejectCause, std::uint64_t> rejected_by_cause;
+  std::uint64_t total = 0;
+  RejectReport rejects{"record"};
 };
 
 RangeSource::RangeSource(const KafkaAccess& access, const TimeRange& range, const InputSettings& input,
@@ -135,16 +133,8 @@ bool RangeSource::read_raw(const std::function<void(const InputRecord&, const st
 
 RecordHeaders RangeSource::headers() const { return parts_->visited->headers(); }
 
-std::uint64_t RangeSource::rejected() const { return parts_->rejected; }
+std::uint64_t RangeSource::rejected() const { return parts_->rejects.total(); }
 std::uint64_t RangeSource::total() const { return parts_->total; }
-
-std::string RangeSource::summary() const {
-  if (parts_->rejected == 0) return "";
-  std::vector<std::string> counts;
-  for (const auto& [cause, count] : parts_->rejected_by_cause)
-    counts.push_back(fmt::format("{} {}", count, name_of(cause)));
-  return fmt::format("{} {} rejected: {}", parts_->rejected, plural(parts_->rejected, "record"),
-                     fmt::join(counts, ", "));
-}
+std::string RangeSource::summary() const { return parts_->rejects.summary(); }
 
 }  // namespace freshet

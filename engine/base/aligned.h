@@ -10,7 +10,8 @@ template <class T>
 using Aligned = std::vector<T, boost::alignment::aligned_allocator<T, 64>>;
 using AlignedFloats = Aligned<float>;
 
-inline float* at_least(AlignedFloats& buffer, std::size_t size) {
+// For a buffer whose size is kept elsewhere.
+auto* at_least(auto& buffer, std::size_t size) {
   if (buffer.size() < size) buffer.resize(size);
   return buffer.data();
 }

@@ -15,6 +15,11 @@ void sort_by(std::vector<Value>& values, const Key& key) {
                                   [&key](const Value& left, const Value& right) { return key(left) < key(right); });
 }
 
+// A key for `sort_by` that orders by all three in turn.
+inline __int128 sort_key(Id first, Id second, std::uint32_t third) {
+  return static_cast<__int128>(std::uint64_t{first} << 32 | second) << 32 | third;
+}
+
 template <class Value>
 std::vector<Value>& sort_unique(std::vector<Value>& ids) {
   boost::sort::pdqsort(ids.begin(), ids.end());

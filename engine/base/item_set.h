@@ -4,6 +4,7 @@
 #include <bit>
 #include <span>
 #include <vector>
+
 #include "engine/base/types.h"
 #include "engine/base/vectorised.h"
 

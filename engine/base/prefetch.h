@@ -7,6 +7,7 @@
 #include <iterator>
 #include <span>
 #include <tuple>
+
 #include "engine/base/types.h"
 
 // On a large state most time goes into waiting for memory. Asking for many things before using any lets the waits

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <exception>
 #include <mutex>
 #include <utility>
 
@@ -33,7 +34,8 @@ class ReadWriteLock {
   void with_readers_from_here() {
     if (is_whole_ && !std::exchange(is_open_, true)) admit_readers();
   }
-  // For the parts of such work that do.
+
+  // For the parts of such work that do change what a reader sees.
   template <class Work>
   void without_readers(const Work& work) {
     if (!is_open_) return work();
@@ -46,7 +48,10 @@ class ReadWriteLock {
    public:
     explicit Reversal(ReadWriteLock& lock) : lock_(lock) { flip(); }
     Reversal(const Reversal&) = delete;
-    ~Reversal() { flip(); }
+    // Work that failed may have left half a change, which no reader must see.
+    ~Reversal() {
+      if (lock_.is_open_ || std::uncaught_exceptions() == 0) flip();
+    }
 
    private:
     void flip() { std::exchange(lock_.is_open_, !lock_.is_open_) ? lock_.lock() : lock_.admit_readers(); }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+
 #include "engine/base/vectorised.h"
 
 // Approximations for the inner loops of ranking. They work on the bits of floats that are not negative, which order as

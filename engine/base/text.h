@@ -12,7 +12,15 @@ constexpr char ascii_lower(char letter) { return letter >= 'A' && letter <= 'Z' 
 constexpr bool is_letter(char letter) { return ascii_lower(letter) >= 'a' && ascii_lower(letter) <= 'z'; }
 std::string lowercase(std::string_view text);
 
+// For a map of strings that is searched by a view.
+struct TextHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
 std::string_view trimmed(std::string_view text);
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
 // With control characters blanked, so that users' text cannot forge a line or steer a terminal.
 std::string printable(std::string text);
 // The word that takes the fewest edits to reach, for "did you mean".

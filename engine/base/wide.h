@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+
 #include "engine/base/vectorised.h"
 
 #ifdef __x86_64__

@@ -4,6 +4,8 @@
 #include <set>
 
 #include <bit>
+
+#include "engine/base/text.h"
 #include "engine/cells/cell.h"
 #include "engine/cells/term_index.h"
 #include "engine/store/cached_table.h"
@@ -94,10 +96,6 @@ class Catalog {
   std::size_t index_bytes() const;
 
  private:
-  struct NameHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
   void grow(std::size_t size);
   void index(ItemId item);
   Item& edit(const std::string& name);
@@ -109,7 +107,7 @@ class Catalog {
   CachedTable<NameDigest, Item> dormant_;
   SingleRecord meta_;
   TermIndex terms_;
-  boost::unordered_flat_map<std::string, ItemId, NameHash, std::equal_to<>> ids_;
+  boost::unordered_flat_map<std::string, ItemId, TextHash, std::equal_to<>> ids_;
   std::vector<std::uint8_t> standings_;
   std::vector<bool> eligible_;  // A list asks about thousands, and bits stay in the cache.
   std::set<ItemId> unused_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+
 #include "engine/cells/delete_markers.h"
 #include "engine/cells/delta.h"
 #include "engine/cells/event_clock.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <vector>
+
 #include "engine/outcomes.h"
 #include "engine/store/bytes.h"
 

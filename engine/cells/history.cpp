@@ -1,4 +1,5 @@
 #include "engine/cells/history.h"
+
 #include "engine/base/vectorised.h"
 
 namespace freshet {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <boost/unordered/unordered_flat_set.hpp>
+
 #include "engine/cells/catalog.h"
 
 namespace freshet {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+
 #include "engine/event.h"
 #include "engine/store/bytes.h"
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <charconv>
+
 #include "engine/base/random.h"
 #include "engine/ownership.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "engine/base/random.h"
 #include "engine/base/words.h"
 

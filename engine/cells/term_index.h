@@ -3,6 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <span>
+
 #include "engine/base/id_marks.h"
 #include "engine/base/prefetch.h"
 #include "engine/cells/item.h"

@@ -3,8 +3,8 @@
 namespace freshet {
 namespace {
 
-// A few milliseconds.
-constexpr std::int64_t kWorkPerSweepStep = 100'000;
+// About a millisecond.
+constexpr std::int64_t kWorkPerSweepStep = 50'000;
 
 }  // namespace
 

@@ -106,10 +106,9 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
   publish_notices(sink);
   const bool every_round = view_.settings.neighbor_pace == NeighborPace::kEveryRound;
   const std::int64_t per_event = bulk && view_.cells.has_many_users() ? kLeastCreditPerEvent : kCreditPerEvent;
-  // After a bulk round, other shards' rows are left to the next sweep, which can do without most of them.
-
   for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
     credits_[axis] = every_round ? INT64_MAX : credits_[axis] + per_event * static_cast<std::int64_t>(events);
+    // After a bulk round, other shards' rows are left to the next sweep, which can do without most of them.
     if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink, bulk && !every_round);
     credits_[axis] = std::min(credits_[axis], kMostCredit);
   }
@@ -117,7 +116,7 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
     embeddings_.note_change();
     constexpr std::uint64_t kEventsPerTurn = 32;
     const std::size_t turns = every_round ? SIZE_MAX : (view_.seq % kEventsPerTurn + events) / kEventsPerTurn;
-    tables_.lock().without_readers([&] { embeddings_.publish_waiting(turns, sink); });
+    if (turns > 0) tables_.lock().without_readers([&] { embeddings_.publish_waiting(turns, sink); });
   }
 }
 

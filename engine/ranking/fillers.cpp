@@ -2,6 +2,7 @@
 
 #include <cfloat>
 #include <cmath>
+
 #include "engine/ranking/rating_sense.h"
 
 namespace freshet {

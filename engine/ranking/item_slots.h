@@ -6,17 +6,11 @@
 #include <span>
 #include <vector>
 
+#include "engine/base/aligned.h"
 #include "engine/base/prefetch.h"
 #include "engine/base/types.h"
 
 namespace freshet {
-
-// For a buffer whose size is kept elsewhere.
-template <class Value>
-Value* room_for(std::vector<Value>& values, std::size_t size) {
-  if (values.size() < size) values.resize(2 * size);
-  return values.data();
-}
 
 // Numbers the items that some links lead to, from 1. Sums by slot fit the processor's first cache, however large the
 // catalogue is.
@@ -33,7 +27,7 @@ class ItemSlots {
   // Writes the slot of each link's item to `found`.
   template <class Links, class ItemOf>
   void number(const Links& links, ItemOf item_of, Slot* found) {
-    ItemId* const items = room_for(items_, end_ + links.size());
+    ItemId* const items = at_least(items_, end_ + links.size());
     Slot* const slots = slots_.data();
     auto free = static_cast<std::uint32_t>(end_);
     for (const auto& link : links) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <cmath>
+
 #include "engine/base/text.h"
 
 namespace freshet {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "engine/ranking/feature_schema.h"
 #include "engine/ranking/feature_table.h"
 #include "engine/store/resident_table.h"

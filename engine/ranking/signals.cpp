@@ -1,6 +1,7 @@
 #include "engine/ranking/signals.h"
 
 #include <cmath>
+
 #include "engine/base/lanes.h"
 #include "engine/base/wide.h"
 
@@ -72,8 +73,8 @@ void Signals::reset(const Subject& subject, bool deep) {
 
 template <class Entries, class ItemOf>
 const Signals::Slot* Signals::link(const Entries& entries, ItemOf item_of) {
-  room_for(sums_, slots_.end() + entries.size());
-  Slot* const first = room_for(linked_slots_, link_count_ + entries.size()) + link_count_;
+  at_least(sums_, slots_.end() + entries.size());
+  Slot* const first = at_least(linked_slots_, link_count_ + entries.size()) + link_count_;
   slots_.number(entries, item_of, first);
   link_count_ += entries.size();
   return first;
@@ -81,7 +82,7 @@ const Signals::Slot* Signals::link(const Entries& entries, ItemOf item_of) {
 
 float* Signals::note_run(Reason reason, std::size_t age, float weight, std::size_t size) {
   runs_.push_back({reason, age, weight, link_count_ - size, link_count_});
-  return room_for(link_strengths_, link_count_) + link_count_ - size;
+  return at_least(link_strengths_, link_count_) + link_count_ - size;
 }
 
 void Signals::add_item_neighbors() {

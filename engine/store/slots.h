@@ -2,6 +2,7 @@
 
 #include <set>
 #include <vector>
+
 #include "engine/store/tables.h"
 
 namespace freshet {

@@ -4,6 +4,7 @@
 
 #include <cassert>
 #include <cmath>
+
 #include "engine/base/types.h"
 
 namespace freshet {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include <vector>
+
 #include "engine/base/read_write_lock.h"
 #include "engine/store/bytes.h"
 #include "engine/store/store.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+
 #include "engine/store/cached_table.h"
 
 namespace freshet {

@@ -10,7 +10,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-// The worked example of docs/similarities.md.
+// Small enough to work out by hand.
 constexpr std::string_view kWorkedExample = "user,item,rating\n1,x,5\n1,y,4\n2,x,3\n2,y,1\n3,x,4\n3,y,4\n4,x,2\n";
 
 class StateCommands : public ::testing::Test {

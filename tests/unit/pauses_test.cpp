@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <future>
+
 #include "engine/base/random.h"
 #include "engine/models/view.h"
 #include "tests/support/test_engine.h"
@@ -78,6 +80,57 @@ TEST(Sweep, ALargeRowIsSummedUpOverManyStepsAndStaysExactThroughRoundsBetweenThe
     EXPECT_GT(steps, 4U);
     EXPECT_EQ(engine->verify(), std::vector<std::string>());
   }
+}
+
+TEST(WarmUp, TakesManyStepsAndChangesNoListThroughRoundsBetweenThem) {
+  const SettingValues settings = {{"publish.kinds", "item_neighbors"}, {"ncf.model", "off"}};
+  TestEngine warmed(settings), cold(settings);
+  Random random{4};
+  Time time = 0;
+  const auto apply_to_both = [&](std::size_t count) {
+    std::vector<Event> events(count);
+    for (Event& event : events) {
+      event = {.action = time % 9 == 0 ? Action::kDeleteCell : Action::kInteract,
+               .user = "u" + std::to_string(random.below(1500)),
+               .item = "i" + std::to_string(random.below(1 + random.below(40))),
+               .time = ++time};
+    }
+    for (TestEngine* engine : {&warmed, &cold}) engine->apply(events);
+  };
+  apply_to_both(12'000);
+  for (TestEngine* engine : {&warmed, &cold}) engine->reopen();
+  std::size_t steps = 0;
+  for (; warmed->warm_up(); ++steps) {
+    ASSERT_LT(steps, 100U);
+    apply_to_both(20);
+  }
+  EXPECT_GT(steps, 8U);
+  for (int item = 0; item < 40; ++item) {
+    const std::string id = "i" + std::to_string(item);
+    EXPECT_EQ(warmed.published(ListKind::kItemNeighbors, id), cold.published(ListKind::kItemNeighbors, id));
+  }
+  EXPECT_EQ(warmed->verify(), std::vector<std::string>());
+}
+
+TEST(ReadWriteLock, AChangeThatFailsBetweenReadersKeepsThemOutUntilTheWriterUnlocks) {
+  ReadWriteLock lock;
+  std::atomic<bool> is_mended = false;
+  std::future<bool> saw_it_mended;
+  lock.lock();
+  lock.note_whole();
+  lock.with_readers_from_here();
+  const auto fail = [&] {
+    saw_it_mended = std::async(std::launch::async, [&] {
+      const std::shared_lock reading(lock);
+      return is_mended.load();
+    });
+    throw FatalError("it failed");
+  };
+  EXPECT_THROW(lock.without_readers(fail), FatalError);
+  EXPECT_EQ(saw_it_mended.wait_for(std::chrono::milliseconds(30)), std::future_status::timeout);
+  is_mended = true;
+  lock.unlock();
+  EXPECT_TRUE(saw_it_mended.get());
 }
 
 TEST(DenseRows, ThoseThatLeaveInTheMiddleOfARoundLeaveNothingQueued) {

@@ -1,6 +1,7 @@
 #include "engine/models/ncf/item_rows.h"
 
 #include <span>
+
 #include "engine/base/id_marks.h"
 #include "engine/base/wide.h"
 

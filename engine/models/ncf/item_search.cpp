@@ -1,6 +1,7 @@
 #include "engine/models/ncf/item_search.h"
 
 #include <cmath>
+
 #include "engine/base/prefetch.h"
 
 namespace freshet::neural {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+
 #include "engine/models/ncf/loss.h"
 
 namespace freshet::neural {

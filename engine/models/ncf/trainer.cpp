@@ -26,9 +26,7 @@ void Trainer::learn(std::span<const Example> examples) {
       by_user_.push_back(example);
       remember(example.user);
     }
-    sort_by(by_user_, [](const Example& e) {
-      return static_cast<__int128>(std::uint64_t{e.user} << 32 | e.item) << 32 | e.confidence;
-    });
+    sort_by(by_user_, [](const Example& e) { return sort_key(e.user, e.item, e.confidence); });
     for (auto begin = by_user_.begin(), expected = begin; begin != by_user_.end();) {
       if (begin >= expected) expected = begin + look_ahead(few_from(by_user_, begin - by_user_.begin()));
       const auto end = std::find_if(begin, by_user_.end(), [&](const Example& e) { return e.user != begin->user; });

@@ -1,6 +1,7 @@
 #include "engine/models/neighbors/dense_rows.h"
 
 #include <cassert>
+
 #include "engine/models/neighbors/kernels.h"
 
 namespace freshet {
@@ -49,15 +50,15 @@ void DenseRows::queue(std::span<const LinkChange> changes) {
     for (parts_[0].unqueued = changes; !parts_[0].unqueued.empty(); add_at_once(parts_[0])) fill(parts_[0]);
     return;
   }
-  busy_parts_ = parts_.size();
-  for (std::size_t number = 0; number < busy_parts_; ++number) {
-    std::size_t size = changes.size() / (busy_parts_ - number);
+  for (std::size_t left = parts_.size(); Part & part : parts_) {
+    std::size_t size = changes.size() / left--;
     while (size > 0 && size < changes.size() && changes[size].link == changes[size - 1].link) ++size;
-    parts_[number].unqueued = changes.first(size);
+    part.unqueued = changes.first(size);
     changes = changes.subspan(size);
   }
-  for (const std::size_t parts = busy_parts_;; busy_parts_ = parts) {
-    workers_.for_each(parts, 1, [this](std::size_t number, std::size_t) {
+  for (;;) {
+    has_queued_ = true;
+    workers_.for_each(parts_.size(), 1, [this](std::size_t number, std::size_t) {
       fill(parts_[number]);
       group_by_row(parts_[number]);
     });
@@ -183,28 +184,30 @@ void DenseRows::add_to(Slot& slot, const Add& add) {
 [[gnu::flatten]] void DenseRows::add_at_once(const Part& part) {
   const Term* const terms = part.terms.data();
   for (const LinkRuns& link : part.links) {
-    for_each_addition(terms, {&link, 1}, [&](Id slot, const Addition addition) {
-      add_to(slots_[slot], [=]<class Kernel>(Kernel, auto sums) {
-        for (const Term term : std::span(terms + addition.first, addition.size))
-          prefetch_line(&sums[term.row * Kernel::kSums]);
+    const auto for_each_run = [&](const auto& visit) {
+      for_each_addition(terms, {&link, 1}, [&](Id slot, const Addition addition) {
+        add_to(slots_[slot], [&](auto kernel, auto sums) { visit(kernel, addition, sums.data()); });
       });
+    };
+    for_each_run([terms]<class Kernel>(Kernel, Addition addition, auto* sums) {
+      for (const Term term : std::span(terms + addition.first, addition.size))
+        prefetch_line(sums + term.row * Kernel::kSums);
     });
-    for_each_addition(terms, {&link, 1}, [&](Id slot, const Addition addition) {
-      add_to(slots_[slot], [=]<class Kernel>(Kernel, auto sums) { add_run<Kernel>(addition, terms, sums.data()); });
-    });
+    for_each_run(
+        [terms]<class Kernel>(Kernel, Addition addition, auto* sums) { add_run<Kernel>(addition, terms, sums); });
   }
 }
 
 void DenseRows::add_queued(Id slot) {
-  const std::span<Part> parts = std::span(parts_).first(busy_parts_);
+  if (!has_queued_) return;
   std::size_t count = 0;
-  for (const Part& part : parts)
+  for (const Part& part : parts_)
     count += slot < part.ranges.size() ? part.ranges[slot].second - part.ranges[slot].first : 0;
   if (count == 0) return;
   add_to(slots_[slot], [&]<class Kernel>(Kernel, auto sums) {
     // Reading the row in order is several times faster than missing the cache all over it.
     if (count * 64 > sums.size_bytes() / 8) read_into_cache(sums);
-    for (Part& part : parts) {
+    for (Part& part : parts_) {
       const auto [first, end] = std::exchange(part.ranges[slot], {});
       for (const Addition addition : std::span(part.additions).subspan(first, end - first))
         add_run<Kernel>(addition, part.terms.data(), sums.data());
@@ -218,17 +221,17 @@ const DenseSums* DenseRows::bring_up_to_date(Id row) {
 }
 
 void DenseRows::apply_queued() {
-  for (Part& part : std::span(parts_).first(busy_parts_)) {
+  for (Part& part : parts_) {
     workers_.for_each(part.busy_slots.size(), 8, [&](std::size_t at, std::size_t) { add_queued(part.busy_slots[at]); });
     part.busy_slots.clear();
   }
-  busy_parts_ = 0;
+  has_queued_ = false;
 }
 
 // A link that has been read counts with its changes, and so does one that joins the row later. Any other is read as it
 // is by then.
 bool DenseRows::grow(Id row, std::int64_t size, bool narrow, std::size_t links, ReadWriteLock& lock) {
-  assert(busy_parts_ == 0 && find(row) == nullptr && (growing_ == row || growing_ == kNoId));
+  assert(!has_queued_ && find(row) == nullptr && (growing_ == row || growing_ == kNoId));
   if (row != growing_) {
     keep(row, size, narrow ? DenseSums() : DenseSums(std::vector<std::int64_t>()));
     growing_ = row;

@@ -114,7 +114,7 @@ class DenseRows {
   std::atomic<std::int64_t> vacancies_ = 0, replacements_ = 0;
 
   std::vector<Part> parts_;
-  std::size_t busy_parts_ = 0;
+  bool has_queued_ = false;
 
   Id growing_ = kNoId;
   std::vector<Id> unread_links_;

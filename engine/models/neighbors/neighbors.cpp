@@ -73,13 +73,17 @@ void Neighbors::grow() {
   reverse_index_.resize(rows);
 }
 
+void Neighbors::fit_dense_rows() {
+  dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
+}
+
 void Neighbors::update(Refresh refresh_which) {
   grow();
   for (Id row : due_) mark_stale(row);
   net_changes();
   // After a bulk round, the rows change again at once.
   count_changes(refresh_which == Refresh::kDue ? 16 : 2);
-  dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
+  fit_dense_rows();
   dense_.queue(changes_);
   changes_.clear();
   if (refresh_which == Refresh::kDue) std::erase_if(due_, [this](Id row) { return takes_many_steps(row); });
@@ -116,9 +120,7 @@ bool Neighbors::takes_many_steps(Id row) const {
 
 // Cancels what undoes itself, such as a repeated view that only moves a cell.
 void Neighbors::net_changes() {
-  const auto key = [](const LinkChange& change) {
-    return static_cast<__int128>(std::uint64_t{change.link} << 32 | change.row) << 32 | static_cast<Id>(change.value);
-  };
+  const auto key = [](const LinkChange& change) { return sort_key(change.link, change.row, change.value); };
   sort_by(changes_, key);
   std::size_t kept = 0;
   for (const LinkChange& change : changes_) {
@@ -201,6 +203,30 @@ std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::
   return first < waiting_.size() ? first : end;
 }
 
+bool Neighbors::warm_up(std::size_t link_size) {
+  if (!cold_) {
+    cold_.emplace();
+    for (Id row = 0; row < matrix_.rows(); ++row) {
+      if (is_worth_holding(totals_.sums[row].n * link_size)) cold_->push_back(row);
+    }
+    sort_by(*cold_, [this](Id row) { return totals_.sums[row].n; });
+  }
+  fit_dense_rows();
+  for (std::size_t links = 0; links < kLinksOfAStep;) {
+    Id row = dense_.growing();
+    if (row == kNoId) {
+      if (cold_->empty()) return false;
+      row = cold_->back();
+      cold_->pop_back();
+      if (dense_.find(row) != nullptr || is_foreign(row) || totals_.sums[row].n == 0) continue;
+      if (!dense_.wants(totals_.sums[row].n)) return false;
+    }
+    dense_.grow(row, totals_.sums[row].n, fits_narrow(row), kLinksOfAStep, tables_.lock());
+    links += totals_.sums[row].n + kLinksOfAStep / 16;  // Clearing a row counts too.
+  }
+  return true;
+}
+
 Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, bool bulk) {
   std::vector<Id> taken, stale;
   while (!waiting_.empty() && taken.size() < most && work > 0) {
@@ -274,7 +300,7 @@ void Neighbors::refresh(std::vector<Id>& rows) {
   for (std::size_t first = 0; first < rows.size(); first += kGroup) {
     refresh_group(std::span(rows).subspan(first, std::min(kGroup, rows.size() - first)));
     tables_.trim();
-    dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
+    fit_dense_rows();
   }
   // Only now, or the later groups would make score updates that the earlier ones have no need of.
   for (Id row : rows) {
@@ -300,7 +326,7 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
                  (at + 1) % kRowsPerTask > 0 && at + 1 < rows.size() ? dense_.bytes_of(rows[at + 1])
                                                                      : std::span<const std::byte>()},
                 results_[at]);
-    if (dense == nullptr && 2 * ranker.pairs_visited() >= matrix_.rows() && dense_.wants(totals_.sums[row].n)) {
+    if (dense == nullptr && is_worth_holding(ranker.pairs_visited()) && dense_.wants(totals_.sums[row].n)) {
       new_dense_[at] = ranker.copy_sums();
     }
   };

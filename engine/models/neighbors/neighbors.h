@@ -50,6 +50,9 @@ class Neighbors {
   // Takes at most `most` rows off the queue while `work` lasts. After a `bulk` round, foreign rows go to its end
   // instead. Else a row that is left to `refresh_waiting` ends the work.
   Taken take_waiting(std::size_t most, std::int64_t& work, bool bulk);
+  // Sums up a little more of the rows that are worth holding, the largest first, so that the rounds after a start need
+  // not. False once there is none left, or no room. `link_size` is the mean number of a link's cells.
+  bool warm_up(std::size_t link_size);
   // For a list that is published out of turn. Refreshes it if it is stale.
   void take(Id row);
   // For a row without cells whose number is about to be given out again: takes it out of every list.
@@ -109,10 +112,13 @@ class Neighbors {
     std::size_t heap_size() const { return heap_bytes(list.entries); }
   };
 
+  void fit_dense_rows();
   void net_changes();
   void count_changes(std::int64_t due_share);
   bool fits_narrow(Id row) const;
   bool takes_many_steps(Id row) const;
+  // For a row that takes so many pairs of cells to recompute.
+  bool is_worth_holding(std::size_t pairs) const { return 2 * pairs >= matrix_.rows(); }
   void widen_refresh();
   std::int64_t ranking_cost(Id row) const;
   std::int64_t refresh_cost(Id row) const;
@@ -151,6 +157,7 @@ class Neighbors {
   bool reverse_index_complete_ = false, is_swept_ = false;
   std::size_t reverse_index_room_ = 0, entry_count_ = 0;
   DenseRows dense_;
+  std::optional<std::vector<Id>> cold_;  // What `warm_up` has left, the largest last.
   double spare_share_ = 1;
   const Ownership* ownership_ = nullptr;
   std::function<void(Id)> changed_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+
 #include "engine/cells/cells.h"
 
 namespace freshet {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "engine/base/lanes.h"
 #include "engine/base/matrix_product.h"
 #include "engine/base/wide.h"

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <vector>
+
 #include "engine/base/aligned.h"
 #include "engine/base/random.h"
 #include "engine/settings.h"

@@ -1,6 +1,7 @@
 #include "engine/models/sequence/sequence_scorer.h"
 
 #include <algorithm>
+
 #include "engine/base/wide.h"
 
 namespace freshet {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include <utility>
+
 #include "engine/base/shortlist.h"
 #include "engine/cells/cells.h"
 

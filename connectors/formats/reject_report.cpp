@@ -1,4 +1,4 @@
-#include "connectors/files/reject_report.h"
+#include "connectors/formats/reject_report.h"
 
 #include <fmt/format.h>
 
@@ -17,15 +17,19 @@ constexpr std::size_t kTypesToName = 20;
 }  // namespace
 
 void RejectReport::add(const std::string& file, std::uint64_t line, const Rejection& rejection) {
+  add(fmt::format("{}, line {}", file, line), rejection);
+}
+
+void RejectReport::add(const std::string& place, const Rejection& rejection) {
   ++total_;
   const std::uint64_t count = ++by_cause_[static_cast<std::size_t>(rejection.cause)];
   // Each unknown type needs a setting of its own, so a common one must not hide a rare one.
   const bool new_type =
       !rejection.type.empty() && by_type_.size() < kTypesToName && by_type_.emplace(rejection.type, 0).second;
   if (const auto found = by_type_.find(rejection.type); found != by_type_.end()) ++found->second;
-  if (count <= kReportsPerCause || new_type) log_warning(fmt::format("{}, line {}: {}", file, line, rejection.message));
+  if (count <= kReportsPerCause || new_type) log_warning(fmt::format("{}: {}", place, rejection.message));
   if (count == kReportsPerCause + 1) {
-    log_warning(fmt::format("further rows rejected as {} are only counted", name_of(rejection.cause)));
+    log_warning(fmt::format("further {}s rejected as {} are only counted", noun_, name_of(rejection.cause)));
   }
 }
 
@@ -41,7 +45,7 @@ std::string RejectReport::summary() const {
   }
   std::ranges::sort(causes, std::greater());
   for (const auto& [count, name] : causes) parts.push_back(fmt::format("{} {}", count, name));
-  return total_ == 0 ? "" : fmt::format("{} {} rejected: {}", total_, plural(total_, "row"), fmt::join(parts, ", "));
+  return total_ == 0 ? "" : fmt::format("{} {} rejected: {}", total_, plural(total_, noun_), fmt::join(parts, ", "));
 }
 
 }  // namespace freshet
