@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 
 #include "engine/base/text.h"
 
@@ -17,6 +18,31 @@ std::optional<double> number_in(std::string_view text, AttributeValue::Type type
   double number = 0;
   std::from_chars(text.begin(), text.end(), number);
   return number;
+}
+
+// Of the text after a time's minutes, such as `:00.5+02:00`, `-0330` or `+02`.
+std::chrono::minutes zone_in(std::string_view rest) {
+  const std::size_t sign = rest.find_first_of("+-");
+  if (sign == std::string_view::npos) return {};
+  std::string digits(rest.substr(sign + 1));
+  std::erase(digits, ':');
+  if (digits.size() == 2) digits += "00";
+  if (digits.size() != 4 || !std::ranges::all_of(digits, is_digit)) return {};
+  const int hhmm = std::stoi(digits);
+  return std::chrono::minutes((hhmm / 100 * 60 + hhmm % 100) * (rest[sign] == '-' ? -1 : 1));
+}
+
+// Both are the digits of a time, from its year to its second.
+std::int64_t in_utc(std::int64_t digits, std::chrono::minutes zone) {
+  using namespace std::chrono;
+  const auto part = [digits](std::int64_t unit) { return static_cast<int>(digits / unit % 100); };
+  const auto date = year(static_cast<int>(digits / 10'000'000'000)) / part(100'000'000) / part(1'000'000);
+  if (zone == minutes() || !date.ok()) return digits;
+  const auto time = sys_days(date) + hours(part(10'000)) + minutes(part(100)) - zone;
+  const year_month_day day(floor<days>(time));
+  const hh_mm_ss clock(time - floor<days>(time));
+  const std::int64_t yyyymmdd = int(day.year()) * 10'000L + unsigned(day.month()) * 100L + unsigned(day.day());
+  return yyyymmdd * 1'000'000 + clock.hours().count() * 10'000 + clock.minutes().count() * 100 + part(1);
 }
 
 }  // namespace
@@ -49,15 +75,17 @@ std::string canonical_text(std::string_view text, AttributeValue::Type type) {
 
 std::optional<double> magnitude_of(std::string_view text, AttributeValue::Type type) {
   if (const std::optional<double> number = number_in(text, type)) return number;
-  constexpr std::string_view kShape = "0000-00-00T00:00:00", kShortest = "0000-00";
-  double digits = 0;
+  constexpr std::string_view kShape = "0000-00-00T00:00:00", kShortest = "0000-00", kToTheMinute = "0000-00-00T00:00";
+  std::int64_t digits = 0;
   std::size_t matched = 0;
   for (std::size_t at = 0; at < kShape.size(); ++at) {
     const char letter = at < text.size() ? text[at] : '\0';
     if (matched == at && (kShape[at] == '0' ? is_digit(letter) : letter == kShape[at] || letter == ' ')) ++matched;
     if (kShape[at] == '0') digits = 10 * digits + (matched > at ? letter - '0' : 0);
   }
-  return matched >= kShortest.size() && text[4] == '-' ? std::optional(digits / 1e10) : std::nullopt;
+  if (matched < kShortest.size() || text[4] != '-') return std::nullopt;
+  if (matched >= kToTheMinute.size()) digits = in_utc(digits, zone_in(text.substr(kToTheMinute.size())));
+  return static_cast<double>(digits) / 1e10;
 }
 
 std::optional<bool> spelled_boolean(std::string_view text) {

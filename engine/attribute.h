@@ -34,7 +34,8 @@ std::optional<bool> spelled_boolean(std::string_view text);  // In any letter ca
 
 // Two values are equal if these are: text that spells a number or a boolean counts as that.
 std::string canonical_text(std::string_view text, AttributeValue::Type type);
-// Where a number stands, or an ISO date, as its year and a fraction. Nothing for other text, which orders by its bytes.
+// Where a number stands, or an ISO date in UTC, as its year and a fraction. Nothing for other text, which orders by its
+// bytes.
 std::optional<double> magnitude_of(std::string_view text, AttributeValue::Type type);
 
 }  // namespace freshet

@@ -41,6 +41,11 @@ struct Shortlist {
     if (const auto old = std::ranges::find(entries, entry.id, &Entry::id); old != entries.end()) {
       if (*old == entry) return {kNowhere, true};
       outcome.first_changed = old - entries.begin();
+      // Most changes are too small to move it.
+      if (old + 1 != entries.end() && better(entry, old[1]) && (old == entries.begin() || better(old[-1], entry))) {
+        *old = entry;
+        return {outcome.first_changed, true};
+      }
       entries.erase(old);
     }
     const bool beats_a_member = !entries.empty() && better(entry, entries.back());

@@ -216,6 +216,19 @@ TEST(Conditions, CompareCodesAsTextAndDatesInTime) {
     EXPECT_EQ(ids_for(engine, {.filter = {.condition = condition}}), Ids{item}) << condition;
 }
 
+TEST(Conditions, OrderTimesOfDifferentZonesByTheirInstant) {
+  TestEngine engine;
+  engine.stream({described("berlin", {{"from", AttributeValue::spelled("2024-03-01T00:30:00.5+01:00")}}),
+                 described("utc", {{"from", AttributeValue::spelled("2024-02-29T23:45:00Z")}}),
+                 described("denver", {{"from", AttributeValue::spelled("2024-02-29 17:10-0700")}})});
+  const auto passing = [&](const std::string& condition) {
+    return ids_for(engine, {.filter = {.condition = condition}});
+  };
+  EXPECT_EQ(passing("from < '2024-02-29T23:40'"), Ids{"berlin"});
+  EXPECT_EQ(passing("from >= '2024-03'"), Ids{"denver"});
+  EXPECT_EQ(passing("from > '2024-03-01T01:40+02' AND from < '2024-03-01T05:20:00+05:30'"), Ids{"utc"});
+}
+
 TEST(Conditions, OrderAgainstAnyValueOfAList) {
   TestEngine engine;
   engine.stream(

@@ -367,7 +367,8 @@ void Neighbors::send_score_updates(Id row, std::span<const Neighbor> score_updat
   std::erase_if(reverse_index_[row], [this](Id listing_row) { return !marks_.insert(listing_row); });
   for (std::size_t at = 0; at < score_updates.size(); ++at) {
     prefetch_row(score_updates[std::min(at + kLookAhead, score_updates.size() - 1)].id);
-    prefetch_all(rows_[score_updates[std::min(at + 4, score_updates.size() - 1)].id].list.entries);
+    // A row that many lists hold stands near their top.
+    prefetch_all(top(score_updates[std::min(at + kLookAhead / 2, score_updates.size() - 1)].id, 16));
     update_score(score_updates[at].id, {row, score_updates[at].score, score_updates[at].support});
     if (at % kUpdatesBetweenReaders == kUpdatesBetweenReaders - 1) tables_.lock().with_readers([] {});
   }
