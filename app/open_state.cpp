@@ -22,6 +22,9 @@ OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFro
     settings = Settings::from(values);
   } else {
     refuse_forgotten_settings(*store, arguments.setting_values, input);
+    // An instance of a cluster follows the cluster's.
+    if (!arguments.has("--allow-discard") && settings.cluster.shards == 0)
+      refuse_forgotten_experiments(*store, arguments.setting_values);
   }
   // A reader changes nothing on disk, so it may look at the state through any settings.
   const bool allow_discard = access == StateAccess::kRead || arguments.has("--allow-discard");

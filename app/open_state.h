@@ -34,7 +34,8 @@ inline Parameter state_parameter() {
 }
 
 inline Parameter allow_discard_parameter() {
-  return {"--allow-discard", "", "Accept settings that drop stored events or a trained model", Parameter::kSwitch};
+  return {"--allow-discard", "", "Accept settings that drop stored events, a trained model or all experiments",
+          Parameter::kSwitch};
 }
 
 }  // namespace freshet

@@ -134,6 +134,18 @@ void refuse_forgotten_settings(const Store& store, const SettingValues& given, I
   if (has_only_digest) refuse_other_digest(*manifest, settings, given);
 }
 
+void refuse_forgotten_experiments(const Store& store, const SettingValues& given) {
+  const std::optional<Manifest> manifest = Manifest::read(store);
+  if (!manifest || std::ranges::any_of(given, is_scenario_setting, &SettingValues::value_type::first)) return;
+  for (const auto& [name, text] : manifest->settings) {
+    if (!name.starts_with("experiments.")) continue;
+    throw UsageError(
+        fmt::format("this state runs {}, and no scenario or experiment is given. Give them again, as with the same "
+                    "--config; or drop them and the experiments' figures with --allow-discard",
+                    name.substr(0, name.find('.', name.find('.') + 1))));
+  }
+}
+
 void remember_settings(const SettingValues& given, Input input, CheckpointMetadata& metadata) {
   metadata[kGivenKey] = encode_settings(engine_names_of(given));
   const Settings settings = Settings::from(given);

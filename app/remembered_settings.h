@@ -12,6 +12,9 @@ namespace freshet {
 
 // Throws UsageError, with their old values, for settings that the state remembers and `given` lacks.
 void refuse_forgotten_settings(const Store& store, const SettingValues& given, Input input);
+// Scenarios and experiments come and go freely. But an experiment's figures go with it, so this throws UsageError where
+// the state has one and `given` has neither, as when the settings file is left out.
+void refuse_forgotten_experiments(const Store& store, const SettingValues& given);
 
 // For a command that starts from the defaults: what it was given is now all that is remembered.
 void remember_settings(const SettingValues& given, Input input, CheckpointMetadata& metadata);

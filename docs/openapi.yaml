@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: Freshet
   version: "1"
-  description: Lists computed at the request, in the output topic's shape. http.md has the limits and the rules of access.
+  description: Lists computed at the request, in the output topic's shape. http.md has the rules of access.
 servers:
   - url: http://127.0.0.1:8470
 security:
@@ -147,7 +147,7 @@ paths:
         - {name: days, in: query, description: Only the newest days in `by_day`, schema: {type: integer, minimum: 0, maximum: 1000000}}
       responses:
         "200":
-          description: experiments.md explains each field
+          description: The totals of each scenario, and how each experiment stands
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Report"}

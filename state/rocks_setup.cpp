@@ -7,6 +7,7 @@
 #include <rocksdb/version.h>
 
 #include <algorithm>
+#include <bit>
 #include <fstream>
 #include <thread>
 
@@ -46,7 +47,14 @@ std::string manifest_stamp(const std::filesystem::path& path) {
 RocksSetup::RocksSetup(std::size_t memory_bytes, rocksdb::Env* env)
     : batch_bytes(std::min(memory_bytes / 32, 8 * kRocksMiB)) {
   rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(memory_bytes / 2, 2);
+  rocksdb::LRUCacheOptions cache;
+  cache.capacity = memory_bytes / 2;
+  // Workers read side by side, and a read looks up a dozen blocks. None should sleep on a shard's lock.
+  cache.num_shard_bits = std::clamp<int>(std::bit_width(cache.capacity / (4 * kRocksMiB)), 2, 6);
+  cache.use_adaptive_mutex = true;
+  // A block of records is seldom read twice, since the engine keeps them. Filters and indexes are.
+  cache.high_pri_pool_ratio = 0.9;
+  table.block_cache = rocksdb::NewLRUCache(cache);
   table.block_size = 8192;
   // The newest that the RocksDB of Debian 12 reads, so that a state moves between builds.
   table.format_version = 5;

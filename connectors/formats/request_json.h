@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// A request for a list, checked against the limits that docs/http.md states. All of these throw RequestError.
+// A request for a list, checked against the limits that docs/openapi.yaml states. These throw RequestError.
 
 inline constexpr std::size_t kLongestList = 500, kGreatestOffset = 1000, kMostExcluded = 1000, kLargestBasket = 200;
 inline constexpr std::size_t kLongestSession = 1000, kMostCandidates = 5000, kMostParams = 100, kMostParamValues = 1000;

@@ -53,7 +53,13 @@ class Browser {
   }
 
   void open(const std::string& url) { command("/url", {{"url", url}}); }
-  void click(const std::string& selector) { command(element(selector) + "/click", {}); }
+  // The page may replace the element between finding and clicking it.
+  void click(const std::string& selector) {
+    const auto is_clicked = [&] {
+      return http_post(port_, session_ + element(selector) + "/click", "{}").status == 200;
+    };
+    if (!eventually(is_clicked)) throw std::runtime_error("cannot click " + selector);
+  }
   // Twice at the place where the element is now, whatever has moved there meanwhile.
   void click_twice(const std::string& selector, int pause_milliseconds) {
     const std::string press = R"({"type":"pointerDown","button":0},{"type":"pointerUp","button":0})";

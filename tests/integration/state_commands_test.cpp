@@ -208,5 +208,22 @@ TEST_F(StateCommands, EveryStoredFormatOpensWhole) {
   }
 }
 
+TEST_F(StateCommands, AForgottenSettingsFileDropsNoExperimentUnlessThatIsConfirmed) {
+  const ScratchDir folder;
+  const std::string config = folder.write("shop.toml", R"(
+      [scenarios.home]
+      [scenarios.home_b]
+      [experiments.trial]
+      scenario = "home"
+      arms = { home = 50, home_b = 50 })");
+  ASSERT_EQ(on_state({"replay", "-", "--config", config}, "user,item\nann,a\n").status, 0);
+  const auto refused = on_state({"replay", "-"}, "user,item\nbob,a\n");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("runs experiments.trial, and"));
+  EXPECT_THAT(on_state({"report"}).out, HasSubstr("trial"));
+  ASSERT_EQ(on_state({"replay", "-", "--allow-discard"}, "user,item\nbob,a\n").status, 0);
+  EXPECT_THAT(on_state({"report"}).out, ::testing::Not(HasSubstr("trial")));
+}
+
 }  // namespace
 }  // namespace freshet::testing
