@@ -43,8 +43,8 @@ class RocksStore final : public Store {
 
   bool get(std::string_view key, std::string& value) const override {
     if (const std::shared_ptr<const Staging> staging = current_staging()) {
-      const Staging::Found found = staging->get(key, value);
-      if (found != Staging::Found::kNothing) return found == Staging::Found::kValue;
+      const Found found = staging->get(key, value);
+      if (found != Found::kNothing) return found == Found::kValue;
     }
     const rocksdb::Status status = database_->Get({}, key, &value);
     if (status.IsNotFound()) return false;
@@ -57,8 +57,7 @@ class RocksStore final : public Store {
     rocksdb::ReadOptions once;
     once.fill_cache = false;
     const std::unique_ptr<rocksdb::Iterator> at(database_->NewIterator(once));
-    std::optional<Staging::Cursor> staged;
-    if (staging) staged.emplace(*staging, prefix);
+    const std::unique_ptr<ChangeCursor> staged = staging ? staging->changes_from(prefix) : nullptr;
     const auto has_staged = [&] { return staged && staged->valid() && staged->key().starts_with(prefix); };
     const auto has_stored = [&] { return at->Valid() && at->key().starts_with(prefix); };
     for (at->Seek(prefix); has_stored() || has_staged();) {
@@ -77,7 +76,7 @@ class RocksStore final : public Store {
   void stage(std::string_view key, std::optional<std::string_view> value) override {
     wait();
     remembering_failure([&] {
-      if (!staging_) replace_staging(std::make_shared<Staging>(setup_.options, folder_.temporary() / "staging"));
+      if (!staging_) replace_staging(std::make_shared<Staging>(setup_.options, folder_.temporary()));
       staging_->put(key, value);
     });
   }
@@ -162,8 +161,7 @@ class RocksStore final : public Store {
         files.emplace(setup_.options, folder_.temporary()).write_all(std::exchange(batch, rocksdb::WriteBatch()));
       files ? files->write(key, value) : check_rocks(value ? batch.Put(key, *value) : batch.Delete(key));
     };
-    std::optional<Staging::Cursor> staged;
-    if (staging_) staged.emplace(*staging_);
+    std::unique_ptr<ChangeCursor> staged = staging_ ? staging_->changes_from("") : nullptr;
     const bool is_whole = queue.drain([&](std::string_view key, std::optional<std::string_view> value) {
       for (; staged && staged->valid() && staged->key() <= key; staged->next()) {
         if (staged->key() != key) add(staged->key(), staged->value());

@@ -3,10 +3,39 @@
 #include <rocksdb/table.h>
 
 namespace freshet {
+namespace {
 
-// A staged value has one more byte at its end, so that an empty record can stand for an erasure.
+// In the database, a value has one more byte at its end, so that an empty record can stand for an erasure.
+class DatabaseChanges final : public ChangeCursor {
+ public:
+  DatabaseChanges(rocksdb::DB& database, std::string_view from) {
+    rocksdb::ReadOptions once;
+    once.fill_cache = false;
+    iterator_.reset(database.NewIterator(once));
+    iterator_->Seek(from);
+  }
 
-Staging::Staging(rocksdb::Options options, std::filesystem::path path) : path_(std::move(path)) {
+  bool valid() const override {
+    if (iterator_->Valid()) return true;
+    check_rocks(iterator_->status());
+    return false;
+  }
+  std::string_view key() const override { return iterator_->key().ToStringView(); }
+  std::optional<std::string_view> value() override {
+    const std::string_view record = iterator_->value().ToStringView();
+    if (record.empty()) return std::nullopt;
+    return record.substr(0, record.size() - 1);
+  }
+  void next() override { iterator_->Next(); }
+
+ private:
+  std::unique_ptr<rocksdb::Iterator> iterator_;
+};
+
+}  // namespace
+
+Staging::Staging(rocksdb::Options options, const std::filesystem::path& folder)
+    : log_(*options.env, folder, 32 * options.write_buffer_size), path_(folder / "staging") {
   options.avoid_flush_during_shutdown = true;
   options.compaction_style = rocksdb::kCompactionStyleUniversal;  // Rewrites least.
   options.level_compaction_dynamic_level_bytes = false;
@@ -30,6 +59,7 @@ Staging::~Staging() {
 }
 
 void Staging::put(std::string_view key, std::optional<std::string_view> value) {
+  if (ValueLog::takes(key)) return log_.put(key, value);
   record_.clear();
   if (value) record_.append(*value).push_back('\0');
   rocksdb::WriteOptions unlogged;
@@ -37,7 +67,8 @@ void Staging::put(std::string_view key, std::optional<std::string_view> value) {
   check_rocks(database_->Put(unlogged, key, record_));
 }
 
-Staging::Found Staging::get(std::string_view key, std::string& value) const {
+Found Staging::get(std::string_view key, std::string& value) const {
+  if (ValueLog::takes(key)) return log_.get(key, value);
   const rocksdb::Status status = database_->Get({}, key, &value);
   if (status.IsNotFound()) return Found::kNothing;
   check_rocks(status);
@@ -46,23 +77,8 @@ Staging::Found Staging::get(std::string_view key, std::string& value) const {
   return Found::kValue;
 }
 
-Staging::Cursor::Cursor(const Staging& staging, std::string_view from) {
-  rocksdb::ReadOptions once;
-  once.fill_cache = false;
-  iterator_.reset(staging.database_->NewIterator(once));
-  iterator_->Seek(from);
-}
-
-bool Staging::Cursor::valid() const {
-  if (iterator_->Valid()) return true;
-  check_rocks(iterator_->status());
-  return false;
-}
-
-std::optional<std::string_view> Staging::Cursor::value() const {
-  const std::string_view record = iterator_->value().ToStringView();
-  if (record.empty()) return std::nullopt;
-  return record.substr(0, record.size() - 1);
+std::unique_ptr<ChangeCursor> Staging::changes_from(std::string_view key) const {
+  return std::make_unique<MergedChanges>(log_.changes_from(key), std::make_unique<DatabaseChanges>(*database_, key));
 }
 
 }  // namespace freshet

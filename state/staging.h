@@ -1,37 +1,25 @@
 #pragma once
 
-#include <optional>
-
 #include "state/rocks_setup.h"
+#include "state/value_log.h"
 
 namespace freshet {
 
-// Changes that left memory before their commit, in a database that goes with this object and that no crash survives.
+// Changes that left memory before their commit, in files that go with this object and that no crash survives. A value
+// log has those that it takes, and a database the rest.
 class Staging {
  public:
-  Staging(rocksdb::Options options, std::filesystem::path path);
+  Staging(rocksdb::Options options, const std::filesystem::path& folder);
   Staging(const Staging&) = delete;
   ~Staging();
 
   void put(std::string_view key, std::optional<std::string_view> value);
-
-  enum class Found { kNothing, kErased, kValue };
   Found get(std::string_view key, std::string& value) const;
-
-  // Goes through the changes in key order. It must not outlive the Staging.
-  class Cursor {
-   public:
-    explicit Cursor(const Staging& staging, std::string_view from = "");
-    bool valid() const;
-    std::string_view key() const { return iterator_->key().ToStringView(); }
-    std::optional<std::string_view> value() const;
-    void next() { iterator_->Next(); }
-
-   private:
-    std::unique_ptr<rocksdb::Iterator> iterator_;
-  };
+  // It lasts until the next `put` of a value.
+  std::unique_ptr<ChangeCursor> changes_from(std::string_view key) const;
 
  private:
+  ValueLog log_;
   std::filesystem::path path_;
   std::unique_ptr<rocksdb::DB> database_;
   std::string record_;

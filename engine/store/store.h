@@ -32,7 +32,8 @@ class Store {
 
   // Sees what is staged. Of a key in a commit that is still in flight, it may give the old value or the new.
   virtual bool get(std::string_view key, std::string& value) const = 0;
-  // The keys with the prefix, ascending. It sees what was staged before the call.
+  // The keys with the prefix, ascending. It sees what was staged before the call. `visit` may stage
+  // nothing but the erasure of its key.
   virtual void scan(std::string_view prefix, const Visit& visit) const = 0;
   // Holds a change outside memory until the next commit. A crash forgets it. Call `wait` first.
   virtual void stage(std::string_view key, std::optional<std::string_view> value) = 0;

@@ -9,7 +9,9 @@
 #include <thread>
 
 #include "engine/base/errors.h"
+#include "engine/store/tables.h"
 #include "state/rocks_setup.h"
+#include "state/value_log.h"
 #include "tests/support/memory_store.h"
 #include "tests/support/scratch_dir.h"
 
@@ -31,9 +33,12 @@ void commit_changes(Store& store, const MemoryStore::Changes& changes) {
   commit->finish();
 }
 
-auto store_contents(const Store& store) {
+auto store_contents(const Store& store, std::string_view prefix = "") {
   decltype(MemoryStore::committed) contents;
-  store.scan("", [&](std::string_view key, std::string_view value) { contents.emplace(key, value); });
+  store.scan(prefix, [&](std::string_view key, std::string_view value) {
+    EXPECT_TRUE(contents.empty() || contents.rbegin()->first < key);
+    contents.emplace(key, value);
+  });
   return contents;
 }
 
@@ -42,6 +47,13 @@ std::string store_noise(std::mt19937& random, std::size_t size) {
   std::string bytes(size, 0);
   for (char& byte : bytes) byte = static_cast<char>(random());
   return bytes;
+}
+
+// Of every size that staging treats in its own way, and often the start of another.
+std::string store_key(std::mt19937& random) {
+  std::string key = "key";
+  for (std::size_t more = random() % 6; more > 0; --more) key += std::array{'\0', 'a', '\xff'}[random() % 3];
+  return key;
 }
 
 bool folder_holds(const std::string& folder, const std::string& text) {
@@ -61,7 +73,7 @@ TEST(RocksStore, FollowsAPlainMapThroughStagingLargeCommitsAndReopening) {
   const auto some_changes = [&](std::size_t count) {
     MemoryStore::Changes changes;
     while (count-- > 0) {
-      auto& value = changes[fmt::format("k{}", random() % 500)];
+      auto& value = changes[store_key(random)];
       if (random() % 4 != 0) value = store_noise(random, random() % 3 * 300);
     }
     return changes;
@@ -89,6 +101,8 @@ TEST(RocksStore, FollowsAPlainMapThroughStagingLargeCommitsAndReopening) {
     }
     store->wait();
     ASSERT_EQ(store_contents(*store), store_contents(model)) << "step " << step;
+    const std::string prefix = store_key(random);
+    ASSERT_EQ(store_contents(*store, prefix), store_contents(model, prefix));
     for (const auto& [key, unused] : some_changes(50)) {
       std::string value, expected;
       const bool exists = model.get(key, expected);
@@ -96,6 +110,28 @@ TEST(RocksStore, FollowsAPlainMapThroughStagingLargeCommitsAndReopening) {
       ASSERT_TRUE(!exists || value == expected);
     }
   }
+}
+
+TEST(ValueLog, KeepsTheNewestValuesInBoundedSpace) {
+  const ScratchDir dir;
+  std::mt19937 random(4);
+  ValueLog log(*rocksdb::Env::Default(), dir / "", 100'000);
+  MemoryStore::Changes model;
+  for (int step = 0; step < 20'000; ++step) {
+    const std::string key = table_key(TableTag::kUsers, static_cast<std::uint32_t>(random() % 700 * 3));
+    std::string value;
+    const Found found = log.get(key, value);
+    ASSERT_EQ(found != Found::kNothing, model.contains(key));
+    ASSERT_EQ(found == Found::kValue ? std::optional(value) : std::nullopt, model[key]);
+    model[key] = step % 5 == 0 ? std::nullopt : std::optional(std::string(random() % 1500, static_cast<char>(step)));
+    log.put(key, model[key]);
+  }
+  // Of 12 MB in all, 0.4 are live.
+  EXPECT_LT(log.value_bytes(), 1'000'000);
+  MemoryStore::Changes listed;
+  for (const auto at = log.changes_from(""); at->valid(); at->next()) listed[std::string(at->key())] = at->value();
+  EXPECT_EQ(listed, model);
+  EXPECT_TRUE(std::filesystem::is_empty(dir / ""));
 }
 
 TEST(RocksStore, PurgeLeavesErasedDataInNoFile) {

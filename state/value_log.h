@@ -1,0 +1,70 @@
+#pragma once
+
+#include <rocksdb/env.h>
+
+#include <array>
+#include <boost/endian/arithmetic.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <filesystem>
+#include <optional>
+
+#include "state/changes.h"
+
+namespace freshet {
+
+// Staged changes whose keys are a table's tag and a user's or item's number. Values are appended to one file, and
+// another says where each is, in a page for every 256 numbers. A read then takes two system calls, several times less
+// than a search through RocksDB's files. The files have no names, and go with this object.
+class ValueLog {
+ public:
+  // Replaced values are collected once they outweigh both the live ones and `least_garbage` bytes.
+  ValueLog(rocksdb::Env& env, std::filesystem::path folder, std::uint64_t least_garbage);
+
+  // Other keys would have a page each.
+  static bool takes(std::string_view key) { return key.size() >= kShortestKey && key.size() <= kLongestKey; }
+
+  void put(std::string_view key, std::optional<std::string_view> value);
+  Found get(std::string_view key, std::string& value) const;
+  // It lasts until the next `put` of a value.
+  std::unique_ptr<ChangeCursor> changes_from(std::string_view key) const;
+  std::uint64_t value_bytes() const { return values_.size(); }
+
+ private:
+  class Cursor;
+
+  static constexpr std::size_t kShortestKey = 5, kLongestKey = 7;
+
+  struct Place {
+    Found kind = Found::kNothing;
+    boost::endian::little_uint48_t offset = 0;
+    boost::endian::little_uint32_t size = 0;
+  };
+  using Page = std::array<Place, 256>;
+
+  // Appends are buffered.
+  class Values {
+   public:
+    explicit Values(std::unique_ptr<rocksdb::RandomRWFile> file) : file_(std::move(file)) {}
+    Place append(std::string_view value);
+    void read(const Place& place, std::string& value) const;
+    std::uint64_t size() const { return written_ + unwritten_.size(); }
+
+   private:
+    std::unique_ptr<rocksdb::RandomRWFile> file_;
+    std::uint64_t written_ = 0;
+    std::string unwritten_;
+  };
+
+  std::unique_ptr<rocksdb::RandomRWFile> new_file() const;
+  void collect_garbage();
+
+  rocksdb::Env& env_;
+  const std::filesystem::path folder_;
+  const std::uint64_t least_garbage_;
+  const std::unique_ptr<rocksdb::RandomRWFile> places_;
+  Values values_;
+  boost::unordered_flat_map<std::uint64_t, std::uint64_t> page_offsets_;
+  std::uint64_t garbage_ = 0;
+};
+
+}  // namespace freshet
