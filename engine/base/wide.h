@@ -18,13 +18,16 @@ inline constexpr std::size_t kWide = 16;
 
 constexpr std::size_t whole_wides(std::size_t size) { return (size + kWide - 1) / kWide * kWide; }
 
-// What one register holds. These three, if written for any processor, would be compiled lane by lane.
+// What one register holds. These four, if written for any processor, would be compiled lane by lane.
 struct PortableRegister {
   using Floats [[gnu::vector_size(16), gnu::aligned(4)]] = float;
   using Integers [[gnu::vector_size(16)]] = std::int32_t;
   static void fill(Floats& values, float value) { values = value - Floats{}; }
   static void raise(Floats& values, const Floats& least) { values = values > least ? values : least; }
   static void lower(Floats& values, const Floats& most) { values = values < most ? values : most; }
+  static void root(Floats& values) {
+    for (int at = 0; at < 4; ++at) values[at] = __builtin_sqrtf(values[at]);
+  }
 };
 
 #ifdef __x86_64__
@@ -38,6 +41,7 @@ struct Avx2Register {
   [[gnu::target("avx2")]] static void lower(Floats& values, const Floats& most) {
     values = _mm256_min_ps(values, most);
   }
+  [[gnu::target("avx2")]] static void root(Floats& values) { values = _mm256_sqrt_ps(values); }
 };
 
 struct Avx512Register {
@@ -50,6 +54,7 @@ struct Avx512Register {
   [[gnu::target("avx512f")]] static void lower(Floats& values, const Floats& most) {
     values = _mm512_maskz_min_ps(0xffff, values, most);
   }
+  [[gnu::target("avx512f")]] static void root(Floats& values) { values = _mm512_maskz_sqrt_ps(0xffff, values); }
 };
 #endif
 
@@ -97,6 +102,10 @@ class Wide {
     return with(most, [](Floats& own, const Floats& other) { Register::lower(own, other); });
   }
 
+  Wide sqrt() const {
+    return with(*this, [](Floats& own, const Floats&) { Register::root(own); });
+  }
+
   // Good to a float's precision between -80 and 80.
   Wide exp() const {
     return with(*this, [](Floats& own, const Floats& exponent) {
@@ -114,6 +123,13 @@ class Wide {
     return two[0] + two[1];
   }
 
+  // Has `wide_at(n).sum()` in lane n, to the bit, for a third of the work.
+  static Wide sums_of(const auto& wide_at) {
+    Wide sums;
+    each([&](std::size_t at) { fold<1>(wide_at, at * kWidth, sums.parts_[at]); });
+    return sums;
+  }
+
   float greatest() const {
     PortableRegister::Floats four = quarter<0>();
     PortableRegister::raise(four, quarter<1>());
@@ -123,10 +139,14 @@ class Wide {
     return four[0] > four[1] ? four[0] : four[1];
   }
 
-  static float dot(const float* left, const float* right, std::size_t size) {
+  // A dot product, but for the last sum.
+  static Wide products(const float* left, const float* right, std::size_t size) {
     Wide sums = load(left) * load(right);
     for (std::size_t at = kWide; at < size; at += kWide) sums += load(left + at) * load(right + at);
-    return sums.sum();
+    return sums;
+  }
+  static float dot(const float* left, const float* right, std::size_t size) {
+    return products(left, right, size).sum();
   }
 
   // Replaces scores with their softmax. Those that lie far below the greatest count as e^-30 of it.
@@ -156,6 +176,29 @@ class Wide {
       change(changed.parts_[at], other.parts_[at]);
     });
     return changed;
+  }
+
+  // Fills a register with the wides from `first` on, each added up to `kLeft` numbers.
+  template <std::size_t kLeft>
+  static void fold(const auto& wide_at, std::size_t first, Floats& folded) {
+    if constexpr (kLeft == kWidth) {
+      Wide wide = wide_at(first);
+      if constexpr (kParts == 4) {
+        wide.parts_[0] += wide.parts_[2];
+        wide.parts_[1] += wide.parts_[3];
+      }
+      if constexpr (kParts > 1) wide.parts_[0] += wide.parts_[1];
+      folded = wide.parts_[0];
+    } else {
+      Floats left, right;
+      fold<2 * kLeft>(wide_at, first, left);
+      fold<2 * kLeft>(wide_at, first + kWidth / (2 * kLeft), right);
+      [&]<std::size_t... kAt>(std::index_sequence<kAt...>) {
+        folded = __builtin_shufflevector(left, right, (kAt + kAt / kLeft * kLeft)...) +
+                 __builtin_shufflevector(left, right, (kAt + kAt / kLeft * kLeft + kLeft)...);
+      }
+      (std::make_index_sequence<kWidth>());
+    }
   }
 
   template <std::size_t kNumber>

@@ -292,7 +292,8 @@ std::array<Cells::Lookup, kLookAhead> Cells::look_up(std::span<const Event> few)
                         [&](std::size_t at, const DirectoryEntry& entry) { users[at] = entry.user; });
   columns_.look_ahead(std::span(items).first(few.size()),
                       [](std::size_t, const Column& column) { column.prefetch_end(); });
-  prefetch_users({users.begin(), std::unique(users.begin(), users.begin() + few.size())});
+  users_.look_ahead(std::span(users).first(few.size()),
+                    [&](std::size_t at, const User& user) { user.history.prefetch_place(items[at]); });
   return lookups;
 }
 

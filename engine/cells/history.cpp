@@ -1,9 +1,12 @@
 #include "engine/cells/history.h"
 
-#include "engine/base/vectorised.h"
+#include "engine/base/prefetch.h"
+#include "engine/cells/delta.h"
 
 namespace freshet {
 namespace {
+
+constexpr std::size_t kLeastFiltered = 48;
 
 Time oldest_time(const Facts& facts) { return std::ranges::min(facts, {}, &Fact::time).time; }
 
@@ -48,25 +51,22 @@ Hundredths History::stored_value(const Cell& cell) const {
 }
 
 std::size_t History::place_of(ItemId item) const {
-  // Most events bring a new item, so whole blocks are passed over first, two cells to a comparison.
-  static constexpr std::size_t kBlock = 16, kIdWord = offsetof(Cell, id) / sizeof(Id);
-  using TwoCells [[gnu::vector_size(2 * sizeof(Cell))]] = Id;
-  const auto skip_blocks = [cells = recent_.data(), size = recent_.size(), item] {
-    std::size_t end = size;
-    for (TwoCells words; end >= kBlock; end -= kBlock) {
-      decltype(words == item) same = {};
-      for (std::size_t at = 0; at < kBlock; at += 2) {
-        std::memcpy(&words, cells + end - kBlock + at, sizeof words);
-        same |= words == item;
-      }
-      if ((same[kIdWord] | same[kIdWord + sizeof(Cell) / sizeof(Id)]) != 0) break;
-    }
-    return end;
-  };
-  for (std::size_t end = recent_.size() < kBlock ? recent_.size() : vectorised(skip_blocks); end > 0; --end) {
+  if (filter_ && (filter_word(item) >> item % 64 & 1) == 0) return kAbsent;
+  for (std::size_t end = recent_.size(); end > 0; --end) {
     if (recent_[end - 1].id == item) return end - 1;
   }
   return kAbsent;
+}
+
+void History::prefetch_place(ItemId item) const {
+  if (filter_) prefetch_line(&filter_word(item));
+  prefetch_all(recent().last(std::min(filter_ ? SequenceChange::kContext : kLeastFiltered, recent_.size())));
+  prefetch_line(recent_.data() + recent_.size());
+}
+
+void History::make_filter() {
+  filter_ = std::make_unique<std::uint64_t[]>(filter_words());
+  for (const Cell& cell : recent_) add_to_filter(cell.id);
 }
 
 void History::get_facts(ItemId item, std::size_t place, Facts& facts) const {
@@ -126,13 +126,21 @@ void History::insert_recent(const Cell& cell, const HistoryRules& rules, const R
   if (place > 0 && rules.older(cell, recent_.back())) {
     place = std::ranges::upper_bound(recent_, cell, older_by(rules)) - recent_.begin();
   }
+  const std::size_t old_words = filter_words();
   reserve_one_more(recent_);
   recent_.insert(recent_.begin() + place, cell);
+  if (filter_ && filter_words() == old_words) {
+    add_to_filter(cell.id);
+  } else if (filter_ || recent_.size() >= kLeastFiltered) {
+    make_filter();
+  }
   changed(recent_, place, +1);
 }
 
 void History::erase_recent(std::size_t place, const RecentChanged& changed) {
   changed(recent_, place, -1);
+  // The bits of cells that have left must not fill the filter.
+  if (recent_[place].id % 64 == 0) filter_.reset();
   recent_.erase(recent_.begin() + place);
 }
 
@@ -210,11 +218,11 @@ void History::read(ByteReader& in) {
 }
 
 std::size_t History::heap_size() const {
-  if (!archive_) return heap_bytes(recent_);
+  const std::size_t of_recent = heap_bytes(recent_) + (filter_ ? 8 * filter_words() + 16 : 0);
+  if (!archive_) return of_recent;
   constexpr std::size_t kEntryBytes = 112;  // A tree node, and what the allocator adds to its facts.
-  return heap_bytes(recent_) + sizeof(Archive) + archive_->entries.size() * kEntryBytes +
-         archive_->fact_count * sizeof(Fact) + 5 * archive_->older.bucket_count() + heap_bytes(archive_->newest_older) +
-         heap_bytes(archive_->oldest_facts);
+  return of_recent + sizeof(Archive) + archive_->entries.size() * kEntryBytes + archive_->fact_count * sizeof(Fact) +
+         5 * archive_->older.bucket_count() + heap_bytes(archive_->newest_older) + heap_bytes(archive_->oldest_facts);
 }
 
 }  // namespace freshet

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <map>
 #include <memory>
 
@@ -59,9 +60,10 @@ class History {
   // Of one of its cells: the value, but a stray rating as it was given.
   Hundredths stored_value(const Cell& cell) const;
 
-  // Where a cell stands among the recent ones, for the two calls below.
+  // Where a cell stands among the recent ones, for `get_facts` and `set_facts`.
   static constexpr std::size_t kAbsent = SIZE_MAX;
   std::size_t place_of(ItemId item) const;
+  void prefetch_place(ItemId item) const;
   void get_facts(ItemId item, std::size_t place, Facts& facts) const;
   // The cell's time may not decrease unless the cell ends.
   void set_facts(ItemId item, std::size_t place, const Facts& facts, const HistoryRules& rules,
@@ -98,8 +100,14 @@ class History {
   void insert_recent(const Cell& cell, const HistoryRules& rules, const RecentChanged& changed);
   void erase_recent(std::size_t place, const RecentChanged& changed);
   void promote_newest_older(const HistoryRules& rules, const RecentChanged& changed);
+  std::size_t filter_words() const { return std::bit_ceil(recent_.capacity() / 4); }
+  std::uint64_t& filter_word(ItemId item) const { return filter_[item / 64 & (filter_words() - 1)]; }
+  void add_to_filter(ItemId item) { filter_word(item) |= std::uint64_t{1} << item % 64; }
+  void make_filter();
 
   std::vector<Cell> recent_;
+  // A Bloom filter of the items of many recent cells, since most events bring a new item.
+  std::unique_ptr<std::uint64_t[]> filter_;
   std::unique_ptr<Archive> archive_;
 };
 

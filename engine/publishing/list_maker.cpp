@@ -16,8 +16,12 @@ void start_list(const View& view, ListKind kind, std::string_view id, List& list
 void make_neighbor_list(const View& view, ListKind kind, const Matrix& matrix, Id row,
                         std::span<const Neighbor> neighbors, List& list) {
   start_list(view, kind, matrix.name(row), list);
-  for (const Neighbor& neighbor : neighbors)
-    list.entries.push_back({matrix.name(neighbor.id), neighbor.score, neighbor.support});
+  list.entries.resize(neighbors.size());
+  for (ListEntry* entry = list.entries.data(); const Neighbor& neighbor : neighbors) {
+    entry->id = matrix.name(neighbor.id);
+    entry->score = neighbor.score;
+    entry++->support = neighbor.support;
+  }
 }
 
 void make_pick_list(const View& view, ListKind kind, std::string_view id, std::span<const Pick> picks, List& list) {

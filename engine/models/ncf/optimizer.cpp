@@ -105,38 +105,53 @@ void RowOptimizer::step(std::span<float* const> rows, const float* gradients, st
 void RowOptimizer::step_factors(float* user, std::span<float* const> items, std::span<const float> confidences,
                                 bool moves_items, float pace, AlignedFloats& scratch) const {
   const std::size_t padded = whole_wides(items.size());
-  float* const room = at_least(scratch, 4 * padded + gradient_size_);
+  float* const room = at_least(scratch, 7 * padded + gradient_size_);
   const float rate = rate_ * pace, decay = regularization_;
   with_wide([=, this]<class V>(const V&) {
-    float* __restrict slopes = room, * __restrict squares = room + padded, * __restrict pulls = room + 2 * padded, * __restrict keeps = room + 3 * padded, * __restrict gradient = room + 4 * padded;
-    V(0).store(slopes + padded - kWide);
-    V(0).store(squares + padded - kWide);
+    float *const biases = room, *const squares = biases + padded, *const labels = squares + padded,
+                 *const weights = labels + padded, *const slopes = weights + padded, *const pulls = slopes + padded,
+                 *const keeps = pulls + padded, *const gradient = keeps + padded;
+    // Single numbers are laid out first: a wide read must wait until they have reached the cache.
+    for (std::size_t n = 0; n < padded; n += kWide) {
+      for (float* part : {biases, squares, labels}) V(0).store(part + n);
+      V(1).store(weights + n);
+    }
     with_size<32>(bias_at_, [&](auto size) {
+      for (std::size_t n = 0; n < confidences.size(); ++n) {
+        labels[n] = 1;
+        weights[n] = confidences[n];
+      }
       for (std::size_t n = 0; n < items.size(); ++n) {
-        slopes[n] = V::dot(user, items[n], size) + items[n][size];
+        biases[n] = items[n][size];
         squares[n] = items[n][size + 1];
       }
-      for (std::size_t n = 0; n < padded; n += kWide) logistic(V::load(slopes + n) + user[size]).store(slopes + n);
-      for (std::size_t n = 0; n < confidences.size(); ++n) slopes[n] = confidences[n] * (slopes[n] - 1);
-      const float per_slope = V::dot(user, user, size) + 1;
       for (std::size_t first = 0; first < padded; first += kWide) {
-        for (std::size_t n = first; n < first + kWide; ++n) {
-          squares[n] = squares[n] * (1 - 1 / kAdagradMemory) + per_slope * slopes[n] * slopes[n];
-          keeps[n] = rate / std::sqrt(kAdagradStart + squares[n]);
-        }
-        const V rates = V::load(keeps + first);
-        (rates * V::load(slopes + first)).store(pulls + first);
-        (1 - rates * decay).at_least(0).store(keeps + first);
+        V::sums_of([&](std::size_t n) {
+          return first + n < items.size() ? V::products(user, items[first + n], size) : 0;
+        }).store(slopes + first);
+      }
+      const float per_slope = V::dot(user, user, size) + 1;
+      for (std::size_t n = 0; n < padded; n += kWide) {
+        const V bias = V::load(biases + n);
+        const V slope =
+            V::load(weights + n) * (logistic(V::load(slopes + n) + bias + user[size]) - V::load(labels + n));
+        const V square = V::load(squares + n) * (1 - 1 / kAdagradMemory) + per_slope * slope * slope;
+        const V rates = rate / (kAdagradStart + square).sqrt(), pull = rates * slope,
+                keep = (1 - rates * decay).at_least(0);
+        slope.store(slopes + n);
+        square.store(squares + n);
+        pull.store(pulls + n);
+        keep.store(keeps + n);
       }
 
       for (std::size_t at = 0; at < size; at += kWide) {
         const V own = V::load(user + at);
         V sum = 0;
         for (std::size_t n = 0; n < items.size(); ++n) {
-          const V item = V::load(items[n] + at);
+          float* const row = items[n] + at;
+          const V item = V::load(row);
           sum += slopes[n] * item;
-          if (moves_items)
-            (keeps[n] * item - pulls[n] * own).at_most(kWeightLimit).at_least(-kWeightLimit).store(items[n] + at);
+          if (moves_items) (keeps[n] * item - pulls[n] * own).at_most(kWeightLimit).at_least(-kWeightLimit).store(row);
         }
         sum.store(gradient + at);
       }

@@ -96,21 +96,39 @@ struct SequenceNetwork::Kernels {
     }
   }
 
-  void step_vector(float* vector, const auto& gradient_at, float& squares, float pace) const {
-    V of_gradient = 0;
-    for (std::size_t at = 0; at < size; at += kWide) of_gradient += gradient_at(at) * gradient_at(at);
-    // The sum slowly forgets, so that a popular item's vector can still drift.
-    squares = 0.99999F * squares + of_gradient.sum() / static_cast<float>(size);
-    const V step = pace * 0.08F / std::sqrt(squares + 0.01F);
-    V of_vector = 0;
-    for (std::size_t at = 0; at < size; at += kWide) {
-      const V moved = V::load(vector + at) - step * gradient_at(at);
-      of_vector += moved * moved;
-      moved.store(vector + at);
+  // A step of AdaGrad for each of some vectors, in turn. `gradient_at` gives a part of the gradient of one.
+  void step_vectors(std::size_t count, const auto& row_of, std::size_t vector_at, SequenceRowPart squares_at,
+                    const auto& gradient_at, float pace) const {
+    for (std::size_t first = 0; first < count; first += kWide) {
+      const std::size_t few = std::min(kWide, count - first);
+      std::array<float, kWide> steps;
+      (V::sums_of([&](std::size_t n) {
+         V sum = 0;
+         for (std::size_t at = 0; at < size && n < few; at += kWide)
+           sum += gradient_at(first + n, at) * gradient_at(first + n, at);
+         return sum;
+       }) /
+       static_cast<float>(size))
+          .store(steps.data());
+      for (std::size_t n = 0; n < few; ++n) {
+        // The sum slowly forgets, so that a popular item's vector can still drift.
+        float& squares = row_of(first + n)[size + squares_at];
+        squares = 0.99999F * squares + steps[n];
+        steps[n] = pace * 0.08F / std::sqrt(squares + 0.01F);
+      }
+      for (std::size_t n = 0; n < few; ++n) {
+        float* const vector = row_of(first + n) + vector_at;
+        V squares = 0;
+        for (std::size_t at = 0; at < size; at += kWide) {
+          const V moved = V::load(vector + at) - steps[n] * gradient_at(first + n, at);
+          squares += moved * moved;
+          moved.store(vector + at);
+        }
+        // Without a branch, so that the next vector's step need not wait for this one's.
+        const V scale = 1 / std::sqrt(std::max(squares.sum(), 1.0F));
+        for (std::size_t at = 0; at < size; at += kWide) (scale * V::load(vector + at)).store(vector + at);
+      }
     }
-    // Without a branch, so that the next vector's step need not wait for this one's.
-    const V scale = 1 / std::sqrt(std::max(of_vector.sum(), 1.0F));
-    for (std::size_t at = 0; at < size; at += kWide) (scale * V::load(vector + at)).store(vector + at);
   }
 
   // Fills `errors_` with each target's probability, less 1 for the example's own.
@@ -179,10 +197,14 @@ struct SequenceNetwork::Kernels {
       for (std::size_t at = 0; at < width; at += kWide)
         V::load(&network.errors_[own * width + at]).add_to(&bias_slopes[at]);
     }
+    step_vectors(
+        targets.size(), [targets](std::size_t target) { return targets[target].row; }, 0, kVectorSquares,
+        [this, slopes = network.vector_slopes_.data()](std::size_t target, std::size_t at) {
+          return V::load(slopes + target * size + at);
+        },
+        pace);
     for (std::size_t target = 0; target < targets.size(); ++target) {
-      float *const parts = targets[target].row + size, *const slope = &network.vector_slopes_[target * size];
-      step_vector(
-          targets[target].row, [slope](std::size_t at) { return V::load(slope + at); }, parts[kVectorSquares], pace);
+      float* const parts = targets[target].row + size;
       parts[kBiasSquares] = 0.99999F * parts[kBiasSquares] + bias_slopes[target] * bias_slopes[target];
       parts[kBias] -= pace * 0.3F * bias_slopes[target] / std::sqrt(parts[kBiasSquares] + 1);
     }
@@ -195,18 +217,19 @@ struct SequenceNetwork::Kernels {
       for (std::size_t at = 0; at < size; at += kWide)
         (V::load(slope + at) * V::load(context[distance] + at)).add_to(gradient + distance * size + at);
     }
-    for (std::size_t distance = 0; distance < std::min(network.nearest_moved(), context.size()); ++distance) {
-      const float* const weights = &by_distance.values[distance * size];
-      step_vector(
-          context[distance], [=](std::size_t at) { return V::load(slope + at) * V::load(weights + at); },
-          context[distance][size + kVectorSquares], pace);
-    }
-    for (std::size_t distance = 0; distance < std::min(kLeading, context.size()); ++distance) {
-      step_vector(
-          context[distance] + size + kLanes,
-          [=](std::size_t at) { return kLeadShares[distance] * V::load(slope + at); },
-          context[distance][size + kLeadSquares], pace);
-    }
+    const auto row_of = [context](std::size_t distance) { return context[distance]; };
+    step_vectors(
+        std::min(network.nearest_moved(), context.size()), row_of, 0, kVectorSquares,
+        [this, slope, weights = by_distance.values.data()](std::size_t distance, std::size_t at) {
+          return V::load(slope + at) * V::load(weights + distance * size + at);
+        },
+        pace);
+    step_vectors(
+        std::min(kLeading, context.size()), row_of, size + kLanes, kLeadSquares,
+        [slope](std::size_t distance, std::size_t at) {
+          return kLeadShares[distance % kLeading] * V::load(slope + at);
+        },
+        pace);
   }
 
   void learn_batch(SequenceNetwork& network, const Plan& plan, Examples examples, Targets targets) const {

@@ -99,7 +99,8 @@ void TransitionCounts::apply(const ChangedRow& changed) {
     for (const Entry entry : std::span(row)) places[entry.item] = place++;
   };
   index();
-  bool needs_order = false;
+  std::size_t in_order = SIZE_MAX;  // So many entries are shared and stay where they are, if any must move.
+  const std::size_t shared = shared_counts_[changed.item];
   const std::size_t room = std::min(kMostRoom, kLeastRoom + std::size_t{6} * catalog_.totals(changed.item).users);
   for (const Change& change : std::span(grouped_).subspan(changed.first, changed.end - changed.first)) {
     if (places[change.item] >= row.size() || row[places[change.item]].item != change.item) {
@@ -107,7 +108,7 @@ void TransitionCounts::apply(const ChangedRow& changed) {
       if (row.size() >= room) {
         make_room_in_row(row);
         index();
-        needs_order = true;
+        in_order = 0;
       }
       if (row.size() == row.capacity()) row.reserve(std::min(kMostRoom, row.size() + row.size() / 4 + 8));
       places[change.item] = static_cast<std::uint8_t>(row.size());
@@ -121,22 +122,24 @@ void TransitionCounts::apply(const ChangedRow& changed) {
     entry.before = std::max<int>(0, entry.before + change.weights.before);
     entry.next = std::clamp<int>(entry.next + change.weights.next, 0, entry.after);
     entry.users = std::clamp<int>(entry.users + change.weights.users, 0, kMostUsers);
-    needs_order = needs_order || is_shared(entry) != (places[change.item] < shared_counts_[changed.item]);
+    if (const std::size_t place = places[change.item]; is_shared(entry) != (place < shared))
+      in_order = std::min({in_order, place, shared});
     if (total_of(entry) > 0) continue;
     row.erase(row.begin() + places[change.item]);
     index();
-    needs_order = true;
+    in_order = 0;
   }
-  if (needs_order) put_shared_first(changed);
+  if (in_order != SIZE_MAX) put_shared_first(changed, in_order);
 }
 
 // Both parts keep their order.
-void TransitionCounts::put_shared_first(const ChangedRow& changed) {
+void TransitionCounts::put_shared_first(const ChangedRow& changed, std::size_t from) {
   std::vector<Entry>& row = *changed.entries;
   std::array<Entry, kMostRoom> others;
-  std::size_t shared = 0, other = 0;
-  for (const Entry entry : row) {
-    row[shared] = others[other] = entry;
+  std::size_t shared = from, other = 0;
+  for (const Entry entry : std::span(row).subspan(from)) {
+    others[other] = entry;
+    row[shared] = entry;
     shared += static_cast<std::size_t>(is_shared(entry));
     other += static_cast<std::size_t>(!is_shared(entry));
   }

@@ -55,7 +55,7 @@ class TransitionCounts final : public Model {
   void count_steps();
   void apply_changes();
   void apply(const ChangedRow& changed);
-  void put_shared_first(const ChangedRow& changed);
+  void put_shared_first(const ChangedRow& changed, std::size_t from);
 
   const Catalog& catalog_;
   const std::size_t min_users_;
