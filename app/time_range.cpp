@@ -6,6 +6,8 @@
 namespace freshet {
 
 TimeRange time_range_from(const Arguments& arguments) {
+  if (!arguments.has("--brokers") && (arguments.has("--from") || arguments.has("--to")))
+    throw UsageError("--from and --to go with --brokers");
   TimeRange range;
   if (arguments.has("--from")) range.from = parse_time_flag("--from", arguments.text("--from"));
   if (arguments.has("--to")) range.to = parse_time_flag("--to", arguments.text("--to"));

@@ -55,8 +55,16 @@ struct Values : peg::seq<Token<peg::one<'('>>, peg::list<peg::must<Value>, Token
 struct Sign : peg::sor<peg::string<'<', '='>, peg::string<'>', '='>, peg::string<'!', '='>, peg::string<'<', '>'>,
                        peg::one<'=', '<', '>'>> {};
 struct Within : peg::seq<peg::opt<Not>, In> {};
-struct Comparison : peg::seq<Value, peg::opt<peg::sor<peg::seq<Token<Sign>, peg::must<Value>>,
-                                                      peg::seq<Within, peg::sor<Values, peg::must<Value>>>>>> {};
+// SQL has these, so users try them.
+struct OtherOperator
+    : peg::seq<peg::opt<Not>,
+               peg::sor<Word<'l', 'i', 'k', 'e'>, Word<'b', 'e', 't', 'w', 'e', 'e', 'n'>, Word<'i', 's'>>> {};
+struct NoOtherOperator : peg::not_at<OtherOperator> {
+  static constexpr const char* error_message = "=, !=, <, <=, >, >= or IN (there is no LIKE, BETWEEN or IS)";
+};
+struct Comparison : peg::seq<Value, peg::must<NoOtherOperator>,
+                             peg::opt<peg::sor<peg::seq<Token<Sign>, peg::must<Value>>,
+                                               peg::seq<Within, peg::sor<Values, peg::must<Value>>>>>> {};
 struct Factor;
 struct Either;
 struct Negating : Not {};

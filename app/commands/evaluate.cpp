@@ -118,8 +118,6 @@ void warn_of_missing_catalogue(const Evaluation& evaluation, const Scenario& sce
 ExitStatus evaluate(const Arguments& arguments) {
   if (arguments.has("LOG") == arguments.has("--brokers"))
     throw UsageError("name either log files (- for stdin) or --brokers");
-  if (!arguments.has("--brokers") && (arguments.has("--from") || arguments.has("--to")))
-    throw UsageError("--from and --to go with --brokers");
   const std::vector<Alternatives> compared = parse_alternatives(arguments.all("--compare"));
   SettingValues base = arguments.setting_values;
   admit_compared_types(compared, base);

@@ -105,15 +105,14 @@ ExitStatus replay(const Arguments& arguments) {
   if (arguments.text("--out").ends_with(".gz")) throw UsageError("--out writes plain text; use --out - | gzip");
   if (arguments.has("LOG") ? arguments.has("--brokers") : !arguments.has("--brokers") && !arguments.has("--items"))
     throw UsageError("name either log files (- for stdin) or --brokers");
-  if (!arguments.has("--brokers") && (arguments.has("--from") || arguments.has("--to")))
-    throw UsageError("--from and --to go with --brokers");
+  const TimeRange range = time_range_from(arguments);
   arguments.refuse_to_overwrite_input("--out");
   const Settings& settings = arguments.settings;
   const ItemFile items = arguments.read_items();
   std::uint64_t rejected = items.rejected;
   if (arguments.has("--brokers")) {
-    RangeSource source({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes},
-                       time_range_from(arguments), settings.input, settings.engine.types, wall_clock(), settings.items);
+    RangeSource source({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes}, range,
+                       settings.input, settings.engine.types, wall_clock(), settings.items);
     rejected += replay_log(arguments, source, items.events, [total = source.total()](std::uint64_t records) {
       return Share{records, total};
     });

@@ -76,7 +76,7 @@ class Cells {
   UserId user_count() const { return user_count_; }  // Numbers lie below it.
   // So many that most may be on disk. Work that reads users at random then holds back; results must not depend on what
   // is really cached.
-  bool has_many_users() const { return user_count_ > 1 << 18; }
+  bool has_many_users() const { return live_users_ > 1 << 18; }
   std::uint64_t live_users() const { return live_users_; }
   std::uint64_t live_cells() const { return live_cells_; }
   std::uint64_t erasures() const { return erasures_; }

@@ -185,7 +185,7 @@ std::optional<std::string> unknown_attribute(const Catalog& catalog, const std::
   if (catalog.terms().find_field(name) != kNoId || name == "id" || name == "title" || name == "tags")
     return std::nullopt;
   const std::string shown = printable(name.substr(0, 100));
-  return fmt::format("no item has the attribute '{}'; did you mean '{}'?", shown,
+  return fmt::format("no item has the attribute '{}'; did you mean '{}', or text in single quotes?", shown,
                      nearest_word(shown, catalog.terms().attribute_names()));
 }
 

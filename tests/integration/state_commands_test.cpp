@@ -1,6 +1,8 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <random>
 
 #include "state/rocks_store.h"
 #include "tests/support/process.h"
@@ -161,6 +163,21 @@ TEST_F(StateCommands, AReplayWritesTheSameBytesAtAnyThreadCountAndMemory) {
   const Outcome alone = run_freshet(replay + Words{"--set", "threads=1"});
   EXPECT_GT(alone.out.size(), 100'000U);
   EXPECT_TRUE(alone.out == run_freshet(replay + Words{"--set", "threads=3", "--set", "memory=128MiB"}).out);
+}
+
+// So many are replayed from a window, and with little memory most lie in the value log.
+TEST_F(StateCommands, AReplayOfVeryManyUsersIsExactAndTheSameAtAnyMemory) {
+  std::string log = "user,item,time\n";
+  std::mt19937 random(1);
+  for (int row = 0; row < 600'000; ++row) log += fmt::format("u{},i{},{}\n", row % 280'000, random() % 300, row + 1);
+  const std::string path = dir.write("many.csv", log);
+  for (const std::string memory : {"2GiB", "128MiB"}) {
+    const Outcome replay = run_freshet({"replay", path, "--state", dir / memory, "--out", dir / (memory + ".jsonl"),
+                                        "--set", "memory=" + memory, "--set", "recommend.k=1"});
+    ASSERT_THAT(replay.err, HasSubstr("280,000 users"));
+  }
+  EXPECT_TRUE(dir.read("2GiB.jsonl") == dir.read("128MiB.jsonl"));
+  EXPECT_EQ(run_freshet({"verify", "--state", dir / "128MiB"}).status, 0);
 }
 
 TEST_F(StateCommands, AKillDuringARebuildLeavesTheStateAsItWas) {

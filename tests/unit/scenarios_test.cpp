@@ -190,6 +190,8 @@ TEST(Conditions, SayWhatIsWrongAndWhere) {
   EXPECT_THAT(error_of("price <"), HasSubstr("at column 8"));
   EXPECT_THAT(error_of("größe = 'x"), HasSubstr("a closing quote at column 11"));
   EXPECT_THAT(error_of("a = 1 b = 2"), HasSubstr("AND, OR or the end at column 7"));
+  for (const char* text : {"title LIKE 'a%'", "price not between 1 and 2", "brand IS NULL"})
+    EXPECT_THAT(error_of(text), HasSubstr("no LIKE, BETWEEN or IS) at column 7"));
   EXPECT_THAT(error_of("(a AND"), HasSubstr("a comparison"));
   EXPECT_THAT(error_of("a NOT b"), HasSubstr("column 3"));
   EXPECT_THAT(error_of(std::string(5000, '(')), HasSubstr("nested"));

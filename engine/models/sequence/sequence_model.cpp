@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::size_t kExamplesPerBatch = 32;
 static_assert(kExamplesPerBatch + SequenceSettings::kMostNegatives <= SequenceNetwork::kMostTargets);
-// A plan holds a large round, which is then learned beside the other models. Counted in items, of up to 20 bytes.
-constexpr std::size_t kMostPlanned = 1 << 20;
+// A plan holds a large round, which is then learned beside the other models. Counted in words of four bytes.
+constexpr std::size_t kMostPlanned = 4'000'000;
 constexpr std::size_t kFewestBeside = 64, kExamplesBetweenTrims = 16'384;
 // Among many users, replays come from a window that moves through them all.
 constexpr std::uint64_t kReplayWindow = 1 << 14, kChoicesPerMove = 4;
@@ -18,6 +18,14 @@ constexpr double kUsersOfARareItem = 40;
 constexpr std::uint64_t kSampleHorizon = 1 << 20;
 
 }  // namespace
+
+void SequenceModel::Plan::clear() {
+  batches.clear();
+  context_sizes.clear();
+  contexts.clear();
+  targets.clear();
+  draws.clear();
+}
 
 SequenceModel::SequenceModel(const SequenceSettings& settings, const Cells& cells, Tables& tables, Workers& workers)
     : settings_(settings),
@@ -120,9 +128,9 @@ void SequenceModel::plan_example(std::span<const Cell> cells, std::size_t at) {
     if (!is_taken_.contains(context[place]) && (place < network_.nearest_moved() || !scorer_.knows(context[place])))
       take_row(context[place]);
   }
-  plan_.examples.push_back({static_cast<std::uint32_t>(context_items_.size()), static_cast<std::uint32_t>(size)});
-  context_items_.insert(context_items_.end(), context.begin(), context.begin() + size);
-  target_items_.push_back(cells[at].id);
+  plan_.context_sizes.push_back(static_cast<std::uint8_t>(size));
+  plan_.contexts.insert(plan_.contexts.end(), context.begin(), context.begin() + size);
+  plan_.targets.push_back(cells[at].id);
   if (++open_examples_ == kExamplesPerBatch) close_batch();
 }
 
@@ -131,41 +139,55 @@ void SequenceModel::close_batch() {
   if (open_examples_ == 0) return;
   const std::size_t draws = settings_.negatives / 2;
   const Catalog& catalog = cells_.catalog();
-  const std::size_t examples = std::exchange(open_examples_, 0), first = plan_.targets.size();
-  const std::size_t first_drawn = target_items_.size();
+  const std::size_t examples = std::exchange(open_examples_, 0), first = plan_.draws.size();
+  const std::size_t first_drawn = plan_.targets.size();
   for (std::size_t draw = 0; draw < 2 * draws; ++draw) {
     const ItemId item =
         draw % 2 == 0 || sample_.empty() ? random_.below(rows_.size()) : sample_[random_.below(sample_.size())];
     if (item >= catalog.size()) continue;
     prefetch_line(&catalog.totals(item));
     prefetch_line(&rows_[item]);
-    target_items_.push_back(item);
+    plan_.targets.push_back(item);
   }
   const auto is_unfit = [&](ItemId item) { return catalog.totals(item).users == 0 || !has_row(item); };
-  target_items_.erase(std::remove_if(target_items_.begin() + first_drawn, target_items_.end(), is_unfit),
-                      target_items_.end());
+  plan_.targets.erase(std::remove_if(plan_.targets.begin() + first_drawn, plan_.targets.end(), is_unfit),
+                      plan_.targets.end());
   const float per_user = static_cast<float>(examples + draws) / static_cast<float>(cells_.live_cells());
   const float even = static_cast<float>(draws) / static_cast<float>(rows_.size());
-  for (const ItemId item : std::span(target_items_).subspan(first)) {
+  for (const ItemId item : std::span(plan_.targets).subspan(first)) {
     take_row(item);
-    plan_.targets.push_back({nullptr, per_user * static_cast<float>(catalog.totals(item).users) + even});
+    plan_.draws.push_back(per_user * static_cast<float>(catalog.totals(item).users) + even);
   }
   plan_.batches.push_back(
-      {static_cast<std::uint32_t>(examples), static_cast<std::uint32_t>(target_items_.size() - first)});
+      {static_cast<std::uint32_t>(examples), static_cast<std::uint32_t>(plan_.targets.size() - first)});
 }
 
 void SequenceModel::start_learning() {
   close_batch();
-  learning_.start([this] { learn(); }, plan_.examples.size() >= kFewestBeside);
+  learning_.start([this] { learn(); }, plan_.examples() >= kFewestBeside);
 }
 
 // It changes only rows that were taken, which no other model, no checkpoint and no trimming reads.
 void SequenceModel::learn() {
   const auto row_of = [this](ItemId item) { return const_cast<float*>(rows_[item].values.data()); };
-  plan_.contexts.resize(context_items_.size());
-  std::ranges::transform(context_items_, plan_.contexts.begin(), row_of);
-  for (std::size_t at = 0; at < target_items_.size(); ++at) plan_.targets[at].row = row_of(target_items_[at]);
-  network_.learn(plan_);
+  auto context_size = plan_.context_sizes.begin();
+  auto context = plan_.contexts.begin();
+  for (std::size_t target = 0; const Plan::Batch planned : plan_.batches) {
+    std::uint32_t rows = 0;
+    batch_.examples.resize(planned.examples);
+    for (SequenceNetwork::Batch::Example& example : batch_.examples) {
+      example = {rows, *context_size++};
+      rows += example.size;
+    }
+    batch_.contexts.resize(rows);
+    for (float*& row : batch_.contexts) row = row_of(*context++);
+    batch_.targets.resize(planned.targets);
+    for (SequenceNetwork::Batch::Target& each : batch_.targets) {
+      each = {row_of(plan_.targets[target]), plan_.draws[target]};
+      ++target;
+    }
+    network_.learn(batch_);
+  }
   for (std::size_t at = 0; at < taken_.size(); ++at) {
     prefetch_line(&rows_[taken_[std::min(at + kLookAhead, taken_.size() - 1)]]);
     prefetch_all(rows_[taken_[std::min(at + 4, taken_.size() - 1)]].values);
@@ -177,10 +199,8 @@ void SequenceModel::finish_learning() {
   learning_.join();
   if (taken_.empty()) return;
   scorer_.adopt(learned_, network_);
-  plan_.batches.clear();
-  plan_.examples.clear();
-  plan_.targets.clear();
-  for (std::vector<ItemId>* items : {&context_items_, &target_items_, &taken_}) items->clear();
+  plan_.clear();
+  taken_.clear();
   is_taken_.reset(rows_.size());
 }
 
@@ -190,7 +210,7 @@ void SequenceModel::learn_now() {
 }
 
 bool SequenceModel::is_plan_full() const {
-  return open_examples_ == 0 && context_items_.size() + target_items_.size() >= kMostPlanned;
+  return open_examples_ == 0 && plan_.contexts.size() + 2 * plan_.targets.size() >= kMostPlanned;
 }
 
 UserId SequenceModel::user_to_replay() {
@@ -222,7 +242,7 @@ void SequenceModel::update(Pace /*pace*/) {
   noted_.clear();
   start_learning();
   // A few examples are learned at once, and should show at once.
-  if (plan_.examples.size() < kFewestBeside) finish_learning();
+  if (plan_.examples() < kFewestBeside) finish_learning();
 }
 
 void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
@@ -232,7 +252,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
   const std::size_t laps =
       std::clamp<std::size_t>(cells_.live_cells() / std::max<std::size_t>(1, cells_.live_users()), 1, 64);
   for (std::size_t lap = 0; lap < epochs * laps && users > 0; ++lap) {
-    plan_.pace = static_cast<float>(
+    batch_.pace = static_cast<float>(
         std::min(1.0, 0.1 + 2 * (1 - static_cast<double>(lap) / static_cast<double>(epochs * laps))));
     std::uint64_t user = random_.below(users);
     const std::uint64_t stride = stride_through(users, random_);
@@ -243,7 +263,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
         plan_example(cells, at);
         if (is_fresh_ && lap < laps && sample_.size() < kSampledChoices) sample_.push_back(cells[at].id);
       }
-      if (plan_.examples.size() < kExamplesBetweenTrims) continue;
+      if (plan_.examples() < kExamplesBetweenTrims) continue;
       learn_now();
       tables_.trim();
     }
@@ -251,7 +271,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
     if (progress) progress("training the sequence model", lap + 1, epochs * laps);
   }
   choices_seen_ = std::max<std::uint64_t>(choices_seen_, sample_.size());
-  plan_.pace = 1;
+  batch_.pace = 1;
   is_fresh_ = false;
 }
 

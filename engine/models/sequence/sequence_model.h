@@ -36,6 +36,20 @@ class SequenceModel final : public Model {
     ItemId item;  // kNoId for any of the user's, to be learned again.
   };
 
+  // Batches to learn, by item.
+  struct Plan {
+    struct Batch {
+      std::uint32_t examples, targets;
+    };
+    std::vector<Batch> batches;
+    std::vector<std::uint8_t> context_sizes;  // One for each example.
+    std::vector<ItemId> contexts, targets;
+    std::vector<float> draws;  // One for each target.
+
+    std::size_t examples() const { return context_sizes.size(); }
+    void clear();
+  };
+
   void grow();
   bool has_row(ItemId item) const { return item < rows_.size() && !rows_[item].empty(); }
   void take_row(ItemId item);
@@ -63,9 +77,8 @@ class SequenceModel final : public Model {
   std::vector<ItemId> sample_;  // Of the choices so far, for negatives.
   std::uint64_t choices_seen_ = 0;
   std::vector<Choice> noted_, drawn_;
-  SequenceNetwork::Plan plan_;
-  // Of the plan. The job finds their rows.
-  std::vector<ItemId> context_items_, target_items_;
+  Plan plan_;
+  SequenceNetwork::Batch batch_;   // The job finds the rows of one at a time.
   std::size_t open_examples_ = 0;  // Those of the last batch, until it is closed.
   std::vector<ItemId> taken_;      // The items whose rows the plan changes,
   IdMarks is_taken_;               // each once.

@@ -49,8 +49,8 @@ void SequenceNetwork::Weights::step(float rate) {
 
 template <class V, class Size>
 struct SequenceNetwork::Kernels {
-  using Examples = std::span<const Plan::Example>;
-  using Targets = std::span<const Plan::Target>;
+  using Examples = std::span<const Batch::Example>;
+  using Targets = std::span<const Batch::Target>;
 
   Size size;
 
@@ -132,13 +132,15 @@ struct SequenceNetwork::Kernels {
   }
 
   // Fills `errors_` with each target's probability, less 1 for the example's own.
-  void find_errors(SequenceNetwork& network, const Plan& plan, Examples examples, Targets targets) const {
+  void find_errors(SequenceNetwork& network, const Batch& batch) const {
+    const Examples examples = batch.examples;
+    const Targets targets = batch.targets;
     constexpr float kImpossible = -1000;
     const std::size_t width = whole_wides(targets.size());
     float* const errors = at_least(network.errors_, examples.size() * width);
     std::fill(std::ranges::transform(
                   targets, errors,
-                  [this](const Plan::Target& target) { return target.row[size + kBias] - std::log(target.draws); })
+                  [this](const Batch::Target& target) { return target.row[size + kBias] - std::log(target.draws); })
                   .out,
               errors + width, kImpossible);
     for (std::size_t own = 1; own < examples.size(); ++own) std::copy_n(errors, width, errors + own * width);
@@ -161,7 +163,7 @@ struct SequenceNetwork::Kernels {
         }
       };
       rule_out(targets[own].row);
-      std::ranges::for_each(plan.context_of(examples[own]), rule_out);
+      std::ranges::for_each(batch.context_of(examples[own]), rule_out);
     }
     for (std::size_t own = 0; own < examples.size(); ++own) {
       V::softmax(errors + own * width, width);
@@ -232,18 +234,20 @@ struct SequenceNetwork::Kernels {
         pace);
   }
 
-  void learn_batch(SequenceNetwork& network, const Plan& plan, Examples examples, Targets targets) const {
+  void learn(SequenceNetwork& network, const Batch& batch) const {
+    const Examples examples = batch.examples;
+    const Targets targets = batch.targets;
     assert(targets.size() <= kMostTargets);
     const std::size_t count = examples.size(), width = whole_wides(targets.size());
-    for (const Plan::Target& target : targets) prefetch_all(std::span(target.row, size + 1));
+    for (const Batch::Target& target : targets) prefetch_all(std::span(target.row, size + 1));
     float *const sums = at_least(network.sums_, count * size), *const queries =
                                                                    at_least(network.queries_, count * size);
     for (std::size_t own = 0; own < count; ++own) {
-      for (std::size_t distance = 0; const float* row : plan.context_of(examples[std::min(own + 1, count - 1)])) {
+      for (std::size_t distance = 0; const float* row : batch.context_of(examples[std::min(own + 1, count - 1)])) {
         for (std::size_t at = 0; at < size; at += kWide) prefetch_line(row + at);
         if (distance++ < kLeading) prefetch_all(std::span(row + size, kLanes + size));
       }
-      sum_context(network, plan.context_of(examples[own]), sums + own * size);
+      sum_context(network, batch.context_of(examples[own]), sums + own * size);
     }
     finish_queries(network, count, sums, at_least(network.units_, count * network.hidden_), queries,
                    at_least(network.lengths_, count));
@@ -252,12 +256,12 @@ struct SequenceNetwork::Kernels {
       for (std::size_t at = 0; at < size; at += kWide)
         (target < targets.size() ? V::load(targets[target].row + at) : 0).store(vectors + target * size + at);
     }
-    find_errors(network, plan, examples, targets);
+    find_errors(network, batch);
 
     network.query_slopes_.assign(count * size, 0);
     float* const slopes = network.query_slopes_.data();
     add_product({network.errors_.data(), width, 1}, vectors, count, targets.size(), size, slopes);
-    step_targets(network, count, targets, plan.pace);
+    step_targets(network, count, targets, batch.pace);
     for (std::size_t own = 0; own < count; ++own) {
       float *const slope = slopes + own * size, *const query = queries + own * size;
       const V along = V::dot(slope, query, size) / (kQueryLength * kQueryLength),
@@ -267,10 +271,10 @@ struct SequenceNetwork::Kernels {
     }
     if (network.hidden_ > 0) pass_back_hidden(network, count);
     for (std::size_t own = 0; own < count; ++own)
-      step_context(network, plan.context_of(examples[own]), slopes + own * size, plan.pace);
+      step_context(network, batch.context_of(examples[own]), slopes + own * size, batch.pace);
 
     // A small batch must move them less, or a live engine's would wander.
-    const float pace = plan.pace * std::sqrt(static_cast<float>(count) / 32);
+    const float pace = batch.pace * std::sqrt(static_cast<float>(count) / 32);
     for (Weights* part : {&network.by_distance_, &network.into_hidden_, &network.from_hidden_})
       part->step(0.02F * pace);
   }
@@ -286,18 +290,10 @@ void SequenceNetwork::make_query(std::span<const float* const> context, std::vec
   });
 }
 
-void SequenceNetwork::learn(const Plan& plan) {
-  std::size_t examples = 0, targets = 0;
-  for (const Plan::Batch& batch : plan.batches) {
-    with_wide([&]<class V>(const V&) {
-      with_size<64>(factors_, [&]<class Size>(Size size) {
-        Kernels<V, Size>{size}.learn_batch(*this, plan, std::span(plan.examples).subspan(examples, batch.examples),
-                                           std::span(plan.targets).subspan(targets, batch.targets));
-      });
-    });
-    examples += batch.examples;
-    targets += batch.targets;
-  }
+void SequenceNetwork::learn(const Batch& batch) {
+  with_wide([&]<class V>(const V&) {
+    with_size<64>(factors_, [&]<class Size>(Size size) { Kernels<V, Size>{size}.learn(*this, batch); });
+  });
 }
 
 void SequenceNetwork::copy_weights(const SequenceNetwork& other) {

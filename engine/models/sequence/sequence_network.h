@@ -20,8 +20,8 @@ class SequenceNetwork {
  public:
   static constexpr std::size_t kLeading = 4, kMostTargets = 288;
 
-  // Some steps of sampled softmax. The first targets of a batch are its examples', and all serve all as negatives.
-  struct Plan {
+  // A step of sampled softmax. The first targets are the examples', and all serve all as negatives.
+  struct Batch {
     struct Example {
       std::uint32_t first, size;  // In `contexts`, newest first.
     };
@@ -29,10 +29,6 @@ class SequenceNetwork {
       float* row;
       float draws;  // How often such a batch holds it.
     };
-    struct Batch {
-      std::uint32_t examples, targets;
-    };
-    std::vector<Batch> batches;
     std::vector<Example> examples;
     std::vector<float*> contexts;
     std::vector<Target> targets;
@@ -52,7 +48,7 @@ class SequenceNetwork {
   float bias_of(const float* row) const { return row[factors_]; }
   // From at most `sequence.context` rows, newest first.
   void make_query(std::span<const float* const> context, std::vector<float>& query) const;
-  void learn(const Plan& plan);
+  void learn(const Batch& batch);
   // All that `make_query` needs, from one of the same shape.
   void copy_weights(const SequenceNetwork& other);
 

@@ -69,7 +69,8 @@ void TransitionCounts::apply(const Delta& delta) {
   for (const SequenceChange& step : delta.steps)
     steps_.push_back({step.user, step.sign, offset + step.first, offset + step.at, offset + step.end});
   sequences_.insert(sequences_.end(), delta.sequences.begin(), delta.sequences.end());
-  if (sequences_.size() > 400'000) count_steps();
+  // A round of 50,000 stays below this, and is then counted beside the other models.
+  if (sequences_.size() > 750'000) count_steps();
 }
 
 void TransitionCounts::note(std::span<const Cell> recent, std::size_t at, int sign) {
