@@ -150,7 +150,9 @@ std::unique_ptr<ChangeCursor> ValueLog::changes_from(std::string_view key) const
   return all;
 }
 
+// Into new files, so that a full disk leaves the old ones whole.
 void ValueLog::collect_garbage() {
+  std::unique_ptr<rocksdb::RandomRWFile> places = new_file();
   Values live(new_file());
   std::string value;
   for (std::uint64_t offset = 0; offset < page_offsets_.size() * sizeof(Page); offset += sizeof(Page)) {
@@ -160,8 +162,9 @@ void ValueLog::collect_garbage() {
       values_.read(place, value);
       place = live.append(value);
     }
-    write_plain(*places_, offset, page);
+    write_plain(*places, offset, page);
   }
+  places_ = std::move(places);
   values_ = std::move(live);
   garbage_ = 0;
 }

@@ -61,7 +61,7 @@ class ValueLog {
   rocksdb::Env& env_;
   const std::filesystem::path folder_;
   const std::uint64_t least_garbage_;
-  const std::unique_ptr<rocksdb::RandomRWFile> places_;
+  std::unique_ptr<rocksdb::RandomRWFile> places_;
   Values values_;
   boost::unordered_flat_map<std::uint64_t, std::uint64_t> page_offsets_;
   std::uint64_t garbage_ = 0;

@@ -121,7 +121,7 @@ const CommandRegistration kDemoCommand({
     .summary = "Stream a log through an embedded broker, and watch one user's list follow",
     .example = "freshet demo ratings.csv --items titles.csv --serve",
     .parameters = {{"LOG", "", "Your own log, or - for stdin; without it, a generated one"},
-                   {"--items", "FILE", "Titles and tags to load first"},
+                   {"--items", "FILE", "A catalogue to load first"},
                    {"--serve", "", "Keep running, with the dashboard; without a log, also a shop to click through",
                     Parameter::kSwitch}},
     .run = run_demo,

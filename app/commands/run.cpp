@@ -91,7 +91,7 @@ const CommandRegistration kRunCommand({
                    state_parameter(),
                    {"--until-end", "", "Stop once the input is drained and everything is published and stored",
                     Parameter::kSwitch},
-                   {"--items", "FILE", "A catalogue of titles, tags and availability, applied at the start"},
+                   {"--items", "FILE", "A catalogue to load first"},
                    {"--republish", "", "Publish every list again, and correct every key in the output topic",
                     Parameter::kSwitch},
                    {"--rewind", "TIME", "Read the input again from this time on"},

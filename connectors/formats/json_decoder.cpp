@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/json_members.h"
 #include "connectors/formats/limits.h"
+#include "connectors/formats/numbers.h"
 
 namespace freshet {
 namespace {
@@ -44,15 +47,10 @@ std::array<bool, kFieldCount> fields_without_paths(const InputSettings& settings
   return unset;
 }
 
-// In equal parts whose sum is exact.
-void split_shared_values(const std::vector<std::pair<std::uint32_t, std::size_t>>& sharers,
-                         std::vector<Event>& events) {
-  for (std::size_t first = 0, end = 0; first < sharers.size(); first = end) {
-    while (end < sharers.size() && sharers[end].first == sharers[first].first) ++end;
-    const Money total = events[sharers[first].second].value, count = static_cast<Money>(end - first);
-    for (std::size_t at = first; at < end; ++at)
-      events[sharers[at].second].value = total / count + (static_cast<Money>(at - first) < total % count ? 1 : 0);
-  }
+std::optional<double> price_of_line(const RawEvent& raw, const Event& line) {
+  const std::optional<double> price = parse_amount_of_money(raw.fields[kPriceField].text);
+  if (!price || *price < 0 || *price > kMaxAmount) return std::nullopt;
+  return *price * (line.quantity > 0 ? line.quantity : 1);
 }
 
 // An element with a time of its own is an event, and may be a duplicate.
@@ -180,6 +178,23 @@ void JsonDecoder::gather_members(const Reading& reading, std::string_view row) {
     raw_.fields[kItemField] = {RawValue::kText, fallback_id_};
 }
 
+// By the lines' prices if all have one, and else evenly. The parts add up exactly.
+void JsonDecoder::split_shared_values(std::vector<Event>& events) const {
+  for (auto first = sharers_.begin(), end = first; first != sharers_.end(); first = end) {
+    end = std::find_if(first, sharers_.end(), [first](const Sharer& other) { return other.scope != first->scope; });
+    const bool by_price = std::all_of(first, end, [](const Sharer& line) { return line.price.has_value(); }) &&
+                          std::any_of(first, end, [](const Sharer& line) { return line.price > 0; });
+    const auto weight_of = [by_price](const Sharer& line) { return by_price ? line.price.value_or(0) : 1; };
+    long double all = 0, so_far = 0;
+    for (const Sharer& line : std::span(first, end)) all += weight_of(line);
+    const Money total = events[first->event].value;
+    for (Money given = 0; const Sharer& line : std::span(first, end)) {
+      so_far += weight_of(line);
+      given += events[line.event].value = std::llround(so_far / all * total) - given;
+    }
+  }
+}
+
 Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, const RecordClock& clock,
                             std::vector<Event>& events) {
   if (json.size() > kMaxRecordBytes) return record_too_large();
@@ -213,7 +228,8 @@ Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, co
       return verdict;
     }
     if (index == events.size()) continue;
-    if (events[index].value > 0 && raw_.fields[kValueField].given()) sharers_.emplace_back(value_scope_, index);
+    if (events[index].value > 0 && raw_.fields[kValueField].given())
+      sharers_.push_back({value_scope_, index, price_of_line(raw_, events[index])});
     if (events[index].type == "purchase" && is_order_line(reading.scanner, hits, scope))
       lines_.emplace_back(reading.scanner.scope_around(scope), index);
     // The elements of an ignored record all show the same login.
@@ -222,7 +238,7 @@ Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, co
         events[index].time == events[index - 1].time)
       events.pop_back();
   }
-  split_shared_values(sharers_, events);
+  split_shared_values(events);
   join_lines_of_one_item(lines_, events);
   return std::nullopt;
 }

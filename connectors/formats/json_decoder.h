@@ -38,6 +38,14 @@ class JsonDecoder {
   void gather_tags(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
   void gather_members(const Reading& reading, std::string_view row);
 
+  // A purchase whose value others may share.
+  struct Sharer {
+    std::uint32_t scope;  // Of the value.
+    std::size_t event;
+    std::optional<double> price;  // Of all its units.
+  };
+  void split_shared_values(std::vector<Event>& events) const;
+
   Content content_;
   Reading configured_, own_layout_;
   std::string fallback_id_;
@@ -45,8 +53,7 @@ class JsonDecoder {
   std::array<int, kFieldCount> ranks_{};
   std::uint32_t value_scope_ = 0;
   std::vector<std::uint32_t> scopes_;
-  // Purchases that share a value: its scope, and the index of the event.
-  std::vector<std::pair<std::uint32_t, std::size_t>> sharers_;
+  std::vector<Sharer> sharers_;
   // Purchases that are lines of an order: the scope around the line, and the index of the event.
   std::vector<std::pair<std::uint32_t, std::size_t>> lines_;
 };

@@ -438,8 +438,14 @@ FactKind Cells::kind_of(const std::string& type) const {
 bool Cells::is_overruled(const Event& event, const DirectoryEntry& user, ItemId item) {
   const Time time = time_of(event);
   if (time < horizon() || time < user.erased_until) return true;
-  if (time < (item != kNoId ? catalog_[item] : catalog_.get(event.item)).deleted_at) return true;
-  return time < newest_marker_ && user.user != kNoId && time < markers_.get(user.user).time_of(digest(event.item));
+  return time < deleted_until(event, user, item);
+}
+
+// The later of the deletes of the event's item and cell, if that is after the event.
+Time Cells::deleted_until(const Event& event, const DirectoryEntry& user, ItemId item) {
+  const Time of_item = (item != kNoId ? catalog_[item] : catalog_.get(event.item)).deleted_at;
+  if (time_of(event) >= newest_marker_ || user.user == kNoId) return of_item;
+  return std::max(of_item, markers_.get(user.user).time_of(digest(event.item)));
 }
 
 std::span<Fact> Cells::facts_of(const Event& event, ItemId item) {
@@ -469,6 +475,13 @@ void Cells::interact(const Event& event, const Lookup& lookup) {
   ItemId item = lookup.item != kNoId ? lookup.item : catalog_.find(event.item);
   std::span<Fact> stated = facts_of(event, item);
   if (stated.empty()) return;
+  // One without a time is the newest, so it comes after the deletes so far, which do not move the clock.
+  if (const Time deleted = event.time ? kNever : deleted_until(event, directory_.get(lookup.user), item);
+      deleted > time_of(event)) {
+    Event dated = event;
+    dated.time = deleted;
+    return interact(dated, lookup);
+  }
   const Time time = time_of(event), reached = std::min(time, event.arrived);
   clock_.note_interaction(reached);
   too_old_ += static_cast<std::uint64_t>(time < horizon());

@@ -130,6 +130,7 @@ class Cells {
   }
   // Whether the window, or a delete of the event's user, item or cell, has passed its time.
   bool is_overruled(const Event& event, const DirectoryEntry& user, ItemId item);
+  Time deleted_until(const Event& event, const DirectoryEntry& user, ItemId item);
   void count_if_just_erased(const Event& event, const Lookup& lookup);
   // The facts that an interaction states; none if its type is ignored.
   std::span<Fact> facts_of(const Event& event, ItemId item);

@@ -203,6 +203,7 @@ void History::write(ByteWriter& out) const {
 }
 
 void History::read(ByteReader& in) {
+  filter_.reset();
   in.get_all(recent_);
   if (!in.done()) archive_ = std::make_unique<Archive>();
   while (!in.done()) {

@@ -39,7 +39,11 @@ PlainModel::PlainModel(const EngineSettings& settings, const std::vector<Event>&
   std::map<Order, const Event*> in_order;
   Time newest = 0;
   for (const Event& event : events) {
-    const Order order(event.time.value_or(newest), in_order.size());
+    Order order(event.time.value_or(newest), in_order.size());
+    for (const auto& key : {std::pair(event.user, event.item), std::pair(std::string(), event.item)}) {
+      if (!event.time && event.action == Action::kInteract && deleted.contains(key))
+        order.first = std::max(order.first, deleted[key].first);
+    }
     if (event.action == Action::kInteract && settings.types.weight(event.type) > 0)
       newest = std::max(newest, std::min(order.first, event.arrived));
     in_order[order] = &event;

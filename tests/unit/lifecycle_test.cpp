@@ -37,6 +37,16 @@ TEST(Lifecycle, AnExpiredPurchaseFallsBackToALaterView) {
   EXPECT_THAT(engine->reader().history("u", 1), IsEmpty());
 }
 
+TEST(Lifecycle, AnEventWithoutATimeComesAfterTheDeletesBeforeIt) {
+  for (const std::string deletion : {"u x delete 70", "- x delete_item 70"}) {
+    TestEngine engine;
+    std::vector<Event> events = events_from("u x cart 10; " + deletion + "; u x view");
+    events.back().time.reset();
+    engine.stream(events);
+    EXPECT_EQ(engine->reader().history("u", 1).at(0).value, 1);
+  }
+}
+
 TEST(Lifecycle, ADuplicateChangesNothingButTheCountOfRecords) {
   TestEngine engine;
   const std::vector<Event> events = events_from("u x 4 10; u y view 11; v x view 12");

@@ -69,7 +69,7 @@ void TransitionCounts::apply(const Delta& delta) {
   for (const SequenceChange& step : delta.steps)
     steps_.push_back({step.user, step.sign, offset + step.first, offset + step.at, offset + step.end});
   sequences_.insert(sequences_.end(), delta.sequences.begin(), delta.sequences.end());
-  // A round of 50,000 stays below this, and is then counted beside the other models.
+  // It bounds the memory. A usual round of 50,000 stays below, and is then counted beside the other models.
   if (sequences_.size() > 750'000) count_steps();
 }
 

@@ -42,7 +42,20 @@ TEST(Purchases, HaveOrdersQuantitiesAndValues) {
   EXPECT_THAT(read_log("user,item,type,n\nu,a,buy,many\n", {{"input.quantity", "n"}}),
               ElementsAre(HasSubstr("the quantity 'many'")));
   EXPECT_THAT(shop_log(R"({"user":1,"type":"buy","value":10,"items":[2,3,4]})", {{"input.item", "items[*]"}}),
-              ElementsAre("1 2 purchase $3.3334", "1 3 purchase $3.3333", "1 4 purchase $3.3333"));
+              ElementsAre("1 2 purchase $3.3333", "1 3 purchase $3.3334", "1 4 purchase $3.3333"));
+}
+
+TEST(Purchases, AnOrdersValueIsSplitByThePricesOfItsLines) {
+  const auto order = [](const std::string& products) {
+    return shop_log(R"({"type":"track","event":"Order Completed","userId":"u","properties":{"revenue":90,"products":)" +
+                        products + "}}",
+                    {{"input.preset", "segment"}});
+  };
+  EXPECT_THAT(order(R"([{"sku":"a","price":5,"quantity":2},{"sku":"b","price":"90.00"},{"sku":"gift","price":0}])"),
+              ElementsAre("u a purchase x2 $9", "u b purchase $81", "u gift purchase"));
+  for (const char* unusable :
+       {R"([{"sku":"a","price":5},{"sku":"b"}])", R"([{"sku":"a","price":0},{"sku":"b","price":0}])"})
+    EXPECT_THAT(order(unusable), ElementsAre("u a purchase $45", "u b purchase $45"));
 }
 
 TEST(Purchases, AnOrdersLinesOfOneItemAddUpButDuplicatesDoNot) {
