@@ -279,6 +279,14 @@ bool Engine::sweep_step(ListSink& sink) {
   return goes_on;
 }
 
+void Engine::complete_indexes() {
+  driver_->change([&] {
+    Models& models = driver_->learner.models();
+    models.item_neighbors().complete_reverse_index();
+    if (Neighbors* lists = models.user_neighbors()) lists->complete_reverse_index();
+  });
+}
+
 bool Engine::warm_up() {
   bool goes_on = false;
   driver_->change([&] { goes_on = driver_->warm_up(); });

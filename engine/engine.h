@@ -51,6 +51,8 @@ class Engine {
   // few milliseconds; rounds may come between them. `sweep_step` returns false once the sweep is over.
   void begin_sweep();
   bool sweep_step(ListSink& sink);
+  // Builds what the first rounds would otherwise pause for. It changes no result.
+  void complete_indexes();
   // A step of filling the caches, for spare time after a start. It changes no result, and returns false when it is
   // done.
   bool warm_up();

@@ -64,6 +64,7 @@ TEST(EngineProperty, EqualsThePlainModelThroughDeletesBatchesAndReopenings) {
       if (roll == 4) engine->begin_sweep();
       if (roll < 15) engine->sweep_step(engine.output);
       if (roll % 4 == 1) engine->warm_up();
+      if (roll % 4 == 2) engine->complete_indexes();
       if (roll != 15 && next != events.end()) continue;
       if (engine.values["publish.neighbors"] == "paced" || next == events.end()) engine->settle(engine.output);
       const PlainModel model(engine->settings(), {events.begin(), next});

@@ -392,7 +392,7 @@ void Neighbors::update_score(Id row, const Neighbor& entry) {
 
 void Neighbors::forget(Id row) {
   assert(rows_[row].sums.n == 0 && changes_.empty());
-  if (!reverse_index_complete_) build_reverse_index(true);
+  complete_reverse_index();
   const std::vector<Id> listing_rows = std::exchange(reverse_index_[row], {});
   reverse_index_room_ -= listing_rows.capacity();
   for (const Id listing_row : listing_rows) {
@@ -410,6 +410,10 @@ void Neighbors::add_to_reverse_index(Id row, Id listing_row) {
   reserve_one_more(listing_rows);
   listing_rows.push_back(listing_row);
   reverse_index_room_ += listing_rows.capacity();
+}
+
+void Neighbors::complete_reverse_index() {
+  if (!reverse_index_complete_) build_reverse_index(true);
 }
 
 void Neighbors::build_reverse_index(bool with_stale) {

@@ -53,6 +53,7 @@ class Neighbors {
   // Sums up a little more of the rows that are worth holding, the largest first, so that the rounds after a start need
   // not. False once there is none left, or no room. `link_size` is the mean number of a link's cells.
   bool warm_up(std::size_t link_size);
+  void complete_reverse_index();
   // For a list that is published out of turn. Refreshes it if it is stale.
   void take(Id row);
   // For a row without cells whose number is about to be given out again: takes it out of every list.
