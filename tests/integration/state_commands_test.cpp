@@ -225,6 +225,20 @@ TEST_F(StateCommands, EveryStoredFormatOpensWhole) {
   }
 }
 
+TEST_F(StateCommands, AStoredShopKeepsItsOrdersLoginsAndEarnings) {
+  const std::string fixtures = FRESHET_SOURCE_DIR "/tests/fixtures/";
+  std::filesystem::copy(fixtures + "shop-2", dir / "state", std::filesystem::copy_options::recursive);
+  std::filesystem::copy(fixtures + "shop-2.jsonl", dir / "expected");
+  EXPECT_EQ(on_state({"verify"}).status, 0);
+  std::string held;
+  for (const char* user : {"u1", "u2"}) held += on_state({"query", "user", user}).out;
+  EXPECT_EQ(held + on_state({"dump", "--kind", "item_embeddings"}).out, dir.read("expected"));
+  EXPECT_THAT(on_state({"report", "--json"}).out,
+              HasSubstr(R"("arms":{"home":{"impressions":1,"clicks":1,"purchases":1,"revenue":19,"users":1)"));
+  EXPECT_THAT(on_state({"recommend", "-"}, R"({"scenario":"together","items":["mug"],"filter":"organic"})").out,
+              HasSubstr(R"("list":[{"id":"tea","score":0.166667,"support":2)"));
+}
+
 TEST_F(StateCommands, AForgottenSettingsFileDropsNoExperimentUnlessThatIsConfirmed) {
   const ScratchDir folder;
   const std::string config = folder.write("shop.toml", R"(
