@@ -75,7 +75,8 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
     begin_checkpoint(last_sweep_);
     end_checkpoint();
   }
-  engine_.complete_indexes();
+  // A cluster drops them again when it assigns the shards.
+  if (member_ == nullptr) engine_.complete_indexes();
   note_change(last_sweep_);
   phase_.move_to(ServiceStatus::kRunning);
 }

@@ -47,10 +47,12 @@ std::array<bool, kFieldCount> fields_without_paths(const InputSettings& settings
   return unset;
 }
 
+float units_of(const Event& line) { return line.quantity > 0 ? line.quantity : 1; }
+
 std::optional<double> price_of_line(const RawEvent& raw, const Event& line) {
   const std::optional<double> price = parse_amount_of_money(raw.fields[kPriceField].text);
   if (!price || *price < 0 || *price > kMaxAmount) return std::nullopt;
-  return *price * (line.quantity > 0 ? line.quantity : 1);
+  return *price * units_of(line);
 }
 
 // An element with a time of its own is an event, and may be a duplicate.
@@ -69,8 +71,7 @@ void join_lines_of_one_item(const std::vector<std::pair<std::uint32_t, std::size
     Event& line = events[index];
     Event* earlier = std::exchange(latest[{order, line.user, line.item, line.order}], &line);
     if (earlier == nullptr) continue;
-    const auto units = [](const Event& each) { return each.quantity > 0 ? each.quantity : 1; };
-    line.quantity = std::min(units(line) + units(*earlier), static_cast<float>(kMaxAmount));
+    line.quantity = std::min(units_of(line) + units_of(*earlier), static_cast<float>(kMaxAmount));
     line.value = std::min(line.value + earlier->value, kMostMoney);
     earlier->item.clear();
   }
@@ -182,14 +183,17 @@ void JsonDecoder::gather_members(const Reading& reading, std::string_view row) {
 void JsonDecoder::split_shared_values(std::vector<Event>& events) const {
   for (auto first = sharers_.begin(), end = first; first != sharers_.end(); first = end) {
     end = std::find_if(first, sharers_.end(), [first](const Sharer& other) { return other.scope != first->scope; });
-    const bool by_price = std::all_of(first, end, [](const Sharer& line) { return line.price.has_value(); }) &&
-                          std::any_of(first, end, [](const Sharer& line) { return line.price > 0; });
-    const auto weight_of = [by_price](const Sharer& line) { return by_price ? line.price.value_or(0) : 1; };
+    const std::span lines(first, end);
+    const Money total = events[first->event].value, count = std::ssize(lines);
     long double all = 0, so_far = 0;
-    for (const Sharer& line : std::span(first, end)) all += weight_of(line);
-    const Money total = events[first->event].value;
-    for (Money given = 0; const Sharer& line : std::span(first, end)) {
-      so_far += weight_of(line);
+    for (const Sharer& line : lines) all += line.price.value_or(0);
+    if (all == 0 || std::ranges::any_of(lines, [](const Sharer& line) { return !line.price; })) {
+      for (Money at = 0; const Sharer& line : lines)
+        events[line.event].value = total / count + (at++ < total % count ? 1 : 0);
+      continue;
+    }
+    for (Money given = 0; const Sharer& line : lines) {
+      so_far += line.price.value_or(0);
       given += events[line.event].value = std::llround(so_far / all * total) - given;
     }
   }

@@ -101,7 +101,7 @@ TEST(KafkaInput, ARecreatedOrOtherTopicNeedsTheFlag) {
   KafkaScene scene;
   scene.send(100);
   Process service(scene.service());
-  ASSERT_TRUE(eventually([&] { return scene.stored_seq() == 100; }));
+  ASSERT_TRUE(eventually([&] { return scene.stored_seq() == 100; })) << service.err();
   scene.topics.remove(scene.topics.input);
   EXPECT_TRUE(is_refused(service.wait(), {"was deleted"}));
   // Longer than the old one, so that the offsets alone do not tell.

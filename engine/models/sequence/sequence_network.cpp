@@ -229,6 +229,7 @@ struct SequenceNetwork::Kernels {
     step_vectors(
         std::min(kLeading, context.size()), row_of, size + kLanes, kLeadSquares,
         [slope](std::size_t distance, std::size_t at) {
+          // GCC unrolls this sixteen times, and does not see that the count is less.
           return kLeadShares[distance % kLeading] * V::load(slope + at);
         },
         pace);

@@ -42,7 +42,7 @@ TEST(Purchases, HaveOrdersQuantitiesAndValues) {
   EXPECT_THAT(read_log("user,item,type,n\nu,a,buy,many\n", {{"input.quantity", "n"}}),
               ElementsAre(HasSubstr("the quantity 'many'")));
   EXPECT_THAT(shop_log(R"({"user":1,"type":"buy","value":10,"items":[2,3,4]})", {{"input.item", "items[*]"}}),
-              ElementsAre("1 2 purchase $3.3333", "1 3 purchase $3.3334", "1 4 purchase $3.3333"));
+              ElementsAre("1 2 purchase $3.3334", "1 3 purchase $3.3333", "1 4 purchase $3.3333"));
 }
 
 TEST(Purchases, AnOrdersValueIsSplitByThePricesOfItsLines) {
