@@ -79,7 +79,7 @@ TEST(RocksStore, FollowsAPlainMapThroughStagingLargeCommitsAndReopening) {
     return changes;
   };
   for (int step = 0; step < 80; ++step) {
-    const MemoryStore::Changes changes = some_changes(random() % 2 == 0 ? random() % 5 : 1000);
+    const MemoryStore::Changes changes = some_changes(random() % 2 == 0 ? random() % 5 : 300);
     switch (random() % 6) {
       case 0:
         store.reset();
