@@ -73,7 +73,7 @@ TEST(RocksStore, FollowsAPlainMapThroughStagingLargeCommitsAndReopening) {
   const auto some_changes = [&](std::size_t count) {
     MemoryStore::Changes changes;
     while (count-- > 0) {
-      auto& value = changes[store_key(random)];
+      auto& value = changes[fmt::format("k{}", random() % 500)];
       if (random() % 4 != 0) value = store_noise(random, random() % 3 * 300);
     }
     return changes;
@@ -101,8 +101,6 @@ TEST(RocksStore, FollowsAPlainMapThroughStagingLargeCommitsAndReopening) {
     }
     store->wait();
     ASSERT_EQ(store_contents(*store), store_contents(model)) << "step " << step;
-    const std::string prefix = store_key(random);
-    ASSERT_EQ(store_contents(*store, prefix), store_contents(model, prefix));
     for (const auto& [key, unused] : some_changes(50)) {
       std::string value, expected;
       const bool exists = model.get(key, expected);
@@ -110,6 +108,28 @@ TEST(RocksStore, FollowsAPlainMapThroughStagingLargeCommitsAndReopening) {
       ASSERT_TRUE(!exists || value == expected);
     }
   }
+}
+
+TEST(RocksStore, StagesKeysOfEverySizeInOneOrder) {
+  const ScratchDir dir;
+  std::mt19937 random(5);
+  MemoryStore model;
+  const auto store = open_tiny_store(dir / "state");
+  for (int step = 1; step <= 600; ++step) {
+    const std::string key = store_key(random), prefix = store_key(random);
+    const auto value = random() % 4 == 0 ? std::nullopt : std::optional(store_noise(random, random() % 3 * 10));
+    for (Store* each : std::array<Store*, 2>{store.get(), &model}) {
+      each->stage(key, value);
+      if (step % 200 == 0) commit_changes(*each, {{prefix, "written"}});
+      each->wait();
+    }
+    ASSERT_EQ(store_contents(*store, prefix), store_contents(model, prefix));
+    std::string found, expected;
+    const bool exists = model.get(prefix, expected);
+    ASSERT_EQ(store->get(prefix, found), exists);
+    ASSERT_TRUE(!exists || found == expected);
+  }
+  EXPECT_EQ(store_contents(*store), store_contents(model));
 }
 
 TEST(ValueLog, KeepsTheNewestValuesInBoundedSpace) {
