@@ -3,7 +3,7 @@
 
 #include <malloc.h>
 
-#include "app/command.h"
+#include "app/cli/command.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 

@@ -1,20 +1,20 @@
 # Fails the build when the engine includes an I/O library, a layer above it, or one model another.
 
-# Lowest first. "vocabulary" is the files that all layers speak in, and "engine" the rest of the top folder.
-set(layers base store vocabulary cells model.h model models ranking publishing sharding engine)
-set(vocabulary "^(attribute|condition|scenario|outcomes|event|event_types|list|queries|settings|ncf_settings|ownership)\\.")
+# Lowest first. "vocabulary" is the folders that all layers speak in, and "driver" also holds the top folder's files.
+set(layers base store vocabulary cells model.h model models ranking publishing sharding migrations driver)
+set(vocabulary "^(events|settings|answers)/")
 
 function(layer_of path result)
   if(path MATCHES "^models/model\\.h")
     set(layer model.h)
   elseif(path MATCHES "^models/[a-z_]+/")
     set(layer model)
-  elseif(path MATCHES "^([a-z_]+)/")
-    set(layer ${CMAKE_MATCH_1})
   elseif(path MATCHES "${vocabulary}")
     set(layer vocabulary)
+  elseif(path MATCHES "^([a-z_]+)/")
+    set(layer ${CMAKE_MATCH_1})
   else()
-    set(layer engine)
+    set(layer driver)
   endif()
   list(FIND layers ${layer} rank)
   if(rank EQUAL -1)

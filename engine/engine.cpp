@@ -2,9 +2,9 @@
 
 #include "engine/base/read_write_lock.h"
 
-#include "engine/manifest.h"
+#include "engine/driver/manifest.h"
+#include "engine/driver/retraining.h"
 #include "engine/publishing/publisher.h"
-#include "engine/retraining.h"
 #include "engine/sharding/model_exchange.h"
 
 namespace freshet {

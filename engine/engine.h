@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "engine/base/workers.h"
-#include "engine/event.h"
+#include "engine/events/event.h"
 #include "engine/reader.h"
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 #include "engine/store/store.h"
 
 namespace freshet {

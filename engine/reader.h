@@ -4,9 +4,9 @@
 
 #include <shared_mutex>
 
-#include "engine/outcomes.h"
-#include "engine/queries.h"
-#include "engine/settings.h"
+#include "engine/answers/outcomes.h"
+#include "engine/answers/queries.h"
+#include "engine/settings/settings.h"
 
 namespace freshet {
 

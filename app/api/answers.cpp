@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/progress.h"
+#include "app/messages/progress.h"
 #include "connectors/formats/list_json.h"
 #include "engine/base/text.h"
 

@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "app/api/waiting_line.h"
-#include "connectors/clock.h"
+#include "connectors/common/clock.h"
+#include "connectors/common/log.h"
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/json_decoder.h"
 #include "connectors/formats/limits.h"
 #include "connectors/formats/list_json.h"
 #include "connectors/kafka/cluster.h"
 #include "connectors/kafka/producer.h"
-#include "connectors/log.h"
 
 namespace freshet {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "app/settings.h"
+#include "app/settings/settings.h"
 #include "connectors/http/message.h"
 
 namespace freshet {

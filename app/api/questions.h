@@ -2,7 +2,7 @@
 
 #include "connectors/formats/request_json.h"
 #include "connectors/http/message.h"
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

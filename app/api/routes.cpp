@@ -4,8 +4,8 @@
 
 #include "app/api/answers.h"
 #include "app/api/console_view.h"
+#include "app/export/user_export.h"
 #include "app/report/earnings.h"
-#include "app/user_export.h"
 
 namespace freshet {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/service/stored_progress.h"
-#include "app/settings.h"
+#include "app/settings/settings.h"
 
 namespace freshet {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "app/remembered_settings.h"
+#include "app/settings/remembered_settings.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

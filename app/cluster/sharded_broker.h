@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/kafka/cluster_transport.h"
-#include "engine/ownership.h"
+#include "engine/answers/ownership.h"
 
 namespace freshet {
 

@@ -5,9 +5,9 @@
 #include <csignal>
 
 #include "app/api/api.h"
+#include "app/cli/open_state.h"
 #include "app/demo/show.h"
-#include "app/open_state.h"
-#include "connectors/clock.h"
+#include "connectors/common/clock.h"
 #include "connectors/files/log_source.h"
 #include "connectors/kafka/mock_cluster.h"
 #include "connectors/sorting/sorted_log.h"

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
+#include "app/cli/kind_flag.h"
+#include "app/cli/open_state.h"
 #include "app/evaluation/list_diff.h"
-#include "app/kind_flag.h"
-#include "app/open_state.h"
 #include "engine/base/errors.h"
 
 namespace freshet::evaluation {

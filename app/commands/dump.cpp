@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "app/kind_flag.h"
-#include "app/open_state.h"
-#include "app/vector_export.h"
+#include "app/cli/kind_flag.h"
+#include "app/cli/open_state.h"
+#include "app/export/vector_export.h"
 #include "connectors/formats/list_json.h"
 #include "engine/base/text.h"
 

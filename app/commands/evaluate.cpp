@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <fstream>
 
-#include "app/command.h"
+#include "app/cli/command.h"
+#include "app/cli/time_range.h"
 #include "app/evaluation/floors.h"
 #include "app/evaluation/report.h"
-#include "app/progress.h"
-#include "app/time_range.h"
-#include "connectors/clock.h"
+#include "app/messages/progress.h"
+#include "connectors/common/clock.h"
 #include "connectors/files/log_source.h"
 #include "connectors/formats/request_json.h"
 #include "engine/base/errors.h"

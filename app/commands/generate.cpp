@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "app/command.h"
+#include "app/cli/command.h"
 #include "app/generator/shop.h"
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/timestamps.h"

@@ -1,9 +1,9 @@
 #include <cstdio>
 
-#include "app/command.h"
+#include "app/cli/command.h"
+#include "app/cli/time_range.h"
 #include "app/inspection/report.h"
-#include "app/time_range.h"
-#include "connectors/clock.h"
+#include "connectors/common/clock.h"
 #include "connectors/kafka/range_source.h"
 #include "engine/base/errors.h"
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "app/command.h"
+#include "app/cli/command.h"
 #include "app/presets/presets.h"
 #include "connectors/formats/rejection.h"
 #include "engine/base/errors.h"

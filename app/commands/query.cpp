@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "app/open_state.h"
-#include "app/table.h"
-#include "app/user_export.h"
+#include "app/cli/open_state.h"
+#include "app/export/user_export.h"
+#include "app/messages/table.h"
 #include "connectors/formats/list_json.h"
 #include "connectors/formats/request_json.h"
 #include "engine/base/errors.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "app/open_state.h"
+#include "app/cli/open_state.h"
 #include "connectors/files/line_reader.h"
 #include "connectors/formats/json_text.h"
 #include "connectors/formats/limits.h"

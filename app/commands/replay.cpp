@@ -2,17 +2,17 @@
 
 #include <filesystem>
 
-#include "app/dropped_events.h"
-#include "app/log_use.h"
-#include "app/open_state.h"
+#include "app/cli/open_state.h"
+#include "app/cli/time_range.h"
+#include "app/messages/dropped_events.h"
+#include "app/messages/log_use.h"
 #include "app/service/catalogue.h"
-#include "app/time_range.h"
-#include "connectors/clock.h"
+#include "connectors/common/clock.h"
+#include "connectors/common/read_ahead.h"
 #include "connectors/files/file_sink.h"
 #include "connectors/files/item_file.h"
 #include "connectors/files/log_source.h"
 #include "connectors/kafka/range_source.h"
-#include "connectors/read_ahead.h"
 #include "connectors/sorting/sorted_log.h"
 #include "engine/base/errors.h"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "app/command.h"
-#include "app/progress.h"
-#include "app/time_range.h"
-#include "connectors/clock.h"
+#include "app/cli/command.h"
+#include "app/cli/time_range.h"
+#include "app/messages/progress.h"
+#include "connectors/common/clock.h"
 #include "connectors/kafka/event_producer.h"
 #include "connectors/kafka/patience.h"
 #include "connectors/kafka/range_source.h"

@@ -10,7 +10,7 @@
 #include <boost/asio/io_context.hpp>
 
 #include "app/api/api.h"
-#include "app/open_state.h"
+#include "app/cli/open_state.h"
 #include "app/runtime/kafka_service.h"
 #include "connectors/formats/timestamps.h"
 

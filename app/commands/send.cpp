@@ -2,10 +2,10 @@
 
 #include <thread>
 
-#include "app/command.h"
-#include "app/log_use.h"
-#include "app/progress.h"
-#include "connectors/clock.h"
+#include "app/cli/command.h"
+#include "app/messages/log_use.h"
+#include "app/messages/progress.h"
+#include "connectors/common/clock.h"
 #include "connectors/files/log_source.h"
 #include "connectors/kafka/event_producer.h"
 #include "connectors/sorting/sorted_log.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "app/command.h"
+#include "app/cli/command.h"
 #include "app/reference/settings_page.h"
 
 namespace freshet {

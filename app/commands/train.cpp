@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "app/open_state.h"
+#include "app/cli/open_state.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

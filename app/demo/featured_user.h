@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "app/progress.h"
-#include "app/table.h"
+#include "app/messages/progress.h"
+#include "app/messages/table.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 

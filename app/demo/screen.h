@@ -4,7 +4,7 @@
 
 #include "app/demo/output_watcher.h"
 #include "app/service/status.h"
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

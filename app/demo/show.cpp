@@ -5,8 +5,8 @@
 #include <cmath>
 #include <future>
 
-#include "app/progress.h"
-#include "connectors/clock.h"
+#include "app/messages/progress.h"
+#include "connectors/common/clock.h"
 #include "engine/base/text.h"
 
 namespace freshet {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/evaluation/questions.h"
-#include "app/log_use.h"
+#include "app/messages/log_use.h"
 #include "engine/base/random.h"
 
 namespace freshet::evaluation {

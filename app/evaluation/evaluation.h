@@ -4,7 +4,7 @@
 
 #include "app/evaluation/protocol.h"
 #include "app/evaluation/timeline.h"
-#include "engine/event_types.h"
+#include "engine/events/event_types.h"
 
 namespace freshet::evaluation {
 

@@ -6,8 +6,8 @@
 #include <boost/json/value.hpp>
 #include <cmath>
 
-#include "app/progress.h"
-#include "app/table.h"
+#include "app/messages/progress.h"
+#include "app/messages/table.h"
 #include "connectors/formats/json_text.h"
 
 namespace freshet::evaluation {

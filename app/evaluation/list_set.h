@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "engine/queries.h"
+#include "engine/answers/queries.h"
 
 namespace freshet::evaluation {
 

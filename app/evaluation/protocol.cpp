@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/evaluation/variants.h"
-#include "app/settings.h"
+#include "app/settings/settings.h"
 #include "engine/base/errors.h"
 
 namespace freshet::evaluation {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/scenario.h"
+#include "engine/settings/scenario.h"
 
 namespace freshet::evaluation {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/evaluation/findings.h"
-#include "app/table.h"
+#include "app/messages/table.h"
 
 namespace freshet::evaluation {
 

@@ -6,7 +6,7 @@
 
 #include "app/evaluation/charts.h"
 #include "app/evaluation/report.h"
-#include "app/progress.h"
+#include "app/messages/progress.h"
 #include "connectors/formats/timestamps.h"
 
 namespace freshet::evaluation {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "app/evaluation/report.h"
-#include "app/progress.h"
-#include "app/table.h"
+#include "app/messages/progress.h"
+#include "app/messages/table.h"
 #include "connectors/formats/list_json.h"
 #include "connectors/formats/timestamps.h"
 

@@ -2,9 +2,9 @@
 
 #include "app/evaluation/baseline.h"
 #include "app/evaluation/variants.h"
-#include "app/pipeline.h"
+#include "app/pipeline/pipeline.h"
 #include "app/service/catalogue.h"
-#include "app/settings.h"
+#include "app/settings/settings.h"
 #include "state/rocks_store.h"
 
 namespace freshet::evaluation {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/evaluation/shown_lists.h"
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 
 namespace freshet::evaluation {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/evaluation/evaluation.h"
-#include "connectors/sink.h"
+#include "connectors/common/sink.h"
 
 namespace freshet::evaluation {
 

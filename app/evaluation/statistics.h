@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "app/estimate.h"
+#include "app/messages/estimate.h"
 #include "engine/base/types.h"
 
 namespace freshet::evaluation {

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "connectors/source.h"
+#include "connectors/common/source.h"
 
 namespace freshet::evaluation {
 

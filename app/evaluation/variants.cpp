@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/settings.h"
+#include "app/settings/settings.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 

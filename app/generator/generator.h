@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "connectors/source.h"
+#include "connectors/common/source.h"
 
 namespace freshet {
 

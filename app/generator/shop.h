@@ -3,8 +3,8 @@
 #include <map>
 
 #include "app/generator/generator.h"
+#include "engine/answers/queries.h"
 #include "engine/base/random.h"
-#include "engine/queries.h"
 
 namespace freshet {
 

@@ -8,7 +8,7 @@
 #include "app/inspection/trial.h"
 #include "app/inspection/type_guesser.h"
 #include "app/inspection/vendors.h"
-#include "app/log_use.h"
+#include "app/messages/log_use.h"
 #include "connectors/formats/numbers.h"
 #include "connectors/formats/unread_fields.h"
 

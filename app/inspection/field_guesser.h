@@ -3,7 +3,7 @@
 #include <set>
 
 #include "connectors/formats/survey.h"
-#include "engine/event_types.h"
+#include "engine/events/event_types.h"
 
 namespace freshet {
 

@@ -6,10 +6,10 @@
 #include <set>
 
 #include "app/inspection/advice.h"
-#include "app/log_use.h"
+#include "app/messages/log_use.h"
+#include "connectors/common/plural.h"
+#include "connectors/common/shell_word.h"
 #include "connectors/formats/event_json.h"
-#include "connectors/plural.h"
-#include "connectors/shell_word.h"
 
 namespace freshet {
 namespace {

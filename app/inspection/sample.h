@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "app/settings.h"
+#include "app/settings/settings.h"
 #include "connectors/formats/attributes.h"
 #include "connectors/formats/record_decoder.h"
 #include "connectors/formats/survey.h"

@@ -6,10 +6,10 @@
 #include <cctype>
 #include <sstream>
 
-#include "app/settings.h"
+#include "app/settings/settings.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
-#include "engine/scenario.h"
+#include "engine/settings/scenario.h"
 
 namespace freshet {
 namespace {

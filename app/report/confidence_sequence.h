@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "app/estimate.h"
+#include "app/messages/estimate.h"
 
 namespace freshet {
 

@@ -4,8 +4,8 @@
 
 #include <boost/json/value.hpp>
 
-#include "app/progress.h"
-#include "app/table.h"
+#include "app/messages/progress.h"
+#include "app/messages/table.h"
 #include "connectors/formats/json_text.h"
 #include "connectors/formats/timestamps.h"
 

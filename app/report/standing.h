@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/report/confidence_sequence.h"
-#include "engine/outcomes.h"
+#include "engine/answers/outcomes.h"
 
 namespace freshet {
 

@@ -14,9 +14,9 @@
 #include <mutex>
 
 #include "app/cluster/member.h"
-#include "connectors/clock.h"
+#include "connectors/common/clock.h"
+#include "connectors/common/log.h"
 #include "connectors/kafka/kafka_transport.h"
-#include "connectors/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

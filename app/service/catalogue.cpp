@@ -5,10 +5,10 @@
 #include <boost/crc.hpp>
 #include <unordered_set>
 
-#include "app/progress.h"
+#include "app/messages/progress.h"
+#include "connectors/common/log.h"
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/rejection.h"
-#include "connectors/log.h"
 
 namespace freshet {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "app/pipeline.h"
+#include "app/pipeline/pipeline.h"
 #include "connectors/kafka/broker.h"
 
 namespace freshet {

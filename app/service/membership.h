@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/pipeline.h"
+#include "app/pipeline/pipeline.h"
 #include "app/service/topic_source.h"
 
 namespace freshet {

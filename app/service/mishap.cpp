@@ -4,7 +4,7 @@
 
 #include <boost/crc.hpp>
 
-#include "connectors/log.h"
+#include "connectors/common/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/settings.h"
+#include "app/settings/settings.h"
 #include "connectors/formats/record_decoder.h"
 #include "engine/engine.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "connectors/log.h"
+#include "connectors/common/log.h"
 
 namespace freshet {
 namespace {

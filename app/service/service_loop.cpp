@@ -4,11 +4,11 @@
 
 #include <cassert>
 
-#include "app/dropped_events.h"
+#include "app/messages/dropped_events.h"
 #include "app/service/catalogue.h"
 #include "app/service/output_owner.h"
 #include "app/service/reading_rules.h"
-#include "connectors/log.h"
+#include "connectors/common/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "app/pipeline.h"
+#include "app/pipeline/pipeline.h"
 #include "app/service/membership.h"
 #include "app/service/state_machine.h"
 #include "app/service/topic_sink.h"
 #include "app/service/topic_source.h"
-#include "app/settings.h"
+#include "app/settings/settings.h"
 
 namespace freshet {
 

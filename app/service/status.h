@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "connectors/formats/rejection.h"
-#include "engine/outcomes.h"
-#include "engine/queries.h"
+#include "engine/answers/outcomes.h"
+#include "engine/answers/queries.h"
 
 namespace freshet {
 

@@ -3,7 +3,7 @@
 #include "app/service/key_repair.h"
 #include "app/service/state_machine.h"
 #include "app/service/stored_progress.h"
-#include "connectors/sink.h"
+#include "connectors/common/sink.h"
 
 namespace freshet {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "connectors/common/log.h"
 #include "connectors/formats/limits.h"
-#include "connectors/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

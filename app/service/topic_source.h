@@ -7,7 +7,7 @@
 #include "app/service/input_start.h"
 #include "app/service/reject_log.h"
 #include "app/service/topic_decoder.h"
-#include "connectors/source.h"
+#include "connectors/common/source.h"
 
 namespace freshet {
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "connectors/common/plural.h"
 #include "connectors/files/cell_decoder.h"
 #include "connectors/files/cell_splitter.h"
 #include "connectors/files/headerless.h"
 #include "connectors/files/row_reader.h"
 #include "connectors/formats/limits.h"
 #include "connectors/formats/text_cursor.h"
-#include "connectors/plural.h"
 
 namespace freshet {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "connectors/common/shell_word.h"
 #include "connectors/files/cell_splitter.h"
 #include "connectors/files/headerless.h"
 #include "connectors/formats/text_cursor.h"
-#include "connectors/shell_word.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 

@@ -2,7 +2,7 @@
 
 #include "connectors/files/columns.h"
 #include "connectors/files/line_reader.h"
-#include "engine/event_types.h"
+#include "engine/events/event_types.h"
 
 namespace freshet {
 

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "connectors/sink.h"
+#include "connectors/common/sink.h"
 
 namespace freshet {
 

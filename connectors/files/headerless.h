@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "connectors/formats/fields.h"
-#include "engine/event_types.h"
+#include "engine/events/event_types.h"
 
 namespace freshet {
 

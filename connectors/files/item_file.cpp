@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "connectors/clock.h"
+#include "connectors/common/clock.h"
+#include "connectors/common/log.h"
+#include "connectors/common/plural.h"
 #include "connectors/files/event_file.h"
 #include "connectors/formats/reject_report.h"
-#include "connectors/log.h"
-#include "connectors/plural.h"
 
 namespace freshet {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "connectors/common/log.h"
 #include "connectors/files/event_file.h"
 #include "connectors/formats/reject_report.h"
-#include "connectors/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "connectors/common/source.h"
 #include "connectors/formats/input_settings.h"
 #include "connectors/formats/rejection.h"
-#include "connectors/source.h"
-#include "engine/event_types.h"
+#include "engine/events/event_types.h"
 
 namespace freshet {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "connectors/formats/input_settings.h"
-#include "engine/queries.h"
+#include "engine/answers/queries.h"
 
 namespace freshet {
 

@@ -6,7 +6,7 @@
 #include "connectors/files/file_layout.h"
 #include "connectors/formats/attributes.h"
 #include "connectors/formats/misreadings.h"
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

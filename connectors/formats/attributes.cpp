@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "connectors/common/plural.h"
 #include "connectors/formats/json_members.h"
 #include "connectors/formats/limits.h"
 #include "connectors/formats/numbers.h"
-#include "connectors/plural.h"
 #include "engine/base/text.h"
 
 namespace freshet {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "connectors/formats/raw_event.h"
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

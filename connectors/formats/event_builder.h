@@ -10,8 +10,8 @@
 #include "connectors/formats/numbers.h"
 #include "connectors/formats/raw_event.h"
 #include "engine/base/text.h"
-#include "engine/event.h"
-#include "engine/event_types.h"
+#include "engine/events/event.h"
+#include "engine/events/event_types.h"
 
 namespace freshet {
 

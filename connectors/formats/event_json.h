@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "connectors/formats/input_settings.h"
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

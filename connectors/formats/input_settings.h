@@ -2,7 +2,7 @@
 
 #include "connectors/formats/fields.h"
 #include "connectors/formats/timestamps.h"
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 
 namespace freshet {
 

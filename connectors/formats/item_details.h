@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/formats/raw_event.h"
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/queries.h"
+#include "engine/answers/queries.h"
 
 namespace freshet {
 

@@ -6,7 +6,7 @@
 #include "connectors/formats/input_settings.h"
 #include "connectors/formats/raw_event.h"
 #include "connectors/formats/survey.h"
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

@@ -8,8 +8,8 @@
 #include "connectors/formats/input_settings.h"
 #include "connectors/formats/misreadings.h"
 #include "connectors/formats/rejection.h"
-#include "engine/event.h"
-#include "engine/event_types.h"
+#include "engine/events/event.h"
+#include "engine/events/event_types.h"
 
 namespace freshet {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "connectors/log.h"
-#include "connectors/plural.h"
+#include "connectors/common/log.h"
+#include "connectors/common/plural.h"
 
 namespace freshet {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/queries.h"
+#include "engine/answers/queries.h"
 
 namespace freshet {
 

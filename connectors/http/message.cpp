@@ -7,9 +7,9 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/pchars.hpp>
 
+#include "connectors/common/log.h"
 #include "connectors/formats/json_text.h"
 #include "connectors/formats/rejection.h"
-#include "connectors/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

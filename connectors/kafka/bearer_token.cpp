@@ -13,8 +13,8 @@
 #include <mutex>
 #include <optional>
 
-#include "connectors/clock.h"
-#include "connectors/log.h"
+#include "connectors/common/clock.h"
+#include "connectors/common/log.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 

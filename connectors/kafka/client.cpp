@@ -12,8 +12,8 @@
 #include <mutex>
 #include <thread>
 
+#include "connectors/common/log.h"
 #include "connectors/kafka/bearer_token.h"
-#include "connectors/log.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <span>
 
-#include "connectors/log.h"
+#include "connectors/common/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

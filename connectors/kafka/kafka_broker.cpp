@@ -8,11 +8,11 @@
 #include <set>
 #include <thread>
 
+#include "connectors/common/log.h"
 #include "connectors/kafka/held_records.h"
 #include "connectors/kafka/lease.h"
 #include "connectors/kafka/producer.h"
 #include "connectors/kafka/reader.h"
-#include "connectors/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <random>
 
-#include "connectors/log.h"
+#include "connectors/common/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

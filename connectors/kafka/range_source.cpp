@@ -4,11 +4,11 @@
 
 #include <queue>
 
+#include "connectors/common/log.h"
 #include "connectors/formats/catalogue_decoder.h"
 #include "connectors/formats/reject_report.h"
 #include "connectors/kafka/cluster.h"
 #include "connectors/kafka/reader.h"
-#include "connectors/log.h"
 #include "engine/base/errors.h"
 
 namespace freshet {

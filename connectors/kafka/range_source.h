@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 
+#include "connectors/common/source.h"
 #include "connectors/formats/record_decoder.h"
 #include "connectors/kafka/broker.h"
 #include "connectors/kafka/kafka_settings.h"
-#include "connectors/source.h"
 
 namespace freshet {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "connectors/common/source.h"
 #include "connectors/sorting/external_sort.h"
-#include "connectors/source.h"
 
 namespace freshet {
 

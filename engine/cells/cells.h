@@ -2,6 +2,7 @@
 
 #include <bitset>
 
+#include "engine/answers/ownership.h"
 #include "engine/cells/delete_markers.h"
 #include "engine/cells/delta.h"
 #include "engine/cells/event_clock.h"
@@ -9,7 +10,6 @@
 #include "engine/cells/orders.h"
 #include "engine/cells/rating_counts.h"
 #include "engine/cells/users.h"
-#include "engine/ownership.h"
 #include "engine/store/id_set.h"
 
 namespace freshet {

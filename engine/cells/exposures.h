@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/outcomes.h"
+#include "engine/answers/outcomes.h"
 #include "engine/store/bytes.h"
 
 namespace freshet {

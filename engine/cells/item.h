@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "engine/event.h"
+#include "engine/events/event.h"
 #include "engine/store/bytes.h"
 
 namespace freshet {

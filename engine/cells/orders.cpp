@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <charconv>
 
+#include "engine/answers/ownership.h"
 #include "engine/base/random.h"
-#include "engine/ownership.h"
 
 namespace freshet {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 #include "engine/store/bytes.h"
 
 namespace freshet {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/answers/ownership.h"
 #include "engine/cells/round_changes.h"
-#include "engine/ownership.h"
 
 namespace freshet {
 

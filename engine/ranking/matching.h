@@ -2,7 +2,7 @@
 
 #include "engine/base/item_set.h"
 #include "engine/cells/catalog.h"
-#include "engine/condition.h"
+#include "engine/settings/condition.h"
 
 namespace freshet {
 

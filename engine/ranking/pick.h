@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/list.h"
+#include "engine/answers/list.h"
 
 namespace freshet {
 

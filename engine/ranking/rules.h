@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/queries.h"
+#include "engine/answers/queries.h"
 #include "engine/ranking/eligibility.h"
 #include "engine/ranking/matching.h"
 #include "engine/ranking/pick.h"

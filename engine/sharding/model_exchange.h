@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "engine/ownership.h"
+#include "engine/answers/ownership.h"
 
 namespace freshet {
 

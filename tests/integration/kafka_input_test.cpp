@@ -1,7 +1,7 @@
 #include <thread>
 
 #include "app/service/topic_source.h"
-#include "connectors/clock.h"
+#include "connectors/common/clock.h"
 #include "connectors/kafka/kafka_broker.h"
 #include "connectors/kafka/range_source.h"
 #include "tests/integration/kafka_fixture.h"

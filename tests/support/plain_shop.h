@@ -2,7 +2,7 @@
 
 #include <map>
 #include <set>
-#include "engine/event.h"
+#include "engine/events/event.h"
 
 namespace freshet::testing {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/event.h"
-#include "engine/settings.h"
+#include "engine/events/event.h"
+#include "engine/settings/settings.h"
 
 namespace freshet::testing {
 

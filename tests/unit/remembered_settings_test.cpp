@@ -1,4 +1,4 @@
-#include "app/remembered_settings.h"
+#include "app/settings/remembered_settings.h"
 
 #include <gmock/gmock.h>
 

@@ -3,10 +3,10 @@
 #include <memory>
 #include <span>
 
+#include "engine/answers/queries.h"
 #include "engine/base/workers.h"
 #include "engine/models/ncf/training_data.h"
-#include "engine/ncf_settings.h"
-#include "engine/queries.h"
+#include "engine/settings/ncf_settings.h"
 #include "engine/store/tables.h"
 
 namespace freshet {

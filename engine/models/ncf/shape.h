@@ -2,7 +2,7 @@
 
 #include "engine/base/lanes.h"
 #include "engine/base/random.h"
-#include "engine/ncf_settings.h"
+#include "engine/settings/ncf_settings.h"
 
 namespace freshet::neural {
 

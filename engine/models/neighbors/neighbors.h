@@ -2,11 +2,11 @@
 
 #include <deque>
 
+#include "engine/answers/ownership.h"
 #include "engine/base/id_marks.h"
 #include "engine/base/pool.h"
 #include "engine/base/shortlist.h"
 #include "engine/models/neighbors/row_ranker.h"
-#include "engine/ownership.h"
 
 namespace freshet {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/answers/queries.h"
 #include "engine/base/workers.h"
 #include "engine/cells/cells.h"
-#include "engine/queries.h"
 
 namespace freshet {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "engine/cells/cell.h"
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 
 namespace freshet {
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "engine/answers/queries.h"
 #include "engine/base/id_marks.h"
 #include "engine/base/workers.h"
 #include "engine/models/model.h"
 #include "engine/models/sequence/sequence_scorer.h"
-#include "engine/queries.h"
 
 namespace freshet {
 

@@ -5,7 +5,7 @@
 
 #include "engine/base/aligned.h"
 #include "engine/base/random.h"
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 #include "engine/store/bytes.h"
 
 namespace freshet {

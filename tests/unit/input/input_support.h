@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "app/settings.h"
+#include "app/settings/settings.h"
 #include "connectors/files/event_file.h"
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/record_decoder.h"

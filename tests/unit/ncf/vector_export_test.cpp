@@ -1,4 +1,4 @@
-#include "app/vector_export.h"
+#include "app/export/vector_export.h"
 
 #include <gmock/gmock.h>
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "app/cluster/member.h"
-#include "app/remembered_settings.h"
 #include "app/service/service_loop.h"
+#include "app/settings/remembered_settings.h"
 #include "connectors/formats/event_json.h"
 #include "engine/base/errors.h"
 #include "engine/sharding/model_exchange.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/settings.h"
+#include "app/settings/settings.h"
 #include "engine/engine.h"
 #include "tests/unit/simulation/fake_kafka.h"
 

@@ -1,0 +1,37 @@
+#include "app/pipeline/pipeline.h"
+
+#include "connectors/formats/list_json.h"
+
+namespace freshet {
+
+std::uint64_t Pipeline::round() {
+  source_.read(batch_, max_batch_records_);
+  if (batch_.records == 0 && batch_.events.empty()) return 0;
+  apply(batch_);
+  return batch_.records;
+}
+
+void Pipeline::apply(const Batch& batch) { engine_.apply(batch, *this); }
+bool Pipeline::sweep_step() { return engine_.sweep_step(*this); }
+void Pipeline::settle() { engine_.settle(*this); }
+void Pipeline::republish(std::span<const ListKey> keys) { engine_.republish(keys, *this); }
+
+void Pipeline::begin_checkpoint(const std::function<void(CheckpointMetadata&)>& save_progress) {
+  sink_.flush();
+  if (save_progress) save_progress(engine_.metadata());
+  engine_.begin_checkpoint();
+}
+
+void Pipeline::publish(std::span<const List> lists) {
+  if (lists.empty()) return;
+  if (records_.size() < lists.size()) records_.resize(lists.size());
+  const bool needs_json = sink_.needs_json();
+  workers_.for_each(lists.size(), 32, /*most_alone=*/needs_json ? 128 : SIZE_MAX, [&](std::size_t at, std::size_t) {
+    records_[at].list = &lists[at];
+    if (needs_json) encode_list(lists[at], records_[at].json);
+  });
+  sink_.write(std::span(records_).first(lists.size()));
+  published_lists_ += lists.size();
+}
+
+}  // namespace freshet

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/base/types.h"
+#include "engine/events/attribute.h"
+
+namespace freshet {
+
+enum class ListKind : std::uint8_t {
+  kItemNeighbors,
+  kUserNeighbors,
+  kEmbeddingNeighbors,
+  kRecommendations,
+  kTrending,
+  kUnavailable,
+  kScenario,  // Named by `kScenarioPrefix` and the scenario.
+};
+inline constexpr std::array<std::string_view, 6> kListKindNames = {
+    "item_neighbors", "user_neighbors", "embedding_neighbors", "recommendations", "trending", "unavailable"};
+inline constexpr std::string_view kTrendingId = "all";
+
+inline constexpr std::string_view kScenarioPrefix = "scenario.";
+
+inline std::string_view name_of(ListKind kind) {
+  return kind == ListKind::kScenario ? "scenario" : kListKindNames[static_cast<std::size_t>(kind)];
+}
+
+struct ListKey {
+  ListKind kind = ListKind::kItemNeighbors;
+  std::string id;
+  std::string scenario;  // For kScenario.
+
+  // From the kind as records spell it. Nothing if there is no such kind.
+  static std::optional<ListKey> of(std::string_view kind, std::string_view id);
+  std::string kind_name() const;
+  auto operator<=>(const ListKey&) const = default;
+};
+
+// Why an item is recommended.
+enum class Reason : std::uint8_t {
+  kNone,
+  kSimilar,
+  kChosenAfter,
+  kPeers,
+  kTaste,
+  kTrending,
+  kNew,
+  kAlike,
+  kTogether,
+  kAgain,
+  kRecent,
+  kPopular,
+  kPinned
+};
+inline constexpr std::array<std::string_view, 13> kReasonNames = {
+    "",      "similar",  "chosen_after", "peers",  "taste",   "trending", "new",
+    "alike", "together", "again",        "recent", "popular", "pinned"};
+
+// In a list for a sink, the views point into the engine and last for the call. A Reader's lists own their text.
+struct ListEntry {
+  std::string_view id;
+  float score = 0;
+  std::uint32_t support = 0;  // Of item and user neighbours, and of `together`.
+  Reason reason = Reason::kNone;
+  std::array<std::string_view, 3> because{};  // The user's items behind the entry; unused places are empty.
+};
+
+struct List : ListKey {
+  std::uint64_t seq = 0;
+  std::vector<ListEntry> entries;
+  bool unavailable = false;  // All that a list of kind kUnavailable says.
+  // The scenario that made it, which may be an experiment's arm. Empty in other published kinds, outside experiments.
+  std::string made_by;
+  std::vector<AttributeValues> fields;  // For each entry, if the scenario returns any.
+
+  std::shared_ptr<const std::string> text;  // What the entries point into, after `own_text`.
+
+  void own_text();
+  bool is_tombstone() const { return entries.empty() && !unavailable; }
+};
+
+// Where the engine hands over lists, a bounded number at a time, on the thread that owns it.
+class ListSink {
+ public:
+  virtual ~ListSink() = default;
+  virtual void publish(std::span<const List> lists) = 0;
+};
+
+}  // namespace freshet

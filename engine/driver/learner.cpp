@@ -1,0 +1,175 @@
+#include "engine/driver/learner.h"
+
+namespace freshet {
+namespace {
+
+// What a step of expiry takes on: some milliseconds.
+constexpr std::size_t kCellsPerTidying = 1000;
+// One event can end millions of cells, and the models' notes on them must not outgrow the memory budget.
+constexpr std::size_t kMostChangesNoted = 100'000;
+// Each example costs a list and a step of the ranker, so a large round gives them at growing intervals.
+constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 5000, kLongestInterval = 64,
+                      kCellsOfALongHistory = 40;
+
+// After so many, a ranker only has to follow drift, and small rounds give fewer too.
+constexpr std::uint64_t kYoungEvents = 250'000, kSparseInterval = 4;
+
+}  // namespace
+
+Learner::Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Workers& workers, bool rebuilding,
+                 const ReportProgress& progress)
+    : settings_(settings),
+      seq_(seq),
+      tables_(tables),
+      workers_(workers),
+      cells_(settings, tables, rebuilding, progress),
+      models_(settings, seq, cells_, tables, workers, rebuilding),
+      recommender_(models_.view(), tables) {}
+
+bool Learner::has_blend() const {
+  const Scenarios& scenarios = models_.view().scenarios;
+  return keeps_recommendation_models(settings_) &&
+         (scenarios.use(RecommendModel::kBlend) || scenarios.use(RecommendModel::kAgain));
+}
+
+const RoundChanges& Learner::apply(const Batch& batch, bool trains_ranker) {
+  changes_.clear();
+  unloaded_ = batch.is_bulk() ? batch.events : std::span<const Event>();
+  if (trains_ranker && has_blend()) {
+    apply_and_train(batch.events);
+  } else {
+    apply(batch.events);
+  }
+  seq_ += batch.records;
+  const bool every_round = settings_.neighbor_pace == NeighborPace::kEveryRound;
+  tidy_cells(every_round ? SIZE_MAX : kCellsPerTidying + 2 * batch.events.size(), every_round);
+  return finish_round(batch.is_bulk() ? Pace::kBulk : Pace::kLive);
+}
+
+const RoundChanges& Learner::tidy() {
+  changes_.clear();
+  tidy_cells(kCellsPerTidying, true);
+  return finish_round(Pace::kBulk);
+}
+
+const RoundChanges& Learner::rebuild(const ReportProgress& progress) {
+  finish_task();
+  tidy_cells(SIZE_MAX, true);
+  for (ItemId item = 0; item < cells_.catalog().size(); ++item) changes_.deserted_items.push_back(item);
+  if (progress) progress("ranking the neighbours", 0, 1);
+  // Recommendations would otherwise have no neighbours to go on.
+  finish_round(Pace::kExact);
+  if (progress) progress("ranking the neighbours", 1, 1);
+  return changes_;
+}
+
+// Where users outgrow the cache, reading them one by one would leave the other cores idle.
+void Learner::load_ahead(const Event* next) {
+  if (unloaded_.empty() || next < unloaded_.data()) return;
+  unloaded_ = unloaded_.subspan(next - unloaded_.data());
+  const std::span<const Event> events = unloaded_.first(std::min(kLoadedTogether, unloaded_.size()));
+  unloaded_ = unloaded_.subspan(events.size());
+  if (tables_.reads() < std::exchange(reads_at_load_, tables_.reads()) + kLoadedTogether / 8) return;
+  const std::vector<UserId> users = cells_.load_users_of(events, workers_);
+  for (Model* model : models_.all()) model->load_users(users, workers_);
+}
+
+void Learner::apply(std::span<const Event> events) {
+  while (!events.empty()) {
+    load_ahead(events.data());
+    events = events.subspan(cells_.apply(events, delta_));
+    pass_on_delta();
+    finish_task();
+  }
+}
+
+// The ranker must see a choice as a list would have: with all that came before it in the round, and nothing after.
+void Learner::apply_and_train(std::span<const Event> events) {
+  updated_at_.assign(models_.all().size(), 0);
+  std::size_t applied = 0;
+  const bool is_young = seq_ < kYoungEvents;
+  for (std::size_t at = is_young ? 0 : -seq_ % kSparseInterval; at < events.size(); ++at) {
+    apply(events.subspan(applied, at - applied));
+    applied = at;
+    const std::optional<Choice> choice = choice_in(events[at]);
+    if (!choice) continue;
+    const std::uint64_t position = seq_ + at;
+    for (std::size_t number = 0; Model * model : models_.all()) {
+      std::size_t& updated_at = updated_at_[number++];
+      if (at - updated_at > position / model->tolerated_lag()) {
+        model->update(Pace::kBulk);
+        updated_at = at;
+      } else {
+        model->update_user(choice->user);
+      }
+    }
+    for (Model* model : models_.all()) model->join();
+    recommender_.learn(*choice);
+    // Short histories give them more often, since a round makes a list for most of their events anyway.
+    const std::size_t length =
+        std::min<std::size_t>(kCellsOfALongHistory, cells_.user(choice->user).history.cell_count());
+    const std::size_t gap = std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1) * length /
+                            kCellsOfALongHistory;
+    at += at >= kDenseExamples ? gap : is_young ? 0 : kSparseInterval - 1;
+  }
+  apply(events.subspan(applied));
+}
+
+std::optional<Choice> Learner::choice_in(const Event& event) {
+  if (event.action != Action::kInteract || event.type == EventTypes::kDislike) return std::nullopt;
+  if (event.time && cells_.clock().is_late(*event.time)) return std::nullopt;
+  const Choice choice{cells_.find_user(event.user), cells_.catalog().find(event.item), event.time};
+  if (choice.user == kNoId || choice.item == kNoId || !cells_.would_change(event)) return std::nullopt;
+  return choice;
+}
+
+void Learner::tidy_cells(std::size_t budget, bool all_strays) {
+  const std::size_t most_stray_raters = all_strays ? SIZE_MAX : budget;
+  for (bool more = true; more; pass_on_delta()) more = cells_.expire(budget, delta_);
+  cells_.rebound_strays(most_stray_raters);
+  finish_task();
+}
+
+void Learner::finish_task() {
+  for (; cells_.has_task(); pass_on_delta()) cells_.continue_task(delta_);
+}
+
+void Learner::update_models(Pace pace) {
+  for (Model* model : models_.all()) model->update(pace);
+  for (Model* model : models_.all()) model->join();
+}
+
+void Learner::pass_on_delta() {
+  if (delta_.work == 0) return;
+  for (Model* model : models_.all()) model->apply(delta_);
+  changes_.add(delta_);
+  changes_noted_ += delta_.cells.size();
+  work_since_trim_ += delta_.work;
+  delta_.clear();
+  if (changes_noted_ > kMostChangesNoted) {
+    update_models(Pace::kMidStep);
+    changes_noted_ = 0;
+  }
+  if (work_since_trim_ < 256) return;
+  tables_.trim();
+  work_since_trim_ = 0;
+}
+
+const RoundChanges& Learner::finish_round(Pace pace) {
+  assert(!cells_.has_task() && delta_.cells.empty());
+  update_models(settings_.neighbor_pace == NeighborPace::kEveryRound ? Pace::kExact : pace);
+  changes_noted_ = 0;
+  changes_.finish(cells_);
+  for (Model* model : models_.all()) model->end_round(changes_);
+  return changes_;
+}
+
+std::size_t Learner::resident_bytes() const {
+  constexpr std::size_t kScratchPerItem = 24;  // Each thread's marks.
+  std::size_t bytes =
+      cells_.catalog().index_bytes() + (workers_.count() + 1) * kScratchPerItem * cells_.catalog().size();
+  for (const Model* model : models_.all()) bytes += model->resident_bytes();
+  return bytes;
+}
+
+}  // namespace freshet

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/base/types.h"
+#include "engine/events/attribute.h"
+
+namespace freshet {
+
+enum class Action : std::uint8_t {
+  kInteract,
+  kDeleteCell,
+  kDeleteUser,
+  kDeleteItem,
+  kDescribeItem,
+  kReturn,      // Of the user's newest earlier purchase of the item.
+  kIdentify,    // Has a user and an alias, and no item.
+  kImpression,  // Has a scenario.
+};
+
+// The user of an event that has only an alias is this and the alias.
+inline constexpr std::string_view kAliasPrefix = "alias:";
+
+// In ten-thousandths, so that sums are exact in any order.
+using Money = std::int64_t;
+inline constexpr Money kMoneyUnit = 10'000, kMostMoney = 1'000'000'000'000 * kMoneyUnit;
+
+// The fields that an `item` event gives.
+struct ItemDetails {
+  std::optional<std::string> title;
+  std::optional<std::vector<std::string>> tags;
+  std::optional<bool> available;
+  // Names are in lower case, and none is `id`, `title` or `tags`. No value removes the attribute.
+  std::map<std::string, std::optional<AttributeValue>> attributes;
+};
+
+// An event that has passed every check of the decoder: the engine rejects nothing.
+struct Event {
+  Action action = Action::kInteract;
+  std::string user;
+  std::string item;
+  // For kInteract: a name that EventTypes::canonical returned. Empty for a bare rating, or for no type at all.
+  std::string type;
+  std::optional<Hundredths> rating;
+  // Without one, the newest time so far stands in.
+  std::optional<Time> time;
+  // When its record arrived. No event moves the engine's clock past that.
+  Time arrived = std::numeric_limits<Time>::max();
+  std::shared_ptr<const ItemDetails> details;
+  // Only beside the user of an account, who takes over the alias's events so far. Without the prefix.
+  std::string alias;
+  // Of the list that an impression or an interaction came from.
+  std::string scenario;
+  // Of a purchase. Without a quantity or a value, that is 0; neither is negative.
+  std::string order;
+  float quantity = 0;
+  Money value = 0;
+};
+
+// The input of one round. A record gives no event when it is bad or filtered out, and several when it holds an array.
+struct Batch {
+  std::vector<Event> events;
+  std::uint64_t records = 0;
+
+  // What so large a round publishes is soon out of date. It goes by size alone, so that a replay can repeat it.
+  bool is_bulk() const { return events.size() > 2500; }
+};
+
+}  // namespace freshet
