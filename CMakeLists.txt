@@ -17,11 +17,15 @@ endif()
 add_subdirectory(connectors)
 add_subdirectory(app)
 
-option(FRESHET_TESTS "Build the tests" ON)
+# The container image and the wheel are built from a tree without them.
+if(EXISTS ${PROJECT_SOURCE_DIR}/tests)
+  set(has_tests ON)
+endif()
+option(FRESHET_TESTS "Build the tests and the benchmarks" ${has_tests})
 if(FRESHET_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  include(bench/CMakeLists.txt)
 endif()
 
-include(bench/CMakeLists.txt)
 include(cmake/package.cmake)

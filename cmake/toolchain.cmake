@@ -9,7 +9,14 @@ endif()
 
 include_directories(${PROJECT_SOURCE_DIR})
 # The two math flags let loops with square roots and comparisons vectorise; neither changes a result.
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror -fno-math-errno -fno-trapping-math)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math)
+# A newer compiler finds new things to warn of, which must not stop a user's build.
+option(FRESHET_WERROR "Treat warnings as errors" OFF)
+if(FRESHET_WERROR)
+  add_compile_options(-Werror)
+endif()
+# The same objects go into the binary and into the Python module.
+add_compile_options(-fPIC -fno-semantic-interposition -fvisibility=hidden -fvisibility-inlines-hidden)
 # So that every processor gives the same bits: see engine/base/vectorised.h.
 add_compile_options(-ffp-contract=off -Wno-psabi) # No vector is passed between code for two processors.
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -4,6 +4,7 @@
 
 #include "engine/driver/manifest.h"
 #include "engine/driver/retraining.h"
+#include "engine/migrations/migrations.h"
 #include "engine/publishing/publisher.h"
 #include "engine/sharding/model_exchange.h"
 
@@ -17,10 +18,7 @@ constexpr std::size_t kUpkeepStepsPerSweep = 256;
 OpeningPlan open_store(const EngineSettings& settings, Store& store, const EngineOptions& options) {
   const Scenarios checked(settings);
   OpeningPlan plan = plan_opening(settings, store, options);
-  if (plan.from_format_1) {
-    // They say what waited to be published, which is now everything.
-    for (const TableTag tag : {TableTag::kRecommendationsFeed, TableTag::kPublisher}) Tables(store).discard_stored(tag);
-  }
+  migrate_tables(store, plan.stored_format);
   return plan;
 }
 

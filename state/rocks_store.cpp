@@ -15,7 +15,9 @@ namespace freshet {
 namespace {
 
 // The engine migrates an older state as it opens, and the first commit stores that together with the new number.
-constexpr std::string_view kStoreFormat = "2", kOlderStoreFormat = "1";
+// The engine migrates the older ones.
+constexpr std::array<std::string_view, 3> kKnownStoreFormats = {"1", "2", "3"};
+constexpr std::string_view kStoreFormat = kKnownStoreFormats.back();
 static_assert(kStoreFormatKey[0] == static_cast<char>(TableTag::kStoreOwn));
 
 class RocksStore final : public Store {
@@ -201,9 +203,9 @@ class RocksStore final : public Store {
     std::string format;
     if (!RocksStore::get(kStoreFormatKey, format)) {
       if (access_ != StateAccess::kRead) check_rocks(database_->Put(durable_, kStoreFormatKey, kStoreFormat));
-    } else if (format == kOlderStoreFormat) {
-      format_ = kOlderStoreFormat;
-    } else if (format != kStoreFormat) {
+    } else if (const auto* known = std::ranges::find(kKnownStoreFormats, format); known != kKnownStoreFormats.end()) {
+      format_ = *known;
+    } else {
       throw FatalError(fmt::format("the state in {} has format {}, newer than this release's {}. Use a newer Freshet",
                                    path, format, kStoreFormat));
     }

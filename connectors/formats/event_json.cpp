@@ -70,6 +70,8 @@ std::string encode_event(const Event& event, const InputSettings& settings) {
   if (!event.order.empty()) add("order", json_string(event.order));
   if (event.quantity > 0) add("quantity", fmt::format("{}", event.quantity));
   if (event.value > 0) add("value", json_of_money(event.value));
+  if (event.currency.is_given()) add("currency", json_string(event.currency.name()));
+  if (!event.line.empty()) add("line", json_string(event.line));
   if (event.rating) add("rating", fmt::format("{}", *event.rating / 100.0));
   if (event.time) add("time", json_string(format_time(*event.time)));
   if (const ItemDetails* details = event.details.get()) {

@@ -62,22 +62,25 @@ ItemDetails unpack_details(std::string_view bytes) {
 
 void unpack_extras(std::string_view bytes, Event& event) {
   ByteReader in(bytes);
-  for (std::string* text : {&event.alias, &event.scenario, &event.order}) in.get_all(*text);
+  for (std::string* text : {&event.alias, &event.scenario, &event.order, &event.line}) in.get_all(*text);
   event.quantity = in.get<float>();
   event.value = in.get<Money>();
+  in.get(event.currency);
 }
 
 }  // namespace
 
 void pack_events(std::span<const Event> events, std::string& bytes) {
   // Bound by position, so that a new field of Event does not compile until it is packed too.
-  for (const auto& [action, user, item, type, rating, time, arrived, details, alias, scenario, order, quantity, value] :
-       events) {
+  for (const auto& [action, user, item, type, rating, time, arrived, details, alias, scenario, order, quantity, value,
+                    currency, line] : events) {
     ByteWriter extras;
-    if (!alias.empty() || !scenario.empty() || !order.empty() || quantity != 0 || value != 0) {
-      for (const std::string* text : {&alias, &scenario, &order}) extras.put_all(*text);
+    if (!alias.empty() || !scenario.empty() || !order.empty() || quantity != 0 || value != 0 || currency.is_given() ||
+        !line.empty()) {
+      for (const std::string* text : {&alias, &scenario, &order, &line}) extras.put_all(*text);
       extras.put(quantity);
       extras.put(value);
+      extras.put(currency);
     }
     const PackedEvent packed{time.value_or(0),
                              arrived,

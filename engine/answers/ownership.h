@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/answers/list.h"
+#include "engine/base/stable_hash.h"
 
 namespace freshet {
 
@@ -14,13 +15,7 @@ struct Ownership {
   Shard shards = 1;
   std::set<Shard> owned = {0};
 
-  // Instances of different releases must agree on it, so it never changes: FNV-1a, mixed.
-  static std::uint64_t hash_of(std::string_view name) {
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char byte : name) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-    return (hash ^ (hash >> 32)) * 0x9e3779b97f4a7c15;
-  }
-  Shard shard_of(std::string_view name) const { return static_cast<Shard>(hash_of(name) >> 32) % shards; }
+  Shard shard_of(std::string_view name) const { return static_cast<Shard>(stable_hash(name) >> 32) % shards; }
   Shard shard_of(ListKind kind, std::string_view id) const { return kind == ListKind::kTrending ? 0 : shard_of(id); }
 
   bool owns_all() const { return owned.size() == shards; }

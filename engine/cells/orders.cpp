@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <charconv>
 
-#include "engine/answers/ownership.h"
 #include "engine/base/random.h"
+#include "engine/base/stable_hash.h"
 
 namespace freshet {
 namespace {
@@ -28,7 +28,7 @@ OrderLine OrderLine::of(const Event& event, Time time, ItemId item) {
     if (event.time) line.order = Random{static_cast<std::uint64_t>(time)}.next();
     return line;
   }
-  line.order = Ownership::hash_of(event.order);
+  line.order = stable_hash(event.order);
   if (event.order.starts_with(kOrderHashPrefix) && event.order.size() == kOrderHashPrefix.size() + 16)
     std::from_chars(event.order.data() + kOrderHashPrefix.size(), event.order.data() + event.order.size(), line.order,
                     16);

@@ -6,7 +6,7 @@ namespace freshet {
 namespace {
 
 // Raise it whenever a table with an upper-case tag changes its layout or its meaning.
-constexpr int kDerivedLayout = 4;
+constexpr int kDerivedLayout = 5;
 
 SettingValues values_starting_with(const SettingValues& values, std::initializer_list<std::string_view> prefixes) {
   SettingValues chosen;
@@ -102,7 +102,7 @@ OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, con
   OpeningPlan plan{stored.value_or(Manifest())};
   plan.manifest.settings = settings.values();
   plan.manifest.shape = shape_of(settings);
-  plan.from_format_1 = std::exchange(plan.manifest.format, Manifest::kFormat) == 1;
+  plan.stored_format = std::exchange(plan.manifest.format, Manifest::kFormat);
   if (!stored) return plan;
 
   const EngineSettings before = EngineSettings::from(stored->settings);
@@ -130,8 +130,9 @@ OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, con
                     describe(names)));
   }
   plan.rebuild = plan.manifest.shape != stored->shape;
-  if (plan.from_format_1) {
-    notice("migrating a state of format 1: rebuilding the statistics from the stored cells");
+  if (plan.stored_format != Manifest::kFormat) {
+    notice(fmt::format("migrating a state of format {}: rebuilding the statistics from the stored cells",
+                       plan.stored_format));
   } else if (plan.rebuild) {
     notice("rebuilding the statistics from the stored cells, for a change of " +
            describe_changes(stored->shape, plan.manifest.shape));

@@ -11,7 +11,7 @@ void get_setting(ByteReader& in, SettingValues& values);
 
 // What a state says about itself.
 struct Manifest {
-  static constexpr std::uint32_t kFormat = 2;
+  static constexpr std::uint32_t kFormat = 3;
 
   std::uint32_t format = kFormat;
   std::uint64_t seq = 0;
@@ -30,7 +30,7 @@ void change_scenarios(const EngineSettings& changed, Manifest& manifest);
 
 struct OpeningPlan {
   Manifest manifest;  // With the new settings.
-  bool from_format_1 = false;
+  std::uint32_t stored_format = Manifest::kFormat;
   bool rebuild = false;
   bool lists_changed = false;
 };

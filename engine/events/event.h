@@ -7,6 +7,7 @@
 
 #include "engine/base/types.h"
 #include "engine/events/attribute.h"
+#include "engine/events/money.h"
 
 namespace freshet {
 
@@ -16,17 +17,13 @@ enum class Action : std::uint8_t {
   kDeleteUser,
   kDeleteItem,
   kDescribeItem,
-  kReturn,      // Of the user's newest earlier purchase of the item.
+  kReturn,      // Without an item, of a whole order.
   kIdentify,    // Has a user and an alias, and no item.
   kImpression,  // Has a scenario.
 };
 
 // The user of an event that has only an alias is this and the alias.
 inline constexpr std::string_view kAliasPrefix = "alias:";
-
-// In ten-thousandths, so that sums are exact in any order.
-using Money = std::int64_t;
-inline constexpr Money kMoneyUnit = 10'000, kMostMoney = 1'000'000'000'000 * kMoneyUnit;
 
 // The fields that an `item` event gives.
 struct ItemDetails {
@@ -54,10 +51,13 @@ struct Event {
   std::string alias;
   // Of the list that an impression or an interaction came from.
   std::string scenario;
-  // Of a purchase. Without a quantity or a value, that is 0; neither is negative.
+  // Of a purchase or a return. Without a quantity or a value, that is 0; neither is negative.
   std::string order;
   float quantity = 0;
   Money value = 0;
+  Currency currency;
+  // Tells the lines of an order apart, and the returns. A kDeleteCell that has one withdraws only that line or return.
+  std::string line;
 };
 
 // The input of one round. A record gives no event when it is bad or filtered out, and several when it holds an array.

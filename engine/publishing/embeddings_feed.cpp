@@ -54,7 +54,7 @@ void EmbeddingsFeed::publish(std::span<const ItemId> items, bool even_if_same, L
     std::vector<List> lists;
     for (std::size_t at = 0; at < items.size(); ++at) {
       std::uint64_t digest = 0;
-      for (const Pick& pick : picks[at]) digest = Random{digest + Ownership::hash_of(catalog.name(pick.item))}.next();
+      for (const Pick& pick : picks[at]) digest = Random{digest + stable_hash(catalog.name(pick.item))}.next();
       if (digest == shown_[items[at]].digest && !even_if_same) continue;
       shown_.edit(items[at]).digest = digest;
       make_pick_list(view_, ListKind::kEmbeddingNeighbors, catalog.name(items[at]), picks[at], lists.emplace_back());

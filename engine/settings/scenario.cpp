@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "engine/answers/ownership.h"
 #include "engine/base/errors.h"
 #include "engine/base/random.h"
+#include "engine/base/stable_hash.h"
 #include "engine/base/text.h"
 
 namespace freshet {
@@ -190,7 +190,7 @@ std::vector<std::string> Scenario::attributes() const {
 const std::string& Experiment::arm_of(std::string_view user) const {
   double total = 0;
   for (const auto& arm : arms) total += arm.second;
-  double left = total * Random{Random{Ownership::hash_of(name)}.next() ^ Ownership::hash_of(user)}.unit();
+  double left = total * Random{Random{stable_hash(name)}.next() ^ stable_hash(user)}.unit();
   for (const auto& [arm, share] : arms) {
     if ((left -= share) < 0) return arm;
   }

@@ -106,6 +106,20 @@ void bind_recommend(SettingTable& table, RecommendSettings& recommend) {
                    });
 }
 
+void bind_exchange_rates(SettingTable& table, ExchangeRates& rates) {
+  static constexpr double kLeastRate = 1e-9, kMostRate = 1e9;
+  const auto parse = [&rates](const std::string& code, const std::string& text) {
+    const std::optional<Currency> currency = Currency::parse(code);
+    if (!currency) throw UsageError("a currency is a code of three letters, such as EUR");
+    rates[*currency] = SettingTable::parse_number(text, kLeastRate, kMostRate);
+  };
+  table.add_family("currencies.", "CODE", "A number above 0", parse, [&rates] {
+    SettingValues values;
+    for (const auto& [currency, rate] : rates) values[currency.name()] = fmt::format("{}", rate);
+    return values;
+  });
+}
+
 }  // namespace
 
 void EngineSettings::bind(SettingTable& table) {
@@ -123,6 +137,7 @@ void EngineSettings::bind(SettingTable& table) {
   table.add("sequence.replay", sequence.replay, 0, 100);
   table.add("sequence.candidates", sequence.candidates, 1, 250);
   table.add_span("attribution.window", attribution_window);
+  bind_exchange_rates(table, exchange_rates);
   for (const std::string prefix : {"scenarios.", "experiments."}) {
     const auto format = [this, prefix] {
       SettingValues members;

@@ -4,6 +4,7 @@
 
 #include "engine/answers/list.h"
 #include "engine/events/event_types.h"
+#include "engine/events/money.h"
 #include "engine/settings/ncf_settings.h"
 
 namespace freshet {
@@ -86,6 +87,7 @@ struct EngineSettings {
   std::set<ListKind> published_kinds = {ListKind::kItemNeighbors, ListKind::kRecommendations, ListKind::kTrending};
   NeighborPace neighbor_pace = NeighborPace::kPaced;
   Time attribution_window = 7 * kDay;
+  ExchangeRates exchange_rates;
   // `scenarios.*` and `experiments.*` as they were given. `Scenarios` reads and checks them.
   SettingValues scenarios;
   // No setting. By experiment, the time after which it counts events, where a cluster has agreed on one.
