@@ -3,11 +3,15 @@ find_package(tomlplusplus CONFIG REQUIRED)
 # Not its CMake package, which also wants the parts that serve and push.
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
+# Evaluation, and what it shares with the commands. None of it needs Kafka or HTTP.
+set(offline "evaluation/|export/|messages/|pipeline/|report/|service/catalogue|settings/(cluster_)?settings")
+freshet_library(freshet_evaluation STATIC ONLY ${offline})
+target_link_libraries(freshet_evaluation PUBLIC freshet_state freshet_formats tomlplusplus::tomlplusplus)
+freshet_embed(freshet_evaluation preset_files presets/*.toml NAME_WE)
+
 # An object library, so that the linker keeps the commands, which register themselves.
-freshet_library(freshet_app OBJECT)
-target_link_libraries(freshet_app PUBLIC freshet_state freshet_connectors tomlplusplus::tomlplusplus
-                                         PkgConfig::prometheus)
-freshet_embed(freshet_app preset_files presets/*.toml NAME_WE)
+freshet_library(freshet_app OBJECT EXCEPT "${offline}|main\\.cpp")
+target_link_libraries(freshet_app PUBLIC freshet_evaluation freshet_connectors PkgConfig::prometheus)
 freshet_embed(freshet_app reference_files reference/*.in NAME)
 
 add_custom_target(app_layers_run_one_way COMMAND ${CMAKE_COMMAND} -D APP=${CMAKE_CURRENT_SOURCE_DIR} -P

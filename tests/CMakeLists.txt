@@ -19,4 +19,13 @@ foreach(suite unit integration)
                          PROPERTIES LABELS ${suite})
   endif()
 endforeach()
+
+# This links only if no object of these four libraries needs Kafka, HTTP or the schema registry.
+file(CONFIGURE OUTPUT empty_main.cpp CONTENT "int main() {}\n")
+add_executable(links_without_network ${CMAKE_CURRENT_BINARY_DIR}/empty_main.cpp)
+set(offline_libraries freshet_evaluation freshet_formats freshet_state freshet_engine)
+target_link_libraries(links_without_network PRIVATE ${offline_libraries})
+list(JOIN offline_libraries , offline_libraries)
+set_property(TARGET links_without_network PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,${offline_libraries}")
+
 include(fuzz/CMakeLists.txt)
