@@ -10,7 +10,7 @@ target_link_libraries(freshet_evaluation PUBLIC freshet_state freshet_formats to
 freshet_embed(freshet_evaluation preset_files presets/*.toml NAME_WE)
 
 # An object library, so that the linker keeps the commands, which register themselves.
-freshet_library(freshet_app OBJECT EXCEPT "${offline}|main\\.cpp")
+freshet_library(freshet_app OBJECT EXCEPT "${offline}|(main|command_line)\\.cpp")
 target_link_libraries(freshet_app PUBLIC freshet_evaluation freshet_connectors PkgConfig::prometheus)
 freshet_embed(freshet_app reference_files reference/*.in NAME)
 
@@ -18,6 +18,9 @@ add_custom_target(app_layers_run_one_way COMMAND ${CMAKE_COMMAND} -D APP=${CMAKE
                                                  ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake)
 add_dependencies(freshet_app app_layers_run_one_way)
 
+freshet_library(freshet_command_line STATIC ONLY "command_line\\.cpp")
+target_link_libraries(freshet_command_line PRIVATE freshet_evaluation CLI11::CLI11)
+target_compile_definitions(freshet_command_line PRIVATE FRESHET_VERSION="${PROJECT_VERSION}")
+
 add_executable(freshet main.cpp)
-target_link_libraries(freshet PRIVATE freshet_app CLI11::CLI11)
-target_compile_definitions(freshet PRIVATE FRESHET_VERSION="${PROJECT_VERSION}")
+target_link_libraries(freshet PRIVATE freshet_app freshet_command_line)

@@ -118,6 +118,11 @@ class RocksStore final : public Store {
     if (purge_.valid()) purge_.get();
   }
 
+  void discard_staged() {
+    wait();
+    replace_staging(nullptr);
+  }
+
  private:
   // The owner only copies the writes into a queue. Another thread merges, compresses and writes them.
   class RocksCommit final : public Commit {
@@ -251,5 +256,7 @@ std::unique_ptr<Store> open_rocks_store(const std::string& path, StateAccess acc
                                         rocksdb::Env* env) {
   return std::make_unique<RocksStore>(path, access, memory_bytes, env);
 }
+
+void discard_staged_changes(Store& store) { dynamic_cast<RocksStore&>(store).discard_staged(); }
 
 }  // namespace freshet

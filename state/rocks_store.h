@@ -23,4 +23,8 @@ enum class StateAccess {
 std::unique_ptr<Store> open_rocks_store(const std::string& path, StateAccess access, std::size_t memory_bytes,
                                         rocksdb::Env* env = nullptr);
 
+// Takes a store of `open_rocks_store` back to its last commit, as opening it again would. A temporary state has no
+// other way back. No engine may be using it.
+void discard_staged_changes(Store& store);
+
 }  // namespace freshet

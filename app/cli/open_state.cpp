@@ -26,6 +26,10 @@ OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFro
     if (!arguments.has("--allow-discard") && settings.cluster.shards == 0)
       refuse_forgotten_experiments(*store, arguments.setting_values);
   }
+  open_engine(arguments, access, from, input);
+}
+
+void OpenState::open_engine(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input) {
   // A reader changes nothing on disk, so it may look at the state through any settings.
   const bool allow_discard = access == StateAccess::kRead || arguments.has("--allow-discard");
   engine = std::make_unique<Engine>(input == Input::kTopics ? settings_to_open(*store, settings) : settings.engine,
@@ -40,6 +44,12 @@ OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFro
   } else {
     remember_settings(arguments.setting_values, input, engine->metadata());
   }
+}
+
+void OpenState::roll_back(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input) {
+  engine.reset();
+  discard_staged_changes(*store);
+  open_engine(arguments, access, from, input);
 }
 
 void OpenState::close() {

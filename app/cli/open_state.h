@@ -21,12 +21,17 @@ struct OpenState {
   // Stores everything and waits until it is durable, and until erased users are gone from the files.
   // Call it after the pipeline's last checkpoint, or in place of one where nothing was published.
   void close();
+  // After an exception from the engine: puts one on the last checkpoint in its place. Takes what the constructor took.
+  void roll_back(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input);
 
   ProgressLine progress;
   Settings settings;
   Workers workers;
   std::unique_ptr<Store> store;
   std::unique_ptr<Engine> engine;
+
+ private:
+  void open_engine(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input);
 };
 
 inline Parameter state_parameter() {

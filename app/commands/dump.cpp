@@ -1,12 +1,18 @@
 #include <fmt/format.h>
 
 #include "app/cli/kind_flag.h"
-#include "app/cli/open_state.h"
+#include "app/commands/jobs.h"
 #include "app/export/vector_export.h"
 #include "connectors/formats/list_json.h"
 #include "engine/base/text.h"
 
 namespace freshet {
+
+void dump_lists(OpenState& state, const ListKey& kind, const std::function<void(const List&)>& visit) {
+  if (kind.kind == ListKind::kItemNeighbors) state.engine->refresh_neighbors();
+  state.engine->reader().for_each_list(kind.kind, visit, kind.scenario);
+}
+
 namespace {
 
 ExitStatus dump(const Arguments& arguments) {
@@ -23,15 +29,11 @@ ExitStatus dump(const Arguments& arguments) {
                    print);
     return kDone;
   }
-  if (key->kind == ListKind::kItemNeighbors) state.engine->refresh_neighbors();
   std::string json;
-  state.engine->reader().for_each_list(
-      key->kind,
-      [&](const List& list) {
-        encode_list(list, json);
-        print(json);
-      },
-      key->scenario);
+  dump_lists(state, *key, [&](const List& list) {
+    encode_list(list, json);
+    print(json);
+  });
   return kDone;
 }
 

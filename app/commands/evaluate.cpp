@@ -1,3 +1,5 @@
+#include "app/commands/evaluate.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -5,10 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "app/cli/command.h"
 #include "app/cli/time_range.h"
-#include "app/evaluation/floors.h"
-#include "app/evaluation/report.h"
 #include "app/messages/progress.h"
 #include "connectors/common/clock.h"
 #include "connectors/files/log_source.h"
@@ -115,26 +114,28 @@ void warn_of_missing_catalogue(const Evaluation& evaluation, const Scenario& sce
                   scenario.name, fmt::join(missing, " and ")));
 }
 
-ExitStatus evaluate(const Arguments& arguments) {
+}  // namespace
+
+EvaluationJob::EvaluationJob(const Arguments& arguments) : arguments_(arguments) {
   if (arguments.has("LOG") == arguments.has("--brokers"))
     throw UsageError("name either log files (- for stdin) or --brokers");
-  const std::vector<Alternatives> compared = parse_alternatives(arguments.all("--compare"));
-  SettingValues base = arguments.setting_values;
-  admit_compared_types(compared, base);
-  const Settings settings = Settings::from(base);
-  const Protocol protocol = protocol_from(arguments, base, compared);
-  const std::vector<Floor> floors = floors_from(arguments, compared);
+  compared_ = parse_alternatives(arguments.all("--compare"));
+  base_ = arguments.setting_values;
+  admit_compared_types(compared_, base_);
+  settings_ = Settings::from(base_);
+  const Protocol protocol = protocol_from(arguments, base_, compared_);
+  floors_ = floors_from(arguments, compared_);
   if (arguments.has("--report")) check_page_path(arguments);
-  const bool names_model = base.contains("recommend.model") || base.contains("scenarios.default.model");
-  const bool surveys = compared.empty() && floors.empty() && !names_model && protocol.scenario.empty();
-  const std::size_t last = arguments.count("--last", surveys ? kEventsOfASurvey : UINT32_MAX, 1, UINT32_MAX);
+  const bool names_model = base_.contains("recommend.model") || base_.contains("scenarios.default.model");
+  surveys_ = compared_.empty() && floors_.empty() && !names_model && protocol.scenario.empty();
+  const std::size_t last = arguments.count("--last", surveys_ ? kEventsOfASurvey : UINT32_MAX, 1, UINT32_MAX);
 
-  const MemoryShares shares = settings.memory_shares(/*with_kafka=*/false);
+  const MemoryShares shares = settings_.memory_shares(/*with_kafka=*/false);
   const std::size_t log_bytes = shares.engine_bytes / 2;
-  std::uint64_t rejected = 0;
-  const Evaluation evaluation(
-      timeline_from(arguments, settings, {last, log_bytes, protocol.needs_impressions}, rejected),
-      settings.engine.types, protocol);
+  memory_ = {shares.engine_bytes - log_bytes, shares.store_bytes};
+  const Evaluation& evaluation =
+      evaluation_.emplace(timeline_from(arguments, settings_, {last, log_bytes, protocol.needs_impressions}, rejected_),
+                          settings_.engine.types, protocol);
   if (evaluation.choices.empty()) {
     throw FatalError(
         protocol.leave_one_out
@@ -142,28 +143,36 @@ ExitStatus evaluate(const Arguments& arguments) {
             : fmt::format("there is nothing to score: after the first fifth of the log, {}. Give a longer log",
                           words_for(protocol.target).lacking));
   }
-  warn_of_missing_catalogue(evaluation, scenario_in(base, protocol.judged()));
-  if (base.contains("batch.max_events") && settings.max_batch_records > 1 && !protocol.leave_one_out) {
+  warn_of_missing_catalogue(evaluation, scenario_in(base_, protocol.judged()));
+  if (base_.contains("batch.max_events") && settings_.max_batch_records > 1 && !protocol.leave_one_out) {
     log_warning(
         "batch.max_events is set, so lists are as stale as in a service that is always that far behind; "
         "add --set batch.max_events=1 for one that keeps up");
   }
+}
 
+Report EvaluationJob::compare(const ReportProgress& progress) const {
+  Evaluator evaluator(*evaluation_, memory_, settings_.threads, progress);
+  return {arguments_.has("LOG") ? arguments_.all("LOG") : settings_.kafka.inputs, *evaluation_,
+          surveys_ ? survey(evaluator, base_) : compare_alternatives(evaluator, base_, compared_)};
+}
+
+namespace {
+
+ExitStatus evaluate(const Arguments& arguments) {
+  const EvaluationJob job(arguments);
   ProgressLine progress;
-  Evaluator evaluator(evaluation, {shares.engine_bytes - log_bytes, shares.store_bytes}, settings.threads,
-                      progress.reporter());
-  const Report report{arguments.has("LOG") ? arguments.all("LOG") : settings.kafka.inputs, evaluation,
-                      surveys ? survey(evaluator, base) : compare_alternatives(evaluator, base, compared)};
+  const Report report = job.compare(progress.reporter());
   progress.clear();
   fmt::print("{}", arguments.has("--json") ? report_as_json(report) + "\n" : report_as_text(report));
   std::fflush(stdout);
   if (arguments.has("--json")) {
-    for (const std::string& caution : cautions_about(evaluation)) log_warning(caution);
+    for (const std::string& caution : cautions_about(report.evaluation)) log_warning(caution);
   }
   if (arguments.has("--report")) write_page(arguments.text("--report"), report_as_html(report), std::ios::trunc);
 
-  ExitStatus status = rejected > 0 ? kRowsRejected : kDone;
-  for (const Floor& floor : floors) {
+  ExitStatus status = job.rejected() > 0 ? kRowsRejected : kDone;
+  for (const Floor& floor : job.floors()) {
     for (const std::string& shortfall : floor.shortfalls(report.findings)) {
       log_error(shortfall);
       status = kFailed;

@@ -4,6 +4,7 @@
 
 #include "app/cli/open_state.h"
 #include "app/cli/time_range.h"
+#include "app/commands/jobs.h"
 #include "app/messages/dropped_events.h"
 #include "app/messages/log_use.h"
 #include "app/service/catalogue.h"
@@ -53,15 +54,15 @@ struct Share {
 
 // Returns the number of rejected records.
 template <class Log>
-std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector<Event>& items,
+std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& arguments, Log& log,
+                         const std::vector<Event>& items, const std::function<void()>& after_reading,
                          const std::function<Share(std::uint64_t records)>& read_so_far) {
   const Input input = arguments.has("--brokers") ? Input::kTopicRange
                       : arguments.has("LOG")     ? Input::kFiles
                                                  : Input::kNone;
   ProgressLine progress;
-  std::optional<OpenState> state;
   // A state that will refuse the replay does so before the log is read, and a new one is made only for a usable log.
-  if (holds_files(arguments.text("--state")))
+  if (!state && holds_files(arguments.text("--state")))
     state.emplace(arguments, StateAccess::kCreate, OpenState::kArguments, input);
   FileSink sink(arguments.text("--out"));
 
@@ -76,6 +77,7 @@ std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector
                      return true;
                    });
   progress.clear();
+  after_reading();
   if (log.rejected() > 0) log_warning(log.summary());
   use.require_some(records, log.rejected(), "stored");
 
@@ -101,7 +103,10 @@ std::uint64_t replay_log(const Arguments& arguments, Log& log, const std::vector
   return log.rejected();
 }
 
-ExitStatus replay(const Arguments& arguments) {
+}  // namespace
+
+ExitStatus replay_into(std::optional<OpenState>& state, const Arguments& arguments,
+                       const std::function<void()>& after_reading) {
   if (arguments.text("--out").ends_with(".gz")) throw UsageError("--out writes plain text; use --out - | gzip");
   if (arguments.has("LOG") ? arguments.has("--brokers") : !arguments.has("--brokers") && !arguments.has("--items"))
     throw UsageError("name either log files (- for stdin) or --brokers");
@@ -113,18 +118,26 @@ ExitStatus replay(const Arguments& arguments) {
   if (arguments.has("--brokers")) {
     RangeSource source({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes}, range,
                        settings.input, settings.engine.types, wall_clock(), settings.items);
-    rejected += replay_log(arguments, source, items.events, [total = source.total()](std::uint64_t records) {
-      return Share{records, total};
-    });
+    rejected += replay_log(state, arguments, source, items.events, after_reading,
+                           [total = source.total()](std::uint64_t records) {
+                             return Share{records, total};
+                           });
     if (source.total() == 0)
       log_warning("no record was in range; --from and --to go by Kafka's timestamps, not the events' own times");
   } else {
     LogSource source(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
-    rejected += replay_log(arguments, source, items.events, [&](std::uint64_t) {
+    rejected += replay_log(state, arguments, source, items.events, after_reading, [&](std::uint64_t) {
       return Share{source.bytes_read(), source.bytes_total()};
     });
   }
   return rejected > 0 ? kRowsRejected : kDone;
+}
+
+namespace {
+
+ExitStatus replay(const Arguments& arguments) {
+  std::optional<OpenState> state;
+  return replay_into(state, arguments, [] {});
 }
 
 const CommandRegistration kReplay({

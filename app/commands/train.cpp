@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "app/cli/open_state.h"
+#include "app/commands/jobs.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -20,12 +20,16 @@ ReportEpoch epoch_reporter(ProgressLine& progress, double& start, const std::str
   };
 }
 
-ExitStatus train_ncf(const Arguments& arguments) {
+// The epochs, and those of pretraining.
+std::pair<std::size_t, std::size_t> epochs_from(const Arguments& arguments) {
   constexpr std::size_t kMostEpochs = 100'000;
-  const std::size_t epochs = arguments.count("--epochs", 0, 1, kMostEpochs);
-  const std::size_t pretraining = arguments.count("--pretrain", 0, 0, kMostEpochs);
+  return {arguments.count("--epochs", 0, 1, kMostEpochs), arguments.count("--pretrain", 0, 0, kMostEpochs)};
+}
 
-  OpenState state(arguments, StateAccess::kWrite, OpenState::kState);
+}  // namespace
+
+void train_further(OpenState& state, const Arguments& arguments) {
+  const auto [epochs, pretraining] = epochs_from(arguments);
   if (state.engine->stats().cells == 0)
     throw FatalError("the state has no cells to train on. Replay a log into it first");
 
@@ -35,6 +39,14 @@ ExitStatus train_ncf(const Arguments& arguments) {
   state.engine->republish_all();
   state.engine->metadata()[kTrainedKey] = "yes";
   state.close();
+}
+
+namespace {
+
+ExitStatus train_ncf(const Arguments& arguments) {
+  epochs_from(arguments);  // Refuses wrong ones before the state is opened, which may take long.
+  OpenState state(arguments, StateAccess::kWrite, OpenState::kState);
+  train_further(state, arguments);
   log_info("The model is stored. The next run publishes every list again.");
   return kDone;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "connectors/common/host.h"
 #include "connectors/common/plural.h"
 
 namespace freshet {
@@ -11,6 +12,7 @@ ProgressLine::ProgressLine()
     : start_(std::chrono::steady_clock::now()), last_shown_(start_), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void ProgressLine::show(std::string_view task, std::uint64_t done, std::uint64_t total) {
+  if (Host* host = Host::current()) return host->progress(task, done, total);
   if (total > 0 && done >= total) return clear();
   const auto now = std::chrono::steady_clock::now();
   if (!on_terminal_ || now - last_shown_ < std::chrono::milliseconds(100)) return;

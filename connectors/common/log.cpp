@@ -5,6 +5,7 @@
 
 #include <atomic>
 
+#include "connectors/common/host.h"
 #include "connectors/formats/list_json.h"
 #include "engine/base/text.h"
 
@@ -23,6 +24,13 @@ spdlog::logger& stderr_logger() {
 }
 
 void write_log(spdlog::level::level_enum level, const char* plain_prefix, std::string message) {
+  if (Host* host = Host::current()) {
+    using enum Host::Level;
+    return host->log(level == spdlog::level::info   ? kInfo
+                     : level == spdlog::level::warn ? kWarning
+                                                    : kError,
+                     printable(std::move(message)));
+  }
   if (current_log_format == LogFormat::kJson) {
     message = json_string(message);
   } else {

@@ -9,6 +9,8 @@
 #include <boost/iostreams/filter/gzip.hpp>
 #include <cstring>
 
+#include "connectors/arrow/arrow_table.h"
+#include "connectors/common/host.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -16,6 +18,11 @@ namespace {
 
 [[noreturn]] void fail_to_read(const std::string& name, int error) {
   throw FatalError(fmt::format("cannot read {}: {}", name, std::strerror(error)));
+}
+
+Host* host_of_input(const std::string& name) {
+  Host* host = Host::current();
+  return host != nullptr && host->supplies(name) ? host : nullptr;
 }
 
 }  // namespace
@@ -72,6 +79,32 @@ struct InputFile::Parts {
     }
   }
 
+  // Parquet starts with its mark and then a binary page header, which no text does.
+  void look_for_parquet(const std::string& path) {
+    if (head != "PAR1") return;
+    if (char byte = 0; read_descriptor(&byte, 1) == 1) head += byte;
+    if (head.back() != '\x15') return;
+    if (!open_parquet) {
+      throw UsageError(fmt::format(
+          "{} is a Parquet file. The `freshet` command of the Python package reads those: see docs/install.md", name));
+    }
+    table_bytes = check(path).value_or(0);
+    if (table_bytes == 0) throw UsageError(fmt::format("{} is Parquet, which no pipe can carry; name the file", name));
+    table = open_parquet(path);
+    head.clear();
+  }
+
+  std::size_t read_supplied(char* into, std::size_t size) {
+    if (position == head.size()) {
+      head = supplied ? supplied->more() : "";
+      while (table && std::ssize(head) < kBufferBytes && table->next_row()) table->append_json_line(head);
+      position = 0;
+    }
+    const std::size_t count = head.copy(into, size, position);
+    position += count;
+    return count;
+  }
+
   static constexpr std::streamsize kBufferBytes = 1 << 16;
 
   std::string name;
@@ -83,13 +116,23 @@ struct InputFile::Parts {
   std::string stored;
   ZSTD_inBuffer zstd_in{};
   bool inside_frame = false;
+
+  std::unique_ptr<ByteSource> supplied;
+  std::unique_ptr<ArrowTable> table;
+  std::uint64_t table_bytes = 0;
 };
 
 InputFile::InputFile(const std::string& path) : parts_(std::make_unique<Parts>()) {
   parts_->name = path == "-" ? "stdin" : path;
+  if (Host* host = host_of_input(path)) {
+    parts_->table = host->take_table(path);
+    parts_->supplied = host->take_bytes(path);
+    return;
+  }
   parts_->descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (parts_->descriptor < 0) fail_to_read(parts_->name, errno);
   parts_->look_for_compression();
+  parts_->look_for_parquet(path);
 }
 
 InputFile::InputFile(std::string name, std::string content) : parts_(std::make_unique<Parts>()) {
@@ -102,7 +145,7 @@ InputFile::InputFile(InputFile&&) noexcept = default;
 InputFile::~InputFile() = default;
 
 std::optional<std::uint64_t> InputFile::check(const std::string& path) {
-  if (path == "-") return std::nullopt;
+  if (path == "-" || host_of_input(path) != nullptr) return std::nullopt;
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) fail_to_read(path, errno);
   if (S_ISDIR(status.st_mode)) throw FatalError(fmt::format("{} is a directory; name the files in it", path));
@@ -110,6 +153,7 @@ std::optional<std::uint64_t> InputFile::check(const std::string& path) {
 }
 
 std::size_t InputFile::read(char* into, std::size_t size) {
+  if (parts_->table || parts_->supplied) return parts_->read_supplied(into, size);
   if (parts_->zstd) return parts_->read_zstd(into, size);
   const auto wanted = static_cast<std::streamsize>(size);
   try {
@@ -121,7 +165,14 @@ std::size_t InputFile::read(char* into, std::size_t size) {
   }
 }
 
+ArrowTable* InputFile::table() const { return parts_->table.get(); }
+
 const std::string& InputFile::name() const { return parts_->name; }
-std::uint64_t InputFile::stored_bytes_read() const { return parts_->position; }
+std::uint64_t InputFile::stored_bytes_read() const {
+  const ArrowTable* rows = table();
+  if (rows == nullptr) return parts_->position;
+  const double share = static_cast<double>(rows->rows_read()) / std::max(static_cast<double>(rows->total_rows()), 1.0);
+  return static_cast<std::uint64_t>(static_cast<double>(parts_->table_bytes) * std::min(share, 1.0));
+}
 
 }  // namespace freshet

@@ -30,5 +30,8 @@ std::unique_ptr<RowReader> read_delimited_rows(LineReader& lines, const FileLayo
                                                const InputSettings& settings, const EventTypes& types, Content content);
 std::unique_ptr<RowReader> read_json_rows(LineReader& lines, const FileLayout& layout, const InputSettings& settings,
                                           const EventTypes& types, Content content);
+// For a file that is a table, which must outlive the reader. Throws UsageError if its columns cannot be matched.
+std::unique_ptr<RowReader> read_table_rows(const InputFile& file, const InputSettings& settings,
+                                           const EventTypes& types, Content content);
 
 }  // namespace freshet

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "connectors/common/host.h"
 #include "connectors/common/log.h"
 #include "connectors/common/plural.h"
 
@@ -17,6 +18,7 @@ constexpr std::size_t kTypesToName = 20;
 }  // namespace
 
 void RejectReport::add(const std::string& file, std::uint64_t line, const Rejection& rejection) {
+  if (Host* host = Host::current()) host->reject(file, line, rejection);
   add(fmt::format("{}, line {}", file, line), rejection);
 }
 
@@ -27,6 +29,7 @@ void RejectReport::add(const std::string& place, const Rejection& rejection) {
   const bool new_type =
       !rejection.type.empty() && by_type_.size() < kTypesToName && by_type_.emplace(rejection.type, 0).second;
   if (const auto found = by_type_.find(rejection.type); found != by_type_.end()) ++found->second;
+  if (Host::current() != nullptr) return;  // It has been told of each.
   if (count <= kReportsPerCause || new_type) log_warning(fmt::format("{}: {}", place, rejection.message));
   if (count == kReportsPerCause + 1) {
     log_warning(fmt::format("further {}s rejected as {} are only counted", noun_, name_of(rejection.cause)));
