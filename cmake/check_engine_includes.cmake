@@ -1,7 +1,7 @@
 # Fails the build when the engine includes an I/O library, a layer above it, or one model another.
 
 # Lowest first. "vocabulary" is the folders that all layers speak in, and "driver" also holds the top folder's files.
-set(layers base store vocabulary cells model.h model models ranking publishing sharding migrations driver)
+set(layers base store vocabulary cells model.h model models ranking publishing migrations driver)
 set(vocabulary "^(events|settings|answers)/")
 
 function(layer_of path result)

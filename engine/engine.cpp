@@ -6,7 +6,6 @@
 #include "engine/driver/retraining.h"
 #include "engine/migrations/migrations.h"
 #include "engine/publishing/publisher.h"
-#include "engine/sharding/model_exchange.h"
 
 namespace freshet {
 namespace {
@@ -34,13 +33,12 @@ class Engine::Driver {
         manifest(plan.manifest),
         had_sequence_model(SequenceModel::is_stored(store)),
         learner(settings, manifest.seq, tables, workers, plan.rebuild, options.progress),
-        publisher(learner.models(), learner.recommender(), ownership, tables, workers),
-        retraining_(learner, ownership, tables, workers, options.memory_bytes),
+        publisher(learner.models(), learner.recommender(), tables, workers),
+        retraining_(learner, tables, workers, options.memory_bytes),
         manifest_record_(tables, TableTag::kManifest, [this](ByteWriter& out) { manifest.write(out); }),
         notice_(options.notice) {
     tables.set_memory(options.memory_bytes, [this] {
-      return learner.resident_bytes() + publisher.resident_bytes() + retraining_.resident_bytes() +
-             (exchange ? exchange->resident_bytes() : 0);
+      return learner.resident_bytes() + publisher.resident_bytes() + retraining_.resident_bytes();
     });
     if (options.cache_bytes) tables.set_cache_budget(*options.cache_bytes);
     refuse_to_lose_training(options);
@@ -59,10 +57,10 @@ class Engine::Driver {
 
   void apply(const Batch& batch, ListSink& sink) {
     tables.set_bulk(batch.is_bulk());
-    const RoundChanges& changes = learner.apply(batch, !ownership.owned.empty());
-    close_round(changes);
+    const RoundChanges& changes = learner.apply(batch);
+    close_round();
     tables.lock().with_readers_from_here();
-    publish_round(changes, own_share_of(batch.events.size()), batch.is_bulk(), sink);
+    publish_round(changes, batch.events.size(), batch.is_bulk(), sink);
     if (batch.is_bulk()) tables.trim();
   }
 
@@ -101,17 +99,6 @@ class Engine::Driver {
 
   bool settled() { return publisher.waiting() == 0 && learner.cells().catalog().unused().empty() && !needs_upkeep(); }
 
-  void own(const Ownership& next) {
-    std::set<Shard> gained = next.owned;
-    if (exchange) std::erase_if(gained, [this](Shard shard) { return ownership.owned.contains(shard); });
-    ownership = next;
-    if (!exchange) exchange.emplace(learner.models(), learner.recommender().ranker(), ownership, tables);
-    for (Model* model : learner.models().all()) model->own(ownership);
-    if (!gained.empty()) publisher.republish_all();
-    if (!keeps_recommendation_models(settings)) return;
-    for (const Shard shard : gained) exchange->share_lists_of(shard);
-  }
-
   bool reconfigure(const EngineSettings& given) {
     EngineSettings changed = settings;
     changed.scenarios = given.scenarios;
@@ -144,10 +131,8 @@ class Engine::Driver {
   Tables tables;
   Manifest manifest;
   const bool had_sequence_model;
-  Ownership ownership;
   Learner learner;
   Publisher publisher;
-  std::optional<ModelExchange> exchange;  // Only in a cluster.
 
  private:
   bool follow_scenarios() {
@@ -158,9 +143,7 @@ class Engine::Driver {
   }
 
   // From here on, readers may see the state.
-  void close_round(const RoundChanges& changes) {
-    if (NcfLearner* ncf = learner.models().ncf_learner(); exchange && ncf != nullptr)
-      exchange->note_round(changes, ncf->take_learned());
+  void close_round() {
     tables.trim();
     tables.lock().note_whole();
   }
@@ -175,13 +158,6 @@ class Engine::Driver {
       });
     }
     publisher.publish_share(events, bulk, sink);
-  }
-
-  // An even share, whosever events they are: background work must not stand still while other shards' users are busy.
-  std::size_t own_share_of(std::size_t events) const {
-    const auto share_of = [this](std::size_t all) { return all * ownership.owned.size() / ownership.shards; };
-    const std::size_t carried = manifest.seq % ownership.shards;
-    return share_of(carried + events) - share_of(carried);
   }
 
   // At once, since an erased user's name must not outlast the round.
@@ -202,7 +178,6 @@ class Engine::Driver {
       const ItemId item = *next++;
       if (!publisher.try_to_forget_item(item)) continue;
       for (Model* model : learner.models().all()) model->forget_item(item);
-      if (exchange) exchange->note_released(item);
       learner.cells().release_item(item);
       ++released;
       tables.trim_now_and_then();
@@ -216,7 +191,7 @@ class Engine::Driver {
     if (!learner.cells().is_tidy()) {
       tables.lock().note_whole(false);
       const RoundChanges& changes = learner.tidy();
-      close_round(changes);
+      close_round();
       return tables.lock().with_readers([&] { publish_round(changes, 0, false, sink); });
     }
     const bool retrained = retraining_.step();
@@ -308,12 +283,7 @@ void Engine::republish(std::span<const ListKey> keys, ListSink& sink) {
 }
 
 void Engine::own(const Ownership& ownership) {
-  driver_->change([&] { driver_->own(ownership); });
-}
-
-ModelExchange& Engine::exchange() {
-  assert(driver_->exchange);
-  return *driver_->exchange;
+  driver_->change([&] { driver_->publisher.own(ownership); });
 }
 
 // These change nothing that a reader sees, so they go on meanwhile.

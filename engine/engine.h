@@ -10,7 +10,6 @@
 
 namespace freshet {
 
-class ModelExchange;
 struct Ownership;
 
 struct EngineOptions {
@@ -70,10 +69,9 @@ class Engine {
   // Publishes these lists as they are now, with a tombstone for each that does not exist or is not to be published.
   void republish(std::span<const ListKey> keys, ListSink& sink);
 
-  // From here on, it keeps and publishes only the lists of these shards. Those that it gains wait to be recomputed and
-  // published; keys that a former owner wrote need `republish`. It is not stored: an engine opens owning everything.
+  // From here on, it publishes only the lists of these shards. Those that it gains wait to be published; keys that a
+  // former owner wrote need `republish`. It is not stored: an engine opens owning everything.
   void own(const Ownership& ownership);
-  ModelExchange& exchange();  // After `own`.
 
   // A checkpoint stores the state, the waiting work and the metadata as they are at its beginning, in one atomic step.
   // Begin one only once the sink has made everything published so far durable. Any other call may come between its

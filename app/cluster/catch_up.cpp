@@ -22,7 +22,6 @@ bool CatchUp::is_near(const Offsets& own, const Offsets& cluster, std::uint64_t 
   const bool pass_ends = reaches(own, done.goal);
   pass_ = pass_ends ? next : done;
   if (!pass_ends) return false;
-  has_done_a_pass_ = true;
   // A cluster with a backlog reads at full speed too, so passes may never get short. Its lists are late anyway.
   const bool gains = 10 * next.length < 9 * done.length, cluster_is_as_far_behind = 2 * next.length <= lag;
   return next.length == 0 || now - done.start < kShortPass || (!gains && cluster_is_as_far_behind);

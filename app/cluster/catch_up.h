@@ -11,7 +11,6 @@ class CatchUp {
  public:
   // `own` and `cluster` are places in the input, and `lag` is this instance's.
   bool is_near(const Offsets& own, const Offsets& cluster, std::uint64_t lag, Time now);
-  bool has_done_a_pass() const { return has_done_a_pass_; }
 
  private:
   struct Pass {
@@ -21,7 +20,6 @@ class CatchUp {
   };
 
   std::optional<Pass> pass_;
-  bool has_done_a_pass_ = false;
 };
 
 }  // namespace freshet

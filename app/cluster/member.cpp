@@ -6,7 +6,6 @@
 #include <cassert>
 
 #include "engine/base/errors.h"
-#include "engine/sharding/model_exchange.h"
 
 namespace freshet {
 namespace {
@@ -17,10 +16,6 @@ constexpr Time kPauseBeforeNewClaim = 2 * kSecond;
 constexpr Time kReportSpacing = kSecond, kIdleReportSpacing = 5 * kSecond;
 constexpr std::size_t kTakenOverKeysPerStep = 2048;
 
-Partition partition_of_shard(const std::string& topic, Shard shard) {
-  return {topic, static_cast<std::int32_t>(shard)};
-}
-
 }  // namespace
 
 StateMachine<ClusterMember::ShardState> ClusterMember::shard_lifecycle() {
@@ -29,8 +24,7 @@ StateMachine<ClusterMember::ShardState> ClusterMember::shard_lifecycle() {
           {{kElsewhere, {kFencing}},
            {kFencing, {kReadingProgress, kElsewhere}},
            {kReadingProgress, {kReadingInput, kElsewhere}},
-           {kReadingInput, {kReadingModels, kElsewhere}},
-           {kReadingModels, {kRepairing, kElsewhere}},
+           {kReadingInput, {kRepairing, kElsewhere}},
            {kRepairing, {kOwned, kElsewhere}},
            {kOwned, {kElsewhere}}}};
 }
@@ -48,15 +42,14 @@ ClusterMember::ClusterMember(Engine& engine, const Settings& settings, ShardedBr
 }
 
 void ClusterMember::start(const TopicSource& source) {
-  state_.move_to(State::kFirstPass);
+  state_.move_to(State::kCatchingUp);
   source_ = &source;
   const std::size_t output_partitions = broker_.extents(broker_.topics().output).size();
   shards_topic_ = std::make_unique<ShardsTopic>(
       broker_, ClusterManifest::of(settings_, engine_, source.progress(), output_partitions));
   scenarios_ = std::make_unique<ScenarioAgreement>(engine_, settings_, *shards_topic_, clock_);
   const Offsets reported = shards_topic_->furthest_input();
-  started_behind_ = !reaches(source.progress().next_offsets(), reported);
-  if (!started_behind_) return;
+  if (reaches(source.progress().next_offsets(), reported)) return;
   check_input_holds(reported);
   log_info("catching up with the cluster before joining it");
 }
@@ -76,20 +69,18 @@ void ClusterMember::check_input_holds(const Offsets& reported) {
 bool ClusterMember::step(Pipeline& pipeline, Time now) {
   assert(!state_.is(State::kNew));
   const Offsets input = source_->progress().next_offsets();
-  const bool backlog = source_->has_backlog();
   shards_topic_->read();
   if (scenarios_->follow()) take_over_anew();
-  if (state_.is(State::kFirstPass) || state_.is(State::kCatchingUp)) catch_up(input, now);
-  if (state_.is(State::kFirstPass)) return false;
-  if (state_.is(State::kCatchingUp)) return models_topic_->trade(ownership_, backlog, now);
+  if (state_.is(State::kCatchingUp)) {
+    if (!catch_up_.is_near(input, shards_topic_->furthest_input(), source_->lag(), now)) return false;
+    state_.move_to(State::kJoined);
+    broker_.join_group();
+  }
 
   follow_assignment(now);
-  broker_.set_backlog(backlog);
-  bool busy = models_topic_->trade(ownership_, backlog, now);
+  broker_.set_backlog(source_->has_backlog());
   advance_takeovers(input);
-  if (state_.is(State::kJoining) && (now >= hold_until_ || assignment_.shards == ownership_.owned))
-    state_.move_to(State::kJoined);
-  busy = repair(pipeline) || busy;
+  bool busy = repair(pipeline);
   busy = (dead_letters_ && dead_letters_->step(input, clock_.wall())) || busy;
   report_progress(input, now);
   assert(is_consistent());
@@ -98,22 +89,6 @@ bool ClusterMember::step(Pipeline& pipeline, Time now) {
 
 void ClusterMember::reconfigure(const SettingValues& scenarios) {
   if (scenarios_->propose(scenarios)) take_over_anew();
-}
-
-void ClusterMember::catch_up(const Offsets& input, Time now) {
-  const bool near = catch_up_.is_near(input, shards_topic_->furthest_input(), source_->lag(), now);
-  if (state_.is(State::kFirstPass) && catch_up_.has_done_a_pass()) {
-    models_topic_ = std::make_unique<ModelsTopic>(broker_, engine_, shards_topic_->manifest().id);
-    state_.move_to(State::kCatchingUp);
-  }
-  if (!near || (started_behind_ && !models_topic_->follower().saw_ends())) return;
-  state_.move_to(State::kJoining);
-  broker_.join_group();
-  hold_until_ = now + 2 * settings_.cluster.session;
-}
-
-bool ClusterMember::holds_input() const {
-  return state_.is(State::kJoining) && shards_in(ShardState::kReadingInput) == 0;
 }
 
 // During a rebalance it carries on: most shards stay, and the fence keeps the others safe.
@@ -170,16 +145,13 @@ void ClusterMember::advance_takeovers(const Offsets& input) {
 bool ClusterMember::advance_takeover(Shard shard, const Offsets& input) {
   using enum ShardState;
   StateMachine<ShardState>& state = shards_[shard];
-  const auto has_read = [&](const Offsets& positions, const std::string& topic) {
-    const Partition partition = partition_of_shard(topic, shard);
-    return positions.at(partition) >= broker_.writer(shard).ends_at_start().at(partition);
-  };
+  const Partition reports{broker_.topics().shards, static_cast<std::int32_t>(shard)};
   if (state.is(kFencing) && broker_.writer(shard).state() == ShardWriter::State::kWriting)
     state.move_to(kReadingProgress);
-  if (state.is(kReadingProgress) && has_read(shards_topic_->positions(), broker_.topics().shards))
+  if (state.is(kReadingProgress) &&
+      shards_topic_->positions().at(reports) >= broker_.writer(shard).ends_at_start().at(reports))
     state.move_to(kReadingInput);
-  if (state.is(kReadingInput) && reaches(input, shards_topic_->progress_of(shard).input)) state.move_to(kReadingModels);
-  return state.is(kReadingModels) && has_read(models_topic_->follower().positions(), broker_.topics().models);
+  return state.is(kReadingInput) && reaches(input, shards_topic_->progress_of(shard).input);
 }
 
 void ClusterMember::take_over(const std::set<Shard>& shards, const Offsets& input) {
@@ -189,9 +161,6 @@ void ClusterMember::take_over(const std::set<Shard>& shards, const Offsets& inpu
     log_info(fmt::format("took over shard {}", shard));
   }
   engine_.own(ownership_);
-  for (const Shard shard : shards) {
-    if (!shards_topic_->progress_of(shard).has_shared_vectors) engine_.exchange().share_vectors_of(shard);
-  }
   restart_repair();
   last_report_.reset();
   if (!shards.contains(0)) return;
@@ -205,8 +174,7 @@ void ClusterMember::restart_repair() {
   for (Shard shard = 0; shard < shards_.size(); ++shard) {
     if (!shards_[shard].is(ShardState::kRepairing)) continue;
     for (const auto& [partition, end] : broker_.writer(shard).ends_at_start()) {
-      const bool its_models = partition == partition_of_shard(broker_.topics().models, shard);
-      if (end == 0 || !(its_models || partition.topic == broker_.topics().output)) continue;
+      if (end == 0 || partition.topic != broker_.topics().output) continue;
       OffsetRange& range = ranges.try_emplace(partition, OffsetRange{0, 0}).first->second;
       range.to = std::max(range.to, end);
     }
@@ -216,16 +184,13 @@ void ClusterMember::restart_repair() {
   repair_.emplace(broker_,
                   KeyRepair::Scope{.ranges = std::move(ranges),
                                    .transactional = true,
-                                   .selects = [this](const TopicRecord& record) { return needs_repair(record); },
-                                   .repair_other = [this](std::string_view key) { engine_.exchange().review(key); }});
+                                   .selects = [this](const TopicRecord& record) { return needs_repair(record); }});
 }
 
 // A tombstone needs none, since the engine publishes every list of a shard that it gains.
 bool ClusterMember::needs_repair(const TopicRecord& record) const {
   if (!record.content.value) return false;
-  const std::string_view key = record.content.key.value_or("");
-  if (record.partition->topic == broker_.topics().models) return true;
-  const std::optional<ListKey> list = list_key_of(key);
+  const std::optional<ListKey> list = list_key_of(record.content.key.value_or(""));
   return list && shards_[broker_.shard_of(list->kind, list->id)].is(ShardState::kRepairing);
 }
 
@@ -249,8 +214,7 @@ void ClusterMember::report_progress(const Offsets& input, Time now) {
   for (const Shard shard : ownership_.owned) {
     shards_topic_->write(shard, {.owner = name_,
                                  .input = input,
-                                 .dead_letters = shard == 0 && dead_letters_ ? dead_letters_->written() : Offsets(),
-                                 .has_shared_vectors = !engine_.exchange().owes_vectors_of(shard)});
+                                 .dead_letters = shard == 0 && dead_letters_ ? dead_letters_->written() : Offsets()});
   }
 }
 
@@ -260,12 +224,11 @@ bool ClusterMember::settled() const {
   };
   return state_.is(State::kJoined) && assignment_.shards == ownership_.owned &&
          broker_.assignment().generation == assignment_.generation && std::ranges::all_of(ownership_.owned, is_done) &&
-         !engine_.exchange().has_more_to_share() && (!dead_letters_ || dead_letters_->settled());
+         (!dead_letters_ || dead_letters_->settled());
 }
 
 void ClusterMember::save_progress(CheckpointMetadata& metadata) const {
   shards_topic_->manifest().save(metadata, engine_.stats().seq);
-  if (models_topic_) models_topic_->save_progress(metadata);
 }
 
 std::vector<ShardStatus> ClusterMember::status() const {

@@ -2,7 +2,6 @@
 
 #include "app/cluster/catch_up.h"
 #include "app/cluster/dead_letter_duty.h"
-#include "app/cluster/models_topic.h"
 #include "app/cluster/scenario_agreement.h"
 #include "app/service/key_repair.h"
 #include "app/service/membership.h"
@@ -21,7 +20,6 @@ class ClusterMember final : public Membership {
   void start(const TopicSource& source) override;
   bool step(Pipeline& pipeline, Time now) override;
   void reconfigure(const SettingValues& scenarios) override;
-  bool holds_input() const override;
   bool settled() const override;
   void save_progress(CheckpointMetadata& metadata) const override;
   std::vector<ShardStatus> status() const override;
@@ -29,9 +27,7 @@ class ClusterMember final : public Membership {
  private:
   enum class State : std::uint8_t {
     kNew,
-    kFirstPass,   // Reads only the input, since the models name ids that only the input makes known.
-    kCatchingUp,  // Reads the models too. Joining takes shards from the others, and a takeover needs both.
-    kJoining,     // Holds the input for its first shards: what is read without a shard is not learned from.
+    kCatchingUp,  // Joining takes shards from the others, whose lists would stand still until it had read the rest.
     kJoined,
   };
   // A takeover goes through these in order. A shard can be given up in any of them.
@@ -40,14 +36,12 @@ class ClusterMember final : public Membership {
     kFencing,          // Its writer shuts out the former owner's.
     kReadingProgress,  // Up to the last that the former owner committed.
     kReadingInput,     // As far as that owner had, so that lists do not go back in time.
-    kReadingModels,    // All that it shared.
     kRepairing,        // The engine owns it, and former owners' keys are published again.
     kOwned,
   };
   static StateMachine<ShardState> shard_lifecycle();
 
   void check_input_holds(const Offsets& reported);
-  void catch_up(const Offsets& input, Time now);
   void follow_assignment(Time now);
   void give_up(Shard shard);
   void take_over_anew();
@@ -69,22 +63,17 @@ class ClusterMember final : public Membership {
   const Clock& clock_;
   const std::string name_;
   StateMachine<State> state_{State::kNew,
-                             {{State::kNew, {State::kFirstPass}},
-                              {State::kFirstPass, {State::kCatchingUp}},
-                              {State::kCatchingUp, {State::kJoining}},
-                              {State::kJoining, {State::kJoined}}}};
+                             {{State::kNew, {State::kCatchingUp}}, {State::kCatchingUp, {State::kJoined}}}};
   std::vector<StateMachine<ShardState>> shards_;
   Ownership ownership_;  // The shards in kRepairing and kOwned.
 
-  const TopicSource* source_ = nullptr;           // From kFirstPass on.
+  const TopicSource* source_ = nullptr;           // From kCatchingUp on.
   std::unique_ptr<ShardsTopic> shards_topic_;     // The same.
   std::unique_ptr<ScenarioAgreement> scenarios_;  // The same.
-  std::unique_ptr<ModelsTopic> models_topic_;     // From kCatchingUp on.
   CatchUp catch_up_;
-  bool started_behind_ = false;
 
   Assignment assignment_;
-  Time hold_until_ = 0, next_claim_ = 0;
+  Time next_claim_ = 0;
   std::optional<KeyRepair> repair_;             // While a shard is in kRepairing.
   std::optional<DeadLetterDuty> dead_letters_;  // While it owns shard 0.
   Offsets reported_input_;

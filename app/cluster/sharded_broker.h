@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/kafka/cluster_transport.h"
-#include "engine/answers/ownership.h"
+#include "engine/publishing/ownership.h"
 
 namespace freshet {
 
@@ -46,6 +46,9 @@ class ShardedBroker final : public Broker {
     return plain_.follow_input(ranges);
   }
   std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) override { return plain_.look_up(ranges); }
+  std::unique_ptr<TopicReader> look_up_uncommitted(const OffsetRanges& ranges) override {
+    return plain_.look_up_uncommitted(ranges);
+  }
   std::vector<Partition> input_partitions() override { return plain_.input_partitions(); }
   void commit_offsets(const Offsets& offsets) override { plain_.commit_offsets(offsets); }
 

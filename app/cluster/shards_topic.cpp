@@ -52,13 +52,12 @@ ClusterManifest manifest_in_json(const boost::json::value& json) {
 std::string progress_record(const ShardProgress& progress) {
   return boost::json::serialize(boost::json::object{{"owner", progress.owner},
                                                     {"input", offsets_json(progress.input)},
-                                                    {"dead_letters", offsets_json(progress.dead_letters)},
-                                                    {"has_shared_vectors", progress.has_shared_vectors}});
+                                                    {"dead_letters", offsets_json(progress.dead_letters)}});
 }
 
 ShardProgress progress_in_json(const boost::json::value& json, Time time) {
   return {std::string(json.at("owner").as_string()), offsets_in_json(json.at("input")),
-          offsets_in_json(json.at("dead_letters")), json.at("has_shared_vectors").as_bool(), time};
+          offsets_in_json(json.at("dead_letters")), time};
 }
 
 }  // namespace

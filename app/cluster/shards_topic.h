@@ -9,10 +9,9 @@ namespace freshet {
 // What a shard's owner last said about it, for its successor.
 struct ShardProgress {
   std::string owner;
-  Offsets input;                    // How far it had read. Its lists are about that fresh.
-  Offsets dead_letters;             // Of shard 0: the bad records before these offsets have theirs.
-  bool has_shared_vectors = false;  // The models topic has them all, and not only those that have changed.
-  Time time = 0;                    // The record's timestamp.
+  Offsets input;         // How far it had read. Its lists are about that fresh.
+  Offsets dead_letters;  // Of shard 0: the bad records before these offsets have theirs.
+  Time time = 0;         // The record's timestamp.
 };
 
 // What all instances serve. The last that any of them announced holds.

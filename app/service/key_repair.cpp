@@ -35,11 +35,7 @@ KeyRepair::Step KeyRepair::step(Pipeline& pipeline, std::size_t most_lists) {
     if (record == nullptr) break;
     const std::string_view key = record->content.key.value_or("");
     if (advance(*record) && scope_.selects(*record) && is_new(key)) {
-      if (std::optional<ListKey> list = list_key_of(key)) {
-        lists.push_back(std::move(*list));
-      } else {
-        scope_.repair_other(key);
-      }
+      if (std::optional<ListKey> list = list_key_of(key)) lists.push_back(std::move(*list));
     }
     reader_->pop();
   }

@@ -19,8 +19,6 @@ class KeyRepair {
     // Then a reader that finds an end may only be held back by an open transaction, and waits.
     bool transactional = false;
     std::function<bool(const TopicRecord&)> selects = [](const TopicRecord&) { return true; };
-    // Told of each selected key that is not a list's.
-    std::function<void(std::string_view)> repair_other = [](std::string_view) {};
   };
   KeyRepair(Broker& broker, Scope scope);
 

@@ -16,8 +16,6 @@ class Membership {
   virtual bool step(Pipeline& pipeline, Time now) = 0;
   // Gives the engine these scenarios, and the other instances too. Throws UsageError, with nothing changed.
   virtual void reconfigure(const SettingValues& scenarios) = 0;
-  // True while no input should be read.
-  virtual bool holds_input() const = 0;
   // It owns what it was assigned, and nothing of its own waits.
   virtual bool settled() const = 0;
   virtual void save_progress(CheckpointMetadata& metadata) const = 0;

@@ -34,7 +34,9 @@ OffsetRanges unvouched_tails(Broker& broker, const std::string& topic, const Che
 ListOrigin newest_origin(Broker& broker, OffsetRanges tails) {
   ListOrigin newest;
   if (tails.empty()) return newest;
-  const std::unique_ptr<TopicReader> reader = broker.look_up(tails);
+  // A killed instance's open transaction would hold back a reader of committed records, and its lists name their input
+  // just as well.
+  const std::unique_ptr<TopicReader> reader = broker.look_up_uncommitted(tails);
   while (!tails.empty()) {
     const TopicRecord& record = await_record(*reader, broker);
     const Time written = record.content.timestamp.value_or(0);

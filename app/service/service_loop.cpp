@@ -75,8 +75,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
     begin_checkpoint(last_sweep_);
     end_checkpoint();
   }
-  // A cluster drops them again when it assigns the shards.
-  if (member_ == nullptr) engine_.complete_indexes();
+  engine_.complete_indexes();
   note_change(last_sweep_);
   phase_.move_to(ServiceStatus::kRunning);
 }
@@ -120,8 +119,7 @@ Time ServiceLoop::step_running(Time now) {
 
   const bool spacing = now < next_round_;
   bool busy = member_ != nullptr && member_->step(pipeline_, now);
-  const bool held = member_ != nullptr && member_->holds_input();
-  const std::uint64_t records = spacing || held ? 0 : run_round(now);
+  const std::uint64_t records = spacing ? 0 : run_round(now);
   busy = continue_checkpoint(records) || records > 0 || busy;
   busy = sweep(now) || busy;
   busy = repair_output(now) || busy;

@@ -14,7 +14,7 @@ from .topics import Topics
 
 
 def shard_of(name: bytes, shards: int) -> int:
-    """As engine/ownership.h has it."""
+    """As engine/publishing/ownership.h has it."""
     mask = 2**64 - 1
     state = 0xCBF29CE484222325
     for byte in name:

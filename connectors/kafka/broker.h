@@ -86,6 +86,8 @@ class Broker {
   // Offsets that the broker no longer has are a failure for the first reader, and passed over by the second.
   virtual std::unique_ptr<PartitionReaders> follow_input(const OffsetRanges& ranges) = 0;
   virtual std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) = 0;
+  // As `look_up`, but also gives the records of open and aborted transactions, and so never waits for one to end.
+  virtual std::unique_ptr<TopicReader> look_up_uncommitted(const OffsetRanges& ranges) = 0;
   // Of all input topics and the catalogue's, as last seen.
   virtual std::vector<Partition> input_partitions() = 0;
   // For lag monitors only. It does not wait.

@@ -22,7 +22,7 @@ class ShardGroup {
   virtual Assignment assignment() const = 0;
 };
 
-enum class ShardTopic : std::uint8_t { kOutput, kModels, kShards };
+enum class ShardTopic : std::uint8_t { kOutput, kShards };
 
 // Writes one shard's records in transactions. It begins by fencing: from then on Kafka commits nothing more of any
 // earlier writer of the shard.
@@ -38,7 +38,7 @@ class ShardWriter {
   // Once it is writing: all that earlier writers committed lies before these offsets.
   virtual Offsets ends_at_start() const = 0;
 
-  // The output is partitioned by key, the other topics by shard. Records are committed in order.
+  // The output is partitioned by key, the shards topic by shard. No record is committed before an earlier one.
   virtual void send(ShardTopic topic, std::string_view key, std::optional<std::string_view> value) = 0;
   // In a backlog prompt lists are worth little, so transactions are fewer and larger.
   virtual void set_backlog(bool backlog) = 0;
@@ -46,13 +46,11 @@ class ShardWriter {
   virtual bool congested() const = 0;
 };
 
-// `models` and `shards` have one partition for each shard.
+// `shards` has one partition for each shard.
 struct ClusterTopics {
-  std::string output, models, shards;
+  std::string output, shards;
 
-  const std::string& name_of(ShardTopic topic) const {
-    return topic == ShardTopic::kOutput ? output : topic == ShardTopic::kModels ? models : shards;
-  }
+  const std::string& name_of(ShardTopic topic) const { return topic == ShardTopic::kOutput ? output : shards; }
 };
 
 // One instance's connection to its cluster. It outlives what it hands out.

@@ -48,10 +48,9 @@ class KafkaBroker final : public Broker {
                                 .event_fd = options_.event_fd,
                                 .separate_partitions = std::max<std::size_t>(ranges.size(), 1)});
   }
-  std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) override {
-    return open_reader(
-        ranges,
-        {.memory_bytes = access_.memory_bytes / 8, .skip_missing_offsets = true, .event_fd = options_.event_fd});
+  std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) override { return open_look_up(ranges, false); }
+  std::unique_ptr<TopicReader> look_up_uncommitted(const OffsetRanges& ranges) override {
+    return open_look_up(ranges, true);
   }
 
   std::vector<Partition> input_partitions() override {
@@ -88,6 +87,13 @@ class KafkaBroker final : public Broker {
   }
 
  private:
+  std::unique_ptr<TopicReader> open_look_up(const OffsetRanges& ranges, bool uncommitted) {
+    return open_reader(ranges, {.memory_bytes = access_.memory_bytes / 8,
+                                .skip_missing_offsets = true,
+                                .uncommitted = uncommitted,
+                                .event_fd = options_.event_fd});
+  }
+
   const KafkaSettings& topics() const { return access_.settings; }
 
   void release_held() {

@@ -20,12 +20,11 @@ class KafkaTransport final : public ClusterTransport {
         cluster_(cluster),
         options_(std::move(options)),
         topics_{.output = access.settings.output,
-                .models = fmt::format("{}.{}.models", access.settings.output, cluster.name),
                 .shards = fmt::format("{}.{}.shards", access.settings.output, cluster.name)},
         broker_(connect_broker(access, options_)),
         announcer_(access, 4 * kMiB, options_.blocked, options_.event_fd) {
     KafkaShardWriter::check_settings(access_, writer_options(0));
-    create_topics();
+    create_shards_topic();
     announcer_.prepare(topics_.shards);
   }
 
@@ -59,24 +58,20 @@ class KafkaTransport final : public ClusterTransport {
             .list_headers = list_headers(access_.settings)};
   }
 
-  void create_topics() const {
+  void create_shards_topic() const {
     KafkaAccess access = access_;
     access.settings.partitions = cluster_.shards;
     Cluster kafka(access, access.settings.group, options_.wait);
-    // Only closed segments are compacted, and a new instance reads both topics whole.
-    const std::string slower = "A new instance may have more to read";
-    kafka.create(topics_.shards, {{"cleanup.policy", "compact"}}, {{"segment.ms", config_milliseconds(kHour), slower}});
-    kafka.create(topics_.models, {{"cleanup.policy", "compact"}},
-                 {compaction_deadline(access.settings), {"segment.bytes", std::to_string(128 * kMiB), slower}});
-    for (const std::string& topic : {topics_.shards, topics_.models}) {
-      if (const int partitions = kafka.partitions(topic); partitions != static_cast<int>(cluster_.shards)) {
-        throw FatalError(fmt::format(
-            "cluster.shards is {}, but the topic {} was made for {}. Set it to that; or, to change it, stop "
-            "every instance and start them with a new cluster.name",
-            cluster_.shards, topic, partitions));
-      }
-      kafka.require_compaction(topic, "what the cluster knows would age out of it. Set cleanup.policy=compact");
+    // Only closed segments are compacted, and a new instance reads the whole topic.
+    kafka.create(topics_.shards, {{"cleanup.policy", "compact"}},
+                 {{"segment.ms", config_milliseconds(kHour), "A new instance may have more to read"}});
+    if (const int partitions = kafka.partitions(topics_.shards); partitions != static_cast<int>(cluster_.shards)) {
+      throw FatalError(
+          fmt::format("cluster.shards is {}, but the topic {} was made for {}. Set it to that; or, to change it, stop "
+                      "every instance and start them with a new cluster.name",
+                      cluster_.shards, topics_.shards, partitions));
     }
+    kafka.require_compaction(topics_.shards, "what the cluster knows would age out of it. Set cleanup.policy=compact");
   }
 
   const KafkaAccess access_;

@@ -25,6 +25,7 @@ SettingValues reader_properties(const ReaderOptions& options) {
   return {{"enable.partition.eof", "true"},
           {"check.crcs", "true"},
           {"auto.offset.reset", options.skip_missing_offsets ? "earliest" : "error"},
+          {"isolation.level", options.uncommitted ? "read_uncommitted" : "read_committed"},
           {"fetch.wait.max.ms", "100"},
           {"fetch.error.backoff.ms", "100"},
           {"message.max.bytes", "16384"},  // For producers, but no fetch may be smaller.

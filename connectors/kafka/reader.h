@@ -7,7 +7,8 @@ namespace freshet {
 struct ReaderOptions {
   std::size_t memory_bytes = 0;
   bool skip_missing_offsets = false;
-  int event_fd = -1;  // Signalled when records arrive after a `peek` that found none.
+  bool uncommitted = false;  // Whether it also gives the records of open and aborted transactions.
+  int event_fd = -1;         // Signalled when records arrive after a `peek` that found none.
   // If not 0, each partition's records are kept apart, for `reader_of`, and so many share the memory.
   std::size_t separate_partitions = 0;
 };

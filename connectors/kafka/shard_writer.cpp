@@ -55,7 +55,7 @@ KafkaShardWriter::KafkaShardWriter(const KafkaAccess& access, Options options)
                 if (message.err != 0)
                   note_refusal(message.err, fmt::format("a record for the topic {}", rd_kafka_topic_name(message.rkt)));
               }) {
-  for (const ShardTopic topic : {ShardTopic::kOutput, ShardTopic::kModels, ShardTopic::kShards})
+  for (const ShardTopic topic : {ShardTopic::kOutput, ShardTopic::kShards})
     topics_[topic] = client_.topic(options_.topics.name_of(topic));
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
@@ -97,10 +97,9 @@ void KafkaShardWriter::send(ShardTopic topic, std::string_view key, std::optiona
   if (state_ == State::kLost) return;
   const bool was_congested = is_half_full();
   waiting_bytes_ += key.size() + value.value_or("").size() + kWaitingRecordOverhead;
-  waiting_.records.push_back({topic, key.size(), value ? std::optional(value->size()) : std::nullopt});
-  waiting_.bytes.append(key).append(value.value_or(""));
+  waiting_[topic].add(key, value);
   ++uncommitted_;
-  if (waiting_.records.size() == 1 || was_congested != is_half_full()) changed_.notify_all();
+  if (++waiting_count_ == 1 || was_congested != is_half_full()) changed_.notify_all();
 }
 
 void KafkaShardWriter::run(const std::stop_token& stop) {
@@ -111,19 +110,19 @@ void KafkaShardWriter::run(const std::stop_token& stop) {
       if (options_.event_fd >= 0) eventfd_write(options_.event_fd, 1);
       std::unique_lock lock(mutex_);
       changed_.wait_until(lock, stop, next, [this] { return is_half_full(); });
-      changed_.wait(lock, stop, [this] { return !waiting_.records.empty(); });
+      changed_.wait(lock, stop, [this] { return waiting_count_ > 0; });
       if (stop.stop_requested()) return;
       std::swap(taken, waiting_);
+      const std::size_t count = std::exchange(waiting_count_, 0);
       waiting_bytes_ = 0;
       changed_.notify_all();
       lock.unlock();
       next = std::chrono::steady_clock::now() + (backlog_ ? kTransactionSpacingInBacklog : kTransactionSpacing);
       commit(taken, stop);
       lock.lock();
-      assert(uncommitted_ >= taken.records.size());
-      uncommitted_ -= taken.records.size();
-      taken.records.clear();
-      taken.bytes.clear();
+      assert(uncommitted_ >= count);
+      uncommitted_ -= count;
+      for (auto& [topic, records] : taken) records.clear();
     }
   } catch (const std::exception& error) {
     rd_kafka_poll(client_.get(), 0);  // A delivery report may tell the cause.
@@ -132,7 +131,7 @@ void KafkaShardWriter::run(const std::stop_token& stop) {
     state_ = State::kLost;
     loss_ = error.what();
     waiting_ = {};
-    waiting_bytes_ = uncommitted_ = 0;
+    waiting_count_ = waiting_bytes_ = uncommitted_ = 0;
     changed_.notify_all();
     if (options_.event_fd >= 0) eventfd_write(options_.event_fd, 1);
   }
@@ -161,26 +160,29 @@ void KafkaShardWriter::fence(const std::stop_token& stop) {
 
 void KafkaShardWriter::commit(const Records& taken, const std::stop_token& stop) {
   insist([this] { return rd_kafka_begin_transaction(client_.get()); }, stop);
-  const char* next = taken.bytes.data();
-  for (const Record& record : taken.records) {
-    const char* const key = next;
-    const char* const value = record.value_size ? key + record.key_size : nullptr;
-    next += record.key_size + record.value_size.value_or(0);
-    const bool is_list = record.topic == ShardTopic::kOutput;
-    const std::int32_t partition = is_list ? RD_KAFKA_PARTITION_UA : static_cast<std::int32_t>(options_.shard);
-    KafkaHeaders headers = is_list ? packed_headers(options_.list_headers) : nullptr;
-    while (const rd_kafka_resp_err_t error = rd_kafka_producev(
-               client_.get(), RD_KAFKA_VTYPE_RKT, topics_[record.topic].get(), RD_KAFKA_VTYPE_PARTITION, partition,
-               RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key, record.key_size,
-               RD_KAFKA_VTYPE_VALUE, value, record.value_size.value_or(0), RD_KAFKA_VTYPE_HEADERS, headers.get(),
-               RD_KAFKA_VTYPE_END)) {
-      note_refusal(error, "a record for the topic " + options_.topics.name_of(record.topic));
-      if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL || stop.stop_requested()) throw WriterLost(rd_kafka_err2str(error));
-      rd_kafka_poll(client_.get(), 20);
-    }
-    std::ignore = headers.release();
+  for (const auto& [topic, records] : taken) {
+    records.for_each([&, to = topic](std::string_view key, std::optional<std::string_view> value) {
+      produce(to, key, value, stop);
+    });
   }
   insist([this] { return rd_kafka_commit_transaction(client_.get(), kTransactionCallMs); }, stop);
+}
+
+void KafkaShardWriter::produce(ShardTopic topic, std::string_view key, std::optional<std::string_view> value,
+                               const std::stop_token& stop) {
+  const bool is_list = topic == ShardTopic::kOutput;
+  const std::int32_t partition = is_list ? RD_KAFKA_PARTITION_UA : static_cast<std::int32_t>(options_.shard);
+  KafkaHeaders headers = is_list ? packed_headers(options_.list_headers) : nullptr;
+  while (const rd_kafka_resp_err_t error =
+             rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topics_[topic].get(), RD_KAFKA_VTYPE_PARTITION,
+                               partition, RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(),
+                               key.size(), RD_KAFKA_VTYPE_VALUE, value ? value->data() : nullptr,
+                               value.value_or("").size(), RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_END)) {
+    note_refusal(error, "a record for the topic " + options_.topics.name_of(topic));
+    if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL || stop.stop_requested()) throw WriterLost(rd_kafka_err2str(error));
+    rd_kafka_poll(client_.get(), 20);
+  }
+  std::ignore = headers.release();
 }
 
 // A failed transaction is not aborted here: the shard's next writer does that by taking the id.

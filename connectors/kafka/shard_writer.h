@@ -6,6 +6,7 @@
 
 #include "connectors/kafka/client.h"
 #include "connectors/kafka/cluster_transport.h"
+#include "engine/store/packed_records.h"
 
 namespace freshet {
 
@@ -36,21 +37,15 @@ class KafkaShardWriter final : public ShardWriter {
   bool congested() const override;
 
  private:
-  struct Record {
-    ShardTopic topic;
-    std::size_t key_size;
-    std::optional<std::size_t> value_size;
-  };
-  struct Records {
-    std::vector<Record> records;
-    std::string bytes;  // Each record's key and value in turn.
-  };
+  using Records = std::map<ShardTopic, PackedRecords>;
 
   // Of the room for waiting records. With the mutex held.
   bool is_half_full() const { return waiting_bytes_ > options_.memory_bytes / 8; }
   void run(const std::stop_token& stop);
   void fence(const std::stop_token& stop);
   void commit(const Records& taken, const std::stop_token& stop);
+  void produce(ShardTopic topic, std::string_view key, std::optional<std::string_view> value,
+               const std::stop_token& stop);
   void insist(const std::function<rd_kafka_error_t*()>& call, const std::stop_token& stop);
   void note_refusal(rd_kafka_resp_err_t error, const std::string& of_what);
 
@@ -63,7 +58,7 @@ class KafkaShardWriter final : public ShardWriter {
   std::string loss_, refusal_;
   Offsets ends_;
   Records waiting_;
-  std::size_t waiting_bytes_ = 0, uncommitted_ = 0;
+  std::size_t waiting_count_ = 0, waiting_bytes_ = 0, uncommitted_ = 0;
 
   std::atomic<bool> backlog_ = false;
 

@@ -103,11 +103,6 @@ UserId Cells::peek_user_id(std::string_view name) const {
   return directory_.peek(digest(name), scratch).user;
 }
 
-bool Cells::is_owned(UserId user, const Ownership& ownership) const {
-  User scratch;
-  return ownership.owns_all() || ownership.owns(peek_user(user, scratch).name);
-}
-
 void Cells::prefetch_users(std::span<const UserId> few) const {
   // The processor follows on by itself in a longer history.
   static constexpr std::size_t kCellsAtEachEnd = 32;

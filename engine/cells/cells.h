@@ -2,7 +2,6 @@
 
 #include <bitset>
 
-#include "engine/answers/ownership.h"
 #include "engine/cells/delete_markers.h"
 #include "engine/cells/delta.h"
 #include "engine/cells/event_clock.h"
@@ -93,7 +92,6 @@ class Cells {
   std::vector<UserId> load_users_of(std::span<const Event> events, Workers& workers);
 
   UserId peek_user_id(std::string_view name) const;
-  bool is_owned(UserId user, const Ownership& ownership) const;
   const User& peek_user(UserId user, User& scratch) const { return users_.peek(user, scratch); }
   void prefetch_users(std::span<const UserId> few) const;
   std::span<const UserId> users_of(ItemId item, CellScratch& scratch) const;

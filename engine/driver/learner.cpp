@@ -32,10 +32,10 @@ bool Learner::has_blend() const {
          (scenarios.use(RecommendModel::kBlend) || scenarios.use(RecommendModel::kAgain));
 }
 
-const RoundChanges& Learner::apply(const Batch& batch, bool trains_ranker) {
+const RoundChanges& Learner::apply(const Batch& batch) {
   changes_.clear();
   unloaded_ = batch.is_bulk() ? batch.events : std::span<const Event>();
-  if (trains_ranker && has_blend()) {
+  if (has_blend()) {
     apply_and_train(batch.events);
   } else {
     apply(batch.events);

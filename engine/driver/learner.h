@@ -14,7 +14,7 @@ class Learner {
           const ReportProgress& progress = {});
 
   // Each of these brings the cells and the models up to date, and returns what changed, until the next call.
-  const RoundChanges& apply(const Batch& batch, bool trains_ranker);
+  const RoundChanges& apply(const Batch& batch);
   // Some of what events left to be done.
   const RoundChanges& tidy();
   const RoundChanges& rebuild(const ReportProgress& progress);

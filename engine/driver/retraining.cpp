@@ -81,7 +81,7 @@ class Retraining::Pass {
       if (!take(user)) visited_ = users_;
     }
 
-    if (!catalogue_.events.empty()) copy_.apply(std::exchange(catalogue_, {}), false);
+    if (!catalogue_.events.empty()) copy_.apply(std::exchange(catalogue_, {}));
     if (visited_ == users_) std::ranges::stable_sort(facts_, {}, [](const UserFact& each) { return each.fact.time; });
   }
 
@@ -124,7 +124,7 @@ class Retraining::Pass {
                               .rating = fact.rated() ? std::optional<Hundredths>(+fact.value) : std::nullopt,
                               .time = fact.time});
     }
-    copy_.apply(batch, true);
+    copy_.apply(batch);
   }
 
   const Cells& cells_;
@@ -142,10 +142,8 @@ class Retraining::Pass {
   Learner copy_;
 };
 
-Retraining::Retraining(Learner& learner, const Ownership& ownership, Tables& tables, Workers& workers,
-                       std::size_t memory_bytes)
+Retraining::Retraining(Learner& learner, Tables& tables, Workers& workers, std::size_t memory_bytes)
     : learner_(learner),
-      ownership_(ownership),
       tables_(tables),
       workers_(workers),
       memory_bytes_(memory_bytes),
@@ -156,7 +154,7 @@ Retraining::Retraining(Learner& learner, const Ownership& ownership, Tables& tab
 Retraining::~Retraining() = default;
 
 bool Retraining::applies() const {
-  return learner_.has_blend() && !ownership_.owned.empty() && learner_.cells().live_cells() > 0 &&
+  return learner_.has_blend() && learner_.cells().live_cells() > 0 &&
          learner_.recommender().ranker().steps() < kStepsOfATrainedRanker;
 }
 

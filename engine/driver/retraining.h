@@ -9,7 +9,7 @@ namespace freshet {
 // begins again. For the thread that owns the engine.
 class Retraining {
  public:
-  Retraining(Learner& learner, const Ownership& ownership, Tables& tables, Workers& workers, std::size_t memory_bytes);
+  Retraining(Learner& learner, Tables& tables, Workers& workers, std::size_t memory_bytes);
   ~Retraining();
 
   // Whether so much came late that a pass is worth its cost, or one is under way.
@@ -28,7 +28,6 @@ class Retraining {
   std::uint64_t late_events() const { return late_before_opening_ + learner_.cells().late() - late_at_last_pass_; }
 
   Learner& learner_;
-  const Ownership& ownership_;
   Tables& tables_;
   Workers& workers_;
   const std::size_t memory_bytes_;

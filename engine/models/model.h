@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/answers/ownership.h"
 #include "engine/cells/round_changes.h"
 
 namespace freshet {
@@ -39,8 +38,6 @@ class Model {
   // For one without cells, whose number is about to be given out again.
   virtual void forget_user(UserId /*user*/) {}
   virtual void forget_item(ItemId /*item*/) {}
-  // After each change of `ownership`, which outlives the model.
-  virtual void own(const Ownership& /*ownership*/) {}
 
   // Adds to `differences` where it differs from a recomputation.
   virtual void verify(std::vector<std::string>& differences, const ReportProgress& progress) = 0;

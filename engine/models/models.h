@@ -18,12 +18,11 @@ class Models {
   std::span<Model* const> all() const { return all_; }
   const View& view() const { return *view_; }
 
-  // For those who work off a model's queue, or merge into it what another engine has learned. Null if it is off.
+  // For those who work off a model's queue, or train it. Null if it is off.
   Neighbors& item_neighbors() { return item_neighbors_.lists(); }
   Neighbors* user_neighbors() { return user_neighbors_ ? &user_neighbors_->lists() : nullptr; }
   Trending& trending() { return trending_; }
   SequenceModel* sequence() { return sequence_ ? &*sequence_ : nullptr; }
-  NcfLearner* ncf_learner() { return ncf_ ? &*ncf_ : nullptr; }
   Ncf* ncf() { return ncf_ ? &ncf_->ncf() : nullptr; }
 
  private:

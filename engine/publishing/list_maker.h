@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/publishing/ownership.h"
 #include "engine/ranking/recommender.h"
 
 namespace freshet {

@@ -16,6 +16,7 @@ void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink, bool b
 std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool bulk) {
   Neighbors::Taken taken;
   lock_.without_readers([&] { taken = neighbors_.take_waiting(most, credit, bulk); });
+  std::erase_if(taken.to_publish, [this](Id row) { return !ownership_.owns(neighbors_.matrix().name(row)); });
   if (view_.settings.publishes(kind_)) publish(taken.to_publish, sink);
   return taken.rows;
 }
@@ -37,7 +38,6 @@ void NeighborsFeed::publish(std::span<const Id> rows, ListSink& sink) {
 
 void NeighborsFeed::begin_sweep() {
   neighbors_.note_sweep();
-  neighbors_.shorten_queue();
   sweep_rows_ = neighbors_.waiting();
   sweep_refreshed_ = 0;
 }

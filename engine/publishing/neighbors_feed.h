@@ -4,11 +4,18 @@
 
 namespace freshet {
 
-// Works off the waiting rows of one axis, and publishes their lists if that kind is published. For the owner.
+// Works off the waiting rows of one axis, and publishes the owned ones' lists if that kind is published. For the owner.
 class NeighborsFeed {
  public:
-  NeighborsFeed(const View& view, Workers& workers, ReadWriteLock& lock, ListKind kind, Neighbors& neighbors)
-      : view_(view), workers_(workers), lock_(lock), kind_(kind), neighbors_(neighbors), lists_(kListsPerGroup) {}
+  NeighborsFeed(const View& view, const Ownership& ownership, Workers& workers, ReadWriteLock& lock, ListKind kind,
+                Neighbors& neighbors)
+      : view_(view),
+        ownership_(ownership),
+        workers_(workers),
+        lock_(lock),
+        kind_(kind),
+        neighbors_(neighbors),
+        lists_(kListsPerGroup) {}
 
   // Spends `credit`, and may overdraw it by one row.
   void publish_waiting(std::int64_t& credit, ListSink& sink, bool bulk = false);
@@ -25,6 +32,7 @@ class NeighborsFeed {
   void publish(std::span<const Id> rows, ListSink& sink);
 
   const View& view_;
+  const Ownership& ownership_;
   Workers& workers_;
   ReadWriteLock& lock_;
   ListKind kind_;

@@ -19,19 +19,17 @@ std::string slot_name(const Scenario& scenario) {
 
 }  // namespace
 
-Publisher::Publisher(Models& models, const Recommender& recommender, const Ownership& ownership, Tables& tables,
-                     Workers& workers)
+Publisher::Publisher(Models& models, const Recommender& recommender, Tables& tables, Workers& workers)
     : view_(models.view()),
       recommender_(recommender),
-      ownership_(ownership),
       tables_(tables),
-      workshop_{view_, recommender, models.ncf(), ownership, tables, workers},
+      workshop_{view_, recommender, models.ncf(), ownership_, tables, workers},
       recommendations_(
           workshop_, ListKind::kRecommendations,
           {TableTag::kShownLists, TableTag::kShownCounts, TableTag::kUsersToRepublish, TableTag::kUsersWithoutList,
            TableTag::kRefreshQueue, TableTag::kRecommendationsFeed, TableTag::kListHolders}),
       slots_(tables, TableTag::kFeedSlots, TableTag::kScenarioFeeds),
-      embeddings_(view_, models.ncf(), ownership, tables, workers),
+      embeddings_(view_, models.ncf(), ownership_, tables, workers),
       record_(tables, TableTag::kPublisher, [this](ByteWriter& out) {
         out.put(credits_);
         out.put(trending_is_owed_);
@@ -39,9 +37,9 @@ Publisher::Publisher(Models& models, const Recommender& recommender, const Owner
         out.put(unavailable_are_owed_);
       }) {
   if (reads_item_neighbors(view_.settings))
-    neighbors_[0].emplace(view_, workers, tables.lock(), ListKind::kItemNeighbors, models.item_neighbors());
+    neighbors_[0].emplace(view_, ownership_, workers, tables.lock(), ListKind::kItemNeighbors, models.item_neighbors());
   if (Neighbors* lists = models.user_neighbors())
-    neighbors_[1].emplace(view_, workers, tables.lock(), ListKind::kUserNeighbors, *lists);
+    neighbors_[1].emplace(view_, ownership_, workers, tables.lock(), ListKind::kUserNeighbors, *lists);
   while (workshop_.scratch.size() < workers.count()) workshop_.scratch.push_back(recommender.borrow_scratch());
   credits_.fill(kMostCredit);
   record_.load([this](ByteReader& in) {
@@ -73,6 +71,12 @@ bool Publisher::follow_scenarios() {
 
 bool Publisher::needs_changed_items() const {
   return std::ranges::count(feeds_, Scenario::For::kItem, &ScenarioFeed::is_for) > 0;
+}
+
+void Publisher::own(const Ownership& ownership) {
+  const bool gains = !std::ranges::includes(ownership_.owned, ownership.owned);
+  ownership_ = ownership;
+  if (gains) republish_all();
 }
 
 ScenarioFeed* Publisher::scenario_feed_of(const ListKey& key) {
@@ -108,7 +112,6 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
   const std::int64_t per_event = bulk && view_.cells.has_many_users() ? kLeastCreditPerEvent : kCreditPerEvent;
   for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
     credits_[axis] = every_round ? INT64_MAX : credits_[axis] + per_event * static_cast<std::int64_t>(events);
-    // After a bulk round, other shards' rows are left to the next sweep, which can do without most of them.
     if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink, bulk && !every_round);
     credits_[axis] = std::min(credits_[axis], kMostCredit);
   }
@@ -122,7 +125,7 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
 
 void Publisher::count_hits(const RoundChanges& changes) {
   std::vector<std::pair<UserId, ItemId>> choices = changes.choices;
-  std::erase_if(choices, [this](const auto& choice) { return !view_.cells.is_owned(choice.first, ownership_); });
+  std::erase_if(choices, [this](const auto& choice) { return !recommendations_.owns_user(choice.first); });
   for (std::size_t at = 0; at < choices.size(); ++at) {
     if (at % kLoadedTogether == 0 && choices.size() >= kLoadedTogether) {
       std::vector<UserId> users(std::min(kLoadedTogether, choices.size() - at));
@@ -245,7 +248,6 @@ void Publisher::settle(ListSink& sink) {
   publish_trending(false, sink);
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
     if (!feed) continue;
-    feed->neighbors().shorten_queue();
     feed->neighbors().update(Neighbors::Refresh::kAll);
     std::int64_t unlimited = INT64_MAX;
     feed->publish_waiting(unlimited, sink);

@@ -11,15 +11,16 @@ namespace freshet {
 // Paces all the kinds of list. It changes no cell and no score. For the owner; most calls are described on Engine.
 class Publisher {
  public:
-  Publisher(Models& models, const Recommender& recommender, const Ownership& ownership, Tables& tables,
-            Workers& workers);
+  Publisher(Models& models, const Recommender& recommender, Tables& tables, Workers& workers);
 
   // Before any other call, and after each change of the scenarios. Returns whether one is published no longer.
   bool follow_scenarios();
   // Whether `publish_changes` needs RoundChanges::keeps_items.
   bool needs_changed_items() const;
 
-  // What a round owes at once. `events` is this engine's share of them.
+  void own(const Ownership& ownership);
+
+  // What a round owes at once.
   void publish_changes(const RoundChanges& changes, std::size_t events, ListSink& sink);
   // The share of the waiting lists that those events pay for.
   void publish_share(std::size_t events, bool bulk, ListSink& sink);
@@ -55,7 +56,7 @@ class Publisher {
 
   const View& view_;
   const Recommender& recommender_;
-  const Ownership& ownership_;
+  Ownership ownership_;
   Tables& tables_;
   ScenarioFeed::Workshop workshop_;
   ScenarioFeed recommendations_;

@@ -95,7 +95,7 @@ void ScenarioFeed::publish_round(const RoundChanges& changes, std::size_t events
   if (is_for() == Scenario::For::kUser) {
     // Those who only lost cells to expiry or to a deleted item wait their turn, unless that was their last cell.
     std::ranges::set_union(changes.users_without_cells, changes.acting_users, std::back_inserter(active));
-    std::erase_if(active, [this](UserId user) { return !view_.cells.is_owned(user, workshop_.ownership); });
+    std::erase_if(active, [this](UserId user) { return !owns_user(user); });
     publish(active, Send::kUnlessStillEmpty, sink);
     std::erase_if(active,
                   [&changes](UserId user) { return std::ranges::binary_search(changes.users_without_cells, user); });
@@ -108,8 +108,20 @@ void ScenarioFeed::publish_round(const RoundChanges& changes, std::size_t events
   // A large round means that the engine is behind, so idle subjects get a smaller share of it.
   const std::size_t needed = publish_waiting(2 * events, 16 * events, sink);
   std::vector<Id> idle;
-  idle_.take(std::min(2 * events - needed, 2 + events / 128), idle);
+  idle_.take(own_share_of(std::min(2 * events - needed, 2 + events / 128)), idle);
   publish(idle, Send::kIfChanged, sink);
+}
+
+bool ScenarioFeed::owns_user(UserId user) const {
+  User scratch;
+  return workshop_.ownership.owns_all() || workshop_.ownership.owns(view_.cells.peek_user(user, scratch).name);
+}
+
+// Together, a cluster's engines refresh as many idle lists as a single one would.
+std::size_t ScenarioFeed::own_share_of(std::size_t turns) {
+  const std::size_t parts = share_remainder_ + turns * workshop_.ownership.owned.size();
+  share_remainder_ = parts % workshop_.ownership.shards;
+  return parts / workshop_.ownership.shards;
 }
 
 std::size_t ScenarioFeed::publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink) {

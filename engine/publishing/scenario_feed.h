@@ -47,6 +47,7 @@ class ScenarioFeed {
   ListKey key_of(std::string_view id) const {
     return {kind_, std::string(id), kind_ == ListKind::kScenario ? scenario_->name : ""};
   }
+  bool owns_user(UserId user) const;
   // kNoId if there can be no list of that id.
   Id subject_named(std::string_view id) const;
   // As CachedTable::load.
@@ -70,6 +71,7 @@ class ScenarioFeed {
   enum class Send { kIfChanged, kUnlessStillEmpty, kAlways };
 
   bool any_arm(const std::function<bool(const Scenario&)>& test) const;
+  std::size_t own_share_of(std::size_t turns);
   void keep_holders();
   void note_outdated(const RoundChanges& changes);
   void note_described(ItemId item);
@@ -99,6 +101,7 @@ class ScenarioFeed {
   std::vector<ItemId> removed_;
   std::vector<float> scores_of_all_;
   Id search_cursor_ = 0, outdated_cursor_ = 0;
+  std::size_t share_remainder_ = 0;
 };
 
 }  // namespace freshet

@@ -46,7 +46,7 @@ void pick_similar(const View& view, std::span<const ItemId> items, const Eligibi
           picks.push_back({neighbor.id, neighbor.score, Reason::kSimilar, {seed, kNoId, kNoId}});
       }
     };
-    const bool is_kept = reads_item_neighbors(view.settings) && !lists.is_foreign(seed);
+    const bool is_kept = reads_item_neighbors(view.settings);
     if (is_kept) add(lists.top(seed));
     // A list that is not full holds every neighbour.
     if (!is_kept || (2 * (picks.size() - first) < view.settings.neighbors.k &&

@@ -168,12 +168,7 @@ void Signals::add_peers(UserId user) {
   if (view_.user_neighbors == nullptr || user == kNoId) return;
   const RatingSense ratings(view_.cells);
   constexpr std::size_t kMostPeers = std::numeric_limits<Slot>::max() / kCellsPerPeer;
-  const Neighbors& lists = *view_.user_neighbors;
-  // No list of another shard's user is kept here.
-  const std::vector<Neighbor> computed = lists.is_foreign(user)
-                                             ? lists.compute(user, std::min(kMostPeers, view_.settings.neighbors.k), {})
-                                             : std::vector<Neighbor>();
-  for (const Neighbor& peer : lists.is_foreign(user) ? computed : lists.top(user, kMostPeers)) {
+  for (const Neighbor& peer : view_.user_neighbors->top(user, kMostPeers)) {
     std::span<const Cell> cells = view_.cells.peek_user(peer.id, peer_).history.recent();
     cells = cells.last(std::min(kCellsPerPeer, cells.size()));
     const Slot* const slots = link(cells, &Cell::id);

@@ -77,23 +77,13 @@ TEST(Shards, TheOutputIsExactWhileInstancesJoinLeaveDieAndPause) {
   for (const StoredRecord& letter : scene.topics.read(scene.topics.dead_letters))
     letters.insert(letter.value.value_or(""));
   EXPECT_EQ(letters.size(), bad_records);
-  std::set<std::string> vectors;
-  for (const StoredRecord& record : scene.topics.read(scene.topics.output + ".cluster.models")) {
-    const std::string key = record.key.value_or("");
-    if (!key.starts_with("user:")) continue;
-    vectors.erase(key.substr(5));
-    if (record.value) vectors.insert(key.substr(5));
-  }
-  EXPECT_THAT(vectors, Not(IsEmpty()));
-  const std::map<std::string, std::string> lists = scene.topics.lists();
-  for (const std::string& user : vectors) EXPECT_TRUE(lists.contains("recommendations:" + user)) << user;
   EXPECT_EQ(run_freshet({"verify", "--state", scene.dir / "bob"}).status, 0);
 }
 
 TEST(Shards, AFormerWriterCannotOverwriteItsSuccessor) {
   const TestTopics topics;
-  const ClusterTopics names{topics.output, topics.output + ".models", topics.output + ".shards"};
-  for (const std::string& topic : {names.output, names.models, names.shards}) topics.create(topic);
+  const ClusterTopics names{topics.output, topics.output + ".shards"};
+  for (const std::string& topic : {names.output, names.shards}) topics.create(topic);
   const KafkaShardWriter::Options options{.topics = names, .memory_bytes = 4 * kMiB, .blocked = [] {}};
   const auto write = [](ShardWriter& writer, const std::string& value) {
     writer.send(ShardTopic::kOutput, "key", value);
@@ -106,6 +96,23 @@ TEST(Shards, AFormerWriterCannotOverwriteItsSuccessor) {
   EXPECT_EQ(write(successor, "second"), ShardWriter::State::kWriting);
   EXPECT_EQ(write(former, "stale"), ShardWriter::State::kLost);
   EXPECT_EQ(topics.lists().at("key"), "second");
+}
+
+TEST(Shards, AnOpenTransactionInTheOutputDoesNotHoldUpAStart) {
+  const TestTopics topics;
+  topics.create(topics.output);
+  const KafkaClient killed(topics.access, {{"transactional.id", topics.output}, {"transaction.timeout.ms", "600000"}},
+                           [](const rd_kafka_message_t&) {});
+  ASSERT_FALSE(KafkaError(rd_kafka_init_transactions(killed.get(), 60'000)));
+  ASSERT_FALSE(KafkaError(rd_kafka_begin_transaction(killed.get())));
+  const KafkaTopic output = killed.topic(topics.output);
+  for (int count = 0; count < 1000; ++count)
+    ASSERT_EQ(rd_kafka_produce(output.get(), 0, 0, nullptr, 0, "key", 3, nullptr), 0);
+  ASSERT_EQ(rd_kafka_flush(killed.get(), 60'000), RD_KAFKA_RESP_ERR_NO_ERROR);
+  topics.create(topics.input);
+  const ScratchDir dir;
+  Process instance(freshet_command(Words{"run", "--state", dir / "state"} + kFourShards + topics.flags()));
+  EXPECT_TRUE(instance.says("publishing to")) << instance.err();
 }
 
 TEST(Shards, AnInstanceThatDoesNotFitIsRefused) {
@@ -157,28 +164,11 @@ TEST(Shards, TheOutputIsExactAfterTheBrokerWasKilled) {
   for (Instance* instance : {&ann, &bob}) EXPECT_EQ(instance->stop(SIGTERM).status, 0) << instance->err();
 }
 
-TEST(Shards, ASingleInstancesStateFoundsAClusterWithItsModels) {
+TEST(Shards, ASingleInstancesStateFoundsACluster) {
   KafkaScene scene;
   scene.send(1000);
   ASSERT_TRUE(scene.drains_exactly());
   ASSERT_TRUE(scene.drains_exactly(kFourShards));
-  // Such as one who has given only the lowest rating.
-  const auto has_no_vector = [&](const std::string& user) {
-    const Outcome answer = run_freshet({"query", "predict", user, "i1", "--json", "--state", scene.dir / "state"});
-    return answer.out.find(R"("score":null)") != std::string::npos;
-  };
-  std::set<std::string> shared;
-  for (const StoredRecord& record : scene.topics.read(scene.topics.output + ".cluster.models")) {
-    if (record.value) shared.insert(record.key.value_or(""));
-  }
-  ASSERT_TRUE(shared.contains("item:i1"));
-  for (const auto& [key, list] : scene.topics.lists()) {
-    const std::string id = key.substr(key.find(':') + 1);
-    EXPECT_TRUE(!key.starts_with("recommendations:") || shared.contains("user:" + id) || has_no_vector(id)) << key;
-    EXPECT_TRUE(!key.starts_with("item_neighbors:") ||
-                (shared.contains("neighbors:" + id) && shared.contains("item:" + id)))
-        << key;
-  }
   EXPECT_TRUE(scene.drains_exactly(kFourShards, "empty"));
 }
 

@@ -1,10 +1,10 @@
-// Several engines in one process, with ownership and the exchange in the test's hands.
+// Several engines in one process, with ownership in the test's hands.
 #include <gmock/gmock.h>
 
 #include <deque>
 #include <random>
 
-#include "engine/sharding/model_exchange.h"
+#include "engine/publishing/ownership.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -53,11 +53,9 @@ class EngineCluster {
     std::ranges::copy_if(topic.keys, std::back_inserter(inherited),
                          [&](const ListKey& key) { return owners[*heir].shard_of(key.kind, key.id) == shard; });
     engines[*heir]->republish(inherited, topic_for(*heir));
-    for (const auto& [key, value] : models) engines[*heir]->exchange().review(key);
   }
   void apply(const std::vector<Event>& events) {
     for (std::size_t at = 0; at < engines.size(); ++at) engines[at]->apply({events, events.size()}, topic_for(at));
-    trade();
   }
   void sweep(std::size_t at) {
     engines[at]->begin_sweep();
@@ -66,26 +64,11 @@ class EngineCluster {
   }
   void settle() {
     for (std::size_t at = 0; at < engines.size(); ++at) engines[at]->settle(topic_for(at));
-    trade();
   }
 
   std::deque<TestEngine> engines;
   std::deque<Ownership> owners;
   FencedTopic topic;
-  std::map<std::string, std::string> models;
-
- private:
-  void trade() {
-    for (TestEngine& from : engines) {
-      for (const SharedRecord& record : from->exchange().share()) {
-        models.erase(record.key);
-        if (record.value) models[record.key] = *record.value;
-        for (TestEngine& to : engines) {
-          if (&to != &from) to->exchange().absorb(record.key, record.value);
-        }
-      }
-    }
-  }
 };
 
 std::vector<std::pair<std::string, float>> scored_offers(TestEngine& engine, const std::string& user) {
@@ -140,8 +123,6 @@ TEST(Sharding, ListsAreExactWhileShardsMove) {
     auto& lists = cluster.topic.last.lists;
     EXPECT_THAT(model.recommendation_faults(lists[ListKind::kRecommendations], lists[ListKind::kTrending]), IsEmpty());
     EXPECT_THAT(cluster.topic.last.transcript, ::testing::Not(::testing::HasSubstr(R"("id":"")")));
-    for (const auto& [key, value] : cluster.models)
-      EXPECT_TRUE(!key.starts_with(kSharedUser) || model.cells.contains(key.substr(kSharedUser.size()))) << key;
     // A shard's state serves on its own too.
     for (TestEngine& engine : cluster.engines) {
       EXPECT_TRUE(engine->settled());
@@ -167,85 +148,29 @@ TEST(Sharding, ListsAreExactAfterABacklog) {
   EXPECT_EQ(model.difference(ListKind::kItemNeighbors, cluster.topic.last.lists[ListKind::kItemNeighbors]), "");
 }
 
-TEST(Sharding, AnyInstanceRecommendsAsOneEngineWould) {
-  for (const char* model : {"item_knn", "user_knn"}) {
+TEST(Sharding, EveryInstanceRecommendsAndPublishesAsASingleEngineWould) {
+  for (const char* model : {"blend", "ncf", "item_knn", "user_knn"}) {
+    SCOPED_TRACE(model);
     const SettingValues values = {{"recommend.model", model}};
-    const std::vector<Event> events = random_events(5, 600, 30, 40);
+    const std::vector<Event> events = random_events(5, 300, 30, 40);
     TestEngine alone(values);
-    alone.apply(events);
-    alone->settle(alone.output);
-    EngineCluster cluster(values, 3, 2);
+    EngineCluster cluster(values, 3, 2);  // The third is a standby.
     for (Shard shard = 0; shard < 2; ++shard) cluster.move(shard, shard);
-    cluster.apply(events);
     cluster.settle();
-    for (const Event& event : std::span(events).last(40)) {
-      for (TestEngine& engine : cluster.engines)
-        EXPECT_EQ(scored_offers(engine, event.user), scored_offers(alone, event.user));
+    alone->settle(alone.output);
+    for (auto next = events.begin(); next != events.end(); next += 50) {
+      alone.apply({next, next + 50});
+      cluster.apply({next, next + 50});
     }
+    std::size_t offers = 0;
+    for (const Event& event : std::span(events).last(20)) {
+      const auto expected = scored_offers(alone, event.user);
+      for (TestEngine& engine : cluster.engines) EXPECT_EQ(scored_offers(engine, event.user), expected);
+      EXPECT_TRUE(expected.empty() || cluster.topic.keys.contains({ListKind::kRecommendations, event.user}));
+      offers += expected.size();
+    }
+    EXPECT_GT(offers, 20);
   }
-}
-
-TEST(Sharding, AStandbyHasWhatTheOwnerLearnedEvenIfItReadsTheInputLater) {
-  const std::vector<Event> events = events_from("ann a view 1; ann b view 2; bob b view 3; bob c view 4");
-  EngineCluster cluster({}, 1, 1);
-  cluster.move(0, 0);
-  cluster.apply(events);
-  TestEngine standby;
-  standby->own({1, {}});
-  for (const auto& [key, value] : cluster.models) standby->exchange().absorb(key, value);
-  standby.apply(events);
-  EXPECT_THAT(standby->exchange().share(), IsEmpty());
-  EXPECT_EQ(standby.output.transcript, "");
-
-  const std::vector<UserItem> pair = {{"ann", "c"}};
-  const std::optional<float> learned = cluster.engines[0]->reader().predict(pair)[0].score;
-  ASSERT_TRUE(learned);
-  EXPECT_NEAR(standby->reader().predict(pair)[0].score.value_or(1e9F), learned.value_or(0), 1e-5);
-}
-
-TEST(Sharding, AnHeirWithdrawsItemsThatEndedWhileTheirShardHadNoOwner) {
-  EngineCluster cluster({}, 1, 1);
-  cluster.move(0, 0);
-  cluster.apply(events_from("ann a view 1; ann b view 2; bob a view 3; bob b view 4"));
-  cluster.settle();
-  ASSERT_TRUE(cluster.models.contains("item:b") && cluster.models.contains("neighbors:b"));
-  cluster.move(0, std::nullopt);
-  cluster.apply(events_from("- b delete_item 5"));
-  cluster.settle();
-  cluster.move(0, 0);
-  cluster.settle();
-  EXPECT_FALSE(cluster.models.contains("item:b") || cluster.models.contains("neighbors:b"));
-  EXPECT_TRUE(cluster.models.contains("item:a"));
-}
-
-TEST(Sharding, AStateThatFoundsAClusterSharesWhatHasNotChanged) {
-  const std::vector<Event> events = random_events(5, 600, 30, 40);
-  const SettingValues values = {{"recommend.model", "item_knn"}};
-  TestEngine founder(values), newcomer(values);
-  founder.apply(events);
-  founder->settle(founder.output);
-  newcomer->own({2, {}});
-  newcomer.apply(events);
-  founder->own({2, {}});
-  founder->own({2, {0, 1}});
-  for (Shard shard = 0; shard < 2; ++shard) founder->exchange().share_vectors_of(shard);
-  EXPECT_TRUE(founder->exchange().owes_vectors_of(1));
-  founder->settle(founder.output);
-  while (founder->exchange().has_more_to_share()) {
-    for (const SharedRecord& record : founder->exchange().share())
-      newcomer->exchange().absorb(record.key, record.value);
-  }
-  EXPECT_FALSE(founder->exchange().owes_vectors_of(1));
-
-  std::size_t scored = 0;
-  for (const Event& event : std::span(events).last(40)) {
-    EXPECT_EQ(scored_offers(newcomer, event.user), scored_offers(founder, event.user));
-    const std::vector<UserItem> pair = {{event.user, event.item}};
-    const std::optional<float> learned = founder->reader().predict(pair)[0].score;
-    EXPECT_NEAR(newcomer->reader().predict(pair)[0].score.value_or(1e9F), learned.value_or(1e9F), 1e-5);
-    scored += learned ? 1 : 0;
-  }
-  EXPECT_GT(scored, 20);
 }
 
 }  // namespace

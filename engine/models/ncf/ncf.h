@@ -99,14 +99,6 @@ class Ncf {
   bool export_user(UserId user, std::vector<float>& vector) const;
   bool export_item(ItemId item, std::vector<float>& vector) const;
 
-  // Whole rows, with the optimiser's state, for merging what shards have learned.
-  std::size_t row_size() const;
-  std::span<const float> item_row(ItemId item) const;  // Of an item that it knows.
-  std::span<float> edit_item_row(ItemId item);         // Of a live item.
-  std::span<const float> user_row(UserId user);        // Empty if there is none.
-  void set_user_row(UserId user, std::span<const float> row);
-  std::span<float> shared_weights();
-
  private:
   std::unique_ptr<neural::Parts> parts_;
 };

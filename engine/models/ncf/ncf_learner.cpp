@@ -12,7 +12,6 @@ void NcfLearner::apply(const Delta& delta) {
   // What was learned of them goes too, even if they are back before the round ends.
   for (const UserId user : delta.erased) ncf_.forget_user(user);
   for (const CellChange& change : delta.cells) {
-    if (!learns_from(change.user)) continue;
     const std::optional<Cell>&before = change.before, &after = change.after;
     // A cell that only lost events to expiry or a delete has nothing new to teach.
     if (after && (!before || after->time > before->time || after->rated()))
@@ -31,7 +30,6 @@ void NcfLearner::take(Change& change) {
 void NcfLearner::learn() {
   ncf_.grow(item_count());
   ncf_.learn(examples_);
-  if (ownership_ != nullptr) learned_.insert(learned_.end(), examples_.begin(), examples_.end());
   examples_.clear();
 }
 
@@ -68,7 +66,7 @@ void NcfLearner::end_round(const RoundChanges& changes) {
 
 std::size_t NcfLearner::cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) {
   out.clear();
-  if (!cells_.user_ids().contains(user) || !learns_from(user)) return 0;
+  if (!cells_.user_ids().contains(user)) return 0;
   const History& history = cells_.user(user).history;
   const std::span<const Cell> newest = history.recent().last(std::min(most, history.recent().size()));
   const auto for_training = [this](const Cell& cell) { return TrainingCell{cell.id, confidence_of(cell)}; };

@@ -11,8 +11,6 @@ class NcfLearner final : public Model, private TrainingData {
   NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables);
 
   Ncf& ncf() { return ncf_; }
-  // In a cluster: what it has learned from since the last call.
-  std::vector<Example> take_learned() { return std::exchange(learned_, {}); }
 
   void load_users(const std::vector<UserId>& users, Workers& workers) override { ncf_.load_users(users, workers); }
   void apply(const Delta& delta) override;
@@ -20,8 +18,6 @@ class NcfLearner final : public Model, private TrainingData {
   std::size_t tolerated_lag() const override { return 128; }
   void update_user(UserId user) override;
   void end_round(const RoundChanges& changes) override;
-  // Other shards' users then teach nothing.
-  void own(const Ownership& ownership) override { ownership_ = &ownership; }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
 
  private:
@@ -38,7 +34,6 @@ class NcfLearner final : public Model, private TrainingData {
   void add_cells(UserId user, std::span<const std::uint32_t> ages, std::vector<TrainingCell>& out) override;
   void expect(std::span<const UserId> users) const override { cells_.prefetch_users(users); }
 
-  bool learns_from(UserId user) const { return ownership_ == nullptr || cells_.is_owned(user, *ownership_); }
   Hundredths confidence_of(const Cell& cell) const {
     return !cells_.shows_interest(cell) ? 0 : cell.rated() ? 100 : cell.value;
   }
@@ -48,11 +43,10 @@ class NcfLearner final : public Model, private TrainingData {
 
   Cells& cells_;
   Tables& tables_;
-  const Ownership* ownership_ = nullptr;
   std::vector<Change> changed_;
   boost::unordered_flat_map<UserId, std::uint32_t> last_change_;
   bool any_ended_ = false;
-  std::vector<Example> examples_, learned_;
+  std::vector<Example> examples_;
   Ncf ncf_;
 };
 

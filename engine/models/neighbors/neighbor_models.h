@@ -18,7 +18,6 @@ class ItemNeighborModel final : public Model {
   void update(Pace pace) override;
   std::size_t tolerated_lag() const override;
   void forget_item(ItemId item) override { lists_.forget(item); }
-  void own(const Ownership& ownership) override { lists_.own(ownership); }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
   std::size_t resident_bytes() const override { return lists_.resident_bytes(); }
 
@@ -43,7 +42,6 @@ class UserNeighborModel final : public Model {
   void update(Pace pace) override;
   std::size_t tolerated_lag() const override;
   void forget_user(UserId user) override;
-  void own(const Ownership& ownership) override { lists_.own(ownership); }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
   std::size_t resident_bytes() const override { return matrix_.resident_bytes() + lists_.resident_bytes(); }
 

@@ -59,7 +59,6 @@ Neighbors::Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tab
     totals_.set(row, rows_[row].sums, matrix);
     thresholds_[row] = rows_[row].status.stale != 0 ? INFINITY : rows_[row].list.floor.score;
     entry_count_ += rows_[row].list.entries.size();
-    if (is_foreign(row)) take_over(row);
   }
 }
 
@@ -103,7 +102,7 @@ void Neighbors::update(Refresh refresh_which) {
 
 // Where most rows are about to be ranked, ranking the rest too costs less than sending them score updates.
 void Neighbors::widen_refresh() {
-  if (2 * waiting_.size() < matrix_.rows() || ownership_ != nullptr) return;
+  if (2 * waiting_.size() < matrix_.rows()) return;
   std::int64_t balance = 0;
   for (Id row = 0; row < matrix_.rows(); ++row)
     balance += rows_[row].status.stale != 0 ? ranking_cost(row) : -ranking_cost(row);
@@ -150,7 +149,7 @@ void Neighbors::count_changes(std::int64_t due_share) {
     const Row& row = rows_[change.row];
     assert(row.sums.n >= 0 && row.sums.squares >= 0);
     totals_.set(change.row, row.sums, matrix_);
-    if (row.status.changes * due_share >= row.sums.n && row.status.foreign == 0) due_.push_back(change.row);
+    if (row.status.changes * due_share >= row.sums.n) due_.push_back(change.row);
     if (!fits_narrow(change.row)) dense_.drop_narrow(change.row);
   }
 }
@@ -175,7 +174,6 @@ void Neighbors::enqueue(Id row) {
 }
 
 void Neighbors::mark_stale(Id row) {
-  if (ownership_ != nullptr && settle_if_foreign(row)) return owe_score_updates(row);
   if (thresholds_[row] == INFINITY) return;
   rows_.edit(row).status.stale = 1;
   thresholds_[row] = INFINITY;
@@ -218,7 +216,7 @@ bool Neighbors::warm_up(std::size_t link_size) {
       if (cold_->empty()) return false;
       row = cold_->back();
       cold_->pop_back();
-      if (dense_.find(row) != nullptr || is_foreign(row) || totals_.sums[row].n == 0) continue;
+      if (dense_.find(row) != nullptr || totals_.sums[row].n == 0) continue;
       if (!dense_.wants(totals_.sums[row].n)) return false;
     }
     dense_.grow(row, totals_.sums[row].n, fits_narrow(row), kLinksOfAStep, tables_.lock());
@@ -236,13 +234,8 @@ Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, b
       break;
     }
     waiting_.pop_front();
-    // A row that is passed over pays too, or the owned ones would come round more often than outside a cluster.
     work -= refresh_cost(row) + kWorkToPublish;
-    if (bulk && is_foreign(row)) {
-      waiting_.push_back(row);
-    } else {
-      taken.push_back(row);
-    }
+    taken.push_back(row);
   }
   do {
     stale.clear();
@@ -274,7 +267,7 @@ bool Neighbors::mark_published(Id row) {
 
 void Neighbors::republish_all() {
   for (Id row = 0; row < matrix_.rows(); ++row) {
-    if (rows_[row].empty() || is_foreign(row)) continue;
+    if (rows_[row].empty()) continue;
     rows_.edit(row).status.unpublished = 1;
     enqueue(row);
   }
@@ -306,7 +299,7 @@ void Neighbors::refresh(std::vector<Id>& rows) {
   for (Id row : rows) {
     Row& refreshed = rows_.edit(row);
     refreshed.status.stale = refreshed.status.changes = 0;
-    if (!is_foreign(row)) thresholds_[row] = refreshed.list.floor.score;
+    thresholds_[row] = refreshed.list.floor.score;
   }
 }
 
@@ -316,10 +309,6 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
   const Workers::Task rank = [&](std::size_t at, std::size_t worker) {
     const Id row = rows[at];
     RowRanker& ranker = rankers_[worker];
-    if (is_foreign(row))
-      return ranker.rank(
-          {row, 0, nullptr, INFINITY, nullptr, thresholds_.data(), reverse_index_[row], fits_narrow(row)},
-          results_[at]);
     const DenseSums* dense = dense_.bring_up_to_date(row);
     ranker.rank({row, capacity_, dense, 0.98F * rows_[row].list.floor.score, nullptr, thresholds_.data(),
                  reverse_index_[row], fits_narrow(row),
@@ -335,7 +324,7 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
   for (const Id row : rows) work += ranking_cost(row);
   work < kWorkWorthReaders ? rank_all() : tables_.lock().with_readers(rank_all);
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (!is_foreign(rows[at])) adopt(rows[at], results_[at]);
+    adopt(rows[at], results_[at]);
     send_score_updates(rows[at], results_[at].score_updates);
     // A large row comes alone, and fresh pages for its updates would cost more than it does.
     if (at > 0 && results_[at].score_updates.capacity() > 1024) results_[at].score_updates = std::vector<Neighbor>();
@@ -345,10 +334,8 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
 
 void Neighbors::adopt(Id row, const RankResult& result) {
   Row& own = rows_.edit(row);
-  if (!std::ranges::equal(top(row), std::span(result.best).first(std::min(settings_.k, result.best.size())))) {
+  if (!std::ranges::equal(top(row), std::span(result.best).first(std::min(settings_.k, result.best.size()))))
     own.status.unpublished = 1;
-    if (changed_) changed_(row);
-  }
   if (reverse_index_complete_) {
     marks_.reset(matrix_.rows());
     for (const Neighbor& old : own.list.entries) marks_.insert(old.id);
@@ -379,12 +366,10 @@ void Neighbors::update_score(Id row, const Neighbor& entry) {
   entry_count_ -= own.list.entries.size();
   const auto outcome = own.list.update_score(entry, capacity_, std::bind_front(&Matrix::better, &matrix_));
   entry_count_ += own.list.entries.size();
-  if (is_foreign(row)) return;
   if (outcome.held) add_to_reverse_index(entry.id, row);
   if (outcome.first_changed < settings_.k) {
     own.status.unpublished = 1;
     enqueue(row);
-    if (changed_) changed_(row);
   }
   if (!own.list.has_best(settings_.k)) mark_stale(row);
   if (own.status.stale == 0) thresholds_[row] = own.list.floor.score;
@@ -421,7 +406,7 @@ void Neighbors::build_reverse_index(bool with_stale) {
   reverse_index_room_ = 0;
   reverse_index_complete_ = with_stale;
   for (Id row = 0; row < reverse_index_.size(); ++row) {
-    if (!with_stale && (rows_[row].status.stale != 0 || is_foreign(row))) continue;
+    if (!with_stale && rows_[row].status.stale != 0) continue;
     for (const Neighbor& neighbor : rows_[row].list.entries) add_to_reverse_index(neighbor.id, row);
   }
 }
@@ -430,84 +415,6 @@ std::vector<Neighbor> Neighbors::compute(Id row, std::size_t count, const std::f
   RankResult result;
   query_rankers_.borrow()->rank({row, count, dense_.find(row), 0, accept ? &accept : nullptr}, result);
   return std::move(result.best);
-}
-
-// A user without cells has no name here, and counts as owned until the name is back.
-bool Neighbors::belongs_elsewhere(Id row) const {
-  const std::string_view name = matrix_.name(row);
-  return !name.empty() && !ownership_->owns(name);
-}
-
-void Neighbors::own(const Ownership& ownership) {
-  ownership_ = &ownership;
-  grow();
-  for (Id row = 0; row < matrix_.rows(); ++row) {
-    const bool foreign = belongs_elsewhere(row);
-    if (foreign != is_foreign(row)) foreign ? give_up(row) : take_over(row);
-  }
-  reverse_index_complete_ = false;
-  shorten_queue();
-}
-
-// The list stays, as a copy, until its new owner sends another.
-void Neighbors::give_up(Id row) {
-  Row& lost = rows_.edit(row);
-  lost.status.foreign = 1;
-  lost.status.unpublished = lost.status.in_topic = 0;
-  thresholds_[row] = INFINITY;
-  dense_.drop(row);
-}
-
-void Neighbors::take_over(Id row) {
-  Row& gained = rows_.edit(row);
-  gained.status.foreign = 0;
-  gained.status.stale = gained.status.unpublished = 1;
-  gained.list.floor = {};
-  thresholds_[row] = INFINITY;
-  enqueue(row);
-}
-
-// A new row is owned until it is first asked about.
-bool Neighbors::settle_if_foreign(Id row) {
-  if (!is_foreign(row) && belongs_elsewhere(row)) give_up(row);
-  return is_foreign(row);
-}
-
-void Neighbors::owe_score_updates(Id row) {
-  if (ownership_->owned.empty() || rows_[row].status.stale != 0) return;
-  rows_.edit(row).status.stale = 1;
-  enqueue(row);
-}
-
-void Neighbors::borrow(Id row, std::vector<Neighbor> list) {
-  if (ownership_ == nullptr || !settle_if_foreign(row)) return;
-  std::vector<Neighbor>& entries = rows_.edit(row).list.entries;
-  entry_count_ += list.size() - entries.size();
-  for (const Neighbor& neighbor : list) {
-    if (std::ranges::count(entries, neighbor.id, &Neighbor::id) == 0) add_to_reverse_index(neighbor.id, row);
-  }
-  entries = std::move(list);
-}
-
-// A list that is ranked anew needs no score updates. So a sweep costs at most twice as much as ranking all owned rows.
-void Neighbors::shorten_queue() {
-  if (ownership_ == nullptr) return;
-  std::int64_t of_updates = 0, of_owned = 0;
-  for (Id row : waiting_) of_updates += is_foreign(row) ? refresh_cost(row) : 0;
-  if (of_updates == 0 && !ownership_->owned.empty()) return;
-  const auto is_fresh = [this](Id row) { return thresholds_[row] != INFINITY && totals_.sums[row].n > 0; };
-  for (Id row = 0; row < matrix_.rows() && of_owned <= of_updates; ++row) {
-    if (is_fresh(row)) of_owned += dense_.find(row) != nullptr ? matrix_.rows() / 4 : ranking_cost(row);
-  }
-  if (of_owned > of_updates) return;
-  for (Id row = 0; row < matrix_.rows(); ++row) {
-    if (is_fresh(row)) mark_stale(row);
-  }
-  std::erase_if(waiting_, [this](Id row) {
-    if (!is_foreign(row)) return false;
-    queued_[row] = rows_.edit(row).status.stale = 0;
-    return true;
-  });
 }
 
 }  // namespace freshet

@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "engine/answers/ownership.h"
 #include "engine/base/id_marks.h"
 #include "engine/base/pool.h"
 #include "engine/base/shortlist.h"
@@ -47,8 +46,8 @@ class Neighbors {
     std::size_t rows = 0;
     std::vector<Id> to_publish;  // Their lists are exact until the next change.
   };
-  // Takes at most `most` rows off the queue while `work` lasts. After a `bulk` round, foreign rows go to its end
-  // instead. Else a row that is left to `refresh_waiting` ends the work.
+  // Takes at most `most` rows off the queue while `work` lasts. Unless the round was `bulk`, a row that is left to
+  // `refresh_waiting` ends the work.
   Taken take_waiting(std::size_t most, std::int64_t& work, bool bulk);
   // Sums up a little more of the rows that are worth holding, the largest first, so that the rounds after a start need
   // not. False once there is none left, or no room. `link_size` is the mean number of a link's cells.
@@ -74,17 +73,6 @@ class Neighbors {
   const RowSums& sums(Id row) const { return totals_.sums[row]; }
   void prefetch_row(Id row) const { prefetch_line(&rows_[row].list); }
 
-  // In a cluster, a row of another shard is *foreign*. Its list is only a copy, and takes no score updates; when it is
-  // stale, it is ranked just for the score updates that it owes to the lists that are owned. Call `own` after each
-  // change of `ownership`.
-  void own(const Ownership& ownership);
-  bool is_foreign(Id row) const { return rows_[row].status.foreign != 0; }
-  // Replaces the copy. It does nothing to a row that is owned.
-  void borrow(Id row, std::vector<Neighbor> list);
-  // Told of each owned row whose `top` has changed.
-  void watch(std::function<void(Id)> changed) { changed_ = std::move(changed); }
-  // Before a sweep: where it is cheaper, makes all owned rows wait in place of the foreign ones.
-  void shorten_queue();
   // There are sweeps, so live rounds may leave large rows to `refresh_waiting`.
   void note_sweep() { is_swept_ = true; }
 
@@ -95,8 +83,7 @@ class Neighbors {
  private:
   struct Row {
     struct Status {
-      std::uint32_t changes : 28 = 0;  // Cells changed since the last refresh.
-      std::uint32_t foreign : 1 = 0;
+      std::uint32_t changes : 29 = 0;  // Cells changed since the last refresh.
       std::uint32_t stale : 1 = 0;
       std::uint32_t unpublished : 1 = 0;  // The list has changed since it was published.
       std::uint32_t in_topic : 1 = 0;     // What was published last was no tombstone.
@@ -133,11 +120,6 @@ class Neighbors {
   void add_to_reverse_index(Id row, Id listing_row);
   void build_reverse_index(bool with_stale);
   bool mark_published(Id row);
-  bool belongs_elsewhere(Id row) const;
-  void give_up(Id row);
-  void take_over(Id row);
-  bool settle_if_foreign(Id row);
-  void owe_score_updates(Id row);
 
   const NeighborSettings& settings_;
   const Matrix& matrix_;
@@ -151,7 +133,7 @@ class Neighbors {
   Hundredths least_value_ = 0, greatest_value_ = 0;
 
   RowTotals totals_;
-  std::vector<float> thresholds_;  // The floor of each list, or infinity while it is stale or foreign.
+  std::vector<float> thresholds_;  // The floor of each list, or infinity while it is stale.
   std::vector<std::uint8_t> queued_;
   // For each row, the lists that hold it, and some that no longer do.
   std::vector<std::vector<Id>> reverse_index_;
@@ -160,8 +142,6 @@ class Neighbors {
   DenseRows dense_;
   std::optional<std::vector<Id>> cold_;  // What `warm_up` has left, the largest last.
   double spare_share_ = 1;
-  const Ownership* ownership_ = nullptr;
-  std::function<void(Id)> changed_;
 
   std::vector<LinkChange> changes_;
   std::vector<Id> due_;

@@ -8,8 +8,6 @@
 #include "app/settings/remembered_settings.h"
 #include "connectors/formats/event_json.h"
 #include "engine/base/errors.h"
-#include "engine/sharding/model_exchange.h"
-#include "tests/support/plain_model.h"
 #include "tests/support/shop_stream.h"
 #include "tests/support/stream_check.h"
 #include "tests/unit/simulation/fake_cluster.h"
@@ -157,7 +155,7 @@ class ClusterSchedule {
   }
 
   void compact() {
-    for (const char* topic : {"out", "models", "shards"}) topics_.compact(topic);
+    for (const char* topic : {"out", "shards"}) topics_.compact(topic);
   }
 
   void come_to_rest() {
@@ -195,14 +193,6 @@ class ClusterSchedule {
     }
     std::vector<std::string> found = traffic_.differences(engines);
     if (owners != std::vector<int>(shards_, 1)) found.emplace_back("a shard has no owner, or two");
-    const PlainModel model(settings_.engine, traffic_.sent());
-    const auto lives = [&](const std::string& user) {
-      return traffic_.is_shop() ? !engines.at(0)->reader().history(user, 1).empty() : model.cells.contains(user);
-    };
-    for (const auto& [key, value] : topics_.last_values("models")) {
-      if (key.starts_with(kSharedUser) && !lives(key.substr(kSharedUser.size())))
-        found.push_back("left over in the models: " + key);
-    }
     return found;
   }
 

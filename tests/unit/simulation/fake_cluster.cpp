@@ -7,10 +7,7 @@ namespace freshet::testing {
 FakeCoordinator::FakeCoordinator(FakeTopics& all_topics, Fate& shared_fate, std::uint32_t shards, PlantedFault fault,
                                  Strikes& counts)
     : topics(all_topics), fate(shared_fate), strikes(counts), fault_(fault), writers_(shards) {
-  for (std::int32_t shard = 0; shard < static_cast<std::int32_t>(shards); ++shard) {
-    topics.logs[{"models", shard}];
-    topics.logs[{"shards", shard}];
-  }
+  for (std::int32_t shard = 0; shard < static_cast<std::int32_t>(shards); ++shard) topics.logs[{"shards", shard}];
 }
 
 void FakeCoordinator::work() {

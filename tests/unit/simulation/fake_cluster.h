@@ -19,7 +19,7 @@ class FakeCoordinator {
     std::vector<std::pair<Partition, std::int64_t>> records;
   };
 
-  // Adds the topics "models" and "shards".
+  // Adds the topic "shards".
   FakeCoordinator(FakeTopics& all_topics, Fate& shared_fate, std::uint32_t shards, PlantedFault fault, Strikes& counts);
 
   // Ends the sessions and transactions whose time is up, and completes a rebalance.
@@ -90,7 +90,7 @@ class FakeTransport final : public ClusterTransport {
   class Group;
   class Writer;
 
-  const ClusterTopics names_{.output = "out", .models = "models", .shards = "shards"};
+  const ClusterTopics names_{.output = "out", .shards = "shards"};
   FakeCoordinator& coordinator_;
   FakeBroker broker_;
   Group* group_ = nullptr;

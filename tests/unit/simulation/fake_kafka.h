@@ -84,6 +84,7 @@ class FakeBroker final : public Broker {
   void pause() override { fate_.now += kMillisecond; }
   std::unique_ptr<PartitionReaders> follow_input(const OffsetRanges& ranges) override;
   std::unique_ptr<TopicReader> look_up(const OffsetRanges& ranges) override;
+  std::unique_ptr<TopicReader> look_up_uncommitted(const OffsetRanges& ranges) override { return look_up(ranges); }
   std::vector<Partition> input_partitions() override;
   void commit_offsets(const Offsets& /*offsets*/) override { fate_.risk(); }
   void publish(std::string_view key, std::optional<std::string_view> value) override;

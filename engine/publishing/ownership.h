@@ -10,7 +10,8 @@ namespace freshet {
 
 using Shard = std::uint32_t;
 
-// Which ids are this engine's. It goes by name, since each engine numbers users and items in its own way.
+// Which keys this engine publishes. In a cluster every engine learns everything, and a shard is only a share of the
+// keys. It goes by name, since each engine numbers users and items in its own way.
 struct Ownership {
   Shard shards = 1;
   std::set<Shard> owned = {0};
@@ -21,13 +22,6 @@ struct Ownership {
   bool owns_all() const { return owned.size() == shards; }
   bool owns(std::string_view name) const { return owns_all() || owned.contains(shard_of(name)); }
   bool owns(ListKind kind, std::string_view id) const { return owns_all() || owned.contains(shard_of(kind, id)); }
-};
-
-// What one shard tells the others, for a compacted topic. No value is a tombstone.
-struct SharedRecord {
-  Shard shard = 0;
-  std::string key;
-  std::optional<std::string> value;
 };
 
 }  // namespace freshet
