@@ -1,7 +1,5 @@
 #include "engine/engine.h"
 
-#include "engine/base/read_write_lock.h"
-
 #include "engine/driver/manifest.h"
 #include "engine/driver/retraining.h"
 #include "engine/migrations/migrations.h"
@@ -57,9 +55,8 @@ class Engine::Driver {
 
   void apply(const Batch& batch, ListSink& sink) {
     tables.set_bulk(batch.is_bulk());
-    const RoundChanges& changes = learner.apply(batch);
-    close_round();
-    tables.lock().with_readers_from_here();
+    learner.read_users_ahead(batch);
+    const RoundChanges& changes = learn([&]() -> auto& { return learner.apply(batch); });
     publish_round(changes, batch.events.size(), batch.is_bulk(), sink);
     if (batch.is_bulk()) tables.trim();
   }
@@ -70,7 +67,6 @@ class Engine::Driver {
   }
 
   bool sweep_step(ListSink& sink) {
-    tables.lock().note_whole();
     tables.trim();
     const bool keeps_up = upkeep_steps_ > 0 && needs_upkeep();
     if (keeps_up) {
@@ -84,7 +80,6 @@ class Engine::Driver {
   bool warm_up() {
     const Cells& cells = learner.cells();
     if (!reads_item_neighbors(settings) || cells.live_users() == 0 || cells.has_many_users()) return false;
-    tables.lock().note_whole();
     tables.trim();
     return learner.models().item_neighbors().warm_up(cells.live_cells() / cells.live_users());
   }
@@ -105,7 +100,7 @@ class Engine::Driver {
     change_scenarios(changed, manifest);
     tables.finish_checkpoint();
     bool any_dropped = false;
-    change([&] {
+    tables.lock().atomically([&] {
       settings.scenarios = given.scenarios;
       settings.experiment_starts = given.experiment_starts;
       learner.models().reconfigure();
@@ -114,20 +109,17 @@ class Engine::Driver {
     return any_dropped;
   }
 
-  // One that throws leaves the state half changed, and readers on other threads must not see that.
-  void change(const auto& work) {
-    const std::lock_guard lock(tables.lock());
+  // Readers are in, but for where the work shuts them out. If it throws, the state is of no use to them any more.
+  auto guarded(const auto& work) {
     try {
-      work();
+      return work();
     } catch (...) {
-      tables.lock().without_readers([this] { is_broken = true; });
+      tables.lock().note_failure();
       throw;
     }
   }
 
   EngineSettings settings;
-
-  bool is_broken = false;
   Tables tables;
   Manifest manifest;
   const bool had_sequence_model;
@@ -142,59 +134,62 @@ class Engine::Driver {
     return any_dropped;
   }
 
-  // From here on, readers may see the state.
-  void close_round() {
-    tables.trim();
-    tables.lock().note_whole();
+  // The first half of a round, which readers see whole or not at all.
+  const RoundChanges& learn(const auto& work) {
+    const RoundChanges* changes = nullptr;
+    tables.lock().without_readers([&] {
+      tables.lock().atomically([&] { changes = &work(); });
+      tables.trim();
+    });
+    return *changes;
   }
 
-  // Readers may be in.
+  // The second half, with readers in.
   void publish_round(const RoundChanges& changes, std::size_t events, bool bulk, ListSink& sink) {
     publisher.publish_changes(changes, events, sink);
-    if (!changes.users_without_cells.empty() || !learner.cells().catalog().unused().empty()) {
-      tables.lock().without_readers([&] {
-        release_users(changes);
-        release_items(kReleasesPerStep + 2 * events);
-      });
-    }
+    release_users(changes);
+    release_items(kReleasesPerStep + 2 * events);
     publisher.publish_share(events, bulk, sink);
   }
 
   // At once, since an erased user's name must not outlast the round.
   void release_users(const RoundChanges& changes) {
-    for (const UserId user : changes.users_without_cells) {
-      publisher.forget_user(user);
-      for (Model* model : learner.models().all()) model->forget_user(user);
-      learner.cells().release_if_empty(user);
-      tables.trim_now_and_then();
-    }
+    if (changes.users_without_cells.empty()) return;
+    tables.lock().without_readers([&] {
+      for (const UserId user : changes.users_without_cells) {
+        publisher.forget_user(user);
+        for (Model* model : learner.models().all()) model->forget_user(user);
+        learner.cells().release_if_empty(user);
+        tables.trim_now_and_then();
+      }
+    });
   }
 
   // Returns whether it released any.
   bool release_items(std::size_t most) {
     const std::set<ItemId>& unused = learner.cells().catalog().unused();
+    if (unused.empty()) return false;
     std::size_t released = 0;
-    for (auto next = unused.begin(); next != unused.end() && released < most;) {
-      const ItemId item = *next++;
-      if (!publisher.try_to_forget_item(item)) continue;
-      for (Model* model : learner.models().all()) model->forget_item(item);
-      learner.cells().release_item(item);
-      ++released;
-      tables.trim_now_and_then();
-    }
+    tables.lock().without_readers([&] {
+      for (auto next = unused.begin(); next != unused.end() && released < most;) {
+        const ItemId item = *next++;
+        if (!publisher.try_to_forget_item(item)) continue;
+        for (Model* model : learner.models().all()) model->forget_item(item);
+        learner.cells().release_item(item);
+        ++released;
+        tables.trim_now_and_then();
+      }
+    });
     return released > 0;
   }
 
   bool needs_upkeep() { return !learner.cells().is_tidy() || retraining_.is_due(); }
 
   void upkeep_step(ListSink& sink) {
-    if (!learner.cells().is_tidy()) {
-      tables.lock().note_whole(false);
-      const RoundChanges& changes = learner.tidy();
-      close_round();
-      return tables.lock().with_readers([&] { publish_round(changes, 0, false, sink); });
-    }
-    const bool retrained = retraining_.step();
+    if (!learner.cells().is_tidy())
+      return publish_round(learn([this]() -> auto& { return learner.tidy(); }), 0, false, sink);
+    bool retrained = false;
+    if (!retraining_.step()) tables.lock().atomically([&] { retrained = retraining_.adopt_result(); });
     tables.trim();
     if (!retrained) return;
     publisher.republish_recommendations_and_trending();
@@ -239,51 +234,46 @@ std::optional<SettingValues> Engine::stored_settings(const Store& store) {
 }
 
 void Engine::apply(const Batch& batch, ListSink& sink) {
-  driver_->change([&] { driver_->apply(batch, sink); });
+  driver_->guarded([&] { driver_->apply(batch, sink); });
 }
 
 void Engine::begin_sweep() {
-  driver_->change([&] { driver_->begin_sweep(); });
+  driver_->guarded([&] { driver_->begin_sweep(); });
 }
 
 bool Engine::sweep_step(ListSink& sink) {
-  bool goes_on = false;
-  driver_->change([&] { goes_on = driver_->sweep_step(sink); });
-  return goes_on;
+  return driver_->guarded([&] { return driver_->sweep_step(sink); });
 }
 
+// No reader looks at them.
 void Engine::complete_indexes() {
-  driver_->change([&] {
-    Models& models = driver_->learner.models();
-    models.item_neighbors().complete_reverse_index();
-    if (Neighbors* lists = models.user_neighbors()) lists->complete_reverse_index();
-  });
+  Models& models = driver_->learner.models();
+  models.item_neighbors().complete_reverse_index();
+  if (Neighbors* lists = models.user_neighbors()) lists->complete_reverse_index();
 }
 
 bool Engine::warm_up() {
-  bool goes_on = false;
-  driver_->change([&] { goes_on = driver_->warm_up(); });
-  return goes_on;
+  return driver_->guarded([&] { return driver_->warm_up(); });
 }
 
 bool Engine::settled() const { return driver_->settled(); }
 
 void Engine::settle(ListSink& sink) {
-  driver_->change([&] { driver_->settle(sink); });
+  driver_->guarded([&] { driver_->settle(sink); });
 }
 
 bool Engine::reconfigure(const EngineSettings& settings) { return driver_->reconfigure(settings); }
 
 void Engine::republish_all() {
-  driver_->change([&] { driver_->publisher.republish_all(); });
+  driver_->guarded([&] { driver_->publisher.republish_all(); });
 }
 
 void Engine::republish(std::span<const ListKey> keys, ListSink& sink) {
-  driver_->change([&] { driver_->publisher.republish(keys, sink); });
+  driver_->guarded([&] { driver_->publisher.republish(keys, sink); });
 }
 
 void Engine::own(const Ownership& ownership) {
-  driver_->change([&] { driver_->publisher.own(ownership); });
+  driver_->guarded([&] { driver_->publisher.own(ownership); });
 }
 
 // These change nothing that a reader sees, so they go on meanwhile.
@@ -301,37 +291,36 @@ std::optional<std::uint64_t> Engine::unpurged_erasures() const {
 
 void Engine::erasures_purged(std::uint64_t erasures) { driver_->manifest.purged_erasures = erasures; }
 
-Reader Engine::reader() const {
-  std::shared_lock lock(driver_->tables.lock());
-  if (driver_->is_broken) throw FatalError("the engine failed in the middle of a round");
-  return {std::move(lock), driver_->learner.models().view(), driver_->learner.recommender()};
+Reader Engine::reader(ReadWriteLock::Stay stay) const {
+  return {{driver_->tables.lock(), stay}, driver_->learner.models().view(), driver_->learner.recommender()};
 }
 
 void Engine::train_ncf(std::size_t pretraining, std::size_t epochs, const ReportEpoch& report_pretraining,
                        const ReportEpoch& report) {
-  const std::lock_guard lock(driver_->tables.lock());
   Ncf* ncf = driver_->learner.models().ncf();
   if (ncf == nullptr) throw UsageError("ncf.model is off in this state. Add --set ncf.model=mf to train one");
-  if (pretraining > 0) ncf->pretrain(pretraining, report_pretraining);
-  ncf->train(epochs, report);
-  if (SequenceModel* sequence = driver_->learner.models().sequence()) sequence->train(epochs, {});
+  driver_->tables.lock().atomically([&] {
+    if (pretraining > 0) ncf->pretrain(pretraining, report_pretraining);
+    ncf->train(epochs, report);
+    if (SequenceModel* sequence = driver_->learner.models().sequence()) sequence->train(epochs, {});
+  });
 }
 
 void Engine::refresh_neighbors() {
-  const std::lock_guard lock(driver_->tables.lock());
-  driver_->learner.models().item_neighbors().update(Neighbors::Refresh::kAll);
+  driver_->tables.lock().atomically(
+      [&] { driver_->learner.models().item_neighbors().update(Neighbors::Refresh::kAll); });
 }
 
 std::vector<std::string> Engine::verify(const ReportProgress& progress) {
-  const std::lock_guard lock(driver_->tables.lock());
   std::vector<std::string> differences;
-  driver_->learner.cells().verify(differences);
-  for (Model* model : driver_->learner.models().all()) model->verify(differences, progress);
+  driver_->tables.lock().atomically([&] {
+    driver_->learner.cells().verify(differences);
+    for (Model* model : driver_->learner.models().all()) model->verify(differences, progress);
+  });
   return differences;
 }
 
 EngineStats Engine::stats() const {
-  const std::lock_guard lock(driver_->tables.lock());  // Measuring the caches takes in what readers have loaded.
   const Cells& cells = driver_->learner.cells();
   const Publisher& publisher = driver_->publisher;
   return {.seq = driver_->manifest.seq,
@@ -342,8 +331,8 @@ EngineStats Engine::stats() const {
           .waiting_lists = publisher.waiting() + cells.catalog().unused().size(),
           .choices = publisher.choices(),
           .hits = publisher.hits(),
-          .resident_bytes = driver_->tables.resident_bytes(),
-          .cached_bytes = driver_->tables.cached_bytes(),
+          .resident_bytes = driver_->tables.last_measured().resident,
+          .cached_bytes = driver_->tables.last_measured().cached,
           .too_old = cells.too_old(),
           .just_erased = cells.just_erased(),
           .too_late_to_report = cells.attribution().too_late()};

@@ -93,7 +93,7 @@ class Engine {
   void erasures_purged(std::uint64_t erasures);
 
   // The state as of now. Any thread may call it; one that holds a Reader must make no other call.
-  Reader reader() const;
+  Reader reader(ReadWriteLock::Stay stay = ReadWriteLock::Stay::kShort) const;
 
   // More passes of NCF over all cells, the first `pretraining` of them with NeuMF's halves apart. Throws UsageError if
   // the model cannot do that.
@@ -104,6 +104,7 @@ class Engine {
   // Recomputes from the cells, and describes each difference from what is kept up to date.
   std::vector<std::string> verify(const ReportProgress& progress = {});
 
+  // It waits for no reader. The sizes in memory are as of the last round or step.
   EngineStats stats() const;
   const EngineSettings& settings() const;
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/base/interruption.h"
 #include "engine/base/words.h"
 #include "engine/models/neighbors/predictor.h"
 #include "engine/models/neighbors/user_matrix.h"
@@ -29,7 +30,7 @@ class PeerFinder {
     if (ranker_) {
       ranker_->rank({.row = user, .count = count, .accept = &accept}, result);
     } else {
-      result.best = view_.user_neighbors->compute(user, count, accept);
+      result.best = view_.user_neighbors->look_up(user, count, accept);
     }
     make_neighbor_list(view_, ListKind::kUserNeighbors, matrix, user, result.best, list);
     list.own_text();
@@ -50,7 +51,7 @@ void make_item_list(const View& view, ListKind kind, ItemId item, std::size_t co
   const auto accept = [&](ItemId other) { return eligibility.allows(other); };
   if (kind == ListKind::kItemNeighbors) {
     const Neighbors& lists = view.item_neighbors;
-    return make_neighbor_list(view, kind, lists.matrix(), item, lists.compute(item, count, accept), list);
+    return make_neighbor_list(view, kind, lists.matrix(), item, lists.look_up(item, count, accept), list);
   }
   NcfQuery scratch;
   std::vector<Pick> picks;
@@ -226,9 +227,16 @@ std::vector<Prediction> Reader::predict(std::span<const UserItem> pairs, bool wi
     }
     questions.push_back(question);
   }
+  const std::uint64_t seq_at_start = view_.seq;
   Workers alone(1);
   predict_ratings(view_.cells, view_.settings.predict, workers != nullptr ? *workers : alone, questions, with_votes,
                   predictions);
+  // Rounds may have come between, and have given a number to somebody else.
+  for (std::size_t at = 0; at < pairs.size() && view_.seq != seq_at_start; ++at) {
+    if (view_.cells.peek_user_id(pairs[at].user) != questions[at].user ||
+        view_.cells.catalog().find(pairs[at].item) != questions[at].item)
+      predictions[at] = {};
+  }
   return predictions;
 }
 
@@ -266,6 +274,7 @@ std::vector<std::string> Reader::find_items(std::string_view words, std::size_t 
   std::optional<std::vector<ItemId>> found;
   for (const std::string& word : words_of(words)) {
     const std::span<const ItemId> holders = catalog.terms().items_with(TermIndex::kTitleWords, word);
+    Interruption::poll(holders.size());
     std::vector<ItemId> both;
     std::ranges::set_intersection(holders, found ? *found : holders, std::back_inserter(both));
     found = std::move(both);

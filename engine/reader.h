@@ -1,11 +1,8 @@
 #pragma once
 
-#include "engine/base/read_write_lock.h"
-
-#include <shared_mutex>
-
 #include "engine/answers/outcomes.h"
 #include "engine/answers/queries.h"
+#include "engine/base/read_write_lock.h"
 #include "engine/settings/settings.h"
 
 namespace freshet {
@@ -18,8 +15,8 @@ class Workers;
 // and no longer. Any number of threads may each have one. Its results own their data.
 class Reader {
  public:
-  Reader(std::shared_lock<ReadWriteLock> lock, const View& view, const Recommender& recommender)
-      : lock_(std::move(lock)), view_(view), recommender_(recommender) {}
+  Reader(ReadWriteLock::Share share, const View& view, const Recommender& recommender)
+      : share_(std::move(share)), view_(view), recommender_(recommender) {}
 
   // Lists as of now, published or not. These three throw RequestError.
   List list(const ListKey& key, const ListFilter& filter = {}) const;
@@ -52,6 +49,9 @@ class Reader {
   std::uint64_t cell_count() const;
   const EngineSettings& settings() const;
 
+  // For whoever runs a long query: see Interruption.
+  const ReadWriteLock::Share& share() const { return share_; }
+
   // For tests of single models and sources.
   const View& view() const { return view_; }
   const Recommender& recommender() const { return recommender_; }
@@ -60,7 +60,7 @@ class Reader {
   Answer answer(const Scenario& scenario, const Request& request) const;
   List scenario_list(const ListKey& key, const ListFilter& filter) const;
 
-  std::shared_lock<ReadWriteLock> lock_;
+  ReadWriteLock::Share share_;
   const View& view_;
   const Recommender& recommender_;
 };

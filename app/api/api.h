@@ -21,7 +21,7 @@ struct ApiBackend {
   std::function<ServiceStatus()> status;
   // Only the demo has it. False if the click cannot be taken now.
   std::function<bool(Event)> take_click;
-  std::size_t threads = 2;  // For cheap queries.
+  std::size_t threads = 2;  // For the quick lane of queries.
   // For POST /v1/events, if http.accept_events is set.
   const Settings* settings = nullptr;
   KafkaAccess kafka;

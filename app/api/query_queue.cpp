@@ -1,73 +1,173 @@
 #include "app/api/query_queue.h"
 
+#include <ctime>
+
 #include "app/api/waiting_line.h"
+#include "engine/base/interruption.h"
 
 namespace freshet {
+namespace {
+
+using Steady = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+struct LaneRules {
+  ReadWriteLock::Stay stay;
+  // Of CPU time, so that a busy machine does not send plain queries to wait behind costly ones.
+  Steady::duration allowance;
+  std::size_t most_waiting;
+};
+constexpr LaneRules kQuickLane{ReadWriteLock::Stay::kShort, 10ms, 1024};
+constexpr LaneRules kLongLane{ReadWriteLock::Stay::kLong, 100ms, 64};
+constexpr LaneRules kLongestLane{ReadWriteLock::Stay::kLong, Steady::duration::max(), 16};
+
+// How long a query that cannot yield may keep the engine waiting. Its lane then rests for a multiple of that time.
+constexpr Steady::duration kEnginesPatience = 100ms;
+constexpr int kRestAfterHoldingUp = 4;
+
+// A Reader of the quick lane serves those that wait for a part of the time that it was waited for, up to a bound. Else
+// a backlog would let each thread have one query a round.
+constexpr int kWaitPerTurn = 8;
+constexpr Steady::duration kLongestTurn = 2ms;
+
+struct QueryOutgrewItsLane {};
+
+Steady::duration thread_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// Decides, at a running query's polls, whether it may go on. Most queries are over before the first.
+class QueryWatch {
+ public:
+  explicit QueryWatch(const LaneRules& rules) : rules_(rules) {}
+
+  void check(const HttpReply& reply, const ReadWriteLock::Share& share, bool may_yield) {
+    const bool is_long = rules_.stay == ReadWriteLock::Stay::kLong;
+    if (!reply.awaited() || (is_long && reply.has_hung_up()))
+      throw HttpRefusal(503, "the query was stopped, since its client had closed the connection");
+    const Steady::duration cpu_time = thread_cpu_time();
+    if (!cpu_time_at_start_) cpu_time_at_start_ = cpu_time;
+    if (cpu_time - *cpu_time_at_start_ > rules_.allowance) throw QueryOutgrewItsLane();
+    if (!share.holds_up_writer()) return;
+    if (may_yield) {
+      holding_up_since_.reset();
+      return share.yield();
+    }
+    if (!holding_up_since_) holding_up_since_ = Steady::now();
+    if (is_long && held_up() > kEnginesPatience) throw QueryOutgrewItsLane();
+  }
+
+  // How long the engine has been waiting for this query.
+  Steady::duration held_up() const { return holding_up_since_ ? Steady::now() - *holding_up_since_ : 0ns; }
+
+ private:
+  const LaneRules& rules_;
+  std::optional<Steady::duration> cpu_time_at_start_;
+  std::optional<Steady::time_point> holding_up_since_;
+};
+
+}  // namespace
 
 class QueryQueue::Lane {
  public:
-  // After a turn, a thread rests for `rest_factor` times as long as that took.
-  Lane(const Engine& engine, std::size_t threads, std::size_t most, int rest_factor, ReportFailure report_failure)
+  using Line = WaitingLine<EngineQuery>;
+
+  Lane(const Engine& engine, LaneRules rules, std::size_t threads, Lane* next, ReportFailure report_failure)
       : engine_(engine),
-        rest_factor_(rest_factor),
+        rules_(rules),
+        next_(next),
         report_failure_(std::move(report_failure)),
-        line_(most, "too many queries of this kind are waiting; try again") {
-    line_.start(threads, [this] { take_turn(); });
+        line_(rules.most_waiting, "too many queries of this cost are waiting; try again") {
+    line_.start(threads, [this] { rules_.stay == ReadWriteLock::Stay::kShort ? take_quick_turn() : take_long_turn(); });
   }
 
-  WaitingLine<EngineQuery>& line() { return line_; }
+  Line& line() { return line_; }
 
  private:
-  using Steady = std::chrono::steady_clock;
-  // A Reader serves those that wait for an eighth of the time that it was waited for, up to this. Else a backlog would
-  // let each thread have one query a round.
-  static constexpr std::chrono::milliseconds kLongestTurn{2};
-
-  void take_turn() {
-    const Steady::time_point asked = Steady::now();
-    Steady::time_point start = asked;
+  struct Turn {
     std::optional<Reader> reader;
-    while (const auto job = line_.take()) {
-      job->reply.send(answer(job->work, reader, start));
-      if (rest_factor_ > 0 || Steady::now() - start > std::min<Steady::duration>(kLongestTurn, (start - asked) / 8))
-        break;
+    Steady::time_point asked = Steady::now(), admitted = asked;
+  };
+
+  void take_quick_turn() {
+    Turn turn;
+    while (const std::optional<Line::Job> job = line_.take()) {
+      run(*job, turn);
+      if (Steady::now() - turn.admitted > std::min(kLongestTurn, (turn.admitted - turn.asked) / kWaitPerTurn)) return;
     }
-    reader.reset();
-    if (rest_factor_ > 0) line_.rest(rest_factor_ * (Steady::now() - start));
   }
 
-  HttpResponse answer(const EngineQuery& query, std::optional<Reader>& reader, Steady::time_point& start) {
+  void take_long_turn() {
+    const std::optional<Line::Job> job = line_.take();
+    if (!job) return;
+    Turn turn;
+    const Steady::duration held_up = run(*job, turn);
+    turn.reader.reset();
+    line_.rest(kRestAfterHoldingUp * held_up);
+  }
+
+  // Returns how long the engine had to wait for it.
+  Steady::duration run(const Line::Job& job, Turn& turn) {
+    QueryWatch watch(rules_);
     try {
-      if (!reader) {
-        reader.emplace(engine_.reader());
-        start = Steady::now();
+      if (std::optional<HttpResponse> response = answer(job, turn, watch)) {
+        job.reply.send(std::move(*response));
+      } else if (next_ != nullptr) {
+        next_->line_.add(job);
+      } else {
+        throw HttpRefusal(
+            503, "this query is so costly that it would hold up the stream. Ask for less, or use a simpler filter");
       }
-      return query.answer(*reader);
     } catch (const FatalError&) {
       report_failure_(std::current_exception());
-      return http_error(503, "the service has failed and is stopping; its log has the cause");
+      job.reply.send(http_error(503, "the service has failed and is stopping; its log has the cause"));
     } catch (const std::exception&) {
-      return response_to_exception();
+      job.reply.send(response_to_exception());
+    }
+    return watch.held_up();
+  }
+
+  // Nothing if it is too costly for this lane.
+  std::optional<HttpResponse> answer(const Line::Job& job, Turn& turn, QueryWatch& watch) {
+    if (!turn.reader) {
+      turn.reader.emplace(engine_.reader(rules_.stay));
+      turn.admitted = Steady::now();
+    }
+    const Reader& reader = *turn.reader;
+    const auto check = [&](bool may_yield) {
+      if (line_.is_closing()) throw HttpRefusal(503, "the service is stopping; try again");
+      watch.check(job.reply, reader.share(), may_yield);
+    };
+    const Interruption interruption(std::cref(check));
+    try {
+      return job.work(reader);
+    } catch (const QueryOutgrewItsLane&) {
+      return std::nullopt;
     }
   }
 
   const Engine& engine_;
-  const int rest_factor_;
+  const LaneRules rules_;
+  Lane* const next_;
   const ReportFailure report_failure_;
-  WaitingLine<EngineQuery> line_;
+  Line line_;
 };
 
 QueryQueue::QueryQueue(const Engine& engine, std::size_t threads, const ReportFailure& report_failure)
-    : cheap_(std::make_unique<Lane>(engine, threads, kMostCheap, 0, report_failure)),
-      expensive_(std::make_unique<Lane>(engine, 1, kMostExpensive, 4, report_failure)) {}
+    : longest_(std::make_unique<Lane>(engine, kLongestLane, 1, nullptr, report_failure)),
+      long_(std::make_unique<Lane>(engine, kLongLane, 1, longest_.get(), report_failure)),
+      quick_(std::make_unique<Lane>(engine, kQuickLane, threads, long_.get(), report_failure)) {}
 
 QueryQueue::~QueryQueue() = default;
 
 void QueryQueue::submit(EngineQuery query, HttpReply reply) {
-  Lane& lane = query.cost == QueryCost::kCheap ? *cheap_ : *expensive_;
-  lane.line().add({std::move(query), std::move(reply)});
+  quick_->line().add({std::move(query), std::move(reply)});
 }
 
-std::size_t QueryQueue::waiting() const { return cheap_->line().weight() + expensive_->line().weight(); }
+std::size_t QueryQueue::waiting() const {
+  return quick_->line().weight() + long_->line().weight() + longest_->line().weight();
+}
 
 }  // namespace freshet

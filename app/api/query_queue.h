@@ -8,34 +8,29 @@
 
 namespace freshet {
 
-// An expensive query may read a large part of the state.
-enum class QueryCost { kCheap, kExpensive };
+// It may throw HttpRefusal or RequestError. It may also be stopped at any Interruption::poll, and be run again.
+using EngineQuery = std::function<HttpResponse(const Reader&)>;
 
-struct EngineQuery {
-  QueryCost cost = QueryCost::kCheap;
-  std::function<HttpResponse(const Reader&)> answer;  // May throw HttpRefusal or RequestError.
-};
-
-// Runs queries on threads of its own, beside the one that owns the engine. A round waits for the queries under way, so
-// expensive ones run one at a time and for at most a fifth of the time.
+// Runs queries on threads of its own, beside the one that owns the engine, and keeps each from delaying the others or
+// the stream. Every query starts in the quick lane. One that outruns its lane's allowance starts again in the next.
 class QueryQueue {
  public:
-  static constexpr std::size_t kMostCheap = 1024, kMostExpensive = 32;
   // Told of a FatalError, such as a damaged store, on the thread that met it.
   using ReportFailure = std::function<void(std::exception_ptr)>;
 
-  // `threads` are for cheap queries.
+  // `threads` are for the quick lane.
   QueryQueue(const Engine& engine, std::size_t threads, const ReportFailure& report_failure);
-  // Lets the queries under way end, and refuses those that wait.
+  // Refuses the queries that wait, and the long ones under way.
   ~QueryQueue();
 
-  // From any thread. Throws HttpRefusal if the queue is full. A query whose client has timed out is not run.
+  // From any thread. Throws HttpRefusal if the queue is full. A query ends when its client times out, and a long one
+  // also when its client hangs up.
   void submit(EngineQuery query, HttpReply reply);
   std::size_t waiting() const;
 
  private:
   class Lane;
-  std::unique_ptr<Lane> cheap_, expensive_;
+  std::unique_ptr<Lane> longest_, long_, quick_;  // Each ends before the one that it passes queries on to.
 };
 
 }  // namespace freshet

@@ -10,20 +10,11 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kLongestCheapList = 100;
-
 // The answer is called with the reader and the arguments.
-EngineQuery json_query(QueryCost cost, auto answer, auto... arguments) {
-  return {cost, [answer, ... arguments = std::move(arguments)](const Reader& reader) {
-            return HttpResponse{200, answer(reader, arguments...)};
-          }};
-}
-
-// Candidates bound the work themselves, and a category page asks for all of its own.
-EngineQuery list_query(std::string (*answer)(const Reader&, const ListQuestion&), ListQuestion question) {
-  const Request& request = question.request;
-  const bool is_long = !request.candidates && request.filter.offset + request.filter.k > kLongestCheapList;
-  return json_query(is_long ? QueryCost::kExpensive : QueryCost::kCheap, answer, std::move(question));
+EngineQuery json_query(auto answer, auto... arguments) {
+  return [answer, ... arguments = std::move(arguments)](const Reader& reader) {
+    return HttpResponse{200, answer(reader, arguments...)};
+  };
 }
 
 std::size_t count_in_url(const HttpTarget& target, std::string_view name, std::size_t otherwise, std::size_t least,
@@ -34,7 +25,6 @@ std::size_t count_in_url(const HttpTarget& target, std::string_view name, std::s
 }  // namespace
 
 EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target) {
-  using enum QueryCost;
   const std::vector<std::string>& path = target.segments();
   const auto is = [&path](std::initializer_list<std::string_view> pattern) {
     return std::ranges::equal(pattern, path, [](std::string_view wanted, std::string_view given) {
@@ -48,43 +38,43 @@ EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target
     return question;
   };
 
-  if (is({"v1", "users", "*", "recommendations"})) return list_query(answer_request, question_about_id());
-  if (is({"v1", "items", "*", "neighbors"})) return list_query(answer_item_neighbors, question_about_id());
-  if (is({"v1", "trending"})) return list_query(answer_trending, list_question_of(target));
+  if (is({"v1", "users", "*", "recommendations"})) return json_query(answer_request, question_about_id());
+  if (is({"v1", "items", "*", "neighbors"})) return json_query(answer_item_neighbors, question_about_id());
+  if (is({"v1", "trending"})) return json_query(answer_trending, list_question_of(target));
   if (is({"v1", "recommendations"})) {
     ListQuestion question = list_question_of(target);
     question.request = parse_request(posted_json(request), std::move(question.request));
-    return list_query(answer_request, std::move(question));
+    return json_query(answer_request, std::move(question));
   }
   if (is({"v1", "users", "*", "neighbors"})) {
     // Users have no tags or attributes, but a client may send `tag` empty.
     target.allow_only({"k", "offset", "exclude", "tag"});
     if (!target.value("tag").empty()) throw HttpRefusal(400, "users have no tags; leave out tag");
-    return json_query(kExpensive, answer_user_neighbors, question_about_id());
+    return json_query(answer_user_neighbors, question_about_id());
   }
   if (is({"v1", "users", "*", "events"})) {
     target.allow_only({});
-    return {kExpensive, [user = id()](const Reader& reader) {
-              return HttpResponse{200, export_user(reader, user), "application/x-ndjson"};
-            }};
+    return [user = id()](const Reader& reader) {
+      return HttpResponse{200, export_user(reader, user), "application/x-ndjson"};
+    };
   }
   if (is({"v1", "items", "*"})) {
     target.allow_only({});
-    return json_query(kCheap, answer_item, id());
+    return json_query(answer_item, id());
   }
   if (is({"v1", "items"})) {
     target.allow_only({"q", "k"});
-    return json_query(kCheap, answer_item_search, checked_id("q", target.value("q")),
+    return json_query(answer_item_search, checked_id("q", target.value("q")),
                       count_in_url(target, "k", 10, 1, kMostItemsFound));
   }
   if (is({"v1", "predict"})) {
     target.allow_only({"user", "item"});
-    return json_query(kExpensive, answer_prediction,
+    return json_query(answer_prediction,
                       UserItem{checked_id("user", target.value("user")), checked_id("item", target.value("item"))});
   }
   if (is({"v1", "report"})) {
     target.allow_only({"days"});
-    return json_query(kExpensive, [days = count_in_url(target, "days", kAllDays, 0, kAllDays)](const Reader& reader) {
+    return json_query([days = count_in_url(target, "days", kAllDays, 0, kAllDays)](const Reader& reader) {
       return earnings_as_json(earnings_of(reader, days));
     });
   }
@@ -92,7 +82,7 @@ EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target
     ListQuestion question = list_question_of(target, "id");
     if (const std::string given = target.value("id"); !given.empty())
       (path[1] == "user" ? question.request.user : question.request.items.emplace_back()) = checked_id("the id", given);
-    return list_query(console_view, std::move(question));
+    return json_query(console_view, std::move(question));
   }
   throw HttpRefusal(404,
                     "no such route. There are /v1/recommendations, /v1/users/ID/recommendations, "

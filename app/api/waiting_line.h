@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -66,8 +67,10 @@ class WaitingLine {
   // For a line with one thread. False if it closes meanwhile.
   bool rest(std::chrono::nanoseconds span) {
     std::unique_lock lock(mutex_);
-    return !changed_.wait_for(lock, span, [this] { return closing_; });
+    return !changed_.wait_for(lock, span, [this] { return closing_.load(); });
   }
+
+  bool is_closing() const { return closing_; }
 
   std::size_t weight() const {
     const std::lock_guard lock(mutex_);
@@ -98,7 +101,7 @@ class WaitingLine {
   std::condition_variable changed_;
   std::deque<Job> jobs_;
   std::size_t weight_ = 0;
-  bool closing_ = false;
+  std::atomic<bool> closing_ = false;  // It changes under the mutex.
   std::vector<std::thread> threads_;
 };
 

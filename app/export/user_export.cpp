@@ -1,6 +1,7 @@
 #include "app/export/user_export.h"
 
 #include "connectors/formats/event_json.h"
+#include "engine/base/interruption.h"
 
 namespace freshet {
 
@@ -11,6 +12,7 @@ std::string export_user(const Reader& reader, const std::string& user) {
     std::string json = encode_event(event, input);
     if (!has_own_layout(json)) json.replace(0, 1, kOwnLayoutMark);
     lines.append(json).append("\n");
+    Interruption::poll_or_yield(json.size());
   }
   return lines;
 }

@@ -34,11 +34,13 @@ struct HttpRefusal : std::runtime_error {
 // In a handler of std::exception. It logs what is not the client's fault.
 HttpResponse response_to_exception();
 
-// The way back to a client. Any thread may use it while the server lives, and neither call blocks.
+// The way back to a client. Any thread may use it while the server lives, and no call blocks.
 struct HttpReply {
   std::function<void(HttpResponse)> send;
   // False once the request has timed out.
   std::function<bool()> awaited;
+  // It costs a system call. A client that has only finished sending looks the same, so it is for stopping long work.
+  std::function<bool()> has_hung_up;
 };
 
 // A request's target, percent-decoded. It is split first, so an encoded separator is part of a value.

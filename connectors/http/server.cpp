@@ -4,6 +4,7 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <poll.h>
 
 #include <utility>
 
@@ -222,9 +223,14 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
         if (const auto waiting = ticket.lock()) (*waiting)->respond(response);
       });
     };
+    // If the socket was closed meanwhile, this asks about another's, and nobody awaits the answer.
+    const auto has_hung_up = [descriptor = socket_.native_handle()] {
+      pollfd question{descriptor, POLLRDHUP, 0};
+      return poll(&question, 1, 0) > 0;
+    };
     listener_.counts.connections = listener_.connections.size();
     try {
-      listener_.handler(request, {send, [ticket] { return !ticket.expired(); }}, listener_.counts);
+      listener_.handler(request, {send, [ticket] { return !ticket.expired(); }, has_hung_up}, listener_.counts);
     } catch (const std::exception&) {
       respond(response_to_exception());
     }

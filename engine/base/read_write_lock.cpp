@@ -1,36 +1,48 @@
 #include "engine/base/read_write_lock.h"
 
+#include "engine/base/errors.h"
+
 namespace freshet {
 
-void ReadWriteLock::lock() {
+ReadWriteLock::Share::Share(ReadWriteLock& lock, Stay stay) : lock_(&lock, Leave{stay}) {
+  lock.enter(stay);
+  lock.throw_if_failed();
+}
+
+void ReadWriteLock::Share::yield() const {
+  lock_->leave(lock_.get_deleter().stay);
+  lock_->enter(lock_.get_deleter().stay);
+  lock_->throw_if_failed();
+}
+
+void ReadWriteLock::throw_if_failed() const {
+  if (has_failed_) throw FatalError("the engine failed in the middle of a round");
+}
+
+void ReadWriteLock::set_mode(Mode mode) {
+  const bool was_open = std::exchange(mode_, mode) == Mode::kOpen;
+  if (was_open == (mode == Mode::kOpen)) return;
   std::unique_lock lock(mutex_);
-  has_writer_ = true;
-  drained_.wait(lock, [this] { return reading_ == 0; });
-}
-
-void ReadWriteLock::unlock() {
-  is_whole_ = false;
-  if (!std::exchange(is_open_, false)) admit_readers();
-}
-
-void ReadWriteLock::admit_readers() {
-  {
-    const std::lock_guard lock(mutex_);
-    has_writer_ = false;
-    reading_ += std::exchange(waiting_, 0);
-    ++admissions_;
-  }
+  has_writer_ = was_open;
+  if (was_open) return drained_.wait(lock, [this] { return reading_ == 0; });
+  reading_ += std::exchange(waiting_, 0);
+  reading_long_ += std::exchange(waiting_long_, 0);
+  ++admissions_;
+  lock.unlock();
   admitted_.notify_all();
 }
 
-void ReadWriteLock::lock_shared() {
+void ReadWriteLock::enter(Stay stay) {
   std::unique_lock lock(mutex_);
-  ++(has_writer_ ? waiting_ : reading_);
-  if (has_writer_) admitted_.wait(lock, [this, before = admissions_] { return admissions_ != before; });
+  const bool waits = has_writer_ && (stay == Stay::kLong || reading_long_ == 0);
+  ++(waits ? waiting_ : reading_);
+  if (stay == Stay::kLong) ++(waits ? waiting_long_ : reading_long_);
+  if (waits) admitted_.wait(lock, [this, before = admissions_] { return admissions_ != before; });
 }
 
-void ReadWriteLock::unlock_shared() {
+void ReadWriteLock::leave(Stay stay) {
   const std::lock_guard lock(mutex_);
+  if (stay == Stay::kLong) --reading_long_;
   if (--reading_ == 0) drained_.notify_one();
 }
 

@@ -32,6 +32,15 @@ bool Learner::has_blend() const {
          (scenarios.use(RecommendModel::kBlend) || scenarios.use(RecommendModel::kAgain));
 }
 
+void Learner::read_users_ahead(const Batch& batch) {
+  // A bulk round has more users than would stay in memory, and loads them as it goes.
+  if (std::exchange(reads_at_round_, tables_.reads()) == tables_.reads() || batch.is_bulk()) return;
+  User scratch;
+  for (const Event& event : batch.events) {
+    if (const UserId user = cells_.peek_user_id(event.user); user != kNoId) cells_.peek_user(user, scratch);
+  }
+}
+
 const RoundChanges& Learner::apply(const Batch& batch) {
   changes_.clear();
   unloaded_ = batch.is_bulk() ? batch.events : std::span<const Event>();

@@ -13,6 +13,8 @@ class Learner {
   Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Workers& workers, bool rebuilding,
           const ReportProgress& progress = {});
 
+  // Brings the users of the next round from the disk. It changes nothing, so readers need not wait for that.
+  void read_users_ahead(const Batch& batch);
   // Each of these brings the cells and the models up to date, and returns what changed, until the next call.
   const RoundChanges& apply(const Batch& batch);
   // Some of what events left to be done.
@@ -47,7 +49,7 @@ class Learner {
   Models models_;
   Recommender recommender_;
   std::span<const Event> unloaded_;  // Of the round under way.
-  std::uint64_t reads_at_load_ = 0;
+  std::uint64_t reads_at_load_ = 0, reads_at_round_ = 0;
   Delta delta_;
   RoundChanges changes_;
   std::size_t changes_noted_ = 0, work_since_trim_ = 0;

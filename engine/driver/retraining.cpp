@@ -167,9 +167,10 @@ bool Retraining::step() {
     const std::size_t free = memory_bytes_ - std::min(memory_bytes_, tables_.resident_bytes());
     pass_ = std::make_unique<Pass>(learner_.models().view(), workers_, std::min(kMostSampleBytes, free / 2));
   }
-  bool goes_on = false;
-  tables_.lock().with_readers([&] { goes_on = pass_->step(); });
-  if (goes_on) return false;
+  return pass_->step();
+}
+
+bool Retraining::adopt_result() {
   const std::unique_ptr<Pass> pass = std::move(pass_);
   late_before_opening_ = 0;
   late_at_last_pass_ = learner_.cells().late();
@@ -183,9 +184,10 @@ bool Retraining::step() {
 
 void Retraining::learn_if_untaught(const ReportProgress& progress) {
   if (!applies() || learner_.recommender().ranker().steps() > 0) return;
-  for (step(); pass_; step()) {
+  while (step()) {
     if (progress) progress("training the blend", pass_->learned(), pass_->size() + 1);
   }
+  adopt_result();
 }
 
 std::size_t Retraining::resident_bytes() const { return pass_ ? pass_->bytes() : 0; }

@@ -14,8 +14,10 @@ class Retraining {
 
   // Whether so much came late that a pass is worth its cost, or one is under way.
   bool is_due() const;
-  // Some milliseconds of a pass. True if that ended it with a new ranker.
+  // Some milliseconds of a pass. It changes nothing in the engine, and returns false once the pass is over.
   bool step();
+  // After a pass. True if the engine then has a new ranker.
+  bool adopt_result();
   // A whole pass, if the ranker has learned nothing and there are cells to learn from.
   void learn_if_untaught(const ReportProgress& progress);
 

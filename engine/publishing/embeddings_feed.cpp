@@ -8,7 +8,6 @@ EmbeddingsFeed::EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& owne
     : view_(view),
       ncf_(ncf),
       ownership_(ownership),
-      lock_(tables.lock()),
       workers_(workers),
       shown_(tables, TableTag::kShownEmbeddingLists),
       record_(tables, TableTag::kEmbeddingsFeed, [this](ByteWriter& out) {
@@ -44,23 +43,21 @@ void EmbeddingsFeed::publish(std::span<const ItemId> items, bool even_if_same, L
   const Catalog& catalog = view_.cells.catalog();
   shown_.grow(catalog.size());
   if (ncf_ != nullptr) ncf_->prepare_retrieval();
-  lock_.with_readers([&] {
-    std::vector<std::vector<Pick>> picks(items.size());
-    std::vector<NcfQuery> scratch(workers_.count());
-    const Ncf::Accept eligible = [&](ItemId other) { return catalog.eligible(other); };
-    workers_.for_each(items.size(), 4, [&](std::size_t at, std::size_t worker) {
-      pick_embedding_neighbors(view_, items[at], view_.settings.neighbors.k, eligible, scratch[worker], picks[at]);
-    });
-    std::vector<List> lists;
-    for (std::size_t at = 0; at < items.size(); ++at) {
-      std::uint64_t digest = 0;
-      for (const Pick& pick : picks[at]) digest = Random{digest + stable_hash(catalog.name(pick.item))}.next();
-      if (digest == shown_[items[at]].digest && !even_if_same) continue;
-      shown_.edit(items[at]).digest = digest;
-      make_pick_list(view_, ListKind::kEmbeddingNeighbors, catalog.name(items[at]), picks[at], lists.emplace_back());
-    }
-    sink.publish(lists);
+  std::vector<std::vector<Pick>> picks(items.size());
+  std::vector<NcfQuery> scratch(workers_.count());
+  const Ncf::Accept eligible = [&](ItemId other) { return catalog.eligible(other); };
+  workers_.for_each(items.size(), 4, [&](std::size_t at, std::size_t worker) {
+    pick_embedding_neighbors(view_, items[at], view_.settings.neighbors.k, eligible, scratch[worker], picks[at]);
   });
+  std::vector<List> lists;
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    std::uint64_t digest = 0;
+    for (const Pick& pick : picks[at]) digest = Random{digest + stable_hash(catalog.name(pick.item))}.next();
+    if (digest == shown_[items[at]].digest && !even_if_same) continue;
+    shown_.edit(items[at]).digest = digest;
+    make_pick_list(view_, ListKind::kEmbeddingNeighbors, catalog.name(items[at]), picks[at], lists.emplace_back());
+  }
+  sink.publish(lists);
 }
 
 }  // namespace freshet

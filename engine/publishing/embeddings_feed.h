@@ -35,7 +35,6 @@ class EmbeddingsFeed {
   const View& view_;
   Ncf* const ncf_;
   const Ownership& ownership_;
-  ReadWriteLock& lock_;
   Workers& workers_;
   ResidentTable<Shown> shown_;
   SingleRecord record_;

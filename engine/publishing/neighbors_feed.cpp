@@ -14,11 +14,16 @@ void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink, bool b
 
 // Returns how many rows it took off the queue.
 std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool bulk) {
-  Neighbors::Taken taken;
-  lock_.without_readers([&] { taken = neighbors_.take_waiting(most, credit, bulk); });
+  Neighbors::Taken taken = neighbors_.take_waiting(most, credit, bulk);
   std::erase_if(taken.to_publish, [this](Id row) { return !ownership_.owns(neighbors_.matrix().name(row)); });
   if (view_.settings.publishes(kind_)) publish(taken.to_publish, sink);
   return taken.rows;
+}
+
+void NeighborsFeed::settle(ListSink& sink) {
+  neighbors_.update(Neighbors::Refresh::kAll);
+  std::int64_t unlimited = INT64_MAX;
+  publish_waiting(unlimited, sink);
 }
 
 void NeighborsFeed::publish_now(Id row, ListSink& sink) {
@@ -28,12 +33,10 @@ void NeighborsFeed::publish_now(Id row, ListSink& sink) {
 
 void NeighborsFeed::publish(std::span<const Id> rows, ListSink& sink) {
   if (rows.empty()) return;
-  lock_.with_readers([&] {
-    workers_.for_each(rows.size(), 64, [&](std::size_t at, std::size_t) {
-      make_neighbor_list(view_, kind_, neighbors_.matrix(), rows[at], neighbors_.top(rows[at]), lists_[at]);
-    });
-    sink.publish(std::span(lists_).first(rows.size()));
+  workers_.for_each(rows.size(), 64, [&](std::size_t at, std::size_t) {
+    make_neighbor_list(view_, kind_, neighbors_.matrix(), rows[at], neighbors_.top(rows[at]), lists_[at]);
   });
+  sink.publish(std::span(lists_).first(rows.size()));
 }
 
 void NeighborsFeed::begin_sweep() {

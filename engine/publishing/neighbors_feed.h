@@ -7,18 +7,18 @@ namespace freshet {
 // Works off the waiting rows of one axis, and publishes the owned ones' lists if that kind is published. For the owner.
 class NeighborsFeed {
  public:
-  NeighborsFeed(const View& view, const Ownership& ownership, Workers& workers, ReadWriteLock& lock, ListKind kind,
-                Neighbors& neighbors)
+  NeighborsFeed(const View& view, const Ownership& ownership, Workers& workers, ListKind kind, Neighbors& neighbors)
       : view_(view),
         ownership_(ownership),
         workers_(workers),
-        lock_(lock),
+
         kind_(kind),
         neighbors_(neighbors),
         lists_(kListsPerGroup) {}
 
   // Spends `credit`, and may overdraw it by one row.
   void publish_waiting(std::int64_t& credit, ListSink& sink, bool bulk = false);
+  void settle(ListSink& sink);
   void publish_now(Id row, ListSink& sink);
 
   // A sweep first refreshes its rows and then publishes them, or each refresh would change lists that are just out.
@@ -34,7 +34,6 @@ class NeighborsFeed {
   const View& view_;
   const Ownership& ownership_;
   Workers& workers_;
-  ReadWriteLock& lock_;
   ListKind kind_;
   Neighbors& neighbors_;
 

@@ -37,9 +37,9 @@ Publisher::Publisher(Models& models, const Recommender& recommender, Tables& tab
         out.put(unavailable_are_owed_);
       }) {
   if (reads_item_neighbors(view_.settings))
-    neighbors_[0].emplace(view_, ownership_, workers, tables.lock(), ListKind::kItemNeighbors, models.item_neighbors());
+    neighbors_[0].emplace(view_, ownership_, workers, ListKind::kItemNeighbors, models.item_neighbors());
   if (Neighbors* lists = models.user_neighbors())
-    neighbors_[1].emplace(view_, ownership_, workers, tables.lock(), ListKind::kUserNeighbors, *lists);
+    neighbors_[1].emplace(view_, ownership_, workers, ListKind::kUserNeighbors, *lists);
   while (workshop_.scratch.size() < workers.count()) workshop_.scratch.push_back(recommender.borrow_scratch());
   credits_.fill(kMostCredit);
   record_.load([this](ByteReader& in) {
@@ -119,7 +119,7 @@ void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
     embeddings_.note_change();
     constexpr std::uint64_t kEventsPerTurn = 32;
     const std::size_t turns = every_round ? SIZE_MAX : (view_.seq % kEventsPerTurn + events) / kEventsPerTurn;
-    if (turns > 0) tables_.lock().without_readers([&] { embeddings_.publish_waiting(turns, sink); });
+    embeddings_.publish_waiting(turns, sink);
   }
 }
 
@@ -145,12 +145,9 @@ void Publisher::count_hits(const RoundChanges& changes) {
 
 // The records that go before any list.
 void Publisher::publish_notices(ListSink& sink) {
-  if (owed_tombstones_.empty() && !unavailable_are_owed_) return;
-  tables_.lock().with_readers([&] {
-    for (const ListKey& key : std::exchange(owed_tombstones_, {})) publish_tombstone(key, sink);
-    if (std::exchange(unavailable_are_owed_, false) && publishes(ListKind::kUnavailable))
-      publish_availability(view_.cells.catalog().unavailable_names(), sink);
-  });
+  for (const ListKey& key : std::exchange(owed_tombstones_, {})) publish_tombstone(key, sink);
+  if (std::exchange(unavailable_are_owed_, false) && publishes(ListKind::kUnavailable))
+    publish_availability(view_.cells.catalog().unavailable_names(), sink);
 }
 
 void Publisher::publish_availability(std::span<const std::string> items, ListSink& sink) {
@@ -228,7 +225,7 @@ bool Publisher::sweep_step(ListSink& sink) {
   bool worked = false;
   for (ScenarioFeed* feed : published_feeds_) {
     if (sweep_recommendations_ == 0 || feed->waiting() == 0) continue;
-    tables_.lock().with_readers([&] { feed->publish_waiting(kListsPerSweepStep, kLooksPerSweepStep, sink); });
+    feed->publish_waiting(kListsPerSweepStep, kLooksPerSweepStep, sink);
     worked = true;
   }
   if (worked) --sweep_recommendations_;
@@ -247,10 +244,7 @@ void Publisher::settle(ListSink& sink) {
   publish_notices(sink);
   publish_trending(false, sink);
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
-    if (!feed) continue;
-    feed->neighbors().update(Neighbors::Refresh::kAll);
-    std::int64_t unlimited = INT64_MAX;
-    feed->publish_waiting(unlimited, sink);
+    if (feed) feed->settle(sink);
   }
   for (ScenarioFeed* feed : published_feeds_) {
     for (; feed->waiting() > 0; tables_.trim()) feed->publish_waiting(kListsPerGroup, kLooksPerSweepStep, sink);

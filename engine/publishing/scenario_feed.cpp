@@ -269,7 +269,7 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
   for (std::size_t first = 0; first < subjects.size(); first += kListsPerGroup) {
     const std::span<const Id> group = subjects.subspan(first, std::min(kListsPerGroup, subjects.size() - first));
     if (first > 0) workshop_.tables.trim();
-    if (retrieves) workshop_.tables.lock().without_readers([this] { workshop_.ncf->prepare_retrieval(); });
+    if (retrieves) workshop_.ncf->prepare_retrieval();
     workshop_.workers.for_each(group.size(), kListsPerTask, kMostListsAlone, [&](std::size_t at, std::size_t worker) {
       if (at % kListsPerTask == 0 && is_for() == Scenario::For::kUser)
         workshop_.recommender.look_ahead(group.subspan(at, std::min(kListsPerTask, group.size() - at)));

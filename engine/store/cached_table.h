@@ -5,6 +5,7 @@
 #include <span>
 
 #include "engine/base/id_marks.h"
+#include "engine/base/interruption.h"
 #include "engine/base/workers.h"
 #include "engine/store/record.h"
 #include "engine/store/slot_index.h"
@@ -81,6 +82,7 @@ class CachedTable final : public Table {
   template <class Visit>
   void for_each(const Visit& visit) const {
     tables_.store().scan(prefix_of(tag_), [&](std::string_view key, std::string_view value) {
+      Interruption::poll(value.size());
       if (slots_.find(key_from<Key>(key)) != nullptr) return;
       Record record;
       ByteReader in(value);
@@ -89,6 +91,7 @@ class CachedTable final : public Table {
     });
     const std::lock_guard lock(arrivals_mutex_);
     for (const Slot& held : slots_.all()) {
+      Interruption::poll(held.record.heap_size());
       if (!held.record.empty() && slots_.find(held.key) == &held) visit(held.key, held.record);
     }
   }

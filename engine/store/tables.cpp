@@ -91,11 +91,21 @@ bool Tables::evict_share(std::size_t budget, bool may_stage) {
   return cached_bytes() <= budget;
 }
 
-void Tables::evict_within(std::size_t budget) {
-  if (cached_bytes() <= budget || (is_checkpointing() && evict_share(budget, false))) return;
-  // An evicted record is read again from the store, which must by then have its last commit.
-  finish_checkpoint();
-  store_.wait();
+// `reserve` is for the copies that a checkpoint under way keeps.
+void Tables::evict_within(std::size_t budget, std::size_t reserve) {
+  if (is_checkpointing()) {
+    const bool must_evict = cached_bytes() > budget && !evict_share(budget, false);
+    if (!must_evict && kept_bytes_ <= reserve) return;
+    // An evicted record is read again from the store, which must by then have its last commit. Readers should not wait
+    // for the disk too, so a round first lives on the reserve.
+    if (!lock_.can_admit_readers() && cached_bytes() + kept_bytes_ <= budget + reserve) return;
+    lock_.with_readers([&] {
+      finish_checkpoint();
+      if (must_evict) store_.wait();
+    });
+    if (!must_evict) return;
+  }
+  if (cached_bytes() > budget) store_.wait();
   while (cached_bytes() > budget) evict_share(budget, true);
 }
 
@@ -113,9 +123,9 @@ void Tables::fit_memory() {
                     resident / kMiB, memory_bytes_ / kMiB));
   }
   const std::size_t free = memory_bytes_ - resident, budget = std::min(cache_budget_, free - free / 16);
-  if (kept_bytes_ > free / 16) finish_checkpoint();
-  evict_within(budget);
+  evict_within(budget, free / 16);
   const std::size_t cached = cached_bytes();
+  measured_ = {resident, cached};
   const std::size_t growth = free / 8;  // Kept clear for what the caches take in before the next call.
   spare_bytes_ = std::min(cache_budget_, std::max(free / 16 + cached + growth, free) - cached - growth);
   room_ = static_cast<std::int64_t>(std::min(budget, cached + growth)) - static_cast<std::int64_t>(cached);

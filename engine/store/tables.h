@@ -184,6 +184,11 @@ class Tables {
 
   std::size_t resident_bytes() const;
   std::size_t cached_bytes() const;
+  // Those two as of the last `trim`. Measuring anew takes in what readers have loaded, and so must shut them out.
+  struct Sizes {
+    std::size_t resident = 0, cached = 0;
+  };
+  Sizes last_measured() const { return measured_; }
 
  private:
   friend class Table;
@@ -193,7 +198,7 @@ class Tables {
   void flush_some();
   void write_first_kept();
   void fit_memory();
-  void evict_within(std::size_t budget);
+  void evict_within(std::size_t budget, std::size_t reserve);
   bool evict_share(std::size_t budget, bool may_stage);
 
   Store& store_;
@@ -202,6 +207,7 @@ class Tables {
   std::function<std::size_t()> other_resident_bytes_;
   std::atomic<std::int64_t> room_ = INT64_MAX;
   std::atomic<std::uint64_t> reads_ = 0;
+  Sizes measured_;
   bool is_bulk_ = false;
   ReadWriteLock lock_;
 

@@ -25,6 +25,7 @@ class TestEngine {
   // The ids in the last published list; none for a tombstone.
   std::vector<std::string> published(ListKind kind, const std::string& id);
   std::vector<std::string> recommended(const std::string& user) { return published(ListKind::kRecommendations, user); }
+  Engine& operator*() { return *engine_; }
   Engine* operator->() { return engine_.get(); }
 
   SettingValues values;

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "engine/base/interruption.h"
 #include "engine/base/random.h"
 #include "engine/models/view.h"
 #include "tests/support/test_engine.h"
@@ -112,25 +113,102 @@ TEST(WarmUp, TakesManyStepsAndChangesNoListThroughRoundsBetweenThem) {
   EXPECT_EQ(warmed->verify(), std::vector<std::string>());
 }
 
-TEST(ReadWriteLock, AChangeThatFailsBetweenReadersKeepsThemOutUntilTheWriterUnlocks) {
+TEST(ReadWriteLock, NoReaderSeesAChangeThatFailed) {
   ReadWriteLock lock;
-  std::atomic<bool> is_mended = false;
-  std::future<bool> saw_it_mended;
-  lock.lock();
-  lock.note_whole();
-  lock.with_readers_from_here();
+  std::future<void> reading;
   const auto fail = [&] {
-    saw_it_mended = std::async(std::launch::async, [&] {
-      const std::shared_lock reading(lock);
-      return is_mended.load();
-    });
+    reading =
+        std::async(std::launch::async, [&] { const ReadWriteLock::Share share(lock, ReadWriteLock::Stay::kShort); });
     throw FatalError("it failed");
   };
   EXPECT_THROW(lock.without_readers(fail), FatalError);
-  EXPECT_EQ(saw_it_mended.wait_for(std::chrono::milliseconds(30)), std::future_status::timeout);
-  is_mended = true;
-  lock.unlock();
-  EXPECT_TRUE(saw_it_mended.get());
+  EXPECT_THROW(reading.get(), FatalError);
+}
+
+TEST(ReadWriteLock, ShortReadersPassAWriterThatWaitsForALongOne) {
+  using enum ReadWriteLock::Stay;
+  ReadWriteLock lock;
+  bool has_written = false;
+  const ReadWriteLock::Share long_reader(lock, kLong);
+  const std::jthread writer([&] { lock.atomically([&] { has_written = true; }); });
+  while (!long_reader.holds_up_writer()) std::this_thread::yield();
+  std::jthread([&] {
+    const ReadWriteLock::Share short_reader(lock, kShort);
+    EXPECT_FALSE(has_written);
+  }).join();
+  long_reader.yield();
+  EXPECT_TRUE(has_written);
+}
+
+TEST(Reader, DoesNotHoldUpTheStatistics) {
+  TestEngine engine;
+  engine.apply(events_from("u1 i1 view"));
+  const Reader reader = engine->reader();
+  EXPECT_EQ(std::async(std::launch::async, [&] { return engine->stats().users; }).get(), 1U);
+}
+
+// Counts the checks that a query's polls lead to, which tells how much it read.
+std::size_t checks_during(const std::function<void()>& query) {
+  std::size_t checks = 0;
+  const Interruption counter([&checks](bool) { ++checks; });
+  query();
+  return checks;
+}
+
+std::vector<Event> best_seller_with_ratings() {
+  std::vector<Event> events;
+  for (int user = 0; user < 1000; ++user) {
+    for (const int item : {0, 1 + user % 7})
+      events.push_back({.user = "u" + std::to_string(user),
+                        .item = "i" + std::to_string(item),
+                        .rating = 100 * (1 + user % 5),
+                        .time = user});
+  }
+  return events;
+}
+
+TEST(Reader, ServesABestSellersKeptNeighboursAfterARestart) {
+  TestEngine engine({{"publish.kinds", "item_neighbors"}, {"recommend.model", "item_knn"}, {"ncf.model", "off"}});
+  engine.apply(best_seller_with_ratings());
+  engine->settle(engine.output);
+  engine.reopen();
+  std::vector<std::string> ids;
+  const auto ask = [&] {
+    ids.clear();
+    const List list = engine->reader().list({ListKind::kItemNeighbors, "i0"}, {.k = 5});
+    for (const ListEntry& entry : list.entries) ids.emplace_back(entry.id);
+  };
+  EXPECT_EQ(checks_during(ask), 0U);
+  std::vector<std::string> published = engine.published(ListKind::kItemNeighbors, "i0");
+  published.resize(5);
+  EXPECT_EQ(ids, published);
+
+  // Without sweeps nothing would refresh the row soon, so it is computed.
+  engine.apply(events_from("u1 i0 2 5000"));
+  engine.reopen();
+  EXPECT_EQ(checks_during(ask) > 0, !engine->reader().view().item_neighbors.is_exact());
+  engine->begin_sweep();
+  EXPECT_EQ(checks_during(ask), 0U);
+}
+
+TEST(Reader, APredictionLetsRoundsPassAndNeverAnswersForAnotherUser) {
+  TestEngine engine({{"recommend.model", "item_knn"}, {"ncf.model", "off"}});
+  engine.apply(best_seller_with_ratings());
+  const auto predict_around = [&](const std::string& events) {
+    const Reader reader = engine->reader(ReadWriteLock::Stay::kLong);
+    std::atomic<bool> is_applied = false;
+    std::jthread writer([&] {
+      for (const Event& event : events_from(events)) engine.apply({event});
+      is_applied = true;
+    });
+    const Interruption yielding([&](bool may_yield) {
+      while (may_yield && !is_applied) reader.share().yield();
+    });
+    const std::vector<UserItem> pair = {{"u3", "i0"}};
+    return reader.predict(pair)[0].rating;
+  };
+  EXPECT_TRUE(predict_around("u900 - delete_user 5000; u901 new 3 5001"));
+  EXPECT_FALSE(predict_around("u3 - delete_user 5002; heir i4 5 5003"));
 }
 
 TEST(DenseRows, ThoseThatLeaveInTheMiddleOfARoundLeaveNothingQueued) {

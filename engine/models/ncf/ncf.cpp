@@ -47,6 +47,13 @@ void Parts::train(std::size_t epochs, bool halves_apart, const ReportEpoch& repo
   trainer.train(epochs, halves_apart, report);
 }
 
+void Parts::build_indexes() {
+  tables_.lock().without_readers([this] {
+    for_users.build();
+    for_items.build();
+  });
+}
+
 void Parts::freeze() {
   ByteWriter out;
   out.put_all(model.shape.signature());
@@ -111,10 +118,7 @@ void Ncf::pretrain(std::size_t epochs, const ReportEpoch& report) {
   parts_->train(epochs, true, report);
 }
 
-void Ncf::prepare_retrieval() {
-  parts_->for_users.build();
-  parts_->for_items.build();
-}
+void Ncf::prepare_retrieval() { parts_->build_indexes(); }
 
 namespace neural {
 namespace {

@@ -11,6 +11,7 @@ struct Parts final : Table {
 
   // False, with nothing changed, if no model of this shape is stored.
   bool load();
+  void build_indexes();
   void train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
   void freeze() override;
   bool flush() override;

@@ -228,18 +228,23 @@ void DenseRows::apply_queued() {
   has_queued_ = false;
 }
 
+void DenseRows::make_growing(Id row, std::int64_t size, bool narrow) {
+  assert(!has_queued_ && find(row) == nullptr && (growing_ == row || growing_ == kNoId));
+  follow_matrix();
+  if (row == growing_) return;
+  keep(row, size, narrow ? DenseSums() : DenseSums(std::vector<std::int64_t>()));
+  growing_ = row;
+  unread_links_.clear();
+}
+
 // A link that has been read counts with its changes, and so does one that joins the row later. Any other is read as it
 // is by then.
-bool DenseRows::grow(Id row, std::int64_t size, bool narrow, std::size_t links, ReadWriteLock& lock) {
-  assert(!has_queued_ && find(row) == nullptr && (growing_ == row || growing_ == kNoId));
-  if (row != growing_) {
-    keep(row, size, narrow ? DenseSums() : DenseSums(std::vector<std::int64_t>()));
-    growing_ = row;
-    lock.with_readers([&] {
-      unread_links_ = matrix_.links_of(row);
-      is_unread_.assign(unread_links_.empty() ? 0 : std::ranges::max(unread_links_) + 1, false);
-      for (const Id link : unread_links_) is_unread_[link] = true;
-    });
+bool DenseRows::grow(std::size_t links) {
+  const Id row = growing_;
+  if (unread_links_.empty()) {
+    unread_links_ = matrix_.links_of(row);
+    is_unread_.assign(unread_links_.empty() ? 0 : std::ranges::max(unread_links_) + 1, false);
+    for (const Id link : unread_links_) is_unread_[link] = true;
   }
   const auto read_links = [&]<class Kernel>(Kernel, auto sums) {
     CellScratch scratch;
@@ -256,10 +261,8 @@ bool DenseRows::grow(Id row, std::int64_t size, bool narrow, std::size_t links, 
     }
     unread_links_.resize(unread_links_.size() - next.size());
   };
-  follow_matrix();
-  lock.with_readers([&] { add_to(slots_[slot_of_[row]], read_links); });
-  if (unread_links_.empty()) growing_ = kNoId;
-  return growing_ == kNoId;
+  add_to(slots_[slot_of_[row]], read_links);
+  return unread_links_.empty();
 }
 
 bool DenseRows::wants(std::int64_t size) {

@@ -3,7 +3,6 @@
 #include <set>
 #include <variant>
 
-#include "engine/base/read_write_lock.h"
 #include "engine/base/workers.h"
 #include "engine/models/neighbors/matrix.h"
 
@@ -40,9 +39,11 @@ class DenseRows {
   // The following are for the owner. Until `fit`, the cache may exceed its budget by a few rows.
   void keep(Id row, std::int64_t size, DenseSums sums);
   void fit(std::size_t budget_bytes);
-  // Sums up a row from this many more of its links, and returns whether it is then held. Changes may be queued between
-  // two calls, and readers go on during them. Only one row grows at a time.
-  bool grow(Id row, std::int64_t size, bool narrow, std::size_t links, ReadWriteLock& lock);
+  // One row at a time can be summed up in steps, between which changes may be queued. `find` does not give it until
+  // `end_growing`. `grow` reads so many more of its links, and returns whether those were the last.
+  void make_growing(Id row, std::int64_t size, bool narrow);
+  bool grow(std::size_t links);
+  void end_growing() { growing_ = kNoId; }
   Id growing() const { return growing_; }
   // For rows whose sums may have outgrown 32 bits.
   void drop_narrow(Id row);

@@ -5,6 +5,9 @@
 
 namespace freshet {
 
+// As Interruption counts work. Such a fetch misses the processor's cache, and may go to the disk.
+inline constexpr std::size_t kWorkToFetchAUser = 64;
+
 // The cells along one axis. Rows are what gets neighbours, and links what joins them: for item neighbours, a row is
 // an item and a link a user. Any thread may call while the owner changes nothing.
 class Matrix {

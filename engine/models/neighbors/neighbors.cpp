@@ -57,7 +57,7 @@ Neighbors::Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tab
   });
   for (Id row = 0; row < matrix.rows(); ++row) {
     totals_.set(row, rows_[row].sums, matrix);
-    thresholds_[row] = rows_[row].status.stale != 0 ? INFINITY : rows_[row].list.floor.score;
+    set_threshold(row, rows_[row].status.stale != 0 ? INFINITY : rows_[row].list.floor.score);
     entry_count_ += rows_[row].list.entries.size();
   }
 }
@@ -77,6 +77,10 @@ void Neighbors::fit_dense_rows() {
 }
 
 void Neighbors::update(Refresh refresh_which) {
+  tables_.lock().atomically([&] { work_off(refresh_which); });
+}
+
+void Neighbors::work_off(Refresh refresh_which) {
   grow();
   for (Id row : due_) mark_stale(row);
   net_changes();
@@ -111,10 +115,12 @@ void Neighbors::widen_refresh() {
   }
 }
 
-bool Neighbors::takes_many_steps(Id row) const {
+bool Neighbors::takes_many_steps(Id row) const { return rows_[row].status.stale != 0 && is_slow_to_compute(row); }
+
+bool Neighbors::is_slow_to_compute(Id row) const {
   // Among very many rows, a dense one costs more to scan than such a row to recompute.
   const std::int64_t most = std::max(kMostCellsOfAStep, static_cast<std::int64_t>(matrix_.rows() / 128));
-  return is_swept_ && totals_.sums[row].n > most && rows_[row].status.stale != 0 && dense_.find(row) == nullptr;
+  return is_swept_ && totals_.sums[row].n > most && dense_.find(row) == nullptr;
 }
 
 // Cancels what undoes itself, such as a repeated view that only moves a cell.
@@ -161,8 +167,10 @@ bool Neighbors::fits_narrow(Id row) const {
   return totals_.sums[row].n <= INT32_MAX / (range * range);
 }
 
-bool Neighbors::is_exact() const {
-  return std::ranges::none_of(thresholds_, [](float threshold) { return threshold == INFINITY; });
+void Neighbors::set_threshold(Id row, float threshold) {
+  stale_rows_ +=
+      static_cast<std::size_t>(threshold == INFINITY) - static_cast<std::size_t>(thresholds_[row] == INFINITY);
+  thresholds_[row] = threshold;
 }
 
 std::int64_t Neighbors::ranking_cost(Id row) const { return kWorkPerCell * (totals_.sums[row].n + 8); }
@@ -176,7 +184,7 @@ void Neighbors::enqueue(Id row) {
 void Neighbors::mark_stale(Id row) {
   if (thresholds_[row] == INFINITY) return;
   rows_.edit(row).status.stale = 1;
-  thresholds_[row] = INFINITY;
+  set_threshold(row, INFINITY);
   enqueue(row);
 }
 
@@ -192,13 +200,22 @@ std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::
     work -= refresh_cost(row);
     if (rows_[row].status.stale != 0) stale.push_back(row);
   }
-  if (large != kNoId && dense_.grow(large, totals_.sums[large].n, fits_narrow(large), kLinksOfAStep, tables_.lock())) {
+  if (large != kNoId && sum_up_some(large)) {
     if (rows_[large].status.stale != 0) stale.push_back(large);
     // Or a row that there is no room to hold would be summed up again at its next change.
     if (first < waiting_.size() && waiting_[first] == large) ++first;
   }
   refresh(stale);
   return first < waiting_.size() ? first : end;
+}
+
+// Readers do not look at a row that is still growing. Returns whether the row is then held.
+bool Neighbors::sum_up_some(Id row) {
+  ReadWriteLock& lock = tables_.lock();
+  lock.without_readers([&] { dense_.make_growing(row, totals_.sums[row].n, fits_narrow(row)); });
+  const bool is_whole = dense_.grow(kLinksOfAStep);
+  if (is_whole) lock.without_readers([this] { dense_.end_growing(); });
+  return is_whole;
 }
 
 bool Neighbors::warm_up(std::size_t link_size) {
@@ -209,7 +226,7 @@ bool Neighbors::warm_up(std::size_t link_size) {
     }
     sort_by(*cold_, [this](Id row) { return totals_.sums[row].n; });
   }
-  fit_dense_rows();
+  tables_.lock().without_readers([this] { fit_dense_rows(); });
   for (std::size_t links = 0; links < kLinksOfAStep;) {
     Id row = dense_.growing();
     if (row == kNoId) {
@@ -219,7 +236,7 @@ bool Neighbors::warm_up(std::size_t link_size) {
       if (dense_.find(row) != nullptr || totals_.sums[row].n == 0) continue;
       if (!dense_.wants(totals_.sums[row].n)) return false;
     }
-    dense_.grow(row, totals_.sums[row].n, fits_narrow(row), kLinksOfAStep, tables_.lock());
+    sum_up_some(row);
     links += totals_.sums[row].n + kLinksOfAStep / 16;  // Clearing a row counts too.
   }
   return true;
@@ -282,7 +299,10 @@ std::size_t Neighbors::resident_bytes() const {
 }
 
 void Neighbors::refresh(std::vector<Id>& rows) {
-  if (rows.empty()) return;
+  if (!rows.empty()) tables_.lock().without_readers([&] { refresh_in_groups(rows); });
+}
+
+void Neighbors::refresh_in_groups(std::vector<Id>& rows) {
   sort_unique(rows);
   // Only lists that are not stale take score updates. Where those are few, listing them anew beats keeping the index
   // whole.
@@ -299,7 +319,7 @@ void Neighbors::refresh(std::vector<Id>& rows) {
   for (Id row : rows) {
     Row& refreshed = rows_.edit(row);
     refreshed.status.stale = refreshed.status.changes = 0;
-    thresholds_[row] = refreshed.list.floor.score;
+    set_threshold(row, refreshed.list.floor.score);
   }
 }
 
@@ -384,7 +404,7 @@ void Neighbors::forget(Id row) {
     if (std::ranges::count(rows_[listing_row].list.entries, row, &Neighbor::id) > 0) update_score(listing_row, {row});
   }
   dense_.drop(row);
-  thresholds_[row] = 0;
+  set_threshold(row, 0);
   entry_count_ -= rows_[row].list.entries.size();
   rows_.edit(row) = Row();
 }
@@ -415,6 +435,18 @@ std::vector<Neighbor> Neighbors::compute(Id row, std::size_t count, const std::f
   RankResult result;
   query_rankers_.borrow()->rank({row, count, dense_.find(row), 0, accept ? &accept : nullptr}, result);
   return std::move(result.best);
+}
+
+std::vector<Neighbor> Neighbors::look_up(Id row, std::size_t count, const std::function<bool(Id)>& accept) const {
+  if (is_exact() || is_slow_to_compute(row)) {
+    std::vector<Neighbor> kept;
+    for (const Neighbor& neighbor : top(row)) {
+      if (kept.size() < count && matrix_.eligible(neighbor.id) && accept(neighbor.id)) kept.push_back(neighbor);
+    }
+    // A list that is not full holds every neighbour that the row had at its last refresh.
+    if (kept.size() == count || (top(row).size() < settings_.k && thresholds_[row] != INFINITY)) return kept;
+  }
+  return compute(row, count, accept);
 }
 
 }  // namespace freshet

@@ -13,8 +13,8 @@ namespace freshet {
 //
 // A pair's score can change only when the cells of one of its two rows do. Such a row is *stale* until it is
 // refreshed, which ranks it anew and sends its new score to every other list that holds it or now should. So a list
-// whose own row was never touched is kept right without being scanned. Any thread may make const calls while the owner
-// changes nothing.
+// whose own row was never touched is kept right without being scanned. Readers may make the const calls. The calls that
+// work off the queue shut them out only while they change lists, and let them in while they add up and rank.
 class Neighbors {
  public:
   struct Tags {
@@ -61,7 +61,7 @@ class Neighbors {
   void republish_all();
 
   // Whether every `top` is as of now.
-  bool is_exact() const;
+  bool is_exact() const { return stale_rows_ == 0; }
   // As of the last refresh.
   std::span<const Neighbor> top(Id row, std::size_t most = SIZE_MAX) const {
     const std::span<const Neighbor> entries = rows_[row].list.entries;
@@ -69,6 +69,9 @@ class Neighbors {
   }
   // As of now, changing nothing.
   std::vector<Neighbor> compute(Id row, std::size_t count, const std::function<bool(Id)>& accept) const;
+  // For a query: from the kept list where that will do, and else as `compute`. It will do if no row is stale. In a
+  // running service it also does for a row that is too large to compute at once, and is then as of its last refresh.
+  std::vector<Neighbor> look_up(Id row, std::size_t count, const std::function<bool(Id)>& accept) const;
   const Matrix& matrix() const { return matrix_; }
   const RowSums& sums(Id row) const { return totals_.sums[row]; }
   void prefetch_row(Id row) const { prefetch_line(&rows_[row].list); }
@@ -101,18 +104,23 @@ class Neighbors {
   };
 
   void fit_dense_rows();
+  void work_off(Refresh refresh);
   void net_changes();
+  void set_threshold(Id row, float threshold);
   void count_changes(std::int64_t due_share);
   bool fits_narrow(Id row) const;
+  bool is_slow_to_compute(Id row) const;
   bool takes_many_steps(Id row) const;
   // For a row that takes so many pairs of cells to recompute.
   bool is_worth_holding(std::size_t pairs) const { return 2 * pairs >= matrix_.rows(); }
+  bool sum_up_some(Id row);
   void widen_refresh();
   std::int64_t ranking_cost(Id row) const;
   std::int64_t refresh_cost(Id row) const;
   void enqueue(Id row);
   void mark_stale(Id row);
   void refresh(std::vector<Id>& rows);
+  void refresh_in_groups(std::vector<Id>& rows);
   void refresh_group(std::span<const Id> rows);
   void adopt(Id row, const RankResult& result);
   void send_score_updates(Id row, std::span<const Neighbor> score_updates);
@@ -137,8 +145,9 @@ class Neighbors {
   std::vector<std::uint8_t> queued_;
   // For each row, the lists that hold it, and some that no longer do.
   std::vector<std::vector<Id>> reverse_index_;
-  bool reverse_index_complete_ = false, is_swept_ = false;
-  std::size_t reverse_index_room_ = 0, entry_count_ = 0;
+  bool reverse_index_complete_ = false;
+  std::atomic<bool> is_swept_ = false;
+  std::size_t reverse_index_room_ = 0, entry_count_ = 0, stale_rows_ = 0;
   DenseRows dense_;
   std::optional<std::vector<Id>> cold_;  // What `warm_up` has left, the largest last.
   double spare_share_ = 1;

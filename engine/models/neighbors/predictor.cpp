@@ -2,7 +2,9 @@
 
 #include <numeric>
 
+#include "engine/base/interruption.h"
 #include "engine/models/neighbors/biases.h"
+#include "engine/models/neighbors/matrix.h"
 #include "engine/models/neighbors/similarity.h"
 
 namespace freshet {
@@ -63,11 +65,22 @@ class RatingPredictor {
     return user == kNoId ? nobody_ : cells_.peek_user(user, asked_user_).history;
   }
 
+  // A best seller has too many users to hold up the stream for, so rounds may come between them.
+  void for_each_user_of(ItemId item, const auto& visit) {
+    const std::span<const UserId> found = cells_.users_of(item, scratch_);
+    const std::vector<UserId> users(found.begin(), found.end());
+    for (std::size_t at = 0; at < users.size(); ++at) {
+      if (at % kLookAhead == 0) cells_.prefetch_users(few_from(users, at));
+      const User& user = cells_.peek_user(users[at], scratch_.user);
+      if (const std::optional<Cell> cell = user.history.cell(item, cells_.rules())) visit(users[at], user, *cell);
+      Interruption::poll_or_yield(kWorkToFetchAUser + user.history.cell_count());
+    }
+  }
+
   void load_item() {
     item_residuals_ = 0;
     if (row_ == kNoId) return;
-    cells_.for_each_user_of(row_, scratch_, [this](UserId, const User& user) {
-      const Cell own = *user.history.cell(row_, cells_.rules());
+    for_each_user_of(row_, [this](UserId, const User& user, const Cell& own) {
       if (!counts(own)) return;
       const double bias = biases_.of_user(user.history).bias;
       if (own.rated()) item_residuals_ += own.value - biases_.global_mean() - bias;
@@ -131,8 +144,7 @@ class RatingPredictor {
     double residuals = 0;
     std::size_t ratings = 0;
     if (item != kNoId) {
-      cells_.for_each_user_of(item, scratch_, [&](UserId id, const User& user) {
-        const Cell cell = *user.history.cell(item, cells_.rules());
+      for_each_user_of(item, [&](UserId id, const User& user, const Cell& cell) {
         if (!cell.rated()) return;
         const auto [known, is_new] = peers_.try_emplace(id);
         if (is_new) known->second = compare_with(user.history);
@@ -167,7 +179,7 @@ class RatingPredictor {
                                         : method == PredictMethod::kMeans  ? expected.mean
                                         : voters_.empty()                  ? std::nullopt
                                                                            : std::optional(0.0);
-    if (!start) return;
+    if (!start || cells_.ratings().total() == 0) return;
     // With shrinkage, "no deviation" has a vote of its own, which decides where the neighbours are few or weak.
     double weight = method == PredictMethod::kBasic ? 0 : kPriorVote * settings_.shrink / (settings_.shrink + 100),
            sum = 0;

@@ -2,6 +2,7 @@
 
 #include <boost/endian/conversion.hpp>
 
+#include "engine/base/interruption.h"
 #include "engine/base/lanes.h"
 #include "engine/base/wide.h"
 #include "engine/models/neighbors/kernels.h"
@@ -68,7 +69,9 @@ RowTotals count_rows(const Matrix& matrix, std::size_t links, Similarity similar
   totals.grow(matrix.rows());
   CellScratch scratch;
   for (Id link = 0; link < links; ++link) {
-    for (const Cell& cell : matrix.cells_of(link, scratch)) {
+    const std::span<const Cell> cells = matrix.cells_of(link, scratch);
+    Interruption::poll(cells.size());
+    for (const Cell& cell : cells) {
       if (counts_in(similarity, cell)) totals.sums[cell.id].add(cell.value, +1);
     }
   }
@@ -245,6 +248,7 @@ std::span<const Id> RowRanker::recompute(Id row, std::vector<Int>& sums) {
   touched_count_ = pairs_visited_ = 0;
   if (totals_.sums[row].n == 0) return {};
   matrix_.for_each_link(row, cell_scratch_, [this, row, &sums](std::span<const Cell> cells) {
+    Interruption::poll(kWorkToFetchAUser + cells.size());
     const auto own = std::ranges::find(cells, row, &Cell::id);
     if (own == cells.end() || !counts_in(Kernel::kSimilarity, *own)) return;
     const Hundredths value = own->value;

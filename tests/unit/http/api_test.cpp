@@ -211,24 +211,6 @@ TEST(Api, SlowClientsCannotStarveTheProbes) {
   EXPECT_THAT(http_get(scene.port, "/v1/trending").body, HasSubstr("http.max_connections"));
 }
 
-TEST(Api, ExpensiveQueriesQueueApartAndOnlySoFar) {
-  ApiScene scene({.port = 0, .timeout = kMinute});
-  std::list<HttpClient> clients;
-  {
-    const StuckEngine stuck(scene.engine);
-    ASSERT_TRUE(eventually([&] {
-      if (scene.get("/metrics").body.find("\nfreshet_http_waiting_queries 32") != std::string::npos) return true;
-      clients.emplace_back(scene.port).request("GET", "/v1/predict?user=u0&item=i6");
-      return false;
-    }));
-    clients.emplace_back(scene.port).request("GET", "/v1/predict?user=u0&item=i6");
-    EXPECT_EQ(scene.get("/v1/predict?user=u0&item=i6").status, 503);
-    clients.emplace_back(scene.port).request("GET", "/v1/trending");
-  }
-  EXPECT_EQ(clients.back().receive().status, 200);
-  EXPECT_EQ(clients.front().receive().status, 200);
-}
-
 TEST(Api, QueriesOnSeveralThreadsSeeWholeRounds) {
   ApiScene scene({.port = 0, .timeout = kMinute});
   scene.apply(small_shop());
@@ -259,44 +241,6 @@ TEST(Api, NoQuerySeesAnEngineThatFailedAndTheOwnerIsTold) {
   EXPECT_THROW(scene.engine.apply({{{.user = "u0", .item = "i7"}}, 1}, sink), FatalError);
   EXPECT_EQ(scene.get("/v1/trending").status, 503);
   EXPECT_THROW(scene.io.run(), FatalError);
-}
-
-TEST(QueryQueue, RestsAfterAnExpensiveQueryAndSkipsAbandonedOnes) {
-  using std::chrono::steady_clock;
-  const ApiScene scene({.enabled = false});
-  std::vector<steady_clock::time_point> starts, ends;
-  std::latch answered(2);
-  QueryQueue queue(scene.engine, 1, {});
-  const auto query = [&](const Reader&) {
-    starts.push_back(steady_clock::now());
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    ends.push_back(steady_clock::now());
-    return HttpResponse();
-  };
-  for (const bool awaited : {true, false, true}) {
-    queue.submit({QueryCost::kExpensive, query},
-                 {[&](const HttpResponse&) { answered.count_down(); }, [awaited] { return awaited; }});
-  }
-  answered.wait();
-  ASSERT_EQ(starts.size(), 2);
-  EXPECT_GE(starts[1] - ends[0], 4 * (ends[0] - starts[0]));
-}
-
-TEST(QueryQueue, RunsQueriesSideBySideAndLeavesNoneUnanswered) {
-  const ApiScene scene({.enabled = false});
-  std::latch both(2);
-  std::atomic<int> answered = 0;
-  const HttpReply reply{[&](const HttpResponse&) { ++answered; }, [] { return true; }};
-  {
-    QueryQueue queue(scene.engine, 2, {});
-    for (int count = 0; count < 2; ++count) {
-      queue.submit({.answer = [&](const Reader&) { return both.arrive_and_wait(), HttpResponse(); }}, reply);
-    }
-    both.wait();
-    for (int count = 0; count < 30; ++count)
-      queue.submit({QueryCost::kExpensive, [](const Reader&) { return HttpResponse(); }}, reply);
-  }
-  EXPECT_EQ(answered, 32);
 }
 
 }  // namespace

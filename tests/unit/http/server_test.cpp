@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include <list>
 #include <optional>
 
@@ -53,6 +55,19 @@ TEST(HttpServer, TakesAWholeUrlAsTheTargetAndDatesItsAnswers) {
   EXPECT_EQ(http_get(server.port(), "http://[::1]").body, "[::1] /");
   EXPECT_THAT(http_get(server.port(), "/").head,
               ::testing::ContainsRegex("Date: [A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} 2[0-9]{3} [0-9:]{8} GMT"));
+}
+
+TEST(HttpServer, TellsWhenAClientHasHungUp) {
+  std::promise<HttpReply> asked;
+  const HttpServer server({.port = 0, .timeout = kMinute}, [&](const HttpRequest&, const HttpReply& reply,
+                                                               const HttpCounts&) { asked.set_value(reply); });
+  std::optional<HttpClient> client(server.port());
+  client->request("GET", "/");
+  const HttpReply reply = asked.get_future().get();
+  EXPECT_FALSE(reply.has_hung_up());
+  client.reset();
+  EXPECT_TRUE(eventually(reply.has_hung_up));
+  EXPECT_TRUE(reply.awaited()) << "an event that was posted must still be written";
 }
 
 TEST(HttpServer, TakesChunkedBodiesAndThoseThatWaitForLeave) {
