@@ -273,10 +273,12 @@ std::vector<std::string> Reader::find_items(std::string_view words, std::size_t 
   const Catalog& catalog = view_.cells.catalog();
   std::optional<std::vector<ItemId>> found;
   for (const std::string& word : words_of(words)) {
-    const std::span<const ItemId> holders = catalog.terms().items_with(TermIndex::kTitleWords, word);
+    const PostingList& holders = catalog.terms().items_with(TermIndex::kTitleWords, word);
     Interruption::poll(holders.size());
     std::vector<ItemId> both;
-    std::ranges::set_intersection(holders, found ? *found : holders, std::back_inserter(both));
+    for (const ItemId item : holders) {
+      if (!found || std::ranges::binary_search(*found, item)) both.push_back(item);
+    }
     found = std::move(both);
   }
   if (!found) return {};
@@ -287,6 +289,9 @@ std::vector<std::string> Reader::find_items(std::string_view words, std::size_t 
   for (std::size_t at = 0; at < ids.size(); ++at) ids[at] = catalog.name((*found)[at]);
   return ids;
 }
+
+std::vector<std::string> Reader::items_from_files() const { return view_.cells.catalog().names_from_files(); }
+std::size_t Reader::undescribed_items() const { return view_.cells.catalog().left_out_as_undescribed(); }
 
 std::vector<Event> Reader::events_of(const std::string& user) const { return view_.cells.events_of(user); }
 

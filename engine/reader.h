@@ -37,6 +37,10 @@ class Reader {
   // The ids of the items whose titles have all the words, those with the most users first. An item that is
   // unavailable and has no live event is not found.
   std::vector<std::string> find_items(std::string_view words, std::size_t most) const;
+  // The ids of the items that the catalogue files have had, and that none has left out since. Sorted.
+  std::vector<std::string> items_from_files() const;
+  // How many items have live events and are not listed only because nothing describes them.
+  std::size_t undescribed_items() const;
   // All that the state holds about the user, in order of time.
   std::vector<Event> events_of(const std::string& user) const;
   // The days are read from the store.

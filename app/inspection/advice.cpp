@@ -9,8 +9,8 @@
 #include "app/inspection/type_guesser.h"
 #include "app/inspection/vendors.h"
 #include "app/messages/log_use.h"
-#include "connectors/formats/numbers.h"
 #include "connectors/formats/unread_fields.h"
+#include "engine/events/numbers.h"
 
 namespace freshet {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "app/inspection/type_guesser.h"
 #include "connectors/formats/misreadings.h"
-#include "connectors/formats/numbers.h"
-#include "connectors/formats/text_cursor.h"
 #include "connectors/formats/unread_fields.h"
+#include "engine/base/text_cursor.h"
+#include "engine/events/numbers.h"
 
 namespace freshet {
 namespace {

@@ -8,7 +8,7 @@
 #include "connectors/files/headerless.h"
 #include "connectors/files/row_reader.h"
 #include "connectors/formats/limits.h"
-#include "connectors/formats/text_cursor.h"
+#include "engine/base/text_cursor.h"
 
 namespace freshet {
 namespace {

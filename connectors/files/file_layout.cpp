@@ -7,9 +7,9 @@
 #include "connectors/common/shell_word.h"
 #include "connectors/files/cell_splitter.h"
 #include "connectors/files/headerless.h"
-#include "connectors/formats/text_cursor.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/base/text_cursor.h"
 
 namespace freshet {
 namespace {

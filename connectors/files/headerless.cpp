@@ -4,7 +4,7 @@
 #include <map>
 
 #include "connectors/formats/event_builder.h"
-#include "connectors/formats/text_cursor.h"
+#include "engine/base/text_cursor.h"
 
 namespace freshet {
 namespace {

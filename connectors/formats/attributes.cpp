@@ -7,8 +7,9 @@
 #include "connectors/common/plural.h"
 #include "connectors/formats/json_members.h"
 #include "connectors/formats/limits.h"
-#include "connectors/formats/numbers.h"
 #include "engine/base/text.h"
+#include "engine/events/numbers.h"
+#include "engine/events/times.h"
 
 namespace freshet {
 namespace {
@@ -106,7 +107,14 @@ Verdict read_event_attributes(const RawValue& attributes, ItemDetails& details) 
       return Rejection{RejectCause::kBadDetails, fmt::format("the attribute '{}' {}", excerpt(member.name), flaw)};
     details.attributes[name] = std::move(value);
   }
+  details.read_feed_attributes();
   return std::nullopt;
+}
+
+void CatalogueColumns::Tally::count(const AttributeValue& value) {
+  Kind kind = value.type == AttributeType::kList ? kList : value.type == AttributeType::kBoolean ? kBoolean : kText;
+  if (kind == kText && magnitude_of(value.texts[0], value.type)) kind = spelled_time(value.texts[0]) ? kTime : kNumber;
+  if (++of_kind[kind] == 1 && kind == kText) first_text = value.texts[0];
 }
 
 AttributeValue CatalogueColumns::value_of_cell(std::string_view text) const {
@@ -116,7 +124,7 @@ AttributeValue CatalogueColumns::value_of_cell(std::string_view text) const {
   if (decimal_comma_ && parse_decimal(text)) {
     std::string pointed(text);
     std::ranges::replace(pointed, ',', '.');
-    if (spelled_number(pointed)) return AttributeValue::spelled(pointed);
+    if (AttributeValue number = AttributeValue::spelled(pointed); number.type == AttributeType::kNumber) return number;
   }
   return AttributeValue::spelled(text);
 }
@@ -147,8 +155,8 @@ void CatalogueColumns::read_member(const std::string& prefix, const RawMember& m
     if (!flaw.empty()) {
       ++tally.left_out;
       tally.why = flaw;
-    } else if (++tally.of_type[static_cast<std::size_t>(value->type)] == 1 && value->type == AttributeType::kText) {
-      tally.first_text = value->texts[0];
+    } else {
+      tally.count(*value);
     }
   }
   // An older value must not outlive the one that was left out.
@@ -173,10 +181,11 @@ void CatalogueColumns::read(const std::vector<RawMember>& row, ItemDetails& deta
                                 member.name == "freshet" || (member.name == "type" && member.text == "item");
     if (!is_bookkeeping) read_member("", member, 0, details);
   }
+  details.read_feed_attributes();
 }
 
 std::string CatalogueColumns::describe() const {
-  constexpr std::array<std::string_view, 4> kTypeNames = {"text", "number", "boolean", "list"};
+  constexpr std::array<std::string_view, Tally::kKinds> kTypeNames = {"text", "number", "time", "boolean", "list"};
   std::vector<std::string> fields, attributes;
   fields.reserve(sources_.size());
   for (const auto& [field, names] : sources_) {
@@ -184,11 +193,11 @@ std::string CatalogueColumns::describe() const {
                                  excerpt(fmt::format("{}", fmt::join(names, " and ")), 200)));
   }
   for (const auto& [name, tally] : tallies_) {
-    const auto commonest = std::ranges::max_element(tally.of_type);
+    const auto commonest = std::ranges::max_element(tally.of_kind);
     if (*commonest == 0) continue;
-    const bool has_lists = tally.of_type.back() > 0;
+    const bool has_lists = tally.of_kind.back() > 0;
     attributes.push_back(
-        fmt::format("{} ({})", name, has_lists ? kTypeNames.back() : kTypeNames[commonest - tally.of_type.begin()]));
+        fmt::format("{} ({})", name, has_lists ? kTypeNames.back() : kTypeNames[commonest - tally.of_kind.begin()]));
   }
   if (attributes.empty()) attributes.emplace_back("none");
   return fmt::format("{}{}attributes: {}", fmt::join(fields, ", "), fields.empty() ? "" : "; ",
@@ -202,13 +211,15 @@ std::vector<std::string> CatalogueColumns::warnings() const {
       warnings.push_back(fmt::format("'{}' is left out of {} {}, where it {}", excerpt(name), tally.left_out,
                                      plural(tally.left_out, "row"), tally.why));
     }
-    const std::uint64_t texts = tally.of_type[static_cast<std::size_t>(AttributeType::kText)];
+    const std::uint64_t texts = tally.of_kind[Tally::kText];
     const std::string& first = tally.first_text;
-    const bool is_amount = first.find_first_not_of("0123456789") != std::string::npos && parse_amount_of_money(first);
-    if (texts > 0 && (is_amount || tally.of_type[static_cast<std::size_t>(AttributeType::kNumber)] > texts)) {
-      warnings.push_back(
-          fmt::format("'{}' is text in {} {}, such as '{}'; only a plain number such as 1234.5 compares as one",
-                      excerpt(name), texts, plural(texts, "row"), excerpt(first)));
+    if (texts == 0) continue;
+    const std::string subject =
+        fmt::format("'{}' is text in {} {}, such as '{}'", excerpt(name), texts, plural(texts, "row"), excerpt(first));
+    if (!parse_time(first) && parse_time(first, DateStyle::kDayFirst)) {
+      warnings.push_back(subject + ", which is ambiguous; set items.dates=day_first or items.dates=month_first");
+    } else if (tally.of_kind[Tally::kNumber] > texts || tally.of_kind[Tally::kTime] > texts) {
+      warnings.push_back(subject + ", which compares with no number and no time");
     }
   }
   return warnings;

@@ -27,7 +27,11 @@ class CatalogueColumns {
 
  private:
   struct Tally {
-    std::array<std::uint64_t, 4> of_type{};
+    enum Kind : std::uint8_t { kText, kNumber, kTime, kBoolean, kList, kKinds };
+
+    void count(const AttributeValue& value);
+
+    std::array<std::uint64_t, kKinds> of_kind{};
     std::string first_text;
     std::uint64_t left_out = 0;
     std::string why;

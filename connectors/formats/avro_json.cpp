@@ -7,8 +7,8 @@
 #include "connectors/formats/binary_json.h"
 #include "connectors/formats/limits.h"
 #include "connectors/formats/list_json.h"
-#include "connectors/formats/text_cursor.h"
 #include "connectors/formats/timestamps.h"
+#include "engine/base/text_cursor.h"
 
 namespace freshet {
 namespace {

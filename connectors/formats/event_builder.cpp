@@ -7,9 +7,9 @@
 
 #include "connectors/formats/item_details.h"
 #include "connectors/formats/limits.h"
-#include "connectors/formats/text_cursor.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/base/text_cursor.h"
 
 namespace freshet {
 namespace {

@@ -7,11 +7,11 @@
 #include "connectors/formats/attributes.h"
 #include "connectors/formats/input_settings.h"
 #include "connectors/formats/misreadings.h"
-#include "connectors/formats/numbers.h"
 #include "connectors/formats/raw_event.h"
 #include "engine/base/text.h"
 #include "engine/events/event.h"
 #include "engine/events/event_types.h"
+#include "engine/events/numbers.h"
 
 namespace freshet {
 

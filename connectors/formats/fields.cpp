@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "connectors/formats/text_cursor.h"
 #include "engine/base/setting_table.h"
+#include "engine/base/text_cursor.h"
 
 namespace freshet {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "connectors/formats/numbers.h"
-#include "connectors/formats/text_cursor.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
+#include "engine/base/text_cursor.h"
+#include "engine/events/numbers.h"
 
 namespace freshet {
 namespace {

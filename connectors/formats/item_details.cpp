@@ -6,7 +6,6 @@
 
 #include "connectors/formats/attributes.h"
 #include "connectors/formats/limits.h"
-#include "connectors/formats/numbers.h"
 #include "engine/base/text.h"
 
 namespace freshet {
@@ -41,12 +40,6 @@ Verdict read_item_tags(const RawEvent& raw, std::string_view separator, Content 
   return std::nullopt;
 }
 
-std::optional<bool> parse_availability(std::string_view text) {
-  if (const std::optional<bool> truth = parse_truth(text)) return truth;
-  const std::string word = plain_name(text);
-  return word == "instock" || word == "outofstock" ? std::optional(word == "instock") : std::nullopt;
-}
-
 }  // namespace
 
 Verdict read_item_details(const RawEvent& raw, std::string_view tag_separator, Content content, ItemDetails& details) {
@@ -62,10 +55,12 @@ Verdict read_item_details(const RawEvent& raw, std::string_view tag_separator, C
     details.title = title.text;
   }
   if (const RawValue available = raw.fields[kAvailableField]; available.given()) {
-    details.available = parse_availability(available.text);
+    details.available = spelled_availability(available.text);
     if (!details.available) {
-      return Rejection{RejectCause::kBadDetails, fmt::format("available is '{}'; expected true, false or a stock count",
-                                                             excerpt(available.text))};
+      return Rejection{
+          RejectCause::kBadDetails,
+          fmt::format("available is '{}'; expected true, false, a stock count or a word such as `in stock`",
+                      excerpt(available.text))};
     }
   }
   if (const RawValue attributes = raw.fields[kAttributesField]; attributes.given()) {

@@ -12,7 +12,7 @@
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/json_members.h"
 #include "connectors/formats/limits.h"
-#include "connectors/formats/numbers.h"
+#include "engine/events/numbers.h"
 
 namespace freshet {
 namespace {

@@ -6,9 +6,9 @@
 #include <map>
 #include <utility>
 
-#include "connectors/formats/numbers.h"
 #include "connectors/formats/unread_fields.h"
 #include "engine/base/text.h"
+#include "engine/events/numbers.h"
 
 namespace freshet {
 namespace {

@@ -18,7 +18,7 @@ struct PackedEvent {
 static_assert(std::has_unique_object_representations_v<PackedEvent> && kMaxIdBytes <= UINT16_MAX);
 
 void pack_details(const ItemDetails& details, std::string& bytes) {
-  const auto& [title, tags, available, attributes] = details;
+  const auto& [title, tags, available, attributes, embedding, source] = details;
   ByteWriter fields, sized;
   fields.put(title.has_value());
   if (title) fields.put_all(*title);
@@ -29,6 +29,9 @@ void pack_details(const ItemDetails& details, std::string& bytes) {
   }
   fields.put(available.has_value());
   if (available) fields.put(*available);
+  fields.put(embedding.has_value());
+  if (embedding) fields.put_all(*embedding);
+  fields.put(source);
   for (const auto& [name, value] : attributes) {
     fields.put_all(name);
     fields.put(value.has_value());
@@ -49,6 +52,8 @@ ItemDetails unpack_details(std::string_view bytes) {
     for (std::string& tag : details.tags.emplace(in.get<std::size_t>())) in.get_all(tag);
   }
   if (in.get<bool>()) details.available = in.get<bool>();
+  if (in.get<bool>()) in.get_all(details.embedding.emplace());
+  in.get(details.source);
   for (std::string name; !in.done();) {
     in.get_all(name);
     std::optional<AttributeValue>& value = details.attributes[name];

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/base/posting_list.h"
 #include "engine/base/types.h"
 #include "engine/base/vectorised.h"
 
@@ -28,6 +29,9 @@ class ItemSet {
       for (; item != items.end() && *item / 64 == at; ++item) word |= std::uint64_t{1} << *item % 64;
       words_[at] = word;
     }
+  }
+  void insert_sorted(const PostingList& items) {
+    for (std::size_t run = 0; run < items.run_count(); ++run) insert_sorted(items.run(run));
   }
   void erase(ItemId item) { words_[item / 64] &= ~(std::uint64_t{1} << item % 64); }
   std::span<std::uint64_t> words() { return words_; }

@@ -1,5 +1,7 @@
 #include "engine/cells/catalog.h"
 
+#include "engine/base/stable_hash.h"
+
 namespace freshet {
 
 void ItemTotals::count(const Cell& cell, std::span<const Fact> facts, FactKind purchase, int sign) {
@@ -20,13 +22,20 @@ Catalog::Catalog(Tables& tables, const DigestKey& key, bool rebuilding)
       items_(tables, TableTag::kItems),
       totals_(tables, TableTag::kItemTotals),
       dormant_(tables, TableTag::kDormantItems),
-      meta_(tables, TableTag::kCatalogMeta, [this](ByteWriter& out) { out.put(static_cast<ItemId>(size())); }),
+      meta_(tables, TableTag::kCatalogMeta,
+            [this](ByteWriter& out) {
+              out.put(static_cast<ItemId>(size()));
+              out.put(has_catalogue_);
+            }),
       terms_(key) {
   items_.load();
   totals_.open(rebuilding);
   grow(items_.size());
-  // Free numbers at the end leave no record, but other tables go by their count until they are rebuilt.
-  if (!rebuilding) meta_.load([this](ByteReader& in) { grow(in.get<ItemId>()); });
+  meta_.load([&](ByteReader& in) {
+    // Free numbers at the end leave no record, but other tables go by their count until they are rebuilt.
+    if (const auto numbers = in.get<ItemId>(); !rebuilding) grow(numbers);
+    in.get(has_catalogue_);
+  });
 }
 
 void Catalog::open(bool rebuilding) {
@@ -62,6 +71,22 @@ void Catalog::grow(std::size_t size) {
   totals_.grow(size);
   standings_.resize(items_.size());
   eligible_.resize(items_.size());
+  products_.resize(items_.size());
+  is_variant_.resize(items_.size());
+}
+
+void Catalog::note_product(ItemId item) {
+  const std::string parent = items_[item].parent();
+  products_[item] = stable_hash(parent.empty() ? name(item) : parent);
+  variants_ += static_cast<int>(!parent.empty()) - static_cast<int>(is_variant_[item]);
+  is_variant_[item] = !parent.empty();
+}
+
+std::uint64_t Catalog::product_of(std::string_view name) const {
+  if (const ItemId item = find(name); item != kNoId) return products_[item];
+  Item scratch;
+  const std::string parent = peek(name, scratch).parent();
+  return stable_hash(parent.empty() ? name : parent);
 }
 
 void Catalog::index(ItemId item) {
@@ -70,6 +95,7 @@ void Catalog::index(ItemId item) {
   cells_ += totals_[item].cells;
   repeaters_ += totals_[item].repeaters;
   terms_.update(item, items_[item].description.get());
+  note_product(item);
   ++version_;
   judge(item);
 }
@@ -96,15 +122,30 @@ Item& Catalog::edit(const std::string& name) {
   return record;
 }
 
-std::vector<std::string> Catalog::unavailable_names() const {
+std::vector<std::string> Catalog::names_of(const std::function<bool(const Item&)>& is_wanted) const {
   std::vector<std::string> names;
-  const auto add_if_unavailable = [&names](const NameDigest&, const Item& item) {
-    if (!item.available()) names.push_back(item.name);
+  const auto add_if_wanted = [&](const NameDigest&, const Item& item) {
+    if (is_wanted(item)) names.push_back(item.name);
   };
-  for (ItemId item = 0; item < size(); ++item) add_if_unavailable({}, items_[item]);
-  dormant_.for_each(add_if_unavailable);
+  for (ItemId item = 0; item < size(); ++item) add_if_wanted({}, items_[item]);
+  dormant_.for_each(add_if_wanted);
   std::ranges::sort(names);
   return names;
+}
+
+std::vector<std::string> Catalog::unavailable_names() const {
+  return names_of([](const Item& item) { return !item.available(); });
+}
+
+std::vector<std::string> Catalog::names_from_files() const {
+  return names_of([](const Item& item) { return item.description && item.description->is_in_file; });
+}
+
+std::size_t Catalog::left_out_as_undescribed() const {
+  std::size_t count = 0;
+  for (ItemId item = 0; item < size(); ++item)
+    count += static_cast<std::size_t>(totals_[item].users > 0 && !items_[item].description && !eligible(item));
+  return count;
 }
 
 ItemId Catalog::add(const std::string& name) {
@@ -134,6 +175,7 @@ void Catalog::release(ItemId item) {
   ++version_;
   Item record;
   std::swap(record, items_.edit(item));
+  note_product(item);
   if (record.matters_until() != kNever) std::swap(record, dormant_.edit(key_.digest(record.name)));
   free_.push_back(item);
   std::ranges::push_heap(free_, std::greater{});
@@ -147,11 +189,12 @@ void Catalog::expire(const NameDigest& item, Time horizon) {
 void Catalog::describe(const std::string& name, const ItemDetails& details, std::optional<Time> time, Time now) {
   Item& record = edit(name);
   if (!record.description) (record.description = std::make_unique<Description>())->withdrawn = true;
-  record.description->update(details, time, now);
+  record.description->update(details, {time, now, details.source});
   if (!time || *time >= record.deleted_at) record.description->withdrawn = false;
   const ItemId item = find(name);
   if (item != kNoId) {
     terms_.update(item, record.description.get());
+    note_product(item);
     ++version_;
     judge(item);
   } else if (record.is_offered()) {
@@ -189,7 +232,7 @@ void Catalog::count_line(ItemId item, int sign) {
 
 std::size_t Catalog::index_bytes() const {
   return terms_.resident_bytes() + ids_.bucket_count() * 41 + long_name_bytes_ + standings_.capacity() * 9 / 8 +
-         48 * unused_.size() + heap_bytes(free_);
+         heap_bytes(products_) + 48 * unused_.size() + heap_bytes(free_);
 }
 
 }  // namespace freshet

@@ -70,7 +70,16 @@ class Catalog {
   // Dormant ones too; an empty record for any other name. It may be `scratch`.
   const Item& peek(std::string_view name, Item& scratch) const;
 
-  std::vector<std::string> unavailable_names() const;  // Sorted.
+  // A key that is the same for the variants of a product and for the item that they name, in every state.
+  std::uint64_t product_of(ItemId item) const { return products_[item]; }
+  std::uint64_t product_of(std::string_view name) const;  // Of any item, also a dormant or an unknown one.
+  // Whether any item that has a number is a variant. If not, each is a product of its own.
+  bool has_variants() const { return variants_ > 0; }
+
+  // Both are sorted.
+  std::vector<std::string> unavailable_names() const;
+  std::vector<std::string> names_from_files() const;
+  std::size_t left_out_as_undescribed() const;
   void for_each_dormant(const std::function<void(const NameDigest&, const Item&)>& visit) const {
     dormant_.for_each(visit);
   }
@@ -100,6 +109,8 @@ class Catalog {
   void index(ItemId item);
   Item& edit(const std::string& name);
   void judge(ItemId item);
+  void note_product(ItemId item);
+  std::vector<std::string> names_of(const std::function<bool(const Item&)>& is_wanted) const;
 
   const DigestKey& key_;
   ResidentTable<Item> items_;
@@ -110,9 +121,12 @@ class Catalog {
   boost::unordered_flat_map<std::string, ItemId, TextHash, std::equal_to<>> ids_;
   std::vector<std::uint8_t> standings_;
   std::vector<bool> eligible_;  // A list asks about thousands, and bits stay in the cache.
+  std::vector<std::uint64_t> products_;
+  std::vector<bool> is_variant_;
   std::set<ItemId> unused_;
   std::vector<ItemId> free_;  // A heap, with the least on top.
-  std::size_t live_items_ = 0, long_name_bytes_ = 0;
+  std::size_t live_items_ = 0, variants_ = 0, long_name_bytes_ = 0;
+  bool has_catalogue_ = false;  // Whether a file or the topic has ever described an item.
   std::uint64_t version_ = 0, cells_ = 0, repeaters_ = 0;
 };
 

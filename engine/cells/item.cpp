@@ -1,95 +1,84 @@
 #include "engine/cells/item.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
+
+#include "engine/events/numbers.h"
 
 namespace freshet {
 namespace {
 
-constexpr std::uint8_t kRemovedAttribute = 0xff;
-// Format 1 has only the first.
-constexpr std::uint8_t kIsAvailable = 1, kIsWithdrawn = 2, kHasAttributes = 4;
+constexpr std::uint8_t kIsAvailable = 1, kIsWithdrawn = 2, kIsCatalogued = 4, kIsInFile = 8, kHasLapsed = 16;
 
-struct PackedAttribute {
-  std::string_view name;
-  Time time = kNever;
-  std::uint8_t type = kRemovedAttribute;
-  std::string_view texts;
+// A vector of zeros has no direction, and counts as none.
+Embedding quantised(const std::vector<float>& numbers) {
+  double greatest = 0;
+  for (const float number : numbers) greatest = std::max<double>(greatest, std::abs(number));
+  Embedding bytes(greatest > 0 ? numbers.size() : 0);
+  for (std::size_t at = 0; at < bytes.size(); ++at)
+    bytes[at] = static_cast<std::int8_t>(std::lround(numbers[at] / greatest * INT8_MAX));
+  return bytes;
+}
 
-  static PackedAttribute read(ByteReader& in) {
-    return {in.get_text(), in.get<Time>(), in.get<std::uint8_t>(), in.get_text()};
-  }
-  void write(ByteWriter& out) const {
-    out.put_all(name);
-    out.put(time);
-    out.put(type);
-    out.put_all(texts);
-  }
-  std::optional<AttributeValue> value() const {
-    if (type == kRemovedAttribute) return std::nullopt;
-    AttributeValue unpacked{static_cast<AttributeValue::Type>(type)};
-    if (unpacked.type != AttributeValue::Type::kList) return AttributeValue{unpacked.type, {std::string(texts)}};
-    for (ByteReader in(texts); !in.done();) unpacked.texts.emplace_back(in.get_text());
-    return unpacked;
-  }
-};
-
-void pack_attribute(std::string_view name, Time time, const std::optional<AttributeValue>& value, ByteWriter& out) {
-  if (!value) return PackedAttribute{name, time}.write(out);
-  ByteWriter list;
-  for (const std::string& text : value->texts) list.put_all(text);
-  const std::string_view texts = value->type == AttributeValue::Type::kList ? list.bytes() : value->texts.at(0);
-  PackedAttribute{name, time, static_cast<std::uint8_t>(value->type), texts}.write(out);
+// Returns whether that changed it. A swap frees the old value's memory, which an assignment might keep.
+template <class Value>
+bool set_field(Value& field, Value value) {
+  if (field == value) return false;
+  std::swap(field, value);
+  return true;
 }
 
 }  // namespace
 
-std::optional<AttributeValue> Attributes::find(std::string_view name) const {
-  for (ByteReader in(packed); !in.done();) {
-    if (const PackedAttribute next = PackedAttribute::read(in); next.name == name) return next.value();
+bool Description::update(const ItemDetails& details, const Revision& revision) {
+  bool changed = false;
+  const auto revise = [&]<class Value>(Field field, Value& held, const std::optional<Value>& given, Value blank) {
+    const Stamp old{times[field], is_from_file[field]};
+    if (given ? !revision.replaces(old) : !revision.clears(old)) return;
+    changed = set_field(held, given.value_or(std::move(blank))) || changed;
+    times[field] = revision.stamp_after(old).time;
+    is_from_file[field] = revision.is_from_file();
+  };
+  if (revision.source == ItemSource::kLeftFile) {
+    // What an event made unavailable stays so when the item comes back in a file that says nothing of it.
+    if (available) revise(kAvailable, available, std::optional(false), true);
+    is_in_file = false;
+    return changed;
   }
-  return std::nullopt;
+  // A partial file that has the item again ends its absence too.
+  const bool comes_back = revision.is_from_file() && !is_in_file && is_from_file[kAvailable];
+  revise(kTitle, title, details.title, {});
+  revise(kTags, tags, details.tags, {});
+  revise(kAvailable, available, comes_back ? details.available.value_or(true) : details.available, true);
+  revise(kEmbedding, embedding, details.embedding ? std::optional(quantised(*details.embedding)) : std::nullopt, {});
+  if (!details.attributes.empty() || revision.source == ItemSource::kFile)
+    changed = attributes.update(details.attributes, revision) || changed;
+  newest_time = std::max(newest_time, revision.time.value_or(revision.now));
+  is_catalogued = is_catalogued || revision.source != ItemSource::kEvent;
+  is_in_file = is_in_file || revision.is_from_file();
+  return changed;
 }
 
-void Attributes::for_each(const Visit& visit) const {
-  for (ByteReader in(packed); !in.done();) {
-    const PackedAttribute next = PackedAttribute::read(in);
-    if (const std::optional<AttributeValue> value = next.value()) visit(next.name, *value);
-  }
+bool Description::drop_until(Time time) {
+  bool changed = attributes.drop_until(time);
+  const auto drop = [&]<class Value>(Field field, Value& held, Value blank) {
+    if (times[field] > time) return;
+    changed = set_field(held, std::move(blank)) || changed;
+    is_from_file[field] = false;
+  };
+  drop(kTitle, title, {});
+  drop(kTags, tags, {});
+  drop(kAvailable, available, true);
+  drop(kEmbedding, embedding, {});
+  return changed;
 }
 
-void Attributes::update(const std::map<std::string, std::optional<AttributeValue>>& values, std::optional<Time> time,
-                        Time now) {
-  ByteWriter out;
-  auto given = values.begin();
-  const auto add_given = [&](Time old_time) {
-    pack_attribute(given->first, time.value_or(std::max(now, old_time)), given->second, out);
-  };
-  const auto add_new = [&] {
-    if (packed.size() < kMostBytes) add_given(kNever);
-  };
-  for (ByteReader in(packed); !in.done();) {
-    const PackedAttribute old = PackedAttribute::read(in);
-    for (; given != values.end() && given->first < old.name; ++given) add_new();
-    const bool is_given = given != values.end() && given->first == old.name;
-    is_given && (!time || *time >= old.time) ? add_given(old.time) : old.write(out);
-    if (is_given) ++given;
-  }
-  for (; given != values.end(); ++given) add_new();
-  packed = std::string(out.bytes());
-}
-
-void Description::update(const ItemDetails& details, std::optional<Time> time, Time now) {
-  const auto update = [&](auto& field, Time& field_time, const auto& given) {
-    if (!given || (time && *time < field_time)) return;
-    field = *given;
-    field_time = time.value_or(std::max(now, field_time));
-  };
-  update(title, title_time, details.title);
-  update(tags, tags_time, details.tags);
-  update(available, available_time, details.available);
-  if (!details.attributes.empty()) attributes.update(details.attributes, time, now);
-  newest_time = std::max(newest_time, time.value_or(now));
+ItemDetails Description::details() const {
+  ItemDetails details{title, tags, available};
+  attributes.for_each(
+      [&](std::string_view name, const AttributeValue& value) { details.attributes.emplace(name, value); });
+  if (!embedding.empty()) details.embedding.emplace(embedding.begin(), embedding.end());
+  return details;
 }
 
 std::optional<AttributeValue> Item::attribute(std::string_view attribute) const {
@@ -100,6 +89,13 @@ std::optional<AttributeValue> Item::attribute(std::string_view attribute) const 
   if (attribute == "tags")
     return description->tags.empty() ? std::nullopt : std::optional(AttributeValue::list(description->tags));
   return description->attributes.find(attribute);
+}
+
+std::string Item::parent() const {
+  const std::optional<AttributeValue> value = description ? description->attributes.find(kVariantOf) : std::nullopt;
+  if (!value || value->texts.empty()) return "";
+  // Data frames write 42.0 for 42 in a column that has blanks.
+  return std::string(whole_part(value->texts[0]).value_or(value->texts[0]));
 }
 
 Time Item::matters_until() const {
@@ -114,11 +110,14 @@ void Item::write(ByteWriter& out) const {
   out.put_all(name);
   out.put(deleted_at);
   if (!description) return;
-  out.put(std::array{description->title_time, description->tags_time, description->available_time});
+  out.put(description->times);
+  out.put(description->is_from_file);
   out.put<std::uint8_t>((description->available ? kIsAvailable : 0) | (description->withdrawn ? kIsWithdrawn : 0) |
-                        kHasAttributes);
+                        (description->is_catalogued ? kIsCatalogued : 0) | (description->is_in_file ? kIsInFile : 0) |
+                        (description->lapsed ? kHasLapsed : 0));
   out.put(description->newest_time);
   out.put_all(description->attributes.packed);
+  out.put_all(description->embedding);
   out.put_all(description->title);
   for (const std::string& tag : description->tags) out.put_all(tag);
 }
@@ -128,19 +127,17 @@ void Item::read(ByteReader& in) {
   in.get(deleted_at);
   if (in.done()) return;
   Description& known = *(description = std::make_unique<Description>());
-  in.get(known.title_time);
-  in.get(known.tags_time);
-  in.get(known.available_time);
+  in.get(known.times);
+  in.get(known.is_from_file);
   const auto flags = in.get<std::uint8_t>();
   known.available = (flags & kIsAvailable) != 0;
-  if ((flags & kHasAttributes) != 0) {
-    known.withdrawn = (flags & kIsWithdrawn) != 0;
-    in.get(known.newest_time);
-    known.attributes.packed = std::string(in.get_text());
-  } else {
-    known.newest_time = std::max({known.title_time, known.tags_time, known.available_time});
-    known.withdrawn = deleted_at != kNever && deleted_at >= known.newest_time;
-  }
+  known.withdrawn = (flags & kIsWithdrawn) != 0;
+  known.is_catalogued = (flags & kIsCatalogued) != 0;
+  known.is_in_file = (flags & kIsInFile) != 0;
+  known.lapsed = (flags & kHasLapsed) != 0;
+  in.get(known.newest_time);
+  known.attributes.packed = std::string(in.get_text());
+  in.get_all(known.embedding);
   in.get_all(known.title);
   while (!in.done()) in.get_all(known.tags.emplace_back());
 }
@@ -148,7 +145,8 @@ void Item::read(ByteReader& in) {
 std::size_t Item::heap_size() const {
   if (!description) return heap_bytes(name);
   std::size_t bytes = heap_bytes(name) + sizeof(Description) + heap_bytes(description->title) +
-                      heap_bytes(description->tags) + heap_bytes(description->attributes.packed);
+                      heap_bytes(description->tags) + heap_bytes(description->attributes.packed) +
+                      heap_bytes(description->embedding);
   for (const std::string& tag : description->tags) bytes += heap_bytes(tag);
   return bytes;
 }

@@ -1,40 +1,38 @@
 #pragma once
 
-#include <functional>
+#include <array>
 #include <memory>
 
-#include "engine/events/event.h"
-#include "engine/store/bytes.h"
+#include "engine/cells/item_attributes.h"
 
 namespace freshet {
 
-// An item's attributes, each with the time of the event that set or removed it. They are packed into one string, since
-// a catalogue has millions.
-class Attributes {
- public:
-  using Visit = std::function<void(std::string_view name, const AttributeValue& value)>;
+// The direction of a user's own vector, in a byte for each number. The greatest is 127 or -127.
+using Embedding = std::vector<std::int8_t>;
 
-  // An item that has this much takes no further names.
-  static constexpr std::size_t kMostBytes = 256 * std::size_t{1024};
-
-  std::optional<AttributeValue> find(std::string_view name) const;
-  void for_each(const Visit& visit) const;  // By name.
-  // Without a time, the values count as the newest.
-  void update(const std::map<std::string, std::optional<AttributeValue>>& values, std::optional<Time> time, Time now);
-
-  std::string packed;
-};
-
-// What `item` events have said, each field with the time of the event that set it.
+// What `item` events and catalogues have said of an item.
 struct Description {
+  enum Field : std::uint8_t { kTitle, kTags, kAvailable, kEmbedding, kFields };
+
   std::string title;
   std::vector<std::string> tags;
   Attributes attributes;
-  Time title_time = kNever, tags_time = kNever, available_time = kNever, newest_time = kNever;
+  Embedding embedding;
+  std::array<Time, kFields> times = {kNever, kNever, kNever, kNever};
+  Time newest_time = kNever;
+  std::array<bool, kFields> is_from_file{};
   bool available = true;
-  bool withdrawn = false;  // A `delete_item` came after it.
+  bool withdrawn : 1 = false;      // A `delete_item` came after it.
+  bool is_catalogued : 1 = false;  // A file or the topic has described it, so it stays whatever the window.
+  bool is_in_file : 1 = false;     // The next whole file must have it, or it becomes unavailable.
+  bool lapsed : 1 = false;         // The window has passed its newest `item` event.
 
-  void update(const ItemDetails& details, std::optional<Time> time, Time now);
+  // Both return whether a field changed.
+  bool update(const ItemDetails& details, const Revision& revision);
+  bool drop_until(Time time);
+
+  // Those that would describe a new item in the same way.
+  ItemDetails details() const;
 };
 
 struct Item {
@@ -44,9 +42,13 @@ struct Item {
 
   bool available() const { return !description || description->available; }
   // Whether it may be listed without any event.
-  bool is_offered() const { return description && description->available && !description->withdrawn; }
+  bool is_offered() const {
+    return description && description->available && !description->withdrawn && !description->lapsed;
+  }
   // Also `id`, `title` and `tags`.
   std::optional<AttributeValue> attribute(std::string_view attribute) const;
+  // What `variant_of` names. Empty if it is no variant.
+  std::string parent() const;
   // Until when it is worth keeping without a cell: for good if anything is known of it or it is unavailable, and else
   // for as long as an older event could undo what a newer one did.
   Time matters_until() const;

@@ -41,16 +41,17 @@ std::vector<std::string> TermIndex::attribute_names() const {
   return names;
 }
 
-std::span<const ItemId> TermIndex::items_under(std::uint64_t key) const {
+const PostingList& TermIndex::items_under(std::uint64_t key) const {
+  static const PostingList kNone;
   const auto found = term_ids_.find(key);
-  return found == term_ids_.end() ? std::span<const ItemId>() : items_with(found->second);
+  return found == term_ids_.end() ? kNone : items_with(found->second);
 }
 
-std::span<const ItemId> TermIndex::items_with(FieldId field, std::string_view text) const {
+const PostingList& TermIndex::items_with(FieldId field, std::string_view text) const {
   return items_under(key_of(field, text));
 }
 
-std::span<const ItemId> TermIndex::items_with_several(FieldId field) const { return items_under(several_key(field)); }
+const PostingList& TermIndex::items_with_several(FieldId field) const { return items_under(several_key(field)); }
 
 TermId TermIndex::intern(FieldId field, std::uint64_t key) {
   const auto [found, is_new] = term_ids_.try_emplace(key);
@@ -60,49 +61,41 @@ TermId TermIndex::intern(FieldId field, std::uint64_t key) {
     reserve_one_more(terms_);
     terms_.emplace_back();
     counts_.emplace_back();
+    is_time_.push_back(false);
   }
   const TermId term = found->second = free_.back();
   free_.pop_back();
   terms_[term].key = key;
   counts_[term] = {field};
+  is_time_[term] = false;
   return term;
 }
 
-void TermIndex::set_magnitude(ItemId item, Field& field, double magnitude) {
-  const std::size_t block = item / kBlock;
-  if (block >= field.blocks.size() || !field.blocks[block]) {
-    if (std::isnan(magnitude)) return;
-    field.blocks.resize(std::max(field.blocks.size(), block + 1));
-    (field.blocks[block] = std::make_unique<Magnitudes>())->fill(NAN);
-    ++blocks_;
-  }
-  double& held = (*field.blocks[block])[item % kBlock];
-  field.magnitudes += static_cast<int>(std::isnan(held)) - static_cast<int>(std::isnan(magnitude));
-  held = magnitude;
+void TermIndex::set_magnitude(ItemId item, FieldId field, double magnitude) {
+  MagnitudeColumn& column = fields_[field].magnitudes;
+  magnitude_bytes_ -= column.bytes();
+  column.set(item, magnitude);
+  magnitude_bytes_ += column.bytes();
 }
 
 void TermIndex::add_value(ItemId item, FieldId field, const AttributeValue& value, std::vector<TermId>& terms) {
-  for (const std::string& text : value.texts)
-    terms.push_back(intern(field, key_of(field, canonical_text(text, value.type))));
+  for (const std::string& text : value.texts) {
+    const TermId term = terms.emplace_back(intern(field, key_of(field, canonical_text(text, value.type))));
+    if (terms_[term].items.empty()) is_time_[term] = spelled_time(text).has_value();
+  }
   if (value.texts.size() > 1) terms.push_back(intern(field, several_key(field)));
-  if (value.texts.size() == 1)
-    set_magnitude(item, fields_[field], magnitude_of(value.texts[0], value.type).value_or(NAN));
+  if (value.texts.size() == 1) set_magnitude(item, field, magnitude_of(value.texts[0], value.type).value_or(NAN));
 }
 
 void TermIndex::post(TermId term, ItemId item, int sign) {
-  auto& items = terms_[term].items;
-  if (sign < 0) {
-    items.erase(std::lower_bound(items.begin(), items.end(), item));
-  } else {
-    items.insert(
-        items.empty() || items.back() < item ? items.end() : std::lower_bound(items.begin(), items.end(), item), item);
-  }
+  PostingList& items = terms_[term].items;
+  sign < 0 ? items.erase(item) : items.insert(item);
+  if (is_time_[term]) fields_[counts_[term].field].times += sign;
   postings_ += sign;
   fields_[counts_[term].field].values += sign;
   // A whole title says no more than its words.
   if (terms_[term].key % 2 == 0 && counts_[term].field != kTitle) counts_[term].items += sign;
   if (!items.empty()) return;
-  items.shrink_to_fit();
   term_ids_.erase(terms_[term].key);
   free_.push_back(term);
 }
@@ -113,7 +106,7 @@ void TermIndex::update(ItemId item, const Description* description) {
     by_item_.resize(item + 1);
   }
   std::vector<TermId> before(by_item_[item].begin(), by_item_[item].end()), after;
-  for (const TermId term : before) set_magnitude(item, fields_[counts_[term].field], NAN);
+  for (const TermId term : before) set_magnitude(item, counts_[term].field, NAN);
   if (description != nullptr) {
     for (const std::string& word : words_of(description->title))
       after.push_back(intern(kTitleWords, key_of(kTitleWords, word)));
@@ -142,8 +135,7 @@ void TermIndex::update(ItemId item, const Description* description) {
 std::size_t TermIndex::resident_bytes() const {
   constexpr std::size_t kPerPosting = 10, kPerField = 256;  // A posting is held twice, once in a vector that doubles.
   return 17 * term_ids_.bucket_count() + heap_bytes(terms_) + heap_bytes(counts_) + heap_bytes(by_item_) +
-         16 * described_ + kPerPosting * postings_ + sizeof(Magnitudes) * blocks_ +
-         (kPerField + by_item_.size() / 64) * fields_.size();
+         16 * described_ + kPerPosting * postings_ + magnitude_bytes_ + kPerField * fields_.size();
 }
 
 }  // namespace freshet

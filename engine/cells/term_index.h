@@ -5,8 +5,10 @@
 #include <span>
 
 #include "engine/base/id_marks.h"
+#include "engine/base/posting_list.h"
 #include "engine/base/prefetch.h"
 #include "engine/cells/item.h"
+#include "engine/cells/magnitude_column.h"
 #include "engine/cells/name_digest.h"
 
 namespace freshet {
@@ -21,12 +23,10 @@ using FieldId = std::uint32_t;
 class TermIndex {
  public:
   static constexpr FieldId kTitleWords = 0, kTitle = 1, kTags = 2;
-  static constexpr std::size_t kBlock = 512;
-  using Magnitudes = std::array<double, kBlock>;  // NaN for an item that has none, or several.
   struct Field {
     std::string name;
-    std::size_t values = 0, magnitudes = 0;
-    std::vector<std::unique_ptr<Magnitudes>> blocks;  // By item; null where no item has had one.
+    std::size_t values = 0, times = 0;  // How many values the items have in all, and how many of those are times.
+    MagnitudeColumn magnitudes;         // Of the items that have just one value.
   };
   struct TermCount {
     FieldId field = 0;
@@ -41,12 +41,10 @@ class TermIndex {
   std::span<const Field> fields() const { return fields_; }
   // Those of the attributes that some item has, and of `id`, `title` and `tags`.
   std::vector<std::string> attribute_names() const;
-  // Sorted. The text is a canonical one, or a word.
-  std::span<const ItemId> items_with(FieldId field, std::string_view text) const;
-  std::span<const ItemId> items_with(TermId term) const {
-    return {terms_[term].items.data(), terms_[term].items.size()};
-  }
-  std::span<const ItemId> items_with_several(FieldId field) const;
+  // The text is a canonical one, or a word.
+  const PostingList& items_with(FieldId field, std::string_view text) const;
+  const PostingList& items_with(TermId term) const { return terms_[term].items; }
+  const PostingList& items_with_several(FieldId field) const;
   // In an order that depends on the description alone.
   std::span<const TermId> terms_of(ItemId item) const {
     return item < by_item_.size() ? std::span(by_item_[item].data(), by_item_[item].size()) : std::span<const TermId>();
@@ -66,15 +64,15 @@ class TermIndex {
  private:
   struct Term {
     std::uint64_t key = 0;  // Odd for the term that marks several values.
-    boost::container::small_vector<ItemId, 2> items;
+    PostingList items;
   };
 
   std::uint64_t key_of(FieldId field, std::string_view text) const;
-  std::span<const ItemId> items_under(std::uint64_t key) const;
+  const PostingList& items_under(std::uint64_t key) const;
   FieldId intern_field(std::string_view name);
   TermId intern(FieldId field, std::uint64_t key);
   void add_value(ItemId item, FieldId field, const AttributeValue& value, std::vector<TermId>& terms);
-  void set_magnitude(ItemId item, Field& field, double magnitude);
+  void set_magnitude(ItemId item, FieldId field, double magnitude);
   void post(TermId term, ItemId item, int sign);
 
   const DigestKey& key_;
@@ -83,10 +81,11 @@ class TermIndex {
   boost::unordered_flat_map<std::uint64_t, TermId> term_ids_;
   std::vector<Term> terms_;
   std::vector<TermCount> counts_;
+  std::vector<bool> is_time_;
   std::vector<TermId> free_;
   IdMarks marks_;
   std::vector<boost::container::small_vector<TermId, 2>> by_item_;
-  std::size_t described_ = 0, postings_ = 0, blocks_ = 0;
+  std::size_t described_ = 0, postings_ = 0, magnitude_bytes_ = 0;
 };
 
 }  // namespace freshet

@@ -1,97 +1,103 @@
 #include "engine/events/attribute.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
-#include <charconv>
-#include <chrono>
+#include <iterator>
 
 #include "engine/base/text.h"
+#include "engine/base/text_cursor.h"
+#include "engine/events/numbers.h"
+#include "engine/events/times.h"
 
 namespace freshet {
-
 namespace {
+
+// Spares titles and most other texts the attempt to read them.
+bool may_be_number_or_time(std::string_view text) {
+  constexpr std::size_t kLongest = 64;
+  return text.size() <= kLongest && std::ranges::any_of(text, is_digit);
+}
+
+// Such as a postcode, a telephone number or 12E4, which as a number would equal a different code.
+bool is_numeric_code(std::string_view text) {
+  constexpr std::size_t kMostDigits = 15;
+  TextCursor cursor{trimmed(text)};
+  if (cursor.take('+')) return true;
+  cursor.take('-');
+  const std::string_view whole = cursor.digits();
+  if (whole.size() > kMostDigits || (whole.size() > 1 && whole[0] == '0')) return true;
+  if (cursor.take('.') || cursor.take(',')) cursor.digits();
+  return cursor.take('e') && !is_letter(cursor.peek());
+}
+
+bool is_plain_decimal(std::string_view text) {
+  TextCursor cursor{text};
+  cursor.take('-');
+  return !cursor.digits().empty() && (!cursor.take('.') || !cursor.digits().empty()) && cursor.done();
+}
 
 // JSON's numbers may have an exponent. A whole one that is too long for a double is a code.
 std::optional<double> number_in(std::string_view text, AttributeValue::Type type) {
-  if (type != AttributeValue::Type::kNumber || text.find_first_of("eE") == std::string_view::npos)
-    return spelled_number(text);
-  double number = 0;
-  std::from_chars(text.begin(), text.end(), number);
-  return number;
-}
-
-// Of the text after a time's minutes, such as `:00.5+02:00`, `-0330` or `+02`.
-std::chrono::minutes zone_in(std::string_view rest) {
-  const std::size_t sign = rest.find_first_of("+-");
-  if (sign == std::string_view::npos) return {};
-  std::string digits(rest.substr(sign + 1));
-  std::erase(digits, ':');
-  if (digits.size() == 2) digits += "00";
-  if (digits.size() != 4 || !std::ranges::all_of(digits, is_digit)) return {};
-  const int hhmm = std::stoi(digits);
-  return std::chrono::minutes((hhmm / 100 * 60 + hhmm % 100) * (rest[sign] == '-' ? -1 : 1));
-}
-
-// Both are the digits of a time, from its year to its second.
-std::int64_t in_utc(std::int64_t digits, std::chrono::minutes zone) {
-  using namespace std::chrono;
-  const auto part = [digits](std::int64_t unit) { return static_cast<int>(digits / unit % 100); };
-  const auto date = year(static_cast<int>(digits / 10'000'000'000)) / part(100'000'000) / part(1'000'000);
-  if (zone == minutes() || !date.ok()) return digits;
-  const auto time = sys_days(date) + hours(part(10'000)) + minutes(part(100)) - zone;
-  const year_month_day day(floor<days>(time));
-  const hh_mm_ss clock(time - floor<days>(time));
-  const std::int64_t yyyymmdd = int(day.year()) * 10'000L + unsigned(day.month()) * 100L + unsigned(day.day());
-  return yyyymmdd * 1'000'000 + clock.hours().count() * 10'000 + clock.minutes().count() * 100 + part(1);
+  const bool has_exponent = type == AttributeValue::Type::kNumber && text.find_first_of("eE") != std::string_view::npos;
+  return has_exponent ? parse_decimal(text) : spelled_number(text);
 }
 
 }  // namespace
 
 AttributeValue AttributeValue::spelled(std::string_view text) {
   if (const std::optional<bool> truth = spelled_boolean(text)) return boolean(*truth);
-  return {spelled_number(text) ? Type::kNumber : Type::kText, {std::string(text)}};
+  return {is_plain_decimal(text) && !is_numeric_code(text) ? Type::kNumber : Type::kText, {std::string(text)}};
 }
 
 AttributeValue AttributeValue::number(double number) { return {Type::kNumber, {fmt::format("{}", number)}}; }
 
 std::optional<double> spelled_number(std::string_view text) {
-  constexpr std::size_t kMostDigits = 15;
-  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
-  const std::size_t point = digits.find('.');
-  const std::string_view whole = digits.substr(0, point);
-  const std::string_view fraction = point == std::string_view::npos ? "0" : digits.substr(point + 1);
-  const auto is_digits = [](std::string_view part) { return !part.empty() && std::ranges::all_of(part, is_digit); };
-  if (!is_digits(whole) || !is_digits(fraction) || whole.size() > kMostDigits || (whole.size() > 1 && whole[0] == '0'))
-    return std::nullopt;
-  double number = 0;
-  std::from_chars(text.begin(), text.end(), number);
-  return number;
+  return may_be_number_or_time(text) && !is_numeric_code(text) ? parse_amount_of_money(text) : std::nullopt;
 }
 
-std::string canonical_text(std::string_view text, AttributeValue::Type type) {
-  if (const std::optional<double> number = number_in(text, type)) return fmt::format("{}", *number + 0.0);
-  return spelled_boolean(text) ? lowercase(text) : std::string(text);
-}
-
-std::optional<double> magnitude_of(std::string_view text, AttributeValue::Type type) {
-  if (const std::optional<double> number = number_in(text, type)) return number;
-  constexpr std::string_view kShape = "0000-00-00T00:00:00", kShortest = "0000-00", kToTheMinute = "0000-00-00T00:00";
-  std::int64_t digits = 0;
-  std::size_t matched = 0;
-  for (std::size_t at = 0; at < kShape.size(); ++at) {
-    const char letter = at < text.size() ? text[at] : '\0';
-    if (matched == at && (kShape[at] == '0' ? is_digit(letter) : letter == kShape[at] || letter == ' ')) ++matched;
-    if (kShape[at] == '0') digits = 10 * digits + (matched > at ? letter - '0' : 0);
-  }
-  if (matched < kShortest.size() || text[4] != '-') return std::nullopt;
-  if (matched >= kToTheMinute.size()) digits = in_utc(digits, zone_in(text.substr(kToTheMinute.size())));
-  return static_cast<double>(digits) / 1e10;
+std::optional<Time> spelled_time(std::string_view text) {
+  if (!may_be_number_or_time(text)) return std::nullopt;
+  // A month stands for its first day.
+  if (text.size() == 7 && text[4] == '-') return parse_time(std::string(text) + "-01");
+  const bool is_bare_number = text.find_first_not_of("0123456789, ") == std::string_view::npos ||
+                              parse_decimal(text.substr(0, text.find(','))).has_value();
+  return is_bare_number ? std::nullopt : parse_time(text);
 }
 
 std::optional<bool> spelled_boolean(std::string_view text) {
   if (text.size() != 4 && text.size() != 5) return std::nullopt;
   const std::string word = lowercase(text);
   return word == "true" || word == "false" ? std::optional(word == "true") : std::nullopt;
+}
+
+std::optional<bool> spelled_availability(std::string_view text) {
+  constexpr std::string_view kOrderable[] = {
+      "instock",     "available",    "availablefororder",   "preorder",    "presale",    "backorder", "onbackorder",
+      "madetoorder", "buildtoorder", "limitedavailability", "instoreonly", "onlineonly", "lowstock"};
+  constexpr std::string_view kGone[] = {"outofstock",  "soldout",      "discontinued",
+                                        "unavailable", "notavailable", "notinstock"};
+  if (const std::optional<bool> truth = parse_truth(text)) return truth;
+  // schema.org writes https://schema.org/InStock.
+  std::string word;
+  std::ranges::copy_if(lowercase(text.substr(text.rfind('/') + 1)), std::back_inserter(word), is_letter);
+  if (std::ranges::count(kOrderable, word) > 0) return true;
+  return std::ranges::count(kGone, word) > 0 ? std::optional(false) : std::nullopt;
+}
+
+std::string canonical_text(std::string_view text, AttributeValue::Type type) {
+  if (const std::optional<double> number = number_in(text, type)) return fmt::format("{}", *number + 0.0);
+  if (const std::optional<Time> time = spelled_time(text)) return format_time(*time);
+  return spelled_boolean(text) ? lowercase(text) : std::string(text);
+}
+
+std::optional<double> magnitude_of(std::string_view text, AttributeValue::Type type) {
+  if (const std::optional<double> number = number_in(text, type)) return number;
+  const std::optional<Time> time = spelled_time(text);
+  if (!time) return std::nullopt;
+  // In two parts, so that a whole second is exact.
+  const Time seconds = *time / kSecond;
+  return static_cast<double>(seconds) + static_cast<double>(*time % kSecond) / kSecond;
 }
 
 }  // namespace freshet

@@ -4,7 +4,10 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "engine/base/types.h"
 
 namespace freshet {
 
@@ -16,7 +19,7 @@ struct AttributeValue {
   // One, unless it is a list. A number is spelled as JSON would, and a boolean is `true` or `false`.
   std::vector<std::string> texts;
 
-  // A number or a boolean if the text spells one, and else text.
+  // A boolean or a number if JSON would spell one so, and else text, which may still compare as a number or a time.
   static AttributeValue spelled(std::string_view text);
   static AttributeValue text(std::string text) { return {Type::kText, {std::move(text)}}; }
   static AttributeValue number(double number);  // Finite.
@@ -28,14 +31,18 @@ struct AttributeValue {
 
 using AttributeValues = std::map<std::string, AttributeValue>;
 
-// Plain decimals. A leading zero or plus, an exponent or over 15 digits before the point make a code, not an amount.
+// A number or an amount of money as an event may give it, such as 9.5 or 15.00 EUR. A leading zero or plus, an exponent
+// or over 15 digits before the point make a code, which is text.
 std::optional<double> spelled_number(std::string_view text);
+// A date or a time as an event may give it, but not a bare number.
+std::optional<Time> spelled_time(std::string_view text);
 std::optional<bool> spelled_boolean(std::string_view text);  // In any letter case.
+// Whether an item can be ordered: a truth value, a stock count, or a word of product feeds such as `out of stock`.
+std::optional<bool> spelled_availability(std::string_view text);
 
-// Two values are equal if these are: text that spells a number or a boolean counts as that.
+// Two values are equal if these are: text that spells a number, a time or a boolean counts as that.
 std::string canonical_text(std::string_view text, AttributeValue::Type type);
-// Where a number stands, or an ISO date in UTC, as its year and a fraction. Nothing for other text, which orders by its
-// bytes.
+// A number, or a time in seconds since 1970. Nothing for other text, which orders by its bytes.
 std::optional<double> magnitude_of(std::string_view text, AttributeValue::Type type);
 
 }  // namespace freshet

@@ -25,13 +25,31 @@ enum class Action : std::uint8_t {
 // The user of an event that has only an alias is this and the alias.
 inline constexpr std::string_view kAliasPrefix = "alias:";
 
-// The fields that an `item` event gives.
+// What described an item.
+enum class ItemSource : std::uint8_t {
+  kEvent,
+  kTopic,
+  kPartialFile,
+  kFile,      // A whole catalogue: its row also takes away what only an earlier file had said of the item.
+  kLeftFile,  // Gives no field. An earlier file had the item, and the whole catalogue now lacks it.
+};
+
+// Items that have one value of this attribute are one product, together with the item that has it as its id.
+inline constexpr std::string_view kVariantOf = "variant_of";
+
+// The fields that an `item` event or a catalogue's row gives.
 struct ItemDetails {
   std::optional<std::string> title;
   std::optional<std::vector<std::string>> tags;
   std::optional<bool> available;
   // Names are in lower case, and none is `id`, `title` or `tags`. No value removes the attribute.
   std::map<std::string, std::optional<AttributeValue>> attributes;
+  // Finite numbers from the user's own model. An empty one removes it.
+  std::optional<std::vector<float>> embedding;
+  ItemSource source = ItemSource::kEvent;
+
+  // Fills in `variant_of` and `available`, unless they are given, from the attributes that product feeds have for them.
+  void read_feed_attributes();
 };
 
 // An event that has passed every check of the decoder: the engine rejects nothing.

@@ -1,5 +1,6 @@
 #include "engine/migrations/migrations.h"
 
+#include "engine/migrations/items_to_format_3.h"
 #include "engine/store/tables.h"
 
 namespace freshet {
@@ -10,7 +11,7 @@ void from_format_1(Store& store) {
   for (const TableTag tag : {TableTag::kRecommendationsFeed, TableTag::kPublisher}) Tables(store).discard_stored(tag);
 }
 
-void from_format_2(Store& /*store*/) {}
+void from_format_2(Store& store) { migrate_items_to_format_3(store); }
 
 }  // namespace
 

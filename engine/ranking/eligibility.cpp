@@ -30,7 +30,7 @@ void Eligibility::restrict_to(const ItemSet& items) {
   }
 }
 
-void Eligibility::exclude_all(std::span<const ItemId> items) {
+void Eligibility::exclude_all(const PostingList& items) {
   if (!std::exchange(is_restricted_, true)) {
     within_.reset(cells_.catalog().size());
     within_.invert();

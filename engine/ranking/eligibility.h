@@ -17,7 +17,7 @@ class Eligibility {
   // From here on, it allows nothing outside the set.
   void restrict_to(const ItemSet& items);
   void widen_to(const ItemSet& items) { within_.unite(items); }
-  void exclude_all(std::span<const ItemId> items);
+  void exclude_all(const PostingList& items);
 
   bool allows(ItemId item) const {
     return (!is_restricted_ || within_.contains(item)) && cells_.catalog().eligible(item) && !hidden_.contains(item) &&

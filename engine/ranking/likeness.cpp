@@ -96,24 +96,27 @@ void Likeness::gather_holders(const ItemSet* within) {
   strengths_.assign(kMostHits, 0);
   std::size_t size = 0, hits = 0, looks = 0;
   for (const auto& [strength, place] : std::span(order_).first(std::min<std::size_t>(4, order_.size()))) {
-    const std::span<const ItemId> holders = index_.items_with(terms_[place].id);
-    prefetch_all(holders.last(std::min<std::size_t>(256, holders.size())));
+    const PostingList& holders = index_.items_with(terms_[place].id);
+    const std::span<const ItemId> newest = holders.run(holders.run_count() - 1);
+    prefetch_all(newest.last(std::min<std::size_t>(256, newest.size())));
   }
   for (const auto& [strength, place] : order_) {
-    const std::span<const ItemId> holders = index_.items_with(terms_[place].id);
+    const PostingList& holders = index_.items_with(terms_[place].id);
     const std::size_t most_hits = std::min(kMostHits, hits + kMostHits / 2);
-    for (auto item = holders.rbegin(); item != holders.rend() && hits < most_hits && looks < kMostLooks;
-         ++item, ++looks) {
-      if (within != nullptr && !within->contains(*item)) continue;
-      ++hits;
-      std::size_t hash = *item * 0x9e3779b1U >> 19;
-      while (item_places_[hash] != 0 && items_[item_places_[hash] - 1] != *item)
-        hash = (hash + 1) % item_places_.size();
-      if (item_places_[hash] == 0) {
-        items_[size] = *item;
-        item_places_[hash] = static_cast<std::uint16_t>(++size);
+    for (std::size_t run = holders.run_count(); run-- > 0 && hits < most_hits && looks < kMostLooks;) {
+      const std::span<const ItemId> items = holders.run(run);
+      for (auto item = items.rbegin(); item != items.rend() && hits < most_hits; ++item, ++looks) {
+        if (within != nullptr && !within->contains(*item)) continue;
+        ++hits;
+        std::size_t hash = *item * 0x9e3779b1U >> 19;
+        while (item_places_[hash] != 0 && items_[item_places_[hash] - 1] != *item)
+          hash = (hash + 1) % item_places_.size();
+        if (item_places_[hash] == 0) {
+          items_[size] = *item;
+          item_places_[hash] = static_cast<std::uint16_t>(++size);
+        }
+        strengths_[item_places_[hash] - 1] -= strength;
       }
-      strengths_[item_places_[hash] - 1] -= strength;
     }
   }
   items_.resize(size);

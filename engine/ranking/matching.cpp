@@ -131,7 +131,7 @@ class Matcher {
   }
   // No text can then compare with it.
   bool is_all_numbers(const Side& side) const {
-    return side.attribute == nullptr || field_of(side).magnitudes == field_of(side).values;
+    return side.attribute == nullptr || field_of(side).magnitudes.size() == field_of(side).values;
   }
 
   void add_equal(const std::string& attribute, const AttributeValue& value, ItemSet& items) const {
@@ -146,27 +146,25 @@ class Matcher {
 
   template <class Compare>
   void scan(const Side& left, const Side& right, Compare holds_for, ItemSet& items) const {
-    TermIndex::Magnitudes constant;
-    if (const std::optional<AttributeValue>& value = left.value ? left.value : right.value)
-      constant.fill(*magnitude_of(value->texts[0], value->type));
-    const TermIndex::Field *const left_field = left.value ? nullptr : &field_of(left), *const right_field =
-                                                                                           right.value
-                                                                                               ? nullptr
-                                                                                               : &field_of(right);
+    constexpr std::size_t kWordsPerBlock = MagnitudeColumn::kBlock / 64;
+    MagnitudeColumn::Values left_values, right_values;
+    if (left.value) left_values.fill(*magnitude_of(left.value->texts[0], left.value->type));
+    if (right.value) right_values.fill(*magnitude_of(right.value->texts[0], right.value->type));
+    const MagnitudeColumn* const left_column = left.value ? nullptr : &field_of(left).magnitudes;
+    const MagnitudeColumn* const right_column = right.value ? nullptr : &field_of(right).magnitudes;
     const std::span<std::uint64_t> words = items.words();
-    for (std::size_t word = 0; word < words.size(); ++word) {
-      const std::size_t block = 64 * word / TermIndex::kBlock, first = 64 * word % TermIndex::kBlock;
-      const auto block_of = [&](const TermIndex::Field* field) {
-        return field == nullptr ? &constant : block < field->blocks.size() ? field->blocks[block].get() : nullptr;
-      };
-      const TermIndex::Magnitudes *const from = block_of(left_field), *const to = block_of(right_field);
+    for (std::size_t block = 0; block * kWordsPerBlock < words.size(); ++block) {
+      const auto* const from = left.value ? &left_values : left_column->block(block, left_values);
+      const auto* const to = right.value ? &right_values : right_column->block(block, right_values);
       if (from == nullptr || to == nullptr) continue;
-      words[word] |= vectorised([=] {
-        std::uint64_t bits = 0;
-        for (std::uint64_t bit = 0; bit < 64; ++bit)
-          bits |= (holds_for((*from)[first + bit], (*to)[first + bit]) ? std::uint64_t{1} : 0) << bit;
-        return bits;
-      });
+      for (std::size_t word = 0; word < kWordsPerBlock && block * kWordsPerBlock + word < words.size(); ++word) {
+        words[block * kWordsPerBlock + word] |= vectorised([=] {
+          std::uint64_t bits = 0;
+          for (std::uint64_t bit = 0; bit < 64; ++bit)
+            bits |= (holds_for((*from)[64 * word + bit], (*to)[64 * word + bit]) ? std::uint64_t{1} : 0) << bit;
+          return bits;
+        });
+      }
     }
   }
 

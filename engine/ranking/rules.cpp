@@ -43,9 +43,12 @@ void Rules::apply_request(const Request& request, const Bindings& bindings) {
   };
   for (const ItemId item : known(request.filter.exclude)) eligibility_.exclude(item);
   if (request.candidates) restrict_to(known(*request.candidates));
-  if (!request.filter.tag.empty())
-    restrict_to(
+  if (!request.filter.tag.empty()) {
+    given_.reset(catalog.size());
+    given_.insert_sorted(
         catalog.terms().items_with(TermIndex::kTags, canonical_text(request.filter.tag, AttributeValue::Type::kText)));
+    eligibility_.restrict_to(given_);
+  }
   if (request.filter.condition.empty()) return;
   try {
     const Condition condition = Condition::parse(request.filter.condition);

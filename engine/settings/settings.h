@@ -78,6 +78,8 @@ struct RatingScale {
 struct EngineSettings {
   EventTypes types;
   Time window = 0;  // 0: none.
+  // Whether only described items are listed, once the state has had a catalogue file or topic.
+  bool items_required = true;
   NeighborSettings neighbors;
   PredictSettings predict;
   std::optional<RatingScale> rating_scale;

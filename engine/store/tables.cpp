@@ -116,11 +116,12 @@ void Tables::trim() {
 void Tables::fit_memory() {
   const std::size_t resident = resident_bytes();
   if (resident > memory_bytes_ - memory_bytes_ / 16) {
-    throw FatalError(
-        fmt::format("the memory budget is too small: the catalogue needs {} MiB to stay resident, and the engine's "
-                    "share is {} MiB. "
-                    "Raise the `memory` setting; the state keeps its last checkpoint",
-                    resident / kMiB, memory_bytes_ / kMiB));
+    throw FatalError(fmt::format(
+        "the memory budget is too small: the items and their models, which must stay in memory, have reached {} MiB "
+        "and may need more. Of `memory`, {} MiB are left for them beside the program, the round, the store and the "
+        "caches. Raise `memory`, for a start to twice its value, or hold fewer items: set a `window`, or leave out "
+        "attributes that no rule needs. The state keeps its last checkpoint",
+        (resident + kMiB - 1) / kMiB, (memory_bytes_ - memory_bytes_ / 16) / kMiB));
   }
   const std::size_t free = memory_bytes_ - resident, budget = std::min(cache_budget_, free - free / 16);
   evict_within(budget, free / 16);

@@ -50,7 +50,7 @@ void FieldWeights::apply(const Delta& delta) {
 float FieldWeights::of(const TermIndex::Field& field) const {
   constexpr float kPriorEvidence = 100;
   // Until there is evidence, equal text counts and equal numbers do not.
-  const float prior = 2 * field.magnitudes > field.values ? 0 : 1;
+  const float prior = 2 * field.magnitudes.size() > field.values ? 0 : 1;
   const auto found = matches_.find(field.name);
   const Matches matches = found == matches_.end() ? Matches() : found->second;
   const float share =

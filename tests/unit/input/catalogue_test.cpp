@@ -67,7 +67,17 @@ TEST(Catalogue, ADescriptionNeverCostsItsRow) {
               ElementsAre(R"(p1,"title":"Mug","attributes":{"description":null}})", HasSubstr("warm, cosy\\u000aBlue."),
                           R"(p3,"title":"Jug","attributes":{"description":null}})"));
   EXPECT_THAT(read.warnings, ElementsAre(StartsWith("'description' is left out of 2 rows")));
-  EXPECT_THAT(ReadCatalogue("id,price\na,$9.50\n").warnings, ElementsAre(HasSubstr("'price' is text")));
+  EXPECT_THAT(ReadCatalogue("id,price\na,$9.50\nb,4\nc,ask us\n").warnings,
+              ElementsAre(HasSubstr("'price' is text in 1 row, such as 'ask us'")));
+}
+
+TEST(Catalogue, AFeedsOwnWordsGiveAvailabilityAndVariants) {
+  EXPECT_THAT(ReadCatalogue("id,availability\na,in stock\nb,out_of_stock\nc,https://schema.org/PreOrder\nd,ask\n").rows,
+              ElementsAre(HasSubstr(R"("available":true)"), HasSubstr(R"("available":false)"),
+                          HasSubstr(R"("available":true)"), ::testing::Not(HasSubstr(R"("available")"))));
+  EXPECT_THAT(ReadCatalogue("id,item_group_id,Parent SKU\na,tee,\nb,,cap\nc,,\n").rows,
+              ElementsAre(HasSubstr(R"("variant_of":"tee")"), HasSubstr(R"("variant_of":"cap")"),
+                          HasSubstr(R"("variant_of":null)")));
 }
 
 TEST(Catalogue, AFooterIsNoItem) {

@@ -1,12 +1,12 @@
-#include "connectors/formats/numbers.h"
+#include "engine/events/numbers.h"
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 
-#include "connectors/formats/text_cursor.h"
 #include "engine/base/text.h"
+#include "engine/base/text_cursor.h"
 
 namespace freshet {
 
