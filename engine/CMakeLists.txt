@@ -7,13 +7,6 @@ target_link_libraries(freshet_engine PUBLIC Boost::headers fmt::fmt Threads::Thr
 target_link_libraries(freshet_engine PRIVATE PkgConfig::utf8proc taocpp::pegtl)
 target_compile_options(freshet_engine PRIVATE $<$<CONFIG:Release>:-O3>)
 
-# So that a new source is one line in source_list.cpp.
-file(GLOB source_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ranking/sources/*.h)
-list(TRANSFORM source_headers REPLACE "(.+)" "#include \"\\1\"\n")
-list(JOIN source_headers "" source_includes)
-file(CONFIGURE OUTPUT generated/engine/ranking/source_headers.h CONTENT "${source_includes}")
-target_include_directories(freshet_engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-
 add_custom_target(engine_keeps_to_its_layers COMMAND ${CMAKE_COMMAND} -D ENGINE=${CMAKE_CURRENT_SOURCE_DIR} -P
                                            ${PROJECT_SOURCE_DIR}/cmake/check_engine_includes.cmake)
 add_dependencies(freshet_engine engine_keeps_to_its_layers)
@@ -23,5 +16,5 @@ if(FRESHET_SANITIZE)
   # of these kernels; a second look at each pointer would double the time of the tests.
   set_source_files_properties(
     base/matrix_product.cpp models/ncf/optimizer.cpp models/sequence/sequence_network.cpp ranking/ranker.cpp
-    ranking/signals.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=null,alignment,pointer-overflow,object-size")
+    ranking/seed_links.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=null,alignment,pointer-overflow,object-size")
 endif()

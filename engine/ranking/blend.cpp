@@ -1,46 +1,54 @@
 #include "engine/ranking/blend.h"
 
-#include "engine/ranking/source_list.h"
+#include "engine/ranking/blend_parts.h"
 
 namespace freshet {
 namespace {
 
-std::vector<std::unique_ptr<CandidateSource>> make_sources(const RecommendSettings& settings, FeatureSchema& schema) {
-  std::vector<std::unique_ptr<CandidateSource>> sources;
-  for (const SourceKind& kind : all_sources()) {
-    std::unique_ptr<CandidateSource> source = kind.make(schema);
-    if (!kind.setting || settings.sources.contains(*kind.setting)) sources.push_back(std::move(source));
+// Those that are off are made too, so that they add their features' names.
+template <class Part, class Kind, class... Arguments>
+std::vector<std::unique_ptr<Part>> parts_that_are_on(std::span<const Kind> kinds, const RecommendSettings& settings,
+                                                     Arguments&... arguments) {
+  std::vector<std::unique_ptr<Part>> parts;
+  for (const Kind& kind : kinds) {
+    std::unique_ptr<Part> part = kind.make(arguments...);
+    if (!kind.setting || settings.sources.contains(*kind.setting)) parts.push_back(std::move(part));
   }
-  return sources;
+  return parts;
 }
 
 }  // namespace
 
-Blend::Blend(const RecommendSettings& settings, const Eligibility& eligibility)
-    : sources_(make_sources(settings, schema_)), candidates_(eligibility), table_(schema_.width()) {}
+Blend::Blend(const RecommendSettings& settings, Evidence& evidence)
+    : evidence_(evidence),
+      sources_(parts_that_are_on<CandidateSource>(all_sources(), settings)),
+      extractors_(parts_that_are_on<FeatureExtractor>(all_extractors(), settings, schema_)),
+      candidates_(evidence.eligibility),
+      table_(schema_.width()) {}
 
-const Candidates& Blend::gather(const ListRequest& request) {
-  assert(!request.subject.recent.empty());
-  candidates_.reset(request.view.cells.catalog().size());
-  for (const std::unique_ptr<CandidateSource>& source : sources_) source->propose(request, candidates_);
-  if (!request.scores_all) return candidates_;
+std::span<const ItemId> Blend::gather(std::span<const ItemId> wanted) {
+  assert(!evidence_.subject().recent.empty());
+  candidates_.reset(evidence_.view.cells.catalog().size());
+  for (const std::unique_ptr<CandidateSource>& source : sources_) source->propose(evidence_, candidates_);
+  candidates_.propose(wanted, Reason::kTaste);
+  if (!evidence_.scores_all()) return candidates_.items();
   allowed_.clear();
-  request.eligibility.scan([this](ItemId item) {
+  evidence_.eligibility.scan([this](ItemId item) {
     allowed_.push_back(item);
     return true;
   });
   candidates_.propose(allowed_, Reason::kTaste);
-  return candidates_;
+  return candidates_.items();
 }
 
-const FeatureTable& Blend::describe(const ListRequest& request) {
-  assert(!candidates_.items().empty());
-
-  request.signals.prefetch_sums(candidates_.items());
-  table_.reset(candidates_.items().size());
-  for (std::size_t at = 0; at < sources_.size(); ++at) {
-    if (at + 1 < sources_.size()) sources_[at + 1]->prefetch(request, candidates_.items());
-    sources_[at]->describe(request, candidates_, table_);
+const FeatureTable& Blend::describe() {
+  const std::span<const ItemId> items = candidates_.items();
+  assert(!items.empty());
+  extractors_.front()->prefetch(evidence_, items);
+  table_.reset(items.size());
+  for (std::size_t at = 0; at < extractors_.size(); ++at) {
+    if (at + 1 < extractors_.size()) extractors_[at + 1]->prefetch(evidence_, items);
+    extractors_[at]->describe(evidence_, items, table_);
   }
   return table_;
 }

@@ -1,25 +1,33 @@
 #pragma once
 
+#include "engine/ranking/feature_extractor.h"
 #include "engine/ranking/source.h"
 
 namespace freshet {
 
-// Gathers one subject's candidates from the sources that are on, and has them described. Each thread has its own.
+// Gathers one subject's candidates from the sources that are on, and has the extractors describe them. Each thread has
+// its own.
 class Blend {
  public:
-  Blend(const RecommendSettings& settings, const Eligibility& eligibility);
+  Blend(const RecommendSettings& settings, Evidence& evidence);
 
-  // Of all sources, on or off, so that one that is turned on again finds its weights.
+  // Of all extractors, on or off, so that one that is turned on again finds its weights.
   const FeatureSchema& schema() const { return schema_; }
 
-  // For a subject with cells, after the request's signals and eligibility test were reset for it.
-  const Candidates& gather(const ListRequest& request);
+  // After the evidence was reset for a subject with cells. `wanted` are candidates too, whatever the sources say.
+  std::span<const ItemId> gather(std::span<const ItemId> wanted = {});
   // After `gather`, if that found any.
-  const FeatureTable& describe(const ListRequest& request);
+  const FeatureTable& describe();
+  // After `describe`.
+  Reason reason_for(std::size_t candidate) const {
+    return table_.reason_for(candidate, candidates_.proposed_for(candidate));
+  }
 
  private:
+  Evidence& evidence_;
   FeatureSchema schema_;
   std::vector<std::unique_ptr<CandidateSource>> sources_;
+  std::vector<std::unique_ptr<FeatureExtractor>> extractors_;
   Candidates candidates_;
   std::vector<ItemId> allowed_;
   FeatureTable table_;

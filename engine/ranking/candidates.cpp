@@ -3,8 +3,7 @@
 namespace freshet {
 
 void Candidates::reset(std::size_t catalog_size) {
-  count_ = judged_ = 0;
-  claims_.clear();
+  count_ = 0;
   listed_.reset(catalog_size);
 }
 
@@ -33,38 +32,9 @@ std::size_t Candidates::propose(std::span<const ItemId> items, Reason reason) {
   return allowed;
 }
 
-const std::uint8_t* Candidates::judge_mentioned(const Signals& signals) {
-  const std::span<const ItemId> items = signals.mentioned();
-  if (mentioned_allowed_.size() < items.size()) mentioned_allowed_.resize(items.size());
-  eligibility_.judge(items.subspan(judged_), mentioned_allowed_.data() + judged_);
-  judged_ = items.size();
-  return mentioned_allowed_.data();
-}
-
-void Candidates::propose_strongest(const Signals& signals, Signals::Sum strength, std::size_t count, Reason reason) {
-  const std::span<const ItemId> items = signals.mentioned();
-  const std::span<const std::uint16_t> best = top_.find(
-      items.size(), count, [sums = signals.all_sums(), strength, allowed = judge_mentioned(signals)](std::size_t at) {
-        return std::bit_cast<float>(std::bit_cast<std::uint32_t>(sums[at][strength]) * allowed[at]);
-      });
-  make_room(best.size());
-  // Where many tie at the cutoff, those that the newest items mention come first.
-  const std::size_t most = count_ + 2 * count;
-  for (const std::size_t at : best) {
-    if (count_ < most || !top_.is_on_last_step(at)) enlist(items[at], reason, true);
-  }
-}
-
-Reason Candidates::reason(std::size_t candidate) const {
-  // A faint link to the user's items is not why a trending item is there.
-  float strongest = 0.2F;
-  Reason found = proposed_for_[candidate];
-  for (const auto& [claimed, strengths] : claims_) {
-    if (strengths[candidate] < strongest) continue;
-    strongest = strengths[candidate];
-    found = claimed;
-  }
-  return found;
+void Candidates::propose_allowed(std::span<const ItemId> items, Reason reason) {
+  make_room(items.size());
+  for (const ItemId item : items) enlist(item, reason, true);
 }
 
 }  // namespace freshet

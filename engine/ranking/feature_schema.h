@@ -7,7 +7,7 @@
 
 namespace freshet {
 
-// The names of the ranker's features. Sources add theirs and get a number for each; stored weights go by the names,
+// The names of the ranker's features. Extractors add theirs and get a number for each; stored weights go by the names,
 // so a release can add a feature or drop one. It is filled on one thread, and then any may read it.
 class FeatureSchema {
  public:
@@ -16,18 +16,12 @@ class FeatureSchema {
     float starting_weight = 0;  // What the ranker goes by before it has learned anything.
   };
 
-  // Numbers the features of format 1 first, as that did.
-  FeatureSchema();
-
-  // A name that is there already keeps its number.
+  // For a name that it does not have yet.
   std::size_t add(std::string_view name, float starting_weight = 0);
   std::optional<std::size_t> find(std::string_view name) const;
   std::span<const Feature> features() const { return features_; }
   // The number of features, in whole lanes.
   std::size_t width() const;
-
-  // By number, the names that the weights of format 1 have today; empty for one whose meaning is gone.
-  static std::vector<std::string_view> names_in_format_1();
 
  private:
   std::vector<Feature> features_;

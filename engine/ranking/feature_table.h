@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/answers/list.h"
 #include "engine/base/aligned.h"
 #include "engine/base/lanes.h"
 #include "engine/base/rough.h"
@@ -28,6 +29,7 @@ class FeatureTable {
     if (values_.size() < shared_.size() * padded_size_) values_.resize(shared_.size() * padded_size_);
     std::ranges::fill(shared_, 0);
     with_column_.clear();
+    claims_.clear();
   }
 
   std::size_t size() const { return size_; }
@@ -61,11 +63,27 @@ class FeatureTable {
     });
   }
 
+  // Tells how strongly a reason speaks for each candidate, from 0 to 1. The column must last until the next `reset`.
+  void claim(Reason reason, const float* strengths) { claims_.emplace_back(reason, strengths); }
+  // The strongest claim's reason, unless all are faint: a faint link to the user's items is not why a trending item is
+  // there.
+  Reason reason_for(std::size_t candidate, Reason otherwise) const {
+    constexpr float kFaint = 0.2F;
+    float strongest = kFaint;
+    for (const auto& [claimed, strengths] : claims_) {
+      if (strengths[candidate] < strongest) continue;
+      strongest = strengths[candidate];
+      otherwise = claimed;
+    }
+    return otherwise;
+  }
+
  private:
   std::size_t size_ = 0, padded_size_ = 0;
   std::vector<float> shared_;
   AlignedFloats values_;
   std::vector<std::uint16_t> with_column_;
+  std::vector<std::pair<Reason, const float*>> claims_;
 };
 
 }  // namespace freshet

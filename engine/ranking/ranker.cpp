@@ -5,11 +5,14 @@
 
 #include "engine/base/matrix_product.h"
 #include "engine/base/random.h"
+#include "engine/base/stable_hash.h"
 
 namespace freshet {
 namespace {
 
 constexpr std::size_t kHidden = Ranker::kHidden;
+// With features near 1 in size, about half of the hidden units are then active for a candidate.
+constexpr float kStartingSpread = 0.8F;
 
 // Fills `padded_size` scores, and a column of `hidden` for each unit unless that is null. The sums are in a fixed
 // order: a candidate's score does not depend on its place or on how its memory is aligned.
@@ -63,13 +66,15 @@ Ranker::Ranker(Tables& tables, FeatureSchema schema)
       past_(tables, schema_),
       replayed_(width_) {
   for (Weights* part : parts()) part->resize(linear_at() + width_);
-  Random random{1};
-  for (float& weight : std::span(weights_).first(output_at())) weight = static_cast<float>(random.unit() - 0.5) * 0.8F;
+  // They are drawn by the feature's name, so that adding a feature, or moving one, leaves the others' as they were.
+  for (std::size_t feature = 0; feature < schema_.features().size(); ++feature) {
+    Random random{stable_hash(schema_.features()[feature].name)};
+    for (float& weight : std::span(weights_).subspan(feature * kHidden, kHidden))
+      weight = static_cast<float>(random.unit() - 0.5) * kStartingSpread;
+  }
   std::ranges::transform(schema_.features(), weights_.begin() + linear_at(), &FeatureSchema::Feature::starting_weight);
   averaged_ = weights_;
-  if (record_.load([this](ByteReader& in) { read(in); })) return;
-  const SingleRecord old_record(tables, TableTag::kRankerOfFormat1, {});
-  if (old_record.load([this](ByteReader& in) { read_format_1(in); })) tables.discard_stored(TableTag::kRankerOfFormat1);
+  record_.load([this](ByteReader& in) { read(in); });
 }
 
 void Ranker::write(ByteWriter& out) const {
@@ -114,25 +119,6 @@ void Ranker::silence(std::size_t units) {
     for (std::size_t feature = 0; feature < width_; ++feature)
       std::fill_n(part->begin() + feature * kHidden, units, 0.0F);
     std::fill(part->begin() + output_at(), part->end(), 0.0F);
-  }
-}
-
-// Its weights may have come from rounds that no list ever saw, so they count as no steps: they are only a start.
-void Ranker::read_format_1(ByteReader& in) {
-  constexpr std::size_t kUnits = 24;
-  const std::vector<std::string_view> names = FeatureSchema::names_in_format_1();
-  Weights stored(names.size() * (kUnits + 1) + kUnits);
-  in.get<std::uint64_t>();
-  silence(kUnits);
-  for (Weights* part : {&weights_, &averaged_}) {
-    for (float& weight : stored) in.get(weight);
-    std::copy_n(&stored[names.size() * kUnits], kUnits, part->begin() + output_at());
-    for (std::size_t old = 0; old < names.size(); ++old) {
-      const std::optional<std::size_t> feature = schema_.find(names[old]);
-      if (!feature) continue;
-      std::copy_n(&stored[old * kUnits], kUnits, part->begin() + *feature * kHidden);
-      (*part)[linear_at() + *feature] = stored[(names.size() + 1) * kUnits + old];
-    }
   }
 }
 
@@ -199,10 +185,13 @@ void Ranker::step(const FeatureTable& candidates, std::size_t chosen) {
 
   // AdaGrad that slowly forgets: steps shrink as evidence grows, but never so far that drift cannot be followed.
   constexpr float kRate = 0.12F, kKeep = 0.99995F;
-  const float blend_in = std::max<float>(0.0003F, 10 / (10 + static_cast<float>(steps_)));
+  // The average covers the last tenth of all steps, and at most some thousands.
+  constexpr float kLeastShareOfAStep = 0.0003F, kAveragedPart = 10;
+  constexpr float kLeastSquare = 1e-12F;  // It keeps an unused weight's sum from becoming denormal, which is slow.
+  const float blend_in = std::max(kLeastShareOfAStep, kAveragedPart / (kAveragedPart + static_cast<float>(steps_)));
   float *__restrict squares = squared_gradients_.data(), *__restrict weights = weights_.data(), *__restrict averaged = averaged_.data();
   for (std::size_t at = 0; at < gradient_.size(); ++at) {
-    squares[at] = kKeep * squares[at] + gradient[at] * gradient[at] + 1e-12F;
+    squares[at] = kKeep * squares[at] + gradient[at] * gradient[at] + kLeastSquare;
     weights[at] -= kRate * gradient[at] / std::sqrt(squares[at] + 1);
     averaged[at] += blend_in * (weights[at] - averaged[at]);
   }

@@ -37,7 +37,6 @@ class Ranker {
   template <class V>
   void step(const FeatureTable& candidates, std::size_t chosen);
   void silence(std::size_t units);
-  void read_format_1(ByteReader& in);
 
   const FeatureSchema schema_;
   const std::size_t width_;

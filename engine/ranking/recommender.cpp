@@ -43,8 +43,10 @@ void take_ranked(const Ranking& best, float ceiling, std::size_t count, Recommen
 Recommender::Scratch::Scratch(const View& view)
     : eligibility(view.cells, view.settings.recommend),
       rules(view.cells, eligibility),
-      signals(view),
-      blend(view.settings.recommend, eligibility) {}
+      evidence(view, eligibility),
+      blend(view.settings.recommend, evidence),
+      peers(view),
+      likeness(view) {}
 
 Recommender::Recommender(const View& view, Tables& tables)
     : view_(view),
@@ -63,9 +65,6 @@ void Recommender::recommend(const Question& question, Scratch& scratch, std::vec
   picks.clear();
   pool.clear();
   scratch.rules.reset(question);
-  const RecommendModel model = question.scenario.model;
-  scratch.signals.reset(question.subject,
-                        scratch.eligibility.restriction() != nullptr || model == RecommendModel::kItemKnn);
   fill_pool(question, scratch);
   for (Pick& pick : pool) pick.score = scratch.rules.boosted(pick.item, pick.score);
   const auto sorted_end = scratch.rules.reorders() ? pool.end() : pool.begin() + std::min(question.count, pool.size());
@@ -75,7 +74,9 @@ void Recommender::recommend(const Question& question, Scratch& scratch, std::vec
                                          : catalog.name(left.item) < catalog.name(right.item);
   });
   take_picks({pool.begin(), sorted_end}, INFINITY, question.count, scratch, picks);
-  if (question.scenario.is_for() == Scenario::For::kUser && !picks.empty()) scratch.signals.explain(picks);
+  const RecommendModel model = question.scenario.model;
+  if (!picks.empty() && (model == RecommendModel::kBlend || model == RecommendModel::kItemKnn))
+    scratch.evidence.explain(picks);
   if (picks.size() < question.count) fill_up(question, scratch, picks);
   const bool is_known =
       question.scenario.is_for() == Scenario::For::kItem ? !question.items.empty() : !question.subject.recent.empty();
@@ -84,33 +85,19 @@ void Recommender::recommend(const Question& question, Scratch& scratch, std::vec
 }
 
 void Recommender::fill_pool(const Question& question, Scratch& scratch) const {
-  Signals& signals = scratch.signals;
   const Subject& subject = question.subject;
-  const auto pool_by_sums = [&](Reason reason, auto strength) {
-    const RatingSense ratings(view_.cells);
-    for (ItemId item : signals.mentioned()) {
-      const float score = strength(signals.sums_of(item)) * signals.satisfaction(item, ratings);
-      if (score > 0 && scratch.eligibility.allows(item)) scratch.pool.push_back({item, score, reason});
-    }
-  };
   switch (question.scenario.model) {
     case RecommendModel::kTrending:
     case RecommendModel::kNcf:
     case RecommendModel::kPopular: return;
-    case RecommendModel::kItemKnn:
-      signals.add_item_neighbors();
-      return pool_by_sums(Reason::kSimilar, [](const Signals::Sums& sums) {
-        return sums[Signals::kSimilarNow] + sums[Signals::kSimilarLately] / 4;
-      });
-    case RecommendModel::kUserKnn:
-      signals.add_peers(subject.user);
-      return pool_by_sums(Reason::kPeers, [](const Signals::Sums& sums) { return sums[Signals::kPeers]; });
+    case RecommendModel::kItemKnn: return pool_by_neighbors(question, scratch);
+    case RecommendModel::kUserKnn: return scratch.peers.pick(subject.user, scratch.eligibility, scratch.pool);
     case RecommendModel::kBlend:
       return pool_by_blend(
           question, question.request != nullptr && question.request->candidates ? kMostScored : kFewEnoughToScore,
           scratch);
     case RecommendModel::kSimilar:
-      return pick_similar(view_, question.items, scratch.eligibility, signals.likeness(), scratch.pool);
+      return pick_similar(view_, question.items, scratch.eligibility, scratch.likeness, scratch.pool);
     case RecommendModel::kTogether: return pick_together(view_, question.items, scratch.eligibility, scratch.pool);
     case RecommendModel::kAgain: return pool_purchases(question, scratch);
     case RecommendModel::kRecent:
@@ -122,27 +109,36 @@ void Recommender::fill_pool(const Question& question, Scratch& scratch) const {
   }
 }
 
+void Recommender::pool_by_neighbors(const Question& question, Scratch& scratch) const {
+  constexpr float kShareOfLongMemory = 0.25F;  // Older items mostly break the ties among the newest ones' neighbours.
+  scratch.evidence.reset(question.subject, {.reach = {.is_deep = true, .has_transitions = false}});
+  const SeedLinks& links = scratch.evidence.links();
+  const RatingSense ratings(view_.cells);
+  for (const ItemId item : links.items()) {
+    const auto& sums = links.of<NeighborSums>(item);
+    const float score = (sums[NeighborSums::kSimilarNow] + kShareOfLongMemory * sums[NeighborSums::kSimilarLately]) *
+                        links.satisfaction(item, ratings);
+    if (score > 0 && scratch.eligibility.allows(item)) scratch.pool.push_back({item, score, Reason::kSimilar});
+  }
+}
+
 void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const {
   if (question.subject.recent.empty()) return;
   const ItemSet* const within = scratch.eligibility.restriction();
-  const ListRequest request{view_,
-                            question.subject,
-                            scratch.eligibility,
-                            scratch.signals,
-                            view_.cells.clock().present(),
-                            within != nullptr && within->count() <= all_up_to};
-  const Candidates& candidates = scratch.blend.gather(request);
-  const std::span<const ItemId> items = candidates.items();
+  scratch.evidence.reset(question.subject, {.now = view_.cells.clock().present(),
+                                            .reach = {.is_deep = within != nullptr},
+                                            .scores_all = within != nullptr && within->count() <= all_up_to});
+  const std::span<const ItemId> items = scratch.blend.gather();
   if (items.empty()) return;
   std::vector<float>& scores = scratch.probabilities;
-  ranker_.find_probabilities(scratch.blend.describe(request), scores);
+  ranker_.find_probabilities(scratch.blend.describe(), scores);
   const RatingSense ratings(view_.cells);
   for (std::size_t at = 0; ratings.has_ratings() && at < items.size(); ++at)
-    scores[at] *= scratch.signals.satisfaction(items[at], ratings);
+    scores[at] *= scratch.evidence.links().satisfaction(items[at], ratings);
   const auto score_at = [all = scores.data()](std::size_t at) { return all[at]; };
   for (const std::size_t at :
        scratch.top.find(items.size(), scratch.rules.reorders() ? items.size() : question.count, score_at))
-    scratch.pool.push_back({items[at], scores[at], candidates.reason(at)});
+    scratch.pool.push_back({items[at], scores[at], scratch.blend.reason_for(at)});
 }
 
 void Recommender::pool_purchases(const Question& question, Scratch& scratch) const {
@@ -172,9 +168,11 @@ void Recommender::fill_up(const Question& question, Scratch& scratch, std::vecto
   };
   if (scenario.model == RecommendModel::kPopular)
     take([&](std::size_t count) { return fillers.popular(view_.audiences.of(scenario), count); }, INFINITY);
-  if (scenario.model == RecommendModel::kNcf && !subject.recent.empty() &&
-      load_taste(*view_.ncf, subject, scratch.signals.seeds(), scratch.query))
-    take([&](std::size_t count) { return best_by_taste(count, scratch); }, INFINITY);
+  if (scenario.model == RecommendModel::kNcf && !subject.recent.empty()) {
+    scratch.evidence.reset(subject, {});
+    if (scratch.evidence.load_taste(scratch.query))
+      take([&](std::size_t count) { return best_by_taste(count, scratch); }, INFINITY);
+  }
   if (!scenario.has_filler() && (question.request == nullptr || !question.request->candidates)) return;
 
   // Counts of users cannot be compared with a model's scores.
@@ -222,18 +220,18 @@ void Recommender::learn(const Choice& choice) {
   if (is_robot(subject)) return;
   // Where nobody comes back to an item, a few examples are enough to show that.
   constexpr float kRareRepeats = 0.002F;
-  scratch.eligibility.reset(subject, view_.cells.catalog().repeat_rate() > kRareRepeats || ranker_.steps() % 32 == 0);
+  constexpr std::uint64_t kStepsPerRareExample = 32;
+  scratch.eligibility.reset(
+      subject, view_.cells.catalog().repeat_rate() > kRareRepeats || ranker_.steps() % kStepsPerRareExample == 0);
   // Events of one time come together, as a basket or a page of ratings does: no list is shown between them.
   for (; !subject.recent.empty() && subject.recent.back().time == choice.time;
        subject.recent = subject.recent.first(subject.recent.size() - 1))
     scratch.eligibility.exclude(subject.recent.back().id);
   if (subject.recent.empty() || !scratch.eligibility.allows(choice.item)) return;
-  scratch.signals.reset(subject);
-  const ListRequest request{view_, subject, scratch.eligibility, scratch.signals,
-                            view_.cells.clock().present_at(choice.time)};
-  const std::span<const ItemId> items = scratch.blend.gather(request).items();
+  scratch.evidence.reset(subject, {.now = view_.cells.clock().present_at(choice.time)});
+  const std::span<const ItemId> items = scratch.blend.gather();
   const std::size_t chosen = std::ranges::find(items, choice.item) - items.begin();
-  if (chosen < items.size()) ranker_.learn(scratch.blend.describe(request), chosen);
+  if (chosen < items.size()) ranker_.learn(scratch.blend.describe(), chosen);
 }
 
 }  // namespace freshet

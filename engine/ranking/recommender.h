@@ -2,6 +2,7 @@
 
 #include "engine/base/pool.h"
 #include "engine/ranking/blend.h"
+#include "engine/ranking/peers.h"
 #include "engine/ranking/ranker.h"
 #include "engine/ranking/rules.h"
 
@@ -23,8 +24,10 @@ class Recommender {
 
     Eligibility eligibility;
     Rules rules;
-    Signals signals;
+    Evidence evidence;
     Blend blend;
+    Peers peers;
+    Likeness likeness;  // To the items of a page.
     std::vector<Pick> pool;
     NcfQuery query;
     std::vector<ScoredItem> retrieved;
@@ -51,6 +54,7 @@ class Recommender {
  private:
   // These fill the scratch's pool with what is allowed, in no order.
   void fill_pool(const Question& question, Scratch& scratch) const;
+  void pool_by_neighbors(const Question& question, Scratch& scratch) const;
   void pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const;
   void pool_purchases(const Question& question, Scratch& scratch) const;
   void fill_up(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const;

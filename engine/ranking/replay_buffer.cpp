@@ -1,11 +1,12 @@
 #include "engine/ranking/replay_buffer.h"
 
+#include "engine/base/byte_steps.h"
 #include "engine/base/random.h"
 
 namespace freshet {
 namespace {
 
-constexpr float kStepsPerUnit = 24;
+constexpr float kStepsPerUnit = 24;  // Features are near 1 in size, and a byte then holds up to 5.
 constexpr std::size_t kMostReplayedCandidates = 300;
 
 }  // namespace
@@ -28,11 +29,7 @@ void ReplayBuffer::put(std::size_t place, const FeatureTable& candidates, std::s
   out.put_all(candidates.shared());
   std::array<std::int8_t, kMostReplayedCandidates> steps{};
   for (const std::uint16_t feature : candidates.with_column()) {
-    vectorised([size, column = candidates.column(feature), &steps] {
-      for (std::size_t at = 0; at < size; ++at)
-        steps[at] = static_cast<std::int8_t>(
-            std::min(255, std::max(0, static_cast<int>(kStepsPerUnit * column[at] + 128.5F))) - 128);
-    });
+    vectorised([&] { round_to_steps(candidates.column(feature), size, kStepsPerUnit, steps.data()); });
     out.put(feature);
     out.put_all(std::span(steps).first(size));
   }
@@ -50,8 +47,7 @@ std::optional<std::size_t> ReplayBuffer::get(std::size_t place, FeatureTable& ca
   while (!in.done()) {
     float* const column = candidates.add_column(in.get<std::uint16_t>());
     vectorised([column, steps = in.get_text()] {
-      for (std::size_t at = 0; at < steps.size(); ++at)
-        column[at] = static_cast<float>(static_cast<std::int8_t>(steps[at])) * (1 / kStepsPerUnit);
+      widen_steps(reinterpret_cast<const std::int8_t*>(steps.data()), steps.size(), 1 / kStepsPerUnit, column);
     });
   }
   return chosen;

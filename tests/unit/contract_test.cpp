@@ -1,11 +1,11 @@
-// What every model and every candidate source must hold to. A new one is covered without a line here.
+// What every model, candidate source and feature extractor must hold to. A new one is covered without a line here.
 
 #include <gtest/gtest.h>
 
 #include <thread>
 
 #include "connectors/formats/list_json.h"
-#include "engine/ranking/source_list.h"
+#include "engine/ranking/blend_parts.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -98,100 +98,113 @@ TEST(ModelContract, NoneKeepsAnErasedUsersName) {
   EXPECT_FALSE(is_stored());
 }
 
-// One source by itself, beside a few candidates that others might have put forward.
-class LoneSource {
+// What one source proposes, or what one extractor says of every fifth item.
+struct PartAnswer {
+  std::vector<ItemId> items;
+  std::vector<float> features;
+  bool operator==(const PartAnswer&) const = default;
+};
+
+// All sources and extractors, which share their evidence as in the blend. Parts are numbered, the sources first.
+class BlendParts {
  public:
-  LoneSource(const SourceKind& kind, const View& view)
-      : view_(view),
-        source_(kind.make(schema_)),
-        eligibility_(view.cells, view.settings.recommend),
-        signals_(view),
-        candidates_(eligibility_),
-        table_(schema_.width()) {}
+  static std::size_t count() { return all_sources().size() + all_extractors().size(); }
 
-  struct Answer {
-    std::vector<ItemId> items;
-    std::vector<float> features;
-    bool operator==(const Answer&) const = default;
-  };
+  explicit BlendParts(const View& view)
+      : eligibility_(view.cells, view.settings.recommend), evidence_(view, eligibility_), candidates_(eligibility_) {
+    for (const SourceKind& kind : all_sources()) sources_.push_back(kind.make());
+    for (const ExtractorKind& kind : all_extractors()) extractors_.push_back(kind.make(schema_));
+  }
 
-  Answer ask(UserId id, const User& user) {
+  void turn_to(UserId id, const User& user) {
     const Subject subject = Subject::of(id, user.history);
     eligibility_.reset(subject);
-    signals_.reset(subject);
-    candidates_.reset(view_.cells.catalog().size());
-    const ListRequest request{view_, subject, eligibility_, signals_, view_.cells.clock().present()};
-    source_->propose(request, candidates_);
-    for (ItemId item = 0; item < view_.cells.catalog().size(); item += 5) candidates_.propose({&item, 1}, Reason::kNew);
-    Answer answer{{candidates_.items().begin(), candidates_.items().end()}};
-    if (answer.items.empty()) return answer;
-    table_.reset(answer.items.size());
-    source_->describe(request, candidates_, table_);
-    answer.features.assign(table_.shared().begin(), table_.shared().end());
-    for (const std::size_t feature : table_.with_column()) {
-      const std::span column(table_.column(feature), table_.padded_size());
+    evidence_.reset(subject, {.now = evidence_.view.cells.clock().present()});
+  }
+
+  PartAnswer ask(std::size_t part) {
+    const std::size_t catalog_size = evidence_.view.cells.catalog().size();
+    candidates_.reset(catalog_size);
+    if (part < sources_.size()) {
+      sources_[part]->propose(evidence_, candidates_);
+      for (const ItemId item : candidates_.items()) EXPECT_TRUE(eligibility_.allows(item));
+      return {{candidates_.items().begin(), candidates_.items().end()}};
+    }
+    for (ItemId item = 0; item < catalog_size; item += 5) candidates_.propose({&item, 1}, Reason::kNew);
+    if (candidates_.items().empty()) return {};
+    FeatureTable table(schema_.width());
+    table.reset(candidates_.items().size());
+    extractors_[part - sources_.size()]->describe(evidence_, candidates_.items(), table);
+    PartAnswer answer{.features = {table.shared().begin(), table.shared().end()}};
+    for (const std::size_t feature : table.with_column()) {
+      const std::span column(table.column(feature), table.padded_size());
       EXPECT_TRUE(std::ranges::all_of(column, [](float value) { return std::isfinite(value); }));
-      answer.features.insert(answer.features.end(), column.begin(), column.begin() + answer.items.size());
+      answer.features.insert(answer.features.end(), column.begin(), column.begin() + table.size());
     }
     return answer;
   }
 
  private:
-  const View& view_;
   FeatureSchema schema_;
-  std::unique_ptr<CandidateSource> source_;
+  std::vector<std::unique_ptr<CandidateSource>> sources_;
+  std::vector<std::unique_ptr<FeatureExtractor>> extractors_;
   Eligibility eligibility_;
-  Signals signals_;
+  Evidence evidence_;
   Candidates candidates_;
-  FeatureTable table_;
 };
 
-class SourceContract : public ::testing::TestWithParam<std::size_t> {
- protected:
-  static const SourceKind& kind() { return all_sources()[GetParam()]; }
+// By part, its answer for each user with cells. A part is asked alone, by objects that are new each time; or else after
+// all that come behind it, by objects that have answered every user before.
+using PartAnswers = std::vector<std::vector<PartAnswer>>;
 
-  // For each user with cells, from a source that has answered all users before it, or none.
-  static std::vector<LoneSource::Answer> answers(TestEngine& engine, bool fresh_each_time = false) {
-    const Reader reader = engine->reader();
-    LoneSource used(kind(), reader.view());
-    std::vector<LoneSource::Answer> all;
-    reader.view().cells.for_each_user([&](UserId id, const User& user) {
-      if (user.history.recent().empty()) return;
-      all.push_back(fresh_each_time ? LoneSource(kind(), reader.view()).ask(id, user) : used.ask(id, user));
-    });
-    return all;
-  }
-};
+PartAnswers answers_of_parts(TestEngine& engine, bool alone) {
+  const Reader reader = engine->reader();
+  BlendParts used(reader.view());
+  PartAnswers all(BlendParts::count());
+  reader.view().cells.for_each_user([&](UserId id, const User& user) {
+    if (user.history.recent().empty()) return;
+    used.turn_to(id, user);
+    for (std::size_t part = all.size(); part-- > 0;) {
+      std::optional<BlendParts> fresh;
+      if (alone) fresh.emplace(reader.view()).turn_to(id, user);
+      all[part].push_back((fresh ? *fresh : used).ask(part));
+    }
+  });
+  return all;
+}
 
-TEST_P(SourceContract, SaysSomethingOfEligibleItemsOnASaneScale) {
-  float largest = 0;
+TEST(BlendContract, EachSourceProposesByItselfAndEachExtractorSaysSomethingOnASaneScale) {
+  std::vector<float> largest(BlendParts::count());
   for (const Story& story : stories()) {
     SCOPED_TRACE(story.name);
     TestEngine engine(kEveryModel);
     apply_in_rounds(engine, story.events);
-    for (const LoneSource::Answer& answer : answers(engine)) {
-      EXPECT_EQ(std::set(answer.items.begin(), answer.items.end()).size(), answer.items.size());
-      for (const ItemId item : answer.items) EXPECT_TRUE(engine->reader().view().cells.catalog().eligible(item));
-      for (const float value : answer.features) largest = std::max(largest, std::abs(value));
+    const PartAnswers all = answers_of_parts(engine, true);
+    for (std::size_t part = 0; part < all.size(); ++part) {
+      for (const PartAnswer& answer : all[part]) {
+        EXPECT_EQ(std::set(answer.items.begin(), answer.items.end()).size(), answer.items.size());
+        if (!answer.items.empty()) largest[part] = 1;
+        for (const float value : answer.features) largest[part] = std::max(largest[part], std::abs(value));
+      }
     }
   }
-  EXPECT_GT(largest, 0);
-  EXPECT_LT(largest, 20);
+  for (std::size_t part = 0; part < largest.size(); ++part) {
+    EXPECT_GT(largest[part], 0) << "part " << part;
+    EXPECT_LT(largest[part], 20) << "part " << part;
+  }
 }
 
-TEST_P(SourceContract, AnswersFromTheStateAlone) {
+TEST(BlendContract, EachPartAnswersFromTheStateAloneWhoeverWasAskedBefore) {
   TestEngine engine(kEveryModel);
   apply_in_rounds(engine, stories().front().events);
-  const auto expected = answers(engine);
-  ASSERT_FALSE(expected.empty());
-  EXPECT_TRUE(answers(engine, true) == expected);
+  const PartAnswers expected = answers_of_parts(engine, true);
+  ASSERT_FALSE(expected.front().empty());
   engine.options.cache_bytes = 1000;
   engine.reopen();
   std::array<std::jthread, 3> threads;
-  for (std::jthread& thread : threads) thread = std::jthread([&] { EXPECT_TRUE(answers(engine) == expected); });
+  for (std::jthread& thread : threads)
+    thread = std::jthread([&] { EXPECT_TRUE(answers_of_parts(engine, false) == expected); });
 }
-
-INSTANTIATE_TEST_SUITE_P(Each, SourceContract, ::testing::Range<std::size_t>(0, all_sources().size()));
 
 // Every kind of query, as text.
 std::string ask_everything(const Reader& reader) {

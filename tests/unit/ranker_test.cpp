@@ -8,13 +8,14 @@
 namespace freshet::testing {
 namespace {
 
-// A ranker over the built-in features and these, on a store that outlives it.
+// A ranker over one shared feature and these, on a store that outlives it.
 struct OpenRanker {
   OpenRanker(MemoryStore& store, const std::vector<std::string>& names)
       : schema(schema_with(names)), tables(store), ranker(tables, schema), table(schema.width()) {}
 
   static FeatureSchema schema_with(const std::vector<std::string>& names) {
     FeatureSchema made;
+    made.add("idle_time");
     for (const std::string& name : names) made.add(name);
     return made;
   }
@@ -67,26 +68,6 @@ TEST(Ranker, FindsItsWeightsByNameWhenFeaturesComeAndGo) {
   EXPECT_EQ(after.ranker.steps(), 200U);
   EXPECT_EQ(after.show("kept"), learned);
   EXPECT_EQ(after.show("a"), 0.5F);
-}
-
-TEST(Ranker, TakesOverTheWeightsOfFormat1) {
-  constexpr std::size_t kFeatures = 32, kLinearAt = (kFeatures + 1) * 24;
-  std::array<float, kLinearAt + kFeatures> weights{};
-  weights[kLinearAt + 2] = weights[kLinearAt + 7] = 1;
-  ByteWriter record;
-  record.put(std::uint64_t{5000});
-  for (int part = 0; part < 3; ++part) record.put(weights);
-  MemoryStore store;
-  store.committed["r"] = record.bytes();
-
-  for (int opening = 0; opening < 2; ++opening) {
-    OpenRanker open(store, {"added"});
-    EXPECT_NEAR(open.show("similar_votes"), 1 / (1 + std::exp(-2.0F)), 1e-5);
-    EXPECT_EQ(open.show("first_vote_gap"), 0.5F);
-    EXPECT_EQ(open.show("added"), 0.5F);
-    open.tables.checkpoint();
-    EXPECT_FALSE(store.committed.contains("r"));
-  }
 }
 
 }  // namespace

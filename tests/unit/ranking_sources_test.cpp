@@ -2,7 +2,7 @@
 
 #include "engine/base/random.h"
 #include "engine/base/rough.h"
-#include "engine/ranking/signals.h"
+#include "engine/ranking/evidence.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -128,10 +128,10 @@ TEST(RoughTop, FindsTheGreatestAndNoneThatIsMuchSmaller) {
 // For each item, how much each of the seeds speaks for it, strongest first.
 using Pulls = std::map<ItemId, std::multimap<float, ItemId, std::greater<>>>;
 
-void expect_explanations(Signals& signals, const Pulls& pulls, Reason reason) {
+void expect_explanations(Evidence& evidence, const Pulls& pulls, Reason reason) {
   std::vector<Pick> picks;
   for (const auto& [item, seeds] : pulls) picks.push_back({item, 1, reason});
-  signals.explain(picks);
+  evidence.explain(picks);
   for (const Pick& pick : picks) {
     const auto& seeds = pulls.at(pick.item);
     auto expected = seeds.begin();
@@ -145,26 +145,25 @@ void expect_explanations(Signals& signals, const Pulls& pulls, Reason reason) {
   }
 }
 
-TEST(Signals, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
+TEST(SeedLinks, EqualPlainSumsOverTheSeedsAndNameTheStrongest) {
   TestEngine engine(SettingValues{{"ncf.model", "off"}});
   engine.apply(random_events(7, 3000, 60, TransitionCounts::kLeastRoom));
   const Reader reader = engine->reader();
   const View& view = reader.view();
-  Signals signals(view);
+  const Eligibility eligibility(view.cells, view.settings.recommend);
+  Evidence evidence(view, eligibility);
   std::size_t compared = 0;
   view.cells.for_each_user([&](UserId id, const User& user) {
-    signals.reset(Subject::of(id, user.history));
-    signals.add_transitions();
-    signals.add_item_neighbors();
+    evidence.reset(Subject::of(id, user.history), {});
+    const SeedLinks& seed_links = evidence.links();
     Pulls similar, after;
     std::map<ItemId, int> link_users;
-    for (int age = 0; const Cell& seed : signals.seeds()) {
+    for (int age = 0; const Cell& seed : evidence.seeds()) {
       const double strength = seed.rated() ? 1 : std::pow(seed.value / 100.0, 0.3);
-      for (const Neighbor& other : view.item_neighbors.top(seed.id, 120 / signals.seeds().size()))
+      for (const Neighbor& other : seed_links.neighbors_of(age))
         similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * strength * other.score, seed.id);
-      constexpr std::array<std::size_t, kSeeds> kRead = {96, 64, 48, 48, 32, 32, 24, 24, 16, 16, 16, 16};
-      auto links = view.transitions->of(seed.id);
-      links = links.first(std::min(links.size(), kRead[age] * (signals.seeds().size() < kSeeds ? 2 : 1)));
+      const auto links = seed_links.transitions_of(age);
+      EXPECT_EQ(links.data(), view.transitions->of(seed.id).data());
       double total = 400;
       for (const TransitionCounts::Entry& other : links) total += other.after;
       for (const TransitionCounts::Entry& other : links) {
@@ -181,12 +180,12 @@ TEST(Signals, EqualsPlainSumsOverTheSeedsAndNamesTheStrongest) {
       return total;
     };
     for (ItemId item = 0; item < view.cells.catalog().size(); ++item) {
-      const Signals::Sums& sums = signals.sums_of(item);
-      EXPECT_NEAR(sums[Signals::kSimilarNow] + sums[Signals::kSimilarLately], sum(similar, item), 1e-4);
-      EXPECT_NEAR(sums[Signals::kAfterRecent], sum(after, item), 1e-5);
+      const auto& sums = seed_links.of<NeighborSums>(item);
+      EXPECT_NEAR(sums[NeighborSums::kSimilarNow] + sums[NeighborSums::kSimilarLately], sum(similar, item), 1e-4);
+      EXPECT_NEAR(seed_links.of<TransitionSums>(item)[TransitionSums::kAfterRecent], sum(after, item), 1e-5);
     }
-    expect_explanations(signals, similar, Reason::kSimilar);
-    expect_explanations(signals, after, Reason::kChosenAfter);
+    expect_explanations(evidence, similar, Reason::kSimilar);
+    expect_explanations(evidence, after, Reason::kChosenAfter);
     compared += std::min(similar.size(), after.size());
   });
   EXPECT_GT(compared, 200U);

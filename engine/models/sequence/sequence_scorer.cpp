@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/byte_steps.h"
 #include "engine/base/wide.h"
 
 namespace freshet {
@@ -15,15 +16,12 @@ float round_to_bytes(const float* values, std::size_t size, std::int8_t* __restr
   std::int32_t most = std::bit_cast<std::int32_t>(1e-6F);  // As bits, which vectorises.
   for (std::size_t at = 0; at < size; ++at) most = std::max(most, std::bit_cast<std::int32_t>(std::abs(values[at])));
   const float steps = 127 / std::bit_cast<float>(most);
-  for (std::size_t at = 0; at < size; ++at)
-    bytes[at] = static_cast<std::int8_t>(static_cast<int>(values[at] * steps + 128.5F) - 128);
+  round_to_steps(values, size, steps, bytes);
   return 1 / steps;
 }
 
 void widen_bytes(const std::int8_t* bytes, std::size_t size, float step, float* __restrict values) {
-  with_size<64>(size, [=](auto count) {
-    for (std::size_t at = 0; at < count; ++at) values[at] = step * static_cast<float>(bytes[at]);
-  });
+  with_size<64>(size, [=](auto count) { widen_steps(bytes, count, step, values); });
 }
 
 }  // namespace

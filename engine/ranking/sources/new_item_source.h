@@ -4,16 +4,10 @@
 
 namespace freshet {
 
-// The newest items, and how old each candidate is beside the seeds when they were chosen.
+// The items that last got a first user.
 class NewItemSource final : public CandidateSource {
  public:
-  explicit NewItemSource(FeatureSchema& schema);
-
-  void propose(const ListRequest& request, Candidates& candidates) override;
-  void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
-
- private:
-  const std::size_t item_age_, seed_age_, age_gap_, first_vote_gap_;
+  void propose(Evidence& evidence, Candidates& candidates) override;
 };
 
 }  // namespace freshet

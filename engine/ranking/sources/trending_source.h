@@ -4,23 +4,15 @@
 
 namespace freshet {
 
-// The leaders of each decayed count, and how popular each candidate is beside them and beside the seeds.
+// The leaders of each decayed count.
 class TrendingSource final : public CandidateSource {
  public:
-  explicit TrendingSource(FeatureSchema& schema);
-
-  void propose(const ListRequest& request, Candidates& candidates) override;
-  void prefetch(const ListRequest& request, std::span<const ItemId> items) const override;
-  void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
+  void propose(Evidence& evidence, Candidates& candidates) override;
 
  private:
   // Where a filter lets few of the leaders through.
-  void propose_within_filter(const ListRequest& request, Candidates& candidates);
-  void describe_seeds(const ListRequest& request, FeatureTable& table) const;
+  void propose_within_filter(Evidence& evidence, Candidates& candidates);
 
-  const std::array<std::size_t, DecayedCounts::kCounts> trends_;
-  const std::size_t popularity_gap_, seed_popularity_, seed_burst_;
-  std::vector<float> idle_minutes_;
   std::vector<std::pair<std::uint32_t, ItemId>> most_used_;
 };
 

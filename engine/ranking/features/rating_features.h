@@ -1,15 +1,15 @@
 #pragma once
 
-#include "engine/ranking/source.h"
+#include "engine/ranking/feature_extractor.h"
 
 namespace freshet {
 
 // How each candidate's ratings stand beside the mean of all, and beside those of the seeds.
-class RatingSource final : public CandidateSource {
+class RatingFeatures final : public FeatureExtractor {
  public:
-  explicit RatingSource(FeatureSchema& schema);
+  explicit RatingFeatures(FeatureSchema& schema);
 
-  void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
+  void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
 
  private:
   const std::size_t mean_rating_, rating_gap_, seed_rating_, own_rating_;

@@ -1,32 +1,37 @@
-#include "engine/ranking/sources/rating_source.h"
+#include "engine/ranking/features/rating_features.h"
 
 namespace freshet {
 
-RatingSource::RatingSource(FeatureSchema& schema)
+RatingFeatures::RatingFeatures(FeatureSchema& schema)
     : mean_rating_(schema.add("mean_rating")),
       rating_gap_(schema.add("rating_gap")),
       seed_rating_(schema.add("seed_rating")),
       own_rating_(schema.add("own_rating")) {}
 
-void RatingSource::describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) {
-  const Cells& cells = request.view.cells;
+void RatingFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
+  // An item with few ratings stands near the mean. No item stands further from it than most of a scale of five stars.
+  constexpr float kPriorRatings = 3, kSpanOfStars = 4, kFurthest = 3;
+  // The last handful of ratings tell which list the user is going down.
+  constexpr float kRatingDecay = 0.7F, kLeastWeight = 0.1F;
+  const Cells& cells = evidence.view.cells;
   const std::optional<RatingScale> scale = cells.scale();
   if (!scale || scale->highest <= scale->lowest) return;
-  const float per_rating = 4.0F / static_cast<float>(scale->highest - scale->lowest);
+  const float per_rating = kSpanOfStars / static_cast<float>(scale->highest - scale->lowest);
   const auto mean_rating = static_cast<float>(cells.mean_rating());
   const auto standing_of = [&](ItemId item) {
     const ItemTotals& totals = cells.catalog().totals(item);
     const auto ratings = static_cast<float>(totals.ratings);
-    return std::clamp(per_rating * (static_cast<float>(totals.rating_sum) - mean_rating * ratings) / (ratings + 3),
-                      -3.0F, 3.0F);
+    return std::clamp(
+        per_rating * (static_cast<float>(totals.rating_sum) - mean_rating * ratings) / (ratings + kPriorRatings),
+        -kFurthest, kFurthest);
   };
   float* const standings = table.add_column(mean_rating_);
-  std::ranges::transform(candidates.items(), standings, standing_of);
+  std::ranges::transform(items, standings, standing_of);
 
   // People often go down a list that is sorted by rating.
-  float weight = 1, weights = 1e-6F, of_seeds = 0, own = 0;
-  const std::span<const Cell> recent = request.subject.recent;
-  for (auto cell = recent.rbegin(); cell != recent.rend() && weight > 0.1F; ++cell, weight *= 0.7F) {
+  float weight = 1, weights = kTinyDivisor, of_seeds = 0, own = 0;
+  const std::span<const Cell> recent = evidence.subject().recent;
+  for (auto cell = recent.rbegin(); cell != recent.rend() && weight > kLeastWeight; ++cell, weight *= kRatingDecay) {
     of_seeds += weight * standing_of(cell->id);
     if (cell->rated()) own += weight * per_rating * (static_cast<float>(cell->value) - mean_rating);
     weights += weight;

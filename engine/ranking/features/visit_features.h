@@ -1,15 +1,15 @@
 #pragma once
 
-#include "engine/ranking/source.h"
+#include "engine/ranking/feature_extractor.h"
 
 namespace freshet {
 
 // What holds for all of a subject's candidates: how long the history is, how long the visit, and how long ago.
-class VisitSource final : public CandidateSource {
+class VisitFeatures final : public FeatureExtractor {
  public:
-  explicit VisitSource(FeatureSchema& schema);
+  explicit VisitFeatures(FeatureSchema& schema);
 
-  void describe(const ListRequest& request, Candidates& candidates, FeatureTable& table) override;
+  void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
 
  private:
   const std::size_t one_, history_size_, idle_time_, visit_length_;

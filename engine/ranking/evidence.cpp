@@ -1,0 +1,62 @@
+#include "engine/ranking/evidence.h"
+
+#include <utility>
+
+namespace freshet {
+
+void Evidence::reset(const Subject& subject, const Options& options) {
+  subject_ = subject;
+  options_ = options;
+  known_ = {};
+  seeds_.clear();
+  for (auto cell = subject.recent.rbegin(); cell != subject.recent.rend() && seeds_.size() < kSeeds; ++cell) {
+    if (view.cells.shows_interest(*cell)) seeds_.push_back(*cell);
+  }
+}
+
+const SeedLinks& Evidence::links() {
+  if (!std::exchange(known_.links, true)) links_.expand(seeds_, options_.reach);
+  return links_;
+}
+
+std::span<const std::uint8_t> Evidence::links_allowed() {
+  const std::span<const ItemId> items = links().items();
+  if (!std::exchange(known_.links_allowed, true)) eligibility.judge(items, at_least(links_allowed_, items.size()));
+  return std::span(links_allowed_).first(items.size());
+}
+
+Likeness* Evidence::likeness() {
+  if (!known_.likeness) known_.likeness = likeness_.reset(seeds_);
+  return *known_.likeness ? &likeness_ : nullptr;
+}
+
+const SequenceSearch* Evidence::sequence() {
+  if (!known_.sequence) {
+    known_.sequence = sequence_.reset(view, subject_);
+    if (*known_.sequence && !scores_all()) sequence_.search(view, eligibility, links(), links_allowed());
+  }
+  return *known_.sequence ? &sequence_ : nullptr;
+}
+
+const OwnItems& Evidence::own_items() {
+  if (!std::exchange(known_.own_items, true)) own_items_.reset(view.cells.catalog(), subject_, eligibility, now());
+  return own_items_;
+}
+
+bool Evidence::load_taste(NcfQuery& query) const {
+  if (view.ncf == nullptr) return false;
+  if (subject_.user != kNoId) return view.ncf->load_user(subject_.user, query);
+  std::vector<ItemId> oldest_first;
+  for (auto seed = seeds_.rbegin(); seed != seeds_.rend(); ++seed) oldest_first.push_back(seed->id);
+  return view.ncf->load_basket(oldest_first, query);
+}
+
+void Evidence::explain(std::span<Pick> picks) {
+  for (Pick& pick : picks) {
+    if (pick.reason == Reason::kAlike && likeness() != nullptr) pick.because[0] = likeness_.likest_seed(pick.item);
+  }
+  // No pick has a link for its reason unless the links were asked for.
+  if (known_.links) links_.explain(picks);
+}
+
+}  // namespace freshet

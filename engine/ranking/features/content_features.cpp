@@ -1,0 +1,41 @@
+#include "engine/ranking/features/content_features.h"
+
+#include <cmath>
+
+namespace freshet {
+
+ContentFeatures::ContentFeatures(FeatureSchema& schema)
+    : sums_{schema.add("alike_last"),  schema.add("alike_now", 0.5F), schema.add("alike_lately", 1),
+            schema.add("alike_all"),   schema.add("rare_last"),       schema.add("rare_now"),
+            schema.add("rare_lately"), schema.add("rare_all")},
+      share_(schema.add("alike_share", 0.5F)),
+      best_(schema.add("best_alike")),
+      detail_(schema.add("alike_detail")) {}
+
+void ContentFeatures::prefetch(Evidence& evidence, std::span<const ItemId> items) const {
+  if (evidence.likeness() != nullptr) evidence.view.cells.catalog().terms().prefetch_terms(items);
+}
+
+void ContentFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
+  constexpr float kStrongestClaim = 0.4F;  // What people did is the better reason.
+  const Likeness* const likeness = evidence.likeness();
+  if (likeness == nullptr) return;
+  std::array<float*, 8> columns{};
+  std::ranges::transform(sums_, columns.begin(), [&table](std::size_t feature) { return table.add_column(feature); });
+  float best = kTinyDivisor, *const details = table.add_column(detail_);
+  claims_.clear();
+
+  for (const ItemId item : items) {
+    const float norm = likeness->norm_of(item);
+    details[claims_.size()] = norm / 8;
+    const Likeness::Sums sums = likeness->to(item, norm);
+    for (std::size_t sum = 0; sum < sums.size(); ++sum) columns[sum][claims_.size()] = 2 * std::sqrt(sums[sum]);
+    best = std::max(best, claims_.emplace_back(sums[Likeness::kLately]));
+  }
+  std::ranges::transform(claims_, table.add_column(share_), [best](float own) { return own / best; });
+  table.shared()[best_] = 2 * best;
+  for (float& claim : claims_) claim *= kStrongestClaim / best;
+  table.claim(Reason::kAlike, claims_.data());
+}
+
+}  // namespace freshet

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/ranking/feature_extractor.h"
+
+namespace freshet {
+
+// How like the seeds each candidate is in title, tags and attributes.
+class ContentFeatures final : public FeatureExtractor {
+ public:
+  explicit ContentFeatures(FeatureSchema& schema);
+
+  void prefetch(Evidence& evidence, std::span<const ItemId> items) const override;
+  void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
+
+ private:
+  const std::array<std::size_t, 8> sums_;
+  const std::size_t share_, best_, detail_;
+  std::vector<float> claims_;
+};
+
+}  // namespace freshet

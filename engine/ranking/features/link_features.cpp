@@ -1,0 +1,70 @@
+#include "engine/ranking/features/link_features.h"
+
+#include <bit>
+
+namespace freshet {
+
+template <class Sums>
+LinkFeatures<Sums>::LinkFeatures(FeatureSchema& schema, std::vector<OfSum> sums, const Main& main)
+    : sums_(std::move(sums)),
+      reason_(main.reason),
+      main_(std::ranges::find(sums_, main.sum, &OfSum::sum) - sums_.begin()),
+      share_(schema.add(main.share)),
+      best_(schema.add(main.best)),
+      features_(sums_.size()) {
+  for (std::size_t at = 0; at < sums_.size(); ++at)
+    features_[at] = schema.add(sums_[at].name, sums_[at].starting_weight);
+}
+
+template <class Sums>
+void LinkFeatures<Sums>::prefetch(Evidence& evidence, std::span<const ItemId> items) const {
+  evidence.links().prefetch(items);
+}
+
+template <class Sums>
+void LinkFeatures<Sums>::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
+  const SeedLinks& links = evidence.links();
+  std::array<float*, sizeof(Sums) / sizeof(float)> columns{};
+  std::ranges::transform(features_, columns.begin(),
+                         [&table](std::size_t feature) { return table.add_column(feature); });
+  for (std::size_t at = 0; const ItemId item : items) {
+    const Sums& sums = links.of<Sums>(item);
+    for (std::size_t sum = 0; sum < sums_.size(); ++sum) columns[sum][at] = sums[sums_[sum].sum];
+    ++at;
+  }
+  const std::span<const float> values(columns[main_], table.padded_size());
+  auto most = std::bit_cast<std::int32_t>(kTinyDivisor);  // As bits, which vectorises.
+  for (const float value : values) most = std::max(most, std::bit_cast<std::int32_t>(value));
+  const float per_most = 1 / std::bit_cast<float>(most);
+  std::ranges::transform(values, table.add_column(share_), [per_most](float value) { return per_most * value; });
+  table.claim(reason_, table.column(share_));
+  table.shared()[best_] = rough_log2(1 + sums_[main_].gain * std::bit_cast<float>(most)) / 4;
+  for (std::size_t sum = 0; sum < sums_.size(); ++sum)
+    table.take_logs(columns[sum], 1, sums_[sum].gain, sums_[sum].scale, 0);
+}
+
+template class LinkFeatures<TransitionSums>;
+template class LinkFeatures<NeighborSums>;
+
+TransitionFeatures::TransitionFeatures(FeatureSchema& schema)
+    : LinkFeatures(schema,
+                   {{"after_last", TransitionSums::kAfterLast, 200, 0.33F, 0.5F},
+                    {"after_recent", TransitionSums::kAfterRecent, 200, 0.33F, 1},
+                    {"before_recent", TransitionSums::kBeforeRecent, 200, 0.33F},
+                    {"next_of_last", TransitionSums::kNextOfLast, 200, 0.33F},
+                    {"before_last", TransitionSums::kBeforeLast, 200, 0.33F},
+                    {"after_second", TransitionSums::kAfterSecond, 200, 0.33F},
+                    {"near", TransitionSums::kNear, 30, 0.33F},
+                    {"near_seeds", TransitionSums::kLinks, 1, 0.4F},
+                    {"near_users", TransitionSums::kNearUsers, 3, 0.33F},
+                    {"next_recent", TransitionSums::kNextRecent, 200, 0.33F}},
+                   {TransitionSums::kAfterRecent, Reason::kChosenAfter, "after_share", "best_after"}) {}
+
+NeighborFeatures::NeighborFeatures(FeatureSchema& schema)
+    : LinkFeatures(schema,
+                   {{"similar_now", NeighborSums::kSimilarNow, 10, 0.33F, 0.5F},
+                    {"similar_lately", NeighborSums::kSimilarLately, 10, 0.25F, 0.5F},
+                    {"similar_votes", NeighborSums::kVotes, 1, 0.33F}},
+                   {NeighborSums::kSimilarLately, Reason::kSimilar, "similar_share", "best_similar"}) {}
+
+}  // namespace freshet

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/ranking/feature_extractor.h"
+
+namespace freshet {
+
+// How popular each candidate is, beside the leaders of each decayed count and beside the seeds.
+class TrendFeatures final : public FeatureExtractor {
+ public:
+  explicit TrendFeatures(FeatureSchema& schema);
+
+  void prefetch(Evidence& evidence, std::span<const ItemId> items) const override;
+  void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
+
+ private:
+  void describe_seeds(Evidence& evidence, FeatureTable& table) const;
+
+  const std::array<std::size_t, DecayedCounts::kCounts> trends_;
+  const std::size_t popularity_gap_, seed_popularity_, seed_burst_;
+  std::vector<float> idle_minutes_;
+};
+
+}  // namespace freshet
