@@ -15,7 +15,7 @@ constexpr std::size_t kUpkeepStepsPerSweep = 256;
 OpeningPlan open_store(const EngineSettings& settings, Store& store, const EngineOptions& options) {
   const Scenarios checked(settings);
   OpeningPlan plan = plan_opening(settings, store, options);
-  migrate_tables(store, plan.stored_format);
+  migrate_tables(store, plan.stored_format, options.notice);
   return plan;
 }
 
@@ -335,7 +335,8 @@ EngineStats Engine::stats() const {
           .cached_bytes = driver_->tables.last_measured().cached,
           .too_old = cells.too_old(),
           .just_erased = cells.just_erased(),
-          .too_late_to_report = cells.attribution().too_late()};
+          .too_late_to_report = cells.too_late_to_report(),
+ .currencies_without_rate = cells.currencies_without_rate()};
 }
 
 const EngineSettings& Engine::settings() const { return driver_->settings; }

@@ -136,7 +136,7 @@ Answer Reader::recommend(const Request& request) const {
 }
 
 Answer Reader::answer(const Scenario& asked, const Request& request) const {
-  const Scenario& scenario = view_.scenarios.arm_for(asked, request.user);
+  const Scenario& scenario = view_.cells.arm_for(view_.scenarios, asked, request.user);
   const auto scratch = recommender_.borrow_scratch();
   const UserId user = request.user.empty() ? kNoId : view_.cells.peek_user_id(request.user);
   const History* const history = user == kNoId ? nullptr : &view_.cells.peek_user(user, scratch->user).history;
@@ -295,7 +295,7 @@ std::size_t Reader::undescribed_items() const { return view_.cells.catalog().lef
 
 std::vector<Event> Reader::events_of(const std::string& user) const { return view_.cells.events_of(user); }
 
-Outcomes Reader::outcomes(bool by_day) const { return view_.cells.attribution().outcomes(view_.scenarios, by_day); }
+Outcomes Reader::outcomes(bool by_day) const { return view_.cells.outcomes(view_.scenarios, by_day); }
 
 const Scenarios& Reader::scenarios() const { return view_.scenarios; }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/messages/progress.h"
 #include "connectors/common/log.h"
 #include "engine/base/setting_table.h"
@@ -25,11 +27,24 @@ bool warn_of_dropped_events(const EngineStats& stats, const EngineStats& told, T
   }
   if (too_late > 0) {
     log_warning(fmt::format(
-        "left {} out of the report: impressions and clicks count for two weeks back from the newest interaction, or "
+        "left {} out of the report: impressions count for two weeks back from the newest interaction, or "
         "twice a longer attribution.window, within the window. Replay older logs first, or all in one command",
         counted(too_late, "event")));
   }
-  return too_old + just_erased + too_late > 0;
+  bool lacks_a_rate = false;
+  for (const std::string& currency : stats.currencies_without_rate) {
+    if (std::ranges::count(told.currencies_without_rate, currency) > 0) continue;
+    log_warning(missing_rate_warning(currency));
+    lacks_a_rate = true;
+  }
+  return too_old + just_erased + too_late > 0 || lacks_a_rate;
+}
+
+std::string missing_rate_warning(const std::string& currency) {
+  return fmt::format(
+      "the revenue in {0} is reported apart, because currencies are never added up without a rate. Set currencies.{0} to "
+      "what one {0} is worth in the report's currency, or to 1 if it is that currency",
+      currency);
 }
 
 }  // namespace freshet

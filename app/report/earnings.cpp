@@ -4,6 +4,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "app/messages/dropped_events.h"
 #include "app/messages/progress.h"
 #include "app/messages/table.h"
 #include "connectors/formats/json_text.h"
@@ -15,13 +16,35 @@ namespace {
 std::string date_of_day(std::int32_t day) { return format_time(day * kDay).substr(0, 10); }
 
 boost::json::object outcome_as_json(const Outcome& outcome) {
-  return {{"impressions", outcome.impressions},
-          {"clicks", outcome.clicks},
-          {"purchases", outcome.purchases},
-          {"revenue", revenue_of(outcome)}};
+  boost::json::object json = {{"impressions", outcome.impressions},
+                              {"clicks", outcome.clicks},
+                              {"purchases", outcome.purchases},
+                              {"revenue", revenue_of(outcome)}};
+  boost::json::object apart;
+  for (const auto& [currency, amount] : outcome.revenue_apart) apart[currency.name()] = in_units(amount);
+  if (!apart.empty()) json["revenue_apart"] = std::move(apart);
+  return json;
 }
 
-boost::json::object standing_as_json(const Standing& standing) {
+std::string revenue_as_text(const Outcome& outcome) {
+  std::string text = fmt::format("{:.2f}", revenue_of(outcome));
+  for (const auto& [currency, amount] : outcome.revenue_apart)
+    text += fmt::format(" and {:.2f} {}", in_units(amount), currency.name());
+  return text;
+}
+
+std::vector<std::string> warnings_of(const Earnings& earnings) {
+  Outcome all;
+  for (const auto& scenario : earnings.scenarios) all += scenario.second.total;
+  for (const Standing& standing : earnings.experiments) {
+    for (const ArmStanding& arm : standing.arms) all += arm.total;
+  }
+  std::vector<std::string> warnings;
+  for (const auto& apart : all.revenue_apart) warnings.push_back(missing_rate_warning(apart.first.name()));
+  return warnings;
+}
+
+boost::json::object standing_as_json(const Standing& standing, Time start) {
   boost::json::object arms;
   for (const ArmStanding& arm : standing.arms) {
     boost::json::object json = outcome_as_json(arm.total), per_user;
@@ -41,6 +64,7 @@ boost::json::object standing_as_json(const Standing& standing) {
                               {"winner", nullptr},
                               {"verdict", standing.verdict},
                               {"arms", arms}};
+  json["counts_after"] = start == kNever ? boost::json::value() : boost::json::value(format_time(start));
   if (!standing.winner.empty()) json["winner"] = standing.winner;
   return json;
 }
@@ -57,11 +81,11 @@ std::vector<std::string> outcome_row(std::vector<std::string> row, const Outcome
       100 * static_cast<double>(outcome.clicks) / std::max(1.0, static_cast<double>(outcome.impressions));
   row.insert(row.end(), {signed_with_commas(outcome.impressions), signed_with_commas(outcome.clicks),
                          outcome.impressions > 0 ? fmt::format("{:.2f}%", rate) : "",
-                         signed_with_commas(outcome.purchases), fmt::format("{:.2f}", revenue_of(outcome))});
+                         signed_with_commas(outcome.purchases), revenue_as_text(outcome)});
   return row;
 }
 
-std::string standing_as_text(const Standing& standing) {
+std::string standing_as_text(const Standing& standing, Time start) {
   const auto goal = static_cast<std::size_t>(standing.experiment.goal);
   TextRows rows = {outcome_header({"arm", "users"})};
   rows[0].insert(rows[0].end(), {fmt::format("{} per user", kGoalNames[goal]), "lift"});
@@ -73,7 +97,8 @@ std::string standing_as_text(const Standing& standing) {
                          : fmt::format("{:.4f}", mean));
     row.push_back(arm.lift ? lift_as_text(*arm.lift) : "");
   }
-  return fmt::format("\nExperiment {}, on {}\n{}{}\n", standing.experiment.name, standing.experiment.scenario,
+  return fmt::format("\nExperiment {}, on {}{}: all that each arm's users bought\n{}{}\n", standing.experiment.name, standing.experiment.scenario,
+                     start == kNever ? "" : ", since " + format_time(start),
                      format_table(rows), standing.verdict);
 }
 
@@ -81,7 +106,7 @@ std::string standing_as_text(const Standing& standing) {
 
 Earnings earnings_of(const Reader& reader, std::size_t days) {
   Outcomes outcomes = reader.outcomes(days > 0);
-  Earnings earnings{reader.seq(), std::move(outcomes.scenarios)};
+  Earnings earnings{reader.seq(), std::move(outcomes.scenarios), {}, outcomes.currency, outcomes.experiment_starts};
   std::int64_t newest = INT32_MIN;
   for (const auto& [name, scenario] : earnings.scenarios) {
     if (!scenario.by_day.empty()) newest = std::max<std::int64_t>(newest, scenario.by_day.rbegin()->first);
@@ -104,9 +129,13 @@ std::string earnings_as_json(const Earnings& earnings) {
     scenarios[name] = std::move(json);
   }
   for (const Standing& standing : earnings.experiments)
-    experiments[standing.experiment.name] = standing_as_json(standing);
-  return json_text(boost::json::object{
-      {"seq", earnings.seq}, {"scenarios", std::move(scenarios)}, {"experiments", std::move(experiments)}});
+    experiments[standing.experiment.name] = standing_as_json(standing, earnings.experiment_starts.at(standing.experiment.name));
+  boost::json::object json = {
+      {"seq", earnings.seq}, {"scenarios", std::move(scenarios)}, {"experiments", std::move(experiments)}};
+  if (earnings.currency.is_given()) json["currency"] = earnings.currency.name();
+  const std::vector<std::string> warnings = warnings_of(earnings);
+  if (!warnings.empty()) json["warnings"] = boost::json::array(warnings.begin(), warnings.end());
+  return json_text(json);
 }
 
 std::string earnings_as_text(const Earnings& earnings) {
@@ -124,7 +153,9 @@ std::string earnings_as_text(const Earnings& earnings) {
                            "\n";
   std::sort(days.begin() + 1, days.end());
   if (days.size() > 1) text += "\nBy day, in UTC\n" + format_table(days);
-  for (const Standing& standing : earnings.experiments) text += standing_as_text(standing);
+  for (const Standing& standing : earnings.experiments) text += standing_as_text(standing, earnings.experiment_starts.at(standing.experiment.name));
+  if (earnings.currency.is_given()) text += fmt::format("\nRevenue is in {}.\n", earnings.currency.name());
+  for (const std::string& warning : warnings_of(earnings)) text += fmt::format("Warning: {}.\n", warning);
   return text;
 }
 

@@ -10,6 +10,8 @@ struct Earnings {
   std::uint64_t seq = 0;
   std::map<std::string, ScenarioOutcomes> scenarios;
   std::vector<Standing> experiments;
+  Currency currency;  // Of `revenue`. None if the amounts name none.
+  std::map<std::string, Time> experiment_starts;
 };
 
 inline constexpr std::size_t kAllDays = 1'000'000;

@@ -31,7 +31,8 @@ struct Standing {
 
 Standing standing_of(const Experiment& experiment, const std::map<std::string, ArmOutcomes>& outcomes);
 
-inline double revenue_of(const Outcome& outcome) { return static_cast<double>(outcome.revenue) / kMoneyUnit; }
+inline double in_units(__int128 money) { return static_cast<double>(money) / kMoneyUnit; }
+inline double revenue_of(const Outcome& outcome) { return in_units(outcome.revenue); }
 // Such as "+9.8% (+2.1% to +18.0%)".
 std::string lift_as_text(const Estimate& lift);
 

@@ -88,9 +88,10 @@ struct EngineStats {
   std::size_t cached_bytes = 0;
   // Since the engine was opened: events that were dropped because the window had passed them.
   std::uint64_t too_old = 0;
-  // Likewise: events dropped in the hour after their user's erasure, and impressions and clicks too late to be counted.
+  // Likewise: events dropped in the hour after their user's erasure, and impressions too late to be counted.
   std::uint64_t just_erased = 0;
   std::uint64_t too_late_to_report = 0;
+  std::vector<std::string> currencies_without_rate;
 };
 
 }  // namespace freshet

@@ -11,7 +11,7 @@ void add_fact(Facts& facts, const Fact& fact) {
   const auto place = std::find_if(first, end, [&](const Fact& old) { return old.time >= fact.time; });
   if (place != end && place->time == fact.time) {
     *place = fact;
-  } else if (static_cast<std::size_t>(end - first) < (fact.kind < kUntypedKind ? 1 : kTimesOfAType)) {
+  } else if (static_cast<std::size_t>(end - first) < most_facts_of(fact.kind)) {
     facts.insert(place, fact);
   } else if (place != first) {
     *std::move(first + 1, place, first) = fact;

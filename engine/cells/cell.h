@@ -12,7 +12,7 @@ namespace freshet {
 
 // What a fact records. Kinds after kUntypedKind are the event types, numbered by each state as it meets them.
 using FactKind = std::uint8_t;
-// No cell has kDeleteKind; format 1 kept delete markers under it.
+// No cell has kDeleteKind.
 inline constexpr FactKind kDeleteKind = 0, kRatingKind = 1, kDislikeKind = 2, kUntypedKind = 3;
 // How facts give a cell its value.
 struct Valuation {
@@ -42,7 +42,8 @@ static_assert(sizeof(Cell) == 16);
 using Fact = Cell;
 using Facts = std::vector<Fact>;
 
-inline constexpr std::size_t kTimesOfAType = 16;  // A rating and a dislike have one.
+inline constexpr std::size_t kTimesOfAType = 16;
+inline std::size_t most_facts_of(FactKind kind) { return kind < kUntypedKind ? 1 : kTimesOfAType; }
 
 // Adds the fact, and drops the oldest of its kind if there are too many. Of two events with one time, the later call
 // wins, so no arrival order needs storing.

@@ -18,18 +18,6 @@ void DeleteMarkers::drop_until(Time time) {
   for (; !empty() && oldest() <= time; by_time_.erase(by_time_.begin())) times_.erase(by_time_.begin()->second);
 }
 
-DeleteMarkers DeleteMarkers::take_until(Time time) {
-  DeleteMarkers taken;
-  for (auto next = by_time_.begin(); next != by_time_.end() && next->first <= time; ++next)
-    taken.mark({.low = next->second}, next->first);
-  drop_until(time);
-  return taken;
-}
-
-void DeleteMarkers::merge(const DeleteMarkers& other) {
-  for (const auto& [item, time] : other.times_) mark({.low = item}, time);
-}
-
 void DeleteMarkers::write(ByteWriter& out) const {
   for (const auto& [item, time] : times_) {
     out.put(item);

@@ -18,9 +18,6 @@ class DeleteMarkers {
 
   void mark(const NameDigest& item, Time time);
   void drop_until(Time time);
-  // Removes and returns the markers up to that time.
-  DeleteMarkers take_until(Time time);
-  void merge(const DeleteMarkers& other);
 
   void write(ByteWriter& out) const;
   void read(ByteReader& in);

@@ -127,8 +127,8 @@ void Learner::apply_and_train(std::span<const Event> events) {
 std::optional<Choice> Learner::choice_in(const Event& event) {
   if (event.action != Action::kInteract || event.type == EventTypes::kDislike) return std::nullopt;
   if (event.time && cells_.clock().is_late(*event.time)) return std::nullopt;
-  const Choice choice{cells_.find_user(event.user), cells_.catalog().find(event.item), event.time};
-  if (choice.user == kNoId || choice.item == kNoId || !cells_.would_change(event)) return std::nullopt;
+  const Choice choice{cells_.user_changed_by(event), cells_.catalog().find(event.item), event.time};
+  if (choice.user == kNoId || choice.item == kNoId) return std::nullopt;
   return choice;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/migrations/migrations.h"
+
 namespace freshet {
 namespace {
 
@@ -71,10 +73,8 @@ std::optional<Manifest> Manifest::read(const Store& store) {
   for (SettingValues* values : {&manifest.settings, &manifest.metadata, &manifest.shape}) {
     for (auto left = in.get<std::uint32_t>(); left > 0; --left) get_setting(in, *values);
   }
-  manifest.format = in.done() ? 1 : in.get<std::uint32_t>();
-  // That was the default, and meant all of them.
-  if (manifest.format == 1 && manifest.settings["recommend.sources"] == "neighbors,chosen_after,ncf,trending,new")
-    manifest.settings["recommend.sources"] = EngineSettings().values().at("recommend.sources");
+  manifest.format = in.done() ? kUnnumberedFormat : in.get<std::uint32_t>();
+  migrate_settings(manifest.settings, manifest.format);
   return manifest;
 }
 

@@ -1,23 +1,25 @@
 #include "engine/migrations/migrations.h"
 
+#include <fmt/format.h>
+
+#include "engine/migrations/books_to_format_3.h"
 #include "engine/migrations/items_to_format_3.h"
-#include "engine/store/tables.h"
+#include "engine/migrations/to_format_2.h"
 
 namespace freshet {
-namespace {
 
-void from_format_1(Store& store) {
-  // They say what waited to be published, which is now everything.
-  for (const TableTag tag : {TableTag::kRecommendationsFeed, TableTag::kPublisher}) Tables(store).discard_stored(tag);
+void migrate_settings(SettingValues& settings, std::uint32_t format) {
+  if (format < 2) settings_to_format_2(settings);
 }
 
-void from_format_2(Store& store) { migrate_items_to_format_3(store); }
-
-}  // namespace
-
-void migrate_tables(Store& store, std::uint32_t format) {
-  if (format <= 1) from_format_1(store);
-  if (format <= 2) from_format_2(store);
+void migrate_tables(Store& store, std::uint32_t format, const std::function<void(const std::string&)>& notice) {
+  if (format < 2) tables_to_format_2(store);
+  if (format >= 3) return;
+  migrate_items_to_format_3(store);
+  for (const std::string& experiment : books_to_format_3(store)) {
+    if (!notice) continue;
+    notice(fmt::format("the experiment {} starts anew, because the earlier release did not count all that an arm's users buy", experiment));
+  }
 }
 
 }  // namespace freshet

@@ -248,7 +248,7 @@ void ScenarioFeed::make_list(Id subject, Recommender::Scratch& scratch, std::vec
   const User* const user = is_for() == Scenario::For::kUser ? &view_.cells.peek_user(subject, scratch.user) : nullptr;
   const bool is_item = is_for() == Scenario::For::kItem;
   const std::string_view name = user != nullptr ? user->name : is_item ? catalog.name(subject) : kTrendingId;
-  const Scenario& arm = view_.scenarios.arm_for(*scenario_, user != nullptr ? name : "");
+  const Scenario& arm = view_.cells.arm_for(view_.scenarios, *scenario_, user != nullptr ? name : "");
   const Subject known = user != nullptr ? Subject::of(subject, user->history) : Subject();
   const bool exists = user != nullptr ? !known.recent.empty() : !is_item || catalog.is_known(subject);
   picks.clear();

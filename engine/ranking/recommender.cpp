@@ -143,13 +143,11 @@ void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to,
 
 void Recommender::pool_purchases(const Question& question, Scratch& scratch) const {
   if (question.subject.user == kNoId) return;
-  Orders::Lines lines;
-  const std::span<const OrderLine> all = view_.cells.orders().peek(question.subject.user, lines);
+  Baskets::Lines lines;
+  const std::span<const BasketLine> all = view_.cells.baskets().peek(question.subject.user, lines);
   ItemSet bought;
   bought.reset(view_.cells.catalog().size());
-  for (const OrderLine& line : all.last(std::min(kMostScored, all.size()))) {
-    if (line.stands()) bought.insert(line.item);
-  }
+  for (const BasketLine& line : all.last(std::min(kMostScored, all.size()))) bought.insert(line.item);
   const std::optional<ItemSet> wider =
       scratch.eligibility.restriction() != nullptr ? std::optional(*scratch.eligibility.restriction()) : std::nullopt;
   scratch.eligibility.restrict_to(bought);

@@ -81,7 +81,7 @@ void Rules::reset(const Question& question) {
   if (!scenario.filter.is_empty()) eligibility_.restrict_to(matching(scenario.filter, bindings));
   if (scenario.rest_after > 0 && !question.user.empty()) {
     for (const std::string& name :
-         cells_.attribution().resting(cells_.digest(question.user), scenario.name, scenario.rest_after)) {
+         cells_.resting_items(question.user, scenario)) {
       if (const ItemId item = catalog.find(name); item != kNoId) eligibility_.exclude(item);
     }
   }

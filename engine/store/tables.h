@@ -60,18 +60,21 @@ enum class TableTag : std::uint32_t {
   kPublisher = 'w',
   kEmbeddingsFeed = 'x',
   kScenarioFeeds = 'y',  // In slots.
-  kAttribution = 'z' << 8 | 'a',
-  kDailyOutcomes = 'z' << 8 | 'd',
-  kExposures = 'z' << 8 | 'e',
+  kAccounts = 'z' << 8 | 'c',  // This one and the next four are OptionalTables.
+  kAliases = 'z' << 8 | 'g',
+  kBaskets = 'z' << 8 | 'k',
+  kCustomers = 'z' << 8 | 'b',
+  kSourcedFacts = 'z' << 8 | 't',
+  kBooksMeta = 'z' << 8 | 'm',
+  kCustomerExpiry = 'z' << 8 | 'x',
+  kDailyTotals = 'z' << 8 | 'd',
+  kExperiments = 'z' << 8 | 'n',
+  kScenarioTotals = 'z' << 8 | 'a',
   kFeedSlots = 'z' << 8 | 'f',
   kListHolders = 'z' << 8 | 'h',
-  kLogins = 'z' << 8 | 'l',
-  kOrdersMeta = 'z' << 8 | 'o',
-  kPurchases = 'z' << 8 | 'p',
   kRankerExamples = 'z' << 8 | 'q',
   kSequenceRows = 'z' << 8 | 'r',
   kSequenceMeta = 'z' << 8 | 's',
-  kExposureExpiry = 'z' << 8 | 'x',
   kStoreOwn = '~',  // For the store itself, such as its format version.
 };
 

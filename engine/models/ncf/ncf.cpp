@@ -33,9 +33,7 @@ bool Parts::load() {
   model.shared_optimizer.read(in);
   trainer.read(in);
   for (ItemIndex* index : {&for_users, &for_items}) index->load(in, index_prefix(*index), tables_.store());
-  if (!in.done()) {  // Format 1 ends here.
-    for (ItemIndex* index : {&for_users, &for_items}) index->read_misplaced(in);
-  }
+  for (ItemIndex* index : {&for_users, &for_items}) index->read_misplaced(in);
   model.items.load();
   return true;
 }

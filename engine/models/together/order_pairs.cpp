@@ -48,12 +48,12 @@ void OrderPairs::merge(std::span<const PairChange> changes) {
 
 void OrderPairs::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {
   std::vector<std::uint64_t> digests(cells_.catalog().size());  // They do not depend on order.
-  Orders::Lines scratch;
+  Baskets::Lines scratch;
   cells_.for_each_user([&](UserId user, const User&) {
-    const std::span<const OrderLine> lines = cells_.orders().peek(user, scratch);
+    const std::span<const BasketLine> lines = cells_.baskets().peek(user, scratch);
     std::map<std::uint64_t, std::vector<ItemId>> orders;
-    for (const OrderLine& line : lines.last(std::min(lines.size(), Orders::kPairedLines))) {
-      if (line.stands() && line.order != OrderLine::kNoOrder) orders[line.order].push_back(line.item);
+    for (const BasketLine& line : lines.last(std::min(lines.size(), Baskets::kPairedLines))) {
+      if (line.order != BasketLine::kNoOrder) orders[line.order].push_back(line.item);
     }
     std::vector<std::pair<ItemId, ItemId>> pairs;
     for (const auto& [order, items] : orders) {

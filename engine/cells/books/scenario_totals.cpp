@@ -1,0 +1,67 @@
+#include "engine/cells/books/scenario_totals.h"
+
+namespace freshet {
+namespace {
+
+// Events can name any scenario. Beyond so many names, the others count as one.
+constexpr std::size_t kMostScenarioNames = 1000;
+
+std::uint64_t day_key(Currency currency, ScenarioId scenario, Time time) {
+  const auto day = static_cast<std::int32_t>(time / kDay - static_cast<int>(time % kDay < 0));
+  return std::uint64_t{currency.letters} << 48 | std::uint64_t{scenario} << 32 | static_cast<std::uint32_t>(day);
+}
+
+}  // namespace
+
+ScenarioTotals::ScenarioTotals(Tables& tables)
+    : days_(tables, TableTag::kDailyTotals), record_(tables, TableTag::kScenarioTotals, [this](ByteWriter& out) {
+        for (const auto& [name, tallies] : std::span(scenarios_).subspan(1)) {
+          out.put_all(name);
+          write_tallies(tallies, out);
+        }
+      }) {
+  record_.load([this](ByteReader& in) {
+    while (!in.done()) {
+      const ScenarioId number = intern(std::string(in.get_text()), true);
+      scenarios_[number].second = read_tallies(in);
+    }
+  });
+}
+
+ScenarioId ScenarioTotals::intern(const std::string& scenario, bool is_configured) {
+  if (const auto found = numbers_.find(scenario); found != numbers_.end()) return found->second;
+  if (!is_configured && scenarios_.size() > kMostScenarioNames) return intern("(other)", true);
+  scenarios_.emplace_back(scenario, Tallies());
+  return numbers_[scenario] = static_cast<ScenarioId>(scenarios_.size() - 1);
+}
+
+void ScenarioTotals::count(ScenarioId scenario, Time time, const Tally& more, Currency currency) {
+  if (scenario == kNoScenario || more.empty()) return;
+  scenarios_[scenario].second[currency].add(more);
+  days_.edit(day_key(currency, scenario, time)).add(more);
+}
+
+void ScenarioTotals::add_sales_to(Tallies& sales) const {
+  for (const auto& [name, tallies] : scenarios_) {
+    for (const auto& [currency, tally] : tallies) {
+      if (!tally.empty()) sales[currency].add(tally);
+    }
+  }
+}
+
+void ScenarioTotals::report(const Scenarios& scenarios, const Exchange& exchange, bool by_day,
+                            Outcomes& outcomes) const {
+  for (const auto& [name, tallies] : scenarios_) {
+    const auto known = scenarios.all().find(name);
+    const Outcome total = exchange.outcome_of(tallies);
+    if (total != Outcome() || (known != scenarios.all().end() && known->second.is_configured))
+      outcomes.scenarios[name].total = total;
+  }
+  if (!by_day) return;
+  days_.for_each([&](std::uint64_t key, const Tally& day) {
+    outcomes.scenarios[name_of(static_cast<ScenarioId>(key >> 32))].by_day[static_cast<std::int32_t>(key)] +=
+        exchange.outcome_of({static_cast<std::uint16_t>(key >> 48)}, day);
+  });
+}
+
+}  // namespace freshet

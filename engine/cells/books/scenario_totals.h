@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/cells/books/exchange.h"
+#include "engine/store/cached_table.h"
+
+namespace freshet {
+
+// What each scenario has earned, in all and by day. The totals name nobody, and outlast erasure and the window.
+class ScenarioTotals {
+ public:
+  explicit ScenarioTotals(Tables& tables);
+
+  // Numbers the scenario if it is new.
+  ScenarioId intern(const std::string& scenario, bool is_configured);
+  ScenarioId number_of(std::string_view configured) const { return numbers_.find(configured)->second; }
+  const std::string& name_of(ScenarioId scenario) const { return scenarios_[scenario].first; }
+
+  void count(ScenarioId scenario, Time time, const Tally& more, Currency currency = {});
+
+  void add_sales_to(Tallies& sales) const;
+  void report(const Scenarios& scenarios, const Exchange& exchange, bool by_day, Outcomes& outcomes) const;
+
+ private:
+  CachedTable<std::uint64_t, Tally> days_;  // By currency, scenario and day.
+  SingleRecord record_;
+  std::vector<std::pair<std::string, Tallies>> scenarios_ = {{}};  // By number.
+  std::map<std::string, ScenarioId, std::less<>> numbers_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/cells/books/books.h"
+#include "engine/cells/expiry.h"
+
+namespace freshet {
+
+// All that is held about the user, as events in order of time.
+std::vector<Event> stored_events_of(const std::string& user, const CellStore& cells, const SourcedFactsTable& sourced,
+                                    const Books& books, const Logins& logins);
+
+}  // namespace freshet

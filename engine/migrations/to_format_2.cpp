@@ -1,0 +1,70 @@
+#include "engine/migrations/to_format_2.h"
+
+#include "engine/cells/delete_markers.h"
+#include "engine/cells/event_clock.h"
+#include "engine/cells/users.h"
+#include "engine/migrations/format_2_records.h"
+#include "engine/migrations/stored_records.h"
+#include "engine/settings/settings.h"
+
+namespace freshet {
+namespace {
+
+// Format 1 kept a delete as a fact of its cell, which the rebuild drops, and of a purchase only its fact.
+void take_deletes_and_purchases_from_cells(StoredRecords& records) {
+  const auto& kinds = records.kind_names();
+  const auto purchase = static_cast<std::size_t>(std::ranges::find(kinds, "purchase") - kinds.begin());
+  Time newest = kNever, newest_marker = kNever;
+  records.for_each<UserId>(TableTag::kUsers, [&](UserId number, ByteReader& in) {
+    User user;
+    user.read(in);
+    std::vector<format_2::OrderLine> lines;
+    DeleteMarkers markers;
+    for (const Fact& fact : user.history.all_facts()) {
+      if (fact.kind == purchase) lines.push_back({.time = fact.time, .item = fact.id});
+      if (fact.kind != kDeleteKind) continue;
+      markers.mark(records.digest(records.name_of(TableTag::kItems, fact.id)), fact.time);
+      newest_marker = std::max(newest_marker, fact.time);
+    }
+    std::ranges::stable_sort(lines, {}, &format_2::OrderLine::time);
+    if (!markers.empty())
+      records.edit<DeleteMarkers>(TableTag::kDeleteMarkers, number, [&](DeleteMarkers& stored) { stored = markers; });
+    if (lines.empty()) return;
+    using Lines = VectorRecord<format_2::OrderLine>;
+    records.edit<Lines>(format_2::kPurchases, number, [&](Lines& stored) { stored.values = lines; });
+  });
+
+  if (std::string meta; records.store().get(prefix_of(TableTag::kCellsMeta), meta))
+    newest = ByteReader(std::string_view(meta).substr(sizeof(DigestKey))).get<Time>();
+  ByteWriter clock;
+  clock.put(EventClock(newest));
+  clock.put(newest_marker);
+  clock.put(RatingScale());  // The rebuild sets it.
+  records.store().stage(prefix_of(TableTag::kClock), clock.bytes());
+}
+
+// Format 2 ends NCF's record with four lists of items that wait for a new place in an index.
+void extend_ncf_record(Store& store) {
+  if (std::string bytes; store.get(prefix_of(TableTag::kNcfMeta), bytes))
+    store.stage(prefix_of(TableTag::kNcfMeta), bytes.append(4 * sizeof(std::uint32_t), '\0'));
+}
+
+}  // namespace
+
+void settings_to_format_2(SettingValues& settings) {
+  // That was the default, and meant all of them.
+  if (settings["recommend.sources"] == "neighbors,chosen_after,ncf,trending,new")
+    settings["recommend.sources"] = EngineSettings().values().at("recommend.sources");
+}
+
+void tables_to_format_2(Store& store) {
+  // The first two say what waited to be published, which is now everything. The ranker is trained anew.
+  constexpr auto kFirstRanker = static_cast<TableTag>('r');
+  for (const TableTag tag : {TableTag::kRecommendationsFeed, TableTag::kPublisher, kFirstRanker})
+    Tables(store).discard_stored(tag);
+  StoredRecords records(store);
+  take_deletes_and_purchases_from_cells(records);
+  extend_ncf_record(store);
+}
+
+}  // namespace freshet
