@@ -233,10 +233,20 @@ TEST_F(StateCommands, AStoredShopKeepsItsOrdersLoginsAndEarnings) {
   std::string held;
   for (const char* user : {"u1", "u2"}) held += on_state({"query", "user", user}).out;
   EXPECT_EQ(held + on_state({"dump", "--kind", "item_embeddings"}).out, dir.read("expected"));
-  EXPECT_THAT(on_state({"report", "--json"}).out,
-              HasSubstr(R"("arms":{"home":{"impressions":1,"clicks":1,"purchases":1,"revenue":19,"users":1)"));
+  const Outcome report = on_state({"report", "--json"});
+  EXPECT_THAT(report.out, HasSubstr(R"("scenarios":{"home":{"impressions":1,"clicks":1,"purchases":1,"revenue":19,)"));
+  EXPECT_THAT(report.out, HasSubstr(R"("arms":{"home":{"impressions":0,"clicks":0,"purchases":0,"revenue":0,"users":0)"));
+  EXPECT_THAT(report.err, HasSubstr("the experiment new_home starts anew"));
   EXPECT_THAT(on_state({"recommend", "-"}, R"({"scenario":"together","items":["mug"],"filter":"organic"})").out,
               HasSubstr(R"("list":[{"id":"tea","score":0.166667,"support":2)"));
+
+  // Its orders take returns, and its logins still lead an erasure to the alias.
+  const std::string later = R"({"type":"return","user":"u1","item":"mug","order":"A","quantity":1,"time":1700000100}
+      {"alias":"a1","item":"tea","time":1700090000}
+      {"type":"delete_user","user":"u1","time":1700090001})";
+  EXPECT_THAT(on_state({"replay", "-", "--config", fixtures + "shop.toml"}, later).err, HasSubstr("1 user, 2 items"));
+  EXPECT_THAT(on_state({"report", "--json"}).out, HasSubstr(R"("clicks":1,"purchases":1,"revenue":9.5,)"));
+  EXPECT_EQ(on_state({"verify"}).status, 0);
 }
 
 TEST_F(StateCommands, AForgottenSettingsFileDropsNoExperimentUnlessThatIsConfirmed) {

@@ -14,12 +14,15 @@ using ::testing::HasSubstr;
 using Goal = Experiment::Goal;
 
 // Each day brings so many visitors, of whom a third have been there before. A visit ends in a purchase 5% of the time
-// on average; one shopper in ten is six times as keen as the others, and prices are skewed.
+// on average; one shopper in ten is six times as keen as the others, and order values are skewed. A fifth of the return
+// visits are on another device, which shows either arm until the login. A quarter of the people also shop on their first
+// device without logging in, so that their cookie is a second user in the same arm.
 struct SimulatedTrial {
   std::vector<double> shares = {1, 1};
   double lift = 0;  // Of the last arm.
   Goal goal = Goal::kPurchases;
   int visitors_a_day = 1500, days = 60;
+  double spread = 0.8;  // The standard deviation of the logarithm of an order's value.
   double lost = 0;  // The share of the last arm's users who are never counted.
 };
 
@@ -32,15 +35,18 @@ struct TrialEnd {
 // Only purchases are drawn, by the gaps between them, so that a thousand trials take a moment.
 class SimulatedArm {
  public:
-  SimulatedArm(double visitors, double rate, bool has_prices)
-      : visitors_(visitors), rate_(rate), has_prices_(has_prices) {}
+  SimulatedArm(double visitors, double rate, double rate_of_all, double spread)
+      : visitors_(visitors), rate_(rate), rate_on_return_(0.8 * rate + 0.2 * rate_of_all), spread_(spread) {}
 
   void pass_day(Random& random) {
-    const double newcomers = visitors_ * 2 / 3, before = users_;
-    users_ += std::round(newcomers + std::sqrt(newcomers) * normal(random));
-    outcomes.total.users = static_cast<std::int64_t>(users_);
-    buy(before, users_ - before, users_ - before, random);
-    buy(0, users_, visitors_ / 3, random);
+    const double expected = visitors_ * 2 / 3, before = people_;
+    const double newcomers = std::max(0.0, std::round(expected + std::sqrt(expected) * normal(random)));
+    people_ += newcomers;
+    expected_people_ += expected;
+    cookies_ += newcomers / 4 + std::sqrt(newcomers * 3 / 16) * normal(random);
+    outcomes.total.users = static_cast<std::int64_t>(people_ + cookies_);
+    buy(before, newcomers, newcomers * rate_, random);
+    buy(0, people_, visitors_ / 3 * people_ / expected_people_ * rate_on_return_, random);
   }
 
   ArmOutcomes outcomes;
@@ -51,12 +57,13 @@ class SimulatedArm {
     return radius * std::cos(2 * M_PI * random.unit());
   }
 
-  void buy(double first, double users, double visits, Random& random) {
-    for (double left = visits * rate_; (left += std::log1p(-random.unit())) > 0;) {
-      auto user = static_cast<std::size_t>(first + users * random.unit());
+  void buy(double first, double people, double expected, Random& random) {
+    for (double left = expected; (left += std::log1p(-random.unit())) > 0;) {
+      auto user = static_cast<std::size_t>(first + people * random.unit());
       if (random.unit() < 1.0 / 3) user -= user % 10;
+      user = 2 * user + (user % 4 == 0 ? random.below(2) : 0);
       if (user >= totals_.size()) totals_.resize(2 * user + 1);
-      const double price = has_prices_ ? std::round(30 * std::exp(0.8 * normal(random))) : 0;
+      const double price = spread_ > 0 ? std::round(30 * std::exp(spread_ * normal(random))) : 0;
       auto& [purchases, revenue] = totals_[user];
       outcomes.squares[0] += 2 * purchases + 1;
       outcomes.squares[1] += (2 * revenue + price) * price;
@@ -66,8 +73,8 @@ class SimulatedArm {
     }
   }
 
-  double visitors_, rate_, users_ = 0;
-  bool has_prices_;
+  double visitors_, rate_, rate_on_return_, spread_;
+  double people_ = 0, expected_people_ = 0, cookies_ = 0;
   std::vector<std::pair<float, float>> totals_;
 };
 
@@ -82,7 +89,8 @@ TrialEnd run_trial(const SimulatedTrial& trial, Random& random) {
     const double is_last = at + 1 == trial.shares.size() ? 1 : 0;
     experiment.arms[name] = trial.shares[at];
     arms.try_emplace(name, trial.visitors_a_day * trial.shares[at] / all_shares * (1 - is_last * trial.lost),
-                     0.05 * (1 + is_last * trial.lift), trial.goal == Goal::kRevenue);
+                     0.05 * (1 + is_last * trial.lift), 0.05 * (1 + trial.lift * trial.shares.back() / all_shares),
+ trial.goal == Goal::kRevenue ? trial.spread : 0);
   }
   TrialEnd end;
   while (end.standing.status == Standing::kRunning && end.day < trial.days) {
@@ -125,7 +133,13 @@ TEST(Experiments, EqualArmsSeldomGetAWinnerHoweverOftenOneLooks) {
 TEST(Experiments, ThatHoldsForRevenueSeveralArmsAndUnequalShares) {
   EXPECT_LE(run_trials("A/A, revenue", {.goal = Goal::kRevenue}, 200)["winner"], 0.05);
   EXPECT_LE(run_trials("A/A/A/A", {.shares = {1, 1, 1, 1}}, 200)["winner"], 0.05);
-  EXPECT_LE(run_trials("A/A, revenue, 95 to 5", {.shares = {95, 5}, .goal = Goal::kRevenue}, 200)["winner"], 0.05);
+  auto ends = run_trials("A/A, 90 to 10", {.shares = {90, 10}}, 400);
+  EXPECT_LE(ends["winner"], 0.05);
+  EXPECT_LE(ends["uneven"], 0.005);
+  for (const double spread : {0.8, 1.5}) {
+    const SimulatedTrial trial{.shares = {90, 10}, .goal = Goal::kRevenue, .spread = spread};
+    EXPECT_LE(run_trials(fmt::format("A/A, revenue, 90 to 10, spread {}", spread), trial, 400)["winner"], 0.05);
+  }
 }
 
 TEST(Experiments, ALiftOfATenthIsFound) {
@@ -133,6 +147,14 @@ TEST(Experiments, ALiftOfATenthIsFound) {
   EXPECT_GE(ends["b"], 0.9);
   EXPECT_EQ(ends["a"], 0);
   EXPECT_GE(run_trials("10% loss", {.lift = -0.1, .visitors_a_day = 10'000, .days = 28}, 50)["a"], 0.9);
+}
+
+TEST(Experiments, ASmallArmAndRevenueTakeMoreTraffic) {
+  SimulatedTrial trial{.shares = {90, 10}, .lift = 0.1, .visitors_a_day = 10'000, .days = 84};
+  EXPECT_GE(run_trials("10% lift, 90 to 10", trial, 50)["b"], 0.85);
+  trial.shares = {1, 1};
+  trial.goal = Goal::kRevenue;
+  EXPECT_GE(run_trials("10% lift, revenue", trial, 50)["b"], 0.85);
 }
 
 TEST(Experiments, AnArmThatLosesUsersIsFlagged) {

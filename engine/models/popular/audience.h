@@ -3,6 +3,7 @@
 #include <bitset>
 
 #include "engine/cells/cells.h"
+#include "engine/store/time_queue.h"
 
 namespace freshet {
 
