@@ -169,6 +169,7 @@ TEST(Logins, AUsersExportGivesTheSameUserAgain) {
   const auto described = [](const std::vector<Event>& events) {
     std::multiset<std::string> lines;
     for (const Event& event : events)
+      if (!event.rating)  // One that a newer has replaced is kept only while a login could take the newer away.
       lines.insert(::testing::PrintToString(std::tuple(event.action, event.item, event.type, event.time, event.order,
                                                        event.value, event.quantity, event.line, event.alias, event.scenario)));
     return lines;
@@ -178,6 +179,7 @@ TEST(Logins, AUsersExportGivesTheSameUserAgain) {
   TestEngine other(kShopSettings);
   other.stream(exported);
   EXPECT_EQ(described(other->reader().events_of("u1")), described(exported));
+  EXPECT_EQ(items_of(other, "u1"), items_of(engine, "u1"));
 }
 
 TEST(Attribution, AnArmCountsEachUserOnceThroughALogin) {
