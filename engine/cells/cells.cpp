@@ -1,6 +1,5 @@
 #include "engine/cells/cells.h"
 
-#include "engine/base/stable_hash.h"
 #include "engine/cells/identity/identity.h"
 #include "engine/cells/rebuild.h"
 #include "engine/cells/user_events.h"
@@ -11,7 +10,7 @@ struct Cells::Parts {
   Parts(const EngineSettings& settings, CellStore& cells, Tables& tables, bool rebuilding)
       : logins(tables, settings.window),
         sourced(tables, TableTag::kSourcedFacts),
-        books(settings, cells.clock(), tables, rebuilding, [](std::string_view item) { return stable_hash(item); }),
+        books(settings, cells.clock(), tables, rebuilding, [&cells](std::string_view item) { return cells.catalog().product_of(item); }),
         expiry(settings.window, cells, logins, sourced, books, tables, rebuilding),
         interactions(settings, cells, sourced, books, expiry),
         identity(cells, logins, interactions, expiry) {}

@@ -52,7 +52,6 @@ enum class TableTag : std::uint32_t {
   kCatalogMeta = 'o',
   kRetraining = 'p',
   kRanker = 'q',
-  kRankerOfFormat1 = 'r',
   kShownLists = 's',
   kRefreshQueue = 't',
   kUsers = 'u',

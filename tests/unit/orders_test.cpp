@@ -130,6 +130,14 @@ TEST_F(KimsOrders, TheBooksOutlastTheWindowAndARefundOfAnExpiredOrderTouchesNoOt
   EXPECT_EQ((*engine_)->reader().events_of("kim").size(), 1U);
 }
 
+TEST_F(KimsOrders, AClickOnOneVariantEarnsThePurchaseOfAnother) {
+  open();
+  const auto details = std::make_shared<ItemDetails>(ItemDetails{.attributes = {{"variant_of", AttributeValue::text("cup")}}});
+  send({.action = Action::kDescribeItem, .item = "blue cup", .details = details});
+  for (const char* item : {"blue cup", "jug"}) send({.item = item, .type = "purchase", .value = 4 * kMoneyUnit});
+  EXPECT_EQ(earned(), std::pair(1, 4.0));
+}
+
 TEST_F(KimsOrders, CurrenciesAreAddedUpOnlyAtARateWhichMayComeLater) {
   open();
   buy("A", 1, 10, "EUR");
