@@ -336,7 +336,7 @@ EngineStats Engine::stats() const {
           .too_old = cells.too_old(),
           .just_erased = cells.just_erased(),
           .too_late_to_report = cells.too_late_to_report(),
- .currencies_without_rate = cells.currencies_without_rate()};
+          .currencies_without_rate = cells.currencies_without_rate()};
 }
 
 const EngineSettings& Engine::settings() const { return driver_->settings; }

@@ -42,7 +42,8 @@ bool warn_of_dropped_events(const EngineStats& stats, const EngineStats& told, T
 
 std::string missing_rate_warning(const std::string& currency) {
   return fmt::format(
-      "the revenue in {0} is reported apart, because currencies are never added up without a rate. Set currencies.{0} to "
+      "the revenue in {0} is reported apart, because currencies are never added up without a rate. Set currencies.{0} "
+      "to "
       "what one {0} is worth in the report's currency, or to 1 if it is that currency",
       currency);
 }

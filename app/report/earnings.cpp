@@ -97,8 +97,8 @@ std::string standing_as_text(const Standing& standing, Time start) {
                          : fmt::format("{:.4f}", mean));
     row.push_back(arm.lift ? lift_as_text(*arm.lift) : "");
   }
-  return fmt::format("\nExperiment {}, on {}{}: all that each arm's users bought\n{}{}\n", standing.experiment.name, standing.experiment.scenario,
-                     start == kNever ? "" : ", since " + format_time(start),
+  return fmt::format("\nExperiment {}, on {}{}: all that each arm's users bought\n{}{}\n", standing.experiment.name,
+                     standing.experiment.scenario, start == kNever ? "" : ", since " + format_time(start),
                      format_table(rows), standing.verdict);
 }
 
@@ -129,7 +129,8 @@ std::string earnings_as_json(const Earnings& earnings) {
     scenarios[name] = std::move(json);
   }
   for (const Standing& standing : earnings.experiments)
-    experiments[standing.experiment.name] = standing_as_json(standing, earnings.experiment_starts.at(standing.experiment.name));
+    experiments[standing.experiment.name] =
+        standing_as_json(standing, earnings.experiment_starts.at(standing.experiment.name));
   boost::json::object json = {
       {"seq", earnings.seq}, {"scenarios", std::move(scenarios)}, {"experiments", std::move(experiments)}};
   if (earnings.currency.is_given()) json["currency"] = earnings.currency.name();
@@ -153,7 +154,8 @@ std::string earnings_as_text(const Earnings& earnings) {
                            "\n";
   std::sort(days.begin() + 1, days.end());
   if (days.size() > 1) text += "\nBy day, in UTC\n" + format_table(days);
-  for (const Standing& standing : earnings.experiments) text += standing_as_text(standing, earnings.experiment_starts.at(standing.experiment.name));
+  for (const Standing& standing : earnings.experiments)
+    text += standing_as_text(standing, earnings.experiment_starts.at(standing.experiment.name));
   if (earnings.currency.is_given()) text += fmt::format("\nRevenue is in {}.\n", earnings.currency.name());
   for (const std::string& warning : warnings_of(earnings)) text += fmt::format("Warning: {}.\n", warning);
   return text;

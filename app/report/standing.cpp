@@ -56,7 +56,8 @@ void pass_verdict(Standing& standing) {
 
   const auto lacks_a_rate = [](const ArmStanding& arm) { return !arm.total.revenue_apart.empty(); };
   if (standing.experiment.goal == Experiment::Goal::kRevenue && std::ranges::any_of(standing.arms, lacks_a_rate))
-    return decide(Standing::kRunning, "", "No verdict: some of the revenue is in a currency that has no rate. Give it one in currencies.*.");
+    return decide(Standing::kRunning, "",
+                  "No verdict: some of the revenue is in a currency that has no rate. Give it one in currencies.*.");
 
   const std::string_view goal = kGoalNames[static_cast<std::size_t>(standing.experiment.goal)];
   const std::string& control = standing.arms[0].name;

@@ -11,7 +11,7 @@ namespace freshet {
 struct Outcome {
   __int128 revenue = 0;  // As Money, in the report's currency.
   std::int64_t impressions = 0, clicks = 0, purchases = 0;
-  std::int64_t users = 0;  // Of an arm: those who were shown it or clicked in it.
+  std::int64_t users = 0;                      // Of an arm: those who were shown it or clicked in it.
   std::map<Currency, __int128> revenue_apart;  // In the currencies that have no rate.
 
   Outcome& operator+=(const Outcome& more) {

@@ -44,7 +44,9 @@ void Baskets::replace(UserId user, ItemId item, std::vector<BasketLine> wanted, 
 }
 
 std::size_t Baskets::drop_until(UserId user, ItemId item, Time until, Delta& delta) {
-  const auto leaves = [=](const BasketLine& line) { return line.time <= until && (item == kNoId || line.item == item); };
+  const auto leaves = [=](const BasketLine& line) {
+    return line.time <= until && (item == kNoId || line.item == item);
+  };
   if (of(user).empty() || of(user).front().time > until || std::ranges::none_of(of(user), leaves)) return 0;
   return remove(lines_.edit(user).values, leaves, delta);
 }
@@ -61,7 +63,8 @@ void Baskets::pair_up(std::vector<BasketLine>& lines, Delta& delta) {
   if (!makes_pairs_) return;
   for (BasketLine& line : pairable(lines)) {
     const bool is_among_newest = static_cast<std::size_t>(lines.data() + lines.size() - &line) <= kPairedLines;
-    if ((line.is_paired != 0) != (is_among_newest && line.order != BasketLine::kNoOrder)) turn_pairs(lines, line, delta);
+    if ((line.is_paired != 0) != (is_among_newest && line.order != BasketLine::kNoOrder))
+      turn_pairs(lines, line, delta);
   }
 }
 

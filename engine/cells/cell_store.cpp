@@ -118,7 +118,7 @@ std::span<const UserId> CellStore::users_of(ItemId item, CellScratch& scratch) c
 }
 
 void CellStore::for_each_user_of(ItemId item, CellScratch& scratch,
-                             const std::function<void(UserId, const User&)>& visit) const {
+                                 const std::function<void(UserId, const User&)>& visit) const {
   const std::span<const UserId> users = users_of(item, scratch);
   for (std::size_t at = 0; at < users.size(); ++at) {
     if (at % kLookAhead == 0) prefetch_users(few_from(users, at));
@@ -321,7 +321,7 @@ CellStore::Task CellStore::rebounding(std::size_t most_users) {
   const IdSet& raters = raters_beyond_[tighter == RatingCounts::kUsualBounds[0] ? 0 : 1];
   if (raters.size() > most_users) return nullptr;
   Task task = [this, &raters, tighter, counted_by = static_cast<const Valuation&>(rules_),
-           user = raters.next(0)]() mutable {
+               user = raters.next(0)]() mutable {
     if (user == kNoId) return false;
     for (const Fact& fact : users_.get(user).history.all_facts()) {
       if (std::abs(fact.value) > tighter)

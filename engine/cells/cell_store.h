@@ -21,8 +21,8 @@ struct CellScratch {
 };
 
 // The users, the items and their cells, with the totals that follow from them. It knows no events: it is told what to
-// change, and writes each change into a Delta. No call trims the tables. Any thread may make const calls while the owner
-// changes nothing.
+// change, and writes each change into a Delta. No call trims the tables. Any thread may make const calls while the
+// owner changes nothing.
 class CellStore {
  public:
   // Work that spans many deltas. Each call does a little, and returns false once there is nothing left.
@@ -34,7 +34,9 @@ class CellStore {
   // kDeleteKind for a type that has no weight.
   FactKind kind_of(const std::string& type) const;
   FactKind purchase_kind() const { return purchase_kind_; }
-  bool is_counted(FactKind kind) const { return kind == kRatingKind || kind == kDislikeKind || rules_.weights[kind] > 0; }
+  bool is_counted(FactKind kind) const {
+    return kind == kRatingKind || kind == kDislikeKind || rules_.weights[kind] > 0;
+  }
   const std::string& kind_name(FactKind kind) const { return kind_names_[kind]; }
   std::size_t kind_count() const { return kind_names_.size(); }
   const Catalog& catalog() const { return catalog_; }

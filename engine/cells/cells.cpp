@@ -10,7 +10,8 @@ struct Cells::Parts {
   Parts(const EngineSettings& settings, CellStore& cells, Tables& tables, bool rebuilding)
       : logins(tables, settings.window),
         sourced(tables, TableTag::kSourcedFacts),
-        books(settings, cells.clock(), tables, rebuilding, [&cells](std::string_view item) { return cells.catalog().product_of(item); }),
+        books(settings, cells.clock(), tables, rebuilding,
+              [&cells](std::string_view item) { return cells.catalog().product_of(item); }),
         expiry(settings.window, cells, logins, sourced, books, tables, rebuilding),
         interactions(settings, cells, sourced, books, expiry),
         identity(cells, logins, interactions, expiry) {}
@@ -89,8 +90,7 @@ void Cells::apply(const Event& event, const Lookup& lookup) {
     case Action::kImpression: break;
   }
   const OwnedEvent owned = resolve(event, lookup);
-  if (erasures() > 0 && event.action != Action::kDeleteCell)
-    identity.count_if_just_erased(owned.owner.key, time);
+  if (erasures() > 0 && event.action != Action::kDeleteCell) identity.count_if_just_erased(owned.owner.key, time);
   parts_->interactions.apply(owned);
 }
 

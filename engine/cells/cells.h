@@ -9,10 +9,10 @@ namespace freshet {
 
 struct OwnedEvent;
 
-// The cells: the truth from which all statistics derive. This class turns events into deltas, and calls nobody. It gives
-// each event to Identity, which says whose it is, and then to Interactions, which changes the books and the cells. No
-// call trims the tables; each ends when its delta is full. Any thread may make const calls while the owner changes
-// nothing.
+// The cells: the truth from which all statistics derive. This class turns events into deltas, and calls nobody. It
+// gives each event to Identity, which says whose it is, and then to Interactions, which changes the books and the
+// cells. No call trims the tables; each ends when its delta is full. Any thread may make const calls while the owner
+// changes nothing.
 class Cells : public CellStore {
  public:
   // With `rebuilding`, it starts with the task of putting every stored event through the present settings.
@@ -53,8 +53,8 @@ class Cells : public CellStore {
   // Since it was opened: interactions that the window had passed, and those that came late and changed a cell.
   std::uint64_t too_old() const;
   std::uint64_t late() const;
-  // Since it was opened: events that were dropped for lying in the hour after their user's erasure, and impressions that
-  // were too old to tell from duplicates.
+  // Since it was opened: events that were dropped for lying in the hour after their user's erasure, and impressions
+  // that were too old to tell from duplicates.
   std::uint64_t just_erased() const;
   std::uint64_t too_late_to_report() const;
 

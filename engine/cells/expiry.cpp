@@ -79,7 +79,9 @@ std::size_t Expiry::expire_user(UserId user) {
   return dropped;
 }
 
-Time Expiry::next_check_for(Time oldest) const { return std::max(oldest, cells_.horizon() + window_ / kChecksPerWindow); }
+Time Expiry::next_check_for(Time oldest) const {
+  return std::max(oldest, cells_.horizon() + window_ / kChecksPerWindow);
+}
 
 void Expiry::expire_logins(const NameDigest& alias) {
   // An account's erasure must still find an alias that has events of its own.

@@ -188,7 +188,8 @@ bool Interactions::restate(const Owner& owner, const std::string& name, Time jus
   for (const Statement* line : books_.of(owner.key).ledger.standing(name)) {
     const Fact fact{line->booking.placed_at, item, 0, purchase};
     const bool came_after_delete =
-        fact.time > deleted || (fact.time == deleted && (fact.time == just_stated || std::ranges::count(old, fact) > 0));
+        fact.time > deleted ||
+        (fact.time == deleted && (fact.time == just_stated || std::ranges::count(old, fact) > 0));
     if (fact.time < from || !came_after_delete) continue;
     add_fact(facts, fact);
     lines.push_back({fact.time, line->basket()});

@@ -9,7 +9,8 @@ namespace freshet {
 // lines of the ledger that stand, and that no delete covers.
 class Interactions {
  public:
-  Interactions(const EngineSettings& settings, CellStore& cells, SourcedFactsTable& sourced, Books& books, Expiry& expiry)
+  Interactions(const EngineSettings& settings, CellStore& cells, SourcedFactsTable& sourced, Books& books,
+               Expiry& expiry)
       : keeps_books_(!settings.learns_only), cells_(cells), sourced_(sourced), books_(books), expiry_(expiry) {}
 
   // Without it, deltas do not tell who had an impression.

@@ -75,15 +75,16 @@ void migrate_orders(StoredRecords& records) {
       customer.name = name;
       for (const format_2::OrderLine& old : lines) {
         const bool stands = !old.is_return && !old.is_returned;
-        customer.ledger.append({.time = old.time,
-                                .order = old.order,
-                                .value = old.value,
-                                .quantity = old.quantity,
-                                .kind = old.is_return ? Statement::Kind::kReturn : Statement::Kind::kPurchase,
-                                .keeps_credit = true,
-                                .credit = old.credit,
-                                .booking = old.is_return ? Booking() : Booking{old.time, stands ? old.value : 0, true, stands},
-                                .item = records.name_of(TableTag::kItems, old.item)});
+        customer.ledger.append(
+            {.time = old.time,
+             .order = old.order,
+             .value = old.value,
+             .quantity = old.quantity,
+             .kind = old.is_return ? Statement::Kind::kReturn : Statement::Kind::kPurchase,
+             .keeps_credit = true,
+             .credit = old.credit,
+             .booking = old.is_return ? Booking() : Booking{old.time, stands ? old.value : 0, true, stands},
+             .item = records.name_of(TableTag::kItems, old.item)});
         if (stands) basket.values.push_back({old.time, old.order, old.item});
       }
     });

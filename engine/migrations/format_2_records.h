@@ -6,7 +6,8 @@
 // What format 2 stored, and today's does not.
 namespace freshet::format_2 {
 
-inline constexpr auto kExposures = static_cast<TableTag>('z' << 8 | 'e'), kLogins = static_cast<TableTag>('z' << 8 | 'l'),
+inline constexpr auto kExposures = static_cast<TableTag>('z' << 8 | 'e'),
+                      kLogins = static_cast<TableTag>('z' << 8 | 'l'),
                       kOrdersMeta = static_cast<TableTag>('z' << 8 | 'o'),
                       kPurchases = static_cast<TableTag>('z' << 8 | 'p');
 

@@ -18,7 +18,9 @@ void migrate_tables(Store& store, std::uint32_t format, const std::function<void
   migrate_items_to_format_3(store);
   for (const std::string& experiment : books_to_format_3(store)) {
     if (!notice) continue;
-    notice(fmt::format("the experiment {} starts anew, because the earlier release did not count all that an arm's users buy", experiment));
+    notice(fmt::format(
+        "the experiment {} starts anew, because the earlier release did not count all that an arm's users buy",
+        experiment));
   }
 }
 

@@ -21,7 +21,8 @@ class StoredRecords {
   template <class Key, class Visit>
   void for_each(TableTag tag, const Visit& visit) const {
     std::vector<Key> keys;
-    store_.scan(prefix_of(tag), [&keys](std::string_view key, std::string_view) { keys.push_back(key_from<Key>(key)); });
+    store_.scan(prefix_of(tag),
+                [&keys](std::string_view key, std::string_view) { keys.push_back(key_from<Key>(key)); });
     for (std::string bytes; const Key& key : keys) {
       store_.get(table_key(tag, key), bytes);
       ByteReader in(bytes);

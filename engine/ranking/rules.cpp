@@ -80,8 +80,7 @@ void Rules::reset(const Question& question) {
   if (request != nullptr) apply_request(*request, bindings);
   if (!scenario.filter.is_empty()) eligibility_.restrict_to(matching(scenario.filter, bindings));
   if (scenario.rest_after > 0 && !question.user.empty()) {
-    for (const std::string& name :
-         cells_.resting_items(question.user, scenario)) {
+    for (const std::string& name : cells_.resting_items(question.user, scenario)) {
       if (const ItemId item = catalog.find(name); item != kNoId) eligibility_.exclude(item);
     }
   }

@@ -58,7 +58,7 @@ enum class TableTag : std::uint32_t {
   kRecommendationsFeed = 'v',
   kPublisher = 'w',
   kEmbeddingsFeed = 'x',
-  kScenarioFeeds = 'y',  // In slots.
+  kScenarioFeeds = 'y',        // In slots.
   kAccounts = 'z' << 8 | 'c',  // This one and the next four are OptionalTables.
   kAliases = 'z' << 8 | 'g',
   kBaskets = 'z' << 8 | 'k',

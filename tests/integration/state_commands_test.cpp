@@ -235,7 +235,8 @@ TEST_F(StateCommands, AStoredShopKeepsItsOrdersLoginsAndEarnings) {
   EXPECT_EQ(held + on_state({"dump", "--kind", "item_embeddings"}).out, dir.read("expected"));
   const Outcome report = on_state({"report", "--json"});
   EXPECT_THAT(report.out, HasSubstr(R"("scenarios":{"home":{"impressions":1,"clicks":1,"purchases":1,"revenue":19,)"));
-  EXPECT_THAT(report.out, HasSubstr(R"("arms":{"home":{"impressions":0,"clicks":0,"purchases":0,"revenue":0,"users":0)"));
+  EXPECT_THAT(report.out,
+              HasSubstr(R"("arms":{"home":{"impressions":0,"clicks":0,"purchases":0,"revenue":0,"users":0)"));
   EXPECT_THAT(report.err, HasSubstr("the experiment new_home starts anew"));
   EXPECT_THAT(on_state({"recommend", "-"}, R"({"scenario":"together","items":["mug"],"filter":"organic"})").out,
               HasSubstr(R"("list":[{"id":"tea","score":0.166667,"support":2)"));

@@ -21,7 +21,8 @@ void take_back(const Event& returned, std::vector<PlainLine>& lines, bool order_
       if (purchase.order == returned.order) found.push_back(&*line);
     } else if (!returned.item.empty() && (returned.order.empty() || !has_window) && purchase.time < returned.time &&
                line->units_left > 0) {
-      if (returned.quantity > 0 || found.empty() || (!purchase.order.empty() && purchase.order == found[0]->purchase.order))
+      if (returned.quantity > 0 || found.empty() ||
+          (!purchase.order.empty() && purchase.order == found[0]->purchase.order))
         found.push_back(&*line);
     }
   }
@@ -39,7 +40,8 @@ void take_back(const Event& returned, std::vector<PlainLine>& lines, bool order_
   double units = 0, all_shares = 0;
   std::vector<double> shares;
   for (PlainLine* line : found) {
-    const double taken = returned.quantity > 0 ? std::min(line->units_left, returned.quantity - units) : line->units_left;
+    const double taken =
+        returned.quantity > 0 ? std::min(line->units_left, returned.quantity - units) : line->units_left;
     line->units_left -= taken;
     units += taken;
     all_shares += shares.emplace_back(taken * static_cast<double>(line->purchase.value) / line->purchase.quantity);

@@ -48,7 +48,8 @@ class RandomShop {
  private:
   bool happens(std::uint32_t one_in) { return random_.below(one_in) == 0; }
   const Event* lately(const std::vector<Event>& events) {
-    return events.empty() ? nullptr : &events[events.size() - 1 - random_.below(std::min<std::size_t>(6, events.size()))];
+    return events.empty() ? nullptr
+                          : &events[events.size() - 1 - random_.below(std::min<std::size_t>(6, events.size()))];
   }
 
   void buy(Event& event) {
@@ -67,8 +68,12 @@ class RandomShop {
     event.value = (1 + random_.below(100)) * kMoneyUnit;
     event.currency = *Currency::parse(person_ % 2 == 0 ? "EUR" : "JPY");
     if (old != nullptr && happens(4)) {
-      event = {.action = Action::kDeleteCell, .user = event.user, .item = old->item, .time = event.time,
-               .order = old->order, .line = old->line};
+      event = {.action = Action::kDeleteCell,
+               .user = event.user,
+               .item = old->item,
+               .time = event.time,
+               .order = old->order,
+               .line = old->line};
     } else {
       bought_[person_].push_back(event);
     }
@@ -101,7 +106,8 @@ class RandomShop {
 
   void sit_at_device(Event& event) {
     const std::uint32_t device = random_.below(3);
-    const std::string alias = mix_.logins == ShopMix::kSharedDevices ? std::to_string(device) : event.user + std::to_string(device);
+    const std::string alias =
+        mix_.logins == ShopMix::kSharedDevices ? std::to_string(device) : event.user + std::to_string(device);
     if (const std::uint32_t who = random_.below(10); who < 5) {
       event.user = "alias:" + alias;
     } else if (who == 5 && event.action != Action::kDeleteUser) {
@@ -138,7 +144,8 @@ PlainShop::PlainShop(std::vector<Event> events, Time window) {
         return later.item == event.item && later.time > event.time &&
                (later.action == Action::kDeleteItem || (later.action == Action::kDeleteCell && later.line.empty()));
       };
-      if (std::ranges::none_of(own, deletes) && (!by_owner.contains("") || std::ranges::none_of(by_owner.at(""), deletes)))
+      if (std::ranges::none_of(own, deletes) &&
+          (!by_owner.contains("") || std::ranges::none_of(by_owner.at(""), deletes)))
         live[owner.first].push_back(event);
     };
     for (const Event& event : own) {
@@ -153,7 +160,8 @@ PlainShop::PlainShop(std::vector<Event> events, Time window) {
   live.erase("");
 }
 
-void PlainShop::count_earnings(const std::string& user, std::vector<Event> events, const std::vector<PlainLine>& lines) {
+void PlainShop::count_earnings(const std::string& user, std::vector<Event> events,
+                               const std::vector<PlainLine>& lines) {
   const auto is_impression = [](const Event& event) { return event.action == Action::kImpression; };
   const auto is_click = [](const Event& event) { return event.action == Action::kInteract && !event.scenario.empty(); };
   const auto first = std::ranges::find_if(events, [](const Event& event) { return !event.scenario.empty(); });
@@ -177,7 +185,8 @@ void PlainShop::count_earnings(const std::string& user, std::vector<Event> event
       total.purchases += line.units_left > 0 ? 1 : 0;
       total.revenue[line.purchase.currency.name()] += line.worth_left;
     };
-    if (const Event* click = last_before(events, line.purchase, kAttributionWindow, is_click)) count(earned[click->scenario]);
+    if (const Event* click = last_before(events, line.purchase, kAttributionWindow, is_click))
+      count(earned[click->scenario]);
     if (line.purchase.time >= first->time) count(arm);
   }
   ++arm.users;
@@ -192,7 +201,8 @@ std::map<std::string, double> PlainShop::together(const std::string& item) const
       if (!is_purchase(line)) continue;
       buyers[line.item].insert(user);
       for (const Event& other : events) {
-        if (is_purchase(other) && other.item == item && line.item != item && !line.order.empty() && other.order == line.order)
+        if (is_purchase(other) && other.item == item && line.item != item && !line.order.empty() &&
+            other.order == line.order)
           with_item[line.item].insert(user);
       }
     }

@@ -11,7 +11,8 @@ void expect_outcome(const freshet::Outcome& total, PlainShop::Earned earned) {
   EXPECT_EQ(std::tuple(total.impressions, total.clicks, total.purchases, total.users),
             std::tuple(earned.impressions, earned.clicks, earned.purchases, earned.users));
   EXPECT_NEAR(static_cast<double>(total.revenue), earned.revenue["EUR"], kRounding);
-  EXPECT_NEAR(static_cast<double>(std::map(total.revenue_apart)[*Currency::parse("JPY")]), earned.revenue["JPY"], kRounding);
+  EXPECT_NEAR(static_cast<double>(std::map(total.revenue_apart)[*Currency::parse("JPY")]), earned.revenue["JPY"],
+              kRounding);
 }
 
 }  // namespace

@@ -15,15 +15,15 @@ using Goal = Experiment::Goal;
 
 // Each day brings so many visitors, of whom a third have been there before. A visit ends in a purchase 5% of the time
 // on average; one shopper in ten is six times as keen as the others, and order values are skewed. A fifth of the return
-// visits are on another device, which shows either arm until the login. A quarter of the people also shop on their first
-// device without logging in, so that their cookie is a second user in the same arm.
+// visits are on another device, which shows either arm until the login. A quarter of the people also shop on their
+// first device without logging in, so that their cookie is a second user in the same arm.
 struct SimulatedTrial {
   std::vector<double> shares = {1, 1};
   double lift = 0;  // Of the last arm.
   Goal goal = Goal::kPurchases;
   int visitors_a_day = 1500, days = 60;
   double spread = 0.8;  // The standard deviation of the logarithm of an order's value.
-  double lost = 0;  // The share of the last arm's users who are never counted.
+  double lost = 0;      // The share of the last arm's users who are never counted.
 };
 
 struct TrialEnd {
@@ -90,7 +90,7 @@ TrialEnd run_trial(const SimulatedTrial& trial, Random& random) {
     experiment.arms[name] = trial.shares[at];
     arms.try_emplace(name, trial.visitors_a_day * trial.shares[at] / all_shares * (1 - is_last * trial.lost),
                      0.05 * (1 + is_last * trial.lift), 0.05 * (1 + trial.lift * trial.shares.back() / all_shares),
- trial.goal == Goal::kRevenue ? trial.spread : 0);
+                     trial.goal == Goal::kRevenue ? trial.spread : 0);
   }
   TrialEnd end;
   while (end.standing.status == Standing::kRunning && end.day < trial.days) {

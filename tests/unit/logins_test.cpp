@@ -90,7 +90,8 @@ TEST(Logins, WithoutTimesAnEventGoesToTheLastLoginOrElseTheNext) {
 }
 
 TEST(Logins, ALateLoginUncoversWhatTheHandedEventsHid) {
-  std::string log = "lee x 2 1; alias:pc x 5 2; lee y view 3; alias:pc y delete 4; alias:pc z view 5; kim - identify 6;";
+  std::string log =
+      "lee x 2 1; alias:pc x 5 2; lee y view 3; alias:pc y delete 4; alias:pc z view 5; kim - identify 6;";
   std::vector<Event> events = with_logins_on_pc(log + "lee - identify 90000");
   // The cell of z has room for only the newest of these.
   for (Time time = 89'000; time < 89'040; ++time)
@@ -170,8 +171,9 @@ TEST(Logins, AUsersExportGivesTheSameUserAgain) {
     std::multiset<std::string> lines;
     for (const Event& event : events)
       if (!event.rating)  // One that a newer has replaced is kept only while a login could take the newer away.
-      lines.insert(::testing::PrintToString(std::tuple(event.action, event.item, event.type, event.time, event.order,
-                                                       event.value, event.quantity, event.line, event.alias, event.scenario)));
+        lines.insert(
+            ::testing::PrintToString(std::tuple(event.action, event.item, event.type, event.time, event.order,
+                                                event.value, event.quantity, event.line, event.alias, event.scenario)));
     return lines;
   };
   const std::vector<Event> exported = engine->reader().events_of("u1");

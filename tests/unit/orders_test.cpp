@@ -78,7 +78,11 @@ class KimsOrders : public ::testing::Test {
     engine_->stream({event});
   }
   void buy(const std::string& order, float units, Money value, const std::string& currency = "") {
-    send({.item = "cup", .type = "purchase", .order = order, .quantity = units, .value = value * kMoneyUnit,
+    send({.item = "cup",
+          .type = "purchase",
+          .order = order,
+          .quantity = units,
+          .value = value * kMoneyUnit,
           .currency = Currency::parse(currency).value_or(Currency())});
   }
   void take_back(const std::string& item, const std::string& order, float units = 0, Money value = 0) {
@@ -132,7 +136,8 @@ TEST_F(KimsOrders, TheBooksOutlastTheWindowAndARefundOfAnExpiredOrderTouchesNoOt
 
 TEST_F(KimsOrders, AClickOnOneVariantEarnsThePurchaseOfAnother) {
   open();
-  const auto details = std::make_shared<ItemDetails>(ItemDetails{.attributes = {{"variant_of", AttributeValue::text("cup")}}});
+  const auto details =
+      std::make_shared<ItemDetails>(ItemDetails{.attributes = {{"variant_of", AttributeValue::text("cup")}}});
   send({.action = Action::kDescribeItem, .item = "blue cup", .details = details});
   for (const char* item : {"blue cup", "jug"}) send({.item = item, .type = "purchase", .value = 4 * kMoneyUnit});
   EXPECT_EQ(earned(), std::pair(1, 4.0));

@@ -68,7 +68,8 @@ bool Attribution::add_impression(Customer& customer, Exposure impression) {
 bool Attribution::add_click(Customer& customer, Exposure click) {
   Exposures& clicks = customer.clicks;
   if (has_like(clicks, click, false)) return false;
-  if (clicks.size() == Exposures::kMost) forget_clicks(customer, clicks.forgotten_until = clicks[Exposures::kMost / 4].time);
+  if (clicks.size() == Exposures::kMost)
+    forget_clicks(customer, clicks.forgotten_until = clicks[Exposures::kMost / 4].time);
   click.is_counted = false;
   clicks.add(click);
   revise_clicks(customer, click.item, click.time, click.time, click.is_inferred && click.scenario == kNoScenario);
@@ -99,8 +100,8 @@ void Attribution::revise_clicks(Customer& customer, std::string_view item, Time 
     if (old.time >= from) {
       if (old.is_inferred && impressions_changed && old.time <= until) now.scenario = last_shown_in(old.time);
       const auto before = last_clicked.find(now.scenario);
-      now.is_counted =
-          now.scenario != kNoScenario && (before == last_clicked.end() || before->second < earlier_by(kVisit, old.time));
+      now.is_counted = now.scenario != kNoScenario &&
+                       (before == last_clicked.end() || before->second < earlier_by(kVisit, old.time));
       if (old.is_counted) count(customer, old, {.clicks = -1});
       if (now.is_counted) count(customer, now, {.clicks = 1});
       clicks.revise(at, now.scenario, now.is_counted);

@@ -4,8 +4,8 @@
 
 namespace freshet {
 
-// Decides what a user's impressions, clicks and order lines count for, and keeps the totals in step as they come and go.
-// Each call revises only what lies near the change, with the result of a recount.
+// Decides what a user's impressions, clicks and order lines count for, and keeps the totals in step as they come and
+// go. Each call revises only what lies near the change, with the result of a recount.
 class Attribution {
  public:
   // Events that carry a list's name count as one click while they are no further apart. An impression lends its

@@ -26,8 +26,14 @@ Books::Books(const EngineSettings& settings, const EventClock& clock, Tables& ta
       attribution_(totals_, experiments_, settings.attribution_window, std::move(product_of)),
       customers_(tables, TableTag::kCustomers),
       expiry_(tables, TableTag::kCustomerExpiry, kExpiryBucket, rebuilding),
-      record_(tables, TableTag::kBooksMeta, [this](ByteWriter& out) { out.put(newest_exposure_); out.put(checks_); }) {
-  record_.load([this](ByteReader& in) { in.get(newest_exposure_); in.get(checks_); });
+      record_(tables, TableTag::kBooksMeta, [this](ByteWriter& out) {
+        out.put(newest_exposure_);
+        out.put(checks_);
+      }) {
+  record_.load([this](ByteReader& in) {
+    in.get(newest_exposure_);
+    in.get(checks_);
+  });
 }
 
 void Books::configure(const Scenarios& scenarios) {
@@ -99,7 +105,8 @@ bool Books::hand_over(const Handover& handover, PurchaseChanges& of_giver, Purch
   };
   const Customer& held = customers_.get(handover.from.key);
   const bool has_orders = std::ranges::any_of(held.ledger.statements_from(handover.first), is_taken);
-  if (!has_orders && !has_any(held.impressions) && !has_any(held.clicks) && std::ranges::none_of(held.meetings, is_taken))
+  if (!has_orders && !has_any(held.impressions) && !has_any(held.clicks) &&
+      std::ranges::none_of(held.meetings, is_taken))
     return false;
 
   Customer &giver = customers_.edit(handover.from.key), &taker = customers_.edit(handover.to.key);
@@ -167,7 +174,8 @@ void Books::schedule(const NameDigest& user, Customer& customer) {
     if (orders_expire()) lasts(clicks[0].time, settings_.window);
     if (clicks[clicks.size() - 1].time >= impression_horizon()) lasts(clicks[clicks.size() - 1].time, retention);
   }
-  if (!customer.meetings.empty()) lasts(clock_.newest() == kNever ? customer.meetings[0].time : clock_.newest(), retention);
+  if (!customer.meetings.empty())
+    lasts(clock_.newest() == kNever ? customer.meetings[0].time : clock_.newest(), retention);
   if (customer.ledger.statements().empty()) {
     customer.name = std::string();
   } else if (orders_expire()) {
@@ -227,7 +235,8 @@ std::vector<std::string> Books::resting(const NameDigest& user, std::string_view
   for (std::size_t at = customer.clicks.count_before(impression_horizon()); at < customer.clicks.size(); ++at) {
     if (const Exposure click = customer.clicks[at]; !is_unexplained(click)) items[click.item].clicked = click.time;
   }
-  for (std::size_t at = customer.impressions.count_before(impression_horizon()); at < customer.impressions.size(); ++at) {
+  for (std::size_t at = customer.impressions.count_before(impression_horizon()); at < customer.impressions.size();
+       ++at) {
     const Exposure shown = customer.impressions[at];
     if (shown.scenario != number) continue;
     Passing& passing = items[shown.item];

@@ -19,8 +19,8 @@ struct PurchaseChanges {
 };
 
 // The books: each user's impressions, clicks and orders, and the report that follows from them. A `delete` or a
-// `delete_item` changes lists and not the books, since the sale was made. Users go by the digest of their name. Any thread
-// may make const calls while the owner changes nothing.
+// `delete_item` changes lists and not the books, since the sale was made. Users go by the digest of their name. Any
+// thread may make const calls while the owner changes nothing.
 class Books {
  public:
   Books(const EngineSettings& settings, const EventClock& clock, Tables& tables, bool rebuilding,
@@ -63,7 +63,7 @@ class Books {
 
  private:
   struct Check {
-    Time time = 0;  // It is due once the clock has passed this.
+    Time time = 0;             // It is due once the clock has passed this.
     std::uint64_t serial = 0;  // Orders equal times, since no result may depend on the order of digests.
     NameDigest user;
     auto operator<=>(const Check&) const = default;

@@ -4,8 +4,8 @@
 
 namespace freshet {
 
-// The running experiments. A user is one draw: they belong to the arm that they met first, and from that moment all that
-// they buy counts for it, credited to a list or not.
+// The running experiments. A user is one draw: they belong to the arm that they met first, and from that moment all
+// that they buy counts for it, credited to a list or not.
 class Experiments {
  public:
   Experiments(ScenarioTotals& totals, Tables& tables);

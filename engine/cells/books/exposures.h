@@ -22,8 +22,8 @@ struct Exposure {
   bool is_counted = false;
 };
 
-// One user's impressions, or their clicks, by time and then arrival. Items go by name, so that none of them stays in the
-// catalogue for an impression's sake.
+// One user's impressions, or their clicks, by time and then arrival. Items go by name, so that none of them stays in
+// the catalogue for an impression's sake.
 class Exposures {
  public:
   // Only a robot has so many.

@@ -113,7 +113,8 @@ void Ledger::settle(bool orders_expire, const Rebook& rebook) {
   }
   for (std::size_t at = 0; at < settled.size(); ++at) {
     Statement& statement = statements_[at];
-    if (statement.booking != settled[at].booking) rebook(statement, std::exchange(statement.booking, settled[at].booking));
+    if (statement.booking != settled[at].booking)
+      rebook(statement, std::exchange(statement.booking, settled[at].booking));
   }
 }
 

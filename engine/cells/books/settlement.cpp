@@ -24,9 +24,8 @@ struct OpenLine {
 // The part of the amount that lies between two marks out of `whole`. Parts that follow each other add up exactly.
 Money part_of(Money amount, __int128 from, __int128 to, __int128 whole) {
   const auto until = [=](__int128 mark) {
-    return static_cast<Money>(static_cast<long double>(amount) * static_cast<long double>(mark) /
-                                  static_cast<long double>(whole) +
-                              0.5L);
+    return static_cast<Money>(
+        static_cast<long double>(amount) * static_cast<long double>(mark) / static_cast<long double>(whole) + 0.5L);
   };
   return (to == whole ? amount : until(to)) - (from == whole ? amount : until(from));
 }
@@ -129,10 +128,11 @@ class Settlement {
 
   void take_back(const Statement& returned) {
     find_lines_for(returned);
-    const bool has_value = returned.value > 0 && std::ranges::all_of(found_, [&returned](const OpenLine* line) {
-      const Currency paid_in = line->deciding->currency;
-      return !paid_in.is_given() || !returned.currency.is_given() || paid_in == returned.currency;
-    });
+    const bool has_value =
+        returned.value > 0 && std::ranges::all_of(found_, [&returned](const OpenLine* line) {
+          const Currency paid_in = line->deciding->currency;
+          return !paid_in.is_given() || !returned.currency.is_given() || paid_in == returned.currency;
+        });
     if (returned.item.empty()) return take_from_order(has_value ? returned.value : INT64_MAX);
 
     const std::int64_t wanted = returned.units() > 0 ? returned.units() : INT64_MAX;

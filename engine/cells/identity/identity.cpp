@@ -55,7 +55,8 @@ void Identity::erase_alias_of(const Owner& account, const NameDigest& alias, Tim
   if (last_login == kNever) return;
   // A login within the slack claims events beyond it, which go too. A log without times has no slack.
   const Time reach = until == 0 ? until : std::max(until, last_login + Logins::kReach + 1);
-  if (reach > until) interactions_.hand_over({{account.key, account.name, source_of(alias)}, {alias}, until, reach - 1});
+  if (reach > until)
+    interactions_.hand_over({{account.key, account.name, source_of(alias)}, {alias}, until, reach - 1});
   erase(alias, reach);
 }
 

@@ -4,8 +4,8 @@
 
 namespace freshet {
 
-// Decides whose each event is. A login can change that for events that have been applied already, and an erasure follows
-// the logins to all that a person did under any name.
+// Decides whose each event is. A login can change that for events that have been applied already, and an erasure
+// follows the logins to all that a person did under any name.
 class Identity {
  public:
   Identity(CellStore& cells, Logins& logins, Interactions& interactions, Expiry& expiry)

@@ -79,7 +79,8 @@ std::vector<Handover> Logins::add(const Owner& alias, bool alias_is_erased, cons
   const auto place = std::ranges::upper_bound(record.logins, time, {}, &Login::time);
   const Login* const last = place == record.logins.begin() ? nullptr : &place[-1];
   const Login* const next = place == record.logins.end() ? nullptr : &*place;
-  if (last != nullptr && last->time == time && last->account == login.account && last->is_erased == login.is_erased) return {};
+  if (last != nullptr && last->time == time && last->account == login.account && last->is_erased == login.is_erased)
+    return {};
 
   // Only events between its neighbours can move, and the owner changes only where some login's reach begins or ends.
   const Time first = last == nullptr ? kNever : last->time + 1, end = next == nullptr ? INT64_MAX : next->time;
@@ -95,8 +96,8 @@ std::vector<Handover> Logins::add(const Owner& alias, bool alias_is_erased, cons
   for (std::size_t at = 0; at + 1 < bounds.size(); ++at) {
     const Time start = bounds[at];
     const Owner from = owner_by(alias, record, claiming(last, next, start));
-    const Owner to = owner_by(
-        alias, record, start < time ? claiming(last, &login, start) : claiming(&login, next, start));
+    const Owner to =
+        owner_by(alias, record, start < time ? claiming(last, &login, start) : claiming(&login, next, start));
     if (from.key == to.key) continue;
     if (handovers.empty() || handovers.back().last + 1 != start || handovers.back().from.key != from.key ||
         handovers.back().to.key != to.key)
@@ -108,7 +109,8 @@ std::vector<Handover> Logins::add(const Owner& alias, bool alias_is_erased, cons
 }
 
 std::vector<NameDigest> Logins::unlink(const NameDigest& account) {
-  return accounts_.get(account).empty() ? std::vector<NameDigest>() : std::exchange(accounts_.edit(account).aliases, {});
+  return accounts_.get(account).empty() ? std::vector<NameDigest>()
+                                        : std::exchange(accounts_.edit(account).aliases, {});
 }
 
 Time Logins::erase_logins(const NameDigest& alias, const NameDigest& account, Time until) {

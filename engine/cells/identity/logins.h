@@ -5,9 +5,9 @@
 
 namespace freshet {
 
-// Which accounts each alias has logged in to and when, and so who owns the events that came with only an alias. A record
-// holds its own name and only the digests of others, so an erasure has one place to clear. Any thread may make const
-// calls while the owner changes nothing.
+// Which accounts each alias has logged in to and when, and so who owns the events that came with only an alias. A
+// record holds its own name and only the digests of others, so an erasure has one place to clear. Any thread may make
+// const calls while the owner changes nothing.
 class Logins {
  public:
   // A login claims the alias's events for this long before and after it.
@@ -69,7 +69,9 @@ class Logins {
 
   const Alias& of(const NameDigest& alias) { return aliases_.get(alias); }
   void set_expiry_check(const NameDigest& alias, Time time) { aliases_.edit(alias).expiry_check = time; }
-  void for_each_alias(const std::function<void(const NameDigest&, const Alias&)>& visit) const { aliases_.for_each(visit); }
+  void for_each_alias(const std::function<void(const NameDigest&, const Alias&)>& visit) const {
+    aliases_.for_each(visit);
+  }
   std::optional<NameDigest> last_account_of(const NameDigest& alias) const;
   void export_events(const NameDigest& account, std::vector<Event>& events) const;
 

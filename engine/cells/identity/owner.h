@@ -7,8 +7,8 @@
 
 namespace freshet {
 
-// Tells whence a user has an event: it is their own, or it came with only an alias, and a login gave it to them. Such an
-// event keeps its source, since a login that arrives later may give it to somebody else.
+// Tells whence a user has an event: it is their own, or it came with only an alias, and a login gave it to them. Such
+// an event keeps its source, since a login that arrives later may give it to somebody else.
 using Source = std::uint64_t;
 inline constexpr Source kOwnSource = 0;
 inline Source source_of(const NameDigest& alias) { return alias.low | 1; }
