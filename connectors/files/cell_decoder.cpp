@@ -19,8 +19,12 @@ void CellDecoder::use_columns(Columns columns) {
       is_read_[column] = true;
     }
   }
-  for (const auto& test : columns_.filter) is_read_[test.first] = true;
-  for (const auto& test : columns_.deleted) is_read_[test.first] = true;
+  for (const auto* tests : {&columns_.filter, &columns_.deleted, &columns_.cancelled, &columns_.erasure}) {
+    for (const auto& test : *tests) {
+      if (test.first != Columns::kNoColumn) is_read_[test.first] = true;
+    }
+  }
+  if (columns_.row_id != Columns::kNoColumn) is_read_[columns_.row_id] = true;
   above_.assign(columns_.fill_down.size(), "");
   json_.reset();
   if (columns_.as_json) json_.emplace(*columns_.as_json, types_, content_);
@@ -82,8 +86,11 @@ Verdict CellDecoder::decode(const std::vector<RawValue>& cells, Time now, std::v
   if (json_) return decode_as_json(now, events);
   const auto is_met = [this](const auto& test) { return holds(test); };
   raw_.deleted = std::ranges::any_of(columns_.deleted, is_met);
-  if (!std::ranges::all_of(columns_.filter, is_met)) return std::nullopt;
+  raw_.cancelled = std::ranges::any_of(columns_.cancelled, is_met);
+  raw_.erases = !columns_.erasure.empty() && std::ranges::all_of(columns_.erasure, is_met);
+  if (!std::ranges::all_of(columns_.filter, is_met) && !raw_.erases) return std::nullopt;
   gather_fields();
+  raw_.row_id = cell(columns_.row_id);
   if (content_ == Content::kCatalogue) gather_members();
   return builder_.add(raw_, {now, std::nullopt}, events);
 }

@@ -57,6 +57,7 @@ class ColumnMatcher {
       : columns_(columns), names_(columns.names), settings_(settings), content_(content), as_json_(settings) {
     as_json_.sources = {};
     as_json_.filter.clear();
+    as_json_.records.clear();
   }
 
   void match() {
@@ -159,6 +160,24 @@ class ColumnMatcher {
       if (const Indexes found = columns_named(names_, condition.path); !found.empty())
         columns_.deleted.emplace_back(found[0], condition);
     }
+    for (FilterCondition& condition : as_json_.cancelled) {
+      if (const std::size_t column = column_tested_by(condition); column != Columns::kNoColumn)
+        columns_.cancelled.emplace_back(column, condition);
+    }
+    for (FilterCondition& condition : as_json_.erasure) {
+      const std::size_t column = column_tested_by(condition);
+      columns_.erasure.emplace_back(column, condition);
+    }
+    if (const Indexes found = columns_named(names_, "id"); settings_.is_change_stream() && !found.empty())
+      columns_.row_id = found[0];
+  }
+
+  // Spells the condition's path as the file does.
+  std::size_t column_tested_by(FilterCondition& condition) {
+    const CellPath found = find_cell_path(names_, condition.path);
+    if (found.columns.empty()) return Columns::kNoColumn;
+    condition.path = json_path(found);
+    return found.columns[0];
   }
 
   void match_fill_down() {

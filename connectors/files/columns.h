@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@ namespace freshet {
 
 // Which column of a delimited file holds what.
 struct Columns {
+  static constexpr std::size_t kNoColumn = SIZE_MAX;
+
   Columns() = default;
   // Matches the names with the settings, or else with the common names.
   Columns(std::vector<std::string> column_names, const InputSettings& settings, Content content);
@@ -19,7 +22,10 @@ struct Columns {
   std::vector<std::string> names;
   // The first of these columns that is filled gives the field.
   std::array<std::vector<std::size_t>, kFieldCount> of_field;
-  std::vector<std::pair<std::size_t, FilterCondition>> filter, deleted;
+  std::vector<std::pair<std::size_t, FilterCondition>> filter, deleted, cancelled;
+  // A column that the file lacks has the index kNoColumn here.
+  std::vector<std::pair<std::size_t, FilterCondition>> erasure;
+  std::size_t row_id = kNoColumn;  // Of a change stream.
   std::vector<std::size_t> fill_down;
   // If a path goes on into a cell: the settings that read a row as an object with these names as its keys.
   std::optional<InputSettings> as_json;

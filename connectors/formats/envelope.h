@@ -17,9 +17,7 @@ class Envelope {
  public:
   explicit Envelope(const InputSettings& settings);
 
-  static bool is_needed(const InputSettings& settings) {
-    return !settings.row.empty() || !settings.deleted.empty() || !settings.changed_at.empty();
-  }
+  static bool is_needed(const InputSettings& settings) { return settings.is_change_stream(); }
 
   Verdict open(std::string_view json, Change& change);
 
@@ -30,6 +28,7 @@ class Envelope {
 
 // Adds the paths for this slot, ranked in their order.
 void want_paths(const std::vector<std::string>& paths, std::uint8_t slot, std::vector<WantedPath>& wanted);
+// Each gets a slot of its own, counted from JsonHit::kFirstCondition.
 void want_conditions(const std::vector<FilterCondition>& conditions, std::vector<WantedPath>& wanted);
 
 }  // namespace freshet

@@ -31,6 +31,16 @@ Rejection bad_id(Field field, std::string_view text, std::string_view why) {
   return {RejectCause::kBadId, fmt::format("the {} '{}' {}", kFieldNames[field], excerpt(text), why)};
 }
 
+// The time of an event, given that of its row and that at which the row was last changed.
+Time time_after_change(const RawEvent& raw, const Event& event, Time own, Time changed) {
+  // A deleted row bears the time at which it was made, if any.
+  if (raw.deleted) return std::max(own, changed);
+  if (raw.cancelled && event.action == Action::kReturn) return std::max(own + kSecond, changed);
+  if (event.line.empty() || event.order.empty() || changed <= own) return own;
+  // A line keeps the time of its order, yet its newest statement must win. So each second adds a nanosecond.
+  return own + changed / kSecond - own / kSecond;
+}
+
 }  // namespace
 
 Time RecordClock::arrival() const {
@@ -68,7 +78,7 @@ EventBuilder::TypeMeaning EventBuilder::meaning_of_own(const std::string& name) 
     return {.name = *canonical, .weightless = *canonical != EventTypes::kDislike && types_.weight(*canonical) == 0};
   if (name == "rating" || name == "rate") return {.needs_rating = true};
   for (const auto& [word, action] : kOwnActions) {
-    if (name == word) return {action};
+    if (name == word) return {.action = action, .cancels = word == kCancellationType};
   }
   return {.name = excerpt(name, kMaxTypeBytes), .known = false};
 }
@@ -129,12 +139,13 @@ Verdict EventBuilder::read_time(const RawEvent& raw, const RecordClock& clock, E
     event.time = parse_time(text, settings_.dates);
     if (!event.time) return Rejection{RejectCause::kBadTime, explain_bad_time(text, settings_.dates)};
   }
-  // A deleted row bears the time at which it was made, if any.
-  if (raw.changed_at.given() && (raw.deleted || !value.given())) {
-    if (const std::optional<Time> changed = parse_time(raw.changed_at.text))
-      event.time = value.given() ? std::max(event.time, changed) : changed;
-  } else if (raw.deleted) {
-    event.time = std::max(event.time, clock.record_time);
+  const Time changed = raw.changed_at.given() ? parse_time(raw.changed_at.text).value_or(kNever)
+                       : raw.deleted          ? clock.record_time.value_or(kNever)
+                                              : kNever;
+  if (value.given() && event.time) {
+    event.time = time_after_change(raw, event, *event.time, changed);
+  } else if (changed != kNever) {
+    event.time = changed;
   }
   if (event.time && *event.time > clock.now && *event.time - kMaxTimeAhead > clock.now) {
     return Rejection{RejectCause::kFutureTime,
@@ -198,43 +209,6 @@ Verdict EventBuilder::read_rating(const RawValue& rating, const TypeMeaning& mea
   return std::nullopt;
 }
 
-Verdict EventBuilder::read_purchase(const RawEvent& raw, Event& event) {
-  Verdict verdict;
-  const auto amount_in = [&](Field field) -> std::optional<double> {
-    const RawValue& value = raw.fields[field];
-    if (!value.given()) return std::nullopt;
-    const std::optional<double> amount = parse_amount_of_money(value.text);
-    const bool is_ambiguous = decimal_comma_ && point_may_mark_thousands(value.text);
-    if (amount && std::abs(*amount) <= kMaxAmount && !is_ambiguous) {
-      watch_.note_amount(field, value);
-      return amount;
-    }
-    if (value.kind < RawValue::kList && is_missing_number(value.text)) return std::nullopt;
-    if (!is_named(field)) {
-      watch_.note_unreadable(field, value.text);
-      return std::nullopt;
-    }
-    verdict = value.kind >= RawValue::kList
-                  ? misshapen_field(RejectCause::kMalformed, field, value.kind)
-                  : Rejection{RejectCause::kMalformed,
-                              fmt::format("the {} '{}' {}", kFieldNames[field], excerpt(value.text),
-                                          is_ambiguous ? "could be a fraction or thousands; write it as 2,40 or 2400"
-                                                       : "is not a number up to 1e12, such as 12.50")};
-    return std::nullopt;
-  };
-  const std::optional<double> quantity = amount_in(kQuantityField), value = amount_in(kValueField);
-  const std::optional<double> price = value || !is_named(kPriceField) ? std::nullopt : amount_in(kPriceField);
-  if (verdict) return verdict;
-  if (quantity.value_or(0) < 0 || (value.value_or(0) < 0 && is_named(kValueField))) {
-    event = {.action = Action::kReturn, .user = event.user, .item = event.item, .alias = event.alias};
-    return std::nullopt;
-  }
-  event.quantity = static_cast<float>(std::abs(quantity.value_or(0)));
-  event.value =
-      std::llround(std::clamp(value.value_or(price.value_or(0) * quantity.value_or(1)), 0.0, kMaxAmount) * kMoneyUnit);
-  return read_optional_id(raw, kOrderField, event.order, kMaxIdBytes);
-}
-
 Verdict EventBuilder::read_count(const RawValue& count, Event& event) const {
   const std::optional<double> times = parse_decimal(count.text);
   if (!times && (count.kind >= RawValue::kList || !is_missing_number(count.text)))
@@ -276,10 +250,13 @@ Verdict EventBuilder::fill(const RawEvent& raw, const TypeMeaning& meaning, Even
     if (!event.alias.empty()) return std::nullopt;
     return Rejection{RejectCause::kMissingField, "an identify needs both a user and an alias; see input.alias"};
   }
-  if (event.action == Action::kReturn && raw.fields[kOrderField].given() && !raw.fields[kItemField].given() &&
-      !raw.placeholders[kItemField].given()) {
-    return Rejection{RejectCause::kMissingField,
-                     "a return that names only its order takes nothing back; list the order's items in it"};
+  if (meaning.is_of_an_order()) return fill_order_line(raw, meaning, event);
+  if (event.action == Action::kDeleteCell && !raw.deleted) {
+    if (Verdict verdict = read_optional_id(raw, kLineField, event.line, kMaxIdBytes)) return verdict;
+    if (Verdict verdict = event.line.empty() ? Verdict() : read_optional_id(raw, kOrderField, event.order, kMaxIdBytes))
+      return verdict;
+    // A refund without lines has no item either.
+    if (!event.order.empty() && !raw.fields[kItemField].given()) return std::nullopt;
   }
   if (event.action != Action::kDeleteUser) {
     if (Verdict verdict = read_required_id(raw, kItemField, event.action, event.item)) return verdict;
@@ -292,7 +269,6 @@ Verdict EventBuilder::fill(const RawEvent& raw, const TypeMeaning& meaning, Even
   if (Verdict verdict = read_rating(meaning.skips_rating ? RawValue{} : raw.fields[kRatingField], meaning, event))
     return verdict;
   if (meaning.weightless) return std::nullopt;
-  if (event.type == "purchase") return read_purchase(raw, event);
   const bool is_counted = raw.fields[kCountField].given() && !event.rating && event.type != EventTypes::kDislike;
   return is_counted ? read_count(raw.fields[kCountField], event) : std::nullopt;
 }
@@ -304,12 +280,21 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
     return Rejection{RejectCause::kMalformed, fmt::format("the type is over {} bytes long", kMaxTypeBytes)};
   const TypeMeaning* meaning =
       &meaning_of(type.given() || raw.fields[kRatingField].given() ? type.text : settings_.default_type);
-  static const TypeMeaning kDeletion{Action::kDeleteCell}, kLogin{Action::kIdentify}, kShowing{Action::kImpression};
-  // A deleted row takes back only what it gave.
-  const bool is_plain_delete = meaning->action == Action::kDeleteCell && !raw.changed_at.given();
-  if (raw.deleted && meaning->action != Action::kDescribeItem && !is_plain_delete) {
-    if (meaning->ignored || meaning->weightless || meaning->action != Action::kInteract) return std::nullopt;
-    meaning = &kDeletion;
+  static const TypeMeaning kDeletion{Action::kDeleteCell}, kErasure{Action::kDeleteUser}, kLogin{Action::kIdentify},
+      kShowing{Action::kImpression};
+  if (raw.only_if_refund && meaning->action != Action::kReturn) return std::nullopt;
+  if (raw.erases && !raw.fields[kItemField].given() && !raw.placeholders[kItemField].given()) meaning = &kErasure;
+  if (raw.deleted && meaning->action != Action::kDescribeItem) {
+    // The type may be the very field that tells of the deletion.
+    const bool is_plain_delete = meaning->action == Action::kDeleteCell && !raw.changed_at.given();
+    if (is_plain_delete && !raw.fields[kRatingField].given()) {
+      meaning = &meaning_of(settings_.default_type);
+      if (!meaning->is_of_an_order()) meaning = &kDeletion;
+    } else if (!is_plain_delete && !meaning->is_of_an_order()) {
+      // A deleted row takes back only what it gave.
+      if (meaning->ignored || meaning->weightless || meaning->action != Action::kInteract) return std::nullopt;
+      meaning = &kDeletion;
+    }
   }
   // The type comes first: events of other kinds need have no user or item.
   if (!meaning->known) {
@@ -320,7 +305,7 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
                      meaning->name};
   }
 
-  if (meaning->action == Action::kInteract && meaning->name != EventTypes::kDislike && was_only_shown(raw))
+  if (meaning->action == Action::kInteract && meaning->name != EventTypes::kDislike && !raw.deleted && was_only_shown(raw))
     meaning = &kShowing;
 
   Event& event = events.emplace_back();
@@ -331,13 +316,13 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
     // A page view need not name a user or an item, and a vendor's identify may only carry traits.
     ignored = verdict->cause == RejectCause::kMissingField &&
               (meaning->weightless || (meaning->action == Action::kIdentify && is_named(kAliasField)));
-  } else if (is_impression && event.scenario.empty()) {
+  } else if ((is_impression && event.scenario.empty()) || (meaning->is_of_an_order() && event.user.empty())) {
     ignored = true;
   }
   if (ignored) {
     // It may still show whose an alias is.
     event = {};
-    verdict = raw.fields[kAliasField].given() ? fill(raw, kLogin, event) : Rejection{};
+    verdict = raw.fields[kAliasField].given() && !raw.deleted ? fill(raw, kLogin, event) : Rejection{};
   }
   if (!verdict) {
     event.arrived = clock.arrival();

@@ -31,8 +31,10 @@ class EventBuilder {
   // Throws UsageError for an unknown type in input.default_type or types.*. `decimal_comma`: the file may have one.
   EventBuilder(InputSettings settings, EventTypes types, Content content, bool decimal_comma = false);
 
-  // Whether this is an id of input.missing. Such a value belongs in RawEvent::placeholders, not in the field.
+  // Whether this is an id of input.missing, or what a script writes for a value that it lacks. Such a value belongs in
+  // RawEvent::placeholders, not in the field.
   bool is_placeholder(std::size_t field, std::string_view text) const {
+    if ((kFieldsOfScripts >> field & 1) != 0 && (text == "null" || text == "[object Object]")) return true;
     return !text.empty() && starts_placeholder_[static_cast<unsigned char>(text[0])] &&
            (kFieldsWithPlaceholders[content_ == Content::kCatalogue] >> field & 1) != 0 &&
            std::ranges::find(settings_.missing, text) != settings_.missing.end();
@@ -40,15 +42,20 @@ class EventBuilder {
 
   // Appends one event, or none.
   Verdict add(const RawEvent& raw, const RecordClock& clock, std::vector<Event>& events);
+  // Whether its type is `identify`.
+  bool is_login(const RawEvent& raw) { return meaning_of(raw.fields[kTypeField].text).action == Action::kIdentify; }
 
   const InputSettings& settings() const { return settings_; }
   MisreadingWatch& watch() { return watch_; }
   const CatalogueColumns& catalogue_columns() const { return catalogue_columns_; }
 
  private:
-  static constexpr unsigned kFieldsWithPlaceholders[] = {
-      1U << kUserField | 1U << kItemField | 1U << kAliasField | 1U << kOrderField | 1U << kScenarioField,
-      1U << kItemField | 1U << kTitleField | 1U << kTagsField};
+  // Where such a value would join strangers' events, or orders.
+  static constexpr std::uint64_t kFieldsOfScripts =
+      1ULL << kAliasField | 1ULL << kOrderField | 1ULL << kLineField | 1ULL << kCurrencyField;
+  static constexpr std::uint64_t kFieldsWithPlaceholders[] = {
+      1ULL << kUserField | 1ULL << kItemField | 1ULL << kScenarioField | kFieldsOfScripts,
+      1ULL << kItemField | 1ULL << kTitleField | 1ULL << kTagsField};
 
   struct TypeMeaning {
     Action action = Action::kInteract;
@@ -58,6 +65,9 @@ class EventBuilder {
     bool skips_rating = false;
     bool weightless = false;  // Needs no user or item.
     bool ignored = false;     // Gives no event of its own.
+    bool cancels = false;  // A return of all of its order.
+
+    bool is_of_an_order() const { return action == Action::kReturn || (name == "purchase" && !weightless); }
   };
   TypeMeaning meaning_of_own(const std::string& name) const;
   const TypeMeaning& meaning_of(std::string_view type);
@@ -68,9 +78,18 @@ class EventBuilder {
   Verdict read_optional_id(const RawEvent& raw, Field field, std::string& id, std::size_t max_bytes) const;
   Verdict read_user(const RawEvent& raw, Event& event) const;
   Verdict read_rating(const RawValue& rating, const TypeMeaning& meaning, Event& event) const;
-  Verdict read_purchase(const RawEvent& raw, Event& event);
   Verdict read_count(const RawValue& count, Event& event) const;
   Verdict read_time(const RawEvent& raw, const RecordClock& clock, Event& event) const;
+
+  // These are in event_builder_orders.cpp.
+  // For a purchase or a return, or a deleted row of one. It leaves the user empty if there is no event after all.
+  Verdict fill_order_line(const RawEvent& raw, const TypeMeaning& meaning, Event& event);
+  Verdict read_amounts(const RawEvent& raw, Event& event);
+  // Nothing if there is none. One that is unreadable is rejected if the field is named, or `is_needed`.
+  std::optional<WrittenAmount> read_amount(Field field, const RawValue& value, bool is_needed, Verdict& verdict);
+  Verdict read_currency(const RawValue& value, CurrencyName written, Event& event);
+  Verdict read_line(const RawEvent& raw, Event& event) const;
+
   // Whether input.outcome or input.count says that the user did nothing with the item.
   bool was_only_shown(const RawEvent& raw) const;
   // A field that was found only by its name, and cannot be read, counts as absent.

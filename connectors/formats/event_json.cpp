@@ -50,10 +50,11 @@ std::string_view type_name(const Event& event) {
 // By hand, like lists: `send` and `generate` write one for each event, and states hold a checksum of these bytes.
 std::string encode_event(const Event& event, const InputSettings& settings) {
   const auto reads_as_none = [&settings](const std::string& id) {
-    return std::ranges::find(settings.missing, id) != settings.missing.end();
+    return !id.empty() && std::ranges::find(settings.missing, id) != settings.missing.end();
   };
-  std::string json(
-      settings.reshapes_records() || reads_as_none(event.user) || reads_as_none(event.item) ? kOwnLayoutMark : "{");
+  const bool is_marked = settings.reshapes_records() || reads_as_none(event.user) || reads_as_none(event.item) ||
+                         reads_as_none(event.order) || reads_as_none(event.line);
+  std::string json(is_marked ? kOwnLayoutMark : "{");
   const auto add = [&json](std::string_view key, std::string_view value) {
     json.append("\"").append(key).append("\":").append(value).append(",");
   };
@@ -61,8 +62,7 @@ std::string encode_event(const Event& event, const InputSettings& settings) {
   if (!event.item.empty()) add("item", json_string(event.item));
   if (!event.alias.empty()) add("alias", json_string(event.alias));
   if (event.action == Action::kReturn && settings.weighs_returns) {
-    add("type", json_string("purchase"));
-    add("quantity", "-1");
+    add("type", json_string(kPlainReturnType));
   } else if (!type_name(event).empty()) {
     add("type", json_string(type_name(event)));
   }

@@ -39,13 +39,18 @@ constexpr CommonNames kCommonNames[] = {
     {{kQuantityField, 1}, "qty"},
     {{kQuantityField, 2}, "qtyordered,quantityordered,quantitypurchased"},
     {{kValueField, 1}, "revenue"},
+    {{kLineField, 1}, "lineid,lineitemid,orderlineid,orderitemid"},
+    {{kLineField, 2}, "linenumber,lineno,orderline,orderlinenumber"},
+    {{kCurrencyField, 1}, "currencycode"},
+    {{kCurrencyField, 2}, "ordercurrency,ordercurrencycode"},
+    {{kPriceField, 1}, "unitprice"},
     {{kOutcomeField, 1}, "click,clicked,isclick,isclicked,label,target,converted,purchased,bought,liked,islike"},
 };
 
 std::map<std::string, NameMeaning> index_common_names() {
   std::map<std::string, NameMeaning> index;
   for (std::uint8_t field = 0; field < kFieldCount; ++field) index[std::string(kFieldNames[field])] = {Field{field}, 0};
-  index.erase("price");
+  index.erase("discount");
   index.erase("count");
   for (const CommonNames& group : kCommonNames) {
     for (const std::string& name : SettingTable::split_list(group.names)) index[name] = group.meaning;

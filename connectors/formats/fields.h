@@ -27,8 +27,11 @@ enum Field : std::uint8_t {
   kValueField,
   kAliasField,
   kScenarioField,
-  // These take effect only where a setting names them.
+  kLineField,
+  kCurrencyField,
+  // These take effect only where a setting names them, except that a negative price always makes a return.
   kPriceField,
+  kDiscountField,
   kCountField,
   kOutcomeField,
   kFieldCount
@@ -36,7 +39,7 @@ enum Field : std::uint8_t {
 
 inline constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
     "user",       "item",  "type",     "rating", "time",  "title",    "tags",  "available", "date",
-    "attributes", "order", "quantity", "value",  "alias", "scenario", "price", "count",     "outcome"};
+    "attributes", "order", "quantity", "value",  "alias", "scenario", "line", "currency", "price", "discount", "count",     "outcome"};
 
 // What a file is read for.
 enum class Content { kEvents, kPairs, kCatalogue };
@@ -61,10 +64,15 @@ std::string plain_name(std::string_view name);
 // The field that a column or a key of this name holds, if the name is a common one.
 std::optional<NameMeaning> common_meaning(std::string_view name, Content content);
 
-// The types that are no interaction.
+// A return that takes back all of its order, whatever else it says.
+inline constexpr std::string_view kCancellationType = "cancel_order";
+// Means a return even where `return` has a weight, and so is a type of its own.
+inline constexpr std::string_view kPlainReturnType = "return_purchase";
+
+// The types that are no interaction. An action's first name is its usual one.
 inline constexpr std::pair<std::string_view, Action> kOwnActions[] = {
     {"delete", Action::kDeleteCell},    {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
     {"item", Action::kDescribeItem},    {"return", Action::kReturn},          {"identify", Action::kIdentify},
-    {"impression", Action::kImpression}};
+    {"impression", Action::kImpression}, {kPlainReturnType, Action::kReturn}, {kCancellationType, Action::kReturn}};
 
 }  // namespace freshet

@@ -24,8 +24,31 @@ std::vector<std::string> split_short_list(const std::string& text) {
 // In the order of FilterCondition::Test.
 constexpr std::array<std::string_view, 6> kFilterTests = {"!=", "<=", ">=", "=", "<", ">"};
 
+// Such as [*], [2] or [key=size].
+bool take_element_step(TextCursor& cursor) {
+  TextCursor after = cursor;
+  if (!after.take('[')) return false;
+  if (!after.take('*') && after.digits().empty()) {
+    if (after.take_while([](char letter) { return is_letter(letter) || is_digit(letter) || letter == '_'; }).empty() ||
+        !(after.take('=') || after.take("!=")))
+      return false;
+    after.take_while([](char letter) { return letter != ']'; });
+  }
+  if (!after.take(']')) return false;
+  cursor = after;
+  return true;
+}
+
+std::size_t find_filter_test(std::string_view text) {
+  for (TextCursor cursor{text}; !cursor.done();) {
+    if (std::string_view("=<>").find(cursor.peek()) != std::string_view::npos) return text.size() - cursor.rest.size();
+    if (!take_element_step(cursor)) cursor.rest.remove_prefix(1);
+  }
+  return std::string::npos;
+}
+
 FilterCondition parse_filter_condition(const std::string& text) {
-  std::size_t sign = text.find_first_of("=<>");
+  std::size_t sign = find_filter_test(text);
   if (sign == std::string::npos || sign == 0)
     throw UsageError("expected conditions such as kind=shop|app, context.bot!=true or units>0, separated by commas");
   if (text.compare(sign - 1, 2, "!=") == 0) --sign;
@@ -130,7 +153,7 @@ std::vector<std::string> split_path(std::string_view path) {
     std::string key;
     while (!cursor.done() && cursor.peek() != '.') {
       TextCursor after = cursor;
-      if (after.take('[') && (after.take('*') || !after.digits().empty()) && after.take(']')) {
+      if (take_element_step(after)) {
         if (!key.empty()) steps.push_back(std::exchange(key, ""));
         steps.emplace_back(cursor.rest.data(), after.rest.data());
         cursor = after;
@@ -149,6 +172,12 @@ std::vector<std::string> split_path(std::string_view path) {
   return steps;
 }
 
+std::optional<FilterCondition> test_of_step(std::string_view step) {
+  TextCursor cursor{step};
+  if (!take_element_step(cursor) || step.find('=') == std::string_view::npos) return std::nullopt;
+  return parse_filter_condition(std::string(step.substr(1, step.size() - 2)));
+}
+
 void InputSettings::bind_catalogue(SettingTable& table) {
   bind_layout(table, *this, Content::kCatalogue);
   table.add("items.tag_separator", tag_separator);
@@ -157,6 +186,9 @@ void InputSettings::bind_catalogue(SettingTable& table) {
 void InputSettings::bind(SettingTable& table) {
   bind_layout(table, *this, Content::kEvents);
   add_paths_setting(table, "input.changed_at", changed_at);
+  add_conditions_setting(table, "input.cancelled", cancelled);
+  add_conditions_setting(table, "input.erasure", erasure);
+  table.add("input.records", records);
   table.add("input.default_type", default_type);
   table.add_family(
       "types.", "NAME", "A type, or `ignore`",
@@ -177,7 +209,8 @@ void InputSettings::bind(SettingTable& table) {
                     {"day_first", DateStyle::kDayFirst},
                     {"month_first", DateStyle::kMonthFirst},
                     {"compact", DateStyle::kCompact},
-                    {"spreadsheet", DateStyle::kSpreadsheet}});
+                    {"spreadsheet", DateStyle::kSpreadsheet},
+ {"epoch_days", DateStyle::kEpochDays}});
   // Checked on first use: an error from here would quote the value.
   table.add_custom(
       "input.registry.url", "A URL", [this](const std::string& text) { registry.url = trimmed(text); },
@@ -198,7 +231,7 @@ InputSettings InputSettings::without_key_paths() const {
 bool InputSettings::reshapes_records() const {
   static const InputSettings kDefaults;
   return !filter.empty() || !default_type.empty() || whole_ids || !row.empty() || !deleted.empty() || !types.empty() ||
-         unrated || missing != kDefaults.missing ||
+         unrated || !cancelled.empty() || !erasure.empty() || !records.empty() || missing != kDefaults.missing ||
          std::ranges::any_of(sources, [](const auto& paths) { return !paths.empty(); });
 }
 

@@ -45,6 +45,10 @@ struct InputSettings {
   // In rows that repeat the first of these columns, a blank cell of the others has the value above it.
   std::vector<std::string> fill_down;
   std::vector<FilterCondition> filter;
+  // Any one of the first makes a record the cancellation of its order, and all of the second a user's erasure.
+  std::vector<FilterCondition> cancelled, erasure;
+  // The top-level keys under which an API wraps its records.
+  std::vector<std::string> records;
   // For a change stream: where the row stands in its envelope, any one condition under which it was deleted, and when.
   std::vector<std::string> row;
   std::vector<FilterCondition> deleted;
@@ -72,11 +76,16 @@ struct InputSettings {
   InputSettings without_key_paths() const;
   // Whether a record with Freshet's own field names might be read otherwise, or left out.
   bool reshapes_records() const;
+  // Whether its records are rows of a table, with a primary key.
+  bool is_change_stream() const { return !row.empty() || !deleted.empty(); }
   // A vendor's preset knows its format's fields, whereas a change stream's knows only the envelope.
   bool has_vendor_preset() const { return !preset.empty() && row.empty(); }
 };
 
-// The steps of a JSON path: keys, and `[*]` or `[N]` for the elements of an array. Throws UsageError.
+// The steps of a JSON path: keys, and `[*]`, `[N]` or a test such as `[key=size]` for the elements of an array.
+// Throws UsageError.
 std::vector<std::string> split_path(std::string_view path);
+// The test of such a step, if it is one.
+std::optional<FilterCondition> test_of_step(std::string_view step);
 
 }  // namespace freshet

@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
-#include <map>
-#include <span>
-#include <tuple>
+#include <set>
 
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/json_members.h"
@@ -17,26 +15,27 @@
 namespace freshet {
 namespace {
 
-bool passes_json_filter(const std::vector<JsonHit>& hits, const std::vector<FilterCondition>& filter, DateStyle dates) {
-  for (std::size_t at = 0; at < filter.size(); ++at) {
-    bool present = false, matched = false;
-    for (const JsonHit& hit : hits) {
-      if (hit.slot != JsonHit::kFirstCondition + at) continue;
-      present = true;
-      matched = matched || filter[at].matches(hit.value.text, dates);
-    }
-    if ((present ? matched : filter[at].matches("")) == filter[at].negated()) return false;
-  }
-  return true;
+std::vector<FilterCondition> conditions_of(const InputSettings& settings, Content content) {
+  std::vector<FilterCondition> all;
+  if (content == Content::kPairs) return all;
+  for (const auto* each : {&settings.filter, &settings.cancelled, &settings.erasure})
+    all.insert(all.end(), each->begin(), each->end());
+  return all;
 }
 
-std::vector<WantedPath> paths_of_fields(const InputSettings& settings, const std::vector<FilterCondition>& filter,
+std::vector<WantedPath> paths_of_fields(const InputSettings& settings, const std::vector<FilterCondition>& conditions,
                                         Content content) {
   std::vector<WantedPath> wanted;
   for (std::uint8_t field = 0; field < kFieldCount; ++field) {
     if (has_field(content, Field{field})) want_paths(settings.sources[field], field, wanted);
   }
-  want_conditions(filter, wanted);
+  want_conditions(conditions, wanted);
+  want_paths(settings.records, JsonHit::kWrapper, wanted);
+  if (!settings.is_change_stream()) {
+    want_paths(settings.changed_at, JsonHit::kChangedAt, wanted);
+  } else if (content == Content::kEvents) {
+    want_paths({"id", "ID", "Id"}, JsonHit::kRowId, wanted);
+  }
   return wanted;
 }
 
@@ -47,44 +46,30 @@ std::array<bool, kFieldCount> fields_without_paths(const InputSettings& settings
   return unset;
 }
 
-float units_of(const Event& line) { return line.quantity > 0 ? line.quantity : 1; }
-
-std::optional<double> price_of_line(const RawEvent& raw, const Event& line) {
-  const std::optional<double> price = parse_amount_of_money(raw.fields[kPriceField].text);
-  if (!price || *price < 0 || *price > kMaxAmount) return std::nullopt;
-  return *price * units_of(line);
-}
-
-// An element with a time of its own is an event, and may be a duplicate.
-bool is_order_line(const JsonScanner& scanner, const std::vector<JsonHit>& hits, std::uint32_t scope) {
-  return !std::ranges::binary_search(scanner.roots(), scope) && std::ranges::none_of(hits, [scope](const JsonHit& hit) {
-    return hit.scope == scope && (hit.slot == kTimeField || hit.slot == kDateField);
-  });
-}
-
-// Such as two sizes of one product. The engine would take the later for a correction of the earlier.
-void join_lines_of_one_item(const std::vector<std::pair<std::uint32_t, std::size_t>>& lines,
-                            std::vector<Event>& events) {
-  if (lines.size() < 2) return;
-  std::map<std::tuple<std::uint32_t, std::string, std::string, std::string>, Event*> latest;
-  for (const auto& [order, index] : lines) {
-    Event& line = events[index];
-    Event* earlier = std::exchange(latest[{order, line.user, line.item, line.order}], &line);
-    if (earlier == nullptr) continue;
-    line.quantity = std::min(units_of(line) + units_of(*earlier), static_cast<float>(kMaxAmount));
-    line.value = std::min(line.value + earlier->value, kMostMoney);
-    earlier->item.clear();
+// The value in the slot that has the lowest rank below this one.
+RawValue best_hit(const std::vector<JsonHit>& hits, std::uint8_t slot, int rank = INT_MAX) {
+  RawValue best;
+  for (const JsonHit& hit : hits) {
+    if (hit.slot != slot || hit.rank >= rank) continue;
+    best = hit.value;
+    rank = hit.rank;
   }
-  const auto is_joined = [](const Event& event) { return event.action == Action::kInteract && event.item.empty(); };
-  events.erase(std::remove_if(events.begin() + static_cast<std::ptrdiff_t>(lines[0].second), events.end(), is_joined),
-               events.end());
+  return best;
+}
+
+// The elements of an ignored record all show the same login.
+bool repeats_login(const Event& event, const Event& before) {
+  return event.action == Action::kIdentify && before.action == Action::kIdentify && event.alias == before.alias &&
+         event.user == before.user && event.time == before.time;
 }
 
 }  // namespace
 
 JsonDecoder::Reading::Reading(const InputSettings& settings, const EventTypes& types, Content content)
-    : filter(content == Content::kPairs ? std::vector<FilterCondition>() : settings.filter),
-      scanner(paths_of_fields(settings, filter, content), content, fields_without_paths(settings)),
+    : conditions(conditions_of(settings, content)),
+      first_of_cancelled(std::min(conditions.size(), settings.filter.size())),
+      first_of_erasure(std::min(conditions.size(), settings.filter.size() + settings.cancelled.size())),
+      scanner(paths_of_fields(settings, conditions, content), content, fields_without_paths(settings)),
       builder(settings, types, content) {
   if (Envelope::is_needed(settings)) envelope.emplace(settings);
 }
@@ -113,9 +98,58 @@ void JsonDecoder::find_event_scopes(Reading& reading, std::uint32_t root) {
   }
   for (const JsonHit& hit : hits) {
     if (hit.scope == root || !is_item(hit) || hit.rank > best_outside || !scanner.encloses(root, hit.scope)) continue;
-    if (scopes_.size() == before || scopes_.back() != hit.scope) scopes_.push_back(hit.scope);
+    if (scopes_.size() == before || scopes_.back().scope != hit.scope) scopes_.push_back({hit.scope});
   }
-  if (scopes_.size() == before) scopes_.push_back(root);
+  if (scopes_.size() == before) {
+    scopes_.push_back({root});
+  } else if (content_ == Content::kEvents) {
+    find_refund_scopes(reading, hits, root, before);
+  }
+}
+
+// An element with a type of its own may refund money without naming an item. Where an element around it lists items,
+// it is only their payment.
+void JsonDecoder::find_refund_scopes(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t root,
+                                     std::size_t first) {
+  const JsonScanner& scanner = reading.scanner;
+  std::set<std::uint32_t> taken;
+  for (const JsonHit& hit : hits) {
+    if (hit.slot != kTypeField || hit.scope == root || !scanner.encloses(root, hit.scope)) continue;
+    for (const std::size_t end = taken.empty() ? scopes_.size() : 0; first < end; ++first) {
+      for (std::uint32_t scope = scopes_[first].scope; scope != root; scope = scanner.scope_around(scope))
+        taken.insert(scope);
+    }
+    std::uint32_t scope = hit.scope;
+    while (scope != root && !taken.contains(scope)) scope = scanner.scope_around(scope);
+    if (scope != root) continue;
+    scopes_.push_back({hit.scope, true});
+    taken.insert(hit.scope);
+  }
+}
+
+bool JsonDecoder::test_conditions(const Reading& reading, const std::vector<JsonHit>& hits) {
+  bool passes = true;
+  raw_.cancelled = false;
+  raw_.erases = reading.first_of_erasure < reading.conditions.size();
+  for (std::size_t at = 0; at < reading.conditions.size(); ++at) {
+    const FilterCondition& condition = reading.conditions[at];
+    bool present = false, matched = false;
+    for (const JsonHit& hit : hits) {
+      if (hit.slot != JsonHit::kFirstCondition + at) continue;
+      present = true;
+      matched = matched || condition.matches(hit.value.text, reading.builder.settings().dates);
+    }
+    const bool holds = (present ? matched : condition.matches("")) != condition.negated();
+    if (at < reading.first_of_cancelled) {
+      passes = passes && holds;
+    } else if (at < reading.first_of_erasure) {
+      raw_.cancelled = raw_.cancelled || holds;
+    } else {
+      raw_.erases = raw_.erases && holds;
+    }
+  }
+  // A filter is made for events, and must not keep a user from being erased.
+  return passes || raw_.erases;
 }
 
 void JsonDecoder::gather_fields(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope) {
@@ -138,13 +172,29 @@ void JsonDecoder::gather_fields(const Reading& reading, const std::vector<JsonHi
     if (!field.given() || rank < ranks_[hit.slot]) {
       field = value;
       ranks_[hit.slot] = rank;
-      if (hit.slot == kValueField) value_scope_ = hit.scope;
+      found_in_[hit.slot] = hit.scope;
     } else if (rank == ranks_[hit.slot] && field.text != value.text &&
                (field.kind != value.kind || value.kind < RawValue::kList)) {
       field = {RawValue::kConflict};
     }
   }
   if (raw_.fields[kTagsField].given()) gather_tags(reading, hits, scope);
+  if (raw_.fields[kDiscountField].given()) gather_discounts(reading, hits, scope);
+  raw_.shares_value = raw_.fields[kValueField].given() && !scanner.encloses(scope, found_in_[kValueField]);
+  if (reading.envelope) {
+    raw_.row_id = best_hit(hits, JsonHit::kRowId, JsonHit::kEnvelopeRank);
+  } else if (!reading.builder.settings().changed_at.empty()) {
+    raw_.changed_at = best_hit(hits, JsonHit::kChangedAt);
+  }
+}
+
+// One outside the element would be taken off every line.
+void JsonDecoder::gather_discounts(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope) {
+  raw_.fields[kDiscountField] = {};
+  for (const JsonHit& hit : hits) {
+    if (hit.slot == kDiscountField && hit.rank == ranks_[kDiscountField] && reading.scanner.encloses(scope, hit.scope))
+      raw_.discounts.push_back(hit.value);
+  }
 }
 
 void JsonDecoder::gather_tags(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope) {
@@ -179,52 +229,81 @@ void JsonDecoder::gather_members(const Reading& reading, std::string_view row) {
     raw_.fields[kItemField] = {RawValue::kText, fallback_id_};
 }
 
-// By the lines' prices if all have one, and else evenly. The parts add up exactly.
-void JsonDecoder::split_shared_values(std::vector<Event>& events) const {
-  for (auto first = sharers_.begin(), end = first; first != sharers_.end(); first = end) {
-    end = std::find_if(first, sharers_.end(), [first](const Sharer& other) { return other.scope != first->scope; });
-    const std::span lines(first, end);
-    const Money total = events[first->event].value, count = std::ssize(lines);
-    long double all = 0, so_far = 0;
-    for (const Sharer& line : lines) all += line.price.value_or(0);
-    if (all == 0 || std::ranges::any_of(lines, [](const Sharer& line) { return !line.price; })) {
-      for (Money at = 0; const Sharer& line : lines)
-        events[line.event].value = total / count + (at++ < total % count ? 1 : 0);
+void JsonDecoder::note_order_line(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope,
+                                  std::vector<Event>& events) {
+  const JsonScanner& scanner = reading.scanner;
+  Event& event = events.back();
+  const bool is_element = !std::ranges::binary_search(scanner.roots(), scope);
+  const bool has_own_line = raw_.fields[kLineField].given() && scanner.encloses(scope, found_in_[kLineField]);
+  if (is_element && !has_own_line && !event.line.empty()) event.line = joined_line(event.line, event.item);
+  if (!is_order_line(event)) return;
+
+  OrderLines::Line line{.event = events.size() - 1};
+  const bool has_own_time = std::ranges::any_of(hits, [scope](const JsonHit& hit) {
+    return hit.scope == scope && (hit.slot == kTimeField || hit.slot == kDateField);
+  });
+  if (is_element && !has_own_time) line.array = scanner.scope_around(scope);
+  if (raw_.shares_value) line.shared_value = found_in_[kValueField];
+  line.has_own_value = raw_.fields[kValueField].given() && !raw_.shares_value;
+  if (is_element && !reading.builder.settings().sources[kPriceField].empty()) {
+    const std::optional<double> price = parse_amount_of_money(raw_.fields[kPriceField].text);
+    if (price && std::abs(*price) <= kMaxAmount) line.price = std::abs(*price);
+  }
+  lines_.add(line);
+}
+
+// A call that links ids may name two, such as this device's and an earlier one.
+void JsonDecoder::add_other_logins(Reading& reading, const std::vector<JsonHit>& hits, const RecordClock& clock,
+                                   std::vector<Event>& events) {
+  if (reading.builder.settings().sources[kAliasField].size() < 2 || !reading.builder.is_login(raw_)) return;
+  const std::string_view first = raw_.fields[kAliasField].text;
+  for (const JsonHit& hit : hits) {
+    if (hit.slot != kAliasField || hit.value.text == first || reading.builder.is_placeholder(hit.slot, hit.value.text))
       continue;
-    }
-    for (Money given = 0; const Sharer& line : lines) {
-      so_far += line.price.value_or(0);
-      given += events[line.event].value = std::llround(so_far / all * total) - given;
-    }
+    raw_.fields[kAliasField] = hit.value;
+    reading.builder.add(raw_, clock, events);
+    return;
   }
 }
 
 Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, const RecordClock& clock,
                             std::vector<Event>& events) {
+  return decode_with(has_own_layout(json) ? own_layout_ : configured_, json, key_json, false, clock, events);
+}
+
+Verdict JsonDecoder::decode_tombstone(std::string_view key_json, const RecordClock& clock, std::vector<Event>& events) {
+  return decode_with(configured_, key_json.starts_with('{') ? key_json : "{}", key_json, true, clock, events);
+}
+
+Verdict JsonDecoder::decode_with(Reading& reading, std::string_view json, std::string_view key_json, bool is_tombstone,
+                                 const RecordClock& clock, std::vector<Event>& events) {
+  raw_.deleted = false;
   if (json.size() > kMaxRecordBytes) return record_too_large();
-  Reading& reading = has_own_layout(json) ? own_layout_ : configured_;
   Change change;
   if (reading.envelope) {
     if (Verdict verdict = reading.envelope->open(json, change)) return verdict;
   }
-  const std::string_view row = change.row.empty() ? json : change.row;
-  if (Verdict verdict = reading.scanner.scan(row, key_json, change.row.empty() ? "" : json)) return verdict;
-  raw_.deleted = change.deleted;
+  raw_.deleted = change.deleted || is_tombstone;
   raw_.changed_at = change.time;
+  raw_.key = reading.envelope ? key_json : std::string_view();
+  const std::string_view row = change.row.empty() ? json : change.row;
+  if (Verdict verdict = reading.scanner.scan(row, reading.scanner.wants_key() ? key_json : "",
+                                             change.row.empty() ? "" : json))
+    return verdict;
   scopes_.clear();
   for (const std::uint32_t root : reading.scanner.roots()) find_event_scopes(reading, root);
   if (scopes_.size() > kMaxEventsPerRecord) {
     return Rejection{RejectCause::kTooLarge, fmt::format("the record holds over {} events", kMaxEventsPerRecord)};
   }
+  // A deleted row may have nothing left but its key, so no filter can judge it.
+  const bool is_judged = !is_tombstone && (!change.deleted || content_ != Content::kCatalogue);
   const std::size_t before = events.size();
-  sharers_.clear();
   lines_.clear();
-  for (const std::uint32_t scope : scopes_) {
-    // A deleted row may have nothing left but its key, so no filter can judge it.
-    const bool is_judged = !change.deleted || content_ != Content::kCatalogue;
+  for (const auto [scope, only_if_refund] : scopes_) {
     const std::vector<JsonHit>& hits = reading.scanner.hits_around(scope);
-    if (is_judged && !passes_json_filter(hits, reading.filter, reading.builder.settings().dates)) continue;
+    if (!test_conditions(reading, hits) && is_judged) continue;
     gather_fields(reading, hits, scope);
+    raw_.only_if_refund = only_if_refund;
     if (content_ == Content::kCatalogue) gather_members(reading, row);
     const std::size_t index = events.size();
     if (Verdict verdict = reading.builder.add(raw_, clock, events)) {
@@ -232,18 +311,15 @@ Verdict JsonDecoder::decode(std::string_view json, std::string_view key_json, co
       return verdict;
     }
     if (index == events.size()) continue;
-    if (events[index].value > 0 && raw_.fields[kValueField].given())
-      sharers_.push_back({value_scope_, index, price_of_line(raw_, events[index])});
-    if (events[index].type == "purchase" && is_order_line(reading.scanner, hits, scope))
-      lines_.emplace_back(reading.scanner.scope_around(scope), index);
-    // The elements of an ignored record all show the same login.
-    if (index > before && events[index].action == Action::kIdentify && events[index - 1].action == Action::kIdentify &&
-        events[index].alias == events[index - 1].alias && events[index].user == events[index - 1].user &&
-        events[index].time == events[index - 1].time)
+    if (index > before && repeats_login(events[index], events[index - 1])) {
       events.pop_back();
+    } else if (events[index].action == Action::kIdentify) {
+      add_other_logins(reading, hits, clock, events);
+    } else if (is_order_line(events[index]) || !events[index].line.empty()) {
+      note_order_line(reading, hits, scope, events);
+    }
   }
-  split_shared_values(events);
-  join_lines_of_one_item(lines_, events);
+  lines_.settle(events);
   return std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include "connectors/formats/envelope.h"
 #include "connectors/formats/event_builder.h"
+#include "connectors/formats/order_lines.h"
 
 namespace freshet {
 
@@ -12,10 +13,17 @@ class JsonDecoder {
 
   // Whether the settings read this record's key.
   bool wants_key(std::string_view json) const;
+  // Whether a key is of use even so, as a row's primary key.
+  bool is_change_stream() const { return configured_.envelope.has_value(); }
 
   // Appends all of the record's events or none. `key_json` is the record's key as a JSON value, or empty.
   Verdict decode(std::string_view json, std::string_view key_json, const RecordClock& clock,
                  std::vector<Event>& events);
+
+  // For a tombstone of a change stream: its key is all that is left of the deleted row.
+  Verdict decode_tombstone(std::string_view key_json, const RecordClock& clock, std::vector<Event>& events);
+  // Whether the last record was a deleted row.
+  bool was_deletion() const { return raw_.deleted; }
 
   MisreadingWatch& watch() { return configured_.builder.watch(); }
 
@@ -27,35 +35,43 @@ class JsonDecoder {
   struct Reading {
     Reading(const InputSettings& settings, const EventTypes& types, Content content);
 
-    std::vector<FilterCondition> filter;
+    // Those of input.filter, input.cancelled and input.erasure, in the order of their slots.
+    std::vector<FilterCondition> conditions;
+    std::size_t first_of_cancelled = 0, first_of_erasure = 0;
     std::optional<Envelope> envelope;
     JsonScanner scanner;
     EventBuilder builder;
   };
 
+  Verdict decode_with(Reading& reading, std::string_view json, std::string_view key_json, bool is_tombstone,
+                      const RecordClock& clock, std::vector<Event>& events);
   void find_event_scopes(Reading& reading, std::uint32_t root);
+  void find_refund_scopes(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t root,
+                          std::size_t first);
+  // False if the filter leaves the event out.
+  bool test_conditions(const Reading& reading, const std::vector<JsonHit>& hits);
   void gather_fields(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
   void gather_tags(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
   void gather_members(const Reading& reading, std::string_view row);
+  void gather_discounts(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
+  void note_order_line(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope,
+                       std::vector<Event>& events);
+  void add_other_logins(Reading& reading, const std::vector<JsonHit>& hits, const RecordClock& clock,
+                        std::vector<Event>& events);
 
-  // A purchase whose value others may share.
-  struct Sharer {
-    std::uint32_t scope;  // Of the value.
-    std::size_t event;
-    std::optional<double> price;  // Of all its units.
+  struct EventScope {
+    std::uint32_t scope = 0;
+    bool only_if_refund = false;
   };
-  void split_shared_values(std::vector<Event>& events) const;
 
   Content content_;
   Reading configured_, own_layout_;
   std::string fallback_id_;
   RawEvent raw_;
   std::array<int, kFieldCount> ranks_{};
-  std::uint32_t value_scope_ = 0;
-  std::vector<std::uint32_t> scopes_;
-  std::vector<Sharer> sharers_;
-  // Purchases that are lines of an order: the scope around the line, and the index of the event.
-  std::vector<std::pair<std::uint32_t, std::size_t>> lines_;
+  std::array<std::uint32_t, kFieldCount> found_in_{};  // The scope of each field.
+  std::vector<EventScope> scopes_;
+  OrderLines lines_;
 };
 
 }  // namespace freshet

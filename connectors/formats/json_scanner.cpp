@@ -9,6 +9,7 @@
 #include <map>
 
 #include "connectors/formats/input_settings.h"
+#include "connectors/formats/json_members.h"
 #include "connectors/formats/limits.h"
 #include "engine/base/text.h"
 
@@ -21,12 +22,22 @@ namespace ondemand = simdjson::ondemand;
 struct PathNode {
   std::vector<std::pair<std::uint8_t, std::uint8_t>> slots;  // With their ranks.
   std::map<std::string, PathNode, std::less<>> children;
+  // The steps among the children that choose an array's elements by a test.
+  std::map<std::string, FilterCondition> tests;
+  bool wraps_records = false;
 
   const PathNode* child(std::string_view step) const {
     const auto found = children.find(step);
     return found == children.end() ? nullptr : &found->second;
   }
 };
+
+bool element_passes(std::string_view json, const FilterCondition& test) {
+  if (json.find(test.path) == std::string_view::npos) return test.matches("") != test.negated();
+  const std::vector<RawMember> members = json_members(json).value_or(std::vector<RawMember>());
+  const auto member = std::ranges::find(members, test.path, &RawMember::name);
+  return test.matches(member == members.end() ? std::string_view() : member->text) != test.negated();
+}
 
 struct RecentKey {
   std::string text = "\"";  // With its closing quote, and no escape.
@@ -79,6 +90,10 @@ class JsonScanner::Walker {
   Walker(const std::vector<WantedPath>& paths, Content content, std::array<bool, kFieldCount> by_common_name)
       : content_(content), by_common_name_(by_common_name) {
     for (const WantedPath& wanted : paths) {
+      if (wanted.slot == JsonHit::kWrapper) {
+        root_.children[wanted.path].wraps_records = true;
+        continue;
+      }
       const std::vector<std::string> steps = split_path(wanted.path);
       if (steps[0] == "$key") {
         node_at(key_root_, {steps.begin() + 1, steps.end()}).slots.emplace_back(wanted.slot, wanted.rank);
@@ -100,6 +115,7 @@ class JsonScanner::Walker {
     scope_ends.assign(1, UINT32_MAX);
     outer_scopes.resize(1);
     scope_ = 0;
+    is_wrapped_ = false;
     if (!key_json.empty()) SIMDJSON_TRY(walk_text(key_json, &key_root_, 0));
     if (!envelope.empty()) SIMDJSON_TRY(walk_text(envelope, &envelope_root_, 0));
     ondemand::document document;
@@ -109,19 +125,12 @@ class JsonScanner::Walker {
     if (type == ondemand::json_type::array) {
       ondemand::array array;
       SIMDJSON_TRY(document.get_array().get(array));
-      for (auto element : array) {
-        ondemand::object object;
-        SIMDJSON_TRY(element.get_object().get(object));
-        SIMDJSON_TRY(enter_scope());
-        roots.push_back(scope_);
-        SIMDJSON_TRY(walk_object(object, &root_, 2));
-        leave_scope(0);
-      }
+      SIMDJSON_TRY(walk_records(array, 2));
     } else {
       ondemand::object object;
       SIMDJSON_TRY(document.get_object().get(object));
-      roots.push_back(0);
       SIMDJSON_TRY(walk_object(object, &root_, 1));
+      if (!is_wrapped_) roots.push_back(0);
     }
     return document.current_location().error() == simdjson::SUCCESS ? simdjson::TRAILING_CONTENT : simdjson::SUCCESS;
   }
@@ -136,7 +145,10 @@ class JsonScanner::Walker {
  private:
   static PathNode& node_at(PathNode& root, const std::vector<std::string>& steps) {
     PathNode* node = &root;
-    for (const std::string& step : steps) node = &node->children[step];
+    for (const std::string& step : steps) {
+      if (const std::optional<FilterCondition> test = test_of_step(step)) node->tests[step] = *test;
+      node = &node->children[step];
+    }
     return *node;
   }
 
@@ -215,6 +227,51 @@ class JsonScanner::Walker {
     }
   }
 
+  simdjson::error_code walk_record(ondemand::object& object, std::size_t depth) {
+    SIMDJSON_TRY(enter_scope());
+    roots.push_back(scope_);
+    SIMDJSON_TRY(walk_object(object, &root_, depth));
+    leave_scope(0);
+    return simdjson::SUCCESS;
+  }
+
+  simdjson::error_code walk_records(ondemand::array& array, std::size_t depth) {
+    for (auto element : array) {
+      ondemand::object object;
+      SIMDJSON_TRY(element.get_object().get(object));
+      SIMDJSON_TRY(walk_record(object, depth));
+    }
+    return simdjson::SUCCESS;
+  }
+
+  simdjson::error_code walk_wrapper(ondemand::value& value, const PathNode* node) {
+    const std::string_view token = value.raw_json_token();
+    if (!token.starts_with('[') && !token.starts_with('{')) return walk(value, node, 1);
+    is_wrapped_ = true;
+    ondemand::object object;
+    ondemand::array array;
+    SIMDJSON_TRY(token[0] == '{' ? value.get_object().get(object) : value.get_array().get(array));
+    return token[0] == '{' ? walk_record(object, 2) : walk_records(array, 3);
+  }
+
+  // The element is read once for each step that leads to it, so from a copy.
+  simdjson::error_code walk_tested_element(ondemand::value& value, const PathNode* node, std::size_t index,
+                                           std::size_t depth) {
+    std::string_view json;
+    SIMDJSON_TRY(simdjson::to_json_string(value).get(json));
+    for (const auto& [step, test] : node->tests) {
+      if (element_passes(json, test)) SIMDJSON_TRY(walk_text(json, node->child(step), depth));
+    }
+    if (const PathNode* child = node->child(fmt::format("[{}]", index))) SIMDJSON_TRY(walk_text(json, child, depth));
+    if (const PathNode* every = node->child("[*]")) {
+      const std::uint32_t outer = scope_;
+      SIMDJSON_TRY(enter_scope());
+      SIMDJSON_TRY(walk_text(json, every, depth));
+      leave_scope(outer);
+    }
+    return simdjson::SUCCESS;
+  }
+
   simdjson::error_code walk_object(ondemand::object& object, const PathNode* node, std::size_t depth) {
     std::size_t place = 0;
     for (auto entry : object) {
@@ -232,7 +289,8 @@ class JsonScanner::Walker {
         if (node == &root_ && key.find_first_of("\"\\") == std::string_view::npos)
           recent = {std::string(key) + '"', child};
       }
-      SIMDJSON_TRY(walk(field.value(), child, depth));
+      const bool may_wrap = depth == 1 && child != nullptr && child->wraps_records;
+      SIMDJSON_TRY(may_wrap ? walk_wrapper(field.value(), child) : walk(field.value(), child, depth));
     }
     return simdjson::SUCCESS;
   }
@@ -249,7 +307,9 @@ class JsonScanner::Walker {
     for (auto element : array) {
       ondemand::value value;
       SIMDJSON_TRY(element.get(value));
-      if (every != nullptr) {
+      if (node != nullptr && !node->tests.empty()) {
+        SIMDJSON_TRY(walk_tested_element(value, node, index++, depth));
+      } else if (every != nullptr) {
         SIMDJSON_TRY(enter_scope());
         SIMDJSON_TRY(walk(value, every, depth));
         leave_scope(outer);
@@ -304,6 +364,7 @@ class JsonScanner::Walker {
   std::map<std::size_t, JsonDocument> inner_documents_;  // By depth.
   std::deque<std::string> kept_texts_;
   std::uint32_t scope_ = 0;
+  bool is_wrapped_ = false;
 };
 
 JsonScanner::JsonScanner(const std::vector<WantedPath>& paths, Content content,

@@ -16,14 +16,17 @@ struct WantedPath {
 
 // A value at a wanted path, or under a common name.
 struct JsonHit {
-  // A Field; or kTagElement; or kFirstCondition plus the index of a condition.
+  // A Field; or one of the slots below; or kFirstCondition plus the index of a condition.
   std::uint8_t slot = 0;
   std::uint8_t rank = 0;
   // The innermost `[*]` element, or element of a top-level array, that holds it; 0 for none.
   std::uint32_t scope = 0;
   RawValue value;
 
-  static constexpr std::uint8_t kTagElement = kFieldCount, kFirstCondition = kFieldCount + 1;
+  static constexpr std::uint8_t kTagElement = kFieldCount, kChangedAt = kFieldCount + 1, kRowId = kFieldCount + 2;
+  // Gives no hit. The array or the object under this top-level key holds the records.
+  static constexpr std::uint8_t kWrapper = kFieldCount + 3;
+  static constexpr std::uint8_t kFirstCondition = kFieldCount + 4;
   // Added to the rank of what is found in the envelope, and not in the row.
   static constexpr std::uint8_t kEnvelopeRank = 64;
 };
@@ -47,7 +50,7 @@ class JsonScanner {
   const std::vector<JsonHit>& hits() const;
   // Those in this scope, in the ones around it and in the ones inside it. They last until the next call.
   const std::vector<JsonHit>& hits_around(std::uint32_t scope);
-  // The scopes of the events of a top-level array; else just 0.
+  // The scopes of the events of a top-level array or a wrapper; else just 0.
   const std::vector<std::uint32_t>& roots() const;
   std::uint32_t scope_around(std::uint32_t scope) const;
   bool encloses(std::uint32_t outer_scope, std::uint32_t inner_scope) const;

@@ -32,6 +32,10 @@ std::optional<Misreading> misread_time(const Event& event) {
   const Time seconds = event.time.value_or(0) / kSecond;
   const bool day_number = seconds >= 32'874 && seconds <= 54'789;  // 1990 to 2050.
   const bool date_digits = seconds >= 1990'01'01 && seconds <= 2050'01'01;
+  if (seconds >= 14'610 && seconds <= 29'220) {  // 2010 to 2050.
+    return Misreading{fmt::format("the time {} is read as seconds into 1970, but looks like days since then", seconds),
+                      "input.dates", "epoch_days"};
+  }
   if (!day_number && !date_digits) return std::nullopt;
   return Misreading{fmt::format("the time {} is read as seconds into 1970, but looks like {}", seconds,
                                 day_number ? "a spreadsheet's day number" : "a date"),
@@ -187,12 +191,19 @@ void MisreadingWatch::note_amount(Field field, const RawValue& amount) {
       setting_of(Content::kEvents, field)};
 }
 
+void MisreadingWatch::note_currency(const CurrencyName& name) {
+  if (!name.currency.is_given()) return;
+  const Currency last = std::exchange(last_currency_, name.currency);
+  saw_currencies_ = saw_currencies_ || (last.is_given() && last != name.currency);
+  if (!name.shared_sign.empty()) guessed_currency_ = name;
+}
+
 void MisreadingWatch::note_unreadable(Field field, std::string_view text) {
   if (std::exchange(was_unreadable_[field], true)) return;
   const std::string setting = setting_of(Content::kEvents, field);
   signs_.push_back(
-      {fmt::format("the {} '{}' is no plain number, and counts as absent; to reject such events, name the field in {}",
-                   kFieldNames[field], excerpt(text), setting),
+      {fmt::format("the {} '{}' is no {}, and counts as absent; to reject such events, name the field in {}",
+                   kFieldNames[field], excerpt(text), field == kCurrencyField ? "code such as EUR" : "plain number", setting),
        setting});
 }
 
@@ -289,6 +300,13 @@ std::vector<Misreading> MisreadingWatch::news(bool at_end) {
                      "input.default_type", "purchase"});
   }
   if (saw_decimal_comma_ && point_in_doubt_) found.push_back(*point_in_doubt_);
+  // Nearly all who write $ and nothing else mean the only currency that they have.
+  if (const std::string_view sign = guessed_currency_.shared_sign; !sign.empty() && (saw_currencies_ || sign != "$")) {
+    found.push_back({fmt::format("amounts with the sign {} are read as the currency {}; if they are in another, give its "
+                                 "code in a field `currency`",
+                                 sign, guessed_currency_.currency.name()),
+                     "input.currency"});
+  }
   std::erase_if(found, [this](const Misreading& each) { return !told_.insert(each.setting).second; });
   return found;
 }

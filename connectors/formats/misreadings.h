@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "engine/events/currencies.h"
 #include "connectors/formats/input_settings.h"
 #include "connectors/formats/raw_event.h"
 #include "connectors/formats/survey.h"
@@ -30,7 +31,8 @@ class MisreadingWatch {
   void note_row(const std::vector<std::string>& columns, const std::vector<RawValue>& cells);
   // For an amount that was read.
   void note_amount(Field field, const RawValue& amount);
-  // For an amount that counts as absent.
+  void note_currency(const CurrencyName& name);
+  // For an amount or a currency that counts as absent.
   void note_unreadable(Field field, std::string_view text);
   // For fields that are read under their own names, since a file lacks what their settings name.
   void note_stand_ins(const std::vector<Field>& fields, const InputSettings& settings);
@@ -54,6 +56,9 @@ class MisreadingWatch {
   std::uint64_t purchases_ = 0;
   bool saw_decimal_comma_ = false;
   std::optional<Misreading> point_in_doubt_;  // Once there is a decimal comma too.
+  Currency last_currency_;
+  bool saw_currencies_ = false;
+  CurrencyName guessed_currency_;  // From a sign that several share.
   // The user and the item of every `stride_`th event.
   std::vector<std::array<std::string, 2>> sample_;
   std::uint64_t stride_ = 1;

@@ -9,6 +9,8 @@ void RawEvent::clear() {
   placeholders = {};
   tags.clear();
   tag_texts.clear();
+  discounts.clear();
+  row_id = {};
 }
 
 Rejection misshapen_field(RejectCause cause, Field field, RawValue::Kind kind, Content content) {

@@ -40,9 +40,19 @@ struct RawEvent {
   std::vector<RawValue> tags, tag_texts;
   // The ids of input.missing that stood in place of a user and of an item.
   std::array<RawValue, 2> placeholders;
+  // Where an array gives several. Else the field holds the only one.
+  std::vector<RawValue> discounts;
+  // The value stands outside the array whose element this is.
+  bool shares_value = false;
+  // An element without an item, which is no event unless it refunds money.
+  bool only_if_refund = false;
+  // By input.cancelled and input.erasure.
+  bool cancelled = false, erases = false;
   // Of a change stream.
   bool deleted = false;
   RawValue changed_at;
+  RawValue row_id;       // Its column `id`.
+  std::string_view key;  // Of its record, as JSON.
   // Of a catalogue: the whole row.
   std::vector<RawMember> members;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -9,6 +10,34 @@
 #include "engine/base/text_cursor.h"
 
 namespace freshet {
+namespace {
+
+// Whether the mark stands only where it would set thousands off.
+bool marks_thousands(std::string_view number, char mark) {
+  TextCursor cursor{number};
+  const std::string_view leading = cursor.digits();
+  if (leading.empty() || leading.size() > 3 || leading[0] == '0' || cursor.peek() != mark) return false;
+  while (cursor.take(mark)) {
+    if (cursor.digits().size() != 3) return false;
+  }
+  return cursor.rest.find(mark) == std::string_view::npos;
+}
+
+std::string without_thousands_marks(std::string_view number, Currency currency) {
+  std::string bare(number);
+  const std::size_t point = bare.rfind('.'), comma = bare.rfind(',');
+  if (point != std::string::npos && comma != std::string::npos) std::erase(bare, point < comma ? '.' : ',');
+  for (const char mark : {' ', '\'', ',', '.'}) {
+    if (!marks_thousands(number, mark)) continue;
+    // A single comma or point could be a decimal one.
+    if (mark == ' ' || mark == '\'' || std::ranges::count(number, mark) > 1 ||
+        (mark == ',' && has_decimal_point(currency)))
+      std::erase(bare, mark);
+  }
+  return bare;
+}
+
+}  // namespace
 
 std::optional<double> parse_decimal(std::string_view text) {
   TextCursor cursor{trimmed(text)};
@@ -24,22 +53,46 @@ std::optional<double> parse_decimal(std::string_view text) {
   return negative ? -number : number;
 }
 
-std::optional<double> parse_amount_of_money(std::string_view text) {
-  if (text.size() == 1 && is_digit(text[0])) return text[0] - '0';
-  std::string bare(text);
+std::optional<WrittenAmount> parse_written_amount(std::string_view text) {
+  if (text.size() == 1 && is_digit(text[0])) return WrittenAmount{static_cast<double>(text[0] - '0')};
+  std::string spaced(text);
+  for (const char* space : {"\u00a0", "\u202f"}) boost::replace_all(spaced, space, " ");
+  boost::replace_all(spaced, "\u2212", "-");
+  text = trimmed(spaced);
   // As accounts write a negative amount.
-  if (bare.starts_with('(') && bare.ends_with(')')) {
-    bare.front() = '-';
-    bare.pop_back();
-  } else if (bare.ends_with('-')) {
-    std::rotate(bare.begin(), bare.end() - 1, bare.end());
+  int minuses = text.starts_with('(') && text.ends_with(')') ? 1 : 0;
+  if (minuses > 0) text = text.substr(1, text.size() - 2);
+  std::size_t first = text.find_first_of("0123456789");
+  if (first == std::string_view::npos) return std::nullopt;
+  const std::size_t end = text.find_last_of("0123456789") + 1;
+  const bool follows_word = first > 1 && is_letter(text[first - 2]);
+  if (first > 0 && (text[first - 1] == '.' || text[first - 1] == ',') && !follows_word) --first;
+
+  WrittenAmount amount;
+  std::string_view after = text.substr(end);
+  // 5. and 5,- are whole amounts.
+  if (after.starts_with(",-") || after.starts_with(".-")) after.remove_prefix(2);
+  if (after == ".") after = {};
+  for (const std::string_view side : {text.substr(0, first), after}) {
+    std::string mark(side);
+    minuses += static_cast<int>(std::erase(mark, '-'));
+    if (side.data() == text.data() && mark.starts_with('+')) mark.erase(0, 1);
+    if (trimmed(mark).empty()) continue;
+    const std::optional<CurrencyName> unit = parse_currency_mark(trimmed(mark));
+    if (!unit) return std::nullopt;
+    // As in $15.00 CAD.
+    if (!amount.unit.currency.is_given() || unit->shared_sign.empty()) amount.unit = *unit;
   }
-  for (const std::string_view sign : {"$", "\u20ac", "\u00a3", "\u00a5", "\u00a0"}) {
-    if (const std::size_t at = bare.find(sign); at != std::string::npos) bare.erase(at, sign.size());
-  }
-  const std::size_t point = bare.rfind('.'), comma = bare.rfind(',');
-  if (point != std::string::npos && comma != std::string::npos) std::erase(bare, point < comma ? '.' : ',');
-  return parse_decimal(bare);
+  const std::optional<double> number =
+      parse_decimal(without_thousands_marks(text.substr(first, end - first), amount.unit.currency));
+  if (!number || minuses > 1) return std::nullopt;
+  amount.number = minuses > 0 ? -*number : *number;
+  return amount;
+}
+
+std::optional<double> parse_amount_of_money(std::string_view text) {
+  const std::optional<WrittenAmount> amount = parse_written_amount(text);
+  return amount ? std::optional(amount->number) : std::nullopt;
 }
 
 bool point_may_mark_thousands(std::string_view amount) {

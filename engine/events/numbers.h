@@ -3,14 +3,22 @@
 #include <optional>
 #include <string_view>
 
+#include "engine/events/currencies.h"
 #include "engine/base/types.h"
 
 namespace freshet {
 
 // A finite number, which may have a decimal comma. 1,000 could be one or a thousand, and gives nothing.
 std::optional<double> parse_decimal(std::string_view text);
-// The same, perhaps with a currency sign, or with thousands set off as in 1,234.50 and 1.234,50. (2) and 2- are
-// negative.
+
+struct WrittenAmount {
+  double number = 0;
+  CurrencyName unit;  // If the text names one.
+};
+
+// The same, perhaps with a currency's sign or code on either side, or with thousands set off as in 1,234.50, 1.234,50
+// and 1 234,50. (2) and 2- are negative.
+std::optional<WrittenAmount> parse_written_amount(std::string_view text);
 std::optional<double> parse_amount_of_money(std::string_view text);
 // Whether the amount is such as 2.400, which is 2400 to those who write a decimal comma.
 bool point_may_mark_thousands(std::string_view amount);

@@ -4,38 +4,15 @@
 #include "connectors/formats/limits.h"
 #include "connectors/sorting/packed_events.h"
 #include "engine/base/errors.h"
-#include "tests/unit/input/input_support.h"
+#include "tests/unit/input/shop_support.h"
 
 namespace freshet::testing {
 namespace {
 
-std::vector<Event> events_in(const std::string& content, const SettingValues& values = {}) {
-  const Settings settings = Settings::from(values);
-  EventFile file({"log", content}, settings.input, settings.engine.types, Content::kEvents);
-  std::vector<Event> events;
-  for (Row row; file.next(kInputNow, events, row);) EXPECT_FALSE(row.rejection) << row.rejection->message;
-  return events;
-}
-
-// Such as "kim tea purchase ~cookie #order x2 $5 in:home".
-std::vector<std::string> shop_log(const std::string& content, const SettingValues& values = {}) {
-  std::vector<std::string> lines;
-  for (Event& event : events_in(content, values)) {
-    event.time.reset();
-    std::string& line = lines.emplace_back(brief(event));
-    if (!event.alias.empty()) line.append(" ~").append(event.alias);
-    if (!event.order.empty()) line.append(" #").append(event.order);
-    if (event.quantity > 0) line += fmt::format(" x{}", event.quantity);
-    if (event.value > 0) line += fmt::format(" ${}", static_cast<double>(event.value) / kMoneyUnit);
-    if (!event.scenario.empty()) line.append(" in:").append(event.scenario);
-  }
-  return lines;
-}
-
 TEST(Purchases, HaveOrdersQuantitiesAndValues) {
   EXPECT_THAT(shop_log("user,item,type,InvoiceNo,qty,revenue\nu,a,buy,7,2,\"$1,234.50\"\nu,a,view,7,-2,5\nu,a,buy,C7,-"
                        "1,-3\nu,b,buy,NA,many,free\n"),
-              ElementsAre("u a purchase #7 x2 $1234.5", "u a view", "u a return", "u b purchase"));
+              ElementsAre("u a purchase #7 x2 $1234.5 USD", "u a view", "u a return #C7 x1 $3", "u b purchase"));
   EXPECT_THAT(shop_log("user,item,type,order_id,basket_id,price\nu,a,buy,1,2,3\n"), ElementsAre("u a purchase"));
   EXPECT_THAT(shop_log("user,item,type,qty,price\nu,a,buy,2,3\n", {{"input.price", "price"}}),
               ElementsAre("u a purchase x2 $6"));
@@ -75,7 +52,7 @@ TEST(Purchases, AnOrdersLinesOfOneItemAddUpButDuplicatesDoNot) {
 
 TEST(Purchases, AnAccountantsMinusIsAReturn) {
   EXPECT_THAT(shop_log("user,item,type,qty\nu,a,buy,(2)\nu,a,buy,2-\nu,a,buy,-\n"),
-              ElementsAre("u a return", "u a return", "u a purchase"));
+              ElementsAre("u a return x2", "u a return x2", "u a purchase"));
 }
 
 TEST(Purchases, TheLongestOrderIsReadLineByLine) {
@@ -104,6 +81,10 @@ TEST(EventJson, EveryFieldSurvivesSendingAndSorting) {
   for (
       const std::string json :
       {R"({"user":"kim","item":"b","alias":"a","type":"purchase","scenario":"home","order":"7","quantity":0.25,"value":12.0001})",
+       R"({"user":"kim","item":"b","type":"return","order":"7","quantity":2,"value":3,"currency":"EUR","line":"r1"})",
+       R"({"user":"kim","type":"return","order":"7"})", R"({"user":"kim","type":"return","order":"7","value":3})",
+       R"({"user":"kim","item":"b","type":"delete","order":"7","line":"1"})",
+       R"({"user":"kim","type":"delete","order":"7","line":"r1"})",
        R"({"user":"alias:a","item":"b","type":"return"})", R"({"user":"kim","alias":"a","type":"identify"})",
        R"({"freshet":1,"user":"NA","item":"b","type":"impression","scenario":"home"})",
        R"({"item":"b","type":"item","attributes":{"a":9.50,"b":"9","c":["x|y"],"d":null,"e":false,"f":[],"g":1e+300}})"}) {
@@ -116,7 +97,7 @@ TEST(EventJson, EveryFieldSurvivesSendingAndSorting) {
   }
   const SettingValues weighted = {{"weights.return", "1"}};
   const std::string sent = encode_event({Action::kReturn, "u", "a"}, Settings::from(weighted).input);
-  EXPECT_EQ(events_in(sent, weighted).at(0).action, Action::kReturn);
+  EXPECT_THAT(shop_log(sent, weighted), ElementsAre("u a return"));
   EXPECT_EQ(events_in("user,item,type\nu,a,return\n", weighted).at(0).action, Action::kInteract);
 }
 
@@ -196,13 +177,6 @@ TEST(Presets, Segment) {
                           "kim x purchase #9 x2 $2.5", "kim y purchase #9 $2.5", "kim x =500", "kim y return"));
 }
 
-TEST(Presets, ARefundOfAWholeOrderIsAskedForItsItems) {
-  EXPECT_THAT(read_log(R"({"type":"track","event":"Order Refunded","userId":"kim","properties":{"order_id":"A"}})",
-                       {{"input.preset", "segment"}}),
-              ElementsAre(HasSubstr("missing_field: a return that names only its order")));
-  EXPECT_THAT(decode_value(R"({"user":"kim","type":"return","thing":"x"})"), HasSubstr("set input.item"));
-}
-
 TEST(Presets, Ga4) {
   EXPECT_THAT(shop_log(R"j({"event_name":"click","user_pseudo_id":"1.2","items":[]}
 {"event_name":"view_item_list","user_id":"kim","user_pseudo_id":"1.2","items":[{"item_id":"x","item_list_id":"(not set)"},{"item_id":"y"}]}
@@ -218,7 +192,7 @@ TEST(Presets, Amplitude) {
 {"event_type":"revenue_amount","device_id":"d","event_properties":{"$productId":"x","$quantity":2,"$price":3}}
 {"event_type":"revenue_amount","user_id":"kim","event_properties":{"$productId":"x","$revenue":-6}})",
                {{"input.preset", "amplitude"}}),
-      ElementsAre("kim identify ~d", "alias:d x purchase x2 $6", "kim x return"));
+      ElementsAre("kim identify ~d", "alias:d x purchase x2 $6", "kim x return $6"));
 }
 
 TEST(Presets, Snowplow) {
@@ -234,7 +208,7 @@ TEST(Presets, Snowplow) {
                            R"({"user_id":"kim","event":"transaction","tr_orderid":"8"}
 {"user_id":"kim","event":"transaction_item","ti_orderid":"8","ti_sku":"y","ti_quantity":2,"ti_price":1})",
                        {{"input.preset", "snowplow"}}),
-              ElementsAre("kim x click in:home", "kim x purchase #9 $4", "kim x return", "kim y purchase #8 x2 $2"));
+              ElementsAre("kim x click in:home", "kim x purchase #9 $4", "kim x return #9 $4", "kim y purchase #8 x2 $2"));
 }
 
 TEST(Presets, Shopify) {
@@ -245,7 +219,7 @@ TEST(Presets, Shopify) {
           "#1,k@example.com,paid,2,Mug,3.00,M,\"To the door\nof the house\nat the end\nof the road\nup the hill\"\n"
           "#1,,,1,Tall Jug,4.00,,\n#2,l@example.com,refunded,1,Mug,3.00,M,\n#2,l@example.com,,1,Cup,3.00,C,\n",
           shopify),
-      ElementsAre("k@example.com M purchase ##1 x2 $6", "k@example.com Tall Jug purchase ##1 x1 $4"));
+      ElementsAre("k@example.com M purchase ##1 x2 $6", "k@example.com Tall Jug purchase ##1 x1 $4", "l@example.com return ##2", "l@example.com return ##2"));
   EXPECT_THAT(
       read_log(
           R"({"name":"#1","customer":{"id":5},"created_at":1,"line_items":[{"sku":"M"},{"sku":"C"}],)"
@@ -263,8 +237,6 @@ TEST(Presets, ChangeStreams) {
 {"op":"r","after":"{\"user_id\":1,\"sku\":5}","ts_ms":8})",
                {{"input.preset", "debezium"}, {"input.filter", "source.table!=other"}}),
       ElementsAre("1 2 =400 @5", "1 2 delete @7", "1 4 delete", "1 5 @8"));
-  RecordDecoder decoder = decoder_for({{"input.preset", "debezium"}});
-  EXPECT_EQ(decode_with(decoder, {"key", std::nullopt}), "");
   EXPECT_THAT(read_log(R"({"type":"bootstrap-start","ts":1,"data":{}}
 {"type":"insert","ts":2,"data":{"user":1,"item":2,"type":"like"}}
 {"type":"delete","ts":3,"data":{"user":1,"item":2,"type":"like"}})",
