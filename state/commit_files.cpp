@@ -21,6 +21,15 @@ class BatchToFiles final : public rocksdb::WriteBatch::Handler {
   CommitFiles& files_;
 };
 
+bool can_link(rocksdb::Env& env, const std::string& path) {
+  // Named like the commit's files, so that a crash leaves nothing else to clear away.
+  const std::string link = std::filesystem::path(path).replace_filename("commit-link.sst");
+  env.DeleteFile(link).PermitUncheckedError();
+  if (!env.LinkFile(path, link).ok()) return false;
+  env.DeleteFile(link).PermitUncheckedError();
+  return true;
+}
+
 }  // namespace
 
 CommitFiles::~CommitFiles() {
@@ -55,8 +64,9 @@ void CommitFiles::ingest_into(rocksdb::DB& database) {
   finish_file();
   if (paths_.empty()) return;
   rocksdb::IngestExternalFileOptions ingest;
-  ingest.move_files = true;
   ingest.write_global_seqno = false;
+  // RocksDB copies by itself only where links are "not supported". Some file systems say "not permitted" instead.
+  ingest.move_files = can_link(*options_.env, paths_[0]);
   check_rocks(database.IngestExternalFile(paths_, ingest));
 }
 

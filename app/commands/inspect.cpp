@@ -10,10 +10,10 @@
 namespace freshet {
 namespace {
 
-std::unique_ptr<Sample> sample_input_topics(const Arguments& arguments, std::size_t max_records, Time now) {
+std::unique_ptr<Sample> sample_input_topics(const Arguments& arguments, const TimeRange& range, std::size_t max_records,
+                                            Time now) {
   const Settings& settings = arguments.settings;
-  RangeSource source({arguments.text("--brokers"), settings.kafka}, time_range_from(arguments), settings.input,
-                     settings.engine.types, now);
+  RangeSource source({arguments.text("--brokers"), settings.kafka}, range, settings.input, settings.engine.types, now);
   std::vector<SampledRecord> records;
   std::size_t bytes = 0;
   const auto keep = [&](const InputRecord& record, const std::string& origin) {
@@ -28,11 +28,11 @@ std::unique_ptr<Sample> sample_input_topics(const Arguments& arguments, std::siz
 
 ExitStatus run_inspect(const Arguments& arguments) {
   if (arguments.has("LOG") == arguments.has("--brokers")) throw UsageError("give either a LOG or --brokers");
-  if (arguments.has("LOG") && arguments.has("--from")) throw UsageError("--from needs --brokers");
+  const TimeRange range = time_range_from(arguments);
   const std::size_t max_records = arguments.count("--sample", 10'000, 1, 1'000'000);
   const Time now = wall_clock();
   const std::unique_ptr<Sample> sample = arguments.has("LOG") ? sample_file(arguments.text("LOG"), max_records)
-                                                              : sample_input_topics(arguments, max_records, now);
+                                                              : sample_input_topics(arguments, range, max_records, now);
   std::fputs(inspection_report(*sample, arguments.setting_values, now).c_str(), stdout);
   return kDone;
 }

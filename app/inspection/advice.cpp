@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
 
 #include "app/inspection/field_guesser.h"
 #include "app/inspection/trial.h"
@@ -65,24 +68,35 @@ class Adviser {
   void doubt(std::string text) { trial_.advice.doubts.push_back(std::move(text)); }
   bool is_given(Field field) const { return trial_.is_given(setting_of(Content::kEvents, field)); }
 
-  // Judged as if every type were known, since an unknown one hides what else is wrong.
-  std::size_t records_without_ids() const {
-    if (!trial_.result().problem.empty()) return SIZE_MAX;
+  // The sample as if every type were known, since an unknown one hides what else is wrong.
+  Trial with_all_types() const {
     Trial lenient = trial_;
-    for (const auto& [place, rejection] : trial_.result().rejections) {
-      const std::string_view meaning = guess_type(rejection.type);
-      const bool shows_interest = !meaning.empty() && meaning != InputSettings::kIgnoredType;
-      if (!rejection.type.empty() && !lenient.settings().engine.types.weights().contains(rejection.type) &&
-          lenient.advice.settings.size() < 2 * kMaxSuggestedTypes)
-        lenient.suggest("weights." + rejection.type, shows_interest ? "1" : "0", "");
+    if (trial_.rejected(RejectCause::kUnknownType) == 0) return lenient;
+    // A type that may be such as a heartbeat needs no ids. But if there is no other, some of them must have ids.
+    for (const char* unclear_weight : {"0", "1"}) {
+      lenient = trial_;
+      for (const auto& [place, rejection] : trial_.result().rejections) {
+        const std::string_view meaning = guess_type(rejection.type);
+        const char* weight = meaning.empty() ? unclear_weight : meaning == InputSettings::kIgnoredType ? "0" : "1";
+        if (!rejection.type.empty() && !lenient.settings().engine.types.weights().contains(rejection.type) &&
+            lenient.advice.settings.size() < 2 * kMaxSuggestedTypes)
+          lenient.suggest("weights." + rejection.type, weight, "");
+      }
+      lenient.read();
+      if (!lenient.result().events.empty() || lenient.without_ids() > 0) break;
     }
-    if (trial_.rejected(RejectCause::kUnknownType) > 0) lenient.read();
-    return lenient.without_ids();
+    return lenient;
+  }
+
+  std::size_t records_without_ids() const {
+    return trial_.result().problem.empty() ? with_all_types().without_ids() : SIZE_MAX;
   }
 
   bool lacks_ids() const {
-    const std::size_t count = records_without_ids();
-    return count == SIZE_MAX || (count > 0 && 10 * count > 9 * (trial_.result().records - trial_.result().left_out));
+    if (!trial_.result().problem.empty()) return true;
+    const Trial lenient = with_all_types();
+    return lenient.without_ids() > 0 &&
+           10 * lenient.without_ids() > 9 * (lenient.result().records - lenient.result().left_out);
   }
 
   std::string apply_preset() {
@@ -156,6 +170,11 @@ class Adviser {
       return true;
     }
     std::vector<std::string> reasons;
+    for (const std::string& column : survey_.blank_columns()) {
+      const std::optional<NameMeaning> meaning = common_meaning(column, Content::kEvents);
+      if (meaning && std::ranges::count(open, meaning->field) > 0)
+        doubt(fmt::format("The column '{}' is blank in every row of the sample.", excerpt(column)));
+    }
     for (const std::string& path : survey_.paths) {
       const std::string_view objection = guesser.objection(open.back(), path);
       if (!objection.empty() && reasons.size() < kMaxNamedPaths)
@@ -186,11 +205,13 @@ class Adviser {
 
   void suggest_paths(Field field, const FieldGuess& guess) {
     trial_.suggest(setting_of(Content::kEvents, field), fmt::format("{}", fmt::join(guess.paths, ",")),
-                   !guess.line_id.empty()
-                       ? fmt::format("'{}' never repeats, like the id of an order's line", excerpt(guess.line_id))
-                   : guess.by_name       ? "by its name"
-                   : field <= kItemField ? "only a guess: check it"
-                                         : "by its values");
+                   !guess.line_id.empty() ? fmt::format("'{}' {}", excerpt(guess.line_id),
+                                                        counts_order_lines(survey_, guess.line_id)
+                                                            ? "counts the lines of each order"
+                                                            : "never repeats, like the id of an order's line")
+                   : guess.by_name        ? "by its name"
+                   : field <= kItemField  ? "only a guess: check it"
+                                          : "by its values");
   }
 
   void place_fields() {
@@ -207,6 +228,7 @@ class Adviser {
     }
     if (lacks_ids() && !guess_ids_by_values(guesser, guesses)) return;
     if (by_position) return place_columns(guesses);
+    if (guesses.contains(kItemField)) line_id_ = guesses[kItemField].line_id;
 
     // The ids are judged by the records that they mend, and each other field by those that it spoils.
     const Trial before = trial_;
@@ -350,6 +372,34 @@ class Adviser {
     trial_.read();
   }
 
+  // Some exports call the money for all of a line's units its price. That shows where a product is bought in different
+  // quantities: the price of one unit is what stays the same.
+  bool prices_are_totals() const {
+    std::set<std::pair<std::string, long long>> as_units, as_totals;
+    for (const Event& event : trial_.result().events) {
+      if (event.quantity == 0) continue;
+      const double cents = 100 * static_cast<double>(event.value) / kMoneyUnit / event.quantity;
+      as_units.emplace(event.item, std::llround(std::min(cents, 1e18)));
+      as_totals.emplace(event.item, std::llround(std::min(cents / event.quantity, 1e18)));
+    }
+    return as_totals.size() < as_units.size();
+  }
+
+  void place_money(FieldGuesser& guesser) {
+    const auto earns = [this] {
+      return std::ranges::any_of(trial_.result().events, [](const Event& event) { return event.value > 0; });
+    };
+    if (!earns()) try_paths(kValueField, guesser.guess(kValueField));
+    if (earns() || is_given(kPriceField)) return;
+    const Trial before = trial_;
+    const FieldGuess price = guesser.guess(kPriceField);
+    try_paths(kPriceField, price);
+    if (price.paths.empty() || is_given(kValueField) || !prices_are_totals()) return;
+    trial_ = before;
+    trial_.suggest("input.value", price.paths[0], "it grows with the quantity, so it is the money for all units");
+    trial_.read();
+  }
+
   void place_purchases(FieldGuesser& guesser) {
     const auto any = [this](auto test) { return std::ranges::any_of(trial_.result().events, test); };
     const auto is_purchase = [](const Event& event) { return event.type == "purchase"; };
@@ -366,6 +416,11 @@ class Adviser {
     }
     if (!any(is_purchase)) return;
     for (const Field field : {kOrderField, kQuantityField}) try_paths(field, guesser.guess(field));
+    place_money(guesser);
+    // Several returns may bear the number of one line, and would then count as one.
+    const auto is_ordered = [&](const Event& event) { return is_purchase(event) && !event.order.empty(); };
+    if (!line_id_.empty() && std::ranges::all_of(trial_.result().events, is_ordered))
+      try_paths(kLineField, {{line_id_}});
     // Among other kinds of event, such a status may be that of a return, which must stay.
     const std::optional<FilterCondition> valid = valid_orders_in(survey_);
     if (!valid || !trial_.settings().input.filter.empty() || !std::ranges::all_of(trial_.result().events, is_purchase))
@@ -409,6 +464,7 @@ class Adviser {
   const Sample& sample_;
   Trial trial_;
   Survey survey_;
+  std::string line_id_;  // The path that is named like the item, but numbers the lines of orders.
   bool doubts_dates_ = false;
 };
 

@@ -56,7 +56,21 @@ std::optional<int> rank_of_hint(const std::string& name, Field field) {
   }
   if (field == kItemField && (name.ends_with("sku") || (is_id && says({"item", "product", "sku"}))))
     return kRankOfAHint;
-  if (field == kOrderField && name == "incrementid") return kRankOfAHint;
+  const auto ends = [&name](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&name](std::string_view word) { return name.ends_with(word); });
+  };
+  const bool is_of_a_line = says({"line", "item", "row"});
+  if (field == kOrderField &&
+      (name == "incrementid" || (says({"order", "invoice", "receipt", "transaction"}) && !is_of_a_line &&
+                                 ends({"id", "no", "nr", "num", "number", "ref", "invoice", "receipt"}))))
+    return kRankOfAHint;
+  const bool is_of_something_else = says({"ship", "tax", "discount", "refund", "cancel", "stock", "compare", "goods"});
+  if (field == kQuantityField && !is_of_something_else && (says({"quantity", "qty"}) || name == "units"))
+    return kRankOfAHint;
+  if (field == kValueField && !is_of_something_else && is_of_a_line && ends({"total", "amount", "revenue"}))
+    return kRankOfAHint;
+  if (field == kPriceField && !is_of_something_else && !says({"total"}) && (says({"price"}) || name == "itemcost"))
+    return kRankOfAHint;
   const bool counts = says({"play", "listen", "view", "click"}) && (name.ends_with("count") || name.ends_with('s'));
   if (field == kCountField && (counts || name == "count" || name == "weight")) return kRankOfAHint;
   return std::nullopt;
@@ -95,12 +109,15 @@ std::string_view FieldGuesser::objection(Field field, const std::string& path) c
   const auto is_number = [](const std::string& value) { return parse_decimal(value).has_value(); };
   if ((field == kRatingField || field == kCountField || field == kQuantityField) && !mostly(values, 0.9, is_number))
     return "holds no numbers";
+  const auto is_money = [](const std::string& value) { return parse_amount_of_money(value).has_value(); };
+  if ((field == kValueField || field == kPriceField) && !mostly(values, 0.9, is_money)) return "holds no amounts";
   if (field == kOutcomeField && std::ranges::count(flags(), path) == 0) return "is not 0 or 1";
   if (field > kItemField) return "";
   if (field == kItemField && mostly(values, 0.5, is_email_address)) return "holds e-mail addresses";
   if (mostly(values, 0.9, is_recent_time) && !rank) return "holds times";
   if (mostly(values, 0.5, is_list_of_ids)) return "holds several ids in one cell";
   if (rank) return "";
+  if (counts_order_lines(survey_, path)) return "counts the lines of each order";
   if (distinct == values.size() && values.size() >= kValuesToJudge) return "never repeats";
   if (last_name(path).ends_with("id")) return "";
   const auto is_measure = [&values](const std::string& value) {
@@ -155,8 +172,17 @@ std::vector<std::string> FieldGuesser::named_paths(Field field) const {
 std::string FieldGuesser::drop_line_ids(std::vector<std::string>& candidates) const {
   const auto is_line_id = [this](const std::string& path) { return numbers_order_lines(survey_, path); };
   const auto is_product = [this](const std::string& path) { return names_products(survey_, path); };
-  if (candidates.empty() || !is_line_id(candidates[0]) || std::ranges::none_of(candidates, is_product)) return "";
+  if (candidates.empty() || !is_line_id(candidates[0])) return "";
   std::string first = candidates[0];
+  // Numbers that count lines are surely no products, so anything else that could name one is better.
+  const bool counts = counts_order_lines(survey_, first);
+  if (counts && std::ranges::all_of(candidates, is_line_id) && !named_paths(kOrderField).empty()) {
+    std::vector<std::string> others = named_paths(kTitleField);
+    if (others.empty()) others = possible_ids();
+    std::erase(others, first);
+    if (others.size() == 1) candidates.push_back(others[0]);
+  }
+  if (counts ? std::ranges::all_of(candidates, is_line_id) : std::ranges::none_of(candidates, is_product)) return "";
   std::erase_if(candidates, is_line_id);
   return first;
 }
@@ -191,6 +217,7 @@ std::vector<std::string> FieldGuesser::possible_ids() const {
   for (const std::string& path : survey_.paths) {
     const std::optional<NameMeaning> meaning = common_meaning(path, Content::kEvents);
     const bool is_something_else = (meaning && meaning->field > kItemField && meaning->field != kTitleField) ||
+                                   rank_of(path, kQuantityField) || rank_of(path, kPriceField) ||
                                    rank_of(path, kUserField) || path == "$key";
     if (!taken_.contains(path) && 10 * survey_.at(path).rows.size() >= 9 * survey_.rows && !is_something_else &&
         objection(kItemField, path).empty())

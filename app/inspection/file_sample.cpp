@@ -27,8 +27,9 @@ std::string use_of_column(const Columns& columns, std::size_t column, const Inpu
     if (field >= kPriceField && settings.sources[field].empty()) continue;
     if (std::ranges::count(columns.of_field[field], column) > 0) uses.push_back(kFieldNames[field]);
   }
-  if (std::ranges::any_of(columns.filter, [column](const auto& test) { return test.first == column; }))
-    uses.emplace_back("filter");
+  const auto tests_it = [column](const auto& test) { return test.first == column; };
+  if (std::ranges::any_of(columns.filter, tests_it)) uses.emplace_back("filter");
+  if (std::ranges::any_of(columns.cancelled, tests_it)) uses.emplace_back("cancelled");
   return fmt::format("{}", fmt::join(uses, ", "));
 }
 

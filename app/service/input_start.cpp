@@ -6,33 +6,30 @@
 #include <set>
 
 #include "app/service/mishap.h"
+#include "app/service/topic_witness.h"
 
 namespace freshet {
 namespace {
 
 using InputPositions = std::map<Partition, InputPosition>;
 
-// Topics whose records are not the ones that were read. A last record that has been compacted away proves nothing.
+// Topics whose records are not the ones that were read.
 std::set<std::string> recreated_topics(Broker& broker, const InputPositions& positions, const OffsetRanges& extents) {
   std::set<std::string> recreated;
-  OffsetRanges last_records;
+  RecordMarks last_records, anchors;
   for (const auto& [partition, at] : positions) {
     const auto extent = extents.find(partition);
     if (extent == extents.end() || at.next > extent->second.to) {
       recreated.insert(partition.topic);
-    } else if (at.last >= extent->second.from) {
-      last_records[partition] = {at.last, at.last + 1};
+      continue;
     }
+    if (at.last.offset >= extent->second.from) last_records[partition] = at.last;
+    if (at.anchor.offset >= extent->second.from && at.anchor != at.last) anchors[partition] = at.anchor;
   }
-  if (last_records.empty()) return recreated;
-  const std::unique_ptr<TopicReader> reader = broker.look_up(last_records);
-  while (!last_records.empty()) {
-    const TopicRecord& record = await_record(*reader, broker);
-    if (!record.is_end && fingerprint_of(record.content) != positions.at(*record.partition).fingerprint) {
-      recreated.insert(record.partition->topic);
-    }
-    last_records.erase(*record.partition);
-    reader->pop();
+  for (const RecordMarks* marks : {&last_records, &anchors}) {
+    MarkCheck check(broker, *marks);
+    while (!check.poll()) broker.pause();
+    recreated.insert(check.recreated_topics().begin(), check.recreated_topics().end());
   }
   return recreated;
 }
@@ -89,6 +86,7 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
                                  partition.topic));
       at = {.next = extent.from};
     }
+    at.anchor = at.last;
     start.progress.positions[partition] = at;
     start.ends[partition] = extent.to;
   }

@@ -8,6 +8,7 @@ namespace freshet {
 namespace {
 
 constexpr const char* kInputProgressKey = "input";
+constexpr const char* kInputAnchorsKey = "input.anchors";
 
 }  // namespace
 
@@ -19,18 +20,29 @@ std::optional<InputProgress> InputProgress::load(const CheckpointMetadata& metad
   InputProgress progress;
   std::getline(text, progress.cluster);
   Partition partition;
-  for (InputPosition at; text >> partition.topic >> partition.number >> at.next >> at.last >> at.fingerprint;) {
+  for (InputPosition at;
+       text >> partition.topic >> partition.number >> at.next >> at.last.offset >> at.last.fingerprint;) {
     progress.positions[partition] = at;
+  }
+  std::istringstream anchors(text_or_nothing(metadata, kInputAnchorsKey));
+  for (RecordMark mark; anchors >> partition.topic >> partition.number >> mark.offset >> mark.fingerprint;) {
+    if (progress.positions.contains(partition)) progress.positions[partition].anchor = mark;
   }
   return progress;
 }
 
-void InputProgress::save(CheckpointMetadata& metadata) const { metadata[kInputProgressKey] = text(); }
+void InputProgress::save(CheckpointMetadata& metadata) const {
+  metadata[kInputProgressKey] = text();
+  std::string& anchors = metadata[kInputAnchorsKey] = "";
+  for (const auto& [partition, at] : positions)
+    anchors += fmt::format("{} {} {} {}\n", partition.topic, partition.number, at.anchor.offset, at.anchor.fingerprint);
+}
 
 std::string InputProgress::text() const {
   std::string lines = cluster;
   for (const auto& [partition, at] : positions) {
-    lines += fmt::format("\n{} {} {} {} {}", partition.topic, partition.number, at.next, at.last, at.fingerprint);
+    lines += fmt::format("\n{} {} {} {} {}", partition.topic, partition.number, at.next, at.last.offset,
+                         at.last.fingerprint);
   }
   return lines;
 }

@@ -11,14 +11,22 @@ inline std::string text_or_nothing(const CheckpointMetadata& metadata, const std
   return metadata.contains(name) ? metadata.at(name) : "";
 }
 
-struct InputPosition {
-  std::int64_t next = 0;
-  // The last record that was read, by which a recreated topic is told from the old one.
-  std::int64_t last = -1;
+// A record that was read, by which a recreated topic is told from the old one.
+struct RecordMark {
+  std::int64_t offset = -1;
   std::uint64_t fingerprint = 0;
+
+  bool operator==(const RecordMark&) const = default;
 };
 
-// How far the state has read. Stored in the checkpoint's metadata as `input`.
+struct InputPosition {
+  std::int64_t next = 0;
+  RecordMark last;
+  // One that surely came from the same topic as all before it. The last may be a recreated topic's already.
+  RecordMark anchor;
+};
+
+// How far the state has read. Stored in the checkpoint's metadata as `input` and `input.anchors`.
 struct InputProgress {
   std::string cluster;
   std::map<Partition, InputPosition> positions;

@@ -33,7 +33,12 @@ Time time_to_merge_by(const std::vector<Event>& events) {
 }  // namespace
 
 TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, const Settings& settings)
-    : broker_(broker), clock_(clock), decoder_(settings), rejects_(broker), progress_(std::move(start.progress)) {
+    : broker_(broker),
+      clock_(clock),
+      decoder_(settings),
+      rejects_(broker),
+      witness_(broker, clock.steady()),
+      progress_(std::move(start.progress)) {
   OffsetRanges ranges;
   for (const auto& [partition, at] : progress_.positions) ranges[partition].from = at.next;
   readers_ = broker.follow_input(ranges);
@@ -59,6 +64,7 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   // Batches grow with what has been read, so that a start publishes soon, and even a short life gets on.
   const std::uint64_t most = std::min<std::uint64_t>(max_records, kFirstBatchRecords + records_);
   waiting_for_registry_ = false;
+  consult_witness();
   bool may_go_on = true;
   for (std::size_t place = 0; place < partitions_.size(); ++place) {
     if (partitions_[place].record == nullptr) may_go_on = advance(place, now) && may_go_on;
@@ -77,6 +83,14 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   caught_up_ = caught_up_ || std::ranges::all_of(partitions_, [](const InputPartition& partition) {
                  return partition.position.next >= partition.end_at_start;
                });
+}
+
+void TopicSource::consult_witness() {
+  try {
+    if (!failure_) witness_.step(progress_.positions, clock_.steady());
+  } catch (const FatalError&) {
+    failure_ = std::current_exception();
+  }
 }
 
 bool TopicSource::advance(std::size_t place, Time now) {
@@ -143,7 +157,9 @@ void TopicSource::hand_over(InputPartition& partition, Time now, Batch& batch) {
     batch.events.push_back(std::move(event));
   }
   partition.events.clear();
-  partition.position = {record.offset + 1, record.offset, fingerprint_of(record.content)};
+  partition.position.next = record.offset + 1;
+  partition.position.last = {record.offset, fingerprint_of(record.content)};
+  if (partition.position.anchor.offset < 0) partition.position.anchor = partition.position.last;
   moved_ = true;
   partition.reader.pop();
 }

@@ -7,6 +7,7 @@
 #include "app/service/input_start.h"
 #include "app/service/reject_log.h"
 #include "app/service/topic_decoder.h"
+#include "app/service/topic_witness.h"
 #include "connectors/common/source.h"
 
 namespace freshet {
@@ -62,6 +63,7 @@ class TopicSource final : public Source {
   // Earliest first: the events' time, the record's timestamp, and the place in `partitions_`.
   using Turn = std::tuple<Time, Time, std::size_t>;
 
+  void consult_witness();
   // Queues the partition's next record, if one has arrived. False if no other may be handed over meanwhile.
   bool advance(std::size_t place, Time now);
   const TopicRecord* peek(InputPartition& partition);
@@ -74,6 +76,7 @@ class TopicSource final : public Source {
   const Clock& clock_;
   TopicDecoder decoder_;
   RejectLog rejects_;
+  TopicWitness witness_;
   InputProgress progress_;
   std::unique_ptr<PartitionReaders> readers_;
   std::deque<InputPartition> partitions_;

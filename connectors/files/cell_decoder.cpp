@@ -25,6 +25,8 @@ void CellDecoder::use_columns(Columns columns) {
     }
   }
   if (columns_.row_id != Columns::kNoColumn) is_read_[columns_.row_id] = true;
+  for (const Field field : {kUserField, kItemField})
+    raw_.id_columns[field] = columns_.has(field) ? columns_.names[columns_.of_field[field][0]] : "";
   above_.assign(columns_.fill_down.size(), "");
   json_.reset();
   if (columns_.as_json) json_.emplace(*columns_.as_json, types_, content_);

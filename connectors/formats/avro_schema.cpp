@@ -19,7 +19,8 @@ std::string logical_type_field(const boost::json::object& schema) {
   };
   const bool is_field = schema.contains("name") && !says("type", "fixed");
   if (is_field) return "";
-  if (says("logicalType", "date") && says("type", "int")) return std::string(AvroSchema::kDateName);
+  const bool is_date = says("logicalType", "date") || says("connect.name", "io.debezium.time.Date");
+  if (is_date && says("type", "int")) return std::string(AvroSchema::kDateName);
   if (!says("logicalType", "decimal") || !(says("type", "bytes") || says("type", "fixed"))) return "";
   const boost::json::value* scale = schema.if_contains("scale");
   return fmt::format("{}{}", AvroSchema::kDecimalName, scale != nullptr && scale->is_int64() ? scale->get_int64() : 0);

@@ -157,6 +157,10 @@ Verdict EventBuilder::read_time(const RawEvent& raw, const RecordClock& clock, E
 
 Verdict EventBuilder::read_required_id(const RawEvent& raw, Field field, Action action, std::string& id) const {
   const RawValue& placeholder = raw.placeholders[field];
+  if (raw.fields[field].text.empty() && !placeholder.given() && !raw.id_columns[field].empty()) {
+    return Rejection{RejectCause::kMissingField, fmt::format("there is no {}: the column '{}' is blank",
+                                                             kFieldNames[field], excerpt(raw.id_columns[field]))};
+  }
   if (raw.fields[field].given() || !placeholder.given()) return read_id(field, raw.fields[field], id);
   if (action == Action::kDeleteCell || action == Action::kDeleteUser || action == Action::kDeleteItem)
     return read_id(field, placeholder, id);
@@ -305,7 +309,8 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
                      meaning->name};
   }
 
-  if (meaning->action == Action::kInteract && meaning->name != EventTypes::kDislike && !raw.deleted && was_only_shown(raw))
+  if (meaning->action == Action::kInteract && meaning->name != EventTypes::kDislike && !raw.deleted &&
+      was_only_shown(raw))
     meaning = &kShowing;
 
   Event& event = events.emplace_back();

@@ -65,7 +65,7 @@ class EventBuilder {
     bool skips_rating = false;
     bool weightless = false;  // Needs no user or item.
     bool ignored = false;     // Gives no event of its own.
-    bool cancels = false;  // A return of all of its order.
+    bool cancels = false;     // A return of all of its order.
 
     bool is_of_an_order() const { return action == Action::kReturn || (name == "purchase" && !weightless); }
   };

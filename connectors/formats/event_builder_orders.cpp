@@ -59,8 +59,8 @@ Verdict EventBuilder::read_currency(const RawValue& value, CurrencyName written,
       written = *named;
     } else if (is_named(kCurrencyField)) {
       if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kMalformed, kCurrencyField, value.kind);
-      return Rejection{RejectCause::kMalformed, fmt::format("the currency '{}' is no code of three letters, such as EUR",
-                                                            excerpt(value.text))};
+      return Rejection{RejectCause::kMalformed,
+                       fmt::format("the currency '{}' is no code of three letters, such as EUR", excerpt(value.text))};
     } else {
       watch_.note_unreadable(kCurrencyField, value.text);
     }

@@ -38,8 +38,8 @@ enum Field : std::uint8_t {
 };
 
 inline constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
-    "user",       "item",  "type",     "rating", "time",  "title",    "tags",  "available", "date",
-    "attributes", "order", "quantity", "value",  "alias", "scenario", "line", "currency", "price", "discount", "count",     "outcome"};
+    "user",     "item",  "type",  "rating",   "time", "title",    "tags",  "available", "date",  "attributes", "order",
+    "quantity", "value", "alias", "scenario", "line", "currency", "price", "discount",  "count", "outcome"};
 
 // What a file is read for.
 enum class Content { kEvents, kPairs, kCatalogue };
@@ -71,8 +71,8 @@ inline constexpr std::string_view kPlainReturnType = "return_purchase";
 
 // The types that are no interaction. An action's first name is its usual one.
 inline constexpr std::pair<std::string_view, Action> kOwnActions[] = {
-    {"delete", Action::kDeleteCell},    {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
-    {"item", Action::kDescribeItem},    {"return", Action::kReturn},          {"identify", Action::kIdentify},
-    {"impression", Action::kImpression}, {kPlainReturnType, Action::kReturn}, {kCancellationType, Action::kReturn}};
+    {"delete", Action::kDeleteCell},     {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
+    {"item", Action::kDescribeItem},     {"return", Action::kReturn},          {"identify", Action::kIdentify},
+    {"impression", Action::kImpression}, {kPlainReturnType, Action::kReturn},  {kCancellationType, Action::kReturn}};
 
 }  // namespace freshet

@@ -210,7 +210,7 @@ void InputSettings::bind(SettingTable& table) {
                     {"month_first", DateStyle::kMonthFirst},
                     {"compact", DateStyle::kCompact},
                     {"spreadsheet", DateStyle::kSpreadsheet},
- {"epoch_days", DateStyle::kEpochDays}});
+                    {"epoch_days", DateStyle::kEpochDays}});
   // Checked on first use: an error from here would quote the value.
   table.add_custom(
       "input.registry.url", "A URL", [this](const std::string& text) { registry.url = trimmed(text); },
@@ -218,6 +218,7 @@ void InputSettings::bind(SettingTable& table) {
   add_secret_setting(table, "input.registry.user", registry.user);
   add_secret_setting(table, "input.registry.password", registry.password);
   add_secret_setting(table, "input.registry.token", registry.token);
+  add_secret_setting(table, "input.registry.headers", registry.headers);
   table.add("input.registry.ca_file", registry.ca_file);
 }
 

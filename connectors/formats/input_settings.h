@@ -26,6 +26,7 @@ struct RegistrySettings {
   std::string password;
   std::string token;
   std::string ca_file;
+  std::string headers;  // Each as `Name: value`, separated by commas.
   // Not a setting. False for a thread that has queries to answer: a decoder then says "later" while it fetches.
   bool waits = true;
 

@@ -287,8 +287,8 @@ Verdict JsonDecoder::decode_with(Reading& reading, std::string_view json, std::s
   raw_.changed_at = change.time;
   raw_.key = reading.envelope ? key_json : std::string_view();
   const std::string_view row = change.row.empty() ? json : change.row;
-  if (Verdict verdict = reading.scanner.scan(row, reading.scanner.wants_key() ? key_json : "",
-                                             change.row.empty() ? "" : json))
+  if (Verdict verdict =
+          reading.scanner.scan(row, reading.scanner.wants_key() ? key_json : "", change.row.empty() ? "" : json))
     return verdict;
   scopes_.clear();
   for (const std::uint32_t root : reading.scanner.roots()) find_event_scopes(reading, root);

@@ -84,7 +84,11 @@ MisreadingWatch::MisreadingWatch(const InputSettings& settings)
       watches_orders_(watches_quantity_ && settings.sources[kCountField].empty()) {}
 
 void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
+  if (event.action == Action::kIdentify) note_login(event);
   if (event.action != Action::kInteract) return;
+  // An alias is a machine's, and may well be made of letters of either case.
+  if (!event.user.starts_with(kAliasPrefix)) note_spelling(kUserField, event.user);
+  note_spelling(kItemField, event.item);
   if (events_ < kEventsToCheckSpelling) {
     for (const std::optional<Misreading>& misreading : {misread_ids(event), misread_time(event)}) {
       if (misreading) signs_.push_back(*misreading);
@@ -110,6 +114,28 @@ void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
     ++negative_quantities_;
   if (watches_orders_ && event.type.empty() && (raw.fields[kOrderField].given() || raw.fields[kQuantityField].given()))
     ++order_lines_;
+}
+
+void MisreadingWatch::note_spelling(Field field, const std::string& id) {
+  if (saw_two_spellings_[field] || !spellings_[field].note(id)) return;
+  saw_two_spellings_[field] = true;
+  judged_events_ = 0;
+  signs_.push_back(
+      {fmt::format("the {0} '{1}' also occurs in another letter case, which counts as another {0}; if both are "
+                   "one, write such ids in one case",
+                   kFieldNames[field], excerpt(id)),
+       fmt::format("the case of each {}", kFieldNames[field])});
+}
+
+void MisreadingWatch::note_login(const Event& event) {
+  if (saw_user_as_alias_ || event.alias == event.user || !spellings_[kUserField].has_seen(event.alias)) return;
+  saw_user_as_alias_ = true;
+  judged_events_ = 0;
+  signs_.push_back(
+      {fmt::format("the alias '{}' of a login is also a user, whose events stay with that user; to join two "
+                   "accounts, send the old one's events again under the new id",
+                   excerpt(event.alias)),
+       "input.alias"});
 }
 
 void MisreadingWatch::note_record(std::string_view json) {
@@ -169,13 +195,16 @@ void MisreadingWatch::judge_survey(std::vector<Misreading>& found) const {
     const auto meaning = survey_->is_top_level(path) ? common_meaning(path, Content::kEvents) : std::nullopt;
     return meaning && meaning->field == kItemField ? meaning->rank : UINT8_MAX;
   });
-  const auto product = std::ranges::find_if(paths, [this](const auto& path) { return names_products(*survey_, path); });
-  if (product != paths.end() && numbers_order_lines(*survey_, *item)) {
-    add(fmt::format(
-            "'{}' is read as the item, but never repeats, like the id of an order's line; if so, set input.item={}",
-            excerpt(*item), excerpt(*product, 200)),
-        "input.item");
-  }
+  if (item == paths.end() || !numbers_order_lines(*survey_, *item)) return;
+  const auto product =
+      std::ranges::find_if(paths, [&](const auto& path) { return path != *item && names_products(*survey_, path); });
+  const bool counts = counts_order_lines(*survey_, *item);
+  // Without another sign, a small log of users who all have the items 1, 2 and 3 would pass for one of orders.
+  if (product == paths.end() && (!counts || purchases_ + order_lines_ < events_ || events_ < kEventsForASign)) return;
+  add(fmt::format("'{}' is read as the item, but {}; if so, set input.item{}", excerpt(*item),
+                  counts ? "seems to count the lines of each order" : "never repeats, like the id of an order's line",
+                  product == paths.end() ? " to the product's column" : "=" + excerpt(*product, 200)),
+      "input.item");
 }
 
 // The amount stays as it was read: every reader of a topic must get the same event, whatever it has seen before.
@@ -203,7 +232,8 @@ void MisreadingWatch::note_unreadable(Field field, std::string_view text) {
   const std::string setting = setting_of(Content::kEvents, field);
   signs_.push_back(
       {fmt::format("the {} '{}' is no {}, and counts as absent; to reject such events, name the field in {}",
-                   kFieldNames[field], excerpt(text), field == kCurrencyField ? "code such as EUR" : "plain number", setting),
+                   kFieldNames[field], excerpt(text), field == kCurrencyField ? "code such as EUR" : "plain number",
+                   setting),
        setting});
 }
 
@@ -265,7 +295,13 @@ void MisreadingWatch::judge_ids(std::vector<Misreading>& found) const {
     };
     const auto [id, count] = commonest();
     counts.erase(id);
-    if (4 * count < sample_.size() || count < 4 * commonest().second) continue;
+    const std::size_t second = commonest().second;
+    // No customer stands out as far as all guests together do, whereas a product may.
+    const bool is_odd = sounds_like_nobody(id) || id.find_first_not_of('0') == std::string_view::npos;
+    const bool is_crowd = field == kUserField && counts.size() >= kEventsForASign &&
+                          count >= (is_odd ? 2 : 5) * second && count >= kEventsForASign / 4 &&
+                          (is_odd ? 50 : 10) * count >= sample_.size();
+    if (!is_crowd && (4 * count < sample_.size() || count < 4 * second)) continue;
     Misreading sign{fmt::format("the {} '{}' has about {}% of the events", kFieldNames[field], excerpt(id),
                                 100 * count / sample_.size()),
                     "input.missing"};
@@ -302,10 +338,11 @@ std::vector<Misreading> MisreadingWatch::news(bool at_end) {
   if (saw_decimal_comma_ && point_in_doubt_) found.push_back(*point_in_doubt_);
   // Nearly all who write $ and nothing else mean the only currency that they have.
   if (const std::string_view sign = guessed_currency_.shared_sign; !sign.empty() && (saw_currencies_ || sign != "$")) {
-    found.push_back({fmt::format("amounts with the sign {} are read as the currency {}; if they are in another, give its "
-                                 "code in a field `currency`",
-                                 sign, guessed_currency_.currency.name()),
-                     "input.currency"});
+    found.push_back(
+        {fmt::format("amounts with the sign {} are read as the currency {}; if they are in another, give its "
+                     "code in a field `currency`",
+                     sign, guessed_currency_.currency.name()),
+         "input.currency"});
   }
   std::erase_if(found, [this](const Misreading& each) { return !told_.insert(each.setting).second; });
   return found;

@@ -3,10 +3,11 @@
 #include <array>
 #include <set>
 
-#include "engine/events/currencies.h"
 #include "connectors/formats/input_settings.h"
 #include "connectors/formats/raw_event.h"
+#include "connectors/formats/spelling_watch.h"
 #include "connectors/formats/survey.h"
+#include "engine/events/currencies.h"
 #include "engine/events/event.h"
 
 namespace freshet {
@@ -40,6 +41,8 @@ class MisreadingWatch {
   std::vector<Misreading> news(bool at_end);
 
  private:
+  void note_spelling(Field field, const std::string& id);
+  void note_login(const Event& event);
   void note_sample(const Event& event);
   // Null if the last record is to be passed over.
   Survey* survey_for_record(Survey::Naming naming, std::size_t bytes);
@@ -62,6 +65,10 @@ class MisreadingWatch {
   // The user and the item of every `stride_`th event.
   std::vector<std::array<std::string, 2>> sample_;
   std::uint64_t stride_ = 1;
+  // Of users and of items.
+  std::array<SpellingWatch, 2> spellings_;
+  std::array<bool, 2> saw_two_spellings_{};
+  bool saw_user_as_alias_ = false;
   // Of the first records. Later surveys each take a thin sample, since an export's deletes may follow a long snapshot.
   std::optional<Survey> survey_;
   std::uint64_t events_at_last_record_ = 0, records_ = 0, survey_stride_ = 1;

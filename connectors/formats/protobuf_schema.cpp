@@ -78,6 +78,15 @@ bool parse_protobuf_file(const std::string& text, pb::FileDescriptorProto& file,
   return parser.Parse(&words, &file);
 }
 
+// Confluent's serializer counts only the messages that the schema's text declares, and not those behind its maps. Some
+// other serializers count both, which shows only where an index is too large for the first way.
+const pb::Descriptor* nested_message(const pb::Descriptor& outer, int index) {
+  for (int at = 0, declared = 0; at < outer.nested_type_count(); ++at) {
+    if (!outer.nested_type(at)->options().map_entry() && declared++ == index) return outer.nested_type(at);
+  }
+  return index >= 0 && index < outer.nested_type_count() ? outer.nested_type(index) : nullptr;
+}
+
 // Takes the indexes off the front: their count and then each, in zigzag, with a count of 0 for the first message.
 const pb::Descriptor* take_message_type(std::string_view& bytes, const pb::FileDescriptor& file) {
   pb::io::CodedInputStream in(reinterpret_cast<const std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
@@ -89,9 +98,8 @@ const pb::Descriptor* take_message_type(std::string_view& bytes, const pb::FileD
   if (first < 0 || first >= file.message_type_count()) return nullptr;
   const pb::Descriptor* type = file.message_type(first);
   for (int level = 1; level < count; ++level) {
-    const int index = next();
-    if (index < 0 || index >= type->nested_type_count()) return nullptr;
-    type = type->nested_type(index);
+    type = nested_message(*type, next());
+    if (type == nullptr) return nullptr;
   }
   bytes.remove_prefix(in.CurrentPosition());
   return type->options().map_entry() ? nullptr : type;

@@ -40,6 +40,8 @@ struct RawEvent {
   std::vector<RawValue> tags, tag_texts;
   // The ids of input.missing that stood in place of a user and of an item.
   std::array<RawValue, 2> placeholders;
+  // In a delimited file: the columns of the user and of the item, if it has them.
+  std::array<std::string, 2> id_columns;
   // Where an array gives several. Else the field holds the only one.
   std::vector<RawValue> discounts;
   // The value stands outside the array whose element this is.

@@ -14,10 +14,22 @@ std::size_t append_registry_bytes(char* bytes, std::size_t /*one*/, std::size_t 
   return size;
 }
 
+std::shared_ptr<void> registry_headers(const std::string& text) {
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> list(nullptr, curl_slist_free_all);
+  for (const std::string& header : SettingTable::split_list(text)) {
+    if (header.find(':') == std::string::npos || header.find_first_of("\r\n") != std::string::npos)
+      throw UsageError("input.registry.headers must be such as `Name: value, Other-Name: value`");
+    curl_slist* longer = curl_slist_append(list.get(), header.c_str());
+    if (longer == nullptr) throw FatalError("could not start libcurl");
+    if (!list) list.reset(longer);
+  }
+  return list;
+}
+
 }  // namespace
 
 RegistryClient::RegistryClient(const RegistrySettings& settings)
-    : url_(settings.url), curl_(curl_easy_init(), curl_easy_cleanup) {
+    : url_(settings.url), headers_(registry_headers(settings.headers)), curl_(curl_easy_init(), curl_easy_cleanup) {
   const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
   if ((!url_.starts_with("http://") && !url_.starts_with("https://")) ||
       url_.find_first_of("?#") != std::string::npos ||
@@ -31,6 +43,7 @@ RegistryClient::RegistryClient(const RegistrySettings& settings)
   if (curl == nullptr) throw FatalError("could not start libcurl");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_registry_bytes);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_.get());
   if (!settings.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, settings.ca_file.c_str());
   if (!settings.token.empty()) {
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);

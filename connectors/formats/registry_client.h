@@ -15,7 +15,7 @@ class RegistryClient {
     std::string body;  // Or, without an answer, why.
   };
 
-  // Throws UsageError for a URL that is not HTTP or HTTPS.
+  // Throws UsageError for a URL that is not HTTP or HTTPS, or a header that is none.
   explicit RegistryClient(const RegistrySettings& settings);
 
   Reply get(const std::string& path, std::chrono::steady_clock::time_point deadline);
@@ -23,7 +23,7 @@ class RegistryClient {
 
  private:
   std::string url_;
-  std::shared_ptr<void> curl_;
+  std::shared_ptr<void> headers_, curl_;
 };
 
 }  // namespace freshet

@@ -79,6 +79,16 @@ bool Survey::holds(const std::string& path) const {
          });
 }
 
+std::vector<std::string> Survey::blank_columns() const {
+  std::vector<std::string> blank = columns_;
+  std::erase_if(blank, [this](const std::string& column) {
+    return column.empty() || std::ranges::any_of(paths, [&column](const std::string& path) {
+             return path == column || path.starts_with(column + '.') || path.starts_with(column + '[');
+           });
+  });
+  return blank;
+}
+
 bool Survey::is_top_level(const std::string& path) const {
   return naming == kJsonPaths ? path.find_first_of(".[$") == std::string::npos : std::ranges::count(columns_, path) > 0;
 }

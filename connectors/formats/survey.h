@@ -32,6 +32,8 @@ class Survey {
   std::size_t distinct_at(const std::string& path) const;
   // Whether this is a path, or the start of one.
   bool holds(const std::string& path) const;
+  // The columns that have no value in any row.
+  std::vector<std::string> blank_columns() const;
   // Whether the path is a column or a top-level key, where common names are found.
   bool is_top_level(const std::string& path) const;
 

@@ -1,8 +1,11 @@
 #include "connectors/formats/unread_fields.h"
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/base/text.h"
+#include "engine/events/numbers.h"
 
 namespace freshet {
 namespace {
@@ -17,6 +20,26 @@ std::set<std::string> words_among(const std::vector<std::string>& values) {
 
 bool repeats_at(const Survey& survey, const std::string& path) {
   return survey.distinct_at(path) < survey.at(path).texts.size();
+}
+
+// The numbers at the path, for each order. Where no field names that, an order lasts while they grow.
+std::map<std::string, std::set<double>> numbers_by_order(const Survey& survey, const std::string& path) {
+  const Survey::Values& values = survey.at(path);
+  const auto order = std::ranges::find_if(survey.paths, [&](const std::string& each) {
+    const std::optional<NameMeaning> meaning = common_meaning(last_name(each), Content::kEvents);
+    return meaning && meaning->field == kOrderField && survey.at(each).rows == values.rows &&
+           survey.at(each).texts.size() == values.texts.size();
+  });
+  std::map<std::string, std::set<double>> orders;
+  double last = 0;
+  for (std::size_t at = 0, run = 0; at < values.texts.size(); ++at) {
+    const std::optional<double> number = parse_decimal(values.texts[at]);
+    if (!number) return {};
+    if (*number <= last) ++run;
+    last = *number;
+    orders[order != survey.paths.end() ? survey.at(*order).texts[at] : std::to_string(run)].insert(last);
+  }
+  return orders;
 }
 
 }  // namespace
@@ -54,7 +77,27 @@ std::optional<FilterCondition> valid_orders_in(const Survey& survey) {
   return std::nullopt;
 }
 
+bool counts_order_lines(const Survey& survey, const std::string& path) {
+  const std::map<std::string, std::set<double>> orders = numbers_by_order(survey, path);
+  std::set<double> all;
+  std::set<std::size_t> sizes;
+  for (const auto& order : orders) {
+    all.insert(order.second.begin(), order.second.end());
+    sizes.insert(order.second.size());
+  }
+  if (orders.size() < 3 || all.size() < 2) return false;
+  const double first = *all.begin(), step = *std::next(all.begin()) - first;
+  // Some orders have lost a line, or were cut by the sample.
+  const auto counts = [&](const auto& order) {
+    return *order.second.begin() == first &&
+           *order.second.rbegin() == first + step * static_cast<double>(order.second.size() - 1);
+  };
+  return (first == 0 || first == step) && 10 * std::ranges::count_if(orders, counts) >= 7 * std::ssize(orders) &&
+         *sizes.rbegin() > 1;
+}
+
 bool numbers_order_lines(const Survey& survey, const std::string& path) {
+  if (counts_order_lines(survey, path)) return true;
   const std::string name = last_name(path);
   return (name == "id" || name.ends_with("itemid")) && survey.at(path).texts.size() >= kValuesToExpectARepeat &&
          !repeats_at(survey, path);
@@ -62,7 +105,10 @@ bool numbers_order_lines(const Survey& survey, const std::string& path) {
 
 bool names_products(const Survey& survey, const std::string& path) {
   const std::string name = last_name(path);
-  return (name.ends_with("productid") || name.ends_with("sku") || name == "asin") && repeats_at(survey, path);
+  const std::optional<NameMeaning> meaning = common_meaning(name, Content::kEvents);
+  const bool is_named =
+      name.ends_with("productid") || name.ends_with("sku") || (meaning && meaning->field == kItemField);
+  return is_named && repeats_at(survey, path) && !counts_order_lines(survey, path);
 }
 
 }  // namespace freshet

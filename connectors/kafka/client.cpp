@@ -10,6 +10,7 @@
 #include <chrono>
 #include <future>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "connectors/common/log.h"
@@ -56,6 +57,15 @@ bool tells_of_broken_connection(const std::string& reason) {
       std::array{rd_kafka_err2str(RD_KAFKA_RESP_ERR__TRANSPORT), rd_kafka_err2str(RD_KAFKA_RESP_ERR__TIMED_OUT),
                  "Disconnected", "unexpected eof", "SSL transport error", "Connection reset", "Broken pipe"},
       [&](const char* sign) { return reason.find(sign) != std::string::npos; });
+}
+
+// Vendors suggest some of these to all clients. Each handle meets the same ones.
+void warn_of_reserved_property(const std::string& name) {
+  static std::mutex mutex;
+  static std::set<std::string> told;
+  const std::lock_guard lock(mutex);
+  if (told.insert(name).second)
+    log_warning(fmt::format("kafka.client.{} is ignored: it is set by Freshet, whose guarantees depend on it", name));
 }
 
 // Every handle reports each failed attempt to connect.
@@ -158,8 +168,8 @@ KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Re
   for (const auto& [name, value] : properties) set(name, value);
   for (const auto& [name, value] : access.settings.client) {
     if (std::ranges::count(kReservedProperties, name.starts_with("topic.") ? name.substr(6) : name) > 0) {
-      throw UsageError(
-          fmt::format("kafka.client.{} is set by Freshet, whose guarantees depend on it. Leave it out", name));
+      warn_of_reserved_property(name);
+      continue;
     }
     // librdkafka takes these only for the tokens that it fetches itself.
     if (name != kTokenExtensions || !token.is_given()) set(name, value);

@@ -14,10 +14,12 @@ struct CurrencySign {
 
 constexpr CurrencySign kCurrencySigns[] = {
     {"$", "USD", true}, {"¥", "JPY", true}, {"￥", "JPY", true}, {"kr", "SEK", true}, {"kr.", "DKK", true},
-    {"€", "EUR"}, {"£", "GBP"}, {"US$", "USD"}, {"C$", "CAD"}, {"CA$", "CAD"}, {"A$", "AUD"}, {"AU$", "AUD"},
-    {"NZ$", "NZD"}, {"HK$", "HKD"}, {"S$", "SGD"}, {"MX$", "MXN"}, {"NT$", "TWD"}, {"R$", "BRL"}, {"CN¥", "CNY"},
-    {"元", "CNY"}, {"円", "JPY"}, {"₹", "INR"}, {"₩", "KRW"}, {"₽", "RUB"}, {"₺", "TRY"}, {"₪", "ILS"}, {"₴", "UAH"},
-    {"₫", "VND"}, {"฿", "THB"}, {"₱", "PHP"}, {"₦", "NGN"}, {"zł", "PLN"}, {"Kč", "CZK"}, {"lei", "RON"}};
+    {"€", "EUR"},       {"£", "GBP"},       {"US$", "USD"},      {"C$", "CAD"},       {"CA$", "CAD"},
+    {"A$", "AUD"},      {"AU$", "AUD"},     {"NZ$", "NZD"},      {"HK$", "HKD"},      {"S$", "SGD"},
+    {"MX$", "MXN"},     {"NT$", "TWD"},     {"R$", "BRL"},       {"CN¥", "CNY"},      {"元", "CNY"},
+    {"円", "JPY"},      {"₹", "INR"},       {"₩", "KRW"},        {"₽", "RUB"},      {"₺", "TRY"},
+    {"₪", "ILS"},       {"₴", "UAH"},       {"₫", "VND"},        {"฿", "THB"},        {"₱", "PHP"},
+    {"₦", "NGN"},       {"zł", "PLN"},      {"Kč", "CZK"},       {"lei", "RON"}};
 
 constexpr std::string_view kCurrencyCodes =
     "AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP BYN BZD CAD CDF CHF "

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/events/currencies.h"
 #include "engine/base/types.h"
+#include "engine/events/currencies.h"
 
 namespace freshet {
 

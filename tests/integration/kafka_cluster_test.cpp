@@ -184,9 +184,9 @@ TEST(KafkaCluster, LogsInWithSaslAndKeepsTheSecret) {
   }
 }
 
-TEST(KafkaCluster, RefusesClientSettingsThatAreWrongOrUnsafe) {
+TEST(KafkaCluster, RefusesClientSettingsThatAreWrong) {
   const KafkaScene scene;
-  for (const std::string setting : {"kafka.client.enable.auto.commit=true", "kafka.client.no.such.thing=1"}) {
+  for (const std::string setting : {"kafka.client.linger.ms=soon", "kafka.client.no.such.thing=1"}) {
     const Outcome outcome = scene.drain({"--set", setting});
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr(setting.substr(0, setting.find('='))));

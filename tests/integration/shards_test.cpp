@@ -240,12 +240,12 @@ TEST(Shards, TheClientSettingsThatVendorsSuggestDoNoHarm) {
   EXPECT_TRUE(scene.drains_exactly(flags));
 }
 
-TEST(Shards, ClientSettingsThatWouldBreakTheClusterAreRefused) {
+TEST(Shards, ClientSettingsThatWouldBreakTheClusterAreIgnored) {
   const KafkaScene scene;
   for (const std::string setting : {"isolation.level=read_uncommitted", "partition.assignment.strategy=roundrobin"}) {
     const Outcome outcome = scene.drain(kFourShards + Words{"--set", "kafka.client." + setting});
-    EXPECT_EQ(outcome.status, 2);
-    EXPECT_THAT(outcome.err, HasSubstr("is set by Freshet"));
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr("is ignored: it is set by Freshet"));
   }
 }
 

@@ -95,6 +95,18 @@ TEST(KafkaClient, ADeadLetterThatOutgrowsTheBufferWaitsForNoRoom) {
   EXPECT_EQ(producer.unacknowledged(), 1);
 }
 
+TEST(KafkaClient, AVendorsSuggestionsCanStayAndChangeNoGuarantee) {
+  const MockCluster cluster({});
+  KafkaAccess access = cluster.access();
+  access.settings.client = {{"partitioner", "consistent_random"}, {"acks", "all"}, {"enable.auto.commit", "true"}};
+  const KafkaClient client(access, {});
+  std::string value(16, 0);
+  std::size_t size = value.size();
+  ASSERT_EQ(rd_kafka_conf_get(rd_kafka_conf(client.get()), "enable.auto.commit", value.data(), &size),
+            RD_KAFKA_CONF_OK);
+  EXPECT_STREQ(value.c_str(), "false");
+}
+
 TEST(BearerToken, ComesBareOrInAnOAuthAnswerAndSaysWhenItEnds) {
   const std::string jwt = "eyJhbGciOiJub25lIn0.eyJleHAiOjEwMDB9.";  // {"exp":1000}
   const auto parsed = [](const std::string& text) {

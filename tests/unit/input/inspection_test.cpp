@@ -146,6 +146,68 @@ TEST(Inspection, PrefersTheProductToTheLineOfAnOrder) {
   EXPECT_EQ(suggested_for(*sample_text(numbered_rows("user,item_id,sku\n", "u{1},{0},s{0}\n"))), SettingValues());
 }
 
+// Orders of one to three lines. In a row, {0} is the order, {1} the line's number, {2} the product, {3} the quantity,
+// and {4} the money for all units.
+std::string order_export(std::string header, const char* row, int step = 1) {
+  for (int order = 0, at = 0; order < 15; ++order) {
+    for (int line = 1; line <= order % 3 + 1; ++line, ++at)
+      header += fmt::format(fmt::runtime(row), order + 100, line * step, at % 7 + 20, at % 4 + 1,
+                            (at % 4 + 1) * (at % 7 + 20));
+  }
+  return header;
+}
+
+TEST(Inspection, TakesNoLinesNumberForTheProduct) {
+  const SettingValues wanted = {{"input.item", "SKU"},
+                                {"input.line", "Item #"},
+                                {"input.default_type", "purchase"},
+                                {"input.price", "Item Cost"}};
+  for (const int step : {1, 10}) {
+    const std::string orders =
+        order_export("Order,user,Item #,SKU,Qty,Item Cost\n", "{0},u{0},{1},p{2},{3},{2}\n", step);
+    EXPECT_EQ(suggested_for(*sample_text(orders)), wanted) << step;
+  }
+  EXPECT_EQ(suggested_for(*sample_text(order_export("Order,user,Item,Material\n", "{0},u{0},{1},m{2}\n", 10)))
+                .at("input.item"),
+            "Material");
+  EXPECT_THAT(report_on(order_export("Order,user,Item\n", "{0},u{0},{1}\n")),
+              HasSubstr("count the lines of each order"));
+  EXPECT_EQ(
+      suggested_for(*sample_text(order_export("Order,user,Item,SKU\n", "{0},u{0},{2},p{2}\n"))).count("input.item"), 0);
+}
+
+TEST(Inspection, TellsAUnitsPriceFromALinesTotal) {
+  const auto advice_on = [](const char* row) {
+    return suggested_for(*sample_text(order_export("Receipt No,user,sku,Units,item-price\n", row)));
+  };
+  EXPECT_EQ(advice_on("{0},u{0},p{2},{3},{2}\n"), (SettingValues{{"input.default_type", "purchase"},
+                                                                 {"input.order", "Receipt No"},
+                                                                 {"input.quantity", "Units"},
+                                                                 {"input.price", "item-price"}}));
+  EXPECT_EQ(advice_on("{0},u{0},p{2},{3},{4}\n").at("input.value"), "item-price");
+}
+
+TEST(Inspection, SaysThatAColumnIsBlank) {
+  EXPECT_THAT(report_on("customer_id,sku\n1,a\n,b\n"),
+              HasSubstr("line 3: there is no user: the column 'customer_id' is blank"));
+  EXPECT_THAT(report_on("customer_id,sku\n,a\n,b\n"), HasSubstr("The column 'customer_id' is blank in every row"));
+}
+
+TEST(Inspection, FindsTheIdsThoughATypeIsUnknown) {
+  for (const char* other : {"zap", "view"}) {
+    const std::string report = report_on(fmt::format(R"({{"type":"ping","who":{{"user_id":1}},"what":{{"sku":2}}}}
+{{"type":"{}","who":{{"user_id":2}},"what":{{"sku":3}}}})",
+                                                     other));
+    EXPECT_THAT(report, HasSubstr("input.user=who.user_id")) << other;
+    EXPECT_THAT(report, HasSubstr("input.item=what.sku")) << other;
+  }
+}
+
+TEST(Inspection, RecognisesWrappedRecords) {
+  EXPECT_EQ(suggested_for(*sample_text(R"({"orders":[{"name":"1","customer":{"id":5},"line_items":[{"sku":"M"}]}]})")),
+            (SettingValues{{"input.preset", "shopify"}}));
+}
+
 TEST(Inspection, MakesTheDeletesOfAChangeStreamDelete) {
   EXPECT_EQ(suggested_for(*sample_text("user,item,Op\n1,2,I\n1,2,D\n")), (SettingValues{{"input.deleted", "Op=d"}}));
   const auto sample = sample_text(R"({"user":1,"item":2,"rating":3,"type":"INSERT"}
@@ -203,6 +265,24 @@ TEST(Misreadings, ShowInFieldsThatAreNotRead) {
   expect_warning({"user", "item", "type", "status"}, orders, "add status!=cancelled|failed to input.filter");
   expect_warning({"user", "item", "type", "status"}, orders, "", {{"input.filter", "status!=failed"}});
   expect_warning({"user", "item", "type", "status"}, "1,2,view,ok\n1,3,view,failed\n", "");
+}
+
+TEST(Misreadings, ShowInIds) {
+  expect_warning({"user", "item"}, "kim@example.com,a\nlee,a\nKim@example.com,b\n", "another letter case");
+  expect_warning({"user", "item"}, "kim,SKU-1\nlee,sku-1\n", "the item 'sku-1' also occurs in another letter case");
+  expect_warning({"user", "item"}, "Kim,A\nKim,B\nlee,A\n", "");
+  const std::string customers = numbered_rows("", "c{0},i{0}\nc{0},j{0}\n");
+  expect_warning({"user", "item"}, customers + numbered_rows("", "0,i{0}\n", 10), "add it to input.missing");
+  expect_warning({"user", "item"}, customers + numbered_rows("", "c7,i{0}\n", 6), "");
+  expect_warning({"user", "item", "type", "alias"}, "old,a,view,d\nnew,x,identify,old\n",
+                 "'old' of a login is also a user");
+}
+
+TEST(Misreadings, ShowInSignsThatCurrenciesShare) {
+  const std::vector<std::string> columns = {"user", "item", "type", "value"};
+  expect_warning(columns, "u,a,buy,$5\nu,b,buy,$6\n", "");
+  expect_warning(columns, "u,a,buy,$5\nu,b,buy,6 CAD\n", "the sign $ are read as the currency USD");
+  expect_warning(columns, "u,a,buy,5 kr\n", "the sign kr");
 }
 
 TEST(Inspection, TellsListsOfItemsFromCompositeIds) {

@@ -9,8 +9,9 @@ TEST(Returns, AnyNegativeAmountMakesOneAndKeepsItsOrder) {
                        "u,a,buy,7,-2,-10,-5\nu,a,return,7,1,5,\nu,a,return,7,,,\n"),
               ElementsAre("u a return #7 x2 $10", "u a return #7 x2 $10", "u a return #7 x1", "u a return #7 x2 $10",
                           "u a return #7 x1 $5", "u a return #7"));
-  EXPECT_THAT(shop_log("user,item,type,qty,price\nu,a,buy,,-5\nu,a,buy,2,-5\nu,a,return,,5\n", {{"input.price", "price"}}),
-              ElementsAre("u a return x1 $5", "u a return x2 $10", "u a return"));
+  EXPECT_THAT(
+      shop_log("user,item,type,qty,price\nu,a,buy,,-5\nu,a,buy,2,-5\nu,a,return,,5\n", {{"input.price", "price"}}),
+      ElementsAre("u a return x1 $5", "u a return x2 $10", "u a return"));
 }
 
 TEST(Returns, MayNameOnlyTheirOrder) {
@@ -29,18 +30,29 @@ TEST(Returns, OfOneItemInOneRecordAddUp) {
 TEST(Currencies, ComeFromTheirFieldOrTheAmount) {
   EXPECT_THAT(shop_log("user|item|type|value|Currency Code\nu|a|buy|5|jpy\nu|a|buy|15.00 EUR|\nu|a|buy|2.199,00 €|USD\n"
                        "u|a|buy|$5|CAD\nu|a|buy|$5|\nu|a|buy|49 kr|\nu|a|buy|-£5|\nu|a|buy|5|€\nu|a|buy|5|null\n"),
-              ElementsAre("u a purchase $5 JPY", "u a purchase $15 EUR", "u a purchase $2199 EUR", "u a purchase $5 CAD",
-                          "u a purchase $5 USD", "u a purchase $49 SEK", "u a return $5 GBP", "u a purchase $5 EUR",
-                          "u a purchase $5"));
+              ElementsAre("u a purchase $5 JPY", "u a purchase $15 EUR", "u a purchase $2199 EUR",
+                          "u a purchase $5 CAD", "u a purchase $5 USD", "u a purchase $49 SEK", "u a return $5 GBP",
+                          "u a purchase $5 EUR", "u a purchase $5"));
   EXPECT_THAT(read_log("user,item,type,value,c\nu,a,buy,5,points\n", {{"input.currency", "c"}}),
               ElementsAre(HasSubstr("the currency 'points'")));
 }
 
 TEST(Currencies, AmountsAreReadAsPeopleWriteThem) {
-  const std::pair<const char*, double> amounts[] = {
-      {"EUR 15", 15},   {"1 234,50 zł", 1234.5}, {"CHF 1'234.50", 1234.5}, {"¥1,700", 1700},  {"1,234,567", 1234567},
-      {"($5.00)", -5},  {"$-5", -5},             {"5,- €", 5},             {"$.50", 0.5},     {"kr. 49", 49},
-      {"$15 CAD", 15},  {"1e3", 1000},           {"+5", 5},                {"\u22125", -5},   {"1\u00a0234\u00a0€", 1234}};
+  const std::pair<const char*, double> amounts[] = {{"EUR 15", 15},
+                                                    {"1 234,50 zł", 1234.5},
+                                                    {"CHF 1'234.50", 1234.5},
+                                                    {"¥1,700", 1700},
+                                                    {"1,234,567", 1234567},
+                                                    {"($5.00)", -5},
+                                                    {"$-5", -5},
+                                                    {"5,- €", 5},
+                                                    {"$.50", 0.5},
+                                                    {"kr. 49", 49},
+                                                    {"$15 CAD", 15},
+                                                    {"1e3", 1000},
+                                                    {"+5", 5},
+                                                    {"\u22125", -5},
+                                                    {"1\u00a0234\u00a0€", 1234}};
   for (const auto& [text, number] : amounts) EXPECT_EQ(parse_amount_of_money(text), number) << text;
   for (const char* text : {"", "€", "1,000", "1,759 €", "12 PCS", "2 cup", "--5", "1 2", "1-2", "1.2.3", "p7", "5+"})
     EXPECT_EQ(parse_amount_of_money(text), std::nullopt) << text;
@@ -100,12 +112,13 @@ TEST_F(ChangedRows, ALaterStatementHasALaterTimeAndStaysWithItsOrder) {
 }
 
 TEST_F(ChangedRows, ADeletedOneWithdrawsOnlyItsLine) {
-  EXPECT_THAT(shop_log(R"({"op":"d","before":{"id":1,"user":"u","item":"a","type":"buy","order":"A","value":5},"ts_ms":1}
+  EXPECT_THAT(
+      shop_log(R"({"op":"d","before":{"id":1,"user":"u","item":"a","type":"buy","order":"A","value":5},"ts_ms":1}
 {"op":"d","before":{"id":2,"user":"u","item":"a","type":"return","order":"A"},"ts_ms":1}
 {"op":"d","before":{"user":"u","item":"a","type":"return","order":"A"},"ts_ms":1}
 {"op":"d","before":{"id":3,"user":"u","item":"a","rating":4},"ts_ms":1})",
-                       {{"input.preset", "debezium"}}),
-              ElementsAre("u a delete #A line:1", "u a delete #A line:2", "u a delete"));
+               {{"input.preset", "debezium"}}),
+      ElementsAre("u a delete #A line:1", "u a delete #A line:2", "u a delete"));
   EXPECT_THAT(shop_log("Op,id,user,item,order\nI,1,u,a,A\nD,1,u,a,A\n",
                        {{"input.deleted", "Op=D"}, {"input.default_type", "purchase"}}),
               ElementsAre("u a purchase #A line:1", "u a delete #A line:1"));
@@ -129,29 +142,31 @@ TEST_F(ChangedRows, ADateIsTheNumberOfItsDay) {
 std::vector<std::string> shopify_order(const std::string& more) {
   return shop_log(R"({"name":"1","customer":{"id":5},"created_at":1,"currency":"EUR","line_items":[{"id":11,"sku":"M",)"
                   R"("quantity":2,"price":"50.00","total_discount":"9","discount_allocations":[{"amount":"30"},)"
-                  R"({"amount":"10"}]},{"id":12,"sku":"C","quantity":1,"price":"5.00"}])" + more + "}",
+                  R"({"amount":"10"}]},{"id":12,"sku":"C","quantity":1,"price":"5.00"}])" +
+                      more + "}",
                   {{"input.preset", "shopify"}});
 }
 
 TEST(ShopifyOrders, EarnWhatWasPaidAndRefundWhatWasPaidBack) {
-  EXPECT_THAT(
-      shopify_order(R"(,"cancelled_at":null,"refunds":[{"created_at":2,"transactions":[{"kind":"refund","amount":"33"}],)"
-                    R"("refund_line_items":[{"id":21,"quantity":1,"subtotal":30,"restock_type":"return",)"
-                    R"("line_item":{"sku":"M"}}]},{"created_at":3,"refund_line_items":[],"transactions":[)"
-                    R"({"id":31,"kind":"refund","status":"failure","amount":"4"},{"id":32,"kind":"void","amount":"4"},)"
-                    R"({"id":33,"kind":"refund","amount":"0.00"},{"id":34,"kind":"refund","amount":"4"}]}])"),
-      ElementsAre("5 M purchase #1 line:11 x2 $60 EUR", "5 C purchase #1 line:12 x1 $5 EUR",
-                  "5 M return #1 line:21 x1 $30 EUR", "5 return #1 line:34 $4 EUR"));
+  EXPECT_THAT(shopify_order(
+                  R"(,"cancelled_at":null,"refunds":[{"created_at":2,"transactions":[{"kind":"refund","amount":"33"}],)"
+                  R"("refund_line_items":[{"id":21,"quantity":1,"subtotal":30,"restock_type":"return",)"
+                  R"("line_item":{"sku":"M"}}]},{"created_at":3,"refund_line_items":[],"transactions":[)"
+                  R"({"id":31,"kind":"refund","status":"failure","amount":"4"},{"id":32,"kind":"void","amount":"4"},)"
+                  R"({"id":33,"kind":"refund","amount":"0.00"},{"id":34,"kind":"refund","amount":"4"}]}])"),
+              ElementsAre("5 M purchase #1 line:11 x2 $60 EUR", "5 C purchase #1 line:12 x1 $5 EUR",
+                          "5 M return #1 line:21 x1 $30 EUR", "5 return #1 line:34 $4 EUR"));
 }
 
 TEST(ShopifyOrders, ThatAreCancelledOrTestsAreNotBought) {
   EXPECT_THAT(shopify_order(R"(,"cancelled_at":9)"), ElementsAre("5 return #1"));
   EXPECT_THAT(shopify_order(R"(,"financial_status":"voided")"), ElementsAre("5 return #1"));
   EXPECT_THAT(shopify_order(R"(,"test":true)"), IsEmpty());
-  EXPECT_THAT(shop_log("Name,Email,Currency,Lineitem quantity,Lineitem price,Lineitem sku,Lineitem discount,Cancelled at\n"
-                       "1,k,EUR,2,3.00,M,1.00,\n1,k,,1,4.00,C,0.00,\n2,k,EUR,1,3.00,M,0.00,2024-01-01\n2,k,,1,4,C,0,\n",
-                       {{"input.preset", "shopify"}}),
-              ElementsAre("k M purchase #1 x2 $5 EUR", "k C purchase #1 x1 $4 EUR", "k return #2", "k return #2"));
+  EXPECT_THAT(
+      shop_log("Name,Email,Currency,Lineitem quantity,Lineitem price,Lineitem sku,Lineitem discount,Cancelled at\n"
+               "1,k,EUR,2,3.00,M,1.00,\n1,k,,1,4.00,C,0.00,\n2,k,EUR,1,3.00,M,0.00,2024-01-01\n2,k,,1,4,C,0,\n",
+               {{"input.preset", "shopify"}}),
+      ElementsAre("k M purchase #1 x2 $5 EUR", "k C purchase #1 x1 $4 EUR", "k return #2", "k return #2"));
 }
 
 TEST(Presets, AnApiMayWrapItsRecords) {
@@ -166,22 +181,24 @@ TEST(Presets, AnApiMayWrapItsRecords) {
 }
 
 TEST(Presets, SegmentErasesCancelsAndLinksBothIds) {
-  EXPECT_THAT(shop_log(R"({"type":"delete","userId":"kim"}
+  EXPECT_THAT(
+      shop_log(R"({"type":"delete","userId":"kim"}
 {"type":"track","event":"Order Cancelled","userId":"kim","properties":{"order_id":9,"total":5,"products":[{"sku":1},{"sku":2}]}}
 {"type":"track","event":"Order Refunded","userId":"kim","properties":{"order_id":9,"total":5,"currency":"usd"}}
 {"batch":[{"type":"alias","previousId":"a","anonymousId":"b","userId":"kim"}]})",
-                       {{"input.preset", "segment"}}),
-              ElementsAre("kim delete_user", "kim return #9", "kim return #9 $5 USD", "kim identify ~a", "kim identify ~b"));
+               {{"input.preset", "segment"}}),
+      ElementsAre("kim delete_user", "kim return #9", "kim return #9 $5 USD", "kim identify ~a", "kim identify ~b"));
   EXPECT_THAT(decode_value(R"({"type":"track","event":"Delete","userId":"kim"})", {{"input.preset", "segment"}}),
               StartsWith("missing_field"));
 }
 
 TEST(Presets, Ga4HasGiftsListsWithoutIdsAndItsCurrencyAmongParameters) {
   EXPECT_THAT(
-      shop_log(R"j({"event_name":"select_item","user_id":"k","items":[{"item_id":"x","item_list_id":"(not set)","item_list_name":"home"}]}
+      shop_log(
+          R"j({"event_name":"select_item","user_id":"k","items":[{"item_id":"x","item_list_id":"(not set)","item_list_name":"home"}]}
 {"event_name":"purchase","user_id":"k","event_params":[{"key":"a","value":{"string_value":"currency"}},{"value":{"string_value":"EUR"},"key":"currency"}],"ecommerce":{"purchase_revenue":55},"items":[{"item_id":"gift"},{"item_id":"x","item_revenue":50}]}
 {"event_name":"refund","user_id":"k","ecommerce":{"transaction_id":"T"},"items":[{"item_id":"(not set)"}]})j",
-               {{"input.preset", "ga4"}}),
+          {{"input.preset", "ga4"}}),
       ElementsAre("k x click in:home", "k gift purchase", "k x purchase $50 EUR", "k return #T"));
 }
 

@@ -84,8 +84,8 @@ TEST(EventJson, EveryFieldSurvivesSendingAndSorting) {
        R"({"user":"kim","item":"b","type":"return","order":"7","quantity":2,"value":3,"currency":"EUR","line":"r1"})",
        R"({"user":"kim","type":"return","order":"7"})", R"({"user":"kim","type":"return","order":"7","value":3})",
        R"({"user":"kim","item":"b","type":"delete","order":"7","line":"1"})",
-       R"({"user":"kim","type":"delete","order":"7","line":"r1"})",
-       R"({"user":"alias:a","item":"b","type":"return"})", R"({"user":"kim","alias":"a","type":"identify"})",
+       R"({"user":"kim","type":"delete","order":"7","line":"r1"})", R"({"user":"alias:a","item":"b","type":"return"})",
+       R"({"user":"kim","alias":"a","type":"identify"})",
        R"({"freshet":1,"user":"NA","item":"b","type":"impression","scenario":"home"})",
        R"({"item":"b","type":"item","attributes":{"a":9.50,"b":"9","c":["x|y"],"d":null,"e":false,"f":[],"g":1e+300}})"}) {
     std::string packed;
@@ -203,12 +203,13 @@ TEST(Presets, Snowplow) {
         "\n",
         "com_snowplowanalytics_snowplow_ecommerce_", fields);
   };
-  EXPECT_THAT(shop_log(action(R"("type":"list_click","name":"home")") + action(R"("type":"transaction")") +
-                           action(R"("type":"refund")") +
-                           R"({"user_id":"kim","event":"transaction","tr_orderid":"8"}
+  EXPECT_THAT(
+      shop_log(action(R"("type":"list_click","name":"home")") + action(R"("type":"transaction")") +
+                   action(R"("type":"refund")") +
+                   R"({"user_id":"kim","event":"transaction","tr_orderid":"8"}
 {"user_id":"kim","event":"transaction_item","ti_orderid":"8","ti_sku":"y","ti_quantity":2,"ti_price":1})",
-                       {{"input.preset", "snowplow"}}),
-              ElementsAre("kim x click in:home", "kim x purchase #9 $4", "kim x return #9 $4", "kim y purchase #8 x2 $2"));
+               {{"input.preset", "snowplow"}}),
+      ElementsAre("kim x click in:home", "kim x purchase #9 $4", "kim x return #9 $4", "kim y purchase #8 x2 $2"));
 }
 
 TEST(Presets, Shopify) {
@@ -219,7 +220,8 @@ TEST(Presets, Shopify) {
           "#1,k@example.com,paid,2,Mug,3.00,M,\"To the door\nof the house\nat the end\nof the road\nup the hill\"\n"
           "#1,,,1,Tall Jug,4.00,,\n#2,l@example.com,refunded,1,Mug,3.00,M,\n#2,l@example.com,,1,Cup,3.00,C,\n",
           shopify),
-      ElementsAre("k@example.com M purchase ##1 x2 $6", "k@example.com Tall Jug purchase ##1 x1 $4", "l@example.com return ##2", "l@example.com return ##2"));
+      ElementsAre("k@example.com M purchase ##1 x2 $6", "k@example.com Tall Jug purchase ##1 x1 $4",
+                  "l@example.com return ##2", "l@example.com return ##2"));
   EXPECT_THAT(
       read_log(
           R"({"name":"#1","customer":{"id":5},"created_at":1,"line_items":[{"sku":"M"},{"sku":"C"}],)"

@@ -111,6 +111,18 @@ TEST(Protobuf, IndexesNameTheMessage) {
     EXPECT_EQ(protobuf_json(kOrderProto, from_hex(indexes)), "malformed") << indexes;
 }
 
+TEST(Protobuf, IndexesPassOverTheTypesBehindMaps) {
+  const std::string schema = R"(syntax = "proto3";
+      message Outer { map<string, string> labels = 1; message A { int32 a = 1; } message B { int32 b = 1; } })";
+  EXPECT_EQ(protobuf_json(schema, from_hex("0400000807")), R"({"a":7})");
+  EXPECT_EQ(protobuf_json(schema, from_hex("0400020807")), R"({"b":7})");
+}
+
+TEST(Avro, DebeziumsDateIsADate) {
+  EXPECT_EQ(transcribed(R"({"type":"int","connect.name":"io.debezium.time.Date"})", from_hex("e8c402")),
+            R"("2026-12-01T00:00:00Z")");
+}
+
 TEST(Protobuf, AZeroThatWasNotSentCountsOnlyInACatalogue) {
   const std::string schema = R"(syntax = "proto3"; enum Kind { VIEW = 0; }
       message Row { int32 stock = 1; bool available = 2; Kind kind = 3; optional int32 price = 4; })";
@@ -236,7 +248,9 @@ TEST(SchemaRegistry, CredentialsGoToTheRegistryAndNowhereElse) {
       {{{"input.registry.url", "http://me:hunter2@" + registry.host()}}, "Basic bWU6aHVudGVyMg=="},
       {{{"input.registry.url", registry.url()}, {"input.registry.user", "me"}, {"input.registry.password", "hunter2"}},
        "Basic bWU6aHVudGVyMg=="},
-      {{{"input.registry.url", registry.url()}, {"input.registry.token", "hunter2"}}, "Bearer hunter2"}};
+      {{{"input.registry.url", registry.url()}, {"input.registry.token", "hunter2"}}, "Bearer hunter2"},
+      {{{"input.registry.url", registry.url()}, {"input.registry.headers", "target-sr-cluster: a, Pool-Id: hunter2"}},
+       "target-sr-cluster: a\r\nPool-Id: hunter2\r\n"}};
   for (const auto& [values, authorization] : cases) {
     const std::string message = decode_value(python_json(), values);
     EXPECT_THAT(message, HasSubstr(registry.url() + " refuses access"));

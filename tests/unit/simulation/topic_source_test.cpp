@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "connectors/formats/event_json.h"
+#include "engine/base/errors.h"
 #include "tests/support/fake_registry.h"
 #include "tests/support/process.h"
 #include "tests/unit/simulation/fake_kafka.h"
@@ -111,6 +112,59 @@ TEST_F(MergedPartitions, ASilentSchemaRegistryHoldsTheInputButNotTheThread) {
   registry.answer("/schemas/ids/1", 200, schema_reply("{}", R"(,"schemaType":"JSON")"));
   EXPECT_TRUE(eventually([&] { return read(1) == std::vector<Time>{1}; }));
   EXPECT_EQ(source->waiting_for(), "");
+}
+
+class RecreatedInput : public MergedPartitions {
+ protected:
+  void SetUp() override {
+    for (const Time seconds : {1, 2, 3}) append(0, seconds);
+    start();
+    ASSERT_EQ(read().size(), 3);
+  }
+  // With records of other sizes, and more of them.
+  void recreate() {
+    topics.logs[{"in", 0}] = {};
+    for (const Time seconds : {11, 12, 13, 14, 15}) append(0, seconds, Action::kDeleteCell);
+  }
+  void run_for(Time span) {
+    for (const Time end = fate.now + span; fate.now < end; fate.now += kSecond) read(20);
+  }
+  void expect_refusal_at_next_start() {
+    source->progress().save(metadata);
+    EXPECT_THAT([this] { start(); }, ::testing::ThrowsMessage<FatalError>(::testing::HasSubstr("--accept-new-input")));
+  }
+};
+
+TEST_F(RecreatedInput, IsNoticedAsSoonAsAPauseEnds) {
+  fate.now += 3 * kSecond;
+  recreate();
+  read();
+  EXPECT_TRUE(source->failure());
+  expect_refusal_at_next_start();
+}
+
+TEST_F(RecreatedInput, IsNoticedWithinAMinuteWithoutAPause) {
+  run_for(130 * kSecond);
+  EXPECT_FALSE(source->failure());
+  EXPECT_EQ(source->progress().positions.at({"in", 0}).anchor.offset, 2);
+  recreate();
+  run_for(62 * kSecond);
+  EXPECT_TRUE(source->failure());
+  expect_refusal_at_next_start();
+}
+
+TEST_F(RecreatedInput, IsNoticedAtTheNextStartThoughTheLastRecordWasItsOwn) {
+  recreate();
+  EXPECT_THAT(read(), ElementsAre(14, 15));
+  expect_refusal_at_next_start();
+}
+
+TEST_F(RecreatedInput, IsNotSuspectedWhereRecordsWereCompactedAway) {
+  topics.compact("in");
+  fate.now += 3 * kSecond;
+  append(0, 4);
+  EXPECT_THAT(read(), ElementsAre(4));
+  EXPECT_FALSE(source->failure());
 }
 
 TEST_F(MergedPartitions, ARecordThatTeachesNothingHoldsNoPartitionBack) {
