@@ -329,7 +329,8 @@ components:
         impressions: {type: integer, format: int64}
         clicks: {type: integer, format: int64}
         purchases: {type: integer, format: int64}
-        revenue: {type: number}
+        revenue: {type: number, description: In the currency of the report}
+        revenue_apart: {type: object, description: By the currencies that have no rate, additionalProperties: {type: number}}
     Measured:
       type: object
       nullable: true
@@ -358,6 +359,7 @@ components:
         control: {type: string}
         status: {type: string, enum: [running, winner, tie, uneven]}
         winner: {type: string, nullable: true}
+        counts_after: {type: string, format: date-time, nullable: true}
         verdict: {type: string}
         arms: {type: object, additionalProperties: {$ref: "#/components/schemas/Arm"}}
     Report:
@@ -365,6 +367,8 @@ components:
       required: [seq, scenarios, experiments]
       properties:
         seq: {type: integer, format: int64}
+        currency: {type: string, description: Absent if the amounts name none}
+        warnings: {type: array, items: {type: string}}
         scenarios:
           type: object
           additionalProperties:

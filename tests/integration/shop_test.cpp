@@ -37,7 +37,7 @@ TEST(ShopGuide, WorksAsItsPageSays) {
   ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.out, AllOf(ContainsRegex("Beans\t[0-9.]+\tsimilar"), ContainsRegex("Oat Milk\t[0-9.]+\ttogether"),
                                  HasSubstr("\tagain"), HasSubstr("(best sellers ever)"),
-                                 HasSubstr(R"({"impressions":1,"clicks":1,"purchases":1,"revenue":12.5})"),
+                                 ContainsRegex(R"(1,"revenue":50.*1,"revenue":50.*1,"revenue":37.5.*2,"revenue":50.*1,"revenue":37.5.*1,"revenue":37.5..2)"),
                                  HasSubstr("Keep running"), HasSubstr("Stop: home_b beats home")));
 }
 
