@@ -10,6 +10,9 @@ namespace {
 constexpr double kFalseWinnerRisk = 0.05, kFalseUnevenRisk = 0.001;
 // Arms that are known to be closer than this are not worth more waiting.
 constexpr double kNegligibleLift = 0.02;
+// A person who shops again without logging in is a second user in the same arm, so the counts stray further than those
+// of single draws would.
+constexpr double kUsersPerDraw = 2;
 
 UserTotals totals_for(const ArmOutcomes& arm, Experiment::Goal goal) {
   const auto conversions =
@@ -33,7 +36,8 @@ std::string uneven_split_verdict(const std::vector<ArmStanding>& arms) {
   std::vector<double> counts(arms.size()), shares(arms.size());
   double total = 0;
   for (std::size_t at = 0; at < arms.size(); ++at) {
-    total += counts[at] = static_cast<double>(arms[at].total.users);
+    total += static_cast<double>(arms[at].total.users);
+    counts[at] = static_cast<double>(arms[at].total.users) / kUsersPerDraw;
     shares[at] = arms[at].share;
   }
   if (!is_uneven_split(counts, shares, kFalseUnevenRisk)) return "";

@@ -35,10 +35,14 @@ TEST(ShopGuide, WorksAsItsPageSays) {
                std::filesystem::current_path()})
           .wait(std::chrono::minutes(5));
   ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-  EXPECT_THAT(outcome.out, AllOf(ContainsRegex("Beans\t[0-9.]+\tsimilar"), ContainsRegex("Oat Milk\t[0-9.]+\ttogether"),
-                                 HasSubstr("\tagain"), HasSubstr("(best sellers ever)"),
-                                 ContainsRegex(R"(1,"revenue":50.*1,"revenue":50.*1,"revenue":37.5.*2,"revenue":50.*1,"revenue":37.5.*1,"revenue":37.5..2)"),
-                                 HasSubstr("Keep running"), HasSubstr("Stop: home_b beats home")));
+  EXPECT_THAT(
+      outcome.out,
+      AllOf(
+          ContainsRegex("Beans\t[0-9.]+\tsimilar"), ContainsRegex("Oat Milk\t[0-9.]+\ttogether"), HasSubstr("\tagain"),
+          HasSubstr("(best sellers ever)"),
+          ContainsRegex(
+              R"(1,"revenue":50.*1,"revenue":50.*1,"revenue":37.5.*2,"revenue":50.*1,"revenue":37.5.*1,"revenue":37.5..2)"),
+          HasSubstr("Keep running"), HasSubstr("Stop: home_b beats home")));
 }
 
 TEST(DemoShop, TakesAVisitorFromAnImpressionToAnOrderAndKeepsTextAsText) {

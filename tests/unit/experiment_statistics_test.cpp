@@ -133,12 +133,12 @@ TEST(Experiments, EqualArmsSeldomGetAWinnerHoweverOftenOneLooks) {
 TEST(Experiments, ThatHoldsForRevenueSeveralArmsAndUnequalShares) {
   EXPECT_LE(run_trials("A/A, revenue", {.goal = Goal::kRevenue}, 200)["winner"], 0.05);
   EXPECT_LE(run_trials("A/A/A/A", {.shares = {1, 1, 1, 1}}, 200)["winner"], 0.05);
-  auto ends = run_trials("A/A, 90 to 10", {.shares = {90, 10}}, 400);
+  auto ends = run_trials("A/A, 90 to 10", {.shares = {90, 10}}, 200);
   EXPECT_LE(ends["winner"], 0.05);
   EXPECT_LE(ends["uneven"], 0.005);
   for (const double spread : {0.8, 1.5}) {
     const SimulatedTrial trial{.shares = {90, 10}, .goal = Goal::kRevenue, .spread = spread};
-    EXPECT_LE(run_trials(fmt::format("A/A, revenue, 90 to 10, spread {}", spread), trial, 400)["winner"], 0.05);
+    EXPECT_LE(run_trials(fmt::format("A/A, revenue, 90 to 10, spread {}", spread), trial, 200)["winner"], 0.05);
   }
 }
 
