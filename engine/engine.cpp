@@ -8,10 +8,6 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kReleasesPerStep = 1024;
-// Bounded, so that a sweep ends and lists have their turn again.
-constexpr std::size_t kUpkeepStepsPerSweep = 256;
-
 OpeningPlan open_store(const EngineSettings& settings, Store& store, const EngineOptions& options) {
   const Scenarios checked(settings);
   OpeningPlan plan = plan_opening(settings, store, options);
@@ -54,15 +50,14 @@ class Engine::Driver {
   }
 
   void apply(const Batch& batch, ListSink& sink) {
-    tables.set_bulk(batch.is_bulk());
-    learner.read_users_ahead(batch);
-    const RoundChanges& changes = learn([&]() -> auto& { return learner.apply(batch); });
-    publish_round(changes, batch.events.size(), batch.is_bulk(), sink);
-    if (batch.is_bulk()) tables.trim();
+    const Budget budget = Budget::for_round(learner.load_of(batch));
+    learner.read_users_ahead(batch, budget);
+    publish_round(learn([&]() -> auto& { return learner.apply(batch, budget); }), budget, sink);
+    if (budget.is_bulk) tables.trim();
   }
 
   void begin_sweep() {
-    upkeep_steps_ = kUpkeepStepsPerSweep;
+    upkeep_steps_ = Budget::kUpkeepStepsOfASweep;
     publisher.begin_sweep();
   }
 
@@ -73,22 +68,24 @@ class Engine::Driver {
       --upkeep_steps_;
       upkeep_step(sink);
     }
-    const bool released = release_items(kReleasesPerStep);
-    return publisher.sweep_step(sink) || keeps_up || released;
+    const Budget budget = step_budget();
+    const bool released = release_items(budget.released_items);
+    return publisher.sweep_step(budget, sink) || keeps_up || released;
   }
 
   bool warm_up() {
     const Cells& cells = learner.cells();
-    if (!reads_item_neighbors(settings) || cells.live_users() == 0 || cells.has_many_users()) return false;
+    if (!reads_item_neighbors(settings) || cells.live_users() == 0 || step_budget().has_many_users) return false;
     tables.trim();
     return learner.models().item_neighbors().warm_up(cells.live_cells() / cells.live_users());
   }
 
   void settle(ListSink& sink) {
     while (needs_upkeep()) upkeep_step(sink);
+    const Budget unlimited = Budget::unlimited(learner.load_of());
     do {
-      publisher.settle(sink);
-      release_items(SIZE_MAX);
+      publisher.settle(unlimited, sink);
+      release_items(unlimited.released_items);
     } while (!settled());
   }
 
@@ -145,11 +142,11 @@ class Engine::Driver {
   }
 
   // The second half, with readers in.
-  void publish_round(const RoundChanges& changes, std::size_t events, bool bulk, ListSink& sink) {
-    publisher.publish_changes(changes, events, sink);
+  void publish_round(const RoundChanges& changes, const Budget& budget, ListSink& sink) {
+    publisher.publish_changes(changes, budget, sink);
     release_users(changes);
-    release_items(kReleasesPerStep + 2 * events);
-    publisher.publish_share(events, bulk, sink);
+    release_items(budget.released_items);
+    publisher.publish_share(budget, sink);
   }
 
   // At once, since an erased user's name must not outlast the round.
@@ -183,11 +180,15 @@ class Engine::Driver {
     return released > 0;
   }
 
+  Budget step_budget() const { return Budget::for_sweep_step(learner.load_of()); }
+
   bool needs_upkeep() { return !learner.cells().is_tidy() || retraining_.is_due(); }
 
   void upkeep_step(ListSink& sink) {
-    if (!learner.cells().is_tidy())
-      return publish_round(learn([this]() -> auto& { return learner.tidy(); }), 0, false, sink);
+    if (!learner.cells().is_tidy()) {
+      const RoundChanges& changes = learn([this]() -> auto& { return learner.tidy(step_budget()); });
+      return publish_round(changes, Budget::for_round(learner.load_of()), sink);
+    }
     bool retrained = false;
     if (!retraining_.step()) tables.lock().atomically([&] { retrained = retraining_.adopt_result(); });
     tables.trim();
@@ -307,8 +308,7 @@ void Engine::train_ncf(std::size_t pretraining, std::size_t epochs, const Report
 }
 
 void Engine::refresh_neighbors() {
-  driver_->tables.lock().atomically(
-      [&] { driver_->learner.models().item_neighbors().update(Neighbors::Refresh::kAll); });
+  driver_->tables.lock().atomically([&] { driver_->learner.models().item_neighbors().update(Budget::unlimited({})); });
 }
 
 std::vector<std::string> Engine::verify(const ReportProgress& progress) {

@@ -3,16 +3,10 @@
 namespace freshet {
 namespace {
 
-// What a step of expiry takes on: some milliseconds.
-constexpr std::size_t kCellsPerTidying = 1000;
 // One event can end millions of cells, and the models' notes on them must not outgrow the memory budget.
 constexpr std::size_t kMostChangesNoted = 100'000;
-// Each example costs a list and a step of the ranker, so a large round gives them at growing intervals.
-constexpr std::size_t kDenseExamples = 16, kEventsPerLongerInterval = 5000, kLongestInterval = 64,
-                      kCellsOfALongHistory = 40;
-
-// After so many, a ranker only has to follow drift, and small rounds give fewer too.
-constexpr std::uint64_t kYoungEvents = 250'000, kSparseInterval = 4;
+// Trimming has a fixed cost, which so much work, counted in cells, shares.
+constexpr std::size_t kWorkBetweenTrims = 256;
 
 }  // namespace
 
@@ -32,42 +26,57 @@ bool Learner::has_blend() const {
          (scenarios.use(RecommendModel::kBlend) || scenarios.use(RecommendModel::kAgain));
 }
 
-void Learner::read_users_ahead(const Batch& batch) {
+Budget::Load Learner::load_of(const Batch& batch) const {
+  return {.events = batch.events.size(),
+          .seq = seq_ + batch.records,
+          .interactions = seq_,
+          .users = cells_.live_users(),
+          .puts_nothing_off = settings_.neighbor_pace == NeighborPace::kEveryRound};
+}
+
+void Learner::begin_round(const Budget& budget) {
+  budget_ = budget;
+  tables_.set_bulk(budget.is_bulk);
+}
+
+void Learner::read_users_ahead(const Batch& batch, const Budget& budget) {
   // A bulk round has more users than would stay in memory, and loads them as it goes.
-  if (std::exchange(reads_at_round_, tables_.reads()) == tables_.reads() || batch.is_bulk()) return;
+  if (std::exchange(reads_at_round_, tables_.reads()) == tables_.reads() || budget.is_bulk) return;
   User scratch;
   for (const Event& event : batch.events) {
     if (const UserId user = cells_.peek_user_id(event.user); user != kNoId) cells_.peek_user(user, scratch);
   }
 }
 
-const RoundChanges& Learner::apply(const Batch& batch) {
+const RoundChanges& Learner::apply(const Batch& batch, const Budget& budget) {
+  begin_round(budget);
   changes_.clear();
-  unloaded_ = batch.is_bulk() ? batch.events : std::span<const Event>();
+  unloaded_ = budget.is_bulk ? batch.events : std::span<const Event>();
   if (has_blend()) {
     apply_and_train(batch.events);
   } else {
     apply(batch.events);
   }
   seq_ += batch.records;
-  const bool every_round = settings_.neighbor_pace == NeighborPace::kEveryRound;
-  tidy_cells(every_round ? SIZE_MAX : kCellsPerTidying + 2 * batch.events.size(), every_round);
-  return finish_round(batch.is_bulk() ? Pace::kBulk : Pace::kLive);
+  tidy_cells();
+  return finish_round();
 }
 
-const RoundChanges& Learner::tidy() {
+const RoundChanges& Learner::tidy(const Budget& budget) {
+  begin_round(budget);
   changes_.clear();
-  tidy_cells(kCellsPerTidying, true);
-  return finish_round(Pace::kBulk);
+  tidy_cells();
+  return finish_round();
 }
 
 const RoundChanges& Learner::rebuild(const ReportProgress& progress) {
+  begin_round(Budget::unlimited(load_of()));
   finish_task();
-  tidy_cells(SIZE_MAX, true);
+  tidy_cells();
   for (ItemId item = 0; item < cells_.catalog().size(); ++item) changes_.deserted_items.push_back(item);
   if (progress) progress("ranking the neighbours", 0, 1);
   // Recommendations would otherwise have no neighbours to go on.
-  finish_round(Pace::kExact);
+  finish_round();
   if (progress) progress("ranking the neighbours", 1, 1);
   return changes_;
 }
@@ -96,8 +105,7 @@ void Learner::apply(std::span<const Event> events) {
 void Learner::apply_and_train(std::span<const Event> events) {
   updated_at_.assign(models_.all().size(), 0);
   std::size_t applied = 0;
-  const bool is_young = seq_ < kYoungEvents;
-  for (std::size_t at = is_young ? 0 : -seq_ % kSparseInterval; at < events.size(); ++at) {
+  for (std::size_t at = budget_.first_example(); at < events.size(); ++at) {
     apply(events.subspan(applied, at - applied));
     applied = at;
     const std::optional<Choice> choice = choice_in(events[at]);
@@ -106,7 +114,7 @@ void Learner::apply_and_train(std::span<const Event> events) {
     for (std::size_t number = 0; Model * model : models_.all()) {
       std::size_t& updated_at = updated_at_[number++];
       if (at - updated_at > position / model->tolerated_lag()) {
-        model->update(Pace::kBulk);
+        model->update(budget_.before_an_example());
         updated_at = at;
       } else {
         model->update_user(choice->user);
@@ -114,12 +122,7 @@ void Learner::apply_and_train(std::span<const Event> events) {
     }
     for (Model* model : models_.all()) model->join();
     recommender_.learn(*choice);
-    // Short histories give them more often, since a round makes a list for most of their events anyway.
-    const std::size_t length =
-        std::min<std::size_t>(kCellsOfALongHistory, cells_.user(choice->user).history.cell_count());
-    const std::size_t gap = std::min<std::size_t>(position / kEventsPerLongerInterval, kLongestInterval - 1) * length /
-                            kCellsOfALongHistory;
-    at += at >= kDenseExamples ? gap : is_young ? 0 : kSparseInterval - 1;
+    at += budget_.gap_after_example(at, cells_.user(choice->user).history.cell_count());
   }
   apply(events.subspan(applied));
 }
@@ -132,10 +135,10 @@ std::optional<Choice> Learner::choice_in(const Event& event) {
   return choice;
 }
 
-void Learner::tidy_cells(std::size_t budget, bool all_strays) {
-  const std::size_t most_stray_raters = all_strays ? SIZE_MAX : budget;
+void Learner::tidy_cells() {
+  std::size_t budget = budget_.expired_cells;
   for (bool more = true; more; pass_on_delta()) more = cells_.expire(budget, delta_);
-  cells_.rebound_strays(most_stray_raters);
+  cells_.rebound_strays(budget_.stray_raters);
   finish_task();
 }
 
@@ -143,8 +146,8 @@ void Learner::finish_task() {
   for (; cells_.has_task(); pass_on_delta()) cells_.continue_task(delta_);
 }
 
-void Learner::update_models(Pace pace) {
-  for (Model* model : models_.all()) model->update(pace);
+void Learner::update_models(const Budget& budget) {
+  for (Model* model : models_.all()) model->update(budget);
   for (Model* model : models_.all()) model->join();
 }
 
@@ -156,17 +159,17 @@ void Learner::pass_on_delta() {
   work_since_trim_ += delta_.work;
   delta_.clear();
   if (changes_noted_ > kMostChangesNoted) {
-    update_models(Pace::kMidStep);
+    update_models(budget_.only_notes());
     changes_noted_ = 0;
   }
-  if (work_since_trim_ < 256) return;
+  if (work_since_trim_ < kWorkBetweenTrims) return;
   tables_.trim();
   work_since_trim_ = 0;
 }
 
-const RoundChanges& Learner::finish_round(Pace pace) {
+const RoundChanges& Learner::finish_round() {
   assert(!cells_.has_task() && delta_.cells.empty());
-  update_models(settings_.neighbor_pace == NeighborPace::kEveryRound ? Pace::kExact : pace);
+  update_models(budget_);
   changes_noted_ = 0;
   changes_.finish(cells_);
   for (Model* model : models_.all()) model->end_round(changes_);

@@ -13,12 +13,15 @@ class Learner {
   Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Workers& workers, bool rebuilding,
           const ReportProgress& progress = {});
 
+  // What the budget of this round depends on; without a batch, that of a step between rounds.
+  Budget::Load load_of(const Batch& batch = {}) const;
+
   // Brings the users of the next round from the disk. It changes nothing, so readers need not wait for that.
-  void read_users_ahead(const Batch& batch);
+  void read_users_ahead(const Batch& batch, const Budget& budget);
   // Each of these brings the cells and the models up to date, and returns what changed, until the next call.
-  const RoundChanges& apply(const Batch& batch);
+  const RoundChanges& apply(const Batch& batch, const Budget& budget);
   // Some of what events left to be done.
-  const RoundChanges& tidy();
+  const RoundChanges& tidy(const Budget& budget);
   const RoundChanges& rebuild(const ReportProgress& progress);
 
   // Whether the settings give it a ranker to train.
@@ -35,11 +38,12 @@ class Learner {
   void apply(std::span<const Event> events);
   void apply_and_train(std::span<const Event> events);
   std::optional<Choice> choice_in(const Event& event);
-  void tidy_cells(std::size_t budget, bool all_strays);
+  void begin_round(const Budget& budget);
+  void tidy_cells();
   void finish_task();
   void pass_on_delta();
-  void update_models(Pace pace);
-  const RoundChanges& finish_round(Pace pace);
+  void update_models(const Budget& budget);
+  const RoundChanges& finish_round();
 
   const EngineSettings& settings_;
   std::uint64_t& seq_;
@@ -48,7 +52,8 @@ class Learner {
   Cells cells_;
   Models models_;
   Recommender recommender_;
-  std::span<const Event> unloaded_;  // Of the round under way.
+  Budget budget_;                    // Of the round under way.
+  std::span<const Event> unloaded_;  // The same.
   std::uint64_t reads_at_load_ = 0, reads_at_round_ = 0;
   Delta delta_;
   RoundChanges changes_;

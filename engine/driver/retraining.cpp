@@ -81,7 +81,7 @@ class Retraining::Pass {
       if (!take(user)) visited_ = users_;
     }
 
-    if (!catalogue_.events.empty()) copy_.apply(std::exchange(catalogue_, {}));
+    if (!catalogue_.events.empty()) apply(std::exchange(catalogue_, {}));
     if (visited_ == users_) std::ranges::stable_sort(facts_, {}, [](const UserFact& each) { return each.fact.time; });
   }
 
@@ -124,8 +124,10 @@ class Retraining::Pass {
                               .rating = fact.rated() ? std::optional<Hundredths>(+fact.value) : std::nullopt,
                               .time = fact.time});
     }
-    copy_.apply(batch);
+    apply(batch);
   }
+
+  void apply(const Batch& batch) { copy_.apply(batch, Budget::for_round(copy_.load_of(batch))); }
 
   const Cells& cells_;
   const std::size_t memory_bytes_;

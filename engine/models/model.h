@@ -1,16 +1,9 @@
 #pragma once
 
+#include "engine/base/budget.h"
 #include "engine/cells/round_changes.h"
 
 namespace freshet {
-
-// How much a model is asked to work off.
-enum class Pace : std::uint8_t {
-  kMidStep,  // Only so much that its notes stay small.
-  kBulk,     // More events follow at once.
-  kLive,
-  kExact,  // Everything.
-};
 
 // Something that is kept up to date from the cells. A model reads the cells and no other model, and keeps its own
 // tables. These calls are for the thread that owns the engine; any thread may read a model while that one changes
@@ -24,12 +17,12 @@ class Model {
   // Takes note. The cells may already be further on than the delta.
   virtual void apply(const Delta& delta) = 0;
   // Works off the notes, with the cells as of the last delta. It may trim the tables.
-  virtual void update(Pace pace) = 0;
+  virtual void update(const Budget& budget) = 0;
   // `update` may leave work running beside the other models'. This ends what lists or the next delta must not meet.
   virtual void join() {}
 
-  // When the ranker is shown an example, the model may lack one part in this many of all events,
-  virtual std::size_t tolerated_lag() const = 0;
+  // When the ranker is shown an example, the model may lack one part in this many of all interactions (see Budget),
+  virtual std::size_t tolerated_lag() const { return 1; }
   // but nothing that it learns of this user.
   virtual void update_user(UserId /*user*/) {}
 

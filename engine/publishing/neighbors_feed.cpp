@@ -1,29 +1,24 @@
 #include "engine/publishing/neighbors_feed.h"
 
 namespace freshet {
-namespace {
 
-// About a millisecond.
-constexpr std::int64_t kWorkPerSweepStep = 50'000;
-
-}  // namespace
-
-void NeighborsFeed::publish_waiting(std::int64_t& credit, ListSink& sink, bool bulk) {
-  while (credit > 0 && neighbors_.waiting() > 0) publish_group(kListsPerGroup, credit, sink, bulk);
+void NeighborsFeed::publish_waiting(std::int64_t& credit, bool ranks_large_rows, ListSink& sink) {
+  while (credit > 0 && neighbors_.waiting() > 0) publish_group(kListsPerGroup, credit, ranks_large_rows, sink);
 }
 
 // Returns how many rows it took off the queue.
-std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool bulk) {
-  Neighbors::Taken taken = neighbors_.take_waiting(most, credit, bulk);
+std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, bool ranks_large_rows,
+                                         ListSink& sink) {
+  Neighbors::Taken taken = neighbors_.take_waiting(most, credit, ranks_large_rows);
   std::erase_if(taken.to_publish, [this](Id row) { return !ownership_.owns(neighbors_.matrix().name(row)); });
   if (view_.settings.publishes(kind_)) publish(taken.to_publish, sink);
   return taken.rows;
 }
 
-void NeighborsFeed::settle(ListSink& sink) {
-  neighbors_.update(Neighbors::Refresh::kAll);
-  std::int64_t unlimited = INT64_MAX;
-  publish_waiting(unlimited, sink);
+void NeighborsFeed::settle(const Budget& unlimited, ListSink& sink) {
+  neighbors_.update(unlimited);
+  std::int64_t credit = unlimited.neighbor_work;
+  publish_waiting(credit, unlimited.ranks_large_rows, sink);
 }
 
 void NeighborsFeed::publish_now(Id row, ListSink& sink) {
@@ -45,14 +40,14 @@ void NeighborsFeed::begin_sweep() {
   sweep_refreshed_ = 0;
 }
 
-bool NeighborsFeed::sweep_step(ListSink& sink) {
+bool NeighborsFeed::sweep_step(const Budget& budget, ListSink& sink) {
   sweep_rows_ = std::min(sweep_rows_, neighbors_.waiting());
   if (sweep_rows_ == 0) return false;
-  std::int64_t credit = kWorkPerSweepStep;
+  std::int64_t credit = budget.neighbor_work;
   if (sweep_refreshed_ < sweep_rows_) {
     sweep_refreshed_ = neighbors_.refresh_waiting(sweep_refreshed_, sweep_rows_, credit);
   } else if (neighbors_.refresh_waiting(0, 1, credit) > 0) {
-    sweep_rows_ -= publish_group(std::min(kListsPerGroup, sweep_rows_), credit, sink, false);
+    sweep_rows_ -= publish_group(std::min(kListsPerGroup, sweep_rows_), credit, budget.ranks_large_rows, sink);
   }
   return true;
 }

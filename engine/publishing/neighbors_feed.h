@@ -17,18 +17,18 @@ class NeighborsFeed {
         lists_(kListsPerGroup) {}
 
   // Spends `credit`, and may overdraw it by one row.
-  void publish_waiting(std::int64_t& credit, ListSink& sink, bool bulk = false);
-  void settle(ListSink& sink);
+  void publish_waiting(std::int64_t& credit, bool ranks_large_rows, ListSink& sink);
+  void settle(const Budget& unlimited, ListSink& sink);
   void publish_now(Id row, ListSink& sink);
 
   // A sweep first refreshes its rows and then publishes them, or each refresh would change lists that are just out.
   void begin_sweep();
-  bool sweep_step(ListSink& sink);
+  bool sweep_step(const Budget& budget, ListSink& sink);
 
   Neighbors& neighbors() const { return neighbors_; }
 
  private:
-  std::size_t publish_group(std::size_t most, std::int64_t& credit, ListSink& sink, bool bulk);
+  std::size_t publish_group(std::size_t most, std::int64_t& credit, bool ranks_large_rows, ListSink& sink);
   void publish(std::span<const Id> rows, ListSink& sink);
 
   const View& view_;

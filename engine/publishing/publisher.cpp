@@ -3,15 +3,6 @@
 namespace freshet {
 namespace {
 
-// What one event pays towards waiting neighbour lists, in pairs of cells: an eighth of the cost of publishing one.
-constexpr std::int64_t kCreditPerEvent = 256;
-// In a backlog of many users, whose lists are soon out of date again and expensive to recompute.
-constexpr std::int64_t kLeastCreditPerEvent = 32;
-// Credit can be saved up to this much, so that a few changes after a lull go out at once.
-constexpr std::int64_t kMostCredit = 100'000;
-
-constexpr std::size_t kListsPerSweepStep = 32, kLooksPerSweepStep = 1024;
-
 // A scenario whose lists come to be for someone else starts anew.
 std::string slot_name(const Scenario& scenario) {
   return scenario.name + " " + std::to_string(static_cast<int>(scenario.is_for()));
@@ -41,7 +32,7 @@ Publisher::Publisher(Models& models, const Recommender& recommender, Tables& tab
   if (Neighbors* lists = models.user_neighbors())
     neighbors_[1].emplace(view_, ownership_, workers, ListKind::kUserNeighbors, *lists);
   while (workshop_.scratch.size() < workers.count()) workshop_.scratch.push_back(recommender.borrow_scratch());
-  credits_.fill(kMostCredit);
+  credits_.fill(Budget::kMostSavedNeighborWork);
   record_.load([this](ByteReader& in) {
     in.get(credits_);
     in.get(trending_is_owed_);
@@ -95,31 +86,28 @@ NeighborsFeed* Publisher::feed_of(ListKind kind) {
   return feed ? &*feed : nullptr;
 }
 
-void Publisher::publish_changes(const RoundChanges& changes, std::size_t events, ListSink& sink) {
+void Publisher::publish_changes(const RoundChanges& changes, const Budget& budget, ListSink& sink) {
   publish_notices(sink);
   publish_availability(changes.availability, sink);
   for (ScenarioFeed* feed : feeds_) {
     for (const ItemId item : changes.removed_items) feed->note_removed(item);
   }
   if (publishes(ListKind::kRecommendations)) count_hits(changes);
-  for (ScenarioFeed* feed : published_feeds_) feed->publish_round(changes, events, sink);
+  for (ScenarioFeed* feed : published_feeds_) feed->publish_round(changes, budget, sink);
   publish_trending(false, sink);
 }
 
-void Publisher::publish_share(std::size_t events, bool bulk, ListSink& sink) {
+void Publisher::publish_share(const Budget& budget, ListSink& sink) {
   publish_notices(sink);
-  const bool every_round = view_.settings.neighbor_pace == NeighborPace::kEveryRound;
-  const std::int64_t per_event = bulk && view_.cells.has_many_users() ? kLeastCreditPerEvent : kCreditPerEvent;
   for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
-    credits_[axis] = every_round ? INT64_MAX : credits_[axis] + per_event * static_cast<std::int64_t>(events);
-    if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credits_[axis], sink, bulk && !every_round);
-    credits_[axis] = std::min(credits_[axis], kMostCredit);
+    std::int64_t& credit = credits_[axis];
+    credit = budget.neighbor_work == INT64_MAX ? INT64_MAX : credit + budget.neighbor_work;
+    if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credit, budget.ranks_large_rows, sink);
+    credit = std::min(credit, Budget::kMostSavedNeighborWork);
   }
-  if (publishes(ListKind::kEmbeddingNeighbors) && events > 0) {
+  if (publishes(ListKind::kEmbeddingNeighbors) && budget.load.events > 0) {
     embeddings_.note_change();
-    constexpr std::uint64_t kEventsPerTurn = 32;
-    const std::size_t turns = every_round ? SIZE_MAX : (view_.seq % kEventsPerTurn + events) / kEventsPerTurn;
-    embeddings_.publish_waiting(turns, sink);
+    embeddings_.publish_waiting(budget.embedding_lists, sink);
   }
 }
 
@@ -213,43 +201,42 @@ void Publisher::begin_sweep() {
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
     if (feed) feed->begin_sweep();
   }
-  // Bounded, so that neighbour lists have their turn again soon, and a trickle of events does not keep a core busy.
-  constexpr std::size_t kRecommendationSteps = 256, kEmbeddingSteps = 16;
-  sweep_recommendations_ = kRecommendationSteps;
-  sweep_embeddings_ = publishes(ListKind::kEmbeddingNeighbors) ? kEmbeddingSteps : 0;
+  sweep_recommendations_ = Budget::kListStepsOfASweep;
+  sweep_embeddings_ = publishes(ListKind::kEmbeddingNeighbors) ? Budget::kEmbeddingStepsOfASweep : 0;
 }
 
-bool Publisher::sweep_step(ListSink& sink) {
+bool Publisher::sweep_step(const Budget& budget, ListSink& sink) {
   if (trending_is_owed_) publish_trending(false, sink);
   publish_notices(sink);
   bool worked = false;
   for (ScenarioFeed* feed : published_feeds_) {
     if (sweep_recommendations_ == 0 || feed->waiting() == 0) continue;
-    feed->publish_waiting(kListsPerSweepStep, kLooksPerSweepStep, sink);
+    feed->publish_waiting(budget.waiting_lists, budget.searched_lists, sink);
     worked = true;
   }
   if (worked) --sweep_recommendations_;
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
-    if (feed && feed->sweep_step(sink)) return true;
+    if (feed && feed->sweep_step(budget, sink)) return true;
   }
   if (sweep_embeddings_ > 0 && embeddings_.waiting() > 0) {
     --sweep_embeddings_;
-    embeddings_.publish_waiting(kListsPerSweepStep, sink);
+    embeddings_.publish_waiting(budget.embedding_lists, sink);
     worked = true;
   }
   return worked;
 }
 
-void Publisher::settle(ListSink& sink) {
+void Publisher::settle(const Budget& unlimited, ListSink& sink) {
   publish_notices(sink);
   publish_trending(false, sink);
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
-    if (feed) feed->settle(sink);
+    if (feed) feed->settle(unlimited, sink);
   }
   for (ScenarioFeed* feed : published_feeds_) {
-    for (; feed->waiting() > 0; tables_.trim()) feed->publish_waiting(kListsPerGroup, kLooksPerSweepStep, sink);
+    for (; feed->waiting() > 0; tables_.trim())
+      feed->publish_waiting(kListsPerGroup, Budget::for_sweep_step({}).searched_lists, sink);
   }
-  if (publishes(ListKind::kEmbeddingNeighbors)) embeddings_.publish_waiting(SIZE_MAX, sink);
+  if (publishes(ListKind::kEmbeddingNeighbors)) embeddings_.publish_waiting(unlimited.embedding_lists, sink);
 }
 
 std::size_t Publisher::waiting() const {

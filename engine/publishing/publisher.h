@@ -8,7 +8,8 @@
 
 namespace freshet {
 
-// Paces all the kinds of list. It changes no cell and no score. For the owner; most calls are described on Engine.
+// Spends a Budget on all the kinds of list. It changes no cell and no score. For the owner; most calls are described on
+// Engine.
 class Publisher {
  public:
   Publisher(Models& models, const Recommender& recommender, Tables& tables, Workers& workers);
@@ -21,9 +22,9 @@ class Publisher {
   void own(const Ownership& ownership);
 
   // What a round owes at once.
-  void publish_changes(const RoundChanges& changes, std::size_t events, ListSink& sink);
-  // The share of the waiting lists that those events pay for.
-  void publish_share(std::size_t events, bool bulk, ListSink& sink);
+  void publish_changes(const RoundChanges& changes, const Budget& budget, ListSink& sink);
+  // The share of the waiting lists that the budget pays for.
+  void publish_share(const Budget& budget, ListSink& sink);
 
   // Before a number is given out again. The tombstones that this leaves go to the next sink.
   void forget_user(UserId user);
@@ -31,8 +32,8 @@ class Publisher {
   bool try_to_forget_item(ItemId item);
 
   void begin_sweep();
-  bool sweep_step(ListSink& sink);
-  void settle(ListSink& sink);
+  bool sweep_step(const Budget& budget, ListSink& sink);
+  void settle(const Budget& unlimited, ListSink& sink);
   std::size_t waiting() const;
   void republish_all();
   void republish_recommendations_and_trending();
@@ -67,7 +68,7 @@ class Publisher {
   std::array<std::optional<NeighborsFeed>, 2> neighbors_;  // By axis; empty where nothing reads the lists.
   SingleRecord record_;
 
-  std::array<std::int64_t, 2> credits_{};
+  std::array<std::int64_t, 2> credits_{};  // By axis: the `neighbor_work` that was saved up, or overdrawn.
   std::vector<ItemId> shown_trending_;
   bool trending_is_owed_ = false, unavailable_are_owed_ = false;
   // Not stored: they outlast a call only after a rebuild, when a topic is corrected key by key in any case.

@@ -88,7 +88,7 @@ void ScenarioFeed::keep_holders() {
   for (const ItemId item : std::exchange(removed_, {})) note_removed(item);
 }
 
-void ScenarioFeed::publish_round(const RoundChanges& changes, std::size_t events, ListSink& sink) {
+void ScenarioFeed::publish_round(const RoundChanges& changes, const Budget& budget, ListSink& sink) {
   note_outdated(changes);
   if (is_for() == Scenario::For::kAll) return publish(std::array<Id, 1>{}, Send::kIfChanged, sink);
   std::vector<Id> active;
@@ -102,13 +102,12 @@ void ScenarioFeed::publish_round(const RoundChanges& changes, std::size_t events
   } else if (scenario_->model == RecommendModel::kSimilar) {
     active = changes.chosen_items;
   }
-  idle_.advance(events);
+  idle_.advance(budget.load.events);
   for (const Id subject : active) idle_.note_active(subject);
 
-  // A large round means that the engine is behind, so idle subjects get a smaller share of it.
-  const std::size_t needed = publish_waiting(2 * events, 16 * events, sink);
+  const std::size_t needed = publish_waiting(budget.waiting_lists, budget.searched_lists, sink);
   std::vector<Id> idle;
-  idle_.take(own_share_of(std::min(2 * events - needed, 2 + events / 128)), idle);
+  idle_.take(own_share_of(budget.idle_lists(needed)), idle);
   publish(idle, Send::kIfChanged, sink);
 }
 

@@ -31,7 +31,7 @@ class ScenarioFeed {
   void follow(const Scenario& scenario);
 
   // The lists of the users whom the round changed, then a bounded number of others.
-  void publish_round(const RoundChanges& changes, std::size_t events, ListSink& sink);
+  void publish_round(const RoundChanges& changes, const Budget& budget, ListSink& sink);
   // Work that must be done before the engine has settled: lists that hold a removed item, and outdated ones.
   // Returns how many of at most `lists` it made, after looking at the lists of at most `looks` users.
   std::size_t publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink);

@@ -12,8 +12,7 @@ class FieldWeights final : public Model {
   FieldWeights(const Catalog& catalog, Tables& tables, bool discard_stored);
 
   void apply(const Delta& delta) override;
-  void update(Pace /*pace*/) override {}
-  std::size_t tolerated_lag() const override { return 1; }
+  void update(const Budget& /*budget*/) override {}
   void verify(std::vector<std::string>& /*differences*/, const ReportProgress& /*progress*/) override {}
 
   // From 0 to 1.

@@ -33,8 +33,8 @@ void NcfLearner::learn() {
   examples_.clear();
 }
 
-void NcfLearner::update(Pace pace) {
-  if (pace == Pace::kMidStep) return;
+void NcfLearner::update(const Budget& budget) {
+  if (!budget.learns) return;
   for (Change& change : changed_) {
     if (change.user != kNoId) take(change);
     if (any_ended_) tables_.trim_now_and_then();

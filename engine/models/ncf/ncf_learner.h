@@ -14,8 +14,8 @@ class NcfLearner final : public Model, private TrainingData {
 
   void load_users(const std::vector<UserId>& users, Workers& workers) override { ncf_.load_users(users, workers); }
   void apply(const Delta& delta) override;
-  void update(Pace pace) override;
-  std::size_t tolerated_lag() const override { return 128; }
+  void update(const Budget& budget) override;
+  std::size_t tolerated_lag() const override { return Budget::kLagOfOtherModels; }
   void update_user(UserId user) override;
   void end_round(const RoundChanges& changes) override;
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;

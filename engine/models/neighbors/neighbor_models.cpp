@@ -5,22 +5,9 @@
 namespace freshet {
 namespace {
 
-// Lists are this stale in a live engine too, where a row waits until a sixteenth of its cells have changed.
-constexpr std::size_t kNeighborsLag = 16;
-
-Neighbors::Refresh refresh_for(Pace pace) {
-  switch (pace) {
-    case Pace::kMidStep: return Neighbors::Refresh::kDueLater;
-    case Pace::kBulk: return Neighbors::Refresh::kDueInBulk;
-    case Pace::kLive: return Neighbors::Refresh::kDue;
-    case Pace::kExact: break;
-  }
-  return Neighbors::Refresh::kAll;
-}
-
 void verify_lists(const NeighborSettings& settings, ListKind kind, Neighbors& lists, const Matrix& matrix,
                   std::size_t links, std::vector<std::string>& differences, const ReportProgress& progress) {
-  lists.update(Neighbors::Refresh::kAll);
+  lists.update(Budget::unlimited({}));
   const RowTotals totals = count_rows(matrix, links, settings.similarity);
   RowRanker ranker(settings, matrix, totals);
   RankResult expected;
@@ -50,11 +37,9 @@ void ItemNeighborModel::apply(const Delta& delta) {
   for (const ItemId item : delta.eligibility) lists_.note_eligibility(item);
 }
 
-void ItemNeighborModel::update(Pace pace) {
-  lists_.update(reads_item_neighbors(settings_) ? refresh_for(pace) : Neighbors::Refresh::kNothing);
+void ItemNeighborModel::update(const Budget& budget) {
+  reads_item_neighbors(settings_) ? lists_.update(budget) : lists_.update_without_ranking(budget);
 }
-
-std::size_t ItemNeighborModel::tolerated_lag() const { return kNeighborsLag; }
 
 void ItemNeighborModel::verify(std::vector<std::string>& differences, const ReportProgress& progress) {
   verify_lists(settings_.neighbors, ListKind::kItemNeighbors, lists_, matrix_, cells_.user_count(), differences,
@@ -79,12 +64,10 @@ void UserNeighborModel::apply(const Delta& delta) {
   for (const CellChange& change : delta.cells) matrix_.note(change.user, change.item, change.after);
 }
 
-void UserNeighborModel::update(Pace pace) {
+void UserNeighborModel::update(const Budget& budget) {
   matrix_.update([this](ItemId item, const Cell& cell, int sign) { lists_.note(item, cell, sign); });
-  lists_.update(refresh_for(pace));
+  lists_.update(budget);
 }
-
-std::size_t UserNeighborModel::tolerated_lag() const { return kNeighborsLag; }
 
 void UserNeighborModel::forget_user(UserId user) {
   lists_.forget(user);

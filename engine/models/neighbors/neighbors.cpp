@@ -76,30 +76,32 @@ void Neighbors::fit_dense_rows() {
   dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
 }
 
-void Neighbors::update(Refresh refresh_which) {
-  tables_.lock().atomically([&] { work_off(refresh_which); });
+void Neighbors::update(const Budget& budget) {
+  tables_.lock().atomically([&] { work_off(budget); });
 }
 
-void Neighbors::work_off(Refresh refresh_which) {
+void Neighbors::work_off(const Budget& budget) {
   grow();
   for (Id row : due_) mark_stale(row);
   net_changes();
-  // After a bulk round, the rows change again at once.
-  count_changes(refresh_which == Refresh::kDue ? 16 : 2);
+  count_changes(budget.changed_part);
   fit_dense_rows();
   dense_.queue(changes_);
   changes_.clear();
-  if (refresh_which == Refresh::kDue) std::erase_if(due_, [this](Id row) { return takes_many_steps(row); });
-  if (refresh_which == Refresh::kAll) widen_refresh();
-  if (refresh_which == Refresh::kDue || refresh_which == Refresh::kDueInBulk) refresh(due_);
+  if (budget.ranks_all_rows) {
+    widen_refresh();
+  } else if (budget.learns) {
+    if (!budget.ranks_large_rows) std::erase_if(due_, [this](Id row) { return takes_many_steps(row); });
+    refresh(due_);
+  }
   // A score update can leave a list too short, and so stale again; refreshing that one changes no score.
-  while (refresh_which == Refresh::kAll) {
+  while (budget.ranks_all_rows) {
     due_.clear();
     std::ranges::copy_if(waiting_, std::back_inserter(due_), [this](Id row) { return rows_[row].status.stale != 0; });
     if (due_.empty()) break;
     refresh(due_);
   }
-  if (refresh_which != Refresh::kDueLater) due_.clear();
+  if (budget.learns) due_.clear();
   sort_unique(due_);
   dense_.apply_queued();
 }
@@ -138,7 +140,7 @@ void Neighbors::net_changes() {
   changes_.resize(kept);
 }
 
-void Neighbors::count_changes(std::int64_t due_share) {
+void Neighbors::count_changes(std::int64_t changed_part) {
   const Hundredths old_range = greatest_value_ - least_value_;
   for (const LinkChange& change : changes_) {
     least_value_ = std::min(least_value_, change.value);
@@ -155,7 +157,7 @@ void Neighbors::count_changes(std::int64_t due_share) {
     const Row& row = rows_[change.row];
     assert(row.sums.n >= 0 && row.sums.squares >= 0);
     totals_.set(change.row, row.sums, matrix_);
-    if (row.status.changes * due_share >= row.sums.n) due_.push_back(change.row);
+    if (row.status.changes * changed_part >= row.sums.n) due_.push_back(change.row);
     if (!fits_narrow(change.row)) dense_.drop_narrow(change.row);
   }
 }
@@ -242,11 +244,11 @@ bool Neighbors::warm_up(std::size_t link_size) {
   return true;
 }
 
-Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, bool bulk) {
+Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, bool ranks_large_rows) {
   std::vector<Id> taken, stale;
   while (!waiting_.empty() && taken.size() < most && work > 0) {
     const Id row = waiting_.front();
-    if (!bulk && work < INT64_MAX / 2 && takes_many_steps(row)) {
+    if (!ranks_large_rows && takes_many_steps(row)) {
       work = 0;
       break;
     }

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "engine/base/budget.h"
 #include "engine/base/id_marks.h"
 #include "engine/base/pool.h"
 #include "engine/base/shortlist.h"
@@ -32,10 +33,13 @@ class Neighbors {
   // Makes room for the matrix's new rows.
   void grow();
 
-  enum class Refresh { kNothing, kDueLater, kDue, kDueInBulk, kAll };
-  // Takes in what was noted. A row is due once a sixteenth of its cells have changed (half, after a bulk round), which
-  // bounds the cost per event however large the row is. Other stale rows wait their turn.
-  void update(Refresh refresh);
+  // Takes in what was noted, and ranks the rows that the budget makes due. Other stale rows wait their turn.
+  void update(const Budget& budget);
+  // For lists that nothing reads.
+  void update_without_ranking(const Budget& budget) {
+    update(budget.only_notes());
+    due_.clear();
+  }
 
   // Rows that are stale or whose lists wait to be published, oldest first.
   std::size_t waiting() const { return waiting_.size(); }
@@ -46,9 +50,9 @@ class Neighbors {
     std::size_t rows = 0;
     std::vector<Id> to_publish;  // Their lists are exact until the next change.
   };
-  // Takes at most `most` rows off the queue while `work` lasts. Unless the round was `bulk`, a row that is left to
+  // Takes at most `most` rows off the queue while `work` lasts. Without `ranks_large_rows`, a row that is left to
   // `refresh_waiting` ends the work.
-  Taken take_waiting(std::size_t most, std::int64_t& work, bool bulk);
+  Taken take_waiting(std::size_t most, std::int64_t& work, bool ranks_large_rows);
   // Sums up a little more of the rows that are worth holding, the largest first, so that the rounds after a start need
   // not. False once there is none left, or no room. `link_size` is the mean number of a link's cells.
   bool warm_up(std::size_t link_size);
@@ -104,10 +108,10 @@ class Neighbors {
   };
 
   void fit_dense_rows();
-  void work_off(Refresh refresh);
+  void work_off(const Budget& budget);
   void net_changes();
   void set_threshold(Id row, float threshold);
-  void count_changes(std::int64_t due_share);
+  void count_changes(std::int64_t changed_part);
   bool fits_narrow(Id row) const;
   bool is_slow_to_compute(Id row) const;
   bool takes_many_steps(Id row) const;

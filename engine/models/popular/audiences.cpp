@@ -44,7 +44,7 @@ void Audiences::apply(const Delta& delta) {
   }
 }
 
-void Audiences::update(Pace /*pace*/) {
+void Audiences::update(const Budget& /*budget*/) {
   for (auto& entry : audiences_) entry.second.move_on();
 }
 

@@ -15,8 +15,7 @@ class Audiences final : public Model {
   std::bitset<256> kinds() const;
 
   void apply(const Delta& delta) override;
-  void update(Pace pace) override;
-  std::size_t tolerated_lag() const override { return 1; }
+  void update(const Budget& budget) override;
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
   std::size_t resident_bytes() const override;
 

@@ -213,13 +213,13 @@ bool SequenceModel::is_plan_full() const {
   return open_examples_ == 0 && plan_.contexts.size() + 2 * plan_.targets.size() >= kMostPlanned;
 }
 
-UserId SequenceModel::user_to_replay() {
+UserId SequenceModel::user_to_replay(const Budget& budget) {
   const UserId users = cells_.user_count();
-  if (!cells_.has_many_users()) return random_.below(users);
+  if (!budget.has_many_users) return random_.below(users);
   return static_cast<UserId>((choices_seen_ / kChoicesPerMove + random_.below(kReplayWindow)) % users);
 }
 
-void SequenceModel::update(Pace /*pace*/) {
+void SequenceModel::update(const Budget& budget) {
   finish_learning();
   grow();
   for (const Choice& choice : noted_) {
@@ -231,7 +231,7 @@ void SequenceModel::update(Pace /*pace*/) {
     const double rarity = kUsersOfARareItem / (kUsersOfARareItem + cells_.catalog().totals(choice.item).users);
     for (auto left = static_cast<std::size_t>(static_cast<double>(settings_.replay) * rarity + random_.unit());
          left > 0; --left)
-      drawn_.push_back({user_to_replay(), kNoId});
+      drawn_.push_back({user_to_replay(budget), kNoId});
   }
   for (std::size_t at = 0; at < drawn_.size(); ++at) {
     if (at % kLookAhead == 0) cells_.prefetch_users(FewIds(drawn_, at, &Choice::user));

@@ -21,9 +21,9 @@ class SequenceModel final : public Model {
   void train(std::size_t epochs, const ReportProgress& progress);
 
   void apply(const Delta& delta) override;
-  void update(Pace pace) override;
+  void update(const Budget& budget) override;
   // What an `update` learns shows only from the next one on, or from the end of the round.
-  std::size_t tolerated_lag() const override { return 128; }
+  std::size_t tolerated_lag() const override { return Budget::kLagOfOtherModels; }
   std::size_t resident_bytes() const override { return scorer_.resident_bytes(); }
   void end_round(const RoundChanges& changes) override;
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
@@ -62,7 +62,7 @@ class SequenceModel final : public Model {
   void finish_learning();
   void learn_now();
   bool is_plan_full() const;
-  UserId user_to_replay();
+  UserId user_to_replay(const Budget& budget);
 
   const SequenceSettings settings_;
   const Cells& cells_;

@@ -13,11 +13,11 @@ void OrderPairs::apply(const Delta& delta) {
   constexpr std::size_t kMostNotes = 400'000;
   for (const PairChange& pair : delta.pairs) {
     changes_.insert(changes_.end(), {pair, {pair.other, pair.item, pair.sign}});
-    if (changes_.size() >= kMostNotes) update(Pace::kMidStep);
+    if (changes_.size() >= kMostNotes) update({});
   }
 }
 
-void OrderPairs::update(Pace /*pace*/) {
+void OrderPairs::update(const Budget& /*budget*/) {
   std::ranges::sort(changes_, {},
                     [](const PairChange& change) { return std::uint64_t{change.item} << 32 | change.other; });
   for (auto first = changes_.begin(), end = first; first != changes_.end(); first = end) {

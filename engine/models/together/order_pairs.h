@@ -18,8 +18,7 @@ class OrderPairs final : public Model {
   OrderPairs(const Cells& cells, Tables& tables, bool discard_stored);
 
   void apply(const Delta& delta) override;
-  void update(Pace pace) override;
-  std::size_t tolerated_lag() const override { return 1; }
+  void update(const Budget& budget) override;
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
 
   std::span<const Partner> of(ItemId item, Row& scratch) const { return rows_.peek(item, scratch).values; }

@@ -148,7 +148,7 @@ void TransitionCounts::put_shared_first(const ChangedRow& changed, std::size_t f
   shared_counts_[changed.item] = static_cast<std::uint8_t>(shared);
 }
 
-void TransitionCounts::update(Pace /*pace*/) {
+void TransitionCounts::update(const Budget& /*budget*/) {
   counting_.start([this] { count_steps(); }, steps_.size() >= 200 && rows_.lend());
 }
 

@@ -99,7 +99,7 @@ std::size_t Trending::best_count() const {
   return fixed_count_.value_or(std::ranges::max_element(gains_) - gains_.begin());
 }
 
-void Trending::update(Pace /*pace*/) {
+void Trending::update(const Budget& /*budget*/) {
   if (std::exchange(has_new_users_, false)) everyone_.update();
   established_.update();
 }

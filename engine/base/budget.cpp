@@ -1,0 +1,103 @@
+#include "engine/base/budget.h"
+
+#include <algorithm>
+
+namespace freshet {
+namespace {
+
+// What a larger round publishes is soon out of date.
+constexpr std::size_t kMostEventsOfALiveRound = 2500;
+constexpr std::uint64_t kManyUsers = 1 << 18;
+
+// These bound the cost of an event, however large its item's row is. After a bulk round, rows change again at once.
+constexpr std::int64_t kChangedPartWhenLive = 16, kChangedPartInBulk = 2;
+// An eighth of the cost of publishing a neighbour list, and less where lists are expensive to recompute.
+constexpr std::int64_t kNeighborWorkPerEvent = 256, kLeastNeighborWorkPerEvent = 32;
+
+// More than one, so that what events leave to be done never piles up.
+constexpr std::size_t kUpkeepPerEvent = 2;
+constexpr std::size_t kSearchedListsPerEvent = 16, kEventsPerEmbeddingList = 32;
+constexpr std::size_t kIdleListsPerRound = 2, kEventsPerIdleList = 128;
+
+// Each of these takes a millisecond or a few.
+constexpr std::size_t kExpiredCellsPerStep = 1000, kReleasedItemsPerStep = 1024;
+constexpr std::size_t kListsPerStep = 32, kSearchedListsPerStep = 1024;
+constexpr std::int64_t kNeighborWorkPerStep = 50'000;
+
+// Each example costs a list and a step of the ranker, so a large round gives them at growing intervals.
+constexpr std::size_t kDenseExamples = 16, kInteractionsPerLongerGap = 5000, kLongestGap = 63;
+// Shorter histories give examples more often, since a round makes a list for most of their events anyway.
+constexpr std::size_t kCellsOfALongHistory = 40;
+// After so many interactions a ranker only has to follow drift, and small rounds give fewer examples too.
+constexpr std::uint64_t kInteractionsOfAYoungRanker = 250'000, kSparseInterval = 4;
+
+}  // namespace
+
+Budget Budget::for_round(const Load& load) {
+  const bool is_bulk = load.events > kMostEventsOfALiveRound, has_many_users = load.users > kManyUsers;
+  const std::size_t upkeep = kUpkeepPerEvent * load.events;
+  Budget budget{.load = load,
+                .is_bulk = is_bulk,
+                .has_many_users = has_many_users,
+                .expired_cells = kExpiredCellsPerStep + upkeep,
+                .stray_raters = kExpiredCellsPerStep + upkeep,
+                .changed_part = is_bulk ? kChangedPartInBulk : kChangedPartWhenLive,
+                .ranks_large_rows = is_bulk,
+                .waiting_lists = upkeep,
+                .searched_lists = kSearchedListsPerEvent * load.events,
+                .embedding_lists = (load.seq % kEventsPerEmbeddingList + load.events) / kEventsPerEmbeddingList,
+                .neighbor_work = (is_bulk && has_many_users ? kLeastNeighborWorkPerEvent : kNeighborWorkPerEvent) *
+                                 static_cast<std::int64_t>(load.events),
+                .released_items = kReleasedItemsPerStep + upkeep};
+  if (!load.puts_nothing_off) return budget;
+  budget.expired_cells = budget.stray_raters = budget.embedding_lists = SIZE_MAX;
+  budget.ranks_large_rows = budget.ranks_all_rows = true;
+  budget.neighbor_work = INT64_MAX;
+  return budget;
+}
+
+Budget Budget::before_an_example() const {
+  return {.load = load, .has_many_users = has_many_users, .changed_part = kChangedPartInBulk, .ranks_large_rows = true};
+}
+
+Budget Budget::only_notes() const {
+  return {.load = load, .has_many_users = has_many_users, .learns = false, .changed_part = kChangedPartInBulk};
+}
+
+Budget Budget::for_sweep_step(const Load& load) {
+  return {.load = load,
+          .has_many_users = load.users > kManyUsers,
+          .expired_cells = kExpiredCellsPerStep,
+          .stray_raters = SIZE_MAX,
+          .changed_part = kChangedPartInBulk,
+          .ranks_all_rows = load.puts_nothing_off,
+          .waiting_lists = kListsPerStep,
+          .searched_lists = kSearchedListsPerStep,
+          .embedding_lists = kListsPerStep,
+          .neighbor_work = kNeighborWorkPerStep,
+          .released_items = kReleasedItemsPerStep};
+}
+
+Budget Budget::unlimited(const Load& load) {
+  Load whole = load;
+  whole.puts_nothing_off = true;
+  Budget budget = for_round(whole);
+  budget.released_items = SIZE_MAX;
+  return budget;
+}
+
+std::size_t Budget::first_example() const {
+  return load.interactions < kInteractionsOfAYoungRanker ? 0 : -load.interactions % kSparseInterval;
+}
+
+std::size_t Budget::gap_after_example(std::size_t place, std::size_t cells) const {
+  if (place < kDenseExamples) return load.interactions < kInteractionsOfAYoungRanker ? 0 : kSparseInterval - 1;
+  return std::min<std::size_t>((load.interactions + place) / kInteractionsPerLongerGap, kLongestGap) *
+         std::min(kCellsOfALongHistory, cells) / kCellsOfALongHistory;
+}
+
+std::size_t Budget::idle_lists(std::size_t waiting_lists_made) const {
+  return std::min(waiting_lists - waiting_lists_made, kIdleListsPerRound + load.events / kEventsPerIdleList);
+}
+
+}  // namespace freshet
