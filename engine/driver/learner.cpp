@@ -18,7 +18,10 @@ Learner::Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tab
       workers_(workers),
       cells_(settings, tables, rebuilding, progress),
       models_(settings, seq, cells_, tables, workers, rebuilding),
-      recommender_(models_.view(), tables) {}
+      recommender_(models_.view(), tables),
+      record_(tables, TableTag::kInteractionCount, [this](ByteWriter& out) { out.put(interactions_); }) {
+  if (!record_.load([this](ByteReader& in) { in.get(interactions_); })) interactions_ = cells_.live_cells();
+}
 
 bool Learner::has_blend() const {
   const Scenarios& scenarios = models_.view().scenarios;
@@ -29,7 +32,7 @@ bool Learner::has_blend() const {
 Budget::Load Learner::load_of(const Batch& batch) const {
   return {.events = batch.events.size(),
           .seq = seq_ + batch.records,
-          .interactions = seq_,
+          .interactions = interactions_,
           .users = cells_.live_users(),
           .puts_nothing_off = settings_.neighbor_pace == NeighborPace::kEveryRound};
 }
@@ -58,6 +61,7 @@ const RoundChanges& Learner::apply(const Batch& batch, const Budget& budget) {
     apply(batch.events);
   }
   seq_ += batch.records;
+  interactions_ += std::ranges::count(batch.events, Action::kInteract, &Event::action);
   tidy_cells();
   return finish_round();
 }
@@ -104,13 +108,17 @@ void Learner::apply(std::span<const Event> events) {
 // The ranker must see a choice as a list would have: with all that came before it in the round, and nothing after.
 void Learner::apply_and_train(std::span<const Event> events) {
   updated_at_.assign(models_.all().size(), 0);
+  std::vector<std::size_t> interactions;
+  for (std::size_t at = 0; at < events.size(); ++at) {
+    if (events[at].action == Action::kInteract) interactions.push_back(at);
+  }
   std::size_t applied = 0;
-  for (std::size_t at = budget_.first_example(); at < events.size(); ++at) {
-    apply(events.subspan(applied, at - applied));
-    applied = at;
-    const std::optional<Choice> choice = choice_in(events[at]);
+  for (std::size_t at = budget_.first_example(); at < interactions.size(); ++at) {
+    apply(events.subspan(applied, interactions[at] - applied));
+    applied = interactions[at];
+    const std::optional<Choice> choice = choice_in(events[applied]);
     if (!choice) continue;
-    const std::uint64_t position = seq_ + at;
+    const std::uint64_t position = interactions_ + at;
     for (std::size_t number = 0; Model * model : models_.all()) {
       std::size_t& updated_at = updated_at_[number++];
       if (at - updated_at > position / model->tolerated_lag()) {
@@ -128,7 +136,7 @@ void Learner::apply_and_train(std::span<const Event> events) {
 }
 
 std::optional<Choice> Learner::choice_in(const Event& event) {
-  if (event.action != Action::kInteract || event.type == EventTypes::kDislike) return std::nullopt;
+  if (event.type == EventTypes::kDislike) return std::nullopt;
   if (event.time && cells_.clock().is_late(*event.time)) return std::nullopt;
   const Choice choice{cells_.user_changed_by(event), cells_.catalog().find(event.item), event.time};
   if (choice.user == kNoId || choice.item == kNoId) return std::nullopt;

@@ -52,13 +52,16 @@ class Learner {
   Cells cells_;
   Models models_;
   Recommender recommender_;
+  // The ranker's age. Impressions and the catalogue can outnumber them many times, and teach it nothing.
+  std::uint64_t interactions_ = 0;
+  SingleRecord record_;
   Budget budget_;                    // Of the round under way.
   std::span<const Event> unloaded_;  // The same.
   std::uint64_t reads_at_load_ = 0, reads_at_round_ = 0;
   Delta delta_;
   RoundChanges changes_;
   std::size_t changes_noted_ = 0, work_since_trim_ = 0;
-  std::vector<std::size_t> updated_at_;  // By model: the place in the round.
+  std::vector<std::size_t> updated_at_;  // By model: the place among the round's interactions.
 };
 
 }  // namespace freshet

@@ -71,6 +71,7 @@ enum class TableTag : std::uint32_t {
   kScenarioTotals = 'z' << 8 | 'a',
   kFeedSlots = 'z' << 8 | 'f',
   kListHolders = 'z' << 8 | 'h',
+  kInteractionCount = 'z' << 8 | 'i',
   kRankerExamples = 'z' << 8 | 'q',
   kSequenceRows = 'z' << 8 | 'r',
   kSequenceMeta = 'z' << 8 | 's',

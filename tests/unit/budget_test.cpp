@@ -1,0 +1,60 @@
+#include "engine/base/budget.h"
+
+#include <gtest/gtest.h>
+
+#include "engine/ranking/recommender.h"
+#include "tests/support/test_engine.h"
+
+namespace freshet::testing {
+namespace {
+
+std::size_t examples_within(const Budget& budget) {
+  std::size_t examples = 0;
+  for (std::size_t at = budget.first_example(); at < budget.load.events; at += 1 + budget.gap_after_example(at, 100))
+    ++examples;
+  return examples;
+}
+
+TEST(Budget, ALargerRoundNeverGetsMoreForEachEvent) {
+  for (const std::uint64_t size : {std::uint64_t{1000}, std::uint64_t{100'000'000}}) {
+    for (std::size_t events = 4; events < 1'000'000; events *= 2) {
+      SCOPED_TRACE(events);
+      const Budget small = Budget::for_round({.events = events, .interactions = size, .users = size});
+      const Budget large = Budget::for_round({.events = 2 * events, .interactions = size, .users = size});
+      EXPECT_LE(examples_within(large), 2 * examples_within(small));
+      EXPECT_LE(large.idle_lists(0), 2 * small.idle_lists(0));
+      EXPECT_LE(large.neighbor_work, 2 * small.neighbor_work);
+      EXPECT_LE(large.changed_part, small.changed_part);
+      // Or what the events leave to be done would pile up.
+      EXPECT_GT(std::min({small.expired_cells, small.released_items, small.waiting_lists}), events);
+    }
+  }
+}
+
+TEST(Budget, ImpressionsDoNotAgeTheRanker) {
+  std::vector<Event> choices = random_events(3, 200, 20, 30);
+  std::erase_if(choices, [](const Event& event) { return event.action != Action::kInteract; });
+  const auto steps_after = [&](std::uint64_t other_records, std::size_t impressions_per_choice) {
+    TestEngine engine(SettingValues{{"ncf.model", "off"}});
+    engine->apply({{}, other_records}, engine.output);
+    engine.reopen();
+    std::vector<Event> events;
+    for (const Event& choice : choices) {
+      events.insert(events.end(), impressions_per_choice,
+                    {.action = Action::kImpression,
+                     .user = "other",
+                     .item = choice.item,
+                     .time = choice.time,
+                     .scenario = "home"});
+      events.push_back(choice);
+    }
+    engine.apply(events);
+    return engine->reader().recommender().ranker().steps();
+  };
+  const std::uint64_t steps = steps_after(0, 0);
+  EXPECT_GT(steps, 20U);
+  EXPECT_EQ(steps_after(10'000'000, 3), steps);
+}
+
+}  // namespace
+}  // namespace freshet::testing
