@@ -69,7 +69,8 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   for (std::size_t place = 0; place < partitions_.size(); ++place) {
     if (partitions_[place].record == nullptr) may_go_on = advance(place, now) && may_go_on;
   }
-  while (may_go_on && !turns_.empty() && batch.records < most && batch.events.size() < most) {
+  BatchLimit limit(most);
+  while (may_go_on && !turns_.empty() && limit.has_room(batch) && batch.events.size() < most) {
     const std::size_t place = std::get<2>(turns_.top());
     turns_.pop();
     hand_over(partitions_[place], now, batch);

@@ -85,7 +85,8 @@ void LogSource::read(Batch& batch, std::size_t max_records) {
   batch.records = 0;
   if (parts.bytes_total == 0) parts.read_clock();
   Row row;
-  while (batch.records < max_records && (parts.file || parts.open_next_file())) {
+  BatchLimit limit(max_records);
+  while (limit.has_room(batch) && (parts.file || parts.open_next_file())) {
     const std::size_t before = batch.events.size();
     if (!parts.file->next(parts.now, batch.events, row)) {
       parts.bytes_of_finished_files += parts.file->file().stored_bytes_read();

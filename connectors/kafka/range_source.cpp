@@ -119,8 +119,8 @@ RangeSource::~RangeSource() = default;
 void RangeSource::read(Batch& batch, std::size_t max_records) {
   batch.events.clear();
   batch.records = 0;
-  while (batch.records < max_records &&
-         parts_->next([&](const TopicRecord& record) { parts_->decode(record, batch); })) {
+  BatchLimit limit(max_records);
+  while (limit.has_room(batch) && parts_->next([&](const TopicRecord& record) { parts_->decode(record, batch); })) {
   }
   if (!parts_->turns.empty()) return;
   for (const Misreading& misreading : parts_->decoder.new_misreadings(/*at_end=*/true))

@@ -35,7 +35,8 @@ SortedLog::SortedLog(Source& source, std::size_t memory_bytes, std::filesystem::
 
 void SortedLog::read(Batch& batch, std::size_t max_records) {
   batch.events.clear();
-  for (batch.records = 0; batch.records < max_records; ++batch.records) {
+  batch.records = 0;
+  for (BatchLimit limit(max_records); limit.has_room(batch); ++batch.records) {
     const std::optional<std::string_view> packed = sort_.next();
     if (!packed) break;
     unpack_events(*packed, batch.events);

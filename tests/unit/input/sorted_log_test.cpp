@@ -52,6 +52,32 @@ TEST(ExternalSort, NeedsTheDiskOnlyBeyondItsMemoryAndLeavesNoName) {
   EXPECT_TRUE(std::filesystem::is_empty(dir / ""));
 }
 
+TEST(SortedLog, CutsRoundsOfLargeRecordsShortAndLosesNone) {
+  struct Described final : Source {
+    void read(Batch& batch, std::size_t /*max_records*/) override {
+      batch = {};
+      if (made < 1000)
+        batch = {{{.action = Action::kDescribeItem, .item = std::to_string(made++), .details = details}}, 1};
+    }
+    std::shared_ptr<ItemDetails> details = std::make_shared<ItemDetails>();
+    std::size_t made = 0;
+  };
+  const ScratchDir dir;
+  for (const std::size_t size : {10, 40'000}) {
+    Described source;
+    source.details->attributes["text"] = AttributeValue::text(std::string(size, 'x'));
+    SortedLog sorted(source, kMiB, dir / "", [](const Batch&) { return true; });
+    std::size_t read = 0, rounds = 0;
+    Batch batch;
+    for (sorted.read(batch, 10'000); batch.records > 0; sorted.read(batch, 10'000), ++rounds) {
+      EXPECT_LT(batch.records * size, 16 * kMiB);
+      for (const Event& event : batch.events) ASSERT_EQ(event.item, std::to_string(read++));
+    }
+    EXPECT_EQ(read, source.made);
+    EXPECT_EQ(rounds == 1, size == 10);
+  }
+}
+
 TEST(SortedLog, KeepsRecordsWholeAndThoseWithoutATimeAtTheNewestSoFar) {
   const ScratchDir dir;
   const std::string first = dir.write("first.jsonl", R"({"user":"a","item":"x"}
