@@ -14,8 +14,8 @@ set(their_settings "kafka/kafka_settings|http/http_settings")
 
 freshet_library(freshet_formats STATIC EXCEPT ${networked})
 target_sources(freshet_formats PRIVATE kafka/kafka_settings.cpp http/http_settings.cpp)
-target_link_libraries(freshet_formats PUBLIC freshet_engine Boost::iostreams Boost::json simdjson::simdjson
-                                             spdlog::spdlog PkgConfig::libzstd)
+target_link_libraries(freshet_formats PUBLIC freshet_engine freshet_spill_file Boost::iostreams Boost::json
+                                             simdjson::simdjson spdlog::spdlog PkgConfig::libzstd)
 
 freshet_library(freshet_connectors STATIC ONLY ${networked} EXCEPT ${their_settings})
 target_link_libraries(freshet_connectors PUBLIC freshet_formats Boost::url CURL::libcurl PkgConfig::rdkafka

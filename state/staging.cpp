@@ -35,7 +35,7 @@ class DatabaseChanges final : public ChangeCursor {
 }  // namespace
 
 Staging::Staging(rocksdb::Options options, const std::filesystem::path& folder)
-    : log_(*options.env, folder, 32 * options.write_buffer_size), path_(folder / "staging") {
+    : log_(folder, 32 * options.write_buffer_size), path_(folder / "staging") {
   options.avoid_flush_during_shutdown = true;
   options.compaction_style = rocksdb::kCompactionStyleUniversal;  // Rewrites least.
   options.level_compaction_dynamic_level_bytes = false;

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <boost/endian/conversion.hpp>
 #include <cassert>
-
-#include "state/rocks_setup.h"
+#include <cstddef>
+#include <cstring>
 
 namespace freshet {
 namespace {
-
-constexpr std::size_t kBufferedValueBytes = std::size_t{256} << 10;
 
 // All of a key but its last byte, and then that size.
 std::uint64_t page_of(std::string_view key) {
@@ -24,25 +22,42 @@ std::string first_key_of(std::uint64_t page) {
   return std::string(bytes.data(), bytes.data() + (page & 0xff)) + '\0';
 }
 
-void read_bytes(const rocksdb::RandomRWFile& file, std::uint64_t offset, std::size_t size, void* into) {
-  rocksdb::Slice read;
-  check_rocks(file.Read(offset, size, &read, static_cast<char*>(into)));
-  if (read.size() != size) check_rocks(rocksdb::Status::IOError("a temporary file is cut short"));
+// Only this process reads the files, so any good hash will do.
+std::uint32_t checksum_of(std::string_view bytes) {
+  return static_cast<std::uint32_t>(std::hash<std::string_view>()(bytes));
 }
 
 template <class Plain>
-Plain read_plain(const rocksdb::RandomRWFile& file, std::uint64_t offset) {
-  Plain plain;
-  read_bytes(file, offset, sizeof plain, &plain);
-  return plain;
-}
-
-template <class Plain>
-void write_plain(rocksdb::RandomRWFile& file, std::uint64_t offset, const Plain& plain) {
-  check_rocks(file.Write(offset, {reinterpret_cast<const char*>(&plain), sizeof plain}));
+std::string_view plain_bytes(const Plain& plain) {
+  return {reinterpret_cast<const char*>(&plain), sizeof plain};
 }
 
 }  // namespace
+
+std::uint32_t ValueLog::Place::expected_checksum() const {
+  return checksum_of(plain_bytes(*this).substr(0, offsetof(Place, checksum)));
+}
+
+ValueLog::Place ValueLog::Place::sealed() const { return {kind, offset, size, value_checksum, expected_checksum()}; }
+
+template <std::size_t kCount>
+std::array<ValueLog::Place, kCount> ValueLog::read_places(std::uint64_t offset) const {
+  thread_local std::string bytes;
+  bytes.clear();
+  std::array<Place, kCount> places;
+  places_->read(offset, sizeof places, bytes);
+  std::memcpy(places.data(), bytes.data(), sizeof places);
+  for (const Place& place : places) {
+    if (place.checksum != place.expected_checksum()) places_->report_damage();
+  }
+  return places;
+}
+
+void ValueLog::read_value(const Place& place, std::string& value) const {
+  value.clear();
+  values_->read(place.offset, place.size, value);
+  if (checksum_of(value) != place.value_checksum) values_->report_damage();
+}
 
 // Over the keys of one size. Those of another could fall between two of a page.
 class ValueLog::Cursor final : public ChangeCursor {
@@ -63,7 +78,7 @@ class ValueLog::Cursor final : public ChangeCursor {
 
   std::optional<std::string_view> value() override {
     if (place().kind == Found::kErased) return std::nullopt;
-    log_.values_.read(place(), value_);
+    log_.read_value(place(), value_);
     return value_;
   }
 
@@ -79,7 +94,7 @@ class ValueLog::Cursor final : public ChangeCursor {
     for (; Cursor::valid(); ++at_) {
       if (at_ % page_.size() == 0) {
         const auto [page, offset] = pages_[at_ / page_.size()];
-        page_ = read_plain<Page>(*log_.places_, offset);
+        page_ = log_.read_places<std::tuple_size_v<Page>>(offset);
         key_ = first_key_of(page);
       }
       key_.back() = static_cast<char>(at_);
@@ -94,52 +109,35 @@ class ValueLog::Cursor final : public ChangeCursor {
   std::string key_, value_;
 };
 
-ValueLog::Place ValueLog::Values::append(std::string_view value) {
-  const Place place{Found::kValue, size(), static_cast<std::uint32_t>(value.size())};
-  unwritten_ += value;
-  if (unwritten_.size() < kBufferedValueBytes) return place;
-  check_rocks(file_->Write(written_, unwritten_));
-  written_ += unwritten_.size();
-  unwritten_.clear();
-  return place;
-}
-
-void ValueLog::Values::read(const Place& place, std::string& value) const {
-  if (place.offset >= written_) {
-    value.assign(unwritten_, place.offset - written_, place.size);
-  } else {
-    value.resize(place.size);
-    read_bytes(*file_, place.offset, place.size, value.data());
-  }
-}
-
-ValueLog::ValueLog(rocksdb::Env& env, std::filesystem::path folder, std::uint64_t least_garbage)
-    : env_(env), folder_(std::move(folder)), least_garbage_(least_garbage), places_(new_file()), values_(new_file()) {}
-
-std::unique_ptr<rocksdb::RandomRWFile> ValueLog::new_file() const {
-  const std::string path = folder_ / "values";
-  std::unique_ptr<rocksdb::RandomRWFile> file;
-  check_rocks(rocksdb::WriteStringToFile(&env_, "", path));
-  check_rocks(env_.NewRandomRWFile(path, &file, {}));
-  check_rocks(env_.DeleteFile(path));
-  return file;
-}
+ValueLog::ValueLog(std::filesystem::path folder, std::uint64_t least_garbage)
+    : folder_(std::move(folder)),
+      least_garbage_(least_garbage),
+      places_(std::make_unique<SpillFile>(folder_)),
+      values_(std::make_unique<SpillFile>(folder_)) {}
 
 void ValueLog::put(std::string_view key, std::optional<std::string_view> value) {
   assert(takes(key));
   const auto [page, is_new] = page_offsets_.try_emplace(page_of(key), page_offsets_.size() * sizeof(Page));
-  if (is_new) write_plain(*places_, page->second, Page());
+  if (is_new) {
+    Page empty;
+    empty.fill(Place().sealed());
+    places_->append(plain_bytes(empty));
+  }
   const std::uint64_t offset = page->second + static_cast<std::uint8_t>(key.back()) * sizeof(Place);
-  garbage_ += read_plain<Place>(*places_, offset).size;
-  write_plain(*places_, offset, value ? values_.append(*value) : Place{Found::kErased});
+  garbage_ += read_places<1>(offset)[0].size;
+  const Place place =
+      value ? Place{Found::kValue, values_->size(), static_cast<std::uint32_t>(value->size()), checksum_of(*value)}
+            : Place{Found::kErased};
+  if (value) values_->append(*value);
+  places_->overwrite(offset, plain_bytes(place.sealed()));
   if (value && garbage_ > std::max(least_garbage_, value_bytes() - garbage_)) collect_garbage();
 }
 
 Found ValueLog::get(std::string_view key, std::string& value) const {
   const auto page = page_offsets_.find(page_of(key));
   if (page == page_offsets_.end()) return Found::kNothing;
-  const auto place = read_plain<Place>(*places_, page->second + static_cast<std::uint8_t>(key.back()) * sizeof(Place));
-  if (place.kind == Found::kValue) values_.read(place, value);
+  const Place place = read_places<1>(page->second + static_cast<std::uint8_t>(key.back()) * sizeof(Place))[0];
+  if (place.kind == Found::kValue) read_value(place, value);
   return place.kind;
 }
 
@@ -152,17 +150,18 @@ std::unique_ptr<ChangeCursor> ValueLog::changes_from(std::string_view key) const
 
 // Into new files, so that a full disk leaves the old ones whole.
 void ValueLog::collect_garbage() {
-  std::unique_ptr<rocksdb::RandomRWFile> places = new_file();
-  Values live(new_file());
+  auto places = std::make_unique<SpillFile>(folder_), live = std::make_unique<SpillFile>(folder_);
   std::string value;
   for (std::uint64_t offset = 0; offset < page_offsets_.size() * sizeof(Page); offset += sizeof(Page)) {
-    auto page = read_plain<Page>(*places_, offset);
+    Page page = read_places<std::tuple_size_v<Page>>(offset);
     for (Place& place : page) {
       if (place.kind != Found::kValue) continue;
-      values_.read(place, value);
-      place = live.append(value);
+      read_value(place, value);
+      place.offset = live->size();
+      place = place.sealed();
+      live->append(value);
     }
-    write_plain(*places, offset, page);
+    places->append(plain_bytes(page));
   }
   places_ = std::move(places);
   values_ = std::move(live);

@@ -1,24 +1,25 @@
 #pragma once
 
-#include <rocksdb/env.h>
-
 #include <array>
 #include <boost/endian/arithmetic.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <filesystem>
+#include <memory>
 #include <optional>
 
 #include "state/changes.h"
+#include "state/spill_file.h"
 
 namespace freshet {
 
 // Staged changes whose keys are a table's tag and a user's or item's number. Values are appended to one file, and
 // another says where each is, in a page for every 256 numbers. A read then takes two system calls, several times less
-// than a search through RocksDB's files. The files have no names, and go with this object.
+// than a search through RocksDB's files. Values and their places have checksums, since what is read here goes into the
+// next commit.
 class ValueLog {
  public:
   // Replaced values are collected once they outweigh both the live ones and `least_garbage` bytes.
-  ValueLog(rocksdb::Env& env, std::filesystem::path folder, std::uint64_t least_garbage);
+  ValueLog(std::filesystem::path folder, std::uint64_t least_garbage);
 
   // Other keys would have a page each.
   static bool takes(std::string_view key) { return key.size() >= kShortestKey && key.size() <= kLongestKey; }
@@ -27,7 +28,7 @@ class ValueLog {
   Found get(std::string_view key, std::string& value) const;
   // It lasts until the next `put` of a value.
   std::unique_ptr<ChangeCursor> changes_from(std::string_view key) const;
-  std::uint64_t value_bytes() const { return values_.size(); }
+  std::uint64_t value_bytes() const { return values_->size(); }
 
  private:
   class Cursor;
@@ -37,32 +38,22 @@ class ValueLog {
   struct Place {
     Found kind = Found::kNothing;
     boost::endian::little_uint48_t offset = 0;
-    boost::endian::little_uint32_t size = 0;
+    boost::endian::little_uint32_t size = 0, value_checksum = 0;
+    boost::endian::little_uint32_t checksum = 0;  // Of the fields above.
+
+    std::uint32_t expected_checksum() const;
+    Place sealed() const;
   };
   using Page = std::array<Place, 256>;
 
-  // Appends are buffered.
-  class Values {
-   public:
-    explicit Values(std::unique_ptr<rocksdb::RandomRWFile> file) : file_(std::move(file)) {}
-    Place append(std::string_view value);
-    void read(const Place& place, std::string& value) const;
-    std::uint64_t size() const { return written_ + unwritten_.size(); }
-
-   private:
-    std::unique_ptr<rocksdb::RandomRWFile> file_;
-    std::uint64_t written_ = 0;
-    std::string unwritten_;
-  };
-
-  std::unique_ptr<rocksdb::RandomRWFile> new_file() const;
+  template <std::size_t kCount>
+  std::array<Place, kCount> read_places(std::uint64_t offset) const;
+  void read_value(const Place& place, std::string& value) const;
   void collect_garbage();
 
-  rocksdb::Env& env_;
   const std::filesystem::path folder_;
   const std::uint64_t least_garbage_;
-  std::unique_ptr<rocksdb::RandomRWFile> places_;
-  Values values_;
+  std::unique_ptr<SpillFile> places_, values_;
   boost::unordered_flat_map<std::uint64_t, std::uint64_t> page_offsets_;
   std::uint64_t garbage_ = 0;
 };

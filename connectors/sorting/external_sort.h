@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "connectors/sorting/spill_file.h"
+#include "state/spill_file.h"
 
 namespace freshet {
 

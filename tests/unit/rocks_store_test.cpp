@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <fstream>
 #include <random>
 #include <set>
 #include <thread>
@@ -135,7 +136,7 @@ TEST(RocksStore, StagesKeysOfEverySizeInOneOrder) {
 TEST(ValueLog, KeepsTheNewestValuesInBoundedSpace) {
   const ScratchDir dir;
   std::mt19937 random(4);
-  ValueLog log(*rocksdb::Env::Default(), dir / "", 100'000);
+  ValueLog log(dir / "", 100'000);
   MemoryStore::Changes model;
   for (int step = 0; step < 20'000; ++step) {
     const std::string key = table_key(TableTag::kUsers, static_cast<std::uint32_t>(random() % 700 * 3));
@@ -152,6 +153,26 @@ TEST(ValueLog, KeepsTheNewestValuesInBoundedSpace) {
   for (const auto at = log.changes_from(""); at->valid(); at->next()) listed[std::string(at->key())] = at->value();
   EXPECT_EQ(listed, model);
   EXPECT_TRUE(std::filesystem::is_empty(dir / ""));
+}
+
+TEST(ValueLog, NoticesWhenEitherOfItsFilesIsDamaged) {
+  for (const std::size_t damaged : {0, 1}) {
+    const ScratchDir dir;
+    ValueLog log(dir / "", kMiB);
+    const std::string key = table_key(TableTag::kUsers, std::uint32_t{0});
+    log.put(key, std::string(kMiB, 'x'));
+    // They have no names, but this process has them open.
+    std::vector<std::filesystem::path> files;
+    for (const auto& open : std::filesystem::directory_iterator("/proc/self/fd")) {
+      std::error_code closed;
+      if (std::filesystem::read_symlink(open, closed).string().starts_with(dir / "")) files.push_back(open);
+    }
+    ASSERT_EQ(files.size(), 2U);
+    std::fstream(files[damaged], std::ios::in | std::ios::out | std::ios::binary).put('\0');
+    std::string value;
+    EXPECT_THROW(log.get(key, value), FatalError);
+    EXPECT_THROW(log.changes_from("")->value(), FatalError);
+  }
 }
 
 TEST(RocksStore, PurgeLeavesErasedDataInNoFile) {
