@@ -1,6 +1,7 @@
 #include "connectors/files/cell_decoder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "connectors/formats/list_json.h"
 
@@ -28,6 +29,9 @@ void CellDecoder::use_columns(Columns columns) {
   for (const Field field : {kUserField, kItemField})
     raw_.id_columns[field] = columns_.has(field) ? columns_.names[columns_.of_field[field][0]] : "";
   above_.assign(columns_.fill_down.size(), "");
+  values_orders_ = !columns_.as_json && columns_.has(kValueField) && columns_.has(kPriceField) &&
+                   !builder_.settings().sources[kPriceField].empty() &&
+                   std::ranges::count(columns_.fill_down, columns_.of_field[kValueField][0]) > 0;
   json_.reset();
   if (columns_.as_json) json_.emplace(*columns_.as_json, types_, content_);
   if (content_ == Content::kEvents) watch().note_stand_ins(columns_.stand_ins, builder_.settings());
@@ -92,6 +96,7 @@ Verdict CellDecoder::decode(const std::vector<RawValue>& cells, Time now, std::v
   raw_.erases = !columns_.erasure.empty() && std::ranges::all_of(columns_.erasure, is_met);
   if (!std::ranges::all_of(columns_.filter, is_met) && !raw_.erases) return std::nullopt;
   gather_fields();
+  if (values_orders_) order_value_ = parse_amount_of_money(std::exchange(raw_.fields[kValueField], {}).text);
   raw_.row_id = cell(columns_.row_id);
   if (content_ == Content::kCatalogue) gather_members();
   return builder_.add(raw_, {now, std::nullopt}, events);

@@ -17,6 +17,11 @@ class CellDecoder {
   // Appends the row's events, of which a filtered one has none.
   Verdict decode(const std::vector<RawValue>& cells, Time now, std::vector<Event>& events);
 
+  // Whether the value is that of a whole order: its column is filled down, beside a price for each line.
+  bool values_orders() const { return values_orders_; }
+  // If so, the events of a row have the value that their price gives, and this is the last row's.
+  std::optional<double> order_value() const { return order_value_; }
+
   MisreadingWatch& watch() { return json_ ? json_->watch() : builder_.watch(); }
   const CatalogueColumns& catalogue_columns() const {
     return json_ ? json_->catalogue_columns() : builder_.catalogue_columns();
@@ -40,6 +45,8 @@ class CellDecoder {
   const std::vector<RawValue>* cells_ = nullptr;
   std::vector<RawValue> filled_cells_;
   std::vector<std::string> above_;  // For each of Columns::fill_down.
+  bool values_orders_ = false;
+  std::optional<double> order_value_;
   RawEvent raw_;
 };
 

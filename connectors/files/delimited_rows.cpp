@@ -6,6 +6,7 @@
 #include "connectors/files/cell_decoder.h"
 #include "connectors/files/cell_splitter.h"
 #include "connectors/files/headerless.h"
+#include "connectors/files/held_order.h"
 #include "connectors/files/row_reader.h"
 #include "connectors/formats/limits.h"
 #include "engine/base/text_cursor.h"
@@ -30,6 +31,24 @@ class DelimitedRows : public RowReader {
   }
 
   bool next(Time now, std::vector<Event>& events, Row& row) override {
+    while (!held_.take(events, row)) {
+      if (!has_held_ && !decoder_.values_orders()) return read_row(now, events, row);
+      has_held_ = true;
+      std::vector<Event> of_row;
+      if (!read_row(now, of_row, row)) {
+        held_.close();
+        return held_.take(events, row);
+      }
+      held_.add(row, std::move(of_row), decoder_.values_orders() ? decoder_.order_value() : std::nullopt);
+    }
+    return true;
+  }
+
+  const CatalogueColumns& catalogue_columns() const override { return decoder_.catalogue_columns(); }
+  MisreadingWatch& watch() override { return decoder_.watch(); }
+
+ private:
+  bool read_row(Time now, std::vector<Event>& events, Row& row) {
     for (Line line; lines_.next(line);) {
       row.line = line.number;
       if (line.cut) {
@@ -51,10 +70,6 @@ class DelimitedRows : public RowReader {
     return false;
   }
 
-  const CatalogueColumns& catalogue_columns() const override { return decoder_.catalogue_columns(); }
-  MisreadingWatch& watch() override { return decoder_.watch(); }
-
- private:
   void use_columns(Columns columns) {
     layout_.columns = std::move(columns);
     decoder_.use_columns(layout_.columns);
@@ -158,6 +173,8 @@ class DelimitedRows : public RowReader {
   std::vector<bool> is_one_line_;
   std::size_t least_width_ = 0;
   std::string joined_;
+  HeldOrder held_;
+  bool has_held_ = false;  // Once it has, all rows pass through it, to stay in order.
 };
 
 }  // namespace

@@ -89,6 +89,7 @@ void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
   // An alias is a machine's, and may well be made of letters of either case.
   if (!event.user.starts_with(kAliasPrefix)) note_spelling(kUserField, event.user);
   note_spelling(kItemField, event.item);
+  if (!event.line.empty()) note_line(event);
   if (events_ < kEventsToCheckSpelling) {
     for (const std::optional<Misreading>& misreading : {misread_ids(event), misread_time(event)}) {
       if (misreading) signs_.push_back(*misreading);
@@ -125,6 +126,21 @@ void MisreadingWatch::note_spelling(Field field, const std::string& id) {
                    "one, write such ids in one case",
                    kFieldNames[field], excerpt(id)),
        fmt::format("the case of each {}", kFieldNames[field])});
+}
+
+// Such as a column `line` that holds the product line. In a change stream, an update may well change a line's item.
+void MisreadingWatch::note_line(const Event& event) {
+  if (saw_shared_line_ || settings_.is_change_stream()) return;
+  saw_shared_line_ = event.line == last_line_[0] && event.user == last_line_[1] && event.order == last_line_[2] &&
+                     event.item != item_of_last_line_;
+  last_line_ = {event.line, event.user, event.order};
+  item_of_last_line_ = event.item;
+  if (!saw_shared_line_) return;
+  judged_events_ = 0;
+  signs_.push_back(
+      {fmt::format("different items of one order have the line '{}', so only the newest of them counts as bought",
+                   excerpt(event.line)),
+       "input.line", "none"});
 }
 
 void MisreadingWatch::note_login(const Event& event) {

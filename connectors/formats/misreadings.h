@@ -42,6 +42,7 @@ class MisreadingWatch {
 
  private:
   void note_spelling(Field field, const std::string& id);
+  void note_line(const Event& event);
   void note_login(const Event& event);
   void note_sample(const Event& event);
   // Null if the last record is to be passed over.
@@ -68,7 +69,9 @@ class MisreadingWatch {
   // Of users and of items.
   std::array<SpellingWatch, 2> spellings_;
   std::array<bool, 2> saw_two_spellings_{};
-  bool saw_user_as_alias_ = false;
+  bool saw_user_as_alias_ = false, saw_shared_line_ = false;
+  std::array<std::string, 3> last_line_;  // With its user and its order.
+  std::string item_of_last_line_;
   // Of the first records. Later surveys each take a thin sample, since an export's deletes may follow a long snapshot.
   std::optional<Survey> survey_;
   std::uint64_t events_at_last_record_ = 0, records_ = 0, survey_stride_ = 1;

@@ -278,6 +278,12 @@ TEST(Misreadings, ShowInIds) {
                  "'old' of a login is also a user");
 }
 
+TEST(Misreadings, ShowInALineThatItemsShare) {
+  const std::vector<std::string> columns = {"user", "item", "type", "order", "line"};
+  expect_warning(columns, "u,a,buy,7,Garden\nu,b,buy,7,Garden\n", "set input.line=none");
+  expect_warning(columns, "u,a,buy,7,1\nu,a,buy,7,1\nu,b,buy,7,2\nu,c,buy,8,2\n", "");
+}
+
 TEST(Misreadings, ShowInSignsThatCurrenciesShare) {
   const std::vector<std::string> columns = {"user", "item", "type", "value"};
   expect_warning(columns, "u,a,buy,$5\nu,b,buy,$6\n", "");

@@ -169,6 +169,18 @@ TEST(ShopifyOrders, ThatAreCancelledOrTestsAreNotBought) {
       ElementsAre("k M purchase #1 x2 $5 EUR", "k C purchase #1 x1 $4 EUR", "k return #2", "k return #2"));
 }
 
+TEST(ShopifyOrders, InTheExportShareADiscountOnTheWholeOrder) {
+  const std::string orders =
+      "Name,Email,Subtotal,Lineitem quantity,Lineitem price,Lineitem sku\n"
+      "1,k,60.00,2,40.00,M\n1,k,,1,20.00,C\n2,l,9.00,1,5.00,M\n2,l,,1,4.00,\n3,m,0.00,1,5.00,M\n";
+  EXPECT_THAT(
+      read_log(orders, {{"input.preset", "shopify"}}),
+      ElementsAre("k M purchase", "k C purchase", "l M purchase", StartsWith("line 5 missing_field"), "m M purchase"));
+  EXPECT_THAT(
+      shop_log(orders, {{"input.preset", "shopify"}, {"input.filter", "Lineitem sku!="}}),
+      ElementsAre("k M purchase #1 x2 $48", "k C purchase #1 x1 $12", "l M purchase #2 x1 $5", "m M purchase #3 x1"));
+}
+
 TEST(Presets, AnApiMayWrapItsRecords) {
   const std::string order = R"({"name":"1","customer":{"id":5},"line_items":[{"sku":"M"}]})";
   EXPECT_THAT(shop_log(R"({"orders":[)" + order + "," + order + "]}\n{\"orders\":[]}\n{\"order\":" + order + "}",
