@@ -23,6 +23,7 @@ paths:
         - $ref: "#/components/parameters/scenario"
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/params"
+        - $ref: "#/components/parameters/time"
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
@@ -34,9 +35,19 @@ paths:
         required: true
         content:
           application/json:
-            schema: {$ref: "#/components/schemas/Request"}
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/Request"
+                - $ref: "#/components/schemas/Page"
       responses:
-        "200": {$ref: "#/components/responses/List"}
+        "200":
+          description: The list, or for a page, a list for each of its requests
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/List"
+                  - {type: array, items: {$ref: "#/components/schemas/List"}}
         default: {$ref: "#/components/responses/Error"}
   /v1/items/{id}/neighbors:
     get:
@@ -51,6 +62,7 @@ paths:
         - $ref: "#/components/parameters/scenario"
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/params"
+        - $ref: "#/components/parameters/time"
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
@@ -78,6 +90,7 @@ paths:
         - $ref: "#/components/parameters/scenario"
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/params"
+        - $ref: "#/components/parameters/time"
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
@@ -223,6 +236,7 @@ components:
     exclude: {name: exclude, in: query, schema: {$ref: "#/components/schemas/Exclude"}}
     scenario: {name: scenario, in: query, schema: {type: string}}
     filter: {name: filter, in: query, schema: {$ref: "#/components/schemas/Filter"}}
+    time: {name: time, in: query, description: "What conditions take for `now`", schema: {type: string}}
     params:
       name: params
       in: query
@@ -284,6 +298,29 @@ components:
         offset: {type: integer, minimum: 0, maximum: 5000, description: Up to 1000 without candidates}
         tag: {type: string}
         exclude: {$ref: "#/components/schemas/Exclude"}
+        time: {oneOf: [{type: string}, {type: number}], description: "What conditions take for `now`: a date or an epoch number"}
+        boosts: {type: array, maxItems: 20, items: {$ref: "#/components/schemas/Boost"}}
+        pins: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Pin"}}
+    Boost:
+      type: object
+      additionalProperties: false
+      required: [when, by]
+      properties:
+        when: {$ref: "#/components/schemas/Filter"}
+        by: {type: number, minimum: 0.001, maximum: 1000}
+    Pin:
+      type: object
+      additionalProperties: false
+      required: [item, at]
+      properties:
+        item: {$ref: "#/components/schemas/Id"}
+        at: {type: integer, minimum: 1, maximum: 1000}
+    Page:
+      type: array
+      minItems: 1
+      maxItems: 20
+      items: {$ref: "#/components/schemas/Request"}
+      description: Each list leaves out the products of those before it, unless it holds the user's own items
     List:
       type: object
       required: [kind, id, seq, list]
@@ -301,7 +338,7 @@ components:
         id: {$ref: "#/components/schemas/Id"}
         score: {type: number}
         support: {type: integer, description: "Of neighbours, the cells in common; of `together`, the buyers of both"}
-        reason: {type: string, enum: [similar, chosen_after, peers, taste, trending, new, alike, together, again, recent, popular, pinned]}
+        reason: {type: string, enum: [similar, chosen_after, peers, taste, trending, new, alike, together, again, recent, popular, pinned, boosted]}
         because: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Id"}}
         fields: {$ref: "#/components/schemas/Values"}
     Prediction:

@@ -2,6 +2,7 @@
 
 #include "engine/driver/manifest.h"
 #include "engine/driver/retraining.h"
+#include "engine/driver/rule_check.h"
 #include "engine/migrations/migrations.h"
 #include "engine/publishing/publisher.h"
 
@@ -28,6 +29,7 @@ class Engine::Driver {
         had_sequence_model(SequenceModel::is_stored(store)),
         learner(settings, manifest.seq, tables, workers, plan.rebuild, options.progress),
         publisher(learner.models(), learner.recommender(), tables, workers),
+        rule_check(learner.cells().catalog(), settings, plan.stored_scenarios),
         retraining_(learner, tables, workers, options.memory_bytes),
         manifest_record_(tables, TableTag::kManifest, [this](ByteWriter& out) { manifest.write(out); }),
         notice_(options.notice) {
@@ -122,6 +124,7 @@ class Engine::Driver {
   const bool had_sequence_model;
   Learner learner;
   Publisher publisher;
+  const RuleCheck rule_check;
 
  private:
   bool follow_scenarios() {
@@ -264,6 +267,10 @@ void Engine::settle(ListSink& sink) {
 }
 
 bool Engine::reconfigure(const EngineSettings& settings) { return driver_->reconfigure(settings); }
+
+void Engine::check_rules(const SettingValues& scenarios) const { driver_->rule_check.check(scenarios); }
+
+void Engine::set_wall_clock(Time now) { driver_->learner.models().set_wall_clock(now); }
 
 void Engine::republish_all() {
   driver_->guarded([&] { driver_->publisher.republish_all(); });

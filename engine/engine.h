@@ -64,6 +64,12 @@ class Engine {
   // longer: its keys then need `republish`, and kOutputTopicKey is erased.
   bool reconfigure(const EngineSettings& settings);
 
+  // Throws UsageError if these `scenarios.*` name an attribute that no item has, or order a number against text, unless
+  // the state has lived with that. Call it once the catalogue is in, and before `reconfigure`.
+  void check_rules(const SettingValues& scenarios) const;
+  // From here on, `now` in conditions is this time, and no longer the log's. Any thread may call it.
+  void set_wall_clock(Time now);
+
   // Makes every list of the published kinds wait to be published again.
   void republish_all();
   // Publishes these lists as they are now, with a tombstone for each that does not exist or is not to be published.

@@ -7,6 +7,7 @@
 #include "engine/models/neighbors/predictor.h"
 #include "engine/models/neighbors/user_matrix.h"
 #include "engine/publishing/list_maker.h"
+#include "engine/ranking/wrong_rules.h"
 
 namespace freshet {
 namespace {
@@ -47,11 +48,15 @@ void make_item_list(const View& view, ListKind kind, ItemId item, std::size_t co
                     List& list) {
   Eligibility eligibility(view.cells, view.settings.recommend);
   const Request request{.items = {std::string(view.cells.catalog().name(item))}, .filter = filter};
-  Rules(view.cells, eligibility).reset({.scenario = Scenario(), .request = &request});
+  // The item's own variants are dropped after the ranking, as they are on the topic.
+  Rules(view, eligibility).reset({.scenario = {.joins_variants = false}, .request = &request});
   const auto accept = [&](ItemId other) { return eligibility.allows(other); };
   if (kind == ListKind::kItemNeighbors) {
     const Neighbors& lists = view.item_neighbors;
-    return make_neighbor_list(view, kind, lists.matrix(), item, lists.look_up(item, count, accept), list);
+    // As on the topic, a list is made of the `neighbors.k` best, among which a product may have several variants.
+    const std::size_t ranked = view.cells.catalog().has_variants() ? std::max(count, view.settings.neighbors.k) : count;
+    make_neighbor_list(view, kind, lists.matrix(), item, lists.look_up(item, ranked, accept), list);
+    return list.entries.resize(std::min(count, list.entries.size()));
   }
   NcfQuery scratch;
   std::vector<Pick> picks;
@@ -135,8 +140,24 @@ Answer Reader::recommend(const Request& request) const {
   return answer(view_.scenarios.named(request.scenario), request);
 }
 
-Answer Reader::answer(const Scenario& asked, const Request& request) const {
+std::vector<Answer> Reader::recommend_page(std::span<const Request> requests) const {
+  std::vector<Answer> answers;
+  std::vector<ItemId> shown;
+  for (const Request& request : requests) {
+    try {
+      answers.push_back(answer(view_.scenarios.named(request.scenario), request, &shown));
+    } catch (const RequestError& error) {
+      if (requests.size() == 1) throw;
+      throw RequestError(fmt::format("request {}: {}", answers.size() + 1, error.what()));
+    }
+    Interruption::poll(shown.size());
+  }
+  return answers;
+}
+
+Answer Reader::answer(const Scenario& asked, const Request& request, std::vector<ItemId>* page) const {
   const Scenario& scenario = view_.cells.arm_for(view_.scenarios, asked, request.user);
+  if (scenario.lists_own_items()) page = nullptr;
   const auto scratch = recommender_.borrow_scratch();
   const UserId user = request.user.empty() ? kNoId : view_.cells.peek_user_id(request.user);
   const History* const history = user == kNoId ? nullptr : &view_.cells.peek_user(user, scratch->user).history;
@@ -155,8 +176,11 @@ Answer Reader::answer(const Scenario& asked, const Request& request) const {
     if (is_for_items || request.user.empty()) made.fallback = "unknown_items";
   }
   std::vector<Pick> picks;
-  recommender_.recommend({scenario, entries_wanted(request.filter, scenario.k), subject, request.user, items, &request},
+  recommender_.recommend({scenario, entries_wanted(request.filter, scenario.k), subject, request.user, items, &request,
+                          page != nullptr ? *page : std::span<const ItemId>()},
                          *scratch, picks);
+  for (std::size_t at = request.filter.offset; page != nullptr && at < picks.size(); ++at)
+    page->push_back(picks[at].item);
   const bool is_trending = !made.fallback.empty() && scenario.has_filler();
   for (Pick& pick : picks) {
     if (is_trending && pick.reason == Reason::kTrending) pick.reason = Reason::kNone;
@@ -299,14 +323,10 @@ Outcomes Reader::outcomes(bool by_day) const { return view_.cells.outcomes(view_
 
 const Scenarios& Reader::scenarios() const { return view_.scenarios; }
 
-std::vector<std::string> Reader::unknown_attributes() const {
+std::vector<std::string> Reader::rule_warnings() const {
   std::vector<std::string> warnings;
-  for (const auto& [name, scenario] : view_.scenarios.all()) {
-    for (const std::string& attribute : scenario.attributes()) {
-      if (const auto message = unknown_attribute(view_.cells.catalog(), attribute))
-        warnings.push_back(fmt::format("scenarios.{}: {}", name, *message));
-    }
-  }
+  for (WrongRule& rule : wrong_rules(view_.cells.catalog(), view_.scenarios))
+    warnings.push_back(std::move(rule.message));
   return std::move(sort_unique(warnings));
 }
 

@@ -18,9 +18,11 @@ class Reader {
   Reader(ReadWriteLock::Share share, const View& view, const Recommender& recommender)
       : share_(std::move(share)), view_(view), recommender_(recommender) {}
 
-  // Lists as of now, published or not. These three throw RequestError.
+  // Lists as of now, published or not. These four throw RequestError.
   List list(const ListKey& key, const ListFilter& filter = {}) const;
   Answer recommend(const Request& request) const;
+  // An answer for each request. A list leaves out the products of those above it, unless it holds the user's own items.
+  std::vector<Answer> recommend_page(std::span<const Request> requests) const;
   // Every list of the kind that is not empty, sorted by id.
   void for_each_list(ListKind kind, const std::function<void(const List&)>& visit,
                      const std::string& scenario = "") const;
@@ -46,8 +48,8 @@ class Reader {
   // The days are read from the store.
   Outcomes outcomes(bool by_day) const;
   const Scenarios& scenarios() const;
-  // A warning for each attribute that a scenario names and no item has.
-  std::vector<std::string> unknown_attributes() const;
+  // A warning for each rule of a scenario that the catalogue shows to be wrong, such as an attribute that no item has.
+  std::vector<std::string> rule_warnings() const;
 
   std::uint64_t seq() const;
   std::uint64_t cell_count() const;
@@ -61,7 +63,8 @@ class Reader {
   const Recommender& recommender() const { return recommender_; }
 
  private:
-  Answer answer(const Scenario& scenario, const Request& request) const;
+  // `page` holds the items that are shown so far, and gains this list's.
+  Answer answer(const Scenario& scenario, const Request& request, std::vector<ItemId>* page = nullptr) const;
   List scenario_list(const ListKey& key, const ListFilter& filter) const;
 
   ReadWriteLock::Share share_;

@@ -39,6 +39,13 @@ std::string answer_request(const Reader& reader, const ListQuestion& question) {
   return encode_answer(answer.list, answer.fallback);
 }
 
+std::string answer_page(const Reader& reader, const std::vector<ListQuestion>& questions) {
+  std::vector<Request> requests(questions.size());
+  std::ranges::transform(questions, requests.begin(),
+                         [&reader](const ListQuestion& question) { return request_about_items(reader, question); });
+  return encode_answers(reader.recommend_page(requests), true);
+}
+
 std::string answer_trending(const Reader& reader, const ListQuestion& question) {
   if (!question.request.scenario.empty()) return answer_request(reader, question);
   return encode_answer(

@@ -17,6 +17,7 @@ Request request_about_items(const Reader& reader, const ListQuestion& question);
 std::vector<std::string> items_named(const Reader& reader, const std::string& text, std::size_t most);
 
 std::string answer_request(const Reader& reader, const ListQuestion& question);
+std::string answer_page(const Reader& reader, const std::vector<ListQuestion>& questions);
 // These two give the scenario's list if the question names one. The second's id is in `items`, and the third's in
 // `user`.
 std::string answer_trending(const Reader& reader, const ListQuestion& question);

@@ -25,7 +25,7 @@ Request ListQuestion::settled(const std::function<bool(const std::string&)>& is_
 
 ListQuestion list_question_of(const HttpTarget& target, std::string_view also) {
   constexpr std::string_view kParamPrefix = "params.";
-  std::vector<std::string_view> names = {"k", "offset", "tag", "exclude", "scenario", "filter", "params.NAME"};
+  std::vector<std::string_view> names = {"k", "offset", "tag", "exclude", "scenario", "filter", "time", "params.NAME"};
   if (!also.empty()) names.push_back(also);
   target.allow_only(names);
 
@@ -34,6 +34,7 @@ ListQuestion list_question_of(const HttpTarget& target, std::string_view also) {
   ListFilter& filter = question.request.filter;
   if (target.has("k")) filter.k = checked_count("k", target.value("k"), 1, kLongestList);
   if (target.has("offset")) filter.offset = checked_count("offset", target.value("offset"), 0, kGreatestOffset);
+  if (target.has("time")) filter.time = checked_time(target.value("time"));
   for (const auto& [name, text] : target.starting_with(kParamPrefix))
     add_spelled_param(name.substr(kParamPrefix.size()), text, filter.params);
   std::vector<std::string> ids;

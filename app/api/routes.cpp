@@ -42,9 +42,13 @@ EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target
   if (is({"v1", "items", "*", "neighbors"})) return json_query(answer_item_neighbors, question_about_id());
   if (is({"v1", "trending"})) return json_query(answer_trending, list_question_of(target));
   if (is({"v1", "recommendations"})) {
-    ListQuestion question = list_question_of(target);
-    question.request = parse_request(posted_json(request), std::move(question.request));
-    return json_query(answer_request, std::move(question));
+    const ListQuestion question = list_question_of(target);
+    Requests requests = parse_requests(posted_json(request), question.request);
+    std::vector<ListQuestion> questions;
+    questions.reserve(requests.all.size());
+    for (Request& each : requests.all) questions.push_back({std::move(each), question.id_or_ids});
+    return requests.is_page ? json_query(answer_page, std::move(questions))
+                            : json_query(answer_request, std::move(questions[0]));
   }
   if (is({"v1", "users", "*", "neighbors"})) {
     // Users have no tags or attributes, but a client may send `tag` empty.

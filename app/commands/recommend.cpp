@@ -33,8 +33,8 @@ bool read_requests(LineReader& lines, std::vector<AskedLine>& chunk) {
 void answer_line(const Reader& reader, AskedLine& asked) {
   try {
     if (asked.line.cut) throw RequestError(fmt::format("the request is longer than {} bytes", kMaxRecordBytes));
-    const Answer answer = reader.recommend(parse_request(asked.line.text));
-    asked.answer = encode_answer(answer.list, answer.fallback);
+    const Requests requests = parse_requests(asked.line.text);
+    asked.answer = encode_answers(reader.recommend_page(requests.all), requests.is_page);
   } catch (const RequestError& error) {
     asked.error = error.what();
     asked.answer = json_of_field("error", asked.error);
@@ -45,7 +45,7 @@ ExitStatus recommend_in_batch(const Arguments& arguments) {
   LineReader lines{InputFile(arguments.text("REQUESTS"))};
   OpenState state(arguments, StateAccess::kRead, OpenState::kState);
   const Reader reader = state.engine->reader();
-  for (const std::string& warning : reader.unknown_attributes()) log_warning(warning);
+  for (const std::string& warning : reader.rule_warnings()) log_warning(warning);
 
   std::uint64_t count = 0, bad = 0;
   std::string first_error;
@@ -69,7 +69,9 @@ const CommandRegistration kRecommendCommand({
     "recommend",
     "Answer a file of requests, one answer a line, in order",
     R"(echo '{"user":"ann","scenario":"again"}' | freshet recommend - --state state)",
-    {{"REQUESTS", "", "A JSON request on each line; - for stdin", Parameter::kRequired}, state_parameter()},
+    {{"REQUESTS", "", "A JSON request, or an array of them for a page, on each line; - for stdin",
+      Parameter::kRequired},
+     state_parameter()},
     recommend_in_batch,
 });
 

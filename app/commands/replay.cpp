@@ -91,6 +91,8 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
   for (std::uint64_t done = 0; done < records; done += pipeline.round()) progress.show("replaying", done, records);
   pipeline.settle();
   sink.flush();
+  // Not before, since the log's own `item` events may bring an attribute.
+  state->engine->check_rules(state->engine->settings().scenarios);
   // The one checkpoint: a replay that is cut short leaves the state as it was.
   if (arguments.has("--state")) {
     state->engine->metadata().erase(kOutputTopicKey);
@@ -98,7 +100,7 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
   }
   progress.clear();
   log_catalogue_match(items, *state->engine);
-  for (const std::string& warning : state->engine->reader().unknown_attributes()) log_warning(warning);
+  for (const std::string& warning : state->engine->reader().rule_warnings()) log_warning(warning);
   log_summary(arguments, state->engine->stats(), records, pipeline.published_lists(), progress.seconds());
   return log.rejected();
 }

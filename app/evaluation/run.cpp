@@ -167,9 +167,10 @@ void switch_off_the_unread(EngineSettings& settings, const std::string& scenario
     if (name == "scenarios." + scenario_named_by(name) + ".publish") text = "false";
   }
   const RecommendModel model = Scenarios(settings).named(scenario).model;
-  // Whether the ranker is trained goes by all the scenarios.
+  // The ranker is trained unless it has no sources and no scenario needs it.
   const bool is_ranked = model == RecommendModel::kBlend || model == RecommendModel::kAgain;
   if (!is_ranked) {
+    settings.recommend.sources.clear();
     std::erase_if(settings.scenarios,
                   [&](const auto& setting) { return scenario_named_by(setting.first) != scenario; });
     if (scenario != kDefaultScenario) settings.recommend.model = RecommendModel::kTrending;
@@ -186,7 +187,7 @@ Run::Run(Task wanted, const SettingValues& values, const Protocol& protocol) : t
   settings = given.engine;
   if (task == Task::kRatings) {
     records_per_round = 1000;
-    settings.recommend = {.model = RecommendModel::kTrending};
+    settings.recommend = {.model = RecommendModel::kTrending, .sources = {}};
     settings.neighbors = {};
     settings.scenarios.clear();
     settings.ncf = {.model = NcfModel::kOff};

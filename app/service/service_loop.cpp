@@ -63,8 +63,10 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
     engine_.republish_all();
     sink_.refill_begun();
   }
+  engine_.set_wall_clock(clock.wall());
   log_catalogue_match(options.items, engine_);
   apply_catalogue(std::move(options.items), engine_, pipeline_);
+  engine_.check_rules(engine_.settings().scenarios);
   note_reading_rules(settings_, engine_);
   if (member_ != nullptr) member_->start(source_);
   // Nothing says how long these have waited already.
@@ -83,6 +85,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
 Time ServiceLoop::step() {
   assert(!finished());
   const Time now = clock_.steady();
+  engine_.set_wall_clock(clock_.wall());
   sink_.poll();
   if (broker_.unacknowledged() == 0) last_output_flow_ = now;
   if (reloaded_scenarios_ && phase_.is(ServiceStatus::kRunning)) reload(now);
@@ -217,6 +220,7 @@ void ServiceLoop::reload(Time now) {
   try {
     const std::optional<SettingValues> scenarios = reloaded_scenarios_();
     if (!scenarios) return;
+    engine_.check_rules(*scenarios);
     member_ != nullptr ? member_->reconfigure(*scenarios) : reconfigure(*scenarios);
   } catch (const UsageError& error) {
     return log_error(fmt::format("the scenarios stay as they were: {}", error.what()));
@@ -241,7 +245,7 @@ void ServiceLoop::reconfigure(const SettingValues& scenarios) {
 void ServiceLoop::review_scenarios(Time now) {
   if (!source_.caught_up() || reviewed_scenarios_ == engine_.settings().scenarios) return;
   if (std::exchange(reviewed_scenarios_, engine_.settings().scenarios)) note_change(now);
-  for (const std::string& warning : engine_.reader().unknown_attributes()) log_warning(warning);
+  for (const std::string& warning : engine_.reader().rule_warnings()) log_warning(warning);
 }
 
 void ServiceLoop::note_change(Time now) {

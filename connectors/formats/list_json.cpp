@@ -148,6 +148,14 @@ std::string encode_answer(const List& list, std::string_view fallback) {
   return json;
 }
 
+std::string encode_answers(std::span<const Answer> answers, bool is_page) {
+  if (!is_page) return encode_answer(answers.front().list, answers.front().fallback);
+  std::vector<std::string> each(answers.size());
+  std::ranges::transform(answers, each.begin(),
+                         [](const Answer& answer) { return encode_answer(answer.list, answer.fallback); });
+  return fmt::format("[{}]", fmt::join(each, ","));
+}
+
 // By hand too, since `predict` writes one for each pair, and each number has its own precision.
 std::string encode_prediction(const UserItem& pair, const Prediction& prediction, bool with_votes) {
   std::string json =

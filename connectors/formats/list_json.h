@@ -12,6 +12,8 @@ void encode_list(const List& list, std::string& json);
 
 // For a query: there an empty list is an empty array, and `fallback`, if any, says why this list stands in.
 std::string encode_answer(const List& list, std::string_view fallback = "");
+// An array for a page, and else the one answer.
+std::string encode_answers(std::span<const Answer> answers, bool is_page);
 
 std::string encode_prediction(const UserItem& pair, const Prediction& prediction, bool with_votes);
 

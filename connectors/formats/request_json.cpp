@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <charconv>
@@ -9,6 +10,8 @@
 
 #include "connectors/formats/rejection.h"
 #include "engine/base/errors.h"
+#include "engine/base/text.h"
+#include "engine/events/times.h"
 
 namespace freshet {
 namespace {
@@ -58,6 +61,108 @@ void add_requested_params(const boost::json::value& given, AttributeValues& para
   }
 }
 
+// Without an exponent, which Boost.JSON gives every fraction.
+std::string spelled_out(const boost::json::value& number) {
+  return number.is_double() ? fmt::format("{:f}", number.get_double()) : boost::json::serialize(number);
+}
+
+// The two fields of each object in an array of boosts or pins.
+std::vector<std::pair<const boost::json::value*, const boost::json::value*>> requested_pairs(
+    std::string_view name, const boost::json::value& given, const char* first, const char* second, std::size_t most) {
+  const auto refuse = [&] {
+    throw RequestError(
+        fmt::format("{} must be an array of up to {} objects, each with `{}` and `{}`", name, most, first, second));
+  };
+  if (!given.is_array() || given.get_array().size() > most) refuse();
+  std::vector<std::pair<const boost::json::value*, const boost::json::value*>> pairs;
+  for (const boost::json::value& each : given.get_array()) {
+    const boost::json::object* const object = each.if_object();
+    if (object == nullptr || object->size() != 2 || !object->contains(first) || !object->contains(second)) refuse();
+    pairs.emplace_back(&each.at(first), &each.at(second));
+  }
+  return pairs;
+}
+
+std::vector<RequestedBoost> requested_boosts(const boost::json::value& given) {
+  std::vector<RequestedBoost> boosts;
+  for (const auto& [when, by] : requested_pairs("boosts", given, "when", "by", kMostBoosts)) {
+    if (!when->is_string() || trimmed(when->get_string()).empty())
+      throw RequestError(R"(a boost's `when` must be a condition, such as "margin > 0.4")");
+    const double factor = by->is_number() ? by->to_number<double>() : 0;
+    if (factor < kLeastBoost || factor > kGreatestBoost)
+      throw RequestError(fmt::format("a boost's `by` must be a number from {} to {}", kLeastBoost, kGreatestBoost));
+    boosts.push_back({std::string(when->get_string()), factor});
+  }
+  return boosts;
+}
+
+std::vector<Pin> requested_pins(const boost::json::value& given) {
+  std::vector<Pin> pins;
+  for (const auto& [item, at] : requested_pairs("pins", given, "item", "at", kMostPins)) {
+    pins.push_back({checked_id("a pin's `item`", requested_text("a pin's `item`", *item)),
+                    checked_count("a pin's `at`", boost::json::serialize(*at), 1, kLastPinnedPlace)});
+  }
+  std::ranges::sort(pins, {}, &Pin::at);
+  if (std::ranges::adjacent_find(pins, {}, &Pin::at) != pins.end()) throw RequestError("two pins have the same place");
+  return pins;
+}
+
+boost::json::value parsed_request(std::string_view json) {
+  boost::json::error_code error;
+  boost::json::value parsed = boost::json::parse(json, error);
+  if (error) throw RequestError("the request is not JSON: " + error.message());
+  return parsed;
+}
+
+Request request_from(const boost::json::value& parsed, Request request) {
+  if (!parsed.is_object()) throw RequestError(R"(the request must be a JSON object, such as {"user":"ann"})");
+  const boost::json::value* candidates = parsed.get_object().if_contains("candidates");
+  const bool ranks = candidates != nullptr && !candidates->is_null();
+
+  ListFilter& filter = request.filter;
+  for (const auto& field : parsed.get_object()) {
+    const std::string_view name = field.key();
+    const boost::json::value& value = field.value();
+    if (value.is_null()) continue;
+    if (name == "scenario") {
+      request.scenario = requested_text(name, value);
+    } else if (name == "user") {
+      request.user = checked_id(name, requested_text(name, value));
+    } else if (name == "session") {
+      append_requested_ids(name, value, kLongestSession, request.session);
+    } else if (name == "items") {
+      append_requested_ids(name, value, kLargestBasket, request.items);
+    } else if (name == "candidates") {
+      append_requested_ids(name, value, kMostCandidates, request.candidates.emplace());
+    } else if (name == "exclude") {
+      append_requested_ids(name, value, kMostExcluded, filter.exclude);
+    } else if (name == "filter") {
+      if (!value.is_string()) throw RequestError(R"(filter must be a string, such as "price < 10")");
+      filter.condition = std::string_view(value.get_string());
+    } else if (name == "params") {
+      add_requested_params(value, filter.params);
+    } else if (name == "k") {
+      filter.k = checked_count(name, boost::json::serialize(value), 1, ranks ? kMostCandidates : kLongestList);
+    } else if (name == "offset") {
+      filter.offset = checked_count(name, boost::json::serialize(value), 0, ranks ? kMostCandidates : kGreatestOffset);
+    } else if (name == "tag") {
+      filter.tag = requested_text(name, value);
+    } else if (name == "time") {
+      filter.time = checked_time(value.is_string() ? std::string(value.get_string()) : spelled_out(value));
+    } else if (name == "boosts") {
+      request.boosts = requested_boosts(value);
+    } else if (name == "pins") {
+      request.pins = requested_pins(value);
+    } else {
+      throw RequestError(
+          fmt::format("unknown field '{}'; a request takes scenario, user, session, items, candidates, filter, params, "
+                      "k, offset, tag, exclude, time, boosts, pins",
+                      excerpt(name)));
+    }
+  }
+  return request;
+}
+
 }  // namespace
 
 std::string checked_id(std::string_view name, std::string id) {
@@ -99,50 +204,30 @@ AttributeValues params_from_flags(const std::vector<std::string>& flags) {
   return params;
 }
 
-Request parse_request(std::string_view json, Request request) {
-  boost::json::error_code error;
-  const boost::json::value parsed = boost::json::parse(json, error);
-  if (error) throw RequestError("the request is not JSON: " + error.message());
-  if (!parsed.is_object()) throw RequestError(R"(the request must be a JSON object, such as {"user":"ann"})");
-  const boost::json::value* candidates = parsed.get_object().if_contains("candidates");
-  const bool ranks = candidates != nullptr && !candidates->is_null();
+Time checked_time(std::string_view text) {
+  const std::optional<Time> time = parse_time(text);
+  if (!time) throw RequestError("time must be a date, such as 2024-06-01T10:00:00Z, or an epoch number");
+  return *time;
+}
 
-  ListFilter& filter = request.filter;
-  for (const auto& field : parsed.get_object()) {
-    const std::string_view name = field.key();
-    const boost::json::value& value = field.value();
-    if (value.is_null()) continue;
-    if (name == "scenario") {
-      request.scenario = requested_text(name, value);
-    } else if (name == "user") {
-      request.user = checked_id(name, requested_text(name, value));
-    } else if (name == "session") {
-      append_requested_ids(name, value, kLongestSession, request.session);
-    } else if (name == "items") {
-      append_requested_ids(name, value, kLargestBasket, request.items);
-    } else if (name == "candidates") {
-      append_requested_ids(name, value, kMostCandidates, request.candidates.emplace());
-    } else if (name == "exclude") {
-      append_requested_ids(name, value, kMostExcluded, filter.exclude);
-    } else if (name == "filter") {
-      if (!value.is_string()) throw RequestError(R"(filter must be a string, such as "price < 10")");
-      filter.condition = std::string_view(value.get_string());
-    } else if (name == "params") {
-      add_requested_params(value, filter.params);
-    } else if (name == "k") {
-      filter.k = checked_count(name, boost::json::serialize(value), 1, ranks ? kMostCandidates : kLongestList);
-    } else if (name == "offset") {
-      filter.offset = checked_count(name, boost::json::serialize(value), 0, ranks ? kMostCandidates : kGreatestOffset);
-    } else if (name == "tag") {
-      filter.tag = requested_text(name, value);
-    } else {
-      throw RequestError(
-          fmt::format("unknown field '{}'; a request takes scenario, user, session, items, candidates, filter, params, "
-                      "k, offset, tag, exclude",
-                      excerpt(name)));
+Request parse_request(std::string_view json, Request request) {
+  return request_from(parsed_request(json), std::move(request));
+}
+
+Requests parse_requests(std::string_view json, const Request& common) {
+  const boost::json::value parsed = parsed_request(json);
+  if (!parsed.is_array()) return {{request_from(parsed, common)}};
+  if (parsed.get_array().empty() || parsed.get_array().size() > kMostRequestsOfAPage)
+    throw RequestError(fmt::format("a page takes 1 to {} requests", kMostRequestsOfAPage));
+  Requests page{.is_page = true};
+  for (const boost::json::value& each : parsed.get_array()) {
+    try {
+      page.all.push_back(request_from(each, common));
+    } catch (const RequestError& error) {
+      throw RequestError(fmt::format("request {}: {}", page.all.size() + 1, error.what()));
     }
   }
-  return request;
+  return page;
 }
 
 }  // namespace freshet

@@ -8,10 +8,20 @@ namespace freshet {
 
 inline constexpr std::size_t kLongestList = 500, kGreatestOffset = 1000, kMostExcluded = 1000, kLargestBasket = 200;
 inline constexpr std::size_t kLongestSession = 1000, kMostCandidates = 5000, kMostParams = 100, kMostParamValues = 1000;
+inline constexpr std::size_t kMostRequestsOfAPage = 20;
 
 // The fields of the JSON object replace those of `request`, but `exclude` and `params` add to them.
 Request parse_request(std::string_view json, Request request = {});
 
+// What one body or line asks: a request, or a page, which is an array of them and gets an array of answers.
+struct Requests {
+  std::vector<Request> all;
+  bool is_page = false;
+};
+// Each starts from `common`, as in `parse_request`.
+Requests parse_requests(std::string_view json, const Request& common = {});
+
+Time checked_time(std::string_view text);
 std::string checked_id(std::string_view name, std::string id);
 std::size_t checked_count(std::string_view name, std::string_view text, std::size_t least, std::size_t most);
 void append_checked_ids(std::string_view name, std::vector<std::string> more, std::size_t most,

@@ -56,11 +56,12 @@ enum class Reason : std::uint8_t {
   kAgain,
   kRecent,
   kPopular,
-  kPinned
+  kPinned,
+  kBoosted
 };
-inline constexpr std::array<std::string_view, 13> kReasonNames = {
+inline constexpr std::array<std::string_view, 14> kReasonNames = {
     "",      "similar",  "chosen_after", "peers",  "taste",   "trending", "new",
-    "alike", "together", "again",        "recent", "popular", "pinned"};
+    "alike", "together", "again",        "recent", "popular", "pinned",   "boosted"};
 
 // In a list for a sink, the views point into the engine and last for the call. A Reader's lists own their text.
 struct ListEntry {

@@ -13,6 +13,21 @@ struct ListFilter {
   std::vector<std::string> exclude;
   std::string condition;  // A request's `filter`.
   AttributeValues params;
+  std::optional<Time> time;  // What conditions take for `now`.
+};
+
+// The limits are the same for a scenario and for a request.
+inline constexpr std::size_t kMostBoosts = 20, kMostPins = 100, kLastPinnedPlace = 1000;
+inline constexpr double kLeastBoost = 0.001, kGreatestBoost = 1000;
+
+struct Pin {
+  std::string item;
+  std::size_t at = 0;  // From 1.
+};
+
+struct RequestedBoost {
+  std::string when;
+  double by = 0;
 };
 
 // docs/http.md describes each field. Unknown items are passed over.
@@ -22,6 +37,8 @@ struct Request {
   std::vector<std::string> session, items;  // Oldest first.
   std::optional<std::vector<std::string>> candidates;
   ListFilter filter;
+  std::vector<RequestedBoost> boosts;
+  std::vector<Pin> pins;
 };
 
 struct Answer {

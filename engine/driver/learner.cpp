@@ -23,10 +23,13 @@ Learner::Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tab
   if (!record_.load([this](ByteReader& in) { in.get(interactions_); })) interactions_ = cells_.live_cells();
 }
 
+// It is trained even where no setting asks for a blend. One that is added later, perhaps as the arm of an experiment,
+// would otherwise start untrained, and so would the built-in `next` and `again`.
 bool Learner::has_blend() const {
   const Scenarios& scenarios = models_.view().scenarios;
   return keeps_recommendation_models(settings_) &&
-         (scenarios.use(RecommendModel::kBlend) || scenarios.use(RecommendModel::kAgain));
+         (!settings_.recommend.sources.empty() || scenarios.use(RecommendModel::kBlend) ||
+          scenarios.use(RecommendModel::kAgain));
 }
 
 Budget::Load Learner::load_of(const Batch& batch) const {

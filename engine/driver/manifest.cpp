@@ -106,6 +106,7 @@ OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, con
   if (!stored) return plan;
 
   const EngineSettings before = EngineSettings::from(stored->settings);
+  plan.stored_scenarios = before.scenarios;
   const auto notice = [&](const std::string& message) {
     if (options.notice) options.notice(message);
   };

@@ -33,6 +33,7 @@ struct OpeningPlan {
   std::uint32_t stored_format = Manifest::kFormat;
   bool rebuild = false;
   bool lists_changed = false;
+  SettingValues stored_scenarios;
 };
 
 // Compares the settings with those of the state. Throws UsageError if they would discard events without leave.

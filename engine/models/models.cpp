@@ -36,7 +36,7 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
     Ncf::discard_stored(tables);
   }
   view_.emplace(View{settings, seq, cells, item_neighbors(), user_neighbors(), transitions_ ? &*transitions_ : nullptr,
-                     trending_, ncf(), scenarios_, order_pairs_, audiences_, field_weights_, sequence()});
+                     trending_, ncf(), scenarios_, order_pairs_, audiences_, field_weights_, sequence(), wall_clock_});
 }
 
 void Models::configure(bool rebuilding) {

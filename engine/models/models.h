@@ -15,6 +15,8 @@ class Models {
   // Follows a change of `settings.scenarios` that needs no other models.
   void reconfigure();
 
+  void set_wall_clock(Time now) { wall_clock_.store(now, std::memory_order_relaxed); }  // For any thread.
+
   std::span<Model* const> all() const { return all_; }
   const View& view() const { return *view_; }
 
@@ -40,6 +42,7 @@ class Models {
   std::optional<TransitionCounts> transitions_;
   std::optional<SequenceModel> sequence_;
   std::optional<NcfLearner> ncf_;
+  std::atomic<Time> wall_clock_ = kNever;
   std::vector<Model*> all_;
   std::optional<View> view_;
 };

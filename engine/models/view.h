@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "engine/models/content/field_weights.h"
 #include "engine/models/ncf/ncf.h"
 #include "engine/models/neighbors/neighbors.h"
@@ -27,6 +29,13 @@ struct View {
   const Audiences& audiences;
   const FieldWeights& field_weights;
   const SequenceModel* sequence;
+  const std::atomic<Time>& wall_clock;  // kNever unless the engine is told.
+
+  // What conditions take for `now`, where a request names no time.
+  Time now() const {
+    const Time wall = wall_clock.load(std::memory_order_relaxed);
+    return wall != kNever ? wall : cells.clock().newest();
+  }
 };
 
 }  // namespace freshet

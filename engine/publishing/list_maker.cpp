@@ -1,6 +1,23 @@
 #include "engine/publishing/list_maker.h"
 
+#include <boost/unordered/unordered_flat_set.hpp>
+
 namespace freshet {
+namespace {
+
+// An item's neighbours are ranked one by one. Its list shows the best variant of each product, and none of its own.
+class DistinctProducts {
+ public:
+  DistinctProducts(const Catalog& catalog, ItemId own) : catalog_(catalog), products_{catalog.product_of(own)} {}
+
+  bool is_first(ItemId item) { return products_.insert(catalog_.product_of(item)).second; }
+
+ private:
+  const Catalog& catalog_;
+  boost::unordered_flat_set<std::uint64_t> products_;
+};
+
+}  // namespace
 
 void start_list(const View& view, ListKind kind, std::string_view id, List& list) {
   list.kind = kind;
@@ -23,6 +40,13 @@ void make_neighbor_list(const View& view, ListKind kind, const Matrix& matrix, I
     entry->score = neighbor.score;
     entry++->support = neighbor.support;
   }
+  if (kind != ListKind::kItemNeighbors || !view.cells.catalog().has_variants()) return;
+  DistinctProducts products(view.cells.catalog(), row);
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < neighbors.size(); ++at) {
+    if (products.is_first(neighbors[at].id)) list.entries[kept++] = list.entries[at];
+  }
+  list.entries.resize(kept);
 }
 
 void make_pick_list(const View& view, ListKind kind, std::string_view id, std::span<const Pick> picks, List& list) {
@@ -59,7 +83,10 @@ void pick_embedding_neighbors(const View& view, ItemId item, std::size_t count, 
   if (view.ncf == nullptr || view.cells.catalog().totals(item).users == 0) return;
   std::vector<ScoredItem> similar;
   view.ncf->similar_items(item, count, scratch, accept, similar);
-  for (const ScoredItem& found : similar) picks.push_back({found.item, found.score});
+  DistinctProducts products(view.cells.catalog(), item);
+  for (const ScoredItem& found : similar) {
+    if (products.is_first(found.item)) picks.push_back({found.item, found.score});
+  }
 }
 
 }  // namespace freshet

@@ -190,7 +190,7 @@ void ScenarioFeed::note_described(ItemId item) {
   if (is_for() == Scenario::For::kItem) outdated_.insert(item);
   if (scenario_->model == RecommendModel::kTogether) return outdate_partners(item);
   CellScratch scratch;
-  if (any_arm([](const Scenario& arm) { return !arm.has_filler(); })) {
+  if (any_arm([](const Scenario& arm) { return arm.lists_own_items(); })) {
     for (const UserId user : view_.cells.users_of(item, scratch)) outdated_.insert(user);
   }
 }

@@ -26,12 +26,14 @@ Blend::Blend(const RecommendSettings& settings, Evidence& evidence)
       candidates_(evidence.eligibility),
       table_(schema_.width()) {}
 
-std::span<const ItemId> Blend::gather(std::span<const ItemId> wanted) {
+std::span<const ItemId> Blend::gather(std::span<const ItemId> boosted) {
   assert(!evidence_.subject().recent.empty());
   candidates_.reset(evidence_.view.cells.catalog().size());
   for (const std::unique_ptr<CandidateSource>& source : sources_) source->propose(evidence_, candidates_);
-  candidates_.propose(wanted, Reason::kTaste);
-  if (!evidence_.scores_all()) return candidates_.items();
+  if (!evidence_.scores_all()) {
+    candidates_.propose(boosted, Reason::kBoosted);
+    return candidates_.items();
+  }
   allowed_.clear();
   evidence_.eligibility.scan([this](ItemId item) {
     allowed_.push_back(item);

@@ -14,8 +14,9 @@ class Blend {
   // Of all extractors, on or off, so that one that is turned on again finds its weights.
   const FeatureSchema& schema() const { return schema_; }
 
-  // After the evidence was reset for a subject with cells. `wanted` are candidates too, whatever the sources say.
-  std::span<const ItemId> gather(std::span<const ItemId> wanted = {});
+  // After the evidence was reset for a subject with cells. What boosts bring in is a candidate too, whatever the
+  // sources say.
+  std::span<const ItemId> gather(std::span<const ItemId> boosted = {});
   // After `gather`, if that found any.
   const FeatureTable& describe();
   // After `describe`.

@@ -11,15 +11,27 @@ Eligibility::Eligibility(const Cells& cells, const RecommendSettings& settings)
   }
 }
 
-void Eligibility::reset(const Subject& subject, bool allows_seen) {
+void Eligibility::reset(const Subject& subject, bool allows_seen, bool joins_variants) {
+  joins_variants_ = joins_variants && cells_.catalog().has_variants();
+  hidden_products_.clear();
   allows_seen_ = allows_seen;
   is_restricted_ = false;
   older_ = subject.history != nullptr && subject.history->older_count() > 0 ? subject.history : nullptr;
-  if (!may_allow_seen()) return hidden_.assign(cells_.catalog().size(), subject.recent, &Cell::id);
+  if (!may_allow_seen() && !joins_variants_) return hidden_.assign(cells_.catalog().size(), subject.recent, &Cell::id);
   hidden_.reset(cells_.catalog().size());
   for (const Cell& cell : subject.recent) {
-    if (cell.disliked() || (!allows_seen && !may_return(subject.facts_of(cell, facts_)))) hidden_.insert(cell.id);
+    if (cell.disliked() || !may_allow_seen() || (!allows_seen && !may_return(subject.facts_of(cell, facts_))))
+      exclude_product(cell.id);
   }
+}
+
+void Eligibility::exclude_product(ItemId item) {
+  exclude(item);
+  if (joins_variants_) hidden_products_.insert(cells_.catalog().product_of(item));
+}
+
+void Eligibility::exclude_product(std::string_view item) {
+  if (joins_variants_) hidden_products_.insert(cells_.catalog().product_of(item));
 }
 
 void Eligibility::restrict_to(const ItemSet& items) {
@@ -40,7 +52,7 @@ void Eligibility::exclude_all(const PostingList& items) {
 
 void Eligibility::judge(std::span<const ItemId> items, std::uint8_t* verdicts) const {
   std::uint8_t* __restrict verdict = verdicts;
-  if (is_restricted_) {
+  if (is_restricted_ || joins_variants_) {
     for (const ItemId item : items) *verdict++ = static_cast<std::uint8_t>(allows(item));
     return;
   }

@@ -3,6 +3,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "engine/base/interruption.h"
 #include "engine/ranking/rating_sense.h"
 
 namespace freshet {
@@ -46,12 +47,13 @@ std::vector<Pick> Fillers::trending(const DecayedCounts& counts, std::size_t cou
   using Entry = DecayedCounts::Entry;
   const std::size_t which = view_.trending.best_count();
   const RatingSense ratings(view_.cells);
-  const double headroom = std::log2(rules_.greatest_boost());
+  const double headroom = std::log2(boosts_.greatest_factor());
   BestByName best(view_.cells.catalog(), count);
   const auto offer = [&](const Entry& entry) {
+    Interruption::poll();
     if (best.has_no_room_for(entry.score + headroom)) return false;
     if (eligibility_.allows(entry.id))
-      best.offer({entry.id, entry.score + std::log2(rules_.boosted(entry.id, ratings.appeal(entry.id)))});
+      best.offer({entry.id, entry.score + std::log2(boosts_.boosted(entry.id, ratings.appeal(entry.id)))});
     return true;
   };
   const std::span<const Entry> leaders = counts.leaders(which);
@@ -72,15 +74,15 @@ std::vector<Pick> Fillers::popular(const Audience& audience, std::size_t count) 
   BestByName best(view_.cells.catalog(), count);
   const auto offer = [&](ItemId item) {
     if (audience.users_of(item) > 0 && eligibility_.allows(item))
-      best.offer({item, rules_.boosted(item, static_cast<float>(audience.users_of(item)))});
+      best.offer({item, boosts_.boosted(item, static_cast<float>(audience.users_of(item)))});
     return true;
   };
   // A step through the ranking costs about as much as ten through a filter's set.
   const ItemSet* const within = eligibility_.restriction();
   std::size_t steps = within == nullptr ? SIZE_MAX : within->count() / 10;
   for (const Audience::Entry& entry : audience.ranking()) {
-    if (best.has_no_room_for(static_cast<float>(entry.users) * rules_.greatest_boost()) ||
-        (!rules_.reorders() && best.entries().size() == count))
+    if (best.has_no_room_for(static_cast<float>(entry.users) * boosts_.greatest_factor()) ||
+        (boosts_.empty() && best.entries().size() == count))
       break;
     if (steps-- == 0) {
       eligibility_.scan([&](ItemId item) {
@@ -99,10 +101,10 @@ std::vector<Pick> Fillers::unchosen(std::size_t count) const {
   if (catalog.size() == catalog.live_items()) return best;
   eligibility_.scan([&](ItemId item) {
     if (!eligibility_.allows(item) || catalog.totals(item).users > 0) return true;
-    const float boost = rules_.boosted(item, 1);
+    const float boost = boosts_.boosted(item, 1);
     best.insert(std::ranges::upper_bound(best, boost, std::greater{}, &Pick::score), {item, boost, Reason::kNew});
     if (best.size() > count) best.pop_back();
-    return best.size() < count || best.back().score < rules_.greatest_boost();
+    return best.size() < count || best.back().score < boosts_.greatest_factor();
   });
   return best;
 }

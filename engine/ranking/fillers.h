@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/models/view.h"
-#include "engine/ranking/rules.h"
+#include "engine/ranking/boosts.h"
 
 namespace freshet {
 
@@ -9,8 +9,8 @@ namespace freshet {
 // allowed, by their boosted scores, best first. A shorter result is the start of a longer one.
 class Fillers {
  public:
-  Fillers(const View& view, const Eligibility& eligibility, const Rules& rules)
-      : view_(view), eligibility_(eligibility), rules_(rules) {}
+  Fillers(const View& view, const Eligibility& eligibility, const Boosts& boosts)
+      : view_(view), eligibility_(eligibility), boosts_(boosts) {}
 
   // Beyond the leaders it looks at every item, or at most `most_scanned`.
   std::vector<Pick> trending(const DecayedCounts& counts, std::size_t count, std::size_t most_scanned) const;
@@ -21,7 +21,7 @@ class Fillers {
  private:
   const View& view_;
   const Eligibility& eligibility_;
-  const Rules& rules_;
+  const Boosts& boosts_;
 };
 
 }  // namespace freshet

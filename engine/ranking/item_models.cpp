@@ -33,6 +33,43 @@ std::vector<ItemId> newest_distinct(std::span<const ItemId> items, std::size_t m
   return distinct;
 }
 
+// From 0 to 1: how far purchases explain that the two have users in common. What is bought with an item is no
+// alternative to it, as what is viewed with it may be.
+float share_of_purchases(const Catalog& catalog, ItemId item, ItemId other) {
+  constexpr float kBuyersThatExplainAll = 0.5F;
+  const auto buyers_of = [&catalog](ItemId each) {
+    return static_cast<float>(catalog.totals(each).buyers) /
+           static_cast<float>(std::max(1U, catalog.totals(each).users));
+  };
+  return std::min(1.0F, std::min(buyers_of(item), buyers_of(other)) / kBuyersThatExplainAll);
+}
+
+// The picks from `first` on are the seed's neighbours.
+void add_alike(const Catalog& catalog, ItemId seed, const Eligibility& eligibility, Likeness& likeness,
+               std::size_t first, std::vector<Pick>& picks) {
+  // The likest may all be variants of a few products.
+  constexpr std::size_t kWanted = 50, kWantedAmongVariants = 250;
+  // What people do takes over from content as the seed gains users.
+  constexpr float kLeastWeight = 0.05F, kWeightOfANewItem = 0.5F, kUsersThatHalveIt = 10;
+  // What is merely bought with the seed keeps this much of its score, and so its order, behind what is like it.
+  constexpr float kKeptOfAComplement = 0.001F;
+  const Cell cell{.id = seed};
+  if (!likeness.reset({&cell, 1})) return;
+  const std::span<const ItemId> found =
+      likeness.find(eligibility, eligibility.joins_variants() ? kWantedAmongVariants : kWanted);
+  std::vector<ItemId> alike(found.begin(), found.end());
+  for (Pick& neighbor : std::span(picks).subspan(first)) {
+    alike.push_back(neighbor.item);
+    const float like = likeness.to(neighbor.item)[Likeness::kLast];
+    const float bought = share_of_purchases(catalog, seed, neighbor.item);
+    neighbor.score *= 1 - bought * (1 - std::max(kKeptOfAComplement, like * like * like));
+  }
+  const float weight =
+      kLeastWeight + kWeightOfANewItem / (1 + static_cast<float>(catalog.totals(seed).users) / kUsersThatHalveIt);
+  for (const ItemId item : sort_unique(alike))
+    picks.push_back({item, weight * likeness.to(item)[Likeness::kLast], Reason::kAlike, {seed, kNoId, kNoId}});
+}
+
 }  // namespace
 
 void pick_similar(const View& view, std::span<const ItemId> items, const Eligibility& eligibility, Likeness& likeness,
@@ -55,17 +92,7 @@ void pick_similar(const View& view, std::span<const ItemId> items, const Eligibi
       add(lists.compute(seed, view.settings.neighbors.k,
                         [&eligibility](ItemId item) { return eligibility.allows(item); }));
     }
-
-    const Cell cell{.id = seed};
-    if (!likeness.reset({&cell, 1})) continue;
-    const std::span<const ItemId> found = likeness.find(eligibility, 50);
-    std::vector<ItemId> alike(found.begin(), found.end());
-    std::transform(picks.begin() + first, picks.end(), std::back_inserter(alike),
-                   [](const Pick& pick) { return pick.item; });
-    // What people do takes over as the seed gains users.
-    const float weight = 0.05F + 0.5F / (1 + static_cast<float>(view.cells.catalog().totals(seed).users) / 10);
-    for (const ItemId item : sort_unique(alike))
-      picks.push_back({item, weight * likeness.to(item)[Likeness::kLast], Reason::kAlike, {seed, kNoId, kNoId}});
+    add_alike(view.cells.catalog(), seed, eligibility, likeness, first, picks);
   }
   sum_by_item(picks);
 }

@@ -1,190 +1,123 @@
 #include "engine/ranking/matching.h"
 
-#include <fmt/format.h>
-#include <cmath>
+#include <algorithm>
+#include <iterator>
+#include <map>
 
-#include "engine/base/text.h"
+#include "engine/base/interruption.h"
+#include "engine/ranking/column_scan.h"
 
 namespace freshet {
 namespace {
 
-bool compares(Condition::Op op, std::string_view left, AttributeValue::Type left_type, std::string_view right,
-              AttributeValue::Type right_type) {
-  if (op == Condition::Op::kEqual) return canonical_text(left, left_type) == canonical_text(right, right_type);
-  const std::optional<double> from = magnitude_of(left, left_type), to = magnitude_of(right, right_type);
-  if (from.has_value() != to.has_value()) return false;
-  const std::partial_ordering order = from ? *from <=> *to : left <=> right;
-  return op == Condition::Op::kLess ? std::is_lt(order) : std::is_lteq(order);
-}
-
+// Finds the items of every comparison first, so that those which need a scan share one, and then combines them.
 class Matcher {
  public:
   Matcher(const Catalog& catalog, const Bindings& bindings)
-      : catalog_(catalog), index_(catalog.terms()), bindings_(bindings) {}
+      : catalog_(catalog), constants_(catalog, bindings), scan_(catalog, constants_) {}
 
-  ItemSet match(const Condition& condition) const {
-    if (condition.parts.empty()) return compare(condition);
-    ItemSet items = match(condition.parts[0]);
-    if (condition.op == Condition::Op::kNot) items.invert();
-    if (condition.op == Condition::Op::kAnd) items.intersect(match(condition.parts[1]));
-    if (condition.op == Condition::Op::kOr) items.unite(match(condition.parts[1]));
-    return items;
+  ItemSet match(const Condition& condition) {
+    start_comparisons(condition);
+    scan_.run();
+    return combine(condition);
   }
 
  private:
-  // An attribute of each item, or else a value that is the same for all. With neither, it is missing.
-  struct Side {
-    const std::string* attribute = nullptr;
-    std::optional<AttributeValue> value;
+  // An operand that names an attribute of the item, or else values that are the same for all items.
+  struct Bound {
+    const Operand* operand = nullptr;
+    std::vector<AttributeValue> values;
   };
 
-  Side bind(const Operand& operand) const {
-    switch (operand.kind) {
-      case Operand::Kind::kLiteral: return {nullptr, operand.value};
-      case Operand::Kind::kAttribute: return {&operand.name};
-      case Operand::Kind::kSeedAttribute:
-        return {nullptr, bindings_.seed != nullptr ? bindings_.seed->attribute(operand.name) : std::nullopt};
-      case Operand::Kind::kParameter: break;
-    }
-    if (bindings_.params == nullptr || !bindings_.params->contains(operand.name))
-      throw RequestError(
-          fmt::format("params has no value for ${} at column {}", printable(operand.name), operand.column));
-    return {nullptr, bindings_.params->at(operand.name)};
-  }
-
-  // Of a list, only the least or greatest number and text can decide an order.
-  static std::vector<Side> extremes_of(const Side& side, bool greatest) {
-    if (!side.value || side.value->texts.size() == 1) return {side};
-    constexpr AttributeValue::Type kText = AttributeValue::Type::kText;
-    std::vector<Side> extremes(2);
-    for (const std::string& text : side.value->texts) {
-      std::optional<AttributeValue>& held = extremes[magnitude_of(text, kText) ? 0 : 1].value;
-      if (!held || compares(Condition::Op::kLess, held->texts[0], kText, text, kText) == greatest)
-        held = AttributeValue::text(text);
-    }
-    return extremes;
-  }
-
-  ItemSet compare(const Condition& comparison) const {
-    ItemSet items;
+  void start_comparisons(const Condition& condition) {
+    for (const Condition& part : condition.parts) start_comparisons(part);
+    if (!condition.parts.empty()) return;
+    ItemSet& items = compared_[&condition];
     items.reset(catalog_.size());
-    for (const Operand& left : comparison.left) {
-      for (const Operand& right : comparison.right) {
-        const bool orders = comparison.op != Condition::Op::kEqual;
-        for (const Side& from : orders ? extremes_of(bind(left), false) : std::vector{bind(left)}) {
-          for (const Side& to : orders ? extremes_of(bind(right), true) : std::vector{bind(right)})
-            add_matches(comparison.op, from, to, items);
-        }
-      }
+    if (condition.is_empty()) return items.invert();
+
+    const auto has_time = [this](const Operand& operand) { return constants_.has_time(operand); };
+    const bool as_times = has_time(condition.left[0]) || std::ranges::any_of(condition.right, has_time);
+    const Bound left = bind(condition.left[0], as_times);
+    Bound constants;
+    for (const Operand& operand : condition.right) {
+      Bound right = bind(operand, as_times);
+      if (right.operand != nullptr) compare(condition.op, left, right, as_times, items);
+      std::ranges::move(right.values, std::back_inserter(constants.values));
     }
-    if (comparison.is_empty()) items.invert();
-    return items;
+    if (!constants.values.empty()) compare(condition.op, left, constants, as_times, items);
   }
 
-  bool holds(Condition::Op op, const Side& left, const Side& right, const Item& item) const {
-    const std::optional<AttributeValue> from = left.attribute != nullptr ? item.attribute(*left.attribute) : left.value;
-    const std::optional<AttributeValue> to =
-        right.attribute != nullptr ? item.attribute(*right.attribute) : right.value;
-    return from && to && std::ranges::any_of(from->texts, [&](const std::string& one) {
-             return std::ranges::any_of(
-                 to->texts, [&](const std::string& other) { return compares(op, one, from->type, other, to->type); });
-           });
+  Bound bind(const Operand& operand, bool as_times) const {
+    if (operand.has(Operand::Kind::kAttribute)) return {&operand};
+    return {nullptr, constants_.values_of(operand, as_times)};
   }
 
-  void add_matches(Condition::Op op, const Side& left, const Side& right, ItemSet& items) const {
-    if (left.attribute == nullptr && right.attribute == nullptr) {
-      if (!holds(op, left, right, Item())) return;
+  static ColumnScan::Side side_of(const Bound& bound, bool as_times) {
+    ColumnScan::Side side{bound.operand};
+    side.constant.add(bound.values, as_times);
+    side.constant.sort();
+    return side;
+  }
+
+  void compare(Condition::Op op, const Bound& left, const Bound& right, bool as_times, ItemSet& items) {
+    if (left.operand == nullptr && right.operand == nullptr) {
+      if (!side_of(left, as_times).constant.compares(op, side_of(right, as_times).constant)) return;
       items.reset(catalog_.size());
       return items.invert();
     }
-    if (is_missing(left) || is_missing(right)) return;
-    if (op == Condition::Op::kEqual && (left.value || right.value))
-      return left.value ? add_equal(*right.attribute, *left.value, items)
-                        : add_equal(*left.attribute, *right.value, items);
+    const Bound &varying = left.operand != nullptr ? left : right, &other = left.operand != nullptr ? right : left;
+    if (op != Condition::Op::kEqual || other.operand != nullptr || !varying.operand->parts.empty())
+      return scan_.add(op, side_of(left, as_times), side_of(right, as_times), as_times, items);
 
-    const auto add_if_it_holds = [&](ItemId item) {
-      if (holds(op, left, right, catalog_[item])) items.insert(item);
-    };
-    if (!has_magnitudes(left) || !has_magnitudes(right) || (!is_all_numbers(left) && !is_all_numbers(right))) {
-      for (ItemId item = 0; item < catalog_.size(); ++item) add_if_it_holds(item);
-      return;
-    }
-    if (op == Condition::Op::kLess) scan(left, right, std::less{}, items);
-    if (op == Condition::Op::kLessOrEqual) scan(left, right, std::less_equal{}, items);
-    if (op == Condition::Op::kEqual) scan(left, right, std::equal_to{}, items);
-    for (const Side* side : {&left, &right}) {
-      if (side->attribute != nullptr)
-        std::ranges::for_each(index_.items_with_several(index_.find_field(*side->attribute)), add_if_it_holds);
-    }
+    add_equal(varying.operand->name, other.values, items);
+    if (!as_times) return;
+    // The index holds a time and its epoch number apart.
+    ColumnScan::Side times = side_of(other, as_times);
+    times.constant.texts.clear();
+    if (!times.constant.numbers.empty()) scan_.add(op, {varying.operand}, std::move(times), as_times, items);
   }
 
-  bool is_missing(const Side& side) const {
-    return side.attribute == nullptr ? !side.value
-                                     : *side.attribute != "id" && index_.find_field(*side.attribute) == kNoId;
-  }
-  const TermIndex::Field& field_of(const Side& side) const {
-    return index_.fields()[index_.find_field(*side.attribute)];
-  }
-  bool has_magnitudes(const Side& side) const {
-    if (side.attribute != nullptr) return *side.attribute != "id";
-    return side.value->texts.size() == 1 && magnitude_of(side.value->texts[0], side.value->type);
-  }
-  // No text can then compare with it.
-  bool is_all_numbers(const Side& side) const {
-    return side.attribute == nullptr || field_of(side).magnitudes.size() == field_of(side).values;
-  }
-
-  void add_equal(const std::string& attribute, const AttributeValue& value, ItemSet& items) const {
-    for (const std::string& text : value.texts) {
-      if (attribute != "id") {
-        items.insert_sorted(index_.items_with(index_.find_field(attribute), canonical_text(text, value.type)));
-      } else if (const ItemId item = catalog_.find(text); item != kNoId) {
-        items.insert(item);
+  void add_equal(const std::string& attribute, std::span<const AttributeValue> values, ItemSet& items) const {
+    const TermIndex& index = catalog_.terms();
+    const FieldId field = index.find_field(attribute);
+    std::vector<const PostingList*> lists;
+    for (const AttributeValue& value : values) {
+      Interruption::poll(value.texts.size());
+      for (const std::string& text : value.texts) {
+        if (attribute != "id") {
+          lists.push_back(&index.items_with(field, canonical_text(text, value.type)));
+        } else if (const ItemId item = catalog_.find(text); item != kNoId) {
+          items.insert(item);
+        }
       }
     }
+    // A value may be given a thousand times, and half the catalogue may have it.
+    for (const PostingList* holders : sort_unique(lists)) {
+      Interruption::poll(holders->size() / 8);
+      for (std::size_t run = 0; run < holders->run_count(); ++run) items.insert_sorted(holders->run(run));
+    }
   }
 
-  template <class Compare>
-  void scan(const Side& left, const Side& right, Compare holds_for, ItemSet& items) const {
-    constexpr std::size_t kWordsPerBlock = MagnitudeColumn::kBlock / 64;
-    MagnitudeColumn::Values left_values, right_values;
-    if (left.value) left_values.fill(*magnitude_of(left.value->texts[0], left.value->type));
-    if (right.value) right_values.fill(*magnitude_of(right.value->texts[0], right.value->type));
-    const MagnitudeColumn* const left_column = left.value ? nullptr : &field_of(left).magnitudes;
-    const MagnitudeColumn* const right_column = right.value ? nullptr : &field_of(right).magnitudes;
-    const std::span<std::uint64_t> words = items.words();
-    for (std::size_t block = 0; block * kWordsPerBlock < words.size(); ++block) {
-      const auto* const from = left.value ? &left_values : left_column->block(block, left_values);
-      const auto* const to = right.value ? &right_values : right_column->block(block, right_values);
-      if (from == nullptr || to == nullptr) continue;
-      for (std::size_t word = 0; word < kWordsPerBlock && block * kWordsPerBlock + word < words.size(); ++word) {
-        words[block * kWordsPerBlock + word] |= vectorised([=] {
-          std::uint64_t bits = 0;
-          for (std::uint64_t bit = 0; bit < 64; ++bit)
-            bits |= (holds_for((*from)[64 * word + bit], (*to)[64 * word + bit]) ? std::uint64_t{1} : 0) << bit;
-          return bits;
-        });
-      }
-    }
+  ItemSet combine(const Condition& condition) {
+    if (condition.parts.empty()) return std::move(compared_.at(&condition));
+    ItemSet items = combine(condition.parts[0]);
+    if (condition.op == Condition::Op::kNot) items.invert();
+    if (condition.op == Condition::Op::kAnd) items.intersect(combine(condition.parts[1]));
+    if (condition.op == Condition::Op::kOr) items.unite(combine(condition.parts[1]));
+    return items;
   }
 
   const Catalog& catalog_;
-  const TermIndex& index_;
-  const Bindings& bindings_;
+  const Constants constants_;
+  ColumnScan scan_;
+  std::map<const Condition*, ItemSet> compared_;
 };
 
 }  // namespace
 
 ItemSet items_matching(const Catalog& catalog, const Condition& condition, const Bindings& bindings) {
   return Matcher(catalog, bindings).match(condition);
-}
-
-std::optional<std::string> unknown_attribute(const Catalog& catalog, const std::string& name) {
-  if (catalog.terms().find_field(name) != kNoId || name == "id" || name == "title" || name == "tags")
-    return std::nullopt;
-  const std::string shown = printable(name.substr(0, 100));
-  return fmt::format("no item has the attribute '{}'; did you mean '{}', or text in single quotes?", shown,
-                     nearest_word(shown, catalog.terms().attribute_names()));
 }
 
 }  // namespace freshet

@@ -14,6 +14,8 @@ bool is_robot(const Subject& subject) {
 // Within a filter of so few items, the ranker scores them all.
 constexpr std::size_t kFewEnoughToScore = 300, kMostScored = 10'000;
 
+constexpr std::size_t kMostSpare = 1000;
+
 // Moves the picks that are still allowed to the list, in order, until it is full.
 void take_picks(std::span<const Pick> offered, float ceiling, std::size_t count, Recommender::Scratch& scratch,
                 std::vector<Pick>& picks) {
@@ -26,23 +28,58 @@ void take_picks(std::span<const Pick> offered, float ceiling, std::size_t count,
   }
 }
 
-// The same from a ranking that gives so many of its best at a call. It is asked again where a cap held some back.
+// The same from a ranking that gives so many of its best at a call. It is asked again where the rules held some back.
 template <class Ranking>
 void take_ranked(const Ranking& best, float ceiling, std::size_t count, Recommender::Scratch& scratch,
                  std::vector<Pick>& picks) {
-  while (picks.size() < count) {
-    const std::size_t wanted = count - picks.size();
+  // A ranking may scan the catalogue, so where much is held back it is asked for more each time.
+  for (std::size_t spare = 0; picks.size() < count; spare = std::min(kMostSpare, 4 * spare + 16)) {
+    const std::size_t wanted = count - picks.size() + spare;
     const std::vector<Pick> offered = best(wanted);
     take_picks(offered, ceiling, count, scratch, picks);
     if (offered.size() < wanted) return;
   }
 }
 
+// The same from a ranking that takes the boosts as its second argument. If it is the list's first, what the boosts
+// bring in is ranked with it.
+template <class Ranking>
+void take_boosted(const Ranking& best, float ceiling, std::size_t count, Recommender::Scratch& scratch,
+                  std::vector<Pick>& picks) {
+  const Boosts& boosts = scratch.rules.boosts();
+  std::vector<Pick> brought;
+  if (picks.empty() && !boosts.brought().empty()) {
+    for (const Pick& leader : best(1, Boosts())) brought = boosts.brought_picks(leader.score);
+  }
+  const auto with_brought = [&](std::size_t wanted) {
+    std::vector<Pick> ranked = best(wanted, boosts), both;
+    std::erase_if(brought, [&scratch](const Pick& pick) { return !scratch.eligibility.allows(pick.item); });
+    if (brought.empty()) return ranked;
+    // Beyond the end of a ranking that was cut short, the order of the two is not known.
+    const std::size_t sure = ranked.size() < wanted ? SIZE_MAX : wanted;
+    for (auto one = ranked.begin(), other = brought.begin();
+         both.size() < sure && (one != ranked.end() || other != brought.end());)
+      both.push_back(other == brought.end() || (one != ranked.end() && one->score >= other->score) ? *one++ : *other++);
+    return both;
+  };
+  take_ranked(with_brought, ceiling, count, scratch, picks);
+}
+
+// An item may then stand twice in the pool, and is listed at the better place.
+void apply_boosts(const Boosts& boosts, bool has_floor, std::vector<Pick>& pool) {
+  if (boosts.empty() || pool.empty()) return;
+  const float best = std::ranges::max(pool, {}, &Pick::score).score;
+  for (Pick& pick : pool)
+    pick.score =
+        has_floor ? boosts.boosted_from_floor(pick.item, pick.score, best) : boosts.boosted(pick.item, pick.score);
+  std::ranges::copy(boosts.brought_picks(best), std::back_inserter(pool));
+}
+
 }  // namespace
 
 Recommender::Scratch::Scratch(const View& view)
     : eligibility(view.cells, view.settings.recommend),
-      rules(view.cells, eligibility),
+      rules(view, eligibility),
       evidence(view, eligibility),
       blend(view.settings.recommend, evidence),
       peers(view),
@@ -66,10 +103,11 @@ void Recommender::recommend(const Question& question, Scratch& scratch, std::vec
   pool.clear();
   scratch.rules.reset(question);
   fill_pool(question, scratch);
-  for (Pick& pick : pool) pick.score = scratch.rules.boosted(pick.item, pick.score);
+  apply_boosts(scratch.rules.boosts(), question.scenario.has_filler(), pool);
   const auto sorted_end = scratch.rules.reorders() ? pool.end() : pool.begin() + std::min(question.count, pool.size());
   std::partial_sort(pool.begin(), sorted_end, pool.end(), [&catalog](const Pick& left, const Pick& right) {
     if (left.score != right.score) return left.score > right.score;
+    if (left.item == right.item) return left.reason < right.reason;
     return left.support != right.support ? left.support > right.support
                                          : catalog.name(left.item) < catalog.name(right.item);
   });
@@ -80,7 +118,8 @@ void Recommender::recommend(const Question& question, Scratch& scratch, std::vec
   if (picks.size() < question.count) fill_up(question, scratch, picks);
   const bool is_known =
       question.scenario.is_for() == Scenario::For::kItem ? !question.items.empty() : !question.subject.recent.empty();
-  if (is_known || question.scenario.has_filler() || !picks.empty()) scratch.rules.insert_pins(question.count, picks);
+  if (is_known || question.scenario.has_filler() || model == RecommendModel::kPopular || !picks.empty())
+    scratch.rules.insert_pins(question.count, picks);
   assert(std::ranges::is_sorted(picks, std::greater{}, &Pick::score));
 }
 
@@ -128,7 +167,7 @@ void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to,
   scratch.evidence.reset(question.subject, {.now = view_.cells.clock().present(),
                                             .reach = {.is_deep = within != nullptr},
                                             .scores_all = within != nullptr && within->count() <= all_up_to});
-  const std::span<const ItemId> items = scratch.blend.gather();
+  const std::span<const ItemId> items = scratch.blend.gather(scratch.rules.boosts().brought());
   if (items.empty()) return;
   std::vector<float>& scores = scratch.probabilities;
   ranker_.find_probabilities(scratch.blend.describe(), scores);
@@ -160,33 +199,38 @@ void Recommender::pool_purchases(const Question& question, Scratch& scratch) con
 void Recommender::fill_up(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const {
   const Scenario& scenario = question.scenario;
   const Subject& subject = question.subject;
-  const Fillers fillers(view_, scratch.eligibility, scratch.rules);
+  const auto fillers = [&](const Boosts& boosts) { return Fillers(view_, scratch.eligibility, boosts); };
   const auto take = [&](const auto& ranking, float ceiling) {
-    take_ranked(ranking, ceiling, question.count, scratch, picks);
+    take_boosted(ranking, ceiling, question.count, scratch, picks);
   };
-  if (scenario.model == RecommendModel::kPopular)
-    take([&](std::size_t count) { return fillers.popular(view_.audiences.of(scenario), count); }, INFINITY);
+  if (scenario.model == RecommendModel::kPopular) {
+    const Audience& audience = view_.audiences.of(scenario);
+    take([&](std::size_t count, const Boosts& boosts) { return fillers(boosts).popular(audience, count); }, INFINITY);
+  }
   if (scenario.model == RecommendModel::kNcf && !subject.recent.empty()) {
     scratch.evidence.reset(subject, {});
     if (scratch.evidence.load_taste(scratch.query))
-      take([&](std::size_t count) { return best_by_taste(count, scratch); }, INFINITY);
+      take([&](std::size_t count, const Boosts& boosts) { return best_by_taste(count, boosts, scratch); }, INFINITY);
   }
   if (!scenario.has_filler() && (question.request == nullptr || !question.request->candidates)) return;
 
   // Counts of users cannot be compared with a model's scores.
   const float ceiling = picks.empty() && scenario.model != RecommendModel::kPopular ? INFINITY : 0;
   const std::size_t most_scanned = is_robot(subject) ? 2 * kMostCellsOfAPerson : SIZE_MAX;
-  if (!subject.recent.empty())
-    take([&](std::size_t count) { return fillers.trending(view_.trending.established(), count, most_scanned); },
+  const auto take_trending = [&](const DecayedCounts& counts) {
+    take([&](std::size_t count, const Boosts& boosts) { return fillers(boosts).trending(counts, count, most_scanned); },
          ceiling);
-  take([&](std::size_t count) { return fillers.trending(view_.trending.everyone(), count, most_scanned); }, ceiling);
-  take([&](std::size_t count) { return fillers.unchosen(count); }, 0);
+  };
+  if (!subject.recent.empty()) take_trending(view_.trending.established());
+  take_trending(view_.trending.everyone());
+  take_ranked([&](std::size_t count) { return fillers(scratch.rules.boosts()).unchosen(count); }, 0, question.count,
+              scratch, picks);
 }
 
-// Rules reorder a fixed number of the best at a time, so that a shorter list is the start of a longer one.
-std::vector<Pick> Recommender::best_by_taste(std::size_t count, Scratch& scratch) const {
+// Boosts reorder a fixed number of the best at a time, so that a shorter list is the start of a longer one.
+std::vector<Pick> Recommender::best_by_taste(std::size_t count, const Boosts& boosts, Scratch& scratch) const {
   constexpr std::size_t kReordered = 128;
-  const bool reorders = scratch.rules.reorders();
+  const bool reorders = !boosts.empty();
   // The vector of an item without established users is still as it was drawn.
   view_.ncf->retrieve(
       scratch.query, reorders ? (count + kReordered - 1) / kReordered * kReordered : count,
@@ -194,7 +238,7 @@ std::vector<Pick> Recommender::best_by_taste(std::size_t count, Scratch& scratch
       scratch.retrieved);
   std::vector<Pick> best(scratch.retrieved.size());
   std::ranges::transform(scratch.retrieved, best.begin(), [&](const ScoredItem& found) {
-    return Pick{found.item, scratch.rules.boosted(found.item, found.score), Reason::kTaste};
+    return Pick{found.item, boosts.boosted(found.item, found.score), Reason::kTaste};
   });
   for (std::size_t first = 0; reorders && first < best.size(); first += kReordered)
     std::ranges::stable_sort(std::span(best).subspan(first, std::min(kReordered, best.size() - first)), std::greater{},
@@ -206,7 +250,10 @@ void Recommender::trending(std::size_t count, const Request* request, Scratch& s
                            std::vector<Pick>& picks) const {
   static const Scenario kPlain;
   scratch.rules.reset({.scenario = kPlain, .request = request});
-  picks = Fillers(view_, scratch.eligibility, scratch.rules).trending(view_.trending.everyone(), count, SIZE_MAX);
+  const Fillers fillers(view_, scratch.eligibility, scratch.rules.boosts());
+  picks.clear();
+  take_ranked([&](std::size_t wanted) { return fillers.trending(view_.trending.everyone(), wanted, SIZE_MAX); },
+              INFINITY, count, scratch, picks);
   for (Pick& pick : picks) pick.reason = Reason::kNone;
 }
 
@@ -224,7 +271,7 @@ void Recommender::learn(const Choice& choice) {
   // Events of one time come together, as a basket or a page of ratings does: no list is shown between them.
   for (; !subject.recent.empty() && subject.recent.back().time == choice.time;
        subject.recent = subject.recent.first(subject.recent.size() - 1))
-    scratch.eligibility.exclude(subject.recent.back().id);
+    scratch.eligibility.exclude_product(subject.recent.back().id);
   if (subject.recent.empty() || !scratch.eligibility.allows(choice.item)) return;
   scratch.evidence.reset(subject, {.now = view_.cells.clock().present_at(choice.time)});
   const std::span<const ItemId> items = scratch.blend.gather();

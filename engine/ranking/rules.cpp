@@ -1,40 +1,50 @@
 #include "engine/ranking/rules.h"
 
 #include <fmt/format.h>
-#include <cfloat>
+
+#include <algorithm>
+
+#include "engine/base/errors.h"
+#include "engine/ranking/wrong_rules.h"
 
 namespace freshet {
-namespace {
 
-bool depends_on_request(const Condition& condition) {
-  return !condition.operands(Operand::Kind::kParameter).empty() ||
-         !condition.operands(Operand::Kind::kSeedAttribute).empty();
+Bindings Rules::bindings_of(const Question& question) {
+  if (const Request* request = question.request)
+    return {&request->filter.params, request->items, request->filter.time.value_or(view_.now())};
+  if (question.items.empty()) return {.now = view_.now()};
+  published_item_ = view_.cells.catalog().name(question.items.back());
+  return {nullptr, {&published_item_, 1}, view_.now()};
 }
 
-}  // namespace
+std::shared_ptr<const ItemSet> Rules::matching(const Condition& of_the_scenario, const Bindings& bindings) {
+  if (bindings.params != nullptr && of_the_scenario.has(Operand::Kind::kParameter))
+    check_parameters(view_.cells.catalog(), of_the_scenario, *bindings.params);
+  return matches_.matching(of_the_scenario, bindings);
+}
 
-const ItemSet& Rules::matching(const Condition& condition, const Bindings& bindings) {
-  Matched& matched = matched_[&condition];
-  if (matched.version != cells_.catalog().version()) {
-    matched.items = items_matching(cells_.catalog(), condition, bindings);
-    matched.version = depends_on_request(condition) ? std::nullopt : std::optional(cells_.catalog().version());
+ItemSet Rules::matching(std::string_view field, const std::string& of_the_request, const Bindings& bindings) const {
+  try {
+    const Condition condition = Condition::parse(of_the_request);
+    check_condition(view_.cells.catalog(), condition, *bindings.params);
+    return items_matching(view_.cells.catalog(), condition, bindings);
+  } catch (const RequestError& error) {
+    throw RequestError(fmt::format("{}: {}", field, error.what()));
   }
-  return matched.items;
 }
 
 bool Rules::may_pass(const Scenario& scenario, ItemId item) {
-  return cells_.catalog().eligible(item) && (scenario.filter.is_empty() || depends_on_request(scenario.filter) ||
-                                             matching(scenario.filter, {}).contains(item));
-}
-
-void Rules::restrict_to(std::span<const ItemId> items) {
-  given_.reset(cells_.catalog().size());
-  for (const ItemId item : items) given_.insert(item);
-  eligibility_.restrict_to(given_);
+  return view_.cells.catalog().eligible(item) && (scenario.filter.is_empty() || depends_on_request(scenario.filter) ||
+                                                  matching(scenario.filter, {.now = view_.now()})->contains(item));
 }
 
 void Rules::apply_request(const Request& request, const Bindings& bindings) {
-  const Catalog& catalog = cells_.catalog();
+  const Catalog& catalog = view_.cells.catalog();
+  const auto restrict_to = [&](const auto& items) {
+    given_.reset(catalog.size());
+    for (const ItemId item : items) given_.insert(item);
+    eligibility_.restrict_to(given_);
+  };
   const auto known = [&catalog](std::span<const std::string> names) {
     std::vector<ItemId> items(names.size());
     std::ranges::transform(names, items.begin(), [&catalog](const std::string& name) { return catalog.find(name); });
@@ -42,78 +52,65 @@ void Rules::apply_request(const Request& request, const Bindings& bindings) {
     return items;
   };
   for (const ItemId item : known(request.filter.exclude)) eligibility_.exclude(item);
+  // The page's own variant may be sold out, and so unknown.
+  for (const std::string& item : request.items) eligibility_.exclude_product(item);
   if (request.candidates) restrict_to(known(*request.candidates));
-  if (!request.filter.tag.empty()) {
-    given_.reset(catalog.size());
-    given_.insert_sorted(
+  if (!request.filter.tag.empty())
+    restrict_to(
         catalog.terms().items_with(TermIndex::kTags, canonical_text(request.filter.tag, AttributeValue::Type::kText)));
-    eligibility_.restrict_to(given_);
+  if (!request.filter.condition.empty())
+    eligibility_.restrict_to(matching("filter", request.filter.condition, bindings));
+  for (const RequestedBoost& boost : request.boosts)
+    boosts_.add(std::make_shared<const ItemSet>(matching("boosts", boost.when, bindings)), boost.by);
+}
+
+void Rules::exclude_resting(std::string_view user) {
+  const Cells& cells = view_.cells;
+  for (const std::string& name :
+       cells.resting_items(user, *scenario_)) {
+    if (const ItemId item = cells.catalog().find(name); item != kNoId) eligibility_.exclude_product(item);
   }
-  if (request.filter.condition.empty()) return;
-  try {
-    const Condition condition = Condition::parse(request.filter.condition);
-    for (const Operand::Kind kind : {Operand::Kind::kAttribute, Operand::Kind::kSeedAttribute}) {
-      for (const Operand& operand : condition.operands(kind)) {
-        if (const auto message = unknown_attribute(catalog, operand.name))
-          throw RequestError(fmt::format("at column {}, {}", operand.column, *message));
-      }
-    }
-    eligibility_.restrict_to(items_matching(catalog, condition, bindings));
-  } catch (const RequestError& error) {
-    throw RequestError(fmt::format("filter: {}", error.what()));
+}
+
+void Rules::set_pins_aside(std::span<const Pin> pins) {
+  for (const Pin& pin : pins) {
+    const ItemId item = view_.cells.catalog().find(pin.item);
+    if (item == kNoId || !eligibility_.allows(item)) continue;
+    admit(item);
+    // One whose place is taken gets the next that is free.
+    std::size_t place = pin.at - 1;
+    auto later = std::ranges::lower_bound(pins_, place, {}, [](const auto& pinned) { return pinned.first; });
+    for (; later != pins_.end() && later->first == place; ++later) ++place;
+    pins_.insert(later, {place, item});
   }
 }
 
 void Rules::reset(const Question& question) {
-  constexpr std::size_t kMostMatched = 32;
-  const Catalog& catalog = cells_.catalog();
   const Scenario& scenario = *(scenario_ = &question.scenario);
-  const Request* const request = question.request;
-  eligibility_.reset(question.subject, scenario.allows_seen);
-  if (matched_.size() > kMostMatched) matched_.clear();
-
-  Item dormant;
-  Bindings bindings{request != nullptr ? &request->filter.params : nullptr};
-  if (!question.items.empty()) bindings.seed = &catalog[question.items.back()];
-  if (request != nullptr && !request->items.empty()) bindings.seed = &catalog.peek(request->items.back(), dormant);
-  for (const ItemId item : question.items) eligibility_.exclude(item);
-  if (request != nullptr) apply_request(*request, bindings);
-  if (!scenario.filter.is_empty()) eligibility_.restrict_to(matching(scenario.filter, bindings));
-  if (scenario.rest_after > 0 && !question.user.empty()) {
-    for (const std::string& name : cells_.resting_items(question.user, scenario)) {
-      if (const ItemId item = catalog.find(name); item != kNoId) eligibility_.exclude(item);
-    }
-  }
-
+  eligibility_.reset(question.subject, scenario.allows_seen, scenario.joins_variants);
   boosts_.clear();
-  greatest_boost_ = 1;
-  for (const Scenario::Boost& boost : scenario.boosts) {
-    boosts_.emplace_back(&matching(boost.when, bindings), static_cast<float>(boost.by));
-    greatest_boost_ *= std::max(1.0F, boosts_.back().second);
-  }
   listed_.clear();
   pins_.clear();
-  for (const Scenario::Pin& pin : scenario.pins) {
-    const ItemId item = catalog.find(pin.item);
-    if (item == kNoId || !eligibility_.allows(item)) continue;
-    admit(item);
-    pins_.emplace_back(pin.at - 1, item);
+  for (const std::span<const ItemId> items : {question.items, question.shown}) {
+    for (const ItemId item : items) eligibility_.exclude_product(item);
   }
-}
-
-float Rules::boosted(ItemId item, float score) const {
-  for (const auto& [items, factor] : boosts_) {
-    if (items->contains(item)) score = std::clamp(score < 0 ? score / factor : score * factor, -FLT_MAX, FLT_MAX);
-  }
-  return score;
+  const Bindings bindings = bindings_of(question);
+  if (question.request != nullptr) apply_request(*question.request, bindings);
+  if (!scenario.filter.is_empty()) eligibility_.restrict_to(*matching(scenario.filter, bindings));
+  if (scenario.rest_after > 0 && !question.user.empty()) exclude_resting(question.user);
+  for (const Scenario::Boost& boost : scenario.boosts) boosts_.add(matching(boost.when, bindings), boost.by);
+  if (question.request != nullptr) set_pins_aside(question.request->pins);
+  set_pins_aside(scenario.pins);
+  if (scenario.has_filler()) boosts_.bring_in(view_, eligibility_);
 }
 
 void Rules::admit(ItemId item) {
-  eligibility_.exclude(item);
-  const TermIndex& index = cells_.catalog().terms();
+  eligibility_.exclude_product(item);
+  const TermIndex& index = view_.cells.catalog().terms();
   for (const auto& [attribute, most] : scenario_->at_most) {
     const FieldId field = index.find_field(attribute);
-    std::optional<AttributeValue> value = field == kNoId ? std::nullopt : cells_.catalog()[item].attribute(attribute);
+    std::optional<AttributeValue> value =
+        field == kNoId ? std::nullopt : view_.cells.catalog()[item].attribute(attribute);
     if (!value) continue;
     for (std::string& text : value->texts) text = canonical_text(text, value->type);
     for (const std::string& text : sort_unique(value->texts)) {

@@ -12,7 +12,7 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kMostBoosts = 20, kMostPins = 100, kLongestScenarioName = 64;
+constexpr std::size_t kLongestScenarioName = 64;
 
 // The settings that start with the prefix, by the name that follows it. They keep their whole names.
 std::map<std::string, SettingValues> grouped_by_name(const SettingValues& values, const std::string& prefix) {
@@ -86,15 +86,16 @@ void bind_scenario(SettingTable& table, Scenario& scenario, const SettingValues&
                     {"popular", kPopular}});
   table.add(prefix + "k", scenario.k, 1, 1000);
   table.add_choice(prefix + "seen", scenario.allows_seen, {{"hide", false}, {"allow", true}});
+  table.add_choice(prefix + "variants", scenario.joins_variants, {{"one", true}, {"all", false}});
   add_condition(table, prefix + "filter", scenario.filter);
   add_array(table, prefix + "boosts", given, kMostBoosts, scenario.boosts,
             [&](const std::string& own, Scenario::Boost& boost) {
               add_condition(table, own + "when", boost.when);
-              table.add(own + "by", boost.by, 0.001, 1000);
+              table.add(own + "by", boost.by, kLeastBoost, kGreatestBoost);
             });
-  add_array(table, prefix + "pins", given, kMostPins, scenario.pins, [&](const std::string& own, Scenario::Pin& pin) {
+  add_array(table, prefix + "pins", given, kMostPins, scenario.pins, [&](const std::string& own, Pin& pin) {
     table.add(own + "item", pin.item);
-    table.add(own + "at", pin.at, 1, 1000);
+    table.add(own + "at", pin.at, 1, kLastPinnedPlace);
   });
   table.add_family(
       prefix + "at_most.", "ATTRIBUTE", SettingTable::describe_range(1, kHighestCap),
@@ -123,7 +124,7 @@ void configure(Scenario& scenario, const SettingValues& given, const EngineSetti
     throw UsageError(fmt::format("{}types and period are for model = \"popular\"", prefix));
   scenario.types = counted_types(scenario.types, settings.types, prefix + "types");
   for (std::string& field : scenario.fields) field = lowercase(field);
-  std::ranges::stable_sort(scenario.pins, {}, &Scenario::Pin::at);
+  std::ranges::stable_sort(scenario.pins, {}, &Pin::at);
   scenario.is_configured = true;
 }
 
@@ -170,18 +171,29 @@ Scenario::For Scenario::is_for() const {
 }
 
 bool Scenario::has_filler() const {
-  return model != RecommendModel::kTogether && model != RecommendModel::kAgain && model != RecommendModel::kRecent;
+  return model != RecommendModel::kTogether && model != RecommendModel::kPopular && !lists_own_items();
 }
 
+bool Scenario::lists_own_items() const { return model == RecommendModel::kAgain || model == RecommendModel::kRecent; }
+
+std::vector<const Condition*> Scenario::conditions() const {
+  std::vector<const Condition*> all = {&filter};
+  std::ranges::transform(boosts, std::back_inserter(all), [](const Boost& boost) { return &boost.when; });
+  return all;
+}
+
+bool Scenario::depends_on_now() const { return !operands(Operand::Kind::kNow).empty(); }
+
 std::vector<Operand> Scenario::operands(Operand::Kind kind) const {
-  std::vector<Operand> found = filter.operands(kind);
-  for (const Boost& boost : boosts) std::ranges::move(boost.when.operands(kind), std::back_inserter(found));
+  std::vector<Operand> found;
+  for (const Condition* condition : conditions())
+    std::ranges::move(condition->operands(kind), std::back_inserter(found));
   return found;
 }
 
 std::vector<std::string> Scenario::attributes() const {
   std::vector<std::string> names = fields;
-  for (const Operand::Kind kind : {Operand::Kind::kAttribute, Operand::Kind::kSeedAttribute})
+  for (const Operand::Kind kind : kKindsOfAttributes)
     std::ranges::transform(operands(kind), std::back_inserter(names), &Operand::name);
   std::ranges::transform(at_most, std::back_inserter(names), [](const auto& cap) { return cap.first; });
   return names;
@@ -209,6 +221,7 @@ Scenarios::Scenarios(const EngineSettings& settings) {
            {"recent", kRecent, k, true},
            {.name = "best_sellers", .model = kPopular, .k = k, .allows_seen = true, .types = {"purchase"}}})
     scenarios_[built_in.name] = built_in;
+  const std::size_t built_in_count = scenarios_.size();
 
   for (const auto& [name, given] : grouped_by_name(settings.scenarios, "scenarios.")) {
     check_name(name);
@@ -218,8 +231,9 @@ Scenarios::Scenarios(const EngineSettings& settings) {
     check_name(name);
     experiments_[name] = experiment_from(name, given);
   }
-  if (scenarios_.size() > kMost || experiments_.size() > kMost)
-    throw UsageError(fmt::format("there can be {} scenarios at most, and as many experiments", kMost));
+  if (scenarios_.size() > built_in_count + kMost || experiments_.size() > kMost)
+    throw UsageError(
+        fmt::format("there can be {} scenarios at most beside the built-in ones, and as many experiments", kMost));
   for (const auto& entry : experiments_) check(entry.second);
   for (const auto& entry : scenarios_) check(entry.second);
 
@@ -241,9 +255,9 @@ void Scenarios::check(const Scenario& scenario) const {
   if (std::ranges::any_of(scenario.boosts,
                           [](const Scenario::Boost& boost) { return boost.when.is_empty() || boost.by == 0; }))
     refuse("a boost needs both `when` and `by`");
-  if (std::ranges::any_of(scenario.pins, [](const Scenario::Pin& pin) { return pin.item.empty() || pin.at == 0; }))
+  if (std::ranges::any_of(scenario.pins, [](const Pin& pin) { return pin.item.empty() || pin.at == 0; }))
     refuse("a pin needs both `item` and `at`");
-  if (std::ranges::adjacent_find(scenario.pins, {}, &Scenario::Pin::at) != scenario.pins.end())
+  if (std::ranges::adjacent_find(scenario.pins, {}, &Pin::at) != scenario.pins.end())
     refuse("two pins have the same place");
   if (!scenario.publish) return;
   std::vector<const Scenario*> arms = {&scenario};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/answers/queries.h"
 #include "engine/settings/condition.h"
 #include "engine/settings/settings.h"
 
@@ -13,16 +14,13 @@ struct Scenario {
     Condition when;
     double by = 0;
   };
-  struct Pin {
-    std::string item;
-    std::size_t at = 0;  // From 1.
-  };
   enum class For : std::uint8_t { kUser, kItem, kAll };
 
   std::string name;
   RecommendModel model = RecommendModel::kBlend;
   std::size_t k = 0;
   bool allows_seen = false;
+  bool joins_variants = true;  // A list holds one variant of a product.
   Condition filter;
   std::vector<Boost> boosts;
   std::map<std::string, std::size_t> at_most;
@@ -37,6 +35,11 @@ struct Scenario {
   // Whose id its published lists have.
   For is_for() const;
   bool has_filler() const;
+  // Whether it lists what the user has chosen before, and nothing else.
+  bool lists_own_items() const;
+  std::vector<const Condition*> conditions() const;  // The filter, and those of the boosts.
+  // Whether its lists can change by the passing of time alone.
+  bool depends_on_now() const;
   std::vector<Operand> operands(Operand::Kind kind) const;
   // Every attribute that its lists depend on.
   std::vector<std::string> attributes() const;
@@ -59,7 +62,7 @@ std::map<std::string, SettingTable::Entry> scenario_entries();
 // What `scenarios.*` and `experiments.*` define, with the built-in scenarios.
 class Scenarios {
  public:
-  static constexpr std::size_t kMost = 100;
+  static constexpr std::size_t kMost = 100;  // Beside the built-in ones.
 
   // Throws UsageError.
   explicit Scenarios(const EngineSettings& settings);

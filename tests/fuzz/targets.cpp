@@ -9,8 +9,10 @@
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/protobuf_schema.h"
 #include "connectors/formats/record_decoder.h"
+#include "connectors/formats/request_json.h"
 #include "engine/base/errors.h"
 #include "engine/ranking/matching.h"
+#include "engine/ranking/wrong_rules.h"
 #include "tests/support/memory_store.h"
 #include "tests/unit/input/order_schema.h"
 
@@ -135,11 +137,22 @@ void fuzz_condition(std::string_view text) {
   const AttributeValues params = {{"p", AttributeValue::list({"1", "x"})}};
   try {
     Condition negation{Condition::Op::kNot, {Condition::parse(text)}};
-    const Bindings bindings{&params, &catalog[0]};
+    const std::vector<std::string> items = {"x", "unknown", "1"};
+    const Bindings bindings{&params, items, kFuzzNow};
     require(items_matching(catalog, negation, bindings).count() +
                     items_matching(catalog, negation.parts[0], bindings).count() ==
                 catalog.size(),
             "an item meets a condition or its negation");
+    check_condition(catalog, negation, params);
+  } catch (const RequestError& error) {
+    require(*error.what() != '\0', "a refusal says why");
+  }
+}
+
+void fuzz_request(std::string_view text) {
+  try {
+    const Requests requests = parse_requests(text);
+    require(!requests.all.empty() && requests.all.size() <= kMostRequestsOfAPage, "a page is within its limit");
   } catch (const RequestError& error) {
     require(*error.what() != '\0', "a refusal says why");
   }
@@ -169,7 +182,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const std::map<std::string, void (*)(std::string_view)> targets = {
       {"time", freshet::fuzz_time},        {"record", freshet::fuzz_record},     {"file", freshet::fuzz_file},
       {"avro", freshet::fuzz_avro},        {"protobuf", freshet::fuzz_protobuf}, {"condition", freshet::fuzz_condition},
-      {"settings", freshet::fuzz_settings}};
+      {"settings", freshet::fuzz_settings}, {"request", freshet::fuzz_request}};
   static const char* const name = std::getenv("FUZZ_TARGET");
   static const auto target = targets.at(name != nullptr ? name : "record");
   target({reinterpret_cast<const char*>(data), size});

@@ -6,6 +6,7 @@
 
 #include "connectors/formats/list_json.h"
 #include "engine/ranking/blend_parts.h"
+#include "engine/ranking/recommender.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -204,6 +205,14 @@ TEST(BlendContract, EachPartAnswersFromTheStateAloneWhoeverWasAskedBefore) {
   std::array<std::jthread, 3> threads;
   for (std::jthread& thread : threads)
     thread = std::jthread([&] { EXPECT_TRUE(answers_of_parts(engine, false) == expected); });
+}
+
+TEST(BlendContract, ABlendThatIsAddedLaterHasLearnedFromWhatCameBefore) {
+  TestEngine engine(SettingValues{{"recommend.model", "item_knn"}}), from_the_start;
+  for (TestEngine* each : {&engine, &from_the_start}) apply_in_rounds(*each, random_events(5, 400, 25, 40));
+  ASSERT_GT(from_the_start->reader().recommender().ranker().steps(), 20U);
+  engine->reconfigure(EngineSettings::from({{"scenarios.challenger.model", "blend"}}));
+  EXPECT_EQ(engine->reader().recommender().ranker().steps(), from_the_start->reader().recommender().ranker().steps());
 }
 
 // Every kind of query, as text.

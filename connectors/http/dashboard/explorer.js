@@ -17,6 +17,7 @@ const REASONS = {
   recent: "chosen lately",
   popular: "popular",
   pinned: "pinned",
+  boosted: "boosted",
 };
 // The rows slide after a click, so the second of a double click would land on another item.
 const DOUBLE_CLICK_MILLISECONDS = 700;
