@@ -38,6 +38,7 @@ Run rule_run(const SettingValues& in_force, Protocol protocol) {
   const std::string prefix = "scenarios." + protocol.judged() + ".";
   if (filter != in_force.end()) values[prefix + "filter"] = filter->second;
   values[prefix + "model"] = "trending";
+  values[prefix + "variants"] = protocol.joins_variants ? "one" : "all";
   values[prefix + "seen"] = protocol.repeats ? "allow" : "hide";
   if (protocol.target == Target::kRestOfOrder || protocol.target == Target::kNextEvent) {
     values[prefix + "model"] = "popular";

@@ -5,6 +5,7 @@
 #include "app/evaluation/questions.h"
 #include "app/messages/log_use.h"
 #include "engine/base/random.h"
+#include "engine/cells/item.h"
 
 namespace freshet::evaluation {
 namespace {
@@ -19,25 +20,26 @@ void sample_questions(std::vector<Question>& questions, std::size_t most) {
   questions.resize(kept);
 }
 
-// Keeps the last standing choice of each user who has another, and takes its cell out of the timeline.
+// Keeps the last standing choice of each user who has another, and takes its product's cells out of the timeline.
 void hold_out_last_choices(Evaluation& evaluation, const Histories& seen) {
-  std::vector<Id> held_item(evaluation.users.size(), kNoId);
+  std::vector<Id> held_product(evaluation.users.size(), kNoId);
   std::vector<bool> has_other(evaluation.users.size());
   std::vector<Question> held;
   for (auto choice = evaluation.choices.rbegin(); choice != evaluation.choices.rend(); ++choice) {
     if (!seen.has(choice->user, choice->item)) continue;
-    if (held_item[choice->user] == kNoId) {
-      held_item[choice->user] = choice->item;
+    const Id product = evaluation.products.of(choice->item);
+    if (held_product[choice->user] == kNoId) {
+      held_product[choice->user] = product;
       held.push_back(*choice);
     }
-    if (held_item[choice->user] != choice->item) has_other[choice->user] = true;
+    if (held_product[choice->user] != product) has_other[choice->user] = true;
   }
   std::erase_if(held, [&](const Question& choice) { return !has_other[choice.user]; });
   std::ranges::reverse(held);
   std::erase_if(evaluation.timeline.events, [&](const LoggedEvent& logged) {
     const Id user = evaluation.users.find(logged.event.user);
     return user != kNoId && has_other[user] && logged.event.action != Action::kDeleteUser &&
-           held_item[user] == evaluation.items.find(logged.event.item);
+           held_product[user] == evaluation.products.of(logged.event.item);
   });
 
   MeanRating mean;
@@ -82,6 +84,18 @@ Id Names::find(std::string_view name) const {
   return found == ids_.end() ? kNoId : found->second;
 }
 
+void Products::note(const Event& description) {
+  if (!description.details || !description.details->attributes.contains(std::string(kVariantOf))) return;
+  const Item item{.description = std::make_unique<Description>()};
+  item.description->update(*description.details, {});
+  parents_[description.item] = item.parent();
+}
+
+std::string Products::name_of(std::string_view item) const {
+  const auto found = parents_.find(item);
+  return found == parents_.end() || found->second.empty() ? std::string(item) : found->second;
+}
+
 void MeanRating::add(const Event& event) {
   if (!event.rating) return;
   sum += *event.rating / 100.0;
@@ -95,6 +109,10 @@ bool Evaluation::makes_cell(const Event& event) const {
 Evaluation::Evaluation(Timeline log, EventTypes weighted, Protocol how)
     : protocol(std::move(how)), timeline(std::move(log)), types(std::move(weighted)) {
   std::size_t interactions = 0;
+  if (protocol.joins_variants) {
+    for (const Event& row : timeline.catalogue) products.note(row);
+    for (const LoggedEvent& logged : timeline.events) products.note(logged.event);
+  }
   for (const LoggedEvent& logged : timeline.events) {
     if (logged.event.action == Action::kDescribeItem) continue;
     ++event_count;
@@ -106,6 +124,7 @@ Evaluation::Evaluation(Timeline log, EventTypes weighted, Protocol how)
     items.add(logged.event.item);
     ++interactions;
   }
+  for (Id item = 0; item < items.size(); ++item) products.add_item(items[item]);
   Histories seen(*this);
   find_questions(*this, seen, protocol.leave_one_out ? 0 : interactions / 5);
   if (protocol.leave_one_out) hold_out_last_choices(*this, seen);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
 
 #include "app/evaluation/protocol.h"
 #include "app/evaluation/timeline.h"
@@ -19,6 +20,26 @@ class Names {
  private:
   std::deque<std::string> names_;
   boost::unordered_flat_map<std::string_view, Id> ids_;
+};
+
+// Numbers the products of a log's items from 0. An item belongs to the last product that a description names for it, or
+// else is one of its own.
+class Products {
+ public:
+  void note(const Event& description);
+  // After the last `note`, for each item in the order of their numbers.
+  void add_item(const std::string& item) { of_items_.push_back(products_.add(name_of(item))); }
+
+  Id of(Id item) const { return item == kNoId ? kNoId : of_items_[item]; }
+  // Also for a variant that nobody has chosen. kNoId if none of its product was.
+  Id of(std::string_view item) const { return products_.find(name_of(item)); }
+
+ private:
+  std::string name_of(std::string_view item) const;
+
+  std::map<std::string, std::string, std::less<>> parents_;
+  Names products_;
+  std::vector<Id> of_items_;
 };
 
 // A choice or a rating that the engine must guess.
@@ -58,7 +79,8 @@ struct Evaluation {
   Protocol protocol;
   Timeline timeline;
   EventTypes types;
-  Names users, items;                        // Those with an interaction, and the users who log in.
+  Names users, items;  // Those with an interaction, and the users who log in.
+  Products products;
   std::vector<Question> choices, ratings;    // By `known`.
   std::vector<std::vector<Id>> negatives;    // For each choice, if the protocol has them.
   std::vector<std::vector<Id>> given_items;  // A page's product, or a cart.

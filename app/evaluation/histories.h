@@ -5,7 +5,7 @@
 namespace freshet::evaluation {
 
 // What each user has done, as the events of a timeline come, through deletes, returns and logins. It knows no window,
-// so that all variants get the same questions. For one thread at a time.
+// so that all settings get the same questions. The variants of a product count as one item. For one thread at a time.
 class Histories {
  public:
   // A pause this long ends a visit.
@@ -36,15 +36,16 @@ class Histories {
   struct Cell {
     std::size_t last = 0, bought_at = 0;  // Places in the timeline.
     std::uint32_t events = 0, choices = 0, purchases = 0;
+    Id item = kNoId;  // The variant of its newest event.
   };
 
-  bool stands(Id item, const Cell& cell) const { return cell.events > 0 && cell.last >= item_erased_[item]; }
+  bool stands(const Cell& cell) const { return cell.events > 0 && cell.last >= item_erased_[cell.item]; }
   void interact(std::size_t at, Step& step);
   void take_back_purchase(Id user, Id item);
   void hand_over(Id alias, Id user);
 
   const Evaluation& evaluation_;
-  std::vector<boost::unordered_flat_map<Id, Cell>> cells_;
+  std::vector<boost::unordered_flat_map<Id, Cell>> cells_;  // By user and product.
   std::vector<std::size_t> item_erased_;
   std::size_t position_ = 0;
 };

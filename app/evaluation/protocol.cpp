@@ -42,6 +42,7 @@ const TargetWords& words_for(Target target) {
 void Protocol::aim(const SettingValues& in_force, const std::vector<SettingValues>& variants) {
   const Scenario own = scenario_in(in_force, judged());
   k = own.k;
+  joins_variants = own.joins_variants;
   if (!scenario.empty()) {
     target = target_of(own.model);
     types = own.types;

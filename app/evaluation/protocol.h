@@ -26,6 +26,7 @@ struct Protocol {
   Target target = Target::kNextChoice;
   bool repeats = false;            // Whether coming back to an item is a choice.
   std::vector<std::string> types;  // Of kNextEvent; empty: all.
+  bool joins_variants = true;      // Whether any variant of the chosen product is a hit.
   bool needs_impressions = false;
 
   const std::string& judged() const { return scenario.empty() ? kDefaultScenario : scenario; }

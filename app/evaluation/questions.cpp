@@ -73,7 +73,8 @@ class QuestionFinder {
       case Target::kNextChoice: is_asked = is_choice; break;
       case Target::kRevisit: is_asked = step.is_repeat; break;
       case Target::kNextItem:
-        is_asked = is_choice && visitor.item_before != kNoId && visitor.item_before != step.item;
+        is_asked = is_choice && visitor.item_before != kNoId &&
+                   evaluation_.products.of(visitor.item_before) != evaluation_.products.of(step.item);
         if (is_asked) question.given = add_given({visitor.item_before});
         break;
       // By the time of a purchase, the cart has given it away.
@@ -117,8 +118,9 @@ class QuestionFinder {
       Question question = lines.front();
       std::vector<Id> items(lines.size());
       std::ranges::transform(lines, items.begin(), &Question::item);
-      std::ranges::sort(items);
-      items.erase(std::unique(items.begin(), items.end()), items.end());
+      const auto product_of = [this](Id item) { return evaluation_.products.of(item); };
+      std::ranges::stable_sort(items, {}, product_of);
+      items.erase(std::ranges::unique(items, {}, product_of).begin(), items.end());
       if (items.size() < 2) continue;
       for (std::size_t left = items.size(); left > 1; --left) std::swap(items[left - 1], items[random.below(left)]);
       const auto rest = items.begin() + items.size() / 2;

@@ -107,7 +107,10 @@ class ScratchEngine {
     return answers;
   }
 
-  void finish() { advance_(evaluation_.timeline.events.size() - reported_); }
+  void finish() {
+    engine_.check_rules(run_.settings.scenarios);
+    advance_(evaluation_.timeline.events.size() - reported_);
+  }
 
  private:
   void round() {

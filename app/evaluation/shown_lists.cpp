@@ -34,7 +34,7 @@ void ShownLists::fill(std::vector<Slot>& slots, const std::vector<ListEntry>& en
   for (std::size_t at = 0; at < slots.size(); ++at) {
     last_tied = std::max(last_tied, at);
     while (last_tied + 1 < entries.size() && is_tied(entries[last_tied], entries[last_tied + 1])) ++last_tied;
-    slots[at] = {evaluation_.items.find(entries[at].id),
+    slots[at] = {evaluation_.items.find(entries[at].id), evaluation_.products.of(entries[at].id),
                  last_tied < slots.size() ? static_cast<Rank>(last_tied) : kMissed};
   }
 }
@@ -43,7 +43,7 @@ Rank ShownLists::judge(const Question& choice) {
   Rank rank = kMissed;
   for (const Slot& slot : by_user_[choice.user].empty() ? trending_ : by_user_[choice.user]) {
     if (slot.item != kNoId) ever_shown_[slot.item] = true;
-    if (slot.item == choice.item) rank = slot.rank;
+    if (slot.product == evaluation_.products.of(choice.item) && rank == kMissed) rank = slot.rank;
   }
   return rank;
 }

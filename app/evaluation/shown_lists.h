@@ -20,7 +20,7 @@ class ShownLists final : public Sink {
   void show(const List& list);
   // The answer to a request, in place of a published list.
   void show_to(Id user, const List& list) { fill(by_user_[user], list.entries); }
-  // The place of the chosen item, from 0, or kMissed. Entries of equal score all take the last of their places.
+  // The place of the chosen product, from 0, or kMissed. Entries of equal score all take the last of their places.
   Rank judge(const Question& choice);
   // Distinct items in the lists that were judged.
   std::size_t items_shown() const;
@@ -31,7 +31,7 @@ class ShownLists final : public Sink {
 
  private:
   struct Slot {
-    Id item = kNoId;
+    Id item = kNoId, product = kNoId;
     Rank rank = kMissed;
   };
 

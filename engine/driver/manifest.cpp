@@ -8,7 +8,7 @@ namespace freshet {
 namespace {
 
 // Raise it whenever a table with an upper-case tag changes its layout or its meaning.
-constexpr int kDerivedLayout = 5;
+constexpr int kDerivedLayout = 6;
 
 SettingValues values_starting_with(const SettingValues& values, std::initializer_list<std::string_view> prefixes) {
   SettingValues chosen;

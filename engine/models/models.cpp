@@ -12,7 +12,8 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
       order_pairs_(cells, tables, rebuilding),
       audiences_(cells, tables, rebuilding),
       field_weights_(cells.catalog(), tables, rebuilding),
-      all_{&item_neighbors_, &trending_, &order_pairs_, &audiences_, &field_weights_} {
+      arrivals_(tables),
+      all_{&item_neighbors_, &trending_, &order_pairs_, &audiences_, &field_weights_, &arrivals_} {
   configure(rebuilding);
   if (reads_user_neighbors(settings)) {
     all_.push_back(&user_neighbors_.emplace(settings, cells, tables, workers, rebuilding));
@@ -36,7 +37,8 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
     Ncf::discard_stored(tables);
   }
   view_.emplace(View{settings, seq, cells, item_neighbors(), user_neighbors(), transitions_ ? &*transitions_ : nullptr,
-                     trending_, ncf(), scenarios_, order_pairs_, audiences_, field_weights_, sequence(), wall_clock_});
+                     trending_, ncf(), scenarios_, order_pairs_, audiences_, field_weights_, sequence(), arrivals_,
+                     wall_clock_});
 }
 
 void Models::configure(bool rebuilding) {

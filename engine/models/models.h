@@ -39,6 +39,7 @@ class Models {
   OrderPairs order_pairs_;
   Audiences audiences_;
   FieldWeights field_weights_;
+  Arrivals arrivals_;
   std::optional<TransitionCounts> transitions_;
   std::optional<SequenceModel> sequence_;
   std::optional<NcfLearner> ncf_;

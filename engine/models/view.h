@@ -6,6 +6,7 @@
 #include "engine/models/ncf/ncf.h"
 #include "engine/models/neighbors/neighbors.h"
 #include "engine/models/popular/audiences.h"
+#include "engine/models/recent/arrivals.h"
 #include "engine/models/sequence/sequence_model.h"
 #include "engine/models/together/order_pairs.h"
 #include "engine/models/transitions/transition_counts.h"
@@ -29,6 +30,7 @@ struct View {
   const Audiences& audiences;
   const FieldWeights& field_weights;
   const SequenceModel* sequence;
+  const Arrivals& arrivals;
   const std::atomic<Time>& wall_clock;  // kNever unless the engine is told.
 
   // What conditions take for `now`, where a request names no time.

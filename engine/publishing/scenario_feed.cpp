@@ -176,7 +176,7 @@ void ScenarioFeed::outdate_holders(ItemId item) {
   }
 }
 
-// An item's score in their lists depends on its buyers.
+// An item's score in their lists depends on all of its pairs.
 void ScenarioFeed::outdate_partners(ItemId item) {
   OrderPairs::Row scratch;
   for (const OrderPairs::Partner& partner : view_.order_pairs.of(item, scratch)) {
@@ -204,6 +204,7 @@ void ScenarioFeed::note_outdated(const RoundChanges& changes) {
     outdate(changes.shown_users);
   if (scenario_->model == RecommendModel::kSimilar) outdate(changes.chosen_items);
   if (scenario_->model == RecommendModel::kTogether) {
+    if (view_.order_pairs.has_new_scale()) republish_all();
     outdate(changes.bought_items);
     for (const ItemId item : changes.bought_items) outdate_partners(item);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cfloat>
-#include <cmath>
 
 namespace freshet {
 
@@ -52,7 +51,7 @@ float Boosts::boosted(ItemId item, float score) const {
 float Boosts::boosted_from_floor(ItemId item, float score, float best) const {
   // So a factor above 200 puts an item first, and a small one does not push in what the model finds hopeless.
   constexpr float kFloorShare = 1.0F / 200;
-  const float floor = kFloorShare * std::abs(best);
+  const float floor = kFloorShare * best;
   // Scores near the floor keep their order.
   return boosted(item, boosted(item, 1) > 1 ? std::max(score, floor + score / 2) : score);
 }

@@ -1,6 +1,8 @@
 #include "engine/ranking/item_models.h"
 
-#include <cmath>
+#include <algorithm>
+
+#include "engine/base/interruption.h"
 
 namespace freshet {
 namespace {
@@ -99,20 +101,16 @@ void pick_similar(const View& view, std::span<const ItemId> items, const Eligibi
 
 void pick_together(const View& view, std::span<const ItemId> items, const Eligibility& eligibility,
                    std::vector<Pick>& picks) {
-  const NeighborSettings& settings = view.settings.neighbors;
-  const auto buyers_of = [&view](ItemId item) { return static_cast<double>(view.cells.catalog().totals(item).buyers); };
   OrderPairs::Row scratch;
   const std::vector<ItemId> seeds = newest_distinct(items, SIZE_MAX);
   for (const ItemId seed : seeds) {
-    for (const auto [item, users] : view.order_pairs.of(seed, scratch)) {
-      if (static_cast<std::size_t>(users) < settings.min_support || !eligibility.allows(item)) continue;
-      const double both = users,
-                   score = both * both / (std::sqrt(buyers_of(seed) * buyers_of(item)) * (both + settings.shrink));
-      picks.push_back({item,
-                       static_cast<float>(score),
-                       Reason::kTogether,
-                       {seed, kNoId, kNoId},
-                       static_cast<std::uint32_t>(users)});
+    const std::span<const OrderPairs::Partner> partners = view.order_pairs.of(seed, scratch);
+    Interruption::poll(partners.size());
+    for (const OrderPairs::Partner& partner : partners) {
+      const auto users = static_cast<std::uint32_t>(partner.users);
+      if (users < view.settings.neighbors.min_support || !eligibility.allows(partner.item)) continue;
+      if (const auto score = static_cast<float>(view.order_pairs.excess_over_chance(seed, partner)); score > 0)
+        picks.push_back({partner.item, score, Reason::kTogether, {seed, kNoId, kNoId}, users});
     }
   }
   if (seeds.size() > 1) sum_by_item(picks);

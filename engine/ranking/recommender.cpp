@@ -1,5 +1,10 @@
 #include "engine/ranking/recommender.h"
 
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cmath>
+#include <iterator>
+
 #include "engine/ranking/fillers.h"
 #include "engine/ranking/item_models.h"
 
@@ -49,7 +54,12 @@ void take_boosted(const Ranking& best, float ceiling, std::size_t count, Recomme
   const Boosts& boosts = scratch.rules.boosts();
   std::vector<Pick> brought;
   if (picks.empty() && !boosts.brought().empty()) {
-    for (const Pick& leader : best(1, Boosts())) brought = boosts.brought_picks(leader.score);
+    for (const Pick& leader : best(1, Boosts())) {
+      // NCF's scores are logarithms, and may be negative.
+      const bool is_logarithm = leader.reason == Reason::kTaste;
+      brought = boosts.brought_picks(is_logarithm ? 1 : leader.score);
+      for (Pick& pick : brought) pick.score = is_logarithm ? leader.score + std::log(pick.score) : pick.score;
+    }
   }
   const auto with_brought = [&](std::size_t wanted) {
     std::vector<Pick> ranked = best(wanted, boosts), both;
@@ -139,12 +149,7 @@ void Recommender::fill_pool(const Question& question, Scratch& scratch) const {
       return pick_similar(view_, question.items, scratch.eligibility, scratch.likeness, scratch.pool);
     case RecommendModel::kTogether: return pick_together(view_, question.items, scratch.eligibility, scratch.pool);
     case RecommendModel::kAgain: return pool_purchases(question, scratch);
-    case RecommendModel::kRecent:
-      for (std::size_t at = 0; at < subject.recent.size(); ++at) {
-        if (scratch.eligibility.allows(subject.recent[at].id))
-          scratch.pool.push_back(
-              {subject.recent[at].id, 1 / static_cast<float>(subject.recent.size() - at), Reason::kRecent});
-      }
+    case RecommendModel::kRecent: return pool_newest(subject, scratch);
   }
 }
 
@@ -178,6 +183,25 @@ void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to,
   for (const std::size_t at :
        scratch.top.find(items.size(), scratch.rules.reorders() ? items.size() : question.count, score_at))
     scratch.pool.push_back({items[at], scores[at], scratch.blend.reason_for(at)});
+}
+
+void Recommender::pool_newest(const Subject& subject, Scratch& scratch) const {
+  Arrivals::Items stored;
+  boost::unordered_flat_map<ItemId, std::size_t> arrival;  // From 1.
+  std::size_t arrived = 0;
+  if (subject.user != kNoId) {
+    for (const ItemId item : view_.arrivals.of(subject.user, stored)) arrival[item] = ++arrived;
+  }
+  for (const Cell& cell : subject.unstored) arrival[cell.id] = ++arrived;
+  std::vector<Cell> cells(subject.recent.begin(), subject.recent.end());
+  std::ranges::stable_sort(cells, {}, [&arrival](const Cell& cell) {
+    const auto found = arrival.find(cell.id);
+    return std::pair(cell.time, found == arrival.end() ? 0 : found->second);
+  });
+  for (std::size_t at = 0; at < cells.size(); ++at) {
+    if (scratch.eligibility.allows(cells[at].id))
+      scratch.pool.push_back({cells[at].id, 1 / static_cast<float>(cells.size() - at), Reason::kRecent});
+  }
 }
 
 void Recommender::pool_purchases(const Question& question, Scratch& scratch) const {

@@ -56,6 +56,7 @@ class Recommender {
   void fill_pool(const Question& question, Scratch& scratch) const;
   void pool_by_neighbors(const Question& question, Scratch& scratch) const;
   void pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const;
+  void pool_newest(const Subject& subject, Scratch& scratch) const;
   void pool_purchases(const Question& question, Scratch& scratch) const;
   void fill_up(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const;
   std::vector<Pick> best_by_taste(std::size_t count, const Boosts& boosts, Scratch& scratch) const;

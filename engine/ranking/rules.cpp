@@ -66,8 +66,7 @@ void Rules::apply_request(const Request& request, const Bindings& bindings) {
 
 void Rules::exclude_resting(std::string_view user) {
   const Cells& cells = view_.cells;
-  for (const std::string& name :
-       cells.resting_items(user, *scenario_)) {
+  for (const std::string& name : cells.resting_items(user, *scenario_)) {
     if (const ItemId item = cells.catalog().find(name); item != kNoId) eligibility_.exclude_product(item);
   }
 }

@@ -26,6 +26,7 @@ enum class TableTag : std::uint32_t {
   kItemTotals = 'I',
   kAudienceSlots = 'J',
   kAudiences = 'K',  // In slots.
+  kOrderPairSums = 'L',
   kItemNeighbors = 'N',
   kItemNeighborsQueue = 'O',
   kEstablishedVotesMeta = 'P',
@@ -70,6 +71,7 @@ enum class TableTag : std::uint32_t {
   kExperiments = 'z' << 8 | 'n',
   kScenarioTotals = 'z' << 8 | 'a',
   kFeedSlots = 'z' << 8 | 'f',
+  kArrivals = 'z' << 8 | 'v',
   kListHolders = 'z' << 8 | 'h',
   kInteractionCount = 'z' << 8 | 'i',
   kRankerExamples = 'z' << 8 | 'q',

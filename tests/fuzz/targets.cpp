@@ -180,8 +180,9 @@ void fuzz_settings(std::string_view text) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const std::map<std::string, void (*)(std::string_view)> targets = {
-      {"time", freshet::fuzz_time},        {"record", freshet::fuzz_record},     {"file", freshet::fuzz_file},
-      {"avro", freshet::fuzz_avro},        {"protobuf", freshet::fuzz_protobuf}, {"condition", freshet::fuzz_condition},
+      {"time", freshet::fuzz_time},         {"record", freshet::fuzz_record},
+      {"file", freshet::fuzz_file},         {"avro", freshet::fuzz_avro},
+      {"protobuf", freshet::fuzz_protobuf}, {"condition", freshet::fuzz_condition},
       {"settings", freshet::fuzz_settings}, {"request", freshet::fuzz_request}};
   static const char* const name = std::getenv("FUZZ_TARGET");
   static const auto target = targets.at(name != nullptr ? name : "record");

@@ -195,22 +195,30 @@ void PlainShop::count_earnings(const std::string& user, std::vector<Event> event
 }
 
 std::map<std::string, double> PlainShop::together(const std::string& item) const {
-  std::map<std::string, std::set<std::string>> buyers, with_item;
+  std::map<std::string, std::map<std::string, std::set<std::string>>> users_of_pairs;
   for (const auto& [user, events] : live) {
     for (const Event& line : events) {
-      if (!is_purchase(line)) continue;
-      buyers[line.item].insert(user);
+      if (!is_purchase(line) || line.order.empty()) continue;
       for (const Event& other : events) {
-        if (is_purchase(other) && other.item == item && line.item != item && !line.order.empty() &&
-            other.order == line.order)
-          with_item[line.item].insert(user);
+        if (is_purchase(other) && other.item != line.item && other.order == line.order)
+          users_of_pairs[line.item][other.item].insert(user);
       }
     }
   }
-  std::map<std::string, double> scores;
-  for (const auto& [other, users] : with_item)
-    scores[other] =
-        static_cast<double>(users.size()) / std::sqrt(static_cast<double>(buyers[item].size() * buyers[other].size()));
+  std::map<std::string, double> sums, scores;
+  double total = 0, step = 1;
+  for (const auto& [one, partners] : users_of_pairs) {
+    for (const auto& partner : partners) sums[one] += static_cast<double>(partner.second.size());
+    total += sums[one];
+  }
+  // The formula is that of docs/scenarios.md.
+  while (total / step >= 32) step *= 2;
+  total = std::ceil(total / step) * step;
+  for (const auto& [other, users] : users_of_pairs[item]) {
+    const double expected = sums[item] * sums[other] / (total - std::max(sums[item], sums[other]) + 10);
+    const double excess = static_cast<double>(users.size()) - expected;
+    if (excess > 0) scores[other] = excess / std::sqrt(expected + 20);
+  }
   return scores;
 }
 

@@ -1,12 +1,44 @@
 #include "engine/models/together/order_pairs.h"
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
 #include "engine/base/random.h"
 
 namespace freshet {
 
 OrderPairs::OrderPairs(const Cells& cells, Tables& tables, bool discard_stored)
-    : cells_(cells), tables_(tables), rows_(tables, TableTag::kOrderPairs) {
+    : cells_(cells), tables_(tables), rows_(tables, TableTag::kOrderPairs), sums_(tables, TableTag::kOrderPairSums) {
   if (discard_stored) rows_.discard_stored();
+  sums_.open(discard_stored);
+  for (ItemId item = 0; item < sums_.size(); ++item) total_ += sums_[item].users;
+  scale_ = rounded_total();
+}
+
+// The total changes with every order. Rounded up to a few binary digits, it changes only now and then, and so a
+// published list stays exact until its own items are bought.
+std::uint64_t OrderPairs::rounded_total() const {
+  constexpr int kDigits = 5;
+  const auto total = static_cast<std::uint64_t>(total_);
+  const std::uint64_t step = std::uint64_t{1} << std::max(0, static_cast<int>(std::bit_width(total)) - kDigits);
+  return (total + step - 1) / step * step;
+}
+
+void OrderPairs::end_round(const RoundChanges& /*changes*/) {
+  has_new_scale_ = std::exchange(scale_, rounded_total()) != rounded_total();
+}
+
+double OrderPairs::excess_over_chance(ItemId item, const Partner& partner) const {
+  // A few unseen pairs, so that the only two items that a shop has sold together are beyond chance.
+  constexpr double kPriorPairs = 10;
+  // Two rare items meet by accident far more often than a deviation near 0 would allow.
+  constexpr double kPriorVariance = 20;
+  const auto own = static_cast<double>(sums_[item].users), other = static_cast<double>(sums_[partner.item].users);
+  // An item is not its own partner, which matters where a staple has a large share of all pairs.
+  const double expected = own * other / (static_cast<double>(rounded_total()) - std::max(own, other) + kPriorPairs);
+  return (partner.users - expected) / std::sqrt(expected + kPriorVariance);
 }
 
 void OrderPairs::apply(const Delta& delta) {
@@ -31,6 +63,8 @@ void OrderPairs::update(const Budget& /*budget*/) {
 void OrderPairs::merge(std::span<const PairChange> changes) {
   std::vector<Partner>& row = rows_.edit(changes.front().item).values;
   const std::size_t known = row.size();
+  sums_.grow(changes.front().item + 1);
+  Sum& sum = sums_.edit(changes.front().item);
   bool any_taken_back = false;
   for (const PairChange& change : changes) {
     auto place = std::ranges::lower_bound(row.begin(), row.begin() + known, change.other, {}, &Partner::item);
@@ -40,6 +74,8 @@ void OrderPairs::merge(std::span<const PairChange> changes) {
       place = row.end() - 1;
     }
     place->users += change.sign;
+    sum.users += change.sign;
+    total_ += change.sign;
     any_taken_back = any_taken_back || change.sign < 0;
   }
   std::ranges::inplace_merge(row, row.begin() + known, {}, &Partner::item);
@@ -63,8 +99,10 @@ void OrderPairs::verify(std::vector<std::string>& differences, const ReportProgr
     }
     for (const auto& [item, other] : sort_unique(pairs)) digests[item] += item == other ? 0 : Random{other}.next();
   });
+  // Each user of a pair adds 1 to the item's sum.
+  for (ItemId item = 0; item < std::min(sums_.size(), digests.size()); ++item) digests[item] += sums_[item].users;
   rows_.for_each([&digests](ItemId item, const Row& row) {
-    for (const Partner& partner : row.values) digests.at(item) -= partner.users * Random{partner.item}.next();
+    for (const Partner& partner : row.values) digests.at(item) -= partner.users * (Random{partner.item}.next() + 1);
   });
   for (ItemId item = 0; item < digests.size(); ++item) {
     if (digests[item] != 0)

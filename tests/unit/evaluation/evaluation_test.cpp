@@ -5,6 +5,7 @@
 
 #include "app/evaluation/findings.h"
 #include "app/evaluation/histories.h"
+#include "app/evaluation/shown_lists.h"
 #include "connectors/files/log_source.h"
 #include "engine/base/errors.h"
 #include "engine/base/random.h"
@@ -76,6 +77,24 @@ TEST(Evaluation, LeaveOneOutHidesEveryEventOfTheLastChoice) {
   EXPECT_THAT(items_in(evaluation.timeline), ElementsAre("a", "a", "c", "d"));
   EXPECT_THAT(evaluation.negatives[0],
               ::testing::UnorderedElementsAre(evaluation.items.find("c"), evaluation.items.find("d")));
+}
+
+TEST(Evaluation, AnotherVariantOfTheChosenProductIsAHitAndNoNewChoice) {
+  Timeline log = timeline_of("user,item,time\nann,tee-s,1\nann,tee-m,2\n");
+  for (const char* size : {"tee-s", "tee-m", "tee-l"}) {
+    const ItemDetails details{.attributes = {{"variant_of", AttributeValue::text("tee")}}};
+    log.catalogue.push_back(
+        {.action = Action::kDescribeItem, .item = size, .details = std::make_shared<ItemDetails>(details)});
+  }
+  for (const bool joins : {true, false}) {
+    const Evaluation evaluation(log, {}, {.joins_variants = joins});
+    ASSERT_EQ(evaluation.choices.size(), joins ? 1U : 2U);
+    List list;
+    list.entries = {{"cap", 2}, {"tee-l", 1}};
+    ShownLists shown(evaluation);
+    shown.show_to(evaluation.choices[0].user, list);
+    EXPECT_EQ(shown.judge(evaluation.choices[0]), joins ? 1 : kMissed);
+  }
 }
 
 // Rows of user, item, type, minute, order and alias. So many others come first that none of these is in the first

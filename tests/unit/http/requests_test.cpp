@@ -54,19 +54,24 @@ TEST_F(ShopRequests, APageGetsAnAnswerForEachRequestAndNoItemTwice) {
   const Words whole = ids_in(ask(R"({"k":4})"));
   const boost::json::array page = boost::json::parse(scene.post("/v1/recommendations?k=2", "[{},{}]").body).as_array();
   ASSERT_EQ(page.size(), 2U);
-  for (std::size_t at = 0; at < 4; ++at) EXPECT_EQ(page[at / 2].at("list").at(at % 2).at("id").as_string(), whole.at(at));
+  for (std::size_t at = 0; at < 4; ++at)
+    EXPECT_EQ(page[at / 2].at("list").at(at % 2).at("id").as_string(), whole.at(at));
   EXPECT_THAT(ask(R"([{},{"k":0}])").body, HasSubstr("request 2: k must"));
   EXPECT_THAT(ask(R"([{},{"scenario":"hmoe"}])").body, HasSubstr("request 2: there is no scenario"));
   EXPECT_THAT(ask(fmt::format("[{}]", fmt::join(Words(21, "{}"), ","))).body, HasSubstr("1 to 20 requests"));
 }
 
 TEST_F(ShopRequests, ARequestGivesItsOwnTimeBoostsAndPins) {
-  EXPECT_EQ(ids_in(ask(R"({"k":2,"pins":[{"item":"i6","at":2}],"boosts":[{"when":"id = 'i5'","by":1000}]})")), (Words{"i5", "i6"}));
+  EXPECT_EQ(ids_in(ask(R"({"k":2,"pins":[{"item":"i6","at":2}],"boosts":[{"when":"id = 'i5'","by":1000}]})")),
+            (Words{"i5", "i6"}));
   for (const char* time : {R"("2030-01-01")", "1893456000", "1893456000.5", "1893456000000"})
-    EXPECT_EQ(ids_in(ask(fmt::format(R"({{"k":1,"filter":"now = '2030-01-01'","time":{}}})", time))).size(), 1U) << time;
+    EXPECT_EQ(ids_in(ask(fmt::format(R"({{"k":1,"filter":"now = '2030-01-01'","time":{}}})", time))).size(), 1U)
+        << time;
   EXPECT_EQ(ids_in(scene.get("/v1/trending?filter=now%3E'2030-01-01'&time=2029-12-31")), Words());
-  for (const char* wrong : {R"({"time":"soon"})", R"({"boosts":[{"when":"price > 1"}]})", R"({"boosts":[{"when":"prise > 1","by":2}]})",
-        R"({"boosts":[{"when":"price > 1","by":0}]})", R"({"pins":[{"item":"a","at":1},{"item":"b","at":1}]})", R"({"pins":["a"]})"})
+  for (const char* wrong :
+       {R"({"time":"soon"})", R"({"boosts":[{"when":"price > 1"}]})", R"({"boosts":[{"when":"prise > 1","by":2}]})",
+        R"({"boosts":[{"when":"price > 1","by":0}]})", R"({"pins":[{"item":"a","at":1},{"item":"b","at":1}]})",
+        R"({"pins":["a"]})"})
     EXPECT_EQ(ask(wrong).status, 400) << wrong;
 }
 

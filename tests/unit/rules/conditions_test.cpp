@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "engine/base/errors.h"
-#include "engine/ranking/match_cache.h"
 #include "engine/models/view.h"
+#include "engine/ranking/match_cache.h"
 #include "tests/unit/rules/rules_support.h"
 
 namespace freshet::testing::rules {
@@ -93,7 +93,8 @@ TEST(Conditions, AreBoundedByWhatTheyCostAndNotByHowTheyAreSpelled) {
 
 TEST(Conditions, CalculateWithPricesAsDecimals) {
   TestEngine engine;
-  engine.stream({described("a", {{"price", AttributeValue::spelled("19.99")}}), described("b", {{"price", AttributeValue::spelled("9.99")}})});
+  engine.stream({described("a", {{"price", AttributeValue::spelled("19.99")}}),
+                 described("b", {{"price", AttributeValue::spelled("9.99")}})});
   EXPECT_EQ(ids_for(engine, {.filter = {.condition = "price - 10 >= 9.99"}}), Ids{"a"});
   EXPECT_EQ(ids_for(engine, {.items = {"a"}, .filter = {.condition = "price = seed.price - 10"}}), Ids{"b"});
   EXPECT_EQ(ids_for(engine, {.filter = {.condition = "price / 0 > 1"}}), Ids());
@@ -102,9 +103,11 @@ TEST(Conditions, CalculateWithPricesAsDecimals) {
 TEST(Conditions, ThatOrderANumberOrATimeAgainstTextAreRefused) {
   TestEngine engine(SettingValues{{"scenarios.cheap.filter", "price < $most"}});
   for (const char* price : {"1", "2", "on request"}) {
-    engine.stream({described(price, {{"price", AttributeValue::spelled(price)},
-                                     {"day", AttributeValue::text("2024-03-01")},
-                                     {"brand", AttributeValue::text("Acme")}}, price[0] == '1' ? "1984" : "Emma")});
+    engine.stream({described(price,
+                             {{"price", AttributeValue::spelled(price)},
+                              {"day", AttributeValue::text("2024-03-01")},
+                              {"brand", AttributeValue::text("Acme")}},
+                             price[0] == '1' ? "1984" : "Emma")});
   }
   for (const auto& [condition, cause] : std::map<std::string, std::string>{{"day >= 'now-48h'", "'now-48h'"},
                                                                            {"'cheap' > price", "'cheap'"},
@@ -113,7 +116,8 @@ TEST(Conditions, ThatOrderANumberOrATimeAgainstTextAreRefused) {
                                                                            {"day > 2023", "'2023-01-01'"},
                                                                            {"brand IN items.brnad", "'brand'"}})
     EXPECT_THAT(refusal_of(engine, {.filter = {.condition = condition}}), ::testing::HasSubstr(cause)) << condition;
-  EXPECT_THAT(refusal_of(engine, {.scenario = "cheap", .filter = {.params = {{"most", AttributeValue::text("ten")}}}}), ::testing::HasSubstr("'ten'"));
+  EXPECT_THAT(refusal_of(engine, {.scenario = "cheap", .filter = {.params = {{"most", AttributeValue::text("ten")}}}}),
+              ::testing::HasSubstr("'ten'"));
   EXPECT_EQ(refusal_of(engine, {.filter = {.condition = "title > 'D' AND price != 'on request' AND price < 2"}}), "");
 }
 
@@ -137,17 +141,21 @@ TEST(Conditions, MatchAcrossTheBlocksOfALargeCatalogue) {
   TestEngine engine(SettingValues{{"publish.kinds", "trending"}});
   std::vector<Event> events;
   for (std::size_t item = 0; item < kItems; ++item) {
-    events.push_back(described(std::to_string(item), {{"left", AttributeValue::text(fmt::format("x{}", item % 5))},
-                                                      {"right", AttributeValue::text(fmt::format("x{}", item % 7))},
-                                                      {"late", item > 3000 ? std::optional(AttributeValue::number(item % 3)) : std::nullopt}}));
+    events.push_back(
+        described(std::to_string(item),
+                  {{"left", AttributeValue::text(fmt::format("x{}", item % 5))},
+                   {"right", AttributeValue::text(fmt::format("x{}", item % 7))},
+                   {"late", item > 3000 ? std::optional(AttributeValue::number(item % 3)) : std::nullopt}}));
   }
   engine.apply(events);
   const Reader reader = engine->reader();
   const Catalog& catalog = reader.view().cells.catalog();
-  const ItemSet found = items_matching(catalog, Condition::parse("left = right OR left > 'x3' AND NOT late * 2 < 3 OR id < 9"), {});
+  const ItemSet found =
+      items_matching(catalog, Condition::parse("left = right OR left > 'x3' AND NOT late * 2 < 3 OR id < 9"), {});
   for (std::size_t item = 0; item < kItems; ++item) {
     ASSERT_EQ(found.contains(catalog.find(std::to_string(item))),
-              item % 5 == item % 7 || (item % 5 == 4 && (item <= 3000 || item % 3 == 2)) || item < 9) << item;
+              item % 5 == item % 7 || (item % 5 == 4 && (item <= 3000 || item % 3 == 2)) || item < 9)
+        << item;
   }
 }
 

@@ -35,7 +35,8 @@ PlainCondition random_condition(Random& random, const PlainRequest& asked, int d
   const int number = static_cast<int>(random.below(10));
   const std::string brand = fmt::format("b{}", random.below(4)), land = fmt::format("l{}", random.below(3));
   if (depth > 0 && random.below(3) > 0) {
-    const PlainCondition left = random_condition(random, asked, depth - 1), right = random_condition(random, asked, depth - 1);
+    const PlainCondition left = random_condition(random, asked, depth - 1),
+                         right = random_condition(random, asked, depth - 1);
     switch (random.below(3)) {
       case 0:
         return {fmt::format("({} AND {})", left.text, right.text),
@@ -57,20 +58,29 @@ PlainCondition random_condition(Random& random, const PlainRequest& asked, int d
        [=](const PlainItem& item) { return item.brand != brand && item.brand != "b0"; }},
       {fmt::format("brand >= '{}'", brand), [=](const PlainItem& item) { return item.brand && *item.brand >= brand; }},
       {fmt::format("'{}' in lands", land), [=](const PlainItem& item) { return item.lands.contains(land); }},
-      {fmt::format("published >= now - {}h", number), [=](const PlainItem& item) { return item.hour && *item.hour >= asked.hour - number; }},
+      {fmt::format("published >= now - {}h", number),
+       [=](const PlainItem& item) { return item.hour && *item.hour >= asked.hour - number; }},
       {"stamp <= NOW()", [=](const PlainItem& item) { return item.hour && *item.hour <= asked.hour; }},
       {"stamp + 90m > now", [=](const PlainItem& item) { return item.hour && *item.hour >= asked.hour - 1; }},
       {"now = stamp", [=](const PlainItem& item) { return item.hour == asked.hour; }},
-      {fmt::format("published IN (1, {})", (kFirstHour + number * kHour) / kMillisecond), [=](const PlainItem& item) { return item.hour == number; }},
+      {fmt::format("published IN (1, {})", (kFirstHour + number * kHour) / kMillisecond),
+       [=](const PlainItem& item) { return item.hour == number; }},
       {fmt::format("(price - cost) * 2 >= {} - 5", number),
        [=](const PlainItem& item) { return item.price && item.cost && (*item.price - *item.cost) * 2 >= number - 5; }},
-      {"price / cost > 1", [](const PlainItem& item) { return item.price && item.cost > 0 && *item.price > *item.cost; }},
+      {"price / cost > 1",
+       [](const PlainItem& item) { return item.price && item.cost > 0 && *item.price > *item.cost; }},
       {"price < seed.price * 0.5 + 1",
-       [=](const PlainItem& item) { return item.price && asked.seed.price && 2 * *item.price < *asked.seed.price + 2; }},
+       [=](const PlainItem& item) {
+         return item.price && asked.seed.price && 2 * *item.price < *asked.seed.price + 2;
+       }},
       {"price <= items.price - 1",
-       [=](const PlainItem& item) { return item.price && (item.price < asked.seed.price || item.price < asked.first.price); }},
+       [=](const PlainItem& item) {
+         return item.price && (item.price < asked.seed.price || item.price < asked.first.price);
+       }},
       {"brand NOT IN items.brand",
-       [=](const PlainItem& item) { return !item.brand || (item.brand != asked.seed.brand && item.brand != asked.first.brand); }},
+       [=](const PlainItem& item) {
+         return !item.brand || (item.brand != asked.seed.brand && item.brand != asked.first.brand);
+       }},
       {"'l1' < lands AND lands > brand", [](const PlainItem& item) { return item.brand && item.lands.contains("l2"); }},
       {"sale", [](const PlainItem& item) { return item.sale; }}};
   return comparisons[random.below(comparisons.size())];
@@ -83,11 +93,12 @@ class RandomCatalogue : public ::testing::TestWithParam<const char*> {
     for (; count > 0; --count) {
       const std::string name = fmt::format("i{}", items.size() < kItems ? items.size() : random.below(kItems));
       const auto sometimes = [this](auto value) { return random.below(5) == 0 ? std::nullopt : std::optional(value); };
-      const PlainItem& item = items[name] = {sometimes(static_cast<int>(random.below(10))),
-                                             sometimes(static_cast<int>(random.below(10))),
-                                             sometimes(fmt::format("b{}", random.below(4))),
-                                             {fmt::format("l{}", random.below(3)), fmt::format("l{}", random.below(3))},
-                                             random.below(9) == 0,
+      const PlainItem& item = items[name] = {
+          sometimes(static_cast<int>(random.below(10))),
+          sometimes(static_cast<int>(random.below(10))),
+          sometimes(fmt::format("b{}", random.below(4))),
+          {fmt::format("l{}", random.below(3)), fmt::format("l{}", random.below(3))},
+          random.below(9) == 0,
           sometimes(static_cast<int>(random.below(10))),
           random.below(2) == 0 ? std::nullopt : std::optional(fmt::format("i{}", 300 + random.below(100)))};
       const Time published = kFirstHour + item.hour.value_or(0) * kHour;
@@ -97,30 +108,15 @@ class RandomCatalogue : public ::testing::TestWithParam<const char*> {
       const auto number = [](std::optional<int> value) {
         return value ? std::optional(AttributeValue::number(*value)) : std::nullopt;
       };
-      events.push_back(
-          described(name, {{"price", number(item.price)},
-                           {"cost", number(item.cost)},
-                           {"brand", item.brand ? std::optional(AttributeValue::text(*item.brand)) : std::nullopt},
-                           {"lands", AttributeValue::list({item.lands.begin(), item.lands.end()})},
-                           {fmt::format("published >= now - {}h", number), [=](const PlainItem& item) { return item.hour && *item.hour >= asked.hour - number; }},
-      {"stamp <= NOW()", [=](const PlainItem& item) { return item.hour && *item.hour <= asked.hour; }},
-      {"stamp + 90m > now", [=](const PlainItem& item) { return item.hour && *item.hour >= asked.hour - 1; }},
-      {"now = stamp", [=](const PlainItem& item) { return item.hour == asked.hour; }},
-      {fmt::format("published IN (1, {})", (kFirstHour + number * kHour) / kMillisecond), [=](const PlainItem& item) { return item.hour == number; }},
-      {fmt::format("(price - cost) * 2 >= {} - 5", number),
-       [=](const PlainItem& item) { return item.price && item.cost && (*item.price - *item.cost) * 2 >= number - 5; }},
-      {"price / cost > 1", [](const PlainItem& item) { return item.price && item.cost > 0 && *item.price > *item.cost; }},
-      {"price < seed.price * 0.5 + 1",
-       [=](const PlainItem& item) { return item.price && asked.seed.price && 2 * *item.price < *asked.seed.price + 2; }},
-      {"price <= items.price - 1",
-       [=](const PlainItem& item) { return item.price && (item.price < asked.seed.price || item.price < asked.first.price); }},
-      {"brand NOT IN items.brand",
-       [=](const PlainItem& item) { return !item.brand || (item.brand != asked.seed.brand && item.brand != asked.first.brand); }},
-      {"'l1' < lands AND lands > brand", [](const PlainItem& item) { return item.brand && item.lands.contains("l2"); }},
-      {"published", if_published(format_time(published))},
- {"stamp", if_published(std::to_string(published / kMillisecond))},
- {"variant_of", item.parent ? std::optional(AttributeValue::text(*item.parent)) : std::nullopt},
- {"sale", AttributeValue::boolean(item.sale)}}));
+      events.push_back(described(
+          name, {{"price", number(item.price)},
+                 {"cost", number(item.cost)},
+                 {"brand", item.brand ? std::optional(AttributeValue::text(*item.brand)) : std::nullopt},
+                 {"lands", AttributeValue::list({item.lands.begin(), item.lands.end()})},
+                 {"published", if_published(format_time(published))},
+                 {"stamp", if_published(std::to_string(published / kMillisecond))},
+                 {"variant_of", item.parent ? std::optional(AttributeValue::text(*item.parent)) : std::nullopt},
+                 {"sale", AttributeValue::boolean(item.sale)}}));
     }
     engine.apply(events);
   }
@@ -132,7 +128,8 @@ class RandomCatalogue : public ::testing::TestWithParam<const char*> {
     const Reader reader = engine->reader();
     return product_of(item) == product_of("i0") ||
            (!reader.scenarios().named("ruled").allows_seen &&
-            std::ranges::any_of(reader.history(user, kItems), [&](const HistoryEntry& seen) { return product_of(seen.item) == product_of(item); }));
+            std::ranges::any_of(reader.history(user, kItems),
+                                [&](const HistoryEntry& seen) { return product_of(seen.item) == product_of(item); }));
   }
 
   void SetUp() override {
@@ -155,9 +152,9 @@ class RandomCatalogue : public ::testing::TestWithParam<const char*> {
                      {"scenarios.plain.model", GetParam()},
                      {"scenarios.plain.seen", "allow"},
                      {"scenarios.plain.variants", "all"},
-{"scenarios.joined.model", GetParam()},
-{"scenarios.joined.seen", "allow"},
-{"scenarios.ruled.model", GetParam()},
+                     {"scenarios.joined.model", GetParam()},
+                     {"scenarios.joined.seen", "allow"},
+                     {"scenarios.ruled.model", GetParam()},
                      {"scenarios.ruled.filter", "price < 8"},
                      {"scenarios.ruled.at_most.brand", "2"},
                      {"scenarios.ruled.publish", "true"},
@@ -193,7 +190,8 @@ TEST_P(RandomCatalogue, ListsHoldWhatAPlainEvaluationLetsThrough) {
     request.filter.k = 7;
     ASSERT_EQ(ids_for(engine, request), Ids(all.begin(), all.begin() + std::min<std::size_t>(7, all.size())));
 
-    if (condition.text.find("items.") != std::string::npos || condition.text.find("seed.") != std::string::npos) continue;
+    if (condition.text.find("items.") != std::string::npos || condition.text.find("seed.") != std::string::npos)
+      continue;
     for (const ListKey& key : {ListKey{ListKind::kItemNeighbors, "i0"}, ListKey{ListKind::kTrending, "all"}}) {
       std::set<std::string> products;
       for (const std::string& id : ids_in(engine->reader().list(key, request.filter))) {

@@ -10,7 +10,7 @@ namespace freshet::testing::rules {
 using Ids = std::vector<std::string>;
 
 inline Event described(const std::string& item, const std::map<std::string, std::optional<AttributeValue>>& attributes,
-                const std::string& title = "") {
+                       const std::string& title = "") {
   const auto details = std::make_shared<ItemDetails>(ItemDetails{.attributes = attributes});
   if (!title.empty()) details->title = title;
   return {.action = Action::kDescribeItem, .item = item, .details = details};
@@ -22,7 +22,9 @@ inline Ids ids_in(const List& list) {
   return ids;
 }
 
-inline Ids ids_for(TestEngine& engine, const Request& request) { return ids_in(engine->reader().recommend(request).list); }
+inline Ids ids_for(TestEngine& engine, const Request& request) {
+  return ids_in(engine->reader().recommend(request).list);
+}
 
 // The message with which a request is refused, or nothing.
 inline std::string refusal_of(TestEngine& engine, const Request& request) {
