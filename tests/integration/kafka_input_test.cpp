@@ -1,3 +1,4 @@
+#include <csignal>
 #include <thread>
 
 #include "app/service/topic_source.h"
@@ -115,6 +116,21 @@ TEST(KafkaInput, ARecreatedOrOtherTopicNeedsTheFlag) {
   const Outcome other = scene.drain(acceptance_in(recreated));
   EXPECT_TRUE(is_refused(other, {"kafka.input does not name", "--accept-new-input"}));
   EXPECT_TRUE(scene.drains_exactly(acceptance_in(other)));
+}
+
+TEST(KafkaInput, ATopicThatIsRecreatedDuringAPauseLosesNoEvent) {
+  KafkaScene scene;
+  scene.send(100);
+  Process service(scene.service());
+  ASSERT_TRUE(eventually([&] { return scene.stored_seq() == 100; })) << service.err();
+  kill(service.id(), SIGSTOP);
+  scene.topics.remove(scene.topics.input);
+  scene.send(600);
+  kill(service.id(), SIGCONT);
+  EXPECT_TRUE(is_refused(service.wait(), {"recreated"}));
+  const Outcome recreated = scene.drain();
+  EXPECT_TRUE(is_refused(recreated, {"recreated", "--accept-new-input"}));
+  EXPECT_TRUE(scene.drains_exactly(acceptance_in(recreated)));
 }
 
 TEST(KafkaInput, EventsThatTheWindowHasPassedAreLogged) {
