@@ -283,7 +283,8 @@ std::optional<ItemInfo> Reader::item(std::string_view id) const {
   Item scratch;
   const Item& record = catalog.peek(id, scratch);
   const ItemId item = catalog.find(id);
-  if (!record.description && (item == kNoId || catalog.totals(item).cells == 0)) return std::nullopt;
+  const bool is_described = record.description && !record.description->withdrawn;
+  if (!is_described && (item == kNoId || catalog.totals(item).cells == 0)) return std::nullopt;
   ItemInfo info{.available = record.available(), .users = item == kNoId ? 0 : catalog.totals(item).users};
   if (!record.description) return info;
   info.title = record.description->title;

@@ -39,7 +39,7 @@ inline Parameter state_parameter() {
 }
 
 inline Parameter allow_discard_parameter() {
-  return {"--allow-discard", "", "Accept settings that drop stored events, a trained model or all experiments",
+  return {"--allow-discard", "", "Confirm the loss of stored events, a model, all experiments or most of the catalogue",
           Parameter::kSwitch};
 }
 

@@ -87,7 +87,7 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
   }
   ReadAhead ahead(sorted);
   Pipeline pipeline(ahead, *state->engine, sink, state->workers, state->settings.max_batch_records);
-  apply_catalogue(items, *state->engine, pipeline);
+  apply_catalogue(items, *state->engine, pipeline, arguments.has("--allow-discard"));
   for (std::uint64_t done = 0; done < records; done += pipeline.round()) progress.show("replaying", done, records);
   pipeline.settle();
   sink.flush();
@@ -100,6 +100,7 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
   }
   progress.clear();
   log_catalogue_match(items, *state->engine);
+  log_undescribed_items(*state->engine);
   for (const std::string& warning : state->engine->reader().rule_warnings()) log_warning(warning);
   log_summary(arguments, state->engine->stats(), records, pipeline.published_lists(), progress.seconds());
   return log.rejected();

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <filesystem>
+#include <future>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -37,6 +40,15 @@ std::optional<SettingValues> reload_scenarios(const Arguments& arguments) {
   return settings.engine.scenarios;
 }
 
+CatalogueFollower::ReadRows catalogue_reader_for(const Arguments& arguments) {
+  return [&arguments, reading = std::make_shared<std::future<CatalogueLoad>>()]() -> std::optional<CatalogueLoad> {
+    if (!reading->valid())
+      *reading = std::async(std::launch::async, [&arguments] { return CatalogueLoad(arguments.read_items().events); });
+    if (reading->wait_for(std::chrono::seconds(0)) != std::future_status::ready) return std::nullopt;
+    return reading->get();
+  };
+}
+
 ServiceOptions service_options_from(const Arguments& arguments) {
   ServiceOptions options{
       .until_end = arguments.has("--until-end"),
@@ -46,6 +58,10 @@ ServiceOptions service_options_from(const Arguments& arguments) {
       .input = {.accept_gap = arguments.text("--accept-gap"),
                 .accept_new_input = arguments.text("--accept-new-input")}};
   if (arguments.has("--rewind")) options.input.rewind = parse_time_flag("--rewind", arguments.text("--rewind"));
+  options.allow_discard = arguments.has("--allow-discard");
+  // A pipe cannot be read twice.
+  if (std::error_code gone; std::filesystem::is_regular_file(arguments.text("--items"), gone))
+    options.read_items_again = catalogue_reader_for(arguments);
   options.reloaded_scenarios = [&arguments] { return reload_scenarios(arguments); };
   return options;
 }
@@ -91,7 +107,7 @@ const CommandRegistration kRunCommand({
                    state_parameter(),
                    {"--until-end", "", "Stop once the input is drained and everything is published and stored",
                     Parameter::kSwitch},
-                   {"--items", "FILE", "A catalogue to load first"},
+                   {"--items", "FILE", "A catalogue to load first, and again on SIGHUP"},
                    {"--republish", "", "Publish every list again, and correct every key in the output topic",
                     Parameter::kSwitch},
                    {"--rewind", "TIME", "Read the input again from this time on"},

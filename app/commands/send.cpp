@@ -5,8 +5,10 @@
 #include "app/cli/command.h"
 #include "app/messages/log_use.h"
 #include "app/messages/progress.h"
+#include "app/service/catalogue.h"
 #include "connectors/common/clock.h"
 #include "connectors/files/log_source.h"
+#include "connectors/kafka/catalogue_sender.h"
 #include "connectors/kafka/event_producer.h"
 #include "connectors/sorting/sorted_log.h"
 #include "engine/base/errors.h"
@@ -93,16 +95,36 @@ ExitStatus send_log(const Arguments& arguments) {
   return kRowsRejected;
 }
 
+ExitStatus send_catalogue(const Arguments& arguments) {
+  const Settings& settings = arguments.settings;
+  if (settings.kafka.items.empty()) throw UsageError("name the catalogue's topic with --set kafka.items=TOPIC");
+  const ItemFile file = arguments.read_items();
+  CatalogueSender sender({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes});
+  sender.send(file.events, items_left_out(sender.items_sent_before(), file.events, arguments.has("--allow-discard")));
+  log_info(fmt::format("sent {} to {}", counted(file.events.size(), "item"), settings.kafka.items));
+  return file.rejected > 0 ? kRowsRejected : kDone;
+}
+
+ExitStatus send_files(const Arguments& arguments) {
+  if (!arguments.has("LOG") && !arguments.has("--items")) throw UsageError("name a LOG (- for stdin), or --items FILE");
+  const ExitStatus of_catalogue = arguments.has("--items") ? send_catalogue(arguments) : kDone;
+  const ExitStatus of_log = arguments.has("LOG") ? send_log(arguments) : kDone;
+  return of_log != kDone ? of_log : of_catalogue;
+}
+
 const CommandRegistration kSendCommand({
     .name = "send",
     .summary = "Send a log file to the input topic, in time order and keyed by alias or user",
     .example = "freshet send ratings.csv --brokers localhost:9092 --rate 2000",
-    .parameters = {{"LOG", "", "The log; - for stdin", Parameter::kRequired},
+    .parameters = {{"LOG", "", "The log; - for stdin"},
                    {"--brokers", "HOST:PORT", "Kafka's brokers, separated by commas", Parameter::kRequired},
+                   {"--items", "FILE", "A catalogue to put on the topic kafka.items first"},
+                   {"--allow-discard", "", "Send a catalogue although it lacks over half of the items",
+                    Parameter::kSwitch},
                    {"--rate", "N", "Send N events a second, in the order of the rows"},
                    {"--speed", "X", "Send at X times the speed at which the events happened"},
                    {"--as-is", "", "Keep the order of the rows, as for a pipe", Parameter::kSwitch}},
-    .run = send_log,
+    .run = send_files,
 });
 
 }  // namespace

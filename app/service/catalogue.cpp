@@ -2,66 +2,83 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/crc.hpp>
+#include <span>
 #include <unordered_set>
 
 #include "app/messages/progress.h"
 #include "connectors/common/log.h"
 #include "connectors/formats/event_json.h"
 #include "connectors/formats/rejection.h"
+#include "engine/base/errors.h"
 
 namespace freshet {
-namespace {
 
-// The first field of a row whose value the item does not have; empty if it has them all.
-std::string overruled_field(const ItemDetails& row, const ItemInfo& item) {
-  if (row.title && *row.title != item.title) return "title";
-  if (row.tags && *row.tags != item.tags) return "tags";
-  if (row.available && *row.available != item.available) return "available";
-  for (const auto& [name, value] : row.attributes) {
-    const auto held = item.attributes.find(name);
-    if (held == item.attributes.end() ? value.has_value() : value != held->second) return name;
+std::vector<std::string> items_left_out(std::vector<std::string> earlier, const std::vector<Event>& rows,
+                                        bool allow_discard) {
+  constexpr std::size_t kFewestGuarded = 100;
+  if (std::ranges::none_of(rows, [](const Event& row) { return row.details->source == ItemSource::kFile; })) return {};
+  std::unordered_set<std::string_view> present;
+  for (const Event& row : rows) present.insert(row.item);
+  const std::size_t total = earlier.size();
+  std::erase_if(earlier, [&present](const std::string& item) { return present.contains(item); });
+  if (earlier.empty()) return {};
+  const std::string lack = fmt::format("the catalogue lacks {} of the {} that it had, such as '{}'",
+                                       with_commas(earlier.size()), counted(total, "item"), excerpt(earlier.front()));
+  if (total >= kFewestGuarded && 2 * earlier.size() > total && !allow_discard) {
+    throw UsageError(lack +
+                     ". If the file is whole, confirm with --allow-discard, and they become unavailable; if it holds "
+                     "only changes, set items.partial=true");
   }
-  return "";
+  log_info(lack + "; what it lacks becomes unavailable");
+  return earlier;
 }
 
-void warn_of_overruled_rows(const std::vector<Event>& rows, const Engine& engine) {
-  std::unordered_set<std::string_view> judged;
-  std::size_t overruled = 0;
-  std::string example;
-  const Reader reader = engine.reader();
-  // Of an item's rows, the last one counts.
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-    if (!row->details || !judged.insert(row->item).second) continue;
-    const std::optional<ItemInfo> item = reader.item(row->item);
-    const std::string field = item ? overruled_field(*row->details, *item) : "";
-    if (field.empty()) continue;
-    ++overruled;
-    example = fmt::format("'{}' of '{}'", excerpt(field), excerpt(row->item));
-  }
-  if (overruled == 0) return;
-  log_warning(fmt::format(
-      "events win over the catalogue file, so it leaves values of {} as they were, such as {}. To change those, send "
-      "item events",
-      counted(overruled, "item"), example));
-}
-
-}  // namespace
-
-void apply_catalogue(std::vector<Event> items, Engine& engine, Pipeline& pipeline) {
-  if (items.empty()) return;
+CatalogueLoad::CatalogueLoad(std::vector<Event> rows) : rows_(std::move(rows)) {
   boost::crc_32_type crc;
-  for (const Event& item : items) {
-    const std::string json = encode_event(item);
+  for (const Event& row : rows_) {
+    const std::string json = encode_event(row);
     crc.process_bytes(json.data(), json.size());
   }
-  const std::string checksum = std::to_string(crc.checksum());
-  if (std::exchange(engine.metadata()[kCatalogueKey], checksum) == checksum) return;
-  // Older than any event, so that an edit of the file cannot undo what the stream has said.
-  for (Event& item : items) item.time = item.time.value_or(kNever);
-  const Batch batch{std::move(items), 0};
-  pipeline.apply(batch);
-  if (engine.stats().seq > 0) warn_of_overruled_rows(batch.events, engine);
+  const bool is_partial = !rows_.empty() && rows_.back().details->source == ItemSource::kPartialFile;
+  checksum_ = std::to_string(crc.checksum()) + (is_partial ? " (partial)" : "");
+}
+
+bool CatalogueLoad::is_new_to(Engine& engine) const {
+  const auto applied = engine.metadata().find(kCatalogueKey);
+  return !rows_.empty() && (applied == engine.metadata().end() || applied->second != checksum_);
+}
+
+void CatalogueLoad::plan(const Engine& engine, bool allow_discard) {
+  std::vector<std::string> earlier = engine.reader().items_from_files();
+  const auto left = std::make_shared<ItemDetails>(ItemDetails{.source = ItemSource::kLeftFile});
+  for (std::string& item : items_left_out(std::move(earlier), rows_, allow_discard))
+    rows_.push_back({.action = Action::kDescribeItem, .item = std::move(item), .details = left});
+}
+
+void CatalogueLoad::step(Engine& engine, Pipeline& pipeline, std::size_t most_rows) {
+  const auto rows = std::span(rows_).subspan(applied_, std::min(most_rows, rows_.size() - applied_));
+  pipeline.apply({{rows.begin(), rows.end()}, 0});
+  applied_ += rows.size();
+  // After a crash in between, whichever file is given then is applied whole.
+  engine.metadata()[kCatalogueKey] = is_done() ? checksum_ : "unfinished";
+}
+
+void apply_catalogue(std::vector<Event> items, Engine& engine, Pipeline& pipeline, bool allow_discard) {
+  constexpr std::size_t kRowsPerRound = 20'000;
+  CatalogueLoad load(std::move(items));
+  if (!load.is_new_to(engine)) return;
+  load.plan(engine, allow_discard);
+  while (!load.is_done()) load.step(engine, pipeline, kRowsPerRound);
+}
+
+void log_undescribed_items(const Engine& engine) {
+  const std::size_t count = engine.reader().undescribed_items();
+  if (count == 0) return;
+  log_info(fmt::format(
+      "the lists leave out {} with events that no catalogue describes; items.required=false keeps such items",
+      counted(count, "item")));
 }
 
 void log_catalogue_match(const std::vector<Event>& items, const Engine& engine) {

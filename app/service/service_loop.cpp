@@ -52,6 +52,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
               settings_),
       sink_(broker, settings_.kafka.output, engine_.metadata(), options.republish),
       pipeline_(source_, engine_, sink_, parts.workers, settings_.max_batch_records),
+      catalogue_(engine_, pipeline_, std::move(options.read_items_again), member != nullptr),
       last_sweep_(clock.steady()),
       last_checkpoint_(last_sweep_),
       // Early, so that a process that never lives for a whole interval still gets on.
@@ -65,7 +66,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
   }
   engine_.set_wall_clock(clock.wall());
   log_catalogue_match(options.items, engine_);
-  apply_catalogue(std::move(options.items), engine_, pipeline_);
+  catalogue_.start(std::move(options.items), options.allow_discard);
   engine_.check_rules(engine_.settings().scenarios);
   note_reading_rules(settings_, engine_);
   if (member_ != nullptr) member_->start(source_);
@@ -124,6 +125,7 @@ Time ServiceLoop::step_running(Time now) {
   bool busy = member_ != nullptr && member_->step(pipeline_, now);
   const std::uint64_t records = spacing ? 0 : run_round(now);
   busy = continue_checkpoint(records) || records > 0 || busy;
+  busy = follow_catalogue(now) || busy;
   busy = sweep(now) || busy;
   busy = repair_output(now) || busy;
   busy = busy || warm_up(now);
@@ -148,6 +150,12 @@ std::uint64_t ServiceLoop::run_round(Time now) {
   if (records < settings_.max_batch_records) next_round_ = now + kRoundSpacing;
   is_busy_ = clock_.steady() - now > kRoundSpacing;
   return records;
+}
+
+bool ServiceLoop::follow_catalogue(Time now) {
+  if (!catalogue_.step(source_.caught_up())) return false;
+  note_change(now);
+  return true;
 }
 
 // While there is a backlog, what a sweep publishes is soon out of date again.
@@ -218,7 +226,17 @@ void ServiceLoop::note_intruder(Time now) {
 
 void ServiceLoop::reload(Time now) {
   try {
-    const std::optional<SettingValues> scenarios = reloaded_scenarios_();
+    if (std::optional<SettingValues> asked = reloaded_scenarios_()) {
+      reloading_scenarios_ = std::move(asked);
+      catalogue_.ask_to_read_again();
+    }
+  } catch (const UsageError& error) {
+    log_error(fmt::format("the scenarios stay as they were: {}", error.what()));
+    catalogue_.ask_to_read_again();
+  }
+  if (catalogue_.is_reloading()) return;
+  try {
+    const std::optional<SettingValues> scenarios = std::exchange(reloading_scenarios_, std::nullopt);
     if (!scenarios) return;
     engine_.check_rules(*scenarios);
     member_ != nullptr ? member_->reconfigure(*scenarios) : reconfigure(*scenarios);
@@ -244,6 +262,7 @@ void ServiceLoop::reconfigure(const SettingValues& scenarios) {
 // Once the catalogue is in, and after each change, which in a cluster may come from another instance.
 void ServiceLoop::review_scenarios(Time now) {
   if (!source_.caught_up() || reviewed_scenarios_ == engine_.settings().scenarios) return;
+  if (!reviewed_scenarios_) log_undescribed_items(engine_);
   if (std::exchange(reviewed_scenarios_, engine_.settings().scenarios)) note_change(now);
   for (const std::string& warning : engine_.reader().rule_warnings()) log_warning(warning);
 }
@@ -323,7 +342,8 @@ void ServiceLoop::commit_offsets() { broker_.commit_offsets(source_.progress().n
 // Acknowledgements come first, since one may show that another writer came between.
 bool ServiceLoop::at_end() const {
   return source_.drained() && broker_.unacknowledged() == 0 && !sink_.needs_refill() && !sink_.has_unverified() &&
-         !sink_.has_retiring() && !sweeping_ && engine_.settled() && (member_ == nullptr || member_->settled());
+         !sink_.has_retiring() && !sweeping_ && engine_.settled() && catalogue_.is_settled() &&
+         (member_ == nullptr || member_->settled());
 }
 
 ServiceStatus ServiceLoop::status() const {

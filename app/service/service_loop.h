@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/pipeline/pipeline.h"
+#include "app/service/catalogue_follower.h"
 #include "app/service/membership.h"
 #include "app/service/state_machine.h"
 #include "app/service/topic_sink.h"
@@ -17,6 +18,9 @@ struct ServiceOptions {
   std::string accept_overwrite;
   InputChoices input;
   std::vector<Event> items;  // Applied first, as no records.
+  bool allow_discard = false;
+  // For each reload. Null without a file.
+  CatalogueFollower::ReadRows read_items_again;
   // Asked at each step. It gives the scenarios when they are to be loaded again, or throws UsageError.
   std::function<std::optional<SettingValues>()> reloaded_scenarios;
 };
@@ -55,6 +59,7 @@ class ServiceLoop {
   // Each returns whether it has more to do at once.
 
   bool continue_checkpoint(std::uint64_t records);
+  bool follow_catalogue(Time now);
   bool sweep(Time now);
   bool warm_up(Time now);
   bool repair_output(Time now);
@@ -85,6 +90,7 @@ class ServiceLoop {
   TopicSource source_;
   TopicSink sink_;
   Pipeline pipeline_;
+  CatalogueFollower catalogue_;
 
   StateMachine<ServiceStatus::Phase> phase_{ServiceStatus::kStarting,
                                             {{ServiceStatus::kStarting, {ServiceStatus::kRunning}},
@@ -112,6 +118,8 @@ class ServiceLoop {
   EngineStats dropped_reported_;
   Time next_dropped_report_ = 0;
   std::optional<SettingValues> reviewed_scenarios_;
+  // They wait for the catalogue file, which may bring the attributes that they name.
+  std::optional<SettingValues> reloading_scenarios_;
   DelayHistogram delay_;
 };
 

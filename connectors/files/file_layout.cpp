@@ -39,6 +39,14 @@ void refuse_other_formats(const std::string& name, std::string_view start) {
   }
 }
 
+// A header may be <TICKER>,<DATE>.
+bool is_markup(std::string_view line) {
+  line = trimmed(without_byte_order_mark(line));
+  return line.starts_with("<?") || line.starts_with("<!") ||
+         (line.starts_with('<') && line.ends_with('>') && line.find_first_of(",;\t|") == std::string_view::npos) ||
+         (line.starts_with('<') && line.find("</") != std::string_view::npos);
+}
+
 std::optional<FileLayout::Format> json_format_of(std::string_view text) {
   TextCursor cursor{trimmed(text)};
   const bool array = cursor.take('[');
@@ -68,6 +76,8 @@ class LayoutFinder {
     for (Line line; sample_.size() < kLinesToSample && lines_.next(line);) {
       if (line.number == 1 && sample_.empty()) refuse_other_formats(lines_.file().name(), line.text);
       if (line.text.find_first_not_of(" \t,;") == std::string_view::npos) continue;
+      if (sample_.empty() && is_markup(line.text))
+        throw UsageError(lines_.file().name() + " is XML or HTML; export it as CSV, tab-separated text or JSON Lines");
       if (TextCursor cursor{line.text}; sample_.empty() && cursor.take("sep=") && !cursor.done()) {
         separators = {std::string(1, cursor.peek())};
         continue;

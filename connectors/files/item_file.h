@@ -9,11 +9,12 @@
 namespace freshet {
 
 struct ItemFile {
-  std::vector<Event> events;  // All kDescribeItem, without a time.
+  std::vector<Event> events;  // One kDescribeItem for each item, without a time.
   std::uint64_t rejected = 0;
 };
 
-// Reads a catalogue, and logs how its columns were read. Bad rows are reported and skipped; errors are LogSource's.
+// Reads a catalogue, and logs how its columns were read. Bad rows are reported and skipped; errors are LogSource's,
+// and a file that describes no item is a UsageError.
 ItemFile read_item_file(const std::string& path, const InputSettings& settings = InputSettings::of_catalogue());
 
 }  // namespace freshet

@@ -40,13 +40,11 @@ std::optional<AttributeValue> value_of_json(const RawMember& member) {
 }
 
 // Empty if it can be added.
-std::string flaw_of_attribute(const std::string& name, const std::optional<AttributeValue>& value,
-                              const ItemDetails& details) {
+std::string flaw_of_attribute(const std::string& name, const std::optional<AttributeValue>& value, std::size_t others) {
   if (name == "id" || name == "title" || name == "tags") return "has the name of a field of its own";
   if (name.empty() || name.size() > kMaxAttributeNameBytes || !is_utf8(name) || printable(name) != name)
     return fmt::format("needs a name of 1 to {} bytes of plain text", kMaxAttributeNameBytes);
-  if (details.attributes.size() >= kMaxAttributes)
-    return fmt::format("is past the limit of {} attributes", kMaxAttributes);
+  if (others >= kMaxAttributes) return fmt::format("is past the limit of {} attributes", kMaxAttributes);
   if (!value) return "";
   std::size_t bytes = 0;
   for (const std::string& text : value->texts) {
@@ -102,7 +100,8 @@ Verdict read_event_attributes(const RawValue& attributes, ItemDetails& details) 
     const std::string name = attribute_name(member.name);
     const bool given = member.kind != RawValue::kAbsent;
     std::optional<AttributeValue> value = given ? value_of_json(member) : std::nullopt;
-    const std::string flaw = given && !value ? std::string(kNoAttributeValue) : flaw_of_attribute(name, value, details);
+    const std::string flaw =
+        given && !value ? std::string(kNoAttributeValue) : flaw_of_attribute(name, value, details.attributes.size());
     if (!flaw.empty())
       return Rejection{RejectCause::kBadDetails, fmt::format("the attribute '{}' {}", excerpt(member.name), flaw)};
     details.attributes[name] = std::move(value);
@@ -117,6 +116,14 @@ void CatalogueColumns::Tally::count(const AttributeValue& value) {
   if (++of_kind[kind] == 1 && kind == kText) first_text = value.texts[0];
 }
 
+CatalogueColumns::CatalogueColumns(bool decimal_comma, const InputSettings& settings)
+    : decimal_comma_(decimal_comma),
+      dates_(settings.dates),
+      unchanged_(settings.missing),
+      unavailable_(settings.unavailable),
+      variant_of_(settings.variant_of) {}
+
+// What only this file's settings or layout can settle is spelled so that it reads the same everywhere.
 AttributeValue CatalogueColumns::value_of_cell(std::string_view text) const {
   if (std::optional<std::vector<std::string>> texts = texts_of_list(text))
     return AttributeValue::list(std::move(*texts));
@@ -125,6 +132,14 @@ AttributeValue CatalogueColumns::value_of_cell(std::string_view text) const {
     std::string pointed(text);
     std::ranges::replace(pointed, ',', '.');
     if (AttributeValue number = AttributeValue::spelled(pointed); number.type == AttributeType::kNumber) return number;
+  }
+  if (decimal_comma_ && !parse_decimal(text) && spelled_number(text) && point_may_mark_thousands(text)) {
+    std::string amount(text);
+    return AttributeValue::text(amount.erase(amount.find('.', amount.find_first_of("0123456789")), 1));
+  }
+  if (dates_ != DateStyle::kAuto && text.find_first_of("/-") != std::string_view::npos && !parse_decimal(text)) {
+    if (const std::optional<Time> time = parse_time(text, dates_); time && time != spelled_time(text))
+      return AttributeValue::text(format_time(*time));
   }
   return AttributeValue::spelled(text);
 }
@@ -141,12 +156,12 @@ void CatalogueColumns::read_member(const std::string& prefix, const RawMember& m
       return;
     }
   }
-  if (std::ranges::count(unchanged_, member.text) > 0) return;
+  if (is_unchanged(member)) return;
   const std::string_view text = trimmed(member.text);
   const bool given = !text.empty() && text != "NaN" && text != "#N/A";
   std::optional<AttributeValue> value;
   if (given) value = member.kind <= RawValue::kCell ? value_of_cell(text) : value_of_json(member);
-  std::string flaw = given && !value ? std::string(kNoAttributeValue) : flaw_of_attribute(name, value, details);
+  std::string flaw = given && !value ? std::string(kNoAttributeValue) : flaw_of_attribute(name, value, values_in_row_);
   const auto twin = details.attributes.find(name);
   if (twin != details.attributes.end() && twin->second) flaw = "has the name of another column";
 
@@ -159,17 +174,49 @@ void CatalogueColumns::read_member(const std::string& prefix, const RawMember& m
       tally.count(*value);
     }
   }
-  // An older value must not outlive the one that was left out.
-  if (flaw.empty()) {
+  // An older value must not outlive the one that was left out. A wide file's blank cells must not crowd out its values.
+  if (given && flaw.empty()) {
     details.attributes[name] = std::move(value);
-  } else if (flaw_of_attribute(name, std::nullopt, details).empty()) {
+    ++values_in_row_;
+  } else if (flaw_of_attribute(name, std::nullopt, details.attributes.size()).empty()) {
     details.attributes.emplace(name, std::nullopt);
   }
 }
 
+// In an array's column, the placeholder comes as its one element, or as its bytes.
+bool CatalogueColumns::is_unchanged(const RawMember& member) const {
+  if (unchanged_.empty()) return false;
+  const std::vector<std::string> texts = texts_of_list(member.text).value_or(std::vector{member.text});
+  return std::ranges::any_of(unchanged_, [&texts](const std::string& placeholder) {
+    return texts == std::vector{placeholder} ||
+           std::ranges::equal(texts, placeholder, {}, {}, [](char byte) { return std::to_string(byte); });
+  });
+}
+
+void CatalogueColumns::apply_settings(const std::vector<RawMember>& row, ItemDetails& details) const {
+  const auto cell_of = [&row](const std::string& column) {
+    return std::ranges::find_if(row, [&column](const RawMember& member) {
+      return member.name.size() == column.size() && attribute_name(member.name) == attribute_name(column);
+    });
+  };
+  const auto is_there = [&](const FilterCondition& test) { return cell_of(test.path) != row.end(); };
+  const auto holds = [&](const FilterCondition& test) {
+    return test.matches(is_there(test) ? trimmed(cell_of(test.path)->text) : "", dates_) != test.negated();
+  };
+  for (const std::vector<FilterCondition>& group : unavailable_) {
+    if (std::ranges::any_of(group, is_there))
+      details.available = details.available.value_or(true) && !std::ranges::all_of(group, holds);
+  }
+  if (const auto product = details.attributes.find(attribute_name(variant_of_)); product != details.attributes.end())
+    details.attributes[std::string(kVariantOf)] = product->second;
+}
+
 void CatalogueColumns::read(const std::vector<RawMember>& row, ItemDetails& details) {
+  values_in_row_ = 0;
   for (const RawMember& member : row) {
     if (member.field) {
+      if (member.field == kTagsField && member.text.starts_with('[') && is_unchanged(member)) details.tags.reset();
+      if (member.field == kEmbeddingField && is_unchanged(member)) details.embedding.reset();
       std::vector<std::string>& names = sources_[*member.field];
       if (names.size() < kMaxAttributes && std::ranges::count(names, member.name) == 0) names.push_back(member.name);
       // A `category` or a `stock` is of use in conditions under that name too.
@@ -182,6 +229,7 @@ void CatalogueColumns::read(const std::vector<RawMember>& row, ItemDetails& deta
     if (!is_bookkeeping) read_member("", member, 0, details);
   }
   details.read_feed_attributes();
+  apply_settings(row, details);
 }
 
 std::string CatalogueColumns::describe() const {
@@ -206,6 +254,10 @@ std::string CatalogueColumns::describe() const {
 
 std::vector<std::string> CatalogueColumns::warnings() const {
   std::vector<std::string> warnings;
+  warnings.reserve(left_out_.size());
+  for (const auto& [cause, rows] : left_out_)
+    warnings.push_back(
+        fmt::format("{} is left out of {} {}: {}", cause.first, rows, plural(rows, "row"), cause.second));
   for (const auto& [name, tally] : tallies_) {
     if (tally.left_out > 0) {
       warnings.push_back(fmt::format("'{}' is left out of {} {}, where it {}", excerpt(name), tally.left_out,

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "connectors/formats/input_settings.h"
 #include "connectors/formats/raw_event.h"
 #include "engine/events/event.h"
 
@@ -14,11 +15,11 @@ Verdict read_event_attributes(const RawValue& attributes, ItemDetails& details);
 // attribute is left out, and the row stays.
 class CatalogueColumns {
  public:
-  // `unchanged` are texts that leave an attribute as it is.
-  CatalogueColumns(bool decimal_comma, std::vector<std::string> unchanged)
-      : decimal_comma_(decimal_comma), unchanged_(std::move(unchanged)) {}
+  CatalogueColumns(bool decimal_comma, const InputSettings& settings);
 
   void read(const std::vector<RawMember>& row, ItemDetails& details);
+  // Once a row, for a field that is read elsewhere. Both are clauses of a warning.
+  void note_left_out(const std::string& what, const std::string& why) { ++left_out_[{what, why}]; }
 
   // Such as "id from sku, title from name; attributes: brand (text), price (number)".
   std::string describe() const;
@@ -39,9 +40,16 @@ class CatalogueColumns {
 
   void read_member(const std::string& prefix, const RawMember& member, std::size_t depth, ItemDetails& details);
   AttributeValue value_of_cell(std::string_view text) const;
+  bool is_unchanged(const RawMember& member) const;
+  void apply_settings(const std::vector<RawMember>& row, ItemDetails& details) const;
 
   bool decimal_comma_;
-  std::vector<std::string> unchanged_;
+  DateStyle dates_;
+  std::vector<std::string> unchanged_;  // Texts that leave a field as it is.
+  std::vector<std::vector<FilterCondition>> unavailable_;
+  std::string variant_of_;
+  std::size_t values_in_row_ = 0;
+  std::map<std::pair<std::string, std::string>, std::uint64_t> left_out_;
   std::map<Field, std::vector<std::string>> sources_;
   std::map<std::string, Tally> tallies_;
 };

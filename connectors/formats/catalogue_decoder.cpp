@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "connectors/formats/extended_json.h"
 #include "connectors/formats/json_decoder.h"
 #include "connectors/formats/json_members.h"
 #include "connectors/formats/json_text.h"
@@ -26,7 +27,7 @@ std::string item_of_key(std::string_view key_json, const std::vector<std::string
     const std::optional<NameMeaning> meaning = common_meaning(field.name, Content::kCatalogue);
     const bool is_id = paths.empty() ? fields.size() == 1 || (meaning && meaning->field == kItemField)
                                      : std::ranges::any_of(paths, names_it);
-    if (is_id && field.kind < RawValue::kList) return field.text;
+    if (is_id && field.kind < RawValue::kList) return plain_id(field.text);
   }
   return "";
 }
@@ -79,9 +80,9 @@ Decoded CatalogueDecoder::decode(const InputRecord& record, Time now, std::vecto
   }
   if (verdict) return {Decoded::kRejected, std::move(*verdict)};
   for (std::size_t at = before; at < events.size(); ++at) {
-    if (events[at].details->available) continue;
     auto details = std::make_shared<ItemDetails>(*events[at].details);
-    details->available = !is_tombstone;
+    details->available = details->available.value_or(!is_tombstone);
+    details->source = ItemSource::kTopic;
     events[at].details = std::move(details);
   }
   return {};

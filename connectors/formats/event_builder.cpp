@@ -53,7 +53,7 @@ EventBuilder::EventBuilder(InputSettings settings, EventTypes types, Content con
       types_(std::move(types)),
       content_(content),
       decimal_comma_(decimal_comma),
-      catalogue_columns_(decimal_comma, settings_.missing),
+      catalogue_columns_(decimal_comma, settings_),
       watch_(settings_) {
   if (content == Content::kCatalogue) untyped_.action = Action::kDescribeItem;
   if (content != Content::kEvents) settings_.default_type.clear();
@@ -238,8 +238,9 @@ Verdict EventBuilder::describe_item(const RawEvent& raw, Event& event) {
   const std::string word = lowercase(event.item);
   if (content_ == Content::kCatalogue && (word == "total" || word == "grand total") && !raw.fields[kTitleField].given())
     return Rejection{RejectCause::kBadId, "this looks like a row of totals; if it is an item, give it a title"};
-  if (Verdict verdict = read_item_details(raw, settings_.tag_separator, content_, *details)) return verdict;
-  if (content_ != Content::kCatalogue) return std::nullopt;
+  CatalogueColumns* const columns = content_ == Content::kCatalogue ? &catalogue_columns_ : nullptr;
+  if (Verdict verdict = read_item_details(raw, settings_.tag_separator, columns, *details)) return verdict;
+  if (columns == nullptr) return std::nullopt;
   catalogue_columns_.read(raw.members, *details);
   if (!settings_.deleted.empty() && !details->available) details->available = true;
   return std::nullopt;

@@ -78,6 +78,7 @@ std::string encode_event(const Event& event, const InputSettings& settings) {
     if (details->title) add("title", json_string(*details->title));
     if (details->tags) add("tags", json_strings(*details->tags));
     if (details->available) add("available", *details->available ? "true" : "false");
+    if (details->embedding) add("embedding", fmt::format("[{}]", fmt::join(*details->embedding, ",")));
     if (!details->attributes.empty()) add("attributes", json_of_attributes(*details));
   }
   if (json.back() == ',') json.pop_back();

@@ -63,7 +63,7 @@ std::map<std::string, NameMeaning> index_common_names() {
 bool has_field(Content content, Field field) {
   if (content == Content::kEvents || field == kItemField) return true;
   if (content == Content::kPairs) return field == kUserField;
-  return field == kTitleField || field == kTagsField || field == kAvailableField;
+  return field == kTitleField || field == kTagsField || field == kAvailableField || field == kEmbeddingField;
 }
 
 std::string setting_of(Content content, Field field) {

@@ -22,6 +22,7 @@ enum Field : std::uint8_t {
   kAvailableField,
   kDateField,
   kAttributesField,
+  kEmbeddingField,
   kOrderField,
   kQuantityField,
   kValueField,
@@ -38,8 +39,9 @@ enum Field : std::uint8_t {
 };
 
 inline constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
-    "user",     "item",  "type",  "rating",   "time", "title",    "tags",  "available", "date",  "attributes", "order",
-    "quantity", "value", "alias", "scenario", "line", "currency", "price", "discount",  "count", "outcome"};
+    "user", "item",       "type",      "rating",   "time",     "title",  "tags",  "available",
+    "date", "attributes", "embedding", "order",    "quantity", "value",  "alias", "scenario",
+    "line", "currency",   "price",     "discount", "count",    "outcome"};
 
 // What a file is read for.
 enum class Content { kEvents, kPairs, kCatalogue };

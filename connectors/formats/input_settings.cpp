@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/formats/attributes.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/base/text_cursor.h"
@@ -95,6 +96,24 @@ void add_conditions_setting(SettingTable& table, const std::string& name, std::v
   });
 }
 
+void add_condition_groups_setting(SettingTable& table, const std::string& name,
+                                  std::vector<std::vector<FilterCondition>>& groups) {
+  const auto parse = [&groups](const std::string& text) {
+    groups.clear();
+    for (const std::string& group : split_short_list(text))
+      std::ranges::transform(split_texts(group, " & "), std::back_inserter(groups.emplace_back()),
+                             parse_filter_condition);
+  };
+  table.add_custom(name, fmt::format("Up to {} tests", kMaxAlternatives), parse, [&groups] {
+    std::string text;
+    for (const std::vector<FilterCondition>& group : groups) {
+      for (const FilterCondition& condition : group)
+        text.append(text.empty() ? "" : &condition == group.data() ? "," : " & ").append(condition.text());
+    }
+    return text;
+  });
+}
+
 // What logs and catalogues have in common.
 void bind_layout(SettingTable& table, InputSettings& settings, Content content) {
   for (std::uint8_t field = 0; field < kFieldCount; ++field) {
@@ -181,6 +200,12 @@ std::optional<FilterCondition> test_of_step(std::string_view step) {
 void InputSettings::bind_catalogue(SettingTable& table) {
   bind_layout(table, *this, Content::kCatalogue);
   table.add("items.tag_separator", tag_separator);
+  add_condition_groups_setting(table, "items.unavailable", unavailable);
+  table.add("items.variant_of", variant_of);
+  table.add("items.partial", partial);
+  table.add_choice(
+      "items.dates", dates,
+      {{"auto", DateStyle::kAuto}, {"day_first", DateStyle::kDayFirst}, {"month_first", DateStyle::kMonthFirst}});
 }
 
 void InputSettings::bind(SettingTable& table) {

@@ -63,6 +63,10 @@ struct InputSettings {
   std::string tag_separator = "|";
   DateStyle dates = DateStyle::kAuto;
   bool whole_ids = false;
+  // Of a catalogue. An item is unavailable if all the conditions of any one group hold.
+  std::vector<std::vector<FilterCondition>> unavailable;
+  std::string variant_of;  // The column.
+  bool partial = false;
   RegistrySettings registry;
   // Copies of the engine's settings, so not in the table: `ratings.scale`, and whether there is a `weights.return`.
   std::optional<RatingScale> rating_scale;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "connectors/formats/event_json.h"
+#include "connectors/formats/extended_json.h"
 #include "connectors/formats/json_members.h"
 #include "connectors/formats/limits.h"
 #include "engine/events/numbers.h"
@@ -218,7 +219,7 @@ void JsonDecoder::gather_members(const Reading& reading, std::string_view row) {
   raw_.members = json_members(row).value_or(std::vector<RawMember>());
   for (RawMember& member : raw_.members) {
     const std::optional<NameMeaning> meaning = common_meaning(member.name, content_);
-    for (const Field field : {kItemField, kTitleField, kTagsField, kAvailableField}) {
+    for (const Field field : {kItemField, kTitleField, kTagsField, kAvailableField, kEmbeddingField}) {
       const std::vector<std::string>& paths = reading.builder.settings().sources[field];
       const bool by_name = meaning && meaning->field == field &&
                            (meaning->rank == 0 || (raw_.fields[field].given() && meaning->rank == ranks_[field]));
@@ -286,7 +287,10 @@ Verdict JsonDecoder::decode_with(Reading& reading, std::string_view json, std::s
   raw_.deleted = change.deleted || is_tombstone;
   raw_.changed_at = change.time;
   raw_.key = reading.envelope ? key_json : std::string_view();
-  const std::string_view row = change.row.empty() ? json : change.row;
+  std::string_view row = change.row.empty() ? json : change.row;
+  std::string plain_row;
+  if ((reading.envelope || content_ == Content::kCatalogue) && row.find("\"$") != std::string_view::npos)
+    row = plain_row = plain_json(row);
   if (Verdict verdict =
           reading.scanner.scan(row, reading.scanner.wants_key() ? key_json : "", change.row.empty() ? "" : json))
     return verdict;

@@ -16,6 +16,7 @@ inline constexpr std::size_t kMaxAttributes = 100;
 inline constexpr std::size_t kMaxAttributeNameBytes = 64;
 inline constexpr std::size_t kMaxAttributeTexts = 250;
 inline constexpr std::size_t kMaxAttributeBytes = 2048;  // Of all its texts.
+inline constexpr std::size_t kMaxEmbeddingNumbers = 4096;
 inline constexpr std::size_t kMaxScenarioBytes = 100;
 inline constexpr double kMaxAmount = 1e12;  // A quantity, a price or a value.
 inline constexpr Time kMaxTimeAhead = kHour;

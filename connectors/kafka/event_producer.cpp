@@ -38,16 +38,19 @@ struct EventProducer::Parts {
   Clock::time_point last_progress;
 };
 
-EventProducer::EventProducer(const KafkaAccess& access, const InputSettings& input) {
-  Cluster(access, access.settings.group, give_up_after(10 * kSecond)).create(access.settings.inputs.front(), {});
+EventProducer::EventProducer(const KafkaAccess& access, const InputSettings& input, const SettingValues& topic_config) {
+  Cluster(access, access.settings.group, give_up_after(10 * kSecond))
+      .create(access.settings.inputs.front(), topic_config);
   parts_ = std::make_unique<Parts>(access, input);
   parts_->producer.prepare(parts_->topic);
 }
 
 EventProducer::~EventProducer() = default;
 
-void EventProducer::send(const Event& event) {
-  parts_->producer.send(parts_->topic, key_of(event), encode_event(event, parts_->input));
+void EventProducer::send(const Event& event) { send(key_of(event), encode_event(event, parts_->input)); }
+
+void EventProducer::send(std::string_view key, std::optional<std::string_view> value) {
+  parts_->producer.send(parts_->topic, key, value);
   if (++parts_->sent % 64 == 0) parts_->producer.poll(0);
 }
 

@@ -13,12 +13,13 @@ namespace freshet {
 class EventProducer {
  public:
   // The records are ones that an engine with the same input settings reads back.
-  EventProducer(const KafkaAccess& access, const InputSettings& input);
+  EventProducer(const KafkaAccess& access, const InputSettings& input, const SettingValues& topic_config = {});
   // Drops what is not yet acknowledged.
   ~EventProducer();
 
   // Blocks only while the buffer is full.
   void send(const Event& event);
+  void send(std::string_view key, std::optional<std::string_view> value);
   void flush();
 
  private:

@@ -3,6 +3,23 @@
 #include "engine/base/stable_hash.h"
 
 namespace freshet {
+namespace {
+
+// One without a time came before the log's first, and has no age.
+bool can_lapse(const Description& description) {
+  return !description.is_catalogued && description.newest_time != kNever;
+}
+
+bool has_lapsed(const Description& description, Time horizon) {
+  return can_lapse(description) && description.newest_time < horizon;
+}
+
+const Embedding& embedding_of(const Item& item) {
+  static const Embedding kNone;
+  return item.description ? item.description->embedding : kNone;
+}
+
+}  // namespace
 
 void ItemTotals::count(const Cell& cell, std::span<const Fact> facts, FactKind purchase, int sign) {
   cells += sign;
@@ -17,8 +34,9 @@ void ItemTotals::count(const Cell& cell, std::span<const Fact> facts, FactKind p
   rating_sum += sign * cell.value;
 }
 
-Catalog::Catalog(Tables& tables, const DigestKey& key, bool rebuilding)
-    : key_(key),
+Catalog::Catalog(const EngineSettings& settings, Tables& tables, const DigestKey& key, bool rebuilding)
+    : settings_(settings),
+      key_(key),
       items_(tables, TableTag::kItems),
       totals_(tables, TableTag::kItemTotals),
       dormant_(tables, TableTag::kDormantItems),
@@ -26,6 +44,7 @@ Catalog::Catalog(Tables& tables, const DigestKey& key, bool rebuilding)
             [this](ByteWriter& out) {
               out.put(static_cast<ItemId>(size()));
               out.put(has_catalogue_);
+              vectors_.write_centres(out);
             }),
       terms_(key) {
   items_.load();
@@ -35,30 +54,39 @@ Catalog::Catalog(Tables& tables, const DigestKey& key, bool rebuilding)
     // Free numbers at the end leave no record, but other tables go by their count until they are rebuilt.
     if (const auto numbers = in.get<ItemId>(); !rebuilding) grow(numbers);
     in.get(has_catalogue_);
+    vectors_.read_centres(in);
   });
 }
 
-void Catalog::open(bool rebuilding) {
+void Catalog::open(bool rebuilding, Time horizon) {
+  // A rebuild may come with another window.
+  const auto is_misjudged = [&](const Item& item) {
+    return rebuilding && item.description && item.description->lapsed != has_lapsed(*item.description, horizon);
+  };
+  const auto rejudge = [horizon](Description& description) { description.lapsed = has_lapsed(description, horizon); };
   for (ItemId item = 0; item < size(); ++item) {
-    if (items_[item].empty()) {
-      free_.push_back(item);
-    } else {
-      index(item);
-    }
+    if (is_misjudged(items_[item])) rejudge(*items_.edit(item).description);
+    items_[item].empty() ? free_.push_back(item) : index(item);
   }
   if (!rebuilding) return;
-  std::set<std::string> offered;  // An earlier layout let these lie dormant.
-  dormant_.for_each([&offered](const NameDigest&, const Item& item) {
-    if (item.is_offered()) offered.insert(item.name);
+  std::set<std::string> offered;
+  dormant_.for_each([&](const NameDigest&, const Item& item) {
+    const Description* const known = item.description.get();
+    if (known != nullptr && known->available && !known->withdrawn && !has_lapsed(*known, horizon))
+      offered.insert(item.name);
   });
-  for (const std::string& name : offered) add(name);
+  for (const std::string& name : offered) {
+    rejudge(*edit(name).description);
+    add(name);
+  }
 }
 
 void Catalog::judge(ItemId item) {
+  const Description* const known = items_[item].description.get();
   const bool offered = items_[item].is_offered();
-  standings_[item] =
-      offered || (totals_[item].users > 0 && items_[item].available()) ? standing_with(totals_[item].users) : 0;
-  eligible_[item] = standings_[item] != 0;
+  eligible_[item] = known != nullptr ? offered || (known->available && !known->withdrawn && totals_[item].cells > 0)
+                                     : totals_[item].users > 0 && !(has_catalogue_ && settings_.items_required);
+  standings_[item] = eligible_[item] ? standing_with(totals_[item].users) : 0;
   if (totals_[item].empty() && !offered) {
     unused_.insert(item);
   } else {
@@ -95,6 +123,8 @@ void Catalog::index(ItemId item) {
   cells_ += totals_[item].cells;
   repeaters_ += totals_[item].repeaters;
   terms_.update(item, items_[item].description.get());
+  vectors_.insert(item, embedding_of(items_[item]));
+  watch_for_lapse(item);
   note_product(item);
   ++version_;
   judge(item);
@@ -162,6 +192,7 @@ ItemId Catalog::add(const std::string& name) {
     std::swap(record, dormant_.edit(digest));
   record.name = name;
   index(item);
+  vectors_.note_change(embedding_of(record).size());
   return item;
 }
 
@@ -172,6 +203,8 @@ void Catalog::release(ItemId item) {
   ids_.erase(indexed);
   unused_.erase(item);
   terms_.update(item, nullptr);
+  vectors_.erase(item, embedding_of(items_[item]));
+  stop_watching(item);
   ++version_;
   Item record;
   std::swap(record, items_.edit(item));
@@ -186,27 +219,92 @@ void Catalog::expire(const NameDigest& item, Time horizon) {
     dormant_.edit(item) = Item();
 }
 
-void Catalog::describe(const std::string& name, const ItemDetails& details, std::optional<Time> time, Time now) {
-  Item& record = edit(name);
-  if (!record.description) (record.description = std::make_unique<Description>())->withdrawn = true;
-  record.description->update(details, {time, now, details.source});
-  if (!time || *time >= record.deleted_at) record.description->withdrawn = false;
+void Catalog::watch_for_lapse(ItemId item) {
+  const Description* const known = items_[item].description.get();
+  if (settings_.window > 0 && known != nullptr && can_lapse(*known) && !known->lapsed)
+    lapsing_.emplace(known->newest_time, item);
+}
+
+void Catalog::stop_watching(ItemId item) {
+  if (items_[item].description) lapsing_.erase({items_[item].description->newest_time, item});
+}
+
+void Catalog::revise(const std::string& name, const std::function<bool(Item&)>& change, Delta& delta) {
   const ItemId item = find(name);
-  if (item != kNoId) {
+  Item& record = edit(name);
+  const bool was_available = record.available();
+  const Embedding old_embedding = embedding_of(record);
+  if (item != kNoId) stop_watching(item);
+  const bool changed = change(record);
+  if (was_available != record.available()) delta.availability.push_back(name);
+  if (item == kNoId) {
+    if (!record.is_offered()) return;
+    delta.eligibility.push_back(add(name));
+    return delta.described.push_back(delta.eligibility.back());
+  }
+
+  watch_for_lapse(item);
+  if (record.description && old_embedding != record.description->embedding) {
+    vectors_.erase(item, old_embedding);
+    vectors_.insert(item, record.description->embedding);
+    vectors_.note_change(record.description->embedding.size());
+  }
+  if (changed) {
     terms_.update(item, record.description.get());
     note_product(item);
     ++version_;
+  }
+  const bool was_eligible = eligible(item);
+  judge(item);
+  if (was_eligible != eligible(item)) delta.eligibility.push_back(item);
+  if (was_eligible != eligible(item) || changed) delta.described.push_back(item);
+}
+
+void Catalog::note_catalogue(Delta& delta) {
+  has_catalogue_ = true;
+  for (ItemId item = 0; item < size(); ++item) {
+    if (!eligible(item)) continue;
     judge(item);
-  } else if (record.is_offered()) {
-    add(name);
+    if (!eligible(item)) delta.eligibility.push_back(item);
   }
 }
 
-void Catalog::mark_deleted(const std::string& name, Time time) {
-  Item& record = edit(name);
-  record.deleted_at = time;
-  if (record.description && time >= record.description->newest_time) record.description->withdrawn = true;
-  if (const ItemId item = find(name); item != kNoId) judge(item);
+void Catalog::describe(const Event& event, Time now, Time horizon, Delta& delta) {
+  const ItemSource source = event.details->source;
+  if (source != ItemSource::kEvent && !has_catalogue_) note_catalogue(delta);
+  const auto change = [&](Item& record) {
+    // One that comes after its delete only shows that the item had a description.
+    if (!record.description) (record.description = std::make_unique<Description>())->withdrawn = true;
+    if (event.time && *event.time < record.deleted_at) return false;
+    Description& known = *record.description;
+    const bool changed = known.update(*event.details, {event.time, std::max(now, record.deleted_at), source});
+    known.withdrawn = known.withdrawn && source == ItemSource::kLeftFile;
+    known.lapsed = has_lapsed(known, horizon);
+    return changed;
+  };
+  revise(event.item, change, delta);
+}
+
+void Catalog::mark_deleted(const std::string& name, Time time, Delta& delta) {
+  const auto change = [time](Item& record) {
+    record.deleted_at = time;
+    if (!record.description) return false;
+    Description& known = *record.description;
+    if (time >= known.newest_time) {
+      known.withdrawn = true;
+      known.is_in_file = false;
+    }
+    return known.drop_until(time);
+  };
+  revise(name, change, delta);
+}
+
+void Catalog::lapse_oldest(Delta& delta) {
+  const auto change = [](Item& record) {
+    record.description->lapsed = true;
+    return false;
+  };
+  revise(std::string(name(lapsing_.begin()->second)), change, delta);
 }
 
 void Catalog::count(const Cell& cell, std::span<const Fact> facts, FactKind purchase, int sign) {
@@ -218,7 +316,7 @@ void Catalog::count(const Cell& cell, std::span<const Fact> facts, FactKind purc
   repeaters_ += static_cast<std::int64_t>(totals.repeaters) - before.repeaters;
   const bool turns = (before.users > 0) != (totals.users > 0);
   if (turns) live_items_ += sign;
-  if (turns || before.empty() || totals.empty()) {
+  if (turns || before.cells == 0 || totals.cells == 0) {
     judge(cell.id);
   } else if (eligible(cell.id)) {
     standings_[cell.id] = standing_with(totals.users);
@@ -232,7 +330,8 @@ void Catalog::count_line(ItemId item, int sign) {
 
 std::size_t Catalog::index_bytes() const {
   return terms_.resident_bytes() + ids_.bucket_count() * 41 + long_name_bytes_ + standings_.capacity() * 9 / 8 +
-         heap_bytes(products_) + 48 * unused_.size() + heap_bytes(free_);
+         heap_bytes(products_) + vectors_.resident_bytes() + 64 * lapsing_.size() + 48 * unused_.size() +
+         heap_bytes(free_);
 }
 
 }  // namespace freshet

@@ -7,7 +7,10 @@
 
 #include "engine/base/text.h"
 #include "engine/cells/cell.h"
+#include "engine/cells/delta.h"
 #include "engine/cells/term_index.h"
+#include "engine/cells/vector_index.h"
+#include "engine/settings/settings.h"
 #include "engine/store/cached_table.h"
 #include "engine/store/resident_table.h"
 
@@ -34,7 +37,7 @@ struct ItemTotals {
 // the owner changes nothing.
 class Catalog {
  public:
-  Catalog(Tables& tables, const DigestKey& key, bool rebuilding);
+  Catalog(const EngineSettings& settings, Tables& tables, const DigestKey& key, bool rebuilding);
 
   // Numbers lie below it. One that is free has an empty name.
   std::size_t size() const { return items_.size(); }
@@ -43,9 +46,11 @@ class Catalog {
   std::string_view name(ItemId item) const { return items_[item].name; }
   const ItemTotals& totals(ItemId item) const { return totals_[item]; }
   const TermIndex& terms() const { return terms_; }
+  const VectorIndex& vectors() const { return vectors_; }
   // Grows whenever what a condition matches may have changed.
   std::uint64_t version() const { return version_; }
-  // Whether the item may stand in a list: it is offered, or is available and has a live cell. Every model asks this.
+  // Whether the item may stand in a list. Every model asks this. A described item may unless it is unavailable or
+  // deleted, or has lapsed and has no cell. Any other needs a user, and a state that requires no description.
   bool eligible(ItemId item) const { return eligible_[item]; }
   // 0 unless it is eligible, 1 without users, and from there about 8 more for each doubling of them. For searches
   // through many items: a byte each stays in the processor's cache, where the totals would not.
@@ -89,9 +94,14 @@ class Catalog {
 
   // For an item without a number.
   ItemId add(const std::string& name);
-  // Without a time, the details count as the newest. An item that is then offered has a number.
-  void describe(const std::string& name, const ItemDetails& details, std::optional<Time> time, Time now);
-  void mark_deleted(const std::string& name, Time time);
+  // Without a time, the event counts as the newest, as of `now`. An item that is then offered has a number. The delta
+  // hears of nothing that stays as it was.
+  void describe(const Event& event, Time now, Time horizon, Delta& delta);
+  // Drops what was said of the item until then.
+  void mark_deleted(const std::string& name, Time time, Delta& delta);
+  // An item that only `item` events describe *lapses* when the window has passed the newest of them.
+  bool has_any_to_lapse(Time horizon) const { return !lapsing_.empty() && lapsing_.begin()->first < horizon; }
+  void lapse_oldest(Delta& delta);
   void count(const Cell& cell, std::span<const Fact> facts, FactKind purchase, int sign);
   void count_line(ItemId item, int sign);
   void note_new_conditions() { ++version_; }
@@ -101,7 +111,7 @@ class Catalog {
   void expire(const NameDigest& item, Time horizon);
 
   // After the key is known: indexes the descriptions.
-  void open(bool rebuilding);
+  void open(bool rebuilding, Time horizon);
   std::size_t index_bytes() const;
 
  private:
@@ -109,15 +119,23 @@ class Catalog {
   void index(ItemId item);
   Item& edit(const std::string& name);
   void judge(ItemId item);
+  // `change` returns whether it changed a field.
+  void revise(const std::string& name, const std::function<bool(Item&)>& change, Delta& delta);
+  void note_catalogue(Delta& delta);
+  void watch_for_lapse(ItemId item);
+  void stop_watching(ItemId item);
   void note_product(ItemId item);
   std::vector<std::string> names_of(const std::function<bool(const Item&)>& is_wanted) const;
 
+  const EngineSettings& settings_;
   const DigestKey& key_;
   ResidentTable<Item> items_;
   ResidentTable<ItemTotals> totals_;
   CachedTable<NameDigest, Item> dormant_;
   SingleRecord meta_;
   TermIndex terms_;
+  VectorIndex vectors_;
+  std::set<std::pair<Time, ItemId>> lapsing_;
   boost::unordered_flat_map<std::string, ItemId, TextHash, std::equal_to<>> ids_;
   std::vector<std::uint8_t> standings_;
   std::vector<bool> eligible_;  // A list asks about thousands, and bits stay in the cache.

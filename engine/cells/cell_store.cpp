@@ -8,7 +8,7 @@ namespace freshet {
 
 CellStore::CellStore(const EngineSettings& settings, Tables& tables, bool rebuilding)
     : settings_(settings),
-      catalog_(tables, key_, rebuilding),
+      catalog_(settings, tables, key_, rebuilding),
       directory_(tables, TableTag::kUserDirectory),
       user_ids_(tables, TableTag::kUserIds, rebuilding),
       users_(tables, TableTag::kUsers),
@@ -25,13 +25,13 @@ CellStore::CellStore(const EngineSettings& settings, Tables& tables, bool rebuil
                     }),
       baskets_(tables, !settings.learns_only) {
   meta_.load([this](ByteReader& in) { read_meta(in); });
-  catalog_.open(rebuilding);
   set_bounds(wanted_bounds());
   clock_record_.load([&](ByteReader& in) {
     in.get(clock_);
     in.get(newest_marker_);
     if (!rebuilding) set_bounds(in.get<RatingScale>());
   });
+  catalog_.open(rebuilding, horizon());
   if (rebuilding) {
     columns_.discard_stored();
     live_users_ = live_cells_ = 0;

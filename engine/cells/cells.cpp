@@ -100,7 +100,7 @@ UserId Cells::user_changed_by(const Event& event) {
 
 void Cells::erase_item(const std::string& name, Time until) {
   if (until < edit_catalog().get(name).deleted_at) return;
-  edit_catalog().mark_deleted(name, until);
+  edit_catalog().mark_deleted(name, until, delta());
   const ItemId item = catalog().find(name);
   if (item == kNoId) return parts_->expiry.schedule_if_dormant(name);
   delta().eligibility.push_back(item);
@@ -115,16 +115,7 @@ void Cells::erase_item(const std::string& name, Time until) {
 
 void Cells::describe_item(const Event& event) {
   if (!event.details) return;
-  Catalog& items = edit_catalog();
-  const bool was_available = items.get(event.item).available();
-  ItemId item = items.find(event.item);
-  const bool was_eligible = item != kNoId && items.eligible(item);
-  items.describe(event.item, *event.details, event.time, event.time.value_or(now()));
-  if (was_available != items.get(event.item).available()) delta().availability.push_back(event.item);
-  item = items.find(event.item);
-  if (item == kNoId) return parts_->expiry.schedule_if_dormant(event.item);
-  delta().described.push_back(item);
-  if (was_eligible != items.eligible(item)) delta().eligibility.push_back(item);
+  edit_catalog().describe(event, clock().newest(), horizon(), delta());
 }
 
 void Cells::release_item(ItemId item) {

@@ -104,6 +104,10 @@ void Expiry::expire_sourced_facts(const NameDigest& user) {
 
 // A check is out of date if its subject has since been given another.
 std::size_t Expiry::step() {
+  if (cells_.catalog().has_any_to_lapse(cells_.horizon())) {
+    cells_.edit_catalog().lapse_oldest(cells_.delta());
+    return 1;
+  }
   const auto [time, subject, key] = queue_.take();
   switch (subject) {
     case Subject::kUser:

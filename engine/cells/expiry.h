@@ -26,7 +26,9 @@ class Expiry {
 
   // For a user who acts, since their list must not wait for the expiry of others.
   void catch_up(UserId user);
-  bool is_due() const { return queue_.has_any_before(cells_.horizon()); }
+  bool is_due() const {
+    return queue_.has_any_before(cells_.horizon()) || cells_.catalog().has_any_to_lapse(cells_.horizon());
+  }
   // Makes the earliest check, and returns what it cost.
   std::size_t step();
   // A login decides who owns the events of one window after it, so it is kept for two.

@@ -74,7 +74,7 @@ bool Description::drop_until(Time time) {
 }
 
 ItemDetails Description::details() const {
-  ItemDetails details{title, tags, available};
+  ItemDetails details{title, tags};
   attributes.for_each(
       [&](std::string_view name, const AttributeValue& value) { details.attributes.emplace(name, value); });
   if (!embedding.empty()) details.embedding.emplace(embedding.begin(), embedding.end());
@@ -96,14 +96,6 @@ std::string Item::parent() const {
   if (!value || value->texts.empty()) return "";
   // Data frames write 42.0 for 42 in a column that has blanks.
   return std::string(whole_part(value->texts[0]).value_or(value->texts[0]));
-}
-
-Time Item::matters_until() const {
-  if (!description) return deleted_at;
-  const bool is_known =
-      !description->title.empty() || !description->tags.empty() || !description->attributes.packed.empty();
-  return is_known || !description->withdrawn || !available() ? INT64_MAX
-                                                             : std::max(deleted_at, description->newest_time);
 }
 
 void Item::write(ByteWriter& out) const {

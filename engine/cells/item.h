@@ -31,7 +31,7 @@ struct Description {
   bool update(const ItemDetails& details, const Revision& revision);
   bool drop_until(Time time);
 
-  // Those that would describe a new item in the same way.
+  // Those that would give a new item the same content.
   ItemDetails details() const;
 };
 
@@ -49,9 +49,9 @@ struct Item {
   std::optional<AttributeValue> attribute(std::string_view attribute) const;
   // What `variant_of` names. Empty if it is no variant.
   std::string parent() const;
-  // Until when it is worth keeping without a cell: for good if anything is known of it or it is unavailable, and else
-  // for as long as an older event could undo what a newer one did.
-  Time matters_until() const;
+  // Until when it is worth keeping without a cell: for good if it was ever described, since a deleted one must then
+  // stay out, and else for as long as an older event could undo its delete.
+  Time matters_until() const { return description ? INT64_MAX : deleted_at; }
 
   void write(ByteWriter& out) const;
   void read(ByteReader& in);

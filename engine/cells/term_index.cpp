@@ -15,7 +15,7 @@ std::uint64_t several_key(FieldId field) { return Random{field}.next() | 1; }
 
 TermIndex::TermIndex(const DigestKey& key) : key_(key) {
   // No attribute has a capital letter.
-  for (const std::string_view name : {"Words", "title", "tags"}) intern_field(name);
+  for (const std::string_view name : {"Words", "Parts", "title", "tags"}) intern_field(name);
 }
 
 std::uint64_t TermIndex::key_of(FieldId field, std::string_view text) const {
@@ -108,8 +108,9 @@ void TermIndex::update(ItemId item, const Description* description) {
   std::vector<TermId> before(by_item_[item].begin(), by_item_[item].end()), after;
   for (const TermId term : before) set_magnitude(item, counts_[term].field, NAN);
   if (description != nullptr) {
-    for (const std::string& word : words_of(description->title))
-      after.push_back(intern(kTitleWords, key_of(kTitleWords, word)));
+    const auto [words, parts] = terms_of_text(description->title);
+    for (const std::string& word : words) after.push_back(intern(kTitleWords, key_of(kTitleWords, word)));
+    for (const std::string& part : parts) after.push_back(intern(kTitleParts, key_of(kTitleParts, part)));
     if (!description->title.empty()) add_value(item, kTitle, AttributeValue::text(description->title), after);
     add_value(item, kTags, AttributeValue::list(description->tags), after);
     description->attributes.for_each(

@@ -13,8 +13,8 @@
 
 namespace freshet {
 
-// One value of one attribute, a tag, or a word of a title. Its number differs from one opening to the next, as does a
-// field's, so no result may depend on either.
+// One value of one attribute, a tag, or a word of a title or a part of one. Its number differs from one opening to the
+// next, as does a field's, so no result may depend on either.
 using TermId = std::uint32_t;
 using FieldId = std::uint32_t;
 
@@ -22,7 +22,7 @@ using FieldId = std::uint32_t;
 // stored. Any thread may make const calls while the owner changes nothing.
 class TermIndex {
  public:
-  static constexpr FieldId kTitleWords = 0, kTitle = 1, kTags = 2;
+  static constexpr FieldId kTitleWords = 0, kTitleParts = 1, kTitle = 2, kTags = 3;
   struct Field {
     std::string name;
     std::size_t values = 0, times = 0;  // How many values the items have in all, and how many of those are times.

@@ -21,7 +21,7 @@ SettingValues values_starting_with(const SettingValues& values, std::initializer
 
 SettingValues shape_of(const EngineSettings& settings) {
   SettingValues shape =
-      values_starting_with(settings.values(), {"weights.", "window", "neighbors.", "trending.", "ratings."});
+      values_starting_with(settings.values(), {"weights.", "window", "items.", "neighbors.", "trending.", "ratings."});
   shape["the layout of the statistics"] = std::to_string(kDerivedLayout);
   shape["user neighbours"] = reads_user_neighbors(settings) ? "on" : "off";
   shape["chosen-after counts"] = keeps_recommendation_models(settings) ? "on" : "off";

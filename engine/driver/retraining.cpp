@@ -105,9 +105,7 @@ class Retraining::Pass {
   void describe(ItemId item) {
     const Item& known = cells_.catalog()[item];
     if (!known.description) return;
-    const auto details = std::make_shared<ItemDetails>(ItemDetails{known.description->title, known.description->tags});
-    known.description->attributes.for_each(
-        [&](std::string_view name, const AttributeValue& value) { details->attributes.emplace(name, value); });
+    const auto details = std::make_shared<ItemDetails>(known.description->details());
     catalogue_.events.push_back({.action = Action::kDescribeItem, .item = std::to_string(item), .details = details});
     bytes_ += 2 * known.heap_size();
   }

@@ -8,6 +8,7 @@
 #include "engine/ranking/features/repeat_features.h"
 #include "engine/ranking/features/sequence_features.h"
 #include "engine/ranking/features/trend_features.h"
+#include "engine/ranking/features/vector_features.h"
 #include "engine/ranking/features/visit_features.h"
 #include "engine/ranking/sources/content_source.h"
 #include "engine/ranking/sources/link_sources.h"
@@ -50,6 +51,7 @@ const ExtractorKind kExtractors[] = {
     {make_extractor<RepeatFeatures>},
     {make_extractor<RatingFeatures>},
     {make_extractor<VisitFeatures>},
+    {make_extractor<VectorFeatures>, BlendSource::kContent},
 };
 
 }  // namespace

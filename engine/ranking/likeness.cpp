@@ -24,14 +24,21 @@ float Likeness::norm_of(ItemId item) const {
 bool Likeness::reset(std::span<const Cell> newest_first) {
   for (const Term& term : terms_) term_places_[term.id] = 0;
   terms_.clear();
-  if (index_.described_items() == 0) return false;
   seeds_ = newest_first;
+  if (index_.described_items() > 0) gather_terms();
+  return vectors_.reset(seeds_) || has_terms();
+}
+
+void Likeness::gather_terms() {
+  // A word has two parts or more, and must outweigh them.
+  constexpr float kWeightOfAPart = 0.4F;
   index_.prefetch_terms(FewIds(seeds_, 0, &Cell::id));
   term_places_.resize(std::max(term_places_.size(), index_.term_count()));
   log_items_ = rough_log2(static_cast<float>(index_.described_items() + 1));
   field_weights_.resize(index_.fields().size());
   std::ranges::transform(index_.fields(), field_weights_.begin(),
                          [this](const TermIndex::Field& field) { return view_.field_weights.of(field); });
+  field_weights_[TermIndex::kTitleParts] *= kWeightOfAPart;
 
   constexpr float kRareWeightToTheFourth = 4900;
   constexpr Sums kKept = {0, 0.5F, 0.8F, 1, 0, 0.5F, 0.8F, 1};
@@ -54,10 +61,19 @@ bool Likeness::reset(std::span<const Cell> newest_first) {
       totals[sum] += std::exchange(recency[sum], recency[sum] * kKept[sum]);
   }
   for (Term& term : terms_) std::ranges::transform(term.sums, totals, term.sums.begin(), std::divides{});
-  return !terms_.empty();
 }
 
-Likeness::Sums Likeness::to(ItemId item, float norm) const {
+Likeness::Sums Likeness::to(ItemId item) const {
+  constexpr std::array kMeans = {VectorSimilarity::kLast, VectorSimilarity::kNow, VectorSimilarity::kLately,
+                                 VectorSimilarity::kLately};
+  Sums sums = has_terms() ? by_terms(item, norm_of(item)) : Sums{};
+  const float share = has_terms() ? 0.5F : 1;
+  for (std::size_t sum = 0; vectors_.applies_to(item) && sum < kMeans.size(); ++sum)
+    sums[sum] += share * (std::clamp(vectors_.to(item, kMeans[sum]), 0.0F, 1.0F) - sums[sum]);
+  return sums;
+}
+
+Likeness::Sums Likeness::by_terms(ItemId item, float norm) const {
   Sums sums{};
   if (terms_.empty()) return sums;
   for (const TermId id : index_.terms_of(item)) {
@@ -74,12 +90,13 @@ ItemId Likeness::likest_seed(ItemId item) const {
   std::pair<float, ItemId> best{0, kNoId};
   std::vector<TermId> own(index_.terms_of(item).begin(), index_.terms_of(item).end());
   std::ranges::sort(own);
-  for (const Cell& seed : terms_.empty() ? std::span<const Cell>() : seeds_) {
+  const float norm = has_terms() ? norm_of(item) : 1;
+  for (const Cell& seed : seeds_) {
     float product = 0;
-    for (const TermId id : index_.terms_of(seed.id))
+    for (const TermId id : has_terms() ? index_.terms_of(seed.id) : std::span<const TermId>())
       product += std::ranges::binary_search(own, id) ? weight_of(id) * weight_of(id) : 0;
-    if (const float cosine = product / norm_of(seed.id); cosine > best.first && seed.id != item)
-      best = {cosine, seed.id};
+    const float cosines = (product > 0 ? product / (norm_of(seed.id) * norm) : 0) + vectors_.between(item, seed.id);
+    if (cosines > best.first && seed.id != item) best = {cosines, seed.id};
   }
   return best.second;
 }
@@ -123,11 +140,17 @@ void Likeness::gather_holders(const ItemSet* within) {
 }
 
 std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size_t count) {
+  found_.clear();
+  if (has_terms()) find_by_terms(eligibility, count);
+  vectors_.find(eligibility, count, found_);
+  return found_;
+}
+
+void Likeness::find_by_terms(const Eligibility& eligibility, std::size_t count) {
   gather_holders(eligibility.restriction());
   allowed_.resize(items_.size());
   eligibility.judge(items_, allowed_.data());
   std::transform(allowed_.begin(), allowed_.end(), strengths_.begin(), strengths_.begin(), std::multiplies<float>());
-  found_.clear();
   const auto take_strongest = [&] {
     const std::size_t most = found_.size() + count;
     for (const std::size_t at :
@@ -147,7 +170,6 @@ std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size
       strengths_[at] *= strengths_[at] * std::sqrt(Catalog::rough_users_at(standings_[at]));
   });
   take_strongest();
-  return found_;
 }
 
 }  // namespace freshet

@@ -3,11 +3,12 @@
 #include "engine/base/rough.h"
 #include "engine/models/view.h"
 #include "engine/ranking/eligibility.h"
+#include "engine/ranking/vector_similarity.h"
 
 namespace freshet {
 
 // How alike items are to a few seeds in their titles, tags and attributes: the cosine of their terms, each weighted by
-// its rarity and by what its attribute says. Each thread has its own.
+// its rarity and by what its attribute says. The users' own vectors count beside that. Each thread has its own.
 class Likeness {
  public:
   // To the newest seed; and to all, with a short memory, a longer one, and none lost. Then the same four again, in
@@ -15,17 +16,23 @@ class Likeness {
   enum Sum : std::uint8_t { kLast, kNow, kLately, kAll };
   using Sums = std::array<float, 8>;
 
-  explicit Likeness(const View& view) : view_(view), index_(view.cells.catalog().terms()) {}
+  explicit Likeness(const View& view)
+      : view_(view), index_(view.cells.catalog().terms()), vectors_(view.cells.catalog()) {}
 
-  // Returns whether any of the seeds shares a term with another item.
+  // Returns whether any of the seeds has a vector, or shares a term with another item.
   bool reset(std::span<const Cell> newest_first);
-  Sums to(ItemId item, float norm) const;
-  Sums to(ItemId item) const { return to(item, norm_of(item)); }
+  // By terms and by vectors, from 0 to 1.
+  Sums to(ItemId item) const;
+
+  bool has_terms() const { return !terms_.empty(); }
+  Sums by_terms(ItemId item, float norm) const;
   float norm_of(ItemId item) const;
+  const VectorSimilarity& vectors() const { return vectors_; }
+
   // The seed that is most like the item.
   ItemId likest_seed(ItemId item) const;
   // Allowed items that have the seeds' most telling terms: about `count` of the likest, and as many that are alike and
-  // popular. The result lasts until the next call.
+  // popular. Then as many whose vectors lie nearest. The result lasts until the next call.
   std::span<const ItemId> find(const Eligibility& eligibility, std::size_t count);
 
  private:
@@ -36,10 +43,13 @@ class Likeness {
   };
 
   float weight_of(TermId term) const;
+  void gather_terms();
+  void find_by_terms(const Eligibility& eligibility, std::size_t count);
   void gather_holders(const ItemSet* within);
 
   const View& view_;
   const TermIndex& index_;
+  VectorSimilarity vectors_;
   std::span<const Cell> seeds_;
   std::vector<float> field_weights_;
   float log_items_ = 0;

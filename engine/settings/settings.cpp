@@ -136,6 +136,7 @@ void EngineSettings::bind(SettingTable& table) {
   table.add("sequence.negatives", sequence.negatives, 2, SequenceSettings::kMostNegatives);
   table.add("sequence.replay", sequence.replay, 0, 100);
   table.add("sequence.candidates", sequence.candidates, 1, 250);
+  table.add("items.required", items_required);
   table.add_span("attribution.window", attribution_window);
   bind_exchange_rates(table, exchange_rates);
   for (const std::string prefix : {"scenarios.", "experiments."}) {

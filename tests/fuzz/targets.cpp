@@ -129,10 +129,12 @@ void fuzz_condition(std::string_view text) {
   static testing::MemoryStore store;
   static Tables tables(store);
   static const DigestKey key;
-  static Catalog catalog(tables, key, false);
+  static const EngineSettings settings;
+  static Catalog catalog(settings, tables, key, false);
   for (const char* name : {"1", "x", "2024-03-01", "true"}) {
-    catalog.describe(name, {name, std::vector<std::string>{name, "2"}, true, {{"a", AttributeValue::spelled(name)}}}, 0,
-                     0);
+    const ItemDetails details{name, std::vector<std::string>{name, "2"}, true, {{"a", AttributeValue::spelled(name)}}};
+    Delta delta;
+    catalog.describe({.item = name, .details = std::make_shared<ItemDetails>(details)}, 0, kNever, delta);
   }
   const AttributeValues params = {{"p", AttributeValue::list({"1", "x"})}};
   try {

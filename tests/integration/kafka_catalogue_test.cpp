@@ -54,6 +54,36 @@ TEST(KafkaCatalogue, RowsAndTombstonesTakeEffectOnceAndAreRemembered) {
               HasSubstr(R"("kind":"unavailable","id":"mug")"));
 }
 
+TEST(KafkaCatalogue, SendPutsEachFileOnTheTopicAsAWhole) {
+  const CatalogueScene scene;
+  const auto send = [&scene](const std::string& rows) {
+    const Words file = {"send", "--items", scene.dir.write("items.csv", rows)};
+    const Outcome outcome = run_freshet(file + scene.topics.flags() + scene.flags);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+  };
+  send("sku,title,sale\nmug,Mug,true\ncup,Cup,true\n");
+  EXPECT_THAT(scene.unavailable_after(scene.flags), IsEmpty());
+  send("sku,title\nmug,Mug\n");
+  EXPECT_THAT(scene.unavailable_after(scene.flags), ElementsAre("cup"));
+  std::string records;
+  for (const auto& record : scene.topics.read(scene.items)) records += record.value.value_or("");
+  EXPECT_THAT(records, HasSubstr(R"("sale":null)"));
+}
+
+TEST(KafkaCatalogue, TheFileIsReadAgainOnSighupAndABadOneChangesNothing) {
+  const CatalogueScene scene;
+  Process service(scene.service({"--items", scene.dir.write("items.csv", "sku,title\nmug,Mug\ncup,Cup\n")}));
+  ASSERT_TRUE(eventually([&scene] { return !scene.topics.lists().empty(); })) << service.err();
+  scene.dir.write("items.csv", "<?xml version=\"1.0\"?>\n");
+  kill(service.id(), SIGHUP);
+  ASSERT_TRUE(service.says("the catalogue stays as it was")) << service.err();
+  const Words file = {"--items", scene.dir.write("items.csv", "sku,title\nmug,Mug\n")};
+  kill(service.id(), SIGHUP);
+  ASSERT_TRUE(service.says("loaded the catalogue")) << service.err();
+  service.stop(SIGTERM);
+  EXPECT_THAT(scene.unavailable_after(file), ElementsAre("cup"));
+}
+
 TEST(KafkaCatalogue, AClusterReadsAvroAndProtobufRowsUnderOneSetOfRules) {
   const CatalogueScene scene;
   FakeRegistry registry;

@@ -135,20 +135,27 @@ TEST_F(StateCommands, TheOrderOfTheRowsDoesNotMatter) {
   EXPECT_TRUE(on_state(replay + Words{"--set", "memory=128MiB"}, newest_first).out == expected.out);
 }
 
-TEST_F(StateCommands, AnEditedCatalogueDoesNotUndoWhatEventsSaid) {
-  ASSERT_EQ(on_state({"replay", "--items", dir.write("items.csv", "item,available\nx,false\n")}).status, 0);
-  ASSERT_THAT(on_state({"dump", "--kind", "unavailable"}).out, HasSubstr(R"("id":"x")"));
+TEST_F(StateCommands, OnlyACatalogueThatHasChangedWinsOverEvents) {
+  const Words load = {"replay", "--items", dir.write("items.csv", "item,available\nx,false\n")};
+  ASSERT_EQ(on_state(load).status, 0);
   ASSERT_EQ(on_state({"replay", "-"}, R"({"item":"x","type":"item","available":true})").status, 0);
-  ASSERT_EQ(on_state({"replay", "--items", dir.write("items.csv", "item,available\nx,false\ny,false\n")}).status, 0);
-  EXPECT_EQ(on_state({"dump", "--kind", "unavailable"}).out, "{\"kind\":\"unavailable\",\"id\":\"y\",\"seq\":1}\n");
+  ASSERT_EQ(on_state(load).status, 0);
+  EXPECT_EQ(on_state({"dump", "--kind", "unavailable"}).out, "");
+  dir.write("items.csv", "item,available\nx,false\ny,true\n");
+  ASSERT_EQ(on_state(load).status, 0);
+  EXPECT_EQ(on_state({"dump", "--kind", "unavailable"}).out, "{\"kind\":\"unavailable\",\"id\":\"x\",\"seq\":1}\n");
 }
 
-TEST_F(StateCommands, ACatalogueSaysWhichOfItsValuesEventsOverrule) {
-  ASSERT_EQ(on_state({"replay", "-"}, R"({"item":"x","type":"item","attributes":{"price":1}})").status, 0);
-  EXPECT_THAT(on_state({"replay", "--items", dir.write("items.csv", "item,price\nx,1\ny,2\ny,3\n")}).err,
-              ::testing::Not(HasSubstr("events win")));
-  EXPECT_THAT(on_state({"replay", "--items", dir.write("items.csv", "item,price\nx,7\ny,4\n")}).err,
-              HasSubstr("values of 1 item as they were, such as 'price' of 'x'"));
+TEST_F(StateCommands, ACatalogueThatLooksCutShortIsRefusedUntilConfirmed) {
+  std::string rows = "item,price\n";
+  for (int item = 0; item < 100; ++item) rows += std::to_string(item) + ",1\n";
+  ASSERT_EQ(on_state({"replay", "--items", dir.write("items.csv", rows)}).status, 0);
+  const Words load = {"replay", "--items", dir.write("items.csv", "item,price\n1,2\n")};
+  EXPECT_THAT(on_state(load).err, HasSubstr("lacks 99 of the 100 items"));
+  EXPECT_EQ(on_state(load + Words{"--set", "items.partial=true"}).status, 0);
+  EXPECT_EQ(on_state({"dump", "--kind", "unavailable"}).out, "");
+  EXPECT_EQ(on_state(load + Words{"--allow-discard"}).status, 0);
+  EXPECT_THAT(on_state({"dump", "--kind", "unavailable"}).out, HasSubstr(R"("id":"99")"));
 }
 
 TEST_F(StateCommands, AFieldSettingThatMatchesNothingIsNamed) {

@@ -54,8 +54,18 @@ PlainModel::PlainModel(const EngineSettings& settings, const std::vector<Event>&
   }
   for (const auto& [order, event] : in_order) {
     if (event->details && event->details->available) available_[event->item] = *event->details->available;
-    if (event->action == Action::kDescribeItem) described_.insert(event->item);
-    if (event->action == Action::kDeleteItem) described_.erase(event->item);
+    if (event->action == Action::kDescribeItem) {
+      withdrawn_.erase(event->item);
+      if (settings.window == 0 || order.first >= newest - settings.window) described_.insert(event->item);
+    }
+    if (event->action == Action::kDeleteItem) {
+      described_.erase(event->item);
+      available_.erase(event->item);
+      const auto describes_it = [item = event->item](const Event& other) {
+        return other.action == Action::kDescribeItem && other.item == item;
+      };
+      if (std::ranges::any_of(events, describes_it)) withdrawn_.insert(event->item);
+    }
     const double weight = settings.types.weight(event->type) / 100.0;
     if (event->action != Action::kInteract || weight == 0 ||
         (settings.window > 0 && order.first < newest - settings.window))
@@ -90,8 +100,12 @@ void PlainModel::bound_strays() {
   }
 }
 
+bool PlainModel::is_kept_out(const std::string& item) const {
+  return withdrawn_.contains(item) || (available_.contains(item) && !available_.at(item));
+}
+
 bool PlainModel::eligible(const std::string& item) const {
-  if (available_.contains(item) && !available_.at(item)) return false;
+  if (is_kept_out(item)) return false;
   return std::ranges::any_of(cells, [&](const auto& user) { return user.second.contains(item); });
 }
 
@@ -152,8 +166,7 @@ std::vector<std::string> PlainModel::recommendation_faults(const PlainLists& rec
   for (const auto& [user, items] : cells) {
     for (const auto& [item, cell] : items) listable.insert(item);
   }
-  std::erase_if(listable,
-                [this](const std::string& item) { return available_.contains(item) && !available_.at(item); });
+  std::erase_if(listable, [this](const std::string& item) { return is_kept_out(item); });
   std::vector<std::string> faults;
   const auto check = [&](const std::string& key, const PlainLists& lists, const std::string& id,
                          const std::map<std::string, PlainCell>& seen) {

@@ -43,9 +43,11 @@ class PlainModel {
 
  private:
   void bound_strays();
+  bool is_kept_out(const std::string& item) const;
   EngineSettings settings_;
   std::map<std::string, bool> available_;
-  std::set<std::string> described_;  // And not deleted since.
+  std::set<std::string> described_;  // Within the window, and not deleted since.
+  std::set<std::string> withdrawn_;
 };
 
 // The last record of each key, as a consumer of the compacted topic holds them.

@@ -27,9 +27,9 @@ std::vector<PlainNeighbor> entries_in_record(const std::string& json) {
 std::set<std::string> unavailable_keys(const std::vector<Event>& events) {
   std::set<std::string> keys;
   for (const Event& event : events) {
-    if (event.action != Action::kDescribeItem) continue;
+    if (event.action != Action::kDescribeItem && event.action != Action::kDeleteItem) continue;
     keys.erase("unavailable:" + event.item);
-    if (event.details->available == false) keys.insert("unavailable:" + event.item);
+    if (event.details && event.details->available == false) keys.insert("unavailable:" + event.item);
   }
   return keys;
 }

@@ -65,8 +65,8 @@ TEST(MagnitudeColumn, EqualsAMapAndTakesMemoryForItsValuesAlone) {
 }
 
 TEST(AttributeValues, AreReadAsEventsReadThemUnlessTheyAreCodes) {
-  for (const auto& [text, number] :
-       std::map<std::string, double>{{"2.199,00 \u20ac", 2199}, {"$1,299.50", 1299.5}, {"9,5", 9.5}, {"-0.5", -0.5}})
+  for (const auto& [text, number] : std::map<std::string, double>{
+           {"2.199,00 \u20ac", 2199}, {"$1,299.50", 1299.5}, {"9,5", 9.5}, {"15.00 EUR", 15}, {"-0.5", -0.5}})
     EXPECT_EQ(spelled_number(text), number) << text;
   for (const char* text : {"25.11.2023", "2023/11/25", "Nov 25, 2023", "2023-11-25T01:00+01:00"})
     EXPECT_EQ(canonical_text(text, AttributeValue::Type::kText), "2023-11-25T00:00:00Z") << text;

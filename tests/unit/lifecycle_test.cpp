@@ -172,15 +172,14 @@ TEST(Lifecycle, DeletesOfItemsThatNeverExistedTakeOnlyDiskUntilTheWindowPassesTh
   EXPECT_LT(engine.store.committed.size(), 50U);
 }
 
-TEST(Lifecycle, ADeletedItemsDescriptionStaysOnDisk) {
+TEST(Lifecycle, AnOldItemsDescriptionWaitsOnDiskForItsNextEvent) {
   TestEngine engine({{"window", "1h"}}, {.memory_bytes = 2 * kMiB});
   for (int id = 0; id < 10'000; ++id) {
     const ItemDetails details{.title = "Story " + std::to_string(id), .available = id != 7};
     engine.apply({{.user = "u", .item = std::to_string(id), .time = id * kHour},
                   {.action = Action::kDescribeItem,
                    .item = std::to_string(id),
-                   .details = std::make_shared<ItemDetails>(details)},
-                  {.action = Action::kDeleteItem, .item = std::to_string(id - 2)}});
+                   .details = std::make_shared<ItemDetails>(details)}});
   }
   EXPECT_EQ(engine->reader().item("5").value_or(ItemInfo()).title, "Story 5");
   engine.output.lists.clear();

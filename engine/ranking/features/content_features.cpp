@@ -19,7 +19,7 @@ void ContentFeatures::prefetch(Evidence& evidence, std::span<const ItemId> items
 void ContentFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
   constexpr float kStrongestClaim = 0.4F;  // What people did is the better reason.
   const Likeness* const likeness = evidence.likeness();
-  if (likeness == nullptr) return;
+  if (likeness == nullptr || !likeness->has_terms()) return;
   std::array<float*, 8> columns{};
   std::ranges::transform(sums_, columns.begin(), [&table](std::size_t feature) { return table.add_column(feature); });
   float best = kTinyDivisor, *const details = table.add_column(detail_);
@@ -28,7 +28,7 @@ void ContentFeatures::describe(Evidence& evidence, std::span<const ItemId> items
   for (const ItemId item : items) {
     const float norm = likeness->norm_of(item);
     details[claims_.size()] = norm / 8;
-    const Likeness::Sums sums = likeness->to(item, norm);
+    const Likeness::Sums sums = likeness->by_terms(item, norm);
     for (std::size_t sum = 0; sum < sums.size(); ++sum) columns[sum][claims_.size()] = 2 * std::sqrt(sums[sum]);
     best = std::max(best, claims_.emplace_back(sums[Likeness::kLately]));
   }

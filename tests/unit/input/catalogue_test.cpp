@@ -1,6 +1,9 @@
+#include "connectors/files/item_file.h"
 #include "connectors/formats/catalogue_decoder.h"
 #include "connectors/formats/limits.h"
+#include "connectors/formats/list_json.h"
 #include "engine/base/errors.h"
+#include "tests/support/scratch_dir.h"
 #include "tests/unit/input/input_support.h"
 
 namespace freshet::testing {
@@ -80,6 +83,53 @@ TEST(Catalogue, AFeedsOwnWordsGiveAvailabilityAndVariants) {
                           HasSubstr(R"("variant_of":null)")));
 }
 
+TEST(Catalogue, WhatDoesNotFitIsLeftOutOfItsRow) {
+  const ReadCatalogue read("id,title,tags,embedding\np1," + std::string(2 * kMaxTitleBytes, 't') + ",ok|" +
+                           std::string(kMaxTagBytes + 1, 'x') + ",none\np2,Cup,,[0.5 -1e-2]\n");
+  EXPECT_THAT(read.rows, ElementsAre(HasSubstr(R"(t...","tags":["ok"],"embedding":[]})"),
+                                     R"(p2,"title":"Cup","embedding":[0.5,-0.01]})"));
+  EXPECT_THAT(read.warnings, ElementsAre(StartsWith("a tag is left out of 1 row"), StartsWith("the embedding"),
+                                         StartsWith("the end of the title")));
+  EXPECT_THAT(decode_value(R"({"type":"item","item":1,"embedding":[1,"x"]})"), StartsWith("bad_details"));
+}
+
+TEST(Catalogue, AWideFilesBlanksDoNotCrowdOutItsValues) {
+  std::string header = "id";
+  for (int column = 0; column < 500; ++column) header += ",spec" + std::to_string(column);
+  EXPECT_THAT(ReadCatalogue(header + "\np1" + std::string(500, ',') + "7\n").rows,
+              ElementsAre(HasSubstr(R"("spec499":7)")));
+}
+
+TEST(Catalogue, ItsSettingsAndLayoutSettleDatesAndAmounts) {
+  const std::string file = "id;ends;price\na;03/04/2024;1.299 \u20ac\n";
+  EXPECT_THAT(ReadCatalogue(file).warnings, ElementsAre(HasSubstr("items.dates=day_first")));
+  EXPECT_THAT(ReadCatalogue(file, {{"items.dates", "day_first"}}).rows,
+              ElementsAre("a,\"attributes\":{\"ends\":\"2024-04-03T00:00:00Z\",\"price\":\"1299 \u20ac\"}}"));
+}
+
+TEST(Catalogue, ShopifysStatusAndStockDecideWhatIsAvailable) {
+  const ScratchDir dir;
+  const std::string path = dir.write(
+      "products.csv",
+      "Handle,Title,Published,Variant SKU,Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,"
+      "Variant Price,Status\nboot,Boot,true,boot,shopify,4,deny,9,active\nboot,,,boot,shopify,0,deny,9,\nboot,,,,,,,,\n"
+      "urn,Urn,true,urn,shopify,0,deny,9,active\ncap,Cap,true,cap,shopify,0,continue,9,active\n"
+      "card,Gift card,true,,,0,deny,9,active\njug,Jug,true,jug,,0,deny,9,draft\n");
+  std::map<std::string, bool> available;
+  for (const Event& row : read_item_file(path, Settings::from({{"items.preset", "shopify"}}).items).events) {
+    available[row.item] = row.details->available.value_or(true);
+    EXPECT_EQ(row.details->attributes.at("variant_of"), row.details->attributes.at("handle"));
+  }
+  EXPECT_EQ(available, (std::map<std::string, bool>{
+                           {"boot", true}, {"urn", false}, {"cap", true}, {"Gift card", true}, {"jug", false}}));
+}
+
+TEST(Catalogue, OneThatIsXmlOrYieldsNothingIsRefused) {
+  const ScratchDir dir;
+  for (const char* content : {"", "id,title\n", "\n<?xml version=\"1.0\"?>\n<rss>\n", "<rss><g:id>a, b</g:id></rss>\n"})
+    EXPECT_THROW(read_item_file(dir.write("feed", content)), UsageError) << content;
+}
+
 TEST(Catalogue, AFooterIsNoItem) {
   EXPECT_THAT(ReadCatalogue("id,title\na,Mug\nTotal,\n# end\n").rows,
               ElementsAre(StartsWith("a,"), HasSubstr("row of totals")));
@@ -120,6 +170,21 @@ TEST(CatalogueDecoder, ATombstoneOrADeletedRowMakesAnItemUnavailableUntilTheNext
   // The key is the table's, and not the item's id.
   EXPECT_EQ(described_by({R"({"id":7})", std::nullopt}, {{"items.preset", "debezium"}, {"items.id", "sku"}}), "");
   EXPECT_THAT(described_by({}), HasSubstr("items.id"));
+}
+
+TEST(CatalogueDecoder, ReadsMongoDbsRowsAndPostgresPlaceholders) {
+  const SettingValues debezium = {{"items.preset", "debezium"}};
+  const std::string row = R"({"_id":{"$oid":"ab"},"price":{"$numberDecimal":"9.50"},"made":{"$date":86400000},)"
+                          R"("sizes":[{"$numberLong":"4"}]})";
+  EXPECT_EQ(described_by({{}, R"({"op":"c","after":)" + json_string(row) + "}"}, debezium),
+            R"(ab,"available":true,"attributes":{"made":"1970-01-02T00:00:00Z","price":9.50,"sizes":["4"]}})");
+  for (const char* id : {R"("ab")", R"({"$oid" : "ab"})"}) {
+    EXPECT_EQ(described_by({R"({"id":)" + json_string(id) + "}", R"({"op":"d","after":null})"}, debezium),
+              R"(ab,"available":false})");
+  }
+  EXPECT_EQ(described_by({{}, R"({"after":{"id":7,"tags":["-"],"sizes":["-"],"stores":[45]}})"},
+                         {{"items.preset", "debezium"}, {"items.missing", "-"}}),
+            R"(7,"available":true})");
 }
 
 }  // namespace

@@ -1,0 +1,223 @@
+#include "engine/cells/vector_index.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "engine/base/prefetch.h"
+#include "engine/base/random.h"
+#include "engine/base/vectorised.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::size_t kLeastDirections = 2048, kMostDirections = 4096, kLeastRotationSize = 128;
+constexpr double kUnitOfVectorSums = 1 << 24;
+
+std::uint32_t filing_key(std::size_t length, VectorIndex::Direction direction) {
+  return static_cast<std::uint32_t>(length << 16 | direction);
+}
+
+const std::vector<float>& rotation_signs() {
+  static const std::vector<float> signs = [] {
+    std::vector<float> all(2 * kMostDirections);
+    Random random;
+    for (float& sign : all) sign = random.next() % 2 == 0 ? 1 : -1;
+    return all;
+  }();
+  return signs;
+}
+
+// Several random rotations of the vector, each made of two rounds of sign flips and a Hadamard transform. They lie
+// interleaved, so that even the shortest stride of the transform has many numbers side by side.
+std::vector<float> random_projections(std::span<const float> vector) {
+  const std::size_t size = std::max(kLeastRotationSize, std::bit_ceil(vector.size()));
+  const std::size_t total = std::max(kLeastDirections, size), rotations = total / size;
+  std::vector<float> projections(total);
+  vectorised([=, all = projections.data(), signs = rotation_signs().data()] {
+    for (std::size_t at = 0; at < vector.size(); ++at) std::fill_n(all + at * rotations, rotations, vector[at]);
+    for (std::size_t round = 0; round < 2; ++round) {
+      for (std::size_t at = 0; at < total; ++at) all[at] *= signs[round * kMostDirections + at];
+      for (std::size_t stride = rotations; stride < total; stride *= 2) {
+        for (float* low = all; low != all + total; low += 2 * stride) {
+          for (std::size_t at = 0; at < stride; ++at) {
+            const float left = low[at], right = low[stride + at];
+            low[at] = left + right;
+            low[stride + at] = left - right;
+          }
+        }
+      }
+    }
+  });
+  return projections;
+}
+
+float sum_of_squares(std::span<const float> vector) {
+  float squares = 0;
+  for (const float number : vector) squares += number * number;
+  return squares;
+}
+
+}  // namespace
+
+std::vector<VectorIndex::Reach> VectorIndex::furthest_reaches(std::span<const float> sum, std::size_t count) {
+  const std::vector<float> projections = random_projections(sum);
+  const auto size = static_cast<float>(std::max(kLeastRotationSize, std::bit_ceil(sum.size())));
+  const float deviation = std::sqrt(size * sum_of_squares(sum)) + 1e-20F;
+  // Few projections lie beyond the bar, so lowering it until there are enough is cheaper than sorting all.
+  std::vector<Reach> reaches;
+  for (int halves = count <= kFilings ? 5 : 3; reaches.size() < count; --halves) {
+    reaches.clear();
+    const float bar = deviation * static_cast<float>(halves) / 2;
+    for (std::size_t at = 0; at < projections.size(); ++at) {
+      if (std::abs(projections[at]) < bar) continue;
+      reaches.push_back(
+          {std::abs(projections[at]) / deviation, static_cast<Direction>(2 * at + (projections[at] < 0 ? 1 : 0))});
+    }
+  }
+  std::ranges::sort(reaches, {}, [](const Reach& reach) { return std::pair(-reach.distance, reach.direction); });
+  reaches.resize(count);
+  return reaches;
+}
+
+void VectorIndex::count(Space& space, const Embedding& embedding, float per_norm, int sign) {
+  const std::int64_t scale = sign * std::llround(per_norm * kUnitOfVectorSums);
+  for (std::size_t at = 0; at < embedding.size(); ++at) space.sum[at] += scale * embedding[at];
+}
+
+void VectorIndex::file(ItemId item) {
+  Entry& entry = entries_[item];
+  std::vector<float> centred(entry.length);
+  entry.per_centred_norm = 1;
+  add_to(centred, item, 1);
+  entry.per_centred_norm = 1 / std::sqrt(sum_of_squares(centred) + 1e-9F);
+  std::ranges::transform(furthest_reaches(centred, kFilings), entry.directions.begin(), &Reach::direction);
+  for (const Direction direction : entry.directions) filed_[filing_key(entry.length, direction)].insert(item);
+}
+
+void VectorIndex::unfile(ItemId item) {
+  for (const Direction direction : entries_[item].directions) {
+    const auto list = filed_.find(filing_key(entries_[item].length, direction));
+    list->second.erase(item);
+    if (list->second.empty()) filed_.erase(list);
+  }
+}
+
+void VectorIndex::insert(ItemId item, const Embedding& embedding) {
+  if (embedding.empty()) return;
+  if (item >= entries_.capacity()) entries_.reserve(item + item / 4 + 1);
+  if (item >= entries_.size()) entries_.resize(item + 1);
+  int squares = 0;
+  for (const std::int8_t number : embedding) squares += number * number;
+  entries_[item] = {embedding.data(), static_cast<std::uint32_t>(embedding.size()),
+                    1 / std::sqrt(static_cast<float>(squares))};
+  Space& space = spaces_[embedding.size()];
+  space.sum.resize(embedding.size());
+  space.centre.resize(embedding.size());
+  space.items.insert(item);
+  count(space, embedding, entries_[item].per_norm, +1);
+  file(item);
+}
+
+void VectorIndex::erase(ItemId item, const Embedding& embedding) {
+  if (embedding.empty()) return;
+  Space& space = spaces_.at(embedding.size());
+  unfile(item);
+  count(space, embedding, entries_[item].per_norm, -1);
+  space.items.erase(item);
+  if (space.items.empty()) spaces_.erase(embedding.size());
+  entries_[item] = {};
+}
+
+// A move files every vector anew. The checks lie so far apart that a change pays for four filings at most.
+void VectorIndex::note_change(std::size_t length) {
+  constexpr std::size_t kLeastChanges = 64;
+  constexpr double kPriorItemsAtOrigin = 100;      // The mean of a few vectors is no centre.
+  constexpr float kToleratedSquaredDrift = 0.02F;  // Of the vectors' variance.
+  const auto found = spaces_.find(length);
+  if (found == spaces_.end()) return;
+  Space& space = found->second;
+  if (++space.changes < std::max(kLeastChanges, space.items.size() / 4)) return;
+  space.changes = 0;
+  const double divisor = kUnitOfVectorSums * (static_cast<double>(space.items.size()) + kPriorItemsAtOrigin);
+  std::vector<float> centre(length), drift(length);
+  for (std::size_t at = 0; at < length; ++at) {
+    centre[at] = static_cast<float>(static_cast<double>(space.sum[at]) / divisor);
+    drift[at] = centre[at] - space.centre[at];
+  }
+  if (sum_of_squares(drift) <= kToleratedSquaredDrift * (1 - sum_of_squares(centre))) return;
+  space.centre = std::move(centre);
+  for (const ItemId item : space.items) {
+    unfile(item);
+    file(item);
+  }
+}
+
+void VectorIndex::add_to(std::span<float> sum, ItemId item, float weight) const {
+  const Entry& entry = entries_[item];
+  vectorised([=, centre = spaces_.at(entry.length).centre.data()] {
+    for (std::size_t at = 0; at < sum.size(); ++at)
+      sum[at] +=
+          (static_cast<float>(entry.numbers[at]) * entry.per_norm - centre[at]) * (weight * entry.per_centred_norm);
+  });
+}
+
+void VectorIndex::prepare(std::span<const float> sum, Probe& probe) const {
+  constexpr float kGreatest = 4000;  // 4,096 products with a byte then fit in 32 bits.
+  const std::vector<float>& centre = spaces_.at(sum.size()).centre;
+  float greatest = 1e-20F;
+  for (const float number : sum) greatest = std::max(greatest, std::abs(number));
+  probe.unit = greatest / kGreatest;
+  probe.numbers.resize(sum.size());
+  probe.at_centre = 0;
+  for (std::size_t at = 0; at < sum.size(); ++at) {
+    probe.numbers[at] = static_cast<std::int16_t>(sum[at] / probe.unit);
+    probe.at_centre += static_cast<float>(probe.numbers[at]) * centre[at];
+  }
+}
+
+float VectorIndex::compare(const Probe& probe, ItemId item) const {
+  const Entry& entry = entries_[item];
+  const std::int32_t product = vectorised([left = probe.numbers.data(), right = entry.numbers, length = entry.length] {
+    std::int32_t sum = 0;
+    for (std::size_t at = 0; at < length; ++at) sum += left[at] * right[at];
+    return sum;
+  });
+  return (static_cast<float>(product) * entry.per_norm - probe.at_centre) * entry.per_centred_norm * probe.unit;
+}
+
+void VectorIndex::prefetch(ItemId item) const {
+  if (length_of(item) > 0) prefetch_all(std::span(entries_[item].numbers, entries_[item].length));
+}
+
+const PostingList* VectorIndex::items_along(std::size_t length, Direction direction) const {
+  const auto found = filed_.find(filing_key(length, direction));
+  return found == filed_.end() ? nullptr : &found->second;
+}
+
+void VectorIndex::write_centres(ByteWriter& out) const {
+  for (const auto& [length, space] : spaces_) {
+    out.put_all(space.centre);
+    out.put(space.changes);
+  }
+}
+
+void VectorIndex::read_centres(ByteReader& in) {
+  while (!in.done()) {
+    Space space;
+    in.get_all(space.centre);
+    in.get(space.changes);
+    const std::size_t length = space.centre.size();
+    spaces_[length] = std::move(space);
+  }
+}
+
+std::size_t VectorIndex::resident_bytes() const {
+  constexpr std::size_t kPerPosting = 7;  // In a vector that doubles.
+  std::size_t bytes = heap_bytes(entries_) + filed_.bucket_count() * (sizeof(PostingList) + 9);
+  for (const auto& [length, space] : spaces_)
+    bytes += heap_bytes(space.sum) + heap_bytes(space.centre) + space.items.size() * (kFilings + 1) * kPerPosting;
+  return bytes;
+}
+
+}  // namespace freshet

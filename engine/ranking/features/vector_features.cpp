@@ -1,0 +1,32 @@
+#include "engine/ranking/features/vector_features.h"
+
+#include <algorithm>
+
+namespace freshet {
+
+VectorFeatures::VectorFeatures(FeatureSchema& schema)
+    : means_{schema.add("vector_last"), schema.add("vector_now", 0.5F), schema.add("vector_lately", 1.5F)},
+      share_(schema.add("vector_share", 1)),
+      best_(schema.add("best_vector")) {}
+
+void VectorFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
+  constexpr float kStrongestClaim = 0.4F;  // What people did is the better reason.
+  if (evidence.view.cells.catalog().vectors().empty() || evidence.likeness() == nullptr) return;
+  const VectorSimilarity& vectors = evidence.likeness()->vectors();
+  if (!vectors.applies()) return;
+  std::array<float*, VectorSimilarity::kMeans> columns{};
+  std::ranges::transform(means_, columns.begin(), [&table](std::size_t feature) { return table.add_column(feature); });
+  float best = kTinyDivisor;
+  claims_.clear();
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    for (const auto mean : {VectorSimilarity::kLast, VectorSimilarity::kNow, VectorSimilarity::kLately})
+      columns[mean][at] = 2 * vectors.to(items[at], mean);
+    best = std::max(best, claims_.emplace_back(std::max(0.0F, columns[VectorSimilarity::kLately][at])));
+  }
+  std::ranges::transform(claims_, table.add_column(share_), [best](float own) { return own / best; });
+  table.shared()[best_] = best;
+  for (float& claim : claims_) claim *= kStrongestClaim / best;
+  table.claim(Reason::kAlike, claims_.data());
+}
+
+}  // namespace freshet

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/ranking/feature_extractor.h"
+
+namespace freshet {
+
+// How near the seeds each candidate lies by the users' own vectors.
+class VectorFeatures final : public FeatureExtractor {
+ public:
+  explicit VectorFeatures(FeatureSchema& schema);
+
+  void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
+
+ private:
+  const std::array<std::size_t, VectorSimilarity::kMeans> means_;
+  const std::size_t share_, best_;
+  std::vector<float> claims_;
+};
+
+}  // namespace freshet
