@@ -19,6 +19,7 @@ void RoundChanges::add(const Delta& delta) {
   const auto append = [](auto& to, const auto& more) { to.insert(to.end(), more.begin(), more.end()); };
   append(availability, delta.availability);
   append(removed_items, delta.eligibility);
+  append(offered_items, delta.eligibility);
   append(described_items, delta.described);
   append(shown_users, delta.shown);
   items_added = items_added || !delta.eligibility.empty();
@@ -36,14 +37,16 @@ void RoundChanges::finish(const Cells& cells) {
   std::erase_if(sort_unique(users_without_cells),
                 [&](UserId user) { return cells.peek_user(user, scratch).history.cell_count() > 0; });
   std::ranges::copy(sort_unique(deserted_items), std::back_inserter(removed_items));
+  std::erase_if(sort_unique(offered_items), [&](ItemId item) { return !cells.catalog().eligible(item); });
   std::erase_if(sort_unique(removed_items), [&](ItemId item) { return cells.catalog().eligible(item); });
 }
 
 void RoundChanges::clear() {
   choices.clear();
   availability.clear();
-  for (std::vector<Id>* ids : {&outdated_users, &erased_users, &acting_users, &users_without_cells, &removed_items,
-                               &deserted_items, &shown_users, &described_items, &chosen_items, &bought_items})
+  for (std::vector<Id>* ids :
+       {&outdated_users, &erased_users, &acting_users, &users_without_cells, &removed_items, &offered_items,
+        &deserted_items, &shown_users, &described_items, &chosen_items, &bought_items})
     ids->clear();
   items_added = false;
 }

@@ -13,6 +13,7 @@ struct RoundChanges {
   std::vector<UserId> acting_users, users_without_cells;
   std::vector<std::string> availability;
   std::vector<ItemId> removed_items;                  // No longer eligible.
+  std::vector<ItemId> offered_items;                  // Eligible anew, for their description.
   std::vector<ItemId> deserted_items;                 // They were left without users, if only for a while.
   std::vector<ItemId> described_items, chosen_items;  // Their descriptions changed, or their cells.
   std::vector<ItemId> bought_items;                   // Their buyers changed, or what they were bought with.

@@ -18,7 +18,7 @@ namespace freshet {
 using TermId = std::uint32_t;
 using FieldId = std::uint32_t;
 
-// An inverted index of the descriptions of the items that have a number, for filters, likeness and search. It is not
+// An inverted index of the descriptions of the items that have a number, for filters, content and search. It is not
 // stored. Any thread may make const calls while the owner changes nothing.
 class TermIndex {
  public:

@@ -15,10 +15,10 @@ Publisher::Publisher(Models& models, const Recommender& recommender, Tables& tab
       recommender_(recommender),
       tables_(tables),
       workshop_{view_, recommender, models.ncf(), ownership_, tables, workers},
-      recommendations_(
-          workshop_, ListKind::kRecommendations,
-          {TableTag::kShownLists, TableTag::kShownCounts, TableTag::kUsersToRepublish, TableTag::kUsersWithoutList,
-           TableTag::kRefreshQueue, TableTag::kRecommendationsFeed, TableTag::kListHolders}),
+      recommendations_(workshop_, ListKind::kRecommendations,
+                       {TableTag::kShownLists, TableTag::kShownCounts, TableTag::kUsersToRepublish,
+                        TableTag::kUsersWithoutList, TableTag::kRefreshQueue, TableTag::kRecommendationsFeed,
+                        TableTag::kListHolders, TableTag::kPlacementSearch, TableTag::kRuleClock}),
       slots_(tables, TableTag::kFeedSlots, TableTag::kScenarioFeeds),
       embeddings_(view_, models.ncf(), ownership_, tables, workers),
       record_(tables, TableTag::kPublisher, [this](ByteWriter& out) {
@@ -211,7 +211,7 @@ bool Publisher::sweep_step(const Budget& budget, ListSink& sink) {
   bool worked = false;
   for (ScenarioFeed* feed : published_feeds_) {
     if (sweep_recommendations_ == 0 || feed->waiting() == 0) continue;
-    feed->publish_waiting(budget.waiting_lists, budget.searched_lists, sink);
+    feed->publish_in_background(budget.waiting_lists, budget.searched_lists, sink);
     worked = true;
   }
   if (worked) --sweep_recommendations_;
@@ -234,7 +234,7 @@ void Publisher::settle(const Budget& unlimited, ListSink& sink) {
   }
   for (ScenarioFeed* feed : published_feeds_) {
     for (; feed->waiting() > 0; tables_.trim())
-      feed->publish_waiting(kListsPerGroup, Budget::for_sweep_step({}).searched_lists, sink);
+      feed->publish_in_background(kListsPerGroup, Budget::for_sweep_step({}).searched_lists, sink);
   }
   if (publishes(ListKind::kEmbeddingNeighbors)) embeddings_.publish_waiting(unlimited.embedding_lists, sink);
 }

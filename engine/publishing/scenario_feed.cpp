@@ -18,8 +18,8 @@ Id next_in_turn(const IdSet& ids, Id cursor) {
 }  // namespace
 
 ScenarioFeed::Tags ScenarioFeed::Tags::under(TableTag slot) {
-  return {subtag(slot, 's'), subtag(slot, 'c'), subtag(slot, 'o'), subtag(slot, 't'),
-          subtag(slot, 'i'), subtag(slot, 'r'), subtag(slot, 'h')};
+  return {subtag(slot, 's'), subtag(slot, 'c'), subtag(slot, 'o'), subtag(slot, 't'), subtag(slot, 'i'),
+          subtag(slot, 'r'), subtag(slot, 'h'), subtag(slot, 'p'), subtag(slot, 'n')};
 }
 
 ScenarioFeed::ScenarioFeed(Workshop& workshop, ListKind kind, const Tags& tags)
@@ -32,6 +32,8 @@ ScenarioFeed::ScenarioFeed(Workshop& workshop, ListKind kind, const Tags& tags)
       outdated_(workshop.tables, tags.outdated),
       too_short_(workshop.tables, tags.too_short),
       idle_(workshop.tables, tags.idle),
+      placements_(workshop.tables, tags.placements),
+      clock_(workshop.view, workshop.tables, tags.clock),
       record_(workshop.tables, tags.record, [this](ByteWriter& out) {
         for (Id cursor : {search_cursor_, outdated_cursor_}) out.put(cursor);
         out.put_all(removed_);
@@ -67,7 +69,8 @@ void ScenarioFeed::follow(const Scenario& scenario) {
       tables.push_back(fmt::format("scenarios.{}.", arm.first));
     }
   }
-  reads_attributes_ = any_arm([](const Scenario& arm) { return !arm.attributes().empty(); });
+  depends_on_now_ = any_arm(&Scenario::depends_on_now);
+  reads_attributes_ = depends_on_now_ || any_arm([](const Scenario& arm) { return !arm.attributes().empty(); });
   if (!has_holders_ && (reads_attributes_ || kind_ == ListKind::kScenario)) keep_holders();
 
   std::string definition;
@@ -89,6 +92,7 @@ void ScenarioFeed::keep_holders() {
 }
 
 void ScenarioFeed::publish_round(const RoundChanges& changes, const Budget& budget, ListSink& sink) {
+  follow_clock();
   note_outdated(changes);
   if (is_for() == Scenario::For::kAll) return publish(std::array<Id, 1>{}, Send::kIfChanged, sink);
   std::vector<Id> active;
@@ -106,6 +110,7 @@ void ScenarioFeed::publish_round(const RoundChanges& changes, const Budget& budg
   for (const Id subject : active) idle_.note_active(subject);
 
   const std::size_t needed = publish_waiting(budget.waiting_lists, budget.searched_lists, sink);
+  if (changes.acting_users.empty()) return;  // No model has learned anything.
   std::vector<Id> idle;
   idle_.take(own_share_of(budget.idle_lists(needed)), idle);
   publish(idle, Send::kIfChanged, sink);
@@ -137,6 +142,44 @@ std::size_t ScenarioFeed::publish_waiting(std::size_t lists, std::size_t looks, 
   return subjects.size();
 }
 
+void ScenarioFeed::publish_in_background(std::size_t lists, std::size_t looks, ListSink& sink) {
+  follow_clock();
+  const std::size_t made = publish_waiting(lists, looks, sink);
+  if (made >= lists || !placements_.is_under_way()) return;
+  const std::vector<Id> subjects = placements_.take(
+      lists - made, [this](ItemId item) { return subjects_likely_to_want(item); },
+      [this](Id subject) { return subject_after(subject); });
+  publish(subjects, Send::kIfItPlacesAnItem, sink);
+}
+
+std::size_t ScenarioFeed::subject_count() const {
+  return is_for() == Scenario::For::kUser ? view_.cells.user_ids().size() : view_.cells.catalog().size();
+}
+
+Id ScenarioFeed::subject_after(Id subject) const {
+  if (subject_count() == 0) return kNoId;
+  return is_for() == Scenario::For::kUser ? next_in_turn(view_.cells.user_ids(), subject)
+                                          : static_cast<Id>((subject + 1) % subject_count());
+}
+
+// The items that are most like it, or some of their users.
+std::vector<Id> ScenarioFeed::subjects_likely_to_want(ItemId item) const {
+  constexpr std::size_t kAlikeItems = 16, kUsersOfEach = 16;
+  Recommender::Scratch& scratch = *workshop_.scratch[0];
+  const Cell seed{.id = item};
+  if (item >= view_.cells.catalog().size() || !scratch.content.reset({&seed, 1})) return {};
+  scratch.eligibility.reset({});
+  const std::span<const ItemId> alike = scratch.content.find(scratch.eligibility, kAlikeItems);
+  if (is_for() == Scenario::For::kItem) return {alike.begin(), alike.end()};
+  std::vector<Id> users;
+  CellScratch cells;
+  for (const ItemId other : alike) {
+    const std::span<const UserId> all = view_.cells.users_of(other, cells);
+    std::ranges::copy(all.last(std::min(kUsersOfEach, all.size())), std::back_inserter(users));
+  }
+  return std::move(sort_unique(users));
+}
+
 void ScenarioFeed::find_lists_with_removed(std::size_t most, std::size_t looks, std::vector<UserId>& users) {
   if (removed_.empty()) return;
   const Catalog& catalog = view_.cells.catalog();
@@ -150,7 +193,7 @@ void ScenarioFeed::find_lists_with_removed(std::size_t most, std::size_t looks, 
 }
 
 std::size_t ScenarioFeed::waiting() const {
-  std::size_t lists = outdated_.size();
+  std::size_t lists = outdated_.size() + (placements_.is_under_way() || (depends_on_now_ && clock_.is_due()) ? 1 : 0);
   for (ItemId item : removed_) lists += std::max<std::size_t>(list_counts_[item].lists, 1);
   return lists;
 }
@@ -185,7 +228,7 @@ void ScenarioFeed::outdate_partners(ItemId item) {
 }
 
 // Filler stands in until a list is next refreshed. A list without any must find its item again.
-void ScenarioFeed::note_described(ItemId item) {
+void ScenarioFeed::outdate_lists_of(ItemId item) {
   if (reads_attributes_) outdate_holders(item);
   if (is_for() == Scenario::For::kItem) outdated_.insert(item);
   if (scenario_->model == RecommendModel::kTogether) return outdate_partners(item);
@@ -193,6 +236,35 @@ void ScenarioFeed::note_described(ItemId item) {
   if (any_arm([](const Scenario& arm) { return arm.lists_own_items(); })) {
     for (const UserId user : view_.cells.users_of(item, scratch)) outdated_.insert(user);
   }
+}
+
+void ScenarioFeed::outdate_short_lists() {
+  for (Id subject = 0; too_short_.size() > 0; too_short_.erase(subject))
+    outdated_.insert(subject = too_short_.next(subject));
+}
+
+// Both are sorted.
+void ScenarioFeed::note_described(std::span<const ItemId> items, std::span<const ItemId> offered) {
+  const bool takes_any_item = is_for() != Scenario::For::kAll && any_arm(&Scenario::has_filler);
+  const bool has_rules = any_arm([](const Scenario& arm) { return !arm.filter.is_empty() || !arm.boosts.empty(); });
+  for (const ItemId item : items) {
+    if (has_holders_) outdate_lists_of(item);
+    const bool is_new = std::ranges::binary_search(offered, item);
+    if ((is_new || has_rules) &&
+        any_arm([&](const Scenario& arm) { return workshop_.scratch[0]->rules.may_pass(arm, item); })) {
+      outdate_short_lists();
+      if (takes_any_item) placements_.note_item(item, is_new, subject_count());
+    }
+    workshop_.tables.trim_now_and_then();
+  }
+}
+
+void ScenarioFeed::follow_clock() {
+  if (!depends_on_now_ || !clock_.is_due()) return;
+  const RuleClock::Changes changes = clock_.advance(arms_);
+  note_described(changes.items, {});
+  if (is_for() == Scenario::For::kAll && !changes.items.empty()) outdated_.insert(0);
+  if (is_for() == Scenario::For::kItem && changes.any_list) placements_.note_that_any_list_may_change(subject_count());
 }
 
 void ScenarioFeed::note_outdated(const RoundChanges& changes) {
@@ -209,16 +281,8 @@ void ScenarioFeed::note_outdated(const RoundChanges& changes) {
     for (const ItemId item : changes.bought_items) outdate_partners(item);
   }
 
-  bool may_fill = changes.items_added && (!reads_attributes_ || changes.described_items.empty());
-  for (const ItemId item : has_holders_ ? changes.described_items : std::span<const ItemId>()) {
-    note_described(item);
-    may_fill = may_fill || (reads_attributes_ && too_short_.size() > 0 && any_arm([&](const Scenario& arm) {
-                              return workshop_.scratch[0]->rules.may_pass(arm, item);
-                            }));
-    workshop_.tables.trim_now_and_then();
-  }
-  for (Id subject = 0; may_fill && too_short_.size() > 0; too_short_.erase(subject))
-    outdated_.insert(subject = too_short_.next(subject));
+  if (changes.items_added && (!reads_attributes_ || changes.described_items.empty())) outdate_short_lists();
+  note_described(changes.described_items, changes.offered_items);
 }
 
 void ScenarioFeed::note_removed(ItemId item) {
@@ -280,6 +344,9 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
     for (std::size_t at = 0; at < group.size(); ++at) {
       if (at % kLookAhead == 0) prefetch_lists(few_from(group, at));
       const std::vector<Pick>& picks = workshop_.picks[at];
+      if (send == Send::kIfItPlacesAnItem &&
+          !(workshop_.ownership.owns(lists[at].id) && placements_.judge(shown_.get(group[at]).values, picks)))
+        continue;
       // An outdated list can differ in its reasons or its fields alone.
       const bool outdated = outdated_.contains(group[at]) && !picks.empty();
       const bool changed = remember(group[at], picks) || outdated;
@@ -290,7 +357,7 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
         continue;
       }
       if (picks.size() < enough) too_short_.insert(group[at]);
-      if (!changed && (send == Send::kIfChanged || (send == Send::kUnlessStillEmpty && picks.empty()))) continue;
+      if (!changed && send != Send::kAlways && (send != Send::kUnlessStillEmpty || picks.empty())) continue;
       if (count != at) std::swap(lists[count], lists[at]);
       ++count;
     }

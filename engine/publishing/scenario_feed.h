@@ -1,7 +1,9 @@
 #pragma once
 
 #include "engine/publishing/list_maker.h"
+#include "engine/publishing/placement_search.h"
 #include "engine/publishing/refresh_queue.h"
+#include "engine/publishing/rule_clock.h"
 
 namespace freshet {
 
@@ -10,7 +12,7 @@ namespace freshet {
 class ScenarioFeed {
  public:
   struct Tags {
-    TableTag shown, counts, outdated, too_short, idle, record, holders;
+    TableTag shown, counts, outdated, too_short, idle, record, holders, placements, clock;
     static Tags under(TableTag slot);
   };
   // What all feeds work with, one at a time.
@@ -32,9 +34,9 @@ class ScenarioFeed {
 
   // The lists of the users whom the round changed, then a bounded number of others.
   void publish_round(const RoundChanges& changes, const Budget& budget, ListSink& sink);
-  // Work that must be done before the engine has settled: lists that hold a removed item, and outdated ones.
-  // Returns how many of at most `lists` it made, after looking at the lists of at most `looks` users.
-  std::size_t publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink);
+  // Work that must be done before the engine has settled: lists that hold a removed item, outdated ones, and then those
+  // that a new item may belong in. It makes at most `lists`, after looking at the lists of at most `looks` users.
+  void publish_in_background(std::size_t lists, std::size_t looks, ListSink& sink);
   std::size_t waiting() const;
   void publish_now(std::span<const Id> subjects, ListSink& sink) { publish(subjects, Send::kAlways, sink); }
   void republish_all();
@@ -68,13 +70,21 @@ class ScenarioFeed {
     std::size_t heap_size() const { return 0; }
   };
   // When to publish a list that has the same items, in the same order, as the last one.
-  enum class Send { kIfChanged, kUnlessStillEmpty, kAlways };
+  enum class Send { kIfChanged, kUnlessStillEmpty, kAlways, kIfItPlacesAnItem };
 
   bool any_arm(const std::function<bool(const Scenario&)>& test) const;
   std::size_t own_share_of(std::size_t turns);
   void keep_holders();
   void note_outdated(const RoundChanges& changes);
-  void note_described(ItemId item);
+  void note_described(std::span<const ItemId> items, std::span<const ItemId> offered);
+  void outdate_lists_of(ItemId item);
+  void outdate_short_lists();
+  void follow_clock();
+  std::size_t subject_count() const;
+  Id subject_after(Id subject) const;
+  std::vector<Id> subjects_likely_to_want(ItemId item) const;
+  // Returns how many it made.
+  std::size_t publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink);
   void outdate_holders(ItemId item);
   void outdate_partners(ItemId item);
   void make_list(Id subject, Recommender::Scratch& scratch, std::vector<Pick>& picks, List& list) const;
@@ -88,7 +98,7 @@ class ScenarioFeed {
   const Scenario* scenario_ = nullptr;
   std::vector<const Scenario*> arms_;  // The scenario itself, outside an experiment.
   std::string definition_;
-  bool reads_attributes_ = false;
+  bool reads_attributes_ = false, depends_on_now_ = false;
   CachedTable<Id, VectorRecord<ItemId>> shown_;
   // An index from items to lists costs ten writes for every list, so the plain recommendations have none. Their counts
   // tell whether a search through the lists is needed, and when it can stop.
@@ -97,6 +107,8 @@ class ScenarioFeed {
   bool has_holders_ = false;
   IdSet outdated_, too_short_;
   RefreshQueue idle_;
+  PlacementSearch placements_;
+  RuleClock clock_;
   SingleRecord record_;
   std::vector<ItemId> removed_;
   std::vector<float> scores_of_all_;

@@ -25,9 +25,9 @@ std::span<const std::uint8_t> Evidence::links_allowed() {
   return std::span(links_allowed_).first(items.size());
 }
 
-Likeness* Evidence::likeness() {
-  if (!known_.likeness) known_.likeness = likeness_.reset(seeds_);
-  return *known_.likeness ? &likeness_ : nullptr;
+ContentSimilarity* Evidence::content() {
+  if (!known_.content) known_.content = content_.reset(seeds_);
+  return *known_.content ? &content_ : nullptr;
 }
 
 const SequenceSearch* Evidence::sequence() {
@@ -53,7 +53,7 @@ bool Evidence::load_taste(NcfQuery& query) const {
 
 void Evidence::explain(std::span<Pick> picks) {
   for (Pick& pick : picks) {
-    if (pick.reason == Reason::kAlike && likeness() != nullptr) pick.because[0] = likeness_.likest_seed(pick.item);
+    if (pick.reason == Reason::kAlike && content() != nullptr) pick.because[0] = content_.likest_seed(pick.item);
   }
   // No pick has a link for its reason unless the links were asked for.
   if (known_.links) links_.explain(picks);

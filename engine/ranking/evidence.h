@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/ranking/content_similarity.h"
 #include "engine/ranking/eligibility.h"
-#include "engine/ranking/likeness.h"
 #include "engine/ranking/own_items.h"
 #include "engine/ranking/seed_links.h"
 #include "engine/ranking/sequence_search.h"
@@ -20,7 +20,7 @@ class Evidence {
   };
 
   Evidence(const View& state, const Eligibility& test)
-      : view(state), eligibility(test), links_(state), likeness_(state) {}
+      : view(state), eligibility(test), links_(state), content_(state) {}
 
   // The eligibility test must be ready for the subject, and must not change until the candidates are described.
   void reset(const Subject& subject, const Options& options);
@@ -35,7 +35,7 @@ class Evidence {
   // For each item that the links lead to, 1 if it may be listed, and else 0.
   std::span<const std::uint8_t> links_allowed();
   // Null if no seed is like another item.
-  Likeness* likeness();
+  ContentSimilarity* content();
   // Null if the sequence model is off, or knows none of the subject's items.
   const SequenceSearch* sequence();
   const OwnItems& own_items();
@@ -52,7 +52,7 @@ class Evidence {
   // What has been worked out for this subject. An optional part may turn out not to apply.
   struct Known {
     bool links = false, links_allowed = false, own_items = false;
-    std::optional<bool> likeness, sequence;
+    std::optional<bool> content, sequence;
   };
 
   Subject subject_;
@@ -61,7 +61,7 @@ class Evidence {
   Known known_;
   SeedLinks links_;
   std::vector<std::uint8_t> links_allowed_;
-  Likeness likeness_;
+  ContentSimilarity content_;
   SequenceSearch sequence_;
   OwnItems own_items_;
 };

@@ -47,7 +47,7 @@ float share_of_purchases(const Catalog& catalog, ItemId item, ItemId other) {
 }
 
 // The picks from `first` on are the seed's neighbours.
-void add_alike(const Catalog& catalog, ItemId seed, const Eligibility& eligibility, Likeness& likeness,
+void add_alike(const Catalog& catalog, ItemId seed, const Eligibility& eligibility, ContentSimilarity& content,
                std::size_t first, std::vector<Pick>& picks) {
   // The likest may all be variants of a few products.
   constexpr std::size_t kWanted = 50, kWantedAmongVariants = 250;
@@ -56,26 +56,26 @@ void add_alike(const Catalog& catalog, ItemId seed, const Eligibility& eligibili
   // What is merely bought with the seed keeps this much of its score, and so its order, behind what is like it.
   constexpr float kKeptOfAComplement = 0.001F;
   const Cell cell{.id = seed};
-  if (!likeness.reset({&cell, 1})) return;
+  if (!content.reset({&cell, 1})) return;
   const std::span<const ItemId> found =
-      likeness.find(eligibility, eligibility.joins_variants() ? kWantedAmongVariants : kWanted);
+      content.find(eligibility, eligibility.joins_variants() ? kWantedAmongVariants : kWanted);
   std::vector<ItemId> alike(found.begin(), found.end());
   for (Pick& neighbor : std::span(picks).subspan(first)) {
     alike.push_back(neighbor.item);
-    const float like = likeness.to(neighbor.item)[Likeness::kLast];
+    const float like = content.to(neighbor.item)[ContentSimilarity::kLast];
     const float bought = share_of_purchases(catalog, seed, neighbor.item);
     neighbor.score *= 1 - bought * (1 - std::max(kKeptOfAComplement, like * like * like));
   }
   const float weight =
       kLeastWeight + kWeightOfANewItem / (1 + static_cast<float>(catalog.totals(seed).users) / kUsersThatHalveIt);
   for (const ItemId item : sort_unique(alike))
-    picks.push_back({item, weight * likeness.to(item)[Likeness::kLast], Reason::kAlike, {seed, kNoId, kNoId}});
+    picks.push_back({item, weight * content.to(item)[ContentSimilarity::kLast], Reason::kAlike, {seed, kNoId, kNoId}});
 }
 
 }  // namespace
 
-void pick_similar(const View& view, std::span<const ItemId> items, const Eligibility& eligibility, Likeness& likeness,
-                  std::vector<Pick>& picks) {
+void pick_similar(const View& view, std::span<const ItemId> items, const Eligibility& eligibility,
+                  ContentSimilarity& content, std::vector<Pick>& picks) {
   const Neighbors& lists = view.item_neighbors;
   for (const ItemId seed : newest_distinct(items, kSeeds)) {
     const std::size_t first = picks.size();
@@ -94,7 +94,7 @@ void pick_similar(const View& view, std::span<const ItemId> items, const Eligibi
       add(lists.compute(seed, view.settings.neighbors.k,
                         [&eligibility](ItemId item) { return eligibility.allows(item); }));
     }
-    add_alike(view.cells.catalog(), seed, eligibility, likeness, first, picks);
+    add_alike(view.cells.catalog(), seed, eligibility, content, first, picks);
   }
   sum_by_item(picks);
 }

@@ -93,7 +93,7 @@ Recommender::Scratch::Scratch(const View& view)
       evidence(view, eligibility),
       blend(view.settings.recommend, evidence),
       peers(view),
-      likeness(view) {}
+      content(view) {}
 
 Recommender::Recommender(const View& view, Tables& tables)
     : view_(view),
@@ -146,7 +146,7 @@ void Recommender::fill_pool(const Question& question, Scratch& scratch) const {
           question, question.request != nullptr && question.request->candidates ? kMostScored : kFewEnoughToScore,
           scratch);
     case RecommendModel::kSimilar:
-      return pick_similar(view_, question.items, scratch.eligibility, scratch.likeness, scratch.pool);
+      return pick_similar(view_, question.items, scratch.eligibility, scratch.content, scratch.pool);
     case RecommendModel::kTogether: return pick_together(view_, question.items, scratch.eligibility, scratch.pool);
     case RecommendModel::kAgain: return pool_purchases(question, scratch);
     case RecommendModel::kRecent: return pool_newest(subject, scratch);

@@ -27,7 +27,7 @@ class Recommender {
     Evidence evidence;
     Blend blend;
     Peers peers;
-    Likeness likeness;  // To the items of a page.
+    ContentSimilarity content;  // To the items of a page.
     std::vector<Pick> pool;
     NcfQuery query;
     std::vector<ScoredItem> retrieved;

@@ -72,6 +72,8 @@ enum class TableTag : std::uint32_t {
   kScenarioTotals = 'z' << 8 | 'a',
   kFeedSlots = 'z' << 8 | 'f',
   kArrivals = 'z' << 8 | 'v',
+  kPlacementSearch = 'z' << 8 | 'u',
+  kRuleClock = 'z' << 8 | 'w',
   kListHolders = 'z' << 8 | 'h',
   kInteractionCount = 'z' << 8 | 'i',
   kRankerExamples = 'z' << 8 | 'q',

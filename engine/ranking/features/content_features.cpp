@@ -13,24 +13,24 @@ ContentFeatures::ContentFeatures(FeatureSchema& schema)
       detail_(schema.add("alike_detail")) {}
 
 void ContentFeatures::prefetch(Evidence& evidence, std::span<const ItemId> items) const {
-  if (evidence.likeness() != nullptr) evidence.view.cells.catalog().terms().prefetch_terms(items);
+  if (evidence.content() != nullptr) evidence.view.cells.catalog().terms().prefetch_terms(items);
 }
 
 void ContentFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
   constexpr float kStrongestClaim = 0.4F;  // What people did is the better reason.
-  const Likeness* const likeness = evidence.likeness();
-  if (likeness == nullptr || !likeness->has_terms()) return;
+  const ContentSimilarity* const content = evidence.content();
+  if (content == nullptr || !content->has_terms()) return;
   std::array<float*, 8> columns{};
   std::ranges::transform(sums_, columns.begin(), [&table](std::size_t feature) { return table.add_column(feature); });
   float best = kTinyDivisor, *const details = table.add_column(detail_);
   claims_.clear();
 
   for (const ItemId item : items) {
-    const float norm = likeness->norm_of(item);
+    const float norm = content->norm_of(item);
     details[claims_.size()] = norm / 8;
-    const Likeness::Sums sums = likeness->by_terms(item, norm);
+    const ContentSimilarity::Sums sums = content->by_terms(item, norm);
     for (std::size_t sum = 0; sum < sums.size(); ++sum) columns[sum][claims_.size()] = 2 * std::sqrt(sums[sum]);
-    best = std::max(best, claims_.emplace_back(sums[Likeness::kLately]));
+    best = std::max(best, claims_.emplace_back(sums[ContentSimilarity::kLately]));
   }
   std::ranges::transform(claims_, table.add_column(share_), [best](float own) { return own / best; });
   table.shared()[best_] = 2 * best;

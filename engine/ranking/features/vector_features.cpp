@@ -11,8 +11,8 @@ VectorFeatures::VectorFeatures(FeatureSchema& schema)
 
 void VectorFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
   constexpr float kStrongestClaim = 0.4F;  // What people did is the better reason.
-  if (evidence.view.cells.catalog().vectors().empty() || evidence.likeness() == nullptr) return;
-  const VectorSimilarity& vectors = evidence.likeness()->vectors();
+  if (evidence.view.cells.catalog().vectors().empty() || evidence.content() == nullptr) return;
+  const VectorSimilarity& vectors = evidence.content()->vectors();
   if (!vectors.applies()) return;
   std::array<float*, VectorSimilarity::kMeans> columns{};
   std::ranges::transform(means_, columns.begin(), [&table](std::size_t feature) { return table.add_column(feature); });

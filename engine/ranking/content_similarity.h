@@ -9,14 +9,14 @@ namespace freshet {
 
 // How alike items are to a few seeds in their titles, tags and attributes: the cosine of their terms, each weighted by
 // its rarity and by what its attribute says. The users' own vectors count beside that. Each thread has its own.
-class Likeness {
+class ContentSimilarity {
  public:
   // To the newest seed; and to all, with a short memory, a longer one, and none lost. Then the same four again, in
   // which rare terms count for more.
   enum Sum : std::uint8_t { kLast, kNow, kLately, kAll };
   using Sums = std::array<float, 8>;
 
-  explicit Likeness(const View& view)
+  explicit ContentSimilarity(const View& view)
       : view_(view), index_(view.cells.catalog().terms()), vectors_(view.cells.catalog()) {}
 
   // Returns whether any of the seeds has a vector, or shares a term with another item.

@@ -1,18 +1,18 @@
-#include "engine/ranking/likeness.h"
+#include "engine/ranking/content_similarity.h"
 
 #include <cmath>
 
 namespace freshet {
 
 // A term that one item has, such as its URL, has no weight.
-float Likeness::weight_of(TermId term) const {
+float ContentSimilarity::weight_of(TermId term) const {
   const TermIndex::TermCount count = index_.count_of(term);
   return count.items < 2
              ? 0
              : field_weights_[count.field] * std::max(0.0F, log_items_ - rough_log2(static_cast<float>(count.items)));
 }
 
-float Likeness::norm_of(ItemId item) const {
+float ContentSimilarity::norm_of(ItemId item) const {
   float squares = 1e-6F;
   for (const TermId term : index_.terms_of(item)) {
     const float weight = weight_of(term);
@@ -21,7 +21,7 @@ float Likeness::norm_of(ItemId item) const {
   return std::sqrt(squares);
 }
 
-bool Likeness::reset(std::span<const Cell> newest_first) {
+bool ContentSimilarity::reset(std::span<const Cell> newest_first) {
   for (const Term& term : terms_) term_places_[term.id] = 0;
   terms_.clear();
   seeds_ = newest_first;
@@ -29,7 +29,7 @@ bool Likeness::reset(std::span<const Cell> newest_first) {
   return vectors_.reset(seeds_) || has_terms();
 }
 
-void Likeness::gather_terms() {
+void ContentSimilarity::gather_terms() {
   // A word has two parts or more, and must outweigh them.
   constexpr float kWeightOfAPart = 0.4F;
   index_.prefetch_terms(FewIds(seeds_, 0, &Cell::id));
@@ -63,7 +63,7 @@ void Likeness::gather_terms() {
   for (Term& term : terms_) std::ranges::transform(term.sums, totals, term.sums.begin(), std::divides{});
 }
 
-Likeness::Sums Likeness::to(ItemId item) const {
+ContentSimilarity::Sums ContentSimilarity::to(ItemId item) const {
   constexpr std::array kMeans = {VectorSimilarity::kLast, VectorSimilarity::kNow, VectorSimilarity::kLately,
                                  VectorSimilarity::kLately};
   Sums sums = has_terms() ? by_terms(item, norm_of(item)) : Sums{};
@@ -73,7 +73,7 @@ Likeness::Sums Likeness::to(ItemId item) const {
   return sums;
 }
 
-Likeness::Sums Likeness::by_terms(ItemId item, float norm) const {
+ContentSimilarity::Sums ContentSimilarity::by_terms(ItemId item, float norm) const {
   Sums sums{};
   if (terms_.empty()) return sums;
   for (const TermId id : index_.terms_of(item)) {
@@ -86,7 +86,7 @@ Likeness::Sums Likeness::by_terms(ItemId item, float norm) const {
   return sums;
 }
 
-ItemId Likeness::likest_seed(ItemId item) const {
+ItemId ContentSimilarity::likest_seed(ItemId item) const {
   std::pair<float, ItemId> best{0, kNoId};
   std::vector<TermId> own(index_.terms_of(item).begin(), index_.terms_of(item).end());
   std::ranges::sort(own);
@@ -101,7 +101,7 @@ ItemId Likeness::likest_seed(ItemId item) const {
   return best.second;
 }
 
-void Likeness::gather_holders(const ItemSet* within) {
+void ContentSimilarity::gather_holders(const ItemSet* within) {
   // The rarest terms come first, and those of half the catalogue are cut short. A filter's misses cost much less.
   constexpr std::size_t kMostHits = 1000, kMostLooks = 40'000;
   order_.clear();
@@ -139,14 +139,14 @@ void Likeness::gather_holders(const ItemSet* within) {
   items_.resize(size);
 }
 
-std::span<const ItemId> Likeness::find(const Eligibility& eligibility, std::size_t count) {
+std::span<const ItemId> ContentSimilarity::find(const Eligibility& eligibility, std::size_t count) {
   found_.clear();
   if (has_terms()) find_by_terms(eligibility, count);
   vectors_.find(eligibility, count, found_);
   return found_;
 }
 
-void Likeness::find_by_terms(const Eligibility& eligibility, std::size_t count) {
+void ContentSimilarity::find_by_terms(const Eligibility& eligibility, std::size_t count) {
   gather_holders(eligibility.restriction());
   allowed_.resize(items_.size());
   eligibility.judge(items_, allowed_.data());
