@@ -19,13 +19,15 @@ bool may_be_number_or_time(std::string_view text) {
   return text.size() <= kLongest && std::ranges::any_of(text, is_digit);
 }
 
-// Such as a postcode, a telephone number or 12E4, which as a number would equal a different code.
+// Such as a postcode, a telephone number, 12E4 or PEN-100, which as a number would equal a different code.
 bool is_numeric_code(std::string_view text) {
   constexpr std::size_t kMostDigits = 15;
   TextCursor cursor{trimmed(text)};
   if (cursor.take('+')) return true;
+  const bool has_prefix = !cursor.take_while(is_letter).empty();
   cursor.take('-');
   const std::string_view whole = cursor.digits();
+  if (has_prefix && cursor.done()) return true;
   if (whole.size() > kMostDigits || (whole.size() > 1 && whole[0] == '0')) return true;
   if (cursor.take('.') || cursor.take(',')) cursor.digits();
   return cursor.take('e') && !is_letter(cursor.peek());
