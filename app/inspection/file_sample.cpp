@@ -39,6 +39,7 @@ class FileSample : public Sample {
     InputFile::check(path);
     InputFile file(path);
     name_ = file.name();
+    is_parquet_ = file.table() != nullptr;
     std::string piece(1 << 16, '\0');
     // An indented object takes several lines.
     for (std::size_t lines = 0; !whole_ && lines < 20 * max_records + 100 && content_.size() < kMaxSampleBytes;) {
@@ -53,7 +54,7 @@ class FileSample : public Sample {
     const InputSettings& input = content == Content::kCatalogue ? settings.items : settings.input;
     LineReader lines({name_, content_});
     const FileLayout layout = read_layout(lines, input, settings.engine.types, content);
-    DryRun dry_run{describe_layout(layout), layout.columns.problem};
+    DryRun dry_run{is_parquet_ ? "Parquet" : describe_layout(layout), layout.columns.problem};
     if (!dry_run.problem.empty()) return dry_run;
     for (std::size_t at = 0; content == Content::kEvents && at < layout.columns.names.size(); ++at) {
       dry_run.columns.emplace_back(layout.header_line > 0 ? layout.columns.names[at] : std::to_string(at + 1),
@@ -113,7 +114,7 @@ class FileSample : public Sample {
 
   std::size_t max_records_;
   std::string name_, content_;
-  bool whole_ = false;
+  bool whole_ = false, is_parquet_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "engine/base/errors.h"
+#include "engine/base/interruption.h"
 
 namespace freshet {
 
@@ -20,6 +21,9 @@ FileSink::~FileSink() {
 }
 
 void FileSink::write(std::span<const OutputRecord> records) {
+  // A replay ends with making all the lists that wait, which reports no progress.
+  constexpr std::size_t kWorkOfAList = 256;
+  Interruption::poll(kWorkOfAList * records.size());
   if (file_ == nullptr) return;
   for (const OutputRecord& record : records) {
     std::fwrite(record.json.data(), 1, record.json.size(), file_);

@@ -79,17 +79,13 @@ struct InputFile::Parts {
     }
   }
 
-  // Parquet starts with its mark and then a binary page header, which no text does.
+  // Parquet starts with its mark and then a binary page header, which no text does. It cannot be read from a pipe;
+  // read_layout says what to do about one that is left as bytes.
   void look_for_parquet(const std::string& path) {
-    if (head != "PAR1") return;
+    if (head != "PAR1" || !open_parquet) return;
     if (char byte = 0; read_descriptor(&byte, 1) == 1) head += byte;
-    if (head.back() != '\x15') return;
-    if (!open_parquet) {
-      throw UsageError(fmt::format(
-          "{} is a Parquet file. The `freshet` command of the Python package reads those: see docs/install.md", name));
-    }
     table_bytes = check(path).value_or(0);
-    if (table_bytes == 0) throw UsageError(fmt::format("{} is Parquet, which no pipe can carry; name the file", name));
+    if (head.back() != '\x15' || table_bytes == 0) return;
     table = open_parquet(path);
     head.clear();
   }
