@@ -271,6 +271,7 @@ components:
               reason: {type: string, description: Why a posted event was rejected}
   schemas:
     Id: {type: string, minLength: 1, maxLength: 256, description: Up to 256 bytes of UTF-8}
+    GivenId: {oneOf: [{$ref: "#/components/schemas/Id"}, {type: integer}]}
     K: {type: integer, minimum: 1, maximum: 500, description: The length; by default the scenario's or neighbors.k}
     Offset: {type: integer, minimum: 0, maximum: 1000, default: 0, description: Entries to skip}
     Exclude: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Id"}, description: Ids to leave out}
@@ -285,22 +286,32 @@ components:
           - {type: array, maxItems: 1000, items: {oneOf: [{type: string}, {type: number}, {type: boolean}]}}
     Request:
       type: object
+      description: A field that is null counts as not given, and an integer stands for its digits where a name is expected
       additionalProperties: false
       properties:
-        scenario: {type: string, default: default}
-        user: {$ref: "#/components/schemas/Id"}
-        session: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Id"}, description: "The newest views, oldest first"}
-        items: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/Id"}, description: "The product or the cart, oldest first"}
-        candidates: {type: array, maxItems: 5000, items: {$ref: "#/components/schemas/Id"}, description: Rank only these}
-        filter: {$ref: "#/components/schemas/Filter"}
-        params: {$ref: "#/components/schemas/Values"}
-        k: {type: integer, minimum: 1, maximum: 5000, description: Up to 500 without candidates}
-        offset: {type: integer, minimum: 0, maximum: 5000, description: Up to 1000 without candidates}
-        tag: {type: string}
-        exclude: {$ref: "#/components/schemas/Exclude"}
-        time: {oneOf: [{type: string}, {type: number}], description: "What conditions take for `now`: a date or an epoch number"}
-        boosts: {type: array, maxItems: 20, items: {$ref: "#/components/schemas/Boost"}}
-        pins: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Pin"}}
+        scenario: {oneOf: [{type: string, nullable: true}, {type: integer}], default: default}
+        user: {oneOf: [{type: string, nullable: true, minLength: 1, maxLength: 256}, {type: integer}]}
+        session: {type: array, nullable: true, maxItems: 1000, items: {$ref: "#/components/schemas/GivenId"}, description: "The newest views, oldest first"}
+        items: {type: array, nullable: true, maxItems: 200, items: {$ref: "#/components/schemas/GivenId"}, description: "The product or the cart, oldest first"}
+        candidates: {type: array, nullable: true, maxItems: 5000, items: {$ref: "#/components/schemas/GivenId"}, description: Rank only these}
+        filter: {type: string, nullable: true, maxLength: 8192, description: A condition}
+        params:
+          type: object
+          nullable: true
+          description: Up to 100 values
+          additionalProperties:
+            oneOf:
+              - {type: string, nullable: true}
+              - {type: number}
+              - {type: boolean}
+              - {type: array, maxItems: 1000, items: {oneOf: [{type: string}, {type: number}, {type: boolean}]}}
+        k: {type: integer, nullable: true, minimum: 1, maximum: 5000, description: Up to 500 without candidates}
+        offset: {type: integer, nullable: true, minimum: 0, maximum: 5000, description: Up to 1000 without candidates}
+        tag: {oneOf: [{type: string, nullable: true}, {type: integer}]}
+        exclude: {type: array, nullable: true, maxItems: 1000, items: {$ref: "#/components/schemas/GivenId"}, description: Ids to leave out}
+        time: {oneOf: [{type: string, nullable: true}, {type: number}], description: "What conditions take for `now`: a date or an epoch number"}
+        boosts: {type: array, nullable: true, maxItems: 20, items: {$ref: "#/components/schemas/Boost"}}
+        pins: {type: array, nullable: true, maxItems: 100, items: {$ref: "#/components/schemas/Pin"}}
     Boost:
       type: object
       additionalProperties: false
@@ -313,7 +324,7 @@ components:
       additionalProperties: false
       required: [item, at]
       properties:
-        item: {$ref: "#/components/schemas/Id"}
+        item: {$ref: "#/components/schemas/GivenId"}
         at: {type: integer, minimum: 1, maximum: 1000}
     Page:
       type: array
