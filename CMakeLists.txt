@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD)
+  include(cmake/name_missing_packages.cmake)
+endif()
 project(freshet VERSION 0.1.0 DESCRIPTION "Streaming recommendation engine" LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
@@ -17,7 +20,12 @@ endif()
 add_subdirectory(connectors)
 add_subdirectory(app)
 
-# The container image and the wheel are built from a tree without them.
+option(FRESHET_PYTHON "Build the Python module; Python_EXECUTABLE must have nanobind" OFF)
+if(FRESHET_PYTHON)
+  add_subdirectory(python)
+endif()
+
+# The container image is built from a tree without them.
 if(EXISTS ${PROJECT_SOURCE_DIR}/tests)
   set(has_tests ON)
 endif()
