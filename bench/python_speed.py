@@ -12,9 +12,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import pandas as pd
-
 import freshet
+import pandas as pd
 from freshet._values import to_json
 
 CALLS = 2000

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
-from ._errors import BadEvents, BadRow
+from ._errors import BadEvents, BadRow, EngineError
 from ._inputs import ArrowStream, Rows, arrow_stream_of, checked_path, is_path, json_lines_of
 from ._progress import ProgressLine
 from ._values import Path, Settings, assignments
@@ -44,8 +44,11 @@ class Call:
     def __enter__(self) -> "Call":
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.line.clear()
+        # Bad rows are the likelier cause of an empty catalogue, or of a log with nothing to score.
+        if type(error) in (ValueError, EngineError):
+            self.finish_reading()
 
     def inputs(self, role: str, rows: Rows) -> list[str]:
         """The names under which the engine finds these rows."""

@@ -55,15 +55,9 @@ std::vector<std::string> evaluate(nb::handle call, const Flags& flags) {
   before_opening_a_state(/*writes=*/true);
   PythonHost host(call);
   const Arguments arguments = arguments_from(flags);
-  std::optional<evaluation::EvaluationJob> job;
-  try {
-    job.emplace(arguments);
-  } catch (const FatalError&) {
-    host.finish_reading();  // Bad rows are the likelier cause of a log with nothing to score.
-    throw;
-  }
+  const evaluation::EvaluationJob job(arguments);
   host.finish_reading();
-  const evaluation::Report report = compare_until_interrupted(*job, host);
+  const evaluation::Report report = compare_until_interrupted(job, host);
   return {report_as_json(report), report_as_text(report), report_as_html(report)};
 }
 

@@ -41,7 +41,7 @@ def test_many_requests_give_the_single_answers(engine: freshet.Engine) -> None:
 
 
 def test_a_page(engine: freshet.Engine, replayed: Path) -> None:
-    requests = [{"user": "3", "k": 3}, {"user": "3", "pins": [{"item": "9", "at": 1}]}]
+    requests: list[Any] = [{"user": "3", "k": 3}, {"user": "3", "pins": [{"item": "9", "at": 1}]}]
     assert [engine.page(requests)] == json_lines("recommend", "-", "--state", replayed, stdin=[requests])
 
 

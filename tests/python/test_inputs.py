@@ -148,6 +148,18 @@ def test_bad_rows_are_named_and_nothing_is_applied(form: Callable[[Any], Any]) -
         assert ids(engine.recommend(user="ann", scenario="recent")) == ["tea"]
 
 
+def test_a_catalogue_of_bad_rows_names_them() -> None:
+    with freshet.Engine() as engine, pytest.raises(freshet.BadEvents, match="<items>, row 0 .*maybe"):
+        engine.replay(items=pd.DataFrame({"id": ["tea"], "available": ["maybe"]}))
+
+
+def test_a_catalogue_has_vectors_as_arrays() -> None:
+    vectors = np.array([[1, 0.1], [0, 1], [1, 0]], np.float32)
+    with freshet.Engine() as engine:
+        engine.replay(items=pd.DataFrame({"id": ["tea", "pot", "mate"], "embedding": list(vectors)}))
+        assert ids(engine.recommend(scenario="similar", items=["tea"]))[0] == "mate"
+
+
 def test_an_endless_stream_of_bad_rows_is_refused_early() -> None:
     def endless() -> Iterator[dict[str, str]]:
         while True:
