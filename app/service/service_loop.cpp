@@ -17,12 +17,7 @@ namespace {
 constexpr Time kIdleStep = 100 * kMillisecond;
 // A round has a fixed cost, here and at the broker, which events that arrive together should share.
 constexpr Time kRoundSpacing = 4 * kMillisecond;
-constexpr Time kFirstCheckpoint = 500 * kMillisecond;
-constexpr Time kSweepSpacing = 500 * kMillisecond;
-constexpr Time kSweepSpacingWhenBehind = kMinute;
-// One part in so many of the time, and while rounds leave none to spare.
-constexpr int kSweepShare = 6, kSweepShareWhenBusy = 32;
-constexpr std::uint64_t kRecordsPerCheckpointStep = 64;
+constexpr Time kTidyingSpacing = 500 * kMillisecond, kPatienceWithOutput = 5 * kSecond;
 // Time for the lease to settle which of two instances stays, before either answers the other's records again.
 constexpr Time kRepairSpacing = 2 * kSecond;
 constexpr int kIntrusionsToStop = 4;
@@ -41,7 +36,6 @@ std::map<std::string, Scenario::For> published_scenarios(const Engine& engine) {
 ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options,
                          Membership* member)
     : engine_(parts.engine),
-      store_(parts.store),
       settings_(parts.settings),
       broker_(broker),
       clock_(clock),
@@ -53,11 +47,9 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
       sink_(broker, settings_.kafka.output, engine_.metadata(), options.republish),
       pipeline_(source_, engine_, sink_, parts.workers, settings_.max_batch_records),
       catalogue_(engine_, pipeline_, std::move(options.read_items_again), member != nullptr),
-      last_sweep_(clock.steady()),
-      last_checkpoint_(last_sweep_),
-      // Early, so that a process that never lives for a whole interval still gets on.
-      next_checkpoint_(last_sweep_ + std::min(settings_.checkpoint_interval, kFirstCheckpoint)),
-      last_output_flow_(last_sweep_) {
+      checkpointer_(engine_, parts.store, settings_, clock, [this] { begin_checkpoint(); }),
+      sweeper_(engine_, pipeline_, clock, until_end_),
+      last_output_flow_(clock.steady()) {
   refuse_foreign_output(broker, settings_.kafka, engine_.metadata(), options.accept_overwrite);
   if (member_ != nullptr) sink_.keep_no_account();
   if (engine_.stats().seq == 0 && sink_.needs_refill()) {
@@ -70,16 +62,12 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
   engine_.check_rules(engine_.settings().scenarios);
   note_reading_rules(settings_, engine_);
   if (member_ != nullptr) member_->start(source_);
-  // Nothing says how long these have waited already.
-  if (engine_.unpurged_erasures()) purge_due_ = next_checkpoint_;
   // What a flag asked for must not depend on its being given again after a crash.
   const InputChoices& input = options.input;
-  if (options.republish || input.rewind || !input.accept_gap.empty() || !input.accept_new_input.empty()) {
-    begin_checkpoint(last_sweep_);
-    end_checkpoint();
-  }
+  if (options.republish || input.rewind || !input.accept_gap.empty() || !input.accept_new_input.empty())
+    checkpointer_.take_at_once(clock.steady());
   engine_.complete_indexes();
-  note_change(last_sweep_);
+  note_change(clock.steady());
   phase_.move_to(ServiceStatus::kRunning);
 }
 
@@ -101,9 +89,7 @@ void ServiceLoop::stop() {
 
 Time ServiceLoop::step_stopping(Time now) {
   if (broker_.unacknowledged() > 0) return kIdleStep;
-  if (checkpoint_) end_checkpoint();
-  begin_checkpoint(now);
-  end_checkpoint();
+  checkpointer_.take_at_once(now);
   commit_offsets();
   report_dropped(now);
   if (source_.failure()) std::rethrow_exception(source_.failure());
@@ -112,43 +98,49 @@ Time ServiceLoop::step_stopping(Time now) {
 }
 
 Time ServiceLoop::step_running(Time now) {
-  if (!checkpoint_ && ((changed_ && now >= next_checkpoint_) || (purge_due_ && now >= *purge_due_))) {
+  if (checkpointer_.is_due(now)) {
     // Waiting here and not in the sink leaves the engine free for queries while Kafka is away.
     if (broker_.unacknowledged() > 0) return kIdleStep;
-    begin_checkpoint(now);
+    checkpointer_.begin(now);
     return 0;
   }
-  if (broker_.congested()) return continue_checkpoint(0) ? 0 : kIdleStep;
+  if (broker_.congested()) return checkpointer_.step(0, source_.has_backlog()) ? 0 : kIdleStep;
   last_output_flow_ = now;
 
   const bool spacing = now < next_round_;
   bool busy = member_ != nullptr && member_->step(pipeline_, now);
   const std::uint64_t records = spacing ? 0 : run_round(now);
-  busy = continue_checkpoint(records) || records > 0 || busy;
+  busy = checkpointer_.step(records, source_.has_backlog()) || records > 0 || busy;
   busy = follow_catalogue(now) || busy;
-  busy = sweep(now) || busy;
+  if (sweeper_.sweep(now, pressure())) {
+    checkpointer_.note_change();
+    busy = true;
+  }
   busy = repair_output(now) || busy;
-  busy = busy || warm_up(now);
+  busy = busy || sweeper_.warm_up(now);
   if (sink_.has_retiring()) {
     busy = sink_.retire_some(pipeline_) || busy;
-    changed_ = true;
+    checkpointer_.note_change();
   }
   if (busy) return 0;
   if (until_end_ && at_end()) return 0;
-  Time wait = spacing ? next_round_ - now : source_.expects_schema() || checkpoint_ ? kRoundSpacing : kIdleStep;
-  if (sweeping_ || is_cold_) wait = std::min(wait, next_sweep_step_ - now);
+  Time wait = spacing                                                  ? next_round_ - now
+              : source_.expects_schema() || checkpointer_.is_writing() ? kRoundSpacing
+                                                                       : kIdleStep;
+  if (const std::optional<Time> next = sweeper_.next_step()) wait = std::min(wait, *next - now);
   return wait;
 }
 
 std::uint64_t ServiceLoop::run_round(Time now) {
   const std::uint64_t records = pipeline_.round();
-  changed_ = source_.take_moved() || changed_;
+  if (source_.take_moved()) checkpointer_.note_change();
   if (records == 0) return 0;
   sink_.poll();
   source_.note_delay(delay_);
   note_change(now);
-  if (records < settings_.max_batch_records) next_round_ = now + kRoundSpacing;
-  is_busy_ = clock_.steady() - now > kRoundSpacing;
+  const bool is_full = records >= settings_.max_batch_records;
+  if (!is_full) next_round_ = now + kRoundSpacing;
+  sweeper_.note_round(now, is_full, clock_.steady() - now > kRoundSpacing);
   return records;
 }
 
@@ -158,42 +150,9 @@ bool ServiceLoop::follow_catalogue(Time now) {
   return true;
 }
 
-// While there is a backlog, what a sweep publishes is soon out of date again.
-bool ServiceLoop::sweep(Time now) {
-  const bool hurry = until_end_ && source_.drained();
-  if (!sweeping_) {
-    if (engine_.settled()) {
-      unpublished_since_ = unswept_since_ = std::nullopt;
-      return false;
-    }
-    const bool behind = !source_.caught_up() || source_.has_backlog();
-    if (!hurry && now - last_sweep_ < (behind ? kSweepSpacingWhenBehind : kSweepSpacing)) return false;
-    engine_.begin_sweep();
-    sweeping_ = true;
-    last_sweep_ = now;
-    unswept_since_.reset();
-  }
-  if (now < next_sweep_step_) return false;
-  const Time start = clock_.steady();
-  sweeping_ = pipeline_.sweep_step();
-  rest_after_step(start, now);
-  changed_ = true;
-  if (!sweeping_ && unswept_since_) unpublished_since_ = unswept_since_;
-  return true;
-}
-
-bool ServiceLoop::warm_up(Time now) {
-  if (!is_cold_ || now < next_sweep_step_) return false;
-  const Time start = clock_.steady();
-  is_cold_ = engine_.warm_up();
-  rest_after_step(start, now);
-  return true;
-}
-
-// Under a live stream the background work never ends, and would take a core from rounds and queries.
-void ServiceLoop::rest_after_step(Time start, Time now) {
-  if (!until_end_ && now < next_round_ + kSweepSpacing)
-    next_sweep_step_ = start + (is_busy_ ? kSweepShareWhenBusy : kSweepShare) * (clock_.steady() - start);
+InputPressure ServiceLoop::pressure() const {
+  if (until_end_ && source_.drained()) return InputPressure::kFinishing;
+  return source_.caught_up() && !source_.has_backlog() ? InputPressure::kLive : InputPressure::kBehind;
 }
 
 // Not before the input has been caught up with: the state is older than the topic until then, and would bring back
@@ -209,7 +168,7 @@ bool ServiceLoop::repair_output(Time now) {
   }
   if (!sink_.has_unverified() || (!sink_.repairing() && now < next_repair_)) return false;
   const TopicSink::Repaired repaired = sink_.repair(pipeline_);
-  changed_ = true;
+  checkpointer_.note_change();
   next_repair_ = now + kRepairSpacing;
   if (repaired.found_intruder) note_intruder(now);
   return repaired.more_have_arrived;
@@ -245,7 +204,7 @@ void ServiceLoop::reload(Time now) {
   }
   log_info("reloaded the scenarios");
   note_change(now);
-  next_checkpoint_ = now;
+  checkpointer_.make_due(now);
 }
 
 void ServiceLoop::reconfigure(const SettingValues& scenarios) {
@@ -268,58 +227,17 @@ void ServiceLoop::review_scenarios(Time now) {
 }
 
 void ServiceLoop::note_change(Time now) {
-  changed_ = true;
-  if (!unpublished_since_) unpublished_since_ = now;
-  if (!unswept_since_) unswept_since_ = now;
+  checkpointer_.note_change();
+  sweeper_.note_change(now);
 }
 
-void ServiceLoop::begin_checkpoint(Time now) {
-  checkpoint_ = {now, purge_due_ && now >= *purge_due_, engine_.unpurged_erasures()};
+void ServiceLoop::begin_checkpoint() {
   if (source_.take_departure()) note_departure_from_rules(engine_);
   pipeline_.begin_checkpoint([this](CheckpointMetadata& metadata) {
     source_.progress().save(metadata);
     sink_.save_progress(metadata);
     if (member_ != nullptr) member_->save_progress(metadata);
   });
-  changed_ = false;
-  next_checkpoint_ = now + settings_.checkpoint_interval;
-}
-
-// It keeps pace with the rounds, since each makes it copy what that is about to change.
-bool ServiceLoop::continue_checkpoint(std::uint64_t records) {
-  if (!checkpoint_) return false;
-  std::uint64_t steps = 0;
-  while (steps <= records / kRecordsPerCheckpointStep && engine_.checkpoint_step()) ++steps;
-  if (!engine_.is_checkpointing()) end_checkpoint();
-  return steps > 0;
-}
-
-void ServiceLoop::end_checkpoint() {
-  engine_.finish_checkpoint();
-  store_.wait();
-  const Checkpoint ended = *std::exchange(checkpoint_, std::nullopt);
-  if (phase_.is(ServiceStatus::kRunning) && ended.ends_in_purge) {
-    store_.purge();
-    erasures_being_purged_ = ended.erasures;
-    purge_due_.reset();
-  }
-  ++checkpoints_;
-  last_checkpoint_ = ended.start;
-  // In a backlog most of a large state changes all the time, and the disk would do nothing else.
-  if (source_.has_backlog())
-    next_checkpoint_ = std::max(next_checkpoint_, ended.start + 10 * (clock_.steady() - ended.start));
-}
-
-// A purge rewrites the whole state, so erasures wait for half of the deadline to share one. The rest is for the work.
-void ServiceLoop::watch_erasures(Time now) {
-  if (erasures_being_purged_ && !store_.purging()) {
-    engine_.erasures_purged(*erasures_being_purged_);
-    erasures_being_purged_.reset();
-    changed_ = true;
-    log_info("erased users are gone from the state's files");
-  }
-  const std::optional<std::uint64_t> erasures = engine_.unpurged_erasures();
-  if (!purge_due_ && erasures && erasures != erasures_being_purged_) purge_due_ = now + settings_.erasure_deadline / 2;
 }
 
 void ServiceLoop::report_dropped(Time now) {
@@ -329,10 +247,10 @@ void ServiceLoop::report_dropped(Time now) {
 }
 
 void ServiceLoop::tidy_up(Time now) {
-  next_tidying_ = now + 500 * kMillisecond;
+  next_tidying_ = now + kTidyingSpacing;
   source_.follow_added_partitions();
   commit_offsets();
-  watch_erasures(now);
+  checkpointer_.watch_erasures(now);
   review_scenarios(now);
   if (now >= next_dropped_report_) report_dropped(now);
 }
@@ -342,13 +260,13 @@ void ServiceLoop::commit_offsets() { broker_.commit_offsets(source_.progress().n
 // Acknowledgements come first, since one may show that another writer came between.
 bool ServiceLoop::at_end() const {
   return source_.drained() && broker_.unacknowledged() == 0 && !sink_.needs_refill() && !sink_.has_unverified() &&
-         !sink_.has_retiring() && !sweeping_ && engine_.settled() && catalogue_.is_settled() &&
+         !sink_.has_retiring() && !sweeper_.is_sweeping() && engine_.settled() && catalogue_.is_settled() &&
          (member_ == nullptr || member_->settled());
 }
 
 ServiceStatus ServiceLoop::status() const {
   const Time now = clock_.steady();
-  const bool output_stuck = now - last_output_flow_ > 5 * kSecond && broker_.unacknowledged() > 0;
+  const bool output_stuck = now - last_output_flow_ > kPatienceWithOutput && broker_.unacknowledged() > 0;
   return {.phase = phase_.get(),
           .waiting_for = output_stuck           ? "Kafka to acknowledge the output"
                          : !broker_.reachable() ? "Kafka, which does not answer"
@@ -357,13 +275,13 @@ ServiceStatus ServiceLoop::status() const {
           .lag = source_.lag(),
           .records = source_.records(),
           .published_lists = pipeline_.published_lists(),
-          .checkpoints = checkpoints_,
+          .checkpoints = checkpointer_.count(),
           .rejects = source_.rejects(),
           .delay = delay_,
           .engine = engine_.stats(),
           .shards = member_ != nullptr ? member_->status() : std::vector<ShardStatus>(),
-          .checkpoint_age = now - last_checkpoint_,
-          .unpublished_age = unpublished_since_ ? now - *unpublished_since_ : 0};
+          .checkpoint_age = now - checkpointer_.last(),
+          .unpublished_age = sweeper_.unpublished_age(now)};
 }
 
 }  // namespace freshet

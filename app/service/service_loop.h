@@ -2,8 +2,10 @@
 
 #include "app/pipeline/pipeline.h"
 #include "app/service/catalogue_follower.h"
+#include "app/service/checkpointer.h"
 #include "app/service/membership.h"
 #include "app/service/state_machine.h"
+#include "app/service/sweeper.h"
 #include "app/service/topic_sink.h"
 #include "app/service/topic_source.h"
 #include "app/settings/settings.h"
@@ -56,31 +58,23 @@ class ServiceLoop {
   Time step_running(Time now);
   Time step_stopping(Time now);
 
+  InputPressure pressure() const;
   // Each returns whether it has more to do at once.
-
-  bool continue_checkpoint(std::uint64_t records);
   bool follow_catalogue(Time now);
-  bool sweep(Time now);
-  bool warm_up(Time now);
   bool repair_output(Time now);
-
   // Returns how many records it read.
   std::uint64_t run_round(Time now);
-  void rest_after_step(Time start, Time now);
   void reload(Time now);
   void reconfigure(const SettingValues& scenarios);
   void review_scenarios(Time now);
   void note_change(Time now);
-  void begin_checkpoint(Time now);
-  void end_checkpoint();
-  void watch_erasures(Time now);
+  void begin_checkpoint();
   void report_dropped(Time now);
   void tidy_up(Time now);
   void commit_offsets();
   void note_intruder(Time now);
 
   Engine& engine_;
-  Store& store_;
   const Settings& settings_;
   Broker& broker_;
   const Clock& clock_;
@@ -91,30 +85,16 @@ class ServiceLoop {
   TopicSink sink_;
   Pipeline pipeline_;
   CatalogueFollower catalogue_;
+  Checkpointer checkpointer_;
+  Sweeper sweeper_;
 
   StateMachine<ServiceStatus::Phase> phase_{ServiceStatus::kStarting,
                                             {{ServiceStatus::kStarting, {ServiceStatus::kRunning}},
                                              {ServiceStatus::kRunning, {ServiceStatus::kStopping}},
                                              {ServiceStatus::kStopping, {ServiceStatus::kStopped}}}};
-  bool is_busy_ = false;  // The last round took all the time until the next.
-  bool sweeping_ = false;
-  bool is_cold_ = !until_end_;
-  bool changed_ = true;  // Since the last checkpoint.
-  Time next_round_ = 0, next_sweep_step_ = 0, last_sweep_, next_repair_ = 0, next_tidying_ = 0;
-  Time last_checkpoint_, next_checkpoint_, last_output_flow_;
-  // When the oldest change was made that waits: at all, and outside the sweep under way.
-  std::optional<Time> unpublished_since_, unswept_since_;
-  std::optional<Time> purge_due_;
-  struct Checkpoint {
-    Time start;
-    bool ends_in_purge;
-    std::optional<std::uint64_t> erasures;
-  };
-  std::optional<Checkpoint> checkpoint_;  // The one under way.
-  std::optional<std::uint64_t> erasures_being_purged_;
+  Time next_round_ = 0, next_repair_ = 0, next_tidying_ = 0, last_output_flow_;
   int intrusions_ = 0;
   Time last_intrusion_ = 0;
-  std::uint64_t checkpoints_ = 0;
   EngineStats dropped_reported_;
   Time next_dropped_report_ = 0;
   std::optional<SettingValues> reviewed_scenarios_;
