@@ -26,10 +26,12 @@ void Pipeline::publish(std::span<const List> lists) {
   if (lists.empty()) return;
   if (records_.size() < lists.size()) records_.resize(lists.size());
   const bool needs_json = sink_.needs_json();
-  workers_.for_each(lists.size(), 32, /*most_alone=*/needs_json ? 128 : SIZE_MAX, [&](std::size_t at, std::size_t) {
-    records_[at].list = &lists[at];
-    if (needs_json) encode_list(lists[at], records_[at].json);
-  });
+  constexpr std::size_t kListsPerTask = 32, kFewestWorthAThread = 128;
+  workers_.for_each(lists.size(), kListsPerTask, needs_json ? kFewestWorthAThread : SIZE_MAX,
+                    [&](std::size_t at, std::size_t) {
+                      records_[at].list = &lists[at];
+                      if (needs_json) encode_list(lists[at], records_[at].json);
+                    });
   sink_.write(std::span(records_).first(lists.size()));
   published_lists_ += lists.size();
 }

@@ -36,8 +36,8 @@ Workers::~Workers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Workers::for_each(std::size_t size, std::size_t grain, std::size_t most_alone, const Task& task) {
-  if (size <= most_alone || threads_.empty()) {
+void Workers::for_each(std::size_t size, std::size_t grain, std::size_t fewest_worth_a_thread, const Task& task) {
+  if (size < fewest_worth_a_thread || threads_.empty()) {
     for (std::size_t index = 0; index < size; ++index) task(index, 0);
     return;
   }

@@ -24,10 +24,11 @@ class Workers {
   std::size_t count() const { return threads_.size() + 1; }
 
   // Runs task(0) to task(size - 1), and rethrows a task's exception. One worker runs the `grain` tasks from each
-  // multiple of that, in order. Up to one grain runs in the caller alone, as worker 0. Tasks may not call it.
-  void for_each(std::size_t size, std::size_t grain, const Task& task) { for_each(size, grain, grain, task); }
-  // For tasks so short that up to `most_alone` of them are not worth waking a thread for.
-  void for_each(std::size_t size, std::size_t grain, std::size_t most_alone, const Task& task);
+  // multiple of that, in order. Fewer than `fewest_worth_a_thread` run in the caller alone, as worker 0. Tasks may not
+  // call it.
+  void for_each(std::size_t size, std::size_t grain, std::size_t fewest_worth_a_thread, const Task& task);
+  // For tasks so long that a second grain is worth a thread.
+  void for_each(std::size_t size, std::size_t grain, const Task& task) { for_each(size, grain, grain + 1, task); }
 
   // Work that runs beside the owner's, from `start` until `join`. It may not use the workers itself.
   class Job {

@@ -28,7 +28,8 @@ void NeighborsFeed::publish_now(Id row, ListSink& sink) {
 
 void NeighborsFeed::publish(std::span<const Id> rows, ListSink& sink) {
   if (rows.empty()) return;
-  workers_.for_each(rows.size(), 64, [&](std::size_t at, std::size_t) {
+  constexpr std::size_t kListsPerTask = 32, kFewestWorthAThread = 64;
+  workers_.for_each(rows.size(), kListsPerTask, kFewestWorthAThread, [&](std::size_t at, std::size_t) {
     make_neighbor_list(view_, kind_, neighbors_.matrix(), rows[at], neighbors_.top(rows[at]), lists_[at]);
   });
   sink.publish(std::span(lists_).first(rows.size()));

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kListsPerTask = 8;
 // Fewer take two milliseconds at most. Another core would have to be woken, and to fill its cache first.
-constexpr std::size_t kMostListsAlone = 96;
+constexpr std::size_t kFewestListsWorthAThread = 96;
 
 // Of a set that is not empty: the member after the cursor, or else the first.
 Id next_in_turn(const IdSet& ids, Id cursor) {
@@ -334,11 +334,12 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
     const std::span<const Id> group = subjects.subspan(first, std::min(kListsPerGroup, subjects.size() - first));
     if (first > 0) workshop_.tables.trim();
     if (retrieves) workshop_.ncf->prepare_retrieval();
-    workshop_.workers.for_each(group.size(), kListsPerTask, kMostListsAlone, [&](std::size_t at, std::size_t worker) {
-      if (at % kListsPerTask == 0 && is_for() == Scenario::For::kUser)
-        workshop_.recommender.look_ahead(group.subspan(at, std::min(kListsPerTask, group.size() - at)));
-      make_list(group[at], *workshop_.scratch[worker], workshop_.picks[at], lists[at]);
-    });
+    workshop_.workers.for_each(
+        group.size(), kListsPerTask, kFewestListsWorthAThread, [&](std::size_t at, std::size_t worker) {
+          if (at % kListsPerTask == 0 && is_for() == Scenario::For::kUser)
+            workshop_.recommender.look_ahead(group.subspan(at, std::min(kListsPerTask, group.size() - at)));
+          make_list(group[at], *workshop_.scratch[worker], workshop_.picks[at], lists[at]);
+        });
 
     std::size_t count = 0;
     for (std::size_t at = 0; at < group.size(); ++at) {

@@ -121,6 +121,14 @@ void Ncf::prepare_retrieval() { parts_->build_indexes(); }
 namespace neural {
 namespace {
 
+// A tower's gradient is averaged over so many items.
+constexpr std::size_t kItemsOfAProbe = 32;
+constexpr std::size_t kFirstTier = 32, kTierGrowth = 4;
+// A probe that only stands in for the score must find so many more candidates, beside twice the number wanted.
+constexpr std::size_t kSpareCandidates = 160;
+// How much each older item counts beside the next newer one, in the short memory and in the long one.
+constexpr float kShortMemory = 0.6F, kLongMemory = 0.95F;
+
 void begin_single_group(QueryState& query, std::size_t positives) {
   const auto size = static_cast<std::uint32_t>(query.batch.items.size());
   query.batch.groups.assign(1, {query.user.data(), 0, static_cast<std::uint32_t>(positives), size});
@@ -135,7 +143,7 @@ void aim_probe(const Parameters& model, QueryState& query) {
     return;
   }
   // The score's gradient by the item's row, averaged over items from all over the catalogue.
-  const std::size_t count = shape.has_tower() ? std::min<std::size_t>(model.items.size(), 32) : 1;
+  const std::size_t count = shape.has_tower() ? std::min<std::size_t>(model.items.size(), kItemsOfAProbe) : 1;
   query.batch.clear();
   for (std::size_t n = 0; n < count; ++n) {
     query.batch.items.push_back(model.items.row(static_cast<Slot>(n * model.items.size() / count)));
@@ -153,7 +161,7 @@ void aim_probe(const Parameters& model, QueryState& query) {
 template <class Search>
 void search_in_tiers(std::size_t count, std::vector<ScoredItem>& out, const Search& search) {
   std::vector<ScoredItem> found;
-  for (std::size_t size = 32; out.size() < count; size *= 4) {
+  for (std::size_t size = kFirstTier; out.size() < count; size *= kTierGrowth) {
     search(size, found);
     const std::size_t earlier = out.size();
     for (ScoredItem next : found) {
@@ -252,8 +260,9 @@ void Ncf::retrieve(NcfQuery& query, std::size_t count, const Accept& accept, std
   neural::aim_probe(model, state);
   const bool probe_is_exact = !model.shape.has_tower() && !(model.shape.by_distance && model.shape.weighs_factors);
   neural::search_in_tiers(count, out, [&](std::size_t size, std::vector<ScoredItem>& found) {
-    neural::find_nearest_items(model, parts_->for_users, state.probe.data(), probe_is_exact ? size : 2 * size + 160,
-                               accept, state.search, found);
+    neural::find_nearest_items(model, parts_->for_users, state.probe.data(),
+                               probe_is_exact ? size : 2 * size + neural::kSpareCandidates, accept, state.search,
+                               found);
     state.items.clear();
     for (const ScoredItem& each : found) state.items.push_back(each.item);
     state.scores.resize(found.size());
@@ -321,8 +330,8 @@ void Ncf::likeness(NcfQuery& scratch, std::span<const ItemId> newest_first, std:
         lanes(near + at) += near_weight * scale * lanes(row + at);
         lanes(far + at) += far_weight * scale * lanes(row + at);
       }
-      near_weight *= 0.6F;
-      far_weight *= 0.95F;
+      near_weight *= neural::kShortMemory;
+      far_weight *= neural::kLongMemory;
     }
     const float near_scale = 1 / length_of(near, size), far_scale = 1 / length_of(far, size);
     // The roots are taken in a loop of their own, eight at a time.

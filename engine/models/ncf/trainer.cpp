@@ -1,5 +1,7 @@
 #include "engine/models/ncf/trainer.h"
 
+#include "engine/base/annealing.h"
+
 namespace freshet::neural {
 namespace {
 
@@ -107,8 +109,8 @@ void Trainer::train(std::size_t epochs, bool halves_apart, const ReportEpoch& re
     double loss = 0;
     const auto run = [&] {
       const double done = (static_cast<double>(epoch) + 1.0 * status.users_done / users) / static_cast<double>(epochs);
-      const TrainingPlan::Outcome outcome = plan_.run({.loss = report != nullptr, .halves_apart = halves_apart},
-                                                      static_cast<float>(std::min(1.0, 0.1 + 2 * (1 - done))));
+      const TrainingPlan::Outcome outcome =
+          plan_.run({.loss = report != nullptr, .halves_apart = halves_apart}, annealed_pace(done));
       tables_.trim();
       status.samples += outcome.samples;
       loss += halves_apart ? outcome.loss / 2 : outcome.loss;

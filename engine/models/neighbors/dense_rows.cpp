@@ -13,6 +13,10 @@ constexpr std::size_t kTermsPerGroup = 1'000'000;
 // Fewer changes seldom meet in a row, so grouping them gains nothing.
 constexpr std::size_t kFewestGrouped = 500;
 
+// A full cache takes in so many larger rows between two fittings, which bounds how far it exceeds its budget.
+constexpr std::int64_t kReplacementsPerFit = 4;
+constexpr std::size_t kSlotsPerTask = 8;
+
 template <class Kernel, class Addition, class Term, class Int>
 void add_run(const Addition addition, const Term* terms, Int* sums) {
   const std::span run(terms + addition.first, addition.size);
@@ -222,7 +226,8 @@ const DenseSums* DenseRows::bring_up_to_date(Id row) {
 
 void DenseRows::apply_queued() {
   for (Part& part : parts_) {
-    workers_.for_each(part.busy_slots.size(), 8, [&](std::size_t at, std::size_t) { add_queued(part.busy_slots[at]); });
+    workers_.for_each(part.busy_slots.size(), kSlotsPerTask,
+                      [&](std::size_t at, std::size_t) { add_queued(part.busy_slots[at]); });
     part.busy_slots.clear();
   }
   has_queued_ = false;
@@ -304,7 +309,7 @@ void DenseRows::fit(std::size_t budget_bytes) {
     if (const Id row = (least++)->second; row != growing_) drop(row);
   }
   vacancies_ = static_cast<std::int64_t>((budget_bytes - std::min(budget_bytes, bytes())) / narrow_row_bytes());
-  replacements_ = 4;
+  replacements_ = kReplacementsPerFit;
 }
 
 void DenseRows::drop_narrow(Id row) {

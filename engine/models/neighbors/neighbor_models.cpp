@@ -5,6 +5,9 @@
 namespace freshet {
 namespace {
 
+// Of the spare memory, where both axes keep dense rows.
+constexpr double kShareOfOneAxis = 0.5;
+
 void verify_lists(const NeighborSettings& settings, ListKind kind, Neighbors& lists, const Matrix& matrix,
                   std::size_t links, std::vector<std::string>& differences, const ReportProgress& progress) {
   lists.update(Budget::unlimited({}));
@@ -28,7 +31,7 @@ ItemNeighborModel::ItemNeighborModel(const EngineSettings& settings, const Cells
       matrix_(cells),
       lists_(settings.neighbors, matrix_, tables, workers, {TableTag::kItemNeighbors, TableTag::kItemNeighborsQueue},
              rebuilding) {
-  if (reads_user_neighbors(settings)) lists_.set_spare_share(0.5);
+  if (reads_user_neighbors(settings)) lists_.set_spare_share(kShareOfOneAxis);
 }
 
 void ItemNeighborModel::apply(const Delta& delta) {
@@ -53,7 +56,7 @@ UserNeighborModel::UserNeighborModel(const EngineSettings& settings, const Cells
       matrix_(cells),
       lists_(settings.neighbors, matrix_, tables, workers, {TableTag::kUserNeighbors, TableTag::kUserNeighborsQueue},
              rebuilding) {
-  lists_.set_spare_share(0.5);
+  lists_.set_spare_share(kShareOfOneAxis);
 }
 
 void UserNeighborModel::discard_stored(Tables& tables) {

@@ -11,6 +11,18 @@ constexpr std::int64_t kMostCellsOfAStep = 768;
 // Less is done sooner than readers can be let in and out again.
 constexpr std::int64_t kWorkWorthReaders = 256 * kWorkPerCell;
 constexpr std::size_t kLinksOfAStep = 512, kUpdatesBetweenReaders = 2048, kRowsPerTask = 16;
+// What ranking a row costs whatever its size, and clearing a dense one, as so many cells.
+constexpr std::int64_t kFixedCellsOfARow = 8, kCellsToClearARow = 32;
+// Scanning so many places of a dense row costs as much as reading one cell's link.
+constexpr std::size_t kScannedPerLink = 128;
+// A list's floor seldom sinks by more than a fiftieth between two refreshes.
+constexpr float kLikelyShareOfFloor = 0.98F;
+// The reverse index keeps entries that no list has any more. It is built anew once they outweigh the others so much.
+constexpr std::size_t kMostIndexGrowth = 3, kIndexSlack = 4096, kFewestRowsOfABulkRefresh = 64;
+constexpr std::size_t kScoreUpdatesWorthKeeping = 1024, kPrefetchedEntries = 16;
+
+// Spare entries beyond k let scores sink without a rescan.
+constexpr std::size_t capacity_for(std::size_t k) { return k + k / 4 + 3; }
 
 }  // namespace
 
@@ -34,7 +46,7 @@ Neighbors::Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tab
       matrix_(matrix),
       tables_(tables),
       workers_(workers),
-      capacity_(settings.k + settings.k / 4 + 3),
+      capacity_(capacity_for(settings.k)),
       rows_(tables, tags.rows),
       queue_record_(tables, tags.queue,
                     [this](ByteWriter& out) {
@@ -121,7 +133,7 @@ bool Neighbors::takes_many_steps(Id row) const { return rows_[row].status.stale 
 
 bool Neighbors::is_slow_to_compute(Id row) const {
   // Among very many rows, a dense one costs more to scan than such a row to recompute.
-  const std::int64_t most = std::max(kMostCellsOfAStep, static_cast<std::int64_t>(matrix_.rows() / 128));
+  const std::int64_t most = std::max(kMostCellsOfAStep, static_cast<std::int64_t>(matrix_.rows() / kScannedPerLink));
   return is_swept_ && totals_.sums[row].n > most && dense_.find(row) == nullptr;
 }
 
@@ -175,7 +187,7 @@ void Neighbors::set_threshold(Id row, float threshold) {
   thresholds_[row] = threshold;
 }
 
-std::int64_t Neighbors::ranking_cost(Id row) const { return kWorkPerCell * (totals_.sums[row].n + 8); }
+std::int64_t Neighbors::ranking_cost(Id row) const { return kWorkPerCell * (totals_.sums[row].n + kFixedCellsOfARow); }
 
 std::int64_t Neighbors::refresh_cost(Id row) const { return rows_[row].status.stale != 0 ? ranking_cost(row) : 0; }
 
@@ -239,7 +251,7 @@ bool Neighbors::warm_up(std::size_t link_size) {
       if (!dense_.wants(totals_.sums[row].n)) return false;
     }
     sum_up_some(row);
-    links += totals_.sums[row].n + kLinksOfAStep / 16;  // Clearing a row counts too.
+    links += totals_.sums[row].n + kCellsToClearARow;
   }
   return true;
 }
@@ -308,8 +320,9 @@ void Neighbors::refresh_in_groups(std::vector<Id>& rows) {
   sort_unique(rows);
   // Only lists that are not stale take score updates. Where those are few, listing them anew beats keeping the index
   // whole.
-  const bool bulk = rows.size() > 64 && 2 * rows.size() > matrix_.rows();
-  if (bulk || !reverse_index_complete_ || reverse_index_room_ > 3 * entry_count_ + 4096) build_reverse_index(!bulk);
+  const bool bulk = rows.size() > kFewestRowsOfABulkRefresh && 2 * rows.size() > matrix_.rows();
+  if (bulk || !reverse_index_complete_ || reverse_index_room_ > kMostIndexGrowth * entry_count_ + kIndexSlack)
+    build_reverse_index(!bulk);
   // Bounds the memory of the results, and of the users that are read between two trims.
   constexpr std::size_t kGroup = 256;
   for (std::size_t first = 0; first < rows.size(); first += kGroup) {
@@ -332,7 +345,7 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
     const Id row = rows[at];
     RowRanker& ranker = rankers_[worker];
     const DenseSums* dense = dense_.bring_up_to_date(row);
-    ranker.rank({row, capacity_, dense, 0.98F * rows_[row].list.floor.score, nullptr, thresholds_.data(),
+    ranker.rank({row, capacity_, dense, kLikelyShareOfFloor * rows_[row].list.floor.score, nullptr, thresholds_.data(),
                  reverse_index_[row], fits_narrow(row),
                  (at + 1) % kRowsPerTask > 0 && at + 1 < rows.size() ? dense_.bytes_of(rows[at + 1])
                                                                      : std::span<const std::byte>()},
@@ -349,7 +362,8 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
     adopt(rows[at], results_[at]);
     send_score_updates(rows[at], results_[at].score_updates);
     // A large row comes alone, and fresh pages for its updates would cost more than it does.
-    if (at > 0 && results_[at].score_updates.capacity() > 1024) results_[at].score_updates = std::vector<Neighbor>();
+    if (at > 0 && results_[at].score_updates.capacity() > kScoreUpdatesWorthKeeping)
+      results_[at].score_updates = std::vector<Neighbor>();
     if (new_dense_[at]) dense_.keep(rows[at], totals_.sums[rows[at]].n, *std::exchange(new_dense_[at], std::nullopt));
   }
 }
@@ -377,7 +391,7 @@ void Neighbors::send_score_updates(Id row, std::span<const Neighbor> score_updat
   for (std::size_t at = 0; at < score_updates.size(); ++at) {
     prefetch_row(score_updates[std::min(at + kLookAhead, score_updates.size() - 1)].id);
     // A row that many lists hold stands near their top.
-    prefetch_all(top(score_updates[std::min(at + kLookAhead / 2, score_updates.size() - 1)].id, 16));
+    prefetch_all(top(score_updates[std::min(at + kLookAhead / 2, score_updates.size() - 1)].id, kPrefetchedEntries));
     update_score(score_updates[at].id, {row, score_updates[at].score, score_updates[at].support});
     if (at % kUpdatesBetweenReaders == kUpdatesBetweenReaders - 1) tables_.lock().with_readers([] {});
   }

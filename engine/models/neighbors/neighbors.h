@@ -137,7 +137,7 @@ class Neighbors {
   const Matrix& matrix_;
   Tables& tables_;
   Workers& workers_;
-  std::size_t capacity_;  // Spare entries beyond k let scores sink without a rescan.
+  std::size_t capacity_;
 
   ResidentTable<Row> rows_;
   SingleRecord queue_record_;

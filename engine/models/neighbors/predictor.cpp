@@ -181,7 +181,9 @@ class RatingPredictor {
                                                                            : std::optional(0.0);
     if (!start || cells_.ratings().total() == 0) return;
     // With shrinkage, "no deviation" has a vote of its own, which decides where the neighbours are few or weak.
-    double weight = method == PredictMethod::kBasic ? 0 : kPriorVote * settings_.shrink / (settings_.shrink + 100),
+    double weight = method == PredictMethod::kBasic
+                        ? 0
+                        : kPriorVote * settings_.shrink / (settings_.shrink + kShrinkOfHalfAVote),
            sum = 0;
     for (const Voter& voter : voters_) {
       const double centre = method == PredictMethod::kBaseline ? voter.baseline
@@ -199,7 +201,8 @@ class RatingPredictor {
     prediction.rating = std::clamp<double>(*start + (weight > 0 ? sum / weight : 0), scale.lowest, scale.highest) / 100;
   }
 
-  static constexpr double kPriorVote = 0.4;
+  // The vote for "no deviation" approaches this weight as `predict.shrink` grows.
+  static constexpr double kPriorVote = 0.4, kShrinkOfHalfAVote = 100;
 
   const Cells& cells_;
   const PredictSettings& settings_;
@@ -231,7 +234,9 @@ void predict_ratings(const Cells& cells, const PredictSettings& settings, Worker
   std::ranges::sort(
       order, {}, [&](std::size_t at) { return settings.by == Axis::kItem ? questions[at].item : questions[at].user; });
   std::vector<std::optional<RatingPredictor>> predictors(workers.count());
-  workers.for_each(order.size(), 1024, [&](std::size_t at, std::size_t worker) {
+  // Questions about one row share its sums, so a worker takes many that follow each other.
+  constexpr std::size_t kQuestionsPerTask = 1024;
+  workers.for_each(order.size(), kQuestionsPerTask, [&](std::size_t at, std::size_t worker) {
     if (!predictors[worker]) predictors[worker].emplace(cells, settings, with_votes);
     predictors[worker]->answer(questions[order[at]], answers[order[at]]);
   });

@@ -10,6 +10,13 @@
 namespace freshet {
 namespace {
 
+// A guessed cutoff that too few ids reach is lowered to this share once, and then given up.
+constexpr float kSecondGuess = 0.8F;
+// So that rounding in the estimate never rules out an id whose exact score would do.
+constexpr float kEstimateMargin = 1.0001F;
+// Candidates are cut back to the best once there are so many times too many.
+constexpr std::size_t kCandidatesPerPlace = 3;
+
 // Of 64 bytes that are 0 or 1.
 std::uint64_t bits_of(const std::uint8_t* bytes) {
   std::uint64_t bits = 0;
@@ -102,7 +109,7 @@ class RowRanker::Scan {
       worst_.reset();
       ids ? over(*ids) : over_all();
       if (result_.best.size() >= request_.count || cutoff_ == 0) return finish();
-      cutoff_ = cutoff_ == request_.likely_cutoff ? 0.8F * cutoff_ : 0;
+      cutoff_ = cutoff_ == request_.likely_cutoff ? kSecondGuess * cutoff_ : 0;
     }
   }
 
@@ -147,7 +154,7 @@ class RowRanker::Scan {
       const Int* pair = sums + id * Kernel::kSums;
       const auto support = static_cast<float>(pair[0]);
       const Fraction estimate = Kernel::estimate(pair, own, {sizes[id], norms[id]});
-      const int reaches = estimate.above * support * 1.0001F >= threshold * estimate.below * (support + shrink);
+      const int reaches = estimate.above * support * kEstimateMargin >= threshold * estimate.below * (support + shrink);
       return reaches & static_cast<int>(support >= min_support) & static_cast<int>(estimate.above > 0);
     }
 
@@ -191,7 +198,7 @@ class RowRanker::Scan {
     if (thresholds_ != nullptr && neighbor.score >= thresholds_[id]) result_.score_updates.push_back(neighbor);
     if (neighbor.score < cutoff_ || (worst_ && order()(*worst_, neighbor)) || !accepts(id)) return;
     result_.best.push_back(neighbor);
-    if (result_.best.size() < 3 * request_.count) return;
+    if (result_.best.size() < kCandidatesPerPlace * request_.count) return;
     keep_best();
     cutoff_ = worst_.emplace(result_.best.back()).score;
   }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "engine/base/annealing.h"
+
 namespace freshet {
 namespace {
 
@@ -16,6 +18,10 @@ constexpr std::uint64_t kReplayWindow = 1 << 14, kChoicesPerMove = 4;
 constexpr std::size_t kSampledChoices = 1 << 14;
 constexpr double kUsersOfARareItem = 40;
 constexpr std::uint64_t kSampleHorizon = 1 << 20;
+// Stored rows reach the scorer so many at a time, which bounds the memory of their copies.
+constexpr ItemId kRowsLoadedTogether = 1024;
+// Each lap of an epoch reads every user again.
+constexpr std::size_t kMostLaps = 64;
 
 }  // namespace
 
@@ -53,7 +59,7 @@ SequenceModel::SequenceModel(const SequenceSettings& settings, const Cells& cell
   grow();
   for (ItemId item = 0; item < rows_.size(); ++item) {
     if (has_row(item)) scorer_.add_to(learned_, item, rows_[item].values.data());
-    if (item % 1024 == 0 || item + 1 == rows_.size()) scorer_.adopt(learned_, network_);
+    if (item % kRowsLoadedTogether == 0 || item + 1 == rows_.size()) scorer_.adopt(learned_, network_);
   }
 }
 
@@ -250,10 +256,9 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
   const UserId users = cells_.user_count();
   // Each pass takes a few of every user's cells at a time, so that a batch is of many users.
   const std::size_t laps =
-      std::clamp<std::size_t>(cells_.live_cells() / std::max<std::size_t>(1, cells_.live_users()), 1, 64);
+      std::clamp<std::size_t>(cells_.live_cells() / std::max<std::size_t>(1, cells_.live_users()), 1, kMostLaps);
   for (std::size_t lap = 0; lap < epochs * laps && users > 0; ++lap) {
-    batch_.pace = static_cast<float>(
-        std::min(1.0, 0.1 + 2 * (1 - static_cast<double>(lap) / static_cast<double>(epochs * laps))));
+    batch_.pace = annealed_pace(static_cast<double>(lap) / static_cast<double>(epochs * laps));
     std::uint64_t user = random_.below(users);
     const std::uint64_t stride = stride_through(users, random_);
     for (UserId done = 0; done < users; ++done, user = (user + stride) % users) {

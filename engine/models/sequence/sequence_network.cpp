@@ -16,6 +16,20 @@ enum SequenceRowPart : std::uint8_t { kBias, kBiasSquares, kVectorSquares, kLead
 constexpr float kQueryLength = 10;
 constexpr std::array<float, SequenceNetwork::kLeading> kLeadShares = {1, 1.0F / 2, 1.0F / 3, 1.0F / 4};
 
+// At first, a context item weighs its distance to this power, and the weights are drawn from ranges this wide.
+constexpr float kFirstDistancePower = -0.7F, kHiddenRange = 0.6F, kVectorRange = 0.1F;
+
+// A step of AdaGrad is the rate over the root of the summed squares and the damping. The sum keeps only a share of
+// itself at each step, so that what is often stepped can still drift.
+struct StepRule {
+  float rate, kept, damping;
+};
+constexpr StepRule kVectorSteps{0.08F, 0.99999F, 0.01F}, kBiasSteps{0.3F, 0.99999F, 1},
+    kWeightSteps{0.02F, 0.999F, 1e-3F};
+// These keep a sum that only shrinks from becoming subnormal, which is slow, and a query's length from being 0.
+constexpr float kLeastSquare = 1e-12F, kLeastSquaredLength = 0.01F;
+constexpr float kExamplesOfAFullBatch = 32;
+
 }  // namespace
 
 SequenceNetwork::SequenceNetwork(const SequenceSettings& settings)
@@ -24,10 +38,11 @@ SequenceNetwork::SequenceNetwork(const SequenceSettings& settings)
       context_(settings.context),
       lead_at_(factors_ + kLanes) {
   for (std::size_t distance = 1; distance <= context_; ++distance)
-    by_distance_.values.insert(by_distance_.values.end(), factors_, std::pow(static_cast<float>(distance), -0.7F));
+    by_distance_.values.insert(by_distance_.values.end(), factors_,
+                               std::pow(static_cast<float>(distance), kFirstDistancePower));
   Random random{1};
   into_hidden_.values.resize(hidden_ * factors_);
-  for (float& weight : into_hidden_.values) weight = static_cast<float>(random.unit() - 0.5) * 0.6F;
+  for (float& weight : into_hidden_.values) weight = static_cast<float>(random.unit() - 0.5) * kHiddenRange;
   from_hidden_.values.resize(hidden_ * factors_);
   for (Weights* part : {&by_distance_, &into_hidden_, &from_hidden_})
     part->squares = part->gradient = AlignedFloats(part->values.size());
@@ -35,15 +50,15 @@ SequenceNetwork::SequenceNetwork(const SequenceSettings& settings)
 
 AlignedFloats SequenceNetwork::new_row(Random& random) const {
   AlignedFloats row(lead_at_ + factors_);
-  for (float& value : std::span(row).first(factors_)) value = static_cast<float>(random.unit() - 0.5) * 0.1F;
+  for (float& value : std::span(row).first(factors_)) value = static_cast<float>(random.unit() - 0.5) * kVectorRange;
   return row;
 }
 
 void SequenceNetwork::Weights::step(float rate) {
   float* __restrict value = values.data(), * __restrict square = squares.data(), * __restrict slope = gradient.data();
   for (std::size_t at = 0; at < values.size(); ++at) {
-    square[at] = 0.999F * square[at] + slope[at] * slope[at] + 1e-12F;
-    value[at] -= rate * std::exchange(slope[at], 0) / std::sqrt(square[at] + 1e-3F);
+    square[at] = kWeightSteps.kept * square[at] + slope[at] * slope[at] + kLeastSquare;
+    value[at] -= rate * std::exchange(slope[at], 0) / std::sqrt(square[at] + kWeightSteps.damping);
   }
 }
 
@@ -90,7 +105,7 @@ struct SequenceNetwork::Kernels {
       add_product({units, hidden, 1}, network.from_hidden_.values.data(), count, hidden, size, queries);
     }
     for (float* query = queries; float& length : std::span(lengths, count)) {
-      length = std::sqrt(V::dot(query, query, size) + 0.01F);
+      length = std::sqrt(V::dot(query, query, size) + kLeastSquaredLength);
       for (std::size_t at = 0; at < size; at += kWide) (kQueryLength / length * V::load(query + at)).store(query + at);
       query += size;
     }
@@ -111,10 +126,9 @@ struct SequenceNetwork::Kernels {
        static_cast<float>(size))
           .store(steps.data());
       for (std::size_t n = 0; n < few; ++n) {
-        // The sum slowly forgets, so that a popular item's vector can still drift.
         float& squares = row_of(first + n)[size + squares_at];
-        squares = 0.99999F * squares + steps[n];
-        steps[n] = pace * 0.08F / std::sqrt(squares + 0.01F);
+        squares = kVectorSteps.kept * squares + steps[n];
+        steps[n] = pace * kVectorSteps.rate / std::sqrt(squares + kVectorSteps.damping);
       }
       for (std::size_t n = 0; n < few; ++n) {
         float* const vector = row_of(first + n) + vector_at;
@@ -207,8 +221,9 @@ struct SequenceNetwork::Kernels {
         pace);
     for (std::size_t target = 0; target < targets.size(); ++target) {
       float* const parts = targets[target].row + size;
-      parts[kBiasSquares] = 0.99999F * parts[kBiasSquares] + bias_slopes[target] * bias_slopes[target];
-      parts[kBias] -= pace * 0.3F * bias_slopes[target] / std::sqrt(parts[kBiasSquares] + 1);
+      parts[kBiasSquares] = kBiasSteps.kept * parts[kBiasSquares] + bias_slopes[target] * bias_slopes[target];
+      parts[kBias] -=
+          pace * kBiasSteps.rate * bias_slopes[target] / std::sqrt(parts[kBiasSquares] + kBiasSteps.damping);
     }
   }
 
@@ -275,9 +290,9 @@ struct SequenceNetwork::Kernels {
       step_context(network, batch.context_of(examples[own]), slopes + own * size, batch.pace);
 
     // A small batch must move them less, or a live engine's would wander.
-    const float pace = batch.pace * std::sqrt(static_cast<float>(count) / 32);
+    const float pace = batch.pace * std::sqrt(static_cast<float>(count) / kExamplesOfAFullBatch);
     for (Weights* part : {&network.by_distance_, &network.into_hidden_, &network.from_hidden_})
-      part->step(0.02F * pace);
+      part->step(kWeightSteps.rate * pace);
   }
 };
 

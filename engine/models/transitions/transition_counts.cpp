@@ -5,6 +5,15 @@
 namespace freshet {
 namespace {
 
+// These bound the memory of the notes. A usual round of 50,000 events stays below the first, and is then counted beside
+// the other models.
+constexpr std::size_t kMostNotedCells = 750'000, kMostNotedChanges = 200'000;
+constexpr std::size_t kFewestStepsWorthAThread = 200;
+// An item with more users has more that follow it.
+constexpr std::size_t kRoomPerUser = 6;
+// Beyond this weight, a row is halved, so that its entries keep their few bits and their proportions.
+constexpr int kHeaviestEntry = 4000;
+
 int total_of(const TransitionCounts::Entry& entry) { return entry.after + entry.before; }
 
 // Less one part in 2^shift. A weight does not reach 0 by it.
@@ -69,8 +78,7 @@ void TransitionCounts::apply(const Delta& delta) {
   for (const SequenceChange& step : delta.steps)
     steps_.push_back({step.user, step.sign, offset + step.first, offset + step.at, offset + step.end});
   sequences_.insert(sequences_.end(), delta.sequences.begin(), delta.sequences.end());
-  // It bounds the memory. A usual round of 50,000 stays below, and is then counted beside the other models.
-  if (sequences_.size() > 750'000) count_steps();
+  if (sequences_.size() > kMostNotedCells) count_steps();
 }
 
 void TransitionCounts::note(std::span<const Cell> recent, std::size_t at, int sign) {
@@ -89,7 +97,7 @@ void TransitionCounts::note(std::span<const Cell> recent, std::size_t at, int si
       changes_.push_back({recent[to].id, recent[from].id, {before, after, 0, users}});
     }
   }
-  if (changes_.size() > 200'000) apply_changes();
+  if (changes_.size() > kMostNotedChanges) apply_changes();
 }
 
 void TransitionCounts::apply(const ChangedRow& changed) {
@@ -102,7 +110,7 @@ void TransitionCounts::apply(const ChangedRow& changed) {
   index();
   std::size_t in_order = SIZE_MAX;  // So many entries are shared and stay where they are, if any must move.
   const std::size_t shared = shared_counts_[changed.item];
-  const std::size_t room = std::min(kMostRoom, kLeastRoom + std::size_t{6} * catalog_.totals(changed.item).users);
+  const std::size_t room = std::min(kMostRoom, kLeastRoom + kRoomPerUser * catalog_.totals(changed.item).users);
   for (const Change& change : std::span(grouped_).subspan(changed.first, changed.end - changed.first)) {
     if (places[change.item] >= row.size() || row[places[change.item]].item != change.item) {
       if (change.weights.after <= 0) continue;
@@ -116,7 +124,7 @@ void TransitionCounts::apply(const ChangedRow& changed) {
       row.push_back({change.item});
     }
     Entry& entry = row[places[change.item]];
-    if (total_of(entry) > 4000) {
+    if (total_of(entry) > kHeaviestEntry) {
       for (Entry& each : row) each = worn(each, 1);
     }
     entry.after = std::max<int>(0, entry.after + change.weights.after);
@@ -149,7 +157,7 @@ void TransitionCounts::put_shared_first(const ChangedRow& changed, std::size_t f
 }
 
 void TransitionCounts::update(const Budget& /*budget*/) {
-  counting_.start([this] { count_steps(); }, steps_.size() >= 200 && rows_.lend());
+  counting_.start([this] { count_steps(); }, steps_.size() >= kFewestStepsWorthAThread && rows_.lend());
 }
 
 void TransitionCounts::join() {

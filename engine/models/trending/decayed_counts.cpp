@@ -11,14 +11,18 @@ namespace {
 constexpr std::size_t kLeaders = DecayedCounts::kSureLeaders + 32;
 // Where more votes than this are ahead of the present, that is the rule, and favours no item.
 constexpr std::size_t kMostVotesAhead = 10'000;
+// After so many half-lives a vote counts as 0, since subnormal numbers are slow.
+constexpr double kMostHalfLives = 400;
+// Votes ahead of the present grow without bound, and must stay finite as a float.
+constexpr double kMostDoublings = 64;
+constexpr double kLeastPreciseSum = 1e-7, kErrorOfRoughLog = 0.1;
 
 double half_lives_between(Time from, Time to, Time half_life) {
   const auto span = static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
   return (to >= from ? static_cast<double>(span) : -static_cast<double>(-span)) / static_cast<double>(half_life);
 }
 
-// Subnormal numbers are slow.
-double decay_over(double half_lives) { return half_lives > 400 ? 0 : std::exp2(-half_lives); }
+double decay_over(double half_lives) { return half_lives > kMostHalfLives ? 0 : std::exp2(-half_lives); }
 
 }  // namespace
 
@@ -61,7 +65,7 @@ double DecayedCounts::score(ItemId item, std::size_t count) const {
 }
 
 double DecayedCounts::votes_of(double score, std::size_t count) const {
-  return score == 0 ? 0 : std::exp2(std::min(score - score_at(cells_.clock().present(), count), 64.0));
+  return score == 0 ? 0 : std::exp2(std::min(score - score_at(cells_.clock().present(), count), kMostDoublings));
 }
 
 bool DecayedCounts::leads(const Entry& left, const Entry& right) const {
@@ -101,7 +105,7 @@ void DecayedCounts::decay_in(ItemId item, Time date, int sign) {
     const double before = age < 0 ? sum * decay_over(-age) : sum;
     sum = before + sign * (age < 0 ? 1 : decay_over(age));
     // What is left after taking back a vote far newer than the rest is mostly rounding error.
-    imprecise = imprecise || sum < 1e-7;
+    imprecise = imprecise || sum < kLeastPreciseSum;
   }
   counters.newest = std::max(counters.newest, date);
   if (imprecise && (imprecise_.empty() || imprecise_.back() != item)) imprecise_.push_back(item);
@@ -140,7 +144,9 @@ void DecayedCounts::rescore_touched(std::size_t count) {
     // Most fall far short, which a rough logarithm shows at a fraction of the cost.
     const Counters& counters = counters_[item];
     const double votes = count == kAllTime ? static_cast<double>(counters.votes) : counters.decayed[count];
-    if (score_at(counters.newest, count) + rough_log2(static_cast<float>(votes)) + 0.1 < leaders.floor.score) continue;
+    if (score_at(counters.newest, count) + rough_log2(static_cast<float>(votes)) + kErrorOfRoughLog <
+        leaders.floor.score)
+      continue;
     const Entry entry{item, cells_.catalog().eligible(item) ? score(item, count) : 0};
     if (entry.score >= leaders.floor.score) rescored_.push_back(entry);
   }

@@ -6,6 +6,9 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kNewcomers = 8;
+// Each half-life is judged by the discounted gain of a list this long, over about the last thousand new users.
+constexpr std::size_t kJudgedLength = 20;
+constexpr double kGainKept = 0.999;
 constexpr DecayedCounts::HalfLives kHalfLives = {10 * kMinute, 2 * kHour, kDay, 10 * kDay, 120 * kDay};
 
 std::optional<std::size_t> count_nearest_to(Time half_life) {
@@ -89,9 +92,10 @@ void Trending::count_established(const Cell& cell, int sign, Time present) {
 void Trending::note_first_choice(ItemId item) {
   has_new_users_ = true;
   for (std::size_t count = 0; count < gains_.size(); ++count) {
-    const auto leaders = everyone_.leaders(count), top = leaders.first(std::min<std::size_t>(20, leaders.size()));
+    const auto leaders = everyone_.leaders(count),
+               top = leaders.first(std::min<std::size_t>(kJudgedLength, leaders.size()));
     const auto found = std::ranges::find(top, item, &DecayedCounts::Entry::id);
-    gains_[count] = 0.999 * gains_[count] + (found == top.end() ? 0 : 1 / std::log2(2 + (found - top.begin())));
+    gains_[count] = kGainKept * gains_[count] + (found == top.end() ? 0 : 1 / std::log2(2 + (found - top.begin())));
   }
 }
 
