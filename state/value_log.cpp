@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <boost/endian/conversion.hpp>
-#include <cassert>
 #include <cstddef>
 #include <cstring>
+
+#include "engine/base/check.h"
 
 namespace freshet {
 namespace {
@@ -116,7 +117,7 @@ ValueLog::ValueLog(std::filesystem::path folder, std::uint64_t least_garbage)
       values_(std::make_unique<SpillFile>(folder_)) {}
 
 void ValueLog::put(std::string_view key, std::optional<std::string_view> value) {
-  assert(takes(key));
+  FRESHET_CHECK(takes(key));
   const auto [page, is_new] = page_offsets_.try_emplace(page_of(key), page_offsets_.size() * sizeof(Page));
   if (is_new) {
     Page empty;

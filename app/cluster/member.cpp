@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cassert>
 
+#include "engine/base/check.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -67,7 +67,7 @@ void ClusterMember::check_input_holds(const Offsets& reported) {
 }
 
 bool ClusterMember::step(Pipeline& pipeline, Time now) {
-  assert(!state_.is(State::kNew));
+  FRESHET_CHECK(!state_.is(State::kNew));
   const Offsets input = source_->progress().next_offsets();
   shards_topic_->read();
   if (scenarios_->follow()) take_over_anew();
@@ -83,7 +83,7 @@ bool ClusterMember::step(Pipeline& pipeline, Time now) {
   bool busy = repair(pipeline);
   busy = (dead_letters_ && dead_letters_->step(input, clock_.wall())) || busy;
   report_progress(input, now);
-  assert(is_consistent());
+  FRESHET_CHECK(is_consistent());
   return busy;
 }
 

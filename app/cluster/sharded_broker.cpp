@@ -1,7 +1,8 @@
 #include "app/cluster/sharded_broker.h"
 
 #include <algorithm>
-#include <cassert>
+
+#include "engine/base/check.h"
 
 namespace freshet {
 
@@ -14,12 +15,12 @@ void ShardedBroker::announce(std::string_view key, std::string_view value) {
 }
 
 void ShardedBroker::join_group() {
-  assert(!group_);
+  FRESHET_CHECK(!group_);
   group_ = transport_->join_group();
 }
 
 void ShardedBroker::open_writer(Shard shard) {
-  assert(shard < shards() && !writers_.contains(shard));
+  FRESHET_CHECK(shard < shards() && !writers_.contains(shard));
   writers_[shard] = transport_->open_writer(shard);
 }
 

@@ -1,6 +1,6 @@
 #include "app/service/key_repair.h"
 
-#include <cassert>
+#include "engine/base/check.h"
 
 namespace freshet {
 namespace {
@@ -19,7 +19,7 @@ std::optional<ListKey> list_key_of(std::string_view key) {
 }
 
 KeyRepair::KeyRepair(Broker& broker, Scope scope) : scope_(std::move(scope)) {
-  assert(!done());
+  FRESHET_CHECK(!done());
   OffsetRanges to_read = scope_.ranges;
   // A reader of a closed range gives nothing after its first end.
   if (scope_.transactional) {
@@ -48,7 +48,7 @@ bool KeyRepair::advance(const TopicRecord& record) {
   if (found == scope_.ranges.end()) return false;
   OffsetRange& range = found->second;
   const bool inside = !record.is_end && record.offset < range.to;
-  assert(!inside || record.offset >= range.from);
+  FRESHET_CHECK(!inside || record.offset >= range.from);
   range.from = std::max(range.from, record.offset + (record.is_end ? 0 : 1));
   if (range.from >= range.to || (record.is_end && !scope_.transactional)) scope_.ranges.erase(found);
   return inside;

@@ -2,13 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <cassert>
-
 #include "app/messages/dropped_events.h"
 #include "app/service/catalogue.h"
 #include "app/service/output_owner.h"
 #include "app/service/reading_rules.h"
 #include "connectors/common/log.h"
+#include "engine/base/check.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -72,7 +71,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
 }
 
 Time ServiceLoop::step() {
-  assert(!finished());
+  FRESHET_CHECK(!finished());
   const Time now = clock_.steady();
   engine_.set_wall_clock(clock_.wall());
   sink_.poll();

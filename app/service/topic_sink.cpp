@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cassert>
 
 #include "connectors/common/log.h"
+#include "engine/base/check.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -82,7 +82,7 @@ void TopicSink::poll() {
 }
 
 void TopicSink::on_delivery(const Partition& partition, std::int64_t offset) {
-  assert(!account_.is(Account::kNotKept));
+  FRESHET_CHECK(!account_.is(Account::kNotKept));
   const std::int64_t expected = std::exchange(ends_[partition], offset + 1);
   if (offset > expected) {
     unverified_.try_emplace(partition, OffsetRange{expected}).first->second.to = offset;
@@ -96,7 +96,7 @@ void TopicSink::on_delivery(const Partition& partition, std::int64_t offset) {
 }
 
 TopicSink::Repaired TopicSink::repair(Pipeline& pipeline) {
-  assert(has_unverified());
+  FRESHET_CHECK(has_unverified());
   if (!repair_) {
     repair_.emplace(broker_, KeyRepair::Scope{.ranges = std::exchange(unverified_, {})});
     repair_has_gap_ = std::exchange(unverified_has_gap_, false);
@@ -130,7 +130,7 @@ bool TopicSink::retire_some(Pipeline& pipeline) {
 }
 
 void TopicSink::save_progress(CheckpointMetadata& metadata) const {
-  assert(broker_.unacknowledged() == 0 && "a checkpoint vouches only for output that is durable");
+  FRESHET_CHECK(broker_.unacknowledged() == 0 && "a checkpoint vouches only for output that is durable");
   metadata[kOutputLayoutKey] = layout_;
   if (!account_.is(Account::kKept) || has_retiring()) {
     metadata.erase(kOutputTopicKey);

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 #include <sys/eventfd.h>
 
-#include <cassert>
-
 #include "connectors/kafka/cluster.h"
+#include "engine/base/check.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -120,7 +119,7 @@ void KafkaShardWriter::run(const std::stop_token& stop) {
       next = std::chrono::steady_clock::now() + (backlog_ ? kTransactionSpacingInBacklog : kTransactionSpacing);
       commit(taken, stop);
       lock.lock();
-      assert(uncommitted_ >= count);
+      FRESHET_CHECK(uncommitted_ >= count);
       uncommitted_ -= count;
       for (auto& [topic, records] : taken) records.clear();
     }
@@ -153,7 +152,7 @@ void KafkaShardWriter::fence(const std::stop_token& stop) {
       rd_kafka_metadata_destroy(metadata);
   }
   const std::lock_guard lock(mutex_);
-  assert(state_ == State::kFencing);
+  FRESHET_CHECK(state_ == State::kFencing);
   ends_ = std::move(ends);
   state_ = State::kWriting;
 }

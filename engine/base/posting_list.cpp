@@ -1,7 +1,8 @@
 #include "engine/base/posting_list.h"
 
 #include <algorithm>
-#include <cassert>
+
+#include "engine/base/check.h"
 
 namespace freshet {
 
@@ -32,7 +33,7 @@ void PostingList::erase(ItemId item) {
   const bool is_last = at + 1 == run_count();
   Run& items = is_last ? last_ : earlier_->runs[at];
   const auto place = std::lower_bound(items.begin(), items.end(), item);
-  assert(place != items.end() && *place == item);
+  FRESHET_CHECK(place != items.end() && *place == item);
   items.erase(place);
   if (!is_last) --earlier_->items;
   if (items.size() < items.capacity() / 4 || items.empty()) items.shrink_to_fit();

@@ -1,8 +1,9 @@
 #include "engine/base/workers.h"
 
 #include <algorithm>
-#include <cassert>
 #include <utility>
+
+#include "engine/base/check.h"
 
 namespace freshet {
 namespace {
@@ -117,7 +118,7 @@ Workers::Job::~Job() {
 }
 
 void Workers::Job::start(std::function<void()> work, bool is_worth_a_thread) {
-  assert(!is_started_);
+  FRESHET_CHECK(!is_started_);
   if (!is_worth_a_thread || workers_.threads_.empty()) return work();
   work_ = std::move(work);
   is_started_ = true;

@@ -1,5 +1,7 @@
 #include "engine/driver/learner.h"
 
+#include "engine/base/check.h"
+
 namespace freshet {
 namespace {
 
@@ -179,7 +181,7 @@ void Learner::pass_on_delta() {
 }
 
 const RoundChanges& Learner::finish_round() {
-  assert(!cells_.has_task() && delta_.cells.empty());
+  FRESHET_CHECK(!cells_.has_task() && delta_.cells.empty());
   update_models(budget_);
   changes_noted_ = 0;
   changes_.finish(cells_);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/base/check.h"
+
 namespace freshet {
 namespace {
 
@@ -382,7 +384,7 @@ bool ScenarioFeed::remember(Id subject, std::span<const Pick> picks) {
   list_counts_.grow(view_.cells.catalog().size());
   std::vector<ItemId>& items = shown_.edit(subject).values;
   for (const ItemId item : items) {
-    assert(list_counts_[item].lists > 0);
+    FRESHET_CHECK(list_counts_[item].lists > 0);
     --list_counts_.edit(item).lists;
     if (has_holders_ && std::ranges::count(picks, item, &Pick::item) == 0) holders_.edit(item).remove(subject);
   }

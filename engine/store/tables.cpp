@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <cassert>
 #include <cmath>
 
+#include "engine/base/check.h"
 #include "engine/base/types.h"
 
 namespace freshet {
@@ -16,7 +16,7 @@ std::size_t checkpoint_cost(std::optional<std::string_view> value) { return valu
 }  // namespace
 
 Table::Table(Tables& tables, TableTag tag) : tables_(tables), tag_(tag) {
-  assert(!tables.tables_.contains(prefix_of(tag)));
+  FRESHET_CHECK(!tables.tables_.contains(prefix_of(tag)));
   tables.tables_[prefix_of(tag)] = this;
 }
 
@@ -58,7 +58,7 @@ void Tables::flush_some() {
 }
 
 void Tables::keep(std::string key, std::optional<std::string_view> value) {
-  assert(commit_ && !kept_.contains(key));
+  FRESHET_CHECK(commit_ && !kept_.contains(key));
   kept_bytes_ += checkpoint_cost(value);
   kept_.emplace(std::move(key), value);
 }

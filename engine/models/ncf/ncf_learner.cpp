@@ -1,5 +1,7 @@
 #include "engine/models/ncf/ncf_learner.h"
 
+#include "engine/base/check.h"
+
 namespace freshet {
 
 NcfLearner::NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables)
@@ -53,7 +55,7 @@ void NcfLearner::update_user(UserId user) {
 }
 
 void NcfLearner::end_round(const RoundChanges& changes) {
-  assert(changed_.empty());
+  FRESHET_CHECK(changed_.empty());
   for (const UserId user : changes.users_without_cells) {
     ncf_.forget_user(user);
     tables_.trim_now_and_then();

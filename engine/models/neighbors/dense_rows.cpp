@@ -1,7 +1,6 @@
 #include "engine/models/neighbors/dense_rows.h"
 
-#include <cassert>
-
+#include "engine/base/check.h"
 #include "engine/models/neighbors/kernels.h"
 
 namespace freshet {
@@ -234,7 +233,7 @@ void DenseRows::apply_queued() {
 }
 
 void DenseRows::make_growing(Id row, std::int64_t size, bool narrow) {
-  assert(!has_queued_ && find(row) == nullptr && (growing_ == row || growing_ == kNoId));
+  FRESHET_CHECK(!has_queued_ && find(row) == nullptr && (growing_ == row || growing_ == kNoId));
   follow_matrix();
   if (row == growing_) return;
   keep(row, size, narrow ? DenseSums() : DenseSums(std::vector<std::int64_t>()));

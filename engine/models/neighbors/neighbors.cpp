@@ -1,5 +1,7 @@
 #include "engine/models/neighbors/neighbors.h"
 
+#include "engine/base/check.h"
+
 namespace freshet {
 namespace {
 
@@ -167,7 +169,7 @@ void Neighbors::count_changes(std::int64_t changed_part) {
   for (const LinkChange& change : changes_) {
     if (!marks_.insert(change.row)) continue;
     const Row& row = rows_[change.row];
-    assert(row.sums.n >= 0 && row.sums.squares >= 0);
+    FRESHET_CHECK(row.sums.n >= 0 && row.sums.squares >= 0);
     totals_.set(change.row, row.sums, matrix_);
     if (row.status.changes * changed_part >= row.sums.n) due_.push_back(change.row);
     if (!fits_narrow(change.row)) dense_.drop_narrow(change.row);
@@ -412,7 +414,7 @@ void Neighbors::update_score(Id row, const Neighbor& entry) {
 }
 
 void Neighbors::forget(Id row) {
-  assert(rows_[row].sums.n == 0 && changes_.empty());
+  FRESHET_CHECK(rows_[row].sums.n == 0 && changes_.empty());
   complete_reverse_index();
   const std::vector<Id> listing_rows = std::exchange(reverse_index_[row], {});
   reverse_index_room_ -= listing_rows.capacity();

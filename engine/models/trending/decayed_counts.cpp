@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/base/check.h"
 #include "engine/base/id_marks.h"
 #include "engine/base/rough.h"
 
@@ -74,7 +75,7 @@ bool DecayedCounts::leads(const Entry& left, const Entry& right) const {
 }
 
 void DecayedCounts::count(ItemId item, Time time, int sign, Time present) {
-  assert(sign > 0 || counters_[item].votes > 0);
+  FRESHET_CHECK(sign > 0 || counters_[item].votes > 0);
   const Time date = date_of(item, time, sign, present);
   Counters& counters = counters_.edit(item);
   if (counters.votes == 0) counters.first = counters.newest = date;
