@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import cluster, cluster_quality, growth, kernels, latency, papers, peers, report, throughput
+from . import cluster, cluster_cost, cluster_quality, growth, kernels, latency, papers, peers, report, throughput
 from .bench import Bench, BenchError
 
 # They run in this order. Growth and huge are first because a child's peak memory is never reported below its parent's.
@@ -28,7 +28,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "turns": growth.turns,
     "failover": cluster.failover,
     "cluster-quality": cluster_quality.quality,
-    "cluster-cost": cluster.cost,
+    "cluster-cost": cluster_cost.cost,
 }
 VARIABLES = """variables:
   REAL_LOGS      a folder with ml-1m.dat.gz (user::item::rating), ml-100k.tsv.gz (user, item, rating, time) and
@@ -48,24 +48,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--state", type=Path, help="for restart and turns: copy this state of growth's log instead of building one"
     )
-    parser.add_argument(
-        "--shards",
-        type=int,
-        nargs="+",
-        default=[0, 1, 2, 4, 8],
-        metavar="N",
-        help="for cluster-cost: the sizes of cluster, where 0 is none (default: 0 1 2 4 8)",
-    )
-    parser.add_argument(
-        "--sessions", action="store_true", help="for growth, restart and cluster-cost: users who act in sessions"
-    )
+    parser.add_argument("--sessions", action="store_true", help="for growth and restart: users who act in sessions")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
     if not 0.001 <= arguments.scale <= 1:
         parser.error("--scale must be from 0.001 to 1")
-    if not all(0 <= shards <= 64 for shards in arguments.shards):
-        parser.error("--shards must be from 0 to 64")
     if arguments.state and not arguments.state.is_dir():
         parser.error(f"{arguments.state} is not a folder")
     return arguments
@@ -76,7 +64,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     failed = False
     with tempfile.TemporaryDirectory(prefix="freshet-bench-") as work, ExitStack() as cleanup:
-        bench = Bench(Path(work), arguments.scale, arguments.state, arguments.shards, arguments.sessions, cleanup)
+        bench = Bench(Path(work), arguments.scale, arguments.state, arguments.sessions, cleanup)
         report.machine(bench.freshet, bench.scale)
         for name, section in SECTIONS.items():
             if arguments.sections and name not in arguments.sections:

@@ -45,7 +45,6 @@ class Bench:
     work: Path
     scale: float
     given_state: Path | None
-    cluster_sizes: list[int]
     sessions: bool
     cleanup: ExitStack
 

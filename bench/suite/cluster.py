@@ -1,4 +1,4 @@
-"""A cluster of separate processes on Kafka: what each instance costs, and how long a failover takes."""
+"""A cluster of separate processes on Kafka: how long a failover takes."""
 
 import gzip
 import random
@@ -8,61 +8,17 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from statistics import mean
 
-from . import growth, report
-from .bench import Bench, BenchError, Settings, flags, real_log
-from .instances import check_no_shard_moved, instances, shard_of, wait_until_published
+from . import report
+from .bench import Bench, BenchError, flags, real_log
+from .instances import instances, shard_of
 from .service import Service
 from .topics import Topics, new_topics, output_reader
-
-# The instances outnumber the cores, and one that is starved must not lose its shard.
-COST_SETTINGS: Settings = {"threads": 1, "cluster.session": "60s"}
-COST_PATIENCE = 4 * 3600
 
 FAILOVER_INSTANCES, FAILOVER_SHARDS = 3, 4
 LIVE_EVENTS, LIVE_RATE = 40_000, 200
 CALM_SECONDS, FAILOVER_PATIENCE = 4, 60
 WATCHED_KINDS = (b"recommendations", b"item_neighbors")
-
-
-def cost_of_each(bench: Bench, source: Topics, events: int, shards: int) -> tuple[list[float], list[float]]:
-    """CPU seconds and peak MiB."""
-    states = [bench.work / f"cost-{number}" for number in range(max(shards, 1))]
-    settings = {**COST_SETTINGS, "kafka.input": source.input}
-    with new_topics(bench.brokers) as topics, instances(bench, topics, states, shards, settings) as services:
-        wait_until_published(services, events, COST_PATIENCE)
-        check_no_shard_moved(services)
-        costs = [service.cpu_seconds() for service in services], [service.peak_mib() for service in services]
-    for state in states:
-        shutil.rmtree(state)
-    return costs
-
-
-def cost(bench: Bench) -> None:
-    events = bench.events(growth.LARGE)
-
-    def rows(source: Topics) -> Iterator[list[str]]:
-        first = None
-        for shards in bench.cluster_sizes:
-            cpu, memory = cost_of_each(bench, source, events, shards)
-            first = first or mean(cpu)
-            yield [
-                str(shards or "No cluster"),
-                ", ".join(f"{seconds:.1f}" for seconds in cpu),
-                f"{max(cpu) / first:.2f}",
-                ", ".join(f"{mib:.0f}" for mib in memory),
-            ]
-
-    report.paragraph(
-        f"`run` with `threads=1` and one process for each shard, from an empty state until a topic of {events:,} "
-        f"events ({growth.describe_log(bench)}) is drained and published."
-    )
-    with new_topics(bench.brokers) as source:
-        log = growth.generate_log(bench, events)
-        bench.timed("send", log, "--brokers", source.brokers, *flags(source.settings()))
-        log.unlink()
-        report.table(["Shards", "CPU s of each", "The most, × the first row", "Peak MiB of each"], rows(source))
 
 
 @contextmanager

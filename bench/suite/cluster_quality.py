@@ -36,6 +36,12 @@ class Rating(NamedTuple):
     time: int
 
 
+class Choice(NamedTuple):
+    user: str
+    item: str
+    time: int | str
+
+
 class Published:
     """Every recommendation and trending list of an output topic, by the `seq` at which it was computed."""
 
@@ -69,15 +75,15 @@ class Published:
         return self.newest(f"recommendations:{user}".encode(), seq) or self.newest(TRENDING, seq)
 
 
-def ndcg(ratings: list[Rating], published: Published) -> float:
-    """Over the new choices in the last 80%. Those of one moment are all judged by the lists from before the first."""
+def ndcg(choices: list[Choice], published: Published, first: int) -> float:
+    """Over the new choices from `first` on. Those of one moment are all judged by the lists from before the first."""
     chosen: set[tuple[str, str]] = set()
     gains = []
     earlier = 0
-    for number, (user, item, _, moment) in enumerate(ratings):
-        if moment != ratings[earlier].time:
+    for number, (user, item, moment) in enumerate(choices):
+        if moment != choices[earlier].time:
             earlier = number
-        if (user, item) not in chosen and number >= len(ratings) // 5:
+        if (user, item) not in chosen and number >= first:
             shown = published.shown_to(user, earlier)
             gains.append(1 / math.log2(2 + shown.index(item)) if item in shown else 0)
         chosen.add((user, item))
@@ -129,7 +135,8 @@ def ndcg_on_kafka(bench: Bench, ratings: list[Rating], shards: int) -> tuple[flo
             check_no_shard_moved(services)
         for state in states:
             shutil.rmtree(state)
-        return ndcg(ratings, Published(topics)), rate
+        choices = [Choice(rating.user, rating.item, rating.time) for rating in ratings]
+        return ndcg(choices, Published(topics), len(ratings) // 5), rate
 
 
 def compare(bench: Bench, source: Path, separator: str) -> list[str]:

@@ -43,8 +43,7 @@ def instances(
 ) -> Iterator[list[Service]]:
     """One for each state; with 0 shards, outside any cluster.
 
-    The shards are dealt once, to all of them. An instance reads no input while it waits for its first deal, so each
-    owns its shards from the first record on, even if the topic is full.
+    The shards are dealt once, to all of them.
     """
     with ExitStack() as stack:
         services: list[Service] = []
@@ -66,8 +65,6 @@ def instances(
                 services[0].wait_until(
                     lambda: len(admin.describe_consumer_groups([group])[group].result().members) > len(states)
                 )
-                if any(service.metrics()["freshet_records_total"] for service in services):
-                    raise BenchError("an instance read input before the shards were dealt")
             services[0].wait_until(lambda: sum(len(service.shards()) for service in services) == shards)
         yield services
 

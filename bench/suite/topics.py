@@ -45,7 +45,7 @@ def new_topics(brokers: str, partitions: int = PARTITIONS) -> Iterator[Topics]:
         time.sleep(1)  # A new partition has no leader for a moment.
         yield topics
     finally:
-        # A cluster adds two of its own.
+        # A cluster adds one of its own.
         made = [name for name in admin.list_topics(timeout=30).topics if name.startswith(topics.prefix)]
         for deletion in admin.delete_topics(made).values():
             deletion.result()
