@@ -13,8 +13,9 @@ from .service import PATIENCE, Service
 from .topics import new_topics
 
 SHARDS = 4
-HISTORY, USERS, ITEMS = 200_000, 12_000, 2_000
-RATE, SECONDS = 1_000, 40
+# So long a history that the ranker is past its first, dense learning, as it is in a service that has run for a while.
+HISTORY, USERS, ITEMS = 300_000, 18_000, 2_000
+RATE, SECONDS = 1_500, 40
 # The instances outnumber the cores, and one that is starved must not lose its shard.
 SETTINGS: Settings = {"threads": 1, "cluster.session": "60s"}
 

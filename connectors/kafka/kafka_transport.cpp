@@ -3,21 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "connectors/kafka/cluster.h"
 #include "connectors/kafka/producer.h"
 #include "connectors/kafka/shard_group.h"
 #include "connectors/kafka/shard_writer.h"
 #include "engine/base/errors.h"
+#include "engine/base/stable_hash.h"
 
 namespace freshet {
 namespace {
 
+// The same for each process that opens one state in turn. The boot's id tells apart machines that were cloned.
+std::string instance_id_of(const std::string& holder) {
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  return fmt::format("freshet-{:016x}", stable_hash(boot + holder));
+}
+
 class KafkaTransport final : public ClusterTransport {
  public:
-  KafkaTransport(const KafkaAccess& access, const ClusterOptions& cluster, BrokerOptions options)
+  KafkaTransport(const KafkaAccess& access, const ClusterOptions& cluster, std::string instance, BrokerOptions options)
       : access_(access),
         cluster_(cluster),
+        instance_(std::move(instance)),
         options_(std::move(options)),
         topics_{.output = access.settings.output,
                 .shards = fmt::format("{}.{}.shards", access.settings.output, cluster.name)},
@@ -40,7 +50,7 @@ class KafkaTransport final : public ClusterTransport {
   // The group is not kafka.group itself, which takes offsets from outside only while it has no members.
   std::unique_ptr<ShardGroup> join_group() override {
     return std::make_unique<KafkaShardGroup>(access_, fmt::format("{}.{}", access_.settings.group, topics_.shards),
-                                             topics_.shards, cluster_.session, options_.event_fd);
+                                             instance_, topics_.shards, cluster_.session, options_.event_fd);
   }
 
   std::unique_ptr<ShardWriter> open_writer(std::uint32_t shard) override {
@@ -76,6 +86,7 @@ class KafkaTransport final : public ClusterTransport {
 
   const KafkaAccess access_;
   const ClusterOptions cluster_;
+  const std::string instance_;
   const BrokerOptions options_;
   const ClusterTopics topics_;
   const std::unique_ptr<Broker> broker_;
@@ -86,9 +97,10 @@ class KafkaTransport final : public ClusterTransport {
 
 std::unique_ptr<ClusterTransport> connect_cluster(const KafkaAccess& access, const ClusterOptions& cluster,
                                                   BrokerOptions options) {
+  std::string instance = instance_id_of(options.holder);
   options.holder = fmt::format("the cluster '{}' of the group {}", cluster.name, access.settings.group);
   options.holder_is_cluster = true;
-  return std::make_unique<KafkaTransport>(access, cluster, std::move(options));
+  return std::make_unique<KafkaTransport>(access, cluster, std::move(instance), std::move(options));
 }
 
 }  // namespace freshet

@@ -11,8 +11,9 @@ namespace freshet {
 namespace {
 
 // The eager `range`, since the cooperative assignor of older librdkafka can keep a wrong owner or hang.
-SettingValues membership_properties(const std::string& group, Time session) {
+SettingValues membership_properties(const std::string& group, const std::string& instance, Time session) {
   return {{"group.id", group},
+          {"group.instance.id", instance},
           {"partition.assignment.strategy", "range"},
           {"session.timeout.ms", std::to_string(session / kMillisecond)},
           {"max.poll.interval.ms", std::to_string(2 * session / kMillisecond)},
@@ -20,16 +21,18 @@ SettingValues membership_properties(const std::string& group, Time session) {
           {"enabled_events", std::to_string(RD_KAFKA_EVENT_REBALANCE)}};
 }
 
-// cluster.session decides these.
+// cluster.session and the state decide these.
 KafkaAccess member_access(const KafkaAccess& access) {
-  return access.without({"session.timeout.ms", "max.poll.interval.ms", "heartbeat.interval.ms"});
+  return access.without({"session.timeout.ms", "max.poll.interval.ms", "heartbeat.interval.ms", "group.instance.id"});
 }
 
 }  // namespace
 
-KafkaShardGroup::KafkaShardGroup(const KafkaAccess& access, const std::string& group, const std::string& topic,
-                                 Time session, int event_fd)
-    : group_(group), event_fd_(event_fd), client_(member_access(access), membership_properties(group, session)) {
+KafkaShardGroup::KafkaShardGroup(const KafkaAccess& access, const std::string& group, const std::string& instance,
+                                 const std::string& topic, Time session, int event_fd)
+    : group_(group),
+      event_fd_(event_fd),
+      client_(member_access(access), membership_properties(group, instance, session)) {
   rd_kafka_poll_set_consumer(client_.get());
   events_.reset(rd_kafka_queue_get_consumer(client_.get()));
   const PartitionList topics = partition_list({{{topic, RD_KAFKA_PARTITION_UA}, 0}});
@@ -48,6 +51,10 @@ void KafkaShardGroup::run(const std::stop_token& stop) {
   while (!stop.stop_requested()) serve();
   // Leaving spares the others the wait for the session's end, but is not worth waiting long for.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  // A member with an instance id leaves only if it gives up its assignment before it closes. Only this thread sets
+  // that.
+  rd_kafka_unsubscribe(client_.get());
+  while (assignment_.shards && std::chrono::steady_clock::now() < deadline) serve();
   if (rd_kafka_error_t* error = rd_kafka_consumer_close_queue(client_.get(), events_.get()))
     return rd_kafka_error_destroy(error);
   while (rd_kafka_consumer_closed(client_.get()) == 0 && std::chrono::steady_clock::now() < deadline) serve();

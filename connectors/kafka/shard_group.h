@@ -9,11 +9,12 @@
 namespace freshet {
 
 // A ShardGroup on a consumer group, whose coordinator assigns a topic's partitions. It reads no record, and keeps its
-// session on a thread of its own, so that a long round does not end it.
+// session on a thread of its own, so that a long round does not end it. A process that has the `instance` of a
+// killed one takes its place and its shards at once.
 class KafkaShardGroup final : public ShardGroup {
  public:
-  KafkaShardGroup(const KafkaAccess& access, const std::string& group, const std::string& topic, Time session,
-                  int event_fd);
+  KafkaShardGroup(const KafkaAccess& access, const std::string& group, const std::string& instance,
+                  const std::string& topic, Time session, int event_fd);
 
   Assignment assignment() const override;
 

@@ -115,6 +115,21 @@ TEST(Shards, AnOpenTransactionInTheOutputDoesNotHoldUpAStart) {
   EXPECT_TRUE(instance.says("publishing to")) << instance.err();
 }
 
+TEST(Shards, NeitherARestartNorACleanStopWaitsForTheSessionToEnd) {
+  KafkaScene scene;
+  scene.send(100);
+  const Words flags = kFourShards + Words{"--set", "cluster.session=20m"};
+  const auto takes_over = [&](const std::string& state, int signal) {
+    Process instance(scene.service(flags, state));
+    const bool took_over = instance.says("took over shard 3");
+    instance.stop(signal);
+    return took_over;
+  };
+  ASSERT_TRUE(takes_over("ann", SIGKILL));
+  ASSERT_TRUE(takes_over("ann", SIGTERM));
+  EXPECT_TRUE(takes_over("bob", SIGTERM));
+}
+
 TEST(Shards, AnInstanceThatDoesNotFitIsRefused) {
   KafkaScene scene;
   scene.send(500);
