@@ -21,6 +21,7 @@ std::size_t memory_of(const Event& event) {
   if (!event.details) return bytes;
   const ItemDetails& details = *event.details;
   bytes += sizeof details + (details.title ? details.title->size() : 0) + (details.tags ? memory_of(*details.tags) : 0);
+  if (details.embedding) bytes += details.embedding->size() * sizeof(float);
   for (const auto& attribute : details.attributes) {
     bytes += kBytesPerAllocation + sizeof attribute + attribute.first.size() +
              (attribute.second ? memory_of(attribute.second->texts) : 0);
