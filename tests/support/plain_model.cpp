@@ -223,7 +223,9 @@ std::vector<Event> random_events(std::uint64_t seed, std::size_t count, std::siz
       event.user.clear();
       if (roll >= 196)
         event.details = std::make_shared<ItemDetails>(
-            ItemDetails{.tags = std::vector{std::to_string(at % 3)}, .available = roll % 2 == 0});
+            ItemDetails{.tags = std::vector{std::to_string(at % 3)},
+                        .available = roll % 2 == 0,
+                        .embedding = {{1, static_cast<float>(at % 5) - 2, static_cast<float>(at % 3)}}});
     }
   }
   return events;
