@@ -36,13 +36,13 @@ class RequestCommands : public ::testing::Test {
   ScratchDir dir;
   Outcome replayed = on("state",
                         {"replay", "-", "--out", dir / "lists", "--set", "scenarios.home.filter=price < $most", "--set",
-                         "scenarios.home.seen=allow", "--set", "scenarios.typo.filter=prise > 1", "--set",
+                         "scenarios.home.seen=allow", "--set", "scenarios.free.filter=price = 0", "--set",
                          "scenarios.together.publish=true"},
                         kShopLog);
 };
 
 TEST_F(RequestCommands, ABatchIsAnsweredInOrderWithErrorsInPlace) {
-  EXPECT_THAT(replayed.err, AllOf(HasSubstr("scenarios.typo"), HasSubstr("price")));
+  ASSERT_EQ(replayed.status, 0) << replayed.err;
   const std::string kim = on("state", {"query", "recommend", "kim", "--scenario", "recent"}).out,
                     mug = on("state", {"query", "recommend", "mug", "--scenario", "together"}).out;
   EXPECT_THAT(mug, HasSubstr(R"("list":[{"id":"pot")"));
@@ -55,7 +55,6 @@ TEST_F(RequestCommands, ABatchIsAnsweredInOrderWithErrorsInPlace) {
   const Outcome good = on("state", {"recommend", "-", "--set", "threads=3"}, requests + "\n");
   EXPECT_EQ(good.status, 0);
   EXPECT_TRUE(good.out == expected);
-  EXPECT_THAT(good.err, HasSubstr("scenarios.typo"));
 
   const Outcome bad =
       on("state", {"recommend", "-"},
@@ -64,6 +63,17 @@ TEST_F(RequestCommands, ABatchIsAnsweredInOrderWithErrorsInPlace) {
   EXPECT_THAT(bad.out, AllOf(::testing::StartsWith(R"({"error":"the request is not JSON)"),
                              ::testing::EndsWith("longer than 1048576 bytes\"}\n" + kim)));
   EXPECT_THAT(bad.err, AllOf(HasSubstr("2 requests"), HasSubstr("line 1")));
+}
+
+TEST_F(RequestCommands, ALineThatIsAPageGetsAnArrayOfAnswers) {
+  EXPECT_THAT(on("state", {"recommend", "-"}, R"([{"scenario":"best_sellers","k":1},{"scenario":"best_sellers"}])").out,
+              ::testing::MatchesRegex(R"(\[[^[]*\[."id":"mug"[^}]*.\][^[]*\[."id":"pot"[^}]*.\][^[]*)"));
+}
+
+TEST_F(RequestCommands, AMisspeltAttributeInAScenarioFailsTheReplay) {
+  const Outcome refused = on("other", {"replay", "-", "--set", "scenarios.typo.filter=prise > 1"}, kShopLog);
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, AllOf(HasSubstr("scenarios.typo"), HasSubstr("did you mean 'price'")));
 }
 
 TEST_F(RequestCommands, QueryDumpAndDiffKnowScenarios) {
@@ -81,7 +91,7 @@ TEST_F(RequestCommands, QueryDumpAndDiffKnowScenarios) {
   EXPECT_THAT(same.out, AllOf(HasSubstr("0 of 2 lists"), HasSubstr("scenario.together")));
   ASSERT_EQ(on("other", {"replay", "-"}, "user,item\nkim,mug\n").status, 0);
   EXPECT_THAT(run_freshet({"diff", dir / "state", dir / "other"}).out, HasSubstr("scenario.together"));
-  EXPECT_EQ(run_freshet({"diff", dir / "state", dir / "other", "--kind", "scenario.typo"}).status, 0);
+  EXPECT_EQ(run_freshet({"diff", dir / "state", dir / "other", "--kind", "scenario.free"}).status, 0);
   EXPECT_EQ(run_freshet({"diff", dir / "state", dir / "other", "--kind", "scenario.none"}).status, 2);
 }
 
