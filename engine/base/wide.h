@@ -208,7 +208,8 @@ class Wide {
     return __builtin_shufflevector(part, part, kFirst, kFirst + 1, kFirst + 2, kFirst + 3);
   }
 
-  Floats parts_[kParts];
+  // Clang takes a reference to a part for fully aligned, whatever its type says.
+  alignas(sizeof(Floats)) Floats parts_[kParts];
 };
 
 // As `vectorised`, for a work that takes the processor's kind of Wide as the type of its argument.
