@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/base/annealing.h"
+#include "engine/base/interruption.h"
 
 namespace freshet {
 namespace {
@@ -263,6 +264,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
     const std::uint64_t stride = stride_through(users, random_);
     for (UserId done = 0; done < users; ++done, user = (user + stride) % users) {
       const std::span<const Cell> cells = history_of(static_cast<UserId>(user));
+      Interruption::poll(cells.size());
       // The newest come last, since they are most like what is asked next.
       for (std::size_t at = cells.size() * (lap % laps) / laps; at < cells.size() * (lap % laps + 1) / laps; ++at) {
         plan_example(cells, at);
