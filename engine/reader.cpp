@@ -7,6 +7,7 @@
 #include "engine/models/neighbors/predictor.h"
 #include "engine/models/neighbors/user_matrix.h"
 #include "engine/publishing/list_maker.h"
+#include "engine/ranking/likely_users.h"
 #include "engine/ranking/wrong_rules.h"
 
 namespace freshet {
@@ -73,6 +74,24 @@ List page_of(List list, const ListFilter& filter) {
   list.fields.erase(list.fields.begin(), list.fields.begin() + std::min(filter.offset, list.fields.size()));
   list.own_text();
   return list;
+}
+
+// The engine may go on meanwhile, and give the scenario other settings.
+Answer audience_for(const View& view, const Scenario& scenario, const Request& request) {
+  const ListFilter& filter = request.filter;
+  if (!filter.condition.empty() || !filter.tag.empty() || request.candidates || !request.boosts.empty() ||
+      !request.pins.empty())
+    throw RequestError("an audience is a list of users, so it takes no filter, tag, candidates, boosts or pins");
+  const std::size_t count = entries_wanted(filter, scenario.k);
+  const std::vector<ItemId> items = ExtendedSubject(view.cells, {}).add(request.items, "");
+  Answer made{.fallback = items.empty() ? "unknown_items" : ""};
+  start_list(view, ListKind::kRecommendations, "", made.list);
+  made.list.made_by = scenario.name;
+  const std::vector<LikelyUser> users =
+      items.empty() ? std::vector<LikelyUser>() : find_likely_users(view.cells, items, filter.exclude, count);
+  for (const LikelyUser& user : users) made.list.entries.push_back({user.name, user.score});
+  made.list = page_of(std::move(made.list), filter);
+  return made;
 }
 
 // Of those that have a cell or are offered.
@@ -157,6 +176,7 @@ std::vector<Answer> Reader::recommend_page(std::span<const Request> requests) co
 
 Answer Reader::answer(const Scenario& asked, const Request& request, std::vector<ItemId>* page) const {
   const Scenario& scenario = view_.cells.arm_for(view_.scenarios, asked, request.user);
+  if (scenario.model == RecommendModel::kAudience) return audience_for(view_, scenario, request);
   if (scenario.lists_own_items()) page = nullptr;
   const auto scratch = recommender_.borrow_scratch();
   const UserId user = request.user.empty() ? kNoId : view_.cells.peek_user_id(request.user);

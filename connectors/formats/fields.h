@@ -75,6 +75,7 @@ inline constexpr std::string_view kPlainReturnType = "return_purchase";
 inline constexpr std::pair<std::string_view, Action> kOwnActions[] = {
     {"delete", Action::kDeleteCell},     {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
     {"item", Action::kDescribeItem},     {"return", Action::kReturn},          {"identify", Action::kIdentify},
-    {"impression", Action::kImpression}, {kPlainReturnType, Action::kReturn},  {kCancellationType, Action::kReturn}};
+    {"impression", Action::kImpression}, {"user", Action::kDescribeUser},      {kPlainReturnType, Action::kReturn},
+    {kCancellationType, Action::kReturn}};
 
 }  // namespace freshet

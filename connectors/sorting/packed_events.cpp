@@ -65,12 +65,31 @@ ItemDetails unpack_details(std::string_view bytes) {
   return details;
 }
 
+constexpr float kNoEngagement = -1;
+
+void pack_context(const AttributeValues& context, ByteWriter& out) {
+  for (const auto& [name, value] : context) {
+    out.put_all(name);
+    out.put(value.type);
+    out.put_all(value.texts.at(0));
+  }
+}
+
 void unpack_extras(std::string_view bytes, Event& event) {
   ByteReader in(bytes);
   for (std::string* text : {&event.alias, &event.scenario, &event.order, &event.line}) in.get_all(*text);
   event.quantity = in.get<float>();
   event.value = in.get<Money>();
   in.get(event.currency);
+  in.get(event.position);
+  if (const auto engagement = in.get<float>(); engagement != kNoEngagement) event.engagement = engagement;
+  if (in.done()) return;
+  AttributeValues context;
+  while (!in.done()) {
+    AttributeValue& value = context[std::string(in.get_text())];
+    value = {in.get<AttributeValue::Type>(), {std::string(in.get_text())}};
+  }
+  event.context = std::make_shared<const AttributeValues>(std::move(context));
 }
 
 }  // namespace
@@ -78,14 +97,17 @@ void unpack_extras(std::string_view bytes, Event& event) {
 void pack_events(std::span<const Event> events, std::string& bytes) {
   // Bound by position, so that a new field of Event does not compile until it is packed too.
   for (const auto& [action, user, item, type, rating, time, arrived, details, alias, scenario, order, quantity, value,
-                    currency, line] : events) {
+                    currency, line, position, engagement, context] : events) {
     ByteWriter extras;
     if (!alias.empty() || !scenario.empty() || !order.empty() || quantity != 0 || value != 0 || currency.is_given() ||
-        !line.empty()) {
+        !line.empty() || position != 0 || engagement || context) {
       for (const std::string* text : {&alias, &scenario, &order, &line}) extras.put_all(*text);
       extras.put(quantity);
       extras.put(value);
       extras.put(currency);
+      extras.put(position);
+      extras.put(engagement.value_or(kNoEngagement));
+      if (context) pack_context(*context, extras);
     }
     const PackedEvent packed{time.value_or(0),
                              arrived,

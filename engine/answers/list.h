@@ -57,11 +57,12 @@ enum class Reason : std::uint8_t {
   kRecent,
   kPopular,
   kPinned,
-  kBoosted
+  kBoosted,
+  kExplore
 };
-inline constexpr std::array<std::string_view, 14> kReasonNames = {
-    "",      "similar",  "chosen_after", "peers",  "taste",   "trending", "new",
-    "alike", "together", "again",        "recent", "popular", "pinned",   "boosted"};
+inline constexpr std::array<std::string_view, 15> kReasonNames = {
+    "",         "similar", "chosen_after", "peers",   "taste",  "trending", "new",    "alike",
+    "together", "again",   "recent",       "popular", "pinned", "boosted",  "explore"};
 
 // In a list for a sink, the views point into the engine and last for the call. A Reader's lists own their text.
 struct ListEntry {

@@ -39,6 +39,7 @@ struct Request {
   ListFilter filter;
   std::vector<RequestedBoost> boosts;
   std::vector<Pin> pins;
+  AttributeValues context;  // If it is empty, the user's last counts.
 };
 
 struct Answer {

@@ -28,6 +28,12 @@ inline float rough_exp2(float exponent) {
   return exponent < -100 ? 0 : power;
 }
 
+inline constexpr float kLogOfTwo = 0.693147F;
+inline float rough_log(float number) { return kLogOfTwo * rough_log2(number); }
+inline float rough_exp(float exponent) {
+  return exponent > 0 ? 1 / rough_exp2(-std::min(exponent, 60.0F) / kLogOfTwo) : rough_exp2(exponent / kLogOfTwo);
+}
+
 // Finds the greatest of fewer than 65,536 values, on a scale with sixteen steps to a doubling. Its loops have no branch
 // that depends on a value.
 class RoughTop {

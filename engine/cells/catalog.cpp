@@ -29,6 +29,10 @@ void ItemTotals::count(const Cell& cell, std::span<const Fact> facts, FactKind p
   if (cell.disliked()) return;
   users += sign;
   value_squares += std::int64_t{sign} * cell.value * cell.value;
+  if (cell.engagement > 0) {
+    engaged += sign;
+    engagement_sum += std::int64_t{sign} * (cell.engagement - 1);
+  }
   if (!cell.rated()) return;
   ratings += sign;
   rating_sum += sign * cell.value;
@@ -122,6 +126,8 @@ void Catalog::index(ItemId item) {
   live_items_ += static_cast<std::size_t>(totals_[item].users > 0);
   cells_ += totals_[item].cells;
   repeaters_ += totals_[item].repeaters;
+  engaged_ += totals_[item].engaged;
+  engagement_sum_ += totals_[item].engagement_sum;
   terms_.update(item, items_[item].description.get());
   vectors_.insert(item, embedding_of(items_[item]));
   watch_for_lapse(item);
@@ -314,6 +320,8 @@ void Catalog::count(const Cell& cell, std::span<const Fact> facts, FactKind purc
   totals.count(cell, facts, purchase, sign);
   cells_ += sign;
   repeaters_ += static_cast<std::int64_t>(totals.repeaters) - before.repeaters;
+  engaged_ += static_cast<std::int64_t>(totals.engaged) - before.engaged;
+  engagement_sum_ += totals.engagement_sum - before.engagement_sum;
   const bool turns = (before.users > 0) != (totals.users > 0);
   if (turns) live_items_ += sign;
   if (turns || before.cells == 0 || totals.cells == 0) {
@@ -321,11 +329,6 @@ void Catalog::count(const Cell& cell, std::span<const Fact> facts, FactKind purc
   } else if (eligible(cell.id)) {
     standings_[cell.id] = standing_with(totals.users);
   }
-}
-
-void Catalog::count_line(ItemId item, int sign) {
-  totals_.edit(item).lines += sign;
-  judge(item);
 }
 
 std::size_t Catalog::index_bytes() const {

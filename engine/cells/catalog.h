@@ -20,19 +20,20 @@ namespace freshet {
 struct ItemTotals {
   std::uint32_t cells = 0, users = 0, ratings = 0, buyers = 0;
   std::uint32_t repeaters = 0;  // Who came back to it.
-  std::uint32_t lines = 0;      // Stored purchases and returns.
+  std::uint32_t engaged = 0;    // Cells that have an engagement.
   std::int64_t rating_sum = 0;
   std::int64_t value_squares = 0;
+  std::int64_t engagement_sum = 0;  // In steps above the lowest.
 
   void count(const Cell& cell, std::span<const Fact> facts, FactKind purchase, int sign);
   bool operator==(const ItemTotals&) const = default;
   void write(ByteWriter& out) const { out.put(*this); }
   void read(ByteReader& in) { in.get(*this); }
-  bool empty() const { return cells == 0 && lines == 0; }
+  bool empty() const { return cells == 0; }
   std::size_t heap_size() const { return 0; }
 };
 
-// The items. One that has a live cell, a stored purchase, or is offered has a number and is in memory. Any other that
+// The items. One that has a live cell or is offered has a number and is in memory. Any other that
 // has a description or a delete marker is *dormant*: it is in the store, by name. Any thread may make const calls while
 // the owner changes nothing.
 class Catalog {
@@ -70,6 +71,11 @@ class Catalog {
   std::size_t live_items() const { return live_items_; }  // With a live cell.
   // The share of all cells to which their users came back.
   float repeat_rate() const { return static_cast<float>(repeaters_) / static_cast<float>(cells_ + 1); }
+  // From 0 to 1, over the cells that have one; 0 if none has.
+  float mean_engagement() const {
+    return engaged_ == 0 ? 0
+                         : static_cast<float>(engagement_sum_) / static_cast<float>(engaged_ * (kFullEngagement - 1));
+  }
   // Those that have a number and no need of it.
   const std::set<ItemId>& unused() const { return unused_; }
   // Dormant ones too; an empty record for any other name. It may be `scratch`.
@@ -103,7 +109,6 @@ class Catalog {
   bool has_any_to_lapse(Time horizon) const { return !lapsing_.empty() && lapsing_.begin()->first < horizon; }
   void lapse_oldest(Delta& delta);
   void count(const Cell& cell, std::span<const Fact> facts, FactKind purchase, int sign);
-  void count_line(ItemId item, int sign);
   void note_new_conditions() { ++version_; }
   // Frees the number of an unused item.
   void release(ItemId item);
@@ -145,7 +150,7 @@ class Catalog {
   std::vector<ItemId> free_;  // A heap, with the least on top.
   std::size_t live_items_ = 0, variants_ = 0, long_name_bytes_ = 0;
   bool has_catalogue_ = false;  // Whether a file or the topic has ever described an item.
-  std::uint64_t version_ = 0, cells_ = 0, repeaters_ = 0;
+  std::uint64_t version_ = 0, cells_ = 0, repeaters_ = 0, engaged_ = 0, engagement_sum_ = 0;
 };
 
 }  // namespace freshet

@@ -25,7 +25,9 @@ void drop_facts_until(Facts& facts, Time time) {
 std::optional<Cell> cell_of(std::span<const Fact> facts, const Valuation& valuation) {
   std::optional<Cell> cell;
   Time newest = kNever, disliked = kNever, endorsed = kNever;
+  std::uint32_t engagement = 0;
   for (const Fact& fact : facts) {
+    engagement = std::max(engagement, fact.engagement);
     const Hundredths value = fact.rated() ? valuation.counted(fact.value) : valuation.weights[fact.kind];
     newest = std::max(newest, fact.time);
     if (fact.disliked()) disliked = fact.time;
@@ -36,6 +38,7 @@ std::optional<Cell> cell_of(std::span<const Fact> facts, const Valuation& valuat
   if (!cell) return cell;
   if (disliked != kNever && disliked >= endorsed) cell = Cell{0, cell->id, 0, kDislikeKind};
   cell->time = newest;
+  if (cell->kind >= kUntypedKind) cell->engagement = engagement;
   return cell;
 }
 

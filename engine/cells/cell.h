@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
@@ -23,18 +24,30 @@ struct Valuation {
   Hundredths counted(Hundredths rating) const { return std::clamp(rating, least_rating, greatest_rating); }
 };
 
+inline constexpr std::uint32_t kFullEngagement = 63;
+inline std::uint32_t engagement_steps(float share) {
+  return 1 + static_cast<std::uint32_t>(std::lround(share * (kFullEngagement - 1)));
+}
+inline float engagement_share(std::uint32_t steps) { return static_cast<float>(steps - 1) / (kFullEngagement - 1); }
+
 // A user and an item, as the models see them.
 struct Cell {
   Time time = 0;  // Of the newest live event.
   Id id = 0;      // The item in a user's history; the user in an item's audience.
-  Hundredths value : 24 = 0;
+  Hundredths value : 18 = 0;
+  // The greatest of its events', in steps from 1 to kFullEngagement; 0 if none gives one, and for a rating.
+  std::uint32_t engagement : 6 = 0;
   std::uint32_t kind : 8 = 0;  // Of the fact that gives the value.
+
+  Cell() = default;
+  Cell(Time at, Id of, Hundredths worth = 0, std::uint32_t given_by = 0, std::uint32_t steps = 0)
+      : time(at), id(of), value(worth), engagement(steps), kind(given_by) {}
 
   bool rated() const { return kind == kRatingKind; }
   bool disliked() const { return kind == kDislikeKind; }
   bool operator==(const Cell&) const = default;
 };
-static_assert(sizeof(Cell) == 16);
+static_assert(sizeof(Cell) == 16 && kMaxHundredths < 1 << 17);
 
 // One of the newest few events of one kind in a cell; only a rating has a value. Deletes and expiry take a cell's
 // oldest events first, so older events of that kind can never matter again. Repeats are times and no count, so that a

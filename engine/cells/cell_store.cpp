@@ -81,6 +81,8 @@ void CellStore::set_bounds(RatingScale bounds) {
 void CellStore::update_scale() {
   scale_ = settings_.rating_scale ? settings_.rating_scale : ratings_.inferred_scale(bounds());
   mean_rating_ = ratings_.mean(bounds());
+  constexpr float kShareOfNoInterest = 0.2F;  // Of the mean engagement.
+  least_engagement_ = engagement_steps(kShareOfNoInterest * catalog_.mean_engagement());
   // Where all ratings are the same, none is a low one.
   bottom_rating_ = scale_ && scale_->lowest < scale_->highest ? scale_->lowest : -kMaxHundredths - 1;
 }
@@ -341,6 +343,9 @@ void CellStore::rebuild_user(UserId user) {
   delta_->emptied.push_back(user);
   Facts kept = std::exchange(users_.edit(user).history, History()).all_facts();
   std::erase_if(kept, [this](const Fact& fact) { return fact.time < horizon() || !is_counted(fact.kind); });
+  for (Fact& fact : kept) {
+    if (fact.rated()) fact.engagement = 0;
+  }
   baskets_.rebuild(user, purchase_kind_ == kDeleteKind ? INT64_MAX : horizon(), *delta_);
   for (auto first = kept.begin(); first != kept.end();) {
     const auto end = std::find_if(first, kept.end(), [&](const Fact& fact) { return fact.id != first->id; });

@@ -46,9 +46,10 @@ class CellStore {
   const RatingCounts& ratings() const { return ratings_; }
   double mean_rating() const { return mean_rating_; }
   std::optional<RatingScale> scale() const { return scale_; }
-  // Whether the cell speaks for its item: no dislike, and no rating at the bottom of the scale.
+  // Whether the cell speaks for its item: no dislike, no rating at the bottom of the scale, and not left at once.
   bool shows_interest(const Cell& cell) const {
-    return !cell.disliked() && !(cell.rated() && cell.value <= bottom_rating_);
+    return !cell.disliked() && !(cell.rated() && cell.value <= bottom_rating_) &&
+           (cell.engagement == 0 || cell.engagement >= least_engagement_);
   }
   const EventClock& clock() const { return clock_; }
   // The window has passed all events before it.
@@ -177,6 +178,7 @@ class CellStore {
   std::optional<RatingScale> scale_;
   double mean_rating_ = 0;
   Hundredths bottom_rating_ = 0;
+  std::uint32_t least_engagement_ = 0;
 
   Facts old_facts_, new_facts_;
   Delta* delta_ = nullptr;

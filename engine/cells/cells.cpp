@@ -12,13 +12,15 @@ struct Cells::Parts {
         sourced(tables, TableTag::kSourcedFacts),
         books(settings, cells.clock(), tables, rebuilding,
               [&cells](std::string_view item) { return cells.catalog().product_of(item); }),
-        expiry(settings.window, cells, logins, sourced, books, tables, rebuilding),
-        interactions(settings, cells, sourced, books, expiry),
+        profiles(tables),
+        expiry(settings.window, cells, logins, sourced, books, profiles, tables, rebuilding),
+        interactions(settings, cells, sourced, books, profiles, expiry),
         identity(cells, logins, interactions, expiry) {}
 
   Logins logins;
   SourcedFactsTable sourced;
   Books books;
+  Profiles profiles;
   Expiry expiry;
   Interactions interactions;
   Identity identity;
@@ -87,11 +89,23 @@ void Cells::apply(const Event& event, const Lookup& lookup) {
     case Action::kInteract:
     case Action::kDeleteCell:
     case Action::kReturn:
+    case Action::kDescribeUser:
     case Action::kImpression: break;
   }
   const OwnedEvent owned = resolve(event, lookup);
   if (erasures() > 0 && event.action != Action::kDeleteCell) identity.count_if_just_erased(owned.owner.key, time);
   parts_->interactions.apply(owned);
+}
+
+std::optional<ClickedList> Cells::list_clicked_by(const Event& event) {
+  if (event.scenario.empty() && event.type != "click") return std::nullopt;
+  const OwnedEvent owned = resolve(event, {digest(event.user), catalog().find(event.item)});
+  const ScenarioId scenario = parts_->books.number_of(event.scenario);
+  if (!event.scenario.empty() && scenario == kNoScenario) return std::nullopt;
+  std::optional<ClickedList> list =
+      list_behind_click(parts_->books.of(owned.owner.key), catalog(), {owned.time, event.item, scenario});
+  if (list) list->user = owned.owner.name;
+  return list;
 }
 
 UserId Cells::user_changed_by(const Event& event) {
@@ -151,7 +165,7 @@ void Cells::rebound_strays(std::size_t most_users) {
 }
 
 std::vector<Event> Cells::events_of(const std::string& user) const {
-  return stored_events_of(user, *this, parts_->sourced, parts_->books, parts_->logins);
+  return stored_events_of(user, *this, parts_->sourced, parts_->books, parts_->logins, parts_->profiles);
 }
 
 Outcomes Cells::outcomes(const Scenarios& scenarios, bool by_day) const {
@@ -178,6 +192,25 @@ const Scenario& Cells::arm_for(const Scenarios& scenarios, const Scenario& scena
 
 std::vector<std::string> Cells::resting_items(std::string_view user, const Scenario& scenario) const {
   return parts_->books.resting(digest(user), scenario.name, scenario.rest_after);
+}
+
+UserTraits Cells::traits_of(std::string_view user, const AttributeValues* given_context) const {
+  Profile scratch;
+  return traits_in(user.empty() ? scratch : parts_->profiles.peek(digest(user), scratch), given_context);
+}
+
+void Cells::find_context(std::string_view user, const AttributeValues* given, std::vector<ContextKey>& keys) const {
+  keys.clear();
+  if (!parts_->profiles.is_used()) return;
+  Profile scratch;
+  add_context_keys(user.empty() ? scratch : parts_->profiles.peek(digest(user), scratch), given, keys);
+}
+
+ScenarioId Cells::number_of(const Scenario& scenario) const { return parts_->books.number_of(scenario.name); }
+
+void Cells::find_showings(std::string_view user, Time before, std::vector<Showing>& showings) const {
+  Customer scratch;
+  find_recent_showings(user.empty() ? scratch : parts_->books.peek(digest(user), scratch), catalog(), before, showings);
 }
 
 void Cells::verify(std::vector<std::string>& differences) const {

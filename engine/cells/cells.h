@@ -26,6 +26,8 @@ class Cells : public CellStore {
   std::size_t apply(std::span<const Event> events, Delta& delta);
   // The known user whose cell the interaction would change; else kNoId.
   UserId user_changed_by(const Event& event);
+  // The list that the interaction is a click on, if its impressions are known.
+  std::optional<ClickedList> list_clicked_by(const Event& event);
   // Ends what the window has passed, and takes what that cost off `budget`. False if no more can be done within it.
   bool expire(std::size_t& budget, Delta& delta);
   // Starts the task of giving stray ratings their bound, if that has moved and at most so many users have one.
@@ -47,6 +49,12 @@ class Cells : public CellStore {
   const Scenario& arm_for(const Scenarios& scenarios, const Scenario& scenario, std::string_view user) const;
   // The items that the scenario has shown the user too often without a click, and that now sit out.
   std::vector<std::string> resting_items(std::string_view user, const Scenario& scenario) const;
+  // Without a given context, or with an empty one, the user's last counts.
+  UserTraits traits_of(std::string_view user, const AttributeValues* given_context) const;
+  void find_context(std::string_view user, const AttributeValues* given, std::vector<ContextKey>& keys) const;
+  ScenarioId number_of(const Scenario& scenario) const;
+  // The user's newest impressions before that time, oldest first.
+  void find_showings(std::string_view user, Time before, std::vector<Showing>& showings) const;
   // Adds to `differences` where what is kept differs from a recount.
   void verify(std::vector<std::string>& differences) const;
 

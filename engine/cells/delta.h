@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/cells/cell.h"
+#include "engine/cells/feedback_notes.h"
 
 namespace freshet {
 
@@ -55,6 +56,8 @@ struct Delta {
   std::vector<FactsChange> fact_changes;
   std::vector<Fact> facts;
   std::vector<PairChange> pairs;
+  std::vector<FeedbackNote> feedback;
+  std::vector<ContextKey> contexts;
   std::vector<std::string> availability;  // Items that became available, or ceased to be.
   std::vector<ItemId> eligibility;        // The same for being eligible, where no cell was the cause.
   std::vector<ItemId> described, buyers_changed;
@@ -74,6 +77,8 @@ struct Delta {
     fact_changes.clear();
     facts.clear();
     pairs.clear();
+    feedback.clear();
+    contexts.clear();
     availability.clear();
     for (std::vector<Id>* ids : {&eligibility, &described, &buyers_changed, &shown, &acting, &emptied, &erased})
       ids->clear();

@@ -11,13 +11,14 @@ constexpr Time kChecksPerWindow = 16;
 
 }  // namespace
 
-Expiry::Expiry(Time window, CellStore& cells, Logins& logins, SourcedFactsTable& sourced, Books& books, Tables& tables,
-               bool rebuilding)
+Expiry::Expiry(Time window, CellStore& cells, Logins& logins, SourcedFactsTable& sourced, Books& books,
+               Profiles& profiles, Tables& tables, bool rebuilding)
     : window_(window),
       cells_(cells),
       logins_(logins),
       sourced_(sourced),
       books_(books),
+      profiles_(profiles),
       queue_(tables, TableTag::kExpiry, window / kBucketsPerWindow + 1, rebuilding) {}
 
 void Expiry::schedule(Subject subject, const NameDigest& key, Time time) {
@@ -47,6 +48,12 @@ void Expiry::schedule_sourced_facts(const NameDigest& user, Time time) {
     schedule(Subject::kSourcedFacts, user, sourced_.edit(user).expiry_check = time);
 }
 
+void Expiry::schedule_profile(const NameDigest& user, Time time) {
+  if (window_ == 0 || time == kNever || !is_needed(profiles_.of(user).expiry_check, time)) return;
+  profiles_.set_expiry_check(user, time);
+  schedule(Subject::kProfile, user, time);
+}
+
 void Expiry::schedule_if_dormant(std::string_view item) {
   if (const Item& record = cells_.edit_catalog().get(item); !record.empty())
     schedule(Subject::kDormantItem, cells_.digest(item), record.matters_until());
@@ -62,6 +69,9 @@ void Expiry::schedule_all_but_users() {
   // These keep the time of their check, and are looked at when that comes. A record without one is due at once.
   logins_.for_each_alias([this](const NameDigest& key, const Logins::Alias& alias) {
     schedule(Subject::kLogins, key, alias.expiry_check);
+  });
+  profiles_.for_each([this](const NameDigest& key, const Profile& profile) {
+    schedule(Subject::kProfile, key, profile.expiry_check);
   });
   sourced_.for_each([this](const NameDigest& key, const SourcedFacts& facts) {
     schedule(Subject::kSourcedFacts, key, facts.expiry_check);
@@ -122,6 +132,10 @@ std::size_t Expiry::step() {
       break;
     case Subject::kSourcedFacts:
       if (sourced_.get(key).expiry_check == time) expire_sourced_facts(key);
+      break;
+    case Subject::kProfile:
+      if (profiles_.of(key).expiry_check == time)
+        schedule_profile(key, profiles_.expire_context(key, cells_.horizon()));
       break;
     case Subject::kDormantItem: cells_.edit_catalog().expire(key, cells_.horizon());
   }

@@ -3,6 +3,7 @@
 #include "engine/cells/cell_store.h"
 #include "engine/cells/identity/logins.h"
 #include "engine/cells/identity/sourced_facts.h"
+#include "engine/cells/profiles.h"
 #include "engine/store/time_queue.h"
 
 namespace freshet {
@@ -14,13 +15,14 @@ using SourcedFactsTable = OptionalTable<NameDigest, SourcedFacts>;
 // Without a window it does nothing. The books expire by themselves, since impressions do so without a window too.
 class Expiry {
  public:
-  Expiry(Time window, CellStore& cells, Logins& logins, SourcedFactsTable& sourced, Books& books, Tables& tables,
-         bool rebuilding);
+  Expiry(Time window, CellStore& cells, Logins& logins, SourcedFactsTable& sourced, Books& books, Profiles& profiles,
+         Tables& tables, bool rebuilding);
 
   // After each was given something of that time.
   void schedule_user(UserId user, Time time);
   void schedule_logins(const NameDigest& alias, Time time);
   void schedule_sourced_facts(const NameDigest& user, Time time);
+  void schedule_profile(const NameDigest& user, Time time);
   void schedule_erasure(const NameDigest& user, Time until) { schedule(Subject::kErasure, user, until); }
   void schedule_if_dormant(std::string_view item);
 
@@ -39,7 +41,7 @@ class Expiry {
   void schedule_all_but_users();
 
  private:
-  enum class Subject : std::uint64_t { kUser, kErasure, kDormantItem, kLogins, kSourcedFacts };
+  enum class Subject : std::uint64_t { kUser, kErasure, kDormantItem, kLogins, kSourcedFacts, kProfile };
   struct Check {
     Time time = 0;
     Subject subject = Subject::kUser;
@@ -59,6 +61,7 @@ class Expiry {
   Logins& logins_;
   SourcedFactsTable& sourced_;
   Books& books_;
+  Profiles& profiles_;
   TimeQueue<Check> queue_;
 };
 

@@ -11,7 +11,9 @@ constexpr std::size_t kLeastFiltered = 48;
 Time oldest_time(const Facts& facts) { return std::ranges::min(facts, {}, &Fact::time).time; }
 
 // A cell with one fact is its own record of it.
-Fact only_fact(const Cell& cell) { return {cell.time, cell.id, cell.rated() ? cell.value : 0, cell.kind}; }
+Fact only_fact(const Cell& cell) {
+  return {cell.time, cell.id, cell.rated() ? cell.value : 0, cell.kind, cell.engagement};
+}
 
 bool needs_archive(const Facts& facts, const Valuation& valuation) {
   return facts.size() > 1 ||

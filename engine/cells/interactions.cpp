@@ -1,12 +1,18 @@
 #include "engine/cells/interactions.h"
 
+#include "engine/base/stable_hash.h"
+
 namespace freshet {
 
 void Interactions::apply(const OwnedEvent& owned) {
   const Event& event = owned.event;
   if (event.action == Action::kInteract) return interact(owned);
   if (event.action == Action::kImpression) {
-    if (owned.time >= cells_.entry_of(owned.owner.key).erased_until) note_exposure(owned);
+    if (owned.time < cells_.entry_of(owned.owner.key).erased_until) return;
+    note_profile(owned);
+    note_exposure(owned);
+  } else if (event.action == Action::kDescribeUser) {
+    if (owned.time >= cells_.entry_of(owned.owner.key).erased_until) note_profile(owned);
   } else if (owned.time >= live_from(owned.owner.key)) {
     if (event.action == Action::kDeleteCell && event.line.empty()) return delete_cell(owned);
     if (cells_.purchase_kind() != kDeleteKind) state_order(owned);
@@ -35,7 +41,9 @@ std::span<Fact> Interactions::facts_stated_by(const OwnedEvent& owned) {
   stated_.clear();
   if (kind == kDeleteKind) return {};
   if (event.rating) stated_.push_back({owned.time, 0, *event.rating, kRatingKind});
-  if (!event.rating || kind != kUntypedKind) stated_.push_back({owned.time, 0, 0, kind});
+  const bool is_engaging = event.engagement && kind >= kUntypedKind && kind != cells_.purchase_kind();
+  if (!event.rating || kind != kUntypedKind)
+    stated_.emplace_back(owned.time, 0, 0, kind, is_engaging ? engagement_steps(*event.engagement) : 0);
   return stated_;
 }
 
@@ -68,12 +76,16 @@ void Interactions::interact(const OwnedEvent& owned) {
   cells_.edit_clock().note_interaction(reached);
   too_old_ += static_cast<std::uint64_t>(owned.time < cells_.horizon());
   if (owned.time < live_from(owned.owner.key)) return;
+  note_profile(owned);
   if (!stated.back().disliked()) note_exposure(owned);
+  const std::uint64_t cells_before = cells_.live_cells();
   const bool is_purchase = stated.back().kind == cells_.purchase_kind();
   if (is_purchase) stated = stated.first(stated.size() - 1);
   bool changed = !stated.empty() && add_facts(owned, stated);
   if (is_purchase) changed |= state_order(owned);
   if (!changed) return;
+  if (cells_.live_cells() > cells_before && profiles_.is_used() && owned.event.type != EventTypes::kDislike)
+    note_feedback(FeedbackNote::Kind::kChoice, owned);
   late_ += static_cast<std::uint64_t>(cells_.clock().is_late(owned.time));
   cells_.edit_clock().note_change(reached);
 }
@@ -81,10 +93,33 @@ void Interactions::interact(const OwnedEvent& owned) {
 void Interactions::note_exposure(const OwnedEvent& owned) {
   if (!keeps_books_) return;
   const Books::Noted noted = books_.note_exposure(owned);
+  if (noted.shown) note_feedback(FeedbackNote::Kind::kImpression, owned, *noted.shown);
+  if (noted.clicked) note_feedback(FeedbackNote::Kind::kClick, owned, *noted.clicked);
   if (!noted.may_change_arm && !(noted.is_new && notes_impressions_ && owned.event.action == Action::kImpression))
     return;
   if (const UserId user = cells_.entry_of(owned.owner.key).user; user != kNoId)
     (noted.may_change_arm ? cells_.delta().acting : cells_.delta().shown).push_back(user);
+}
+
+void Interactions::note_profile(const OwnedEvent& owned) {
+  const Event& event = owned.event;
+  if (event.context && owned.time >= cells_.horizon() && profiles_.note_context(owned))
+    expiry_.schedule_profile(owned.owner.key, owned.time);
+  if (event.action != Action::kDescribeUser || !event.details || !profiles_.describe(owned)) return;
+  if (const UserId user = cells_.entry_of(owned.owner.key).user; user != kNoId) cells_.delta().acting.push_back(user);
+}
+
+void Interactions::note_feedback(FeedbackNote::Kind kind, const OwnedEvent& owned, const ListPlace& place) {
+  Delta& delta = cells_.delta();
+  const auto first = static_cast<std::uint32_t>(delta.contexts.size());
+  add_context_keys(profiles_.of(owned.owner.key), owned.event.context.get(), delta.contexts);
+  const auto end = static_cast<std::uint32_t>(delta.contexts.size());
+  if (kind == FeedbackNote::Kind::kChoice && first == end) return;
+  // An item's first click is noted before its cell, and must not be lost for want of a number.
+  const ItemId item = kind == FeedbackNote::Kind::kClick ? intern_item(owned.event.item, owned.item)
+                                                         : number_of(owned.event.item, owned.item);
+  delta.feedback.push_back(
+      {kind, item, stable_hash(owned.owner.name), std::min(owned.time, owned.event.arrived), place, first, end});
 }
 
 bool Interactions::add_facts(const OwnedEvent& owned, std::span<Fact> stated) {
@@ -287,6 +322,10 @@ void Interactions::hand_over(const Handover& handover) {
     if (!to.name.empty()) end_sources_if_plain(to, item);
   }
 
+  if (profiles_.hand_over(handover, erased_until)) {
+    expiry_.schedule_profile(to.key, profiles_.of(to.key).context_time);
+    if (const UserId taker = cells_.entry_of(to.key).user; taker != kNoId) cells_.delta().acting.push_back(taker);
+  }
   PurchaseChanges of_giver, of_taker;
   if (!books_.hand_over(handover, of_giver, of_taker)) return;
   if (erased_until > handover.first) erase(to.key, erased_until - 1);
@@ -301,6 +340,7 @@ void Interactions::hand_over(const Handover& handover) {
 void Interactions::erase(const NameDigest& user, Time until) {
   const std::string name = books_.of(user).name;
   const PurchaseChanges changes = books_.erase(user, until);
+  profiles_.erase(user, until);
   if (!sourced_.get(user).empty()) sourced_.edit(user).drop_until(until);
   if (const UserId number = cells_.entry_of(user).user; number != kNoId) {
     cells_.delta().acting.push_back(number);

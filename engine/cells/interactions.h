@@ -10,13 +10,18 @@ namespace freshet {
 class Interactions {
  public:
   Interactions(const EngineSettings& settings, CellStore& cells, SourcedFactsTable& sourced, Books& books,
-               Expiry& expiry)
-      : keeps_books_(!settings.learns_only), cells_(cells), sourced_(sourced), books_(books), expiry_(expiry) {}
+               Profiles& profiles, Expiry& expiry)
+      : keeps_books_(!settings.learns_only),
+        cells_(cells),
+        sourced_(sourced),
+        books_(books),
+        profiles_(profiles),
+        expiry_(expiry) {}
 
   // Without it, deltas do not tell who had an impression.
   void note_impressions(bool notes) { notes_impressions_ = notes; }
 
-  // An interaction, a delete of a cell, a return or an impression.
+  // An interaction, a delete of a cell, a return, an impression or a user's attributes.
   void apply(const OwnedEvent& owned);
   // The user whose cell the interaction would change, if they have a number.
   UserId user_changed_by(const OwnedEvent& owned);
@@ -45,6 +50,8 @@ class Interactions {
 
   void interact(const OwnedEvent& owned);
   void note_exposure(const OwnedEvent& owned);
+  void note_profile(const OwnedEvent& owned);
+  void note_feedback(FeedbackNote::Kind kind, const OwnedEvent& owned, const ListPlace& place = {});
   void delete_cell(const OwnedEvent& owned);
   bool add_facts(const OwnedEvent& owned, std::span<Fact> stated);
   bool state_order(const OwnedEvent& owned);
@@ -62,6 +69,7 @@ class Interactions {
   CellStore& cells_;
   SourcedFactsTable& sourced_;
   Books& books_;
+  Profiles& profiles_;
   Expiry& expiry_;
   bool notes_impressions_ = false;
   std::uint64_t too_old_ = 0, late_ = 0;

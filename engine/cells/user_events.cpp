@@ -5,14 +5,16 @@
 namespace freshet {
 
 std::vector<Event> stored_events_of(const std::string& user, const CellStore& cells, const SourcedFactsTable& sourced,
-                                    const Books& books, const Logins& logins) {
+                                    const Books& books, const Logins& logins, const Profiles& profiles) {
   std::vector<Event> events;
   const auto add = [&](std::string_view item, const Fact& fact) {
-    events.push_back({.action = fact.kind == kDeleteKind ? Action::kDeleteCell : Action::kInteract,
-                      .item = std::string(item),
-                      .type = fact.kind <= kRatingKind ? "" : cells.kind_name(fact.kind),
-                      .rating = fact.rated() ? std::optional<Hundredths>(+fact.value) : std::nullopt,
-                      .time = fact.time});
+    events.push_back(
+        {.action = fact.kind == kDeleteKind ? Action::kDeleteCell : Action::kInteract,
+         .item = std::string(item),
+         .type = fact.kind <= kRatingKind ? "" : cells.kind_name(fact.kind),
+         .rating = fact.rated() ? std::optional<Hundredths>(+fact.value) : std::nullopt,
+         .time = fact.time,
+         .engagement = fact.engagement == 0 ? std::nullopt : std::optional(engagement_share(fact.engagement))});
   };
   const NameDigest key = cells.digest(user);
   const UserId number = cells.peek_user_id(user);
@@ -43,6 +45,7 @@ std::vector<Event> stored_events_of(const std::string& user, const CellStore& ce
   }
 
   logins.export_events(key, events);
+  profiles.export_events(key, events);
   for (Event& event : events) event.user = user;
   std::ranges::stable_sort(events, {}, &Event::time);
   return events;

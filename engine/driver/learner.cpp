@@ -129,13 +129,13 @@ void Learner::apply_and_train(std::span<const Event> events) {
       if (at - updated_at > position / model->tolerated_lag()) {
         model->update(budget_.before_an_example());
         updated_at = at;
-      } else {
+      } else if (choice->user != kNoId) {
         model->update_user(choice->user);
       }
     }
     for (Model* model : models_.all()) model->join();
     recommender_.learn(*choice);
-    at += budget_.gap_after_example(at, cells_.user(choice->user).history.cell_count());
+    at += budget_.gap_after_example(at, choice->user == kNoId ? 0 : cells_.user(choice->user).history.cell_count());
   }
   apply(events.subspan(applied));
 }
@@ -143,7 +143,10 @@ void Learner::apply_and_train(std::span<const Event> events) {
 std::optional<Choice> Learner::choice_in(const Event& event) {
   if (event.type == EventTypes::kDislike) return std::nullopt;
   if (event.time && cells_.clock().is_late(*event.time)) return std::nullopt;
-  const Choice choice{cells_.user_changed_by(event), cells_.catalog().find(event.item), event.time};
+  Choice choice{kNoId, cells_.catalog().find(event.item), event.time, event.context.get(),
+                cells_.list_clicked_by(event)};
+  choice.user = choice.list ? cells_.find_user(choice.list->user) : cells_.user_changed_by(event);
+  if (choice.list) return choice;
   if (choice.user == kNoId || choice.item == kNoId) return std::nullopt;
   return choice;
 }

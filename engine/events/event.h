@@ -17,13 +17,16 @@ enum class Action : std::uint8_t {
   kDeleteUser,
   kDeleteItem,
   kDescribeItem,
-  kReturn,      // Without an item, of a whole order.
-  kIdentify,    // Has a user and an alias, and no item.
-  kImpression,  // Has a scenario.
+  kReturn,        // Without an item, of a whole order.
+  kIdentify,      // Has a user and an alias, and no item.
+  kImpression,    // Has a scenario.
+  kDescribeUser,  // Has the attributes of `details`, and no item.
 };
 
 // The user of an event that has only an alias is this and the alias.
 inline constexpr std::string_view kAliasPrefix = "alias:";
+
+inline constexpr std::size_t kMostContextNames = 16;
 
 // What described an item.
 enum class ItemSource : std::uint8_t {
@@ -76,6 +79,13 @@ struct Event {
   Currency currency;
   // Tells the lines of an order apart, and the returns. A kDeleteCell that has one withdraws only that line or return.
   std::string line;
+  // An impression's place in its list, from 1; or 0 if it is not known.
+  std::uint16_t position = 0;
+  // Of an interaction: how much of the item was read, watched or heard, from 0 to 1.
+  std::optional<float> engagement;
+  // Where the user was, such as their country and device. Null or not empty; names are in lower case, and no value is a
+  // list.
+  std::shared_ptr<const AttributeValues> context;
 };
 
 // The input of one round. A record gives no event when it is bad or filtered out, and several when it holds an array.

@@ -40,6 +40,7 @@ class Models {
   Audiences audiences_;
   FieldWeights field_weights_;
   Arrivals arrivals_;
+  Feedback feedback_;
   std::optional<TransitionCounts> transitions_;
   std::optional<SequenceModel> sequence_;
   std::optional<NcfLearner> ncf_;

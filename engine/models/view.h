@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "engine/models/content/field_weights.h"
+#include "engine/models/feedback/feedback.h"
 #include "engine/models/ncf/ncf.h"
 #include "engine/models/neighbors/neighbors.h"
 #include "engine/models/popular/audiences.h"
@@ -31,6 +32,7 @@ struct View {
   const FieldWeights& field_weights;
   const SequenceModel* sequence;
   const Arrivals& arrivals;
+  const Feedback& feedback;
   const std::atomic<Time>& wall_clock;  // kNever unless the engine is told.
 
   // What conditions take for `now`, where a request names no time.

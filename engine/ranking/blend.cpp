@@ -27,9 +27,10 @@ Blend::Blend(const RecommendSettings& settings, Evidence& evidence)
       table_(schema_.width()) {}
 
 std::span<const ItemId> Blend::gather(std::span<const ItemId> boosted) {
-  assert(!evidence_.subject().recent.empty());
   candidates_.reset(evidence_.view.cells.catalog().size());
-  for (const std::unique_ptr<CandidateSource>& source : sources_) source->propose(evidence_, candidates_);
+  for (const std::unique_ptr<CandidateSource>& source : sources_) {
+    if (can_use(*source)) source->propose(evidence_, candidates_);
+  }
   if (!evidence_.scores_all()) {
     candidates_.propose(boosted, Reason::kBoosted);
     return candidates_.items();
@@ -43,14 +44,13 @@ std::span<const ItemId> Blend::gather(std::span<const ItemId> boosted) {
   return candidates_.items();
 }
 
-const FeatureTable& Blend::describe() {
-  const std::span<const ItemId> items = candidates_.items();
+const FeatureTable& Blend::describe(std::span<const ItemId> items) {
   assert(!items.empty());
-  extractors_.front()->prefetch(evidence_, items);
+  if (can_use(*extractors_.front())) extractors_.front()->prefetch(evidence_, items);
   table_.reset(items.size());
   for (std::size_t at = 0; at < extractors_.size(); ++at) {
-    if (at + 1 < extractors_.size()) extractors_[at + 1]->prefetch(evidence_, items);
-    extractors_[at]->describe(evidence_, items, table_);
+    if (at + 1 < extractors_.size() && can_use(*extractors_[at + 1])) extractors_[at + 1]->prefetch(evidence_, items);
+    if (can_use(*extractors_[at])) extractors_[at]->describe(evidence_, items, table_);
   }
   return table_;
 }

@@ -1,6 +1,7 @@
 #include "engine/ranking/blend_parts.h"
 
 #include "engine/ranking/features/content_features.h"
+#include "engine/ranking/features/context_features.h"
 #include "engine/ranking/features/item_age_features.h"
 #include "engine/ranking/features/link_features.h"
 #include "engine/ranking/features/ncf_features.h"
@@ -11,6 +12,7 @@
 #include "engine/ranking/features/vector_features.h"
 #include "engine/ranking/features/visit_features.h"
 #include "engine/ranking/sources/content_source.h"
+#include "engine/ranking/sources/feedback_sources.h"
 #include "engine/ranking/sources/link_sources.h"
 #include "engine/ranking/sources/new_item_source.h"
 #include "engine/ranking/sources/repeat_source.h"
@@ -38,6 +40,9 @@ const SourceKind kSources[] = {
     {make_source<ContentSource>, BlendSource::kContent},
     {make_source<SequenceSource>, BlendSource::kSequence},
     {make_source<RepeatSource>},
+    {make_source<FirstVisitSource>},
+    {make_source<ContextSource>},
+    {make_source<ClickSource>},
 };
 
 const ExtractorKind kExtractors[] = {
@@ -52,6 +57,7 @@ const ExtractorKind kExtractors[] = {
     {make_extractor<RatingFeatures>},
     {make_extractor<VisitFeatures>},
     {make_extractor<VectorFeatures>, BlendSource::kContent},
+    {make_extractor<ContextFeatures>},
 };
 
 }  // namespace

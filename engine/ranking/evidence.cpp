@@ -43,6 +43,13 @@ const OwnItems& Evidence::own_items() {
   return own_items_;
 }
 
+std::span<const ContextCounts::Known> Evidence::context() {
+  if (std::exchange(known_.context, true)) return context_;
+  view.cells.find_context(options_.user, options_.context, context_keys_);
+  view.feedback.contexts().find_known(context_keys_, context_);
+  return context_;
+}
+
 bool Evidence::load_taste(NcfQuery& query) const {
   if (view.ncf == nullptr) return false;
   if (subject_.user != kNoId) return view.ncf->load_user(subject_.user, query);

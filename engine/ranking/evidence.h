@@ -17,6 +17,9 @@ class Evidence {
     Time now = kNever;
     SeedLinks::Reach reach;
     bool scores_all = false;  // Every item that may be listed is a candidate, so no source need search for any.
+    std::string_view user;
+    const AttributeValues* context = nullptr;  // Of the request or the event.
+    ScenarioId shown_in = kNoScenario;         // The scenario, if it gets impressions.
   };
 
   Evidence(const View& state, const Eligibility& test)
@@ -28,6 +31,8 @@ class Evidence {
   const Subject& subject() const { return subject_; }
   Time now() const { return options_.now; }
   bool scores_all() const { return options_.scores_all; }
+  std::string_view user() const { return options_.user; }
+  ScenarioId shown_in() const { return options_.shown_in; }
   // The subject's newest items that show interest, newest first.
   std::span<const Cell> seeds() const { return seeds_; }
 
@@ -39,6 +44,8 @@ class Evidence {
   // Null if the sequence model is off, or knows none of the subject's items.
   const SequenceSearch* sequence();
   const OwnItems& own_items();
+  // Those values of the user's context and attributes that enough users have.
+  std::span<const ContextCounts::Known> context();
   // Puts the subject's NCF vector into the query; a basket's is made from its seeds. False if there is none.
   bool load_taste(NcfQuery& query) const;
 
@@ -51,8 +58,8 @@ class Evidence {
  private:
   // What has been worked out for this subject. An optional part may turn out not to apply.
   struct Known {
-    bool links = false, links_allowed = false, own_items = false;
     std::optional<bool> content, sequence;
+    bool links = false, links_allowed = false, own_items = false, context = false;
   };
 
   Subject subject_;
@@ -64,6 +71,8 @@ class Evidence {
   ContentSimilarity content_;
   SequenceSearch sequence_;
   OwnItems own_items_;
+  std::vector<ContextKey> context_keys_;
+  std::vector<ContextCounts::Known> context_;
 };
 
 }  // namespace freshet

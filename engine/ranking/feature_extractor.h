@@ -16,6 +16,8 @@ class FeatureExtractor {
  public:
   virtual ~FeatureExtractor() = default;
 
+  // Whether it has nothing to say of a subject without cells.
+  virtual bool needs_history() const { return true; }
   // Asks the processor for what `describe` will read, while the extractor before it is at work.
   virtual void prefetch(Evidence& /*evidence*/, std::span<const ItemId> /*items*/) const {}
   // For one or more candidates. A feature that it leaves out is 0.

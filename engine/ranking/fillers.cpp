@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "engine/base/interruption.h"
-#include "engine/ranking/rating_sense.h"
+#include "engine/ranking/flood_guard.h"
+#include "engine/ranking/satisfaction.h"
 
 namespace freshet {
 namespace {
@@ -46,14 +47,18 @@ class BestByName {
 std::vector<Pick> Fillers::trending(const DecayedCounts& counts, std::size_t count, std::size_t most_scanned) const {
   using Entry = DecayedCounts::Entry;
   const std::size_t which = view_.trending.best_count();
-  const RatingSense ratings(view_.cells);
+  const Satisfaction ratings(view_.cells);
+  const FloodGuard guard(view_.trending);
+  const bool is_of_everyone = &counts == &view_.trending.everyone();
   const double headroom = std::log2(boosts_.greatest_factor());
   BestByName best(view_.cells.catalog(), count);
   const auto offer = [&](const Entry& entry) {
     Interruption::poll();
     if (best.has_no_room_for(entry.score + headroom)) return false;
     if (eligibility_.allows(entry.id))
-      best.offer({entry.id, entry.score + std::log2(boosts_.boosted(entry.id, ratings.appeal(entry.id)))});
+      best.offer({entry.id, entry.score + std::log2(boosts_.boosted(
+                                              entry.id, ratings.appeal(entry.id) *
+                                                            (is_of_everyone ? guard.trusted_share(entry.id) : 1)))});
     return true;
   };
   const std::span<const Entry> leaders = counts.leaders(which);

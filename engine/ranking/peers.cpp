@@ -1,13 +1,13 @@
 #include "engine/ranking/peers.h"
 
-#include "engine/ranking/rating_sense.h"
+#include "engine/ranking/satisfaction.h"
 
 namespace freshet {
 
 void Peers::pick(UserId user, const Eligibility& eligibility, std::vector<Pick>& picks) {
   constexpr std::size_t kCellsPerPeer = 100, kMostPeers = ItemSums<float>::kMostItems / kCellsPerPeer;
   if (view_.user_neighbors == nullptr || user == kNoId) return;
-  const RatingSense ratings(view_.cells);
+  const Satisfaction ratings(view_.cells);
   scores_.reset(view_.cells.catalog().size());
   for (const Neighbor& peer : view_.user_neighbors->top(user, kMostPeers)) {
     std::span<const Cell> cells = view_.cells.peek_user(peer.id, peer_).history.recent();

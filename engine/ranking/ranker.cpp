@@ -59,11 +59,12 @@ void to_probabilities(std::vector<float>& scores, std::size_t size) {
 
 }  // namespace
 
-Ranker::Ranker(Tables& tables, FeatureSchema schema)
+Ranker::Ranker(Tables& tables, FeatureSchema schema, Tags tags, float rate)
     : schema_(std::move(schema)),
       width_(schema_.width()),
-      record_(tables, TableTag::kRanker, [this](ByteWriter& out) { write(out); }),
-      past_(tables, schema_),
+      rate_(rate),
+      record_(tables, tags.weights, [this](ByteWriter& out) { write(out); }),
+      past_(tables, tags.examples, schema_),
       replayed_(width_) {
   for (Weights* part : parts()) part->resize(linear_at() + width_);
   // They are drawn by the feature's name, so that adding a feature, or moving one, leaves the others' as they were.
@@ -184,7 +185,8 @@ void Ranker::step(const FeatureTable& candidates, std::size_t chosen) {
   }
 
   // AdaGrad that slowly forgets: steps shrink as evidence grows, but never so far that drift cannot be followed.
-  constexpr float kRate = 0.12F, kKeep = 0.99995F;
+  constexpr float kKeep = 0.99995F;
+  const float rate = rate_;
   // The average covers the last tenth of all steps, and at most some thousands.
   constexpr float kLeastShareOfAStep = 0.0003F, kAveragedPart = 10;
   constexpr float kLeastSquare = 1e-12F;  // It keeps an unused weight's sum from becoming denormal, which is slow.
@@ -192,7 +194,7 @@ void Ranker::step(const FeatureTable& candidates, std::size_t chosen) {
   float *__restrict squares = squared_gradients_.data(), *__restrict weights = weights_.data(), *__restrict averaged = averaged_.data();
   for (std::size_t at = 0; at < gradient_.size(); ++at) {
     squares[at] = kKeep * squares[at] + gradient[at] * gradient[at] + kLeastSquare;
-    weights[at] -= kRate * gradient[at] / std::sqrt(squares[at] + 1);
+    weights[at] -= rate * gradient[at] / std::sqrt(squares[at] + 1);
     averaged[at] += blend_in * (weights[at] - averaged[at]);
   }
 }

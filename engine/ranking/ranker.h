@@ -12,8 +12,14 @@ namespace freshet {
 class Ranker {
  public:
   static constexpr std::size_t kHidden = 48;
+  static constexpr float kUsualRate = 0.12F;
 
-  Ranker(Tables& tables, FeatureSchema schema);
+  struct Tags {
+    TableTag weights = TableTag::kRanker, examples = TableTag::kRankerExamples;
+  };
+
+  Ranker(Tables& tables, FeatureSchema schema) : Ranker(tables, std::move(schema), Tags()) {}
+  Ranker(Tables& tables, FeatureSchema schema, Tags tags, float rate = kUsualRate);
 
   // For each of one or more candidates, the probability that it is the one chosen; then some padding. For any thread
   // while the owner changes nothing.
@@ -40,6 +46,7 @@ class Ranker {
 
   const FeatureSchema schema_;
   const std::size_t width_;
+  const float rate_;
   SingleRecord record_;
   ReplayBuffer past_;
   FeatureTable replayed_;

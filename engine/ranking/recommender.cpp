@@ -5,7 +5,9 @@
 #include <cmath>
 #include <iterator>
 
+#include "engine/base/knob.h"
 #include "engine/ranking/fillers.h"
+#include "engine/ranking/flood_guard.h"
 #include "engine/ranking/item_models.h"
 
 namespace freshet {
@@ -18,6 +20,9 @@ bool is_robot(const Subject& subject) {
 
 // Within a filter of so few items, the ranker scores them all.
 constexpr std::size_t kFewEnoughToScore = 300, kMostScored = 10'000;
+
+// A click among a few shown items says less than a choice among hundreds, so the steps are smaller.
+const float kClickRate = knob("RATE", 0.05F);
 
 constexpr std::size_t kMostSpare = 1000;
 
@@ -92,6 +97,7 @@ Recommender::Scratch::Scratch(const View& view)
       rules(view, eligibility),
       evidence(view, eligibility),
       blend(view.settings.recommend, evidence),
+      click_features(view, blend.schema()),
       peers(view),
       content(view) {}
 
@@ -99,7 +105,9 @@ Recommender::Recommender(const View& view, Tables& tables)
     : view_(view),
       scratch_([&view] { return std::make_unique<Scratch>(view); }),
       for_learning_(view),
-      ranker_(tables, for_learning_.blend.schema()) {}
+      ranker_(tables, for_learning_.blend.schema()),
+      click_ranker_(tables, for_learning_.click_features.schema(),
+                    {TableTag::kClickRanker, TableTag::kClickRankerExamples}, kClickRate) {}
 
 void Recommender::look_ahead(std::span<const UserId> users) const {
   view_.cells.prefetch_users(users);
@@ -138,6 +146,7 @@ void Recommender::fill_pool(const Question& question, Scratch& scratch) const {
   switch (question.scenario.model) {
     case RecommendModel::kTrending:
     case RecommendModel::kNcf:
+    case RecommendModel::kAudience:
     case RecommendModel::kPopular: return;
     case RecommendModel::kItemKnn: return pool_by_neighbors(question, scratch);
     case RecommendModel::kUserKnn: return scratch.peers.pick(subject.user, scratch.eligibility, scratch.pool);
@@ -157,32 +166,78 @@ void Recommender::pool_by_neighbors(const Question& question, Scratch& scratch) 
   constexpr float kShareOfLongMemory = 0.25F;  // Older items mostly break the ties among the newest ones' neighbours.
   scratch.evidence.reset(question.subject, {.reach = {.is_deep = true, .has_transitions = false}});
   const SeedLinks& links = scratch.evidence.links();
-  const RatingSense ratings(view_.cells);
+  const Satisfaction ratings(view_.cells);
   for (const ItemId item : links.items()) {
     const auto& sums = links.of<NeighborSums>(item);
     const float score = (sums[NeighborSums::kSimilarNow] + kShareOfLongMemory * sums[NeighborSums::kSimilarLately]) *
-                        links.satisfaction(item, ratings);
+                        ratings.appeal(item) * links.pleasantness(item);
     if (score > 0 && scratch.eligibility.allows(item)) scratch.pool.push_back({item, score, Reason::kSimilar});
   }
 }
 
 void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const {
-  if (question.subject.recent.empty()) return;
   const ItemSet* const within = scratch.eligibility.restriction();
-  scratch.evidence.reset(question.subject, {.now = view_.cells.clock().present(),
-                                            .reach = {.is_deep = within != nullptr},
-                                            .scores_all = within != nullptr && within->count() <= all_up_to});
+  const ScenarioId scenario = view_.cells.number_of(question.scenario);
+  const bool is_shown = view_.feedback.attention().is_shown(scenario);
+  scratch.evidence.reset(question.subject,
+                         {.now = view_.cells.clock().present(),
+                          .reach = {.is_deep = within != nullptr},
+                          .scores_all = within != nullptr && within->count() <= all_up_to,
+                          .user = question.user,
+                          .context = question.request != nullptr ? &question.request->context : nullptr,
+                          .shown_in = is_shown ? scenario : kNoScenario});
+  // With nothing to go on, the list is what is trending.
+  if (question.subject.recent.empty() && !is_shown && scratch.evidence.context().empty()) return;
   const std::span<const ItemId> items = scratch.blend.gather(scratch.rules.boosts().brought());
   if (items.empty()) return;
+  const FeatureTable& features = scratch.blend.describe();
+  find_chances(items, features, scratch);
   std::vector<float>& scores = scratch.probabilities;
-  ranker_.find_probabilities(scratch.blend.describe(), scores);
-  const RatingSense ratings(view_.cells);
-  for (std::size_t at = 0; ratings.has_ratings() && at < items.size(); ++at)
-    scores[at] *= scratch.evidence.links().satisfaction(items[at], ratings);
+  scratch.exploration.clear();
+  if (is_shown) {
+    // Given candidates are only put in order, so nothing else could be found out about them.
+    static const bool kCand = knob("CAND", 0) != 0;
+    const bool are_given = question.request != nullptr && question.request->candidates && !kCand;
+    score_by_clicks(items, features, are_given ? 0 : static_cast<float>(question.scenario.explore), scratch);
+  } else if (const Satisfaction satisfaction(view_.cells); satisfaction.is_known()) {
+    for (std::size_t at = 0; at < items.size(); ++at)
+      scores[at] *= satisfaction.appeal(items[at]) * scratch.evidence.links().pleasantness(items[at]);
+  }
   const auto score_at = [all = scores.data()](std::size_t at) { return all[at]; };
   for (const std::size_t at :
-       scratch.top.find(items.size(), scratch.rules.reorders() ? items.size() : question.count, score_at))
-    scratch.pool.push_back({items[at], scores[at], scratch.blend.reason_for(at)});
+       scratch.top.find(items.size(), scratch.rules.reorders() ? items.size() : question.count, score_at)) {
+    scratch.pool.push_back(
+        {items[at], scores[at], scratch.exploration.has_raised(at) ? Reason::kExplore : scratch.blend.reason_for(at)});
+  }
+}
+
+// The ranker learns only from users with a history. A first-time visitor gets what is trending in their context.
+void Recommender::find_chances(std::span<const ItemId> items, const FeatureTable& features, Scratch& scratch) const {
+  std::vector<float>& chances = scratch.probabilities;
+  if (!scratch.evidence.subject().recent.empty()) return ranker_.find_probabilities(features, chances);
+  // Contexts overlap, as a device and its system do, so their lifts count for less than their product.
+  static const float kShareOfLift = knob("GAMMA", 0.7F);
+  const FloodGuard guard(view_.trending);
+  const ContextCounts& contexts = view_.feedback.contexts();
+  ContextCounts::Row row;
+  chances.resize(items.size());
+  std::ranges::transform(items, chances.begin(), [&](ItemId item) {
+    const float lift = contexts.choice_lift(contexts.row_of(item, row), scratch.evidence.context()).sum;
+    const double votes = view_.trending.everyone().votes(item, view_.trending.best_count());
+    return static_cast<float>(votes) * guard.trusted_share(item) * rough_exp(kShareOfLift * lift);
+  });
+}
+
+void Recommender::score_by_clicks(std::span<const ItemId> items, const FeatureTable& features, float explore,
+                                  Scratch& scratch) const {
+  std::vector<float>& scores = scratch.probabilities;
+  click_ranker_.find_probabilities(scratch.click_features.describe(scratch.evidence, items, features, scores), scores);
+  // A click is worth what the user then gets out of the item.
+  const Satisfaction satisfaction(view_.cells);
+  scratch.worths.assign(items.size(), 1);
+  for (std::size_t at = 0; satisfaction.is_known() && at < items.size(); ++at)
+    scores[at] *= scratch.worths[at] = satisfaction.worth(items[at]) * scratch.evidence.links().pleasantness(items[at]);
+  scratch.exploration.raise(view_.feedback, scratch.click_features, items, scratch.worths, explore, scores);
 }
 
 void Recommender::pool_newest(const Subject& subject, Scratch& scratch) const {
@@ -281,9 +336,38 @@ void Recommender::trending(std::size_t count, const Request* request, Scratch& s
   for (Pick& pick : picks) pick.reason = Reason::kNone;
 }
 
-void Recommender::learn(const Choice& choice) {
+void Recommender::learn_click(const Choice& choice, const ClickedList& list) {
   Scratch& scratch = for_learning_;
-  Subject subject = Subject::of(choice.user, view_.cells.peek_user(choice.user, scratch.user).history);
+  const std::size_t clicked = std::ranges::find_if(list.entries, &Showing::is_clicked) - list.entries.begin();
+  if (list.entries.size() < 2 || clicked == list.entries.size()) return;
+  const Showing& click = list.entries[clicked];
+  Subject subject = choice.user == kNoId
+                        ? Subject()
+                        : Subject::of(choice.user, view_.cells.peek_user(choice.user, scratch.user).history);
+  if (is_robot(subject)) return;
+  // The list was made without what the user has done since.
+  while (!subject.recent.empty() && subject.recent.back().time > click.time)
+    subject.recent = subject.recent.first(subject.recent.size() - 1);
+  scratch.eligibility.reset(subject, true);
+  scratch.evidence.reset(subject, {.now = view_.cells.clock().present_at(choice.time),
+                                   .reach = {.is_deep = true},
+                                   .scores_all = true,
+                                   .user = list.user,
+                                   .context = choice.context,
+                                   .shown_in = click.shown.scenario});
+  std::vector<ItemId> items(list.entries.size());
+  std::ranges::transform(list.entries, items.begin(), &Showing::item);
+  const FeatureTable& features = scratch.blend.describe(items);
+  find_chances(items, features, scratch);
+  click_ranker_.learn(
+      scratch.click_features.describe(scratch.evidence, items, features, scratch.probabilities, list.entries), clicked);
+}
+
+void Recommender::learn(const Choice& choice) {
+  if (choice.list) return learn_click(choice, *choice.list);
+  Scratch& scratch = for_learning_;
+  const User& user = view_.cells.peek_user(choice.user, scratch.user);
+  Subject subject = Subject::of(choice.user, user.history);
   // The user's vector and the counts already hold what came after a choice that is not the user's newest.
   if (subject.recent.empty() || (choice.time && subject.recent.back().time > *choice.time)) return;
   if (is_robot(subject)) return;
@@ -297,7 +381,8 @@ void Recommender::learn(const Choice& choice) {
        subject.recent = subject.recent.first(subject.recent.size() - 1))
     scratch.eligibility.exclude_product(subject.recent.back().id);
   if (subject.recent.empty() || !scratch.eligibility.allows(choice.item)) return;
-  scratch.evidence.reset(subject, {.now = view_.cells.clock().present_at(choice.time)});
+  scratch.evidence.reset(
+      subject, {.now = view_.cells.clock().present_at(choice.time), .user = user.name, .context = choice.context});
   const std::span<const ItemId> items = scratch.blend.gather();
   const std::size_t chosen = std::ranges::find(items, choice.item) - items.begin();
   if (chosen < items.size()) ranker_.learn(scratch.blend.describe(), chosen);

@@ -2,6 +2,7 @@
 
 #include "engine/base/pool.h"
 #include "engine/ranking/blend.h"
+#include "engine/ranking/exploration.h"
 #include "engine/ranking/peers.h"
 #include "engine/ranking/ranker.h"
 #include "engine/ranking/rules.h"
@@ -10,9 +11,11 @@ namespace freshet {
 
 // An item that a user is about to choose.
 struct Choice {
-  UserId user = 0;
+  UserId user = 0;  // In a list, kNoId for one without cells.
   ItemId item = 0;
   std::optional<Time> time;
+  const AttributeValues* context = nullptr;
+  std::optional<ClickedList> list;  // If it is a click on a list, and so no free choice.
 };
 
 // Makes the list of a scenario, with its model and under its rules, and trains the blend's ranker. Any thread may make
@@ -26,12 +29,14 @@ class Recommender {
     Rules rules;
     Evidence evidence;
     Blend blend;
+    ClickFeatures click_features;
+    Exploration exploration;
     Peers peers;
     ContentSimilarity content;  // To the items of a page.
     std::vector<Pick> pool;
     NcfQuery query;
     std::vector<ScoredItem> retrieved;
-    std::vector<float> probabilities;
+    std::vector<float> probabilities, worths;
     RoughTop top;
     User user;
   };
@@ -50,12 +55,17 @@ class Recommender {
   void learn(const Choice& choice);
   Ranker& ranker() { return ranker_; }
   const Ranker& ranker() const { return ranker_; }
+  const Ranker& click_ranker() const { return click_ranker_; }
 
  private:
   // These fill the scratch's pool with what is allowed, in no order.
   void fill_pool(const Question& question, Scratch& scratch) const;
   void pool_by_neighbors(const Question& question, Scratch& scratch) const;
   void pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const;
+  void find_chances(std::span<const ItemId> items, const FeatureTable& features, Scratch& scratch) const;
+  void score_by_clicks(std::span<const ItemId> items, const FeatureTable& features, float explore,
+                       Scratch& scratch) const;
+  void learn_click(const Choice& choice, const ClickedList& list);
   void pool_newest(const Subject& subject, Scratch& scratch) const;
   void pool_purchases(const Question& question, Scratch& scratch) const;
   void fill_up(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const;
@@ -64,7 +74,8 @@ class Recommender {
   const View& view_;
   Pool<Scratch> scratch_;
   Scratch for_learning_;
-  Ranker ranker_;
+  // The first learns what users choose from the whole catalogue, and the second what they click in a list.
+  Ranker ranker_, click_ranker_;
 };
 
 }  // namespace freshet

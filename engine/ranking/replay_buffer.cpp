@@ -11,7 +11,7 @@ constexpr std::size_t kMostReplayedCandidates = 300;
 
 }  // namespace
 
-ReplayBuffer::ReplayBuffer(Tables& tables, const FeatureSchema& schema) : examples_(tables, TableTag::kRankerExamples) {
+ReplayBuffer::ReplayBuffer(Tables& tables, TableTag tag, const FeatureSchema& schema) : examples_(tables, tag) {
   for (const FeatureSchema::Feature& feature : schema.features()) {
     for (const char letter : feature.name + ' ') schema_digest_ = Random{schema_digest_ + letter}.next();
   }

@@ -14,7 +14,7 @@ class ReplayBuffer {
  public:
   static constexpr std::size_t kExamples = 400;
 
-  ReplayBuffer(Tables& tables, const FeatureSchema& schema);
+  ReplayBuffer(Tables& tables, TableTag tag, const FeatureSchema& schema);
 
   void put(std::size_t place, const FeatureTable& candidates, std::size_t chosen);
   // Fills the table and returns the chosen candidate, if there is an example with today's features at that place.

@@ -88,7 +88,7 @@ float* SeedLinks::note_run(Reason reason, std::size_t age, float weight, std::si
 void SeedLinks::add_neighbors() {
   using Four [[gnu::vector_size(sizeof(NeighborSums))]] = float;
   vectorised([this] {
-    const RatingSense ratings(view_.cells);
+    const Satisfaction ratings(view_.cells);
     float now = 1, lately = 1;
     for (std::size_t age = 0; age < seeds_.size(); ++age) {
       const std::span<const Neighbor> neighbors = neighbors_of(age);
@@ -114,7 +114,7 @@ void SeedLinks::add_neighbors() {
 void SeedLinks::add_transitions() {
   using enum TransitionSums::Sum;
   with_wide([this]<class V>(const V&) {
-    const RatingSense ratings(view_.cells);
+    const Satisfaction ratings(view_.cells);
     std::array<std::pair<int, int>, kSeeds> totals{};
     for (std::size_t age = 0; age < seeds_.size(); ++age) {
       int afters = 0, nexts = 0;
@@ -169,7 +169,7 @@ void SeedLinks::add_transitions() {
   });
 }
 
-float SeedLinks::satisfaction(ItemId item, const RatingSense& ratings) const {
+float SeedLinks::pleasantness(ItemId item) const {
   constexpr float kAfterPerSimilar = 20;  // It makes the two sums about as large.
   constexpr float kLeast = 0.01F, kNearlyZero = 1e-9F;
   const auto& similar = of<NeighborSums>(item);
@@ -178,7 +178,7 @@ float SeedLinks::satisfaction(ItemId item, const RatingSense& ratings) const {
       (similar[NeighborSums::kSimilarToPoor] + kAfterPerSimilar * after[TransitionSums::kAfterPoor]) /
       (similar[NeighborSums::kSimilarLately] + kAfterPerSimilar * after[TransitionSums::kAfterRecent] + kNearlyZero);
   const float squared = poor * poor;
-  return ratings.appeal(item) * std::max(kLeast, 1 - squared * squared);
+  return std::max(kLeast, 1 - squared * squared);
 }
 
 // Without a branch for a link: each is written to its seed's row and its pick's column, or to a column for all others.

@@ -3,7 +3,7 @@
 #include "engine/models/view.h"
 #include "engine/ranking/item_sums.h"
 #include "engine/ranking/pick.h"
-#include "engine/ranking/rating_sense.h"
+#include "engine/ranking/satisfaction.h"
 
 namespace freshet {
 
@@ -68,8 +68,8 @@ class SeedLinks {
   void prefetch(std::span<const ItemId> items) const {
     for (const ItemId item : items) sums_.prefetch(item);
   }
-  // A factor for the item's score, of at most 1: less if its users rated it poorly, or this user what leads to it.
-  float satisfaction(ItemId item, const RatingSense& ratings) const;
+  // A factor for the item's score, of at most 1: less if this user was let down by what leads to it.
+  float pleasantness(ItemId item) const;
 
   // Names the seeds that did most for each pick whose reason is kSimilar or kChosenAfter.
   void explain(std::span<Pick> picks);

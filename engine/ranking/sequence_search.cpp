@@ -24,7 +24,7 @@ bool SequenceSearch::reset(const View& view, const Subject& subject) {
   if (view.sequence == nullptr) return false;
   second_steps_.reset(view.cells.catalog().size());
   const SequenceScorer& scorer = view.sequence->scorer();
-  const RatingSense ratings(view.cells);
+  const Satisfaction ratings(view.cells);
   for (auto cell = subject.recent.rbegin();
        cell != subject.recent.rend() && context_.size() < view.settings.sequence.context; ++cell) {
     // The model's score cannot be traced to one item, so one that disappointed is left out.
@@ -80,7 +80,7 @@ void SequenceSearch::sum_second_steps(const View& view, const SeedLinks& links, 
   // An item that is only the seeds' neighbour still counts a little, and one with few users does not count for all.
   constexpr float kLeastNearness = 0.01F, kPriorStepUsers = 5;
   const TransitionCounts& transitions = *view.transitions;
-  const RatingSense ratings(view.cells);
+  const Satisfaction ratings(view.cells);
   const auto links_of = [&](std::size_t at) {
     const std::span<const TransitionCounts::Entry> all = transitions.of(considered_[at]);
     return all.first(std::min(kLinksOfEach, all.size()));
@@ -90,7 +90,7 @@ void SequenceSearch::sum_second_steps(const View& view, const SeedLinks& links, 
   for (const std::size_t at : from) prefetch_all(links_of(at));
   for (const std::size_t at : from) {
     const ItemId item = considered_[at];
-    if (ratings.has_ratings() && links.satisfaction(item, ratings) < kLeastSatisfaction) continue;
+    if (ratings.is_known() && ratings.appeal(item) * links.pleasantness(item) < kLeastSatisfaction) continue;
     const float per_user = std::sqrt(kLeastNearness + links.of<TransitionSums>(item)[TransitionSums::kNear]) /
                            (view.cells.catalog().rough_users(item) + kPriorStepUsers);
     const std::span<const TransitionCounts::Entry> onward = links_of(at);

@@ -11,6 +11,8 @@ class CandidateSource {
  public:
   virtual ~CandidateSource() = default;
 
+  // Whether it has nothing to propose to a subject without cells.
+  virtual bool needs_history() const { return true; }
   virtual void propose(Evidence& evidence, Candidates& candidates) = 0;
 };
 

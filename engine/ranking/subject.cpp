@@ -26,7 +26,8 @@ std::vector<ItemId> ExtendedSubject::add(std::span<const std::string> items, con
         subject_.history != nullptr ? subject_.history->cell(item, cells_.rules()) : std::nullopt;
     if (stored && stored->disliked()) continue;  // A mere view does not take that back.
     unstored_.push_back(cell);
-    if (stored && (stored->rated() || stored->value > cell.value)) cell = {now, item, stored->value, stored->kind};
+    if (stored && (stored->rated() || stored->value > cell.value))
+      cell = {now, item, stored->value, stored->kind, stored->engagement};
     std::erase_if(recent_, [item](const Cell& each) { return each.id == item; });
     recent_.push_back(cell);
   }

@@ -83,7 +83,8 @@ void bind_scenario(SettingTable& table, Scenario& scenario, const SettingValues&
                     {"together", kTogether},
                     {"again", kAgain},
                     {"recent", kRecent},
-                    {"popular", kPopular}});
+                    {"popular", kPopular},
+                    {"audience", kAudience}});
   table.add(prefix + "k", scenario.k, 1, 1000);
   table.add_choice(prefix + "seen", scenario.allows_seen, {{"hide", false}, {"allow", true}});
   table.add_choice(prefix + "variants", scenario.joins_variants, {{"one", true}, {"all", false}});
@@ -106,6 +107,7 @@ void bind_scenario(SettingTable& table, Scenario& scenario, const SettingValues&
       [] { return SettingValues(); });
   table.add(prefix + "fields", scenario.fields);
   table.add(prefix + "rest_after", scenario.rest_after, 0, 1000);
+  table.add(prefix + "explore", scenario.explore, 0, 10);
   table.add(prefix + "publish", scenario.publish);
   table.add(prefix + "types", scenario.types);
   table.add_span(prefix + "period", scenario.period);
@@ -167,11 +169,14 @@ std::map<std::string, SettingTable::Entry> scenario_entries() {
 
 Scenario::For Scenario::is_for() const {
   if (model == RecommendModel::kPopular) return For::kAll;
-  return model == RecommendModel::kSimilar || model == RecommendModel::kTogether ? For::kItem : For::kUser;
+  return model == RecommendModel::kSimilar || model == RecommendModel::kTogether || model == RecommendModel::kAudience
+             ? For::kItem
+             : For::kUser;
 }
 
 bool Scenario::has_filler() const {
-  return model != RecommendModel::kTogether && model != RecommendModel::kPopular && !lists_own_items();
+  return model != RecommendModel::kTogether && model != RecommendModel::kPopular &&
+         model != RecommendModel::kAudience && !lists_own_items();
 }
 
 bool Scenario::lists_own_items() const { return model == RecommendModel::kAgain || model == RecommendModel::kRecent; }
@@ -219,6 +224,7 @@ Scenarios::Scenarios(const EngineSettings& settings) {
            {"together", kTogether, k, true},
            {"again", kAgain, k, true},
            {"recent", kRecent, k, true},
+           {"audience", kAudience, k, true},
            {.name = "best_sellers", .model = kPopular, .k = k, .allows_seen = true, .types = {"purchase"}}})
     scenarios_[built_in.name] = built_in;
   const std::size_t built_in_count = scenarios_.size();
@@ -259,6 +265,10 @@ void Scenarios::check(const Scenario& scenario) const {
     refuse("a pin needs both `item` and `at`");
   if (std::ranges::adjacent_find(scenario.pins, {}, &Pin::at) != scenario.pins.end())
     refuse("two pins have the same place");
+  if (scenario.model == RecommendModel::kAudience &&
+      (scenario.publish || !scenario.filter.is_empty() || !scenario.boosts.empty() || !scenario.pins.empty() ||
+       !scenario.at_most.empty() || !scenario.fields.empty()))
+    refuse("an audience is a list of users, so it takes no rules or fields of items, and cannot be published");
   if (!scenario.publish) return;
   std::vector<const Scenario*> arms = {&scenario};
   if (const Experiment* experiment = experiment_on(scenario))
@@ -299,11 +309,6 @@ const Experiment* Scenarios::experiment_on(const Scenario& scenario) const {
     if (entry.second.scenario == scenario.name) return &entry.second;
   }
   return nullptr;
-}
-
-const Scenario& Scenarios::arm_for(const Scenario& scenario, std::string_view user) const {
-  const Experiment* experiment = user.empty() ? nullptr : experiment_on(scenario);
-  return experiment == nullptr ? scenario : named(experiment->arm_of(user));
 }
 
 bool Scenarios::use(RecommendModel model) const {

@@ -27,6 +27,7 @@ struct Scenario {
   std::vector<Pin> pins;  // By place.
   std::vector<std::string> fields;
   std::size_t rest_after = 0;  // 0: never.
+  double explore = 1;
   bool publish = false;
   std::vector<std::string> types;  // Of `popular`; sorted. Empty: all.
   Time period = 7 * kDay;
@@ -72,8 +73,6 @@ class Scenarios {
   // The empty name is the default's. Throws RequestError, with the name that was probably meant.
   const Scenario& named(std::string_view name) const;
   const Experiment* experiment_on(const Scenario& scenario) const;
-  // Whichever answers this user's requests for it. Without a user, itself.
-  const Scenario& arm_for(const Scenario& scenario, std::string_view user) const;
   // Whether the default or a configured scenario has this model.
   bool use(RecommendModel model) const;
 

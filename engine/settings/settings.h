@@ -22,7 +22,8 @@ enum class RecommendModel : std::uint8_t {
   kTogether,
   kAgain,
   kRecent,
-  kPopular
+  kPopular,
+  kAudience
 };
 enum class NeighborPace : std::uint8_t { kPaced, kEveryRound };
 enum class BlendSource : std::uint8_t { kNeighbors, kChosenAfter, kNcf, kTrending, kNew, kContent, kSequence };

@@ -17,6 +17,7 @@ class OptionalTable {
     flag_.load([this](ByteReader& in) { in.get(is_used_); });
   }
 
+  bool is_used() const { return is_used_; }
   const Record& get(Key key) { return is_used_ ? records_.get(key) : nothing_; }
   const Record& peek(Key key, Record& scratch) const { return is_used_ ? records_.peek(key, scratch) : nothing_; }
   Record& edit(Key key) {

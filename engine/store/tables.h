@@ -79,6 +79,12 @@ enum class TableTag : std::uint32_t {
   kRankerExamples = 'z' << 8 | 'q',
   kSequenceRows = 'z' << 8 | 'r',
   kSequenceMeta = 'z' << 8 | 's',
+  kProfiles = 'z' << 8 | 'P',  // This one and the next are OptionalTables.
+  kContextRows = 'z' << 8 | 'C',
+  kFeedbackRates = 'z' << 8 | 'F',
+  kFeedbackMeta = 'z' << 8 | 'M',
+  kClickRanker = 'z' << 8 | 'R',
+  kClickRankerExamples = 'z' << 8 | 'Q',
   kStoreOwn = '~',  // For the store itself, such as its format version.
 };
 

@@ -23,7 +23,7 @@ struct MovedExposure {
   std::string item;
 
   Exposure from(Source source) const {
-    return {exposure.time, item, exposure.scenario, source, exposure.is_inferred, exposure.is_counted};
+    return {exposure.time, item, exposure.scenario, source, exposure.is_inferred, exposure.is_counted, exposure.place};
   }
 };
 

@@ -53,8 +53,13 @@ Books::Noted Books::note_exposure(const OwnedEvent& owned) {
   const bool is_too_late = owned.time < impression_horizon();
   if (is_inferred && (is_impression || event.type != "click")) return {};
   if (is_inferred && is_too_late) return {};
-  const Exposure exposure{owned.time, event.item, is_inferred ? kNoScenario : totals_.intern(event.scenario, false),
-                          owned.owner.source, is_inferred};
+  const Exposure exposure{owned.time,
+                          event.item,
+                          is_inferred ? kNoScenario : totals_.intern(event.scenario, false),
+                          owned.owner.source,
+                          is_inferred,
+                          false,
+                          static_cast<std::uint8_t>(std::min<std::uint16_t>(event.position, kLastPlace))};
   newest_exposure_ = std::max(newest_exposure_, std::min(owned.time, event.arrived));
   Customer& customer = customers_.edit(owned.owner.key);
   Noted noted{.may_change_arm = experiments_.meet(customer, exposure)};
@@ -63,6 +68,9 @@ Books::Noted Books::note_exposure(const OwnedEvent& owned) {
   } else if (owned.time >= (is_impression ? customer.impressions : customer.clicks).forgotten_until) {
     noted.is_new =
         is_impression ? attribution_.add_impression(customer, exposure) : attribution_.add_click(customer, exposure);
+    if (noted.is_new && is_impression) noted.shown = {exposure.scenario, exposure.place};
+    if (noted.is_new)
+      noted.clicked = is_impression ? click_that_overtook(customer, exposure) : place_of_click(customer, exposure);
   }
   schedule(owned.owner.key, customer);
   return noted;
@@ -267,7 +275,8 @@ void Books::export_events(const NameDigest& user, std::vector<Event>& events) co
     events.push_back({.action = Action::kImpression,
                       .item = std::string(shown.item),
                       .time = shown.time,
-                      .scenario = totals_.name_of(shown.scenario)});
+                      .scenario = totals_.name_of(shown.scenario),
+                      .position = shown.place});
   }
   // A click is an interaction's, and stands by itself only if the cell holds that no longer.
   for (std::size_t at = 0; at < customer.clicks.size(); ++at) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/cells/books/attribution.h"
+#include "engine/cells/books/shown_lists.h"
 #include "engine/cells/event_clock.h"
 #include "engine/store/optional_table.h"
 #include "engine/store/time_queue.h"
@@ -30,6 +31,7 @@ class Books {
   struct Noted {
     bool is_new = false;
     bool may_change_arm = false;
+    std::optional<ListPlace> shown, clicked;  // What it adds to the impressions, and to the clicks on them.
   };
   // An impression, or an interaction that may be a click on a list.
   Noted note_exposure(const OwnedEvent& owned);
@@ -48,6 +50,9 @@ class Books {
   std::vector<NameDigest> all_users() const;
 
   const Customer& of(const NameDigest& user) { return customers_.get(user); }
+  const Customer& peek(const NameDigest& user, Customer& scratch) const { return customers_.peek(user, scratch); }
+  // kNoScenario if no event or setting has named it.
+  ScenarioId number_of(std::string_view scenario) const { return totals_.number_of(scenario); }
   // Since it was opened: impressions that were too old to tell from duplicates.
   std::uint64_t too_late() const { return too_late_; }
   // The items that the scenario has shown the user this often without a click, and that now sit out.

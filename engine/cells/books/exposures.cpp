@@ -11,7 +11,8 @@ Exposure Exposures::operator[](std::size_t at) const {
           .scenario = entry.scenario,
           .source = entry.source,
           .is_inferred = entry.is_inferred != 0,
-          .is_counted = entry.is_counted != 0};
+          .is_counted = entry.is_counted != 0,
+          .place = entry.place};
 }
 
 std::size_t Exposures::count_until(Time time) const {
@@ -22,9 +23,10 @@ std::size_t Exposures::count_until(Time time) const {
 void Exposures::add(const Exposure& exposure) {
   static_assert(kMaxIdBytes <= 256);
   reserve_one_more(entries_);
-  entries_.insert(entries_.begin() + count_until(exposure.time),
-                  {exposure.time, exposure.source, static_cast<std::uint32_t>(names_.size()), exposure.scenario,
-                   static_cast<std::uint8_t>(exposure.item.size() - 1), exposure.is_inferred, exposure.is_counted});
+  entries_.insert(
+      entries_.begin() + count_until(exposure.time),
+      {exposure.time, exposure.source, static_cast<std::uint32_t>(names_.size()), exposure.scenario,
+       static_cast<std::uint8_t>(exposure.item.size() - 1), exposure.is_inferred, exposure.is_counted, exposure.place});
   names_.insert(names_.end(), exposure.item.begin(), exposure.item.end());
 }
 

@@ -3,14 +3,11 @@
 #include <functional>
 #include <vector>
 
+#include "engine/cells/feedback_notes.h"
 #include "engine/cells/identity/owner.h"
 #include "engine/store/bytes.h"
 
 namespace freshet {
-
-// Scenarios are numbered by each state as events name them.
-using ScenarioId = std::uint16_t;
-inline constexpr ScenarioId kNoScenario = 0;
 
 // An impression or a click.
 struct Exposure {
@@ -20,6 +17,7 @@ struct Exposure {
   Source source = kOwnSource;
   bool is_inferred = false;  // A click that named no scenario. It has that of its impression, if there is one.
   bool is_counted = false;
+  std::uint8_t place = 0;  // Of an impression, from 1 to kLastPlace; 0 if it is not known.
 };
 
 // One user's impressions, or their clicks, by time and then arrival. Items go by name, so that none of them stays in
@@ -52,7 +50,7 @@ class Exposures {
     std::uint32_t name_at;
     ScenarioId scenario;
     std::uint8_t name_last;  // Its size, less one.
-    std::uint8_t is_inferred : 1, is_counted : 7;
+    std::uint8_t is_inferred : 1, is_counted : 1, place : 6;
   };
 
   std::vector<Entry> entries_;

@@ -12,7 +12,10 @@ class ScenarioTotals {
 
   // Numbers the scenario if it is new.
   ScenarioId intern(const std::string& scenario, bool is_configured);
-  ScenarioId number_of(std::string_view configured) const { return numbers_.find(configured)->second; }
+  ScenarioId number_of(std::string_view scenario) const {
+    const auto found = numbers_.find(scenario);
+    return found == numbers_.end() ? kNoScenario : found->second;
+  }
   const std::string& name_of(ScenarioId scenario) const { return scenarios_[scenario].first; }
 
   void count(ScenarioId scenario, Time time, const Tally& more, Currency currency = {});

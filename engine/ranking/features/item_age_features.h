@@ -9,6 +9,7 @@ class ItemAgeFeatures final : public FeatureExtractor {
  public:
   explicit ItemAgeFeatures(FeatureSchema& schema);
 
+  bool needs_history() const override { return false; }
   void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
 
  private:

@@ -10,6 +10,7 @@ class TrendFeatures final : public FeatureExtractor {
   explicit TrendFeatures(FeatureSchema& schema);
 
   void prefetch(Evidence& evidence, std::span<const ItemId> items) const override;
+  bool needs_history() const override { return false; }
   void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
 
  private:

@@ -1,0 +1,49 @@
+#include "engine/models/feedback/attention.h"
+
+namespace freshet {
+namespace {
+
+// Until its clicks say otherwise, one impression in so many of a scenario is clicked.
+constexpr double kPriorImpressions = 20;
+// A place starts from its scenario's rate, with the weight of so many clicks.
+constexpr double kPriorClicksOfAPlace = 5;
+// Older evidence is halved when a scenario has had so many clicks, so that a new layout of the page is learned.
+constexpr double kClicksRemembered = 20'000;
+
+}  // namespace
+
+float Attention::of(const ListPlace& place) const {
+  const auto found = scenarios_.find(place.scenario);
+  if (found == scenarios_.end()) return 1 / kPriorImpressions;
+  const Sums &all = found->second.all, &own = found->second.slots[slot_of(place)];
+  const double usual = (all.clicks + 1) / (all.appeal + kPriorImpressions);
+  return static_cast<float>((own.clicks + kPriorClicksOfAPlace) / (own.appeal + kPriorClicksOfAPlace / usual));
+}
+
+void Attention::count_impression(const ListPlace& place, float appeal) {
+  Places& places = scenarios_[place.scenario];
+  places.all.appeal += appeal;
+  places.slots[slot_of(place)].appeal += appeal;
+}
+
+void Attention::count_click(const ListPlace& place) {
+  Places& places = scenarios_[place.scenario];
+  ++places.slots[slot_of(place)].clicks;
+  if (++places.all.clicks < kClicksRemembered) return;
+  places.all = {places.all.clicks / 2, places.all.appeal / 2};
+  for (Sums& sums : places.slots) sums = {sums.clicks / 2, sums.appeal / 2};
+}
+
+void Attention::write(ByteWriter& out) const {
+  out.put(scenarios_.size());
+  for (const auto& [scenario, places] : scenarios_) {
+    out.put(scenario);
+    out.put(places);
+  }
+}
+
+void Attention::read(ByteReader& in) {
+  for (auto left = in.get<std::size_t>(); left > 0; --left) in.get(scenarios_[in.get<ScenarioId>()]);
+}
+
+}  // namespace freshet

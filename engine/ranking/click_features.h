@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/ranking/evidence.h"
+#include "engine/ranking/feature_schema.h"
+#include "engine/ranking/feature_table.h"
+#include "engine/ranking/viewer_history.h"
+
+namespace freshet {
+
+// What the click ranker sees of each candidate: all that the choice ranker saw, what that made of it, and how the item
+// and the user have fared in the lists that were shown. Each thread has its own.
+class ClickFeatures {
+ public:
+  ClickFeatures(const View& view, const FeatureSchema& of_choices);
+
+  const FeatureSchema& schema() const { return schema_; }
+  // `chances` are in proportion to each candidate's chance of being chosen. `shown` is empty for a list that is yet to
+  // be shown: its entries all get the first place. Else it has the impression of each candidate.
+  const FeatureTable& describe(Evidence& evidence, std::span<const ItemId> items, const FeatureTable& of_choices,
+                               std::span<const float> chances, std::span<const Showing> shown = {});
+  // These two are for after `describe`.
+  const ViewerHistory& viewer() const { return viewer_; }
+  const Feedback::Rates& rates(std::size_t candidate) const { return rates_[candidate]; }
+
+ private:
+  static constexpr std::size_t kHalfLives = Feedback::kHalfLives.size(), kScenarioMarks = 4;
+
+  void describe_items(Evidence& evidence, std::span<const ItemId> items, std::span<const Showing> shown);
+  void describe_viewer(Evidence& evidence, std::span<const ItemId> items);
+  void describe_contexts(Evidence& evidence, std::span<const ItemId> items);
+
+  FeatureSchema schema_;
+  const std::size_t choice_, place_, first_place_;
+  const std::array<std::size_t, kHalfLives> appeals_, expected_;
+  const std::size_t shown_age_, passes_, since_passed_, tag_affinity_, attribute_affinity_, viewer_size_, keenness_;
+  const std::size_t in_scenario_, in_context_;
+  const std::array<std::size_t, kScenarioMarks> scenario_marks_;
+  FeatureTable table_;
+  ViewerHistory viewer_;
+  std::vector<Feedback::Rates> rates_;
+  ContextCounts::Row row_;
+};
+
+}  // namespace freshet

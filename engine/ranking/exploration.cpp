@@ -1,0 +1,68 @@
+#include "engine/ranking/exploration.h"
+
+#include <numeric>
+
+#include "engine/base/knob.h"
+
+namespace freshet {
+namespace {
+
+// The ranker's best, by which its scores are turned into appeal and back.
+constexpr std::size_t kCalibratingItems = 10;
+// The first explorer stands below so many of the ranker's best, and at full strength each further one so many lower.
+const float kSafePlaces = knob("SAFE", 2), kPlacesBetweenExplorers = knob("GAP", 2);
+constexpr std::size_t kMostExplorers = 16;
+// How many standard deviations above its expected appeal an item is hoped to be.
+const float kOptimism = knob("Z", 1);
+
+}  // namespace
+
+void Exploration::raise(const Feedback& feedback, const ClickFeatures& features, std::span<const ItemId> items,
+                        std::span<const float> worths, float strength, std::span<float> scores) {
+  raised_.clear();
+  if (strength == 0) return;
+  const auto fit_of = [&](std::size_t at) {
+    const ViewerHistory::Affinity affinity = features.viewer().affinity_for(items[at]);
+    return worths[at] * rough_exp(affinity.tags + affinity.attributes / 2);
+  };
+  const auto place_of = [strength](std::size_t explorer) {
+    return static_cast<std::size_t>(kSafePlaces + kPlacesBetweenExplorers * static_cast<float>(explorer) / strength);
+  };
+  best_.resize(items.size());
+  std::iota(best_.begin(), best_.end(), 0);
+  const std::size_t ranked = std::min(items.size(), std::max(kCalibratingItems, place_of(kMostExplorers)));
+  std::ranges::partial_sort(best_, best_.begin() + ranked, std::greater{},
+                            [&](std::size_t at) { return std::pair(scores[at], items[at]); });
+  float all_scores = 0, all_appeal = 0;
+  for (const std::size_t at : std::span(best_).first(std::min(ranked, kCalibratingItems))) {
+    all_scores += scores[at];
+    all_appeal += features.rates(at).appeal(Feedback::kLately) * fit_of(at);
+  }
+
+  // Where few click, what is found out would come too late to pay.
+  const float worth = feedback.worth_of_exploring(), usual = feedback.appeal_of_the_unchosen();
+  hopes_.clear();
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    const Feedback::Rates& rates = features.rates(at);
+    if (!rates.is_untried() || features.viewer().passes_of(items[at]).times > 0) continue;
+    const float appeal = rates.appeal(Feedback::kLongest, usual) * (1 + strength * kOptimism * rates.uncertainty());
+    if (const float hope = worth * appeal * fit_of(at) * all_scores / all_appeal; hope > scores[at])
+      hopes_.emplace_back(hope, at);
+  }
+  std::ranges::sort(hopes_, std::greater{},
+                    [&items](const auto& hope) { return std::pair(hope.first, items[hope.second]); });
+  std::vector<std::pair<float, std::size_t>> raises;
+  for (const auto& [hope, at] : hopes_) {
+    const std::size_t above = place_of(raises.size());
+    if (raises.size() == kMostExplorers || above > ranked) break;
+    constexpr float kJustBelow = 0.999F;
+    const float score = std::min(hope, kJustBelow * scores[best_[above - 1]]);
+    if (score > scores[at]) raises.emplace_back(score, at);
+  }
+  for (const auto& [score, at] : raises) {
+    scores[at] = score;
+    raised_.push_back(at);
+  }
+}
+
+}  // namespace freshet

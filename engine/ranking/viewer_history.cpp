@@ -1,0 +1,64 @@
+#include "engine/ranking/viewer_history.h"
+
+#include "engine/base/knob.h"
+#include "engine/ranking/spans.h"
+
+namespace freshet {
+namespace {
+
+// The user's clicks in a group start as those that were to be expected, with the weight of so many.
+const float kPriorClicksInAGroup = knob("KA", 1), kPriorClicksOfAViewer = 3;
+// An item with more tags and values than this is judged by its first.
+constexpr std::size_t kMostGroupsOfAnItem = 12;
+
+}  // namespace
+
+// A group is a tag, or a value of an attribute, that several items have.
+template <class Visit>
+void ViewerHistory::for_each_group_of(ItemId item, const Visit& visit) const {
+  const TermIndex& index = view_.cells.catalog().terms();
+  std::size_t visited = 0;
+  for (const TermId term : index.terms_of(item)) {
+    const TermIndex::TermCount count = index.count_of(term);
+    if (count.field < TermIndex::kTags || count.items < 2) continue;
+    visit(term, count.field == TermIndex::kTags);
+    if (++visited == kMostGroupsOfAnItem) return;
+  }
+}
+
+void ViewerHistory::reset(std::string_view user, Time before) {
+  view_.cells.find_showings(user, before, showings_);
+  passes_.clear();
+  by_term_.clear();
+  Sums all;
+  for (const Showing& showing : showings_) {
+    const Sums own{showing.is_clicked ? 1.0F : 0.0F,
+                   view_.feedback.attention().of(showing.shown) * view_.feedback.appeal_of(showing.item)};
+    const auto add_to = [&own](Sums& sums) { sums = {sums.clicks + own.clicks, sums.expected + own.expected}; };
+    add_to(all);
+    for_each_group_of(showing.item, [&](TermId term, bool) { add_to(by_term_[term]); });
+    Passes& passes = passes_[showing.item];
+    passes = {showing.is_clicked ? 0 : passes.times + 1, showing.time};
+  }
+  keenness_ = (all.clicks + kPriorClicksOfAViewer) / (all.expected + kPriorClicksOfAViewer);
+}
+
+ViewerHistory::Passes ViewerHistory::passes_of(ItemId item) const {
+  const auto found = passes_.find(item);
+  return found == passes_.end() ? Passes() : found->second;
+}
+
+ViewerHistory::Affinity ViewerHistory::affinity_for(ItemId item) const {
+  if (by_term_.empty()) return {};
+  std::array<float, 2> sums{}, counts{};
+  for_each_group_of(item, [&](TermId term, bool is_tag) {
+    const auto found = by_term_.find(term);
+    if (found == by_term_.end()) return;
+    const auto [clicks, expected] = found->second;
+    sums[is_tag ? 0 : 1] += rough_log((clicks + kPriorClicksInAGroup) / (keenness_ * expected + kPriorClicksInAGroup));
+    ++counts[is_tag ? 0 : 1];
+  });
+  return {sums[0] / std::max(1.0F, counts[0]), sums[1] / std::max(1.0F, counts[1])};
+}
+
+}  // namespace freshet
