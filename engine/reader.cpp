@@ -177,6 +177,8 @@ std::vector<Answer> Reader::recommend_page(std::span<const Request> requests) co
 Answer Reader::answer(const Scenario& asked, const Request& request, std::vector<ItemId>* page) const {
   const Scenario& scenario = view_.cells.arm_for(view_.scenarios, asked, request.user);
   if (scenario.model == RecommendModel::kAudience) return audience_for(view_, scenario, request);
+  if (request.filter.k > request.longest_list)
+    throw RequestError(fmt::format("k must be a whole number from 1 to {}", request.longest_list));
   if (scenario.lists_own_items()) page = nullptr;
   const auto scratch = recommender_.borrow_scratch();
   const UserId user = request.user.empty() ? kNoId : view_.cells.peek_user_id(request.user);

@@ -65,6 +65,10 @@ void CellDecoder::gather_fields() {
       raw_.tag_texts.push_back(value);
     if (!raw_.fields[field].given()) raw_.fields[field] = value;
   }
+  for (std::size_t at = 0; at < columns_.context_names.size(); ++at) {
+    if (const RawValue value = cell(columns_.of_field[kContextField][at]); value.given() && !value.text.empty())
+      raw_.context.push_back({columns_.context_names[at], value});
+  }
 }
 
 void CellDecoder::gather_members() {

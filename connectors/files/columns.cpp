@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "connectors/formats/context.h"
 #include "connectors/formats/rejection.h"
+#include "engine/events/numbers.h"
 
 namespace freshet {
 namespace {
@@ -67,6 +69,7 @@ class ColumnMatcher {
       if (is_open(field) && (field != kDateField || is_open(kTimeField)))
         take(field, columns_meaning(names_, field, content_, taken_));
     }
+    columns_.context_names.resize(columns_.of_field[kContextField].size());
     require_ids();
     if (content_ != Content::kPairs) match_conditions();
     match_fill_down();
@@ -107,6 +110,7 @@ class ColumnMatcher {
       as_json_.sources[field] = sources;
       return;
     }
+    if (field == kContextField) return match_context(sources);
     const auto try_path = [&](const std::string& path) {
       const CellPath found = find_cell_path(names_, path);
       take(field, found.columns);
@@ -119,13 +123,41 @@ class ColumnMatcher {
       if (columns_.has(field)) columns_.stand_ins.push_back(field);
     }
     taken_.insert(taken_.end(), columns_.of_field[field].begin(), columns_.of_field[field].end());
+    if (field == kLengthField && parse_decimal(sources.back())) {
+      as_json_.sources[field].push_back(sources.back());
+      return;
+    }
     if (columns_.has(field)) return;
     // A preset names every place where its vendor may put a field, and no file has them all.
     reopened_[field] = !settings_.preset.empty();
     if (reopened_[field] || field == kAliasField || field == kScenarioField) return;
+    // Impressions and clicks often come in files of their own, each without the other's columns.
+    if (field == kPositionField || field == kItemsField) return;
+    if ((field == kEngagementField || field == kLengthField) && columns_.has(kScenarioField)) return;
     problems_[field] =
         fmt::format("{} is '{}', but the columns are {}; name one of them{}", setting_of(content_, field),
                     fmt::join(sources, ","), list_of_columns(), field > kItemField ? ", or none" : "");
+  }
+
+  void match_context(const std::vector<std::string>& sources) {
+    std::vector<ContextSource> missing;
+    for (const std::string& text : sources) {
+      const ContextSource source(text);
+      const CellPath found = find_cell_path(names_, source.path);
+      if (found.columns.empty()) {
+        missing.push_back(source);
+        continue;
+      }
+      columns_.of_field[kContextField].push_back(found.columns[0]);
+      columns_.context_names.push_back(source.name);
+      const std::string path = json_path(found);
+      as_json_.sources[kContextField].push_back(source.path == text ? path : source.name + '=' + path);
+    }
+    for (const ContextSource& source : missing) {
+      if (!settings_.preset.empty() || std::ranges::count(columns_.context_names, source.name) > 0) continue;
+      problems_[kContextField] = fmt::format(
+          "input.context has '{}', but the columns are {}; name some of them, or none", source.path, list_of_columns());
+    }
   }
 
   void require_ids() {

@@ -18,12 +18,6 @@ using AttributeType = AttributeValue::Type;
 
 constexpr std::size_t kMaxTallies = 4 * kMaxAttributes, kMaxFlattenedDepth = 3;
 
-std::string attribute_name(std::string_view text) {
-  std::string name = lowercase(trimmed(text));
-  std::ranges::replace(name, ' ', '_');
-  return name;
-}
-
 // Nothing for an object, or a list of anything but plain values.
 std::optional<AttributeValue> value_of_json(const RawMember& member) {
   if (member.kind == RawValue::kObject) return std::nullopt;
@@ -40,9 +34,10 @@ std::optional<AttributeValue> value_of_json(const RawMember& member) {
 }
 
 // Empty if it can be added.
-std::string flaw_of_attribute(const std::string& name, const std::optional<AttributeValue>& value, std::size_t others) {
-  if (name == "id" || name == "title" || name == "tags") return "has the name of a field of its own";
-  if (name.empty() || name.size() > kMaxAttributeNameBytes || !is_utf8(name) || printable(name) != name)
+std::string flaw_of_attribute(const std::string& name, const std::optional<AttributeValue>& value,
+                              std::size_t others, bool is_of_an_item = true) {
+  if (is_of_an_item && (name == "id" || name == "title" || name == "tags")) return "has the name of a field of its own";
+  if (!is_attribute_name(name))
     return fmt::format("needs a name of 1 to {} bytes of plain text", kMaxAttributeNameBytes);
   if (others >= kMaxAttributes) return fmt::format("is past the limit of {} attributes", kMaxAttributes);
   if (!value) return "";
@@ -56,6 +51,24 @@ std::string flaw_of_attribute(const std::string& name, const std::optional<Attri
 }
 
 constexpr std::string_view kNoAttributeValue = "is not text, a number, a boolean or a list of texts";
+
+Verdict read_attributes_object(const RawValue& attributes, bool is_of_an_item, ItemDetails& details) {
+  const auto members = trimmed(attributes.text).starts_with('{') ? json_members(attributes.text) : std::nullopt;
+  if (!members)
+    return Rejection{RejectCause::kBadDetails, R"(the attributes are not an object, such as {"price":9.5})"};
+  for (const RawMember& member : *members) {
+    const std::string name = attribute_name(member.name);
+    const bool given = member.kind != RawValue::kAbsent;
+    std::optional<AttributeValue> value = given ? value_of_json(member) : std::nullopt;
+    const std::string flaw =
+        given && !value ? std::string(kNoAttributeValue) : flaw_of_attribute(name, value, details.attributes.size(), is_of_an_item);
+    if (!flaw.empty())
+      return Rejection{RejectCause::kBadDetails, fmt::format("the attribute '{}' {}", excerpt(member.name), flaw)};
+    details.attributes[name] = std::move(value);
+  }
+  if (is_of_an_item) details.read_feed_attributes();
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -92,22 +105,22 @@ std::optional<std::vector<std::string>> texts_of_list(std::string_view text) {
   return texts;
 }
 
+std::string attribute_name(std::string_view text) {
+  std::string name = lowercase(trimmed(text));
+  std::ranges::replace(name, ' ', '_');
+  return name;
+}
+
+bool is_attribute_name(const std::string& name) {
+  return !name.empty() && name.size() <= kMaxAttributeNameBytes && is_utf8(name) && printable(name) == name;
+}
+
 Verdict read_event_attributes(const RawValue& attributes, ItemDetails& details) {
-  const auto members = trimmed(attributes.text).starts_with('{') ? json_members(attributes.text) : std::nullopt;
-  if (!members)
-    return Rejection{RejectCause::kBadDetails, R"(the attributes are not an object, such as {"price":9.5})"};
-  for (const RawMember& member : *members) {
-    const std::string name = attribute_name(member.name);
-    const bool given = member.kind != RawValue::kAbsent;
-    std::optional<AttributeValue> value = given ? value_of_json(member) : std::nullopt;
-    const std::string flaw =
-        given && !value ? std::string(kNoAttributeValue) : flaw_of_attribute(name, value, details.attributes.size());
-    if (!flaw.empty())
-      return Rejection{RejectCause::kBadDetails, fmt::format("the attribute '{}' {}", excerpt(member.name), flaw)};
-    details.attributes[name] = std::move(value);
-  }
-  details.read_feed_attributes();
-  return std::nullopt;
+  return read_attributes_object(attributes, true, details);
+}
+
+Verdict read_user_attributes(const RawValue& attributes, ItemDetails& details) {
+  return read_attributes_object(attributes, false, details);
 }
 
 void CatalogueColumns::Tally::count(const AttributeValue& value) {

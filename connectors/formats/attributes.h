@@ -10,6 +10,12 @@ namespace freshet {
 
 // The `attributes` object of an item event, whose values mean exactly what JSON says.
 Verdict read_event_attributes(const RawValue& attributes, ItemDetails& details);
+// The same for a user, who has no fields whose names are taken.
+Verdict read_user_attributes(const RawValue& attributes, ItemDetails& details);
+
+// In lower case, with `_` for a space.
+std::string attribute_name(std::string_view text);
+bool is_attribute_name(const std::string& name);
 
 // Reads the other columns of a catalogue's rows, and keeps count of what became of each. A value that cannot be an
 // attribute is left out, and the row stays.

@@ -31,6 +31,10 @@ Rejection bad_id(Field field, std::string_view text, std::string_view why) {
   return {RejectCause::kBadId, fmt::format("the {} '{}' {}", kFieldNames[field], excerpt(text), why)};
 }
 
+bool gives_shown_list(const RawEvent& raw, const Event& event) {
+  return event.action == Action::kImpression && raw.fields[kItemsField].given() && !raw.fields[kItemField].given();
+}
+
 // The time of an event, given that of its row and that at which the row was last changed.
 Time time_after_change(const RawEvent& raw, const Event& event, Time own, Time changed) {
   // A deleted row bears the time at which it was made, if any.
@@ -54,7 +58,11 @@ EventBuilder::EventBuilder(InputSettings settings, EventTypes types, Content con
       content_(content),
       decimal_comma_(decimal_comma),
       catalogue_columns_(decimal_comma, settings_),
-      watch_(settings_) {
+      watch_(settings_),
+      context_(is_named(kContextField)) {
+  std::erase(settings_.sources[kLengthField], InputSettings::kNoSource);
+  for (const std::string& source : settings_.sources[kLengthField])
+    fixed_length_ = parse_decimal(source).value_or(fixed_length_);
   if (content == Content::kCatalogue) untyped_.action = Action::kDescribeItem;
   if (content != Content::kEvents) settings_.default_type.clear();
   if (content == Content::kPairs) settings_.missing.clear();
@@ -255,6 +263,7 @@ Verdict EventBuilder::fill(const RawEvent& raw, const TypeMeaning& meaning, Even
     if (!event.alias.empty()) return std::nullopt;
     return Rejection{RejectCause::kMissingField, "an identify needs both a user and an alias; see input.alias"};
   }
+  if (event.action == Action::kDescribeUser) return describe_user(raw, event);
   if (meaning.is_of_an_order()) return fill_order_line(raw, meaning, event);
   if (event.action == Action::kDeleteCell && !raw.deleted) {
     if (Verdict verdict = read_optional_id(raw, kLineField, event.line, kMaxIdBytes)) return verdict;
@@ -263,17 +272,18 @@ Verdict EventBuilder::fill(const RawEvent& raw, const TypeMeaning& meaning, Even
     // A refund without lines has no item either.
     if (!event.order.empty() && !raw.fields[kItemField].given()) return std::nullopt;
   }
-  if (event.action != Action::kDeleteUser) {
+  if (event.action != Action::kDeleteUser && !gives_shown_list(raw, event)) {
     if (Verdict verdict = read_required_id(raw, kItemField, event.action, event.item)) return verdict;
   }
   if (event.action == Action::kDescribeItem) return describe_item(raw, event);
   if (event.action != Action::kInteract && event.action != Action::kImpression) return std::nullopt;
   if (Verdict verdict = read_optional_id(raw, kScenarioField, event.scenario, kMaxScenarioBytes)) return verdict;
-  if (event.action == Action::kImpression) return std::nullopt;
+  if (event.action == Action::kImpression) return read_position(raw, event);
   if (!meaning.name.empty()) event.type = meaning.name;
   if (Verdict verdict = read_rating(meaning.skips_rating ? RawValue{} : raw.fields[kRatingField], meaning, event))
     return verdict;
   if (meaning.weightless) return std::nullopt;
+  if (Verdict verdict = read_engagement(raw, event)) return verdict;
   const bool is_counted = raw.fields[kCountField].given() && !event.rating && event.type != EventTypes::kDislike;
   return is_counted ? read_count(raw.fields[kCountField], event) : std::nullopt;
 }
@@ -334,6 +344,10 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
     event.arrived = clock.arrival();
     verdict = read_time(raw, clock, event);
   }
+  const bool has_context =
+      event.action == Action::kInteract || event.action == Action::kImpression || event.action == Action::kDescribeUser;
+  if (!verdict && has_context) verdict = read_context(raw, event);
+  if (!verdict && gives_shown_list(raw, event)) return spread_shown_list(raw.fields[kItemsField], events);
   if (!verdict && !meaning->weightless) watch_.note(raw, event);
   if (verdict) events.pop_back();
   return ignored ? std::nullopt : verdict;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "connectors/formats/attributes.h"
+#include "connectors/formats/context.h"
 #include "connectors/formats/input_settings.h"
 #include "connectors/formats/misreadings.h"
 #include "connectors/formats/raw_event.h"
@@ -40,7 +41,7 @@ class EventBuilder {
            std::ranges::find(settings_.missing, text) != settings_.missing.end();
   }
 
-  // Appends one event, or none.
+  // Appends one event, or none; or one for each of an impression's `items`.
   Verdict add(const RawEvent& raw, const RecordClock& clock, std::vector<Event>& events);
   // Whether its type is `identify`.
   bool is_login(const RawEvent& raw) { return meaning_of(raw.fields[kTypeField].text).action == Action::kIdentify; }
@@ -90,6 +91,16 @@ class EventBuilder {
   Verdict read_currency(const RawValue& value, CurrencyName written, Event& event);
   Verdict read_line(const RawEvent& raw, Event& event) const;
 
+  // These are in event_builder_feedback.cpp.
+  Verdict read_position(const RawEvent& raw, Event& event);
+  Verdict read_engagement(const RawEvent& raw, Event& event);
+  Verdict read_context(const RawEvent& raw, Event& event);
+  static Verdict describe_user(const RawEvent& raw, Event& event);
+  // Replaces the last event with one for each of the items, or with none if they are wrong.
+  Verdict spread_shown_list(const RawValue& items, std::vector<Event>& events) const;
+  // A field that no setting names may well mean something else, so it only counts as absent, with a warning.
+  Verdict refuse_if_named(Field field, const std::string& flaw, std::string_view or_else = "");
+
   // Whether input.outcome or input.count says that the user did nothing with the item.
   bool was_only_shown(const RawEvent& raw) const;
   // A field that was found only by its name, and cannot be read, counts as absent.
@@ -101,6 +112,8 @@ class EventBuilder {
   bool decimal_comma_;
   CatalogueColumns catalogue_columns_;
   MisreadingWatch watch_;
+  ContextReader context_;
+  double fixed_length_ = 0;  // A number in input.length, which stands in for a field.
   std::array<bool, 256> starts_placeholder_{};
   std::map<double, std::string> count_types_;  // By their least count.
   TypeMeaning untyped_;

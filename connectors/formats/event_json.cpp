@@ -16,6 +16,13 @@ std::string json_of_attributes(const ItemDetails& details) {
     json.append(json.empty() ? "{" : ",").append(json_string(name)).append(":");
     json += value ? json_of_attribute(*value) : "null";
   }
+  return json.empty() ? "{}" : json + '}';
+}
+
+std::string json_of_context(const AttributeValues& context) {
+  std::string json;
+  for (const auto& [name, value] : context)
+    json.append(json.empty() ? "{" : ",").append(json_string(name)).append(":").append(json_of_attribute(value));
   return json + '}';
 }
 
@@ -72,6 +79,9 @@ std::string encode_event(const Event& event, const InputSettings& settings) {
   if (event.value > 0) add("value", json_of_money(event.value));
   if (event.currency.is_given()) add("currency", json_string(event.currency.name()));
   if (!event.line.empty()) add("line", json_string(event.line));
+  if (event.position > 0) add("position", std::to_string(event.position));
+  if (event.engagement) add("engagement", fmt::format("{}", *event.engagement));
+  if (event.context) add("context", json_of_context(*event.context));
   if (event.rating) add("rating", fmt::format("{}", *event.rating / 100.0));
   if (event.time) add("time", json_string(format_time(*event.time)));
   if (const ItemDetails* details = event.details.get()) {
@@ -79,7 +89,8 @@ std::string encode_event(const Event& event, const InputSettings& settings) {
     if (details->tags) add("tags", json_strings(*details->tags));
     if (details->available) add("available", *details->available ? "true" : "false");
     if (details->embedding) add("embedding", fmt::format("[{}]", fmt::join(*details->embedding, ",")));
-    if (!details->attributes.empty()) add("attributes", json_of_attributes(*details));
+    if (!details->attributes.empty() || event.action == Action::kDescribeUser)
+      add("attributes", json_of_attributes(*details));
   }
   if (json.back() == ',') json.pop_back();
   return json + '}';

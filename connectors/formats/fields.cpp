@@ -52,6 +52,7 @@ std::map<std::string, NameMeaning> index_common_names() {
   for (std::uint8_t field = 0; field < kFieldCount; ++field) index[std::string(kFieldNames[field])] = {Field{field}, 0};
   index.erase("discount");
   index.erase("count");
+  index.erase("length");
   for (const CommonNames& group : kCommonNames) {
     for (const std::string& name : SettingTable::split_list(group.names)) index[name] = group.meaning;
   }

@@ -30,18 +30,23 @@ enum Field : std::uint8_t {
   kScenarioField,
   kLineField,
   kCurrencyField,
+  kItemsField,
+  kPositionField,
+  kEngagementField,
+  kContextField,
   // These take effect only where a setting names them, except that a negative price always makes a return.
   kPriceField,
   kDiscountField,
   kCountField,
   kOutcomeField,
+  kLengthField,
   kFieldCount
 };
 
 inline constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
-    "user", "item",       "type",      "rating",   "time",     "title",  "tags",  "available",
-    "date", "attributes", "embedding", "order",    "quantity", "value",  "alias", "scenario",
-    "line", "currency",   "price",     "discount", "count",    "outcome"};
+    "user",       "item",       "type",     "rating", "time",     "title",    "tags",    "available", "date",
+    "attributes", "embedding", "order",      "quantity", "value",  "alias",    "scenario", "line",    "currency",  "items",
+    "position",   "engagement", "context",  "price",  "discount", "count",    "outcome", "length"};
 
 // What a file is read for.
 enum class Content { kEvents, kPairs, kCatalogue };

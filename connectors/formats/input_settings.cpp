@@ -215,6 +215,7 @@ void InputSettings::bind(SettingTable& table) {
   add_conditions_setting(table, "input.erasure", erasure);
   table.add("input.records", records);
   table.add("input.default_type", default_type);
+  table.add("input.first_position", first_position, 0, 1);
   table.add_family(
       "types.", "NAME", "A type, or `ignore`",
       [this](const std::string& type, const std::string& text) {
@@ -257,8 +258,8 @@ InputSettings InputSettings::without_key_paths() const {
 bool InputSettings::reshapes_records() const {
   static const InputSettings kDefaults;
   return !filter.empty() || !default_type.empty() || whole_ids || !row.empty() || !deleted.empty() || !types.empty() ||
-         unrated || !cancelled.empty() || !erasure.empty() || !records.empty() || missing != kDefaults.missing ||
-         std::ranges::any_of(sources, [](const auto& paths) { return !paths.empty(); });
+         unrated || first_position != 1 || !cancelled.empty() || !erasure.empty() || !records.empty() ||
+         missing != kDefaults.missing || std::ranges::any_of(sources, [](const auto& paths) { return !paths.empty(); });
 }
 
 }  // namespace freshet

@@ -60,6 +60,7 @@ struct InputSettings {
   std::vector<std::string> missing = {
       "NA", "N/A", "NaN", "None", "undefined", "(not set)", "00000000-0000-0000-0000-000000000000"};
   std::optional<Hundredths> unrated;
+  std::size_t first_position = 1;
   std::string tag_separator = "|";
   DateStyle dates = DateStyle::kAuto;
   bool whole_ids = false;

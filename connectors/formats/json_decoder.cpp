@@ -28,7 +28,10 @@ std::vector<WantedPath> paths_of_fields(const InputSettings& settings, const std
                                         Content content) {
   std::vector<WantedPath> wanted;
   for (std::uint8_t field = 0; field < kFieldCount; ++field) {
-    if (has_field(content, Field{field})) want_paths(settings.sources[field], field, wanted);
+    std::vector<std::string> paths = settings.sources[field];
+    for (std::size_t at = 0; field == kContextField && at < paths.size(); ++at)
+      paths[at] = ContextSource(paths[at]).path;
+    if (has_field(content, Field{field})) want_paths(paths, field, wanted);
   }
   want_conditions(conditions, wanted);
   want_paths(settings.records, JsonHit::kWrapper, wanted);
@@ -64,6 +67,10 @@ bool repeats_login(const Event& event, const Event& before) {
          event.user == before.user && event.time == before.time;
 }
 
+Rejection too_many_events() {
+  return {RejectCause::kTooLarge, fmt::format("the record holds over {} events", kMaxEventsPerRecord)};
+}
+
 }  // namespace
 
 JsonDecoder::Reading::Reading(const InputSettings& settings, const EventTypes& types, Content content)
@@ -72,6 +79,7 @@ JsonDecoder::Reading::Reading(const InputSettings& settings, const EventTypes& t
       first_of_erasure(std::min(conditions.size(), settings.filter.size() + settings.cancelled.size())),
       scanner(paths_of_fields(settings, conditions, content), content, fields_without_paths(settings)),
       builder(settings, types, content) {
+  for (const std::string& source : settings.sources[kContextField]) context.emplace_back(source);
   if (Envelope::is_needed(settings)) envelope.emplace(settings);
 }
 
@@ -99,7 +107,8 @@ void JsonDecoder::find_event_scopes(Reading& reading, std::uint32_t root) {
   }
   for (const JsonHit& hit : hits) {
     if (hit.scope == root || !is_item(hit) || hit.rank > best_outside || !scanner.encloses(root, hit.scope)) continue;
-    if (scopes_.size() == before || scopes_.back().scope != hit.scope) scopes_.push_back({hit.scope});
+    if (scopes_.size() == before || scopes_.back().scope != hit.scope)
+      scopes_.push_back({hit.scope, false, static_cast<std::uint32_t>(scopes_.size() - before + 1)});
   }
   if (scopes_.size() == before) {
     scopes_.push_back({root});
@@ -167,7 +176,8 @@ void JsonDecoder::gather_fields(const Reading& reading, const std::vector<JsonHi
     const bool collected = hit.slot == kTagsField && !scanner.encloses(hit.scope, scope);
     const RawValue value = collected ? RawValue{RawValue::kList} : hit.value;
     // A plain value under a later name is of more use than an object under an earlier one.
-    const bool misshapen = value.kind >= RawValue::kList && hit.slot != kTagsField && hit.slot != kAttributesField;
+    const bool misshapen = value.kind >= RawValue::kList && hit.slot != kTagsField && hit.slot != kAttributesField &&
+                           hit.slot != kItemsField;
     const int rank = hit.rank + (misshapen ? kContainerRank : 0);
     RawValue& field = raw_.fields[hit.slot];
     if (!field.given() || rank < ranks_[hit.slot]) {
@@ -181,6 +191,8 @@ void JsonDecoder::gather_fields(const Reading& reading, const std::vector<JsonHi
   }
   if (raw_.fields[kTagsField].given()) gather_tags(reading, hits, scope);
   if (raw_.fields[kDiscountField].given()) gather_discounts(reading, hits, scope);
+  if (raw_.fields[kContextField].given()) gather_context(reading, hits);
+  raw_.shares_position = raw_.fields[kPositionField].given() && !scanner.encloses(scope, found_in_[kPositionField]);
   raw_.shares_value = raw_.fields[kValueField].given() && !scanner.encloses(scope, found_in_[kValueField]);
   if (reading.envelope) {
     raw_.row_id = best_hit(hits, JsonHit::kRowId, JsonHit::kEnvelopeRank);
@@ -195,6 +207,16 @@ void JsonDecoder::gather_discounts(const Reading& reading, const std::vector<Jso
   for (const JsonHit& hit : hits) {
     if (hit.slot == kDiscountField && hit.rank == ranks_[kDiscountField] && reading.scanner.encloses(scope, hit.scope))
       raw_.discounts.push_back(hit.value);
+  }
+}
+
+void JsonDecoder::gather_context(const Reading& reading, const std::vector<JsonHit>& hits) {
+  for (std::size_t rank = 0; rank < std::max<std::size_t>(reading.context.size(), 1); ++rank) {
+    const std::string_view name = reading.context.empty() ? std::string_view() : reading.context[rank].name;
+    for (const JsonHit& hit : hits) {
+      if (hit.slot == kContextField && hit.rank % JsonHit::kEnvelopeRank == static_cast<int>(rank))
+        raw_.context.push_back({name, hit.value});
+    }
   }
 }
 
@@ -296,23 +318,26 @@ Verdict JsonDecoder::decode_with(Reading& reading, std::string_view json, std::s
     return verdict;
   scopes_.clear();
   for (const std::uint32_t root : reading.scanner.roots()) find_event_scopes(reading, root);
-  if (scopes_.size() > kMaxEventsPerRecord) {
-    return Rejection{RejectCause::kTooLarge, fmt::format("the record holds over {} events", kMaxEventsPerRecord)};
-  }
+  if (scopes_.size() > kMaxEventsPerRecord) return too_many_events();
   // A deleted row may have nothing left but its key, so no filter can judge it.
   const bool is_judged = !is_tombstone && (!change.deleted || content_ != Content::kCatalogue);
   const std::size_t before = events.size();
   lines_.clear();
-  for (const auto [scope, only_if_refund] : scopes_) {
+  for (const auto [scope, only_if_refund, place_in_array] : scopes_) {
     const std::vector<JsonHit>& hits = reading.scanner.hits_around(scope);
     if (!test_conditions(reading, hits) && is_judged) continue;
     gather_fields(reading, hits, scope);
     raw_.only_if_refund = only_if_refund;
+    raw_.place_in_array = place_in_array;
     if (content_ == Content::kCatalogue) gather_members(reading, row);
     const std::size_t index = events.size();
     if (Verdict verdict = reading.builder.add(raw_, clock, events)) {
       events.resize(before);
       return verdict;
+    }
+    if (events.size() - before > kMaxEventsPerRecord) {
+      events.resize(before);
+      return too_many_events();
     }
     if (index == events.size()) continue;
     if (index > before && repeats_login(events[index], events[index - 1])) {

@@ -38,6 +38,7 @@ class JsonDecoder {
     // Those of input.filter, input.cancelled and input.erasure, in the order of their slots.
     std::vector<FilterCondition> conditions;
     std::size_t first_of_cancelled = 0, first_of_erasure = 0;
+    std::vector<ContextSource> context;
     std::optional<Envelope> envelope;
     JsonScanner scanner;
     EventBuilder builder;
@@ -54,6 +55,7 @@ class JsonDecoder {
   void gather_tags(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
   void gather_members(const Reading& reading, std::string_view row);
   void gather_discounts(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
+  void gather_context(const Reading& reading, const std::vector<JsonHit>& hits);
   void note_order_line(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope,
                        std::vector<Event>& events);
   void add_other_logins(Reading& reading, const std::vector<JsonHit>& hits, const RecordClock& clock,
@@ -62,6 +64,7 @@ class JsonDecoder {
   struct EventScope {
     std::uint32_t scope = 0;
     bool only_if_refund = false;
+    std::uint32_t place_in_array = 0;
   };
 
   Content content_;

@@ -18,6 +18,8 @@ inline constexpr std::size_t kMaxAttributeTexts = 250;
 inline constexpr std::size_t kMaxAttributeBytes = 2048;  // Of all its texts.
 inline constexpr std::size_t kMaxEmbeddingNumbers = 4096;
 inline constexpr std::size_t kMaxScenarioBytes = 100;
+inline constexpr std::size_t kMaxPosition = 65'535;
+inline constexpr std::size_t kMaxContextValueBytes = 128;
 inline constexpr double kMaxAmount = 1e12;  // A quantity, a price or a value.
 inline constexpr Time kMaxTimeAhead = kHour;
 

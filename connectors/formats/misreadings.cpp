@@ -253,6 +253,21 @@ void MisreadingWatch::note_unreadable(Field field, std::string_view text) {
        setting});
 }
 
+void MisreadingWatch::note_unread(Field field, const std::string& flaw, std::string_view or_else) {
+  if (std::exchange(was_unreadable_[field], true)) return;
+  const std::string setting = setting_of(Content::kEvents, field);
+  signs_.push_back({fmt::format("{}, so the {} counts as absent{}; set {} to name the field and reject such events, or "
+                                "to none if it means something else",
+                                flaw, kFieldNames[field], or_else, setting),
+                    setting});
+}
+
+void MisreadingWatch::note_position_zero() {
+  if (std::exchange(saw_position_zero_, true)) return;
+  signs_.push_back({"an impression has the position 0, so its place counts as unknown, since places count from 1",
+                    "input.first_position", "0"});
+}
+
 void MisreadingWatch::note_stand_ins(const std::vector<Field>& fields, const InputSettings& settings) {
   // Settings that miss the ids too were made for another shape, as for the topic that a file backfills.
   if (!settings.preset.empty() || std::ranges::any_of(fields, [](Field field) { return field <= kItemField; })) return;

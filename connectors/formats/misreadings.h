@@ -35,6 +35,9 @@ class MisreadingWatch {
   void note_currency(const CurrencyName& name);
   // For an amount or a currency that counts as absent.
   void note_unreadable(Field field, std::string_view text);
+  // The same for any field, with what is wrong, and perhaps a clause about another way to mend it.
+  void note_unread(Field field, const std::string& flaw, std::string_view or_else = "");
+  void note_position_zero();
   // For fields that are read under their own names, since a file lacks what their settings name.
   void note_stand_ins(const std::vector<Field>& fields, const InputSettings& settings);
   // Those that it has not given before. Unless the input has ended, it looks only once the events have doubled.
@@ -69,7 +72,7 @@ class MisreadingWatch {
   // Of users and of items.
   std::array<SpellingWatch, 2> spellings_;
   std::array<bool, 2> saw_two_spellings_{};
-  bool saw_user_as_alias_ = false, saw_shared_line_ = false;
+  bool saw_user_as_alias_ = false, saw_shared_line_ = false, saw_position_zero_ = false;
   std::array<std::string, 3> last_line_;  // With its user and its order.
   std::string item_of_last_line_;
   // Of the first records. Later surveys each take a thin sample, since an export's deletes may follow a long snapshot.

@@ -10,6 +10,7 @@ void RawEvent::clear() {
   tags.clear();
   tag_texts.clear();
   discounts.clear();
+  context.clear();
   row_id = {};
 }
 

@@ -34,6 +34,12 @@ struct RawMember {
   std::optional<Field> field;  // That it was read as.
 };
 
+// A value of the context, or an object of them.
+struct RawContext {
+  std::string_view name;
+  RawValue value;
+};
+
 struct RawEvent {
   std::array<RawValue, kFieldCount> fields;
   // If the tags field is given: single tags, and texts that are yet to be split into tags.
@@ -44,6 +50,11 @@ struct RawEvent {
   std::array<std::string, 2> id_columns;
   // Where an array gives several. Else the field holds the only one.
   std::vector<RawValue> discounts;
+  // In the order of input.context.
+  std::vector<RawContext> context;
+  // Among the elements of an array of items, from 1; else 0. A position outside that array is its first element's.
+  std::uint32_t place_in_array = 0;
+  bool shares_position = false;
   // The value stands outside the array whose element this is.
   bool shares_value = false;
   // An element without an item, which is no event unless it refunds money.

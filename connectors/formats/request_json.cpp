@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "connectors/formats/context.h"
 #include "connectors/formats/rejection.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
@@ -59,6 +60,22 @@ void add_requested_params(const boost::json::value& given, AttributeValues& para
       add_checked_param(param.key(), requested_scalar(param.key(), param.value()), params);
     }
   }
+}
+
+void add_checked_context(std::string_view name, AttributeValue value, AttributeValues& context) {
+  if (const std::string flaw = add_to_context(name, std::move(value), context); !flaw.empty()) throw RequestError(flaw);
+}
+
+AttributeValues requested_context(const boost::json::value& given) {
+  if (!given.is_object()) throw RequestError(R"(context must be an object, such as {"country":"DE"})");
+  AttributeValues context;
+  for (const auto& each : given.get_object()) {
+    const boost::json::value& value = each.value();
+    if (value.is_null()) continue;
+    const bool is_plain = value.is_primitive() && (!value.is_double() || std::isfinite(value.get_double()));
+    add_checked_context(each.key(), is_plain ? requested_scalar(each.key(), value) : AttributeValue::list({}), context);
+  }
+  return context;
 }
 
 // Without an exponent, which Boost.JSON gives every fraction.
@@ -142,7 +159,9 @@ Request request_from(const boost::json::value& parsed, Request request) {
     } else if (name == "params") {
       add_requested_params(value, filter.params);
     } else if (name == "k") {
-      filter.k = checked_count(name, boost::json::serialize(value), 1, ranks ? kMostCandidates : kLongestList);
+      set_requested_k(boost::json::serialize(value), ranks ? kMostCandidates : kLongestList, request);
+    } else if (name == "context") {
+      request.context = requested_context(value);
     } else if (name == "offset") {
       filter.offset = checked_count(name, boost::json::serialize(value), 0, ranks ? kMostCandidates : kGreatestOffset);
     } else if (name == "tag") {
@@ -156,7 +175,7 @@ Request request_from(const boost::json::value& parsed, Request request) {
     } else {
       throw RequestError(
           fmt::format("unknown field '{}'; a request takes scenario, user, session, items, candidates, filter, params, "
-                      "k, offset, tag, exclude, time, boosts, pins",
+                      "k, offset, tag, exclude, time, boosts, pins, context",
                       excerpt(name)));
     }
   }
@@ -192,6 +211,21 @@ void add_spelled_param(std::string_view name, std::string_view text, AttributeVa
   if (known == params.end()) return add_checked_param(name, AttributeValue::spelled(text), params);
   known->second.texts.emplace_back(text);
   add_checked_param(name, AttributeValue::list(std::move(known->second.texts)), params);
+}
+
+void add_spelled_context(std::string_view name, std::string_view text, AttributeValues& context) {
+  add_checked_context(name, AttributeValue::spelled(text), context);
+}
+
+void set_requested_k(std::string_view text, std::size_t longest_list, Request& request) {
+  std::size_t k = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), k);
+  if (error != std::errc{} || rest != text.end() || k == 0 || k > kLargestAudience) {
+    throw RequestError(
+        fmt::format("k must be a whole number from 1 to {}, or to {} for an audience", longest_list, kLargestAudience));
+  }
+  request.filter.k = k;
+  request.longest_list = longest_list;
 }
 
 AttributeValues params_from_flags(const std::vector<std::string>& flags) {

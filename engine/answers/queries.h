@@ -39,7 +39,8 @@ struct Request {
   ListFilter filter;
   std::vector<RequestedBoost> boosts;
   std::vector<Pin> pins;
-  AttributeValues context;  // If it is empty, the user's last counts.
+  AttributeValues context;              // If it is empty, the user's last counts.
+  std::size_t longest_list = SIZE_MAX;  // A greater `k` is refused, except for an audience.
 };
 
 struct Answer {
