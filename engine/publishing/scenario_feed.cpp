@@ -168,7 +168,7 @@ Id ScenarioFeed::subject_after(Id subject) const {
 std::vector<Id> ScenarioFeed::subjects_likely_to_want(ItemId item) const {
   constexpr std::size_t kAlikeItems = 16, kUsersOfEach = 16;
   Recommender::Scratch& scratch = *workshop_.scratch[0];
-  const Cell seed{.id = item};
+  const Cell seed(0, item);
   if (item >= view_.cells.catalog().size() || !scratch.content.reset({&seed, 1})) return {};
   scratch.eligibility.reset({});
   const std::span<const ItemId> alike = scratch.content.find(scratch.eligibility, kAlikeItems);

@@ -75,7 +75,7 @@ bool Eligibility::may_return(std::span<const Fact> facts) const {
 bool Eligibility::hides_older(ItemId item) const {
   if (!older_->has_older(item)) return false;
   if (!may_allow_seen()) return true;
-  const Cell cell{.id = item};
+  const Cell cell(0, item);
   const std::span<const Fact> facts = older_->facts_of(cell);
   return cell_of(facts, cells_.rules())->disliked() || (!allows_seen_ && !may_return(facts));
 }

@@ -55,7 +55,7 @@ void add_alike(const Catalog& catalog, ItemId seed, const Eligibility& eligibili
   constexpr float kLeastWeight = 0.05F, kWeightOfANewItem = 0.5F, kUsersThatHalveIt = 10;
   // What is merely bought with the seed keeps this much of its score, and so its order, behind what is like it.
   constexpr float kKeptOfAComplement = 0.001F;
-  const Cell cell{.id = seed};
+  const Cell cell(0, seed);
   if (!content.reset({&cell, 1})) return;
   const std::span<const ItemId> found =
       content.find(eligibility, eligibility.joins_variants() ? kWantedAmongVariants : kWanted);
