@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 if(SKBUILD)
   include(cmake/name_missing_packages.cmake)
 endif()
-project(freshet VERSION 0.1.0 DESCRIPTION "Streaming recommendation engine" LANGUAGES CXX)
+project(freshet VERSION 0.3.0 DESCRIPTION "Streaming recommendation engine" LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
 include(cmake/embed.cmake)

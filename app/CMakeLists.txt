@@ -4,7 +4,7 @@ find_package(tomlplusplus CONFIG REQUIRED)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 # Evaluation, and what it shares with the commands. None of it needs Kafka or HTTP.
-set(offline "evaluation/|export/|messages/|pipeline/|report/|service/catalogue|settings/(cluster_)?settings")
+set(offline "evaluation/|export/|messages/|pipeline/|report/|service/(catalogue|user_attributes)|settings/(cluster_)?settings")
 freshet_library(freshet_evaluation STATIC ONLY ${offline})
 target_link_libraries(freshet_evaluation PUBLIC freshet_state freshet_formats tomlplusplus::tomlplusplus)
 freshet_embed(freshet_evaluation preset_files presets/*.toml NAME_WE)

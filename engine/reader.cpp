@@ -155,9 +155,9 @@ List Reader::scenario_list(const ListKey& key, const ListFilter& filter) const {
   return std::move(made.list);
 }
 
-Answer Reader::recommend(const Request& request) const {
-  return answer(view_.scenarios.named(request.scenario), request);
-}
+Answer Reader::recommend(const Request& request) const { return std::move(recommend_page({&request, 1}).front()); }
+
+std::map<std::string, EntryCounts> Reader::exploration() const { return view_.exploration.all(); }
 
 std::vector<Answer> Reader::recommend_page(std::span<const Request> requests) const {
   std::vector<Answer> answers;
@@ -171,6 +171,8 @@ std::vector<Answer> Reader::recommend_page(std::span<const Request> requests) co
     }
     Interruption::poll(shown.size());
   }
+  for (const Answer& each : answers)
+    view_.count_entries(view_.scenarios.named(each.list.made_by), &EntryCounts::served, each.list);
   return answers;
 }
 

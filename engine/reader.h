@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/answers/entry_counts.h"
 #include "engine/answers/outcomes.h"
 #include "engine/answers/queries.h"
 #include "engine/base/read_write_lock.h"
@@ -47,6 +48,8 @@ class Reader {
   std::vector<Event> events_of(const std::string& user) const;
   // The days are read from the store.
   Outcomes outcomes(bool by_day) const;
+  // By scenario, of those that have explored.
+  std::map<std::string, EntryCounts> exploration() const;
   const Scenarios& scenarios() const;
   // A warning for each rule of a scenario that the catalogue shows to be wrong, such as an attribute that no item has.
   std::vector<std::string> rule_warnings() const;

@@ -24,10 +24,10 @@ def post(service: HTTPConnection, path: str, body: object) -> Any:
 def visit(service: HTTPConnection, user: str, bought: set[str]) -> None:
     answer = post(service, "/v1/recommendations", {"scenario": "home", "user": user})
     events: list[dict[str, object]] = []
-    for entry in answer["list"]:
+    for place, entry in enumerate(answer["list"], 1):
         product = {"user": user, "item": entry["id"]}
         # The answer names the user's arm, which need not be the scenario that was asked for.
-        events.append(product | {"type": "impression", "scenario": answer["scenario"]})
+        events.append(product | {"type": "impression", "scenario": answer["scenario"], "position": place})
         if random.random() < (0.2 if entry["id"] in bought else 0.02):
             events.append(product | {"type": "click", "scenario": answer["scenario"]})
             if random.random() < 0.5:

@@ -17,6 +17,11 @@ ItemInfo known_item(const Reader& reader, const std::string& id) {
   return std::move(*item);
 }
 
+// The plain lists are the same for everybody.
+void refuse_context(const Request& request) {
+  if (!request.context.empty()) throw HttpRefusal(400, "a context needs a scenario; add scenario=default or another");
+}
+
 }  // namespace
 
 Request request_about_items(const Reader& reader, const ListQuestion& question) {
@@ -48,12 +53,14 @@ std::string answer_page(const Reader& reader, const std::vector<ListQuestion>& q
 
 std::string answer_trending(const Reader& reader, const ListQuestion& question) {
   if (!question.request.scenario.empty()) return answer_request(reader, question);
+  refuse_context(question.request);
   return encode_answer(
       reader.list({ListKind::kTrending, std::string(kTrendingId)}, request_about_items(reader, question).filter));
 }
 
 std::string answer_item_neighbors(const Reader& reader, const ListQuestion& question) {
   if (!question.request.scenario.empty()) return answer_request(reader, question);
+  refuse_context(question.request);
   const std::string& item = question.request.items.front();
   known_item(reader, item);
   return encode_answer(reader.list({ListKind::kItemNeighbors, item}, request_about_items(reader, question).filter));

@@ -24,19 +24,28 @@ Request ListQuestion::settled(const std::function<bool(const std::string&)>& is_
 }
 
 ListQuestion list_question_of(const HttpTarget& target, std::string_view also) {
-  constexpr std::string_view kParamPrefix = "params.";
-  std::vector<std::string_view> names = {"k", "offset", "tag", "exclude", "scenario", "filter", "time", "params.NAME"};
+  constexpr std::string_view kParamPrefix = "params.", kContextPrefix = "context.";
+  std::vector<std::string_view> names = {"k",      "offset", "tag",         "exclude",     "scenario",
+                                         "filter", "time",   "params.NAME", "context.NAME"};
   if (!also.empty()) names.push_back(also);
   target.allow_only(names);
 
   ListQuestion question{{.scenario = target.value("scenario"),
                          .filter = {.tag = target.value("tag"), .condition = target.value("filter")}}};
   ListFilter& filter = question.request.filter;
-  if (target.has("k")) filter.k = checked_count("k", target.value("k"), 1, kLongestList);
+  if (target.has("k")) {
+    if (target.has("scenario")) {
+      set_requested_k(target.value("k"), kLongestList, question.request);
+    } else {
+      filter.k = checked_count("k", target.value("k"), 1, kLongestList);
+    }
+  }
   if (target.has("offset")) filter.offset = checked_count("offset", target.value("offset"), 0, kGreatestOffset);
   if (target.has("time")) filter.time = checked_time(target.value("time"));
   for (const auto& [name, text] : target.starting_with(kParamPrefix))
     add_spelled_param(name.substr(kParamPrefix.size()), text, filter.params);
+  for (const auto& [name, text] : target.starting_with(kContextPrefix))
+    add_spelled_context(name.substr(kContextPrefix.size()), text, question.request.context);
   std::vector<std::string> ids;
   for (std::string& text : target.values("exclude"))
     (text.find(',') == std::string::npos ? ids : question.id_or_ids).push_back(std::move(text));

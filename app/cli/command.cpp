@@ -27,8 +27,12 @@ ItemFile Arguments::read_items() const {
   return has("--items") ? read_item_file(text("--items"), settings.items) : ItemFile();
 }
 
+UserFile Arguments::read_users() const {
+  return has("--users") ? read_user_file(text("--users"), settings.input) : UserFile();
+}
+
 void Arguments::refuse_to_overwrite_input(const std::string& flag) const {
-  for (const char* name : {"LOG", "--items", "--config"}) {
+  for (const char* name : {"LOG", "--items", "--users", "--config"}) {
     for (const std::string& input : all(name)) {
       if (std::error_code missing; std::filesystem::equivalent(input, text(flag), missing))
         throw UsageError(fmt::format("{} would overwrite the input {}; name another file", flag, input));

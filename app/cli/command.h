@@ -7,6 +7,7 @@
 
 #include "app/settings/settings.h"
 #include "connectors/files/item_file.h"
+#include "connectors/files/user_file.h"
 
 namespace freshet {
 
@@ -38,9 +39,14 @@ struct Arguments {
   std::size_t count(const std::string& name, std::size_t otherwise, std::size_t least, std::size_t most) const;
   // Reads the file of --items; empty without one.
   ItemFile read_items() const;
+  UserFile read_users() const;  // The same for --users.
   // Throws UsageError if the flag names a file that the command reads.
   void refuse_to_overwrite_input(const std::string& flag) const;
 };
+
+inline Parameter users_parameter() {
+  return {"--users", "FILE", "Users' attributes to load first: a row for each user, with their id"};
+}
 
 struct Command {
   std::string name;

@@ -7,6 +7,7 @@
 #include "app/cluster/offsets.h"
 #include "app/service/catalogue.h"
 #include "app/service/reading_rules.h"
+#include "app/service/user_attributes.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -63,6 +64,8 @@ ClusterManifest ClusterManifest::of(const Settings& all_settings, Engine& engine
                            .settings = shaping_settings(all_settings)};
   const std::string catalogue = text_or_nothing(engine.metadata(), kCatalogueKey);
   manifest.settings["the checksum of --items"] = catalogue.empty() ? "none" : catalogue;
+  if (engine.metadata().contains(kUsersKey))
+    manifest.settings["the checksum of --users"] = engine.metadata()[kUsersKey];
   return manifest;
 }
 

@@ -68,6 +68,7 @@ ExitStatus run_demo(Arguments arguments) {
 
   ShowPlan plan{.serve = arguments.has("--serve"), .start = std::chrono::steady_clock::now()};
   ItemFile items = arguments.read_items();
+  const UserFile users = arguments.read_users();
   std::shared_ptr<LogSource> file;
   if (arguments.has("LOG")) {
     plan.log_name = arguments.text("LOG");
@@ -97,7 +98,7 @@ ExitStatus run_demo(Arguments arguments) {
   const MockCluster cluster(settings.kafka);
   OpenState state(arguments, StateAccess::kScratch, OpenState::kArguments, Input::kDemo);
   KafkaService service(io, {*state.engine, *state.store, state.workers, state.settings}, cluster.access(), "",
-                       {.accept_uncompacted = true, .items = items.events});
+                       {.accept_uncompacted = true, .items = items.events, .users = users.events});
   plan.engine = state.engine.get();
   const StopOnSignal signals(service);
   Show show(std::move(plan), cluster.access(), settings, items.events, service);
@@ -113,7 +114,7 @@ ExitStatus run_demo(Arguments arguments) {
   show.summarise();
   const std::uint64_t rejected = file && show.left_log_alone() ? file->rejected() : 0;
   if (rejected > 0) log_warning(file->summary());
-  return rejected + items.rejected > 0 ? kRowsRejected : kDone;
+  return rejected + items.rejected + users.rejected > 0 ? kRowsRejected : kDone;
 }
 
 const CommandRegistration kDemoCommand({
@@ -122,6 +123,7 @@ const CommandRegistration kDemoCommand({
     .example = "freshet demo ratings.csv --items titles.csv --serve",
     .parameters = {{"LOG", "", "Your own log, or - for stdin; without it, a generated one"},
                    {"--items", "FILE", "A catalogue to load first"},
+                   users_parameter(),
                    {"--serve", "", "Keep running, with the dashboard; without a log, also a shop to click through",
                     Parameter::kSwitch}},
     .run = run_demo,

@@ -72,12 +72,14 @@ Timeline timeline_from(const Arguments& arguments, const Settings& settings, con
                        std::uint64_t& rejected) {
   const TimeRange range = time_range_from(arguments);
   ItemFile items = arguments.read_items();
+  UserFile users = arguments.read_users();
   ProgressLine progress;
   const auto read = [&](auto& source, const std::function<void()>& show_progress) {
     Timeline timeline = read_timeline(source, std::move(items.events), limits, show_progress);
+    timeline.users = std::move(users.events);
     progress.clear();
     if (source.rejected() > 0) log_warning(source.summary());
-    rejected += items.rejected + source.rejected();
+    rejected += items.rejected + users.rejected + source.rejected();
     return timeline;
   };
   if (arguments.has("LOG")) {
@@ -101,7 +103,7 @@ void warn_of_missing_catalogue(const Evaluation& evaluation, const Scenario& sce
   for (const char* built_in : {"id", "title", "tags"}) missing.erase(built_in);
   bool matches = evaluation.timeline.catalogue.empty();
   const auto note = [&](const Event& event) {
-    if (!event.details) return;
+    if (event.action != Action::kDescribeItem) return;
     matches = matches || evaluation.items.find(event.item) != kNoId;
     for (const auto& attribute : event.details->attributes) missing.erase(attribute.first);
   };
@@ -133,9 +135,9 @@ EvaluationJob::EvaluationJob(const Arguments& arguments) : arguments_(arguments)
   const MemoryShares shares = settings_.memory_shares(/*with_kafka=*/false);
   const std::size_t log_bytes = shares.engine_bytes / 2;
   memory_ = {shares.engine_bytes - log_bytes, shares.store_bytes};
-  const Evaluation& evaluation =
-      evaluation_.emplace(timeline_from(arguments, settings_, {last, log_bytes, protocol.needs_impressions}, rejected_),
-                          settings_.engine.types, protocol);
+  const Evaluation& evaluation = evaluation_.emplace(
+      timeline_from(arguments, settings_, {last, log_bytes, protocol.needs_impressions, protocol.judged()}, rejected_),
+      settings_.engine.types, protocol);
   if (evaluation.choices.empty()) {
     throw FatalError(
         protocol.leave_one_out
@@ -153,8 +155,12 @@ EvaluationJob::EvaluationJob(const Arguments& arguments) : arguments_(arguments)
 
 Report EvaluationJob::compare(const ReportProgress& progress) const {
   Evaluator evaluator(*evaluation_, memory_, settings_.threads, progress);
-  return {arguments_.has("LOG") ? arguments_.all("LOG") : settings_.kafka.inputs, *evaluation_,
-          surveys_ ? survey(evaluator, base_) : compare_alternatives(evaluator, base_, compared_)};
+  Report report{arguments_.has("LOG") ? arguments_.all("LOG") : settings_.kafka.inputs, *evaluation_,
+                surveys_ ? survey(evaluator, base_) : compare_alternatives(evaluator, base_, compared_)};
+  judge_logged_lists(evaluator, base_, combinations(compared_, Task::kChoices), report.feedback);
+  // That takes a pass for each name, which those who ask about something else should not wait for.
+  if (compared_.empty() && floors_.empty()) judge_contexts(evaluator, base_, report.feedback);
+  return report;
 }
 
 namespace {
@@ -191,6 +197,7 @@ const CommandRegistration kEvaluateCommand({
      {"--from", "TIME", "With --brokers: the first record timestamp to read"},
      {"--to", "TIME", "With --brokers: the first one to leave out"},
      {"--items", "FILE", "A catalogue to load first"},
+     users_parameter(),
      {"--scenario", "NAME", "Judge this scenario on what it is for, such as next, together or again"},
      {"--param", "NAME=VALUE", "With --scenario: the value of $NAME in its conditions", Parameter::kAnyNumber},
      {"--compare", "NAME=A,B,C",

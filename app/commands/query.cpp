@@ -11,19 +11,22 @@
 namespace freshet {
 namespace {
 
+constexpr std::size_t kLongestQueriedList = 1000;
+
 std::string title_of(const Reader& reader, std::string_view item) {
   return reader.item(item).value_or(ItemInfo()).title;
 }
 
 void print_list_table(const Reader& reader, const List& list) {
+  const bool lists_users = list.kind == ListKind::kUserNeighbors ||
+                           reader.scenarios().named(list.made_by).model == RecommendModel::kAudience;
   TextRows rows = {{"#", "id", "title", "score", "support", "why", "fields"}};
   for (const ListEntry& entry : list.entries) {
     std::string why(kReasonNames[static_cast<std::size_t>(entry.reason)]);
     for (std::size_t at = 0; at < entry.because.size() && !entry.because[at].empty(); ++at) {
       why += fmt::format("{} {}", at == 0 ? ":" : ",", entry.because[at]);
     }
-    rows.push_back({std::to_string(rows.size()), std::string(entry.id),
-                    list.kind == ListKind::kUserNeighbors ? "" : title_of(reader, entry.id),
+    rows.push_back({std::to_string(rows.size()), std::string(entry.id), lists_users ? "" : title_of(reader, entry.id),
                     fmt::format("{:.4f}", entry.score), entry.support > 0 ? std::to_string(entry.support) : "", why,
                     list.fields.empty() ? "" : encode_attributes(list.fields[rows.size() - 1])});
   }
@@ -98,9 +101,16 @@ void answer_with_events(const Reader& reader, const std::string& user) {
 
 Request request_from_flags(const Arguments& arguments) {
   Request request{.scenario = arguments.text("--scenario"),
-                  .filter = {.k = arguments.count("--k", 0, 1, 1000),
+                  .filter = {.k = arguments.count("--k", 0, 1,
+                                                  arguments.has("--scenario") ? kLargestAudience : kLongestQueriedList),
                              .tag = arguments.text("--tag"),
-                             .condition = arguments.text("--filter")}};
+                             .condition = arguments.text("--filter")},
+                  .longest_list = kLongestQueriedList};
+  for (const std::string& flag : arguments.all("--context")) {
+    const std::size_t equals = flag.find('=');
+    if (equals == std::string::npos) throw UsageError(fmt::format("--context takes NAME=VALUE, not '{}'", flag));
+    add_spelled_context(flag.substr(0, equals), flag.substr(equals + 1), request.context);
+  }
   request.filter.params = params_from_flags(arguments.all("--param"));
   return request;
 }
@@ -110,7 +120,9 @@ ExitStatus query(const Arguments& arguments) {
       {"similar", 1}, {"peers", 1}, {"recommend", 1}, {"predict", 2}, {"user", 1}};
   const std::string question = arguments.text("QUESTION");
   const std::vector<std::string> ids = arguments.all("ID");
-  if (arguments.has("--scenario") && question != "recommend") throw UsageError("--scenario goes with recommend");
+  for (const char* flag : {"--scenario", "--context"}) {
+    if (arguments.has(flag) && question != "recommend") throw UsageError(fmt::format("{} goes with recommend", flag));
+  }
   if (arguments.has("--filter") && question != "recommend" && question != "similar")
     throw UsageError("--filter goes with recommend and similar");
   if (!id_counts.contains(question) || (ids.size() != id_counts.at(question) && !arguments.has("--scenario")))
@@ -144,6 +156,7 @@ const CommandRegistration kQuery({
      {"--scenario", "NAME", "For recommend; the ids are then what it is for: a user, items, or none"},
      {"--filter", "CONDITION", "Only items that meet it, such as 'price < 10'"},
      {"--param", "NAME=VALUE", "The value of $NAME in a filter; repeat it for more", Parameter::kAnyNumber},
+     {"--context", "NAME=VALUE", "For recommend: such as country=DE; repeat it for more", Parameter::kAnyNumber},
      {"--json", "", "JSON, even on a terminal", Parameter::kSwitch}},
     query,
 });

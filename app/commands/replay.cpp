@@ -8,6 +8,7 @@
 #include "app/messages/dropped_events.h"
 #include "app/messages/log_use.h"
 #include "app/service/catalogue.h"
+#include "app/service/user_attributes.h"
 #include "connectors/common/clock.h"
 #include "connectors/common/read_ahead.h"
 #include "connectors/files/file_sink.h"
@@ -55,7 +56,8 @@ struct Share {
 // Returns the number of rejected records.
 template <class Log>
 std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& arguments, Log& log,
-                         const std::vector<Event>& items, const std::function<void()>& after_reading,
+                         const std::vector<Event>& items, const std::vector<Event>& users,
+                         const std::function<void()>& after_reading,
                          const std::function<Share(std::uint64_t records)>& read_so_far) {
   const Input input = arguments.has("--brokers") ? Input::kTopicRange
                       : arguments.has("LOG")     ? Input::kFiles
@@ -88,6 +90,7 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
   ReadAhead ahead(sorted);
   Pipeline pipeline(ahead, *state->engine, sink, state->workers, state->settings.max_batch_records);
   apply_catalogue(items, *state->engine, pipeline, arguments.has("--allow-discard"));
+  apply_user_attributes(users, *state->engine, pipeline);
   for (std::uint64_t done = 0; done < records; done += pipeline.round()) progress.show("replaying", done, records);
   pipeline.settle();
   sink.flush();
@@ -111,17 +114,19 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
 ExitStatus replay_into(std::optional<OpenState>& state, const Arguments& arguments,
                        const std::function<void()>& after_reading) {
   if (arguments.text("--out").ends_with(".gz")) throw UsageError("--out writes plain text; use --out - | gzip");
-  if (arguments.has("LOG") ? arguments.has("--brokers") : !arguments.has("--brokers") && !arguments.has("--items"))
+  const bool has_table = arguments.has("--items") || arguments.has("--users");
+  if (arguments.has("LOG") ? arguments.has("--brokers") : !arguments.has("--brokers") && !has_table)
     throw UsageError("name either log files (- for stdin) or --brokers");
   const TimeRange range = time_range_from(arguments);
   arguments.refuse_to_overwrite_input("--out");
   const Settings& settings = arguments.settings;
   const ItemFile items = arguments.read_items();
-  std::uint64_t rejected = items.rejected;
+  const UserFile users = arguments.read_users();
+  std::uint64_t rejected = items.rejected + users.rejected;
   if (arguments.has("--brokers")) {
     RangeSource source({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes}, range,
                        settings.input, settings.engine.types, wall_clock(), settings.items);
-    rejected += replay_log(state, arguments, source, items.events, after_reading,
+    rejected += replay_log(state, arguments, source, items.events, users.events, after_reading,
                            [total = source.total()](std::uint64_t records) {
                              return Share{records, total};
                            });
@@ -129,7 +134,7 @@ ExitStatus replay_into(std::optional<OpenState>& state, const Arguments& argumen
       log_warning("no record was in range; --from and --to go by Kafka's timestamps, not the events' own times");
   } else {
     LogSource source(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
-    rejected += replay_log(state, arguments, source, items.events, after_reading, [&](std::uint64_t) {
+    rejected += replay_log(state, arguments, source, items.events, users.events, after_reading, [&](std::uint64_t) {
       return Share{source.bytes_read(), source.bytes_total()};
     });
   }
@@ -154,6 +159,7 @@ const CommandRegistration kReplay({
      {"--from", "TIME", "With --brokers: the first record timestamp to read"},
      {"--to", "TIME", "With --brokers: the first one to leave out"},
      {"--items", "FILE", "A catalogue to load first"},
+     users_parameter(),
      allow_discard_parameter()},
     replay,
 });

@@ -73,6 +73,8 @@ ExitStatus run_service(const Arguments& arguments) {
   ServiceOptions options = service_options_from(arguments);
   ItemFile items = arguments.read_items();
   options.items = std::move(items.events);
+  UserFile users = arguments.read_users();
+  options.users = std::move(users.events);
   boost::asio::io_context io(1);
   Api api(io, arguments.settings.http);
   if (!api.url().empty()) log_info("HTTP at " + api.url());
@@ -96,7 +98,7 @@ ExitStatus run_service(const Arguments& arguments) {
                        with_commas(status.rejects.total), counted(status.published_lists, "list"),
                        state.progress.seconds()));
   // A service that was told to stop has not failed.
-  return items.rejected > 0 && arguments.has("--until-end") ? kRowsRejected : kDone;
+  return items.rejected + users.rejected > 0 && arguments.has("--until-end") ? kRowsRejected : kDone;
 }
 
 const CommandRegistration kRunCommand({
@@ -108,6 +110,7 @@ const CommandRegistration kRunCommand({
                    {"--until-end", "", "Stop once the input is drained and everything is published and stored",
                     Parameter::kSwitch},
                    {"--items", "FILE", "A catalogue to load first, and again on SIGHUP"},
+                   users_parameter(),
                    {"--republish", "", "Publish every list again, and correct every key in the output topic",
                     Parameter::kSwitch},
                    {"--rewind", "TIME", "Read the input again from this time on"},

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "app/cli/command.h"
@@ -105,11 +106,26 @@ ExitStatus send_catalogue(const Arguments& arguments) {
   return file.rejected > 0 ? kRowsRejected : kDone;
 }
 
+ExitStatus send_users(const Arguments& arguments) {
+  const Settings& settings = arguments.settings;
+  const UserFile file = arguments.read_users();
+  EventProducer producer({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes},
+                         settings.input);
+  for (const Event& event : file.events) producer.send(event);
+  producer.flush();
+  log_info(fmt::format("sent the attributes of {} to {}", counted(file.events.size(), "user"),
+                       settings.kafka.inputs.front()));
+  return file.rejected > 0 ? kRowsRejected : kDone;
+}
+
 ExitStatus send_files(const Arguments& arguments) {
-  if (!arguments.has("LOG") && !arguments.has("--items")) throw UsageError("name a LOG (- for stdin), or --items FILE");
+  if (!arguments.has("LOG") && !arguments.has("--items") && !arguments.has("--users"))
+    throw UsageError("name a LOG (- for stdin), or --items FILE, or --users FILE");
   const ExitStatus of_catalogue = arguments.has("--items") ? send_catalogue(arguments) : kDone;
   const ExitStatus of_log = arguments.has("LOG") ? send_log(arguments) : kDone;
-  return of_log != kDone ? of_log : of_catalogue;
+  // They bear the time of sending, and so would make a log's events late.
+  const ExitStatus of_users = arguments.has("--users") ? send_users(arguments) : kDone;
+  return std::max({of_catalogue, of_log, of_users});
 }
 
 const CommandRegistration kSendCommand({
@@ -119,6 +135,7 @@ const CommandRegistration kSendCommand({
     .parameters = {{"LOG", "", "The log; - for stdin"},
                    {"--brokers", "HOST:PORT", "Kafka's brokers, separated by commas", Parameter::kRequired},
                    {"--items", "FILE", "A catalogue to put on the topic kafka.items first"},
+                   {"--users", "FILE", "Users' attributes to send as `user` events"},
                    {"--allow-discard", "", "Send a catalogue although it lacks over half of the items",
                     Parameter::kSwitch},
                    {"--rate", "N", "Send N events a second, in the order of the rows"},

@@ -12,14 +12,6 @@
 namespace freshet::evaluation {
 namespace {
 
-std::string label_of(const SettingValues& changes) {
-  if (changes.empty()) return "your settings";
-  if (changes.size() == 1) return changes.begin()->second;
-  std::vector<std::string> parts;
-  for (const auto& [name, value] : changes) parts.push_back(fmt::format("{}={}", name, value));
-  return fmt::format("{}", fmt::join(parts, " "));
-}
-
 std::optional<std::size_t> find_in_force(const SettingValues& base, const std::vector<SettingValues>& variants) {
   const auto found = std::ranges::find_if(variants, [&](const SettingValues& changes) {
     return std::ranges::all_of(changes,
@@ -29,6 +21,14 @@ std::optional<std::size_t> find_in_force(const SettingValues& base, const std::v
 }
 
 }  // namespace
+
+std::string label_of(const SettingValues& changes) {
+  if (changes.empty()) return "your settings";
+  if (changes.size() == 1) return changes.begin()->second;
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : changes) parts.push_back(fmt::format("{}={}", name, value));
+  return fmt::format("{}", fmt::join(parts, " "));
+}
 
 void Evaluator::run_missing(const std::string& title, const std::vector<Run>& runs) {
   std::vector<std::pair<const Run*, Answers*>> missing;

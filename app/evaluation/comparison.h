@@ -24,6 +24,8 @@ struct Comparison {
   std::size_t chosen = 0;
 };
 
+std::string label_of(const SettingValues& changes);
+
 // Makes runs side by side, each at most once. The evaluation must outlive it.
 class Evaluator {
  public:
@@ -36,10 +38,10 @@ class Evaluator {
                      const std::vector<SettingValues>& variants);
 
   const Evaluation& evaluation() const { return evaluation_; }
+  void run_missing(const std::string& title, const std::vector<Run>& runs);
+  const Answers& answers_of(const Run& made) const { return answers_.at(made.identity()); }
 
  private:
-  void run_missing(const std::string& title, const std::vector<Run>& runs);
-
   const Evaluation& evaluation_;
   RunMemory memory_;
   std::size_t threads_;

@@ -11,7 +11,8 @@ namespace freshet::evaluation {
 namespace {
 
 // An even chance for each question, and the same sample every time.
-void sample_questions(std::vector<Question>& questions, std::size_t most) {
+template <class Asked>
+void sample_questions(std::vector<Asked>& questions, std::size_t most) {
   Random random{1};
   std::size_t kept = 0;
   for (std::size_t at = 0; at < questions.size(); ++at) {
@@ -85,7 +86,9 @@ Id Names::find(std::string_view name) const {
 }
 
 void Products::note(const Event& description) {
-  if (!description.details || !description.details->attributes.contains(std::string(kVariantOf))) return;
+  if (description.action != Action::kDescribeItem || !description.details ||
+      !description.details->attributes.contains(std::string(kVariantOf)))
+    return;
   const Item item{.description = std::make_unique<Description>()};
   item.description->update(*description.details, {});
   parents_[description.item] = item.parent();
@@ -130,6 +133,10 @@ Evaluation::Evaluation(Timeline log, EventTypes weighted, Protocol how)
   if (protocol.leave_one_out) hold_out_last_choices(*this, seen);
   if (protocol.negatives > 0) draw_negatives(*this, seen);
   sample_questions(ratings, kMostCostlyQuestions);
+  if (protocol.leave_one_out) return;
+  lists = find_logged_lists(timeline, protocol.judged());
+  lists.erase(lists.begin(), lists.begin() + std::ssize(lists) / 5);
+  sample_questions(lists, kMostCostlyQuestions);
 }
 
 }  // namespace freshet::evaluation

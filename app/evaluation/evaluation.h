@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 
+#include "app/evaluation/logged_lists.h"
 #include "app/evaluation/protocol.h"
 #include "app/evaluation/timeline.h"
 #include "engine/events/event_types.h"
@@ -53,8 +54,9 @@ struct Question {
   std::uint64_t record = 0;
   bool by_new_user = false;
   std::optional<double> rating;
-  double mean_rating = 0;  // Of the known events.
-  Id given = kNoId;        // Among the evaluation's `given_items`.
+  double mean_rating = 0;                    // Of the known events.
+  Id given = kNoId;                          // Among the evaluation's `given_items`.
+  const AttributeValues* context = nullptr;  // Of its event.
 };
 
 struct MeanRating {
@@ -82,6 +84,7 @@ struct Evaluation {
   Names users, items;  // Those with an interaction, and the users who log in.
   Products products;
   std::vector<Question> choices, ratings;    // By `known`.
+  std::vector<LoggedList> lists;             // Those of the judged scenario, after their first fifth.
   std::vector<std::vector<Id>> negatives;    // For each choice, if the protocol has them.
   std::vector<std::vector<Id>> given_items;  // A page's product, or a cart.
   std::uint64_t repeat_count = 0;            // Where questions are asked, whether or not the protocol counts them.

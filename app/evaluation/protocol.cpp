@@ -41,6 +41,8 @@ const TargetWords& words_for(Target target) {
 
 void Protocol::aim(const SettingValues& in_force, const std::vector<SettingValues>& variants) {
   const Scenario own = scenario_in(in_force, judged());
+  if (own.model == RecommendModel::kAudience)
+    throw UsageError(fmt::format("the scenario `{}` lists users, and only lists of items can be judged", judged()));
   k = own.k;
   joins_variants = own.joins_variants;
   if (!scenario.empty()) {
@@ -51,7 +53,8 @@ void Protocol::aim(const SettingValues& in_force, const std::vector<SettingValue
     const EngineSettings settings = Settings::from(changed(in_force, changes)).engine;
     const Scenario variant = Scenarios(settings).named(judged());
     repeats = repeats || (!leave_one_out && (variant.allows_seen || !settings.recommend.repeat_after.empty()));
-    needs_impressions = needs_impressions || variant.rest_after > 0;
+    needs_impressions =
+        needs_impressions || variant.rest_after > 0 || (!scenario.empty() && variant.model == RecommendModel::kBlend);
     for (const Operand& parameter : variant.operands(Operand::Kind::kParameter)) {
       if (params.contains(parameter.name)) continue;
       throw UsageError(fmt::format("scenarios.{0} needs a value for ${1}; give --scenario {0} --param {1}=VALUE",

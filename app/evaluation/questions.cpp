@@ -34,6 +34,7 @@ class QuestionFinder {
 
       Question question{step.user, step.item, moment, events[at].order, events[at].record, visitor.arrived >= moment};
       if (event.rating) question.rating = *event.rating / 100.0;
+      question.context = event.context.get();
       question.mean_rating = known.value();
       if (event.rating && known.count > 0) evaluation_.ratings.push_back(question);
       if (step.is_repeat) ++evaluation_.repeat_count;

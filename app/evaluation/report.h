@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/evaluation/feedback_findings.h"
 #include "app/evaluation/findings.h"
 #include "app/messages/table.h"
 
@@ -9,6 +10,7 @@ struct Report {
   std::vector<std::string> logs;
   const Evaluation& evaluation;
   Findings findings;
+  FeedbackFindings feedback;
 };
 
 std::string report_as_text(const Report& report);
@@ -23,6 +25,13 @@ std::vector<std::string> describe_evaluation(const Evaluation& evaluation);
 std::string heading_of(const Comparison& comparison, const Evaluation& evaluation);
 // A header, the contenders and the baseline.
 TextRows rows_of(const Comparison& comparison, const Evaluation& evaluation);
+// The tables about logged lists and contexts, as far as there are any.
+struct FeedbackTable {
+  std::string heading;
+  TextRows rows;
+  std::string legend;
+};
+std::vector<FeedbackTable> feedback_tables_of(const Report& report);
 // To be read before the figures: that they rest on too few choices or users, or leave out many repeats.
 std::vector<std::string> cautions_about(const Evaluation& evaluation);
 std::vector<std::string> legend_of(const Report& report);

@@ -101,11 +101,10 @@ std::string charts_of(const Comparison& comparison, const Evaluation& evaluation
   return charts;
 }
 
-std::string table_of(const Comparison& comparison, const Evaluation& evaluation) {
-  const TextRows rows = rows_of(comparison, evaluation);
+std::string table_of(const TextRows& rows, std::size_t chosen_row = SIZE_MAX) {
   std::string html;
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    html += row == comparison.chosen + 1 ? R"(<tr class="chosen">)" : "<tr>";
+    html += row == chosen_row ? R"(<tr class="chosen">)" : "<tr>";
     for (std::size_t column = 0; column < rows[row].size(); ++column) {
       if (std::all_of(rows.begin() + 1, rows.end(), [column](const auto& each) { return each[column].empty(); }))
         continue;
@@ -165,9 +164,14 @@ std::string report_as_html(const Report& report) {
   html += paragraph_of(legend_of(report), " ");
   html += "<p><a href=\"#measures\">What the measures mean</a></p>\n";
   for (const Comparison& comparison : report.findings.comparisons) {
-    html += fmt::format("<h2>{}</h2>\n<div class=\"charts\">{}</div>\n<div class=\"table\"><table>\n{}</table></div>\n",
-                        escape_html(heading_of(comparison, report.evaluation)),
-                        charts_of(comparison, report.evaluation), table_of(comparison, report.evaluation));
+    html +=
+        fmt::format("<h2>{}</h2>\n<div class=\"charts\">{}</div>\n<div class=\"table\"><table>\n{}</table></div>\n",
+                    escape_html(heading_of(comparison, report.evaluation)), charts_of(comparison, report.evaluation),
+                    table_of(rows_of(comparison, report.evaluation), comparison.chosen + 1));
+  }
+  for (const FeedbackTable& table : feedback_tables_of(report)) {
+    html += fmt::format("<h2>{}</h2>\n<div class=\"table\"><table>\n{}</table></div>\n<p>{}</p>\n",
+                        escape_html(table.heading), table_of(table.rows), escape_html(table.legend));
   }
   return html + glossary_of(report) + "</html>\n";
 }

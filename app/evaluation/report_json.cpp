@@ -54,6 +54,29 @@ boost::json::object comparison_json(const Comparison& comparison) {
           {"baseline", contender_json(comparison.baseline, comparison.task)}};
 }
 
+boost::json::value logged_lists_json(const Report& report) {
+  const std::vector<FeedbackFindings::Row>& rows = report.feedback.lists;
+  if (rows.empty()) return nullptr;
+  boost::json::array variants;
+  for (const FeedbackFindings::Row& row : rows)
+    variants.push_back({{"label", row.label}, {"auc", estimate_json(row.value)}, {"gain", estimate_json(row.gain)}});
+  const boost::json::value baseline = variants.back();
+  variants.pop_back();
+  return boost::json::object{{"lists", report.evaluation.lists.size()}, {"variants", variants}, {"baseline", baseline}};
+}
+
+boost::json::array contexts_json(const FeedbackFindings& found) {
+  boost::json::array contexts;
+  for (const FeedbackFindings::Row& row : found.contexts) {
+    contexts.push_back({{"name", row.label},
+                        {"measure", found.contexts_by_lists ? "auc" : "ndcg"},
+                        {"without", estimate_json(row.value)},
+                        {"gain", estimate_json(row.gain)},
+                        {"verdict", std::string(verdict_on(row))}});
+  }
+  return contexts;
+}
+
 }  // namespace
 
 std::string report_as_json(const Report& report) {
@@ -74,6 +97,8 @@ std::string report_as_json(const Report& report) {
                           {"negatives", evaluation.protocol.negatives},
                           {"log", log},
                           {"comparisons", comparisons},
+                          {"logged_lists", logged_lists_json(report)},
+                          {"contexts", contexts_json(report.feedback)},
                           {"chosen", boost::json::value_from(report.findings.chosen)}},
       6);
 }

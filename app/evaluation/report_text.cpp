@@ -115,6 +115,34 @@ TextRows rows_of(const Comparison& comparison, const Evaluation& evaluation) {
   return rows;
 }
 
+std::vector<FeedbackTable> feedback_tables_of(const Report& report) {
+  const FeedbackFindings& found = report.feedback;
+  const Evaluation& evaluation = report.evaluation;
+  std::vector<FeedbackTable> tables;
+  if (!found.lists.empty()) {
+    TextRows rows = {{"", "AUC", "gain"}};
+    for (const FeedbackFindings::Row& row : found.lists) {
+      rows.push_back({row.gain ? row.label : "(" + row.label + ")", with_margin(row.value),
+                      row.gain ? with_margin(*row.gain, true) : ""});
+    }
+    tables.push_back({fmt::format("Logged lists: {} ({} with a click)", evaluation.protocol.judged(),
+                                  counted(evaluation.lists.size(), "list")),
+                      std::move(rows),
+                      "AUC is how often a clicked entry is put above one that was passed over; chance gives 0.5."});
+  }
+  if (!found.contexts.empty()) {
+    const std::string measure = found.contexts_by_lists ? "AUC" : fmt::format("NDCG@{}", evaluation.protocol.k);
+    TextRows rows = {{"", measure + " without it", "it adds", "verdict"}};
+    for (const FeedbackFindings::Row& row : found.contexts) {
+      rows.push_back({row.label, with_margin(row.value), with_margin(row.gain.value_or(Estimate()), true),
+                      std::string(verdict_on(row))});
+    }
+    tables.push_back({"Context: what each name adds", std::move(rows),
+                      "Each name was hidden in turn, so two that say the same may both seem to add nothing."});
+  }
+  return tables;
+}
+
 std::vector<std::string> cautions_about(const Evaluation& evaluation) {
   std::vector<std::string> cautions;
   if (is_too_small(evaluation)) {
@@ -176,6 +204,8 @@ std::string report_as_text(const Report& report) {
   for (const Comparison& comparison : report.findings.comparisons)
     text += fmt::format("\n{}\n{}", heading_of(comparison, report.evaluation),
                         format_table(rows_of(comparison, report.evaluation)));
+  for (const FeedbackTable& table : feedback_tables_of(report))
+    text += fmt::format("\n{}\n{}{}\n", table.heading, format_table(table.rows), table.legend);
   text += fmt::format("\n{}\n", fmt::join(legend_of(report), "\n"));
   const std::string settings = settings_to_paste(report);
   return settings.empty() ? text : text + "\n" + settings;

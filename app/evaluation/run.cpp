@@ -4,16 +4,33 @@
 #include "app/evaluation/variants.h"
 #include "app/pipeline/pipeline.h"
 #include "app/service/catalogue.h"
+#include "app/service/user_attributes.h"
 #include "app/settings/settings.h"
 #include "state/rocks_store.h"
 
 namespace freshet::evaluation {
 namespace {
 
+Event without_name(Event event, const std::string& name) {
+  if (name.empty()) return event;
+  if (event.context && event.context->contains(name)) {
+    auto rest = std::make_shared<AttributeValues>(*event.context);
+    rest->erase(name);
+    event.context = rest->empty() ? nullptr : std::move(rest);
+  }
+  if (event.action == Action::kDescribeUser) {
+    auto rest = std::make_shared<ItemDetails>(*event.details);
+    rest->attributes.erase(name);
+    event.details = std::move(rest);
+  }
+  return event;
+}
+
 // Hands out the events of a timeline, up to a barrier.
 class TimelineSource final : public Source {
  public:
-  explicit TimelineSource(const Timeline& timeline) : events_(timeline.events), barrier_(events_.size()) {}
+  TimelineSource(const Timeline& timeline, const std::string& hidden_name)
+      : events_(timeline.events), hidden_name_(hidden_name), barrier_(events_.size()) {}
 
   void stop_at(std::size_t barrier) { barrier_ = barrier; }
   std::size_t position() const { return position_; }
@@ -31,7 +48,7 @@ class TimelineSource final : public Source {
     batch.records = 0;
     const std::size_t end = end_of_round(max_records);
     for (std::size_t at = position_; at < end; ++at) {
-      batch.events.push_back(events_[at].event);
+      batch.events.push_back(without_name(events_[at].event, hidden_name_));
       batch.records += starts_record(at) ? 1 : 0;
     }
     position_ = end;
@@ -41,6 +58,7 @@ class TimelineSource final : public Source {
   bool starts_record(std::size_t at) const { return at == position_ || events_[at].record != events_[at - 1].record; }
 
   const std::deque<LoggedEvent>& events_;
+  const std::string& hidden_name_;
   std::size_t position_ = 0, barrier_;
 };
 
@@ -52,13 +70,35 @@ class ScratchEngine {
       : evaluation_(evaluation),
         run_(run),
         advance_(advance),
-        source_(evaluation.timeline),
+        source_(evaluation.timeline, run.hidden_name),
         shown_(evaluation),
         store_(open_rocks_store("", StateAccess::kScratch, memory.store_bytes)),
         engine_(run.settings, *store_, workers_, EngineOptions{.memory_bytes = memory.engine_bytes}),
         pipeline_(source_, engine_, shown_, workers_, run.records_per_round) {
     if (run.own_items_first) histories_.emplace(evaluation);
     apply_catalogue(evaluation.timeline.catalogue, engine_, pipeline_);
+    std::vector<Event> users = evaluation.timeline.users;
+    for (Event& user : users) user = without_name(std::move(user), run.hidden_name);
+    apply_user_attributes(users, engine_, pipeline_);
+  }
+
+  Answers rank_logged_lists() {
+    Answers answers;
+    const bool is_for_items = Scenarios(run_.settings).named(run_.scenario).is_for() == Scenario::For::kItem;
+    for (const LoggedList& list : evaluation_.lists) {
+      learn_until(list.known);
+      const Event& shown = evaluation_.timeline.events[list.first].event;
+      Request request = request_in(shown.context.get());
+      request.user = shown.user;
+      request.filter.k = list.entries.size();
+      request.filter.time = shown.time;
+      if (is_for_items && !list.page.empty()) request.items = {list.page};
+      std::ranges::transform(list.entries, std::back_inserter(request.candidates.emplace()), &LoggedList::Entry::item);
+      answers.aucs.push_back(auc_of(list, engine_.reader().recommend(request).list));
+    }
+    // The rules are checked against the whole catalogue.
+    learn_until(evaluation_.timeline.events.size());
+    return answers;
   }
 
   // A choice is judged before the round that holds the first event that it may not know.
@@ -120,9 +160,16 @@ class ScratchEngine {
     reported_ = source_.position();
   }
 
+  Request request_in(const AttributeValues* context) const {
+    Request request{.scenario = run_.scenario, .filter = {.params = evaluation_.protocol.params}};
+    if (context != nullptr) request.context = *context;
+    request.context.erase(run_.hidden_name);
+    return request;
+  }
+
   List ask_for(const Question& choice) {
     const Protocol& protocol = evaluation_.protocol;
-    Request request{.scenario = run_.scenario, .filter = {.params = protocol.params}};
+    Request request = request_in(choice.context);
     // The user's history already holds the views and carts of the whole order.
     if (protocol.target != Target::kRestOfOrder) request.user = evaluation_.users[choice.user];
     if (choice.given != kNoId) {
@@ -205,18 +252,34 @@ Run::Run(Task wanted, const SettingValues& values, const Protocol& protocol) : t
   if (protocol.leave_one_out || !scenario.empty()) settings.published_kinds.clear();
 }
 
+Run Run::on_logged_lists(const SettingValues& values, const Protocol& protocol) {
+  Run run(Task::kChoices, values, protocol);
+  run.ask_for(protocol.judged());
+  run.ranks_logged_lists = true;
+  // A round ends at each list in any case.
+  run.records_per_round = 1000;
+  return run;
+}
+
+void Run::ask_for(const std::string& asked) {
+  scenario = asked;
+  settings.published_kinds.clear();
+}
+
 SettingValues Run::identity() const {
   SettingValues values = settings.values();
   values["batch.max_events"] = std::to_string(records_per_round);
   values["own items first"] = own_items_first ? "yes" : "no";
-  values["task"] = task == Task::kChoices ? "choices" : "ratings";
+  values["hidden name"] = hidden_name;
+  values["task"] = ranks_logged_lists ? "lists" : task == Task::kChoices ? "choices" : "ratings";
   return values;
 }
 
 Answers answer_questions(const Evaluation& evaluation, const Run& run, const RunMemory& memory,
                          const std::function<void(std::size_t)>& advance) {
   ScratchEngine scratch(evaluation, run, memory, advance);
-  Answers answers = run.task == Task::kRatings          ? scratch.guess_ratings()
+  Answers answers = run.ranks_logged_lists              ? scratch.rank_logged_lists()
+                    : run.task == Task::kRatings        ? scratch.guess_ratings()
                     : evaluation.protocol.leave_one_out ? scratch.guess_held_out_choices()
                                                         : scratch.guess_next_choices();
   scratch.finish();

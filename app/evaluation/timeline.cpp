@@ -14,6 +14,8 @@ Place place_of(const LoggedEvent& logged) { return {logged.order, logged.arrival
 // The event, and what the evaluation and its results hold for it.
 std::size_t bytes_to_evaluate(const Event& event) {
   std::size_t bytes = 640 + 2 * (event.user.size() + event.item.size()) + event.alias.size() + event.order.size();
+  // The impressions of a list share theirs.
+  if (event.context && event.position <= 1) bytes += memory_of(*event.context);
   if (!event.details) return bytes;
   const auto add_texts = [&bytes](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) bytes += sizeof(std::string) + text.size();
@@ -39,7 +41,7 @@ Timeline read_timeline(Source& source, std::vector<Event> catalogue, const Timel
   for (const Event& item : timeline.catalogue) bytes += bytes_to_evaluate(item);
   const auto leave_out_oldest = [&] {
     if (heap.empty())
-      throw FatalError("the items' descriptions alone do not fit in memory; raise the `memory` setting");
+      throw FatalError("the descriptions of items and users alone do not fit in memory; raise the `memory` setting");
     timeline.cut_by_memory = heap.size() <= limits.events;
     std::ranges::pop_heap(heap, std::greater(), place_of);
     newest_left_out = place_of(heap.back());
@@ -53,14 +55,15 @@ Timeline read_timeline(Source& source, std::vector<Event> catalogue, const Timel
   Batch batch;
   for (source.read(batch, 1); batch.records > 0; source.read(batch, 1), ++record) {
     for (Event& event : batch.events) {
-      if (event.action == Action::kImpression && !limits.keeps_impressions) {
+      if (event.action == Action::kImpression && !limits.keeps_impressions && event.scenario != limits.shown_in) {
         if (event.alias.empty()) continue;
         event = {.action = Action::kIdentify, .user = event.user, .time = event.time, .alias = event.alias};
       }
       const Time order = event.time.value_or(newest);
       newest = std::max(newest, order);
       LoggedEvent logged{std::move(event), order, record, arrival++};
-      const bool describes = logged.event.action == Action::kDescribeItem;
+      const bool describes =
+          logged.event.action == Action::kDescribeItem || logged.event.action == Action::kDescribeUser;
       if (!describes && newest_left_out > place_of(logged)) {
         ++timeline.left_out;
         continue;

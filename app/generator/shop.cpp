@@ -28,6 +28,7 @@ class Shop::Visit {
   }
 
   void make() {
+    if (widgets_) context_ = usual_context();
     look_at_widget("home", {});
     if (widgets_ && happens(0.6)) {
       constexpr std::array kFurtherWidgets = {"again", "recent", "best_sellers", "category"};
@@ -44,6 +45,15 @@ class Shop::Visit {
   bool happens(double probability) { return random_.unit() < probability; }
   Random habit(std::size_t topic) const {
     return {Random{shop_.options_.seed + topic}.next() ^ Random{customer_}.next()};
+  }
+  // Most of those who favour a department live in one country, so a first-time visitor's country tells something.
+  std::shared_ptr<const AttributeValues> usual_context() const {
+    constexpr std::array kCountries = {"DE", "FR", "GB", "US"};
+    Random own = habit(kFamilies + 1);
+    const std::size_t country = own.unit() < 0.7 ? departments_[0] % kCountries.size() : own.below(kCountries.size());
+    return std::make_shared<const AttributeValues>(
+        AttributeValues{{"country", AttributeValue::text(kCountries[country])},
+                        {"device", AttributeValue::text(own.unit() < 0.6 ? "phone" : "desktop")}});
   }
   std::size_t some_department() { return departments_[happens(0.65) ? 0 : 1]; }
 
@@ -62,6 +72,7 @@ class Shop::Visit {
   Event& plan(Event event, Time time) {
     event.user = user_;
     event.time = time;
+    if (event.action == Action::kInteract || event.action == Action::kImpression) event.context = context_;
     return shop_.planned_.emplace(time, std::move(event))->second;
   }
 
@@ -111,13 +122,15 @@ class Shop::Visit {
 
   void look_at_widget(const char* scenario, const std::vector<std::size_t>& products) {
     if (!widgets_) return;
-    Request request{.scenario = scenario, .user = user_};
+    Request request{.scenario = scenario, .user = user_, .context = *context_};
     request.filter.params["department"] = AttributeValue::text(department_name(departments_[0]));
     request.filter.k = 6;  // A screen's worth.
     std::ranges::transform(products, std::back_inserter(request.items), product_id);
     const List list = widgets_(request);
-    for (const ListEntry& entry : list.entries)
-      plan({.action = Action::kImpression, .item = std::string(entry.id), .scenario = list.made_by}, time_);
+    for (std::uint16_t place = 0; const ListEntry& entry : list.entries)
+      plan(
+          {.action = Action::kImpression, .item = std::string(entry.id), .scenario = list.made_by, .position = ++place},
+          time_);
     for (const ListEntry& entry : list.entries) {
       const std::optional<std::size_t> product = product_with_id(entry.id);
       if (!product || !happens(appeal_of(*product))) continue;
@@ -155,6 +168,7 @@ class Shop::Visit {
   std::string user_, cookie_;
   std::array<std::size_t, 2> departments_{};
   std::vector<std::size_t> cart_;
+  std::shared_ptr<const AttributeValues> context_;  // Only where there are widgets to give it to.
 };
 
 Shop::Shop(const GeneratorOptions& options) : options_(options), random_{options.seed} {

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <set>
 
+#include "app/inspection/feedback_guesser.h"
 #include "app/inspection/field_guesser.h"
 #include "app/inspection/trial.h"
 #include "app/inspection/type_guesser.h"
@@ -54,6 +56,7 @@ class Adviser {
     place_deletes();
     name_types();
     settle_dates();
+    place_feedback();
     place_extras();
     heed_misreadings();
     const auto timed = [](const Event& event) { return event.time.has_value(); };
@@ -448,6 +451,32 @@ class Adviser {
                       "none, name the field in input.outcome.",
                       quoted_names(flags)));
     }
+  }
+
+  void place_feedback() {
+    if (trial_.settings().input.has_vendor_preset() || survey_.naming == Survey::kPositions) return;
+    const auto none = [this](auto test) { return std::ranges::none_of(trial_.result().events, test); };
+    const auto is_free = [this](const std::string& source) {
+      return std::ranges::none_of(trial_.settings().input.sources,
+                                  [&source](const auto& paths) { return std::ranges::count(paths, source) > 0; });
+    };
+    const Trial before = trial_;
+    std::vector<std::string> context = guess_context(survey_);
+    std::erase_if(context, std::not_fn(is_free));
+    if (!context.empty() && none([](const Event& event) { return event.context != nullptr; })) {
+      trial_.suggest("input.context", fmt::format("{}", fmt::join(context, ",")),
+                     "a first-time visitor then gets what is chosen there");
+    }
+    const EngagementGuess engagement = guess_engagement(survey_);
+    if (!engagement.path.empty() && !is_given(kEngagementField) && is_free(engagement.path) &&
+        (!engagement.length.empty() || none([](const Event& event) { return event.engagement.has_value(); }))) {
+      trial_.suggest("input.engagement", engagement.path, "what was left at once then counts for little");
+      if (!engagement.length.empty())
+        trial_.suggest("input.length", engagement.length, "the engagement is a share of this");
+    }
+    if (trial_.advice.settings.size() == before.advice.settings.size()) return;
+    trial_.read();
+    if (trial_.result().events.size() < before.result().events.size()) trial_ = before;
   }
 
   void heed_misreadings() {

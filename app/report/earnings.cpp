@@ -9,6 +9,7 @@
 #include "app/messages/table.h"
 #include "connectors/formats/json_text.h"
 #include "connectors/formats/timestamps.h"
+#include "engine/cells/feedback_notes.h"
 
 namespace freshet {
 namespace {
@@ -71,17 +72,22 @@ boost::json::object standing_as_json(const Standing& standing, Time start) {
 
 std::string signed_with_commas(std::int64_t count) { return (count < 0 ? "-" : "") + with_commas(std::abs(count)); }
 
+std::string percentage_of(double part, double whole) {
+  return whole > 0 ? fmt::format("{:.2f}%", 100 * part / whole) : "";
+}
+
+std::string click_rate_of(const Outcome& outcome) {
+  return percentage_of(static_cast<double>(outcome.clicks), static_cast<double>(outcome.impressions));
+}
+
 std::vector<std::string> outcome_header(std::vector<std::string> row) {
   row.insert(row.end(), {"impressions", "clicks", "click rate", "purchases", "revenue"});
   return row;
 }
 
 std::vector<std::string> outcome_row(std::vector<std::string> row, const Outcome& outcome) {
-  const double rate =
-      100 * static_cast<double>(outcome.clicks) / std::max(1.0, static_cast<double>(outcome.impressions));
   row.insert(row.end(), {signed_with_commas(outcome.impressions), signed_with_commas(outcome.clicks),
-                         outcome.impressions > 0 ? fmt::format("{:.2f}%", rate) : "",
-                         signed_with_commas(outcome.purchases), revenue_as_text(outcome)});
+                         click_rate_of(outcome), signed_with_commas(outcome.purchases), revenue_as_text(outcome)});
   return row;
 }
 
@@ -102,11 +108,45 @@ std::string standing_as_text(const Standing& standing, Time start) {
                      format_table(rows), standing.verdict);
 }
 
+std::string places_as_text(const Earnings& earnings) {
+  TextRows rows = {{"scenario", "place", "impressions", "clicks", "click rate"}};
+  for (const auto& [name, scenario] : earnings.scenarios) {
+    for (const auto& [place, outcome] : scenario.by_place) {
+      rows.push_back({name, fmt::format("{}{}", place, place == kLastPlace ? "+" : ""),
+                      signed_with_commas(outcome.impressions), signed_with_commas(outcome.clicks),
+                      click_rate_of(outcome)});
+    }
+  }
+  return rows.size() > 1 ? "\nBy place in the list\n" + format_table(rows) : "";
+}
+
+std::string exploration_as_text(const Earnings& earnings) {
+  TextRows rows = {{"scenario", "entries served", "exploring", "entries published", "exploring"}};
+  for (const auto& [name, counts] : earnings.exploration) {
+    std::vector<std::string>& row = rows.emplace_back(1, name);
+    for (const auto [entries, explore] : {counts.served, counts.published})
+      row.insert(row.end(),
+                 {with_commas(entries), percentage_of(static_cast<double>(explore), static_cast<double>(entries))});
+  }
+  return rows.size() > 1 ? "\nExploration\n" + format_table(rows) : "";
+}
+
+boost::json::object exploration_as_json(const Earnings& earnings) {
+  const auto of_count = [](const EntryCounts::Count& count) {
+    return boost::json::object{{"entries", count.entries}, {"explore", count.explore}};
+  };
+  boost::json::object json;
+  for (const auto& [name, counts] : earnings.exploration)
+    json[name] = boost::json::object{{"served", of_count(counts.served)}, {"published", of_count(counts.published)}};
+  return json;
+}
+
 }  // namespace
 
 Earnings earnings_of(const Reader& reader, std::size_t days) {
   Outcomes outcomes = reader.outcomes(days > 0);
   Earnings earnings{reader.seq(), std::move(outcomes.scenarios), {}, outcomes.currency, outcomes.experiment_starts};
+  earnings.exploration = reader.exploration();
   std::int64_t newest = INT32_MIN;
   for (const auto& [name, scenario] : earnings.scenarios) {
     if (!scenario.by_day.empty()) newest = std::max<std::int64_t>(newest, scenario.by_day.rbegin()->first);
@@ -126,6 +166,10 @@ std::string earnings_as_json(const Earnings& earnings) {
     boost::json::object json = outcome_as_json(scenario.total), by_day;
     for (const auto& [day, outcome] : scenario.by_day) by_day[date_of_day(day)] = outcome_as_json(outcome);
     json["by_day"] = std::move(by_day);
+    boost::json::array by_place;
+    for (const auto& [place, outcome] : scenario.by_place)
+      by_place.push_back({{"place", place}, {"impressions", outcome.impressions}, {"clicks", outcome.clicks}});
+    if (!by_place.empty()) json["by_place"] = std::move(by_place);
     scenarios[name] = std::move(json);
   }
   for (const Standing& standing : earnings.experiments)
@@ -133,6 +177,7 @@ std::string earnings_as_json(const Earnings& earnings) {
         standing_as_json(standing, earnings.experiment_starts.at(standing.experiment.name));
   boost::json::object json = {
       {"seq", earnings.seq}, {"scenarios", std::move(scenarios)}, {"experiments", std::move(experiments)}};
+  if (!earnings.exploration.empty()) json["exploration"] = exploration_as_json(earnings);
   if (earnings.currency.is_given()) json["currency"] = earnings.currency.name();
   const std::vector<std::string> warnings = warnings_of(earnings);
   if (!warnings.empty()) json["warnings"] = boost::json::array(warnings.begin(), warnings.end());
@@ -154,6 +199,7 @@ std::string earnings_as_text(const Earnings& earnings) {
                            "\n";
   std::sort(days.begin() + 1, days.end());
   if (days.size() > 1) text += "\nBy day, in UTC\n" + format_table(days);
+  text += places_as_text(earnings) + exploration_as_text(earnings);
   for (const Standing& standing : earnings.experiments)
     text += standing_as_text(standing, earnings.experiment_starts.at(standing.experiment.name));
   if (earnings.currency.is_given()) text += fmt::format("\nRevenue is in {}.\n", earnings.currency.name());

@@ -12,6 +12,7 @@ struct Earnings {
   std::vector<Standing> experiments;
   Currency currency;  // Of `revenue`. None if the amounts name none.
   std::map<std::string, Time> experiment_starts;
+  std::map<std::string, EntryCounts> exploration;
 };
 
 inline constexpr std::size_t kAllDays = 1'000'000;

@@ -35,14 +35,18 @@ std::vector<std::string> items_left_out(std::vector<std::string> earlier, const 
   return earlier;
 }
 
-CatalogueLoad::CatalogueLoad(std::vector<Event> rows) : rows_(std::move(rows)) {
+std::string checksum_of_rows(std::span<const Event> rows) {
   boost::crc_32_type crc;
-  for (const Event& row : rows_) {
+  for (const Event& row : rows) {
     const std::string json = encode_event(row);
     crc.process_bytes(json.data(), json.size());
   }
+  return std::to_string(crc.checksum());
+}
+
+CatalogueLoad::CatalogueLoad(std::vector<Event> rows) : rows_(std::move(rows)) {
   const bool is_partial = !rows_.empty() && rows_.back().details->source == ItemSource::kPartialFile;
-  checksum_ = std::to_string(crc.checksum()) + (is_partial ? " (partial)" : "");
+  checksum_ = checksum_of_rows(rows_) + (is_partial ? " (partial)" : "");
 }
 
 bool CatalogueLoad::is_new_to(Engine& engine) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ inline constexpr const char* kCatalogueKey = "catalogue";
 // UsageError if that is so many that the file is likely cut short, unless `allow_discard` confirms it.
 std::vector<std::string> items_left_out(std::vector<std::string> earlier, const std::vector<Event>& rows,
                                         bool allow_discard);
+
+std::string checksum_of_rows(std::span<const Event> rows);
 
 // A catalogue file on its way into an engine, in rounds of no records.
 class CatalogueLoad {

@@ -6,6 +6,7 @@
 #include "app/service/catalogue.h"
 #include "app/service/output_owner.h"
 #include "app/service/reading_rules.h"
+#include "app/service/user_attributes.h"
 #include "connectors/common/log.h"
 #include "engine/base/check.h"
 #include "engine/base/errors.h"
@@ -58,6 +59,8 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
   engine_.set_wall_clock(clock.wall());
   log_catalogue_match(options.items, engine_);
   catalogue_.start(std::move(options.items), options.allow_discard);
+  apply_user_attributes(options.users, engine_, pipeline_);
+  options.users = {};
   engine_.check_rules(engine_.settings().scenarios);
   note_reading_rules(settings_, engine_);
   if (member_ != nullptr) member_->start(source_);

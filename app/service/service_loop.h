@@ -19,7 +19,7 @@ struct ServiceOptions {
   bool accept_uncompacted = false;
   std::string accept_overwrite;
   InputChoices input;
-  std::vector<Event> items;  // Applied first, as no records.
+  std::vector<Event> items, users;  // Applied first, as no records.
   bool allow_discard = false;
   // For each reload. Null without a file.
   CatalogueFollower::ReadRows read_items_again;

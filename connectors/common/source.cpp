@@ -31,9 +31,20 @@ std::size_t memory_of(const Event& event) {
 
 }  // namespace
 
+std::size_t memory_of(const AttributeValues& context) {
+  std::size_t bytes = kBytesPerAllocation;
+  for (const auto& each : context)
+    bytes += kBytesPerAllocation + sizeof each + each.first.size() + memory_of(each.second.texts);
+  return bytes;
+}
+
 bool BatchLimit::has_room(const Batch& batch) {
-  for (; measured_events_ < batch.events.size(); ++measured_events_)
-    bytes_ += memory_of(batch.events[measured_events_]);
+  for (; measured_events_ < batch.events.size(); ++measured_events_) {
+    const Event& event = batch.events[measured_events_];
+    bytes_ += memory_of(event);
+    if (event.context && (measured_events_ == 0 || event.context != batch.events[measured_events_ - 1].context))
+      bytes_ += memory_of(*event.context);
+  }
   return batch.records < max_records_ &&
          (bytes_ < kBatchBytesInAnyCase || (bytes_ - kBatchBytesInAnyCase) / kBatchBytesPerRecord < max_records_);
 }

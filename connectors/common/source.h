@@ -4,6 +4,9 @@
 
 namespace freshet {
 
+// Roughly. Events in a row may share it.
+std::size_t memory_of(const AttributeValues& context);
+
 // Tells a source when a batch is full: by its records, or by its memory where they are large or hold many events each.
 // It does not depend on the `memory` setting, since the size of a round shows in the lists.
 class BatchLimit {

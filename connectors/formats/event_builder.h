@@ -55,7 +55,7 @@ class EventBuilder {
   static constexpr std::uint64_t kFieldsOfScripts =
       1ULL << kAliasField | 1ULL << kOrderField | 1ULL << kLineField | 1ULL << kCurrencyField;
   static constexpr std::uint64_t kFieldsWithPlaceholders[] = {
-      1ULL << kUserField | 1ULL << kItemField | 1ULL << kScenarioField | kFieldsOfScripts,
+      1ULL << kUserField | 1ULL << kItemField | 1ULL << kScenarioField | 1ULL << kPositionField | kFieldsOfScripts,
       1ULL << kItemField | 1ULL << kTitleField | 1ULL << kTagsField};
 
   struct TypeMeaning {
@@ -98,7 +98,7 @@ class EventBuilder {
   static Verdict describe_user(const RawEvent& raw, Event& event);
   // Replaces the last event with one for each of the items, or with none if they are wrong.
   Verdict spread_shown_list(const RawValue& items, std::vector<Event>& events) const;
-  // A field that no setting names may well mean something else, so it only counts as absent, with a warning.
+  // A field that the user has not named may well mean something else, so it only counts as absent, with a warning.
   Verdict refuse_if_named(Field field, const std::string& flaw, std::string_view or_else = "");
 
   // Whether input.outcome or input.count says that the user did nothing with the item.

@@ -29,7 +29,8 @@ std::optional<std::vector<RawMember>> members_of_shown_list(const RawValue& item
 }  // namespace
 
 Verdict EventBuilder::refuse_if_named(Field field, const std::string& flaw, std::string_view or_else) {
-  if (is_named(field)) return Rejection{RejectCause::kMalformed, fmt::format("{}{}", flaw, or_else)};
+  if (is_named(field) && !settings_.has_vendor_preset())
+    return Rejection{RejectCause::kMalformed, fmt::format("{}{}", flaw, or_else)};
   watch_.note_unread(field, flaw, or_else);
   return std::nullopt;
 }
@@ -65,7 +66,7 @@ Verdict EventBuilder::read_engagement(const RawEvent& raw, Event& event) {
     const RawValue& length = raw.fields[kLengthField];
     whole = is_left_blank(length) ? fixed_length_ : parse_decimal(length.text).value_or(-1);
     if (whole < 0)
-      return Rejection{RejectCause::kMalformed, fmt::format("the length '{}' is not a number", excerpt(length.text))};
+      return refuse_if_named(kLengthField, fmt::format("the length '{}' is not a number", excerpt(length.text)));
     // A live stream has no length, and so no share of one.
     if (whole == 0) return std::nullopt;
   }

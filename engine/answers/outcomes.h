@@ -29,6 +29,7 @@ struct Outcome {
 struct ScenarioOutcomes {
   Outcome total;
   std::map<std::int32_t, Outcome> by_day;  // In days since 1970, in UTC. A purchase counts on its own day.
+  std::map<int, Outcome> by_place;         // From 1. Only impressions that have a position, and the clicks on them.
 
   bool operator==(const ScenarioOutcomes&) const = default;
 };

@@ -14,6 +14,7 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
       field_weights_(cells.catalog(), tables, rebuilding),
       arrivals_(tables),
       feedback_(cells, settings.neighbors.min_support, tables),
+      exploration_(tables),
       all_{&item_neighbors_, &trending_, &order_pairs_, &audiences_, &field_weights_, &arrivals_, &feedback_} {
   configure(rebuilding);
   if (reads_user_neighbors(settings)) {
@@ -39,7 +40,7 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
   }
   view_.emplace(View{settings, seq, cells, item_neighbors(), user_neighbors(), transitions_ ? &*transitions_ : nullptr,
                      trending_, ncf(), scenarios_, order_pairs_, audiences_, field_weights_, sequence(), arrivals_,
-                     feedback_, wall_clock_});
+                     feedback_, exploration_, wall_clock_});
 }
 
 void Models::configure(bool rebuilding) {

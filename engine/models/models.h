@@ -41,6 +41,7 @@ class Models {
   FieldWeights field_weights_;
   Arrivals arrivals_;
   Feedback feedback_;
+  ExplorationTally exploration_;
   std::optional<TransitionCounts> transitions_;
   std::optional<SequenceModel> sequence_;
   std::optional<NcfLearner> ncf_;

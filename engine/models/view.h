@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "engine/models/content/field_weights.h"
+#include "engine/models/exploration_tally.h"
 #include "engine/models/feedback/feedback.h"
 #include "engine/models/ncf/ncf.h"
 #include "engine/models/neighbors/neighbors.h"
@@ -33,7 +34,13 @@ struct View {
   const SequenceModel* sequence;
   const Arrivals& arrivals;
   const Feedback& feedback;
+  ExplorationTally& exploration;
   const std::atomic<Time>& wall_clock;  // kNever unless the engine is told.
+
+  // For a list that leaves the engine.
+  void count_entries(const Scenario& scenario, EntryCounts::Count EntryCounts::*way, const List& list) const {
+    if (feedback.attention().is_shown(cells.number_of(scenario))) exploration.count(scenario.name, way, list);
+  }
 
   // What conditions take for `now`, where a request names no time.
   Time now() const {

@@ -361,6 +361,8 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
       }
       if (picks.size() < enough) too_short_.insert(group[at]);
       if (!changed && send != Send::kAlways && (send != Send::kUnlessStillEmpty || picks.empty())) continue;
+      const std::string& arm = lists[at].made_by;
+      view_.count_entries(arm.empty() ? *scenario_ : view_.scenarios.named(arm), &EntryCounts::published, lists[at]);
       if (count != at) std::swap(lists[count], lists[at]);
       ++count;
     }

@@ -4,10 +4,36 @@
 #include <utility>
 
 namespace freshet {
+namespace {
 
-bool depends_on_request(const Condition& condition) {
+// Longer values, such as a list of muted authors, are one user's own, and would only push the others out.
+constexpr std::size_t kLongestSharedTraits = 64;
+
+bool depends_on_params_or_items(const Condition& condition) {
   using enum Operand::Kind;
   return condition.has(kParameter) || condition.has(kSeedAttribute) || condition.has(kItemsAttribute);
+}
+
+// Different values are spelled differently.
+std::string spelling_of_traits(const Condition& condition, const Bindings& bindings) {
+  std::string spelling;
+  for (const Operand::Kind kind : {Operand::Kind::kUserAttribute, Operand::Kind::kContextValue}) {
+    for (const Operand& operand : condition.operands(kind)) {
+      if (const AttributeValue* value = bindings.trait(operand)) {
+        spelling += static_cast<char>('a' + static_cast<int>(value->type));
+        for (const std::string& text : value->texts)
+          spelling.append(std::to_string(text.size())).append(":").append(text);
+      }
+      spelling += ';';
+    }
+  }
+  return spelling;
+}
+
+}  // namespace
+
+bool depends_on_request(const Condition& condition) {
+  return depends_on_params_or_items(condition) || depends_on_traits(condition);
 }
 
 std::shared_ptr<const ItemSet> MatchCache::matching(const Condition& condition, const Bindings& bindings) {
@@ -17,13 +43,14 @@ std::shared_ptr<const ItemSet> MatchCache::matching(const Condition& condition, 
     places_.clear();
   }
   const Time second = bindings.now / kSecond;
-  if (const auto found = places_.find(&condition); found != places_.end()) {
+  Key key{&condition, spelling_of_traits(condition, bindings)};
+  if (const auto found = places_.find(key); found != places_.end()) {
     if (const Entry& entry = entries_[found->second]; entry.second.value_or(second) == second) return entry.items;
   }
   ++misses_;
   auto items = std::make_shared<const ItemSet>(items_matching(catalog_, condition, bindings));
-  if (!depends_on_request(condition))
-    keep({&condition, condition.has(Operand::Kind::kNow) ? std::optional(second) : std::nullopt, items});
+  if (!depends_on_params_or_items(condition) && key.second.size() <= kLongestSharedTraits)
+    keep({std::move(key), condition.has(Operand::Kind::kNow) ? std::optional(second) : std::nullopt, items});
   return items;
 }
 
@@ -31,13 +58,13 @@ std::shared_ptr<const ItemSet> MatchCache::matching(const Condition& condition, 
 // so one is drawn.
 void MatchCache::keep(Entry entry) {
   constexpr std::size_t kLeastEntries = 32;
-  const auto [found, is_new] = places_.try_emplace(entry.condition, entries_.size());
+  const auto [found, is_new] = places_.try_emplace(entry.key, entries_.size());
   std::size_t place = found->second;
   if (is_new && entries_.size() < std::max(kLeastEntries, most_bytes_ / (catalog_.size() / 8 + sizeof(ItemSet)))) {
     entries_.emplace_back();
   } else if (is_new) {
     place = found->second = random_.below(entries_.size());
-    places_.erase(entries_[place].condition);
+    places_.erase(entries_[place].key);
   }
   entries_[place] = std::move(entry);
 }

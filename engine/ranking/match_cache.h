@@ -2,14 +2,16 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
+#include <string>
+#include <utility>
 
 #include "engine/base/random.h"
 #include "engine/ranking/matching.h"
 
 namespace freshet {
 
-// Keeps what the conditions of scenarios match, until the catalogue changes, or `now` for those that name it. Each
-// thread has its own.
+// Keeps what the conditions of scenarios match, until the catalogue changes, or `now` for those that name it. Users
+// who have the same values for a condition share its entry. Each thread has its own.
 class MatchCache {
  public:
   // It may always keep a few dozen sets, however large the catalogue makes them.
@@ -21,8 +23,10 @@ class MatchCache {
   std::uint64_t misses() const { return misses_; }
 
  private:
+  // A condition, and the values that it takes from the user.
+  using Key = std::pair<const Condition*, std::string>;
   struct Entry {
-    const Condition* condition;
+    Key key;
     std::optional<Time> second;  // Of `now`, if the condition names it.
     std::shared_ptr<const ItemSet> items;
   };
@@ -33,7 +37,7 @@ class MatchCache {
   const std::size_t most_bytes_;
   std::uint64_t version_ = 0, misses_ = 0;
   std::vector<Entry> entries_;
-  boost::unordered_flat_map<const Condition*, std::size_t> places_;
+  boost::unordered_flat_map<Key, std::size_t> places_;
   Random random_;
 };
 

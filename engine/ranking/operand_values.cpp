@@ -24,6 +24,17 @@ bool sorted_values_compare(Condition::Op op, const std::vector<Value>& left, con
 
 }  // namespace
 
+const AttributeValue* Bindings::trait(const Operand& operand) const {
+  if (traits == nullptr) return nullptr;
+  const AttributeValues& values = operand.kind == Operand::Kind::kUserAttribute ? traits->attributes : traits->context;
+  const auto found = values.find(operand.name);
+  return found == values.end() ? nullptr : &found->second;
+}
+
+bool depends_on_traits(const Condition& condition) {
+  return condition.has(Operand::Kind::kUserAttribute) || condition.has(Operand::Kind::kContextValue);
+}
+
 double calculate(Operand::Kind operation, double left, double right) {
   const double result = operation == Operand::Kind::kSum          ? left + right
                         : operation == Operand::Kind::kDifference ? left - right
@@ -69,6 +80,10 @@ std::vector<AttributeValue> Constants::values_of(const Operand& operand, bool as
     case Operand::Kind::kNow: return {AttributeValue::spelled(std::to_string(bindings_.now / kSecond))};
     case Operand::Kind::kSeedAttribute: return attribute_of(items.last(items.empty() ? 0 : 1), operand.name);
     case Operand::Kind::kItemsAttribute: return attribute_of(items, operand.name);
+    case Operand::Kind::kUserAttribute:
+    case Operand::Kind::kContextValue:
+      if (const AttributeValue* value = bindings_.trait(operand)) return {*value};
+      return {};
     case Operand::Kind::kParameter:
       if (bindings_.params == nullptr || !bindings_.params->contains(operand.name))
         throw RequestError(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/cells/catalog.h"
+#include "engine/cells/feedback_notes.h"
 #include "engine/settings/condition.h"
 
 namespace freshet {
@@ -10,7 +11,14 @@ struct Bindings {
   const AttributeValues* params = nullptr;
   std::span<const std::string> items;  // The request's, known or not. The last is the seed.
   Time now = kNever;
+  const UserTraits* traits = nullptr;
+
+  // For `user.NAME` and `context.NAME`. Null if the user lacks it.
+  const AttributeValue* trait(const Operand& operand) const;
 };
+
+// Whether it names `user.NAME` or `context.NAME`.
+bool depends_on_traits(const Condition& condition);
 
 // A number beside a time is an epoch time. As in events, its size tells its unit: seconds below 1e11, then ms, µs and
 // ns. Seconds stay as they are.
@@ -43,7 +51,7 @@ class Constants {
  public:
   Constants(const Catalog& catalog, const Bindings& bindings) : catalog_(catalog), bindings_(bindings) {}
 
-  // None for a missing attribute of the seed. Throws RequestError for a missing parameter.
+  // None for what the seed or the user lacks. Throws RequestError for a missing parameter.
   std::vector<AttributeValue> values_of(const Operand& operand, bool as_times) const;
   // For any operand: whether it, or a part of it, is a time.
   bool has_time(const Operand& operand) const;

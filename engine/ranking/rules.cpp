@@ -10,11 +10,19 @@
 namespace freshet {
 
 Bindings Rules::bindings_of(const Question& question) {
-  if (const Request* request = question.request)
-    return {&request->filter.params, request->items, request->filter.time.value_or(view_.now())};
-  if (question.items.empty()) return {.now = view_.now()};
+  const Request* const request = question.request;
+  const Scenario& scenario = question.scenario;
+  // A request's own conditions are not parsed yet.
+  const bool needs_traits = (request != nullptr && (!request->filter.condition.empty() || !request->boosts.empty())) ||
+                            depends_on_traits(scenario.filter) ||
+                            std::ranges::any_of(scenario.boosts, depends_on_traits, &Scenario::Boost::when);
+  traits_ = needs_traits ? view_.cells.traits_of(question.user, request != nullptr ? &request->context : nullptr)
+                         : UserTraits();
+  if (request != nullptr)
+    return {&request->filter.params, request->items, request->filter.time.value_or(view_.now()), &traits_};
+  if (question.items.empty()) return {.now = view_.now(), .traits = &traits_};
   published_item_ = view_.cells.catalog().name(question.items.back());
-  return {nullptr, {&published_item_, 1}, view_.now()};
+  return {nullptr, {&published_item_, 1}, view_.now(), &traits_};
 }
 
 std::shared_ptr<const ItemSet> Rules::matching(const Condition& of_the_scenario, const Bindings& bindings) {

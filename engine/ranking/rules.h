@@ -52,6 +52,7 @@ class Rules {
   std::map<std::pair<FieldId, std::string>, std::size_t> listed_;  // By the values that are capped.
   std::vector<std::pair<std::size_t, ItemId>> pins_;               // By place, from 0.
   std::string published_item_;
+  UserTraits traits_;
   ItemSet given_;
 };
 

@@ -86,7 +86,8 @@ class Mismatches {
       if (value->texts.empty() || (numbers > 0 && numbers < value->texts.size())) return Holds::kEither;
       return numbers > 0 ? Holds::kNumbers : Holds::kText;
     }
-    const FieldId id = operand.kind == Operand::Kind::kParameter ? kNoId : index_.find_field(operand.name);
+    const FieldId id =
+        std::ranges::count(kKindsOfAttributes, operand.kind) > 0 ? index_.find_field(operand.name) : kNoId;
     if (id == kNoId) return Holds::kEither;
     // A few prices that say "on request" do not make a price text, nor does the title "1984" make titles numbers.
     const TermIndex::Field& field = index_.fields()[id];

@@ -57,6 +57,8 @@ struct Name : peg::sor<Quoted<'"'>, peg::plus<Letter>> {
 struct Parameter : peg::seq<peg::one<'$'>, peg::must<Name>> {};
 struct Seed : peg::seq<peg::istring<'s', 'e', 'e', 'd', '.'>, peg::must<Name>> {};
 struct Items : peg::seq<peg::istring<'i', 't', 'e', 'm', 's', '.'>, peg::must<Name>> {};
+struct OfUser : peg::seq<peg::istring<'u', 's', 'e', 'r', '.'>, peg::must<Name>> {};
+struct OfContext : peg::seq<peg::istring<'c', 'o', 'n', 't', 'e', 'x', 't', '.'>, peg::must<Name>> {};
 struct Attribute : peg::seq<peg::not_at<peg::sor<And, Or, Not, In>>, Name> {};
 struct Open : Token<peg::one<'('>> {};
 struct Close : Token<peg::one<')'>> {
@@ -64,8 +66,8 @@ struct Close : Token<peg::one<')'>> {
 };
 struct Value;
 struct Bracket : peg::seq<Open, peg::must<Value>, peg::must<Close>> {};
-struct Atom
-    : peg::sor<Bracket, Token<peg::sor<BareDate, Span, Number, Text, Truth, Now, Parameter, Seed, Items, Attribute>>> {
+struct Atom : peg::sor<Bracket, Token<peg::sor<BareDate, Span, Number, Text, Truth, Now, Parameter, Seed, Items, OfUser,
+                                               OfContext, Attribute>>> {
   static constexpr const char* error_message = "an attribute, a number, 'text' or a $parameter";
 };
 struct Times : peg::seq<Token<peg::one<'*', '/'>>, peg::must<Atom>> {};
@@ -252,6 +254,8 @@ void build(std::string_view text, Tree& tree) {
   if (std::is_same_v<Rule, Parameter>) tree.add(text, kParameter, unquoted(text.substr(1)));
   if (std::is_same_v<Rule, Seed>) tree.add(text, kSeedAttribute, lowercase(unquoted(text.substr(5))));
   if (std::is_same_v<Rule, Items>) tree.add(text, kItemsAttribute, lowercase(unquoted(text.substr(6))));
+  if (std::is_same_v<Rule, OfUser>) tree.add(text, kUserAttribute, lowercase(unquoted(text.substr(5))));
+  if (std::is_same_v<Rule, OfContext>) tree.add(text, kContextValue, lowercase(unquoted(text.substr(8))));
   if (std::is_same_v<Rule, Times> || std::is_same_v<Rule, Plus>) tree.calculate(text);
   if (std::is_same_v<Rule, Attribute>) tree.add(text, kAttribute, lowercase(unquoted(text)));
   if (std::is_same_v<Rule, Sign> || std::is_same_v<Rule, Within>) tree.sign = lowercase(text);

@@ -11,6 +11,8 @@ struct Operand {
     kAttribute,
     kSeedAttribute,
     kItemsAttribute,
+    kUserAttribute,
+    kContextValue,
     kParameter,
     kNow,
     kSum,

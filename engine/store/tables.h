@@ -71,6 +71,8 @@ enum class TableTag : std::uint32_t {
   kExperiments = 'z' << 8 | 'n',
   kScenarioTotals = 'z' << 8 | 'a',
   kFeedSlots = 'z' << 8 | 'f',
+  kPlaceTotals = 'z' << 8 | 'p',
+  kExplorationTally = 'z' << 8 | 'e',
   kArrivals = 'z' << 8 | 'v',
   kPlacementSearch = 'z' << 8 | 'u',
   kRuleClock = 'z' << 8 | 'w',

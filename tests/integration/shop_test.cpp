@@ -1,10 +1,9 @@
 #include <gmock/gmock.h>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <csignal>
 
 #include "tests/integration/browser.h"
-#include "tests/integration/page_commands.h"
+#include "tests/integration/guide.h"
 #include "tests/support/test_kafka.h"
 
 namespace freshet::testing {
@@ -15,25 +14,7 @@ using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 
 TEST(ShopGuide, WorksAsItsPageSays) {
-  const Outcome installed = Process({FRESHET_SOURCE_DIR "/scripts/install-packages", "curl", "jq", "python3"}).wait();
-  ASSERT_EQ(installed.status, 0) << installed.err;
-  const TestTopics topics;
-  topics.create(topics.input);
-  const ScratchDir dir;
-  const std::filesystem::path clone = std::filesystem::absolute(FRESHET_SOURCE_DIR);
-  std::filesystem::create_directory_symlink(clone / "examples", dir / "examples");
-  const std::string address = "127.0.0.1:" + std::to_string(free_port());
-  std::string commands = page_commands(clone / "docs/shop.md");
-  boost::replace_all(commands, "localhost:9092", topics.access.brokers);
-  boost::replace_all(commands, "localhost:8470", address);
-
-  const Outcome outcome =
-      Process({"env", "-C", dir / "", "FRESHET_HTTP_LISTEN=" + address, "FRESHET_KAFKA_INPUT=" + topics.input,
-               "FRESHET_KAFKA_OUTPUT=" + topics.output, "FRESHET_KAFKA_DEAD_LETTERS=" + topics.dead_letters,
-               "FRESHET_KAFKA_GROUP=" + topics.access.settings.group, "bash", "-euo", "pipefail", "-c",
-               "PATH=$1:$PATH\ntrap 'jobs -p | xargs -r kill' EXIT\n" + commands, "guide",
-               std::filesystem::current_path()})
-          .wait(std::chrono::minutes(5));
+  const Outcome outcome = follow_guide("docs/shop.md");
   ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   EXPECT_THAT(
       outcome.out,

@@ -1,4 +1,4 @@
-// What each scenario earns by day, and how each experiment stands.
+// What each scenario earns by day and by place, and how each experiment stands.
 
 import { ask, byId, causeOf, element, formatNumber, isolated, shape, show } from "./page.js";
 
@@ -10,6 +10,7 @@ let report;
 let nextRefresh = 0;
 
 const percent = (share) => share.toLocaleString("en", { style: "percent", minimumFractionDigits: 1, signDisplay: "always" });
+const rate = (share) => share.toLocaleString("en", { style: "percent", minimumFractionDigits: 1 });
 const money = (sum) => sum.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const precise = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
 const withBounds = ({ value, low, high }, format) => (low === null ? format(value) : `${format(value)} (${format(low)} to ${format(high)})`);
@@ -40,6 +41,26 @@ function scenarioTiles(scenarios, measure) {
   });
 }
 
+function explorationLine(counts = {}) {
+  const shares = Object.entries(counts).filter(([, { entries }]) => entries > 0).map(([way, { entries, explore }]) => `${rate(explore / entries)} of the entries ${way}`);
+  return element("small", "", shares.length > 0 ? `Exploration: ${shares.join(", ")}` : "No exploration");
+}
+
+function placeTile([name, { by_place: places }]) {
+  const rates = places.map(({ impressions, clicks }) => clicks / (impressions || 1));
+  const peak = Math.max(...rates);
+  const words = places.map(({ place }, at) => `place ${place}: ${rate(rates[at])}`);
+  const bar = (value, at) => {
+    const height = (100 * value) / (peak || 1);
+    return shape("rect", { x: at + 0.1, width: 0.8, y: 100 - height, height }, shape("title", {}, words[at]));
+  };
+  const label = `click rate of ${name}: ${words.join("; ")}`;
+  const plot = shape("svg", { viewBox: `0 0 ${places.length} 100`, preserveAspectRatio: "none", role: "img", "aria-label": label }, ...rates.map(bar));
+  const axis = [words[0], words.at(-1)].map((text) => element("span", "", text));
+  const explored = Object.hasOwn(report.exploration ?? {}, name) ? report.exploration[name] : undefined;
+  return element("figure", "", element("h3", "", isolated(name)), explorationLine(explored), plot, element("footer", "", ...axis));
+}
+
 // The lift and its interval, around a mark for no difference.
 function liftPlot(lift, reach) {
   const x = (value) => `${50 + (48 * value) / reach}%`;
@@ -66,6 +87,9 @@ function render() {
   const hasAny = scenarios.some(([, { by_day }]) => Object.keys(by_day).length > 0);
   show(byId("scenarios"), ...(hasAny ? scenarioTiles(scenarios, measure) : []));
   show(byId("earnings").querySelector(".empty"), hasAny ? "" : "Nothing yet. Impressions and clicks count here when their events name a scenario.");
+  const placed = scenarios.filter(([, { by_place }]) => by_place);
+  byId("attention").hidden = placed.length === 0;
+  show(byId("places"), ...placed.map(placeTile));
   byId("experiments").hidden = Object.keys(report.experiments).length === 0;
   show(byId("trials"), ...Object.entries(report.experiments).map(experimentArticle));
 }
@@ -81,7 +105,7 @@ export async function refreshEarnings() {
   }
   nextRefresh = performance.now() + (problem ? 0 : REFRESH_MILLISECONDS);
   show(byId("report-problem"), problem);
-  for (const id of ["earnings", "experiments"]) byId(id).classList.toggle("stale", problem !== "");
+  for (const id of ["earnings", "attention", "experiments"]) byId(id).classList.toggle("stale", problem !== "");
   render();
 }
 

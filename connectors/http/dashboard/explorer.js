@@ -18,6 +18,7 @@ const REASONS = {
   popular: "popular",
   pinned: "pinned",
   boosted: "boosted",
+  explore: "being tried out",
 };
 // The rows slide after a click, so the second of a double click would land on another item.
 const DOUBLE_CLICK_MILLISECONDS = 700;

@@ -12,13 +12,15 @@ function change(fields) {
 }
 change({});
 
+const context = { device: matchMedia("(pointer: coarse)").matches ? "phone" : "desktop" };
+
 export function record(...events) {
   const who = visitor.user === null ? { alias: visitor.alias } : { user: visitor.user };
-  return ask("v1/events", events.map((event) => ({ ...who, ...event })));
+  return ask("v1/events", events.map((event) => ({ ...who, context, ...event })));
 }
 
 export const recommend = (request) =>
-  ask("v1/recommendations", { user: visitor.user ?? `alias:${visitor.alias}`, ...request });
+  ask("v1/recommendations", { user: visitor.user ?? `alias:${visitor.alias}`, context, ...request });
 
 export async function logIn(user) {
   await record({ type: "identify", user, alias: visitor.alias });

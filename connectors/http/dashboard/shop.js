@@ -61,12 +61,12 @@ function addButton(product, scenario) {
   });
 }
 
-function card(product, scenario) {
+function card(product, scenario, position) {
   const opener = productLink(product.id, picture(product), element("bdi", "title", product.title || product.id));
   const made = element("li", "", opener, element("span", "price", money(product.price)), addButton(product, scenario));
   if (scenario) {
     opener.addEventListener("click", () => record({ type: "click", item: product.id, scenario }).catch(complain));
-    impressions.set(made, { type: "impression", item: product.id, scenario });
+    impressions.set(made, { type: "impression", item: product.id, scenario, position });
     watcher.observe(made);
   }
   return made;
@@ -76,7 +76,7 @@ async function widget(heading, request) {
   const answer = await recommend(request);
   if (answer.list.length === 0) return "";
   // The answer names the visitor's arm, which need not be the scenario that was asked for.
-  const cards = answer.list.map((entry) => card({ ...entry.fields, id: entry.id }, answer.scenario));
+  const cards = answer.list.map((entry, at) => card({ ...entry.fields, id: entry.id }, answer.scenario, at + 1));
   const title = element("h2", "", heading, element("small", "", `scenario ${answer.scenario}`));
   const section = element("section", "", title, element("ul", "cards", ...cards));
   section.dataset.scenario = request.scenario;

@@ -17,6 +17,16 @@ bool has_like(const Exposures& list, const Exposure& exposure, bool from_any_sou
   return false;
 }
 
+// That of the newest impression which the click can have come from.
+std::uint8_t place_behind(const Exposures& impressions, const Exposure& click) {
+  for (std::size_t at = impressions.count_until(click.time); at > 0; --at) {
+    const Exposure shown = impressions[at - 1];
+    if (shown.time < earlier_by(Attribution::kVisit, click.time)) break;
+    if (shown.item == click.item && shown.scenario == click.scenario && shown.is_counted) return shown.place;
+  }
+  return 0;
+}
+
 // An exposure that owns the name of its item.
 struct MovedExposure {
   Exposure exposure;
@@ -41,6 +51,7 @@ std::vector<MovedExposure> take_exposures(Exposures& list, const Handover& hando
 
 void Attribution::count(Customer& customer, const Exposure& exposure, const Tally& more) {
   totals_.count(exposure.scenario, exposure.time, more);
+  totals_.count_place(exposure.scenario, exposure.place, more);
   experiments_.count(customer, exposure, more);
 }
 
@@ -99,12 +110,13 @@ void Attribution::revise_clicks(Customer& customer, std::string_view item, Time 
     Exposure now = old;
     if (old.time >= from) {
       if (old.is_inferred && impressions_changed && old.time <= until) now.scenario = last_shown_in(old.time);
+      if (old.time <= until) now.place = place_behind(customer.impressions, now);
       const auto before = last_clicked.find(now.scenario);
       now.is_counted = now.scenario != kNoScenario &&
                        (before == last_clicked.end() || before->second < earlier_by(kVisit, old.time));
       if (old.is_counted) count(customer, old, {.clicks = -1});
       if (now.is_counted) count(customer, now, {.clicks = 1});
-      clicks.revise(at, now.scenario, now.is_counted);
+      clicks.revise(at, now);
       credits_may_change |= old.scenario != kNoScenario || now.scenario != kNoScenario;
     }
     last_clicked[now.scenario] = old.time;

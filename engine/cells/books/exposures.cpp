@@ -30,9 +30,10 @@ void Exposures::add(const Exposure& exposure) {
   names_.insert(names_.end(), exposure.item.begin(), exposure.item.end());
 }
 
-void Exposures::revise(std::size_t at, ScenarioId scenario, bool is_counted) {
-  entries_[at].scenario = scenario;
-  entries_[at].is_counted = is_counted ? 1 : 0;
+void Exposures::revise(std::size_t at, const Exposure& click) {
+  entries_[at].scenario = click.scenario;
+  entries_[at].is_counted = click.is_counted ? 1 : 0;
+  entries_[at].place = click.place;
 }
 
 void Exposures::erase_if(const std::function<bool(const Exposure&)>& test) {

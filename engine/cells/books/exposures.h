@@ -17,7 +17,7 @@ struct Exposure {
   Source source = kOwnSource;
   bool is_inferred = false;  // A click that named no scenario. It has that of its impression, if there is one.
   bool is_counted = false;
-  std::uint8_t place = 0;  // Of an impression, from 1 to kLastPlace; 0 if it is not known.
+  std::uint8_t place = 0;  // From 1 to kLastPlace; 0 if it is not known. A click has its impression's.
 };
 
 // One user's impressions, or their clicks, by time and then arrival. Items go by name, so that none of them stays in
@@ -33,7 +33,7 @@ class Exposures {
   std::size_t count_before(Time time) const { return time == kNever ? 0 : count_until(time - 1); }
 
   void add(const Exposure& exposure);
-  void revise(std::size_t at, ScenarioId scenario, bool is_counted);
+  void revise(std::size_t at, const Exposure& click);
   void erase_if(const std::function<bool(const Exposure&)>& test);
 
   void write(ByteWriter& out) const;

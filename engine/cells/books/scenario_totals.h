@@ -5,7 +5,8 @@
 
 namespace freshet {
 
-// What each scenario has earned, in all and by day. The totals name nobody, and outlast erasure and the window.
+// What each scenario has earned, in all, by day and by place. The totals name nobody, and outlast erasure and the
+// window.
 class ScenarioTotals {
  public:
   explicit ScenarioTotals(Tables& tables);
@@ -19,13 +20,19 @@ class ScenarioTotals {
   const std::string& name_of(ScenarioId scenario) const { return scenarios_[scenario].first; }
 
   void count(ScenarioId scenario, Time time, const Tally& more, Currency currency = {});
+  void count_place(ScenarioId scenario, std::uint8_t place, const Tally& more);
 
   void add_sales_to(Tallies& sales) const;
   void report(const Scenarios& scenarios, const Exchange& exchange, bool by_day, Outcomes& outcomes) const;
 
  private:
+  struct PlaceTally {
+    std::int64_t impressions = 0, clicks = 0;
+  };
+
   CachedTable<std::uint64_t, Tally> days_;  // By currency, scenario and day.
-  SingleRecord record_;
+  SingleRecord record_, places_record_;
+  std::vector<std::vector<PlaceTally>> places_;                    // By scenario and place.
   std::vector<std::pair<std::string, Tallies>> scenarios_ = {{}};  // By number.
   std::map<std::string, ScenarioId, std::less<>> numbers_;
 };

@@ -25,10 +25,13 @@ struct PlainCondition {
   std::function<bool(const PlainItem&)> holds;
 };
 
-// What `now` and the request's items stand for.
+// What `now`, the request's items, its user and its context stand for.
 struct PlainRequest {
   int hour = 0;
   PlainItem first, seed;
+  std::set<std::string> muted;
+  std::optional<int> budget;
+  std::optional<std::string> land;
 };
 
 PlainCondition random_condition(Random& random, const PlainRequest& asked, int depth) {
@@ -82,6 +85,11 @@ PlainCondition random_condition(Random& random, const PlainRequest& asked, int d
          return !item.brand || (item.brand != asked.seed.brand && item.brand != asked.first.brand);
        }},
       {"'l1' < lands AND lands > brand", [](const PlainItem& item) { return item.brand && item.lands.contains("l2"); }},
+      {"brand NOT IN user.muted",
+       [=](const PlainItem& item) { return !item.brand || !asked.muted.contains(*item.brand); }},
+      {"price <= User.Budget - 1", [=](const PlainItem& item) { return item.price && item.price < asked.budget; }},
+      {"context.land IN lands", [=](const PlainItem& item) { return asked.land && item.lands.contains(*asked.land); }},
+      {"user.budget > 4", [=](const PlainItem&) { return asked.budget > 4; }},
       {"sale", [](const PlainItem& item) { return item.sale; }}};
   return comparisons[random.below(comparisons.size())];
 }
@@ -119,6 +127,19 @@ class RandomCatalogue : public ::testing::TestWithParam<const char*> {
                  {"sale", AttributeValue::boolean(item.sale)}}));
     }
     engine.apply(events);
+  }
+
+  // Gives the user new attributes, some of which they then lack.
+  void describe_user(const std::string& user, PlainRequest& asked) {
+    asked.muted = {fmt::format("b{}", random.below(6)), fmt::format("b{}", random.below(6))};
+    asked.budget = random.below(4) == 0 ? std::nullopt : std::optional(static_cast<int>(random.below(10)));
+    asked.land = fmt::format("l{}", random.below(3));
+    Event event = described("", {{"muted", AttributeValue::list({asked.muted.begin(), asked.muted.end()})},
+                                 {"budget", asked.budget ? std::optional(AttributeValue::number(*asked.budget)) : std::nullopt}});
+    event.action = Action::kDescribeUser;
+    event.user = user;
+    event.context = std::make_shared<AttributeValues>(AttributeValues{{"land", AttributeValue::text(*asked.land)}});
+    engine.apply({event});
   }
 
   std::string product_of(const std::string& item) const { return items.at(item).parent.value_or(item); }
@@ -173,13 +194,17 @@ TEST_P(RandomCatalogue, ListsHoldWhatAPlainEvaluationLetsThrough) {
   for (int turn = 0; turn < 25; ++turn) {
     describe_some(20);
     if (turn == 12) engine.reopen();
-    const PlainRequest asked{turn % 12, items.at("i1"), items.at("i0")};
+    PlainRequest asked{turn % 12, items.at("i1"), items.at("i0")};
+    describe_user("u1", asked);
+    // The request's context wins over the user's last.
+    if (turn % 3 == 0) asked.land = "l1";
     const PlainCondition condition = random_condition(random, asked, 3);
     SCOPED_TRACE(condition.text);
     Request request{.scenario = "plain", .user = "u1", .items = {"i1", "i0"}, .filter = {.k = 1000}};
     // The request's time wins over the clock's.
     engine->set_wall_clock(kFirstHour + (turn % 2 == 0 ? asked.hour : 99) * kHour);
     if (turn % 2 == 1) request.filter.time = kFirstHour + asked.hour * kHour;
+    if (turn % 3 == 0) request.context["land"] = AttributeValue::text("l1");
     Ids expected = ids_for(engine, request);
     ASSERT_TRUE(has_filler ? expected.size() == kItems - 2 : !expected.empty());
     std::erase_if(expected, [&](const std::string& item) { return !condition.holds(items.at(item)); });
@@ -190,7 +215,8 @@ TEST_P(RandomCatalogue, ListsHoldWhatAPlainEvaluationLetsThrough) {
     request.filter.k = 7;
     ASSERT_EQ(ids_for(engine, request), Ids(all.begin(), all.begin() + std::min<std::size_t>(7, all.size())));
 
-    if (condition.text.find("items.") != std::string::npos || condition.text.find("seed.") != std::string::npos)
+    const auto names = [&condition](const char* prefix) { return condition.text.find(prefix) != std::string::npos; };
+    if (names("items.") || names("seed.") || names("ser.") || names("context."))
       continue;
     for (const ListKey& key : {ListKey{ListKind::kItemNeighbors, "i0"}, ListKey{ListKind::kTrending, "all"}}) {
       std::set<std::string> products;
@@ -229,6 +255,32 @@ TEST_P(RandomCatalogue, RulesHoldInAnswersAndOnTheTopicAsPricesChange) {
     request.filter.k = 3;
     EXPECT_EQ(ids_for(engine, request), Ids(all.begin(), all.begin() + 3));
   }
+}
+
+TEST_P(RandomCatalogue, EachUserIsHeldToTheirOwnAttributesAndLastContext) {
+  engine.reopen({{"scenarios.own.model", GetParam()},
+                 {"scenarios.own.filter", "brand NOT IN user.muted AND context.land IN lands"},
+                 {"scenarios.own.publish", "true"}});
+  std::map<std::string, PlainRequest> users;
+  for (int turn = 0; turn < 30; ++turn) {
+    const std::string user = fmt::format("u{}", random.below(12));
+    describe_user(user, users[user]);
+  }
+  engine->settle(engine.output);
+  const bool is_for_users = engine->reader().scenarios().named("own").is_for() == Scenario::For::kUser;
+  std::size_t listed = 0;
+  for (const auto& [user, traits] : users) {
+    Ids ids = ids_for(engine, {.scenario = "own", .user = user, .items = {"i0"}});
+    if (is_for_users)
+      std::ranges::transform(engine.output.scenarios["own"][user], std::back_inserter(ids), &PlainNeighbor::id);
+    for (const std::string& id : ids) {
+      EXPECT_FALSE(traits.muted.contains(items.at(id).brand.value_or(""))) << user << id;
+      EXPECT_TRUE(items.at(id).lands.contains(traits.land.value_or(""))) << user << id;
+    }
+    listed += ids.size();
+  }
+  EXPECT_GT(listed, 0U);
+  EXPECT_EQ(ids_for(engine, {.scenario = "own", .user = "u15", .items = {"i0"}}), Ids());
 }
 
 TEST_P(RandomCatalogue, APageShowsAProductOnceAndOtherwiseWhatEachListWould) {
