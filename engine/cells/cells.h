@@ -40,7 +40,6 @@ class Cells : public CellStore {
   // Frees the number of an unused item, to which nothing may refer any longer.
   void release_item(ItemId item);
 
-  bool has_many_users() const { return live_users() > 1 << 18; }
   // All that is held about the user, as events in order of time. Most deletes are held only as digests.
   std::vector<Event> events_of(const std::string& user) const;
   Outcomes outcomes(const Scenarios& scenarios, bool by_day) const;

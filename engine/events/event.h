@@ -92,9 +92,6 @@ struct Event {
 struct Batch {
   std::vector<Event> events;
   std::uint64_t records = 0;
-
-  // What so large a round publishes is soon out of date. It goes by size alone, so that a replay can repeat it.
-  bool is_bulk() const { return events.size() > 2500; }
 };
 
 }  // namespace freshet
