@@ -50,7 +50,7 @@ def print_past() -> None:
 def visit(service: HTTPConnection) -> None:
     user, context, liked = reader(random.randrange(2 * READERS))
     answer = post(service, "/v1/recommendations", {"scenario": "home", "user": user, "context": context})
-    common = {"user": user, "context": context, "scenario": answer["scenario"], "time": time.time()}
+    common: dict[str, object] = {"user": user, "context": context, "scenario": answer["scenario"], "time": time.time()}
     events = [common | {"type": "impression", "items": [entry["id"] for entry in answer["list"]]}]
     for place, entry in enumerate(answer["list"], 1):
         if random.random() < (0.6 if entry["fields"]["section"] == liked else 0.1) / place**0.5:

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "engine/cells/books/attribution.h"
+#include "app/evaluation/histories.h"
 #include "engine/events/event_types.h"
 
 namespace freshet::evaluation {
@@ -85,7 +85,7 @@ class LoggedListFinder {
 
   Visitor& visitor_at(const LoggedEvent& logged) {
     Visitor& visitor = visitors_[logged.event.user];
-    close_until(earlier_by(Attribution::kVisit, logged.order), visitor);
+    close_until(earlier_by(Histories::kPause, logged.order), visitor);
     return visitor;
   }
 

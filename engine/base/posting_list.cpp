@@ -21,11 +21,12 @@ void PostingList::insert(ItemId item) {
   if (!is_last) ++earlier_->items;
   if (items.size() < kLongestRun) return;
 
-  Run first_half(items.begin(), items.begin() + kLongestRun / 2);
-  items.erase(items.begin(), items.begin() + kLongestRun / 2);
   if (!earlier_) earlier_ = std::make_unique<Earlier>();
-  if (is_last) earlier_->items += first_half.size();
-  earlier_->runs.insert(earlier_->runs.begin() + static_cast<std::ptrdiff_t>(at), std::move(first_half));
+  if (is_last) earlier_->items += kLongestRun / 2;
+  Run& first_half = *earlier_->runs.emplace(earlier_->runs.begin() + static_cast<std::ptrdiff_t>(at));
+  Run& second_half = is_last ? last_ : earlier_->runs[at + 1];
+  first_half.assign(second_half.begin(), second_half.begin() + kLongestRun / 2);
+  second_half.erase(second_half.begin(), second_half.begin() + kLongestRun / 2);
 }
 
 void PostingList::erase(ItemId item) {

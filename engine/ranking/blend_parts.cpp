@@ -41,7 +41,7 @@ const SourceKind kSources[] = {
     {make_source<SequenceSource>, BlendSource::kSequence},
     {make_source<RepeatSource>},
     {make_source<FirstVisitSource>},
-    {make_source<ContextSource>},
+    {make_source<ContextLeaderSource>},
     {make_source<ClickSource>},
 };
 

@@ -15,7 +15,7 @@ void FirstVisitSource::propose(Evidence& evidence, Candidates& candidates) {
   }
 }
 
-void ContextSource::propose(Evidence& evidence, Candidates& candidates) {
+void ContextLeaderSource::propose(Evidence& evidence, Candidates& candidates) {
   const std::size_t items = evidence.view.cells.catalog().size();
   for (const ContextCounts::Known& known : evidence.context()) {
     evidence.view.feedback.contexts().for_each_leader(known.key, [&](ItemId item) {

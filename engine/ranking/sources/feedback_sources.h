@@ -12,7 +12,7 @@ class FirstVisitSource final : public CandidateSource {
 };
 
 // What the users who share the subject's context have lately chosen most.
-class ContextSource final : public CandidateSource {
+class ContextLeaderSource final : public CandidateSource {
  public:
   bool needs_history() const override { return false; }
   void propose(Evidence& evidence, Candidates& candidates) override;
