@@ -94,7 +94,7 @@ TEST(DeletedItem, LosesItsDescriptionAndStaysOutInAnyOrderOfArrival) {
 }
 
 TEST(Window, EndsItemsThatOnlyEventsDescribeUntilTheirNextEvent) {
-  TestEngine engine({{"window", "1d"}});
+  TestEngine engine(SettingValues{{"window", "1d"}});
   engine.stream({item_event("old", {.title = "Old"}, kDay),
                  item_event("new", {.title = "New"}, 9 * kDay),
                  item_event("read", {}, kDay),

@@ -48,7 +48,7 @@ std::vector<std::vector<float>> clustered_vectors(std::size_t count, std::size_t
 
 TEST(ContentSimilarity, TheIndexFindsNearVectorsThroughChangesAndARestart) {
   constexpr std::size_t kItems = 2400;
-  TestEngine engine({{"publish.kinds", ""}});
+  TestEngine engine(SettingValues{{"publish.kinds", ""}});
   std::vector<Event> events;
   for (const std::vector<float>& vector : clustered_vectors(kItems, 48, {1}))
     events.push_back(item_event(std::to_string(events.size()), {.embedding = vector}));

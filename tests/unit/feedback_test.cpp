@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/base/random.h"
-#include "engine/models/view.h"
+#include "engine/ranking/recommender.h"
 #include "tests/support/test_engine.h"
 
 namespace freshet::testing {
@@ -117,7 +117,7 @@ TEST(Feedback, ExploringFindsAGoodNewItemWithinTheRulesAndIsRepeatable) {
     return explored;
   };
   const SettingValues rules = {{"scenarios.home.filter", "tags != 'adult'"}};
-  HomePage page(rules), again(rules), never({{"scenarios.home.explore", "0"}});
+  HomePage page(rules), again(rules), never(SettingValues{{"scenarios.home.explore", "0"}});
   EXPECT_THAT(run(page), Contains("gem"));
   EXPECT_EQ(page.list_for("stranger").at(0), "gem");
   EXPECT_EQ(page.engine->reader().item("banned")->users, 0U);

@@ -67,7 +67,7 @@ TEST(Placement, AnItemEventThatChangesNothingPublishesNothing) {
 
 TEST(Placement, PublishedListsFollowTheWallClock) {
   constexpr int kReaders = 20, kStories = 8;
-  TestEngine engine({{"scenarios.default.filter", "published <= now AND published > now - 5m"}});
+  TestEngine engine(SettingValues{{"scenarios.default.filter", "published <= now AND published > now - 5m"}});
   Random random{1};
   Time now = 20'000 * kDay;
   engine->set_wall_clock(now);

@@ -60,7 +60,7 @@ TEST_P(EveryRecommender, LetsSeenItemsReturnByTypeAndTime) {
 }
 
 TEST_P(EveryRecommender, HidesSeenItemsBeyondTheHistoryCap) {
-  TestEngine engine = open({{"neighbors.max_history", "1"}});
+  TestEngine engine = open(SettingValues{{"neighbors.max_history", "1"}});
   engine.stream(events_from("a z view 1; u x view 2; u y view 3"));
   EXPECT_THAT(engine.recommended("u"), ElementsAre("z"));
 }
