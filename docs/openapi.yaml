@@ -24,6 +24,7 @@ paths:
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/params"
         - $ref: "#/components/parameters/time"
+        - $ref: "#/components/parameters/context"
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
@@ -63,6 +64,7 @@ paths:
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/params"
         - $ref: "#/components/parameters/time"
+        - $ref: "#/components/parameters/context"
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
@@ -91,6 +93,7 @@ paths:
         - $ref: "#/components/parameters/filter"
         - $ref: "#/components/parameters/params"
         - $ref: "#/components/parameters/time"
+        - $ref: "#/components/parameters/context"
       responses:
         "200": {$ref: "#/components/responses/List"}
         default: {$ref: "#/components/responses/Error"}
@@ -244,6 +247,13 @@ components:
       style: form
       explode: true
       schema: {type: object, additionalProperties: {type: string}, example: {params.country: DE}}
+    context:
+      name: context
+      in: query
+      description: Each key is `context.NAME`. The plain trending and neighbour lists take none
+      style: form
+      explode: true
+      schema: {type: object, maxProperties: 16, additionalProperties: {type: string, maxLength: 128}, example: {context.country: DE}}
   responses:
     List:
       description: Best first
@@ -272,7 +282,7 @@ components:
   schemas:
     Id: {type: string, minLength: 1, maxLength: 256, description: Up to 256 bytes of UTF-8}
     GivenId: {oneOf: [{$ref: "#/components/schemas/Id"}, {type: integer}]}
-    K: {type: integer, minimum: 1, maximum: 500, description: The length; by default the scenario's or neighbors.k}
+    K: {type: integer, minimum: 1, maximum: 100000, description: "The length, up to 500 except for an audience; by default the scenario's or neighbors.k"}
     Offset: {type: integer, minimum: 0, maximum: 1000, default: 0, description: Entries to skip}
     Exclude: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Id"}, description: Ids to leave out}
     Filter: {type: string, maxLength: 8192, description: "A condition, such as `price < $most`"}
@@ -305,11 +315,17 @@ components:
               - {type: number}
               - {type: boolean}
               - {type: array, maxItems: 1000, items: {oneOf: [{type: string}, {type: number}, {type: boolean}]}}
-        k: {type: integer, nullable: true, minimum: 1, maximum: 5000, description: Up to 500 without candidates}
+        k: {type: integer, nullable: true, minimum: 1, maximum: 100000, description: "Up to 500; with candidates 5000; for an audience 100000"}
         offset: {type: integer, nullable: true, minimum: 0, maximum: 5000, description: Up to 1000 without candidates}
         tag: {oneOf: [{type: string, nullable: true}, {type: integer}]}
         exclude: {type: array, nullable: true, maxItems: 1000, items: {$ref: "#/components/schemas/GivenId"}, description: Ids to leave out}
         time: {oneOf: [{type: string, nullable: true}, {type: number}], description: "What conditions take for `now`: a date or an epoch number"}
+        context:
+          type: object
+          nullable: true
+          maxProperties: 16
+          description: Such as the visitor's country and device. Without it, the user's last counts
+          additionalProperties: {oneOf: [{type: string, nullable: true, maxLength: 128}, {type: number}, {type: boolean}]}
         boosts: {type: array, nullable: true, maxItems: 20, items: {$ref: "#/components/schemas/Boost"}}
         pins: {type: array, nullable: true, maxItems: 100, items: {$ref: "#/components/schemas/Pin"}}
     Boost:
@@ -339,7 +355,7 @@ components:
         kind: {type: string, enum: [recommendations, item_neighbors, user_neighbors, trending]}
         id: {type: string, description: "The user or item; `all` for trending, and empty for a request without a user"}
         seq: {type: integer, format: int64, description: Input records consumed so far}
-        list: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+        list: {type: array, description: "Items; for user neighbours and an audience, users", items: {$ref: "#/components/schemas/Entry"}}
         scenario: {type: string, description: "The one that answered; in an experiment, the user's arm"}
         fallback: {type: string, enum: [unknown_user, unknown_items], description: There was nothing to go on}
     Entry:
@@ -349,7 +365,7 @@ components:
         id: {$ref: "#/components/schemas/Id"}
         score: {type: number}
         support: {type: integer, description: "Of neighbours, the cells in common; of `together`, the buyers of both"}
-        reason: {type: string, enum: [similar, chosen_after, peers, taste, trending, new, alike, together, again, recent, popular, pinned, boosted]}
+        reason: {type: string, enum: [similar, chosen_after, peers, taste, trending, new, alike, together, again, recent, popular, pinned, boosted, explore]}
         because: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Id"}}
         fields: {$ref: "#/components/schemas/Values"}
     Prediction:
@@ -379,6 +395,19 @@ components:
         purchases: {type: integer, format: int64}
         revenue: {type: number, description: In the currency of the report}
         revenue_apart: {type: object, description: By the currencies that have no rate, additionalProperties: {type: number}}
+    Place:
+      type: object
+      required: [place, impressions, clicks]
+      properties:
+        place: {type: integer, minimum: 1, maximum: 63, description: The last stands for later ones too}
+        impressions: {type: integer, format: int64}
+        clicks: {type: integer, format: int64}
+    EntryCount:
+      type: object
+      required: [entries, explore]
+      properties:
+        entries: {type: integer, format: int64}
+        explore: {type: integer, format: int64, description: Those with that reason}
     Measured:
       type: object
       nullable: true
@@ -426,4 +455,14 @@ components:
                 required: [by_day]
                 properties:
                   by_day: {type: object, description: By date in UTC, additionalProperties: {$ref: "#/components/schemas/Outcome"}}
+                  by_place: {type: array, description: Absent without positions, items: {$ref: "#/components/schemas/Place"}}
+        exploration:
+          type: object
+          description: By scenario, of this instance's own lists. Absent until one has explored
+          additionalProperties:
+            type: object
+            required: [served, published]
+            properties:
+              served: {$ref: "#/components/schemas/EntryCount"}
+              published: {$ref: "#/components/schemas/EntryCount"}
         experiments: {type: object, additionalProperties: {$ref: "#/components/schemas/Experiment"}}

@@ -12,7 +12,7 @@ from http.client import HTTPConnection
 
 from shoppers import post
 
-HOUR, HOURS, READERS = 3600, 96, 400
+HOUR, HOURS, READERS = 3600, 96, 200
 TOPICS = {
     "politics": ["Budget", "Election", "Senate", "Treaty"],
     "sport": ["Cup final", "Marathon", "Transfer", "Regatta"],
@@ -41,7 +41,7 @@ def print_past() -> None:
         attributes = {"section": section, "published": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(now))}
         print(json.dumps({"type": "item", "item": item, "title": title, "attributes": attributes, "time": now}))
         articles = [*articles[-15:], (item, section)]
-        for second in range(1, HOUR, 90):
+        for second in range(1, HOUR, 180):
             user, context, liked = reader(random.randrange(READERS))
             (read, _), *_ = random.choices(articles, [10 if own == liked else 1 for _, own in articles])
             print(json.dumps({"type": "view", "user": user, "item": read, "context": context, "time": now + second}))

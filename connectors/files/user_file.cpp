@@ -59,6 +59,10 @@ UserFile read_user_rows(EventFile& file) {
   }
   users.rejected = rejects.total();
   if (users.events.empty()) throw UsageError(fmt::format("{} describes no user", name));
+  // A catalogue may do without a header, and its first column is then called `item`. Attributes need their names.
+  if (file.catalogue_columns().describe().starts_with("id from item;"))
+    throw UsageError(
+        fmt::format("{} needs a header with a column `user`, or with the one that input.user names", name));
   log_info(fmt::format("{}: {} {}; {}", name, users.events.size(), plural(users.events.size(), "user"),
                        file.catalogue_columns().describe()));
   for (const std::string& warning : file.catalogue_columns().warnings())

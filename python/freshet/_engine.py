@@ -80,6 +80,7 @@ class Engine:
         events: Rows | None = None,
         *,
         items: Rows | None = None,
+        users: Rows | None = None,
         on_bad: OnBad = "raise",
         allow_discard: bool = False,
     ) -> list[BadRow]:
@@ -89,6 +90,7 @@ class Engine:
             events: A pandas or Polars frame, a DuckDB relation or any other Arrow stream; an iterable of dicts; or one
                 or more paths of CSV, JSON or Parquet files. Columns go by the names and `input.*` settings of files.
             items: A catalogue to load first, in any of those forms.
+            users: The users' attributes, with a row for each user, likewise.
             on_bad: With "skip", the good rows are applied although others are bad.
             allow_discard: Accept a catalogue that drops most items of the one before.
 
@@ -99,10 +101,14 @@ class Engine:
             BadEvents: A row is bad.
             ValueError: The columns cannot be matched.
         """
-        if events is None and items is None:
-            raise ValueError("give events, items or both")
+        if events is None and items is None and users is None:
+            raise ValueError("give events, items or users")
         with Call(self._progress, on_bad) as call:
-            flags = flags_of(items=None if items is None else call.input("items", items), allow_discard=allow_discard)
+            flags = flags_of(
+                items=None if items is None else call.input("items", items),
+                users=None if users is None else call.input("users", users),
+                allow_discard=allow_discard,
+            )
             if events is not None:
                 flags["LOG"] = call.inputs("events", events)
             self._session.replay(call, flags)

@@ -80,6 +80,7 @@ def evaluate(
     events: Rows,
     *,
     items: Rows | None = None,
+    users: Rows | None = None,
     settings: Settings | None = None,
     config: Path | None = None,
     compare: Mapping[str, Iterable[Any]] | None = None,
@@ -95,7 +96,7 @@ def evaluate(
     """Compares models and settings on a log, by guessing each event before it is learned. See docs/evaluation.md.
 
     Args:
-        events: The log, in any form that `Engine.replay` takes. `items` is a catalogue.
+        events: The log, in any form that `Engine.replay` takes. `items` is a catalogue, and `users` a user table.
         settings: Those that all variants share. `config` is a file of them.
         compare: Values to try, such as `{"neighbors.k": [10, 30]}`; several settings give every combination. Without
             it, the models, the similarities and neighbors.k are compared, unless `scenario` or the setting
@@ -110,6 +111,7 @@ def evaluate(
     with Call(progress, on_bad) as call:
         flags = settings_flags(settings, config) | flags_of(
             items=None if items is None else call.input("items", items),
+            users=None if users is None else call.input("users", users),
             compare=list(assignments(alternatives)) or None,
             scenario=scenario,
             param=[each for name in listed for value in listed[name] for each in assignments({name: value})] or None,

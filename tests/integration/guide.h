@@ -23,12 +23,13 @@ inline Outcome follow_guide(const std::string& page) {
   boost::replace_all(commands, "localhost:9092", topics.access.brokers);
   boost::replace_all(commands, "localhost:8470", address);
 
-  return Process({"env", "-C", dir / "", "PYTHONDONTWRITEBYTECODE=1", "FRESHET_HTTP_LISTEN=" + address, "FRESHET_KAFKA_INPUT=" + topics.input,
-               "FRESHET_KAFKA_OUTPUT=" + topics.output, "FRESHET_KAFKA_DEAD_LETTERS=" + topics.dead_letters,
-               "FRESHET_KAFKA_GROUP=" + topics.access.settings.group, "bash", "-euo", "pipefail", "-c",
-               "PATH=$1:$PATH\ntrap 'jobs -p | xargs -r kill' EXIT\n" + commands, "guide",
-               std::filesystem::current_path()})
-          .wait(std::chrono::minutes(5));
+  return Process({"env", "-C", dir / "", "PYTHONDONTWRITEBYTECODE=1", "FRESHET_HTTP_LISTEN=" + address,
+                  "FRESHET_KAFKA_INPUT=" + topics.input, "FRESHET_KAFKA_OUTPUT=" + topics.output,
+                  "FRESHET_KAFKA_DEAD_LETTERS=" + topics.dead_letters,
+                  "FRESHET_KAFKA_GROUP=" + topics.access.settings.group, "bash", "-euo", "pipefail", "-c",
+                  "PATH=$1:$PATH\ntrap 'jobs -p | xargs -r kill' EXIT\n" + commands, "guide",
+                  std::filesystem::current_path()})
+      .wait(std::chrono::minutes(5));
 }
 
 }  // namespace freshet::testing

@@ -10,9 +10,9 @@ TEST(PublisherGuide, WorksAsItsPageSays) {
   const Outcome outcome = follow_guide("docs/publisher.md");
   ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
   for (const char* pattern :
-       {"\tsport\t[^\n]*\n[^\n]*\n[^\n]*\tculture\t", "\"events\":1.\n(a[0-9]+\t(politics|business)\t[^\n]*\n){5}",
-        R"("place":1,"impressions":401,)", "\"events\":1.\nb1\tpolitics\tGovernment resigns", "50 readers, first r",
-        "most clicked lately", "country +0"})
+       {"\"clicks\":[0-9]+.\na[0-9]+\tsport\t[^\n]*\n[^\n]*\na[0-9]+\tculture\t",
+        "\"events\":1.\n(a[0-9]+\t(politics|business)\t[^\n]*\n){5}", R"("place":1,"impressions":301,)",
+        "\"events\":1.\nb1\tpolitics\tGovernment resigns", "50 readers, first r", "most clicked lately", "country +0"})
     EXPECT_THAT(outcome.out, ContainsRegex(pattern));
 }
 

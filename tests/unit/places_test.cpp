@@ -23,14 +23,24 @@ TEST(Places, AreCountedExactlyInAnyOrderOfArrival) {
     const std::string account = fmt::format("u{}", random.below(5)), alias = fmt::format("c{}", visit);
     const bool logs_in = visit % 2 == 0;
     const std::string user = logs_in ? std::string(kAliasPrefix) + alias : account;
-    if (logs_in) events.push_back({.action = Action::kIdentify, .user = account, .time = time + kMinute, .alias = alias});
+    if (logs_in)
+      events.push_back({.action = Action::kIdentify, .user = account, .time = time + kMinute, .alias = alias});
     const auto first = random.below(6);
     for (std::uint16_t place = 1; place <= 4; ++place) {
       const std::string item = fmt::format("i{}", (first + place) % 6);
-      events.push_back({.action = Action::kImpression, .user = user, .item = item, .time = time, .scenario = "home", .position = place});
+      events.push_back({.action = Action::kImpression,
+                        .user = user,
+                        .item = item,
+                        .time = time,
+                        .scenario = "home",
+                        .position = place});
       ++expected[place].impressions;
       if (random.below(1 + place) > 0) continue;
-      events.push_back({.user = account, .item = item, .type = "click", .time = time + 2 * kMinute, .scenario = random.below(2) == 0 ? "home" : ""});
+      events.push_back({.user = account,
+                        .item = item,
+                        .type = "click",
+                        .time = time + 2 * kMinute,
+                        .scenario = random.below(2) == 0 ? "home" : ""});
       ++expected[place].clicks;
     }
   }
@@ -49,18 +59,26 @@ TEST(ExplorationShare, CountsTheEntriesThatWereServedAndOutlastsARestart) {
   TestEngine engine;
   Random random{3};
   EntryCounts::Count served;
-  engine.apply({{.action = Action::kImpression, .user = "u0", .item = "i0", .time = 0, .scenario = "default"}});
+  engine.apply({{.user = "first", .item = "i0", .time = 0},
+                {.action = Action::kImpression, .user = "u0", .item = "i0", .time = 0, .scenario = "default"}});
   for (int visit = 0; visit < 200; ++visit) {
     const std::string user = fmt::format("u{}", visit);
     const Time time = visit * kMinute;
-    std::vector<Event> events = {{.action = Action::kDescribeItem, .item = fmt::format("i{}", visit / 4), .time = time,
+    std::vector<Event> events = {{.action = Action::kDescribeItem,
+                                  .item = fmt::format("i{}", visit / 4),
+                                  .time = time,
                                   .details = std::make_shared<ItemDetails>(ItemDetails{.title = "A story"})}};
     const Answer answer = engine->reader().recommend({.user = user});
     for (std::uint16_t place = 0; const ListEntry& entry : answer.list.entries) {
       ++served.entries;
       served.explore += entry.reason == Reason::kExplore ? 1 : 0;
       const std::string item(entry.id);
-      events.push_back({.action = Action::kImpression, .user = user, .item = item, .time = time, .scenario = "default", .position = ++place});
+      events.push_back({.action = Action::kImpression,
+                        .user = user,
+                        .item = item,
+                        .time = time,
+                        .scenario = "default",
+                        .position = ++place});
       if (random.below(4) == 0) events.push_back({.user = user, .item = item, .type = "click", .time = time + kSecond});
     }
     engine.apply(events);

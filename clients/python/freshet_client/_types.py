@@ -8,6 +8,7 @@ from typing import TypedDict
 Id = str | int
 Value = str | float | bool | Sequence[str | float | bool]
 Time = datetime | str | float
+Context = Mapping[str, str | float | bool | None]
 
 
 class Boost(TypedDict):
@@ -35,6 +36,7 @@ class Request(TypedDict, total=False):
     time: Time
     boosts: Sequence[Boost]
     pins: Sequence[Pin]
+    context: Context
 
 
 class _Item(TypedDict):
@@ -54,6 +56,7 @@ class _Scored(Placement):
 
 class Entry(_Scored, total=False):
     reason: str
+    """Such as `similar`, `trending` or `explore`. The entries of an audience are users, and have none."""
     because: list[str]
     support: int
     fields: dict[str, Value]
@@ -86,6 +89,9 @@ class Event(Visitor, total=False):
     rating: float
     scenario: str
     position: int
+    items: Sequence[Id | None]
+    engagement: float
+    context: Context
     order: Id
     line: Id
     quantity: float

@@ -4,6 +4,7 @@
 export type Id = string | number;
 export type Value = string | number | boolean | (string | number | boolean)[];
 export type Time = Date | string | number;
+export type Context = Record<string, string | number | boolean | null>;
 
 export interface Request {
   scenario?: string;
@@ -20,6 +21,7 @@ export interface Request {
   time?: Time;
   boosts?: { when: string; by: number }[];
   pins?: { item: Id; at: number }[];
+  context?: Context;
 }
 
 /** Where an item was shown. An entry is one; so are its three fields, carried in a link. */
@@ -32,6 +34,7 @@ export interface Placement {
 export interface Entry extends Placement {
   position: number;
   score: number;
+  /** Such as `similar`, `trending` or `explore`. The entries of an audience are users, and have none. */
   reason?: string;
   because?: string[];
   support?: number;
@@ -61,6 +64,9 @@ export interface Event extends Visitor {
   rating?: number;
   scenario?: string;
   position?: number;
+  items?: (Id | null)[];
+  engagement?: number;
+  context?: Context;
   order?: Id;
   line?: Id;
   quantity?: number;

@@ -39,10 +39,16 @@ TEST(LoggedLists, ShowWhichNameOfTheContextHelps) {
   std::string log;
   for (int visit = 0; visit < 400; ++visit) {
     const auto country = random.below(2);
-    const std::string common = fmt::format(R"("user":"u{}","scenario":"default","context":{{"country":"c{}","coin":{}}})",
-                                           visit, country, random.below(2));
-    log += fmt::format(R"({{"type":"impression","items":{},"time":{},{}}})", random.below(2) == 0 ? "[0,1,2,3]" : "[3,2,1,0]", 60 * visit, common);
-    log += fmt::format("\n" R"({{"type":"click","item":{},"time":{},{}}})" "\n", country + 2 * random.below(2), 60 * visit + 1, common);
+    const std::string common =
+        fmt::format(R"("user":"u{}","scenario":"default","context":{{"country":"c{}","coin":{}}})", visit, country,
+                    random.below(2));
+    log += fmt::format(R"({{"type":"impression","items":{},"time":{},{}}})",
+                       random.below(2) == 0 ? "[0,1,2,3]" : "[3,2,1,0]", 60 * visit, common);
+    log += fmt::format(
+        "\n"
+        R"({{"type":"click","item":{},"time":{},{}}})"
+        "\n",
+        country + 2 * random.below(2), 60 * visit + 1, common);
   }
   const Evaluation evaluation(timeline_with_impressions(log), {}, {});
   Evaluator evaluator(evaluation, {256 * kMiB, 64 * kMiB}, 1, {});

@@ -104,14 +104,17 @@ TEST(FeedbackFields, AreWrittenAsTheyAreRead) {
 }
 
 TEST(FeedbackFields, ComeWithThePresets) {
-  EXPECT_THAT(feedback_in(R"({"type":"track","event":"Product List Viewed","userId":"u","context":{"ip":"10.0.0.1",
-      "device":{"type":"ios"}},"properties":{"list_id":"h","products":[{"sku":"a","position":4},{"sku":"b","position":"x"}]}})",
+  EXPECT_THAT(feedback_in(R"({"type":"track","event":"Product List Viewed","userId":"u","context":{"ip":"10.0.0.1",)"
+                          R"("device":{"type":"ios"}},"properties":{"list_id":"h",)"
+                          R"("products":[{"sku":"a","position":4},{"sku":"b","position":"x"}]}})",
                           {{"input.preset", "segment"}}),
               ElementsAre(R"(a #4 {"device":"ios"})", R"(b {"device":"ios"})"));
-  EXPECT_THAT(feedback_in(R"json({"event_name":"view_item_list","user_pseudo_id":"c","geo":{"country":"Peru"},"items":[
-      {"item_id":"a","item_list_id":"h","item_list_index":"0"},{"item_id":"b","item_list_id":"h","item_list_index":"(not set)"}]})json",
-                          {{"input.preset", "ga4"}}),
-              ElementsAre(R"(a #1 {"country":"Peru"})", R"(b #2 {"country":"Peru"})"));
+  EXPECT_THAT(
+      feedback_in(R"json({"event_name":"view_item_list","user_pseudo_id":"c","geo":{"country":"Peru"},"items":[)json"
+                  R"({"item_id":"a","item_list_id":"h","item_list_index":"0"},)"
+                  R"json({"item_id":"b","item_list_id":"h","item_list_index":"(not set)"}]})json",
+                  {{"input.preset", "ga4"}}),
+      ElementsAre(R"(a #1 {"country":"Peru"})", R"(b #2 {"country":"Peru"})"));
 }
 
 TEST(FeedbackFields, AreSuggestedWhereTheirNamesAreClear) {
@@ -121,9 +124,9 @@ TEST(FeedbackFields, AreSuggestedWhereTheirNamesAreClear) {
   SettingValues values;
   for (const Suggestion& each : advise(*sample_file(ScratchDir().write("log", log), 100), {}, kInputNow).settings)
     values[each.name] = each.value;
-  EXPECT_EQ(values, (SettingValues{{"input.context", "country"},
-                                   {"input.engagement", "watch_time_ms"},
-                                   {"input.length", "duration_ms"}}));
+  EXPECT_EQ(values,
+            (SettingValues{
+                {"input.context", "country"}, {"input.engagement", "watch_time_ms"}, {"input.length", "duration_ms"}}));
 }
 
 TEST(UserFile, GivesEachRowsColumnsAsAttributes) {

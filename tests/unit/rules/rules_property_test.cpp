@@ -134,8 +134,9 @@ class RandomCatalogue : public ::testing::TestWithParam<const char*> {
     asked.muted = {fmt::format("b{}", random.below(6)), fmt::format("b{}", random.below(6))};
     asked.budget = random.below(4) == 0 ? std::nullopt : std::optional(static_cast<int>(random.below(10)));
     asked.land = fmt::format("l{}", random.below(3));
-    Event event = described("", {{"muted", AttributeValue::list({asked.muted.begin(), asked.muted.end()})},
-                                 {"budget", asked.budget ? std::optional(AttributeValue::number(*asked.budget)) : std::nullopt}});
+    Event event =
+        described("", {{"muted", AttributeValue::list({asked.muted.begin(), asked.muted.end()})},
+                       {"budget", asked.budget ? std::optional(AttributeValue::number(*asked.budget)) : std::nullopt}});
     event.action = Action::kDescribeUser;
     event.user = user;
     event.context = std::make_shared<AttributeValues>(AttributeValues{{"land", AttributeValue::text(*asked.land)}});
@@ -216,8 +217,7 @@ TEST_P(RandomCatalogue, ListsHoldWhatAPlainEvaluationLetsThrough) {
     ASSERT_EQ(ids_for(engine, request), Ids(all.begin(), all.begin() + std::min<std::size_t>(7, all.size())));
 
     const auto names = [&condition](const char* prefix) { return condition.text.find(prefix) != std::string::npos; };
-    if (names("items.") || names("seed.") || names("ser.") || names("context."))
-      continue;
+    if (names("items.") || names("seed.") || names("ser.") || names("context.")) continue;
     for (const ListKey& key : {ListKey{ListKind::kItemNeighbors, "i0"}, ListKey{ListKind::kTrending, "all"}}) {
       std::set<std::string> products;
       for (const std::string& id : ids_in(engine->reader().list(key, request.filter))) {
@@ -258,16 +258,16 @@ TEST_P(RandomCatalogue, RulesHoldInAnswersAndOnTheTopicAsPricesChange) {
 }
 
 TEST_P(RandomCatalogue, EachUserIsHeldToTheirOwnAttributesAndLastContext) {
+  const bool is_for_users = engine->reader().scenarios().named("plain").is_for() == Scenario::For::kUser;
   engine.reopen({{"scenarios.own.model", GetParam()},
                  {"scenarios.own.filter", "brand NOT IN user.muted AND context.land IN lands"},
-                 {"scenarios.own.publish", "true"}});
+                 {"scenarios.own.publish", is_for_users ? "true" : "false"}});
   std::map<std::string, PlainRequest> users;
   for (int turn = 0; turn < 30; ++turn) {
     const std::string user = fmt::format("u{}", random.below(12));
     describe_user(user, users[user]);
   }
   engine->settle(engine.output);
-  const bool is_for_users = engine->reader().scenarios().named("own").is_for() == Scenario::For::kUser;
   std::size_t listed = 0;
   for (const auto& [user, traits] : users) {
     Ids ids = ids_for(engine, {.scenario = "own", .user = user, .items = {"i0"}});
