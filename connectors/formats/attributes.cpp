@@ -34,8 +34,8 @@ std::optional<AttributeValue> value_of_json(const RawMember& member) {
 }
 
 // Empty if it can be added.
-std::string flaw_of_attribute(const std::string& name, const std::optional<AttributeValue>& value,
-                              std::size_t others, bool is_of_an_item = true) {
+std::string flaw_of_attribute(const std::string& name, const std::optional<AttributeValue>& value, std::size_t others,
+                              bool is_of_an_item = true) {
   if (is_of_an_item && (name == "id" || name == "title" || name == "tags")) return "has the name of a field of its own";
   if (!is_attribute_name(name))
     return fmt::format("needs a name of 1 to {} bytes of plain text", kMaxAttributeNameBytes);
@@ -60,8 +60,8 @@ Verdict read_attributes_object(const RawValue& attributes, bool is_of_an_item, I
     const std::string name = attribute_name(member.name);
     const bool given = member.kind != RawValue::kAbsent;
     std::optional<AttributeValue> value = given ? value_of_json(member) : std::nullopt;
-    const std::string flaw =
-        given && !value ? std::string(kNoAttributeValue) : flaw_of_attribute(name, value, details.attributes.size(), is_of_an_item);
+    const std::string flaw = given && !value ? std::string(kNoAttributeValue)
+                                             : flaw_of_attribute(name, value, details.attributes.size(), is_of_an_item);
     if (!flaw.empty())
       return Rejection{RejectCause::kBadDetails, fmt::format("the attribute '{}' {}", excerpt(member.name), flaw)};
     details.attributes[name] = std::move(value);

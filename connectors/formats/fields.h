@@ -44,9 +44,9 @@ enum Field : std::uint8_t {
 };
 
 inline constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
-    "user",       "item",       "type",     "rating", "time",     "title",    "tags",    "available", "date",
-    "attributes", "embedding", "order",      "quantity", "value",  "alias",    "scenario", "line",    "currency",  "items",
-    "position",   "engagement", "context",  "price",  "discount", "count",    "outcome", "length"};
+    "user",       "item",      "type",       "rating",   "time",  "title",    "tags",     "available", "date",
+    "attributes", "embedding", "order",      "quantity", "value", "alias",    "scenario", "line",      "currency",
+    "items",      "position",  "engagement", "context",  "price", "discount", "count",    "outcome",   "length"};
 
 // What a file is read for.
 enum class Content { kEvents, kPairs, kCatalogue };

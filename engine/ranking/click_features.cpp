@@ -2,7 +2,6 @@
 
 #include <cfloat>
 
-#include "engine/base/knob.h"
 #include "engine/base/random.h"
 #include "engine/ranking/spans.h"
 
@@ -20,7 +19,7 @@ FeatureSchema silent_copy_of(const FeatureSchema& schema) {
 
 ClickFeatures::ClickFeatures(const View& view, const FeatureSchema& of_choices)
     : schema_(silent_copy_of(of_choices)),
-      choice_(schema_.add("chance_of_choice", knob("WCH", 0.5F))),
+      choice_(schema_.add("chance_of_choice", 0.5F)),
       place_(schema_.add("place", -0.5F)),
       first_place_(schema_.add("below_first_place")),
       appeals_{schema_.add("appeal_30m"), schema_.add("appeal_2h"), schema_.add("appeal_12h", 0.5F),
@@ -44,15 +43,12 @@ const FeatureTable& ClickFeatures::describe(Evidence& evidence, std::span<const 
                                             const FeatureTable& of_choices, std::span<const float> chances,
                                             std::span<const Showing> shown) {
   table_.reset(items.size());
-  static const bool kAll = knob("ALLF", 1) != 0;
-  if (kAll) {
-    std::ranges::copy(of_choices.shared(), table_.shared().begin());
-    for (const std::size_t feature : of_choices.with_column())
-      std::copy_n(of_choices.column(feature), items.size(), table_.add_column(feature));
-  }
+  std::ranges::copy(of_choices.shared(), table_.shared().begin());
+  for (const std::size_t feature : of_choices.with_column())
+    std::copy_n(of_choices.column(feature), items.size(), table_.add_column(feature));
 
   // Against the best and with a floor, so that it means the same among any candidates, and buries no new item.
-  static const float kLeastChance = knob("FLOOR", 0.02F);
+  constexpr float kLeastChance = 0.02F;
   const float per_best = 1 / std::max(FLT_MIN, std::ranges::max(chances.first(items.size())));
   std::ranges::transform(chances.first(items.size()), table_.add_column(choice_),
                          [per_best](float chance) { return rough_log(kLeastChance + per_best * chance); });

@@ -2,18 +2,16 @@
 
 #include <numeric>
 
-#include "engine/base/knob.h"
-
 namespace freshet {
 namespace {
 
 // The ranker's best, by which its scores are turned into appeal and back.
 constexpr std::size_t kCalibratingItems = 10;
 // The first explorer stands below so many of the ranker's best, and at full strength each further one so many lower.
-const float kSafePlaces = knob("SAFE", 2), kPlacesBetweenExplorers = knob("GAP", 2);
+constexpr float kSafePlaces = 2, kPlacesBetweenExplorers = 2;
 constexpr std::size_t kMostExplorers = 16;
 // How many standard deviations above its expected appeal an item is hoped to be.
-const float kOptimism = knob("Z", 1);
+constexpr float kOptimism = 1;
 
 }  // namespace
 

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <iterator>
 
-#include "engine/base/knob.h"
 #include "engine/ranking/fillers.h"
 #include "engine/ranking/flood_guard.h"
 #include "engine/ranking/item_models.h"
@@ -22,7 +21,7 @@ bool is_robot(const Subject& subject) {
 constexpr std::size_t kFewEnoughToScore = 300, kMostScored = 10'000;
 
 // A click among a few shown items says less than a choice among hundreds, so the steps are smaller.
-const float kClickRate = knob("RATE", 0.05F);
+constexpr float kClickRate = 0.05F;
 
 constexpr std::size_t kMostSpare = 1000;
 
@@ -196,8 +195,7 @@ void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to,
   scratch.exploration.clear();
   if (is_shown) {
     // Given candidates are only put in order, so nothing else could be found out about them.
-    static const bool kCand = knob("CAND", 0) != 0;
-    const bool are_given = question.request != nullptr && question.request->candidates && !kCand;
+    const bool are_given = question.request != nullptr && question.request->candidates;
     score_by_clicks(items, features, are_given ? 0 : static_cast<float>(question.scenario.explore), scratch);
   } else if (const Satisfaction satisfaction(view_.cells); satisfaction.is_known()) {
     for (std::size_t at = 0; at < items.size(); ++at)
@@ -216,7 +214,7 @@ void Recommender::find_chances(std::span<const ItemId> items, const FeatureTable
   std::vector<float>& chances = scratch.probabilities;
   if (!scratch.evidence.subject().recent.empty()) return ranker_.find_probabilities(features, chances);
   // Contexts overlap, as a device and its system do, so their lifts count for less than their product.
-  static const float kShareOfLift = knob("GAMMA", 0.7F);
+  constexpr float kShareOfLift = 0.8F;
   const FloodGuard guard(view_.trending);
   const ContextCounts& contexts = view_.feedback.contexts();
   ContextCounts::Row row;

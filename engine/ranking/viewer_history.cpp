@@ -1,13 +1,12 @@
 #include "engine/ranking/viewer_history.h"
 
-#include "engine/base/knob.h"
 #include "engine/ranking/spans.h"
 
 namespace freshet {
 namespace {
 
 // The user's clicks in a group start as those that were to be expected, with the weight of so many.
-const float kPriorClicksInAGroup = knob("KA", 1), kPriorClicksOfAViewer = 3;
+constexpr float kPriorClicksInAGroup = 1, kPriorClicksOfAViewer = 3;
 // An item with more tags and values than this is judged by its first.
 constexpr std::size_t kMostGroupsOfAnItem = 12;
 

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "engine/base/knob.h"
 #include "engine/base/rough.h"
 
 namespace freshet {
@@ -13,11 +12,13 @@ constexpr int kFewestUsersOfAValue = 10;
 constexpr std::size_t kMostValues = 8192;
 constexpr std::size_t kMostValuesOfAnItem = 192, kLeadersOfAValue = 24;
 // A lift starts from 1, with the weight of so many choices or clicks.
-const float kPriorChoices = knob("PCH", 4), kPriorContextClicks = knob("PCC", 3);
+constexpr float kPriorChoices = 4, kPriorContextClicks = 3;
 // With each choice, the leaders of its value lose this share of their score.
 constexpr float kLeaderDecay = 0.005F;
 // A name's shares follow its last so many choices.
-constexpr double kChoicesRemembered = 1e6;
+constexpr double kChoicesRemembered = 20'000;
+// An item's audience changes as it spreads, so its counts follow its last so many choosers.
+constexpr float kChoosersRemembered = 400;
 
 }  // namespace
 
@@ -54,12 +55,15 @@ ContextCounts::Entry& ContextCounts::entry_of(ItemId item, const ContextKey& key
 
 void ContextCounts::count_choice(ItemId item, const ContextKey& key, Value& value) {
   const float choices = ++entry_of(item, key).choices;
+  for (Entry& entry : rows_.edit(item).values) {
+    if (entry.key.name == key.name) entry.choices -= entry.choices / kChoosersRemembered;
+  }
   ++value.choices;
   if (double& all = choices_by_name_[key.name]; ++all > kChoicesRemembered) {
     all /= 2;
     for (auto& other : values_) other.second.choices /= other.second.name == key.name ? 2 : 1;
   }
-  if (choices < min_support_) return;
+  if (choices <= min_support_ - 1) return;
   std::vector<Leader>& leaders = value.leaders;
   for (Leader& leader : leaders) leader.score -= kLeaderDecay * leader.score;
   auto own = std::ranges::find(leaders, item, &Leader::item);
@@ -106,7 +110,7 @@ ContextCounts::Lift ContextCounts::choice_lift(std::span<const Entry> row, std::
       own += entry.key == key ? entry.choices : 0;
     }
     // What too few have chosen must look as if nobody had.
-    if (own < min_support_) all -= std::exchange(own, 0.0F);
+    if (own <= min_support_ - 1) all -= std::exchange(own, 0.0F);
     const float one = rough_log((own + kPriorChoices) / (share * all + kPriorChoices));
     lift = {lift.sum + one, std::min(lift.least, one), std::max(lift.greatest, one)};
   }

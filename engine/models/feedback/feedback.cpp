@@ -1,6 +1,5 @@
 #include "engine/models/feedback/feedback.h"
 
-#include "engine/base/knob.h"
 #include "engine/base/rough.h"
 
 namespace freshet {
@@ -8,7 +7,7 @@ namespace {
 
 constexpr std::size_t kFeedbackLeaders = 128, kFeedbackNewcomers = 256;
 // An item is judged once it has had so many clicks, or would have with the usual appeal.
-const float kClicksOfATrial = knob("TRIAL", 4);
+constexpr float kClicksOfATrial = 4;
 // With so many clicks in a week or so, exploring is worth half of what it is on a busy site.
 constexpr float kClicksOfAQuietSite = 200;
 
