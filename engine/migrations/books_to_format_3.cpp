@@ -3,6 +3,7 @@
 #include "engine/cells/baskets.h"
 #include "engine/cells/books/customer.h"
 #include "engine/cells/identity/logins.h"
+#include "engine/cells/users.h"
 #include "engine/migrations/format_2_records.h"
 #include "engine/migrations/stored_records.h"
 
@@ -60,6 +61,25 @@ void migrate_exposures(StoredRecords& records) {
                   .is_counted = true});
       }
     });
+  });
+}
+
+// A state from before there were orders knows of a purchase only its cell's fact.
+void take_purchases_from_cells(StoredRecords& records) {
+  const auto& kinds = records.kind_names();
+  const auto purchase = static_cast<std::size_t>(std::ranges::find(kinds, "purchase") - kinds.begin());
+  records.for_each<UserId>(TableTag::kUsers, [&](UserId number, ByteReader& in) {
+    if (std::string bytes; records.store().get(table_key(format_2::kPurchases, number), bytes)) return;
+    User user;
+    user.read(in);
+    std::vector<format_2::OrderLine> lines;
+    for (const Fact& fact : user.history.all_facts()) {
+      if (fact.kind == purchase) lines.push_back({.time = fact.time, .item = fact.id});
+    }
+    if (lines.empty()) return;
+    std::ranges::stable_sort(lines, {}, &format_2::OrderLine::time);
+    using Lines = VectorRecord<format_2::OrderLine>;
+    records.edit<Lines>(format_2::kPurchases, number, [&](Lines& stored) { stored.values = lines; });
   });
 }
 
@@ -140,6 +160,7 @@ void migrate_logins(StoredRecords& records) {
 std::vector<std::string> books_to_format_3(Store& store) {
   StoredRecords records(store);
   migrate_exposures(records);
+  take_purchases_from_cells(records);
   migrate_orders(records);
   migrate_logins(records);
   for (const TableTag tag : {format_2::kExposures, format_2::kLogins, format_2::kOrdersMeta, format_2::kPurchases})

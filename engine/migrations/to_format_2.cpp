@@ -3,35 +3,26 @@
 #include "engine/cells/delete_markers.h"
 #include "engine/cells/event_clock.h"
 #include "engine/cells/users.h"
-#include "engine/migrations/format_2_records.h"
 #include "engine/migrations/stored_records.h"
 #include "engine/settings/settings.h"
 
 namespace freshet {
 namespace {
 
-// Format 1 kept a delete as a fact of its cell, which the rebuild drops, and of a purchase only its fact.
-void take_deletes_and_purchases_from_cells(StoredRecords& records) {
-  const auto& kinds = records.kind_names();
-  const auto purchase = static_cast<std::size_t>(std::ranges::find(kinds, "purchase") - kinds.begin());
+// Format 1 kept a delete as a fact of its cell, which the rebuild drops.
+void take_deletes_from_cells(StoredRecords& records) {
   Time newest = kNever, newest_marker = kNever;
   records.for_each<UserId>(TableTag::kUsers, [&](UserId number, ByteReader& in) {
     User user;
     user.read(in);
-    std::vector<format_2::OrderLine> lines;
     DeleteMarkers markers;
     for (const Fact& fact : user.history.all_facts()) {
-      if (fact.kind == purchase) lines.push_back({.time = fact.time, .item = fact.id});
       if (fact.kind != kDeleteKind) continue;
       markers.mark(records.digest(records.name_of(TableTag::kItems, fact.id)), fact.time);
       newest_marker = std::max(newest_marker, fact.time);
     }
-    std::ranges::stable_sort(lines, {}, &format_2::OrderLine::time);
     if (!markers.empty())
       records.edit<DeleteMarkers>(TableTag::kDeleteMarkers, number, [&](DeleteMarkers& stored) { stored = markers; });
-    if (lines.empty()) return;
-    using Lines = VectorRecord<format_2::OrderLine>;
-    records.edit<Lines>(format_2::kPurchases, number, [&](Lines& stored) { stored.values = lines; });
   });
 
   if (std::string meta; records.store().get(prefix_of(TableTag::kCellsMeta), meta))
@@ -63,7 +54,7 @@ void tables_to_format_2(Store& store) {
   for (const TableTag tag : {TableTag::kRecommendationsFeed, TableTag::kPublisher, kFirstRanker})
     Tables(store).discard_stored(tag);
   StoredRecords records(store);
-  take_deletes_and_purchases_from_cells(records);
+  take_deletes_from_cells(records);
   extend_ncf_record(store);
 }
 

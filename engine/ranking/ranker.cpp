@@ -81,6 +81,7 @@ Ranker::Ranker(Tables& tables, FeatureSchema schema, Tags tags, float rate)
 void Ranker::write(ByteWriter& out) const {
   const std::array all = {&weights_, &averaged_, &squared_gradients_};
   out.put(steps_);
+  if (steps_ == 0) return;  // The weights are still those that every start draws.
   for (const Weights* part : all) out.put_all(std::span(*part).subspan(output_at(), kHidden));
   for (std::size_t feature = 0; feature < schema_.features().size(); ++feature) {
     out.put_all(schema_.features()[feature].name);
@@ -93,6 +94,7 @@ void Ranker::write(ByteWriter& out) const {
 
 void Ranker::read(ByteReader& in) {
   in.get(steps_);
+  if (in.done()) return;
   std::vector<float> stored;
   for (Weights* part : parts()) {
     in.get_all(stored);

@@ -100,7 +100,7 @@ TEST(Shards, AFormerWriterCannotOverwriteItsSuccessor) {
 
 TEST(Shards, AnOpenTransactionInTheOutputDoesNotHoldUpAStart) {
   const TestTopics topics;
-  topics.create(topics.output);
+  topics.create(topics.output, {{"cleanup.policy", "compact"}});
   const KafkaClient killed(topics.access, {{"transactional.id", topics.output}, {"transaction.timeout.ms", "600000"}},
                            [](const rd_kafka_message_t&) {});
   ASSERT_FALSE(KafkaError(rd_kafka_init_transactions(killed.get(), 60'000)));

@@ -108,12 +108,12 @@ TEST_F(StateCommands, EventsJustAfterAnErasureAreReported) {
   EXPECT_THAT(on_state({"replay", "-"}, log).err, HasSubstr("dropped 1 event in the hour after a delete_user"));
 }
 
-TEST_F(StateCommands, ImpressionsAndClicksThatComeTooLateAreReported) {
+TEST_F(StateCommands, ImpressionsThatComeTooLateAreReported) {
   const std::string header = "user,item,type,scenario,time\n";
   EXPECT_THAT(on_state({"replay", "-"}, header + "bob,b,click,home,2024-04-01\n").err,
               ::testing::Not(HasSubstr("out of the report")));
   EXPECT_THAT(on_state({"replay", "-"}, header + "ann,a,impression,home,2024-03-01\nann,a,click,home,2024-03-02\n").err,
-              HasSubstr("left 2 events out of the report"));
+              HasSubstr("left 1 event out of the report"));
 }
 
 // At the least memory, this log does not fit in the sort's share.
@@ -246,7 +246,7 @@ TEST_F(StateCommands, AStoredShopKeepsItsOrdersLoginsAndEarnings) {
               HasSubstr(R"("arms":{"home":{"impressions":0,"clicks":0,"purchases":0,"revenue":0,"users":0)"));
   EXPECT_THAT(report.err, HasSubstr("the experiment new_home starts anew"));
   EXPECT_THAT(on_state({"recommend", "-"}, R"({"scenario":"together","items":["mug"],"filter":"organic"})").out,
-              HasSubstr(R"("list":[{"id":"tea","score":0.166667,"support":2)"));
+              HasSubstr(R"("list":[{"id":"tea","score":0.369611,"support":2)"));
 
   // Its orders take returns, and its logins still lead an erasure to the alias.
   const std::string later = R"({"type":"return","user":"u1","item":"mug","order":"A","quantity":1,"time":1700000100}

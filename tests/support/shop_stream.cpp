@@ -75,6 +75,7 @@ std::vector<Event> shop_events(std::uint64_t seed, std::size_t count) {
       event = events.back();
     } else {
       ItemDetails row{.available = random() % 4 != 0};
+      row.source = ItemSource::kTopic;
       if (row.available == true)
         row.attributes["price"] = AttributeValue{AttributeValue::Type::kNumber, {std::to_string(random() % 100)}};
       event = {.action = Action::kDescribeItem, .item = event.item, .details = std::make_shared<ItemDetails>(row)};

@@ -16,6 +16,7 @@ const SettingValues kEveryModel = {
     {"publish.kinds", "item_neighbors,user_neighbors,recommendations,trending,embedding_neighbors"},
     {"publish.neighbors", "every_round"},
     {"recommend.repeat_after.view", "1h"},
+    {"scenarios.home", ""},
     {"window", "10h"}};
 
 // Each history has deletes of every kind, repeats and late events, and then an ending.
@@ -36,6 +37,17 @@ std::vector<Story> stories() {
   for (Event event : random_events(6, 200, 10, 15)) {
     event.time = newest += 4 * kMinute;
     all[3].events.push_back(event);
+  }
+  // Visitors from two countries are shown two items each, and click their country's.
+  all.push_back({"page", mixed});
+  for (int visit = 0; visit < 100; ++visit) {
+    const std::string user = "visitor" + std::to_string(visit), liked = "i" + std::to_string(visit % 2);
+    const auto context = std::make_shared<AttributeValues>(AttributeValues{{"country", AttributeValue::text(liked)}});
+    Event event{.action = Action::kImpression, .user = user, .time = newest + visit * kSecond, .scenario = "home"};
+    event.context = context;
+    for (const char* item : {"i0", "i1"}) all.back().events.emplace_back(event).item = item;
+    all.back().events.push_back(
+        {.user = user, .item = liked, .type = "click", .time = *event.time + 1, .context = context});
   }
   return all;
 }
@@ -120,7 +132,9 @@ class BlendParts {
   void turn_to(UserId id, const User& user) {
     const Subject subject = Subject::of(id, user.history);
     eligibility_.reset(subject);
-    evidence_.reset(subject, {.now = evidence_.view.cells.clock().present()});
+    const Cells& cells = evidence_.view.cells;
+    name_ = user.name;
+    evidence_.reset(subject, {.now = cells.clock().present(), .user = name_, .shown_in = cells.number_of({.name = "home"})});
   }
 
   PartAnswer ask(std::size_t part) {
@@ -146,6 +160,7 @@ class BlendParts {
   }
 
  private:
+  std::string name_;
   FeatureSchema schema_;
   std::vector<std::unique_ptr<CandidateSource>> sources_;
   std::vector<std::unique_ptr<FeatureExtractor>> extractors_;
@@ -154,7 +169,7 @@ class BlendParts {
   Candidates candidates_;
 };
 
-// By part, its answer for each user with cells. A part is asked alone, by objects that are new each time; or else after
+// By part, its answer for each user and for a stranger. A part is asked alone, by objects that are new each time; or else after
 // all that come behind it, by objects that have answered every user before.
 using PartAnswers = std::vector<std::vector<PartAnswer>>;
 
@@ -162,15 +177,16 @@ PartAnswers answers_of_parts(TestEngine& engine, bool alone) {
   const Reader reader = engine->reader();
   BlendParts used(reader.view());
   PartAnswers all(BlendParts::count());
-  reader.view().cells.for_each_user([&](UserId id, const User& user) {
-    if (user.history.recent().empty()) return;
+  const auto ask_about = [&](UserId id, const User& user) {
     used.turn_to(id, user);
     for (std::size_t part = all.size(); part-- > 0;) {
       std::optional<BlendParts> fresh;
       if (alone) fresh.emplace(reader.view()).turn_to(id, user);
       all[part].push_back((fresh ? *fresh : used).ask(part));
     }
-  });
+  };
+  reader.view().cells.for_each_user(ask_about);
+  ask_about(kNoId, User());
   return all;
 }
 

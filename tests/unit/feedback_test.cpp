@@ -78,7 +78,7 @@ TEST(Feedback, AnItemIsJudgedAgainstThePlacesThatItHad) {
   for (int number = 0; number < 6; ++number) page.describe("usual " + std::to_string(number), 0.3);
   page.describe("buried", 0.6);
   page.describe("featured", 0.2);
-  for (int visit = 0; visit < 900; ++visit) {
+  for (int visit = 0; visit < 2400; ++visit) {
     std::vector<std::string> items;
     for (int place = 0; place < 6; ++place) items.push_back("usual " + std::to_string((visit + place) % 6));
     if (visit % 2 == 0) items.front() = "featured", items.back() = "buried";

@@ -79,10 +79,9 @@ TEST(LearningOrder, LateEventsTeachNothingUntilTheyAreReplayedInOrder) {
   }
 }
 
-TEST(LearningOrder, AStateThatTurnsToTheBlendLearnsFromItsCells) {
+TEST(LearningOrder, AStateThatTurnsToTheBlendIsReadyForIt) {
   TestEngine engine(SettingValues{{"recommend.model", "trending"}});
   engine.apply(log_of_tastes());
-  ASSERT_EQ(ranker_steps(engine), 0U);
   engine.reopen({{"recommend.model", "blend"}});
   EXPECT_GT(share_of_own_taste(engine), 0.85);
   EXPECT_GT(ranker_steps(engine), 1500U);

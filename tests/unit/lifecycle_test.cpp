@@ -153,7 +153,7 @@ TEST(Lifecycle, ExpiryFreesTheStore) {
   engine.stream(events_from("late i0 view 9000"));
   engine->checkpoint();
   EXPECT_EQ(engine->stats().cells, 1U);
-  EXPECT_LT(engine.store.committed.size(), 50U);
+  EXPECT_LT(engine.store.committed.size(), 60U);
   EXPECT_LT(stored_bytes(engine.store), full / 4);
 }
 

@@ -254,7 +254,7 @@ TEST(RocksStore, RefusesWhatItCannotUse) {
   }
   EXPECT_EQ(std::filesystem::status(dir / "newer").permissions(), std::filesystem::perms::owner_all);
 
-  check_rocks(open_database(RocksSetup(kTinyStoreBytes, nullptr).options, dir / "newer/db")->Put({}, "~format", "3"));
+  check_rocks(open_database(RocksSetup(kTinyStoreBytes, nullptr).options, dir / "newer/db")->Put({}, "~format", "99"));
   refuses("newer", StateAccess::kCreate, "newer Freshet");
   std::filesystem::remove(dir / "headless/db/CURRENT");
   refuses("headless", StateAccess::kCreate, "damaged");

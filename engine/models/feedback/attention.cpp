@@ -1,28 +1,37 @@
 #include "engine/models/feedback/attention.h"
 
+#include <cmath>
+
 namespace freshet {
 namespace {
 
-// Until its clicks say otherwise, one impression in so many of a scenario is clicked.
+// Until its clicks say otherwise, one impression in so many of a scenario's first place is clicked.
 constexpr double kPriorImpressions = 20;
 // A place starts from its scenario's rate, with the weight of so many clicks.
 constexpr double kPriorClicksOfAPlace = 5;
 // Older evidence is halved when a scenario has had so many clicks, so that a new layout of the page is learned.
 constexpr double kClicksRemembered = 20'000;
 
+// Attention falls down a list on every page. If places started equal, the items in the good ones would take the credit
+// for them, and appeal and attention would need thousands of clicks to come apart.
+double usual_share_of(const ListPlace& place) {
+  const double number = std::max<double>(place.place, 1);
+  return 1 / std::sqrt(number * std::sqrt(number));
+}
+
 }  // namespace
 
 float Attention::of(const ListPlace& place) const {
   const auto found = scenarios_.find(place.scenario);
-  if (found == scenarios_.end()) return 1 / kPriorImpressions;
+  if (found == scenarios_.end()) return static_cast<float>(usual_share_of(place) / kPriorImpressions);
   const Sums &all = found->second.all, &own = found->second.slots[slot_of(place)];
-  const double usual = (all.clicks + 1) / (all.appeal + kPriorImpressions);
+  const double usual = usual_share_of(place) * (all.clicks + 1) / (all.appeal + kPriorImpressions);
   return static_cast<float>((own.clicks + kPriorClicksOfAPlace) / (own.appeal + kPriorClicksOfAPlace / usual));
 }
 
 void Attention::count_impression(const ListPlace& place, float appeal) {
   Places& places = scenarios_[place.scenario];
-  places.all.appeal += appeal;
+  places.all.appeal += appeal * usual_share_of(place);
   places.slots[slot_of(place)].appeal += appeal;
 }
 
