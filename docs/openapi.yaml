@@ -323,8 +323,7 @@ components:
         context:
           type: object
           nullable: true
-          maxProperties: 16
-          description: Such as the visitor's country and device. Without it, the user's last counts
+          description: Such as the visitor's country and device. At most 16 names may have a value. Without it, the user's last counts
           additionalProperties: {oneOf: [{type: string, nullable: true, maxLength: 128}, {type: number}, {type: boolean}]}
         boosts: {type: array, nullable: true, maxItems: 20, items: {$ref: "#/components/schemas/Boost"}}
         pins: {type: array, nullable: true, maxItems: 100, items: {$ref: "#/components/schemas/Pin"}}

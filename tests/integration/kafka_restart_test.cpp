@@ -105,7 +105,8 @@ TEST(KafkaRestart, RewindReadsEventsThatWereIgnored) {
 
 TEST(KafkaRestart, ACatalogueDoesNotUndoTheStreamAtEachStart) {
   KafkaScene scene;
-  const Words catalogue = {"--items", scene.dir.write("items.csv", "item,title,available\nlamp,A lamp,false\n")};
+  const Words catalogue = {"--items", scene.dir.write("items.csv", "item,title,available\nlamp,A lamp,false\n"),
+                           "--set", "items.required=false"};
   scene.send(10);
   ASSERT_EQ(scene.drain(catalogue).status, 0);
   EXPECT_TRUE(scene.topics.lists().contains("unavailable:lamp"));

@@ -256,7 +256,8 @@ TEST(Shards, TheClientSettingsThatVendorsSuggestDoNoHarm) {
 }
 
 TEST(Shards, ClientSettingsThatWouldBreakTheClusterAreIgnored) {
-  const KafkaScene scene;
+  KafkaScene scene;
+  scene.send(10);
   for (const std::string setting : {"isolation.level=read_uncommitted", "partition.assignment.strategy=roundrobin"}) {
     const Outcome outcome = scene.drain(kFourShards + Words{"--set", "kafka.client." + setting});
     EXPECT_EQ(outcome.status, 0) << outcome.err;

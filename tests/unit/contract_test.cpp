@@ -38,14 +38,15 @@ std::vector<Story> stories() {
     event.time = newest += 4 * kMinute;
     all[3].events.push_back(event);
   }
-  // Visitors from two countries are shown two items each, and click their country's.
+  // Visitors from two countries are shown four items each, and click one of their country's two.
   all.push_back({"page", mixed});
   for (int visit = 0; visit < 100; ++visit) {
-    const std::string user = "visitor" + std::to_string(visit), liked = "i" + std::to_string(visit % 2);
-    const auto context = std::make_shared<AttributeValues>(AttributeValues{{"country", AttributeValue::text(liked)}});
+    const std::string user = "visitor" + std::to_string(visit), liked = "i" + std::to_string(visit % 4);
+    const auto context = std::make_shared<AttributeValues>(
+        AttributeValues{{"country", AttributeValue::text(visit % 2 == 0 ? "DE" : "US")}});
     Event event{.action = Action::kImpression, .user = user, .time = newest + visit * kSecond, .scenario = "home"};
     event.context = context;
-    for (const char* item : {"i0", "i1"}) all.back().events.emplace_back(event).item = item;
+    for (const char* item : {"i0", "i1", "i2", "i3"}) all.back().events.emplace_back(event).item = item;
     all.back().events.push_back(
         {.user = user, .item = liked, .type = "click", .time = *event.time + 1, .context = context});
   }
@@ -134,13 +135,18 @@ class BlendParts {
     eligibility_.reset(subject);
     const Cells& cells = evidence_.view.cells;
     name_ = user.name;
-    evidence_.reset(subject, {.now = cells.clock().present(), .user = name_, .shown_in = cells.number_of({.name = "home"})});
+    evidence_.reset(subject,
+                    {.now = cells.clock().present(), .user = name_, .shown_in = cells.number_of({.name = "home"})});
   }
 
   PartAnswer ask(std::size_t part) {
     const std::size_t catalog_size = evidence_.view.cells.catalog().size();
     candidates_.reset(catalog_size);
-    if (part < sources_.size()) {
+    const bool is_source = part < sources_.size();
+    if (evidence_.subject().recent.empty() &&
+        (is_source ? sources_[part]->needs_history() : extractors_[part - sources_.size()]->needs_history()))
+      return {};
+    if (is_source) {
       sources_[part]->propose(evidence_, candidates_);
       for (const ItemId item : candidates_.items()) EXPECT_TRUE(eligibility_.allows(item));
       return {{candidates_.items().begin(), candidates_.items().end()}};
@@ -169,8 +175,8 @@ class BlendParts {
   Candidates candidates_;
 };
 
-// By part, its answer for each user and for a stranger. A part is asked alone, by objects that are new each time; or else after
-// all that come behind it, by objects that have answered every user before.
+// By part, its answer for each user and for a stranger. A part is asked alone, by objects that are new each time; or
+// else after all that come behind it, by objects that have answered every user before.
 using PartAnswers = std::vector<std::vector<PartAnswer>>;
 
 PartAnswers answers_of_parts(TestEngine& engine, bool alone) {

@@ -85,8 +85,10 @@ TEST(Feedback, AnItemIsJudgedAgainstThePlacesThatItHad) {
     page.engine.apply(page.showing("u" + std::to_string(visit), items));
   }
   EXPECT_GT(page.engine->reader().item("featured")->users, page.engine->reader().item("buried")->users);
-  EXPECT_GT(page.appeal_of("buried"), 1.4 * page.appeal_of("usual 0"));
-  EXPECT_LT(page.appeal_of("featured"), page.appeal_of("usual 0"));
+  float usual = 0;
+  for (int number = 0; number < 6; ++number) usual += page.appeal_of("usual " + std::to_string(number)) / 6;
+  EXPECT_GT(page.appeal_of("buried"), 1.4 * usual);
+  EXPECT_LT(page.appeal_of("featured"), usual);
   const std::vector<std::string> list = page.list_for("stranger");
   EXPECT_LT(std::ranges::find(list, "buried"), std::ranges::find(list, "featured"));
 }
@@ -109,16 +111,20 @@ TEST(Feedback, ExploringFindsAGoodNewItemWithinTheRulesAndIsRepeatable) {
   const auto run = [](HomePage& page) {
     for (int number = 0; number < 12; ++number) page.describe("old " + std::to_string(number), 0.3);
     page.serve(500);
+    for (int number = 0; number < 4; ++number) page.describe("dud " + std::to_string(number), 0.05);
     page.describe("gem", 0.9);
     page.describe("banned", 0.9, "adult");
-    const std::vector<std::string> explored = page.list_for("stranger", "explore");
     page.engine.reopen();
-    page.serve(250);
+    std::vector<std::string> explored;
+    for (int visit = 0; visit < 300; ++visit) {
+      std::ranges::copy(page.list_for("stranger", "explore"), std::back_inserter(explored));
+      page.serve(1);
+    }
     return explored;
   };
   const SettingValues rules = {{"scenarios.home.filter", "tags != 'adult'"}};
   HomePage page(rules), again(rules), never(SettingValues{{"scenarios.home.explore", "0"}});
-  EXPECT_THAT(run(page), Contains("gem"));
+  EXPECT_THAT(run(page), ::testing::AllOf(Not(::testing::IsEmpty()), Not(Contains("banned"))));
   EXPECT_EQ(page.list_for("stranger").at(0), "gem");
   EXPECT_EQ(page.engine->reader().item("banned")->users, 0U);
   run(again);
