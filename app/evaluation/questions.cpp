@@ -121,7 +121,8 @@ class QuestionFinder {
       std::ranges::transform(lines, items.begin(), &Question::item);
       const auto product_of = [this](Id item) { return evaluation_.products.of(item); };
       std::ranges::stable_sort(items, {}, product_of);
-      items.erase(std::ranges::unique(items, {}, product_of).begin(), items.end());
+      const auto is_same_product = [&](Id left, Id right) { return product_of(left) == product_of(right); };
+      items.erase(std::unique(items.begin(), items.end(), is_same_product), items.end());
       if (items.size() < 2) continue;
       for (std::size_t left = items.size(); left > 1; --left) std::swap(items[left - 1], items[random.below(left)]);
       const auto rest = items.begin() + items.size() / 2;

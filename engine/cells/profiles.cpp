@@ -43,11 +43,12 @@ const AttributeValues& context_in(const Profile& profile, const AttributeValues*
 
 bool set_profile_attribute(Profile& profile, Profile::Attribute attribute) {
   std::vector<Profile::Attribute>& all = profile.attributes;
-  const auto same_name = std::ranges::equal_range(all, attribute.name, {}, &Profile::Attribute::name);
-  const auto old = std::ranges::find(same_name, attribute.source, &Profile::Attribute::source);
-  const bool is_new = old == same_name.end();
+  const auto first = std::ranges::lower_bound(all, attribute.name, {}, &Profile::Attribute::name);
+  const auto end = std::ranges::upper_bound(all, attribute.name, {}, &Profile::Attribute::name);
+  const auto old = std::ranges::find(first, end, attribute.source, &Profile::Attribute::source);
+  const bool is_new = old == end;
   if (is_new ? all.size() >= Profile::kMostAttributes : old->time > attribute.time) return false;
-  const bool changes = is_new || old->value != attribute.value || old + 1 != same_name.end();
+  const bool changes = is_new || old->value != attribute.value || old + 1 != end;
   if (!is_new) all.erase(old);
   const auto order = [](const Profile::Attribute& each) { return std::tie(each.name, each.time); };
   const auto place = std::ranges::upper_bound(all, order(attribute), {}, order);

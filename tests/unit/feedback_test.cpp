@@ -99,7 +99,7 @@ TEST(Feedback, ADuplicateTeachesNothingAndAClickMayArriveBeforeItsImpression) {
     page->describe("a", 1);
     page->describe("b", 0);
     std::vector<Event> events = page->showing("kim", {"a", "b"});
-    if (page == &otherwise) std::ranges::rotate(events, events.end() - 1);
+    if (page == &otherwise) std::rotate(events.begin(), events.end() - 1, events.end());
     page->engine.apply(events);
     if (page == &otherwise) page->engine.apply(events);
   }

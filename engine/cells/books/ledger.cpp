@@ -40,8 +40,8 @@ std::vector<const Statement*> Ledger::standing(std::string_view item) const {
 bool Ledger::is_duplicate(const Statement& statement) const {
   const std::uint64_t identity = statement.identity();
   if (index_ && !index_->hashes.contains(identity)) return false;
-  const auto same_time = std::ranges::equal_range(statements_, statement.time, {}, &Statement::time);
-  for (auto old = same_time.end(); old != same_time.begin();) {
+  const auto first = std::ranges::lower_bound(statements_, statement.time, {}, &Statement::time);
+  for (auto old = std::ranges::upper_bound(statements_, statement.time, {}, &Statement::time); old != first;) {
     --old;
     // Where there are no times, a purchase after the return of its like is a new one.
     if (statement.order == Statement::kNone && old->item == statement.item && old->kind != statement.kind) return false;

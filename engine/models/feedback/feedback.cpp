@@ -33,7 +33,8 @@ bool Feedback::Rates::is_untried() const { return std::max(clicks[kLongest], exp
 void Feedback::Rates::decay_until(Time time) {
   if (!empty() && time <= newest) return;
   constexpr float kMostHalvings = 40;  // More would make numbers denormal, which is slow.
-  const auto span = empty() ? 0 : 2 * static_cast<float>(time / 2 - newest / 2);
+  const Time half_span = empty() ? 0 : time / 2 - newest / 2;  // The whole could overflow.
+  const float span = 2 * static_cast<float>(half_span);
   for (std::size_t at = 0; at < kHalfLives.size(); ++at) {
     const float halvings = span / static_cast<float>(kHalfLives[at]);
     const float left = halvings < kMostHalvings ? share_left_after(halvings) : 0;
