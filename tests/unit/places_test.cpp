@@ -17,7 +17,7 @@ using ::testing::HasSubstr;
 TEST(Places, AreCountedExactlyInAnyOrderOfArrival) {
   Random random{5};
   std::vector<Event> events;
-  std::map<int, Outcome> expected;
+  std::map<int, freshet::Outcome> expected;
   for (int visit = 0; visit < 60; ++visit) {
     const Time time = (1 + visit) * 3 * kHour;
     const std::string account = fmt::format("u{}", random.below(5)), alias = fmt::format("c{}", visit);

@@ -5,7 +5,7 @@
 namespace freshet {
 
 VectorFeatures::VectorFeatures(FeatureSchema& schema)
-    : means_{schema.add("vector_last"), schema.add("vector_now", 0.5F), schema.add("vector_lately", 1.5F)},
+    : means_{schema.add("vector_last"), schema.add("vector_now", 1), schema.add("vector_lately", 3)},
       share_(schema.add("vector_share", 1)),
       best_(schema.add("best_vector")) {}
 
