@@ -27,7 +27,8 @@ void refuse_other_formats(const std::string& name, std::string_view start) {
   if (start.starts_with("PK\x03\x04")) refuse("a zip archive or a workbook; unzip it, or save the sheet as CSV");
   if (start.starts_with("PAR1\x15")) {
     refuse(
-        fmt::format("Parquet; use the command that comes with the Python package, or convert it with DuckDB: duckdb -c \"COPY (FROM read_parquet('/dev/stdin')) TO "
+        fmt::format("Parquet; use the command that comes with the Python package, or convert it with DuckDB: duckdb -c "
+                    "\"COPY (FROM read_parquet('/dev/stdin')) TO "
                     "'/dev/stdout' (FORMAT json)\" < {} > converted.jsonl",
                     name == "stdin" ? "FILE" : shell_word(name)));
   }

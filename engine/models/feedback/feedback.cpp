@@ -32,7 +32,7 @@ bool Feedback::Rates::is_untried() const { return std::max(clicks[kLongest], exp
 // An older event counts as if it came now.
 void Feedback::Rates::decay_until(Time time) {
   if (!empty() && time <= newest) return;
-  constexpr float kMostHalvings = 40;  // More would make numbers denormal, which is slow.
+  constexpr float kMostHalvings = 40;                          // More would make numbers denormal, which is slow.
   const Time half_span = empty() ? 0 : time / 2 - newest / 2;  // The whole could overflow.
   const float span = 2 * static_cast<float>(half_span);
   for (std::size_t at = 0; at < kHalfLives.size(); ++at) {
