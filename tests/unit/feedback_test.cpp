@@ -79,8 +79,8 @@ TEST(Feedback, AnItemIsJudgedAgainstThePlacesThatItHad) {
   page.describe("buried", 0.6);
   page.describe("featured", 0.2);
   for (int visit = 0; visit < 2400; ++visit) {
-    std::vector<std::string> items;
-    for (int place = 0; place < 6; ++place) items.push_back("usual " + std::to_string((visit + place) % 6));
+    std::vector<std::string> items(6);
+    for (int place = 0; place < 6; ++place) items[place] = "usual " + std::to_string((visit + place) % 6);
     if (visit % 2 == 0) items.front() = "featured", items.back() = "buried";
     page.engine.apply(page.showing("u" + std::to_string(visit), items));
   }
