@@ -19,6 +19,8 @@ pthread_cond_t* as_posix(cnd_t* condition) { return reinterpret_cast<pthread_con
 
 }  // namespace
 
+// The library finds only symbols that are exported.
+#pragma GCC visibility push(default)
 extern "C" {
 
 int thrd_create(thrd_t* thread, thrd_start_t function, void* argument) {
@@ -62,5 +64,6 @@ int cnd_timedwait(cnd_t* condition, mtx_t* mutex, const timespec* until) {
 void cnd_destroy(cnd_t* condition) { pthread_cond_destroy(as_posix(condition)); }
 
 }  // extern "C"
+#pragma GCC visibility pop
 
 #endif
