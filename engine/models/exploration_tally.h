@@ -10,14 +10,14 @@
 
 namespace freshet {
 
-// How much of each scenario's lists goes to exploration. No list depends on it, so queries may add to it from any
-// thread. It tells of this engine's own lists, and is not exact: a crash loses what came after the last checkpoint.
+// Counts how many of each scenario's list entries are exploration. No list depends on the counts, so queries may add to
+// them from any thread. They cover only this instance, and a crash loses what was counted since the last checkpoint.
 class ExplorationTally {
  public:
   explicit ExplorationTally(Tables& tables);
 
   void count(const std::string& scenario, EntryCounts::Count EntryCounts::*way, const List& list);
-  // Of the scenarios that have explored.
+  // Returns the counts of the scenarios that have explored at all.
   std::map<std::string, EntryCounts> all() const;
 
  private:

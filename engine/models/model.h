@@ -5,36 +5,38 @@
 
 namespace freshet {
 
-// Something that is kept up to date from the cells. A model reads the cells and no other model, and keeps its own
-// tables. These calls are for the thread that owns the engine; any thread may read a model while that one changes
-// nothing.
+// A statistic or a learned model that is kept up to date from the cells. A model keeps its own tables, and never reads
+// another model. Only the thread that owns the engine makes the calls below. Any thread may read a model while the
+// owner changes nothing.
 class Model {
  public:
   virtual ~Model() = default;
 
-  // These users are about to act: a chance to read what it has stored of them on all workers.
+  // Announces the users whose events come next, so that the model can load their records in parallel.
   virtual void load_users(const std::vector<UserId>& /*users*/, Workers& /*workers*/) {}
-  // Takes note. The cells may already be further on than the delta.
+  // Records the changes in a delta. The cells may already include later changes.
   virtual void apply(const Delta& delta) = 0;
-  // Works off the notes, with the cells as of the last delta. It may trim the tables.
+  // Processes the recorded changes. The cells are now exactly as of the last delta. This may call Tables::trim.
   virtual void update(const Budget& budget) = 0;
-  // `update` may leave work running beside the other models'. This ends what lists or the next delta must not meet.
+  // `update` may leave a background job running. This waits for any job that must finish before lists are made or the
+  // next delta is applied.
   virtual void join() {}
 
-  // When the ranker is shown an example, the model may lack one part in this many of all interactions (see Budget),
+  // When the ranker trains on an example, the model may be behind by one part in this many of all interactions. See
+  // Budget.
   virtual std::size_t tolerated_lag() const { return 1; }
-  // but nothing that it learns of this user.
+  // Catches up on one user's changes before the ranker trains on that user, whatever `tolerated_lag` allows.
   virtual void update_user(UserId /*user*/) {}
 
-  // After the round's last `update`.
+  // Called after the round's last `update`.
   virtual void end_round(const RoundChanges& /*changes*/) {}
-  // For one without cells, whose number is about to be given out again.
+  // Called for a user or an item that has no cells, just before its id is reused.
   virtual void forget_user(UserId /*user*/) {}
   virtual void forget_item(ItemId /*item*/) {}
 
-  // Adds to `differences` where it differs from a recomputation.
+  // Compares the model with a recomputation from the cells, and appends a message for each difference.
   virtual void verify(std::vector<std::string>& differences, const ReportProgress& progress) = 0;
-  // Beside its tables.
+  // Returns the memory that the model uses outside its tables.
   virtual std::size_t resident_bytes() const { return 0; }
 };
 

@@ -27,7 +27,8 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
   } else if (rebuilding) {
     tables.discard_stored(TableTag::kTransitionCounts);
   }
-  // These two start jobs, which then run beside NCF.
+  // The transition and sequence models start background jobs. They come before NCF, so that the jobs run while NCF
+  // learns.
   if (keeps_recommendation_models(settings) && settings.recommend.sources.contains(BlendSource::kSequence)) {
     all_.push_back(&sequence_.emplace(settings.sequence, cells, tables, workers));
   } else {

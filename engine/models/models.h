@@ -6,21 +6,22 @@
 
 namespace freshet {
 
-// The models that the settings ask for: the one place that names them all. For the thread that owns the engine.
+// Owns the models that the settings ask for, and is the only place that lists them all. Only the thread that owns the
+// engine may use it.
 class Models {
  public:
   Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& cells, Tables& tables, Workers& workers,
          bool rebuilding);
 
-  // Follows a change of `settings.scenarios` that needs no other models.
+  // Applies a change of `settings.scenarios`. The change must not turn any model on or off.
   void reconfigure();
 
-  void set_wall_clock(Time now) { wall_clock_.store(now, std::memory_order_relaxed); }  // For any thread.
+  void set_wall_clock(Time now) { wall_clock_.store(now, std::memory_order_relaxed); }  // Any thread may call this.
 
   std::span<Model* const> all() const { return all_; }
   const View& view() const { return *view_; }
 
-  // For those who work off a model's queue, or train it. Null if it is off.
+  // These give write access for training a model or processing its queue. A pointer is null if its model is off.
   Neighbors& item_neighbors() { return item_neighbors_.lists(); }
   Neighbors* user_neighbors() { return user_neighbors_ ? &user_neighbors_->lists() : nullptr; }
   Trending& trending() { return trending_; }

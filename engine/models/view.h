@@ -16,8 +16,8 @@
 
 namespace freshet {
 
-// The engine's state, read-only: all that a list is made from. Models that are off are null. Any thread may read
-// through it while the owner changes nothing.
+// A read-only view of all the state that lists are made from. Models that are off are null. Any thread may read through
+// it while the owner changes nothing.
 struct View {
   const EngineSettings& settings;
   const std::uint64_t& seq;
@@ -35,14 +35,14 @@ struct View {
   const Arrivals& arrivals;
   const Feedback& feedback;
   ExplorationTally& exploration;
-  const std::atomic<Time>& wall_clock;  // kNever unless the engine is told.
+  const std::atomic<Time>& wall_clock;  // kNever until Models::set_wall_clock is called.
 
-  // For a list that leaves the engine.
+  // Adds a list that is served or published to the exploration statistics.
   void count_entries(const Scenario& scenario, EntryCounts::Count EntryCounts::*way, const List& list) const {
     if (feedback.attention().is_shown(cells.number_of(scenario))) exploration.count(scenario.name, way, list);
   }
 
-  // What conditions take for `now`, where a request names no time.
+  // Returns the value of `now` in conditions, for a request that gives no time.
   Time now() const {
     const Time wall = wall_clock.load(std::memory_order_relaxed);
     return wall != kNever ? wall : cells.clock().newest();

@@ -5,7 +5,7 @@
 namespace freshet {
 namespace {
 
-// Those that are off are made too, so that they add their features' names.
+// Disabled parts are constructed too, and then dropped, so that they add their features to the schema.
 template <class Part, class Kind, class... Arguments>
 std::vector<std::unique_ptr<Part>> parts_that_are_on(std::span<const Kind> kinds, const RecommendSettings& settings,
                                                      Arguments&... arguments) {

@@ -5,23 +5,22 @@
 
 namespace freshet {
 
-// Gathers one subject's candidates from the sources that are on, and has the extractors describe them. Each thread has
-// its own.
+// Gathers candidates for one subject from the enabled sources, and has the extractors compute their features. Each
+// thread has its own.
 class Blend {
  public:
   Blend(const RecommendSettings& settings, Evidence& evidence);
 
-  // Of all extractors, on or off, so that one that is turned on again finds its weights.
+  // The schema includes disabled extractors too, so that their weights are still there when they are enabled again.
   const FeatureSchema& schema() const { return schema_; }
 
-  // After the evidence was reset. What boosts bring in is a candidate too, whatever the
-  // sources say.
+  // Call this after resetting the evidence. The `boosted` items become candidates even if no source proposes them.
   std::span<const ItemId> gather(std::span<const ItemId> boosted = {});
-  // After `gather`, if that found any.
+  // Computes the features of the candidates. Call it only after a `gather` that found some.
   const FeatureTable& describe() { return describe(candidates_.items()); }
-  // One or more items in place of the candidates.
+  // Computes the features of the given items instead. There must be at least one.
   const FeatureTable& describe(std::span<const ItemId> items);
-  // After `describe`.
+  // Call this after `describe`.
   Reason reason_for(std::size_t candidate) const {
     return table_.reason_for(candidate, candidates_.proposed_for(candidate));
   }

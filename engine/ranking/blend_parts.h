@@ -7,7 +7,8 @@ namespace freshet {
 
 struct SourceKind {
   std::unique_ptr<CandidateSource> (*make)();
-  std::optional<BlendSource> setting;  // Its word in `recommend.sources`; without one, it is always on.
+  // The value of `recommend.sources` that enables the part. Without one, the part is always on.
+  std::optional<BlendSource> setting;
 };
 
 struct ExtractorKind {
@@ -15,7 +16,7 @@ struct ExtractorKind {
   std::optional<BlendSource> setting;
 };
 
-// Their order decides only which reason an entry gives where several would do.
+// The order of the parts affects only which reason an entry gives when several apply.
 std::span<const SourceKind> all_sources();
 std::span<const ExtractorKind> all_extractors();
 

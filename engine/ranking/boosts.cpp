@@ -17,7 +17,8 @@ void Boosts::add(std::shared_ptr<const ItemSet> items, double factor) {
 }
 
 void Boosts::bring_in(const View& view, const Eligibility& eligibility) {
-  // A campaign's items all come in. Of a boost on half the catalogue, the model finds the best by itself.
+  // These limits admit all the items of a typical campaign. If a boost covers half the catalogue, the model finds the
+  // best of those items by itself.
   constexpr std::size_t kTrendingOfEach = 20, kMostOfEach = 100;
   for (const auto& boost : boosts_) {
     if (boost.second <= 1) continue;
@@ -49,10 +50,10 @@ float Boosts::boosted(ItemId item, float score) const {
 }
 
 float Boosts::boosted_from_floor(ItemId item, float score, float best) const {
-  // So a factor above 200 puts an item first, and a small one does not push in what the model finds hopeless.
+  // With this floor, a factor above 200 puts an item first, while a small factor cannot push in an irrelevant item.
   constexpr float kFloorShare = 1.0F / 200;
   const float floor = kFloorShare * best;
-  // Scores near the floor keep their order.
+  // Adding half of the score keeps the items near the floor in their original order.
   return boosted(item, boosted(item, 1) > 1 ? std::max(score, floor + score / 2) : score);
 }
 

@@ -8,13 +8,13 @@
 
 namespace freshet {
 
-// The boosts of one list. Each multiplies the scores of the items that it matches. One above 1 also brings some of them
-// in, whether or not the model knows them.
+// The boosts of one list. Each boost multiplies the scores of the items that it matches. A boost above 1 also brings
+// some of those items in as candidates, even if the model does not know them.
 class Boosts {
  public:
   void clear();
   void add(std::shared_ptr<const ItemSet> items, double factor);
-  // After the last `add`.
+  // Chooses the items to bring in. Call it after the last `add`.
   void bring_in(const View& view, const Eligibility& eligibility);
 
   bool empty() const { return boosts_.empty(); }
@@ -22,10 +22,10 @@ class Boosts {
   float boosted(ItemId item, float score) const;
 
   std::span<const ItemId> brought() const { return brought_; }
-  // A factor cannot raise a score that is next to 0. So an item that is raised starts from a floor, which is a small
-  // share of the model's best score.
+  // Multiplying cannot lift a score that is nearly 0. So this first raises a promoted item's score to a floor, which is
+  // a small fraction of `best`, the model's best score.
   float boosted_from_floor(ItemId item, float score, float best) const;
-  // Those that were brought in, as if the model gave them 0, best first.
+  // Returns the items that were brought in, best first, scored as if the model had given them 0.
   std::vector<Pick> brought_picks(float best) const;
 
  private:

@@ -13,7 +13,7 @@ void Candidates::make_room(std::size_t more) {
   proposed_for_.resize(count_ + more);
 }
 
-// Without a branch: whether an item is listed already is as good as random.
+// This avoids a branch, because the processor cannot predict whether an item is already listed.
 void Candidates::enlist(ItemId item, Reason reason, bool wanted) {
   items_[count_] = item;
   proposed_for_[count_] = reason;

@@ -5,20 +5,19 @@
 
 namespace freshet {
 
-// The items that the sources put forward for one subject: each once, and none that may not be listed. Each thread has
-// its own.
+// The items that the sources propose for one subject, without duplicates or ineligible items. Each thread has its own.
 class Candidates {
  public:
   explicit Candidates(const Eligibility& eligibility) : eligibility_(eligibility) {}
 
   void reset(std::size_t catalog_size);
-  // Returns how many of them may be listed, whether or not they were candidates already.
+  // Adds the items that are allowed. Returns how many are allowed, including those that were candidates already.
   std::size_t propose(std::span<const ItemId> items, Reason reason);
-  // For items that are known to be allowed.
+  // Adds items that the caller has already checked for eligibility.
   void propose_allowed(std::span<const ItemId> items, Reason reason);
 
   std::span<const ItemId> items() const { return std::span(items_).first(count_); }
-  // The reason of the source that put it forward first.
+  // Returns the reason given by the first source that proposed the candidate.
   Reason proposed_for(std::size_t candidate) const { return proposed_for_[candidate]; }
 
  private:

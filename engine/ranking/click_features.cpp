@@ -8,7 +8,7 @@
 namespace freshet {
 namespace {
 
-// The choice ranker's verdict stands for what it saw, so those features start silent here.
+// The choice ranker's score already summarises its features, so they start with a weight of 0 in the click ranker.
 FeatureSchema silent_copy_of(const FeatureSchema& schema) {
   FeatureSchema copy;
   for (const FeatureSchema::Feature& feature : schema.features()) copy.add(feature.name);
@@ -47,7 +47,8 @@ const FeatureTable& ClickFeatures::describe(Evidence& evidence, std::span<const 
   for (const std::size_t feature : of_choices.with_column())
     std::copy_n(of_choices.column(feature), items.size(), table_.add_column(feature));
 
-  // Against the best and with a floor, so that it means the same among any candidates, and buries no new item.
+  // The chance is taken relative to the best, so that it means the same for any set of candidates. The floor keeps new
+  // items from being buried.
   constexpr float kLeastChance = 0.02F;
   const float per_best = 1 / std::max(FLT_MIN, std::ranges::max(chances.first(items.size())));
   std::ranges::transform(chances.first(items.size()), table_.add_column(choice_),
@@ -58,7 +59,7 @@ const FeatureTable& ClickFeatures::describe(Evidence& evidence, std::span<const 
     std::ranges::transform(shown, table_.add_column(first_place_),
                            [](const Showing& each) { return each.shown.place > 1 ? 1.0F : 0.0F; });
   }
-  // A few signs that differ between scenarios let the hidden layer tell them apart.
+  // A few pseudo-random signs for each scenario let the hidden layer tell the scenarios apart.
   const std::uint64_t signs = Random{evidence.shown_in()}.next();
   for (std::size_t mark = 0; mark < kScenarioMarks; ++mark)
     table_.shared()[scenario_marks_[mark]] = (signs >> mark & 1) != 0 ? 0.5F : -0.5F;
@@ -75,7 +76,8 @@ void ClickFeatures::describe_items(Evidence& evidence, std::span<const ItemId> i
   rates_.resize(items.size());
   for (std::size_t at = 0; at < items.size(); ++at) {
     rates_[at] = feedback.rates_of(items[at], evidence.now());
-    // The counts hold this very impression, which the list that it came from could not have known.
+    // In training, the counts already include this impression. Subtract it, since it was unknown when the list was
+    // made.
     const float own = shown.empty() ? 0 : feedback.attention().of(shown[at].shown);
     for (float& expected : rates_[at].expected) expected = std::max(0.0F, expected - own);
   }

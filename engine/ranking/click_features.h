@@ -7,18 +7,18 @@
 
 namespace freshet {
 
-// What the click ranker sees of each candidate: all that the choice ranker saw, what that made of it, and how the item
-// and the user have fared in the lists that were shown. Each thread has its own.
+// Computes the click ranker's features for each candidate. They are the choice ranker's features and its score, plus
+// the impression and click statistics of the item and the user. Each thread has its own.
 class ClickFeatures {
  public:
   ClickFeatures(const View& view, const FeatureSchema& of_choices);
 
   const FeatureSchema& schema() const { return schema_; }
-  // `chances` are in proportion to each candidate's chance of being chosen. `shown` is empty for a list that is yet to
-  // be shown: its entries all get the first place. Else it has the impression of each candidate.
+  // `chances` are proportional to each candidate's probability of being chosen. For training, `shown` holds each
+  // candidate's impression. For serving it is empty, and every candidate is scored as if it were in the first place.
   const FeatureTable& describe(Evidence& evidence, std::span<const ItemId> items, const FeatureTable& of_choices,
                                std::span<const float> chances, std::span<const Showing> shown = {});
-  // These two are for after `describe`.
+  // Call these two after `describe`.
   const ViewerHistory& viewer() const { return viewer_; }
   const Feedback::Rates& rates(std::size_t candidate) const { return rates_[candidate]; }
 

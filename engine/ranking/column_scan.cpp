@@ -14,7 +14,7 @@ bool is_bare_attribute(const ColumnScan::Side& side) {
   return side.operand != nullptr && side.operand->kind == Operand::Kind::kAttribute;
 }
 
-// `holds` is asked for each place in the block.
+// Sets the bit of each position in the block for which `holds` returns true.
 template <class Test>
 void set_bits_where(std::span<std::uint64_t> words, Test holds) {
   vectorised([=] {
@@ -81,7 +81,7 @@ void ColumnScan::run() {
       const Numbers* const right = numbers(comparison.right, right_scratch);
       compare_numbers(comparison, left, right);
       if (comparison.one_by_one) compare_one_by_one(comparison, left, right);
-      // The numbers of a block cost as much as some dozen items that are read one by one.
+      // Comparing a block's numbers costs about as much as reading a few dozen items individually.
       Interruption::poll(comparison.one_by_one ? kBlock : kBlock / 64);
     }
   }
@@ -92,7 +92,7 @@ std::span<std::uint64_t> ColumnScan::block_of(ItemSet& items) const {
   return rest.first(std::min(rest.size(), kBlock / 64));
 }
 
-// NaN for a list, which arithmetic with an item's attribute does not take.
+// Returns NaN for a list, because a list cannot be used in arithmetic with an item's attribute.
 double ColumnScan::single_number_of(const Operand& constant, bool as_times) {
   const auto [known, is_new] = single_numbers_.try_emplace(&constant, NAN);
   if (is_new) {
@@ -113,7 +113,8 @@ const ColumnScan::Numbers* ColumnScan::numbers_of(const Operand& operand, bool a
   } else {
     const bool has_times = as_times && keeps_unit(operand);
     const Numbers* const left = numbers_of(operand.parts[0], has_times, scratch);
-    const auto right_scratch = std::make_unique<Numbers>();  // Too large for a stack that is fifty calls deep.
+    // This is too large for the stack, as the recursion can be 50 deep.
+    const auto right_scratch = std::make_unique<Numbers>();
     const Numbers* const right = numbers_of(operand.parts[1], has_times, *right_scratch);
     if (left == nullptr || right == nullptr) return nullptr;
     for (std::size_t at = 0; at < kBlock; ++at) scratch[at] = calculate(operand.kind, (*left)[at], (*right)[at]);
@@ -139,7 +140,7 @@ void ColumnScan::compare_numbers(Comparison& comparison, const Numbers* left, co
       return !std::isnan(numbers[at]) && std::ranges::binary_search(constants, numbers[at]);
     });
   }
-  // Of a list, only the least or the greatest can decide an order.
+  // An inequality holds for some value in a list exactly if it holds for the list's minimum or maximum.
   if (left != nullptr) return set_bits_where_it_holds(comparison.op, words, each(left), same(constants.back()));
   set_bits_where_it_holds(comparison.op, words, same(constants.front()), each(right));
 }
@@ -152,7 +153,7 @@ void ColumnScan::load(const Operand& operand, ItemId item, const Numbers* number
     return values.numbers.push_back((*numbers)[item % kBlock]);
   std::optional<AttributeValue> value = operand.parts.empty() ? catalog_[item].attribute(operand.name) : std::nullopt;
   if (!value) return;
-  // The column has told that it is no number, which spares reading it as one.
+  // The numeric column shows that the value is not a number, so there is no need to parse it.
   if (value->texts.size() == 1 && operand.name != "id" && !spelled_boolean(value->texts[0]))
     return values.texts.swap(value->texts);
   values.add({&*value, 1}, as_times);

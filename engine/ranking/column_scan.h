@@ -7,11 +7,11 @@
 
 namespace freshet {
 
-// Answers the comparisons of one condition that no list of items in the index answers. It goes through the catalogue
-// once for all of them, a block of items at a time, so that an item's text is read once however often it is compared.
+// Evaluates those comparisons of a condition that the inverted index cannot answer. It scans the catalogue once for all
+// of them, a block of items at a time, so that an item's text is read only once however often it is compared.
 class ColumnScan {
  public:
-  // An operand that names an attribute of the item, or else values that are the same for all items.
+  // One side of a comparison: either an operand that uses an attribute of the item, or constant values.
   struct Side {
     const Operand* operand = nullptr;
     ValueSet constant;
@@ -19,7 +19,7 @@ class ColumnScan {
 
   ColumnScan(const Catalog& catalog, const Constants& constants) : catalog_(catalog), constants_(constants) {}
 
-  // `run` will add the items for which it holds to `matches`. At most one side is constant.
+  // Registers a comparison. `run` adds the items that satisfy it to `matches`. At most one side may be constant.
   void add(Condition::Op op, Side left, Side right, bool as_times, ItemSet& matches);
   void run();
 
@@ -32,9 +32,10 @@ class ColumnScan {
     Side left, right;
     bool as_times;
     ItemSet* matches;
-    std::optional<ItemSet> one_by_one;  // The items for which a number on each side does not settle it.
+    // The items that must be compared individually, because the numeric columns are not enough.
+    std::optional<ItemSet> one_by_one;
   };
-  // An item's values under one attribute.
+  // One item's values for one attribute.
   struct Loaded {
     ItemId item = kNoId;
     ValueSet values;
@@ -43,7 +44,7 @@ class ColumnScan {
   const TermIndex::Field* field_of(const Operand& attribute) const;
   bool may_have_text(const Side& side) const;
   std::optional<ItemSet> unsettled_by_numbers(const Side& left, const Side& right) const;
-  // For the items of the block. The result may be `scratch`, and is null if no item has one.
+  // Returns the operand's number for each item of the block, or null if no item has one. The result may be `scratch`.
   const Numbers* numbers_of(const Operand& operand, bool as_times, Numbers& scratch);
   double single_number_of(const Operand& constant, bool as_times);
   void compare_numbers(Comparison& comparison, const Numbers* left, const Numbers* right) const;
@@ -56,7 +57,8 @@ class ColumnScan {
   std::vector<Comparison> comparisons_;
   std::size_t block_ = 0;
   std::map<const Operand*, double> single_numbers_;
-  std::map<std::pair<std::string_view, bool>, std::vector<Loaded>> loaded_;  // By attribute, and whether as times.
+  // Keyed by the attribute's name, and by whether its values are read as times.
+  std::map<std::pair<std::string_view, bool>, std::vector<Loaded>> loaded_;
 };
 
 }  // namespace freshet

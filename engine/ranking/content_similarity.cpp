@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// A term that one item has, such as its URL, has no weight.
+// A term that only one item has, such as its URL, gets no weight.
 float ContentSimilarity::weight_of(TermId term) const {
   const TermIndex::TermCount count = index_.count_of(term);
   return count.items < 2
@@ -30,7 +30,7 @@ bool ContentSimilarity::reset(std::span<const Cell> newest_first) {
 }
 
 void ContentSimilarity::gather_terms() {
-  // A word has two parts or more, and must outweigh them.
+  // A title word is also indexed by its parts, of which it has at least two. The whole word must outweigh them.
   constexpr float kWeightOfAPart = 0.4F;
   index_.prefetch_terms(FewIds(seeds_, 0, &Cell::id));
   term_places_.resize(std::max(term_places_.size(), index_.term_count()));
@@ -102,7 +102,8 @@ ItemId ContentSimilarity::likest_seed(ItemId item) const {
 }
 
 void ContentSimilarity::gather_holders(const ItemSet* within) {
-  // The rarest terms come first, and those of half the catalogue are cut short. A filter's misses cost much less.
+  // Read the posting lists of the most heavily weighted terms first, and cut long lists short. Skipping an item outside
+  // the filter is much cheaper than counting a hit, so the two have separate limits.
   constexpr std::size_t kMostHits = 1000, kMostLooks = 40'000;
   order_.clear();
   for (const Term& term : terms_) order_.emplace_back(-term.sums[kLately], order_.size());
@@ -163,7 +164,7 @@ void ContentSimilarity::find_by_terms(const Eligibility& eligibility, std::size_
   take_strongest();
   const Catalog& catalog = view_.cells.catalog();
   standings_.resize(items_.size());
-  // Gathered first, so that the waits for memory overlap.
+  // Load these in a separate loop, so that the cache misses overlap.
   std::ranges::transform(items_, standings_.begin(), [&catalog](ItemId item) { return catalog.standing(item); });
   vectorised([this] {
     for (std::size_t at = 0; at < items_.size(); ++at)

@@ -7,12 +7,13 @@
 
 namespace freshet {
 
-// How alike items are to a few seeds in their titles, tags and attributes: the cosine of their terms, each weighted by
-// its rarity and by what its attribute says. The users' own vectors count beside that. Each thread has its own.
+// Measures how similar items are to a few seed items in title, tags and attributes. The measure is the cosine of their
+// terms, each weighted by its rarity (IDF) and by its attribute's weight. Item vectors that the application supplies
+// count too. Each thread has its own.
 class ContentSimilarity {
  public:
-  // To the newest seed; and to all, with a short memory, a longer one, and none lost. Then the same four again, in
-  // which rare terms count for more.
+  // The similarity is computed to the newest seed alone, and to all seeds with fast, slow and no decay by recency.
+  // `Sums` holds these four, followed by the same four with more weight on rare terms.
   enum Sum : std::uint8_t { kLast, kNow, kLately, kAll };
   using Sums = std::array<float, 8>;
 
@@ -21,7 +22,7 @@ class ContentSimilarity {
 
   // Returns whether any of the seeds has a vector, or shares a term with another item.
   bool reset(std::span<const Cell> newest_first);
-  // By terms and by vectors, from 0 to 1.
+  // Returns the item's similarities to the seeds, combining terms and vectors. The first four lie between 0 and 1.
   Sums to(ItemId item) const;
 
   bool has_terms() const { return !terms_.empty(); }
@@ -29,17 +30,18 @@ class ContentSimilarity {
   float norm_of(ItemId item) const;
   const VectorSimilarity& vectors() const { return vectors_; }
 
-  // The seed that is most like the item.
+  // Returns kNoId if no seed is similar to the item.
   ItemId likest_seed(ItemId item) const;
-  // Allowed items that have the seeds' most telling terms: about `count` of the likest, and as many that are alike and
-  // popular. Then as many whose vectors lie nearest. The result lasts until the next call.
+  // Finds allowed items that share the seeds' most informative terms: about `count` of the most similar, and as many
+  // that are both similar and popular. It then adds up to `count` items with the nearest vectors. The result is valid
+  // until the next call.
   std::span<const ItemId> find(const Eligibility& eligibility, std::size_t count);
 
  private:
   struct Term {
     TermId id;
     float weight;
-    Sums sums;  // Each has the weight twice, for both sides of the product.
+    Sums sums;  // Each sum includes the term's weight twice, once for each side of the dot product.
   };
 
   float weight_of(TermId term) const;
@@ -54,8 +56,9 @@ class ContentSimilarity {
   std::vector<float> field_weights_;
   float log_items_ = 0;
   std::vector<Term> terms_;
-  std::vector<std::uint32_t> term_places_;         // From 1; 0 for all others.
-  std::array<std::uint16_t, 8192> item_places_{};  // The same, by a hash of the item.
+  std::vector<std::uint32_t> term_places_;  // Each term's index in `terms_` plus 1, or 0 if it is absent.
+  // A hash table of indexes in `items_` plus 1, with 0 for an empty bucket.
+  std::array<std::uint16_t, 8192> item_places_{};
   std::vector<std::uint8_t> allowed_, standings_;
   std::vector<ItemId> items_, found_;
   std::vector<float> strengths_;

@@ -56,7 +56,7 @@ void Eligibility::judge(std::span<const ItemId> items, std::uint8_t* verdicts) c
     for (const ItemId item : items) *verdict++ = static_cast<std::uint8_t>(allows(item));
     return;
   }
-  // The usual case, without a branch that the processor could not predict.
+  // This is the usual case, so it avoids unpredictable branches.
   const Catalog& catalog = cells_.catalog();
   for (const ItemId item : items)
     *verdict++ = static_cast<std::uint8_t>(catalog.eligible(item)) & static_cast<std::uint8_t>(!hidden_.contains(item));
@@ -64,7 +64,7 @@ void Eligibility::judge(std::span<const ItemId> items, std::uint8_t* verdicts) c
     verdicts[at] &= static_cast<std::uint8_t>(!hides_older(items[at]));
 }
 
-// Every live event of the cell must be of a type that lets its item return, and old enough.
+// A seen item may be recommended again only if each of its live events is of a type in `repeat_after`, and old enough.
 bool Eligibility::may_return(std::span<const Fact> facts) const {
   return std::ranges::all_of(facts, [this](const Fact& fact) {
     const std::optional<Time> after = return_after_[fact.kind];

@@ -8,21 +8,21 @@
 
 namespace freshet {
 
-// The one test of what may be recommended, for every model and fallback. Each thread has its own.
+// Decides which items may be recommended. Every model and fallback uses this one test. Each thread has its own.
 class Eligibility {
  public:
   Eligibility(const Cells& cells, const RecommendSettings& settings);
 
-  // The subject's history must outlast the calls that follow.
-  // With `joins_variants`, what hides an item of the subject's hides its product's other variants too.
+  // The subject's history must stay valid during the calls that follow. With `joins_variants`, hiding one of the
+  // subject's items also hides the other variants of the same product.
   void reset(const Subject& subject, bool allows_seen = false, bool joins_variants = true);
   bool joins_variants() const { return joins_variants_; }
   void exclude(ItemId item) { hidden_.insert(item); }
-  // With its other variants, if it joins them.
+  // Excludes the item, and also its product's other variants if `joins_variants` is set.
   void exclude_product(ItemId item);
-  // For an item that may have no number.
+  // Excludes the variants of an item by its name, for an item that may have no id.
   void exclude_product(std::string_view item);
-  // From here on, it allows nothing outside the set.
+  // Excludes every item outside the set.
   void restrict_to(const ItemSet& items);
   void widen_to(const ItemSet& items) { within_.unite(items); }
   void exclude_all(const PostingList& items);
@@ -31,12 +31,12 @@ class Eligibility {
     return (!is_restricted_ || within_.contains(item)) && cells_.catalog().eligible(item) && !hidden_.contains(item) &&
            (older_ == nullptr || !hides_older(item)) && !hides_product(item);
   }
-  // Sets the places of `verdicts` to 1 for each item that it `allows`, and to 0 for the others.
+  // Sets verdicts[n] to 1 if items[n] is allowed, and to 0 otherwise.
   void judge(std::span<const ItemId> items, std::uint8_t* verdicts) const;
   bool may_allow_seen() const { return allows_seen_ || any_may_return_; }
-  // A set that holds all that it allows, or null for the whole catalogue.
+  // Returns a superset of the allowed items, or null if that is the whole catalogue.
   const ItemSet* restriction() const { return is_restricted_ ? &within_ : nullptr; }
-  // Each item that it may allow, from the greatest number down, while `visit` returns true.
+  // Visits a superset of the allowed items, from the highest id down, while `visit` returns true.
   template <class Visit>
   void scan(const Visit& visit) const {
     if (is_restricted_) return within_.visit_while(visit);
@@ -51,10 +51,10 @@ class Eligibility {
   }
 
   const Cells& cells_;
-  std::vector<std::optional<Time>> return_after_;  // By kind of fact.
+  std::vector<std::optional<Time>> return_after_;  // Indexed by FactKind.
   const bool any_may_return_;
   bool allows_seen_ = false, is_restricted_ = false, joins_variants_ = false;
-  const History* older_ = nullptr;  // If it has cells beyond the cap.
+  const History* older_ = nullptr;  // The subject's history if it has cells beyond the cap, and otherwise null.
   IdMarks hidden_;
   boost::unordered_flat_set<std::uint64_t> hidden_products_;
   ItemSet within_;

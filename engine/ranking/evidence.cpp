@@ -62,7 +62,7 @@ void Evidence::explain(std::span<Pick> picks) {
   for (Pick& pick : picks) {
     if (pick.reason == Reason::kAlike && content() != nullptr) pick.because[0] = content_.likest_seed(pick.item);
   }
-  // No pick has a link for its reason unless the links were asked for.
+  // If the links were never computed, no pick can have a link as its reason.
   if (known_.links) links_.explain(picks);
 }
 

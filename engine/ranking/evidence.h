@@ -8,24 +8,24 @@
 
 namespace freshet {
 
-// What the models say about one subject, for the sources that propose candidates and the extractors that describe them.
-// Each part is worked out once, when it is first asked for, from the state and the subject alone. So it does not matter
-// who asks, or in which order. Each thread has its own.
+// What the models know about one subject, shared by the candidate sources and the feature extractors. Each part is
+// computed on first use, from the state and the subject alone, so the order of the callers does not matter. Each thread
+// has its own.
 class Evidence {
  public:
   struct Options {
     Time now = kNever;
     SeedLinks::Reach reach;
-    bool scores_all = false;  // Every item that may be listed is a candidate, so no source need search for any.
+    bool scores_all = false;  // Every allowed item is a candidate, so the sources need not search.
     std::string_view user;
-    const AttributeValues* context = nullptr;  // Of the request or the event.
+    const AttributeValues* context = nullptr;  // The context of the request or the event.
     ScenarioId shown_in = kNoScenario;         // The scenario, if it gets impressions.
   };
 
   Evidence(const View& state, const Eligibility& test)
       : view(state), eligibility(test), links_(state), content_(state) {}
 
-  // The eligibility test must be ready for the subject, and must not change until the candidates are described.
+  // The eligibility test must already be set up for the subject, and must not change until the features are computed.
   void reset(const Subject& subject, const Options& options);
 
   const Subject& subject() const { return subject_; }
@@ -33,30 +33,32 @@ class Evidence {
   bool scores_all() const { return options_.scores_all; }
   std::string_view user() const { return options_.user; }
   ScenarioId shown_in() const { return options_.shown_in; }
-  // The subject's newest items that show interest, newest first.
+  // Returns the seeds: the newest items in which the subject showed interest, newest first.
   std::span<const Cell> seeds() const { return seeds_; }
 
   const SeedLinks& links();
-  // For each item that the links lead to, 1 if it may be listed, and else 0.
+  // Returns 1 for each of `links().items()` that is allowed, and 0 for the others.
   std::span<const std::uint8_t> links_allowed();
-  // Null if no seed is like another item.
+  // Returns null if no seed has a vector or shares a term with another item.
   ContentSimilarity* content();
-  // Null if the sequence model is off, or knows none of the subject's items.
+  // Returns null if the sequence model is off, or knows none of the subject's items.
   const SequenceSearch* sequence();
   const OwnItems& own_items();
-  // Those values of the user's context and attributes that enough users have.
+  // Returns the user's context and attribute values that enough other users share.
   std::span<const ContextCounts::Known> context();
-  // Puts the subject's NCF vector into the query; a basket's is made from its seeds. False if there is none.
+  // Puts the subject's NCF vector into the query, or returns false if there is none. An anonymous subject's vector is
+  // computed from its seeds.
   bool load_taste(NcfQuery& query) const;
 
-  // Names the seeds that did most for each pick whose reason is kSimilar, kChosenAfter or kAlike.
+  // Fills in `because` with the seeds that contributed most, for picks with the reason kSimilar, kChosenAfter or
+  // kAlike.
   void explain(std::span<Pick> picks);
 
   const View& view;
   const Eligibility& eligibility;
 
  private:
-  // What has been worked out for this subject. An optional part may turn out not to apply.
+  // Records which parts have been computed for this subject. An optional holds false if its part does not apply.
   struct Known {
     std::optional<bool> content, sequence;
     bool links = false, links_allowed = false, own_items = false, context = false;

@@ -5,12 +5,13 @@
 namespace freshet {
 namespace {
 
-// The ranker's best, by which its scores are turned into appeal and back.
+// This many top candidates calibrate the conversion from appeal to the ranker's scores.
 constexpr std::size_t kCalibratingItems = 10;
-// The first explorer stands below so many of the ranker's best, and at full strength each further one so many lower.
+// The first explored item ranks below kSafePlaces of the ranker's best. At full strength, each further one ranks below
+// kPlacesBetweenExplorers more of them.
 constexpr float kSafePlaces = 2, kPlacesBetweenExplorers = 2;
 constexpr std::size_t kMostExplorers = 16;
-// How many standard deviations above its expected appeal an item is hoped to be.
+// The upper confidence bound lies this many standard deviations above the expected appeal.
 constexpr float kOptimism = 1;
 
 }  // namespace
@@ -37,7 +38,7 @@ void Exploration::raise(const Feedback& feedback, const ClickFeatures& features,
     all_appeal += features.rates(at).appeal(Feedback::kLately) * fit_of(at);
   }
 
-  // Where few click, what is found out would come too late to pay.
+  // Explore less on a site with few clicks, where the results would come too late to pay off.
   const float worth = feedback.worth_of_exploring(), usual = feedback.appeal_of_the_unchosen();
   hopes_.clear();
   for (std::size_t at = 0; at < items.size(); ++at) {

@@ -4,16 +4,16 @@
 
 namespace freshet {
 
-// Gives items that have had too few chances a place in a list, so that early winners do not lock in. Such an item
-// scores as if it were as good as it may well turn out to be. That takes no randomness, so a replay repeats it. Each
-// thread has its own.
+// Gives rarely shown items a place in a list, so that early winners do not stay on top for ever. Such an item is scored
+// by an upper confidence bound on its appeal. That needs no randomness, so a replay gives the same lists. Each thread
+// has its own.
 class Exploration {
  public:
-  // Raises the scores of the candidates that it picks. `strength` is the scenario's `explore`; `worths` are those that
-  // the scores have been multiplied by.
+  // Raises the scores of the candidates that it chooses to explore. `strength` is the scenario's `explore` setting.
+  // `click_values` are the factors by which the scores have already been multiplied.
   void raise(const Feedback& feedback, const ClickFeatures& features, std::span<const ItemId> items,
              std::span<const float> worths, float strength, std::span<float> scores);
-  // After `raise`.
+  // Call this after `raise`.
   bool has_raised(std::size_t candidate) const { return std::ranges::count(raised_, candidate) > 0; }
   void clear() { raised_.clear(); }
 

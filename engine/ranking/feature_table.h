@@ -13,16 +13,17 @@
 
 namespace freshet {
 
-// The features of one subject's candidates. A feature is either shared by all of them or has a column. Each is scaled
-// to about 1 whatever the log's size or pace, so that one ranker serves every log. Each thread has its own.
+// The features of one subject's candidates. A feature either has one value that all candidates share, or a column with
+// a value for each. Every feature is scaled to a magnitude of about 1 whatever the size or rate of the log, so that one
+// ranker suits every log. Each thread has its own.
 class FeatureTable {
  public:
   static constexpr std::size_t kBlock = kWide;
 
-  // For this many features, in whole lanes.
+  // `width` is the number of features, rounded up to a multiple of kLanes.
   explicit FeatureTable(std::size_t width) : shared_(width) {}
 
-  // Every feature is then shared, and 0.
+  // Makes every feature shared, with the value 0.
   void reset(std::size_t candidates) {
     size_ = candidates;
     padded_size_ = (candidates + kBlock - 1) / kBlock * kBlock;
@@ -33,17 +34,17 @@ class FeatureTable {
   }
 
   std::size_t size() const { return size_; }
-  // The length of a column. What lies beyond `size` means nothing, and must stay finite.
+  // Returns the length of a column. Values beyond `size` are padding, and must stay finite.
   std::size_t padded_size() const { return padded_size_; }
 
-  // 0 for the features that have a column.
+  // Returns the shared values. A feature that has a column is 0 here.
   std::span<float> shared() { return shared_; }
   std::span<const float> shared() const { return shared_; }
 
-  // Once for a feature. The caller fills the first `size` places.
+  // Gives a feature a column, at most once after each `reset`. The caller must fill its first `size` values.
   float* add_column(std::size_t feature) {
     assert(feature < shared_.size() && std::ranges::count(with_column_, feature) == 0);
-    // In order, so that no sum depends on which column came first.
+    // Keep the columns sorted, so that floating-point sums do not depend on the order in which they were added.
     std::size_t at = with_column_.size();
     for (with_column_.emplace_back(); at > 0 && with_column_[at - 1] > feature; --at)
       with_column_[at] = with_column_[at - 1];
@@ -63,10 +64,11 @@ class FeatureTable {
     });
   }
 
-  // Tells how strongly a reason speaks for each candidate, from 0 to 1. The column must last until the next `reset`.
+  // Offers a reason for the candidates, with a strength from 0 to 1 for each. `strengths` must stay valid until the
+  // next `reset`.
   void claim(Reason reason, const float* strengths) { claims_.emplace_back(reason, strengths); }
-  // The strongest claim's reason, unless all are faint: a faint link to the user's items is not why a trending item is
-  // there.
+  // Returns the strongest reason offered, or `otherwise` if all are weak. For example, a weak link to the user's items
+  // should not be given as the reason for a trending item.
   Reason reason_for(std::size_t candidate, Reason otherwise) const {
     constexpr float kFaint = 0.2F;
     float strongest = kFaint;

@@ -10,7 +10,7 @@
 namespace freshet {
 namespace {
 
-// The best few of the scored items that it is offered, by score and then by name.
+// Keeps the best `count` of the entries that it is offered, ordered by score and then by name.
 class BestByName {
  public:
   using Entry = DecayedCounts::Entry;
@@ -82,7 +82,7 @@ std::vector<Pick> Fillers::popular(const Audience& audience, std::size_t count) 
       best.offer({item, boosts_.boosted(item, static_cast<float>(audience.users_of(item)))});
     return true;
   };
-  // A step through the ranking costs about as much as ten through a filter's set.
+  // A step through the ranking costs about ten steps through a filter's set, so switch to the set once that is cheaper.
   const ItemSet* const within = eligibility_.restriction();
   std::size_t steps = within == nullptr ? SIZE_MAX : within->count() / 10;
   for (const Audience::Entry& entry : audience.ranking()) {

@@ -4,9 +4,9 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kComparedLeaders = 9;
-// Newcomers may like an item so many times as much as established users do.
+// New users may plausibly choose an item this many times as often as established users do.
 constexpr double kMostNewcomerBias = 4;
-// Newcomers alone can take an item to this share of the leader's votes, or to so many.
+// New users alone can take an item to this share of the leader's votes, or to this many votes if that is more.
 constexpr double kAllowedShareOfLeader = 0.25, kAllowedVotes = 2;
 
 }  // namespace
@@ -14,7 +14,7 @@ constexpr double kAllowedShareOfLeader = 0.25, kAllowedVotes = 2;
 FloodGuard::FloodGuard(const Trending& trending) : trending_(trending), count_(trending.best_count()) {
   const std::span<const DecayedCounts::Entry> leaders = trending.established().leaders(count_);
   if (leaders.size() < kComparedLeaders) return;
-  // The median, since the flood may be on one of them.
+  // Use the median ratio, because the flood may target one of the leaders.
   std::array<double, kComparedLeaders> gaps{};
   for (std::size_t at = 0; at < gaps.size(); ++at)
     gaps[at] = trending.everyone().score(leaders[at].id, count_) - leaders[at].score;

@@ -4,19 +4,20 @@
 
 namespace freshet {
 
-// Anybody can make up ids with one event each. Real newcomers choose roughly what established users do, so an item's
-// votes of all users are trusted only up to a multiple of what its established votes would lead one to expect.
+// Protects the trending list from floods of made-up user ids with one event each. Real new users choose roughly what
+// established users do. So an item's votes are trusted only up to a multiple of what its votes from established users
+// predict.
 class FloodGuard {
  public:
   explicit FloodGuard(const Trending& trending);
-  // From 0 to 1, of the item's votes in the count that makes the trending list.
+  // Returns the share of the item's votes that is trusted, from 0 to 1, at the trending list's half-life.
   float trusted_share(ItemId item) const;
 
  private:
   const Trending& trending_;
   const std::size_t count_;
-  double votes_per_established_ = 0;  // 0 while too few established users have chosen to tell.
-  double allowance_ = 0;              // So many votes are trusted for any item.
+  double votes_per_established_ = 0;  // This is 0 until enough items have votes from established users.
+  double allowance_ = 0;              // This many votes are trusted for any item.
 };
 
 }  // namespace freshet

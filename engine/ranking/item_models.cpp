@@ -7,7 +7,7 @@
 namespace freshet {
 namespace {
 
-// Makes one pick of each item's, with the reason of the strongest and the seeds of the strongest three.
+// Merges the picks of each item into one. It keeps the reason of the strongest, and the seeds of the strongest three.
 void sum_by_item(std::vector<Pick>& picks) {
   std::ranges::stable_sort(picks, [](const Pick& left, const Pick& right) {
     return left.item != right.item ? left.item < right.item : left.score > right.score;
@@ -35,8 +35,8 @@ std::vector<ItemId> newest_distinct(std::span<const ItemId> items, std::size_t m
   return distinct;
 }
 
-// From 0 to 1: how far purchases explain that the two have users in common. What is bought with an item is no
-// alternative to it, as what is viewed with it may be.
+// Estimates, from 0 to 1, how far the two items' common users are explained by purchases. Items that are bought
+// together are complements, whereas items that are viewed together may be alternatives.
 float share_of_purchases(const Catalog& catalog, ItemId item, ItemId other) {
   constexpr float kBuyersThatExplainAll = 0.5F;
   const auto buyers_of = [&catalog](ItemId each) {
@@ -46,14 +46,15 @@ float share_of_purchases(const Catalog& catalog, ItemId item, ItemId other) {
   return std::min(1.0F, std::min(buyers_of(item), buyers_of(other)) / kBuyersThatExplainAll);
 }
 
-// The picks from `first` on are the seed's neighbours.
+// Adds items whose content is similar to the seed's, and demotes complements. The picks from `first` on must be the
+// seed's neighbours.
 void add_alike(const Catalog& catalog, ItemId seed, const Eligibility& eligibility, ContentSimilarity& content,
                std::size_t first, std::vector<Pick>& picks) {
-  // The likest may all be variants of a few products.
+  // Ask for more if variants are joined, because the most similar items may all be variants of a few products.
   constexpr std::size_t kWanted = 50, kWantedAmongVariants = 250;
-  // What people do takes over from content as the seed gains users.
+  // The weight of content fades as the seed gains users, so that behaviour takes over.
   constexpr float kLeastWeight = 0.05F, kWeightOfANewItem = 0.5F, kUsersThatHalveIt = 10;
-  // What is merely bought with the seed keeps this much of its score, and so its order, behind what is like it.
+  // A pure complement keeps this fraction of its score. Complements then rank last, but keep their relative order.
   constexpr float kKeptOfAComplement = 0.001F;
   const Cell cell(0, seed);
   if (!content.reset({&cell, 1})) return;
@@ -87,7 +88,8 @@ void pick_similar(const View& view, std::span<const ItemId> items, const Eligibi
     };
     const bool is_kept = reads_item_neighbors(view.settings);
     if (is_kept) add(lists.top(seed));
-    // A list that is not full holds every neighbour.
+    // Recompute if the rules reject most of the stored list. That helps only if the list is full, since a shorter list
+    // already contains every neighbour.
     if (!is_kept || (2 * (picks.size() - first) < view.settings.neighbors.k &&
                      lists.top(seed).size() == view.settings.neighbors.k)) {
       picks.resize(first);

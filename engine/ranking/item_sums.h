@@ -14,8 +14,9 @@
 
 namespace freshet {
 
-// Sums, one of each of these types, for the items that some links lead to. The items get slots, from 1, so that their
-// sums fit the processor's first cache however large the catalogue is. Slot 0 stands for all other items.
+// A sparse accumulator that keeps one value of each type in `Sums` for every item that a link leads to. Items get
+// consecutive slots, starting at 1, so that their sums fit in the L1 cache however large the catalogue is. Slot 0
+// stands for all other items.
 template <class... Sums>
 class ItemSums {
  public:
@@ -30,7 +31,7 @@ class ItemSums {
     link_count_ = 0;
   }
 
-  // Returns the slot of each link's item. The result lasts until the next call.
+  // Returns the slot of each link's item, and assigns slots to new items. The result is valid until the next call.
   template <class Links, class ItemOf>
   const Slot* add(const Links& links, ItemOf item_of) {
     (at_least(std::get<std::vector<Sums>>(sums_), end_ + links.size()), ...);
@@ -39,7 +40,7 @@ class ItemSums {
     Slot* const slots = slots_.data();
     auto free = static_cast<std::uint32_t>(end_);
     for (Slot* found = first; const auto& link : links) {
-      // This has no branch, because whether an item is new is as good as random.
+      // This avoids a branch, because the processor cannot predict whether an item is new.
       const ItemId item = items[free] = std::invoke(item_of, link);
       const std::uint32_t known = slots[item], is_new = static_cast<std::uint32_t>(known == 0);
       *found++ = slots[item] = static_cast<Slot>(known | (free & -is_new));
@@ -53,11 +54,11 @@ class ItemSums {
 
   void prefetch(ItemId item) const { prefetch_line(&slots_[item]); }
   Slot slot_of(ItemId item) const { return slots_[item]; }
-  std::size_t end() const { return end_; }  // Slots lie below it.
-  // The slot of every link that was added, in order.
+  std::size_t end() const { return end_; }  // All slots are below this.
+  // Returns the slot of every link that was added, in order.
   std::span<const Slot> linked_slots() const { return std::span(linked_slots_).first(link_count_); }
 
-  // The items, and in the same order their sums.
+  // `items` and `all` return the items and their sums in the same order.
   std::span<const ItemId> items() const { return std::span(items_).subspan(1, end_ - 1); }
   template <class Sum>
   std::span<const Sum> all() const {
@@ -75,7 +76,7 @@ class ItemSums {
  private:
   std::vector<Slot> slots_, linked_slots_;
   std::vector<ItemId> items_ = std::vector<ItemId>(1);
-  std::tuple<std::vector<Sums>...> sums_{std::vector<Sums>(1)...};  // Those that are not in use are 0.
+  std::tuple<std::vector<Sums>...> sums_{std::vector<Sums>(1)...};  // Unused slots hold 0.
   std::size_t end_ = 1, link_count_ = 0;
 };
 

@@ -7,11 +7,11 @@
 namespace freshet {
 namespace {
 
-// So many users tell an item's cosines, or the usual age of a cell, well enough.
+// A sample of this many users is enough to estimate an item's cosines, or the mean age of a cell.
 constexpr std::size_t kSampledUsers = 3000;
-// Any cell counts for this much, so that an item without users goes to the most active.
+// Every cell counts for at least this much, so that an item without users goes to the most active users.
 constexpr float kLeastCosine = 0.001F;
-// A cell counts a quarter at this share of the mean age of all cells. That suits a log of any pace.
+// A cell's weight falls to a quarter at this fraction of the mean age of all cells, which suits a log of any rate.
 constexpr double kShareOfMeanAge = 0.2;
 
 double age_of(const Cells& cells, const Cell& cell) {
@@ -31,7 +31,7 @@ double mean_age_of_cells(const Cells& cells) {
   return ages / count;
 }
 
-// Adds the cosine of the item with each other, over who has both.
+// Adds the item's cosine with every other item, based on the users that they share.
 void add_cosines_with(const Cells& cells, ItemId item, std::vector<float>& cosines) {
   CellScratch scratch;
   const std::span<const UserId> column = cells.users_of(item, scratch);

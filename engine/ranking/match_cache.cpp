@@ -6,7 +6,7 @@
 namespace freshet {
 namespace {
 
-// Longer values, such as a list of muted authors, are one user's own, and would only push the others out.
+// Longer values, such as a list of muted authors, are unique to one user. Caching them would only evict other entries.
 constexpr std::size_t kLongestSharedTraits = 64;
 
 bool depends_on_params_or_items(const Condition& condition) {
@@ -14,7 +14,7 @@ bool depends_on_params_or_items(const Condition& condition) {
   return condition.has(kParameter) || condition.has(kSeedAttribute) || condition.has(kItemsAttribute);
 }
 
-// Different values are spelled differently.
+// Encodes the user's values that the condition refers to. Different values always give different strings.
 std::string spelling_of_traits(const Condition& condition, const Bindings& bindings) {
   std::string spelling;
   for (const Operand::Kind kind : {Operand::Kind::kUserAttribute, Operand::Kind::kContextValue}) {
@@ -37,7 +37,7 @@ bool depends_on_request(const Condition& condition) {
 }
 
 std::shared_ptr<const ItemSet> MatchCache::matching(const Condition& condition, const Bindings& bindings) {
-  // New scenarios raise the version too, so no address is taken for an old condition's.
+  // Changing the scenarios also raises the version, so a new condition is never mistaken for an old one at its address.
   if (std::exchange(version_, catalog_.version()) != catalog_.version()) {
     entries_.clear();
     places_.clear();
@@ -54,8 +54,8 @@ std::shared_ptr<const ItemSet> MatchCache::matching(const Condition& condition, 
   return items;
 }
 
-// Scenarios are published in turn. If the oldest entry made way, one condition too many would make every look-up miss,
-// so one is drawn.
+// Evict a random entry. Scenarios are published in turn, so if the oldest entry were evicted, one condition too many
+// would make every look-up miss.
 void MatchCache::keep(Entry entry) {
   constexpr std::size_t kLeastEntries = 32;
   const auto [found, is_new] = places_.try_emplace(entry.key, entries_.size());

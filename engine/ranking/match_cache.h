@@ -10,24 +10,25 @@
 
 namespace freshet {
 
-// Keeps what the conditions of scenarios match, until the catalogue changes, or `now` for those that name it. Users
-// who have the same values for a condition share its entry. Each thread has its own.
+// Caches the sets of items that scenarios' conditions match. An entry is valid until the catalogue changes, or for one
+// second if its condition uses `now`. Users who have the same values for a condition share an entry. Each thread has
+// its own.
 class MatchCache {
  public:
-  // It may always keep a few dozen sets, however large the catalogue makes them.
+  // The cache always has room for a few dozen sets, even if they exceed `most_bytes`.
   explicit MatchCache(const Catalog& catalog, std::size_t most_bytes = 2 * kMiB)
       : catalog_(catalog), most_bytes_(most_bytes) {}
 
-  // The condition must be a scenario's, since it is known by its address. Throws RequestError.
+  // The condition must belong to a scenario, because its address is the cache key. Throws RequestError.
   std::shared_ptr<const ItemSet> matching(const Condition& condition, const Bindings& bindings);
   std::uint64_t misses() const { return misses_; }
 
  private:
-  // A condition, and the values that it takes from the user.
+  // A condition, and the user's values that it refers to.
   using Key = std::pair<const Condition*, std::string>;
   struct Entry {
     Key key;
-    std::optional<Time> second;  // Of `now`, if the condition names it.
+    std::optional<Time> second;  // The value of `now` in seconds, if the condition uses it.
     std::shared_ptr<const ItemSet> items;
   };
 
@@ -41,7 +42,7 @@ class MatchCache {
   Random random_;
 };
 
-// Whether what it matches can differ between two lists that are made at one time.
+// Returns whether the condition can match different items for two lists that are made at the same time.
 bool depends_on_request(const Condition& condition);
 
 }  // namespace freshet

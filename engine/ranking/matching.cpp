@@ -10,7 +10,7 @@
 namespace freshet {
 namespace {
 
-// Finds the items of every comparison first, so that those which need a scan share one, and then combines them.
+// Evaluates all comparisons first, so that those that need a scan can share one, and then combines their results.
 class Matcher {
  public:
   Matcher(const Catalog& catalog, const Bindings& bindings)
@@ -23,7 +23,7 @@ class Matcher {
   }
 
  private:
-  // An operand that names an attribute of the item, or else values that are the same for all items.
+  // One side of a comparison: either an operand that uses an attribute of the item, or constant values.
   struct Bound {
     const Operand* operand = nullptr;
     std::vector<AttributeValue> values;
@@ -72,7 +72,7 @@ class Matcher {
 
     add_equal(varying.operand->name, other.values, items);
     if (!as_times) return;
-    // The index holds a time and its epoch number apart.
+    // The index treats a date and the equal epoch number as different terms, so equal times also need a scan.
     ColumnScan::Side times = side_of(other, as_times);
     times.constant.texts.clear();
     if (!times.constant.numbers.empty()) scan_.add(op, {varying.operand}, std::move(times), as_times, items);
@@ -92,7 +92,7 @@ class Matcher {
         }
       }
     }
-    // A value may be given a thousand times, and half the catalogue may have it.
+    // Read each posting list only once: a value may be given a thousand times, and half the catalogue may have it.
     for (const PostingList* holders : sort_unique(lists)) {
       Interruption::poll(holders->size() / 8);
       for (std::size_t run = 0; run < holders->run_count(); ++run) items.insert_sorted(holders->run(run));

@@ -5,7 +5,7 @@
 
 namespace freshet {
 
-// The items that meet the condition, found through the index. Throws RequestError for a missing parameter.
+// Returns the items that satisfy the condition, using the index. Throws RequestError for a missing parameter.
 ItemSet items_matching(const Catalog& catalog, const Condition& condition, const Bindings& bindings);
 
 }  // namespace freshet

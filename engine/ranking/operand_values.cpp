@@ -42,7 +42,7 @@ double calculate(Operand::Kind operation, double left, double right) {
                         : right != 0                              ? left / right
                                                                   : NAN;
   if (!std::isfinite(result)) return NAN;
-  // Prices are decimals, and doubles are not: unrounded, 19.99 - 10 would be less than 9.99.
+  // Undo binary rounding errors in decimal prices. Otherwise 19.99 - 10 would be less than 9.99.
   constexpr double kMillionths = 1e6, kLeastRounded = 1e-3, kMostRounded = 1e9;
   const bool is_like_money = std::abs(result) >= kLeastRounded && std::abs(result) < kMostRounded;
   const double rounded = std::rint(result * kMillionths) / kMillionths;
@@ -76,7 +76,7 @@ std::vector<AttributeValue> Constants::values_of(const Operand& operand, bool as
   const std::span<const std::string> items = bindings_.items;
   switch (operand.kind) {
     case Operand::Kind::kLiteral: return {operand.value};
-    // Whole seconds, so that what a condition matches can be kept for one.
+    // `now` is in whole seconds, so that a condition's matches can be cached for a second.
     case Operand::Kind::kNow: return {AttributeValue::spelled(std::to_string(bindings_.now / kSecond))};
     case Operand::Kind::kSeedAttribute: return attribute_of(items.last(items.empty() ? 0 : 1), operand.name);
     case Operand::Kind::kItemsAttribute: return attribute_of(items, operand.name);
@@ -103,7 +103,7 @@ std::vector<AttributeValue> Constants::attribute_of(std::span<const std::string>
   return values;
 }
 
-// One part may be a list, and each of its values then gives a result.
+// One of the two operands may be a list, and each of its values then gives a result.
 std::vector<AttributeValue> Constants::result_of(const Operand& arithmetic, bool as_times) const {
   assert(arithmetic.parts.size() == 2);
   const bool has_times = as_times && keeps_unit(arithmetic);

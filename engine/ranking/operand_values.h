@@ -6,35 +6,35 @@
 
 namespace freshet {
 
-// What the names in a condition stand for, beside the attributes of the item that it tests.
+// The values of the names in a condition, other than the attributes of the item being tested.
 struct Bindings {
   const AttributeValues* params = nullptr;
-  std::span<const std::string> items;  // The request's, known or not. The last is the seed.
+  std::span<const std::string> items;  // The request's items, whether known or not. The last one is the seed.
   Time now = kNever;
   const UserTraits* traits = nullptr;
 
-  // For `user.NAME` and `context.NAME`. Null if the user lacks it.
+  // Looks up `user.NAME` or `context.NAME`. Returns null if the user has no such value.
   const AttributeValue* trait(const Operand& operand) const;
 };
 
-// Whether it names `user.NAME` or `context.NAME`.
+// Returns whether the condition uses `user.NAME` or `context.NAME`.
 bool depends_on_traits(const Condition& condition);
 
-// A number beside a time is an epoch time. As in events, its size tells its unit: seconds below 1e11, then ms, µs and
-// ns. Seconds stay as they are.
+// Converts an epoch time to seconds, for a number that is compared with a time. As in events, the magnitude gives the
+// unit: seconds below 1e11, and then ms, µs and ns.
 inline double epoch_seconds(double number) {
   return number < 1e11 ? number : number < 1e14 ? number / 1e3 : number < 1e17 ? number / 1e6 : number / 1e9;
 }
 
-// NaN, which meets no comparison, for a division by 0 or an overflow.
+// Returns NaN for a division by 0 or an overflow. NaN satisfies no comparison.
 double calculate(Operand::Kind operation, double left, double right);
 
-// Whether the parts of this arithmetic are times too if its result is one. In `stamp / 1000`, the stamp is not.
+// Returns whether the operands have the same unit as the result. They do in a sum, but not in `stamp / 1000`.
 inline bool keeps_unit(const Operand& arithmetic) {
   return arithmetic.kind == Operand::Kind::kSum || arithmetic.kind == Operand::Kind::kDifference;
 }
 
-// The values of one side of a comparison. Numbers, among them times, never compare with text.
+// The values on one side of a comparison. Times count as numbers, and a number never compares with text.
 struct ValueSet {
   std::vector<double> numbers;
   std::vector<std::string> texts;
@@ -46,14 +46,14 @@ struct ValueSet {
   bool compares(Condition::Op op, const ValueSet& other) const;
 };
 
-// Works out the operands that are the same for every item: all that name no attribute of it.
+// Evaluates the operands that are the same for every item, which are those that use none of its attributes.
 class Constants {
  public:
   Constants(const Catalog& catalog, const Bindings& bindings) : catalog_(catalog), bindings_(bindings) {}
 
-  // None for what the seed or the user lacks. Throws RequestError for a missing parameter.
+  // Returns no values if the seed or the user lacks the attribute. Throws RequestError for a missing parameter.
   std::vector<AttributeValue> values_of(const Operand& operand, bool as_times) const;
-  // For any operand: whether it, or a part of it, is a time.
+  // Returns whether the operand, or any part of it, is a time. The operand need not be constant.
   bool has_time(const Operand& operand) const;
 
  private:

@@ -8,7 +8,7 @@ void OwnItems::reset(const Catalog& catalog, const Subject& subject, const Eligi
   constexpr std::size_t kMostCells = 2000;
   // Half-lives of three weeks and of five months tell a weekly habit from a seasonal one.
   constexpr float kPerMinuteLately = -1.0F / (21 * 24 * 60), kPerMinuteThisYear = -1.0F / (150 * 24 * 60);
-  // A short history repeats as all users do.
+  // The repeat rate of a short history is smoothed towards that of all users.
   constexpr float kPriorCells = 2;
   own_.clear();
   if (!eligibility.may_allow_seen()) return;

@@ -7,12 +7,12 @@
 
 namespace freshet {
 
-// The model `user_knn`: what the most similar users chose lately. Each thread has its own.
+// The `user_knn` model, which recommends what the most similar users chose recently. Each thread has its own.
 class Peers {
  public:
   explicit Peers(const View& view) : view_(view) {}
 
-  // Adds all that it has and that is allowed, in no order.
+  // Appends all allowed results to `picks`, unsorted.
   void pick(UserId user, const Eligibility& eligibility, std::vector<Pick>& picks);
 
  private:

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// An entry of a list, by the engine's numbers.
+// An entry of a list, with internal ids instead of names.
 struct Pick {
   ItemId item = 0;
   float score = 0;

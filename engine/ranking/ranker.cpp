@@ -11,11 +11,11 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kHidden = Ranker::kHidden;
-// With features near 1 in size, about half of the hidden units are then active for a candidate.
+// With features of magnitude about 1, this initial range activates about half of the hidden units for a candidate.
 constexpr float kStartingSpread = 0.8F;
 
-// Fills `padded_size` scores, and a column of `hidden` for each unit unless that is null. The sums are in a fixed
-// order: a candidate's score does not depend on its place or on how its memory is aligned.
+// Writes `padded_size` scores, and a column of activations for each unit unless `hidden` is null. The sums are taken in
+// a fixed order, so a candidate's score does not depend on its position or on memory alignment.
 template <class V>
 void score_table(const float* weights, const FeatureTable& table, float* scores, float* hidden) {
   const std::size_t width = table.shared().size(), output_at = width * kHidden, linear_at = output_at + kHidden;
@@ -49,7 +49,7 @@ void score_table(const float* weights, const FeatureTable& table, float* scores,
   }
 }
 
-// The softmax of the first `size` scores. The padding becomes 0.
+// Replaces the first `size` scores with their softmax, and the padding with 0.
 template <class V>
 void to_probabilities(std::vector<float>& scores, std::size_t size) {
   std::fill(scores.begin() + size, scores.end(), -1e30F);
@@ -67,7 +67,7 @@ Ranker::Ranker(Tables& tables, FeatureSchema schema, Tags tags, float rate)
       past_(tables, tags.examples, schema_),
       replayed_(width_) {
   for (Weights* part : parts()) part->resize(linear_at() + width_);
-  // They are drawn by the feature's name, so that adding a feature, or moving one, leaves the others' as they were.
+  // Seed each feature's initial weights by its name, so that adding or moving a feature does not change the others.
   for (std::size_t feature = 0; feature < schema_.features().size(); ++feature) {
     Random random{stable_hash(schema_.features()[feature].name)};
     for (float& weight : std::span(weights_).subspan(feature * kHidden, kHidden))
@@ -81,7 +81,7 @@ Ranker::Ranker(Tables& tables, FeatureSchema schema, Tags tags, float rate)
 void Ranker::write(ByteWriter& out) const {
   const std::array all = {&weights_, &averaged_, &squared_gradients_};
   out.put(steps_);
-  if (steps_ == 0) return;  // The weights are still those that every start draws.
+  if (steps_ == 0) return;  // Untrained weights are the same at every start, so they need not be stored.
   for (const Weights* part : all) out.put_all(std::span(*part).subspan(output_at(), kHidden));
   for (std::size_t feature = 0; feature < schema_.features().size(); ++feature) {
     out.put_all(schema_.features()[feature].name);
@@ -116,7 +116,8 @@ void Ranker::read(ByteReader& in) {
   }
 }
 
-// Further units keep the weights that they were drawn with, or they could never learn.
+// Zeroes the first `units` hidden units, and all output and linear weights. Any further hidden units keep their random
+// input weights, without which they could never learn.
 void Ranker::silence(std::size_t units) {
   for (Weights* part : parts()) {
     for (std::size_t feature = 0; feature < width_; ++feature)
@@ -172,7 +173,7 @@ void Ranker::step(const FeatureTable& candidates, std::size_t chosen) {
     for (std::size_t at = 0; at < size; ++at) column[at] = column[at] > 0 ? output_weight * errors[at] : 0;
     totals[unit] = sum_of(column, size);
   }
-  // The errors add up to 0, so a shared feature moves only the hidden layer.
+  // The errors sum to 0, so a shared feature has no gradient in the linear part, only in the hidden layer.
   for (std::size_t feature = 0; feature < width_; ++feature) {
     for (std::size_t unit = 0; unit < kHidden; ++unit)
       gradient[feature * kHidden + unit] = candidates.shared()[feature] * totals[unit];
@@ -186,12 +187,12 @@ void Ranker::step(const FeatureTable& candidates, std::size_t chosen) {
                 gradient + features[first] * kHidden);
   }
 
-  // AdaGrad that slowly forgets: steps shrink as evidence grows, but never so far that drift cannot be followed.
+  // This is AdaGrad with slow decay: steps shrink as evidence grows, but stay large enough to follow drift.
   constexpr float kKeep = 0.99995F;
   const float rate = rate_;
-  // The average covers the last tenth of all steps, and at most some thousands.
+  // The running average covers about the last tenth of all steps, and at most a few thousand.
   constexpr float kLeastShareOfAStep = 0.0003F, kAveragedPart = 10;
-  constexpr float kLeastSquare = 1e-12F;  // It keeps an unused weight's sum from becoming denormal, which is slow.
+  constexpr float kLeastSquare = 1e-12F;  // This keeps an unused weight's sum from becoming denormal, which is slow.
   const float blend_in = std::max(kLeastShareOfAStep, kAveragedPart / (kAveragedPart + static_cast<float>(steps_)));
   float *__restrict squares = squared_gradients_.data(), *__restrict weights = weights_.data(), *__restrict averaged = averaged_.data();
   for (std::size_t at = 0; at < gradient_.size(); ++at) {

@@ -7,8 +7,9 @@
 
 namespace freshet {
 
-// A small network that scores candidates by their features, learned online with a softmax over each choice.
-// A linear part starts from sensible weights; one hidden layer, which starts silent, learns how features combine.
+// A small network that scores candidates by their features. It is trained online, with a softmax over the candidates of
+// each choice. Its linear part starts from hand-set weights. Its one hidden layer starts with zero output, and learns
+// how features interact.
 class Ranker {
  public:
   static constexpr std::size_t kHidden = 48;
@@ -21,20 +22,20 @@ class Ranker {
   Ranker(Tables& tables, FeatureSchema schema) : Ranker(tables, std::move(schema), Tags()) {}
   Ranker(Tables& tables, FeatureSchema schema, Tags tags, float rate = kUsualRate);
 
-  // For each of one or more candidates, the probability that it is the one chosen; then some padding. For any thread
-  // while the owner changes nothing.
+  // Computes each candidate's probability of being chosen, followed by padding. There must be at least one candidate.
+  // Any thread may call this while the owner changes nothing.
   void find_probabilities(const FeatureTable& candidates, std::vector<float>& probabilities) const;
-  // From this example, and again from a past one.
+  // Takes a gradient step on this example, and another on an example from the replay buffer.
   void learn(const FeatureTable& candidates, std::size_t chosen);
   void copy_from(const Ranker& other);
   std::uint64_t steps() const { return steps_; }
-  // The number of steps comes first, and each feature's weights go by its name. A feature that the record lacks starts
-  // silent, and one that the schema lacks is dropped.
+  // The record starts with the number of steps, and stores each feature's weights under its name. On reading, a feature
+  // that is missing from the record gets zero weights, and one that is missing from the schema is dropped.
   void write(ByteWriter& out) const;
   void read(ByteReader& in);
 
  private:
-  // The hidden layer, feature by feature; its output weights; then the linear part.
+  // The layout is: the hidden layer's weights for each feature, then its output weights, then the linear weights.
   using Weights = std::vector<float>;
 
   std::size_t output_at() const { return width_ * kHidden; }

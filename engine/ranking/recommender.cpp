@@ -12,20 +12,21 @@
 namespace freshet {
 namespace {
 
-// Where it has seen all that is popular, only some of the other items are searched.
+// The rankers do not learn from bots. A bot may also have seen every popular item, so the search for others is limited.
 bool is_robot(const Subject& subject) {
   return subject.history != nullptr && subject.history->cell_count() > kMostCellsOfAPerson;
 }
 
-// Within a filter of so few items, the ranker scores them all.
+// If a filter leaves at most kFewEnoughToScore items, the ranker scores them all. For a request's own candidates and
+// for past purchases, the limit is kMostScored.
 constexpr std::size_t kFewEnoughToScore = 300, kMostScored = 10'000;
 
-// A click among a few shown items says less than a choice among hundreds, so the steps are smaller.
+// A click among a few shown items says less than a choice among hundreds, so the click ranker learns more slowly.
 constexpr float kClickRate = 0.05F;
 
 constexpr std::size_t kMostSpare = 1000;
 
-// Moves the picks that are still allowed to the list, in order, until it is full.
+// Appends the offered picks that are still allowed to the list, in order, until it is full.
 void take_picks(std::span<const Pick> offered, float ceiling, std::size_t count, Recommender::Scratch& scratch,
                 std::vector<Pick>& picks) {
   for (Pick pick : offered) {
@@ -37,11 +38,11 @@ void take_picks(std::span<const Pick> offered, float ceiling, std::size_t count,
   }
 }
 
-// The same from a ranking that gives so many of its best at a call. It is asked again where the rules held some back.
+// Like `take_picks`, for a function that returns its best n items. It is called again if the rules reject too many.
 template <class Ranking>
 void take_ranked(const Ranking& best, float ceiling, std::size_t count, Recommender::Scratch& scratch,
                  std::vector<Pick>& picks) {
-  // A ranking may scan the catalogue, so where much is held back it is asked for more each time.
+  // Each call may scan the catalogue, so ask for more spare items every time the rules reject too many.
   for (std::size_t spare = 0; picks.size() < count; spare = std::min(kMostSpare, 4 * spare + 16)) {
     const std::size_t wanted = count - picks.size() + spare;
     const std::vector<Pick> offered = best(wanted);
@@ -50,8 +51,8 @@ void take_ranked(const Ranking& best, float ceiling, std::size_t count, Recommen
   }
 }
 
-// The same from a ranking that takes the boosts as its second argument. If it is the list's first, what the boosts
-// bring in is ranked with it.
+// Like `take_ranked`, for a function that also takes the boosts. If the list is still empty, the items that the boosts
+// bring in are merged into the ranking.
 template <class Ranking>
 void take_boosted(const Ranking& best, float ceiling, std::size_t count, Recommender::Scratch& scratch,
                   std::vector<Pick>& picks) {
@@ -69,7 +70,7 @@ void take_boosted(const Ranking& best, float ceiling, std::size_t count, Recomme
     std::vector<Pick> ranked = best(wanted, boosts), both;
     std::erase_if(brought, [&scratch](const Pick& pick) { return !scratch.eligibility.allows(pick.item); });
     if (brought.empty()) return ranked;
-    // Beyond the end of a ranking that was cut short, the order of the two is not known.
+    // If the ranking has more items than were fetched, the merged order is known only for the first `wanted`.
     const std::size_t sure = ranked.size() < wanted ? SIZE_MAX : wanted;
     for (auto one = ranked.begin(), other = brought.begin();
          both.size() < sure && (one != ranked.end() || other != brought.end());)
@@ -79,7 +80,7 @@ void take_boosted(const Ranking& best, float ceiling, std::size_t count, Recomme
   take_ranked(with_brought, ceiling, count, scratch, picks);
 }
 
-// An item may then stand twice in the pool, and is listed at the better place.
+// An item that a boost brings in may end up in the pool twice. It is then listed at the better of its two places.
 void apply_boosts(const Boosts& boosts, bool has_floor, std::vector<Pick>& pool) {
   if (boosts.empty() || pool.empty()) return;
   const float best = std::ranges::max(pool, {}, &Pick::score).score;
@@ -162,7 +163,7 @@ void Recommender::fill_pool(const Question& question, Scratch& scratch) const {
 }
 
 void Recommender::pool_by_neighbors(const Question& question, Scratch& scratch) const {
-  constexpr float kShareOfLongMemory = 0.25F;  // Older items mostly break the ties among the newest ones' neighbours.
+  constexpr float kShareOfLongMemory = 0.25F;  // Older seeds mostly break ties among the newest seeds' neighbours.
   scratch.evidence.reset(question.subject, {.reach = {.is_deep = true, .has_transitions = false}});
   const SeedLinks& links = scratch.evidence.links();
   const Satisfaction ratings(view_.cells);
@@ -185,7 +186,7 @@ void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to,
                           .user = question.user,
                           .context = question.request != nullptr ? &question.request->context : nullptr,
                           .shown_in = is_shown ? scenario : kNoScenario});
-  // With nothing to go on, the list is what is trending.
+  // Without history, impressions or context, leave the pool empty, so that `fill_up` gives the trending items.
   if (question.subject.recent.empty() && !is_shown && scratch.evidence.context().empty()) return;
   const std::span<const ItemId> items = scratch.blend.gather(scratch.rules.boosts().brought());
   if (items.empty()) return;
@@ -194,7 +195,7 @@ void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to,
   std::vector<float>& scores = scratch.probabilities;
   scratch.exploration.clear();
   if (is_shown) {
-    // Given candidates are only put in order, so nothing else could be found out about them.
+    // Do not explore if the request gives the candidates, since they are only being reordered.
     const bool are_given = question.request != nullptr && question.request->candidates;
     score_by_clicks(items, features, are_given ? 0 : static_cast<float>(question.scenario.explore), scratch);
   } else if (const Satisfaction satisfaction(view_.cells); satisfaction.is_known()) {
@@ -209,11 +210,11 @@ void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to,
   }
 }
 
-// The ranker learns only from users with a history. A first-time visitor gets what is trending in their context.
+// The choice ranker learns only from users with a history. A first-time visitor gets what is trending in their context.
 void Recommender::find_chances(std::span<const ItemId> items, const FeatureTable& features, Scratch& scratch) const {
   std::vector<float>& chances = scratch.probabilities;
   if (!scratch.evidence.subject().recent.empty()) return ranker_.find_probabilities(features, chances);
-  // Contexts overlap, as a device and its system do, so their lifts count for less than their product.
+  // Context values are correlated, as a device and its operating system are, so the product of their lifts is damped.
   constexpr float kShareOfLift = 0.8F;
   const FloodGuard guard(view_.trending);
   const ContextCounts& contexts = view_.feedback.contexts();
@@ -230,7 +231,7 @@ void Recommender::score_by_clicks(std::span<const ItemId> items, const FeatureTa
                                   Scratch& scratch) const {
   std::vector<float>& scores = scratch.probabilities;
   click_ranker_.find_probabilities(scratch.click_features.describe(scratch.evidence, items, features, scores), scores);
-  // A click is worth what the user then gets out of the item.
+  // Weight the chance of a click by how satisfied the user is likely to be with the item.
   const Satisfaction satisfaction(view_.cells);
   scratch.worths.assign(items.size(), 1);
   for (std::size_t at = 0; satisfaction.is_known() && at < items.size(); ++at)
@@ -240,7 +241,7 @@ void Recommender::score_by_clicks(std::span<const ItemId> items, const FeatureTa
 
 void Recommender::pool_newest(const Subject& subject, Scratch& scratch) const {
   Arrivals::Items stored;
-  boost::unordered_flat_map<ItemId, std::size_t> arrival;  // From 1.
+  boost::unordered_flat_map<ItemId, std::size_t> arrival;  // Positions start at 1.
   std::size_t arrived = 0;
   if (subject.user != kNoId) {
     for (const ItemId item : view_.arrivals.of(subject.user, stored)) arrival[item] = ++arrived;
@@ -269,7 +270,7 @@ void Recommender::pool_purchases(const Question& question, Scratch& scratch) con
   scratch.eligibility.restrict_to(bought);
   pool_by_blend(question, kMostScored, scratch);
   for (Pick& pick : scratch.pool) pick.reason = Reason::kAgain;
-  // A request's other candidates come after them.
+  // Lift the restriction again, so that a request's other candidates can follow the purchases.
   if (wider) scratch.eligibility.widen_to(*wider);
 }
 
@@ -291,7 +292,7 @@ void Recommender::fill_up(const Question& question, Scratch& scratch, std::vecto
   }
   if (!scenario.has_filler() && (question.request == nullptr || !question.request->candidates)) return;
 
-  // Counts of users cannot be compared with a model's scores.
+  // Counts of users are not comparable with a model's scores, so items that fill up a model's list get the score 0.
   const float ceiling = picks.empty() && scenario.model != RecommendModel::kPopular ? INFINITY : 0;
   const std::size_t most_scanned = is_robot(subject) ? 2 * kMostCellsOfAPerson : SIZE_MAX;
   const auto take_trending = [&](const DecayedCounts& counts) {
@@ -304,11 +305,11 @@ void Recommender::fill_up(const Question& question, Scratch& scratch, std::vecto
               scratch, picks);
 }
 
-// Boosts reorder a fixed number of the best at a time, so that a shorter list is the start of a longer one.
+// Boosts reorder the results in blocks of a fixed size, so that a shorter list is a prefix of a longer one.
 std::vector<Pick> Recommender::best_by_taste(std::size_t count, const Boosts& boosts, Scratch& scratch) const {
   constexpr std::size_t kReordered = 128;
   const bool reorders = !boosts.empty();
-  // The vector of an item without established users is still as it was drawn.
+  // Skip items without established users, because their vectors are still untrained.
   view_.ncf->retrieve(
       scratch.query, reorders ? (count + kReordered - 1) / kReordered * kReordered : count,
       [&](ItemId item) { return scratch.eligibility.allows(item) && !view_.trending.established()[item].empty(); },
@@ -343,7 +344,7 @@ void Recommender::learn_click(const Choice& choice, const ClickedList& list) {
                         ? Subject()
                         : Subject::of(choice.user, view_.cells.peek_user(choice.user, scratch.user).history);
   if (is_robot(subject)) return;
-  // The list was made without what the user has done since.
+  // Leave out what the user did after the list was shown, since the list was made without it.
   while (!subject.recent.empty() && subject.recent.back().time > click.time)
     subject.recent = subject.recent.first(subject.recent.size() - 1);
   scratch.eligibility.reset(subject, true);
@@ -366,15 +367,18 @@ void Recommender::learn(const Choice& choice) {
   Scratch& scratch = for_learning_;
   const User& user = view_.cells.peek_user(choice.user, scratch.user);
   Subject subject = Subject::of(choice.user, user.history);
-  // The user's vector and the counts already hold what came after a choice that is not the user's newest.
+  // Skip a late event. The user's vector and the counts already include what came after it, which would leak the
+  // answer.
   if (subject.recent.empty() || (choice.time && subject.recent.back().time > *choice.time)) return;
   if (is_robot(subject)) return;
-  // Where nobody comes back to an item, a few examples are enough to show that.
+  // If users rarely repeat items, only an occasional example includes seen items. That is enough to learn to rank them
+  // low.
   constexpr float kRareRepeats = 0.002F;
   constexpr std::uint64_t kStepsPerRareExample = 32;
   scratch.eligibility.reset(
       subject, view_.cells.catalog().repeat_rate() > kRareRepeats || ranker_.steps() % kStepsPerRareExample == 0);
-  // Events of one time come together, as a basket or a page of ratings does: no list is shown between them.
+  // Events with the same time, such as the lines of an order, happen together with no list shown in between. So they
+  // are neither history nor candidates for this choice.
   for (; !subject.recent.empty() && subject.recent.back().time == choice.time;
        subject.recent = subject.recent.first(subject.recent.size() - 1))
     scratch.eligibility.exclude_product(subject.recent.back().id);

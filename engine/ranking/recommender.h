@@ -11,15 +11,15 @@ namespace freshet {
 
 // An item that a user is about to choose.
 struct Choice {
-  UserId user = 0;  // In a list, kNoId for one without cells.
+  UserId user = 0;  // For a click on a list, this is kNoId if the user has no cells.
   ItemId item = 0;
   std::optional<Time> time;
   const AttributeValues* context = nullptr;
-  std::optional<ClickedList> list;  // If it is a click on a list, and so no free choice.
+  std::optional<ClickedList> list;  // Set if this is a click on a list, and not a free choice from the catalogue.
 };
 
-// Makes the list of a scenario, with its model and under its rules, and trains the blend's ranker. Any thread may make
-// const calls, each with scratch space of its own, while the owner changes nothing.
+// Makes a scenario's list, using its model and its rules, and trains the blend's rankers. Any thread may make const
+// calls with its own scratch space while the owner changes nothing.
 class Recommender {
  public:
   struct Scratch {
@@ -32,7 +32,7 @@ class Recommender {
     ClickFeatures click_features;
     Exploration exploration;
     Peers peers;
-    ContentSimilarity content;  // To the items of a page.
+    ContentSimilarity content;  // Used by the `similar` model, whose seeds are the items of a page.
     std::vector<Pick> pool;
     NcfQuery query;
     std::vector<ScoredItem> retrieved;
@@ -44,21 +44,21 @@ class Recommender {
   Recommender(const View& view, Tables& tables);
 
   Pool<Scratch>::Lease borrow_scratch() const { return scratch_.borrow(); }
-  // Replaces `picks`. Throws RequestError.
+  // Replaces `picks` with the list. Throws RequestError.
   void recommend(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const;
-  // Gets a few users' lists ready to be made.
+  // Prefetches the data for a few users whose lists will be made soon.
   void look_ahead(std::span<const UserId> users) const;
-  // The list of kind `trending`.
+  // Makes the list of kind `trending`.
   void trending(std::size_t count, const Request* request, Scratch& scratch, std::vector<Pick>& picks) const;
 
-  // Teaches the ranker. Call it just before the choice changes the cells, with the models up to date.
+  // Trains a ranker on the choice. Call it just before the choice changes the cells, with the models up to date.
   void learn(const Choice& choice);
   Ranker& ranker() { return ranker_; }
   const Ranker& ranker() const { return ranker_; }
   const Ranker& click_ranker() const { return click_ranker_; }
 
  private:
-  // These fill the scratch's pool with what is allowed, in no order.
+  // These fill `scratch.pool` with allowed items, unsorted.
   void fill_pool(const Question& question, Scratch& scratch) const;
   void pool_by_neighbors(const Question& question, Scratch& scratch) const;
   void pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const;
@@ -74,7 +74,8 @@ class Recommender {
   const View& view_;
   Pool<Scratch> scratch_;
   Scratch for_learning_;
-  // The first learns what users choose from the whole catalogue, and the second what they click in a list.
+  // The choice ranker learns what users choose from the whole catalogue. The click ranker learns what they click in a
+  // list.
   Ranker ranker_, click_ranker_;
 };
 

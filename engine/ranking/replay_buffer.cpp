@@ -6,7 +6,7 @@
 namespace freshet {
 namespace {
 
-constexpr float kStepsPerUnit = 24;  // Features are near 1 in size, and a byte then holds up to 5.
+constexpr float kStepsPerUnit = 24;  // Features have a magnitude near 1, and at this scale a byte holds values up to 5.
 constexpr std::size_t kMostReplayedCandidates = 300;
 
 }  // namespace

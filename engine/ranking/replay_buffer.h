@@ -8,8 +8,9 @@
 
 namespace freshet {
 
-// Some of the ranker's past examples, to learn from again: a step costs a tenth of making an example. They hold only
-// features, at a byte each, and name no user and no item. For the thread that owns the engine.
+// Keeps some of the ranker's past examples for replay, since a training step costs a tenth as much as making an
+// example. An example holds only quantised features, and identifies no user or item. Only the thread that owns the
+// engine may use the buffer.
 class ReplayBuffer {
  public:
   static constexpr std::size_t kExamples = 400;
@@ -17,7 +18,8 @@ class ReplayBuffer {
   ReplayBuffer(Tables& tables, TableTag tag, const FeatureSchema& schema);
 
   void put(std::size_t place, const FeatureTable& candidates, std::size_t chosen);
-  // Fills the table and returns the chosen candidate, if there is an example with today's features at that place.
+  // Fills the table and returns the index of the chosen candidate. Returns nothing if the place is empty, or if its
+  // example was stored with different features.
   std::optional<std::size_t> get(std::size_t place, FeatureTable& candidates) const;
 
  private:

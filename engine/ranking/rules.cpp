@@ -12,7 +12,7 @@ namespace freshet {
 Bindings Rules::bindings_of(const Question& question) {
   const Request* const request = question.request;
   const Scenario& scenario = question.scenario;
-  // A request's own conditions are not parsed yet.
+  // A request's own conditions have not been parsed yet, so assume that they use the user's traits.
   const bool needs_traits = (request != nullptr && (!request->filter.condition.empty() || !request->boosts.empty())) ||
                             depends_on_traits(scenario.filter) ||
                             std::ranges::any_of(scenario.boosts, depends_on_traits, &Scenario::Boost::when);
@@ -60,7 +60,7 @@ void Rules::apply_request(const Request& request, const Bindings& bindings) {
     return items;
   };
   for (const ItemId item : known(request.filter.exclude)) eligibility_.exclude(item);
-  // The page's own variant may be sold out, and so unknown.
+  // Exclude by name, because the variant on the page may be sold out and have no id.
   for (const std::string& item : request.items) eligibility_.exclude_product(item);
   if (request.candidates) restrict_to(known(*request.candidates));
   if (!request.filter.tag.empty())
@@ -84,7 +84,7 @@ void Rules::set_pins_aside(std::span<const Pin> pins) {
     const ItemId item = view_.cells.catalog().find(pin.item);
     if (item == kNoId || !eligibility_.allows(item)) continue;
     admit(item);
-    // One whose place is taken gets the next that is free.
+    // If a pin's position is taken, it gets the next free one.
     std::size_t place = pin.at - 1;
     auto later = std::ranges::lower_bound(pins_, place, {}, [](const auto& pinned) { return pinned.first; });
     for (; later != pins_.end() && later->first == place; ++later) ++place;
@@ -129,7 +129,7 @@ void Rules::admit(ItemId item) {
 void Rules::insert_pins(std::size_t count, std::vector<Pick>& picks) const {
   for (const auto& [wanted, item] : pins_) {
     const std::size_t place = std::min(wanted, picks.size());
-    // Scores do not rise down a list.
+    // A pinned item copies its neighbour's score, so that scores never rise down a list.
     const float score = picks.empty() ? 0 : picks[place == 0 ? 0 : place - 1].score;
     picks.insert(picks.begin() + place, {item, score, Reason::kPinned});
   }

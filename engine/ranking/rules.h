@@ -6,34 +6,34 @@
 
 namespace freshet {
 
-// What one list is asked for.
+// Everything that specifies one list.
 struct Question {
   const Scenario& scenario;
   std::size_t count = 0;
   Subject subject;
   std::string_view user;
-  std::span<const ItemId> items;     // The known ones of the page or the cart.
-  const Request* request = nullptr;  // For its candidates and its rules.
-  std::span<const ItemId> shown;     // By the lists above it on its page.
+  std::span<const ItemId> items;     // The known items of the page or the cart.
+  const Request* request = nullptr;  // Supplies the request's own candidates and rules.
+  std::span<const ItemId> shown;     // The items in earlier lists on the same page.
 };
 
-// The business rules of a scenario and a request, for one list. Each thread has its own.
+// Applies the business rules of a scenario and a request to one list. Each thread has its own.
 class Rules {
  public:
   Rules(const View& view, Eligibility& eligibility)
       : view_(view), eligibility_(eligibility), matches_(view.cells.catalog()) {}
 
-  // Resets the eligibility test for the question, and sets the pinned items aside. Throws RequestError.
+  // Sets up the eligibility test for the question, and reserves the pinned items. Throws RequestError.
   void reset(const Question& question);
 
-  // Whether the list may differ from the start of the model's own ranking of what is allowed.
+  // Returns whether the final list may differ from the top of the model's own ranking of the allowed items.
   bool reorders() const { return !boosts_.empty() || !scenario_->at_most.empty() || eligibility_.joins_variants(); }
   const Boosts& boosts() const { return boosts_; }
-  // For an item that is allowed and joins the list. It is allowed no more, nor are its product's other variants, nor
-  // those whose cap it fills.
+  // Records that an allowed item joins the list. That excludes the item itself, its product's other variants, and all
+  // items with an attribute value whose `at_most` limit is now reached.
   void admit(ItemId item);
   void insert_pins(std::size_t count, std::vector<Pick>& picks) const;
-  // Whether the scenario's own filter lets the item into any list.
+  // Returns whether the scenario's own filter could let the item into some list.
   bool may_pass(const Scenario& scenario, ItemId item);
 
  private:
@@ -49,8 +49,9 @@ class Rules {
   const Scenario* scenario_ = nullptr;
   MatchCache matches_;
   Boosts boosts_;
-  std::map<std::pair<FieldId, std::string>, std::size_t> listed_;  // By the values that are capped.
-  std::vector<std::pair<std::size_t, ItemId>> pins_;               // By place, from 0.
+  // How many listed items have each attribute value that `at_most` limits.
+  std::map<std::pair<FieldId, std::string>, std::size_t> listed_;
+  std::vector<std::pair<std::size_t, ItemId>> pins_;  // Sorted by position, which starts at 0.
   std::string published_item_;
   UserTraits traits_;
   ItemSet given_;

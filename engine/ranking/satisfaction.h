@@ -4,9 +4,10 @@
 
 namespace freshet {
 
-// What ratings and engagement say beyond "was chosen". Both are measured as a shortfall: the share of the way from
-// their mean down to the bottom of their scale. So they mean the same on any scale, and a log of mostly low ratings, or
-// of videos that few finish, is not all disappointment.
+// Estimates how satisfied users were with an item, from their ratings and engagement. Both are measured as a shortfall:
+// how far a value lies below the global mean, as a fraction of the distance from that mean to the bottom of the scale.
+// The measure therefore works on any scale, and a log of mostly low ratings, or of videos that few finish, does not
+// count as all disappointment.
 class Satisfaction {
  public:
   explicit Satisfaction(const Cells& cells)
@@ -21,9 +22,9 @@ class Satisfaction {
 
   bool is_known() const { return per_rating_ > 0 || per_step_ > 0; }
 
-  // 0 for a cell that says nothing or is fair, and up to 1 for a poor one.
+  // Returns 0 for a cell with a fair rating or engagement, or with neither, and up to 1 for a poor one.
   float disappointment(const Cell& cell) const {
-    // The shortfall at which it begins, and how much further it is complete.
+    // Disappointment starts at a shortfall of kTolerated, and reaches 1 after a further kRamp.
     constexpr float kTolerated = 0.3F, kRamp = 0.25F;
     if (!cell.rated() && cell.engagement == 0) return 0;
     const float shortfall = cell.rated() ? (mean_rating_ - static_cast<float>(cell.value)) * per_rating_
@@ -31,16 +32,16 @@ class Satisfaction {
     return std::clamp((shortfall - kTolerated) / kRamp, 0.0F, 1.0F);
   }
 
-  // 1 for most items, and next to 0 for one that let all its users down. It multiplies the item's chance of being
-  // chosen.
+  // Returns a factor for the item's chance of being chosen. It is 1 for most items, and nearly 0 for an item that
+  // disappointed all its users.
   float appeal(ItemId item) const {
-    // One user cannot condemn an item alone, and one whose mean is half way up to the mean of all loses nothing.
+    // The prior keeps a single user from condemning an item. An item with a shortfall of up to a half is not penalised.
     constexpr float kPriorUsers = 1, kFair = 0.5F;
     const float share = std::clamp(mean_for(item, kPriorUsers) / kFair, kLeastShare, 1.0F);
     return share * share;
   }
 
-  // What a user can expect to get out of the item, against the usual 1. It multiplies the item's chance of a click.
+  // Returns the expected satisfaction with the item, where 1 is average. It multiplies the item's chance of a click.
   float worth(ItemId item) const {
     constexpr float kPriorUsers = 2;
     return std::max(kLeastShare, mean_for(item, kPriorUsers));

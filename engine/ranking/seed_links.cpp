@@ -10,28 +10,30 @@ namespace {
 
 // How many of a seed's transitions are read, by its age. Older seeds count for less, so their weak links hardly matter.
 constexpr std::array<std::size_t, kSeeds> kTransitionsRead = {96, 64, 48, 48, 32, 32, 24, 24, 16, 16, 16, 16};
-// A short history can afford more of each seed's links, and needs them.
+// The seeds share this budget of neighbours. A short history needs more links from each seed, and can afford them.
 constexpr std::size_t kNeighborsOfAllSeeds = 10 * kSeeds, kShortHistoryFactor = 2;
 
-// What is left of a seed's weight for each newer seed. A short memory follows the visit, and a long one the taste.
+// Each seed weighs this much relative to the next newer one. Fast decay (`now`) follows the current visit, and slow
+// decay (`lately`) follows the user's taste.
 struct SeedMemory {
   float now, lately;
 };
 constexpr SeedMemory kNeighborMemory{0.7F, 0.95F}, kTransitionMemory{0.8F, 0.93F};
 
-// These are added to a seed's totals, so that a few transitions or users are not taken for a rule.
+// These priors are added to a seed's totals, so that a few transitions or users are not mistaken for a pattern.
 constexpr float kPriorAfters = 400, kPriorNexts = 100, kPriorUsers = 10, kPriorUsersUnderRoot = 3;
-// About half of the weight of what comes after an item is of what comes at once.
+// About half of the weight in `after` comes from the very next choice.
 constexpr float kNextShare = 0.5F;
 
-// How many of an item's neighbours a long history's list draws on. Beside its other sources, the blend
-// gains nothing by more.
+// Returns how many of each seed's neighbours are used for a long history. The blend has other sources, and gains
+// nothing from more.
 std::size_t neighbors_drawn_on(const RecommendSettings& settings) {
   constexpr std::size_t kLeast = 10;
   return settings.model == RecommendModel::kBlend ? std::max(kLeast, settings.k) : SIZE_MAX;
 }
 
-// A cart says more than a view, but not as many times more as it weighs.
+// Returns a seed's damped weight. A cart says more than a view, but less than the ratio of their event weights
+// suggests.
 float strength_of(const Cell& seed) {
   constexpr Hundredths kView = 100;
   constexpr float kDamping = 0.3F;
@@ -66,9 +68,9 @@ void SeedLinks::expand(std::span<const Cell> seeds, Reach reach) {
     view_.item_neighbors.prefetch_row(seed.id);
     prefetch_line(&view_.trending.established()[seed.id]);
     prefetch_line(&view_.cells.catalog().totals(seed.id));
-    prefetch_line(&view_.cells.catalog()[seed.id]);  // Its name, for the explanations.
+    prefetch_line(&view_.cells.catalog()[seed.id]);  // Explanations need the seed's name.
   }
-  // Clearing gives those time to arrive.
+  // Clearing the sums gives the prefetches time to finish.
   sums_.reset(view_.cells.catalog().size());
   runs_.clear();
   for (std::size_t age = 0; age < seeds_.size(); ++age) {
@@ -148,7 +150,7 @@ void SeedLinks::add_transitions() {
                                        {kNearUsers, lately / std::sqrt(seed_users + kPriorUsersUnderRoot)}});
       const V once = shares_of<V>({{kLinks, 1}});
       auto* const sums = sums_.by_slot<TransitionSums>();
-      // They are converted first, so that the loop below only spreads them over the lanes.
+      // Convert the counts to floats first, so that the loop below only has to broadcast them.
       std::array<std::array<float, 4>, TransitionCounts::kMostRoom> counts;
       for (std::size_t at = 0; const TransitionCounts::Entry& entry : transitions)
         std::ranges::copy(std::array{entry.after, entry.before, entry.next, entry.users}, counts[at++].begin());
@@ -170,7 +172,7 @@ void SeedLinks::add_transitions() {
 }
 
 float SeedLinks::pleasantness(ItemId item) const {
-  constexpr float kAfterPerSimilar = 20;  // It makes the two sums about as large.
+  constexpr float kAfterPerSimilar = 20;  // This brings the two sums to about the same scale.
   constexpr float kLeast = 0.01F, kNearlyZero = 1e-9F;
   const auto& similar = of<NeighborSums>(item);
   const auto& after = of<TransitionSums>(item);
@@ -181,7 +183,8 @@ float SeedLinks::pleasantness(ItemId item) const {
   return std::max(kLeast, 1 - squared * squared);
 }
 
-// Without a branch for a link: each is written to its seed's row and its pick's column, or to a column for all others.
+// Builds a matrix of link strengths, with a row for each seed and a column for each pick. To avoid a branch, links to
+// other items are written to a spare column.
 void SeedLinks::explain(std::span<Pick> picks) {
   const auto linked_slots = sums_.linked_slots();
   const std::size_t width = whole_lanes(picks.size() + 1);
@@ -199,7 +202,7 @@ void SeedLinks::explain(std::span<Pick> picks) {
         row[columns_[linked_slots[at]]] = run.weight * link_strengths_[at];
     }
   }
-  // The lowest bits of a strength make way for its seed, and favour the newer one.
+  // The lowest bits of each strength are replaced with its seed's age, encoded so that the newer seed wins a tie.
   constexpr std::int32_t kAgeBits = 15;
   static_assert(kSeeds <= kAgeBits);
   std::array<ItemId, kAgeBits + 1> by_age;

@@ -7,59 +7,60 @@
 
 namespace freshet {
 
-// What the seeds' lists of neighbours say about an item.
+// Sums for one item over the seeds' neighbour lists.
 struct alignas(16) NeighborSums : std::array<float, 4> {
   enum Sum : std::uint8_t {
-    kSimilarNow,     // Its similarity to the seeds, with a short memory,
-    kSimilarLately,  // and with a long one.
-    kVotes,          // How many of the seeds have it as a neighbour.
-    kSimilarToPoor,  // The part of kSimilarLately that comes from seeds which disappointed the user.
+    kSimilarNow,     // The similarity to the seeds, with fast decay by recency.
+    kSimilarLately,  // The same with slow decay.
+    kVotes,          // How many seeds have the item as a neighbour.
+    kSimilarToPoor,  // The part of kSimilarLately from seeds that disappointed the user.
   };
 };
 
-// What the counts of items chosen close to the seeds say about an item.
+// Sums for one item over the seeds' transition counts.
 struct alignas(64) TransitionSums : std::array<float, 16> {
   enum Sum : std::uint8_t {
-    kAfterLast,     // How often it is chosen after the user's last item,
-    kAfterSecond,   // after the item before that,
-    kAfterRecent,   // and after the last few.
-    kAfterPoor,     // The part of kAfterRecent that comes from seeds which disappointed the user.
-    kBeforeLast,    // How often it is chosen before the last item,
-    kBeforeRecent,  // and before the last few.
-    kNextOfLast,    // How often it is chosen at once after the last item,
-    kNextRecent,    // and at once after the last few.
-    kNear,          // The share of the seeds' users who chose it close to them, with a long memory.
-    kLinks,         // How many of the seeds have it close,
-    kLinkUsers,     // for how many users in all,
-    kNearUsers,     // and the same by the root of each seed's users.
+    kAfterLast,     // How often the item is chosen after the newest seed.
+    kAfterSecond,   // How often it is chosen after the second newest seed.
+    kAfterRecent,   // How often it is chosen after the seeds, with decay by recency.
+    kAfterPoor,     // The part of kAfterRecent from seeds that disappointed the user.
+    kBeforeLast,    // How often it is chosen before the newest seed.
+    kBeforeRecent,  // How often it is chosen before the seeds, with decay by recency.
+    kNextOfLast,    // How often it is the very next choice after the newest seed.
+    kNextRecent,    // How often it is the very next choice after a seed, with decay by recency.
+    kNear,          // The share of each seed's users who chose it close to that seed, with slow decay.
+    kLinks,         // How many seeds have a transition with it.
+    kLinkUsers,     // The total number of users behind those transitions.
+    kNearUsers,     // Like kNear, but divided by the square root of each seed's users.
   };
 };
 
-// The items that a subject's seeds link to, with sums over those links. The seeds are the newest items in which the
-// subject showed interest. Each thread has its own.
+// Collects the items that a subject's seeds link to, and sums over those links. A seed is one of the newest items in
+// which the subject showed interest. A link is an entry in a seed's neighbour list or transition counts. Each thread
+// has its own.
 class SeedLinks {
  public:
   struct Reach {
-    bool is_deep = false;  // It follows all of a seed's links and not only the strongest, as a filter needs.
+    bool is_deep = false;  // Follow all of a seed's links and not only the strongest. Filtered lists need this.
     bool has_transitions = true;
   };
 
   explicit SeedLinks(const View& view) : view_(view) {}
 
-  // The seeds, newest first, must outlast the calls that follow.
+  // The seeds come newest first, and must stay valid during the calls that follow.
   void expand(std::span<const Cell> seeds, Reach reach);
 
-  // The links that it follows from the seed of this age.
+  // These return the links that are followed from one seed. The newest seed has age 0.
   std::span<const Neighbor> neighbors_of(std::size_t age) const;
   std::span<const TransitionCounts::Entry> transitions_of(std::size_t age) const;
 
-  // The items, and in the same order their sums.
+  // `items` and `all` return the linked items and their sums in the same order.
   std::span<const ItemId> items() const { return sums_.items(); }
   template <class Sums>
   std::span<const Sums> all() const {
     return sums_.all<Sums>();
   }
-  // For any item of the catalogue.
+  // Works for any item of the catalogue. An item without links has sums of 0.
   template <class Sums>
   const Sums& of(ItemId item) const {
     return sums_.of<Sums>(item);
@@ -68,10 +69,11 @@ class SeedLinks {
   void prefetch(std::span<const ItemId> items) const {
     for (const ItemId item : items) sums_.prefetch(item);
   }
-  // A factor for the item's score, of at most 1: less if this user was let down by what leads to it.
+  // Returns a factor of at most 1 for the item's score. It is lower if the seeds that lead to the item disappointed
+  // this user.
   float pleasantness(ItemId item) const;
 
-  // Names the seeds that did most for each pick whose reason is kSimilar or kChosenAfter.
+  // Fills in `because` with the seeds that contributed most, for picks with the reason kSimilar or kChosenAfter.
   void explain(std::span<Pick> picks);
 
  private:
@@ -85,7 +87,7 @@ class SeedLinks {
 
   void add_neighbors();
   void add_transitions();
-  // For the last `size` links. Returns where to put their strengths.
+  // Records the last `size` links as one run. Returns where to write their strengths.
   float* note_run(Reason reason, std::size_t age, float weight, std::size_t size);
 
   const View& view_;

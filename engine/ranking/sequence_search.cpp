@@ -5,11 +5,11 @@
 namespace freshet {
 namespace {
 
-// How many linked items are scored for each that is wanted. A filter leaves few, so it gets all that time allows.
+// This many linked items are scored for each one wanted. With a filter the limit is higher, as far as time allows.
 constexpr std::size_t kConsideredForEach = 7, kMostWithinAFilter = 2000;
-// The second step starts from the best few, and follows the strongest links of each.
+// The second step starts from the best few items, and follows the strongest links of each.
 constexpr std::size_t kFollowed = 16, kLinksOfEach = 48;
-// So many of its items are found by their links alone, since the model may hardly know them.
+// This many second-step items are proposed on link strength alone, because the model may hardly know them.
 constexpr std::size_t kStrongestSecondSteps = 20;
 
 std::span<const std::uint16_t> without_many_ties(std::span<const std::uint16_t> best, std::size_t wanted) {
@@ -27,7 +27,8 @@ bool SequenceSearch::reset(const View& view, const Subject& subject) {
   const Satisfaction ratings(view.cells);
   for (auto cell = subject.recent.rbegin();
        cell != subject.recent.rend() && context_.size() < view.settings.sequence.context; ++cell) {
-    // The model's score cannot be traced to one item, so one that disappointed is left out.
+    // Leave out items that disappointed the user. Their effect on the model's scores could not be discounted
+    // afterwards.
     const bool pleased = view.cells.shows_interest(*cell) && ratings.disappointment(*cell) < 1;
     if (pleased && scorer.knows(cell->id)) context_.push_back(cell->id);
   }
@@ -54,8 +55,8 @@ void SequenceSearch::search(const View& view, const Eligibility& eligibility, co
   }
   considered_.resize(size);
   scores_.clear();
-  // Where links are few, one more step along them finds what is alike without a link of its own. A history that fills
-  // the model's context gains nothing by it.
+  // If there are few links, a second step finds related items that have no direct link. A history that fills the
+  // model's context gains nothing from it.
   if (size < most && context_.size() < settings.context && view.transitions != nullptr) {
     sum_second_steps(view, links, best_considered(scorer, kFollowed));
     consider_second_steps(view, eligibility, links);
@@ -75,9 +76,10 @@ std::span<const std::uint16_t> SequenceSearch::best_considered(const SequenceSco
 }
 
 void SequenceSearch::sum_second_steps(const View& view, const SeedLinks& links, std::span<const std::uint16_t> from) {
-  // What only poorly rated items lead to leads no further.
+  // Do not continue from an item that is poorly rated, or that only disappointing seeds lead to.
   constexpr float kLeastSatisfaction = 0.5F;
-  // An item that is only the seeds' neighbour still counts a little, and one with few users does not count for all.
+  // The first gives a small weight to an item that is a neighbour of the seeds but has no transitions with them. The
+  // second keeps an item with few users from dominating.
   constexpr float kLeastNearness = 0.01F, kPriorStepUsers = 5;
   const TransitionCounts& transitions = *view.transitions;
   const Satisfaction ratings(view.cells);
@@ -103,7 +105,7 @@ void SequenceSearch::sum_second_steps(const View& view, const SeedLinks& links, 
   }
 }
 
-// As for the seeds' own links, an item counts once enough users stand behind all that lead to it.
+// As with direct links, an item counts only if all the paths to it together have `min_support` users.
 void SequenceSearch::consider_second_steps(const View& view, const Eligibility& eligibility, const SeedLinks& links) {
   const std::span<const ItemId> reached = second_steps_.items();
   const std::span<const SecondStep> steps = second_steps_.all<SecondStep>();

@@ -5,13 +5,13 @@
 
 namespace freshet {
 
-// A retriever: it puts candidates forward for the blend. Each thread has its own of every source, so members can be
-// scratch space; no result may depend on an earlier list, or on what other sources have proposed.
+// A retriever, which proposes candidates for the blend. Each thread has its own instance, so members can be scratch
+// space. No result may depend on an earlier list, or on what other sources have proposed.
 class CandidateSource {
  public:
   virtual ~CandidateSource() = default;
 
-  // Whether it has nothing to propose to a subject without cells.
+  // If this returns true, the source is skipped for a subject without cells.
   virtual bool needs_history() const { return true; }
   virtual void propose(Evidence& evidence, Candidates& candidates) = 0;
 };

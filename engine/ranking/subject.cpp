@@ -24,7 +24,7 @@ std::vector<ItemId> ExtendedSubject::add(std::span<const std::string> items, con
     Cell cell{now, item, cells_.rules().weights[kind], kind};
     const std::optional<Cell> stored =
         subject_.history != nullptr ? subject_.history->cell(item, cells_.rules()) : std::nullopt;
-    if (stored && stored->disliked()) continue;  // A mere view does not take that back.
+    if (stored && stored->disliked()) continue;  // An event in a request does not override a stored dislike.
     unstored_.push_back(cell);
     if (stored && (stored->rated() || stored->value > cell.value))
       cell = {now, item, stored->value, stored->kind, stored->engagement};

@@ -4,15 +4,16 @@
 
 namespace freshet {
 
-// Whom a list is for: a user, a visitor's session, a basket, or with no cells at all, a newcomer.
+// Whom a list is for: a known user, an anonymous session, a basket, or a new visitor without any cells.
 struct Subject {
   UserId user = kNoId;
   std::span<const Cell> recent;  // Oldest first, each item once.
   const History* history = nullptr;
-  std::span<const Cell> unstored;  // A request's events, which `recent` ends with too. They may repeat.
+  // The events sent with a request, which may repeat an item. Their items are also at the end of `recent`.
+  std::span<const Cell> unstored;
 
   static Subject of(UserId user, const History& history) { return {user, history.recent(), &history}; }
-  // The times and kinds of the events of one of `recent`. The result may lie in `scratch`.
+  // Returns the times and kinds of the events behind one cell of `recent`. The result may point into `scratch`.
   std::span<const Fact> facts_of(const Cell& cell, Facts& scratch) const;
 };
 
@@ -20,7 +21,7 @@ struct Subject {
 class ExtendedSubject {
  public:
   ExtendedSubject(const Cells& cells, const Subject& stored) : cells_(cells), subject_(stored) {}
-  // Passes over unknown items, and returns the others.
+  // Adds the known items as events of this type, and returns their ids. Unknown items are skipped.
   std::vector<ItemId> add(std::span<const std::string> items, const std::string& type);
   const Subject& subject() const { return subject_; }
 

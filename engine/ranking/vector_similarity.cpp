@@ -62,7 +62,7 @@ void VectorSimilarity::keep_best(std::size_t count) {
 }
 
 void VectorSimilarity::find(const Eligibility& eligibility, std::size_t count, std::vector<ItemId>& found) {
-  // Comparing so many costs about as much as a search of the index.
+  // Comparing kMostScanned vectors costs about as much as a search of the index.
   constexpr std::size_t kMostScanned = 2000, kComparedAfterIndex = 500, kPrefetchedAhead = 8;
   if (!applies()) return;
   scored_.clear();

@@ -5,9 +5,9 @@
 namespace freshet {
 namespace {
 
-// The user's clicks in a group start as those that were to be expected, with the weight of so many.
+// Clicks over expected clicks are smoothed towards 1, with priors worth this many clicks.
 constexpr float kPriorClicksInAGroup = 1, kPriorClicksOfAViewer = 3;
-// An item with more tags and values than this is judged by its first.
+// Only this many of an item's tags and attribute values are used.
 constexpr std::size_t kMostGroupsOfAnItem = 12;
 
 }  // namespace

@@ -6,25 +6,26 @@
 
 namespace freshet {
 
-// What one user did with the lists that they were lately shown: which items they passed over, and for which tags and
-// attribute values they clicked more than was to be expected. Each thread has its own.
+// Summarises one user's recent impressions: which items they skipped, and which tags and attribute values they clicked
+// more often than expected. Each thread has its own.
 class ViewerHistory {
  public:
   struct Passes {
     float times = 0;
     Time last = kNever;
   };
-  // Natural logarithms of clicks over expected clicks, averaged over an item's values that the user was shown.
+  // The natural logarithm of clicks over expected clicks, averaged over those of an item's tags or attribute values
+  // that the user has been shown.
   struct Affinity {
     float tags = 0, attributes = 0;
   };
 
   explicit ViewerHistory(const View& view) : view_(view) {}
-  // Of the impressions before that time.
+  // Loads the user's impressions from before the given time.
   void reset(std::string_view user, Time before);
 
   std::size_t size() const { return showings_.size(); }
-  // How many times the usual clicks the user gives.
+  // Returns the user's smoothed clicks over expected clicks, where 1 is average.
   float keenness() const { return keenness_; }
   Passes passes_of(ItemId item) const;
   Affinity affinity_for(ItemId item) const;

@@ -21,10 +21,10 @@ std::optional<std::string> unknown_attribute(const Catalog& catalog, const std::
                      nearest_word(shown, catalog.terms().attribute_names()));
 }
 
-// Collects the operands that are not the number or the time that their place needs.
+// Collects the operands that should be a number or a time, but are not.
 class Mismatches {
  public:
-  // With `only_parameters`, it passes over what is wrong whatever they are.
+  // With `only_parameters`, faults that do not involve a parameter are ignored.
   Mismatches(const Catalog& catalog, const AttributeValues& params, bool only_parameters)
       : index_(catalog.terms()), params_(params), only_parameters_(only_parameters) {}
 
@@ -60,7 +60,7 @@ class Mismatches {
     }
   }
 
-  // As an epoch time, 2024 would lie in the first hour of 1970.
+  // Catches a bare year that is compared with a time. As an epoch time, 2024 would lie in the first hour of 1970.
   void look_for_year(const Operand& attribute, const Operand& other) {
     const AttributeValue* const value = value_of(other);
     const FieldId field = attribute.kind == Operand::Kind::kAttribute ? index_.find_field(attribute.name) : kNoId;
@@ -89,7 +89,8 @@ class Mismatches {
     const FieldId id =
         std::ranges::count(kKindsOfAttributes, operand.kind) > 0 ? index_.find_field(operand.name) : kNoId;
     if (id == kNoId) return Holds::kEither;
-    // A few prices that say "on request" do not make a price text, nor does the title "1984" make titles numbers.
+    // Go by the majority. A few prices that say "on request" do not make the attribute text, and the title "1984" does
+    // not make titles numeric.
     const TermIndex::Field& field = index_.fields()[id];
     if (2 * std::max(field.magnitudes.size(), field.times) > field.values) return Holds::kNumbers;
     return field.magnitudes.size() == 0 && index_.items_with_several(id).empty() ? Holds::kText : Holds::kEither;

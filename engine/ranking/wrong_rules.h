@@ -5,19 +5,20 @@
 
 namespace freshet {
 
-// Finds rules that are well formed but cannot be meant, since they would silently match nothing or everything: an
-// attribute that no item has, or a number or a time that is ordered against other text.
+// Finds rules that parse but must be mistakes, because they would silently match nothing or everything. Examples are an
+// attribute that no item has, and `<` between a number and text.
 
-// For a request's condition. Throws RequestError.
+// Checks a request's own condition. Throws RequestError.
 void check_condition(const Catalog& catalog, const Condition& condition, const AttributeValues& params);
-// For a scenario's condition, of which only the parameters are the request's fault. Throws RequestError.
+// Checks the request's parameters for a scenario's condition, and ignores faults of the condition itself. Throws
+// RequestError.
 void check_parameters(const Catalog& catalog, const Condition& condition, const AttributeValues& params);
 
 struct WrongRule {
-  std::string
-      subject;  // The scenario, and the attribute or the text. Unlike the message, it stays as items come and go.
+  // The scenario, and the attribute or text at fault. Unlike the message, it does not change with the catalogue.
+  std::string subject;
   std::string message;
-  bool was_right = false;  // Some item has had the attribute since the state was opened.
+  bool was_right = false;  // Whether some item has had the attribute since the state was opened.
 };
 std::vector<WrongRule> wrong_rules(const Catalog& catalog, const Scenarios& scenarios);
 

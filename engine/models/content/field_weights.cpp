@@ -20,14 +20,14 @@ FieldWeights::FieldWeights(const Catalog& catalog, Tables& tables, bool discard_
 }
 
 void FieldWeights::count(ItemId item, ItemId other, float Matches::*which) {
-  constexpr float kMostEvidence = 100'000;  // Older evidence fades from there on.
+  constexpr float kMostEvidence = 100'000;  // Above this, the counts are halved, so that old evidence fades.
   const TermIndex& index = catalog_.terms();
   shared_.assign(index.term_count(), index.terms_of(other), std::identity{});
   for (const TermId term : index.terms_of(item)) {
     const TermIndex::TermCount counted = index.count_of(term);
     if (counted.items == 0 || !shared_.contains(term)) continue;
     Matches& matches = matches_[index.fields()[counted.field].name];
-    // A value that half the catalogue has must not drown a rare one of the same attribute.
+    // Weight a match by the value's rarity, so that a value shared by half the catalogue does not drown a rare one.
     matches.*which += std::log2(static_cast<float>(index.described_items() + 1) / static_cast<float>(counted.items));
     if (matches.*which > kMostEvidence) matches = {matches.in_a_row / 2, matches.by_chance / 2};
   }
@@ -49,7 +49,7 @@ void FieldWeights::apply(const Delta& delta) {
 
 float FieldWeights::of(const TermIndex::Field& field) const {
   constexpr float kPriorEvidence = 100;
-  // Until there is evidence, equal text counts and equal numbers do not.
+  // Until there is evidence, assume that a text attribute matters and a numeric one does not.
   const float prior = 2 * field.magnitudes.size() > field.values ? 0 : 1;
   const auto found = matches_.find(field.name);
   const Matches matches = found == matches_.end() ? Matches() : found->second;

@@ -5,8 +5,9 @@
 
 namespace freshet {
 
-// How much each attribute says about what goes together: how often two items that one user chose in a row share a
-// value, beyond how often two users' items do. So a stock count is ignored without a setting.
+// Learns how much each attribute says about which items go together. It counts how often two items that one user chose
+// in a row share a value, and compares that with items of two different users. An irrelevant attribute, such as a stock
+// count, is thus ignored without any setting.
 class FieldWeights final : public Model {
  public:
   FieldWeights(const Catalog& catalog, Tables& tables, bool discard_stored);
@@ -15,7 +16,7 @@ class FieldWeights final : public Model {
   void update(const Budget& /*budget*/) override {}
   void verify(std::vector<std::string>& /*differences*/, const ReportProgress& /*progress*/) override {}
 
-  // From 0 to 1.
+  // Returns the attribute's weight, from 0 to 1.
   float of(const TermIndex::Field& field) const;
 
  private:

@@ -5,15 +5,15 @@
 namespace freshet {
 namespace {
 
-// Until its clicks say otherwise, one impression in so many of a scenario's first place is clicked.
+// The prior click rate of a scenario's first place is one in this many impressions.
 constexpr double kPriorImpressions = 20;
-// A place starts from its scenario's rate, with the weight of so many clicks.
+// A place's click rate is smoothed towards its scenario's rate, with a prior worth this many clicks.
 constexpr double kPriorClicksOfAPlace = 5;
-// Older evidence is halved when a scenario has had so many clicks, so that a new layout of the page is learned.
+// A scenario's counts are halved when they reach this many clicks, so that a new page layout is learned.
 constexpr double kClicksRemembered = 20'000;
 
-// Attention falls down a list on every page. If places started equal, the items in the good ones would take the credit
-// for them, and appeal and attention would need thousands of clicks to come apart.
+// The prior assumes that attention falls down a list, as it does on every page. With a flat prior, the items in good
+// places would get the credit for those places, and it would take thousands of clicks to separate the two effects.
 double usual_share_of(const ListPlace& place) {
   const double number = std::max<double>(place.place, 1);
   return 1 / std::sqrt(number * std::sqrt(number));

@@ -8,13 +8,13 @@
 
 namespace freshet {
 
-// How often each place of each scenario is clicked when it holds an item of usual appeal. Good items are shown in good
-// places, so a place's clicks are set against the appeal of what it held, and not against its impressions. Any thread
-// may make const calls while the owner changes nothing.
+// Estimates position bias: how often each place in each scenario's list is clicked when it holds an average item. The
+// manual calls this attention. Good items are shown in good places, so a place's clicks are divided by the total appeal
+// of the items that it held, not by its impressions. Any thread may make const calls while the owner changes nothing.
 class Attention {
  public:
   bool is_shown(ScenarioId scenario) const { return scenarios_.contains(scenario); }
-  // The clicks to be expected of one impression.
+  // Returns the expected clicks for one impression in this place.
   float of(const ListPlace& place) const;
 
   void count_impression(const ListPlace& place, float appeal);
@@ -28,7 +28,8 @@ class Attention {
   struct Sums {
     double clicks = 0, appeal = 0;
   };
-  // Where places are not sent, the list's length stands in: the longer it is, the less each entry gets.
+  // If impressions come without positions, they are grouped by the list's length instead, since a longer list gives
+  // each entry less attention.
   struct Places {
     Sums all;
     std::array<Sums, 2 * (kLastPlace + 1)> slots;

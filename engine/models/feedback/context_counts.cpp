@@ -8,16 +8,17 @@ namespace freshet {
 namespace {
 
 constexpr int kFewestUsersOfAValue = 10;
-// Values are users' text, so there can be any number. Beyond this many, the half that is least in use is forgotten.
+// Context values are free text, so their number must be bounded. At this many, half are forgotten: first those with too
+// few users, then the least recently used.
 constexpr std::size_t kMostValues = 8192;
 constexpr std::size_t kMostValuesOfAnItem = 192, kLeadersOfAValue = 24;
-// A lift starts from 1, with the weight of so many choices or clicks.
+// A lift is smoothed towards 1, with a prior worth this many choices or clicks.
 constexpr float kPriorChoices = 4, kPriorContextClicks = 3;
-// With each choice, the leaders of its value lose this share of their score.
+// Each choice with a value reduces the scores of that value's leading items by this fraction.
 constexpr float kLeaderDecay = 0.005F;
-// A name's shares follow its last so many choices.
+// A name's counts are halved when they reach this many choices, so that its values' shares stay current.
 constexpr double kChoicesRemembered = 20'000;
-// An item's audience changes as it spreads, so its counts follow its last so many choosers.
+// An item's audience changes as it spreads, so its counts reflect roughly its last this many choices.
 constexpr float kChoosersRemembered = 400;
 
 }  // namespace
@@ -68,7 +69,8 @@ void ContextCounts::count_choice(ItemId item, const ContextKey& key, Value& valu
   for (Leader& leader : leaders) leader.score -= kLeaderDecay * leader.score;
   auto own = std::ranges::find(leaders, item, &Leader::item);
   if (own == leaders.end() && leaders.size() < kLeadersOfAValue) own = leaders.insert(own, {item});
-  // The weakest gives way, and leaves its score behind, so that an item that keeps coming soon stays.
+  // As in the Space-Saving algorithm, a new item replaces the weakest one and inherits its score. An item that keeps
+  // being chosen then soon holds its place.
   if (own == leaders.end()) (own = std::ranges::min_element(leaders, {}, &Leader::score))->item = item;
   ++own->score;
 }
@@ -109,7 +111,7 @@ ContextCounts::Lift ContextCounts::choice_lift(std::span<const Entry> row, std::
       all += entry.key.name == key.name ? entry.choices : 0;
       own += entry.key == key ? entry.choices : 0;
     }
-    // What too few have chosen must look as if nobody had.
+    // Treat a count below `min_support` as 0, so that the lift does not reveal what a few users chose.
     if (own <= min_support_ - 1) all -= std::exchange(own, 0.0F);
     const float one = rough_log((own + kPriorChoices) / (share * all + kPriorChoices));
     lift = {lift.sum + one, std::min(lift.least, one), std::max(lift.greatest, one)};

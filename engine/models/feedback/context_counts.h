@@ -7,9 +7,9 @@
 
 namespace freshet {
 
-// How much more often each item is chosen, and clicked, by the users who have a context value than by those who have
-// another of the same name. A value counts only once a number of users have had it, so that it cannot tell what a few
-// people chose. Any thread may make const calls while the owner changes nothing.
+// Measures lift by context: how much more often an item is chosen or clicked by users with one context value (such as
+// device=phone) than by users with any value of that name. A value is ignored until enough users have had it, so that
+// it cannot reveal what a few people chose. Any thread may make const calls while the owner changes nothing.
 class ContextCounts {
  public:
   struct Entry {
@@ -17,17 +17,17 @@ class ContextCounts {
     float choices = 0, clicks = 0, expected_clicks = 0;
   };
   using Row = VectorRecord<Entry>;
-  // Natural logarithms: the sum over the values, and the least and the greatest of them.
+  // The sum, minimum and maximum of the natural logarithm of the lift, over a user's context values.
   struct Lift {
     float sum = 0, least = 0, greatest = 0;
   };
-  // One of a user's values that counts.
+  // One of a user's context values that enough users share.
   struct Known {
     ContextKey key;
-    float share = 0;  // Of the choices with its name.
+    float share = 0;  // This value's share of all the choices made with its name.
   };
 
-  // The scenario is a context too: it gives the lift of an item's clicks in that scenario's lists.
+  // The scenario is treated as a context value too, which gives the lift of an item's clicks in that scenario.
   static ContextKey key_of(ScenarioId scenario) { return {0, scenario}; }
 
   ContextCounts(Tables& tables, std::size_t min_support)
@@ -40,7 +40,7 @@ class ContextCounts {
   std::span<const Entry> row_of(ItemId item, Row& scratch) const { return rows_.peek(item, scratch).values; }
   Lift choice_lift(std::span<const Entry> row, std::span<const Known> known) const;
   float click_lift(std::span<const Entry> row, const ContextKey& key) const;
-  // Items that users with the value have lately chosen most. Some may have gone since.
+  // Visits the items that users with this value have recently chosen most. Some of them may no longer exist.
   template <class Visit>
   void for_each_leader(const ContextKey& key, const Visit& visit) const {
     for (const Leader& leader : values_.at(key.value).leaders) visit(leader.item);
@@ -57,8 +57,9 @@ class ContextCounts {
   };
   struct Value {
     std::uint32_t name = 0;
-    std::uint64_t users = 0;  // A bit for each, by a hash. So there are at least as many as it has bits.
-    double choices = 0;       // Since it began to count.
+    // Each user sets one bit by hash, so the number of set bits is a lower bound on the users.
+    std::uint64_t users = 0;
+    double choices = 0;  // Choices since the value had enough users.
     std::uint64_t last_used = 0;
     std::vector<Leader> leaders;
   };

@@ -6,12 +6,13 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kFeedbackLeaders = 128, kFeedbackNewcomers = 256;
-// An item is judged once it has had so many clicks, or would have with the usual appeal.
+// An item counts as tried once its clicks or its expected clicks reach this number.
 constexpr float kClicksOfATrial = 4;
-// With so many clicks in a week or so, exploring is worth half of what it is on a busy site.
+// At this many clicks in about a week, exploring is worth half of what it is on a busy site.
 constexpr float kClicksOfAQuietSite = 200;
 
-// `rough_exp2` is too rough for the many short steps between an item's impressions, whose errors would add up.
+// Short steps use a Taylor series. An item's impressions come in many short steps, over which the errors of
+// `rough_exp2` would add up.
 float share_left_after(float halvings) {
   constexpr float kShortStep = 0.05F;
   const float exponent = kLogOfTwo * halvings;
@@ -29,11 +30,11 @@ float Feedback::Rates::uncertainty() const { return 1 / std::sqrt(kPriorClicks +
 
 bool Feedback::Rates::is_untried() const { return std::max(clicks[kLongest], expected[kLongest]) < kClicksOfATrial; }
 
-// An older event counts as if it came now.
+// Time never runs backwards here, so a late event is counted as if it happened at `newest`.
 void Feedback::Rates::decay_until(Time time) {
   if (!empty() && time <= newest) return;
-  constexpr float kMostHalvings = 40;                          // More would make numbers denormal, which is slow.
-  const Time half_span = empty() ? 0 : time / 2 - newest / 2;  // The whole could overflow.
+  constexpr float kMostHalvings = 40;                          // More would make the counts denormal, which is slow.
+  const Time half_span = empty() ? 0 : time / 2 - newest / 2;  // Halving first avoids overflow.
   const float span = 2 * static_cast<float>(half_span);
   for (std::size_t at = 0; at < kHalfLives.size(); ++at) {
     const float halvings = span / static_cast<float>(kHalfLives[at]);
@@ -82,7 +83,7 @@ void Feedback::apply(const Delta& delta) {
     }
     ListPlace place = note.shown;
     if (place.list_size == 0) place.list_size = static_cast<std::uint8_t>(list_size);
-    // An item has no number until its first event, unless it is described.
+    // An item has no id until it is described or has its first interaction.
     if (note.item != kNoId) count(note, place, std::span(delta.contexts).subspan(note.first, note.end - note.first));
   }
 }
@@ -100,7 +101,8 @@ void Feedback::count(const FeedbackNote& note, const ListPlace& place, std::span
   rates_.grow(cells_.catalog().size());
   Rates& own = rates_.edit(note.item);
   const bool is_unchosen = own.clicks[kLongest] == 0 && cells_.catalog().totals(note.item).users <= (is_click ? 1 : 0);
-  // The log's clock stands still between interactions, and no single time may age everything.
+  // Use the event's own time, because the log's clock advances only with interactions. `present_at` limits it, so that
+  // one bad timestamp cannot age all the counts.
   const Time now = cells_.clock().present_at(note.time);
   for (Rates* rates : {&own, &of_all_, is_unchosen ? &of_unchosen_ : nullptr}) {
     if (rates == nullptr) continue;

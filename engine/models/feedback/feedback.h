@@ -9,25 +9,28 @@
 
 namespace freshet {
 
-// What the lists that were shown have taught about the items. Clicks follow what is shown, so an item's clicks are
-// always set against those to be expected from the places that it had. Like the ranker's weights, all this is learned:
-// it names nobody, and no delete takes it back. Any thread may make const calls while the owner changes nothing.
+// Learns about items from impressions and clicks. Clicks depend on what is shown and where, so an item's clicks are
+// always compared with the clicks expected for the places that it had. That ratio is called the item's appeal.
+//
+// Like the ranker's weights, these statistics identify no user, and deletes do not undo them. Any thread may make const
+// calls while the owner changes nothing.
 class Feedback final : public Model {
  public:
   static constexpr std::array<Time, 4> kHalfLives = {30 * kMinute, 2 * kHour, 12 * kHour, 7 * kDay};
   static constexpr std::size_t kLately = 2, kLongest = 3;
 
   struct Rates {
-    std::array<float, kHalfLives.size()> clicks{}, expected{};  // As of `newest`.
+    std::array<float, kHalfLives.size()> clicks{}, expected{};  // Both are decayed to the time `newest`.
     Time newest = 0, first_shown = kNever;
 
-    // How many times the usual clicks the item gets in its places. Without evidence it is a little below the usual.
+    // Returns smoothed clicks over expected clicks, where 1 is average. With no evidence the result is `usual`, which
+    // by default is a little below average.
     float appeal(std::size_t half_life, float usual = kAppealOfTheUnknown) const {
       return (clicks[half_life] + kPriorClicks) / (expected[half_life] + kPriorClicks / usual);
     }
-    // The standard deviation of that, as a share of it.
+    // Returns the standard deviation of the appeal, relative to the appeal itself.
     float uncertainty() const;
-    // Whether it has had too few chances to be judged.
+    // Returns whether the item has been shown too little to be judged.
     bool is_untried() const;
     void decay_until(Time time);
 
@@ -49,16 +52,17 @@ class Feedback final : public Model {
   const Attention& attention() const { return attention_; }
   const ContextCounts& contexts() const { return contexts_; }
   Rates rates_of(ItemId item, Time now) const;
-  // Without decay, which changes it little.
+  // Skips the decay to the present, which would change the ratio little.
   float appeal_of(ItemId item) const {
     return item < rates_.size() ? rates_[item].appeal(kLately) : kAppealOfTheUnknown;
   }
-  // Clicked items, the most appealing first; and the items that were described last, the newest last.
+  // `leaders` are the clicked items, with the highest appeal first. `newcomers` are the most recently described items,
+  // with the newest last.
   std::span<const ItemId> leaders() const { return leaders_; }
   const std::deque<ItemId>& newcomers() const { return newcomers_; }
-  // From 0 to 1: how likely it is that what exploring finds out will be used, which takes traffic.
+  // Returns a factor from 0 to 1 that grows with traffic. Exploring pays only if later visitors gain from its results.
   float worth_of_exploring() const;
-  // The appeal that items without users have turned out to have.
+  // Returns the average appeal of items that had no users when they were shown.
   float appeal_of_the_unchosen() const;
 
  private:

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kGraphLinks = 12, kInsertionBreadth = 48, kPageNodes = 2048;
 
-// Debian 12 and 13 have versions of hnswlib that name them differently.
+// This member has different names in the versions of hnswlib in Debian 12 and 13.
 auto& label_locks_of(auto& index) {
   if constexpr (requires { index.label_op_locks_; }) {
     return index.label_op_locks_;
@@ -68,10 +68,10 @@ std::size_t ItemGraph::capacity() const { return hnsw_->index.max_elements_; }
 
 void ItemGraph::insert(ItemId item, const float* point) {
   auto& index = hnsw_->index;
-  // The node's level then follows from the item, so the generator need not be stored.
+  // Seeding by item makes the node's level repeatable, so the generator's state need not be stored.
   index.level_generator_.seed(static_cast<std::uint32_t>(Random{item}.next()));
   index.addPoint(point, item);
-  index.label_lookup_.clear();  // Only updates need it.
+  index.label_lookup_.clear();  // hnswlib needs this map only to update points.
 }
 
 void ItemGraph::seal() {
@@ -90,7 +90,7 @@ std::uint32_t ItemGraph::page_count() const {
   return static_cast<std::uint32_t>((size() + kPageNodes - 1) / kPageNodes);
 }
 
-// hnswlib itself saves only to files, and in a layout that changes between its versions.
+// hnswlib's own serialisation writes only to files, and its layout changes between versions.
 void ItemGraph::write_page(std::uint32_t page, ByteWriter& out) const {
   const auto& index = hnsw_->index;
   for (hnswlib::tableint node = page * kPageNodes; node < std::min(size(), (page + 1) * kPageNodes); ++node) {
@@ -120,7 +120,7 @@ void ItemGraph::read_page(ByteReader& in) {
     std::memcpy(index.getDataByInternalId(node), point.data(), point.size());
     index.setExternalLabel(node, item);
     if (top_level > 0) {
-      // The index frees it.
+      // hnswlib's destructor frees this.
       index.linkLists_[node] = static_cast<char*>(std::calloc(top_level * index.size_links_per_element_ + 4, 1));
       if (index.linkLists_[node] == nullptr) throw std::bad_alloc();
     }
@@ -141,7 +141,7 @@ void ItemGraph::read_page(ByteReader& in) {
 
 std::size_t ItemGraph::heap_size() const {
   const auto& index = hnsw_->index;
-  constexpr std::size_t kNodeExtras = 32;  // Its level, its upper links, and a mark for each searching thread.
+  constexpr std::size_t kNodeExtras = 32;  // A node's level, upper links, and visited marks.
   return capacity() * (index.size_data_per_element_ + kNodeExtras) + heap_bytes(index.link_list_locks_) +
          heap_bytes(label_locks_of(index));
 }

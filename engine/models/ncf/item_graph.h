@@ -6,24 +6,25 @@
 
 namespace freshet::neural {
 
-// hnswlib's graph over points that never move, by Euclidean distance. The same insertions give the same graph, whether
-// or not it was written and read in between. Any thread may call `nearest` while nothing else is called.
+// An HNSW index for approximate nearest neighbours by Euclidean distance, built on hnswlib. Points cannot be updated.
+// The same insertions always give the same graph, even if it is saved and loaded in between. Any thread may call
+// `nearest` while no other method is running.
 class ItemGraph {
  public:
-  // Points have `dimensions` numbers, in whole lanes.
+  // `dimensions` must be a multiple of kLanes.
   ItemGraph(std::size_t dimensions, std::size_t capacity);
   ~ItemGraph();
 
   std::size_t size() const;
   std::size_t capacity() const;
   void insert(ItemId item, const float* point);
-  // Frees what only `insert` needs.
+  // Frees the memory that only `insert` needs. No insertion may follow.
   void seal();
 
-  // Replaces `out` with up to `count` items near the point, in no order. A greater count also searches more widely.
+  // Replaces `out` with up to `count` items near the point, unsorted. A greater count also widens the search.
   void nearest(const float* point, std::size_t count, std::vector<ItemId>& out) const;
 
-  // It is stored in pages, which must be read in order.
+  // The graph is stored in pages, which must be read back in order.
   std::uint32_t page_count() const;
   void write_page(std::uint32_t page, ByteWriter& out) const;
   void read_page(ByteReader& in);

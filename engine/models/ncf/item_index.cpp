@@ -3,11 +3,12 @@
 namespace freshet::neural {
 namespace {
 
-// Prices, in rows of a scan. They keep the building to about half of the time that the searches take.
+// These costs are measured in scanned rows. They limit building to about half of the time that searches take.
 constexpr std::uint64_t kInsertionPrice = 25'000, kSearchPrice = 12'500;
-// A few searches, as from the command line, start no graph.
+// A graph is started only with this much credit, so that a few searches from the command line do not start one.
 constexpr std::uint64_t kStartingPrice = 256 * kInsertionPrice;
-// In samples learned for each item: when a graph is worth replacing, and when a scan is the better answer.
+// A graph's age is the number of samples learned per item since it was begun. A stale graph is rebuilt, and a useless
+// one is dropped because a scan gives better answers.
 constexpr std::uint64_t kStaleAge = 100, kUselessAge = 2000;
 
 std::string graph_page_key(const std::string& prefix, std::size_t generation, std::uint32_t page) {
@@ -35,7 +36,8 @@ void ItemIndex::propose(const float* probe, std::size_t count, std::vector<float
                         std::vector<ItemId>& out) const {
   place(probe, scratch);
   if (metric_ == Metric::kProduct) {
-    // The greatest product belongs to the point that is nearest to one far out in the probe's direction.
+    // Reduce maximum inner product search to nearest neighbour search: the point with the greatest product is the one
+    // nearest to a point far out in the probe's direction.
     constexpr float kFarOut = 10'000;
     const float scale = kFarOut / length_of(scratch.data(), scratch.size());
     for (float& value : scratch) value *= scale;

@@ -62,7 +62,7 @@ void ItemRows::erase(ItemId item) {
   erased_.push_back(item);
 }
 
-// Negatives are drawn by slot, so the slots must be the same after a restart.
+// The slot is stored too: negatives are sampled by slot, so slots must be the same after a restart.
 std::string_view ItemRows::stored_form(Slot slot, ByteWriter& out) const {
   out.clear();
   out.put(slot);

@@ -6,11 +6,11 @@
 
 namespace freshet::neural {
 
-// A row's place among those of the live items.
+// The index of an item's row in ItemRows.
 using Slot = std::uint32_t;
 
-// The rows of the live items, side by side in memory, so that they can be scanned and drawn at random however many
-// items have died. Any thread may read while the owner changes nothing.
+// Stores the embeddings of the live items contiguously, so that scanning and random sampling stay fast however many
+// items have been removed. Any thread may read while the owner changes nothing.
 class ItemRows final : public Table {
  public:
   ItemRows(Tables& tables, const Shape& shape);
@@ -18,16 +18,16 @@ class ItemRows final : public Table {
   void load();
   void grow(ItemId item_count);
 
-  // Pointers to rows end at these two; slots end at `erase`.
+  // Both calls invalidate pointers to rows. `erase` also invalidates slots.
   Slot add(ItemId item, Random& random);
   void erase(ItemId item);
 
   Slot size() const { return static_cast<Slot>(items_.size()); }
   ItemId item_count() const { return static_cast<ItemId>(slots_.size()); }
-  // kNoId for an item without a row.
+  // Returns kNoId for an item without a row.
   Slot slot_of(ItemId item) const { return item < slots_.size() ? slots_[item] : kNoId; }
   ItemId item_in(Slot slot) const { return items_[slot]; }
-  // At least Shape::gradient_size numbers can be read.
+  // It is safe to read Shape::gradient_size floats from the result.
   const float* row(Slot slot) const { return rows_.data() + slot * stride_; }
   float* edit(Slot slot) {
     if (marks_[slot] == kOwed) keep(slot);

@@ -59,7 +59,7 @@ class BestItems {
   float worst_ = -INFINITY;
 };
 
-// False if the graph cannot fill the list at less than the cost of a scan.
+// Returns false if the graph cannot fill the list more cheaply than a full scan.
 bool search_graph(const ItemRows& rows, const ItemIndex& index, const float* probe, std::size_t count,
                   SearchScratch& scratch, BestItems& best) {
   constexpr std::size_t kSpareCandidates = 85, kScannedRowsPerCandidate = 16;

@@ -14,9 +14,9 @@ struct SearchScratch {
   std::vector<ItemId> candidates;
 };
 
-// Replaces `out` with the accepted items that are nearest to the probe under the index's metric, best first. Where the
-// index has a graph, that proposes the candidates; the scores always come from the rows as they are now.
-// The probe has Shape::gradient_size numbers; for a cosine, its length is 1.
+// Replaces `out` with the accepted items that are nearest to the probe under the index's metric, best first. If the
+// index has a graph, the graph proposes the candidates, but the scores always come from the current embeddings. The
+// probe has Shape::gradient_size floats. For the cosine metric, it must have unit length.
 void find_nearest_items(const Parameters& model, const ItemIndex& index, const float* probe, std::size_t count,
                         const Ncf::Accept& accept, SearchScratch& scratch, std::vector<ScoredItem>& out);
 

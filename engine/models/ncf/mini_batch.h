@@ -7,8 +7,8 @@
 
 namespace freshet::neural {
 
-// The samples from `first` to `end` belong to one user, who takes one step for all of them. The positives come first;
-// the nth negative is the partner of positive n modulo their number.
+// The samples from `first` to `end` belong to one user, whose vector takes one gradient step for all of them. The
+// positives come first. Negative n is paired with positive n modulo the number of positives.
 struct Group {
   const float* user = nullptr;
   std::uint32_t first = 0, first_negative = 0, end = 0;
@@ -16,7 +16,7 @@ struct Group {
 
 struct MiniBatch {
   std::vector<Group> groups;
-  // For each sample.
+  // These two have one element for each sample.
   std::vector<const float*> items;
   std::vector<float> confidences;
 
@@ -27,15 +27,17 @@ struct MiniBatch {
   }
 };
 
-// What a pass over a mini-batch computes. Its buffers only grow, so that the next pass allocates nothing.
+// The buffers of a forward and backward pass over a mini-batch. They only grow, so later passes allocate nothing.
 struct Workspace {
-  // For each sample: what the product and the tower add to its score (or its squared distance), and the loss's slopes.
+  // For each sample, these hold what the GMF half (product) and the MLP half (tower) add to its score or squared
+  // distance, and the loss's derivatives (slopes) with respect to those.
   AlignedFloats product, tower, product_slopes, tower_slopes;
   AlignedFloats scores, score_slopes;
-  // Shape::gradient_size numbers for each sample and each group; one for each shared weight.
+  // The first two have Shape::gradient_size floats for each sample and for each group, respectively. The third has one
+  // float for each shared weight.
   AlignedFloats item_gradients, user_gradients, shared_gradients;
   AlignedFloats weighted_user;
-  // The tower's inputs and each layer's outputs, a row for each sample and then for each group.
+  // The tower's inputs and each layer's outputs. Each has a row for every sample, followed by a row for every group.
   std::vector<AlignedFloats> activations;
   AlignedFloats slopes_above, slopes_below, transposed;
 

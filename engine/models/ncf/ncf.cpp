@@ -72,7 +72,7 @@ bool Parts::flush() {
 }
 
 std::size_t Parts::resident_bytes() {
-  // The shared weights and their two moments.
+  // Each shared weight also has Adam's two moments.
   return 3 * model.network.shared_weights().size_bytes() + trainer.heap_size() + for_users.heap_size() +
          for_items.heap_size();
 }
@@ -121,12 +121,12 @@ void Ncf::prepare_retrieval() { parts_->build_indexes(); }
 namespace neural {
 namespace {
 
-// A tower's gradient is averaged over so many items.
+// For a model with a tower, the probe is the score's gradient averaged over this many items.
 constexpr std::size_t kItemsOfAProbe = 32;
 constexpr std::size_t kFirstTier = 32, kTierGrowth = 4;
-// A probe that only stands in for the score must find so many more candidates, beside twice the number wanted.
+// If the probe only approximates the score, the search fetches twice the wanted number of items plus this many.
 constexpr std::size_t kSpareCandidates = 160;
-// How much each older item counts beside the next newer one, in the short memory and in the long one.
+// Each item weighs this much relative to the next newer one, in the short-term mean and in the long-term mean.
 constexpr float kShortMemory = 0.6F, kLongMemory = 0.95F;
 
 void begin_single_group(QueryState& query, std::size_t positives) {
@@ -134,7 +134,8 @@ void begin_single_group(QueryState& query, std::size_t positives) {
   query.batch.groups.assign(1, {query.user.data(), 0, static_cast<std::uint32_t>(positives), size});
 }
 
-// The probe whose nearness to a row is the score, less a constant; for a tower, the best linear stand-in for that.
+// Makes the query vector for the index. Its similarity to an item's row equals the item's score, up to a constant. For
+// a model with a tower, it is a linear approximation of the score.
 void aim_probe(const Parameters& model, QueryState& query) {
   const Shape& shape = model.shape;
   query.probe.assign(shape.gradient_size, 0);
@@ -142,7 +143,7 @@ void aim_probe(const Parameters& model, QueryState& query) {
     std::copy_n(query.user.data(), shape.bias_at, query.probe.data());
     return;
   }
-  // The score's gradient by the item's row, averaged over items from all over the catalogue.
+  // Take the score's gradient with respect to the item's row, averaged over items from all over the catalogue.
   const std::size_t count = shape.has_tower() ? std::min<std::size_t>(model.items.size(), kItemsOfAProbe) : 1;
   query.batch.clear();
   for (std::size_t n = 0; n < count; ++n) {
@@ -156,8 +157,8 @@ void aim_probe(const Parameters& model, QueryState& query) {
   }
 }
 
-// An approximate search finds better items the more it is asked for. So a list is made of searches of fixed sizes, each
-// of which only adds to the last one's, and a shorter list is the start of a longer one.
+// An approximate search finds better items when it is asked for more, so the top of a list would depend on its length.
+// To prevent that, a list is built from searches of fixed, growing sizes, each of which only appends to the result.
 template <class Search>
 void search_in_tiers(std::size_t count, std::vector<ScoredItem>& out, const Search& search) {
   std::vector<ScoredItem> found;
@@ -203,7 +204,7 @@ bool Ncf::load_user(UserId user, NcfQuery& query) const {
   return !state.user.empty();
 }
 
-// Trains a new user on the basket, with everything else held still.
+// Folds in a new user: trains a user vector on the basket while all other weights stay fixed.
 bool Ncf::load_basket(std::span<const ItemId> oldest_first, NcfQuery& query) const {
   constexpr std::size_t kNewest = 32, kSteps = 16;
   const neural::Parameters& model = parts_->model;
@@ -334,7 +335,7 @@ void Ncf::likeness(NcfQuery& scratch, std::span<const ItemId> newest_first, std:
       far_weight *= neural::kLongMemory;
     }
     const float near_scale = 1 / length_of(near, size), far_scale = 1 / length_of(far, size);
-    // The roots are taken in a loop of their own, eight at a time.
+    // The square roots are taken in a separate loop, so that they vectorise.
     std::vector<float>& squares = scratch.state_->scores;
     squares.resize(items.size());
     for (std::size_t at = 0; at < items.size(); ++at) {

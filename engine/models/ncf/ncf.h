@@ -27,7 +27,7 @@ struct ScoredItem {
   float score = 0;
 };
 
-// A user's vector and scratch space. Keep one for each thread and use it again.
+// A user's vector and scratch space. Keep one for each thread and reuse it.
 class NcfQuery {
  public:
   NcfQuery();
@@ -40,62 +40,66 @@ class NcfQuery {
   std::unique_ptr<neural::QueryState> state_;
 };
 
-// Neural collaborative filtering, learned online. The thread that owns the engine makes every call that is not const;
-// any thread may make the const ones while the owner changes nothing. Results do not depend on threads, caches or
-// restarts.
+// Neural collaborative filtering, learned online. Only the thread that owns the engine may make non-const calls. Any
+// thread may make const calls while the owner changes nothing. Results do not depend on threads, caches or restarts.
 class Ncf {
  public:
   using Accept = std::function<bool(ItemId)>;
 
-  // Carries on from the stored model, or starts afresh if there is none or the settings give it another shape.
+  // Loads the stored model. It starts a new one if none is stored or if the settings give it another shape.
   Ncf(const NcfSettings& settings, Tables& tables, TrainingData& data);
   ~Ncf();
 
-  // For opening a state with ncf.model=off: erases the stored model, whose users could no longer be erased one by one.
+  // Erases the stored model when a state is opened with ncf.model=off. Otherwise the model would keep the vectors of
+  // users who are erased while it is off.
   static void discard_stored(Tables& tables);
 
-  // True if it started afresh. Call `train` then, if there are cells.
+  // Returns true if no stored model was loaded. In that case, call `train` if there are cells.
   bool is_fresh() const;
   void grow(ItemId item_count);
 
-  // Learns from a round's changed cells, which are live and already applied, and from a bounded number of stored ones.
-  // Like `train` and `pretrain`, it calls Tables::trim.
+  // Learns from a round's changed cells, which must be live and already applied, and replays a bounded number of stored
+  // cells. Like `train` and `pretrain`, it calls Tables::trim.
   void learn(std::span<const Example> examples);
-  // As CachedTable::load.
+  // Loads these users' vectors in parallel. See CachedTable::load.
   void load_users(const std::vector<UserId>& users, Workers& workers);
-  // For one that has no live cell left. Erases its vector.
+  // These erase the vector of a user or an item that has no live cells left.
   void forget_user(UserId user);
   void forget_item(ItemId item);
-  // Passes over all the live cells.
+  // Trains on all live cells, `epochs` times.
   void train(std::size_t epochs, const ReportEpoch& report = {});
-  // Passes that train NeuMF's GMF and MLP halves as two models. NeuMF is their mean, so `train` carries on from there.
+  // Trains NeuMF's GMF and MLP halves as two separate models. NeuMF is their mean, so `train` can continue from there.
   void pretrain(std::size_t epochs, const ReportEpoch& report = {});
 
-  // These put a vector into the query for `score` and `retrieve`, or return false if there is nothing to go on.
+  // These put a user vector into the query, for `score` and `retrieve`. They return false if the model does not know
+  // the user, or any item of the basket.
   bool load_user(UserId user, NcfQuery& query) const;
   bool load_basket(std::span<const ItemId> oldest_first, NcfQuery& query) const;
 
-  // For a few that are needed soon.
+  // These prefetch a few vectors that will be needed soon.
   void prefetch_users(std::span<const UserId> users) const;
   void prefetch_items(std::span<const ItemId> items) const;
 
   bool knows(ItemId item) const;
-  // Higher is better, and always finite. An item that it does not know is scored as a vector of zeros.
+  // Scores are always finite, and higher is better. An unknown item is scored as a vector of zeros.
   void score(NcfQuery& query, std::span<const ItemId> items, std::span<float> scores) const;
 
-  // The cosine between each item and the mean direction of a user's items, with a short memory and with a long one.
+  // Computes the cosine between each item and a recency-weighted mean of a user's items. The weights decay quickly for
+  // `now`, and slowly for `lately`.
   void likeness(NcfQuery& scratch, std::span<const ItemId> newest_first, std::span<const ItemId> items,
                 std::span<float> now, std::span<float> lately) const;
 
-  // Call it before each group of `retrieve` and `similar_items`. Its work is a share of what the last group took.
+  // Continues building the search indexes, in proportion to the searches since the last call. Call it before each batch
+  // of calls to `retrieve` and `similar_items`.
   void prepare_retrieval();
-  // Replace `out` with the best accepted items of the whole catalogue, best first.
+  // Replaces `out` with the best accepted items of the whole catalogue, best first.
   void retrieve(NcfQuery& query, std::size_t count, const Accept& accept, std::vector<ScoredItem>& out) const;
-  // By the cosine of the embeddings, above 0, without the item itself.
+  // Like `retrieve`, but ranks by the cosine with the item's embedding. It leaves out the item itself, and cosines of 0
+  // or less.
   void similar_items(ItemId item, std::size_t count, NcfQuery& scratch, const Accept& accept,
                      std::vector<ScoredItem>& out) const;
 
-  // Vectors for a vector store; false if there is none. docs/ncf.md says what their products mean.
+  // These export a vector for a vector store, or return false if there is none. See docs/ncf.md for their meaning.
   bool export_user(UserId user, std::vector<float>& vector) const;
   bool export_item(ItemId item, std::vector<float>& vector) const;
 

@@ -11,7 +11,7 @@ NcfLearner::NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables
 
 void NcfLearner::apply(const Delta& delta) {
   if (delta.is_rebuild) return;
-  // What was learned of them goes too, even if they are back before the round ends.
+  // Forget an erased user's vector even if the user has new events later in the round.
   for (const UserId user : delta.erased) ncf_.forget_user(user);
   for (const CellChange& change : delta.cells) {
     const std::optional<Cell>&before = change.before, &after = change.after;
@@ -72,7 +72,7 @@ std::size_t NcfLearner::cells(UserId user, std::size_t most, std::vector<Trainin
   const History& history = cells_.user(user).history;
   const std::span<const Cell> newest = history.recent().last(std::min(most, history.recent().size()));
   const auto for_training = [this](const Cell& cell) { return TrainingCell{cell.id, confidence_of(cell)}; };
-  // Beyond the history cap, any cells will do: sorting a robot's would take too long.
+  // Cells beyond the history cap are taken in any order, because sorting a bot's history would take too long.
   history.for_older_cells(most - newest.size(), cells_.rules(),
                           [&](const Cell& cell) { out.push_back(for_training(cell)); });
   out.resize(out.size() + newest.size());

@@ -5,7 +5,7 @@
 
 namespace freshet {
 
-// Feeds NCF from the cells: the stored ones, and those that the deltas changed.
+// Trains NCF on the cells that deltas change, and gives it the stored cells to replay.
 class NcfLearner final : public Model, private TrainingData {
  public:
   NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables);
@@ -23,8 +23,8 @@ class NcfLearner final : public Model, private TrainingData {
  private:
   struct Change {
     Cell cell;
-    UserId user;             // kNoId once it is taken.
-    std::uint32_t previous;  // The same user's, counted from 1.
+    UserId user;             // kNoId once the change has been processed.
+    std::uint32_t previous;  // The index of this user's previous change plus 1, or 0 if there is none.
   };
 
   UserId user_count() const override { return cells_.user_count(); }
@@ -37,7 +37,7 @@ class NcfLearner final : public Model, private TrainingData {
   Hundredths confidence_of(const Cell& cell) const {
     return !cells_.shows_interest(cell) ? 0 : cell.rated() ? 100 : cell.value;
   }
-  // Adds an example, if the cell is still live and shows interest.
+  // Turns the change into a training example, if its cell is still live and shows interest.
   void take(Change& change);
   void learn();
 

@@ -25,7 +25,7 @@ void Network::combine(const MiniBatch& batch, Workspace& work, float product_sha
     for (std::size_t n = 0; n < size; ++n) scores[n] += tower_share * work.tower[n];
   }
   if (shape_.by_distance) {
-    constexpr float kNearest = 1e-6F;  // The slope of a square root has no bound at 0.
+    constexpr float kNearest = 1e-6F;  // The derivative of a square root is infinite at 0.
     for (std::size_t n = 0; n < size; ++n) scores[n] = -std::sqrt(scores[n] + kNearest);
     return;
   }

@@ -7,7 +7,7 @@
 
 namespace freshet::neural {
 
-// What `Network::differentiate` is asked for.
+// Says what `Network::differentiate` should compute.
 struct Derivation {
   bool shared_gradients = true;
   bool loss = false;
@@ -15,20 +15,22 @@ struct Derivation {
   bool halves_apart = false;
 };
 
-// All four models: the score is the product, plus the tower, plus both biases; or minus the distance that the product
-// and the tower give together. It holds the weights that all users and items share.
+// The network of all four models: MF, GMF, MLP and NeuMF. The score is the GMF half (product) plus the MLP half (tower)
+// plus the user's and the item's bias. With the contrastive loss, it is the negative distance that the two halves give
+// together. This class holds the weights that all users and items share.
 class Network {
  public:
   Network(const Shape& shape, Loss loss, Random& random);
 
-  // One score for each sample, in the workspace.
+  // Returns one score for each sample. The result points into the workspace.
   const float* score(const MiniBatch& batch, Workspace& work) const;
   // Fills the workspace's gradients. Returns the summed loss if asked to, else 0.
   double differentiate(const MiniBatch& batch, Workspace& work, Derivation derivation) const;
-  // Fills the rows' gradients with those of each sample's score. Not for a model that ranks by distance.
+  // Fills the workspace with the gradients of each sample's score, not of the loss. The model must not rank by
+  // distance.
   void differentiate_scores(const MiniBatch& batch, Workspace& work) const;
 
-  // GMF's output weights, then the tower's. Empty for MF.
+  // Returns GMF's output weights followed by the tower's weights. MF has none.
   std::span<float> shared_weights() { return std::span(weights_).subspan(first_learned()); }
   const float* output_weights() const { return weights_.data(); }
 

@@ -9,14 +9,14 @@
 namespace freshet::neural {
 namespace {
 
-// Adagrad's sum forgets over about this many steps, so that an old row can still follow a change of taste.
+// AdaGrad's sum of squares decays over about this many steps, so that an old row can still follow a change of taste.
 constexpr float kAdagradMemory = 2000;
-// Keeps a new row's first steps in proportion to their gradients.
+// This is added to AdaGrad's sum, which keeps a new row's first steps proportional to their gradients.
 constexpr float kAdagradStart = 4;
 
 constexpr float kAdamMeanDecay = 0.9F, kAdamSquareDecay = 0.999F;
 
-// Counts a step, and corrects the rate for moments that started at zero.
+// Counts a step, and returns the rate with Adam's bias correction.
 float adam_rate(float rate, float& steps) {
   constexpr float kSettled = 5000;
   if (steps >= kSettled) return rate;
@@ -68,9 +68,9 @@ void RowOptimizer::step_adam(float* row, const float* gradient, float decay, flo
   }
 }
 
-// One sum of squares for the whole row: a sum for each weight would double the row's memory.
+// A row keeps a single sum of squares, because one for each weight would double its memory.
 void RowOptimizer::step_adagrad(std::span<float* const> rows, const float* gradients, float decay, float rate) const {
-  // Eight rows at a time, so that none waits for its own square root.
+  // Handle eight rows at a time, so that their square roots overlap in the processor's pipeline.
   for (std::size_t first = 0; first < rows.size(); first += kLanes) {
     const std::size_t count = std::min(kLanes, rows.size() - first);
     std::array<float, kLanes> rates{};
@@ -111,7 +111,7 @@ void RowOptimizer::step_factors(float* user, std::span<float* const> items, std:
     float *const biases = room, *const squares = biases + padded, *const labels = squares + padded,
                  *const weights = labels + padded, *const slopes = weights + padded, *const pulls = slopes + padded,
                  *const keeps = pulls + padded, *const gradient = keeps + padded;
-    // Single numbers are laid out first: a wide read must wait until they have reached the cache.
+    // Write the scalars well before they are read as vectors, since a vector load stalls on recent scalar stores.
     for (std::size_t n = 0; n < padded; n += kWide) {
       for (float* part : {biases, squares, labels}) V(0).store(part + n);
       V(1).store(weights + n);
@@ -171,7 +171,7 @@ void RowOptimizer::step_factors(float* user, std::span<float* const> items, std:
 
 void SharedOptimizer::step(std::span<float> weights, std::span<const float> gradients, float pace) {
   if (weights.empty()) return;
-  // Without it, the moments of an idle unit would shrink into denormal numbers, which are slow.
+  // This keeps the moments of an inactive unit from decaying into denormal numbers, which are slow.
   constexpr float kFloor = 1e-15F;
   const float rate = adam_rate(rate_ * pace, steps_);
   for (std::size_t at = 0; at < weights.size(); ++at) {

@@ -8,25 +8,26 @@
 
 namespace freshet::neural {
 
-// Every weight stays within this, so that no rate and no input can make one overflow.
+// Weights are clipped to this magnitude, so that no learning rate or input can make them overflow.
 inline constexpr float kWeightLimit = 16;
 
-// A user's row takes one step for a whole group of samples, and tastes change faster than items do.
+// Users learn at this multiple of the rate, because a user's row takes only one step for a whole group of samples, and
+// because tastes change faster than items do.
 inline constexpr float kUserPace = 2;
 
-// Steps the row of one user or item. Its state is in the row.
+// Applies gradient steps to the row of a user or an item. The optimiser's state is stored in the row itself.
 class RowOptimizer {
  public:
   RowOptimizer(const NcfSettings& settings, const Shape& shape);
 
   static std::size_t state_size(NcfOptimizer kind, std::size_t weights);
 
-  // Steps rows[n] against the nth gradient, each the sum over `samples` samples. `pace` scales the rate.
+  // Updates rows[n] with the nth gradient, which is a sum over `samples` samples. `rate_scale` multiplies the rate.
   void step(std::span<float* const> rows, const float* gradients, std::size_t samples, float pace) const;
 
-  // For MF of whole wides, under the pointwise loss and Adagrad: the whole step of one user's samples, of which the
-  // first are positives with these confidences. It does what Network::differentiate and `step` do, without storing
-  // gradients.
+  // A fast path for MF with the pointwise loss and AdaGrad, when the factors are a multiple of kWide. It does the work
+  // of Network::differentiate and `step` for one user's samples without storing the gradients. The first items are the
+  // positives, one for each confidence.
   void step_factors(float* user, std::span<float* const> items, std::span<const float> confidences, bool moves_items,
                     float pace, AlignedFloats& scratch) const;
 

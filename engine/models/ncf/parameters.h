@@ -8,7 +8,7 @@ namespace freshet::neural {
 
 using UserRow = VectorRecord<float>;
 
-// Everything that is learned.
+// Everything that NCF learns.
 struct Parameters {
   Parameters(const NcfSettings& chosen, Tables& tables)
       : settings(chosen),

@@ -5,11 +5,11 @@
 
 namespace freshet::neural {
 
-// What is behind Ncf. As a table, it stores all that is not a user's or an item's row.
+// The private implementation of Ncf. It is also the table that stores everything except the users' and items' rows.
 struct Parts final : Table {
   Parts(const NcfSettings& settings, Tables& tables, TrainingData& data);
 
-  // False, with nothing changed, if no model of this shape is stored.
+  // Returns false and changes nothing if no model of this shape is stored.
   bool load();
   void build_indexes();
   void train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
@@ -23,7 +23,7 @@ struct Parts final : Table {
   bool fresh = false;
 };
 
-// What is behind NcfQuery.
+// The private implementation of NcfQuery.
 struct QueryState {
   std::vector<float> user, probe, zeros, scores;
   UserRow stored;

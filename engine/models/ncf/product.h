@@ -8,7 +8,8 @@ namespace freshet::neural {
 
 // Fills Workspace::product.
 void product_forward(const Shape& shape, const float* weights, const MiniBatch& batch, Workspace& work);
-// From Workspace::product_slopes: sets the factors' gradients, and adds to those of the weights, if there are any.
+// Backpropagates Workspace::product_slopes. It sets the factors' gradients, and adds to `weight_gradients` unless that
+// is null.
 void product_backward(const Shape& shape, const float* weights, const MiniBatch& batch, Workspace& work,
                       float* weight_gradients);
 

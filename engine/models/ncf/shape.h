@@ -6,31 +6,32 @@
 
 namespace freshet::neural {
 
-// What the settings make of the model, and of the row that holds one user or item:
+// The model's dimensions, as the settings determine them, and the layout of the row of one user or item:
 //
 //   | factors, for the product | the tower's embedding | bias | the optimiser's state |
 //
-// Both embeddings are padded with zeros to whole lanes. MF and GMF have only the first, MLP only the second.
+// Both embeddings are padded with zeros to a multiple of kLanes. MF and GMF have only the first, and MLP only the
+// second.
 struct Shape {
   explicit Shape(const NcfSettings& settings);
 
-  // Equal for shapes whose stored weights mean the same.
+  // Two shapes have the same signature if one can use the other's stored weights.
   std::string signature() const;
-  // Gives a row of zeros its first, small embeddings.
+  // Initialises the embeddings of a zeroed row with small random values.
   void randomize(float* row, Random& random) const;
 
   bool has_tower() const { return !layers.empty(); }
 
   std::size_t factors = 0;
-  std::vector<std::size_t> layers;  // Of the tower: its input, then its hidden layers.
-  bool weighs_factors = false;      // GMF's output weights; without them, it is MF.
+  std::vector<std::size_t> layers;  // The width of the tower's input, then of each hidden layer.
+  bool weighs_factors = false;      // Whether the factors have learned output weights, as in GMF. MF has none.
   bool by_distance = false;
   NcfOptimizer optimizer;
 
-  std::size_t tower_inputs = 0;  // From one row.
+  std::size_t tower_inputs = 0;  // How many of the tower's inputs come from each of the two rows.
   std::size_t tower_at = 0;
   std::size_t bias_at = 0;
-  std::size_t gradient_size = 0;  // The embeddings and the bias, in whole lanes.
+  std::size_t gradient_size = 0;  // Covers the embeddings and the bias, padded to a multiple of kLanes.
   std::size_t row_size = 0;
 };
 

@@ -8,7 +8,8 @@
 namespace freshet::neural {
 namespace {
 
-// Far beyond what training reaches. With the limit on weights, it keeps every sum and its square finite.
+// Activations and their gradients are clipped to this, which normal training never reaches. Together with the limit on
+// weights, it keeps every sum and its square finite.
 constexpr float kSignalLimit = 1e4F;
 
 void add_multiple(float* to, float scale, const float* from, std::size_t size) {

@@ -16,8 +16,8 @@ class Tower {
 
   // Fills Workspace::tower.
   void forward(const float* weights, const MiniBatch& batch, Workspace& work) const;
-  // After `forward`, from Workspace::tower_slopes: sets the gradients of the tower's embeddings, and adds to those of
-  // its weights unless that is null.
+  // Backpropagates Workspace::tower_slopes after `forward`. It sets the gradients of the tower's embeddings, and adds
+  // to `weight_gradients` unless that is null.
   void backward(const float* weights, const MiniBatch& batch, Workspace& work, float* weight_gradients) const;
 
  private:

@@ -5,16 +5,17 @@
 namespace freshet::neural {
 namespace {
 
-// Between epochs, a user's older cells are not replayed. It bounds the work for an event.
+// Online learning replays only this many of a user's newest cells, which bounds the work for an event.
 constexpr std::size_t kReplayedHistory = 1024;
-// Between epochs, a user's older items can be drawn as negatives. Reading all the cells would cost more than learning.
+// Online learning keeps only this many of a user's newest items out of the negatives. Reading the whole history would
+// cost more than the learning itself.
 constexpr std::size_t kNeverNegative = 64;
 constexpr std::size_t kReservoirSize = 1 << 14;
-// The reservoir samples all events evenly up to this many, and from then on favours about this many of the newest.
+// The reservoir samples events uniformly up to this many. After that it favours roughly the newest this many.
 constexpr std::uint64_t kReservoirHorizon = 1 << 20;
 // Fetching a user costs as much as learning several cells, so each fetch replays up to this many.
 constexpr std::size_t kCellsPerVisit = 32;
-// A round is sorted by user in parts of this size, so that a long one keeps its order of time.
+// A round's examples are sorted by user in chunks of this size, so that a long round stays roughly in time order.
 constexpr std::size_t kSortedEvents = 1 << 14;
 
 }  // namespace
@@ -56,8 +57,9 @@ void Trainer::remember(UserId user) {
   }
 }
 
-// Two thirds of an event's replays are the same user's, so that the vector fits the history on today's item vectors.
-// They lean to the newest cells, which say most about the next choice and have been replayed least.
+// Two thirds of an event's replays come from the same user, so that the user's vector fits their history under the
+// current item vectors. The draws favour the newest cells, which predict the next choice best and have been replayed
+// least.
 void Trainer::learn_user(std::span<const Example> examples) {
   const UserId user = examples[0].user;
   const std::size_t cells = std::min(kReplayedHistory, plan_.open_user(user, kNeverNegative));

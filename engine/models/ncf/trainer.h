@@ -5,7 +5,8 @@
 
 namespace freshet::neural {
 
-// Decides which cells are learned, and when: a round's own with some replayed ones, or all of them in epochs.
+// Decides which cells NCF learns from, and when. `learn` takes a round's cells and replays some older ones. `train`
+// goes through all cells in epochs.
 class Trainer {
  public:
   Trainer(Parameters& model, Tables& tables, TrainingData& data)
@@ -30,7 +31,7 @@ class Trainer {
   TrainingData& data_;
   TrainingPlan plan_;
 
-  // The users of a sample of past events, from which cells are replayed.
+  // A reservoir sample of past events, holding each event's user. Replayed cells are drawn from these users.
   std::vector<UserId> reservoir_;
   std::uint64_t events_ = 0;
   std::int64_t replays_owed_ = 0;

@@ -5,11 +5,11 @@ namespace freshet::neural {
 namespace {
 
 constexpr std::size_t kPlanUsers = 1024, kPlanSamples = 1 << 19;
-// For a model with shared weights. MF has none, and steps after every group.
+// This applies to models with shared weights. MF has none, and takes a step after every group.
 constexpr std::size_t kMiniBatchSamples = 240;
-// A user who has nearly every item gets fewer negatives.
+// Sampling gives up after this many draws for each negative, so a user who has nearly every item gets fewer.
 constexpr std::size_t kDrawsPerNegative = 4;
-// A greater weight would let one event undo all the others.
+// Confidence is capped, so that one heavily weighted event cannot undo all the others.
 constexpr Hundredths kMostConfidence = 2000;
 
 }  // namespace
@@ -60,7 +60,7 @@ void TrainingPlan::add_group(std::span<const TrainingCell> positives) {
   slots_.resize(end);
   Random random = model_.random;
   for (std::size_t draws = wanted * kDrawsPerNegative; draws > 0 && filled < end;) {
-    // Drawn first and judged afterwards, so that no draw waits for the verdict on the one before.
+    // Draw all slots first and filter them afterwards, so that no draw waits for the previous look-up.
     const std::span<Slot> drawn = std::span(slots_).subspan(filled, std::min(draws, end - filled));
     draws -= drawn.size();
     for (const Slot bound = model_.items.size(); Slot & slot : drawn) slot = random.below(bound);
@@ -93,13 +93,14 @@ double TrainingPlan::step(Derivation derivation, float pace) {
   const std::size_t stride = model_.shape.gradient_size;
   for (std::size_t n = 0; n < taken_.size(); ++n) {
     const std::size_t first = batch_.groups[n].first, size = taken_[n]->size;
-    // One cell links no two items, and a flood of such users would only raise its item for everyone.
+    // A user with one cell does not update item vectors. One cell relates no two items, and a flood of such users would
+    // only push their item up for everyone.
     if (taken_[n]->moves_items)
       model_.row_optimizer.step(std::span(item_rows_).subspan(first, size), &work_.item_gradients[first * stride], 1,
                                 pace);
     model_.row_optimizer.step({&taken_[n]->user, 1}, &work_.user_gradients[n * stride], size, kUserPace * pace);
   }
-  // A short mini-batch takes a short step, so that small rounds do not shake the shared weights more than large ones.
+  // A small mini-batch takes a small step, so that small rounds do not move the shared weights more than large ones.
   const float fullness = std::min(static_cast<float>(item_rows_.size()) / kMiniBatchSamples, 1.0F);
   model_.shared_optimizer.step(model_.network.shared_weights(), work_.shared_gradients, pace * fullness);
   batch_.clear();

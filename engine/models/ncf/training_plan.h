@@ -6,11 +6,12 @@
 
 namespace freshet::neural {
 
-// A bounded stretch of training. It is planned a user at a time, while that user's cells are at hand to keep them out
-// of the negatives, and then run in shuffled order. It holds pointers into the cache, so `run` must come before a trim.
+// A bounded chunk of training. Samples are planned one user at a time, while that user's cells are at hand to exclude
+// from the negatives, and are then run in shuffled order. The plan points into the cache of user rows, so call `run`
+// before Tables::trim.
 class TrainingPlan {
  public:
-  // The positives that share one step of their user's vector.
+  // Up to this many positives share one gradient step of their user's vector.
   static constexpr std::size_t kGroupPositives = 4;
 
   struct Outcome {
@@ -20,12 +21,13 @@ class TrainingPlan {
 
   TrainingPlan(Parameters& model, TrainingData& data) : model_(model), data_(data) {}
 
-  // Turns to a user, whose newest `most` cells are then no negatives. Returns what TrainingData::cells does.
+  // Makes this the current user, and excludes their newest `most` cells from the negatives. Returns the same count as
+  // TrainingData::cells.
   std::size_t open_user(UserId user, std::size_t most);
-  // Those of these cells that show interest, oldest first. The caller may reorder them. They last until the next user,
-  // through `run` too.
+  // Returns the current user's cells that show interest, oldest first. The caller may reorder them. They stay valid
+  // until the next `open_user`, even across `run`.
   std::span<TrainingCell> positives();
-  // Plans these cells of that user, with their negatives.
+  // Adds these cells of the current user to the plan, and samples negatives for them.
   void add(std::span<const TrainingCell> positives);
   Slot slot_for(ItemId item);
 

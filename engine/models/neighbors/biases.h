@@ -23,13 +23,13 @@ class Biases {
     return static_cast<double>(totals.rating_sum) / totals.ratings;
   }
 
-  // Ignores who the raters were.
+  // This estimate does not correct for the biases of the users who rated the item.
   double of_item(ItemId item) const {
     const ItemTotals& totals = cells_.catalog().totals(item);
     return item_bias(static_cast<double>(totals.rating_sum) - totals.ratings * mean_, totals.ratings);
   }
 
-  // From the sum of what the item's ratings leave unexplained.
+  // Returns the item's bias, given the sum of its ratings' residuals.
   static double item_bias(double residuals, std::size_t ratings) {
     return residuals / (static_cast<double>(ratings) + kItemPrior);
   }
@@ -48,7 +48,7 @@ class Biases {
   }
 
  private:
-  // A bias starts as if from this many ratings that show none.
+  // A bias is shrunk towards 0, as if there were this many extra ratings without any bias.
   static constexpr double kItemPrior = 4, kUserPrior = 4;
 
   const Cells& cells_;

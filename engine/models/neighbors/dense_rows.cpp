@@ -6,13 +6,13 @@
 namespace freshet {
 namespace {
 
-// Bounds the memory of one group of additions, at about 20 bytes a term.
+// This bounds the memory of one batch of additions, which takes about 20 bytes for each term.
 constexpr std::size_t kTermsPerGroup = 1'000'000;
 
-// Fewer changes seldom meet in a row, so grouping them gains nothing.
+// With fewer changes than this, few of them fall in the same row, so grouping them by row gains nothing.
 constexpr std::size_t kFewestGrouped = 500;
 
-// A full cache takes in so many larger rows between two fittings, which bounds how far it exceeds its budget.
+// A full cache accepts this many larger rows between two calls of `fit`, which bounds how far it exceeds its budget.
 constexpr std::int64_t kReplacementsPerFit = 4;
 constexpr std::size_t kSlotsPerTask = 8;
 
@@ -35,7 +35,7 @@ DenseRows::DenseRows(Similarity similarity, const Matrix& matrix, Workers& worke
       workers_(workers),
       parts_(workers.count()) {}
 
-// Rows grow in steps of a sixteenth to an eighth.
+// Rows are padded so that they grow in steps of a sixteenth to an eighth, and are seldom reallocated.
 std::size_t DenseRows::padded_rows() const {
   const std::size_t step = std::max<std::size_t>(std::bit_floor(matrix_.rows()) / 8, 16);
   return (matrix_.rows() / step + 1) * step;
@@ -94,7 +94,8 @@ void DenseRows::queue_link(std::span<const Cell> cells, std::span<const LinkChan
   const auto position = [&terms] { return static_cast<std::uint32_t>(terms.size()); };
   LinkRuns& runs = part.links.emplace_back();
   runs.left_out = changes[0].link < is_unread_.size() && is_unread_[changes[0].link] ? growing_ : kNoId;
-  // All the cells go only into rows that changed. Where few rows are held, that is seldom one of them.
+  // All of the link's cells are needed only if a cached row is among those that changed, which is rare in a small
+  // cache. Otherwise it is enough to list the cells whose rows are cached.
   const bool needs_all = std::ranges::any_of(changes, [this](const LinkChange& change) { return holds(change.row); });
   const auto append = [&](const auto& wanted) {
     const std::size_t start = terms.size();
@@ -119,7 +120,7 @@ void DenseRows::queue_link(std::span<const Cell> cells, std::span<const LinkChan
   runs.all_new = needs_all && runs.left == runs.end && runs.left - runs.joined == runs.now_end - runs.now;
 }
 
-// With B the link's cells now and D their signed change, the pairs change by B x D + D x B - D x D.
+// If B is the link's current cells and D is their signed change, the pair sums change by B x D + D x B - D x D.
 template <class Visit>
 void DenseRows::for_each_addition(const Term* terms, std::span<const LinkRuns> links, const Visit& visit) const {
   Id left_out = kNoId;
@@ -142,7 +143,7 @@ void DenseRows::for_each_addition(const Term* terms, std::span<const LinkRuns> l
 
     for (const Run& change : {joined, left}) {
       multiply(now, change, +1);
-      if (link.all_new) break;  // The other two products cancel.
+      if (link.all_new) break;  // B equals D, so the other two products cancel.
       multiply(change, now, +1);
       multiply(change, joined, -1);
       multiply(change, left, -1);
@@ -151,7 +152,7 @@ void DenseRows::for_each_addition(const Term* terms, std::span<const LinkRuns> l
 }
 
 void DenseRows::group_by_row(Part& part) const {
-  // A row then meets its runs in order of length, and the processor foresees where each ends.
+  // Sorting gives each row its runs in order of length, which lets the processor predict where each loop ends.
   std::ranges::sort(part.links, {}, [](const LinkRuns& link) { return link.left - link.joined; });
   part.ranges.resize(slots_.size());
   auto* const ranges = part.ranges.data();
@@ -170,7 +171,7 @@ void DenseRows::group_by_row(Part& part) const {
                     });
 }
 
-// Calls add(kernel, sums), with room for every row.
+// Grows the slot's sums to cover every row, and calls add(kernel, sums).
 template <class Add>
 void DenseRows::add_to(Slot& slot, const Add& add) {
   const auto with_room = [&]<class Kernel>(Kernel kernel, auto& sums) {
@@ -183,7 +184,7 @@ void DenseRows::add_to(Slot& slot, const Add& add) {
   with_kernel(similarity_, [&](auto kernel) { std::visit([&](auto& sums) { with_room(kernel, sums); }, slot.sums); });
 }
 
-// Nearly every sum misses the cache, so each link's are asked for first.
+// Nearly every sum is a cache miss, so each link's sums are prefetched before they are updated.
 [[gnu::flatten]] void DenseRows::add_at_once(const Part& part) {
   const Term* const terms = part.terms.data();
   for (const LinkRuns& link : part.links) {
@@ -208,7 +209,7 @@ void DenseRows::add_queued(Id slot) {
     count += slot < part.ranges.size() ? part.ranges[slot].second - part.ranges[slot].first : 0;
   if (count == 0) return;
   add_to(slots_[slot], [&]<class Kernel>(Kernel, auto sums) {
-    // Reading the row in order is several times faster than missing the cache all over it.
+    // With many additions, reading the whole row in order is several times faster than scattered cache misses.
     if (count * 64 > sums.size_bytes() / 8) read_into_cache(sums);
     for (Part& part : parts_) {
       const auto [first, end] = std::exchange(part.ranges[slot], {});
@@ -241,8 +242,8 @@ void DenseRows::make_growing(Id row, std::int64_t size, bool narrow) {
   unread_links_.clear();
 }
 
-// A link that has been read counts with its changes, and so does one that joins the row later. Any other is read as it
-// is by then.
+// Changes reach the growing row only for links that it has read, and for links that join it later. An unread link needs
+// none, because its cells will include the changes by the time it is read.
 bool DenseRows::grow(std::size_t links) {
   const Id row = growing_;
   if (unread_links_.empty()) {
@@ -291,7 +292,7 @@ void DenseRows::keep(Id row, std::int64_t size, DenseSums sums) {
 void DenseRows::drop(Id row) {
   if (!has_slot(row)) return;
   if (row == growing_) growing_ = kNoId;
-  // What was queued for it must not reach the next row in its slot.
+  // Discard the row's queued additions, or they would be applied to the next row in this slot.
   for (Part& part : parts_) {
     if (slot_of_[row] < part.ranges.size()) part.ranges[slot_of_[row]] = {};
   }

@@ -8,44 +8,47 @@
 
 namespace freshet {
 
-// One row's sums with every other row, those of a pair side by side. 32 bits where the row's size proves them enough.
+// One row's pair sums with every other row. The sums of each pair are adjacent. They have 32 bits ("narrow") if the row
+// is small enough to rule out overflow, and 64 bits otherwise.
 using DenseSums = std::variant<std::vector<std::int32_t>, std::vector<std::int64_t>>;
 
-// A cache of the rows that are more expensive to recompute than to keep up to date. What it holds changes no result.
+// Caches the pair sums of the rows that cost more to recompute than to update. What is cached never changes a result.
 class DenseRows {
  public:
   DenseRows(Similarity similarity, const Matrix& matrix, Workers& workers);
 
-  // Queues the changes of one round, sorted by link, as additions grouped by row. The last group is left for
-  // `bring_up_to_date`, so that a row can be scanned while it is still in the processor's cache. A few changes are
-  // added at once.
+  // Turns a round's changes, sorted by link, into additions that are grouped by row. The last batch of additions is
+  // left for `bring_up_to_date`, so that each row can be scanned while it is still in the processor's cache. If there
+  // are few changes, they are applied at once.
   void queue(std::span<const LinkChange> changes);
-  // For any worker, one at a time for each row. Nothing if the row is not held.
+  // Applies the row's queued additions and returns its sums, or null if the row is not cached. Workers may call this in
+  // parallel for different rows.
   const DenseSums* bring_up_to_date(Id row);
   void apply_queued();
-  // Only while nothing is queued. The row may be shorter than the matrix: the missing sums are 0.
+  // Call this only while nothing is queued. The result may be shorter than the matrix, and the missing sums are 0.
   const DenseSums* find(Id row) const {
     return has_slot(row) && row != growing_ ? &slots_[slot_of_[row]].sums : nullptr;
   }
 
-  // For prefetching, by the worker that is about to bring the row up to date.
+  // Returns the row's memory, so that the worker that will update it can prefetch it.
   std::span<const std::byte> bytes_of(Id row) const {
     if (find(row) == nullptr) return {};
     return std::visit([](const auto& sums) { return std::as_bytes(std::span(sums)); }, *find(row));
   }
 
-  // Whether a worker that has just recomputed a row of `size` cells should copy it for `keep`.
+  // Returns whether a worker that has just recomputed a row of `size` cells should copy its sums for `keep`.
   bool wants(std::int64_t size);
-  // The following are for the owner. Until `fit`, the cache may exceed its budget by a few rows.
+  // Only the owner may call the methods from here on. The cache may exceed its budget by a few rows until `fit`.
   void keep(Id row, std::int64_t size, DenseSums sums);
   void fit(std::size_t budget_bytes);
-  // One row at a time can be summed up in steps, between which changes may be queued. `find` does not give it until
-  // `end_growing`. `grow` reads so many more of its links, and returns whether those were the last.
+  // One row at a time can be built in steps, and changes may be queued between the steps. `find` does not return this
+  // "growing" row until `end_growing`. `grow` reads up to `links` more of its links, and returns true once all are
+  // read.
   void make_growing(Id row, std::int64_t size, bool narrow);
   bool grow(std::size_t links);
   void end_growing() { growing_ = kNoId; }
   Id growing() const { return growing_; }
-  // For rows whose sums may have outgrown 32 bits.
+  // These drop 32-bit rows whose sums might now overflow.
   void drop_narrow(Id row);
   void drop_all_narrow();
   void drop(Id row);
@@ -64,19 +67,21 @@ class DenseRows {
     Hundredths value : 24;
     std::int32_t sign : 8;
   };
-  // Runs of `Part::terms`: the link's cells now, those that joined, and those that left.
+  // Three ranges of `Part::terms` for one link: its current cells, the cells that joined, and the cells that left.
   struct LinkRuns {
     std::uint32_t now, now_end, joined, left, end;
     bool all_new;
-    Id left_out;  // The growing row, if it has yet to read the link.
+    Id left_out;  // The growing row, if it has not read this link yet.
   };
 
-  // The additions for some of the links. Workers fill one each; the sums are the same in any order.
+  // The additions for a share of the links. Each worker fills one part. The order of additions does not affect the
+  // sums.
   struct Part {
-    std::vector<Term> terms;  // The changes come first: they are read most, and side by side they stay in the cache.
+    std::vector<Term> terms;  // The changes come first, because they are read most often and stay cached if adjacent.
     std::vector<LinkRuns> links;
     std::vector<Addition> additions;
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> ranges;  // Of `additions`, by slot. All empty between rounds.
+    // Each slot's range in `additions`. All ranges are empty between rounds.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> ranges;
     std::vector<Id> busy_slots;
     std::span<const LinkChange> unqueued;
   };
@@ -109,9 +114,9 @@ class DenseRows {
 
   std::vector<Slot> slots_;
   std::vector<Id> slot_of_, free_slots_;
-  std::vector<bool> held_;  // Whether `slot_of_` has a slot, small enough for the processor's first cache.
+  std::vector<bool> held_;  // A compact copy of which rows have a slot. It fits in the L1 cache.
   std::set<std::pair<std::int64_t, Id>> by_size_;
-  std::size_t weight_ = 0;  // Narrow rows count 1, wide ones 2.
+  std::size_t weight_ = 0;  // The cache's size, where a 32-bit row counts 1 and a 64-bit row counts 2.
   std::atomic<std::int64_t> vacancies_ = 0, replacements_ = 0;
 
   std::vector<Part> parts_;
@@ -119,7 +124,7 @@ class DenseRows {
 
   Id growing_ = kNoId;
   std::vector<Id> unread_links_;
-  std::vector<bool> is_unread_;  // By link.
+  std::vector<bool> is_unread_;  // Indexed by link.
 };
 
 }  // namespace freshet

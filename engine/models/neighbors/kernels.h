@@ -7,12 +7,12 @@
 
 namespace freshet {
 
-// A kernel keeps only the sums that one similarity needs, the support first:
-//   terms     what one pair of values adds to them
-//   expand    the sums as `score_of` reads them
-//   estimate  the similarity as a fraction, good to five digits, in a form that vectorises
+// A kernel keeps only the pair sums that one similarity needs. The first sum is always the support. Each kernel has:
+//   terms     what one pair of values adds to the sums
+//   expand    the sums in the form that `score_of` reads
+//   estimate  the similarity as a fraction, accurate to five digits, in a form that vectorises
 
-// What an estimate knows of a whole row.
+// The totals of a whole row that `estimate` needs.
 struct RowScale {
   float size = 0, norm = 0;
 };
@@ -73,7 +73,8 @@ struct PearsonKernel {
   static PairSums expand(const auto* sums) { return {sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]}; }
   static Fraction estimate(const auto* sums, RowScale /*left*/, RowScale /*right*/) {
     const auto sum = [sums](int at) { return static_cast<double>(sums[at]); };
-    // The differences cancel, so doubles serve only while the products are exact. Beyond that, assume the best.
+    // The subtractions lose precision unless the products are exact in a double. If they are not, estimate the highest
+    // similarity, so that the exact score decides.
     const bool exact = sum(0) * (sum(2) + sum(3)) < 0x1p53;
     const auto spread = [&](int squares, int values) {
       return static_cast<float>(sum(0) * sum(squares) - sum(values) * sum(values));
@@ -83,12 +84,13 @@ struct PearsonKernel {
   }
 };
 
-// Adds, or takes back, one pair of values. Unsigned, since a sum may pass out of range between two such steps.
+// Adds or subtracts one pair of values. The arithmetic is unsigned, because a sum may overflow temporarily.
 template <class Kernel, int kSign, class Int>
 void add_pair(Hundredths x, Hundredths y, Int* sums) {
   const auto terms = Kernel::terms(x, y);
   if constexpr (Kernel::kSums * sizeof(Int) == 8 && Kernel::kSums == 2) {
-    // Both sums in one addition. The support, in the low half, never ends up negative, so borrows cancel.
+    // Update both sums with one 64-bit addition. The support is in the low half and never ends up negative, so any
+    // borrows from the high half cancel.
     std::uint64_t both = 0;
     std::memcpy(&both, sums, sizeof both);
     both += kSign * (1 + (static_cast<std::uint64_t>(terms[1]) << 32));

@@ -5,11 +5,11 @@
 
 namespace freshet {
 
-// As Interruption counts work. Such a fetch misses the processor's cache, and may go to the disk.
+// The cost of fetching a user, in Interruption's units of work. A fetch misses the cache, and may read the disk.
 inline constexpr std::size_t kWorkToFetchAUser = 64;
 
-// The cells along one axis. Rows are what gets neighbours, and links what joins them: for item neighbours, a row is
-// an item and a link a user. Any thread may call while the owner changes nothing.
+// The cells, seen along one axis. A row is what gets neighbours, and a link is what two rows can have in common. For
+// item neighbours, rows are items and links are users. Any thread may read it while the owner changes nothing.
 class Matrix {
  public:
   using VisitCells = std::function<void(std::span<const Cell>)>;
@@ -18,17 +18,17 @@ class Matrix {
   virtual std::size_t rows() const = 0;
   virtual std::string_view name(Id row) const = 0;
   virtual bool eligible(Id row) const = 0;
-  // The link's newest cells, up to the cap.
+  // Returns the link's newest cells, up to `neighbors.max_history`.
   virtual std::span<const Cell> cells_of(Id link, CellScratch& scratch) const = 0;
-  // A hint that `cells_of` these few is asked for soon.
+  // Hints that `cells_of` will soon be called for these few links.
   virtual void expect(std::span<const Id> /*links*/) const {}
-  // `cells_of` each link that has a cell with the row, even where that cell lies beyond the cap.
+  // Visits `cells_of` for each link that has a cell with the row, even if that cell is too old to be among them.
   virtual void for_each_link(Id row, CellScratch& scratch, const VisitCells& visit) const = 0;
 
-  // The links that `for_each_link` visits.
+  // Returns the links that `for_each_link` visits.
   virtual std::vector<Id> links_of(Id row) const = 0;
 
-  // The order of a list.
+  // Orders a neighbour list: by score, then by support, then by name.
   bool better(const Neighbor& left, const Neighbor& right) const {
     if (left.score != right.score) return left.score > right.score;
     return left.support != right.support ? left.support > right.support : name(left.id) < name(right.id);

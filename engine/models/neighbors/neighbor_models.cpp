@@ -5,7 +5,7 @@
 namespace freshet {
 namespace {
 
-// Of the spare memory, where both axes keep dense rows.
+// If both item and user neighbours are on, each gets this share of the spare memory for its dense rows.
 constexpr double kShareOfOneAxis = 0.5;
 
 void verify_lists(const NeighborSettings& settings, ListKind kind, Neighbors& lists, const Matrix& matrix,

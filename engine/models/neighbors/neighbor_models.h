@@ -6,7 +6,7 @@
 
 namespace freshet {
 
-// Which items have the same users. Its lists are ranked only if something reads them.
+// Finds the items that share the most users. The lists are ranked only if the settings make use of them.
 class ItemNeighborModel final : public Model {
  public:
   ItemNeighborModel(const EngineSettings& settings, const Cells& cells, Tables& tables, Workers& workers,
@@ -28,12 +28,12 @@ class ItemNeighborModel final : public Model {
   Neighbors lists_;
 };
 
-// Which users have the same items.
+// Finds the users that share the most items.
 class UserNeighborModel final : public Model {
  public:
   UserNeighborModel(const EngineSettings& settings, const Cells& cells, Tables& tables, Workers& workers,
                     bool rebuilding);
-  // For a rebuild without it.
+  // Erases the stored lists. Call it when the state is rebuilt without this model.
   static void discard_stored(Tables& tables);
 
   Neighbors& lists() { return lists_; }

@@ -5,25 +5,25 @@
 namespace freshet {
 namespace {
 
-// Work is counted in pairs of cells. It is a function of the cells alone, so that pacing, and with it every result,
-// is the same whatever is cached. Only where there are sweeps, which go by the clock, may it depend on more.
+// Work is counted in pairs of cells. It depends only on the cells, so pacing and results are the same whatever is
+// cached. The exception is when sweeps are running, since their timing depends on the clock anyway.
 constexpr std::int64_t kWorkPerCell = 64, kWorkToPublish = 2048;
-// Recomputing a row of more cells can take ten milliseconds, where its links must be read from the store.
+// A row with more cells than this can take ten milliseconds to recompute if its links must be read from the store.
 constexpr std::int64_t kMostCellsOfAStep = 768;
-// Less is done sooner than readers can be let in and out again.
+// Less work than this is finished faster than readers could be let in and locked out again.
 constexpr std::int64_t kWorkWorthReaders = 256 * kWorkPerCell;
 constexpr std::size_t kLinksOfAStep = 512, kUpdatesBetweenReaders = 2048, kRowsPerTask = 16;
-// What ranking a row costs whatever its size, and clearing a dense one, as so many cells.
+// These are the fixed costs of ranking a row and of clearing a dense row, measured in cells.
 constexpr std::int64_t kFixedCellsOfARow = 8, kCellsToClearARow = 32;
-// Scanning so many places of a dense row costs as much as reading one cell's link.
+// Scanning this many entries of a dense row costs as much as reading one link.
 constexpr std::size_t kScannedPerLink = 128;
-// A list's floor seldom sinks by more than a fiftieth between two refreshes.
+// The lowest score in a list seldom falls by more than 2% between two refreshes.
 constexpr float kLikelyShareOfFloor = 0.98F;
-// The reverse index keeps entries that no list has any more. It is built anew once they outweigh the others so much.
+// The reverse index accumulates outdated entries. It is rebuilt once it is this many times the size of the lists.
 constexpr std::size_t kMostIndexGrowth = 3, kIndexSlack = 4096, kFewestRowsOfABulkRefresh = 64;
 constexpr std::size_t kScoreUpdatesWorthKeeping = 1024, kPrefetchedEntries = 16;
 
-// Spare entries beyond k let scores sink without a rescan.
+// A list keeps spare entries beyond k, so that a few scores can fall without forcing a recomputation.
 constexpr std::size_t capacity_for(std::size_t k) { return k + k / 4 + 3; }
 
 }  // namespace
@@ -60,7 +60,7 @@ Neighbors::Neighbors(const NeighborSettings& settings, const Matrix& matrix, Tab
       query_rankers_([this] { return std::make_unique<RowRanker>(settings_, matrix_, totals_); }) {
   while (rankers_.size() < workers.count()) rankers_.emplace_back(settings, matrix, totals_);
   rows_.open(discard_stored);
-  // A list that the rebuild leaves empty is owed a tombstone.
+  // Assume that every list was published, so that one that is empty after the rebuild gets a tombstone.
   for (Id row = 0; discard_stored && row < rows_.size(); ++row) rows_.edit(row).status.in_topic = 1;
   grow();
   if (discard_stored) return;
@@ -108,7 +108,8 @@ void Neighbors::work_off(const Budget& budget) {
     if (!budget.ranks_large_rows) std::erase_if(due_, [this](Id row) { return takes_many_steps(row); });
     refresh(due_);
   }
-  // A score update can leave a list too short, and so stale again; refreshing that one changes no score.
+  // A score update can leave a list too short, which makes it stale again. Refreshing such a list changes no score, so
+  // this loop ends.
   while (budget.ranks_all_rows) {
     due_.clear();
     std::ranges::copy_if(waiting_, std::back_inserter(due_), [this](Id row) { return rows_[row].status.stale != 0; });
@@ -120,7 +121,7 @@ void Neighbors::work_off(const Budget& budget) {
   dense_.apply_queued();
 }
 
-// Where most rows are about to be ranked, ranking the rest too costs less than sending them score updates.
+// If most rows are about to be ranked, ranking the rest too costs less than sending them score updates.
 void Neighbors::widen_refresh() {
   if (2 * waiting_.size() < matrix_.rows()) return;
   std::int64_t balance = 0;
@@ -134,12 +135,12 @@ void Neighbors::widen_refresh() {
 bool Neighbors::takes_many_steps(Id row) const { return rows_[row].status.stale != 0 && is_slow_to_compute(row); }
 
 bool Neighbors::is_slow_to_compute(Id row) const {
-  // Among very many rows, a dense one costs more to scan than such a row to recompute.
+  // With very many rows, scanning a dense row is slow too, so the limit for recomputing a row rises with their number.
   const std::int64_t most = std::max(kMostCellsOfAStep, static_cast<std::int64_t>(matrix_.rows() / kScannedPerLink));
   return is_swept_ && totals_.sums[row].n > most && dense_.find(row) == nullptr;
 }
 
-// Cancels what undoes itself, such as a repeated view that only moves a cell.
+// Cancels changes that undo each other, such as those of a repeated view, which removes a cell and adds it again.
 void Neighbors::net_changes() {
   const auto key = [](const LinkChange& change) { return sort_key(change.link, change.row, change.value); };
   sort_by(changes_, key);
@@ -176,7 +177,8 @@ void Neighbors::count_changes(std::int64_t changed_part) {
   }
 }
 
-// A sum has at most one term for each of the row's cells, and the range of values, which includes 0, bounds a term.
+// Returns whether the row's sums fit in 32 bits. A sum has at most one term for each of the row's cells, and a term is
+// at most the square of the range of values, which includes 0.
 bool Neighbors::fits_narrow(Id row) const {
   const std::int64_t range =
       settings_.similarity == Similarity::kJaccard ? 1 : std::max(greatest_value_ - least_value_, 1);
@@ -218,14 +220,15 @@ std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::
   }
   if (large != kNoId && sum_up_some(large)) {
     if (rows_[large].status.stale != 0) stale.push_back(large);
-    // Or a row that there is no room to hold would be summed up again at its next change.
+    // Move past the row. Otherwise a row that does not fit in the cache would be built again at its next change.
     if (first < waiting_.size() && waiting_[first] == large) ++first;
   }
   refresh(stale);
   return first < waiting_.size() ? first : end;
 }
 
-// Readers do not look at a row that is still growing. Returns whether the row is then held.
+// Builds the next part of a dense row, and returns whether the row is complete. Readers ignore an incomplete row, so
+// they can run meanwhile.
 bool Neighbors::sum_up_some(Id row) {
   ReadWriteLock& lock = tables_.lock();
   lock.without_readers([&] { dense_.make_growing(row, totals_.sums[row].n, fits_narrow(row)); });
@@ -288,7 +291,7 @@ void Neighbors::take(Id row) {
   mark_published(row);
 }
 
-// False if the topic needs no record.
+// Returns whether a list or a tombstone must be published for the row.
 bool Neighbors::mark_published(Id row) {
   if (rows_[row].status.unpublished == 0) return false;
   Row::Status& status = rows_.edit(row).status;
@@ -307,7 +310,8 @@ void Neighbors::republish_all() {
 }
 
 std::size_t Neighbors::resident_bytes() const {
-  constexpr std::size_t kBytesPerRow = 112;  // Its threshold, marks, turn and score update, and the allocator's share.
+  // A row's threshold, marks, queue entry and score update, plus allocator overhead.
+  constexpr std::size_t kBytesPerRow = 112;
   std::size_t bytes = heap_bytes(totals_.sums) + heap_bytes(reverse_index_) + reverse_index_room_ * sizeof(Id) +
                       reverse_index_.size() * kBytesPerRow;
   for (const RowRanker& ranker : rankers_) bytes += ranker.scratch_bytes();
@@ -320,19 +324,20 @@ void Neighbors::refresh(std::vector<Id>& rows) {
 
 void Neighbors::refresh_in_groups(std::vector<Id>& rows) {
   sort_unique(rows);
-  // Only lists that are not stale take score updates. Where those are few, listing them anew beats keeping the index
-  // whole.
+  // Only lists that are not stale receive score updates. If few such lists are left, it is cheaper to index just those
+  // than to maintain the whole reverse index.
   const bool bulk = rows.size() > kFewestRowsOfABulkRefresh && 2 * rows.size() > matrix_.rows();
   if (bulk || !reverse_index_complete_ || reverse_index_room_ > kMostIndexGrowth * entry_count_ + kIndexSlack)
     build_reverse_index(!bulk);
-  // Bounds the memory of the results, and of the users that are read between two trims.
+  // Working in groups bounds the memory for the results, and for the users that are read between two trims.
   constexpr std::size_t kGroup = 256;
   for (std::size_t first = 0; first < rows.size(); first += kGroup) {
     refresh_group(std::span(rows).subspan(first, std::min(kGroup, rows.size() - first)));
     tables_.trim();
     fit_dense_rows();
   }
-  // Only now, or the later groups would make score updates that the earlier ones have no need of.
+  // The rows stay stale until all groups are done. Otherwise later groups would send needless score updates to the
+  // lists of earlier groups.
   for (Id row : rows) {
     Row& refreshed = rows_.edit(row);
     refreshed.status.stale = refreshed.status.changes = 0;
@@ -363,7 +368,8 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
   for (std::size_t at = 0; at < rows.size(); ++at) {
     adopt(rows[at], results_[at]);
     send_score_updates(rows[at], results_[at].score_updates);
-    // A large row comes alone, and fresh pages for its updates would cost more than it does.
+    // Free large buffers, except the first. A large row is refreshed alone, and allocating its buffer each time would
+    // cost more than ranking it.
     if (at > 0 && results_[at].score_updates.capacity() > kScoreUpdatesWorthKeeping)
       results_[at].score_updates = std::vector<Neighbor>();
     if (new_dense_[at]) dense_.keep(rows[at], totals_.sums[rows[at]].n, *std::exchange(new_dense_[at], std::nullopt));
@@ -386,13 +392,14 @@ void Neighbors::adopt(Id row, const RankResult& result) {
 }
 
 void Neighbors::send_score_updates(Id row, std::span<const Neighbor> score_updates) {
-  // Every other list has a score update, which shows whether it still is one.
+  // Remove duplicates from the reverse index, and the lists that are about to be updated. `update_score` adds back
+  // those that still contain the row.
   marks_.reset(matrix_.rows());
   for (const Neighbor& update : score_updates) marks_.insert(update.id);
   std::erase_if(reverse_index_[row], [this](Id listing_row) { return !marks_.insert(listing_row); });
   for (std::size_t at = 0; at < score_updates.size(); ++at) {
     prefetch_row(score_updates[std::min(at + kLookAhead, score_updates.size() - 1)].id);
-    // A row that many lists hold stands near their top.
+    // A row that is in many lists is usually near their top, so only the first entries are prefetched.
     prefetch_all(top(score_updates[std::min(at + kLookAhead / 2, score_updates.size() - 1)].id, kPrefetchedEntries));
     update_score(score_updates[at].id, {row, score_updates[at].score, score_updates[at].support});
     if (at % kUpdatesBetweenReaders == kUpdatesBetweenReaders - 1) tables_.lock().with_readers([] {});
@@ -461,7 +468,7 @@ std::vector<Neighbor> Neighbors::look_up(Id row, std::size_t count, const std::f
     for (const Neighbor& neighbor : top(row)) {
       if (kept.size() < count && matrix_.eligible(neighbor.id) && accept(neighbor.id)) kept.push_back(neighbor);
     }
-    // A list that is not full holds every neighbour that the row had at its last refresh.
+    // A list that is not full contains every neighbour that the row had at its last refresh.
     if (kept.size() == count || (top(row).size() < settings_.k && thresholds_[row] != INFINITY)) return kept;
   }
   return compute(row, count, accept);

@@ -10,12 +10,14 @@
 
 namespace freshet {
 
-// The top-K lists of one axis, kept exact under signed changes.
+// Keeps the top-K neighbour lists of all items, or of all users, exact as cells are added and removed.
 //
-// A pair's score can change only when the cells of one of its two rows do. Such a row is *stale* until it is
-// refreshed, which ranks it anew and sends its new score to every other list that holds it or now should. So a list
-// whose own row was never touched is kept right without being scanned. Readers may make the const calls. The calls that
-// work off the queue shut them out only while they change lists, and let them in while they add up and rank.
+// A pair's score can change only when the cells of one of its two rows change. Such a row is *stale* until it is
+// refreshed. A refresh ranks the row again, and sends its new score to every other list that contains it or now should.
+// So the list of an unchanged row stays correct without being recomputed.
+//
+// Readers may make the const calls. The calls that process the queue block readers only while they modify lists, not
+// while they sum and rank.
 class Neighbors {
  public:
   struct Tags {
@@ -33,54 +35,55 @@ class Neighbors {
   // Makes room for the matrix's new rows.
   void grow();
 
-  // Takes in what was noted, and ranks the rows that the budget makes due. Other stale rows wait their turn.
+  // Applies the noted changes, and refreshes the rows that are due under the budget. Other stale rows stay queued.
   void update(const Budget& budget);
-  // For lists that nothing reads.
+  // Applies the noted changes but refreshes no row. Use it when nothing reads the lists.
   void update_without_ranking(const Budget& budget) {
     update(budget.only_notes());
     due_.clear();
   }
 
-  // Rows that are stale or whose lists wait to be published, oldest first.
+  // Returns the length of the queue of rows that are stale or wait to be published. The oldest row is first in it.
   std::size_t waiting() const { return waiting_.size(); }
-  // Refreshes the waiting rows from place `first` on, for about `work` pairs of cells. Returns the next place. A large
-  // row takes many calls.
+  // Refreshes the queued rows from position `first` on, doing about `work` pairs of cells of work. Returns the position
+  // at which to continue. A large row takes many calls.
   std::size_t refresh_waiting(std::size_t first, std::size_t end, std::int64_t work);
   struct Taken {
     std::size_t rows = 0;
-    std::vector<Id> to_publish;  // Their lists are exact until the next change.
+    std::vector<Id> to_publish;  // These rows' lists are exact until the next change.
   };
-  // Takes at most `most` rows off the queue while `work` lasts. Without `ranks_large_rows`, a row that is left to
-  // `refresh_waiting` ends the work.
+  // Takes up to `most` rows off the queue and refreshes them, until `work` is used up. Unless `ranks_large_rows` is
+  // set, it stops at the first large row, and leaves that to `refresh_waiting`.
   Taken take_waiting(std::size_t most, std::int64_t& work, bool ranks_large_rows);
-  // Sums up a little more of the rows that are worth holding, the largest first, so that the rounds after a start need
-  // not. False once there is none left, or no room. `link_size` is the mean number of a link's cells.
+  // Fills a little more of the cache of dense rows, largest row first, so that the first rounds after a start are fast.
+  // Returns false once no row is left or the cache is full. `link_size` is the mean number of cells of a link.
   bool warm_up(std::size_t link_size);
   void complete_reverse_index();
-  // For a list that is published out of turn. Refreshes it if it is stale.
+  // Marks one list as published ahead of its turn in the queue. A stale list is refreshed first.
   void take(Id row);
-  // For a row without cells whose number is about to be given out again: takes it out of every list.
+  // Removes a row from every list. The row must have no cells, and its id may then be reused.
   void forget(Id row);
   bool is_in_topic(Id row) const { return rows_[row].status.in_topic != 0; }
   void republish_all();
 
-  // Whether every `top` is as of now.
+  // Returns whether no row is stale, so that `top` is current for all rows.
   bool is_exact() const { return stale_rows_ == 0; }
-  // As of the last refresh.
+  // Returns the row's list as of its last refresh.
   std::span<const Neighbor> top(Id row, std::size_t most = SIZE_MAX) const {
     const std::span<const Neighbor> entries = rows_[row].list.entries;
     return entries.first(std::min({entries.size(), settings_.k, most}));
   }
-  // As of now, changing nothing.
+  // Computes the row's current neighbours without storing them.
   std::vector<Neighbor> compute(Id row, std::size_t count, const std::function<bool(Id)>& accept) const;
-  // For a query: from the kept list where that will do, and else as `compute`. It will do if no row is stale. In a
-  // running service it also does for a row that is too large to compute at once, and is then as of its last refresh.
+  // Answers a query from the stored list if possible, and otherwise calls `compute`. The stored list is used if no row
+  // is stale. A running service also uses it for a row that is too large to compute quickly, and the answer is then as
+  // of that row's last refresh.
   std::vector<Neighbor> look_up(Id row, std::size_t count, const std::function<bool(Id)>& accept) const;
   const Matrix& matrix() const { return matrix_; }
   const RowSums& sums(Id row) const { return totals_.sums[row]; }
   void prefetch_row(Id row) const { prefetch_line(&rows_[row].list); }
 
-  // There are sweeps, so live rounds may leave large rows to `refresh_waiting`.
+  // Records that sweeps are running, so live rounds may leave large rows to `refresh_waiting`.
   void note_sweep() { is_swept_ = true; }
 
   // Dense rows get this share of the spare memory.
@@ -93,7 +96,7 @@ class Neighbors {
       std::uint32_t changes : 29 = 0;  // Cells changed since the last refresh.
       std::uint32_t stale : 1 = 0;
       std::uint32_t unpublished : 1 = 0;  // The list has changed since it was published.
-      std::uint32_t in_topic : 1 = 0;     // What was published last was no tombstone.
+      std::uint32_t in_topic : 1 = 0;     // The last record published was a list, not a tombstone.
     };
     RowSums sums;
     Status status;
@@ -115,7 +118,7 @@ class Neighbors {
   bool fits_narrow(Id row) const;
   bool is_slow_to_compute(Id row) const;
   bool takes_many_steps(Id row) const;
-  // For a row that takes so many pairs of cells to recompute.
+  // Returns whether a row is worth caching, given how many pairs of cells it takes to recompute.
   bool is_worth_holding(std::size_t pairs) const { return 2 * pairs >= matrix_.rows(); }
   bool sum_up_some(Id row);
   void widen_refresh();
@@ -145,15 +148,16 @@ class Neighbors {
   Hundredths least_value_ = 0, greatest_value_ = 0;
 
   RowTotals totals_;
-  std::vector<float> thresholds_;  // The floor of each list, or infinity while it is stale.
+  // The score that an id needs to enter each list, or infinity while the list is stale.
+  std::vector<float> thresholds_;
   std::vector<std::uint8_t> queued_;
-  // For each row, the lists that hold it, and some that no longer do.
+  // For each row, the rows whose lists contain it. Some entries may be out of date.
   std::vector<std::vector<Id>> reverse_index_;
   bool reverse_index_complete_ = false;
   std::atomic<bool> is_swept_ = false;
   std::size_t reverse_index_room_ = 0, entry_count_ = 0, stale_rows_ = 0;
   DenseRows dense_;
-  std::optional<std::vector<Id>> cold_;  // What `warm_up` has left, the largest last.
+  std::optional<std::vector<Id>> cold_;  // The rows that `warm_up` has yet to cache, with the largest last.
   double spare_share_ = 1;
 
   std::vector<LinkChange> changes_;

@@ -18,7 +18,8 @@ struct Voter {
   double rating = 0, mean = 0, baseline = 0;
 };
 
-// What is known of the pair in question before anyone votes. The mean is that of the row whose neighbours vote.
+// What is known about the user and the item before the neighbours vote. `mean` is the mean rating of the item when
+// predicting by item, and of the user when predicting by user.
 struct Expectation {
   std::optional<double> mean, baseline;
 };
@@ -27,13 +28,13 @@ void add_pair(PairSums& sums, std::int64_t x, std::int64_t y) {
   sums = {sums.n + 1, sums.xy + x * y, sums.xx + x * x, sums.yy + y * y, sums.x + x, sums.y + y};
 }
 
-// One thread's share of the questions.
+// Answers one thread's share of the questions.
 class RatingPredictor {
  public:
   RatingPredictor(const Cells& cells, const PredictSettings& settings, bool with_votes)
       : cells_(cells), settings_(settings), biases_(cells), with_votes_(with_votes) {}
 
-  // Call it with questions about one item, or one user, in a row.
+  // Consecutive questions about the same item (or user) reuse its sums, so sort the questions first.
   void answer(const RatingQuestion& question, Prediction& prediction) {
     const bool by_item = settings_.by == Axis::kItem;
     if (const Id row = by_item ? question.item : question.user; row != row_) {
@@ -55,7 +56,7 @@ class RatingPredictor {
 
   bool counts(const Cell& cell) const { return counts_in(settings_.similarity, cell); }
 
-  // What the similarity sees of a cell.
+  // Returns the value that the similarity uses for a cell: its residual for Pearson baseline, and else its own value.
   std::int64_t value_of(const Cell& cell, double user_bias) const {
     if (settings_.similarity != Similarity::kPearsonBaseline) return cell.value;
     return std::llrint(cell.value - biases_.global_mean() - user_bias - biases_.of_item(cell.id));
@@ -65,7 +66,7 @@ class RatingPredictor {
     return user == kNoId ? nobody_ : cells_.peek_user(user, asked_user_).history;
   }
 
-  // A best seller has too many users to hold up the stream for, so rounds may come between them.
+  // A best seller has too many users to block the stream for, so this yields to let rounds run in between.
   void for_each_user_of(ItemId item, const auto& visit) {
     const std::span<const UserId> found = cells_.users_of(item, scratch_);
     const std::vector<UserId> users(found.begin(), found.end());
@@ -180,7 +181,7 @@ class RatingPredictor {
                                         : voters_.empty()                  ? std::nullopt
                                                                            : std::optional(0.0);
     if (!start || cells_.ratings().total() == 0) return;
-    // With shrinkage, "no deviation" has a vote of its own, which decides where the neighbours are few or weak.
+    // With shrinkage, a deviation of 0 gets a vote of its own, which dominates if the neighbours are few or weak.
     double weight = method == PredictMethod::kBasic
                         ? 0
                         : kPriorVote * settings_.shrink / (settings_.shrink + kShrinkOfHalfAVote),
@@ -201,7 +202,7 @@ class RatingPredictor {
     prediction.rating = std::clamp<double>(*start + (weight > 0 ? sum / weight : 0), scale.lowest, scale.highest) / 100;
   }
 
-  // The vote for "no deviation" approaches this weight as `predict.shrink` grows.
+  // The weight of the vote for a deviation of 0 approaches kPriorVote as `predict.shrink` grows.
   static constexpr double kPriorVote = 0.4, kShrinkOfHalfAVote = 100;
 
   const Cells& cells_;
@@ -214,10 +215,10 @@ class RatingPredictor {
   std::vector<Voter> voters_;
 
   Id row_ = kNoId;
-  // By item.
+  // These are used when predicting by item.
   boost::unordered_flat_map<ItemId, PairSums> row_sums_;
   double item_residuals_ = 0;
-  // By user.
+  // These are used when predicting by user.
   boost::unordered_flat_map<ItemId, std::int64_t> own_values_;
   boost::unordered_flat_map<UserId, Peer> peers_;
   Biases::OfUser own_biases_;
@@ -234,7 +235,7 @@ void predict_ratings(const Cells& cells, const PredictSettings& settings, Worker
   std::ranges::sort(
       order, {}, [&](std::size_t at) { return settings.by == Axis::kItem ? questions[at].item : questions[at].user; });
   std::vector<std::optional<RatingPredictor>> predictors(workers.count());
-  // Questions about one row share its sums, so a worker takes many that follow each other.
+  // Questions about one row share its sums, so each worker takes a long run of consecutive questions.
   constexpr std::size_t kQuestionsPerTask = 1024;
   workers.for_each(order.size(), kQuestionsPerTask, [&](std::size_t at, std::size_t worker) {
     if (!predictors[worker]) predictors[worker].emplace(cells, settings, with_votes);

@@ -7,7 +7,7 @@
 namespace freshet {
 
 struct RatingQuestion {
-  UserId user = kNoId;  // kNoId for one that the state does not know; the same for the item.
+  UserId user = kNoId;  // Either id is kNoId if the state does not know it.
   ItemId item = kNoId;
 };
 

@@ -10,14 +10,14 @@
 namespace freshet {
 namespace {
 
-// A guessed cutoff that too few ids reach is lowered to this share once, and then given up.
+// If too few ids reach the guessed cutoff, the scan is repeated with this fraction of it, and then with no cutoff.
 constexpr float kSecondGuess = 0.8F;
-// So that rounding in the estimate never rules out an id whose exact score would do.
+// This margin ensures that rounding in the estimate never rejects an id whose exact score is high enough.
 constexpr float kEstimateMargin = 1.0001F;
-// Candidates are cut back to the best once there are so many times too many.
+// The candidates are cut back to the best whenever there are this many for each place in the list.
 constexpr std::size_t kCandidatesPerPlace = 3;
 
-// Of 64 bytes that are 0 or 1.
+// Packs 64 bytes, each 0 or 1, into 64 bits.
 std::uint64_t bits_of(const std::uint8_t* bytes) {
   std::uint64_t bits = 0;
   for (std::size_t at = 0; at < 64; at += 8)
@@ -25,7 +25,8 @@ std::uint64_t bits_of(const std::uint8_t* bytes) {
   return bits;
 }
 
-// A sort would mispredict half of its branches. Counting the greater scores has none, and leaves only the ties to sort.
+// A comparison sort would mispredict half of its branches. Ranking each entry by counting the greater scores needs no
+// branches, and leaves only the ties to sort.
 template <class Order>
 void sort_best(std::vector<Neighbor>& neighbors, std::size_t count, const Order& order) {
   constexpr std::size_t kMostCounted = 192;
@@ -96,12 +97,12 @@ class RowRanker::Scan {
         sums_(sums.data()),
         length_(std::min(sums.size() / Kernel::kSums, ranker.totals_.sums.size())),
         result_(result),
-        // No list needs to hear of a row that may not stand in it, unless it holds the row already.
+        // An ineligible row can enter no list, so only the lists that already contain it need an update.
         thresholds_(ranker.matrix_.eligible(request.row) ? request.thresholds : nullptr) {
     cutoff_ = request.likely_cutoff;
   }
 
-  // Over the ids, or without them over the whole row.
+  // Scans the given ids, or the whole row if none are given.
   void run(std::optional<std::span<const Id>> ids) {
     for (;;) {
       result_.best.clear();
@@ -128,7 +129,7 @@ class RowRanker::Scan {
     for (std::size_t first = 0; first < length_; first += kBlock) {
       const std::size_t size = std::min(kBlock, length_ - first);
       const float cutoff = cutoff_;
-      // The next row arrives from memory while this one is worked on.
+      // Prefetch the next row while this one is scanned.
       if (const std::size_t bytes = first * sizeof(Int) * Kernel::kSums; bytes < request_.upcoming.size())
         prefetch_all(request_.upcoming.subspan(
             bytes, std::min(size * sizeof(Int) * Kernel::kSums, request_.upcoming.size() - bytes)));
@@ -142,14 +143,14 @@ class RowRanker::Scan {
     }
   }
 
-  // Plain values only, so that the compiler sees that the scan cannot change them.
+  // The filter holds copies of what it needs, so that the compiler can see that the scan does not modify them.
   struct Filter {
     const Int* sums;
     const float *sizes, *norms;
     RowScale own;
     float shrink, min_support;
 
-    // Whether the score may reach the threshold. Without branches, so that it vectorises.
+    // Returns whether the score may reach the threshold. It has no branches, so that it vectorises.
     int passes(std::size_t id, float threshold) const {
       const Int* pair = sums + id * Kernel::kSums;
       const auto support = static_cast<float>(pair[0]);
@@ -212,7 +213,7 @@ class RowRanker::Scan {
     };
   }
 
-  // In order.
+  // Sorts the candidates, and keeps the best `count`.
   void keep_best() {
     sort_best(result_.best, request_.count, order());
     result_.best.resize(std::min(result_.best.size(), request_.count));
@@ -221,7 +222,8 @@ class RowRanker::Scan {
   void finish() {
     keep_best();
     if (request_.thresholds == nullptr) return;
-    // A best seller stands in most lists, and the scan has found nearly all of them, in order.
+    // Add the lists that contain the row but that the scan did not find. Sort the two parts separately: a best seller
+    // is in most lists, and the scan has found nearly all of those in order.
     std::vector<Neighbor>& score_updates = result_.score_updates;
     ranker_.updated_.assign(ranker_.totals_.sums.size(), score_updates, &Neighbor::id);
     const std::size_t found = score_updates.size();
@@ -242,8 +244,8 @@ class RowRanker::Scan {
   std::size_t length_;
   RankResult& result_;
   const float* thresholds_;
-  float cutoff_ = 0;               // Ids that score less are passed over,
-  std::optional<Neighbor> worst_;  // and of the many that can tie there, those that come after this one.
+  float cutoff_ = 0;               // Ids with a lower score are skipped.
+  std::optional<Neighbor> worst_;  // Many ids can tie at the cutoff. Those that rank after this one are skipped too.
 };
 
 // Returns the ids that have enough support.

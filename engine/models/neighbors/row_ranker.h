@@ -9,7 +9,7 @@ namespace freshet {
 struct RowTotals {
   std::vector<RowSums> sums;
   std::vector<float> sizes, norms;
-  std::vector<std::uint64_t> name_starts;  // Eight bytes, which order as the names do and settle most ties.
+  std::vector<std::uint64_t> name_starts;  // The first eight bytes of each name, as an integer. They break most ties.
 
   void grow(std::size_t rows);
   void set(Id row, const RowSums& row_sums, const Matrix& matrix);
@@ -20,20 +20,20 @@ RowTotals count_rows(const Matrix& matrix, std::size_t links, Similarity similar
 struct RankRequest {
   Id row = 0;
   std::size_t count = 0;
-  const DenseSums* dense = nullptr;                 // Without it, the sums are recomputed from the cells.
-  float likely_cutoff = 0;                          // A score that `count` ids probably reach. It only saves time.
-  const std::function<bool(Id)>* accept = nullptr;  // A further test, beside eligibility.
-  // For telling other lists about this row: the score that each needs to hear of, and those that hold the row.
-  // A threshold of infinity means that the list wants nothing.
+  const DenseSums* dense = nullptr;  // If null, the sums are recomputed from the cells.
+  float likely_cutoff = 0;           // A score that `count` ids probably reach. It affects only the speed.
+  const std::function<bool(Id)>* accept = nullptr;  // An optional filter, on top of eligibility.
+  // These two are for computing score updates. `thresholds` gives the score at which this row would enter each other
+  // list, or infinity if that list takes no updates. `listing_rows` are the rows whose lists already contain this row.
   const float* thresholds = nullptr;
   std::span<const Id> listing_rows;
-  bool narrow = false;                  // Whether 32 bits hold the sums.
-  std::span<const std::byte> upcoming;  // The dense sums that are ranked next, as a hint.
+  bool narrow = false;                  // Whether the sums fit in 32 bits.
+  std::span<const std::byte> upcoming;  // The dense sums of the next row to be ranked, for prefetching.
 };
 
 struct RankResult {
   std::vector<Neighbor> best;
-  // This row's score with each id whose list should hear of it; 0 where it is no candidate. Sorted by id.
+  // This row's score with each row whose list must be updated, sorted by id. A score of 0 removes it from that list.
   std::vector<Neighbor> score_updates;
 };
 
@@ -45,7 +45,7 @@ class RowRanker {
 
   void rank(const RankRequest& request, RankResult& result);
 
-  // Of the last row that was recomputed: how many pairs of cells that took, and its sums.
+  // These describe the last row that was recomputed: how many pairs of cells it took, and its sums.
   std::size_t pairs_visited() const { return pairs_visited_; }
   DenseSums copy_sums() const { return narrow_ ? DenseSums(narrow_sums_) : DenseSums(wide_sums_); }
 
@@ -63,7 +63,7 @@ class RowRanker {
   const Matrix& matrix_;
   const RowTotals& totals_;
   CellScratch cell_scratch_;
-  // A sparse row: all 0 but for the ids in the first `touched_count_` places of `touched_`.
+  // A sparse accumulator. Its sums are 0 except for the first `touched_count_` ids in `touched_`.
   std::vector<std::int32_t> narrow_sums_;
   std::vector<std::int64_t> wide_sums_;
   bool narrow_ = false;

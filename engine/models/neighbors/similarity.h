@@ -28,7 +28,7 @@ inline bool counts_in(Similarity similarity, const Cell& cell) {
   return similarity == Similarity::kCosine || similarity == Similarity::kJaccard ? !cell.disliked() : cell.rated();
 }
 
-// The similarity times n / (n + shrink), or 0 where it is undefined. It gives the same bits with the rows swapped.
+// Returns the similarity times n / (n + shrink), or 0 if it is undefined. Swapping the rows gives the same bits.
 inline double score_of(Similarity similarity, const PairSums& pair, const RowSums& left, const RowSums& right,
                        double shrink) {
   const auto real = [](auto integer) { return static_cast<double>(integer); };
@@ -56,7 +56,7 @@ inline double score_of(Similarity similarity, const PairSums& pair, const RowSum
   return below > 0 && pair.n > 0 ? above * real(pair.n) / (below * (real(pair.n) + shrink)) : 0;
 }
 
-// The score is rounded to a float before ranking, so that equal fractions tie whatever their terms.
+// The score is rounded to a float before ranking, so that equal fractions such as 1/3 and 2/6 always tie.
 struct Neighbor {
   Id id = 0;
   float score = 0;

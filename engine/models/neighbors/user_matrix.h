@@ -4,16 +4,16 @@
 
 namespace freshet {
 
-// The cells with the axes swapped: rows are users, and links are items with their audiences. It keeps each item's
-// newest cells and every user's name in memory, so it exists only while something asks for user neighbours.
+// The matrix for user neighbours: rows are users, and links are items. It keeps each item's newest cells (its audience)
+// and every user's name in memory, so it exists only while the settings need user neighbours.
 class UserMatrix final : public Matrix {
  public:
   using AudienceChanged = std::function<void(ItemId item, const Cell& cell, int sign)>;
 
-  // Reads every cell.
+  // The constructor reads every cell.
   explicit UserMatrix(const Cells& cells);
 
-  // Takes note of a user's cell, which takes effect with `update`. No cell means that it has ended.
+  // Records a change to a cell, which takes effect at the next `update`. An empty `cell` means that it was removed.
   void note(UserId user, ItemId item, const std::optional<Cell>& cell) { notes_.push_back({item, user, cell}); }
   void update(const AudienceChanged& changed);
   void forget_name(UserId user);
@@ -30,10 +30,10 @@ class UserMatrix final : public Matrix {
   std::size_t resident_bytes() const { return heap_bytes(names_) + heap_bytes(audiences_) + heap_bytes_; }
 
  private:
-  // Up to twice the cap is kept, so that cells can end for a long time before the item must be read again.
+  // An audience keeps up to twice the cap, so that many cells can be removed before the item must be read again.
   struct Audience {
     std::vector<Cell> cells;  // Oldest first.
-    bool complete = true;     // Otherwise, cells older than all of these were left out.
+    bool complete = true;     // If false, some cells older than all of these were left out.
   };
   struct Note {
     ItemId item;

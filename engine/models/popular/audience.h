@@ -7,8 +7,8 @@
 
 namespace freshet {
 
-// For each item, the number of users with an event of some kinds within a period. Exact. Any thread may make const
-// calls while the owner changes nothing.
+// Counts exactly how many users had an event of the given types with each item within a sliding period. Any thread may
+// make const calls while the owner changes nothing.
 class Audience {
  public:
   struct Entry {
@@ -27,7 +27,7 @@ class Audience {
 
   void count(ItemId item, std::span<const Fact> before, std::span<const Fact> after);
   void count_all_cells();
-  // Takes out what the period has passed. It may trim the tables.
+  // Subtracts the events that have fallen out of the period. This may call Tables::trim.
   void move_on();
   bool equals_recount() const;
 
@@ -44,7 +44,7 @@ class Audience {
     bool empty() const { return users == 0; }
     std::size_t heap_size() const { return 0; }
   };
-  // One that is taken back has a twin of the other sign, and the two leave together.
+  // A vote is cancelled by queueing a copy with the opposite sign. The two then expire together.
   struct Vote {
     Time time = 0;
     ItemId item = 0;

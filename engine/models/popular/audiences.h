@@ -6,11 +6,12 @@
 
 namespace freshet {
 
-// The counts that the `popular` scenarios need: one Audience for each set of types and period.
+// Keeps the counts for the `popular` scenarios: one PopularityCounts for each combination of event types and period.
 class Audiences final : public Model {
  public:
   Audiences(const Cells& cells, Tables& tables, bool discard_stored);
-  // A new one is counted from the stored cells, unless a rebuild is about to bring them all.
+  // Adds and drops counts to match the scenarios. New counts are computed from the stored cells, unless a rebuild is
+  // about to replay them all.
   void configure(const Scenarios& scenarios, bool rebuilding);
   std::bitset<256> kinds() const;
 

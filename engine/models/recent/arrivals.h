@@ -5,19 +5,19 @@
 
 namespace freshet {
 
-// The order in which a user's events of one time arrived. A history orders them by the items' ids, so that the
-// statistics do not depend on it. But a log whose times are whole minutes has many, and `recent` must show them as they
-// happened.
+// Remembers the order of arrival of a user's events that have the same time. A history sorts such events by item id, so
+// that the statistics do not depend on arrival. But a log with times in whole minutes has many ties, and the `recent`
+// model must show the items in the order in which they happened.
 class Arrivals final : public Model {
  public:
-  // The items that joined another of the same time, oldest first. One that is not here came before those that are.
+  // The items whose cell tied with another when it arrived, oldest first. An item that is missing here arrived earlier.
   using Items = VectorRecord<ItemId>;
 
   explicit Arrivals(Tables& tables) : items_(tables, TableTag::kArrivals) {}
 
   void apply(const Delta& delta) override;
   void update(const Budget& /*budget*/) override {}
-  // The cells do not tell it, so there is nothing to compare it with.
+  // The order of arrival cannot be recomputed from the cells, so there is nothing to verify.
   void verify(std::vector<std::string>& /*differences*/, const ReportProgress& /*progress*/) override {}
 
   std::span<const ItemId> of(UserId user, Items& scratch) const { return items_.peek(user, scratch).values; }

@@ -10,18 +10,20 @@ namespace {
 
 constexpr std::size_t kExamplesPerBatch = 32;
 static_assert(kExamplesPerBatch + SequenceSettings::kMostNegatives <= SequenceNetwork::kMostTargets);
-// A plan holds a large round, which is then learned beside the other models. Counted in words of four bytes.
+// A plan may grow to this many 4-byte words. That is enough for a large round, which can then be learned in the
+// background while the other models update.
 constexpr std::size_t kMostPlanned = 4'000'000;
 constexpr std::size_t kFewestBeside = 64, kExamplesBetweenTrims = 16'384;
-// Among many users, replays come from a window that moves through them all.
+// If the users do not fit in the cache, replays are drawn from a window that slides over them, to limit disk reads.
 constexpr std::uint64_t kReplayWindow = 1 << 14, kChoicesPerMove = 4;
-// The sample is even over this many choices, and from then on favours about this many of the newest.
+// The reservoir holds this many choices. It samples uniformly up to kSampleHorizon choices, and then favours the
+// newest.
 constexpr std::size_t kSampledChoices = 1 << 14;
 constexpr double kUsersOfARareItem = 40;
 constexpr std::uint64_t kSampleHorizon = 1 << 20;
-// Stored rows reach the scorer so many at a time, which bounds the memory of their copies.
+// Stored rows are passed to the scorer this many at a time, which bounds the memory for their copies.
 constexpr ItemId kRowsLoadedTogether = 1024;
-// Each lap of an epoch reads every user again.
+// An epoch is split into laps. Each lap reads every user again, so their number is limited.
 constexpr std::size_t kMostLaps = 64;
 
 }  // namespace
@@ -95,7 +97,7 @@ void SequenceModel::take_row(ItemId item) {
   if (row.empty()) row = network_.new_row(random_);
 }
 
-// A robot's teaches nothing.
+// Returns no cells for a bot, whose history says nothing about what people choose next.
 std::span<const Cell> SequenceModel::history_of(UserId user) {
   const History& history = cells_.peek_user(user, scratch_).history;
   return history.cell_count() > kMostCellsOfAPerson ? std::span<const Cell>() : history.recent();
@@ -119,7 +121,8 @@ void SequenceModel::plan_example(std::span<const Cell> cells, std::size_t at) {
   const auto add = [&](const Cell& cell) {
     if (cell.id != cells[at].id && cells_.shows_interest(cell)) context[size++] = cell.id;
   };
-  // Cells of one time stand in the order of their ids, which says nothing. They count only where none is earlier.
+  // Cells with the same time are sorted by item id, which says nothing about their real order. So they serve as context
+  // only if the user has no earlier cell.
   const auto tied = at > 0 && cells[at - 1].time < cells[at].time
                         ? cells.begin() + at
                         : std::ranges::lower_bound(cells, cells[at].time, {}, &Cell::time);
@@ -141,7 +144,7 @@ void SequenceModel::plan_example(std::span<const Cell> cells, std::size_t at) {
   if (++open_examples_ == kExamplesPerBatch) close_batch();
 }
 
-// Half the negatives are drawn evenly, and half as often as they are chosen.
+// Samples the batch's negatives: half uniformly, and half in proportion to popularity.
 void SequenceModel::close_batch() {
   if (open_examples_ == 0) return;
   const std::size_t draws = settings_.negatives / 2;
@@ -174,7 +177,8 @@ void SequenceModel::start_learning() {
   learning_.start([this] { learn(); }, plan_.examples() >= kFewestBeside);
 }
 
-// It changes only rows that were taken, which no other model, no checkpoint and no trimming reads.
+// This may run in the background. It changes only the rows in `taken_`, which no other model, checkpoint or trim reads
+// meanwhile.
 void SequenceModel::learn() {
   const auto row_of = [this](ItemId item) { return const_cast<float*>(rows_[item].values.data()); };
   auto context_size = plan_.context_sizes.begin();
@@ -234,7 +238,7 @@ void SequenceModel::update(const Budget& budget) {
     const std::size_t place =
         ++choices_seen_ <= kSampledChoices ? sample_.size() : random_.below(std::min(choices_seen_, kSampleHorizon));
     if (place < kSampledChoices) (place == sample_.size() ? sample_.emplace_back() : sample_[place]) = choice.item;
-    // Where items have few users, each must be seen again as the others' vectors take shape.
+    // Rare items trigger more replays, because each must be seen again as the other items' vectors take shape.
     const double rarity = kUsersOfARareItem / (kUsersOfARareItem + cells_.catalog().totals(choice.item).users);
     for (auto left = static_cast<std::size_t>(static_cast<double>(settings_.replay) * rarity + random_.unit());
          left > 0; --left)
@@ -248,14 +252,14 @@ void SequenceModel::update(const Budget& budget) {
   drawn_.clear();
   noted_.clear();
   start_learning();
-  // A few examples are learned at once, and should show at once.
+  // A few examples are learned in this thread, so their results can be used at once.
   if (plan_.examples() < kFewestBeside) finish_learning();
 }
 
 void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
   grow();
   const UserId users = cells_.user_count();
-  // Each pass takes a few of every user's cells at a time, so that a batch is of many users.
+  // Each lap takes only a few cells from every user, so that a batch mixes many users.
   const std::size_t laps =
       std::clamp<std::size_t>(cells_.live_cells() / std::max<std::size_t>(1, cells_.live_users()), 1, kMostLaps);
   for (std::size_t lap = 0; lap < epochs * laps && users > 0; ++lap) {
@@ -265,7 +269,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
     for (UserId done = 0; done < users; ++done, user = (user + stride) % users) {
       const std::span<const Cell> cells = history_of(static_cast<UserId>(user));
       Interruption::poll(cells.size());
-      // The newest come last, since they are most like what is asked next.
+      // The newest cells come last, because they are most like what the model will be asked to predict.
       for (std::size_t at = cells.size() * (lap % laps) / laps; at < cells.size() * (lap % laps + 1) / laps; ++at) {
         plan_example(cells, at);
         if (is_fresh_ && lap < laps && sample_.size() < kSampledChoices) sample_.push_back(cells[at].id);

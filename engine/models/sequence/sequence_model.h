@@ -8,21 +8,21 @@
 
 namespace freshet {
 
-// Feeds the sequence network from the cells, and keeps the items' rows. It holds nothing of any user, so it serves an
-// anonymous session as well. Results do not depend on threads, caches or restarts.
+// Trains the sequence network on the cells, and stores the items' rows. It stores nothing about users, so it serves
+// anonymous sessions as well. Results do not depend on threads, caches or restarts.
 class SequenceModel final : public Model {
  public:
-  // Carries on from the stored model, or starts afresh if there is none of this shape.
+  // Loads the stored model, or starts a new one if none of this shape is stored.
   SequenceModel(const SequenceSettings& settings, const Cells& cells, Tables& tables, Workers& workers);
   static bool is_stored(const Store& store);
   static void discard_stored(Tables& tables);
   bool is_fresh() const { return is_fresh_; }
-  // Passes over all the live cells. It trims the tables.
+  // Trains on all live cells, `epochs` times. This calls Tables::trim.
   void train(std::size_t epochs, const ReportProgress& progress);
 
   void apply(const Delta& delta) override;
   void update(const Budget& budget) override;
-  // What an `update` learns shows only from the next one on, or from the end of the round.
+  // Training runs in the background, so its results may appear only at the next `update` or at the end of the round.
   std::size_t tolerated_lag() const override { return Budget::kLagOfOtherModels; }
   std::size_t resident_bytes() const override { return scorer_.resident_bytes(); }
   void end_round(const RoundChanges& changes) override;
@@ -33,10 +33,10 @@ class SequenceModel final : public Model {
  private:
   struct Choice {
     UserId user;
-    ItemId item;  // kNoId for any of the user's, to be learned again.
+    ItemId item;  // kNoId means that a random cell of the user is replayed.
   };
 
-  // Batches to learn, by item.
+  // The planned training batches. They hold item ids, which `learn` resolves to rows.
   struct Plan {
     struct Batch {
       std::uint32_t examples, targets;
@@ -74,17 +74,17 @@ class SequenceModel final : public Model {
   SingleRecord record_;
   bool is_fresh_ = true;
   Random random_{1};
-  std::vector<ItemId> sample_;  // Of the choices so far, for negatives.
+  std::vector<ItemId> sample_;  // A reservoir sample of the chosen items, from which negatives are drawn.
   std::uint64_t choices_seen_ = 0;
   std::vector<Choice> noted_, drawn_;
   Plan plan_;
-  SequenceNetwork::Batch batch_;   // The job finds the rows of one at a time.
-  std::size_t open_examples_ = 0;  // Those of the last batch, until it is closed.
-  std::vector<ItemId> taken_;      // The items whose rows the plan changes,
-  IdMarks is_taken_;               // each once.
+  SequenceNetwork::Batch batch_;   // The background job fills this for one batch at a time.
+  std::size_t open_examples_ = 0;  // The number of examples in the last batch, until that batch is closed.
+  std::vector<ItemId> taken_;      // The items whose rows the plan changes, without duplicates.
+  IdMarks is_taken_;               // Marks the items in `taken_`.
   SequenceScorer::Update learned_;
   User scratch_;
-  Workers::Job learning_;  // Last, so that it ends before what it uses.
+  Workers::Job learning_;  // Declared last, so that the job ends before the members that it uses are destroyed.
 };
 
 }  // namespace freshet

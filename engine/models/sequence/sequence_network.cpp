@@ -10,23 +10,24 @@
 namespace freshet {
 namespace {
 
-// A row is the item's vector, these, and then its leading vector.
+// A row consists of the item's main vector, these scalars, and then its leading vector.
 enum SequenceRowPart : std::uint8_t { kBias, kBiasSquares, kVectorSquares, kLeadSquares };
-// Vectors are no longer than 1, which keeps a rare item's from being learned by heart. This is the query's length.
+// Item vectors are limited to length 1, which keeps rare items from overfitting. Queries are scaled to this length.
 constexpr float kQueryLength = 10;
 constexpr std::array<float, SequenceNetwork::kLeading> kLeadShares = {1, 1.0F / 2, 1.0F / 3, 1.0F / 4};
 
-// At first, a context item weighs its distance to this power, and the weights are drawn from ranges this wide.
+// A context item's initial weight is its distance to this power. The hidden weights and the item vectors are
+// initialised uniformly from ranges of these widths.
 constexpr float kFirstDistancePower = -0.7F, kHiddenRange = 0.6F, kVectorRange = 0.1F;
 
-// A step of AdaGrad is the rate over the root of the summed squares and the damping. The sum keeps only a share of
-// itself at each step, so that what is often stepped can still drift.
+// AdaGrad's step size is rate / sqrt(sum of squares + damping). The sum is multiplied by `kept` at each step, so that
+// frequently updated weights can still follow drift.
 struct StepRule {
   float rate, kept, damping;
 };
 constexpr StepRule kVectorSteps{0.08F, 0.99999F, 0.01F}, kBiasSteps{0.3F, 0.99999F, 1},
     kWeightSteps{0.02F, 0.999F, 1e-3F};
-// These keep a sum that only shrinks from becoming subnormal, which is slow, and a query's length from being 0.
+// The first keeps a decaying sum from becoming denormal, which is slow. The second keeps a query's length above 0.
 constexpr float kLeastSquare = 1e-12F, kLeastSquaredLength = 0.01F;
 constexpr float kExamplesOfAFullBatch = 32;
 
@@ -71,7 +72,7 @@ struct SequenceNetwork::Kernels {
 
   void sum_context(const SequenceNetwork& network, std::span<const float* const> context, float* sum) const {
     const float* const weights = network.by_distance_.values.data();
-    // Several sums at a time, so that none waits for its last addition.
+    // Accumulate several sums at a time, so that no addition waits for the previous one.
     constexpr std::size_t kAtOnce = 4;
     for (std::size_t first = 0; first < size; first += kAtOnce * kWide) {
       std::array<V, kAtOnce> totals;
@@ -94,7 +95,7 @@ struct SequenceNetwork::Kernels {
     }
   }
 
-  // Makes `count` queries from their sums, and notes the lengths that they had.
+  // Turns `count` context sums into normalised queries, and records their lengths before normalising.
   void finish_queries(const SequenceNetwork& network, std::size_t count, const float* sums, float* units,
                       float* queries, float* lengths) const {
     std::copy_n(sums, count * size, queries);
@@ -111,7 +112,7 @@ struct SequenceNetwork::Kernels {
     }
   }
 
-  // A step of AdaGrad for each of some vectors, in turn. `gradient_at` gives a part of the gradient of one.
+  // Takes an AdaGrad step for each of `count` vectors. `gradient_at(n, at)` returns kWide floats of the nth gradient.
   void step_vectors(std::size_t count, const auto& row_of, std::size_t vector_at, SequenceRowPart squares_at,
                     const auto& gradient_at, float pace) const {
     for (std::size_t first = 0; first < count; first += kWide) {
@@ -138,14 +139,14 @@ struct SequenceNetwork::Kernels {
           squares += moved * moved;
           moved.store(vector + at);
         }
-        // Without a branch, so that the next vector's step need not wait for this one's.
+        // Limit the length to 1 without a branch, so that the next vector's step need not wait for this one.
         const V scale = 1 / std::sqrt(std::max(squares.sum(), 1.0F));
         for (std::size_t at = 0; at < size; at += kWide) (scale * V::load(vector + at)).store(vector + at);
       }
     }
   }
 
-  // Fills `errors_` with each target's probability, less 1 for the example's own.
+  // Fills `errors_` with the softmax gradient: each target's probability, minus 1 for the example's true item.
   void find_errors(SequenceNetwork& network, const Batch& batch) const {
     const Examples examples = batch.examples;
     const Targets targets = batch.targets;
@@ -161,7 +162,8 @@ struct SequenceNetwork::Kernels {
     transpose(network.vectors_.data(), width, size, at_least(network.transposed_, width * size));
     add_product({network.queries_.data(), size, 1}, network.transposed_.data(), examples.size(), size, width, errors);
 
-    // The user's own items are no negatives. Targets with the same mark are chained, from 1.
+    // The user's own items must not be negatives. To find them quickly, put the targets in a chained hash table. Its
+    // indexes start at 1, and 0 ends a chain.
     std::array<std::uint16_t, 4096> by_mark{};
     std::array<std::uint16_t, kMostTargets + 1> next{};
     const auto mark_of = [](const float* row) {
@@ -185,7 +187,7 @@ struct SequenceNetwork::Kernels {
     }
   }
 
-  // Makes the slopes by the queries those by the sums.
+  // Backpropagates through the hidden layer, turning the gradients of the queries into those of the context sums.
   void pass_back_hidden(SequenceNetwork& network, std::size_t count) const {
     const std::size_t hidden = network.hidden_;
     float *const slopes = network.query_slopes_.data(), *const transposed =
@@ -244,7 +246,7 @@ struct SequenceNetwork::Kernels {
     step_vectors(
         std::min(kLeading, context.size()), row_of, size + kLanes, kLeadSquares,
         [slope](std::size_t distance, std::size_t at) {
-          // GCC unrolls this sixteen times, and does not see that the count is less.
+          // The modulo avoids a false warning: GCC unrolls the loop 16 times, and does not see that the count is lower.
           return kLeadShares[distance % kLeading] * V::load(slope + at);
         },
         pace);
@@ -289,7 +291,8 @@ struct SequenceNetwork::Kernels {
     for (std::size_t own = 0; own < count; ++own)
       step_context(network, batch.context_of(examples[own]), slopes + own * size, batch.pace);
 
-    // A small batch must move them less, or a live engine's would wander.
+    // A small batch takes a smaller step. Otherwise the many small batches of a live stream would make the shared
+    // weights noisy.
     const float pace = batch.pace * std::sqrt(static_cast<float>(count) / kExamplesOfAFullBatch);
     for (Weights* part : {&network.by_distance_, &network.into_hidden_, &network.from_hidden_})
       part->step(kWeightSteps.rate * pace);

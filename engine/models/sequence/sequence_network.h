@@ -10,24 +10,26 @@
 
 namespace freshet {
 
-// Predicts the next item from the last few. The query is the sum of their vectors, weighted for each distance and
-// dimension, plus a second vector of the newest ones, which says what they lead to. It may pass through a hidden
-// layer. An item's score is the product of its vector with the query's direction, plus its bias.
+// Predicts the next item from the last few, which are called the context. Each item has a main vector, and a "leading"
+// vector that says what the item leads to. The query is the sum of the context's main vectors, with a learned weight
+// for each distance and dimension, plus the leading vectors of the newest items. It may then pass through a hidden
+// layer. An item's score is the dot product of its main vector with the normalised query, plus its bias.
 //
-// It holds the weights that all items share, and is given the items' rows. Any thread may make const calls while none
-// trains it.
+// This class holds the weights that all items share, and the caller supplies the items' rows. Any thread may make const
+// calls while no thread is training the network.
 class SequenceNetwork {
  public:
   static constexpr std::size_t kLeading = 4, kMostTargets = 288;
 
-  // A step of sampled softmax. The first targets are the examples', and all serve all as negatives.
+  // One step of sampled softmax. The first targets are the examples' true next items, in order, and the rest are
+  // sampled. Every target also serves as a negative for the other examples.
   struct Batch {
     struct Example {
-      std::uint32_t first, size;  // In `contexts`, newest first.
+      std::uint32_t first, size;  // A range of `contexts`, newest item first.
     };
     struct Target {
       float* row;
-      float draws;  // How often such a batch holds it.
+      float draws;  // How often the item is expected to appear in a batch, for the logQ correction.
     };
     std::vector<Example> examples;
     std::vector<float*> contexts;
@@ -40,30 +42,31 @@ class SequenceNetwork {
   explicit SequenceNetwork(const SequenceSettings& settings);
 
   std::size_t factors() const { return factors_; }
-  // Farther items teach only the weights of their distance: moving their vectors too takes twice as long, for little.
+  // Only this many of the newest context items have their vectors trained. Older ones train only the weights for their
+  // distance, since training their vectors too would double the time for little gain.
   std::size_t nearest_moved() const { return std::max(kLeading, context_ / 3); }
-  // A row starts with the vector, and ends with the leading vector.
+  // Returns the offset of the leading vector in a row. The main vector is at offset 0.
   std::size_t lead_at() const { return lead_at_; }
   AlignedFloats new_row(Random& random) const;
   float bias_of(const float* row) const { return row[factors_]; }
-  // From at most `sequence.context` rows, newest first.
+  // `context` holds at most `sequence.context` rows, newest first.
   void make_query(std::span<const float* const> context, std::vector<float>& query) const;
   void learn(const Batch& batch);
-  // All that `make_query` needs, from one of the same shape.
+  // Copies the weights that `make_query` needs from a network of the same shape.
   void copy_weights(const SequenceNetwork& other);
 
   void write(ByteWriter& out) const;
-  // False, with nothing changed, if the record is of another shape.
+  // Returns false and changes nothing if the record has another shape.
   bool read(ByteReader& in);
 
  private:
-  // With AdaGrad's sums of squares.
+  // A block of weights, with its gradient and AdaGrad's sums of squares.
   struct Weights {
     AlignedFloats values, squares, gradient;
     void step(float rate);
   };
 
-  // The arithmetic, for one kind of Wide and of size.
+  // The numeric kernels, compiled for one SIMD type and one type of vector length.
   template <class V, class Size>
   struct Kernels;
 

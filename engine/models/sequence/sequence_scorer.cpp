@@ -8,12 +8,12 @@
 namespace freshet {
 namespace {
 
-// No number of a query is above 10, so they fit 16 bits.
+// No component of a query exceeds 10, so multiplying by this keeps it within 16 bits.
 constexpr float kQuerySteps = 3000;
 
-// Returns the size of a step.
+// Quantises the values to bytes, and returns the size of one quantisation step.
 float round_to_bytes(const float* values, std::size_t size, std::int8_t* __restrict bytes) {
-  std::int32_t most = std::bit_cast<std::int32_t>(1e-6F);  // As bits, which vectorises.
+  std::int32_t most = std::bit_cast<std::int32_t>(1e-6F);  // Comparing the bits as integers lets the loop vectorise.
   for (std::size_t at = 0; at < size; ++at) most = std::max(most, std::bit_cast<std::int32_t>(std::abs(values[at])));
   const float steps = 127 / std::bit_cast<float>(most);
   round_to_steps(values, size, steps, bytes);

@@ -5,11 +5,12 @@
 
 namespace freshet {
 
-// The sequence model as lists read it: a copy with a byte for each number. A vector then fills one cache line, and the
-// network can learn on another thread meanwhile. Any thread may make const calls while the owner changes nothing.
+// A copy of the sequence model for making lists, quantised to one byte for each number. A vector then fits in one cache
+// line, and the network can keep training on another thread. Any thread may make const calls while the owner changes
+// nothing.
 class SequenceScorer {
   struct Scales {
-    float vector = 0, lead = 0;  // The first is 0 for an item that the network has not met.
+    float vector = 0, lead = 0;  // `vector` is 0 for an item that the network has not seen.
     float bias = -1;
   };
 
@@ -22,7 +23,7 @@ class SequenceScorer {
     std::vector<float> floats;
   };
 
-  // Rows on their way from the network.
+  // Quantised rows that wait to be adopted by the scorer.
   struct Update {
     std::vector<ItemId> items;
     std::vector<Scales> scales;
@@ -33,19 +34,19 @@ class SequenceScorer {
 
   bool knows(ItemId item) const { return item < scales_.size() && scales_[item].vector > 0; }
   void prefetch(std::span<const ItemId> items) const;
-  // From at most `sequence.context` items that it knows.
+  // Takes at most `sequence.context` items, all of which the scorer must know.
   void make_query(std::span<const ItemId> newest_first, Query& query) const;
-  // Each item's product with the query, and that plus its bias.
+  // Writes each item's dot product with the query to `fits`, and that product plus the item's bias to `scores`.
   void score(const Query& query, std::span<const ItemId> items, float* fits, float* scores) const;
-  // Each item's product with the newest item of the query.
+  // Writes each item's dot product with the newest item in the query's context.
   void compare_to_last(const Query& query, std::span<const ItemId> items, float* products) const;
 
-  // For any thread, whatever the owner does.
+  // Quantises a row into the update. Any thread may call this, whatever the owner is doing.
   void add_to(Update& update, ItemId item, const float* row) const;
 
-  // The rest is for the owner.
+  // Only the owner may call the remaining methods.
   void grow(std::size_t items);
-  // It empties the update.
+  // Takes over the update's rows and the network's shared weights, and empties the update.
   void adopt(Update& update, const SequenceNetwork& network);
   void forget(ItemId item) { scales_[item] = {}; }
   std::size_t resident_bytes() const { return heap_bytes(scales_) + heap_bytes(numbers_); }
@@ -57,7 +58,7 @@ class SequenceScorer {
   SequenceNetwork network_;
   const std::size_t factors_;
   std::vector<Scales> scales_;
-  // By item: the vector, then the leading one.
+  // Each item's main vector, followed by its leading vector.
   Aligned<std::int8_t> numbers_;
 };
 

@@ -17,8 +17,8 @@ OrderPairs::OrderPairs(const Cells& cells, Tables& tables, bool discard_stored)
   scale_ = rounded_total();
 }
 
-// The total changes with every order. Rounded up to a few binary digits, it changes only now and then, and so a
-// published list stays exact until its own items are bought.
+// The exact total changes with every order. Rounding it up to a few significant bits makes it change rarely, so a
+// published list usually stays exact until its own items are bought.
 std::uint64_t OrderPairs::rounded_total() const {
   constexpr int kDigits = 5;
   const auto total = static_cast<std::uint64_t>(total_);
@@ -31,12 +31,13 @@ void OrderPairs::end_round(const RoundChanges& /*changes*/) {
 }
 
 double OrderPairs::excess_over_chance(ItemId item, const Partner& partner) const {
-  // A few unseen pairs, so that the only two items that a shop has sold together are beyond chance.
+  // Pretend that there are a few more pairs, so that a shop's only pair still scores above chance.
   constexpr double kPriorPairs = 10;
-  // Two rare items meet by accident far more often than a deviation near 0 would allow.
+  // Add to the variance, because two rare items meet by accident far more often than their tiny variance suggests.
   constexpr double kPriorVariance = 20;
   const auto own = static_cast<double>(sums_[item].users), other = static_cast<double>(sums_[partner.item].users);
-  // An item is not its own partner, which matters where a staple has a large share of all pairs.
+  // An item cannot pair with itself, so its pairs are left out of the total. That matters for a staple, which has a
+  // large share of all pairs.
   const double expected = own * other / (static_cast<double>(rounded_total()) - std::max(own, other) + kPriorPairs);
   return (partner.users - expected) / std::sqrt(expected + kPriorVariance);
 }
@@ -83,7 +84,7 @@ void OrderPairs::merge(std::span<const PairChange> changes) {
 }
 
 void OrderPairs::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {
-  std::vector<std::uint64_t> digests(cells_.catalog().size());  // They do not depend on order.
+  std::vector<std::uint64_t> digests(cells_.catalog().size());  // These checksums do not depend on order.
   Baskets::Lines scratch;
   cells_.for_each_user([&](UserId user, const User&) {
     const std::span<const BasketLine> lines = cells_.baskets().peek(user, scratch);

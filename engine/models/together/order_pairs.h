@@ -5,7 +5,7 @@
 
 namespace freshet {
 
-// For each item, the items that have shared an order with it, and for how many users. Exact.
+// For each item, counts exactly how many users have bought it in the same order as each other item.
 class OrderPairs final : public Model {
  public:
   struct Partner {
@@ -14,7 +14,7 @@ class OrderPairs final : public Model {
 
     bool operator==(const Partner&) const = default;
   };
-  using Row = VectorRecord<Partner>;  // By item.
+  using Row = VectorRecord<Partner>;  // Sorted by item.
 
   OrderPairs(const Cells& cells, Tables& tables, bool discard_stored);
 
@@ -25,13 +25,13 @@ class OrderPairs final : public Model {
 
   std::span<const Partner> of(ItemId item, Row& scratch) const { return rows_.peek(item, scratch).values; }
 
-  // How far the partner's users exceed those whom chance would give the two, in standard deviations.
+  // Returns how many more users bought the two together than chance would predict, in standard deviations.
   double excess_over_chance(ItemId item, const Partner& partner) const;
-  // Whether the last round has changed what chance gives every pair.
+  // Returns whether the last round changed the rounded total of all pairs, and with it the score of every pair.
   bool has_new_scale() const { return has_new_scale_; }
 
  private:
-  // Of the users in an item's row.
+  // The sum of the user counts in an item's row.
   struct Sum {
     std::int64_t users = 0;
 

@@ -5,18 +5,19 @@
 namespace freshet {
 namespace {
 
-// These bound the memory of the notes. A usual round of 50,000 events stays below the first, and is then counted beside
-// the other models.
+// These bound the memory for pending changes. A typical round of 50,000 events stays below the first limit, so it can
+// be counted in the background while the other models update.
 constexpr std::size_t kMostNotedCells = 750'000, kMostNotedChanges = 200'000;
 constexpr std::size_t kFewestStepsWorthAThread = 200;
-// An item with more users has more that follow it.
+// An item with more users has more distinct successors, so its row gets more room.
 constexpr std::size_t kRoomPerUser = 6;
-// Beyond this weight, a row is halved, so that its entries keep their few bits and their proportions.
+// Once an entry exceeds this weight, the whole row is halved, so that weights fit in 16 bits and keep their
+// proportions.
 constexpr int kHeaviestEntry = 4000;
 
 int total_of(const TransitionCounts::Entry& entry) { return entry.after + entry.before; }
 
-// Less one part in 2^shift. A weight does not reach 0 by it.
+// Reduces the weights by one part in 2^shift. This never takes a weight to 0.
 TransitionCounts::Entry worn(TransitionCounts::Entry entry, int shift) {
   entry.after -= entry.after >> shift;
   entry.before -= entry.before >> shift;
@@ -24,8 +25,8 @@ TransitionCounts::Entry worn(TransitionCounts::Entry entry, int shift) {
   return entry;
 }
 
-// Sorts the row, drops the weakest quarter, and wears the rest down a little, so that what is no longer chosen gives
-// way.
+// Sorts the row and drops its weakest quarter. The rest decay a little, so that new items can displace those that are
+// no longer chosen.
 void make_room_in_row(std::vector<TransitionCounts::Entry>& row) {
   // A counting sort, on a scale that is finer for small weights.
   constexpr int kSteps = 128;
@@ -63,7 +64,7 @@ void TransitionCounts::grow() {
 
 TransitionCounts::Weights TransitionCounts::weights(const Cell& earlier, const Cell& later, std::size_t places) {
   if (places > kReach || earlier.disliked() || later.disliked()) return {};
-  // Cells of one time stand in the order of their ids, which says nothing.
+  // Cells with the same time are sorted by item id, not by their real order, so both directions get the same weight.
   if (later.time == earlier.time) return {5, 5, 0, 1};
   constexpr std::array<std::int8_t, kReach> kByPlaces = {8, 6, 4, 4, 2, 2, 2, 2};
   const bool one_visit = later.time - kHour <= earlier.time;
@@ -85,7 +86,7 @@ void TransitionCounts::note(std::span<const Cell> recent, std::size_t at, int si
   for (std::size_t from = at - std::min(at, kReach); from <= at; ++from) {
     for (std::size_t to = std::max(at, from + 1); to < std::min(recent.size(), from + kReach + 2); ++to) {
       const Weights with = weights(recent[from], recent[to], to - from);
-      // A pair on either side of the cell is one place closer without it.
+      // Without the changed cell, two cells on opposite sides of it are one place closer.
       const Weights without = from != at && to != at ? weights(recent[from], recent[to], to - from - 1) : Weights();
       const auto change = [&](std::int8_t Weights::*part) {
         return static_cast<std::int8_t>(sign * (with.*part - without.*part));
@@ -108,7 +109,7 @@ void TransitionCounts::apply(const ChangedRow& changed) {
     for (const Entry entry : std::span(row)) places[entry.item] = place++;
   };
   index();
-  std::size_t in_order = SIZE_MAX;  // So many entries are shared and stay where they are, if any must move.
+  std::size_t in_order = SIZE_MAX;  // The first position that needs repartitioning, or SIZE_MAX if none does.
   const std::size_t shared = shared_counts_[changed.item];
   const std::size_t room = std::min(kMostRoom, kLeastRoom + kRoomPerUser * catalog_.totals(changed.item).users);
   for (const Change& change : std::span(grouped_).subspan(changed.first, changed.end - changed.first)) {
@@ -141,7 +142,7 @@ void TransitionCounts::apply(const ChangedRow& changed) {
   if (in_order != SIZE_MAX) put_shared_first(changed, in_order);
 }
 
-// Both parts keep their order.
+// Moves the entries with `min_support` users to the front. The partition is stable.
 void TransitionCounts::put_shared_first(const ChangedRow& changed, std::size_t from) {
   std::vector<Entry>& row = *changed.entries;
   std::array<Entry, kMostRoom> others;
@@ -203,8 +204,8 @@ void TransitionCounts::apply_changes() {
   changed_rows_.clear();
 }
 
-// Which weights were dropped for lack of room depends on the order of the events, so only what follows from "never
-// more than the true count" can be checked in one pass.
+// Which entries were dropped for lack of room depends on the order of the events, so the counts cannot be recomputed.
+// This checks only that no entry refers to an item without users.
 void TransitionCounts::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {
   const auto is_dead = [this](ItemId item) { return catalog_.totals(item).users == 0; };
   for (ItemId item = 0; item < catalog_.size(); ++item) {

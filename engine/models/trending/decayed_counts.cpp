@@ -10,11 +10,11 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kLeaders = DecayedCounts::kSureLeaders + 32;
-// Where more votes than this are ahead of the present, that is the rule, and favours no item.
+// Beyond this many future votes, further ones keep their own time. Future times are then the norm, and favour no item.
 constexpr std::size_t kMostVotesAhead = 10'000;
-// After so many half-lives a vote counts as 0, since subnormal numbers are slow.
+// After this many half-lives a vote counts as 0, because denormal numbers are slow.
 constexpr double kMostHalfLives = 400;
-// Votes ahead of the present grow without bound, and must stay finite as a float.
+// The weight of a future vote grows without bound, so it is capped to stay finite as a float.
 constexpr double kMostDoublings = 64;
 constexpr double kLeastPreciseSum = 1e-7, kErrorOfRoughLog = 0.1;
 
@@ -105,7 +105,7 @@ void DecayedCounts::decay_in(ItemId item, Time date, int sign) {
     double& sum = counters.decayed[count];
     const double before = age < 0 ? sum * decay_over(-age) : sum;
     sum = before + sign * (age < 0 ? 1 : decay_over(age));
-    // What is left after taking back a vote far newer than the rest is mostly rounding error.
+    // After removing a vote that is far newer than the rest, the sum is mostly rounding error and must be recounted.
     imprecise = imprecise || sum < kLeastPreciseSum;
   }
   counters.newest = std::max(counters.newest, date);
@@ -142,7 +142,7 @@ void DecayedCounts::update() {
 void DecayedCounts::rescore_touched(std::size_t count) {
   Shortlist<Entry>& leaders = leaders_[count];
   for (const ItemId item : touched_) {
-    // Most fall far short, which a rough logarithm shows at a fraction of the cost.
+    // Most items are far below the leaders, and an approximate logarithm shows that at a fraction of the cost.
     const Counters& counters = counters_[item];
     const double votes = count == kAllTime ? static_cast<double>(counters.votes) : counters.decayed[count];
     if (score_at(counters.newest, count) + rough_log2(static_cast<float>(votes)) + kErrorOfRoughLog <

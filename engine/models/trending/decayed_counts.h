@@ -9,9 +9,9 @@
 
 namespace freshet {
 
-// Dated votes for items, counted with several half-lives, and the eligible items that lead each count. Votes can be
-// taken back, and their order of arrival does not matter. Any thread may make const calls while the owner changes
-// nothing.
+// Counts timestamped votes for items with several half-lives, and keeps the eligible items that lead each count. A
+// parameter named `count` selects the half-life. Votes can be removed, and their order of arrival does not matter. Any
+// thread may make const calls while the owner changes nothing.
 class DecayedCounts {
  public:
   static constexpr std::size_t kCounts = 6, kAllTime = kCounts - 1, kSureLeaders = 224;
@@ -22,15 +22,15 @@ class DecayedCounts {
   struct Tags {
     TableTag counters, meta;
   };
-  // A score is the logarithm of a count, plus a number that grows with time and is the same for all items. So it
-  // stands still as time passes, and no pause is long enough to make two counts equal.
+  // A score is the base-2 logarithm of the decayed count, plus an offset that grows with time and is the same for all
+  // items (forward decay). So a score changes only with votes, and counts never underflow to a tie after a long pause.
   struct Entry {
     ItemId id = 0;
     double score = 0;
     bool operator==(const Entry&) const = default;
   };
   struct alignas(64) Counters {
-    std::array<double, kAllTime> decayed{};  // As of `newest`.
+    std::array<double, kAllTime> decayed{};  // Decayed to the time `newest`.
     Time newest = 0, first = 0;
     std::int64_t votes = 0;
 
@@ -45,7 +45,7 @@ class DecayedCounts {
 
   void grow();
   void count(ItemId item, Time time, int sign, Time present);
-  // Its place among the leaders may have changed.
+  // Marks an item whose place among the leaders may have changed.
   void touch(ItemId item) {
     if (std::exchange(is_touched_[item], 1) == 0) touched_.push_back(item);
   }
@@ -54,14 +54,14 @@ class DecayedCounts {
 
   const Counters& operator[](ItemId item) const { return counters_[item]; }
   Time half_life(std::size_t count) const { return half_lives_[count]; }
-  // 0 for an item without votes.
+  // Returns 0 for an item without votes.
   double score(ItemId item, std::size_t count) const;
-  // The count that a score stands for at present.
+  // Converts a score to a decayed count at the present time.
   double votes_of(double score, std::size_t count) const;
   double votes(ItemId item, std::size_t count) const { return votes_of(score(item, count), count); }
-  // By score, then by name.
+  // Orders entries by score, then by name.
   bool leads(const Entry& left, const Entry& right) const;
-  // Best first: kSureLeaders of them, or all that have a vote.
+  // Returns the top kSureLeaders items, best first, or fewer if fewer eligible items have votes.
   std::span<const Entry> leaders(std::size_t count) const {
     const std::span<const Entry> entries = leaders_[count].entries;
     return entries.first(std::min(kSureLeaders, entries.size()));
@@ -81,11 +81,11 @@ class DecayedCounts {
   const ReadVotes read_votes_;
   ResidentTable<Counters> counters_;
   SingleRecord meta_;
-  // Votes dated after the present, and the dates that they count with until then. Else one from a clock that runs an
-  // hour fast would count as dozens.
+  // Votes with a time in the future, each mapped to the time at which it is counted until then. Without this, one vote
+  // from a clock that runs an hour fast would count as dozens.
   std::multimap<std::pair<Time, ItemId>, Time> ahead_;
   std::array<Shortlist<Entry>, kCounts> leaders_;
-  std::vector<std::uint8_t> is_touched_;  // By item.
+  std::vector<std::uint8_t> is_touched_;  // Indexed by item.
   std::vector<Entry> rescored_;
   std::vector<ItemId> touched_, imprecise_;
 };

@@ -6,7 +6,7 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kNewcomers = 8;
-// Each half-life is judged by the discounted gain of a list this long, over about the last thousand new users.
+// Each half-life is judged by the DCG of a list of this length, over about the last thousand new users.
 constexpr std::size_t kJudgedLength = 20;
 constexpr double kGainKept = 0.999;
 constexpr DecayedCounts::HalfLives kHalfLives = {10 * kMinute, 2 * kHour, kDay, 10 * kDay, 120 * kDay};

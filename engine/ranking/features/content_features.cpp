@@ -17,7 +17,7 @@ void ContentFeatures::prefetch(Evidence& evidence, std::span<const ItemId> items
 }
 
 void ContentFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
-  constexpr float kStrongestClaim = 0.4F;  // What people did is the better reason.
+  constexpr float kStrongestClaim = 0.4F;  // This cap lets reasons based on behaviour win over those based on content.
   const ContentSimilarity* const content = evidence.content();
   if (content == nullptr || !content->has_terms()) return;
   std::array<float*, 8> columns{};

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// How like the seeds each candidate is in title, tags and attributes.
+// How similar each candidate is to the seeds in title, tags and attributes.
 class ContentFeatures final : public FeatureExtractor {
  public:
   explicit ContentFeatures(FeatureSchema& schema);

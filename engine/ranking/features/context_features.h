@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// How much more than others the users who share the subject's context choose each item.
+// How much more often each candidate is chosen by users who share the subject's context than by others.
 class ContextFeatures final : public FeatureExtractor {
  public:
   explicit ContextFeatures(FeatureSchema& schema);

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// How old each candidate is, and how old beside the seeds when they were chosen.
+// How old each candidate is, and how that compares with the age that the seeds had when they were chosen.
 class ItemAgeFeatures final : public FeatureExtractor {
  public:
   explicit ItemAgeFeatures(FeatureSchema& schema);

@@ -33,7 +33,7 @@ void LinkFeatures<Sums>::describe(Evidence& evidence, std::span<const ItemId> it
     ++at;
   }
   const std::span<const float> values(columns[main_], table.padded_size());
-  auto most = std::bit_cast<std::int32_t>(kTinyDivisor);  // As bits, which vectorises.
+  auto most = std::bit_cast<std::int32_t>(kTinyDivisor);  // Comparing the bits as integers lets the loop vectorise.
   for (const float value : values) most = std::max(most, std::bit_cast<std::int32_t>(value));
   const float per_most = 1 / std::bit_cast<float>(most);
   std::ranges::transform(values, table.add_column(share_), [per_most](float value) { return per_most * value; });

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// The logarithms of some sums over the seeds' links, and for the main sum, how each candidate stands beside the best.
+// The logarithms of some sums over the seeds' links. The main sum is also given relative to the best candidate's.
 template <class Sums>
 class LinkFeatures : public FeatureExtractor {
  public:
@@ -29,7 +29,7 @@ class LinkFeatures : public FeatureExtractor {
  private:
   const std::vector<OfSum> sums_;
   const Reason reason_;
-  const std::size_t main_, share_, best_;  // The first is a place in `sums_`.
+  const std::size_t main_, share_, best_;  // `main_` is an index into `sums_`, and the other two are feature indexes.
   std::vector<std::size_t> features_;
 };
 

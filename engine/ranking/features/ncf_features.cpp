@@ -19,7 +19,7 @@ void NcfFeatures::describe(Evidence& evidence, std::span<const ItemId> items, Fe
   const std::array columns = {column(0), column(1), column(2)};
   ncf->score(query_, items, columns[0]);
   ncf->likeness(query_, seed_items_, items, columns[1], columns[2]);
-  // Standardised, since the scale of NCF's scores depends on the model and the loss.
+  // Standardise each column, because the scale of NCF's scores depends on the model and the loss.
   constexpr float kLeastVariance = 1e-3F;  // Scores that hardly differ must not be blown up.
   const float per_candidate = 1 / static_cast<float>(items.size());
   for (const std::span<float> scores : columns) {

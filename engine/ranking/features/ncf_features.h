@@ -4,8 +4,8 @@
 
 namespace freshet {
 
-// How well each candidate's embedding fits the subject's, and the seeds'. NCF proposes no candidates, which spares
-// a search of the catalogue.
+// How well each candidate's embedding matches those of the subject and of the seeds. NCF only describes candidates and
+// proposes none, which saves a search of the catalogue.
 class NcfFeatures final : public FeatureExtractor {
  public:
   explicit NcfFeatures(FeatureSchema& schema);

@@ -9,9 +9,9 @@ RatingFeatures::RatingFeatures(FeatureSchema& schema)
       own_rating_(schema.add("own_rating")) {}
 
 void RatingFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
-  // An item with few ratings stands near the mean. No item stands further from it than most of a scale of five stars.
+  // An item's mean is shrunk towards the global mean. Its deviation is measured on a five-star scale, and capped.
   constexpr float kPriorRatings = 3, kSpanOfStars = 4, kFurthest = 3;
-  // The last handful of ratings tell which list the user is going down.
+  // The last few ratings show which part of the scale the user is browsing.
   constexpr float kRatingDecay = 0.7F, kLeastWeight = 0.1F;
   const Cells& cells = evidence.view.cells;
   const std::optional<RatingScale> scale = cells.scale();
@@ -28,7 +28,7 @@ void RatingFeatures::describe(Evidence& evidence, std::span<const ItemId> items,
   float* const standings = table.add_column(mean_rating_);
   std::ranges::transform(items, standings, standing_of);
 
-  // People often go down a list that is sorted by rating.
+  // People often work through a list that is sorted by rating, so the next item tends to be rated like the last.
   float weight = 1, weights = kTinyDivisor, of_seeds = 0, own = 0;
   const std::span<const Cell> recent = evidence.subject().recent;
   for (auto cell = recent.rbegin(); cell != recent.rend() && weight > kLeastWeight; ++cell, weight *= kRatingDecay) {

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// How each candidate's ratings stand beside the mean of all, and beside those of the seeds.
+// How each candidate's mean rating compares with the global mean, and with the ratings of the subject's newest items.
 class RatingFeatures final : public FeatureExtractor {
  public:
   explicit RatingFeatures(FeatureSchema& schema);

@@ -19,8 +19,9 @@ RepeatFeatures::RepeatFeatures(FeatureSchema& schema)
                 schema.add("user_repeat_rate")} {}
 
 std::array<float, RepeatFeatures::kFeatures> RepeatFeatures::features_of(Evidence& evidence, const OwnItems::Own& own) {
-  constexpr std::uint32_t kPriorRepeaters = 3;  // An item with few users is repeated as all items are.
-  // Spans of under an hour look alike: a list is used a little after it is made, and a request's session has no times.
+  constexpr std::uint32_t kPriorRepeaters = 3;  // An item's repeat rate is smoothed towards that of all items.
+  // Measure in hours, so that shorter spans look alike. A list is used a little after it is made, and the session in a
+  // request has no times.
   const float age = rough_log2(1 + minutes_between(own.cell->time, evidence.now()) / 60);
   const float rhythm =
       rough_log2(1 + minutes_between(own.first, own.cell->time) / (60 * std::max(1.0F, own.times - 1)));

@@ -4,8 +4,8 @@
 
 namespace freshet {
 
-// How often, how lately, how and at what rhythm the subject chose each candidate before. Every feature is 0 for one
-// that is new to them, so one ranker serves lists with repeats and without.
+// How often, how recently and how regularly the subject chose each candidate before. Every feature is 0 for an item
+// that is new to the subject, so one ranker serves lists with and without repeats.
 class RepeatFeatures final : public FeatureExtractor {
  public:
   explicit RepeatFeatures(FeatureSchema& schema);
@@ -32,7 +32,8 @@ class RepeatFeatures final : public FeatureExtractor {
   static std::array<float, kFeatures> features_of(Evidence& evidence, const OwnItems::Own& own);
 
   const std::array<std::size_t, kFeatures> features_;
-  std::vector<std::uint32_t> places_;  // By item, during `describe`: among the own items, from 1.
+  // During `describe`, each item's index among the subject's own items plus 1, or 0 for other items.
+  std::vector<std::uint32_t> places_;
 };
 
 }  // namespace freshet

@@ -39,7 +39,7 @@ void SequenceFeatures::describe(Evidence& evidence, std::span<const ItemId> item
   std::ranges::transform(items, strengths, [search](ItemId item) { return search->second_step_strength(item); });
   table.take_logs(strengths, 1, 100, 0.33F, 0);
   const SeedLinks& links = evidence.links();
-  // A link that is too weak to count alone counts beside those of the second step.
+  // A direct link with too little support to count alone still counts if a two-step path confirms it.
   std::ranges::transform(items, table.add_column(both_steps_), [&](ItemId item) {
     return static_cast<float>(static_cast<int>(search->second_step_leads_to(item)) &
                               static_cast<int>(links.lead_to(item)));

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// The sequence model's score for each candidate, and how strongly a second step along the links leads to it.
+// The sequence model's score for each candidate, and how strongly a path of two links from the seeds leads to it.
 class SequenceFeatures final : public FeatureExtractor {
  public:
   explicit SequenceFeatures(FeatureSchema& schema);

@@ -6,7 +6,7 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kTenDays = 3;
-// Less than this many users is as good as none.
+// This is added before taking logarithms, so that much smaller counts look like 0.
 constexpr float kFewestUsers = 0.1F;
 
 float decay_per_minute(const DecayedCounts& counts, std::size_t count) {

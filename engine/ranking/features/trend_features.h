@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// How popular each candidate is, beside the leaders of each decayed count and beside the seeds.
+// How popular each candidate is, relative to the leader of each decayed count and relative to the seeds.
 class TrendFeatures final : public FeatureExtractor {
  public:
   explicit TrendFeatures(FeatureSchema& schema);

@@ -10,7 +10,7 @@ VectorFeatures::VectorFeatures(FeatureSchema& schema)
       best_(schema.add("best_vector")) {}
 
 void VectorFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
-  constexpr float kStrongestClaim = 0.4F;  // What people did is the better reason.
+  constexpr float kStrongestClaim = 0.4F;  // This cap lets reasons based on behaviour win over those based on content.
   if (evidence.view.cells.catalog().vectors().empty() || evidence.content() == nullptr) return;
   const VectorSimilarity& vectors = evidence.content()->vectors();
   if (!vectors.applies()) return;

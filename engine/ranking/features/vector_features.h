@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// How near the seeds each candidate lies by the users' own vectors.
+// How similar each candidate is to the seeds, by the item vectors that the application supplies.
 class VectorFeatures final : public FeatureExtractor {
  public:
   explicit VectorFeatures(FeatureSchema& schema);

@@ -15,7 +15,7 @@ void VisitFeatures::describe(Evidence& evidence, std::span<const ItemId> /*items
   const std::span<const Cell> recent = evidence.subject().recent;
   shared[one_] = 1;
   shared[history_size_] = rough_log2(1 + static_cast<float>(recent.size())) / 5;
-  // A list is made at the time of an event and used a little later, so the first minutes must look alike.
+  // A list is made at the time of an event but used a little later, so the first few minutes must look alike.
   constexpr float kFirstMinutes = 0.3F;
   shared[idle_time_] = 2 * std::max(0.0F, log_span(recent.back().time, evidence.now()) - kFirstMinutes);
   const auto visit =

@@ -4,7 +4,8 @@
 
 namespace freshet {
 
-// What holds for all of a subject's candidates: how long the history is, how long the visit, and how long ago.
+// Features that all candidates share: the length of the history, the length of this visit, and the time since the last
+// event.
 class VisitFeatures final : public FeatureExtractor {
  public:
   explicit VisitFeatures(FeatureSchema& schema);

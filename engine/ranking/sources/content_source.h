@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// Items that are like the seeds in title, tags and attributes, with events or without.
+// Proposes items that are similar to the seeds in title, tags and attributes, even if they have no events.
 class ContentSource final : public CandidateSource {
  public:
   void propose(Evidence& evidence, Candidates& candidates) override;

@@ -38,7 +38,8 @@ void ClickSource::propose(Evidence& evidence, Candidates& candidates) {
   found = 0;
   for (auto item = feedback.newcomers().rbegin(); item != feedback.newcomers().rend() && found < kNewcomers; ++item)
     found += propose_if_untried(*item);
-  // The rest of the catalogue gets its turn too. The draws change with the user and the hour, and are repeatable.
+  // Try a few random items too, so that the whole catalogue gets its turn. The draws depend only on the user and the
+  // hour, so they are repeatable.
   const std::size_t items = evidence.view.cells.catalog().size();
   Random random{stable_hash(evidence.user()) + static_cast<std::uint64_t>(evidence.now() / kHour)};
   for (std::size_t probe = 0; probe < kProbes && items > 0; ++probe) propose_if_untried(random.below(items));

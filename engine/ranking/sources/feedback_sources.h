@@ -4,21 +4,21 @@
 
 namespace freshet {
 
-// For a subject without cells: what is trending among all users.
+// Proposes what is trending among all users, for a subject without cells.
 class FirstVisitSource final : public CandidateSource {
  public:
   bool needs_history() const override { return false; }
   void propose(Evidence& evidence, Candidates& candidates) override;
 };
 
-// What the users who share the subject's context have lately chosen most.
+// Proposes what users with the subject's context values have recently chosen most.
 class ContextLeaderSource final : public CandidateSource {
  public:
   bool needs_history() const override { return false; }
   void propose(Evidence& evidence, Candidates& candidates) override;
 };
 
-// For a scenario that gets impressions: the items that are clicked most for their places, and some that are untried.
+// Proposes the items with the highest appeal and some untried ones, for a scenario that receives impressions.
 class ClickSource final : public CandidateSource {
  public:
   bool needs_history() const override { return false; }

@@ -15,7 +15,7 @@ void LinkSource::propose_strongest(Evidence& evidence, typename Sums::Sum streng
                   return std::bit_cast<float>(std::bit_cast<std::uint32_t>(sums[at][strength]) * allowed[at]);
                 });
   items_.clear();
-  // Where many tie at the cutoff, those that the newest seeds link to come first.
+  // If many items tie at the cutoff, prefer those that the newest seeds link to.
   for (const std::size_t at : best) {
     if (items_.size() < 2 * count || !top_.is_on_last_step(at)) items_.push_back(linked[at]);
   }
@@ -30,7 +30,7 @@ void TransitionSource::propose(Evidence& evidence, Candidates& candidates) {
 }
 
 void NeighborSource::propose(Evidence& evidence, Candidates& candidates) {
-  // A long history has transitions enough, and neighbours add little to them.
+  // A long history has enough transitions, and neighbours add little to them.
   constexpr std::size_t kForAShortHistory = 30, kForALongHistory = 10;
   const std::size_t wanted = evidence.seeds().size() < kSeeds ? kForAShortHistory : kForALongHistory;
   propose_strongest<NeighborSums>(evidence, NeighborSums::kSimilarLately,

@@ -8,7 +8,7 @@ namespace freshet {
 // Proposes the items that the seeds link to most strongly.
 class LinkSource : public CandidateSource {
  protected:
-  // About `count` of them, by this one of their sums.
+  // Proposes about `count` items with the highest values of the sum `strength`.
   template <class Sums>
   void propose_strongest(Evidence& evidence, typename Sums::Sum strength, std::size_t count, Reason reason,
                          Candidates& candidates);
@@ -18,13 +18,13 @@ class LinkSource : public CandidateSource {
   std::vector<ItemId> items_;
 };
 
-// What others chose soon after the seeds.
+// Proposes what other users chose soon after the seeds.
 class TransitionSource final : public LinkSource {
  public:
   void propose(Evidence& evidence, Candidates& candidates) override;
 };
 
-// The seeds' neighbours.
+// Proposes the seeds' neighbours.
 class NeighborSource final : public LinkSource {
  public:
   void propose(Evidence& evidence, Candidates& candidates) override;

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// The items that last got a first user.
+// Proposes the items that most recently got their first established user.
 class NewItemSource final : public CandidateSource {
  public:
   void propose(Evidence& evidence, Candidates& candidates) override;

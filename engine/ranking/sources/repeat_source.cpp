@@ -3,7 +3,7 @@
 namespace freshet {
 
 void RepeatSource::propose(Evidence& evidence, Candidates& candidates) {
-  constexpr std::size_t kNewest = 30, kMostRepeated = 60;  // About one large order, and a household's staples.
+  constexpr std::size_t kNewest = 30, kMostRepeated = 60;  // These cover one large order, and a household's staples.
   const std::span<const OwnItems::Own> all = evidence.own_items().newest_first();
   if (all.empty()) return;
   items_.clear();

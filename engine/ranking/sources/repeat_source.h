@@ -5,7 +5,7 @@
 
 namespace freshet {
 
-// The subject's own items, where those may be listed: the newest, and the most repeated.
+// Proposes the subject's newest and most repeated items, if they may be recommended again.
 class RepeatSource final : public CandidateSource {
  public:
   void propose(Evidence& evidence, Candidates& candidates) override;

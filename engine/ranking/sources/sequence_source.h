@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// What the sequence model expects after the subject's last items.
+// Proposes what the sequence model expects after the subject's last items.
 class SequenceSource final : public CandidateSource {
  public:
   void propose(Evidence& evidence, Candidates& candidates) override;

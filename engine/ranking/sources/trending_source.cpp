@@ -3,7 +3,7 @@
 namespace freshet {
 
 void TrendingSource::propose(Evidence& evidence, Candidates& candidates) {
-  constexpr std::size_t kOfEachCount = 6;  // The counts differ, so that makes up to three dozen.
+  constexpr std::size_t kOfEachCount = 6;  // The six counts have different leaders, so this gives up to 36 items.
   std::array<ItemId, kOfEachCount> items{};
   std::size_t found = 0;
   for (std::size_t count = 0; count < DecayedCounts::kCounts; ++count) {
@@ -21,9 +21,9 @@ void TrendingSource::propose(Evidence& evidence, Candidates& candidates) {
 }
 
 void TrendingSource::propose_within_filter(Evidence& evidence, Candidates& candidates) {
-  constexpr std::size_t kWanted = 60;  // They are found by their users of all time, so only some are trending.
+  constexpr std::size_t kWanted = 60;  // These are chosen by all-time popularity, so only some of them are trending.
   const Catalog& catalog = evidence.view.cells.catalog();
-  most_used_.assign(kWanted, {Catalog::standing_with(0), kNoId});  // A heap, with the least on top.
+  most_used_.assign(kWanted, {Catalog::standing_with(0), kNoId});  // A heap, with the least popular on top.
   evidence.eligibility.scan([&](ItemId item) {
     const std::uint8_t standing = catalog.standing(item);
     if (standing <= most_used_.front().first || !evidence.eligibility.allows(item)) return true;

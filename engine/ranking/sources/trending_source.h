@@ -4,13 +4,13 @@
 
 namespace freshet {
 
-// The leaders of each decayed count.
+// Proposes the leaders of each decayed count.
 class TrendingSource final : public CandidateSource {
  public:
   void propose(Evidence& evidence, Candidates& candidates) override;
 
  private:
-  // Where a filter lets few of the leaders through.
+  // Searches the filter's own items, for when the filter rejects most of the leaders.
   void propose_within_filter(Evidence& evidence, Candidates& candidates);
 
   std::vector<std::pair<std::uint32_t, ItemId>> most_used_;
