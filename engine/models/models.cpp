@@ -10,12 +10,12 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
       item_neighbors_(settings, cells, tables, workers, rebuilding),
       trending_(cells, settings.recommend.trending_half_life, tables, rebuilding),
       order_pairs_(cells, tables, rebuilding),
-      audiences_(cells, tables, rebuilding),
+      popularity_(cells, tables, rebuilding),
       field_weights_(cells.catalog(), tables, rebuilding),
       arrivals_(tables),
       feedback_(cells, settings.neighbors.min_support, tables),
       exploration_(tables),
-      all_{&item_neighbors_, &trending_, &order_pairs_, &audiences_, &field_weights_, &arrivals_, &feedback_} {
+      all_{&item_neighbors_, &trending_, &order_pairs_, &popularity_, &field_weights_, &arrivals_, &feedback_} {
   configure(rebuilding);
   if (reads_user_neighbors(settings)) {
     all_.push_back(&user_neighbors_.emplace(settings, cells, tables, workers, rebuilding));
@@ -40,14 +40,14 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
     Ncf::discard_stored(tables);
   }
   view_.emplace(View{settings, seq, cells, item_neighbors(), user_neighbors(), transitions_ ? &*transitions_ : nullptr,
-                     trending_, ncf(), scenarios_, order_pairs_, audiences_, field_weights_, sequence(), arrivals_,
+                     trending_, ncf(), scenarios_, order_pairs_, popularity_, field_weights_, sequence(), arrivals_,
                      feedback_, exploration_, wall_clock_});
 }
 
 void Models::configure(bool rebuilding) {
   if (settings_.learns_only) return;
-  audiences_.configure(scenarios_, rebuilding);
-  cells_.configure(scenarios_, audiences_.kinds());
+  popularity_.configure(scenarios_, rebuilding);
+  cells_.configure(scenarios_, popularity_.kinds());
 }
 
 void Models::reconfigure() {

@@ -38,7 +38,7 @@ class Models {
   std::optional<UserNeighborModel> user_neighbors_;
   Trending trending_;
   OrderPairs order_pairs_;
-  Audiences audiences_;
+  PopularityModel popularity_;
   FieldWeights field_weights_;
   Arrivals arrivals_;
   Feedback feedback_;

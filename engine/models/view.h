@@ -7,7 +7,7 @@
 #include "engine/models/feedback/feedback.h"
 #include "engine/models/ncf/ncf.h"
 #include "engine/models/neighbors/neighbors.h"
-#include "engine/models/popular/audiences.h"
+#include "engine/models/popular/popularity_model.h"
 #include "engine/models/recent/arrivals.h"
 #include "engine/models/sequence/sequence_model.h"
 #include "engine/models/together/order_pairs.h"
@@ -29,7 +29,7 @@ struct View {
   const Ncf* ncf;
   const Scenarios& scenarios;
   const OrderPairs& order_pairs;
-  const Audiences& audiences;
+  const PopularityModel& popularity;
   const FieldWeights& field_weights;
   const SequenceModel* sequence;
   const Arrivals& arrivals;
@@ -39,7 +39,7 @@ struct View {
 
   // Adds a list that is served or published to the exploration statistics.
   void count_entries(const Scenario& scenario, EntryCounts::Count EntryCounts::*way, const List& list) const {
-    if (feedback.attention().is_shown(cells.number_of(scenario))) exploration.count(scenario.name, way, list);
+    if (feedback.position_bias().is_shown(cells.number_of(scenario))) exploration.count(scenario.name, way, list);
   }
 
   // Returns the value of `now` in conditions, for a request that gives no time.

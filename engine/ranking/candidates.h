@@ -22,7 +22,7 @@ class Candidates {
 
  private:
   void make_room(std::size_t more);
-  void enlist(ItemId item, Reason reason, bool wanted);
+  void add_if_new(ItemId item, Reason reason, bool wanted);
 
   const Eligibility& eligibility_;
   std::vector<ItemId> items_;

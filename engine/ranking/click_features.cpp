@@ -9,7 +9,7 @@ namespace freshet {
 namespace {
 
 // The choice ranker's score already summarises its features, so they start with a weight of 0 in the click ranker.
-FeatureSchema silent_copy_of(const FeatureSchema& schema) {
+FeatureSchema copy_with_zero_weights(const FeatureSchema& schema) {
   FeatureSchema copy;
   for (const FeatureSchema::Feature& feature : schema.features()) copy.add(feature.name);
   return copy;
@@ -18,7 +18,7 @@ FeatureSchema silent_copy_of(const FeatureSchema& schema) {
 }  // namespace
 
 ClickFeatures::ClickFeatures(const View& view, const FeatureSchema& of_choices)
-    : schema_(silent_copy_of(of_choices)),
+    : schema_(copy_with_zero_weights(of_choices)),
       choice_(schema_.add("chance_of_choice", 0.5F)),
       place_(schema_.add("place", -0.5F)),
       first_place_(schema_.add("below_first_place")),
@@ -26,18 +26,18 @@ ClickFeatures::ClickFeatures(const View& view, const FeatureSchema& of_choices)
                schema_.add("appeal_7d", 0.5F)},
       expected_{schema_.add("shown_30m"), schema_.add("shown_2h"), schema_.add("shown_12h"), schema_.add("shown_7d")},
       shown_age_(schema_.add("shown_age")),
-      passes_(schema_.add("passes")),
-      since_passed_(schema_.add("since_passed")),
+      skips_(schema_.add("passes")),
+      since_skipped_(schema_.add("since_passed")),
       tag_affinity_(schema_.add("tag_affinity", 1)),
       attribute_affinity_(schema_.add("attribute_affinity", 0.5F)),
-      viewer_size_(schema_.add("impressions_of_user")),
-      keenness_(schema_.add("keenness")),
+      impression_count_(schema_.add("impressions_of_user")),
+      click_propensity_(schema_.add("keenness")),
       in_scenario_(schema_.add("appeal_in_scenario", 0.5F)),
       in_context_(schema_.add("appeal_in_context", 0.5F)),
       scenario_marks_{schema_.add("scenario_1"), schema_.add("scenario_2"), schema_.add("scenario_3"),
                       schema_.add("scenario_4")},
       table_(schema_.width()),
-      viewer_(view) {}
+      impressions_(view) {}
 
 const FeatureTable& ClickFeatures::describe(Evidence& evidence, std::span<const ItemId> items,
                                             const FeatureTable& of_choices, std::span<const float> chances,
@@ -64,9 +64,9 @@ const FeatureTable& ClickFeatures::describe(Evidence& evidence, std::span<const 
   for (std::size_t mark = 0; mark < kScenarioMarks; ++mark)
     table_.shared()[scenario_marks_[mark]] = (signs >> mark & 1) != 0 ? 0.5F : -0.5F;
 
-  viewer_.reset(evidence.user(), shown.empty() ? INT64_MAX : shown[0].time);
+  impressions_.reset(evidence.user(), shown.empty() ? INT64_MAX : shown[0].time);
   describe_items(evidence, items, shown);
-  describe_viewer(evidence, items);
+  describe_user(evidence, items);
   describe_contexts(evidence, items);
   return table_;
 }
@@ -78,7 +78,7 @@ void ClickFeatures::describe_items(Evidence& evidence, std::span<const ItemId> i
     rates_[at] = feedback.rates_of(items[at], evidence.now());
     // In training, the counts already include this impression. Subtract it, since it was unknown when the list was
     // made.
-    const float own = shown.empty() ? 0 : feedback.attention().of(shown[at].shown);
+    const float own = shown.empty() ? 0 : feedback.position_bias().of(shown[at].shown);
     for (float& expected : rates_[at].expected) expected = std::max(0.0F, expected - own);
   }
   for (std::size_t half_life = 0; half_life < kHalfLives; ++half_life) {
@@ -94,17 +94,17 @@ void ClickFeatures::describe_items(Evidence& evidence, std::span<const ItemId> i
   });
 }
 
-void ClickFeatures::describe_viewer(Evidence& evidence, std::span<const ItemId> items) {
-  table_.shared()[viewer_size_] = rough_log(1 + static_cast<float>(viewer_.size())) / 4;
-  table_.shared()[keenness_] = rough_log(viewer_.keenness());
-  if (viewer_.size() == 0) return;
-  float *const passes = table_.add_column(passes_), *const since = table_.add_column(since_passed_);
+void ClickFeatures::describe_user(Evidence& evidence, std::span<const ItemId> items) {
+  table_.shared()[impression_count_] = rough_log(1 + static_cast<float>(impressions_.size())) / 4;
+  table_.shared()[click_propensity_] = rough_log(impressions_.click_propensity());
+  if (impressions_.size() == 0) return;
+  float *const skips = table_.add_column(skips_), *const since = table_.add_column(since_skipped_);
   float *const tags = table_.add_column(tag_affinity_), *const attributes = table_.add_column(attribute_affinity_);
   for (std::size_t at = 0; at < items.size(); ++at) {
-    const ViewerHistory::Passes passed = viewer_.passes_of(items[at]);
-    passes[at] = rough_log(1 + passed.times);
-    since[at] = passed.last == kNever ? 0 : 2 * std::max(0.0F, 1 - log_span(passed.last, evidence.now()));
-    const ViewerHistory::Affinity affinity = viewer_.affinity_for(items[at]);
+    const ImpressionHistory::Skips skipped = impressions_.skips_of(items[at]);
+    skips[at] = rough_log(1 + skipped.times);
+    since[at] = skipped.last == kNever ? 0 : 2 * std::max(0.0F, 1 - log_span(skipped.last, evidence.now()));
+    const ImpressionHistory::Affinity affinity = impressions_.affinity_for(items[at]);
     tags[at] = affinity.tags;
     attributes[at] = affinity.attributes;
   }

@@ -3,7 +3,7 @@
 #include "engine/ranking/evidence.h"
 #include "engine/ranking/feature_schema.h"
 #include "engine/ranking/feature_table.h"
-#include "engine/ranking/viewer_history.h"
+#include "engine/ranking/impression_history.h"
 
 namespace freshet {
 
@@ -19,24 +19,25 @@ class ClickFeatures {
   const FeatureTable& describe(Evidence& evidence, std::span<const ItemId> items, const FeatureTable& of_choices,
                                std::span<const float> chances, std::span<const Showing> shown = {});
   // Call these two after `describe`.
-  const ViewerHistory& viewer() const { return viewer_; }
+  const ImpressionHistory& impressions() const { return impressions_; }
   const Feedback::Rates& rates(std::size_t candidate) const { return rates_[candidate]; }
 
  private:
   static constexpr std::size_t kHalfLives = Feedback::kHalfLives.size(), kScenarioMarks = 4;
 
   void describe_items(Evidence& evidence, std::span<const ItemId> items, std::span<const Showing> shown);
-  void describe_viewer(Evidence& evidence, std::span<const ItemId> items);
+  void describe_user(Evidence& evidence, std::span<const ItemId> items);
   void describe_contexts(Evidence& evidence, std::span<const ItemId> items);
 
   FeatureSchema schema_;
   const std::size_t choice_, place_, first_place_;
   const std::array<std::size_t, kHalfLives> appeals_, expected_;
-  const std::size_t shown_age_, passes_, since_passed_, tag_affinity_, attribute_affinity_, viewer_size_, keenness_;
+  const std::size_t shown_age_, skips_, since_skipped_, tag_affinity_, attribute_affinity_, impression_count_,
+      click_propensity_;
   const std::size_t in_scenario_, in_context_;
   const std::array<std::size_t, kScenarioMarks> scenario_marks_;
   FeatureTable table_;
-  ViewerHistory viewer_;
+  ImpressionHistory impressions_;
   std::vector<Feedback::Rates> rates_;
   ContextCounts::Row row_;
 };

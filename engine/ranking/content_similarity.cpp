@@ -86,7 +86,7 @@ ContentSimilarity::Sums ContentSimilarity::by_terms(ItemId item, float norm) con
   return sums;
 }
 
-ItemId ContentSimilarity::likest_seed(ItemId item) const {
+ItemId ContentSimilarity::most_similar_seed(ItemId item) const {
   std::pair<float, ItemId> best{0, kNoId};
   std::vector<TermId> own(index_.terms_of(item).begin(), index_.terms_of(item).end());
   std::ranges::sort(own);
@@ -101,7 +101,7 @@ ItemId ContentSimilarity::likest_seed(ItemId item) const {
   return best.second;
 }
 
-void ContentSimilarity::gather_holders(const ItemSet* within) {
+void ContentSimilarity::gather_candidates(const ItemSet* within) {
   // Read the posting lists of the most heavily weighted terms first, and cut long lists short. Skipping an item outside
   // the filter is much cheaper than counting a hit, so the two have separate limits.
   constexpr std::size_t kMostHits = 1000, kMostLooks = 40'000;
@@ -114,15 +114,15 @@ void ContentSimilarity::gather_holders(const ItemSet* within) {
   strengths_.assign(kMostHits, 0);
   std::size_t size = 0, hits = 0, looks = 0;
   for (const auto& [strength, place] : std::span(order_).first(std::min<std::size_t>(4, order_.size()))) {
-    const PostingList& holders = index_.items_with(terms_[place].id);
-    const std::span<const ItemId> newest = holders.run(holders.run_count() - 1);
+    const PostingList& postings = index_.items_with(terms_[place].id);
+    const std::span<const ItemId> newest = postings.run(postings.run_count() - 1);
     prefetch_all(newest.last(std::min<std::size_t>(256, newest.size())));
   }
   for (const auto& [strength, place] : order_) {
-    const PostingList& holders = index_.items_with(terms_[place].id);
+    const PostingList& postings = index_.items_with(terms_[place].id);
     const std::size_t most_hits = std::min(kMostHits, hits + kMostHits / 2);
-    for (std::size_t run = holders.run_count(); run-- > 0 && hits < most_hits && looks < kMostLooks;) {
-      const std::span<const ItemId> items = holders.run(run);
+    for (std::size_t run = postings.run_count(); run-- > 0 && hits < most_hits && looks < kMostLooks;) {
+      const std::span<const ItemId> items = postings.run(run);
       for (auto item = items.rbegin(); item != items.rend() && hits < most_hits; ++item, ++looks) {
         if (within != nullptr && !within->contains(*item)) continue;
         ++hits;
@@ -148,9 +148,9 @@ std::span<const ItemId> ContentSimilarity::find(const Eligibility& eligibility, 
 }
 
 void ContentSimilarity::find_by_terms(const Eligibility& eligibility, std::size_t count) {
-  gather_holders(eligibility.restriction());
+  gather_candidates(eligibility.restriction());
   allowed_.resize(items_.size());
-  eligibility.judge(items_, allowed_.data());
+  eligibility.check_all(items_, allowed_.data());
   std::transform(allowed_.begin(), allowed_.end(), strengths_.begin(), strengths_.begin(), std::multiplies<float>());
   const auto take_strongest = [&] {
     const std::size_t most = found_.size() + count;
@@ -163,12 +163,13 @@ void ContentSimilarity::find_by_terms(const Eligibility& eligibility, std::size_
   };
   take_strongest();
   const Catalog& catalog = view_.cells.catalog();
-  standings_.resize(items_.size());
+  popularity_buckets_.resize(items_.size());
   // Load these in a separate loop, so that the cache misses overlap.
-  std::ranges::transform(items_, standings_.begin(), [&catalog](ItemId item) { return catalog.standing(item); });
+  std::ranges::transform(items_, popularity_buckets_.begin(),
+                         [&catalog](ItemId item) { return catalog.standing(item); });
   vectorised([this] {
     for (std::size_t at = 0; at < items_.size(); ++at)
-      strengths_[at] *= strengths_[at] * std::sqrt(Catalog::rough_users_at(standings_[at]));
+      strengths_[at] *= strengths_[at] * std::sqrt(Catalog::rough_users_at(popularity_buckets_[at]));
   });
   take_strongest();
 }

@@ -31,7 +31,7 @@ class ContentSimilarity {
   const VectorSimilarity& vectors() const { return vectors_; }
 
   // Returns kNoId if no seed is similar to the item.
-  ItemId likest_seed(ItemId item) const;
+  ItemId most_similar_seed(ItemId item) const;
   // Finds allowed items that share the seeds' most informative terms: about `count` of the most similar, and as many
   // that are both similar and popular. It then adds up to `count` items with the nearest vectors. The result is valid
   // until the next call.
@@ -47,7 +47,7 @@ class ContentSimilarity {
   float weight_of(TermId term) const;
   void gather_terms();
   void find_by_terms(const Eligibility& eligibility, std::size_t count);
-  void gather_holders(const ItemSet* within);
+  void gather_candidates(const ItemSet* within);
 
   const View& view_;
   const TermIndex& index_;
@@ -59,7 +59,7 @@ class ContentSimilarity {
   std::vector<std::uint32_t> term_places_;  // Each term's index in `terms_` plus 1, or 0 if it is absent.
   // A hash table of indexes in `items_` plus 1, with 0 for an empty bucket.
   std::array<std::uint16_t, 8192> item_places_{};
-  std::vector<std::uint8_t> allowed_, standings_;
+  std::vector<std::uint8_t> allowed_, popularity_buckets_;
   std::vector<ItemId> items_, found_;
   std::vector<float> strengths_;
   std::vector<std::pair<float, std::uint32_t>> order_;

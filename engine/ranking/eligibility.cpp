@@ -50,7 +50,7 @@ void Eligibility::exclude_all(const PostingList& items) {
   for (const ItemId item : items) within_.erase(item);
 }
 
-void Eligibility::judge(std::span<const ItemId> items, std::uint8_t* verdicts) const {
+void Eligibility::check_all(std::span<const ItemId> items, std::uint8_t* verdicts) const {
   std::uint8_t* __restrict verdict = verdicts;
   if (is_restricted_ || joins_variants_) {
     for (const ItemId item : items) *verdict++ = static_cast<std::uint8_t>(allows(item));

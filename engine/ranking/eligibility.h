@@ -32,7 +32,7 @@ class Eligibility {
            (older_ == nullptr || !hides_older(item)) && !hides_product(item);
   }
   // Sets verdicts[n] to 1 if items[n] is allowed, and to 0 otherwise.
-  void judge(std::span<const ItemId> items, std::uint8_t* verdicts) const;
+  void check_all(std::span<const ItemId> items, std::uint8_t* verdicts) const;
   bool may_allow_seen() const { return allows_seen_ || any_may_return_; }
   // Returns a superset of the allowed items, or null if that is the whole catalogue.
   const ItemSet* restriction() const { return is_restricted_ ? &within_ : nullptr; }

@@ -21,7 +21,7 @@ const SeedLinks& Evidence::links() {
 
 std::span<const std::uint8_t> Evidence::links_allowed() {
   const std::span<const ItemId> items = links().items();
-  if (!std::exchange(known_.links_allowed, true)) eligibility.judge(items, at_least(links_allowed_, items.size()));
+  if (!std::exchange(known_.links_allowed, true)) eligibility.check_all(items, at_least(links_allowed_, items.size()));
   return std::span(links_allowed_).first(items.size());
 }
 
@@ -50,7 +50,7 @@ std::span<const ContextCounts::Known> Evidence::context() {
   return context_;
 }
 
-bool Evidence::load_taste(NcfQuery& query) const {
+bool Evidence::load_ncf_user(NcfQuery& query) const {
   if (view.ncf == nullptr) return false;
   if (subject_.user != kNoId) return view.ncf->load_user(subject_.user, query);
   std::vector<ItemId> oldest_first;
@@ -60,7 +60,7 @@ bool Evidence::load_taste(NcfQuery& query) const {
 
 void Evidence::explain(std::span<Pick> picks) {
   for (Pick& pick : picks) {
-    if (pick.reason == Reason::kAlike && content() != nullptr) pick.because[0] = content_.likest_seed(pick.item);
+    if (pick.reason == Reason::kAlike && content() != nullptr) pick.because[0] = content_.most_similar_seed(pick.item);
   }
   // If the links were never computed, no pick can have a link as its reason.
   if (known_.links) links_.explain(picks);

@@ -48,7 +48,7 @@ class Evidence {
   std::span<const ContextCounts::Known> context();
   // Puts the subject's NCF vector into the query, or returns false if there is none. An anonymous subject's vector is
   // computed from its seeds.
-  bool load_taste(NcfQuery& query) const;
+  bool load_ncf_user(NcfQuery& query) const;
 
   // Fills in `because` with the seeds that contributed most, for picks with the reason kSimilar, kChosenAfter or
   // kAlike.

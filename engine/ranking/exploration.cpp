@@ -17,12 +17,12 @@ constexpr float kOptimism = 1;
 }  // namespace
 
 void Exploration::raise(const Feedback& feedback, const ClickFeatures& features, std::span<const ItemId> items,
-                        std::span<const float> worths, float strength, std::span<float> scores) {
+                        std::span<const float> click_values, float strength, std::span<float> scores) {
   raised_.clear();
   if (strength == 0) return;
   const auto fit_of = [&](std::size_t at) {
-    const ViewerHistory::Affinity affinity = features.viewer().affinity_for(items[at]);
-    return worths[at] * rough_exp(affinity.tags + affinity.attributes / 2);
+    const ImpressionHistory::Affinity affinity = features.impressions().affinity_for(items[at]);
+    return click_values[at] * rough_exp(affinity.tags + affinity.attributes / 2);
   };
   const auto place_of = [strength](std::size_t explorer) {
     return static_cast<std::size_t>(kSafePlaces + kPlacesBetweenExplorers * static_cast<float>(explorer) / strength);
@@ -35,27 +35,27 @@ void Exploration::raise(const Feedback& feedback, const ClickFeatures& features,
   float all_scores = 0, all_appeal = 0;
   for (const std::size_t at : std::span(best_).first(std::min(ranked, kCalibratingItems))) {
     all_scores += scores[at];
-    all_appeal += features.rates(at).appeal(Feedback::kLately) * fit_of(at);
+    all_appeal += features.rates(at).appeal(Feedback::kTwelveHours) * fit_of(at);
   }
 
   // Explore less on a site with few clicks, where the results would come too late to pay off.
   const float worth = feedback.worth_of_exploring(), usual = feedback.appeal_of_the_unchosen();
-  hopes_.clear();
+  upper_bounds_.clear();
   for (std::size_t at = 0; at < items.size(); ++at) {
     const Feedback::Rates& rates = features.rates(at);
-    if (!rates.is_untried() || features.viewer().passes_of(items[at]).times > 0) continue;
-    const float appeal = rates.appeal(Feedback::kLongest, usual) * (1 + strength * kOptimism * rates.uncertainty());
-    if (const float hope = worth * appeal * fit_of(at) * all_scores / all_appeal; hope > scores[at])
-      hopes_.emplace_back(hope, at);
+    if (!rates.is_untried() || features.impressions().skips_of(items[at]).times > 0) continue;
+    const float appeal = rates.appeal(Feedback::kOneWeek, usual) * (1 + strength * kOptimism * rates.uncertainty());
+    if (const float bound = worth * appeal * fit_of(at) * all_scores / all_appeal; bound > scores[at])
+      upper_bounds_.emplace_back(bound, at);
   }
-  std::ranges::sort(hopes_, std::greater{},
-                    [&items](const auto& hope) { return std::pair(hope.first, items[hope.second]); });
+  std::ranges::sort(upper_bounds_, std::greater{},
+                    [&items](const auto& bound) { return std::pair(bound.first, items[bound.second]); });
   std::vector<std::pair<float, std::size_t>> raises;
-  for (const auto& [hope, at] : hopes_) {
+  for (const auto& [bound, at] : upper_bounds_) {
     const std::size_t above = place_of(raises.size());
     if (raises.size() == kMostExplorers || above > ranked) break;
     constexpr float kJustBelow = 0.999F;
-    const float score = std::min(hope, kJustBelow * scores[best_[above - 1]]);
+    const float score = std::min(bound, kJustBelow * scores[best_[above - 1]]);
     if (score > scores[at]) raises.emplace_back(score, at);
   }
   for (const auto& [score, at] : raises) {

@@ -30,7 +30,7 @@ class FeatureTable {
     if (values_.size() < shared_.size() * padded_size_) values_.resize(shared_.size() * padded_size_);
     std::ranges::fill(shared_, 0);
     with_column_.clear();
-    claims_.clear();
+    reasons_.clear();
   }
 
   std::size_t size() const { return size_; }
@@ -66,16 +66,16 @@ class FeatureTable {
 
   // Offers a reason for the candidates, with a strength from 0 to 1 for each. `strengths` must stay valid until the
   // next `reset`.
-  void claim(Reason reason, const float* strengths) { claims_.emplace_back(reason, strengths); }
+  void offer_reason(Reason reason, const float* strengths) { reasons_.emplace_back(reason, strengths); }
   // Returns the strongest reason offered, or `otherwise` if all are weak. For example, a weak link to the user's items
   // should not be given as the reason for a trending item.
   Reason reason_for(std::size_t candidate, Reason otherwise) const {
-    constexpr float kFaint = 0.2F;
-    float strongest = kFaint;
-    for (const auto& [claimed, strengths] : claims_) {
+    constexpr float kWeakReason = 0.2F;
+    float strongest = kWeakReason;
+    for (const auto& [reason, strengths] : reasons_) {
       if (strengths[candidate] < strongest) continue;
       strongest = strengths[candidate];
-      otherwise = claimed;
+      otherwise = reason;
     }
     return otherwise;
   }
@@ -85,7 +85,7 @@ class FeatureTable {
   std::vector<float> shared_;
   AlignedFloats values_;
   std::vector<std::uint16_t> with_column_;
-  std::vector<std::pair<Reason, const float*>> claims_;
+  std::vector<std::pair<Reason, const float*>> reasons_;
 };
 
 }  // namespace freshet

@@ -15,7 +15,7 @@ bool depends_on_params_or_items(const Condition& condition) {
 }
 
 // Encodes the user's values that the condition refers to. Different values always give different strings.
-std::string spelling_of_traits(const Condition& condition, const Bindings& bindings) {
+std::string encode_traits(const Condition& condition, const Bindings& bindings) {
   std::string spelling;
   for (const Operand::Kind kind : {Operand::Kind::kUserAttribute, Operand::Kind::kContextValue}) {
     for (const Operand& operand : condition.operands(kind)) {
@@ -43,7 +43,7 @@ std::shared_ptr<const ItemSet> MatchCache::matching(const Condition& condition, 
     places_.clear();
   }
   const Time second = bindings.now / kSecond;
-  Key key{&condition, spelling_of_traits(condition, bindings)};
+  Key key{&condition, encode_traits(condition, bindings)};
   if (const auto found = places_.find(key); found != places_.end()) {
     if (const Entry& entry = entries_[found->second]; entry.second.value_or(second) == second) return entry.items;
   }

@@ -93,9 +93,9 @@ class Matcher {
       }
     }
     // Read each posting list only once: a value may be given a thousand times, and half the catalogue may have it.
-    for (const PostingList* holders : sort_unique(lists)) {
-      Interruption::poll(holders->size() / 8);
-      for (std::size_t run = 0; run < holders->run_count(); ++run) items.insert_sorted(holders->run(run));
+    for (const PostingList* postings : sort_unique(lists)) {
+      Interruption::poll(postings->size() / 8);
+      for (std::size_t run = 0; run < postings->run_count(); ++run) items.insert_sorted(postings->run(run));
     }
   }
 

@@ -99,7 +99,7 @@ void Ranker::read(ByteReader& in) {
   for (Weights* part : parts()) {
     in.get_all(stored);
     if (stored.size() > kHidden) throw FatalError("the state is damaged: the ranker has another shape");
-    if (part == &weights_) silence(stored.size());
+    if (part == &weights_) zero_weights(stored.size());
     std::ranges::copy(stored, part->begin() + output_at());
   }
   const std::size_t units = stored.size();
@@ -118,7 +118,7 @@ void Ranker::read(ByteReader& in) {
 
 // Zeroes the first `units` hidden units, and all output and linear weights. Any further hidden units keep their random
 // input weights, without which they could never learn.
-void Ranker::silence(std::size_t units) {
+void Ranker::zero_weights(std::size_t units) {
   for (Weights* part : parts()) {
     for (std::size_t feature = 0; feature < width_; ++feature)
       std::fill_n(part->begin() + feature * kHidden, units, 0.0F);
@@ -194,7 +194,9 @@ void Ranker::step(const FeatureTable& candidates, std::size_t chosen) {
   constexpr float kLeastShareOfAStep = 0.0003F, kAveragedPart = 10;
   constexpr float kLeastSquare = 1e-12F;  // This keeps an unused weight's sum from becoming denormal, which is slow.
   const float blend_in = std::max(kLeastShareOfAStep, kAveragedPart / (kAveragedPart + static_cast<float>(steps_)));
-  float *__restrict squares = squared_gradients_.data(), *__restrict weights = weights_.data(), *__restrict averaged = averaged_.data();
+  float* __restrict squares = squared_gradients_.data();
+  float* __restrict weights = weights_.data();
+  float* __restrict averaged = averaged_.data();
   for (std::size_t at = 0; at < gradient_.size(); ++at) {
     squares[at] = kKeep * squares[at] + gradient[at] * gradient[at] + kLeastSquare;
     weights[at] -= rate * gradient[at] / std::sqrt(squares[at] + 1);

@@ -43,7 +43,7 @@ class Ranker {
   std::array<Weights*, 3> parts() { return {&weights_, &averaged_, &squared_gradients_}; }
   template <class V>
   void step(const FeatureTable& candidates, std::size_t chosen);
-  void silence(std::size_t units);
+  void zero_weights(std::size_t units);
 
   const FeatureSchema schema_;
   const std::size_t width_;

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <iterator>
 
-#include "engine/ranking/fillers.h"
 #include "engine/ranking/flood_guard.h"
+#include "engine/ranking/global_rankings.h"
 #include "engine/ranking/item_models.h"
 
 namespace freshet {
@@ -98,7 +98,7 @@ Recommender::Scratch::Scratch(const View& view)
       evidence(view, eligibility),
       blend(view.settings.recommend, evidence),
       click_features(view, blend.schema()),
-      peers(view),
+      user_knn(view),
       content(view) {}
 
 Recommender::Recommender(const View& view, Tables& tables)
@@ -149,7 +149,7 @@ void Recommender::fill_pool(const Question& question, Scratch& scratch) const {
     case RecommendModel::kAudience:
     case RecommendModel::kPopular: return;
     case RecommendModel::kItemKnn: return pool_by_neighbors(question, scratch);
-    case RecommendModel::kUserKnn: return scratch.peers.pick(subject.user, scratch.eligibility, scratch.pool);
+    case RecommendModel::kUserKnn: return scratch.user_knn.pick(subject.user, scratch.eligibility, scratch.pool);
     case RecommendModel::kBlend:
       return pool_by_blend(
           question, question.request != nullptr && question.request->candidates ? kMostScored : kFewEnoughToScore,
@@ -170,7 +170,7 @@ void Recommender::pool_by_neighbors(const Question& question, Scratch& scratch) 
   for (const ItemId item : links.items()) {
     const auto& sums = links.of<NeighborSums>(item);
     const float score = (sums[NeighborSums::kSimilarNow] + kShareOfLongMemory * sums[NeighborSums::kSimilarLately]) *
-                        ratings.appeal(item) * links.pleasantness(item);
+                        ratings.choice_factor(item) * links.satisfaction_factor(item);
     if (score > 0 && scratch.eligibility.allows(item)) scratch.pool.push_back({item, score, Reason::kSimilar});
   }
 }
@@ -178,7 +178,7 @@ void Recommender::pool_by_neighbors(const Question& question, Scratch& scratch) 
 void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to, Scratch& scratch) const {
   const ItemSet* const within = scratch.eligibility.restriction();
   const ScenarioId scenario = view_.cells.number_of(question.scenario);
-  const bool is_shown = view_.feedback.attention().is_shown(scenario);
+  const bool is_shown = view_.feedback.position_bias().is_shown(scenario);
   scratch.evidence.reset(question.subject,
                          {.now = view_.cells.clock().present(),
                           .reach = {.is_deep = within != nullptr},
@@ -200,7 +200,7 @@ void Recommender::pool_by_blend(const Question& question, std::size_t all_up_to,
     score_by_clicks(items, features, are_given ? 0 : static_cast<float>(question.scenario.explore), scratch);
   } else if (const Satisfaction satisfaction(view_.cells); satisfaction.is_known()) {
     for (std::size_t at = 0; at < items.size(); ++at)
-      scores[at] *= satisfaction.appeal(items[at]) * scratch.evidence.links().pleasantness(items[at]);
+      scores[at] *= satisfaction.choice_factor(items[at]) * scratch.evidence.links().satisfaction_factor(items[at]);
   }
   const auto score_at = [all = scores.data()](std::size_t at) { return all[at]; };
   for (const std::size_t at :
@@ -233,10 +233,11 @@ void Recommender::score_by_clicks(std::span<const ItemId> items, const FeatureTa
   click_ranker_.find_probabilities(scratch.click_features.describe(scratch.evidence, items, features, scores), scores);
   // Weight the chance of a click by how satisfied the user is likely to be with the item.
   const Satisfaction satisfaction(view_.cells);
-  scratch.worths.assign(items.size(), 1);
+  scratch.click_values.assign(items.size(), 1);
   for (std::size_t at = 0; satisfaction.is_known() && at < items.size(); ++at)
-    scores[at] *= scratch.worths[at] = satisfaction.worth(items[at]) * scratch.evidence.links().pleasantness(items[at]);
-  scratch.exploration.raise(view_.feedback, scratch.click_features, items, scratch.worths, explore, scores);
+    scores[at] *= scratch.click_values[at] =
+        satisfaction.click_value(items[at]) * scratch.evidence.links().satisfaction_factor(items[at]);
+  scratch.exploration.raise(view_.feedback, scratch.click_features, items, scratch.click_values, explore, scores);
 }
 
 void Recommender::pool_newest(const Subject& subject, Scratch& scratch) const {
@@ -277,18 +278,19 @@ void Recommender::pool_purchases(const Question& question, Scratch& scratch) con
 void Recommender::fill_up(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const {
   const Scenario& scenario = question.scenario;
   const Subject& subject = question.subject;
-  const auto fillers = [&](const Boosts& boosts) { return Fillers(view_, scratch.eligibility, boosts); };
+  const auto rankings = [&](const Boosts& boosts) { return GlobalRankings(view_, scratch.eligibility, boosts); };
   const auto take = [&](const auto& ranking, float ceiling) {
     take_boosted(ranking, ceiling, question.count, scratch, picks);
   };
   if (scenario.model == RecommendModel::kPopular) {
-    const Audience& audience = view_.audiences.of(scenario);
-    take([&](std::size_t count, const Boosts& boosts) { return fillers(boosts).popular(audience, count); }, INFINITY);
+    const PopularityCounts& popularity = view_.popularity.of(scenario);
+    take([&](std::size_t count, const Boosts& boosts) { return rankings(boosts).popular(popularity, count); },
+         INFINITY);
   }
   if (scenario.model == RecommendModel::kNcf && !subject.recent.empty()) {
     scratch.evidence.reset(subject, {});
-    if (scratch.evidence.load_taste(scratch.query))
-      take([&](std::size_t count, const Boosts& boosts) { return best_by_taste(count, boosts, scratch); }, INFINITY);
+    if (scratch.evidence.load_ncf_user(scratch.query))
+      take([&](std::size_t count, const Boosts& boosts) { return best_by_ncf(count, boosts, scratch); }, INFINITY);
   }
   if (!scenario.has_filler() && (question.request == nullptr || !question.request->candidates)) return;
 
@@ -296,17 +298,18 @@ void Recommender::fill_up(const Question& question, Scratch& scratch, std::vecto
   const float ceiling = picks.empty() && scenario.model != RecommendModel::kPopular ? INFINITY : 0;
   const std::size_t most_scanned = is_robot(subject) ? 2 * kMostCellsOfAPerson : SIZE_MAX;
   const auto take_trending = [&](const DecayedCounts& counts) {
-    take([&](std::size_t count, const Boosts& boosts) { return fillers(boosts).trending(counts, count, most_scanned); },
-         ceiling);
+    take(
+        [&](std::size_t count, const Boosts& boosts) { return rankings(boosts).trending(counts, count, most_scanned); },
+        ceiling);
   };
   if (!subject.recent.empty()) take_trending(view_.trending.established());
   take_trending(view_.trending.everyone());
-  take_ranked([&](std::size_t count) { return fillers(scratch.rules.boosts()).unchosen(count); }, 0, question.count,
+  take_ranked([&](std::size_t count) { return rankings(scratch.rules.boosts()).unchosen(count); }, 0, question.count,
               scratch, picks);
 }
 
 // Boosts reorder the results in blocks of a fixed size, so that a shorter list is a prefix of a longer one.
-std::vector<Pick> Recommender::best_by_taste(std::size_t count, const Boosts& boosts, Scratch& scratch) const {
+std::vector<Pick> Recommender::best_by_ncf(std::size_t count, const Boosts& boosts, Scratch& scratch) const {
   constexpr std::size_t kReordered = 128;
   const bool reorders = !boosts.empty();
   // Skip items without established users, because their vectors are still untrained.
@@ -328,9 +331,9 @@ void Recommender::trending(std::size_t count, const Request* request, Scratch& s
                            std::vector<Pick>& picks) const {
   static const Scenario kPlain;
   scratch.rules.reset({.scenario = kPlain, .request = request});
-  const Fillers fillers(view_, scratch.eligibility, scratch.rules.boosts());
+  const GlobalRankings rankings(view_, scratch.eligibility, scratch.rules.boosts());
   picks.clear();
-  take_ranked([&](std::size_t wanted) { return fillers.trending(view_.trending.everyone(), wanted, SIZE_MAX); },
+  take_ranked([&](std::size_t wanted) { return rankings.trending(view_.trending.everyone(), wanted, SIZE_MAX); },
               INFINITY, count, scratch, picks);
   for (Pick& pick : picks) pick.reason = Reason::kNone;
 }

@@ -3,9 +3,9 @@
 #include "engine/base/pool.h"
 #include "engine/ranking/blend.h"
 #include "engine/ranking/exploration.h"
-#include "engine/ranking/peers.h"
 #include "engine/ranking/ranker.h"
 #include "engine/ranking/rules.h"
+#include "engine/ranking/user_knn.h"
 
 namespace freshet {
 
@@ -31,12 +31,12 @@ class Recommender {
     Blend blend;
     ClickFeatures click_features;
     Exploration exploration;
-    Peers peers;
+    UserKnn user_knn;
     ContentSimilarity content;  // Used by the `similar` model, whose seeds are the items of a page.
     std::vector<Pick> pool;
     NcfQuery query;
     std::vector<ScoredItem> retrieved;
-    std::vector<float> probabilities, worths;
+    std::vector<float> probabilities, click_values;
     RoughTop top;
     User user;
   };
@@ -69,7 +69,7 @@ class Recommender {
   void pool_newest(const Subject& subject, Scratch& scratch) const;
   void pool_purchases(const Question& question, Scratch& scratch) const;
   void fill_up(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const;
-  std::vector<Pick> best_by_taste(std::size_t count, const Boosts& boosts, Scratch& scratch) const;
+  std::vector<Pick> best_by_ncf(std::size_t count, const Boosts& boosts, Scratch& scratch) const;
 
   const View& view_;
   Pool<Scratch> scratch_;

@@ -34,7 +34,7 @@ class Satisfaction {
 
   // Returns a factor for the item's chance of being chosen. It is 1 for most items, and nearly 0 for an item that
   // disappointed all its users.
-  float appeal(ItemId item) const {
+  float choice_factor(ItemId item) const {
     // The prior keeps a single user from condemning an item. An item with a shortfall of up to a half is not penalised.
     constexpr float kPriorUsers = 1, kFair = 0.5F;
     const float share = std::clamp(mean_for(item, kPriorUsers) / kFair, kLeastShare, 1.0F);
@@ -42,7 +42,7 @@ class Satisfaction {
   }
 
   // Returns the expected satisfaction with the item, where 1 is average. It multiplies the item's chance of a click.
-  float worth(ItemId item) const {
+  float click_value(ItemId item) const {
     constexpr float kPriorUsers = 2;
     return std::max(kLeastShare, mean_for(item, kPriorUsers));
   }

@@ -135,15 +135,15 @@ void SeedLinks::add_transitions() {
       const float unit = 1 / (kPriorAfters + static_cast<float>(afters)),
                   next_unit = kNextShare / (kPriorNexts + static_cast<float>(nexts));
 
-      const float say = now * unit * strength_of(seeds_[age]);
-      float* const strengths = note_run(Reason::kChosenAfter, age, say, transitions.size());
+      const float seed_weight = now * unit * strength_of(seeds_[age]);
+      float* const strengths = note_run(Reason::kChosenAfter, age, seed_weight, transitions.size());
       const float last = age == 0 ? 1 : 0, second = age == 1 ? 1 : 0;
       const float seed_users = static_cast<float>(view_.cells.catalog().totals(seeds_[age].id).users);
       const V per_after = shares_of<V>({{kAfterLast, last * unit},
-                                        {kAfterRecent, say},
-                                        {kAfterPoor, say * ratings.disappointment(seeds_[age])},
+                                        {kAfterRecent, seed_weight},
+                                        {kAfterPoor, seed_weight * ratings.disappointment(seeds_[age])},
                                         {kAfterSecond, second * unit}});
-      const V per_before = shares_of<V>({{kBeforeRecent, say}, {kBeforeLast, last * unit}});
+      const V per_before = shares_of<V>({{kBeforeRecent, seed_weight}, {kBeforeLast, last * unit}});
       const V per_next = shares_of<V>({{kNextOfLast, last * next_unit}, {kNextRecent, now * next_unit}});
       const V per_user = shares_of<V>({{kNear, lately / (seed_users + kPriorUsers)},
                                        {kLinkUsers, 1},
@@ -171,7 +171,7 @@ void SeedLinks::add_transitions() {
   });
 }
 
-float SeedLinks::pleasantness(ItemId item) const {
+float SeedLinks::satisfaction_factor(ItemId item) const {
   constexpr float kAfterPerSimilar = 20;  // This brings the two sums to about the same scale.
   constexpr float kLeast = 0.01F, kNearlyZero = 1e-9F;
   const auto& similar = of<NeighborSums>(item);

@@ -71,7 +71,7 @@ class SeedLinks {
   }
   // Returns a factor of at most 1 for the item's score. It is lower if the seeds that lead to the item disappointed
   // this user.
-  float pleasantness(ItemId item) const;
+  float satisfaction_factor(ItemId item) const;
 
   // Fills in `because` with the seeds that contributed most, for picks with the reason kSimilar or kChosenAfter.
   void explain(std::span<Pick> picks);

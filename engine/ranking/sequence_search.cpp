@@ -92,7 +92,8 @@ void SequenceSearch::sum_second_steps(const View& view, const SeedLinks& links, 
   for (const std::size_t at : from) prefetch_all(links_of(at));
   for (const std::size_t at : from) {
     const ItemId item = considered_[at];
-    if (ratings.is_known() && ratings.appeal(item) * links.pleasantness(item) < kLeastSatisfaction) continue;
+    if (ratings.is_known() && ratings.choice_factor(item) * links.satisfaction_factor(item) < kLeastSatisfaction)
+      continue;
     const float per_user = std::sqrt(kLeastNearness + links.of<TransitionSums>(item)[TransitionSums::kNear]) /
                            (view.cells.catalog().rough_users(item) + kPriorStepUsers);
     const std::span<const TransitionCounts::Entry> onward = links_of(at);
@@ -110,7 +111,7 @@ void SequenceSearch::consider_second_steps(const View& view, const Eligibility& 
   const std::span<const ItemId> reached = second_steps_.items();
   const std::span<const SecondStep> steps = second_steps_.all<SecondStep>();
   allowed_.resize(reached.size());
-  eligibility.judge(reached, allowed_.data());
+  eligibility.check_all(reached, allowed_.data());
   std::size_t size = considered_.size();
   considered_.resize(size + reached.size());
   for (std::size_t at = 0; at < reached.size(); ++at) {

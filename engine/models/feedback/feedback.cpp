@@ -26,9 +26,9 @@ bool is_same_list(const FeedbackNote& left, const FeedbackNote& right) {
 
 }  // namespace
 
-float Feedback::Rates::uncertainty() const { return 1 / std::sqrt(kPriorClicks + clicks[kLongest]); }
+float Feedback::Rates::uncertainty() const { return 1 / std::sqrt(kPriorClicks + clicks[kOneWeek]); }
 
-bool Feedback::Rates::is_untried() const { return std::max(clicks[kLongest], expected[kLongest]) < kClicksOfATrial; }
+bool Feedback::Rates::is_untried() const { return std::max(clicks[kOneWeek], expected[kOneWeek]) < kClicksOfATrial; }
 
 // Time never runs backwards here, so a late event is counted as if it happened at `newest`.
 void Feedback::Rates::decay_until(Time time) {
@@ -55,7 +55,7 @@ Feedback::Feedback(const Cells& cells, std::size_t min_support, Tables& tables)
 }
 
 void Feedback::write(ByteWriter& out) const {
-  attention_.write(out);
+  position_bias_.write(out);
   contexts_.write(out);
   out.put(of_all_);
   out.put(of_unchosen_);
@@ -64,7 +64,7 @@ void Feedback::write(ByteWriter& out) const {
 }
 
 void Feedback::read(ByteReader& in) {
-  attention_.read(in);
+  position_bias_.read(in);
   contexts_.read(in);
   in.get(of_all_);
   in.get(of_unchosen_);
@@ -97,10 +97,10 @@ void Feedback::note_described(ItemId item) {
 void Feedback::count(const FeedbackNote& note, const ListPlace& place, std::span<const ContextKey> context) {
   if (note.kind == FeedbackNote::Kind::kChoice) return contexts_.count(note, context, 0);
   const bool is_click = note.kind == FeedbackNote::Kind::kClick;
-  const float expected = is_click ? 0 : attention_.of(place);
+  const float expected = is_click ? 0 : position_bias_.of(place);
   rates_.grow(cells_.catalog().size());
   Rates& own = rates_.edit(note.item);
-  const bool is_unchosen = own.clicks[kLongest] == 0 && cells_.catalog().totals(note.item).users <= (is_click ? 1 : 0);
+  const bool is_unchosen = own.clicks[kOneWeek] == 0 && cells_.catalog().totals(note.item).users <= (is_click ? 1 : 0);
   // Use the event's own time, because the log's clock advances only with interactions. `present_at` limits it, so that
   // one bad timestamp cannot age all the counts.
   const Time now = cells_.clock().present_at(note.time);
@@ -111,8 +111,8 @@ void Feedback::count(const FeedbackNote& note, const ListPlace& place, std::span
     for (float& sum : is_click ? rates->clicks : rates->expected) sum += is_click ? 1 : expected;
   }
   contexts_.count(note, context, expected);
-  if (!is_click) return attention_.count_impression(place, own.appeal(kLately));
-  attention_.count_click(place);
+  if (!is_click) return position_bias_.count_impression(place, own.appeal(kTwelveHours));
+  position_bias_.count_click(place);
   has_new_clicks_ = true;
   if (std::ranges::count(leaders_, note.item) == 0) leaders_.push_back(note.item);
   if (leaders_.size() >= 2 * kFeedbackLeaders) rank_leaders();
@@ -122,7 +122,7 @@ void Feedback::rank_leaders() {
   std::vector<std::pair<float, ItemId>> ranked(leaders_.size());
   std::ranges::transform(leaders_, ranked.begin(), [this](ItemId item) {
     const Rates rates = rates_of(item, of_all_.newest);
-    return std::pair(rates.appeal(kLately) * (1 + rates.uncertainty()), item);
+    return std::pair(rates.appeal(kTwelveHours) * (1 + rates.uncertainty()), item);
   });
   std::ranges::sort(ranked, std::greater{});
   leaders_.resize(std::min(kFeedbackLeaders, ranked.size()));
@@ -148,9 +148,9 @@ Feedback::Rates Feedback::rates_of(ItemId item, Time now) const {
 }
 
 float Feedback::worth_of_exploring() const {
-  return of_all_.clicks[kLongest] / (of_all_.clicks[kLongest] + kClicksOfAQuietSite);
+  return of_all_.clicks[kOneWeek] / (of_all_.clicks[kOneWeek] + kClicksOfAQuietSite);
 }
 
-float Feedback::appeal_of_the_unchosen() const { return of_unchosen_.appeal(kLongest); }
+float Feedback::appeal_of_the_unchosen() const { return of_unchosen_.appeal(kOneWeek); }
 
 }  // namespace freshet

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "engine/models/feedback/attention.h"
 #include "engine/models/feedback/context_counts.h"
+#include "engine/models/feedback/position_bias.h"
 #include "engine/models/model.h"
 #include "engine/store/resident_table.h"
 
@@ -17,7 +17,7 @@ namespace freshet {
 class Feedback final : public Model {
  public:
   static constexpr std::array<Time, 4> kHalfLives = {30 * kMinute, 2 * kHour, 12 * kHour, 7 * kDay};
-  static constexpr std::size_t kLately = 2, kLongest = 3;
+  static constexpr std::size_t kTwelveHours = 2, kOneWeek = 3;
 
   struct Rates {
     std::array<float, kHalfLives.size()> clicks{}, expected{};  // Both are decayed to the time `newest`.
@@ -47,14 +47,14 @@ class Feedback final : public Model {
   void end_round(const RoundChanges& changes) override;
   void forget_item(ItemId item) override;
   void verify(std::vector<std::string>& /*differences*/, const ReportProgress& /*progress*/) override {}
-  std::size_t resident_bytes() const override { return attention_.resident_bytes() + contexts_.resident_bytes(); }
+  std::size_t resident_bytes() const override { return position_bias_.resident_bytes() + contexts_.resident_bytes(); }
 
-  const Attention& attention() const { return attention_; }
+  const PositionBias& position_bias() const { return position_bias_; }
   const ContextCounts& contexts() const { return contexts_; }
   Rates rates_of(ItemId item, Time now) const;
   // Skips the decay to the present, which would change the ratio little.
   float appeal_of(ItemId item) const {
-    return item < rates_.size() ? rates_[item].appeal(kLately) : kAppealOfTheUnknown;
+    return item < rates_.size() ? rates_[item].appeal(kTwelveHours) : kAppealOfTheUnknown;
   }
   // `leaders` are the clicked items, with the highest appeal first. `newcomers` are the most recently described items,
   // with the newest last.
@@ -77,7 +77,7 @@ class Feedback final : public Model {
   const Cells& cells_;
   ResidentTable<Rates> rates_;
   SingleRecord record_;
-  Attention attention_;
+  PositionBias position_bias_;
   ContextCounts contexts_;
   Rates of_all_, of_unchosen_;
   std::vector<ItemId> leaders_;

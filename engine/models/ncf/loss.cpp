@@ -15,7 +15,7 @@ void apply_logistic(const float* in, std::size_t size, float* out) {
 }
 
 template <class Visit>
-void for_each_partnership(const MiniBatch& batch, Visit visit) {
+void for_each_training_pair(const MiniBatch& batch, Visit visit) {
   for (const Group group : batch.groups) {
     for (std::size_t negative = group.first_negative, positive = group.first; negative < group.end; ++negative) {
       visit(positive, negative);
@@ -39,7 +39,7 @@ double Loss::value(const MiniBatch& batch, const float* scores) const {
     if (kind == NcfLoss::kPointwise) sum += batch.confidences[n] * softplus(-scores[n]);
     if (kind == NcfLoss::kContrastive) sum += batch.confidences[n] * -scores[n];
   });
-  for_each_partnership(batch, [&](std::size_t positive, std::size_t negative) {
+  for_each_training_pair(batch, [&](std::size_t positive, std::size_t negative) {
     const float confidence = batch.confidences[positive], lead = scores[positive] - scores[negative];
     if (kind == NcfLoss::kPointwise) sum += softplus(scores[negative]);
     if (kind == NcfLoss::kBpr) sum += confidence * softplus(-lead);
@@ -59,14 +59,14 @@ void Loss::slopes(const MiniBatch& batch, const float* scores, float* out) const
     for (std::size_t n = 0; n < size; ++n) out[n] = -scores[n] < margin ? 1 : 0;
     for_each_positive(batch, [&](std::size_t n) { out[n] = -confidences[n]; });
   } else {
-    for_each_partnership(batch, [&](std::size_t positive, std::size_t n) { out[n] = scores[n] - scores[positive]; });
+    for_each_training_pair(batch, [&](std::size_t positive, std::size_t n) { out[n] = scores[n] - scores[positive]; });
     if (kind == NcfLoss::kBpr) {
       apply_logistic(out, size, out);
     } else {
       for (std::size_t n = 0; n < size; ++n) out[n] = -out[n] < margin ? 1 : 0;
     }
     for_each_positive(batch, [&](std::size_t n) { out[n] = 0; });
-    for_each_partnership(batch, [&](std::size_t positive, std::size_t negative) {
+    for_each_training_pair(batch, [&](std::size_t positive, std::size_t negative) {
       out[negative] *= confidences[positive];
       out[positive] -= out[negative];
     });

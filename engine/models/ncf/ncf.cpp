@@ -136,7 +136,7 @@ void begin_single_group(QueryState& query, std::size_t positives) {
 
 // Makes the query vector for the index. Its similarity to an item's row equals the item's score, up to a constant. For
 // a model with a tower, it is a linear approximation of the score.
-void aim_probe(const Parameters& model, QueryState& query) {
+void make_probe(const Parameters& model, QueryState& query) {
   const Shape& shape = model.shape;
   query.probe.assign(shape.gradient_size, 0);
   if (shape.by_distance) {
@@ -230,7 +230,8 @@ bool Ncf::load_basket(std::span<const ItemId> oldest_first, NcfQuery& query) con
     state.batch.confidences.assign(state.batch.items.size(), 1);
     neural::begin_single_group(state, state.items.size());
     model.network.differentiate(state.batch, state.work, {.shared_gradients = false});
-    model.row_optimizer.step({&row, 1}, state.work.user_gradients.data(), state.batch.items.size(), neural::kUserPace);
+    model.row_optimizer.step({&row, 1}, state.work.user_gradients.data(), state.batch.items.size(),
+                             neural::kUserRateScale);
   }
   return true;
 }
@@ -258,7 +259,7 @@ void Ncf::retrieve(NcfQuery& query, std::size_t count, const Accept& accept, std
   neural::QueryState& state = *query.state_;
   out.clear();
   if (state.user.empty() || model.items.size() == 0 || count == 0) return;
-  neural::aim_probe(model, state);
+  neural::make_probe(model, state);
   const bool probe_is_exact = !model.shape.has_tower() && !(model.shape.by_distance && model.shape.weighs_factors);
   neural::search_in_tiers(count, out, [&](std::size_t size, std::vector<ScoredItem>& found) {
     neural::find_nearest_items(model, parts_->for_users, state.probe.data(),
@@ -315,8 +316,8 @@ bool Ncf::export_item(ItemId item, std::vector<float>& vector) const {
   return true;
 }
 
-void Ncf::likeness(NcfQuery& scratch, std::span<const ItemId> newest_first, std::span<const ItemId> items,
-                   std::span<float> now, std::span<float> lately) const {
+void Ncf::history_similarity(NcfQuery& scratch, std::span<const ItemId> newest_first, std::span<const ItemId> items,
+                             std::span<float> now, std::span<float> lately) const {
   vectorised([&] {
     const neural::ItemRows& rows = parts_->model.items;
     const std::size_t size = parts_->model.shape.bias_at;

@@ -86,8 +86,8 @@ class Ncf {
 
   // Computes the cosine between each item and a recency-weighted mean of a user's items. The weights decay quickly for
   // `now`, and slowly for `lately`.
-  void likeness(NcfQuery& scratch, std::span<const ItemId> newest_first, std::span<const ItemId> items,
-                std::span<float> now, std::span<float> lately) const;
+  void history_similarity(NcfQuery& scratch, std::span<const ItemId> newest_first, std::span<const ItemId> items,
+                          std::span<float> now, std::span<float> lately) const;
 
   // Continues building the search indexes, in proportion to the searches since the last call. Call it before each batch
   // of calls to `retrieve` and `similar_items`.

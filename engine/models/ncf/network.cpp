@@ -94,17 +94,17 @@ void Network::backward(const MiniBatch& batch, Workspace& work, bool shared_grad
   if (shape_.has_tower()) tower_.backward(weights_.data() + shape_.tower_at, batch, work, tower_gradients);
 }
 
-double Network::differentiate(const MiniBatch& batch, Workspace& work, Derivation derivation) const {
+double Network::differentiate(const MiniBatch& batch, Workspace& work, GradientOptions options) const {
   forward(batch, work);
   clear_gradients(batch, work);
   double loss = 0;
-  if (derivation.halves_apart) {
-    loss += add_slopes(batch, work, 2, 0, derivation.loss);
-    loss += add_slopes(batch, work, 0, 2, derivation.loss);
+  if (options.halves_apart) {
+    loss += add_slopes(batch, work, 2, 0, options.loss);
+    loss += add_slopes(batch, work, 0, 2, options.loss);
   } else {
-    loss = add_slopes(batch, work, 1, 1, derivation.loss);
+    loss = add_slopes(batch, work, 1, 1, options.loss);
   }
-  backward(batch, work, derivation.shared_gradients);
+  backward(batch, work, options.shared_gradients);
   return loss;
 }
 

@@ -8,7 +8,7 @@
 namespace freshet::neural {
 
 // Says what `Network::differentiate` should compute.
-struct Derivation {
+struct GradientOptions {
   bool shared_gradients = true;
   bool loss = false;
   // Scores the product and the tower as two models, each with its own loss. The whole is their mean.
@@ -25,7 +25,7 @@ class Network {
   // Returns one score for each sample. The result points into the workspace.
   const float* score(const MiniBatch& batch, Workspace& work) const;
   // Fills the workspace's gradients. Returns the summed loss if asked to, else 0.
-  double differentiate(const MiniBatch& batch, Workspace& work, Derivation derivation) const;
+  double differentiate(const MiniBatch& batch, Workspace& work, GradientOptions options) const;
   // Fills the workspace with the gradients of each sample's score, not of the loss. The model must not rank by
   // distance.
   void differentiate_scores(const MiniBatch& batch, Workspace& work) const;

@@ -87,8 +87,9 @@ void RowOptimizer::step_adagrad(std::span<float* const> rows, const float* gradi
   }
 }
 
-void RowOptimizer::step(std::span<float* const> rows, const float* gradients, std::size_t samples, float pace) const {
-  const float rate = rate_ * pace, decay = regularization_ * static_cast<float>(samples);
+void RowOptimizer::step(std::span<float* const> rows, const float* gradients, std::size_t samples,
+                        float rate_scale) const {
+  const float rate = rate_ * rate_scale, decay = regularization_ * static_cast<float>(samples);
   vectorised([&] {
     if (kind_ == NcfOptimizer::kAdagrad) return step_adagrad(rows, gradients, decay, rate);
     for (float* row : rows) {
@@ -103,10 +104,10 @@ void RowOptimizer::step(std::span<float* const> rows, const float* gradients, st
 }
 
 void RowOptimizer::step_factors(float* user, std::span<float* const> items, std::span<const float> confidences,
-                                bool moves_items, float pace, AlignedFloats& scratch) const {
+                                bool moves_items, float rate_scale, AlignedFloats& scratch) const {
   const std::size_t padded = whole_wides(items.size());
   float* const room = at_least(scratch, 7 * padded + gradient_size_);
-  const float rate = rate_ * pace, decay = regularization_;
+  const float rate = rate_ * rate_scale, decay = regularization_;
   with_wide([=, this]<class V>(const V&) {
     float *const biases = room, *const squares = biases + padded, *const labels = squares + padded,
                  *const weights = labels + padded, *const slopes = weights + padded, *const pulls = slopes + padded,
@@ -165,15 +166,15 @@ void RowOptimizer::step_factors(float* user, std::span<float* const> items, std:
       }
       gradient[size] = bias_gradient;
     });
-    step_adagrad({&user, 1}, gradient, decay * static_cast<float>(items.size()), kUserPace * rate);
+    step_adagrad({&user, 1}, gradient, decay * static_cast<float>(items.size()), kUserRateScale * rate);
   });
 }
 
-void SharedOptimizer::step(std::span<float> weights, std::span<const float> gradients, float pace) {
+void SharedOptimizer::step(std::span<float> weights, std::span<const float> gradients, float rate_scale) {
   if (weights.empty()) return;
   // This keeps the moments of an inactive unit from decaying into denormal numbers, which are slow.
   constexpr float kFloor = 1e-15F;
-  const float rate = adam_rate(rate_ * pace, steps_);
+  const float rate = adam_rate(rate_ * rate_scale, steps_);
   for (std::size_t at = 0; at < weights.size(); ++at) {
     adam_step(weights[at], means_[at], squares_[at], gradients[at] + kFloor, rate);
   }

@@ -13,7 +13,7 @@ inline constexpr float kWeightLimit = 16;
 
 // Users learn at this multiple of the rate, because a user's row takes only one step for a whole group of samples, and
 // because tastes change faster than items do.
-inline constexpr float kUserPace = 2;
+inline constexpr float kUserRateScale = 2;
 
 // Applies gradient steps to the row of a user or an item. The optimiser's state is stored in the row itself.
 class RowOptimizer {
@@ -23,13 +23,13 @@ class RowOptimizer {
   static std::size_t state_size(NcfOptimizer kind, std::size_t weights);
 
   // Updates rows[n] with the nth gradient, which is a sum over `samples` samples. `rate_scale` multiplies the rate.
-  void step(std::span<float* const> rows, const float* gradients, std::size_t samples, float pace) const;
+  void step(std::span<float* const> rows, const float* gradients, std::size_t samples, float rate_scale) const;
 
   // A fast path for MF with the pointwise loss and AdaGrad, when the factors are a multiple of kWide. It does the work
   // of Network::differentiate and `step` for one user's samples without storing the gradients. The first items are the
   // positives, one for each confidence.
   void step_factors(float* user, std::span<float* const> items, std::span<const float> confidences, bool moves_items,
-                    float pace, AlignedFloats& scratch) const;
+                    float rate_scale, AlignedFloats& scratch) const;
 
  private:
   void descend(float* row, const float* gradient, float decay, float rate) const;
@@ -46,7 +46,7 @@ class SharedOptimizer {
  public:
   SharedOptimizer(std::size_t size, float rate) : rate_(rate), means_(size), squares_(size) {}
 
-  void step(std::span<float> weights, std::span<const float> gradients, float pace);
+  void step(std::span<float> weights, std::span<const float> gradients, float rate_scale);
 
   void write(ByteWriter& out) const;
   void read(ByteReader& in);

@@ -87,9 +87,9 @@ void TrainingPlan::take(const PlannedGroup& planned) {
   std::copy_n(&confidences_[planned.first_confidence], planned.positives, &batch_.confidences[first]);
 }
 
-double TrainingPlan::step(Derivation derivation, float pace) {
+double TrainingPlan::step(GradientOptions options, float rate_scale) {
   batch_.items.assign(item_rows_.begin(), item_rows_.end());
-  const double loss = model_.network.differentiate(batch_, work_, derivation);
+  const double loss = model_.network.differentiate(batch_, work_, options);
   const std::size_t stride = model_.shape.gradient_size;
   for (std::size_t n = 0; n < taken_.size(); ++n) {
     const std::size_t first = batch_.groups[n].first, size = taken_[n]->size;
@@ -97,35 +97,36 @@ double TrainingPlan::step(Derivation derivation, float pace) {
     // only push their item up for everyone.
     if (taken_[n]->moves_items)
       model_.row_optimizer.step(std::span(item_rows_).subspan(first, size), &work_.item_gradients[first * stride], 1,
-                                pace);
-    model_.row_optimizer.step({&taken_[n]->user, 1}, &work_.user_gradients[n * stride], size, kUserPace * pace);
+                                rate_scale);
+    model_.row_optimizer.step({&taken_[n]->user, 1}, &work_.user_gradients[n * stride], size,
+                              kUserRateScale * rate_scale);
   }
   // A small mini-batch takes a small step, so that small rounds do not move the shared weights more than large ones.
   const float fullness = std::min(static_cast<float>(item_rows_.size()) / kMiniBatchSamples, 1.0F);
-  model_.shared_optimizer.step(model_.network.shared_weights(), work_.shared_gradients, pace * fullness);
+  model_.shared_optimizer.step(model_.network.shared_weights(), work_.shared_gradients, rate_scale * fullness);
   batch_.clear();
   item_rows_.clear();
   taken_.clear();
   return loss;
 }
 
-void TrainingPlan::step_factors(const PlannedGroup& planned, float pace) {
+void TrainingPlan::step_factors(const PlannedGroup& planned, float rate_scale) {
   item_rows_.resize(planned.size);
   std::ranges::transform(std::span(slots_).subspan(planned.first, planned.size), item_rows_.begin(),
                          [this](Slot slot) { return model_.items.edit(slot); });
   model_.row_optimizer.step_factors(planned.user, item_rows_,
                                     std::span(confidences_).subspan(planned.first_confidence, planned.positives),
-                                    planned.moves_items, pace, work_.scores);
+                                    planned.moves_items, rate_scale, work_.scores);
 }
 
-TrainingPlan::Outcome TrainingPlan::run(Derivation derivation, float pace) {
+TrainingPlan::Outcome TrainingPlan::run(GradientOptions options, float rate_scale) {
   Outcome outcome{slots_.size()};
   shuffle(groups_, model_.random);
   const std::size_t batch_samples = model_.network.shared_weights().empty() ? 1 : kMiniBatchSamples;
   const NcfSettings& settings = model_.settings;
   const bool is_plain = settings.model == NcfModel::kMf && settings.loss == NcfLoss::kPointwise &&
                         settings.optimizer == NcfOptimizer::kAdagrad && model_.shape.bias_at % kWide == 0 &&
-                        !derivation.loss;
+                        !options.loss;
   for (std::size_t n = 0; n < groups_.size(); ++n) {
     if (n + 2 < groups_.size()) {
       prefetch_line(&slots_[groups_[n + 2].first]);
@@ -137,11 +138,11 @@ TrainingPlan::Outcome TrainingPlan::run(Derivation derivation, float pace) {
       for (std::size_t at = next.first; at < next.first + next.size; ++at) prefetch_row(model_.items.row(slots_[at]));
     }
     if (is_plain) {
-      step_factors(groups_[n], pace);
+      step_factors(groups_[n], rate_scale);
       continue;
     }
     take(groups_[n]);
-    if (item_rows_.size() >= batch_samples || n + 1 == groups_.size()) outcome.loss += step(derivation, pace);
+    if (item_rows_.size() >= batch_samples || n + 1 == groups_.size()) outcome.loss += step(options, rate_scale);
   }
   model_.samples_learned += outcome.samples;
   item_rows_.clear();

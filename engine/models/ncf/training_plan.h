@@ -32,7 +32,7 @@ class TrainingPlan {
   Slot slot_for(ItemId item);
 
   bool is_full() const;
-  Outcome run(Derivation derivation, float pace);
+  Outcome run(GradientOptions options, float rate_scale);
 
   std::size_t heap_size() const;
 
@@ -47,8 +47,8 @@ class TrainingPlan {
   void add_group(std::span<const TrainingCell> positives);
 
   void take(const PlannedGroup& planned);
-  double step(Derivation derivation, float pace);
-  void step_factors(const PlannedGroup& planned, float pace);
+  double step(GradientOptions options, float rate_scale);
+  void step_factors(const PlannedGroup& planned, float rate_scale);
 
   Parameters& model_;
   TrainingData& data_;

@@ -91,10 +91,10 @@ void Neighbors::fit_dense_rows() {
 }
 
 void Neighbors::update(const Budget& budget) {
-  tables_.lock().atomically([&] { work_off(budget); });
+  tables_.lock().atomically([&] { process_changes(budget); });
 }
 
-void Neighbors::work_off(const Budget& budget) {
+void Neighbors::process_changes(const Budget& budget) {
   grow();
   for (Id row : due_) mark_stale(row);
   net_changes();
@@ -218,7 +218,7 @@ std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::
     work -= refresh_cost(row);
     if (rows_[row].status.stale != 0) stale.push_back(row);
   }
-  if (large != kNoId && sum_up_some(large)) {
+  if (large != kNoId && continue_dense_row(large)) {
     if (rows_[large].status.stale != 0) stale.push_back(large);
     // Move past the row. Otherwise a row that does not fit in the cache would be built again at its next change.
     if (first < waiting_.size() && waiting_[first] == large) ++first;
@@ -229,7 +229,7 @@ std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::
 
 // Builds the next part of a dense row, and returns whether the row is complete. Readers ignore an incomplete row, so
 // they can run meanwhile.
-bool Neighbors::sum_up_some(Id row) {
+bool Neighbors::continue_dense_row(Id row) {
   ReadWriteLock& lock = tables_.lock();
   lock.without_readers([&] { dense_.make_growing(row, totals_.sums[row].n, fits_narrow(row)); });
   const bool is_whole = dense_.grow(kLinksOfAStep);
@@ -255,7 +255,7 @@ bool Neighbors::warm_up(std::size_t link_size) {
       if (dense_.find(row) != nullptr || totals_.sums[row].n == 0) continue;
       if (!dense_.wants(totals_.sums[row].n)) return false;
     }
-    sum_up_some(row);
+    continue_dense_row(row);
     links += totals_.sums[row].n + kCellsToClearARow;
   }
   return true;

@@ -111,7 +111,7 @@ class Neighbors {
   };
 
   void fit_dense_rows();
-  void work_off(const Budget& budget);
+  void process_changes(const Budget& budget);
   void net_changes();
   void set_threshold(Id row, float threshold);
   void count_changes(std::int64_t changed_part);
@@ -120,7 +120,7 @@ class Neighbors {
   bool takes_many_steps(Id row) const;
   // Returns whether a row is worth caching, given how many pairs of cells it takes to recompute.
   bool is_worth_holding(std::size_t pairs) const { return 2 * pairs >= matrix_.rows(); }
-  bool sum_up_some(Id row);
+  bool continue_dense_row(Id row);
   void widen_refresh();
   std::int64_t ranking_cost(Id row) const;
   std::int64_t refresh_cost(Id row) const;

@@ -44,7 +44,7 @@ class RatingPredictor {
       by_item ? load_item() : load_user();
     }
     voters_.clear();
-    elect(by_item ? ask_items(question.user) : ask_users(question.item), prediction);
+    combine_votes(by_item ? ask_items(question.user) : ask_users(question.item), prediction);
   }
 
  private:
@@ -167,7 +167,7 @@ class RatingPredictor {
     return expected;
   }
 
-  void elect(const Expectation& expected, Prediction& prediction) {
+  void combine_votes(const Expectation& expected, Prediction& prediction) {
     std::erase_if(voters_, [](const Voter& voter) { return voter.similarity <= 0; });
     const auto last = voters_.begin() + std::min(settings_.k, voters_.size());
     std::partial_sort(voters_.begin(), last, voters_.end(), [](const Voter& left, const Voter& right) {

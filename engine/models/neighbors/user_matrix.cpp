@@ -91,8 +91,8 @@ void UserMatrix::update_audience(std::span<const Note> notes, const AudienceChan
 
   std::erase_if(kept, [&](const Cell& cell) { return std::ranges::binary_search(notes, cell.id, {}, &Note::user); });
   for (std::size_t at = 0; at < notes.size(); ++at) {
-    const bool is_last_word = at + 1 == notes.size() || notes[at + 1].user != notes[at].user;
-    if (!is_last_word || !notes[at].cell) continue;
+    const bool is_latest = at + 1 == notes.size() || notes[at + 1].user != notes[at].user;
+    if (!is_latest || !notes[at].cell) continue;
     Cell cell = *notes[at].cell;
     cell.id = notes[at].user;
     if (!audience.complete && (kept.empty() || older(cell, kept.front()))) continue;

@@ -132,10 +132,11 @@ void SequenceModel::plan_example(std::span<const Cell> cells, std::size_t at) {
   for (std::size_t left = std::min(others, settings_.context / 2); left > 0; --left)
     add(tied[random_.below(others + 1)]);
   if (size == 0) return;
-  for (const ItemId item : std::span(context).first(std::min(size, network_.nearest_moved())))
+  for (const ItemId item : std::span(context).first(std::min(size, network_.trained_context_size())))
     prefetch_line(&rows_[item]);
   for (std::size_t place = 0; place < size; ++place) {
-    if (!is_taken_.contains(context[place]) && (place < network_.nearest_moved() || !scorer_.knows(context[place])))
+    if (!is_taken_.contains(context[place]) &&
+        (place < network_.trained_context_size() || !scorer_.knows(context[place])))
       take_row(context[place]);
   }
   plan_.context_sizes.push_back(static_cast<std::uint8_t>(size));
@@ -263,7 +264,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
   const std::size_t laps =
       std::clamp<std::size_t>(cells_.live_cells() / std::max<std::size_t>(1, cells_.live_users()), 1, kMostLaps);
   for (std::size_t lap = 0; lap < epochs * laps && users > 0; ++lap) {
-    batch_.pace = annealed_pace(static_cast<double>(lap) / static_cast<double>(epochs * laps));
+    batch_.rate_scale = annealed_pace(static_cast<double>(lap) / static_cast<double>(epochs * laps));
     std::uint64_t user = random_.below(users);
     const std::uint64_t stride = stride_through(users, random_);
     for (UserId done = 0; done < users; ++done, user = (user + stride) % users) {
@@ -282,7 +283,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
     if (progress) progress("training the sequence model", lap + 1, epochs * laps);
   }
   choices_seen_ = std::max<std::uint64_t>(choices_seen_, sample_.size());
-  batch_.pace = 1;
+  batch_.rate_scale = 1;
   is_fresh_ = false;
 }
 

@@ -114,7 +114,7 @@ struct SequenceNetwork::Kernels {
 
   // Takes an AdaGrad step for each of `count` vectors. `gradient_at(n, at)` returns kWide floats of the nth gradient.
   void step_vectors(std::size_t count, const auto& row_of, std::size_t vector_at, SequenceRowPart squares_at,
-                    const auto& gradient_at, float pace) const {
+                    const auto& gradient_at, float rate_scale) const {
     for (std::size_t first = 0; first < count; first += kWide) {
       const std::size_t few = std::min(kWide, count - first);
       std::array<float, kWide> steps;
@@ -129,7 +129,7 @@ struct SequenceNetwork::Kernels {
       for (std::size_t n = 0; n < few; ++n) {
         float& squares = row_of(first + n)[size + squares_at];
         squares = kVectorSteps.kept * squares + steps[n];
-        steps[n] = pace * kVectorSteps.rate / std::sqrt(squares + kVectorSteps.damping);
+        steps[n] = rate_scale * kVectorSteps.rate / std::sqrt(squares + kVectorSteps.damping);
       }
       for (std::size_t n = 0; n < few; ++n) {
         float* const vector = row_of(first + n) + vector_at;
@@ -205,7 +205,7 @@ struct SequenceNetwork::Kernels {
     add_product({unit_slopes, hidden, 1}, transposed, count, hidden, size, slopes);
   }
 
-  void step_targets(SequenceNetwork& network, std::size_t count, Targets targets, float pace) const {
+  void step_targets(SequenceNetwork& network, std::size_t count, Targets targets, float rate_scale) const {
     const std::size_t width = whole_wides(targets.size());
     network.vector_slopes_.assign(targets.size() * size, 0);
     add_product({network.errors_.data(), 1, width}, network.queries_.data(), targets.size(), count, size,
@@ -220,16 +220,17 @@ struct SequenceNetwork::Kernels {
         [this, slopes = network.vector_slopes_.data()](std::size_t target, std::size_t at) {
           return V::load(slopes + target * size + at);
         },
-        pace);
+        rate_scale);
     for (std::size_t target = 0; target < targets.size(); ++target) {
       float* const parts = targets[target].row + size;
       parts[kBiasSquares] = kBiasSteps.kept * parts[kBiasSquares] + bias_slopes[target] * bias_slopes[target];
       parts[kBias] -=
-          pace * kBiasSteps.rate * bias_slopes[target] / std::sqrt(parts[kBiasSquares] + kBiasSteps.damping);
+          rate_scale * kBiasSteps.rate * bias_slopes[target] / std::sqrt(parts[kBiasSquares] + kBiasSteps.damping);
     }
   }
 
-  void step_context(SequenceNetwork& network, std::span<float* const> context, const float* slope, float pace) const {
+  void step_context(SequenceNetwork& network, std::span<float* const> context, const float* slope,
+                    float rate_scale) const {
     Weights& by_distance = network.by_distance_;
     float* const gradient = by_distance.gradient.data();
     for (std::size_t distance = 0; distance < context.size(); ++distance) {
@@ -238,18 +239,18 @@ struct SequenceNetwork::Kernels {
     }
     const auto row_of = [context](std::size_t distance) { return context[distance]; };
     step_vectors(
-        std::min(network.nearest_moved(), context.size()), row_of, 0, kVectorSquares,
+        std::min(network.trained_context_size(), context.size()), row_of, 0, kVectorSquares,
         [this, slope, weights = by_distance.values.data()](std::size_t distance, std::size_t at) {
           return V::load(slope + at) * V::load(weights + distance * size + at);
         },
-        pace);
+        rate_scale);
     step_vectors(
         std::min(kLeading, context.size()), row_of, size + kLanes, kLeadSquares,
         [slope](std::size_t distance, std::size_t at) {
           // The modulo avoids a false warning: GCC unrolls the loop 16 times, and does not see that the count is lower.
           return kLeadShares[distance % kLeading] * V::load(slope + at);
         },
-        pace);
+        rate_scale);
   }
 
   void learn(SequenceNetwork& network, const Batch& batch) const {
@@ -279,7 +280,7 @@ struct SequenceNetwork::Kernels {
     network.query_slopes_.assign(count * size, 0);
     float* const slopes = network.query_slopes_.data();
     add_product({network.errors_.data(), width, 1}, vectors, count, targets.size(), size, slopes);
-    step_targets(network, count, targets, batch.pace);
+    step_targets(network, count, targets, batch.rate_scale);
     for (std::size_t own = 0; own < count; ++own) {
       float *const slope = slopes + own * size, *const query = queries + own * size;
       const V along = V::dot(slope, query, size) / (kQueryLength * kQueryLength),
@@ -289,13 +290,13 @@ struct SequenceNetwork::Kernels {
     }
     if (network.hidden_ > 0) pass_back_hidden(network, count);
     for (std::size_t own = 0; own < count; ++own)
-      step_context(network, batch.context_of(examples[own]), slopes + own * size, batch.pace);
+      step_context(network, batch.context_of(examples[own]), slopes + own * size, batch.rate_scale);
 
     // A small batch takes a smaller step. Otherwise the many small batches of a live stream would make the shared
     // weights noisy.
-    const float pace = batch.pace * std::sqrt(static_cast<float>(count) / kExamplesOfAFullBatch);
+    const float rate_scale = batch.rate_scale * std::sqrt(static_cast<float>(count) / kExamplesOfAFullBatch);
     for (Weights* part : {&network.by_distance_, &network.into_hidden_, &network.from_hidden_})
-      part->step(kWeightSteps.rate * pace);
+      part->step(kWeightSteps.rate * rate_scale);
   }
 };
 

@@ -18,7 +18,7 @@ constexpr int kHeaviestEntry = 4000;
 int total_of(const TransitionCounts::Entry& entry) { return entry.after + entry.before; }
 
 // Reduces the weights by one part in 2^shift. This never takes a weight to 0.
-TransitionCounts::Entry worn(TransitionCounts::Entry entry, int shift) {
+TransitionCounts::Entry decayed_entry(TransitionCounts::Entry entry, int shift) {
   entry.after -= entry.after >> shift;
   entry.before -= entry.before >> shift;
   entry.next -= entry.next >> shift;
@@ -38,7 +38,7 @@ void make_room_in_row(std::vector<TransitionCounts::Entry>& row) {
   for (const TransitionCounts::Entry& entry : row) ++starts[step_of(entry) + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::array<TransitionCounts::Entry, TransitionCounts::kMostRoom> sorted;
-  for (const TransitionCounts::Entry& entry : row) sorted[starts[step_of(entry)]++] = worn(entry, 4);
+  for (const TransitionCounts::Entry& entry : row) sorted[starts[step_of(entry)]++] = decayed_entry(entry, 4);
   row.assign(sorted.begin(), sorted.begin() + row.size() * 3 / 4);
 }
 
@@ -126,7 +126,7 @@ void TransitionCounts::apply(const ChangedRow& changed) {
     }
     Entry& entry = row[places[change.item]];
     if (total_of(entry) > kHeaviestEntry) {
-      for (Entry& each : row) each = worn(each, 1);
+      for (Entry& each : row) each = decayed_entry(each, 1);
     }
     entry.after = std::max<int>(0, entry.after + change.weights.after);
     entry.before = std::max<int>(0, entry.before + change.weights.before);

@@ -17,25 +17,27 @@ void ContentFeatures::prefetch(Evidence& evidence, std::span<const ItemId> items
 }
 
 void ContentFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
-  constexpr float kStrongestClaim = 0.4F;  // This cap lets reasons based on behaviour win over those based on content.
+  constexpr float kMaxReasonStrength =
+      0.4F;  // This cap lets reasons based on behaviour win over those based on content.
   const ContentSimilarity* const content = evidence.content();
   if (content == nullptr || !content->has_terms()) return;
   std::array<float*, 8> columns{};
   std::ranges::transform(sums_, columns.begin(), [&table](std::size_t feature) { return table.add_column(feature); });
   float best = kTinyDivisor, *const details = table.add_column(detail_);
-  claims_.clear();
+  reason_strengths_.clear();
 
   for (const ItemId item : items) {
     const float norm = content->norm_of(item);
-    details[claims_.size()] = norm / 8;
+    details[reason_strengths_.size()] = norm / 8;
     const ContentSimilarity::Sums sums = content->by_terms(item, norm);
-    for (std::size_t sum = 0; sum < sums.size(); ++sum) columns[sum][claims_.size()] = 2 * std::sqrt(sums[sum]);
-    best = std::max(best, claims_.emplace_back(sums[ContentSimilarity::kLately]));
+    for (std::size_t sum = 0; sum < sums.size(); ++sum)
+      columns[sum][reason_strengths_.size()] = 2 * std::sqrt(sums[sum]);
+    best = std::max(best, reason_strengths_.emplace_back(sums[ContentSimilarity::kLately]));
   }
-  std::ranges::transform(claims_, table.add_column(share_), [best](float own) { return own / best; });
+  std::ranges::transform(reason_strengths_, table.add_column(share_), [best](float own) { return own / best; });
   table.shared()[best_] = 2 * best;
-  for (float& claim : claims_) claim *= kStrongestClaim / best;
-  table.claim(Reason::kAlike, claims_.data());
+  for (float& strength : reason_strengths_) strength *= kMaxReasonStrength / best;
+  table.offer_reason(Reason::kAlike, reason_strengths_.data());
 }
 
 }  // namespace freshet

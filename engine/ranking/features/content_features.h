@@ -15,7 +15,7 @@ class ContentFeatures final : public FeatureExtractor {
  private:
   const std::array<std::size_t, 8> sums_;
   const std::size_t share_, best_, detail_;
-  std::vector<float> claims_;
+  std::vector<float> reason_strengths_;
 };
 
 }  // namespace freshet

@@ -37,7 +37,7 @@ void LinkFeatures<Sums>::describe(Evidence& evidence, std::span<const ItemId> it
   for (const float value : values) most = std::max(most, std::bit_cast<std::int32_t>(value));
   const float per_most = 1 / std::bit_cast<float>(most);
   std::ranges::transform(values, table.add_column(share_), [per_most](float value) { return per_most * value; });
-  table.claim(reason_, table.column(share_));
+  table.offer_reason(reason_, table.column(share_));
   table.shared()[best_] = rough_log2(1 + sums_[main_].gain * std::bit_cast<float>(most)) / 4;
   for (std::size_t sum = 0; sum < sums_.size(); ++sum)
     table.take_logs(columns[sum], 1, sums_[sum].gain, sums_[sum].scale, 0);

@@ -18,28 +18,28 @@ void RatingFeatures::describe(Evidence& evidence, std::span<const ItemId> items,
   if (!scale || scale->highest <= scale->lowest) return;
   const float per_rating = kSpanOfStars / static_cast<float>(scale->highest - scale->lowest);
   const auto mean_rating = static_cast<float>(cells.mean_rating());
-  const auto standing_of = [&](ItemId item) {
+  const auto deviation_of = [&](ItemId item) {
     const ItemTotals& totals = cells.catalog().totals(item);
     const auto ratings = static_cast<float>(totals.ratings);
     return std::clamp(
         per_rating * (static_cast<float>(totals.rating_sum) - mean_rating * ratings) / (ratings + kPriorRatings),
         -kFurthest, kFurthest);
   };
-  float* const standings = table.add_column(mean_rating_);
-  std::ranges::transform(items, standings, standing_of);
+  float* const deviations = table.add_column(mean_rating_);
+  std::ranges::transform(items, deviations, deviation_of);
 
   // People often work through a list that is sorted by rating, so the next item tends to be rated like the last.
   float weight = 1, weights = kTinyDivisor, of_seeds = 0, own = 0;
   const std::span<const Cell> recent = evidence.subject().recent;
   for (auto cell = recent.rbegin(); cell != recent.rend() && weight > kLeastWeight; ++cell, weight *= kRatingDecay) {
-    of_seeds += weight * standing_of(cell->id);
+    of_seeds += weight * deviation_of(cell->id);
     if (cell->rated()) own += weight * per_rating * (static_cast<float>(cell->value) - mean_rating);
     weights += weight;
   }
   table.shared()[seed_rating_] = 2 * (of_seeds /= weights);
   table.shared()[own_rating_] = own / weights;
-  std::transform(standings, standings + table.size(), table.add_column(rating_gap_),
-                 [of_seeds](float standing) { return 3 * std::abs(standing - of_seeds); });
+  std::transform(deviations, deviations + table.size(), table.add_column(rating_gap_),
+                 [of_seeds](float deviation) { return 3 * std::abs(deviation - of_seeds); });
 }
 
 }  // namespace freshet

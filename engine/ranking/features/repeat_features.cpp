@@ -59,7 +59,7 @@ void RepeatFeatures::describe(Evidence& evidence, std::span<const ItemId> items,
     ++at;
   }
   for (const OwnItems::Own& own : all) places_[own.cell->id] = 0;
-  table.claim(Reason::kAgain, columns[kSeen]);
+  table.offer_reason(Reason::kAgain, columns[kSeen]);
 }
 
 }  // namespace freshet

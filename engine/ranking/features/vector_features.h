@@ -14,7 +14,7 @@ class VectorFeatures final : public FeatureExtractor {
  private:
   const std::array<std::size_t, VectorSimilarity::kMeans> means_;
   const std::size_t share_, best_;
-  std::vector<float> claims_;
+  std::vector<float> reason_strengths_;
 };
 
 }  // namespace freshet

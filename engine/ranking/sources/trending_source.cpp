@@ -25,17 +25,17 @@ void TrendingSource::propose_within_filter(Evidence& evidence, Candidates& candi
   const Catalog& catalog = evidence.view.cells.catalog();
   most_used_.assign(kWanted, {Catalog::standing_with(0), kNoId});  // A heap, with the least popular on top.
   evidence.eligibility.scan([&](ItemId item) {
-    const std::uint8_t standing = catalog.standing(item);
-    if (standing <= most_used_.front().first || !evidence.eligibility.allows(item)) return true;
+    const std::uint8_t bucket = catalog.standing(item);
+    if (bucket <= most_used_.front().first || !evidence.eligibility.allows(item)) return true;
     std::ranges::pop_heap(most_used_, std::greater{});
-    most_used_.back() = {standing, item};
+    most_used_.back() = {bucket, item};
     std::ranges::push_heap(most_used_, std::greater{});
     return true;
   });
-  for (const auto& [standing, item] : most_used_) {
+  for (const auto& [bucket, item] : most_used_) {
     if (item != kNoId) prefetch_line(&evidence.view.trending.established()[item]);
   }
-  for (const auto& [standing, item] : most_used_) {
+  for (const auto& [bucket, item] : most_used_) {
     if (item != kNoId && !evidence.view.trending.established()[item].empty())
       candidates.propose({&item, 1}, Reason::kTrending);
   }

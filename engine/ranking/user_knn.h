@@ -8,9 +8,9 @@
 namespace freshet {
 
 // The `user_knn` model, which recommends what the most similar users chose recently. Each thread has its own.
-class Peers {
+class UserKnn {
  public:
-  explicit Peers(const View& view) : view_(view) {}
+  explicit UserKnn(const View& view) : view_(view) {}
 
   // Appends all allowed results to `picks`, unsorted.
   void pick(UserId user, const Eligibility& eligibility, std::vector<Pick>& picks);

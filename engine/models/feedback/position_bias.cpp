@@ -1,4 +1,4 @@
-#include "engine/models/feedback/attention.h"
+#include "engine/models/feedback/position_bias.h"
 
 #include <cmath>
 
@@ -21,7 +21,7 @@ double usual_share_of(const ListPlace& place) {
 
 }  // namespace
 
-float Attention::of(const ListPlace& place) const {
+float PositionBias::of(const ListPlace& place) const {
   const auto found = scenarios_.find(place.scenario);
   if (found == scenarios_.end()) return static_cast<float>(usual_share_of(place) / kPriorImpressions);
   const Sums &all = found->second.all, &own = found->second.slots[slot_of(place)];
@@ -29,13 +29,13 @@ float Attention::of(const ListPlace& place) const {
   return static_cast<float>((own.clicks + kPriorClicksOfAPlace) / (own.appeal + kPriorClicksOfAPlace / usual));
 }
 
-void Attention::count_impression(const ListPlace& place, float appeal) {
+void PositionBias::count_impression(const ListPlace& place, float appeal) {
   Places& places = scenarios_[place.scenario];
   places.all.appeal += appeal * usual_share_of(place);
   places.slots[slot_of(place)].appeal += appeal;
 }
 
-void Attention::count_click(const ListPlace& place) {
+void PositionBias::count_click(const ListPlace& place) {
   Places& places = scenarios_[place.scenario];
   ++places.slots[slot_of(place)].clicks;
   if (++places.all.clicks < kClicksRemembered) return;
@@ -43,7 +43,7 @@ void Attention::count_click(const ListPlace& place) {
   for (Sums& sums : places.slots) sums = {sums.clicks / 2, sums.appeal / 2};
 }
 
-void Attention::write(ByteWriter& out) const {
+void PositionBias::write(ByteWriter& out) const {
   out.put(scenarios_.size());
   for (const auto& [scenario, places] : scenarios_) {
     out.put(scenario);
@@ -51,7 +51,7 @@ void Attention::write(ByteWriter& out) const {
   }
 }
 
-void Attention::read(ByteReader& in) {
+void PositionBias::read(ByteReader& in) {
   for (auto left = in.get<std::size_t>(); left > 0; --left) in.get(scenarios_[in.get<ScenarioId>()]);
 }
 

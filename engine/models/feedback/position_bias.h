@@ -11,7 +11,7 @@ namespace freshet {
 // Estimates position bias: how often each place in each scenario's list is clicked when it holds an average item. The
 // manual calls this attention. Good items are shown in good places, so a place's clicks are divided by the total appeal
 // of the items that it held, not by its impressions. Any thread may make const calls while the owner changes nothing.
-class Attention {
+class PositionBias {
  public:
   bool is_shown(ScenarioId scenario) const { return scenarios_.contains(scenario); }
   // Returns the expected clicks for one impression in this place.

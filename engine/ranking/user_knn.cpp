@@ -1,10 +1,10 @@
-#include "engine/ranking/peers.h"
+#include "engine/ranking/user_knn.h"
 
 #include "engine/ranking/satisfaction.h"
 
 namespace freshet {
 
-void Peers::pick(UserId user, const Eligibility& eligibility, std::vector<Pick>& picks) {
+void UserKnn::pick(UserId user, const Eligibility& eligibility, std::vector<Pick>& picks) {
   constexpr std::size_t kCellsPerPeer = 100, kMostPeers = ItemSums<float>::kMostItems / kCellsPerPeer;
   if (view_.user_neighbors == nullptr || user == kNoId) return;
   const Satisfaction ratings(view_.cells);
@@ -19,7 +19,7 @@ void Peers::pick(UserId user, const Eligibility& eligibility, std::vector<Pick>&
     }
   }
   for (const ItemId item : scores_.items()) {
-    const float score = scores_.of<float>(item) * ratings.appeal(item);
+    const float score = scores_.of<float>(item) * ratings.choice_factor(item);
     if (score > 0 && eligibility.allows(item)) picks.push_back({item, score, Reason::kPeers});
   }
 }

@@ -1,4 +1,4 @@
-#include "engine/ranking/fillers.h"
+#include "engine/ranking/global_rankings.h"
 
 #include <cfloat>
 #include <cmath>
@@ -44,7 +44,8 @@ class BestByName {
 
 }  // namespace
 
-std::vector<Pick> Fillers::trending(const DecayedCounts& counts, std::size_t count, std::size_t most_scanned) const {
+std::vector<Pick> GlobalRankings::trending(const DecayedCounts& counts, std::size_t count,
+                                           std::size_t most_scanned) const {
   using Entry = DecayedCounts::Entry;
   const std::size_t which = view_.trending.best_count();
   const Satisfaction ratings(view_.cells);
@@ -57,7 +58,7 @@ std::vector<Pick> Fillers::trending(const DecayedCounts& counts, std::size_t cou
     if (best.has_no_room_for(entry.score + headroom)) return false;
     if (eligibility_.allows(entry.id))
       best.offer({entry.id, entry.score + std::log2(boosts_.boosted(
-                                              entry.id, ratings.appeal(entry.id) *
+                                              entry.id, ratings.choice_factor(entry.id) *
                                                             (is_of_everyone ? guard.trusted_share(entry.id) : 1)))});
     return true;
   };
@@ -75,23 +76,23 @@ std::vector<Pick> Fillers::trending(const DecayedCounts& counts, std::size_t cou
                     [&](double score) { return std::clamp<double>(counts.votes_of(score, which), FLT_MIN, FLT_MAX); });
 }
 
-std::vector<Pick> Fillers::popular(const Audience& audience, std::size_t count) const {
+std::vector<Pick> GlobalRankings::popular(const PopularityCounts& popularity, std::size_t count) const {
   BestByName best(view_.cells.catalog(), count);
   const auto offer = [&](ItemId item) {
-    if (audience.users_of(item) > 0 && eligibility_.allows(item))
-      best.offer({item, boosts_.boosted(item, static_cast<float>(audience.users_of(item)))});
+    if (popularity.users_of(item) > 0 && eligibility_.allows(item))
+      best.offer({item, boosts_.boosted(item, static_cast<float>(popularity.users_of(item)))});
     return true;
   };
   // A step through the ranking costs about ten steps through a filter's set, so switch to the set once that is cheaper.
   const ItemSet* const within = eligibility_.restriction();
   std::size_t steps = within == nullptr ? SIZE_MAX : within->count() / 10;
-  for (const Audience::Entry& entry : audience.ranking()) {
+  for (const PopularityCounts::Entry& entry : popularity.ranking()) {
     if (best.has_no_room_for(static_cast<float>(entry.users) * boosts_.greatest_factor()) ||
         (boosts_.empty() && best.entries().size() == count))
       break;
     if (steps-- == 0) {
       eligibility_.scan([&](ItemId item) {
-        return audience.ranking().key_comp()({item, audience.users_of(item)}, entry) || offer(item);
+        return popularity.ranking().key_comp()({item, popularity.users_of(item)}, entry) || offer(item);
       });
       break;
     }
@@ -100,7 +101,7 @@ std::vector<Pick> Fillers::popular(const Audience& audience, std::size_t count) 
   return best.picks(Reason::kPopular, std::identity{});
 }
 
-std::vector<Pick> Fillers::unchosen(std::size_t count) const {
+std::vector<Pick> GlobalRankings::unchosen(std::size_t count) const {
   std::vector<Pick> best;
   const Catalog& catalog = view_.cells.catalog();
   if (catalog.size() == catalog.live_items()) return best;

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "engine/models/model.h"
-#include "engine/models/popular/audience.h"
+#include "engine/models/popular/popularity_counts.h"
 #include "engine/store/slots.h"
 
 namespace freshet {
 
 // Keeps the counts for the `popular` scenarios: one PopularityCounts for each combination of event types and period.
-class Audiences final : public Model {
+class PopularityModel final : public Model {
  public:
-  Audiences(const Cells& cells, Tables& tables, bool discard_stored);
+  PopularityModel(const Cells& cells, Tables& tables, bool discard_stored);
   // Adds and drops counts to match the scenarios. New counts are computed from the stored cells, unless a rebuild is
   // about to replay them all.
   void configure(const Scenarios& scenarios, bool rebuilding);
@@ -20,7 +20,7 @@ class Audiences final : public Model {
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
   std::size_t resident_bytes() const override;
 
-  const Audience& of(const Scenario& scenario) const { return audiences_.at(name_of(scenario)); }
+  const PopularityCounts& of(const Scenario& scenario) const { return counts_.at(name_of(scenario)); }
 
  private:
   static std::string name_of(const Scenario& scenario);
@@ -28,7 +28,7 @@ class Audiences final : public Model {
   const Cells& cells_;
   Tables& tables_;
   Slots slots_;
-  std::map<std::string, Audience> audiences_;
+  std::map<std::string, PopularityCounts> counts_;
 };
 
 }  // namespace freshet

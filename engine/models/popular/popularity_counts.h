@@ -9,7 +9,7 @@ namespace freshet {
 
 // Counts exactly how many users had an event of the given types with each item within a sliding period. Any thread may
 // make const calls while the owner changes nothing.
-class Audience {
+class PopularityCounts {
  public:
   struct Entry {
     ItemId item = 0;
@@ -23,7 +23,7 @@ class Audience {
     }
   };
 
-  Audience(const Cells& cells, const Scenario& scenario, Tables& tables, TableTag tag);
+  PopularityCounts(const Cells& cells, const Scenario& scenario, Tables& tables, TableTag tag);
 
   void count(ItemId item, std::span<const Fact> before, std::span<const Fact> after);
   void count_all_cells();

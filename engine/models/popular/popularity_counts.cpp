@@ -1,8 +1,8 @@
-#include "engine/models/popular/audience.h"
+#include "engine/models/popular/popularity_counts.h"
 
 namespace freshet {
 
-Audience::Audience(const Cells& cells, const Scenario& scenario, Tables& tables, TableTag tag)
+PopularityCounts::PopularityCounts(const Cells& cells, const Scenario& scenario, Tables& tables, TableTag tag)
     : cells_(cells),
       tables_(tables),
       period_(scenario.period),
@@ -19,7 +19,7 @@ Audience::Audience(const Cells& cells, const Scenario& scenario, Tables& tables,
   }
 }
 
-std::optional<Time> Audience::counted_time(std::span<const Fact> facts) const {
+std::optional<Time> PopularityCounts::counted_time(std::span<const Fact> facts) const {
   std::optional<Time> newest;
   for (const Fact& fact : facts) {
     if (kinds_[fact.kind] && fact.time >= newest.value_or(horizon_)) newest = fact.time;
@@ -27,26 +27,26 @@ std::optional<Time> Audience::counted_time(std::span<const Fact> facts) const {
   return newest;
 }
 
-void Audience::add(ItemId item, int sign) {
+void PopularityCounts::add(ItemId item, int sign) {
   counts_.grow(item + 1);
   std::int32_t& users = counts_.edit(item).users;
   ranking_.erase({item, users});
   if ((users += sign) != 0) ranking_.insert({item, users});
 }
 
-void Audience::vote(ItemId item, Time time, int sign) {
+void PopularityCounts::vote(ItemId item, Time time, int sign) {
   votes_.add({time, item, sign});
   add(item, sign);
 }
 
-void Audience::count(ItemId item, std::span<const Fact> before, std::span<const Fact> after) {
+void PopularityCounts::count(ItemId item, std::span<const Fact> before, std::span<const Fact> after) {
   const std::optional<Time> from = counted_time(before), to = counted_time(after);
   if (from == to) return;
   if (to) vote(item, *to, +1);
   if (from) vote(item, *from, -1);
 }
 
-void Audience::for_each_vote(const std::function<void(ItemId, Time)>& visit) const {
+void PopularityCounts::for_each_vote(const std::function<void(ItemId, Time)>& visit) const {
   if (cells_.live_cells() == 0) return;
   cells_.for_each_user([&](UserId, const User& user) {
     user.history.for_each_cell(cells_.rules(), [&](const Cell& cell) {
@@ -55,11 +55,11 @@ void Audience::for_each_vote(const std::function<void(ItemId, Time)>& visit) con
   });
 }
 
-void Audience::count_all_cells() {
+void PopularityCounts::count_all_cells() {
   for_each_vote([this](ItemId item, Time time) { vote(item, time, +1); });
 }
 
-void Audience::move_on() {
+void PopularityCounts::move_on() {
   horizon_ = earlier_by(period_, cells_.clock().newest());
   while (votes_.has_any_before(horizon_)) {
     const Vote passed = votes_.take();
@@ -68,7 +68,7 @@ void Audience::move_on() {
   }
 }
 
-bool Audience::equals_recount() const {
+bool PopularityCounts::equals_recount() const {
   std::map<ItemId, std::int32_t> recount;
   for_each_vote([&recount](ItemId item, Time) { ++recount[item]; });
   return recount.size() == ranking_.size() &&

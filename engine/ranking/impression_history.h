@@ -8,9 +8,9 @@ namespace freshet {
 
 // Summarises one user's recent impressions: which items they skipped, and which tags and attribute values they clicked
 // more often than expected. Each thread has its own.
-class ViewerHistory {
+class ImpressionHistory {
  public:
-  struct Passes {
+  struct Skips {
     float times = 0;
     Time last = kNever;
   };
@@ -20,14 +20,14 @@ class ViewerHistory {
     float tags = 0, attributes = 0;
   };
 
-  explicit ViewerHistory(const View& view) : view_(view) {}
+  explicit ImpressionHistory(const View& view) : view_(view) {}
   // Loads the user's impressions from before the given time.
   void reset(std::string_view user, Time before);
 
   std::size_t size() const { return showings_.size(); }
   // Returns the user's smoothed clicks over expected clicks, where 1 is average.
-  float keenness() const { return keenness_; }
-  Passes passes_of(ItemId item) const;
+  float click_propensity() const { return click_propensity_; }
+  Skips skips_of(ItemId item) const;
   Affinity affinity_for(ItemId item) const;
 
  private:
@@ -40,9 +40,9 @@ class ViewerHistory {
 
   const View& view_;
   std::vector<Showing> showings_;
-  boost::unordered_flat_map<ItemId, Passes> passes_;
+  boost::unordered_flat_map<ItemId, Skips> skips_;
   boost::unordered_flat_map<TermId, Sums> by_term_;
-  float keenness_ = 1;
+  float click_propensity_ = 1;
 };
 
 }  // namespace freshet
