@@ -69,7 +69,8 @@ int parse_and_run(int count, char** words) {
 }  // namespace
 
 int run_command_line(int count, char** words) {
-  // With an arena for each thread, what the caches give up would not serve the tables that a worker grows.
+  // Use one malloc arena. With one per thread, memory freed by the caches could not be reused by the tables that a
+  // worker grows.
   mallopt(M_ARENA_MAX, 1);
   try {
     return parse_and_run(count, words);

@@ -17,7 +17,7 @@ ItemInfo known_item(const Reader& reader, const std::string& id) {
   return std::move(*item);
 }
 
-// The plain lists are the same for everybody.
+// Lists without a scenario are the same for everybody, so a context would be silently ignored.
 void refuse_context(const Request& request) {
   if (!request.context.empty()) throw HttpRefusal(400, "a context needs a scenario; add scenario=default or another");
 }

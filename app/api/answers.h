@@ -5,21 +5,22 @@
 
 namespace freshet {
 
-// The bodies of the answers that need the engine. They throw HttpRefusal or RequestError.
+// These functions build the response bodies of the routes that query the engine. They throw HttpRefusal or
+// RequestError.
 
-// While user neighbours are not kept, finding them reads every cell.
+// If user neighbours are not maintained, finding them reads every cell. Such requests are refused above this size.
 inline constexpr std::uint64_t kMostCellsForUnkeptPeers = 200'000;
 inline constexpr std::size_t kMostItemsFound = 100;
 
-// With `exclude` read as ids of items.
+// Returns the question's request, with ambiguous `exclude` values resolved against the known items.
 Request request_about_items(const Reader& reader, const ListQuestion& question);
-// The item with this id, and then those whose titles have all its words.
+// Returns the item whose id is `text`, if any, followed by the items whose titles match it.
 std::vector<std::string> items_named(const Reader& reader, const std::string& text, std::size_t most);
 
 std::string answer_request(const Reader& reader, const ListQuestion& question);
 std::string answer_page(const Reader& reader, const std::vector<ListQuestion>& questions);
-// These two give the scenario's list if the question names one. The second's id is in `items`, and the third's in
-// `user`.
+// answer_trending and answer_item_neighbors return the scenario's list instead if the question names one.
+// answer_item_neighbors takes its id from `request.items`, and answer_user_neighbors from `request.user`.
 std::string answer_trending(const Reader& reader, const ListQuestion& question);
 std::string answer_item_neighbors(const Reader& reader, const ListQuestion& question);
 std::string answer_user_neighbors(const Reader& reader, const ListQuestion& question);

@@ -58,7 +58,7 @@ Api::Serving::Serving(Api& api, ApiBackend backend) : api_(api) {
 }
 
 Api::Serving::~Serving() {
-  // These wait for their threads, so they go once the lock is free again.
+  // Their destructors join threads, so declare these two before the lock: they are then destroyed after it is released.
   std::unique_ptr<QueryQueue> queries;
   std::unique_ptr<EventIntake> intake;
   const std::lock_guard lock(api_.mutex_);

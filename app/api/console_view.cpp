@@ -28,7 +28,7 @@ Answer answer_in_view(const Reader& reader, Request request) {
   return {reader.list({ListKind::kItemNeighbors, request.items[0]}, request.filter)};
 }
 
-// With the parameters that any of its arms needs.
+// Includes the parameters that the scenario needs, and those that any arm of its experiment needs.
 boost::json::object scenario_in_view(const Scenarios& scenarios, const Scenario& scenario) {
   constexpr std::array<std::string_view, 3> kSubjects = {"user", "item", "all"};
   std::set<std::string> params;
@@ -44,7 +44,7 @@ boost::json::object scenario_in_view(const Scenarios& scenarios, const Scenario&
           {"params", boost::json::array(params.begin(), params.end())}};
 }
 
-// Attributes as text, so that the page shows numbers as they were written.
+// Attributes are sent as text, so that the page shows numbers as they were written.
 boost::json::object item_in_view(const std::string& id, const ItemInfo& item) {
   boost::json::object attributes;
   for (const auto& [name, value] : item.attributes)

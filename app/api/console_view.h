@@ -5,8 +5,9 @@
 
 namespace freshet {
 
-// For the dashboard: all that one view shows, with the items in it and the scenarios to choose from. The question has a
-// user, an item or neither. What is wrong with its scenario or filter is part of the view.
+// Returns, as JSON, everything that one view of the dashboard shows, including the details of its items and the
+// scenarios to choose from. The question names a user, an item or neither. A bad scenario or filter is reported in the
+// view's `problem` field instead of being thrown.
 std::string console_view(const Reader& reader, const ListQuestion& question);
 
 }  // namespace freshet

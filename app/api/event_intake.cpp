@@ -17,7 +17,7 @@
 namespace freshet {
 namespace {
 
-// For the bodies that wait, and as much again for the producer.
+// The memory for queued request bodies. The producer gets the same amount again.
 constexpr std::size_t kIntakeBytes = 4 * kMiB;
 
 HttpResponse rejection_response(const Rejection& rejection) {
@@ -55,7 +55,7 @@ class EventIntake::Writer {
       if (!job) break;
       const auto& [body, arrived] = job->work;
       Checked checked{.reply = job->reply};
-      // Its arrival stands in for a missing time, as a record's timestamp does.
+      // An event without a time gets the request's arrival time, just as it would get a Kafka record's timestamp.
       if (const Verdict verdict = decoder_.decode(body, "", {arrived, arrived}, checked.events)) {
         job->reply.send(rejection_response(*verdict));
         continue;
@@ -83,7 +83,7 @@ class EventIntake::Writer {
     }
   }
 
-  // The producer goes, or it would deliver these long after their clients were told to try again.
+  // Destroys the producer too. Otherwise it could deliver these events long after their clients were told to retry.
   void refuse_group(const std::string& cause) {
     for (const Checked& each : group_) each.reply.send(http_error(503, cause));
     producer_.reset();

@@ -7,16 +7,16 @@
 
 namespace freshet {
 
-// Checks posted events as the service would, and writes them to the first input topic, on a thread of its own. Requests
-// that wait together share one trip to Kafka.
+// Validates posted events as the service would, and writes them to the first input topic, on its own thread. Requests
+// that are waiting at the same time share one round trip to Kafka.
 class EventIntake {
  public:
-  // Touches no network until there is something to write.
+  // Does not connect to Kafka until there is something to write.
   EventIntake(KafkaAccess access, const Settings& settings);
-  // Refuses what Kafka has not acknowledged.
+  // Answers with an error every request that Kafka has not yet acknowledged.
   ~EventIntake();
 
-  // From any thread. The body is one JSON record. Throws HttpRefusal if too much waits already.
+  // Any thread may call this. The body is one JSON record. Throws HttpRefusal if the queue is full.
   void submit(std::string body, HttpReply reply);
 
  private:

@@ -21,14 +21,14 @@ std::uint64_t process_resident_bytes() {
   return resident * sysconf(_SC_PAGESIZE);
 }
 
-// The service keeps its own counts, so the page is made anew from them and needs no registry.
+// The service keeps its own counters, so each page is built from them and needs no Prometheus registry.
 class MetricsPage {
  public:
   void family(std::string name, std::string help) {
     const auto type = name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
     families_.push_back({std::move(name), std::move(help), type});
   }
-  // Of the last family.
+  // Adds a sample to the family that was added last.
   void sample(auto value, std::vector<prometheus::ClientMetric::Label> labels = {}) {
     prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
     metric.label = std::move(labels);
@@ -56,7 +56,7 @@ class MetricsPage {
   std::vector<prometheus::MetricFamily> families_;
 };
 
-// Gauges, since a return or a login can lower them, and since they outlast the process.
+// These are gauges, not counters, because a return or a login can lower them and they survive a restart.
 void add_outcome_metrics(const Outcomes& outcomes, MetricsPage& page) {
   const std::map<std::string, std::function<double(const Outcome&)>> measures = {{"impressions", &Outcome::impressions},
                                                                                  {"clicks", &Outcome::clicks},
@@ -75,7 +75,8 @@ void add_outcome_metrics(const Outcomes& outcomes, MetricsPage& page) {
   }
 }
 
-// It is known only while Kafka answers, and says nothing before the first record.
+// Returns null while the service waits for Kafka or the registry. A lag of 0 is also null until the service has read a
+// record and caught up.
 boost::json::value lag_if_known(const ServiceStatus& status) {
   if (!status.waiting_for.empty() || (status.lag == 0 && (status.records == 0 || !status.caught_up))) return nullptr;
   return status.lag;
@@ -100,12 +101,12 @@ ProbeResult health_of(const ServiceStatus& status, const HttpSettings& settings)
   return status.waiting_for.empty() ? ProbeResult::kOk : ProbeResult::kWaiting;
 }
 
-// All instances share one input and one Kafka. If trouble with those made them unready, none would be left to answer.
+// All instances share one input and one Kafka. If trouble there made them unready, no instance would be left to answer.
 ProbeResult readiness_of(const ServiceStatus& status, const HttpSettings& settings) {
   if (status.phase == ServiceStatus::kStopping || status.phase == ServiceStatus::kStopped)
     return ProbeResult::kStopping;
   if (status.heartbeat_age > settings.timeout) return ProbeResult::kStalled;  // Queries time out by now.
-  // A state that cannot catch up answers from what it has.
+  // While Kafka is unavailable, an instance that has data stays ready and answers from what it has.
   if (!status.waiting_for.empty() && status.engine.seq > 0) return ProbeResult::kOk;
   if (status.phase == ServiceStatus::kStarting) return ProbeResult::kStarting;
   return status.caught_up ? ProbeResult::kOk : ProbeResult::kCatchingUp;

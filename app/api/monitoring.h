@@ -5,11 +5,11 @@
 
 namespace freshet {
 
-// What is told from the service's last status alone, so also while the engine's thread is stuck.
+// Probes and metrics use only the service's last status, so they are answered even while the engine's thread is stuck.
 
 // What a probe finds wrong, if anything.
 enum class ProbeResult : std::uint8_t { kOk, kStalled, kRejecting, kWaiting, kStarting, kCatchingUp, kStopping };
-// Probes need no token, so it is one word that holds no data.
+// Returns a single word that reveals no data, because probes need no token.
 std::string_view word_for(ProbeResult result);
 
 ProbeResult liveness_of(const ServiceStatus& status, const HttpSettings& settings);

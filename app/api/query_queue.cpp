@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 struct LaneRules {
   ReadWriteLock::Stay stay;
-  // Of CPU time, so that a busy machine does not send plain queries to wait behind costly ones.
+  // Measured in CPU time, so that a busy machine does not demote cheap queries to wait behind costly ones.
   Steady::duration allowance;
   std::size_t most_waiting;
 };
@@ -21,12 +21,12 @@ constexpr LaneRules kQuickLane{ReadWriteLock::Stay::kShort, 10ms, 1024};
 constexpr LaneRules kLongLane{ReadWriteLock::Stay::kLong, 100ms, 64};
 constexpr LaneRules kLongestLane{ReadWriteLock::Stay::kLong, Steady::duration::max(), 16};
 
-// How long a query that cannot yield may keep the engine waiting. Its lane then rests for a multiple of that time.
+// How long a query that cannot yield may keep the engine waiting. Its lane then pauses for a multiple of that time.
 constexpr Steady::duration kEnginesPatience = 100ms;
 constexpr int kRestAfterHoldingUp = 4;
 
-// A Reader of the quick lane serves those that wait for a part of the time that it was waited for, up to a bound. Else
-// a backlog would let each thread have one query a round.
+// A quick-lane thread keeps its Reader for further queries, for 1/kWaitPerTurn of the time that it waited for the lock
+// and at most kLongestTurn. Otherwise each thread would answer only one query per round during a backlog.
 constexpr int kWaitPerTurn = 8;
 constexpr Steady::duration kLongestTurn = 2ms;
 
@@ -38,7 +38,7 @@ Steady::duration thread_cpu_time() {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-// Decides, at a running query's polls, whether it may go on. Most queries are over before the first.
+// Decides at each Interruption::poll whether a running query may continue. Most queries finish before their first poll.
 class QueryWatch {
  public:
   explicit QueryWatch(const LaneRules& rules) : rules_(rules) {}
@@ -108,7 +108,7 @@ class QueryQueue::Lane {
     line_.rest(kRestAfterHoldingUp * held_up);
   }
 
-  // Returns how long the engine had to wait for it.
+  // Runs the job, and returns how long it kept the engine waiting.
   Steady::duration run(const Line::Job& job, Turn& turn) {
     QueryWatch watch(rules_);
     try {
@@ -129,7 +129,7 @@ class QueryQueue::Lane {
     return watch.held_up();
   }
 
-  // Nothing if it is too costly for this lane.
+  // Returns nullopt if the query is too costly for this lane.
   std::optional<HttpResponse> answer(const Line::Job& job, Turn& turn, QueryWatch& watch) {
     if (!turn.reader) {
       turn.reader.emplace(engine_.reader(rules_.stay));

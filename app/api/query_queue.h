@@ -8,29 +8,31 @@
 
 namespace freshet {
 
-// It may throw HttpRefusal or RequestError. It may also be stopped at any Interruption::poll, and be run again.
+// A query may throw HttpRefusal or RequestError. It may also be stopped at any Interruption::poll, and be run again.
 using EngineQuery = std::function<HttpResponse(const Reader&)>;
 
-// Runs queries on threads of its own, beside the one that owns the engine, and keeps each from delaying the others or
-// the stream. Every query starts in the quick lane. One that outruns its lane's allowance starts again in the next.
+// Runs queries on its own threads, and keeps each from delaying other queries or the engine's thread. Every query
+// starts in the quick lane. A query that exceeds its lane's CPU allowance is stopped, and starts again in the next
+// lane.
 class QueryQueue {
  public:
-  // Told of a FatalError, such as a damaged store, on the thread that met it.
+  // Receives a FatalError, such as a damaged store, on the query thread that caught it.
   using ReportFailure = std::function<void(std::exception_ptr)>;
 
-  // `threads` are for the quick lane.
+  // `threads` is the number of threads in the quick lane.
   QueryQueue(const Engine& engine, std::size_t threads, const ReportFailure& report_failure);
-  // Refuses the queries that wait, and the long ones under way.
+  // Answers the waiting queries, and the long ones that are running, with an error.
   ~QueryQueue();
 
-  // From any thread. Throws HttpRefusal if the queue is full. A query ends when its client times out, and a long one
-  // also when its client hangs up.
+  // Any thread may call this. Throws HttpRefusal if the queue is full. A query is cancelled when its request times out,
+  // and a long one also when its client disconnects.
   void submit(EngineQuery query, HttpReply reply);
   std::size_t waiting() const;
 
  private:
   class Lane;
-  std::unique_ptr<Lane> longest_, long_, quick_;  // Each ends before the one that it passes queries on to.
+  // In this order, each lane is destroyed before the lane that it passes queries to.
+  std::unique_ptr<Lane> longest_, long_, quick_;
 };
 
 }  // namespace freshet

@@ -6,7 +6,8 @@
 #include "engine/base/text.h"
 
 namespace freshet {
-// A page cannot send this type to another site without a preflight, which is never granted.
+// Requiring JSON prevents cross-site requests: a browser sends this type to another site only after a CORS preflight,
+// which is never granted.
 const std::string& posted_json(const HttpRequest& request) {
   const std::string_view type = request.content_type;
   if (lowercase(trimmed(type.substr(0, type.find(';')))) != "application/json")

@@ -6,21 +6,21 @@
 
 namespace freshet {
 
-// What requests ask, checked against the limits. All of these throw HttpRefusal or RequestError.
+// These functions parse HTTP requests and check them against the limits. They throw HttpRefusal or RequestError.
 
 struct ListQuestion {
   Request request;
-  // Values of `exclude` with an encoded comma. Each is an id if the state knows it, and else the list of ids that many
-  // clients send so.
+  // Values of `exclude` that contain a percent-encoded comma. Many clients send a list of ids that way, but an id may
+  // contain a comma too. Such a value is read as one id if the state knows that id, and otherwise as a list.
   std::vector<std::string> id_or_ids;
 
   Request settled(const std::function<bool(const std::string&)>& is_known) const;
 };
 
-// From the URL's parameters. `also` is one that the caller reads.
+// Reads the URL's parameters. `also` names one more parameter to allow, which the caller reads itself.
 ListQuestion list_question_of(const HttpTarget& target, std::string_view also = "");
 const std::string& posted_json(const HttpRequest& request);
-// A click in the demo's dashboard.
+// Parses a click from the demo's dashboard.
 Event click_of(const HttpRequest& request);
 
 }  // namespace freshet

@@ -10,7 +10,7 @@
 namespace freshet {
 namespace {
 
-// The answer is called with the reader and the arguments.
+// Makes a query that responds with the JSON from `answer(reader, arguments...)`.
 EngineQuery json_query(auto answer, auto... arguments) {
   return [answer, ... arguments = std::move(arguments)](const Reader& reader) {
     return HttpResponse{200, answer(reader, arguments...)};

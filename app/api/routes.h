@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// What the request asks of the reader. Throws HttpRefusal, also for a path that is no such route, or RequestError.
+// Routes the request to its query. Throws RequestError or HttpRefusal, the latter also for an unknown path.
 EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target);
 
 }  // namespace freshet

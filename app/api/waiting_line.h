@@ -12,8 +12,8 @@
 
 namespace freshet {
 
-// Requests that wait, up to a bound, and the threads that serve them. Any thread may call it. Make it the last member
-// of its owner, so that the threads end before what they use.
+// A bounded queue of HTTP requests, with the threads that serve them. Any thread may call it. Make it the last member
+// of its owner, so that the threads stop before the members that they use are destroyed.
 template <class Work>
 class WaitingLine {
  public:
@@ -25,7 +25,7 @@ class WaitingLine {
 
   WaitingLine(std::size_t most_weight, std::string when_full) : most_(most_weight), when_full_(std::move(when_full)) {}
 
-  // Lets the turns under way end, and refuses what still waits.
+  // Waits for the running turns to finish, and answers the queued jobs with an error.
   ~WaitingLine() {
     {
       const std::lock_guard lock(mutex_);
@@ -36,7 +36,7 @@ class WaitingLine {
     for (const Job& job : jobs_) job.reply.send(http_error(503, "the service is stopping; try again"));
   }
 
-  // Once. The threads call `turn` whenever something waits; it must not throw.
+  // Call this once. The threads call `turn` whenever a job is waiting. `turn` must not throw.
   void start(std::size_t threads, const std::function<void()>& turn) {
     while (threads_.size() < threads) {
       threads_.emplace_back([this, turn] {
@@ -57,14 +57,14 @@ class WaitingLine {
     changed_.notify_one();
   }
 
-  // The oldest whose client still waits.
+  // Removes and returns the oldest job whose client is still waiting.
   std::optional<Job> take() {
     const std::lock_guard lock(mutex_);
     drop_abandoned();
     return jobs_.empty() || closing_ ? std::nullopt : std::optional(pop());
   }
 
-  // For a line with one thread. False if it closes meanwhile.
+  // Sleeps for `span`, and returns false if the queue closes meanwhile. Use it only in a queue with one thread.
   bool rest(std::chrono::nanoseconds span) {
     std::unique_lock lock(mutex_);
     return !changed_.wait_for(lock, span, [this] { return closing_.load(); });
@@ -101,7 +101,7 @@ class WaitingLine {
   std::condition_variable changed_;
   std::deque<Job> jobs_;
   std::size_t weight_ = 0;
-  std::atomic<bool> closing_ = false;  // It changes under the mutex.
+  std::atomic<bool> closing_ = false;  // Written only under the mutex.
   std::vector<std::thread> threads_;
 };
 

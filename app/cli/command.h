@@ -13,7 +13,7 @@ namespace freshet {
 
 enum ExitStatus : int { kDone = 0, kFailed = 1, kWrongUsage = 2, kRowsRejected = 3 };
 
-// A flag if its name starts with two dashes, else a positional argument.
+// A parameter is a flag if its name starts with two dashes, and otherwise a positional argument.
 struct Parameter {
   enum Form { kOptional, kRequired, kSwitch, kAnyNumber };
 
@@ -23,10 +23,10 @@ struct Parameter {
   Form form = kOptional;
 };
 
-// A command line, by the names of the parameters. Every command takes --config and --set.
+// A parsed command line, keyed by parameter name. Every command takes --config and --set.
 struct Arguments {
   std::map<std::string, std::vector<std::string>> given;
-  SettingValues setting_values;  // What the user set, from every layer.
+  SettingValues setting_values;  // What the user set in the file, the environment and the flags.
   Settings settings;             // The defaults with those changes.
 
   bool has(const std::string& name) const { return given.contains(name); }
@@ -37,9 +37,9 @@ struct Arguments {
   // These throw UsageError for a value that is out of range.
   double number(const std::string& name, double otherwise, double least, double most) const;
   std::size_t count(const std::string& name, std::size_t otherwise, std::size_t least, std::size_t most) const;
-  // Reads the file of --items; empty without one.
+  // These read the files named by --items and --users. The result is empty if the flag was not given.
   ItemFile read_items() const;
-  UserFile read_users() const;  // The same for --users.
+  UserFile read_users() const;
   // Throws UsageError if the flag names a file that the command reads.
   void refuse_to_overwrite_input(const std::string& flag) const;
 };

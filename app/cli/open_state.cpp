@@ -22,7 +22,7 @@ OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFro
     settings = Settings::from(values);
   } else {
     refuse_forgotten_settings(*store, arguments.setting_values, input);
-    // An instance of a cluster follows the cluster's.
+    // An instance of a cluster gets its experiments from the cluster, so it need not be given them.
     if (!arguments.has("--allow-discard") && settings.cluster.shards == 0)
       refuse_forgotten_experiments(*store, arguments.setting_values);
   }
@@ -30,7 +30,7 @@ OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFro
 }
 
 void OpenState::open_engine(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input) {
-  // A reader changes nothing on disk, so it may look at the state through any settings.
+  // Read-only access changes nothing on disk, so any settings are safe.
   const bool allow_discard = access == StateAccess::kRead || arguments.has("--allow-discard");
   engine = std::make_unique<Engine>(input == Input::kTopics ? settings_to_open(*store, settings) : settings.engine,
                                     *store, workers,

@@ -8,20 +8,22 @@
 
 namespace freshet {
 
-// A state folder with an engine on it, as commands need them.
+// Opens a state folder and an engine on it, for a command.
 struct OpenState {
   enum SettingsFrom {
-    kArguments,  // Those that were not given have their defaults, or are refused as forgotten: for `run` and `replay`.
-    kState,      // Those that were not given are as the state remembers them.
+    // For `run` and `replay`: a setting that was not given has its default, or is refused if the state was made with
+    // another value.
+    kArguments,
+    kState,  // A setting that was not given keeps the value stored in the state.
   };
 
-  // Takes the folder from --state, and leave to drop stored events from --allow-discard.
+  // Takes the folder from --state, and the permission to drop stored events from --allow-discard.
   OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input = Input::kNone);
 
-  // Stores everything and waits until it is durable, and until erased users are gone from the files.
-  // Call it after the pipeline's last checkpoint, or in place of one where nothing was published.
+  // Takes a checkpoint, and waits until it is durable and erased users are gone from the files. Call it after the
+  // pipeline's last checkpoint, or instead of that checkpoint if nothing was published.
   void close();
-  // After an exception from the engine: puts one on the last checkpoint in its place. Takes what the constructor took.
+  // Replaces an engine that has thrown with one opened at the last checkpoint. Pass the constructor's arguments again.
   void roll_back(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input);
 
   ProgressLine progress;

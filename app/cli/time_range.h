@@ -5,7 +5,7 @@
 
 namespace freshet {
 
-// What --from and --to say, for the commands that read the input topic in place of files. Throws UsageError.
+// Parses --from and --to, for the commands that can read the input topic instead of files. Throws UsageError.
 TimeRange time_range_from(const Arguments& arguments);
 
 }  // namespace freshet

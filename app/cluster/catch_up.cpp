@@ -22,7 +22,8 @@ bool CatchUp::is_near(const Offsets& own, const Offsets& cluster, std::uint64_t 
   const bool pass_ends = reaches(own, done.goal);
   pass_ = pass_ends ? next : done;
   if (!pass_ends) return false;
-  // A cluster with a backlog reads at full speed too, so passes may never get short. Its lists are late anyway.
+  // A cluster with a backlog also reads at full speed, so the passes may never get short. Join anyway in that case,
+  // since the cluster's lists are late already.
   const bool gains = 10 * next.length < 9 * done.length, cluster_is_as_far_behind = 2 * next.length <= lag;
   return next.length == 0 || now - done.start < kShortPass || (!gains && cluster_is_as_far_behind);
 }

@@ -4,12 +4,12 @@
 
 namespace freshet {
 
-// Tells a starting instance when it is near enough to the cluster to take shards from it, whose lists then stand still
-// until it has read the rest. It goes in passes, each to where the cluster stood when the pass began. For one
-// thread.
+// Decides when a starting instance is close enough to the cluster to take over shards. Joining earlier would freeze
+// those shards' lists until the instance had read the rest. Progress is measured in passes: a pass ends when the
+// instance reaches the offsets that the cluster had when the pass began. Not thread-safe.
 class CatchUp {
  public:
-  // `own` and `cluster` are places in the input, and `lag` is this instance's.
+  // `own` and `cluster` are positions in the input. `lag` is this instance's lag.
   bool is_near(const Offsets& own, const Offsets& cluster, std::uint64_t lag, Time now);
 
  private:

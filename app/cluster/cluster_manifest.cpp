@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char *kHistoryKey = "cluster.history", *kHistorySealKey = "cluster.seal";
 
-// A saved history holds for as long as this stays the same.
+// A saved history stays valid for as long as this value is unchanged.
 std::string history_seal(const CheckpointMetadata& metadata, std::uint64_t seq) {
   return fmt::format("{} {}", seq, last_departure_from_rules(metadata));
 }

@@ -6,8 +6,8 @@
 
 namespace freshet {
 
-// Every instance meets every bad record, but only the owner of shard 0 writes dead letters, for as long as it keeps one
-// of these. It begins with those that nobody wrote, by reading that part of the input again. For the engine's thread.
+// Every instance sees every bad record, but only the owner of shard 0 writes dead letters, for the lifetime of this
+// object. It first rereads the part of the input for which nobody wrote them. Use it only on the engine's thread.
 class DeadLetterDuty {
  public:
   // Dead letters are known to exist up to `written`, and this instance has read up to `input`.
@@ -19,7 +19,8 @@ class DeadLetterDuty {
   bool step(const Offsets& input, Time wall);
   // The bad records before these offsets have their dead letters.
   const Offsets& written() const { return written_; }
-  // Whether `written` has passed new dead letters since the last call, which a successor should not write again.
+  // Whether new dead letters have been acknowledged since the last call. `written` should then be reported at once, so
+  // that the shard's next owner does not write them again.
   bool take_news() { return std::exchange(has_news_, false); }
   bool settled() const { return missed_.empty() && acknowledged_ == broker_.dead_letters_written(); }
 

@@ -10,9 +10,10 @@
 namespace freshet {
 namespace {
 
-// After a writer is lost: time to learn whether the shard is now another's, who would be fenced in turn.
+// After losing a writer, wait to learn whether the shard has a new owner. Claiming it at once would fence that owner
+// off.
 constexpr Time kPauseBeforeNewClaim = 2 * kSecond;
-// A report of progress also tests the fence, so an idle owner makes them too.
+// A progress report also reveals whether the writer has been fenced off, so an idle owner sends reports too.
 constexpr Time kReportSpacing = kSecond, kIdleReportSpacing = 5 * kSecond;
 constexpr std::size_t kTakenOverKeysPerStep = 2048;
 
@@ -91,11 +92,11 @@ void ClusterMember::reconfigure(const SettingValues& scenarios) {
   if (scenarios_->propose(scenarios)) take_over_anew();
 }
 
-// During a rebalance it carries on: most shards stay, and the fence keeps the others safe.
+// The instance keeps publishing during a rebalance: most shards do not move, and fencing protects those that do.
 void ClusterMember::follow_assignment(Time now) {
   if (Assignment latest = broker_.assignment(); latest.generation != assignment_.generation) {
     assignment_ = std::move(latest);
-    // A shard may have been another's meanwhile, which a report brings to light.
+    // Another instance may have owned a shard in between. Sending a report now reveals that.
     last_report_.reset();
     if (assignment_.shards && assignment_.shards->empty()) log_info("standing by: every shard has another owner");
   }
@@ -127,7 +128,8 @@ void ClusterMember::give_up(Shard shard) {
   if (shard == 0) dead_letters_.reset();
 }
 
-// A dropped scenario's keys need tombstones, and only a takeover knows how far in the output a shard's keys reach.
+// Gives up all shards so that they are taken over again. The keys of a dropped scenario need tombstones, and only a
+// takeover learns how far a shard's keys reach in the output topic.
 void ClusterMember::take_over_anew() {
   for (Shard shard = 0; shard < shards_.size(); ++shard) {
     if (!shards_[shard].is(ShardState::kElsewhere)) give_up(shard);
@@ -168,7 +170,7 @@ void ClusterMember::take_over(const std::set<Shard>& shards, const Offsets& inpu
   dead_letters_.emplace(broker_, settings_, reported.empty() ? shards_topic_->manifest().input_start : reported, input);
 }
 
-// All shards' keys are mixed in the output, so one reading serves every shard that needs it.
+// The keys of all shards are mixed in the output topic, so one pass over it serves every shard under repair.
 void ClusterMember::restart_repair() {
   OffsetRanges ranges;
   for (Shard shard = 0; shard < shards_.size(); ++shard) {
@@ -187,7 +189,7 @@ void ClusterMember::restart_repair() {
                                    .selects = [this](const TopicRecord& record) { return needs_repair(record); }});
 }
 
-// A tombstone needs none, since the engine publishes every list of a shard that it gains.
+// A tombstone needs no repair, because the engine publishes every list of a shard that it gains.
 bool ClusterMember::needs_repair(const TopicRecord& record) const {
   if (!record.content.value) return false;
   const std::optional<ListKey> list = list_key_of(record.content.key.value_or(""));

@@ -9,12 +9,12 @@
 
 namespace freshet {
 
-// One instance's part in a cluster: it joins once it has caught up, takes over the shards that Kafka assigns to it, and
-// gives up the others. It knows Kafka only through a ClusterTransport and time only as a Clock. For the engine's
-// thread.
+// One instance's membership of a cluster. The instance joins once it has caught up, takes over the shards that Kafka
+// assigns to it, and gives up the others. It reaches Kafka only through a ClusterTransport and time only through a
+// Clock, so that both can be simulated. Use it only on the engine's thread.
 class ClusterMember final : public Membership {
  public:
-  // From here on, the engine owns nothing until a shard is taken over.
+  // After construction, the engine publishes nothing until it takes over a shard.
   ClusterMember(Engine& engine, const Settings& settings, ShardedBroker& broker, const Clock& clock, std::string name);
 
   void start(const TopicSource& source) override;
@@ -27,16 +27,17 @@ class ClusterMember final : public Membership {
  private:
   enum class State : std::uint8_t {
     kNew,
-    kCatchingUp,  // Joining takes shards from the others, whose lists would stand still until it had read the rest.
+    // Joining now would take shards from other instances, and freeze their lists until this one had caught up.
+    kCatchingUp,
     kJoined,
   };
-  // A takeover goes through these in order. A shard can be given up in any of them.
+  // A takeover goes through these states in order. A shard can be given up in any of them.
   enum class ShardState : std::uint8_t {
     kElsewhere,
-    kFencing,          // Its writer shuts out the former owner's.
-    kReadingProgress,  // Up to the last that the former owner committed.
-    kReadingInput,     // As far as that owner had, so that lists do not go back in time.
-    kRepairing,        // The engine owns it, and former owners' keys are published again.
+    kFencing,  // The new writer is fencing off the former owner's writer.
+    kReadingProgress,  // Reading the shards topic up to the former owner's last progress report.
+    kReadingInput,  // Reading the input as far as the former owner had, so that no list gets older.
+    kRepairing,  // The engine owns the shard, and republishes the keys that former owners wrote.
     kOwned,
   };
   static StateMachine<ShardState> shard_lifecycle();
@@ -46,7 +47,7 @@ class ClusterMember final : public Membership {
   void give_up(Shard shard);
   void take_over_anew();
   void advance_takeovers(const Offsets& input);
-  // Returns whether the engine can have the shard.
+  // Returns whether the shard is ready for the engine to own.
   bool advance_takeover(Shard shard, const Offsets& input);
   void take_over(const std::set<Shard>& shards, const Offsets& input);
   void restart_repair();
@@ -67,17 +68,18 @@ class ClusterMember final : public Membership {
   std::vector<StateMachine<ShardState>> shards_;
   Ownership ownership_;  // The shards in kRepairing and kOwned.
 
-  const TopicSource* source_ = nullptr;           // From kCatchingUp on.
-  std::unique_ptr<ShardsTopic> shards_topic_;     // The same.
-  std::unique_ptr<ScenarioAgreement> scenarios_;  // The same.
+  // These three are set by `start`.
+  const TopicSource* source_ = nullptr;
+  std::unique_ptr<ShardsTopic> shards_topic_;
+  std::unique_ptr<ScenarioAgreement> scenarios_;
   CatchUp catch_up_;
 
   Assignment assignment_;
   Time next_claim_ = 0;
-  std::optional<KeyRepair> repair_;             // While a shard is in kRepairing.
-  std::optional<DeadLetterDuty> dead_letters_;  // While it owns shard 0.
+  std::optional<KeyRepair> repair_;  // Set while any shard is in kRepairing.
+  std::optional<DeadLetterDuty> dead_letters_;  // Set while this instance owns shard 0.
   Offsets reported_input_;
-  std::optional<Time> last_report_;  // Nothing if one is due at once.
+  std::optional<Time> last_report_;  // Nullopt if a report is due at once.
 };
 
 }  // namespace freshet

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// A partition without a position is at 0.
+// Returns the partition's position, or 0 if it has none.
 std::int64_t offset_in(const Offsets& positions, const Partition& partition);
 // Whether `positions` are at or past all of `goals`.
 bool reaches(const Offsets& positions, const Offsets& goals);

@@ -8,8 +8,8 @@
 namespace freshet {
 namespace {
 
-// Every instance must hear of an experiment before it reads the first event that counts. A dead owner's transaction can
-// hold the news back for 30 s.
+// A new experiment starts this far in the future, because every instance must learn of it before reading the first
+// event that counts. A dead owner's open transaction can delay the announcement by 30 s.
 constexpr Time kExperimentNotice = kMinute;
 
 }  // namespace

@@ -5,15 +5,17 @@
 
 namespace freshet {
 
-// Keeps the engine's scenarios and experiments those of its cluster. An instance announces its own when they have been
-// edited, and otherwise follows the others: so a change reaches all from any one, and an instance that restarts with an
-// outdated file does not undo it. For the engine's thread.
+// Keeps the engine's scenarios and experiments equal to the cluster's. An instance announces its own only when they
+// have been edited, and otherwise follows the cluster. So a change made on any instance reaches all of them, and an
+// instance that restarts with an outdated file does not undo it. Use it only on the engine's thread.
 class ScenarioAgreement {
  public:
-  // The engine was opened with `settings_to_open`. Throws FatalError if it cannot have the cluster's scenarios.
+  // The engine must have been opened with `settings_to_open`. Throws FatalError if it cannot use the cluster's
+  // scenarios.
   ScenarioAgreement(Engine& engine, const Settings& settings, ShardsTopic& topic, const Clock& clock);
 
-  // These return whether a scenario is published no longer. The first throws UsageError, with nothing changed.
+  // Both return whether a scenario has stopped being published. `propose` may throw UsageError, and then changes
+  // nothing.
   bool propose(const SettingValues& scenarios);
   bool follow();
 
@@ -28,7 +30,7 @@ class ScenarioAgreement {
   ShardsTopic& topic_;
   const Clock& clock_;
   SettingValues given_;
-  AgreedScenarios agreed_;  // As last heard or announced.
+  AgreedScenarios agreed_;  // The scenarios that were last received or announced.
 };
 
 }  // namespace freshet

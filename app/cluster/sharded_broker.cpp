@@ -35,7 +35,7 @@ void ShardedBroker::publish(std::string_view key, std::optional<std::string_view
     writer->second->send(ShardTopic::kOutput, key, value);
 }
 
-// Outside the transactions, since a dead letter that is too large must not fail one.
+// Dead letters are sent outside the transactions, so that an oversized letter cannot fail a transaction.
 void ShardedBroker::dead_letter(const DeadLetter& letter) {
   if (!writes_dead_letters_) return;
   plain_.dead_letter(letter);

@@ -5,8 +5,8 @@
 
 namespace freshet {
 
-// The Broker of one instance of a cluster, so that the service need not know of shards. Each list goes out through the
-// writer of its shard, and none is reported as delivered. For the engine's thread.
+// The Broker of one instance of a cluster. It hides the shards from the service: each list is sent through its shard's
+// writer, and `poll` never reports deliveries. Use it only on the engine's thread.
 class ShardedBroker final : public Broker {
  public:
   ShardedBroker(std::unique_ptr<ClusterTransport> transport, std::size_t shards);
@@ -16,7 +16,7 @@ class ShardedBroker final : public Broker {
   const ClusterTopics& topics() const { return transport_->topics(); }
   void announce(std::string_view key, std::string_view value);
 
-  // It leaves the group when it is destroyed, after its writers have closed.
+  // Joins the consumer group. The destructor leaves the group, after the writers have closed.
   void join_group();
   Assignment assignment() const { return group_->assignment(); }
 
@@ -26,7 +26,7 @@ class ShardedBroker final : public Broker {
   ShardWriter& writer(Shard shard) const { return *writers_.at(shard); }
   void set_backlog(bool backlog);
 
-  // Otherwise they are dropped.
+  // While this is off, dead letters are dropped.
   void write_dead_letters(bool on) { writes_dead_letters_ = on; }
   std::uint64_t dead_letters_written() const { return dead_letters_written_; }
   bool dead_letters_acknowledged() const { return plain_.unacknowledged() == 0; }

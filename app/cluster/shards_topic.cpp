@@ -73,7 +73,8 @@ ShardsTopic::ShardsTopic(ShardedBroker& broker, const ClusterManifest& own)
       broker.poll({});
       broker.pause();
     }
-    // Of founders who race, the first wins, but compaction will keep the last.
+    // If several instances create the cluster at once, the first manifest wins. Compaction would keep the last one, so
+    // write the winner again.
     if (manifest_.id != own.id) broker.announce(kManifestRecordKey, manifest_record(manifest_));
   }
   manifest_.admit(own);
@@ -106,7 +107,7 @@ bool ShardsTopic::take(const TopicRecord& record) {
     }
     return true;
   } catch (const std::exception&) {
-    return false;  // Which type Boost.JSON throws for a missing field depends on its version.
+    return false;  // The exception that Boost.JSON throws for a missing field depends on its version.
   }
 }
 

@@ -15,9 +15,9 @@
 namespace freshet {
 namespace {
 
-// Enough that one round's lists fit in the embedded broker.
+// The embedded broker's partitions are small. This many can hold one round's lists.
 constexpr std::size_t kDemoPartitions = 16;
-// More rows are read in this time than can be streamed in the rest of the minute.
+// Stop reading the log after this long. By then there are more rows than the rest of the demo's minute can stream.
 constexpr auto kDemoReadingTime = std::chrono::seconds(8);
 
 void put_in_time_order(ShowPlan& plan, const Settings& settings) {
@@ -39,7 +39,7 @@ std::unique_ptr<Api> open_demo_api(boost::asio::io_context& io, const Arguments&
   return std::make_unique<Api>(io, settings);
 }
 
-// Either one's end, or failure, ends the other.
+// When the service or the client ends or fails, the other one is stopped too.
 void run_service_and_show(KafkaService& service, Show& show) {
   std::exception_ptr failure;
   {
@@ -74,7 +74,7 @@ ExitStatus run_demo(Arguments arguments) {
     plan.log_name = arguments.text("LOG");
     plan.log = file =
         std::make_shared<LogSource>(arguments.all("LOG"), settings.input, settings.engine.types, wall_clock());
-    // A pipe may be live, and never end.
+    // A pipe may never end, so only files are sorted.
     if (file->bytes_total() > 0) put_in_time_order(plan, settings);
   } else {
     const auto take_log = [&](const auto& generated, const char* name) {

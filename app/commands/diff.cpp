@@ -26,7 +26,7 @@ void add_published_kinds(const EngineSettings& stored, std::set<ListKey>& kinds)
   }
 }
 
-// A scenario that only the other side has is a difference, but one that no side has is a slip.
+// A scenario that only the other side has counts as a difference. One that neither side has is a mistake, and throws.
 void read_state_side(const Reader& reader, const std::set<ListKey>& kinds, const std::set<ListKey>& known,
                      ListSet& lists) {
   for (const ListKey& kind : kinds) {
@@ -36,7 +36,8 @@ void read_state_side(const Reader& reader, const std::set<ListKey>& kinds, const
   }
 }
 
-// A state can make lists of any kind. It is asked for those that the other side has, or else for those it publishes.
+// A state can make lists of any kind. Unless --kind says otherwise, it is asked for the kinds in the other side's file,
+// or else for the kinds that it publishes.
 std::array<ListSet, 2> read_both_sides(const Arguments& arguments) {
   const std::array paths = {arguments.text("A"), arguments.text("B")};
   if (paths[0] == "-" && paths[1] == "-") throw UsageError("stdin can be read only once; give - once");

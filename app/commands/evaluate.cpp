@@ -17,7 +17,7 @@
 namespace freshet::evaluation {
 namespace {
 
-// A survey makes a dozen passes.
+// The default comparison (see `survey`) makes a dozen passes, so it uses only the newest events.
 constexpr std::size_t kEventsOfASurvey = 100'000;
 
 Protocol protocol_from(const Arguments& arguments, const SettingValues& base,
@@ -57,7 +57,7 @@ void write_page(const std::string& path, const std::string& html, std::ios::open
   if (!(file << html << std::flush)) throw FatalError(fmt::format("cannot write {}: {}", path, std::strerror(errno)));
 }
 
-// Before the work, which may take minutes.
+// Fails early if --report cannot be written, because the evaluation may take minutes.
 void check_page_path(const Arguments& arguments) {
   const std::string path = arguments.text("--report");
   arguments.refuse_to_overwrite_input("--report");
@@ -67,7 +67,7 @@ void check_page_path(const Arguments& arguments) {
   if (!existed) std::filesystem::remove(path);
 }
 
-// Adds to `rejected` the rows that were.
+// Adds the number of rejected rows to `rejected`.
 Timeline timeline_from(const Arguments& arguments, const Settings& settings, const TimelineLimits& limits,
                        std::uint64_t& rejected) {
   const TimeRange range = time_range_from(arguments);
@@ -158,7 +158,7 @@ Report EvaluationJob::compare(const ReportProgress& progress) const {
   Report report{arguments_.has("LOG") ? arguments_.all("LOG") : settings_.kafka.inputs, *evaluation_,
                 surveys_ ? survey(evaluator, base_) : compare_alternatives(evaluator, base_, compared_)};
   judge_logged_lists(evaluator, base_, combinations(compared_, Task::kChoices), report.feedback);
-  // That takes a pass for each name, which those who ask about something else should not wait for.
+  // Judging contexts takes a pass for each name, so skip it when the user asked for a specific comparison or threshold.
   if (compared_.empty() && floors_.empty()) judge_contexts(evaluator, base_, report.feedback);
   return report;
 }

@@ -8,13 +8,14 @@
 
 namespace freshet::evaluation {
 
-// What `freshet evaluate` and the Python package do between the arguments and the report.
+// Runs an evaluation from parsed arguments to a report, for `freshet evaluate` and the Python package.
 class EvaluationJob {
  public:
-  // Checks the arguments and reads the log. They must outlive it.
+  // Checks the arguments and reads the log. `arguments` must outlive the job.
   explicit EvaluationJob(const Arguments& arguments);
 
-  // The long part. It reports progress from several threads, one at a time. The report refers to the job.
+  // Does the slow work. `progress` is called from several threads, but never concurrently. The report must not outlive
+  // the job.
   Report compare(const ReportProgress& progress) const;
 
   const std::vector<Floor>& floors() const { return floors_; }

@@ -19,7 +19,7 @@ std::string generated_csv_row(const Event& event) {
 }
 
 void print_generated(std::vector<Event> events, bool csv) {
-  // As a site would write an anonymous visitor's.
+  // Write an anonymous visitor's events as a site would: with an alias and no user.
   for (Event& event : events) {
     if (event.user.starts_with(kAliasPrefix)) event.alias = std::exchange(event.user, "").substr(kAliasPrefix.size());
   }

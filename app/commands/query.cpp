@@ -40,7 +40,7 @@ List neighbors_asked_for(const Reader& reader, const ListKey& key, const ListFil
   return reader.list(key, filter);
 }
 
-// The ids are what the scenario is for: a user, or items.
+// `ids` holds one user or some items, depending on the scenario.
 List recommendations_asked_for(const Reader& reader, Request request, const std::vector<std::string>& ids) {
   const Scenario& scenario = reader.scenarios().named(request.scenario);
   const bool for_items = scenario.is_for() == Scenario::For::kItem;
@@ -57,7 +57,7 @@ List recommendations_asked_for(const Reader& reader, Request request, const std:
     log_info(fmt::format("The state has no {} '{}'{}.", for_items ? "item" : "user", ids.back(),
                          answer.list.kind == ListKind::kTrending ? "; a newcomer is shown what is trending" : ""));
   }
-  // As on the topic, where these name a scenario only in an experiment.
+  // Match the output topic, where the default recommendations name their scenario only during an experiment.
   if (request.scenario.empty() && reader.scenarios().experiment_on(scenario) == nullptr) answer.list.made_by.clear();
   return std::move(answer.list);
 }

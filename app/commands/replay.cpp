@@ -23,7 +23,7 @@ namespace {
 
 constexpr std::uint64_t kRecordsBetweenProgress = 4096;
 
-// On the state's disk, which has room for the log, whereas the temporary folder may be memory.
+// Sort on the state's disk, which has room for the log. The temporary folder may be in memory.
 std::filesystem::path sorting_folder(const Arguments& arguments) {
   if (!arguments.has("--state")) return {};
   std::error_code missing;
@@ -63,7 +63,8 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
                       : arguments.has("LOG")     ? Input::kFiles
                                                  : Input::kNone;
   ProgressLine progress;
-  // A state that will refuse the replay does so before the log is read, and a new one is made only for a usable log.
+  // Open an existing state first, so that it can refuse the settings before the log is read. A new state is created
+  // later, once the log has proved usable.
   if (!state && holds_files(arguments.text("--state")))
     state.emplace(arguments, StateAccess::kCreate, OpenState::kArguments, input);
   FileSink sink(arguments.text("--out"));
@@ -94,9 +95,9 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
   for (std::uint64_t done = 0; done < records; done += pipeline.round()) progress.show("replaying", done, records);
   pipeline.settle();
   sink.flush();
-  // Not before, since the log's own `item` events may bring an attribute.
+  // Check the rules only now, because the log's own `item` events may add the attributes that they name.
   state->engine->check_rules(state->engine->settings().scenarios);
-  // The one checkpoint: a replay that is cut short leaves the state as it was.
+  // This is the only checkpoint, so an interrupted replay leaves the state unchanged.
   if (arguments.has("--state")) {
     state->engine->metadata().erase(kOutputTopicKey);
     state->close();

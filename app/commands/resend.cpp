@@ -15,14 +15,15 @@ namespace {
 
 constexpr std::uint64_t kBadLettersToName = 20;
 
-// The record's own headers come first, and may have the same names.
+// Searches from the end, because the original record's headers come first and may have the same names.
 std::optional<std::string> letter_header(const RecordHeaders& headers, std::string_view name) {
   const auto found =
       std::find_if(headers.rbegin(), headers.rend(), [name](const auto& each) { return each.first == name; });
   return found == headers.rend() ? std::nullopt : found->second;
 }
 
-// Sends events, not the letters' bytes, so that each keeps its first time and a second go makes only duplicates.
+// Sends the decoded events instead of the letters' bytes. Each event then keeps its original time, so resending twice
+// only makes duplicates.
 class Resender {
  public:
   Resender(const Settings& settings, const KafkaAccess& access)

@@ -24,7 +24,7 @@ std::atomic<bool> reload_asked;
 
 std::optional<SettingValues> reload_scenarios(const Arguments& arguments) {
   if (!reload_asked.exchange(false)) return std::nullopt;
-  // A pipe would now be empty, which drops every scenario, or would hold the loop until it has a writer.
+  // Reading a pipe again would either give nothing, which drops every scenario, or block until the pipe has a writer.
   if (std::error_code gone; arguments.has("--config") && std::filesystem::is_other(arguments.text("--config"), gone))
     throw UsageError("--config is no regular file, so it cannot be read again");
   const SettingValues values = gather_settings(arguments.text("--config"), arguments.all("--set"));
@@ -67,7 +67,7 @@ ServiceOptions service_options_from(const Arguments& arguments) {
 }
 
 ExitStatus run_service(const Arguments& arguments) {
-  // Before the state opens, which can take long.
+  // Install the handler first: opening the state can take long, and an unhandled SIGHUP would end the process.
   std::signal(SIGHUP, [](int) { reload_asked = true; });
   set_log_format(arguments.settings.service_log_format);
   ServiceOptions options = service_options_from(arguments);

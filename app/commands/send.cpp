@@ -17,7 +17,7 @@
 namespace freshet {
 namespace {
 
-// Holds events back to so many a second, or to a multiple of the speed at which they happened. 0 means no limit.
+// Throttles events to a rate per second, or to a multiple of the speed at which they happened. 0 means no limit.
 class SendPace {
  public:
   SendPace(double rate, double speed) : rate_(rate), speed_(speed) {}
@@ -30,7 +30,7 @@ class SendPace {
       seconds = (static_cast<double>(*event.time) - static_cast<double>(first_time_)) / kSecond / speed_;
     }
     ++count_;
-    // In ticks, each of which is acknowledged before the next: see HeldRecords.
+    // Send in ticks, and wait for each tick's acknowledgements before the next. HeldRecords explains why.
     constexpr double kTick = 0.01;
     if (seconds <= sendable_until_) return;
     producer.flush();
@@ -57,11 +57,11 @@ ExitStatus send_log(const Arguments& arguments) {
   ProgressLine progress;
   std::uint64_t sent = 0;
   std::optional<Time> newest;
-  // A pipe may be live, and a row from it must not wait for the next.
+  // A pipe may be live, so send each of its rows without waiting for the next.
   const bool is_pipe = log.bytes_total() == 0;
   const std::size_t rows_at_once = is_pipe ? 1 : 1000;
   std::optional<SortedLog> sorted;
-  // At a rate, the file stands for a live stream, whose late events are part of it.
+  // With --rate the file simulates a live stream, so its late events stay late.
   if (!is_pipe && !arguments.has("--as-is") && !arguments.has("--rate")) {
     sorted.emplace(log, settings.memory_shares(/*with_kafka=*/true, /*with_sorting=*/true).sort_bytes, "",
                    [&](const Batch&) {
@@ -75,8 +75,8 @@ ExitStatus send_log(const Arguments& arguments) {
   for (source.read(batch, rows_at_once); batch.records > 0; source.read(batch, rows_at_once)) {
     records += batch.records;
     for (Event& event : batch.events) {
-      // As in a replay of the file. While no row has had a time, the record's timestamp stands in.
-      // The time that a purchase is about to get must not put it in an order with others.
+      // As in a replay, an event without a time gets the newest time so far, or the record's timestamp if there is none
+      // yet. Purchases with the same time form one order, so first give such a purchase an order id of its own.
       if (!event.time && event.type == "purchase" && event.order.empty())
         event.order = fmt::format("{}-{:x}", sent, std::hash<std::string>()(event.item));
       if (!event.time) event.time = newest;
@@ -123,7 +123,7 @@ ExitStatus send_files(const Arguments& arguments) {
     throw UsageError("name a LOG (- for stdin), or --items FILE, or --users FILE");
   const ExitStatus of_catalogue = arguments.has("--items") ? send_catalogue(arguments) : kDone;
   const ExitStatus of_log = arguments.has("LOG") ? send_log(arguments) : kDone;
-  // They bear the time of sending, and so would make a log's events late.
+  // Send the users last. Their events carry the current time, and would make the log's events look late.
   const ExitStatus of_users = arguments.has("--users") ? send_users(arguments) : kDone;
   return std::max({of_catalogue, of_log, of_users});
 }

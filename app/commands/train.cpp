@@ -6,7 +6,7 @@
 namespace freshet {
 namespace {
 
-// A progress bar while an epoch runs, and a line when it ends.
+// Shows a progress bar while an epoch runs, and logs a line when it ends.
 ReportEpoch epoch_reporter(ProgressLine& progress, double& start, const std::string& stage, std::size_t epochs) {
   return [&progress, &start, stage, epochs](const EpochReport& report) {
     const std::string status = fmt::format("{} {} of {}: loss {:.4f}", stage, report.epoch, epochs, report.loss);
@@ -20,7 +20,7 @@ ReportEpoch epoch_reporter(ProgressLine& progress, double& start, const std::str
   };
 }
 
-// The epochs, and those of pretraining.
+// Returns the numbers of training epochs and of pretraining epochs.
 std::pair<std::size_t, std::size_t> epochs_from(const Arguments& arguments) {
   constexpr std::size_t kMostEpochs = 100'000;
   return {arguments.count("--epochs", 0, 1, kMostEpochs), arguments.count("--pretrain", 0, 0, kMostEpochs)};
@@ -33,7 +33,7 @@ void train_further(OpenState& state, const Arguments& arguments) {
   if (state.engine->stats().cells == 0)
     throw FatalError("the state has no cells to train on. Replay a log into it first");
 
-  double start = state.progress.seconds();  // Of the epoch under way.
+  double start = state.progress.seconds();  // When the current epoch began.
   state.engine->train_ncf(pretraining, epochs, epoch_reporter(state.progress, start, "Pretraining epoch", pretraining),
                           epoch_reporter(state.progress, start, "Epoch", epochs));
   state.engine->republish_all();
@@ -44,7 +44,7 @@ void train_further(OpenState& state, const Arguments& arguments) {
 namespace {
 
 ExitStatus train_ncf(const Arguments& arguments) {
-  epochs_from(arguments);  // Refuses wrong ones before the state is opened, which may take long.
+  epochs_from(arguments);  // Rejects bad values before the state is opened, which may take long.
   OpenState state(arguments, StateAccess::kWrite, OpenState::kState);
   train_further(state, arguments);
   log_info("The model is stored. The next run publishes every list again.");

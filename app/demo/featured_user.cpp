@@ -40,7 +40,8 @@ std::string FeaturedUser::pick(std::deque<Event>& due) {
       if (kept_.size() > kChoices) release_oldest();
       continue;
     }
-    // Among events of the same time, arrival decides what a deletion covers.
+    // Among events with the same time, their order decides what a delete covers. So do not let this event overtake
+    // held-back choices of the same user or deleted item.
     const auto concerns = [&event](const std::vector<Event>& choice) {
       return event.action == Action::kDeleteItem ? choice.front().item == event.item
                                                  : choice.front().user == event.user;

@@ -6,18 +6,19 @@
 
 namespace freshet {
 
-// Finds a user whose list is worth watching, and keeps that user's last few choices back from the stream, to be sent
-// one by one after it. To that end the stream runs some events behind the log. For one thread at a time.
+// Finds a user whose list is worth watching, and holds back that user's last few choices, so that the demo can send
+// them one by one at the end. For this, the stream runs kTailEvents behind the log. Not thread-safe.
 class FeaturedUser {
  public:
   static constexpr std::size_t kChoices = 5, kTailEvents = 5000;
 
-  // Takes the log's next event. Both add to `due` what is to be sent now.
+  // Takes the log's next event, and appends to `due` the events that can be sent now.
   void pass(Event event, std::deque<Event>& due);
-  // At the log's end. Of the users with enough choices in its tail, picks the one with the shortest history, since a
-  // choice moves that list most. Gives the name, which is empty if nobody chose anything.
+  // Call this at the log's end. Among the users with enough choices in the log's tail, it picks the one with the
+  // shortest history, whose list a choice changes most. It appends the rest of the tail to `due`, and returns the
+  // user's name, or an empty string if nobody chose anything.
   std::string pick(std::deque<Event>& due);
-  // The next run of kept events that are about one item; empty when none is left.
+  // Returns the next held-back events that are about one item, or nothing when none are left.
   std::vector<Event> next_choice();
 
  private:
@@ -25,7 +26,8 @@ class FeaturedUser {
   std::string best_of_tail();
 
   std::deque<Event> tail_;
-  std::vector<std::uint32_t> activity_ = std::vector<std::uint32_t>(1 << 20);  // By hash; a clash does no harm.
+  // Event counts by hash of the user. Collisions are harmless.
+  std::vector<std::uint32_t> activity_ = std::vector<std::uint32_t>(1 << 20);
   std::deque<std::vector<Event>> kept_;
 };
 

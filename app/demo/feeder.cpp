@@ -5,7 +5,7 @@
 namespace freshet {
 
 void Feeder::send(const Event& event) {
-  constexpr std::size_t kFramingBytes = 80;  // Of a record that is alone in its batch.
+  constexpr std::size_t kFramingBytes = 80;  // The overhead of a record that is alone in its batch.
   producer_.send(event);
   ++sent_;
   const std::size_t key_bytes = event.user.empty() ? event.item.size() : event.user.size();

@@ -6,12 +6,13 @@
 
 namespace freshet {
 
-// Sends events to the embedded broker, and tells when more might push unread ones out of it. For one thread at a time.
+// Sends events to the embedded broker, which drops old records when a partition is full. `has_room` tells whether more
+// can be sent without losing unread ones. Not thread-safe.
 class Feeder {
  public:
   Feeder(const KafkaAccess& access, const InputSettings& input) : producer_(access, input), input_(input) {}
 
-  // Only while there is room.
+  // Call this only while `has_room` is true.
   void send(const Event& event);
   void flush() { producer_.flush(); }
   void note_read(std::uint64_t records);
@@ -19,7 +20,8 @@ class Feeder {
   std::uint64_t sent() const { return sent_; }
 
  private:
-  // A partition keeps 5 MiB, and all records may go to the same one. That leaves room for one more of any size.
+  // A partition keeps 5 MiB, and all records may go to the same partition. This limit leaves room for one more record
+  // of any size.
   static constexpr std::size_t kMostUnreadBytes = 3 * kMiB;
 
   EventProducer producer_;

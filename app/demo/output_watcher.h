@@ -22,8 +22,8 @@ class OutputWatcher {
 
   void follow(const std::string& user);
   WatchedList list() const;
-  // Records passed so far, and those of them that the broker had dropped before they could be read. The first rethrows
-  // a failure of the thread.
+  // `passed` counts the records that the watcher has moved past, and rethrows any failure of its thread. `missed`
+  // counts those among them that the broker dropped before they could be read.
   std::uint64_t passed() const;
   std::uint64_t missed() const;
 

@@ -8,17 +8,17 @@
 
 namespace freshet {
 
-// What the demo prints on stdout. It only ever appends, but for one line that a terminal shows in place. For one thread
-// at a time.
+// Prints the demo's output on stdout. It only appends, except for the rate line, which a terminal updates in place. Not
+// thread-safe.
 class DemoScreen {
  public:
   DemoScreen();
 
   void learn_title(const Event& event);
   void say(const std::string& text);
-  // Call it as often as you like.
+  // Limits its own refresh rate, so it can be called often.
   void show_rate(const ServiceStatus& status, double seconds);
-  // Marks what was not in the list before. Without `delay_seconds`, no new list has come.
+  // Shows the list after a choice, with new entries marked. `delay_seconds` is nullopt if no new list arrived.
   void show_choice(const Event& event, const WatchedList& before, const WatchedList& after,
                    std::optional<double> delay_seconds);
 

@@ -12,11 +12,11 @@
 namespace freshet {
 namespace {
 
-// In seconds from the start. The rest of the minute is for the last checkpoint.
+// These are in seconds from the start. The rest of the minute is left for the last checkpoint.
 constexpr double kLogDeadline = 36, kReadDeadline = 44, kShowDeadline = 50;
 constexpr double kChoiceSpacing = 1;
 constexpr std::size_t kRowsAtOnce = 4000, kMostWaitingClicks = 100;
-// The output's partitions are as short as the input's, so the feeder waits for their reader too.
+// The output's partitions are as small as the input's, so sending also waits for the output's reader.
 constexpr std::uint64_t kMostUnreadLists = 10'000;
 
 }  // namespace
@@ -68,11 +68,12 @@ void Show::stream_log() {
   for (std::optional<Batch> batch; !log_ended_ && (batch = read_log()); send_due()) {
     log_ended_ = batch->records == 0;
     for (Event& event : batch->events) {
-      // As in a replay of the file. While no row has had a time, the record's timestamp stands in.
+      // As in a replay, an event without a time gets the newest time so far, or the record's timestamp if there is none
+      // yet.
       if (!event.time) event.time = newest_;
       newest_ = std::max(newest_, event.time);
       screen_.learn_title(event);
-      // A shop's lists are to be seen on its pages.
+      // The shop shows its lists on its own pages, so it needs no featured user.
       if (plan_.shop) {
         due.push_back(std::move(event));
       } else {
@@ -90,7 +91,7 @@ void Show::stream_log() {
                           with_commas(static_cast<std::uint64_t>(events_per_second_))));
 }
 
-// On a thread that can be left behind, since a pipe may never give the next row.
+// Reads on a detached thread, which can be abandoned if a pipe never delivers the next row.
 std::optional<Batch> Show::read_log() {
   if (stop_.stop_requested() || seconds() > unless_serving(kLogDeadline)) return std::nullopt;
   std::packaged_task<Batch()> task([log = plan_.log] {
@@ -177,7 +178,8 @@ bool Show::wait_until(const std::function<bool()>& condition, double deadline) {
     feeder_.note_read(status_.records);
     if (streaming_since_) screen_.show_rate(status_, seconds() - *streaming_since_);
     for (const std::lock_guard lock(clicks_mutex_); !clicks_.empty() && feeder_.has_room(); clicks_.pop_front()) {
-      // At the log's own time: today's would make all of an old log stale, and the clicked item the only trend.
+      // Give the click the log's time. The current time would make all of an old log stale, and the clicked item the
+      // only trend.
       if (newest_) *newest_ += kMillisecond;
       clicks_.front().time = newest_;
       feeder_.send(clicks_.front());

@@ -10,30 +10,30 @@ namespace freshet {
 
 struct ShowPlan {
   std::shared_ptr<Source> log;
-  std::shared_ptr<DemoShop> shop;  // Goes on after the log, while serving.
+  std::shared_ptr<DemoShop> shop;  // Generates further events after the log, with --serve.
   const Engine* engine = nullptr;
   std::string log_name;
   bool log_is_cut = false;  // There was no time to read all of the file.
   std::string dashboard_url;
-  // Without it, the show fits in a minute from `start`.
+  // Unless this is set, the demo ends within a minute of `start`.
   bool serve = false;
   std::chrono::steady_clock::time_point start;
 };
 
-// The demo as a client of the service: it feeds the input topic, reads the output topic, and tells what it sees.
+// The demo's client of the service: it feeds the input topic, reads the output topic, and prints what it sees.
 class Show {
  public:
   Show(ShowPlan plan, const KafkaAccess& access, const Settings& settings, const std::vector<Event>& catalogue,
        const KafkaService& service);
 
-  // On a thread of its own, while the service runs.
+  // Call this on a separate thread while the service runs.
   void perform(std::stop_token stop);
-  // From any thread. False if too many wait.
+  // Any thread may call this. Returns false if too many clicks are waiting.
   bool take_click(Event click);
 
-  // Once the show is over, and the service has stopped.
+  // Call this after `run` has returned and the service has stopped.
   void summarise() const;
-  // False if a read of the log was left behind, and may still be using it.
+  // Returns false if a read of the log was abandoned, since its thread may still be using the log.
   bool left_log_alone() const { return !read_abandoned_; }
 
  private:
@@ -43,12 +43,12 @@ class Show {
   void keep_serving();
   void serve_customers(DemoShop& shop);
 
-  // Nothing if the time for the log is up.
+  // Returns nullopt if the time for streaming the log is up.
   std::optional<Batch> read_log();
   // False if the event could not be sent in time.
   bool send(const Event& event);
-  // Keeps the screen and the clicks going. False if the show is stopped, or `deadline` (in seconds from its start)
-  // passes, before the condition holds.
+  // Waits for the condition, and meanwhile updates the screen and sends clicks. Returns false if the demo is stopped
+  // first, or if `deadline` (in seconds from the start) passes.
   bool wait_until(const std::function<bool()>& condition, double deadline);
   double seconds() const;
   double unless_serving(double deadline) const;

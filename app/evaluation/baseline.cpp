@@ -26,7 +26,8 @@ std::string rule_label(const Protocol& protocol) {
   return goes_by_sales(protocol) ? "best sellers ever" : "popularity";
 }
 
-// Counts that never fade. It keeps the weights, which say what an interaction is, and the filter.
+// Builds a run that ranks by counts that never decay. Of the user's settings it keeps only the filter and the weights,
+// which define what an interaction is.
 Run rule_run(const SettingValues& in_force, Protocol protocol) {
   SettingValues values = in_force;
   std::erase_if(values, [](const auto& setting) { return !setting.first.starts_with("weights."); });

@@ -6,7 +6,7 @@
 
 namespace freshet::evaluation {
 
-// The obvious rule for a target, which a list must beat to be worth its cost. It obeys the scenario's filter.
+// A simple rule, such as popularity, that a model must beat to be worth its cost. It obeys the scenario's filter.
 struct Baseline {
   Baseline(const SettingValues& in_force, const Protocol& protocol);
 
@@ -14,8 +14,8 @@ struct Baseline {
   Run run;
 };
 
-// What the user has chosen or bought most, of what the request may list. For the next choice, the request's own answer
-// fills it up.
+// Lists the items that the user has chosen or bought most often, among those that the request allows. For
+// Target::kNextChoice, the engine's answer to the request fills the rest of the list.
 List own_favourites(const Evaluation& evaluation, const Histories& histories, Id user, const Reader& reader,
                     const Request& request);
 

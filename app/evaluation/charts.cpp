@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kChartWidth = 440;
 
-// From zero to a round number, in round steps.
+// An axis from zero to a round number, in round steps.
 struct Scale {
   explicit Scale(double greatest) {
     const double rough = std::max(greatest, 0.001) / 5, power = std::pow(10, std::floor(std::log10(rough)));

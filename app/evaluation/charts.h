@@ -6,11 +6,11 @@
 
 namespace freshet::evaluation {
 
-// Charts to stand within a page whose style sheet defines the classes. Every label is escaped here.
+// Charts for embedding in a page whose style sheet defines their classes. All labels are escaped here.
 
 struct Series {
   std::string label;
-  std::string color;  // Empty: it has a plain bar, and no line.
+  std::string color;  // If empty, the series gets a grey bar and no line.
   bool dashed = false;
   Estimate overall;
   std::vector<double> points;

@@ -71,7 +71,7 @@ Comparison Evaluator::compare(const std::string& title, Task task, const Setting
   Comparison comparison{
       .title = title, .task = task, .incumbent = in_force.value_or(0), .incumbent_in_force = in_force.has_value()};
   const Answers& incumbent = answers_.at(runs[comparison.incumbent].identity());
-  // The more challengers, the likelier that one wins by luck; they share the risk.
+  // Bonferroni correction: the more challengers there are, the likelier it is that one wins by luck.
   const double risk = 0.05 / static_cast<double>(std::max<std::size_t>(variants.size() - 1, 1));
   const auto grade = [&](Contender contender, const Answers& answers) {
     if (task == Task::kChoices) contender.choices = score_choices(evaluation_, answers);

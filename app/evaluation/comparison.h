@@ -7,26 +7,26 @@ namespace freshet::evaluation {
 struct Contender {
   std::string label;
   SettingValues changes;
-  ChoiceScores choices;  // One of these two is filled, as the task says.
+  ChoiceScores choices;  // Either `choices` or `ratings` is filled, depending on the task.
   RatingScores ratings;
-  std::optional<Estimate> gain;  // Over the incumbent.
+  std::optional<Estimate> gain;  // The gain over the incumbent.
 };
 
 struct Comparison {
   std::string title;
   Task task = Task::kChoices;
   std::vector<Contender> contenders;
-  Contender baseline;  // The obvious rule, or the mean rating.
-  // The contender with the settings in force, or else the first.
+  Contender baseline;  // The Baseline rule for choices, or the mean rating for ratings.
+  // The index of the contender that has the current settings, or 0 if none has them.
   std::size_t incumbent = 0;
   bool incumbent_in_force = true;
-  // The best of those that beat the incumbent beyond chance, or else the incumbent.
+  // The index of the best contender that beats the incumbent significantly, or else of the incumbent.
   std::size_t chosen = 0;
 };
 
 std::string label_of(const SettingValues& changes);
 
-// Makes runs side by side, each at most once. The evaluation must outlive it.
+// Executes runs in parallel and caches their answers, so that no run is repeated. The evaluation must outlive it.
 class Evaluator {
  public:
   // `memory` is for all runs together; 0 threads means one for each core.
@@ -46,7 +46,7 @@ class Evaluator {
   RunMemory memory_;
   std::size_t threads_;
   ReportProgress progress_;
-  std::map<SettingValues, Answers> answers_;  // By the identity of the run.
+  std::map<SettingValues, Answers> answers_;  // Keyed by Run::identity.
 };
 
 }  // namespace freshet::evaluation

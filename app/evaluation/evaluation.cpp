@@ -10,7 +10,7 @@
 namespace freshet::evaluation {
 namespace {
 
-// An even chance for each question, and the same sample every time.
+// Keeps a uniform sample of at most `most` questions, in order. The sample is the same every time.
 template <class Asked>
 void sample_questions(std::vector<Asked>& questions, std::size_t most) {
   Random random{1};
@@ -21,7 +21,8 @@ void sample_questions(std::vector<Asked>& questions, std::size_t most) {
   questions.resize(kept);
 }
 
-// Keeps the last standing choice of each user who has another, and takes its product's cells out of the timeline.
+// Keeps as questions only each user's last choice that has not been deleted, for users who have also chosen another
+// product. Removes the user's events on that product from the timeline.
 void hold_out_last_choices(Evaluation& evaluation, const Histories& seen) {
   std::vector<Id> held_product(evaluation.users.size(), kNoId);
   std::vector<bool> has_other(evaluation.users.size());

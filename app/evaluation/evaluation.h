@@ -23,16 +23,16 @@ class Names {
   boost::unordered_flat_map<std::string_view, Id> ids_;
 };
 
-// Numbers the products of a log's items from 0. An item belongs to the last product that a description names for it, or
-// else is one of its own.
+// Groups a log's items into products, numbered from 0. An item belongs to the product named by its last `variant_of`,
+// or else is a product of its own.
 class Products {
  public:
   void note(const Event& description);
-  // After the last `note`, for each item in the order of their numbers.
+  // Call this for each item in the order of their numbers, after the last `note`.
   void add_item(const std::string& item) { of_items_.push_back(products_.add(name_of(item))); }
 
   Id of(Id item) const { return item == kNoId ? kNoId : of_items_[item]; }
-  // Also for a variant that nobody has chosen. kNoId if none of its product was.
+  // Also works for a variant that nobody has chosen. Returns kNoId if no variant of its product was chosen.
   Id of(std::string_view item) const { return products_.find(name_of(item)); }
 
  private:
@@ -47,16 +47,16 @@ class Products {
 struct Question {
   Id user = 0;
   Id item = 0;
-  // How many events of the timeline the engine may have seen by then.
+  // How many events of the timeline the engine may see before it answers.
   std::size_t known = 0;
-  // Its own place in the log.
+  // Where the question's own event is in the log.
   Time time = kNever;
   std::uint64_t record = 0;
   bool by_new_user = false;
   std::optional<double> rating;
-  double mean_rating = 0;                    // Of the known events.
-  Id given = kNoId;                          // Among the evaluation's `given_items`.
-  const AttributeValues* context = nullptr;  // Of its event.
+  double mean_rating = 0;  // The mean rating among the known events.
+  Id given = kNoId;  // An index into Evaluation::given_items, or kNoId.
+  const AttributeValues* context = nullptr;  // The context of the question's event.
 };
 
 struct MeanRating {
@@ -68,9 +68,10 @@ struct MeanRating {
 
 inline bool is_purchase(const Event& event) { return event.action == Action::kInteract && event.type == "purchase"; }
 
-// What every variant learns from and is asked, so that their answers can be compared one by one.
+// The events and the questions of an evaluation. All variants get the same ones, so that their answers can be compared
+// in pairs.
 struct Evaluation {
-  // Predicting a rating, or ranking among negatives, costs far more than an event does; these are sampled.
+  // Predicting a rating or ranking among negatives costs far more than an event, so such questions are sampled.
   static constexpr std::size_t kMostCostlyQuestions = 10'000;
 
   Evaluation(Timeline log, EventTypes weighted, Protocol how);
@@ -81,14 +82,15 @@ struct Evaluation {
   Protocol protocol;
   Timeline timeline;
   EventTypes types;
-  Names users, items;  // Those with an interaction, and the users who log in.
+  Names users, items;  // The users and items that have an interaction, plus users who log in.
   Products products;
-  std::vector<Question> choices, ratings;    // By `known`.
-  std::vector<LoggedList> lists;             // Those of the judged scenario, after their first fifth.
-  std::vector<std::vector<Id>> negatives;    // For each choice, if the protocol has them.
-  std::vector<std::vector<Id>> given_items;  // A page's product, or a cart.
-  std::uint64_t repeat_count = 0;            // Where questions are asked, whether or not the protocol counts them.
-  // Of the part of the log that is used, without `item` events.
+  std::vector<Question> choices, ratings;  // Sorted by `known`.
+  std::vector<LoggedList> lists;  // The judged scenario's logged lists, except for the first fifth.
+  std::vector<std::vector<Id>> negatives;  // One set per choice, if the protocol uses negatives.
+  std::vector<std::vector<Id>> given_items;  // The items that a request names: a page's product, or a cart.
+  // Repeat choices in the scored part of the log, whether or not the protocol counts them.
+  std::uint64_t repeat_count = 0;
+  // These describe the part of the log that is used. They leave out `item` events.
   std::uint64_t event_count = 0;
   Time first_time = kNever, last_time = kNever;
 };

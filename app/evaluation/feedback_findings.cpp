@@ -18,7 +18,7 @@ Estimate mean_auc(const Evaluation& evaluation, const Answers& answers) {
   return mean_over_lists(evaluation, [&answers](std::size_t at) { return answers.aucs[at]; });
 }
 
-// The commonest first. One that has a single value tells nobody apart.
+// Returns the most common names first. A name that has only one value carries no information, and is left out.
 std::vector<std::string> context_names_in(const Timeline& timeline) {
   constexpr std::size_t kMostJudgedNames = 8;
   struct Use {
@@ -81,14 +81,14 @@ void judge_contexts(Evaluator& evaluator, const SettingValues& base, FeedbackFin
   const bool by_lists = findings.contexts_by_lists = !evaluation.lists.empty();
   Run whole =
       by_lists ? Run::on_logged_lists(base, evaluation.protocol) : Run(Task::kChoices, base, evaluation.protocol);
-  // Only a request brings a first-time visitor's context.
+  // Judge by requests, because only a request can carry a first-time visitor's context.
   if (!evaluation.protocol.leave_one_out) whole.ask_for(evaluation.protocol.judged());
   std::vector<Run> runs(names.size() + 1, whole);
   for (std::size_t at = 0; at < names.size(); ++at) runs[at].hidden_name = names[at];
   evaluator.run_missing("the context", runs);
 
   const Answers& with = evaluator.answers_of(whole);
-  // The more names, the likelier that one seems to help by luck; they share the risk.
+  // Bonferroni correction: the more names there are, the likelier it is that one seems to help by luck.
   const double risk = 0.05 / static_cast<double>(names.size());
   for (std::size_t name = 0; name < names.size(); ++name) {
     const Answers& without = evaluator.answers_of(runs[name]);

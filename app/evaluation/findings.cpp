@@ -9,7 +9,7 @@
 namespace freshet::evaluation {
 namespace {
 
-// Where two comparisons choose a value for one setting, the first has its way.
+// If two comparisons choose a value for the same setting, the first one wins.
 void record(Comparison comparison, const SettingValues& base, Findings& findings) {
   for (const auto& [name, value] : comparison.contenders[comparison.chosen].changes) {
     if (!findings.chosen.try_emplace(name, value).second) continue;
@@ -36,7 +36,7 @@ Findings survey(Evaluator& evaluator, const SettingValues& base) {
   if (value_in_force(base, "ncf.model") == "off") std::erase(models, "ncf");
   stage(Task::kChoices, "recommend.model", "recommend.model", models);
 
-  // Neighbour lists are published whichever model recommends.
+  // Neighbour lists are published whichever model recommends, so tune them with a model that uses them.
   std::string& model = current["recommend.model"];
   if (model == "ncf" || model == "trending") model = "item_knn";
   std::vector<std::string> similarities = {"cosine", "jaccard"};

@@ -7,16 +7,16 @@ namespace freshet::evaluation {
 
 struct Findings {
   std::vector<Comparison> comparisons;
-  // A value for each setting that was compared, and the names of those that differ from the settings in force.
+  // The winning value of each compared setting, and the names of the winners that differ from the current settings.
   SettingValues chosen;
   std::set<std::string> departures;
 };
 
-// The models, then the similarities, then the number of neighbours, each with the winners so far; and for a log with
-// ratings, the similarities of predictions.
+// The default comparison. It compares the models, then the similarities, then the numbers of neighbours, each stage
+// using the earlier stages' winners. If the log has ratings, it also compares the similarities for predictions.
 Findings survey(Evaluator& evaluator, const SettingValues& base);
 
-// Every combination of the alternatives; with none, just the settings in force.
+// Compares every combination of the alternatives. With no alternatives, it evaluates just the current settings.
 Findings compare_alternatives(Evaluator& evaluator, const SettingValues& base,
                               const std::vector<Alternatives>& compared);
 

@@ -4,12 +4,12 @@
 
 namespace freshet::evaluation {
 
-// The least that a measure of next choices may be: one --fail-under.
+// One --fail-under flag: the lowest acceptable value of a measure of next choices.
 struct Floor {
   // Reads MEASURE=VALUE, or a bare value for NDCG. Throws UsageError.
   explicit Floor(const std::string& flag);
 
-  // A sentence for each contender that falls short. Baselines do not count.
+  // Returns a message for each contender that is below the floor. Baselines are not checked.
   std::vector<std::string> shortfalls(const Findings& findings) const;
 
   std::size_t measure = 0;

@@ -4,39 +4,41 @@
 
 namespace freshet::evaluation {
 
-// What each user has done, as the events of a timeline come, through deletes, returns and logins. It knows no window,
-// so that all settings get the same questions. The variants of a product count as one item. For one thread at a time.
+// Replays a timeline and tracks what each user has done, allowing for deletes, returns and logins. It ignores `window`,
+// so that all settings get the same questions. The variants of a product count as one item. Not thread-safe.
 class Histories {
  public:
   // A pause this long ends a visit.
   static constexpr Time kPause = 30 * kMinute;
 
-  // What an event was to its user.
+  // What one event meant for its user's history.
   struct Step {
     Id user = kNoId, item = kNoId;
-    Id alias = kNoId;  // Whose history the user has just taken over.
+    Id alias = kNoId;  // The alias whose history the user has just taken over, if any.
     bool makes_cell = false;
-    bool is_new = false;     // A choice of an item that the user did not have.
-    bool is_repeat = false;  // A choice of one that they had: neither a duplicate, nor a cart after its view.
+    bool is_new = false;  // The user chose an item that was not in their history.
+    // The user chose an item again. Duplicates and follow-ups, such as a cart after a view, do not count.
+    bool is_repeat = false;
     bool is_duplicate = false;
-    std::optional<std::size_t> bought_at;  // The place in the timeline of their last purchase of it before this.
+    std::optional<std::size_t> bought_at;  // The timeline index of the user's previous purchase of the item.
   };
 
   explicit Histories(const Evaluation& evaluation)
       : evaluation_(evaluation), cells_(evaluation.users.size()), item_erased_(evaluation.items.size()) {}
 
   std::size_t position() const { return position_; }
-  // Takes in the timeline's next event.
+  // Applies the timeline's next event.
   Step advance();
   bool has(Id user, Id item) const;
-  // The user's items that were bought, or else chosen, most often; of equals, the newest first.
+  // Returns the items that the user has bought most often, or chosen most often unless `by_purchases`. Ties go to the
+  // newest.
   std::vector<Id> favourites(Id user, bool by_purchases, std::size_t most) const;
 
  private:
   struct Cell {
-    std::size_t last = 0, bought_at = 0;  // Places in the timeline.
+    std::size_t last = 0, bought_at = 0;  // Indexes into the timeline.
     std::uint32_t events = 0, choices = 0, purchases = 0;
-    Id item = kNoId;  // The variant of its newest event.
+    Id item = kNoId;  // The variant that the newest event named.
   };
 
   bool stands(const Cell& cell) const { return cell.events > 0 && cell.last >= item_erased_[cell.item]; }

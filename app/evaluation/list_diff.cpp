@@ -25,7 +25,7 @@ std::vector<std::string> ids_missing_from(const Entries& other, const Entries& e
   return missing;
 }
 
-// A file rounds the scores that a state holds in full.
+// Allows a tolerance, because files hold rounded scores and states hold exact ones.
 bool same_score(const KeptEntry& a, const KeptEntry& b) {
   return std::abs(a.score - b.score) <= 1e-6 * std::max(1.0, std::abs(a.score));
 }

@@ -12,20 +12,21 @@ inline constexpr std::array<std::string_view, 6> kChangeNames = {"same",    "res
 struct ListChange {
   ListKey key;
   Change change = Change::kSame;
-  double overlap = 1;  // The ids in both, as a share of the longer list.
+  double overlap = 1;  // The number of ids in both lists, divided by the longer list's length.
   std::vector<std::string> removed, added;
 };
 
 struct KindSummary {
   std::size_t lists = 0;                                  // In A, in B or in both.
-  std::array<std::size_t, kChangeNames.size()> counts{};  // By Change.
+  std::array<std::size_t, kChangeNames.size()> counts{};  // Indexed by Change.
   double overlap = 0;                                     // The mean over those lists.
 };
 
 struct ListDiff {
   std::map<ListKey, KindSummary> kinds;  // By `kind_of`.
   std::size_t lists = 0, differing = 0;
-  // Least overlap first. Lists that one side lacks come after those whose ids changed, of which they say less.
+  // Sorted by least overlap. Lists whose ids changed come before lists that one side lacks, as they are more
+  // informative.
   std::vector<ListChange> largest;
 };
 

@@ -12,7 +12,7 @@
 namespace freshet::evaluation {
 namespace {
 
-// Over the longest list that the settings allow.
+// This is more than the longest list that the settings allow.
 constexpr std::size_t kMostOutputLineBytes = 8 * kMiB;
 
 std::string text_at(const boost::json::value& object, const char* name) {

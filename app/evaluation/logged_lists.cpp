@@ -51,7 +51,7 @@ class LoggedListFinder {
   }
 
  private:
-  // No page shows more, and a log without times would otherwise make one list of everything.
+  // No page shows more entries than this. Without a limit, a log without times would become one huge list.
   static constexpr std::size_t kMostEntries = 500;
 
   struct OpenList {
@@ -117,7 +117,8 @@ class LoggedListFinder {
     }
   }
 
-  // Like the engine, the rule knows nothing of a list's own moment.
+  // Clicks are counted only once time has moved on, so that the baseline, like the engine, cannot see those
+  // simultaneous with a list.
   void count_clicks(Time time) {
     for (const std::string_view item : clicked_now_) clicks_[item] = {clicks_[item].at(time) + 1, time};
     clicked_now_.clear();

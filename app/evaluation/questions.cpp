@@ -8,7 +8,7 @@
 namespace freshet::evaluation {
 namespace {
 
-// A *moment* is the place in the timeline of the first of some simultaneous events.
+// In this class, a "moment" is the timeline index of the first event in a group of simultaneous events.
 class QuestionFinder {
  public:
   explicit QuestionFinder(Evaluation& evaluation) : evaluation_(evaluation), visitors_(evaluation.users.size()) {}
@@ -46,10 +46,10 @@ class QuestionFinder {
 
  private:
   struct Visitor {
-    // Moments.
+    // These three are moments.
     std::size_t arrived = SIZE_MAX, visit_began = 0, last_seen = 0;
     Time time = kNever;
-    Id item = kNoId, item_before = kNoId;  // The newest, and the newest of an earlier moment.
+    Id item = kNoId, item_before = kNoId;  // The newest item, and the newest item of an earlier moment.
 
     void turn_to(Id next, std::size_t moment, Time now) {
       if (last_seen != moment) item_before = item;
@@ -78,7 +78,7 @@ class QuestionFinder {
                    evaluation_.products.of(visitor.item_before) != evaluation_.products.of(step.item);
         if (is_asked) question.given = add_given({visitor.item_before});
         break;
-      // By the time of a purchase, the cart has given it away.
+      // Ask at the start of the visit, because by the time of a purchase the cart has revealed the item.
       case Target::kRepurchase:
         is_asked = is_purchase(event) && step.bought_at && *step.bought_at < visitor.visit_began;
         question.known = visitor.visit_began;
@@ -111,7 +111,7 @@ class QuestionFinder {
     orders_[{line.user, event.order, event.order.empty() ? line.time : kNever}].push_back(line);
   }
 
-  // The cart is drawn, since the lines of an order often come sorted by item.
+  // The half of an order that serves as the cart is drawn at random, because order lines often come sorted by item.
   void ask_about_orders() {
     Random random{3};
     for (; !orders_.empty(); orders_.erase(orders_.begin())) {

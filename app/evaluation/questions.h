@@ -4,8 +4,8 @@
 
 namespace freshet::evaluation {
 
-// Walks the histories through the whole timeline, and gives the evaluation the questions of its protocol's target and
-// those about ratings. The first `unasked` interactions raise none.
+// Advances `histories` through the whole timeline, and adds to `evaluation` the questions for its protocol's target and
+// those about ratings. The first `unasked` interactions yield no questions.
 void find_questions(Evaluation& evaluation, Histories& histories, std::size_t unasked);
 
 }  // namespace freshet::evaluation

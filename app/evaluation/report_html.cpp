@@ -63,7 +63,7 @@ th:first-child, td:first-child { min-width: 10em; text-align: left; white-space:
 constexpr std::array kSeriesColors = {"#2b7bd6", "#e08a1e", "#1f9e78", "#c8579b",
                                       "#7a62d3", "#d1493f", "#3fb4cf", "#8f9a27"};
 
-// More colours could not be told apart, so they go to the incumbent, the chosen row and the best of the others.
+// Only a few colours can be told apart, so they go to the incumbent, the chosen row and the best of the others.
 std::vector<Series> series_of(const Comparison& comparison) {
   const bool ranks = comparison.task == Task::kChoices;
   std::vector<Series> all;

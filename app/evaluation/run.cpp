@@ -96,12 +96,12 @@ class ScratchEngine {
       std::ranges::transform(list.entries, std::back_inserter(request.candidates.emplace()), &LoggedList::Entry::item);
       answers.aucs.push_back(auc_of(list, engine_.reader().recommend(request).list));
     }
-    // The rules are checked against the whole catalogue.
+    // Read the rest too, because `finish` checks the rules against the whole catalogue.
     learn_until(evaluation_.timeline.events.size());
     return answers;
   }
 
-  // A choice is judged before the round that holds the first event that it may not know.
+  // Each choice is judged just before the round with the first event that the engine must not know yet.
   Answers guess_next_choices() {
     Answers answers;
     const auto occasion = [](const Question& choice) { return std::tuple(choice.user, choice.known, choice.given); };
@@ -170,7 +170,8 @@ class ScratchEngine {
   List ask_for(const Question& choice) {
     const Protocol& protocol = evaluation_.protocol;
     Request request = request_in(choice.context);
-    // The user's history already holds the views and carts of the whole order.
+    // To predict the rest of an order, leave out the user: their history already has the views and carts of the whole
+    // order.
     if (protocol.target != Target::kRestOfOrder) request.user = evaluation_.users[choice.user];
     if (choice.given != kNoId) {
       std::ranges::transform(evaluation_.given_items[choice.given], std::back_inserter(request.items),
@@ -210,14 +211,15 @@ class ScratchEngine {
   Pipeline pipeline_;
 };
 
-// Leaves the scenario's lists as they are, but for experiments, which would answer some users from another one.
+// Saves time by turning off what the scenario's lists do not depend on. It also removes experiments, which would answer
+// some users from another scenario.
 void switch_off_the_unread(EngineSettings& settings, const std::string& scenario) {
   std::erase_if(settings.scenarios, [](const auto& setting) { return setting.first.starts_with("experiments."); });
   for (auto& [name, text] : settings.scenarios) {
     if (name == "scenarios." + scenario_named_by(name) + ".publish") text = "false";
   }
   const RecommendModel model = Scenarios(settings).named(scenario).model;
-  // The ranker is trained unless it has no sources and no scenario needs it.
+  // The ranker is trained as long as it has sources or any scenario needs it, so remove both.
   const bool is_ranked = model == RecommendModel::kBlend || model == RecommendModel::kAgain;
   if (!is_ranked) {
     settings.recommend.sources.clear();
@@ -244,7 +246,8 @@ Run::Run(Task wanted, const SettingValues& values, const Protocol& protocol) : t
     settings.published_kinds = {ListKind::kTrending};
     return;
   }
-  // A service that keeps up has rounds of one record. Held-out choices are asked after a backfill.
+  // A service that keeps up has rounds of one record. Leave-one-out asks only after the whole log, so it uses full
+  // rounds.
   records_per_round = values.contains("batch.max_events") || protocol.leave_one_out ? given.max_batch_records : 1;
   scenario = protocol.scenario;
   switch_off_the_unread(settings, protocol.judged());
@@ -256,7 +259,7 @@ Run Run::on_logged_lists(const SettingValues& values, const Protocol& protocol) 
   Run run(Task::kChoices, values, protocol);
   run.ask_for(protocol.judged());
   run.ranks_logged_lists = true;
-  // A round ends at each list in any case.
+  // Large rounds are safe here, because a round ends before each logged list anyway.
   run.records_per_round = 1000;
   return run;
 }

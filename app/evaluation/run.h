@@ -12,25 +12,25 @@ struct Run {
   Task task = Task::kChoices;
   EngineSettings settings;
   std::size_t records_per_round = 1;
-  std::string scenario;          // As in a Protocol.
-  bool own_items_first = false;  // For a baseline.
+  std::string scenario;  // See Protocol::scenario.
+  bool own_items_first = false;  // For a baseline that lists the user's own favourites.
   bool ranks_logged_lists = false;
-  std::string hidden_name;  // Of a context or a user's attribute, which the engine is not told.
+  std::string hidden_name;  // The context name or user attribute to hide from the engine.
 
-  // Switches off what the task does not read.
+  // Turns off the models that the task does not need.
   Run(Task wanted, const SettingValues& values, const Protocol& protocol);
   static Run on_logged_lists(const SettingValues& values, const Protocol& protocol);
-  // Judges the answers to requests for this scenario, and no published list.
+  // Makes the run judge the answers to requests for this scenario, instead of published lists.
   void ask_for(const std::string& asked);
-  // Equal for runs that differ only in what is not read.
+  // Returns a cache key, which is equal for runs that differ only in settings that the task does not use.
   SettingValues identity() const;
 };
 
 struct Answers {
-  std::vector<Rank> ranks;  // Of each choice in its list, from 0.
+  std::vector<Rank> ranks;  // Each choice's rank in its list, from 0.
   std::size_t items_shown = 0;
   std::vector<std::optional<float>> ratings;
-  std::vector<double> aucs;  // Of each logged list.
+  std::vector<double> aucs;  // One AUC per logged list.
 };
 
 struct RunMemory {
@@ -38,7 +38,7 @@ struct RunMemory {
   std::size_t store_bytes = 0;
 };
 
-// Runs on the calling thread alone, and tells `advance` of each stretch of events that it has passed.
+// Runs on the calling thread only. It calls `advance` from time to time with the number of events just processed.
 Answers answer_questions(const Evaluation& evaluation, const Run& run, const RunMemory& memory,
                          const std::function<void(std::size_t events)>& advance);
 

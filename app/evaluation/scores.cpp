@@ -13,7 +13,7 @@ double rating_error(const Evaluation& evaluation, const Answers& answers, std::s
   return answers.ratings[at].value_or(question.mean_rating) - question.rating.value_or(0);
 }
 
-// `change` must not decrease.
+// Applies `change` to the value and its interval. `change` must be non-decreasing.
 template <class Change>
 Estimate transformed(Estimate estimate, Change change) {
   estimate.value = change(estimate.value);
@@ -87,7 +87,7 @@ Estimate paired_gain(const Evaluation& evaluation, Task task, const Answers& cha
     gain.add(evaluation.ratings[at].user, std::pow(rating_error(evaluation, incumbent, at), 2) -
                                               std::pow(rating_error(evaluation, challenger, at), 2));
   }
-  // a - b = (a² - b²) / (a + b)
+  // Convert the gain in squared error to a gain in RMSE, using a - b = (a² - b²) / (a + b).
   const double both =
       score_ratings(evaluation, challenger).rmse.value + score_ratings(evaluation, incumbent).rmse.value;
   return transformed(gain.estimate(risk), [both](double value) { return both > 0 ? value / both : 0; });

@@ -12,7 +12,7 @@ struct Quality {
 
 // A stretch of consecutive choices.
 struct Period {
-  Time time = kNever;  // Of the last of them, as is the record.
+  Time time = kNever;  // `time` and `record` are those of the period's last choice.
   std::uint64_t record = 0;
   double ndcg = 0;
 };
@@ -25,13 +25,13 @@ struct ChoiceScores {
 
 struct RatingScores {
   Estimate rmse, mae;
-  std::size_t unknown = 0;  // Scored as the mean rating so far.
+  std::size_t unknown = 0;  // Ratings without a prediction. They are scored as the mean rating so far.
 };
 
 ChoiceScores score_choices(const Evaluation& evaluation, const Answers& answers);
 RatingScores score_ratings(const Evaluation& evaluation, const Answers& answers);
 
-// How much better the challenger did on the same questions: in NDCG, or in lower RMSE.
+// Returns how much better the challenger did on the same questions, as higher NDCG or as lower RMSE.
 Estimate paired_gain(const Evaluation& evaluation, Task task, const Answers& challenger, const Answers& incumbent,
                      double risk);
 

@@ -5,7 +5,7 @@
 namespace freshet::evaluation {
 namespace {
 
-// Pins, and the items that fill up a list, have an order of their own, which their score does not show.
+// Pins and filler items are ordered by something other than their scores, so they never count as tied.
 bool is_tied(const ListEntry& first, const ListEntry& second) {
   const bool fills_up = second.score == 0 || (second.reason == Reason::kTrending && second.score < 0);
   return first.score == second.score && !fills_up && first.reason != Reason::kPinned &&

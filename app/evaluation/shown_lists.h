@@ -8,19 +8,19 @@ namespace freshet::evaluation {
 using Rank = std::uint16_t;
 inline constexpr Rank kMissed = UINT16_MAX;
 
-// What a consumer of the output would show: each user's last list, or else the trending one. For one thread at a time.
+// Holds what a consumer of the output would show: each user's last list, or else the trending list. Not thread-safe.
 class ShownLists final : public Sink {
  public:
   explicit ShownLists(const Evaluation& evaluation)
       : evaluation_(evaluation), by_user_(evaluation.users.size()), ever_shown_(evaluation.items.size()) {}
 
-  // An upper bound on what one of these holds.
+  // Returns an upper bound on the memory of one ShownLists.
   static std::size_t bytes_for(const Evaluation& evaluation);
 
   void show(const List& list);
-  // The answer to a request, in place of a published list.
+  // Uses the answer to a request as the user's list.
   void show_to(Id user, const List& list) { fill(by_user_[user], list.entries); }
-  // The place of the chosen product, from 0, or kMissed. Entries of equal score all take the last of their places.
+  // Returns the rank of the chosen product, from 0, or kMissed. Tied entries all get the worst rank among them.
   Rank judge(const Question& choice);
   // Distinct items in the lists that were judged.
   std::size_t items_shown() const;

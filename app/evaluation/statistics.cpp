@@ -18,7 +18,7 @@ Estimate ClusteredMean::estimate(double risk) const {
   double scatter = 0;
   for (const Total& user : users_) scatter += std::pow(user.sum - mean * user.count, 2);
   const double error = std::sqrt(scatter * users / (users - 1)) / count;
-  // A few heavy users among many light ones are still only a few draws.
+  // A few heavy users among many light ones amount to only a few samples, so use the effective sample size.
   const double effective_users = count * count / squared_counts;
   const boost::math::students_t distribution(std::max(effective_users - 1, 1.0));
   const double margin = error * quantile(distribution, 1 - risk / 2);

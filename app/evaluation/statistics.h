@@ -8,8 +8,8 @@
 
 namespace freshet::evaluation {
 
-// The mean of values that come from users. One user's values resemble each other, so the interval takes users, not
-// values, as the independent draws. For one thread at a time.
+// A mean with a confidence interval that is clustered by user. One user's values resemble each other, so the users, not
+// the values, count as the independent samples. Not thread-safe.
 class ClusteredMean {
  public:
   explicit ClusteredMean(std::size_t users) : users_(users) {}

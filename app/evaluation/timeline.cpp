@@ -11,10 +11,10 @@ using Place = std::pair<Time, std::uint64_t>;
 
 Place place_of(const LoggedEvent& logged) { return {logged.order, logged.arrival}; }
 
-// The event, and what the evaluation and its results hold for it.
+// Estimates the memory for the event, and for the questions and results that come from it.
 std::size_t bytes_to_evaluate(const Event& event) {
   std::size_t bytes = 640 + 2 * (event.user.size() + event.item.size()) + event.alias.size() + event.order.size();
-  // The impressions of a list share theirs.
+  // The impressions of one list share a context, so count it only for the first.
   if (event.context && event.position <= 1) bytes += memory_of(*event.context);
   if (!event.details) return bytes;
   const auto add_texts = [&bytes](const std::vector<std::string>& texts) {
@@ -34,7 +34,8 @@ std::size_t bytes_to_evaluate(const Event& event) {
 Timeline read_timeline(Source& source, std::vector<Event> catalogue, const TimelineLimits& limits,
                        const std::function<void()>& on_record) {
   Timeline timeline{.catalogue = std::move(catalogue)};
-  std::deque<LoggedEvent>& heap = timeline.events;  // With the oldest on top, until the end.
+  // A heap with the oldest event on top, until it is sorted at the end.
+  std::deque<LoggedEvent>& heap = timeline.events;
   std::deque<LoggedEvent> descriptions;
   std::optional<Place> newest_left_out;
   std::size_t bytes = 0;

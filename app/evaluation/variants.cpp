@@ -109,7 +109,7 @@ bool is_in_force(const SettingValues& values, const std::string& name, const std
   const SettingValues others = changed(values, {{name, value}});
   const std::string scenario = scenario_named_by(name);
   if (scenario.empty() || values.contains(name)) return value_in_force(values, name) == value_in_force(others, name);
-  // A scenario's defaults go by its model, and have no spelling.
+  // A scenario's defaults depend on its model and are not listed as values, so compare the resulting scenarios.
   const auto traits = [&scenario](const SettingValues& given) {
     const Scenario made = scenario_in(given, scenario);
     return std::tuple(made.model, made.k, made.allows_seen, made.filter.is_empty(), made.at_most, made.rest_after,

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// All that the state holds about the user, as JSON Lines that `replay` reads under any input.* settings.
+// Returns all that the state holds about the user, as JSON Lines that `replay` reads under any input.* settings.
 std::string export_user(const Reader& reader, const std::string& user);
 
 }  // namespace freshet

@@ -20,12 +20,12 @@ Time GeneratorOptions::time_of(std::uint64_t record) const {
   return end - kLogSpan + static_cast<Time>(record) * step / unit * unit;
 }
 
-// Users and items take no memory: each one's traits are drawn afresh from the seed and its number.
+// Users and items take no memory, because their traits are recomputed from the seed and their number.
 struct Generator::World {
   struct Session {
     std::size_t user = 0;
     std::size_t genre = 0;
-    std::size_t place = 0;  // Of the last item, within its genre.
+    std::size_t place = 0;  // The index of the last item within its genre.
     bool open = false;
   };
   enum Trait : std::uint64_t { kTaste, kGenerosity, kQuality };
@@ -43,14 +43,14 @@ struct Generator::World {
   double progress() const { return static_cast<double>(made) / static_cast<double>(options.events); }
   std::size_t items_of(std::size_t genre) const { return (options.items - genre + genres - 1) / genres; }
 
-  // Two favourite genres. Some users replace the first one at some point.
+  // Returns the user's two favourite genres. Some users change the first one during the log.
   std::array<std::size_t, 2> taste_of(std::size_t user) const {
     Random drawn = traits(kTaste, user);
     const std::size_t first = drawn.below(genres), second = drawn.below(genres), later = drawn.below(genres);
     return {progress() > 3 * drawn.unit() ? later : first, second};
   }
 
-  // The most popular places move on over time, as new items come out.
+  // Draws an index within the genre. Popularity shifts to later indexes over time, as if new items were released.
   std::size_t popular_place(std::size_t genre) {
     const std::size_t count = items_of(genre);
     const auto front = static_cast<std::size_t>(progress() * static_cast<double>(count) / 4);

@@ -9,10 +9,10 @@ namespace freshet {
 
 struct GeneratorOptions {
   std::uint64_t events = 100'000;
-  std::size_t users = 0;  // 0: in proportion to the events, as for the items.
+  std::size_t users = 0;  // For both `users` and `items`, 0 derives the number from `events`.
   std::size_t items = 0;
   std::uint64_t seed = 1;
-  double rated_share = 0.3;            // Of the events; the others are views, likes, carts and purchases.
+  double rated_share = 0.3;  // The share of events that are ratings. The rest are views, likes, carts and purchases.
   Time end = 1'735'689'600 * kSecond;  // 2025-01-01.
 
   // Records are spread evenly over the 90 days before the end.
@@ -20,16 +20,15 @@ struct GeneratorOptions {
 };
 
 // A synthetic log with tastes, popularity skew, sessions and drift. Users are named like `ada-17` and items like
-// `silent-harbor`. The same options give the same events. For one thread at
-// a time.
+// `silent-harbor`. The same options give the same events. Not thread-safe.
 class Generator : public Source {
  public:
   explicit Generator(const GeneratorOptions& options);
   ~Generator() override;
 
-  // One event a record.
+  // Each record has one event.
   void read(Batch& batch, std::size_t max_records) override;
-  // A kDescribeItem event for each item, with its title and genre. `read` gives none of these.
+  // Returns a kDescribeItem event for each item, with its title and genre. `read` never returns these.
   std::vector<Event> catalogue() const;
 
  private:

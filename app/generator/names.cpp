@@ -45,7 +45,7 @@ std::string generated_user(std::size_t number) {
 
 std::string generated_item(std::size_t number) {
   const auto& nouns = kGenreWords[number % kGenres].nouns;
-  // The two counts share no factor, so every pair comes up once before a sequel is needed.
+  // The numbers of adjectives and nouns are coprime, so every pair is used once before a sequel number is needed.
   const std::size_t place = number / kGenres, sequel = place / (kAdjectives.size() * nouns.size());
   std::string name(kAdjectives[(place + 2 * (number % kGenres)) % kAdjectives.size()]);
   name.append("-").append(nouns[place % nouns.size()]);

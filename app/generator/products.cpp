@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array<std::string_view, kDepartments> kDepartmentNames = {"Coffee", "Kitchen", "Pets",
                                                                          "Garden", "Desk",    "Bath"};
-// Their number shares no factor with that of the kinds, so every pair comes up once before a new series is needed.
+// The numbers of brands and kinds are coprime, so every pair is used once before a series number is needed.
 constexpr auto kBrands = std::to_array<std::string_view>({"Alder", "Brio", "Corvo", "Dune", "Ember"});
 
 constexpr std::array<ProductFamily, kFamilies> kProductFamilies = {{

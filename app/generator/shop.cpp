@@ -10,7 +10,7 @@
 
 namespace freshet {
 
-// Customers take no memory: each one's habits are drawn afresh from the seed and their number.
+// Customers take no memory, because their habits are recomputed from the seed and their number.
 class Shop::Visit {
  public:
   Visit(Shop& shop, Time start, const Widgets& widgets)
@@ -46,7 +46,7 @@ class Shop::Visit {
   Random habit(std::size_t topic) const {
     return {Random{shop_.options_.seed + topic}.next() ^ Random{customer_}.next()};
   }
-  // Most of those who favour a department live in one country, so a first-time visitor's country tells something.
+  // Most customers who favour a department live in one country, so that a first-time visitor's country is informative.
   std::shared_ptr<const AttributeValues> usual_context() const {
     constexpr std::array kCountries = {"DE", "FR", "GB", "US"};
     Random own = habit(kFamilies + 1);
@@ -57,7 +57,7 @@ class Shop::Visit {
   }
   std::size_t some_department() { return departments_[happens(0.65) ? 0 : 1]; }
 
-  // In a range too small to have the family, any product stands in.
+  // Draws a product of the family. If the shop is too small to have that family, it returns another product.
   std::size_t product_of(std::size_t family, Random& random) const {
     const std::size_t items = shop_.options_.items;
     if (family >= items) return family % items;
@@ -106,7 +106,7 @@ class Shop::Visit {
     } while (happens(0.6));
     look_at_widget("product_page", {product});
     if (!happens(0.4) || !put_in_cart(product) || !happens(0.6)) return;
-    // Often the same brand's.
+    // The companion product is often of the same brand.
     const std::size_t other = first_family + family_of_product(family).companion,
                       matching = product / kFamilies * kFamilies + other;
     const std::size_t companion = matching < shop_.options_.items && happens(0.6) ? matching : usual_product(other);
@@ -124,7 +124,7 @@ class Shop::Visit {
     if (!widgets_) return;
     Request request{.scenario = scenario, .user = user_, .context = *context_};
     request.filter.params["department"] = AttributeValue::text(department_name(departments_[0]));
-    request.filter.k = 6;  // A screen's worth.
+    request.filter.k = 6;  // As many as fit on a screen.
     std::ranges::transform(products, std::back_inserter(request.items), product_id);
     const List list = widgets_(request);
     for (std::uint16_t place = 0; const ListEntry& entry : list.entries)
@@ -168,7 +168,7 @@ class Shop::Visit {
   std::string user_, cookie_;
   std::array<std::size_t, 2> departments_{};
   std::vector<std::size_t> cart_;
-  std::shared_ptr<const AttributeValues> context_;  // Only where there are widgets to give it to.
+  std::shared_ptr<const AttributeValues> context_;  // Set only if there are widgets.
 };
 
 Shop::Shop(const GeneratorOptions& options) : options_(options), random_{options.seed} {
@@ -177,7 +177,7 @@ Shop::Shop(const GeneratorOptions& options) : options_(options), random_{options
     options_.items = std::max<std::size_t>(2 * kFamilies, std::lround(1.7 * std::sqrt(options.events)));
 }
 
-// The clock goes by the records so far, and a visit begins whenever no event is due.
+// Time advances with the number of records, and a new visit begins whenever no planned event is due.
 void Shop::read(Batch& batch, std::size_t max_records) {
   batch.records = std::min<std::uint64_t>(max_records, options_.events - records_);
   batch.events.clear();

@@ -9,22 +9,24 @@
 namespace freshet {
 
 // A synthetic shop. Its customers compare products, restock their usual supplies, buy what goes with a product, and
-// return a few things; some come as an alias, and log in to pay. The same calls give the same events. For one thread at
-// a time.
+// return a few things. Some browse under an alias, and log in to pay. The same calls give the same events. Not
+// thread-safe.
 class Shop final : public Source {
  public:
-  // Answers for a widget: `home`, `category` with a $department, `product_page`, `cart`, or a built-in scenario.
+  // Returns the list for a widget: `home`, `category` with a $department, `product_page`, `cart`, or a built-in
+  // scenario.
   using Widgets = std::function<List(const Request&)>;
 
   explicit Shop(const GeneratorOptions& options);
 
-  // The log that the options describe, without widgets, one event a record.
+  // Reads the log that the options describe. It has no widgets, and each record has one event.
   void read(Batch& batch, std::size_t max_records) override;
   std::vector<Event> catalogue() const;
 
-  // To go on after the log. With widgets, the customer is shown their lists, and clicks what appeals.
+  // Plans one more visit, to continue after the log. With widgets, the customer sees their lists and clicks what
+  // appeals.
   void begin_visit(Time start, const Widgets& widgets = {});
-  // The oldest event of the visits so far, unless it lies after that time.
+  // Removes and returns the oldest planned event, unless it is later than `time`.
   std::optional<Event> next_until(Time time);
 
  private:

@@ -71,11 +71,12 @@ class Adviser {
   void doubt(std::string text) { trial_.advice.doubts.push_back(std::move(text)); }
   bool is_given(Field field) const { return trial_.is_given(setting_of(Content::kEvents, field)); }
 
-  // The sample as if every type were known, since an unknown one hides what else is wrong.
+  // Reads the sample as if every type were known, because an unknown type hides a record's other errors.
   Trial with_all_types() const {
     Trial lenient = trial_;
     if (trial_.rejected(RejectCause::kUnknownType) == 0) return lenient;
-    // A type that may be such as a heartbeat needs no ids. But if there is no other, some of them must have ids.
+    // First ignore the unclear types, which may be events without ids, such as heartbeats. If that leaves nothing,
+    // count them, since some type must carry the ids.
     for (const char* unclear_weight : {"0", "1"}) {
       lenient = trial_;
       for (const auto& [place, rejection] : trial_.result().rejections) {
@@ -129,7 +130,7 @@ class Adviser {
     return true;
   }
 
-  // Whether the field is found at these paths without a setting.
+  // Whether the decoder would find the field at these paths without any further setting.
   bool found_anyway(Field field, const std::vector<std::string>& paths) const {
     const std::vector<std::string>& of_preset = trial_.settings().input.sources[field];
     if (!of_preset.empty())
@@ -159,7 +160,8 @@ class Adviser {
     return guesser;
   }
 
-  // Where no name tells, the values must leave no choice; without a header, the order decides.
+  // Assigns the user and the item when their names give no hint. That works only if exactly enough paths look like ids
+  // or, in a file without a header, if the first two columns do. Otherwise it records a doubt and returns false.
   bool guess_ids_by_values(const FieldGuesser& guesser, std::map<Field, FieldGuess>& guesses) {
     std::vector<Field> open;
     for (const auto& [field, guess] : guesses) {
@@ -233,7 +235,7 @@ class Adviser {
     if (by_position) return place_columns(guesses);
     if (guesses.contains(kItemField)) line_id_ = guesses[kItemField].line_id;
 
-    // The ids are judged by the records that they mend, and each other field by those that it spoils.
+    // Judge the guesses for ids by how many records they fix, and the other guesses by how many they break.
     const Trial before = trial_;
     for (const auto& [field, guess] : guesses) {
       if (field <= kItemField && (missed > 0 || !guess.line_id.empty()) && !guess.paths.empty() &&
@@ -255,7 +257,7 @@ class Adviser {
     const Trial before = trial_;
     suggest_paths(field, guess);
     trial_.read();
-    // Dates that can be read in two ways are settled later.
+    // Ambiguous dates do not count against the guess, because settle_dates handles them later.
     const bool is_time =
         field == kTimeField && std::ranges::any_of(survey_.at(guess.paths[0]).texts, [](const std::string& text) {
           return parse_time(text, DateStyle::kDayFirst) || parse_time(text, DateStyle::kMonthFirst);
@@ -271,7 +273,8 @@ class Adviser {
     if (!deletes || !trial_.settings().input.deleted.empty()) return;
     const std::vector<std::string> type_paths = trial_.settings().input.sources[kTypeField];
     const bool is_type = std::ranges::count(type_paths, deletes->path) > 0 || found_anyway(kTypeField, {deletes->path});
-    // As the type, `delete` deletes already, and the user may have named the others.
+    // If the same field is the event's type, the value `delete` already deletes, and the user may have mapped the other
+    // values.
     if (is_type && (is_given(kTypeField) || trial_.rejected(RejectCause::kUnknownType) == 0)) return;
     const Trial before = trial_;
     if (is_type) trial_.suggest("input.type", "none", "it tells what happened to a row, not what a user did");
@@ -285,7 +288,7 @@ class Adviser {
         fmt::format("Cannot tell how to read the deletes that '{}' marks. See input.deleted.", excerpt(deletes->path)));
   }
 
-  // A record is rejected for its first unknown type, which may hide others.
+  // Repeats until no new type turns up, because a record is rejected for its first unknown type, which may hide others.
   void name_types() {
     const Trial before = trial_;
     std::vector<std::string> names, unclear;
@@ -328,7 +331,7 @@ class Adviser {
     }
   }
 
-  // One date such as 31/01/2024 settles the order of all.
+  // One unambiguous date, such as 31/01/2024, settles the order of day and month for all.
   void settle_dates() {
     const std::size_t bad_times = trial_.rejected(RejectCause::kBadTime);
     if (trial_.settings().input.dates != DateStyle::kAuto || bad_times == 0 || doubts_dates_) return;
@@ -375,8 +378,8 @@ class Adviser {
     trial_.read();
   }
 
-  // Some exports call the money for all of a line's units its price. That shows where a product is bought in different
-  // quantities: the price of one unit is what stays the same.
+  // Some exports use "price" for a line's total. To detect that, look at products that were bought in different
+  // quantities: the true unit price is the one that stays the same.
   bool prices_are_totals() const {
     std::set<std::pair<std::string, long long>> as_units, as_totals;
     for (const Event& event : trial_.result().events) {
@@ -420,11 +423,13 @@ class Adviser {
     if (!any(is_purchase)) return;
     for (const Field field : {kOrderField, kQuantityField}) try_paths(field, guesser.guess(field));
     place_money(guesser);
-    // Several returns may bear the number of one line, and would then count as one.
+    // Use the line id only if all events are purchases. Several returns may carry the same line id, and would count as
+    // one.
     const auto is_ordered = [&](const Event& event) { return is_purchase(event) && !event.order.empty(); };
     if (!line_id_.empty() && std::ranges::all_of(trial_.result().events, is_ordered))
       try_paths(kLineField, {{line_id_}});
-    // Among other kinds of event, such a status may be that of a return, which must stay.
+    // Filter by order status only if all events are purchases. Otherwise the status may mark a return, which must be
+    // kept.
     const std::optional<FilterCondition> valid = valid_orders_in(survey_);
     if (!valid || !trial_.settings().input.filter.empty() || !std::ranges::all_of(trial_.result().events, is_purchase))
       return;
@@ -493,7 +498,7 @@ class Adviser {
   const Sample& sample_;
   Trial trial_;
   Survey survey_;
-  std::string line_id_;  // The path that is named like the item, but numbers the lines of orders.
+  std::string line_id_;  // A path whose name suggests the item, but which holds the ids of order lines.
   bool doubts_dates_ = false;
 };
 

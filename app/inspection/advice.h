@@ -12,16 +12,16 @@ struct Suggestion {
 
 struct Advice {
   std::vector<Suggestion> settings;
-  std::vector<std::string> notes;   // What is worth knowing.
-  std::vector<std::string> doubts;  // What no setting mends, or only the user can decide.
+  std::vector<std::string> notes;  // Remarks that are not problems.
+  std::vector<std::string> doubts;  // Problems that no setting fixes, or that only the user can decide.
   Content content = Content::kEvents;
-  DryRun mended;  // With the settings.
+  DryRun mended;  // How the sample reads with the suggested settings.
 };
 
-// The settings that would make more of the sample readable. It changes none of the `given` ones.
+// Suggests settings that would make more of the sample readable. It never changes a setting in `given`.
 Advice advise(const Sample& sample, const SettingValues& given, Time now);
 
-// Whether any event of the dry run is more than ignored.
+// Whether the dry run has any event that the engine would use, apart from logins.
 bool gives_something(const DryRun& dry_run, const EventTypes& types);
 
 }  // namespace freshet

@@ -13,7 +13,7 @@ bool is_among_names(const std::string& name, const char* names) {
   return std::ranges::count(SettingTable::split_list(names), name) > 0;
 }
 
-// Nothing unless all of the path's values are numbers from 0 up.
+// Returns nullopt unless all of the path's values are non-negative numbers.
 std::optional<double> greatest_number_at(const Survey& survey, const std::string& path) {
   std::optional<double> greatest;
   for (std::string_view text : survey.at(path).texts) {
@@ -26,7 +26,7 @@ std::optional<double> greatest_number_at(const Survey& survey, const std::string
   return greatest;
 }
 
-// A duration and a length are comparable only in the same unit, with which their names end.
+// Finds the field with the item's length for a field of time watched. Both names must end in the same unit.
 std::string length_beside(const Survey& survey, const std::string& duration) {
   for (const std::string unit : {"ms", "seconds", "sec", "s", "minutes", ""}) {
     const auto is_named = [&unit](const std::string& path, const char* names) {
@@ -78,7 +78,7 @@ EngagementGuess guess_engagement(const Survey& survey) {
     if (!greatest || survey.distinct_at(path) < 3) continue;
     if (is_among_names(name, kPercentages) && *greatest > 1) return {path, "100"};
     if ((is_among_names(name, kShares) || is_among_names(name, kPercentages)) && *greatest <= 1) return {path};
-    // Replays take a ratio above 1.
+    // A ratio can exceed 1 when an item is played again.
     if (is_among_names(name, kShares) && name.ends_with("ratio")) return {path, "1"};
     if (std::string length = length_beside(survey, path); !length.empty()) return {path, std::move(length)};
   }

@@ -7,9 +7,9 @@
 
 namespace freshet {
 
-// These go only by names that leave no doubt, and by values that fit them.
+// These functions guess only from unambiguous field names whose values fit.
 
-// The parts of input.context: the fields that tell where a user is, or on what.
+// Returns the value for input.context: the fields that describe a user's location or device.
 std::vector<std::string> guess_context(const Survey& survey);
 
 // The values of input.engagement and input.length. Either may be empty.

@@ -11,7 +11,7 @@
 namespace freshet {
 namespace {
 
-// Fewer values may all differ, or all be alike, by chance.
+// With fewer values than this, they may all differ or all be equal by chance.
 constexpr std::size_t kValuesToJudge = 8;
 constexpr int kRankOfAHint = 100;
 
@@ -42,7 +42,7 @@ bool is_list_of_ids(std::string_view value) {
   return parts > 1;
 }
 
-// For names that are none of the common ones.
+// Ranks a name that is not one of the common names, by the words that it contains.
 std::optional<int> rank_of_hint(const std::string& name, Field field) {
   const auto says = [&name](std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&name](std::string_view word) { return name.find(word) != std::string::npos; });
@@ -78,12 +78,12 @@ std::optional<int> rank_of_hint(const std::string& name, Field field) {
 
 }  // namespace
 
-// Lower is likelier; nothing if the path's name does not speak of the field.
+// Ranks how well the path's name fits the field, where lower is better. Returns nullopt if it does not fit at all.
 std::optional<int> FieldGuesser::rank_of(const std::string& path, Field field) const {
   if (survey_.naming == Survey::kPositions || path.find_first_not_of(".$") == std::string::npos) return std::nullopt;
   std::vector<std::string> steps = survey_.is_top_level(path) ? std::vector{path} : split_path(path);
   std::erase(steps, "[*]");
-  // A deep `type` or `time` is that of something else.
+  // A deeply nested `type` or `time` belongs to something other than the event.
   if (steps.empty() || (field > kItemField && steps.size() > 3)) return std::nullopt;
   const std::string last = plain_name(steps.back());
   std::string owner = steps.size() > 1 ? plain_name(steps[steps.size() - 2]) : "";
@@ -100,7 +100,7 @@ std::string_view FieldGuesser::objection(Field field, const std::string& path) c
   const std::vector<std::string>& values = values_at(path);
   const std::size_t distinct = survey_.distinct_at(path);
   const std::optional<int> rank = rank_of(path, field);
-  // The first rows of a log may all be one user's, and one without a type may be nothing but purchases.
+  // Some fields may be constant: the first rows of a log may all be one user's, or all be purchases.
   const bool may_be_constant = (field == kUserField && rank && *rank < kRankOfAHint) || field > kTimeField ||
                                (field == kTypeField && values_fit(field, path));
   if (distinct == 1 && values.size() >= (field == kRatingField ? 3 : kValuesToJudge) && !may_be_constant)
@@ -150,7 +150,8 @@ bool FieldGuesser::values_fit(Field field, const std::string& path) const {
     return survey_.distinct_at(path) <= 50 && mostly(values, rank_of(path, field) ? 0.2 : 0.6, is_type);
   }
   if (field == kTimeField) return mostly(values, 0.9, is_recent_time);
-  // Under another name, small numbers are as likely a quantity or a price.
+  // Guess a rating from its values only if there is no header. In a column with another name, small numbers are as
+  // likely to be a quantity or a price.
   return field == kRatingField && survey_.naming == Survey::kPositions && survey_.paths.size() <= 6 &&
          std::stoul(path) > 2 && survey_.distinct_at(path) <= 21 && mostly(values, 0.99, [](std::string_view value) {
            return std::abs(parse_rating(value).value_or(9999)) <= 1000;
@@ -168,13 +169,14 @@ std::vector<std::string> FieldGuesser::named_paths(Field field) const {
   return paths;
 }
 
-// Gives the likeliest candidate, if that was dropped.
+// Removes the candidates that hold ids of order lines, if a better one exists. Returns the top candidate if it was
+// removed, and otherwise an empty string.
 std::string FieldGuesser::drop_line_ids(std::vector<std::string>& candidates) const {
   const auto is_line_id = [this](const std::string& path) { return numbers_order_lines(survey_, path); };
   const auto is_product = [this](const std::string& path) { return names_products(survey_, path); };
   if (candidates.empty() || !is_line_id(candidates[0])) return "";
   std::string first = candidates[0];
-  // Numbers that count lines are surely no products, so anything else that could name one is better.
+  // Line numbers are certainly not products, so any other field that could name a product is better.
   const bool counts = counts_order_lines(survey_, first);
   if (counts && std::ranges::all_of(candidates, is_line_id) && !named_paths(kOrderField).empty()) {
     std::vector<std::string> others = named_paths(kTitleField);

@@ -9,26 +9,27 @@ namespace freshet {
 
 struct FieldGuess {
   std::vector<std::string> paths;  // To be tried in turn. Empty if nothing fits.
-  bool by_name = false;            // Otherwise only the values, or the order, speak for it.
-  std::string line_id;             // A path that is named like the item, but numbers the lines of orders.
+  bool by_name = false;  // If false, the guess rests only on the values or the column order.
+  std::string line_id;  // A path whose name suggests the item, but which holds the ids of order lines.
 };
 
-// Guesses where a survey has each field. No path is given out twice. For one thread at a time.
+// Guesses which of a survey's paths holds each field. No path is assigned twice. Not thread-safe.
 class FieldGuesser {
  public:
   FieldGuesser(const Survey& survey, const EventTypes& types) : survey_(survey), types_(types) {}
 
-  // By a name whose values do not belie it; for the type, the rating and the time also by values alone.
+  // Picks paths whose names suggest the field and whose values do not contradict that. The type, the rating and the
+  // time can also be recognised by their values alone.
   FieldGuess guess(Field field);
-  // The free paths whose values could be those of users or items, in their order.
+  // Returns the unassigned paths whose values could be user or item ids, in the survey's order.
   std::vector<std::string> possible_ids() const;
-  // The free paths that hold only 0 and 1, or false and true.
+  // Returns the unassigned paths that hold only 0 and 1, or false and true.
   std::vector<std::string> flags() const;
   void reserve(const std::string& path) { taken_.insert(path); }
 
   // Why the path cannot hold the field, such as "never varies"; empty if it can.
   std::string_view objection(Field field, const std::string& path) const;
-  // If the rows describe items, and nobody acts in them: the path of their ids.
+  // Returns the path of the item ids if the sample looks like a catalogue: its rows describe items, and name no user.
   std::optional<std::string> catalogue_id() const;
 
  private:

@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// What `freshet inspect` prints: how the sample reads, and the settings that would mend it, as flags for a shell.
+// Returns what `freshet inspect` prints: how the sample reads, and the settings that would fix it, as shell flags.
 std::string inspection_report(const Sample& sample, const SettingValues& given, Time now);
 
 }  // namespace freshet

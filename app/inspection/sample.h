@@ -13,7 +13,7 @@ namespace freshet {
 struct DryRun {
   std::string format;
   std::string problem;  // Why nothing could be read.
-  // For a delimited file: what each column is read as, or nothing.
+  // For a delimited file: each column's name and the field that it is read as, which is empty if it is unused.
   std::vector<std::pair<std::string, std::string>> columns;
   std::size_t records = 0;
   std::size_t left_out = 0;
@@ -28,8 +28,7 @@ struct DryRun {
   }
 };
 
-// The first records of a file or a topic, kept so that they can be read under several settings. For one thread at a
-// time.
+// The first records of a file or a topic, kept so that they can be read under several settings. Not thread-safe.
 class Sample {
  public:
   virtual ~Sample() = default;

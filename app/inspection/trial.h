@@ -4,12 +4,13 @@
 
 namespace freshet {
 
-// Suggested settings, and how a sample reads with them. A copy is a state to go back to.
+// A set of suggested settings, and how a sample reads with them. To undo later suggestions, keep a copy and assign it
+// back.
 class Trial {
  public:
   Trial(const Sample& sample, const SettingValues& given, Time now);
 
-  // Passes over a setting that the user gave, and one that cannot be spelled. `read` then shows the result.
+  // Adds a setting, unless the user gave it or it is invalid. Call `read` afterwards to update the result.
   void suggest(const std::string& name, const std::string& value, const std::string& reason);
   void read();
 
@@ -17,7 +18,7 @@ class Trial {
   const DryRun& result() const { return advice.mended; }
   bool is_given(const std::string& name) const { return given_->contains(name); }
   std::size_t rejected(RejectCause cause) const;
-  // Rejected records whose user or item was not found, or is no id.
+  // Counts the rejected records whose user or item is missing or is not a valid id.
   std::size_t without_ids() const;
 
   Advice advice;

@@ -5,7 +5,7 @@
 namespace freshet {
 
 std::string_view guess_type(std::string_view name) {
-  // The first that starts a word wins.
+  // The first stem that begins a word of the name wins.
   constexpr std::pair<std::string_view, const char*> kStems[] = {
       {"return", "refund,return"},
       {"dislike", "dislik,thumbs_down,thumb_down,downvot,not_interested"},

@@ -4,8 +4,8 @@
 
 namespace freshet {
 
-// The built-in type that a name such as `product_viewed` speaks of. `ignore` if it undoes or only shows something, and
-// empty if there is no telling. The name is as EventTypes::spelling gives it.
+// Guesses the built-in type for a name such as `product_viewed`. Returns `ignore` if the event undoes or merely
+// displays something, and an empty string if there is no good guess. `name` must come from EventTypes::spelling.
 std::string_view guess_type(std::string_view name);
 
 }  // namespace freshet

@@ -4,7 +4,8 @@
 
 namespace freshet {
 
-// The preset whose line "# Recognised by: a and b; c" names paths that the survey holds. Empty if there is none.
+// Returns the first preset that matches the survey, or an empty string. A preset with the line "# Recognised by: a and
+// b; c" matches if the survey has both the paths a and b, or the path c.
 std::string recognize_preset(const Survey& survey);
 
 }  // namespace freshet

@@ -14,7 +14,7 @@ struct Interval {
 
 struct Estimate {
   double value = 0;
-  std::optional<Interval> interval;  // None where there are too few users.
+  std::optional<Interval> interval;  // Nullopt if there are too few users.
 };
 
 boost::json::value estimate_json(const std::optional<Estimate>& estimate);

@@ -7,19 +7,18 @@
 
 namespace freshet {
 
-// One line on stderr that follows long work. It shows only on a terminal, and goes when the work ends. For one thread
-// at a time.
+// A progress line on stderr. It appears only on a terminal, and is cleared when the work ends. Not thread-safe.
 class ProgressLine {
  public:
   ProgressLine();
   ProgressLine(const ProgressLine&) = delete;
   ~ProgressLine() { clear(); }
 
-  // With a total, shows a bar; with a total of 0, the count and its rate. Cheap enough to call for every round.
+  // Shows a bar, or the count and its rate if `total` is 0. It is cheap enough to call for every round.
   void show(std::string_view task, std::uint64_t done, std::uint64_t total);
   void clear();
   double seconds() const;
-  // Lasts as long as this object.
+  // The returned function must not outlive this object.
   ReportProgress reporter();
 
  private:

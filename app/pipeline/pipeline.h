@@ -6,23 +6,24 @@
 
 namespace freshet {
 
-// The one loop that joins a source, the engine and a sink. `run`, `replay`, `evaluate`, `demo` and the tests all
-// drive it; only the driver knows the clock. For the thread that owns the engine.
+// Connects a source, the engine and a sink. `run`, `replay`, `evaluate`, `demo` and the tests all use it. It has no
+// clock: the caller decides when each step happens. Use it only on the engine's thread.
 class Pipeline final : private ListSink {
  public:
   Pipeline(Source& source, Engine& engine, Sink& sink, Workers& workers, std::size_t max_batch_records)
       : source_(source), engine_(engine), sink_(sink), workers_(workers), max_batch_records_(max_batch_records) {}
 
-  // Reads one batch, applies it and publishes. Returns the number of records read; with none, does nothing.
+  // Reads one batch, applies it and publishes the lists. Returns the number of records read, and does nothing if there
+  // are none.
   std::uint64_t round();
-  // As on Engine.
+  // These call the Engine methods of the same names, and send the resulting lists to the sink.
   void apply(const Batch& batch);
   bool sweep_step();
   void settle();
   void republish(std::span<const ListKey> keys);
 
   // Waits until the sink has made the output durable, and only then begins to store the state. `save_progress` is
-  // called between the two, to note where the source and the sink stand.
+  // called in between, to record the positions of the source and the sink.
   void begin_checkpoint(const std::function<void(CheckpointMetadata&)>& save_progress = {});
 
   std::uint64_t published_lists() const { return published_lists_; }

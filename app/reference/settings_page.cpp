@@ -14,7 +14,7 @@
 namespace freshet {
 namespace {
 
-// With spaces, so that a long list can wrap.
+// Puts spaces between the values, so that a long list can wrap.
 std::string default_cell(const SettingTable::Entry& entry) {
   std::vector<std::string> parts = SettingTable::split_list(entry.value);
   for (const auto& [member, value] : entry.members) parts.push_back(fmt::format("{}={}", member, value));

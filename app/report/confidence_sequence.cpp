@@ -6,12 +6,12 @@
 namespace freshet {
 namespace {
 
-// The intervals are tightest at about so many conversions in two equal arms, which is where a lift of 10% shows.
+// The intervals are tightest at about this many conversions in two equal arms, where a lift of 10% becomes detectable.
 constexpr double kTightestAt = 3000;
-// The weight, in users, of the shares in the prior of the test for an uneven split.
+// The strength, in users, of the prior around the configured shares in the test for an uneven split.
 constexpr double kSplitPrior = 500;
 
-// How many standard errors the boundary of a normal mixture lies from the mean.
+// Returns the half-width of the normal-mixture confidence sequence, in standard errors.
 double critical_value(double conversions, double risk) {
   const double surprise = -2 * std::log(risk);
   const double progress = conversions * (surprise + std::log1p(surprise)) / kTightestAt;
@@ -35,14 +35,14 @@ std::optional<Margins> margins_of(const UserTotals& arm, const UserTotals& contr
   // An unequal split is worth only as much as a smaller equal one.
   const double critical =
       critical_value(both.conversions * 4 * arm.users * control.users / both.users / both.users, risk);
-  // An arm that has had few conversions by chance also looks steadier than it is.
+  // An arm that has had few conversions by chance also has too low a variance, so use at least the pooled variance.
   const auto margin = [&](const UserTotals& own) {
     return critical * critical * std::max(variance_among(own), variance_among(both)) / own.users;
   };
   return Margins{margin(arm), margin(control)};
 }
 
-// std::lgamma writes to a global.
+// std::lgamma is not thread-safe, because it writes to a global.
 double log_gamma(double number) {
   int sign = 0;
   return lgamma_r(number, &sign);
@@ -63,7 +63,7 @@ std::optional<Interval> interval_of_difference(const UserTotals& arm, const User
   return Interval{difference - margin, difference + margin};
 }
 
-// Fieller's interval: the ratios r for which the arm's mean less r times the control's could be 0.
+// Fieller's interval: the ratios r for which (arm's mean - r × control's mean) could be 0.
 std::optional<Interval> interval_of_lift(const UserTotals& arm, const UserTotals& control, double risk) {
   const std::optional<Margins> margins = margins_of(arm, control, risk);
   if (!margins) return std::nullopt;
@@ -73,7 +73,8 @@ std::optional<Interval> interval_of_lift(const UserTotals& arm, const UserTotals
   return Interval{std::max(0.0, (middle - root) / square) - 1, (middle + root) / square - 1};
 }
 
-// The likelihood under a Dirichlet mixture of shares, over that under the given ones, is a martingale if they are true.
+// The ratio of the likelihood under a Dirichlet mixture of shares to that under the given shares is a martingale if the
+// given shares are true. So it ever exceeds 1 / risk with a chance of at most `risk`.
 bool is_uneven_split(std::span<const double> counts, std::span<const double> shares, double risk) {
   double total = 0, log_ratio = 0;
   for (std::size_t at = 0; at < counts.size(); ++at) {

@@ -5,19 +5,19 @@
 
 namespace freshet {
 
-// What `freshet report` and /v1/report say.
+// The contents of `freshet report` and /v1/report.
 struct Earnings {
   std::uint64_t seq = 0;
   std::map<std::string, ScenarioOutcomes> scenarios;
   std::vector<Standing> experiments;
-  Currency currency;  // Of `revenue`. None if the amounts name none.
+  Currency currency;  // The currency of all revenue, or none if no amount names one.
   std::map<std::string, Time> experiment_starts;
   std::map<std::string, EntryCounts> exploration;
 };
 
 inline constexpr std::size_t kAllDays = 1'000'000;
 
-// Keeps so many days, up to the newest on which anything was counted.
+// Keeps the daily figures of the last `days` days, ending with the newest day on which anything was counted.
 Earnings earnings_of(const Reader& reader, std::size_t days);
 
 std::string earnings_as_json(const Earnings& earnings);

@@ -8,10 +8,10 @@ namespace freshet {
 namespace {
 
 constexpr double kFalseWinnerRisk = 0.05, kFalseUnevenRisk = 0.001;
-// Arms that are known to be closer than this are not worth more waiting.
+// Once the arms are known to differ by less than this, the experiment is a tie.
 constexpr double kNegligibleLift = 0.02;
-// A person who shops again without logging in is a second user in the same arm, so the counts stray further than those
-// of single draws would.
+// A person who returns without logging in counts as a second user in the same arm. So the arms' user counts vary more
+// than independent draws would.
 constexpr double kUsersPerDraw = 2;
 
 UserTotals totals_for(const ArmOutcomes& arm, Experiment::Goal goal) {
@@ -31,7 +31,7 @@ ArmStanding measure_arm(const std::string& name, double share, const ArmOutcomes
   return arm;
 }
 
-// Empty if the split is as it was set.
+// Returns an empty string if the users are split as configured, within chance.
 std::string uneven_split_verdict(const std::vector<ArmStanding>& arms) {
   std::vector<double> counts(arms.size()), shares(arms.size());
   double total = 0;

@@ -5,19 +5,20 @@
 
 namespace freshet {
 
-// By Experiment::Goal.
+// Indexed by Experiment::Goal.
 inline constexpr std::array<std::string_view, 3> kGoalNames = {"purchases", "revenue", "clicks"};
 
 struct ArmStanding {
   std::string name;
-  double share = 0;  // Of the users, as it was set.
+  double share = 0;  // The arm's configured share of the users.
   Outcome total;
-  std::array<Estimate, 3> per_user;  // By goal.
-  // In the experiment's goal per user, against the control. A lift needs a control that has earned something.
+  std::array<Estimate, 3> per_user;  // Indexed by Experiment::Goal.
+  // These compare the arm with the control, in the experiment's goal per user. There is a lift only if the control's
+  // mean is above 0.
   std::optional<Estimate> difference, lift;
 };
 
-// How an experiment stands. Whenever and however often one looks, equal arms get a winner in at most 5% of experiments.
+// An experiment's result so far. However often it is checked, equal arms get a winner in at most 5% of experiments.
 struct Standing {
   enum Status : std::uint8_t { kRunning, kWinner, kTie, kUneven };
   static constexpr std::array<std::string_view, 4> kStatusNames = {"running", "winner", "tie", "uneven"};
@@ -26,7 +27,7 @@ struct Standing {
   std::vector<ArmStanding> arms;  // The control comes first: the experiment's own scenario, or else the first by name.
   Status status = kRunning;
   std::string winner;
-  std::string verdict;  // A sentence.
+  std::string verdict;  // The status as a sentence for the report.
 };
 
 Standing standing_of(const Experiment& experiment, const std::map<std::string, ArmOutcomes>& outcomes);

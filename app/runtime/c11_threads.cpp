@@ -1,5 +1,5 @@
-// librdkafka uses C11 threads, which glibc implements without passing through ThreadSanitizer: it then crashes on
-// threads that it never saw start. In such a build, these stand in and go through pthreads.
+// librdkafka uses C11 threads, and glibc implements them in a way that bypasses ThreadSanitizer, which then crashes on
+// threads that it never saw start. In a TSan build, these replacements call pthreads instead.
 #ifdef __SANITIZE_THREAD__
 
 #include <pthread.h>
@@ -19,7 +19,7 @@ pthread_cond_t* as_posix(cnd_t* condition) { return reinterpret_cast<pthread_con
 
 }  // namespace
 
-// The library finds only symbols that are exported.
+// librdkafka finds these replacements only if they are exported.
 #pragma GCC visibility push(default)
 extern "C" {
 

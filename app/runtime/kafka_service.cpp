@@ -24,7 +24,7 @@ namespace {
 
 constexpr Time kStopPatience = 10 * kSecond;
 constexpr Time kStatusSpacing = 50 * kMillisecond;
-// For the context's other handlers, between two steps of a busy loop.
+// The time that the io_context's other handlers get between two steps of a busy loop.
 constexpr Time kHandlersShare = 5 * kMillisecond;
 
 class SystemClock final : public Clock {
@@ -43,7 +43,8 @@ std::string own_host_name() {
   return host.data();
 }
 
-// Only one live process can have a state's folder locked, whereas a copy of the state is another folder.
+// Identifies the lease's holder by the state's folder. Only one live process can lock a folder, and a copy of the state
+// is a different folder.
 std::string lease_holder(const std::string& state_path) {
   struct stat folder {};
   if (stat(state_path.c_str(), &folder) != 0) return fmt::format("on {}, process {}", own_host_name(), getpid());
@@ -145,7 +146,7 @@ class KafkaService::Driver {
       arrivals_.async_wait(boost::asio::posix::stream_descriptor::wait_read,
                            [listening = listening_](const auto&) { *listening = false; });
     }
-    // Other handlers end the wait too, and the loop's next step is cheap when there is nothing to do.
+    // Any other handler also ends the wait. That is harmless, because an idle step of the loop is cheap.
     if (wait > 0) io_.run_one_for(std::chrono::nanoseconds(wait));
     const Time until = (wait > 0 ? clock_.steady() : start) + kHandlersShare;
     while (io_.poll_one() > 0 && clock_.steady() < until) {
@@ -207,7 +208,8 @@ class KafkaService::Driver {
                              {{State::kNew, {State::kConnecting}},
                               {State::kConnecting, {State::kServing, State::kClosed}},
                               {State::kServing, {State::kClosed}}}};
-  std::atomic<bool> stop_asked_ = false;  // Not a state: a signal handler sets it, in any of them.
+  // This is separate from `state_`, because a signal handler may set it in any state.
+  std::atomic<bool> stop_asked_ = false;
   std::optional<Time> stop_seen_, waiting_since_;
   Time next_reminder_ = 0;
   TurnHistogram turns_;
@@ -228,7 +230,7 @@ void KafkaService::run() { driver_->run(); }
 void KafkaService::stop() { driver_->stop(); }
 ServiceStatus KafkaService::status() const { return driver_->status(); }
 
-// Not Asio's signal_set, whose handler could not run while a full output buffer blocks the thread.
+// Asio's signal_set would not do, because its handler cannot run while a full output buffer blocks the thread.
 StopOnSignal::StopOnSignal(KafkaService& service) {
   signalled_service = &service;
   struct sigaction action {};

@@ -65,7 +65,7 @@ void CatalogueLoad::step(Engine& engine, Pipeline& pipeline, std::size_t most_ro
   const auto rows = std::span(rows_).subspan(applied_, std::min(most_rows, rows_.size() - applied_));
   pipeline.apply({{rows.begin(), rows.end()}, 0});
   applied_ += rows.size();
-  // After a crash in between, whichever file is given then is applied whole.
+  // After a crash in mid-load, no checksum matches "unfinished", so the next file is applied in full.
   engine.metadata()[kCatalogueKey] = is_done() ? checksum_ : "unfinished";
 }
 

@@ -8,25 +8,25 @@
 
 namespace freshet {
 
-// Holds the checksum of the catalogue file that was applied last.
+// The metadata key for the checksum of the last catalogue file that was applied.
 inline constexpr const char* kCatalogueKey = "catalogue";
 
-// The ids that an earlier whole catalogue had and these rows lack; none if the rows are only an update. Throws
-// UsageError if that is so many that the file is likely cut short, unless `allow_discard` confirms it.
+// Returns the ids in `earlier` that `rows` lacks, or none if the rows are a partial update. Throws UsageError if so
+// many are missing that the file is probably truncated, unless `allow_discard` is set.
 std::vector<std::string> items_left_out(std::vector<std::string> earlier, const std::vector<Event>& rows,
                                         bool allow_discard);
 
 std::string checksum_of_rows(std::span<const Event> rows);
 
-// A catalogue file on its way into an engine, in rounds of no records.
+// Applies a catalogue file to an engine in steps. Its rows do not count as input records.
 class CatalogueLoad {
  public:
-  // On any thread. The other calls are for the engine's.
+  // Any thread may construct it. Call the methods only on the engine's thread.
   explicit CatalogueLoad(std::vector<Event> rows);
 
-  // False for the file that was applied last: a restart must not undo what events have said since.
+  // Returns false if this file was the last one applied. Applying it again on a restart would undo later `item` events.
   bool is_new_to(Engine& engine) const;
-  // Before the first step. It changes nothing, and throws as `items_left_out` does.
+  // Call this before the first step. It leaves the engine unchanged, and throws as `items_left_out` does.
   void plan(const Engine& engine, bool allow_discard);
   void step(Engine& engine, Pipeline& pipeline, std::size_t most_rows);
   bool is_done() const { return applied_ == rows_.size(); }
@@ -38,12 +38,12 @@ class CatalogueLoad {
   std::size_t applied_ = 0;
 };
 
-// All of a CatalogueLoad at once.
+// Runs a whole CatalogueLoad at once.
 void apply_catalogue(std::vector<Event> items, Engine& engine, Pipeline& pipeline, bool allow_discard = false);
 
-// Says how many of the items that have events are in the catalogue, since ids that are spelled otherwise match none.
+// Logs how many of the items with events are in the catalogue. That reveals ids that the two write differently.
 void log_catalogue_match(const std::vector<Event>& items, const Engine& engine);
-// Says how many items with events are not listed for want of a description, if any.
+// Logs how many items with events are left out of lists because they have no description, if any are.
 void log_undescribed_items(const Engine& engine);
 
 }  // namespace freshet

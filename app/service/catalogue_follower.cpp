@@ -19,7 +19,8 @@ void CatalogueFollower::start(std::vector<Event> rows, bool allow_discard) {
   if (!load.is_new_to(engine_)) return;
   load.plan(engine_, allow_discard);
   while (!load.is_done()) load.step(engine_, pipeline_, kRowsPerStepAtStart);
-  // The events that came while the service was down are older than the file, and must not undo it.
+  // Events that arrived while the service was down are older than the file, and must not override it. So apply the file
+  // again after the backlog.
   seq_at_start_ = engine_.stats().seq;
   if (seq_at_start_ == 0 || in_cluster_) return;
   load.start_over();

@@ -8,14 +8,14 @@
 namespace freshet {
 
 // Keeps a running service in step with its catalogue file. The file is read on another thread and applied a few rows at
-// a time, so neither queries nor the stream wait for it. For the engine's thread.
+// a time, so neither queries nor the stream wait for it. Use it only on the engine's thread.
 class CatalogueFollower {
  public:
-  // Begins to read the file unless that is under way, and gives nothing until it has been read. It throws what the
-  // reading threw.
+  // Starts reading the file unless a read is under way, and returns nullopt until that read is done. It rethrows any
+  // exception from the read.
   using ReadRows = std::function<std::optional<CatalogueLoad>()>;
 
-  // `read_again` is null without a file. The instances of a cluster must agree, so they take no changed file.
+  // `read_again` is null if there is no file. In a cluster a changed file is refused, because all instances must agree.
   CatalogueFollower(Engine& engine, Pipeline& pipeline, ReadRows read_again, bool in_cluster)
       : engine_(engine), pipeline_(pipeline), read_again_(std::move(read_again)), in_cluster_(in_cluster) {}
 
@@ -24,7 +24,7 @@ class CatalogueFollower {
   void ask_to_read_again() { is_asked_ = read_again_ != nullptr; }
   // Returns whether it changed the engine. A file that is refused is logged, and the catalogue stays as it was.
   bool step(bool has_caught_up);
-  // Whether a file that was asked for is still on its way.
+  // Whether a requested reload is still being read or applied.
   bool is_reloading() const { return is_asked_ || is_reading_ || load_.has_value(); }
   bool is_settled() const { return !is_reloading() && !after_backlog_; }
 

@@ -7,11 +7,11 @@
 namespace freshet {
 namespace {
 
-// Early, so that a process that never lives for a whole interval still gets on.
+// The first checkpoint comes early, so that a process that never survives a whole interval still makes progress.
 constexpr Time kFirstCheckpoint = 500 * kMillisecond;
-// Each round makes a checkpoint copy what that round is about to change, so it must not fall behind them.
+// A round forces a running checkpoint to copy the records that the round changes, so the checkpoint must keep pace.
 constexpr std::uint64_t kRecordsPerCheckpointStep = 64;
-// In a backlog most of a large state changes all the time, so checkpoints get one part in so many of the disk's time.
+// In a backlog, most of a large state changes all the time. Checkpoints then get only 1/N of the time.
 constexpr int kCheckpointShareInBacklog = 10;
 
 }  // namespace
@@ -25,7 +25,7 @@ Checkpointer::Checkpointer(Engine& engine, Store& store, const Settings& setting
       begin_(std::move(begin)),
       last_(clock.steady()),
       next_(last_ + std::min(settings.checkpoint_interval, kFirstCheckpoint)) {
-  // Nothing says how long these have waited already.
+  // The erasures of an earlier run may have waited for long already, so purge them soon.
   if (engine.unpurged_erasures()) purge_due_ = next_;
 }
 
@@ -71,7 +71,8 @@ void Checkpointer::finish() {
   last_ = writing_.start;
 }
 
-// A purge rewrites the whole state, so erasures wait for half of the deadline to share one. The rest is for the work.
+// A purge rewrites the whole state, so erasures wait for half of the deadline in order to share one purge. The other
+// half is left for the purge itself.
 void Checkpointer::watch_erasures(Time now) {
   if (erasures_being_purged_ && !store_.purging()) {
     engine_.erasures_purged(*erasures_being_purged_);

@@ -4,12 +4,12 @@
 
 namespace freshet {
 
-// The service's only view of time, so that a simulation can stand in. Any thread may ask.
+// The service's only source of time, so that a simulation can replace it. Any thread may call it.
 class Clock {
  public:
   virtual ~Clock() = default;
   virtual Time wall() const = 0;
-  // Never steps, and is never negative.
+  // A monotonic time, which is never negative.
   virtual Time steady() const = 0;
 };
 

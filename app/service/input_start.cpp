@@ -13,7 +13,7 @@ namespace {
 
 using InputPositions = std::map<Partition, InputPosition>;
 
-// Topics whose records are not the ones that were read.
+// Returns the topics that no longer hold the records that the state has read.
 std::set<std::string> recreated_topics(Broker& broker, const InputPositions& positions, const OffsetRanges& extents) {
   std::set<std::string> recreated;
   RecordMarks last_records, anchors;
@@ -78,7 +78,7 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
 
   std::vector<std::string> gaps;
   for (const auto& [partition, extent] : extents) {
-    // A topic that is new to the state starts wherever it starts; a partition added to a known one, at 0.
+    // A topic that is new to the state starts at its oldest record. A new partition of a known topic must start at 0.
     InputPosition at{.next = saved.positions.contains({partition.topic, 0}) ? 0 : extent.from};
     if (saved.positions.contains(partition)) at = saved.positions.at(partition);
     if (at.next < extent.from) {
@@ -91,7 +91,7 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
     start.ends[partition] = extent.to;
   }
 
-  // By where the state stands, and not by where the gap ends, which retention keeps moving.
+  // The code depends on the state's position and not on the gap's end, which retention keeps moving.
   if (!gaps.empty()) {
     Mishap{fmt::format("{} aged out before they were read", fmt::join(gaps, ", and ")), "gap after " + saved.text(),
            "Add those events with `freshet replay` if you have them; then go on with --accept-gap"}

@@ -4,9 +4,9 @@
 
 namespace freshet {
 
-// What the operator has asked for or accepted, by the flags of the same names.
+// The values of --accept-gap, --accept-new-input and --rewind.
 struct InputChoices {
-  std::string accept_gap, accept_new_input;  // Each the code of a Mishap, or empty.
+  std::string accept_gap, accept_new_input;  // Each is a DataLossCondition's code, or empty.
   std::optional<Time> rewind;
 };
 
@@ -15,8 +15,8 @@ struct InputStart {
   Offsets ends;
 };
 
-// Where to carry on reading. Throws FatalError, with the cause and the code that accepts it, if records would be missed
-// or the topics are not the ones that the state has read.
+// Finds where to resume reading. Throws FatalError, with the cause and the code that accepts it, if records would be
+// missed or the topics are not the ones that the state has read.
 InputStart find_input_start(Broker& broker, const std::vector<std::string>& topics, const CheckpointMetadata& metadata,
                             const InputChoices& choices);
 

@@ -5,9 +5,9 @@
 namespace freshet {
 namespace {
 
-// Most records repeat a key, and passing over one costs far less than publishing it.
+// Most records repeat a key, and skipping one costs far less than publishing it.
 constexpr std::size_t kRecordsPerRepairStep = 3200;
-// Beyond this many, a key may be published more than once.
+// Bounds the memory for keys already seen. Beyond this many, a key may be published more than once.
 constexpr std::size_t kMostRepairedKeysSeen = 400'000;
 
 }  // namespace
@@ -21,7 +21,7 @@ std::optional<ListKey> list_key_of(std::string_view key) {
 KeyRepair::KeyRepair(Broker& broker, Scope scope) : scope_(std::move(scope)) {
   FRESHET_CHECK(!done());
   OffsetRanges to_read = scope_.ranges;
-  // A reader of a closed range gives nothing after its first end.
+  // A reader of a closed range stops for good at the first end that it meets, so leave the ranges open.
   if (scope_.transactional) {
     for (auto& [partition, range] : to_read) range.to = kNoEnd;
   }

@@ -7,16 +7,16 @@
 
 namespace freshet {
 
-// Nothing if it is no key of Freshet's.
+// Parses an output record's key. Returns nullopt if Freshet does not write such keys.
 std::optional<ListKey> list_key_of(std::string_view key);
 
-// Goes through records that this state cannot vouch for, as after a crash or a takeover, and publishes each of their
-// keys again: with its list as it is now, or with a tombstone. For the engine's thread.
+// Reads output records that may not match this state, as after a crash or a takeover, and publishes each of their keys
+// again, with its current list or with a tombstone. Use it only on the engine's thread.
 class KeyRepair {
  public:
   struct Scope {
-    OffsetRanges ranges;  // Not empty.
-    // Then a reader that finds an end may only be held back by an open transaction, and waits.
+    OffsetRanges ranges;  // Must not be empty.
+    // If true, a partition's apparent end may be only an open transaction, so the repair keeps waiting there.
     bool transactional = false;
     std::function<bool(const TopicRecord&)> selects = [](const TopicRecord&) { return true; };
   };
@@ -32,7 +32,7 @@ class KeyRepair {
   const OffsetRanges& remaining() const { return scope_.ranges; }
 
  private:
-  // Moves past the record, and returns whether it is one of the scope.
+  // Moves past the record, and returns whether it lies within the scope's ranges.
   bool advance(const TopicRecord& record);
   bool is_new(std::string_view key);
 

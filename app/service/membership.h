@@ -5,18 +5,19 @@
 
 namespace freshet {
 
-// All that the service knows of being one instance among several. For the engine's thread.
+// The service's interface to the cluster that it is part of. Use it only on the engine's thread.
 class Membership {
  public:
   virtual ~Membership() = default;
 
-  // `source` feeds the engine from now on. Throws FatalError if this instance does not fit.
+  // `source` feeds the engine from now on. Throws FatalError if this instance does not match the cluster.
   virtual void start(const TopicSource& source) = 0;
-  // Before each round. Returns whether it has more to do at once.
+  // Called before each round. Returns whether it has more to do at once.
   virtual bool step(Pipeline& pipeline, Time now) = 0;
-  // Gives the engine these scenarios, and the other instances too. Throws UsageError, with nothing changed.
+  // Applies these scenarios to the engine and announces them to the other instances. It may throw UsageError, and then
+  // changes nothing.
   virtual void reconfigure(const SettingValues& scenarios) = 0;
-  // It owns what it was assigned, and nothing of its own waits.
+  // Whether the instance owns all of its assigned shards, and has no cluster work pending.
   virtual bool settled() const = 0;
   virtual void save_progress(CheckpointMetadata& metadata) const = 0;
   virtual std::vector<ShardStatus> status() const = 0;

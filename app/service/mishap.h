@@ -4,14 +4,16 @@
 
 namespace freshet {
 
-// Something that stops the service until the operator accepts it with a flag. The flag takes a code that names this
-// one mishap, so that a flag left in a unit file does not accept the next.
+// A condition under which starting the service could lose data, such as a gap in the input. The service refuses to
+// start until the operator accepts it with a flag. The flag takes a code for this one occurrence, so that a flag left
+// in a unit file does not accept the next.
 struct Mishap {
   std::string cause;
-  std::string facts;   // What tells it from any other. They must not change while it waits to be accepted.
-  std::string remedy;  // Ends in the flag.
+  // Identifies this occurrence, and is hashed into the code. It must not change until the operator has accepted it.
+  std::string facts;
+  std::string remedy;  // Must end with the flag's name, because the code is appended.
 
-  // Logs a warning if `code` is this mishap's, and otherwise throws FatalError with the code.
+  // Logs a warning if `code` matches. Otherwise throws FatalError with the right code.
   void require_acceptance(const std::string& code) const;
 };
 

@@ -9,13 +9,13 @@
 namespace freshet {
 namespace {
 
-// Enough to reach past the transactions' markers at a partition's end.
+// How many offsets to read at the end of each partition. This is enough to get past the transaction markers there.
 constexpr std::int64_t kTailOffsets = 64;
 
 struct ListOrigin {
   Time written = kNever;
   std::string place;
-  std::string inputs;  // Empty if no list says.
+  std::string inputs;  // The input topics from the list's header. Empty if no list has that header.
 };
 
 OffsetRanges unvouched_tails(Broker& broker, const std::string& topic, const CheckpointMetadata& metadata) {
@@ -23,7 +23,7 @@ OffsetRanges unvouched_tails(Broker& broker, const std::string& topic, const Che
   if (vouched.cluster != broker.cluster_id()) vouched.offsets.clear();
   OffsetRanges tails;
   for (const auto& [partition, extent] : broker.extents(topic)) {
-    // A partition that ends before the saved offset was made anew.
+    // A partition that ends before the saved offset has been recreated.
     const std::int64_t known = vouched.offsets[partition] <= extent.to ? vouched.offsets[partition] : 0;
     const std::int64_t from = std::max({extent.from, known, extent.to - kTailOffsets});
     if (from < extent.to) tails[partition] = {from, extent.to};
@@ -34,8 +34,8 @@ OffsetRanges unvouched_tails(Broker& broker, const std::string& topic, const Che
 ListOrigin newest_origin(Broker& broker, OffsetRanges tails) {
   ListOrigin newest;
   if (tails.empty()) return newest;
-  // A killed instance's open transaction would hold back a reader of committed records, and its lists name their input
-  // just as well.
+  // Read uncommitted records too. A killed instance's open transaction would block a reader of committed ones, and its
+  // lists name their input just as well.
   const std::unique_ptr<TopicReader> reader = broker.look_up_uncommitted(tails);
   while (!tails.empty()) {
     const TopicRecord& record = await_record(*reader, broker);

@@ -5,9 +5,9 @@
 
 namespace freshet {
 
-// A service gives a tombstone to every key of its output that it has no list for, so on another's topic it would wipe
-// that one's lists. Throws FatalError if the newest list that the state does not vouch for was made from a topic that
-// the state neither reads nor has read, unless `accepted` is that Mishap's code.
+// Keeps the service from wiping another service's lists: it writes a tombstone for every key in its output topic that
+// it has no list for. Throws FatalError if the newest list that no checkpoint of this state covers was made from a
+// topic that the state neither reads nor has read, unless `accepted` is that DataLossCondition's code.
 void refuse_foreign_output(Broker& broker, const KafkaSettings& topics, const CheckpointMetadata& metadata,
                            const std::string& accepted);
 

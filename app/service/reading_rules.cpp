@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char *kReadingRulesKey = "rules", *kDepartureKey = "rules.departure";
 
-// Stored events are weighed anew when a weight changes, so only whether their type is kept counts.
+// Stored events are reweighted when a weight changes, so all that matters is whether a type is kept or ignored.
 SettingValues reading_rules(const Settings& settings) {
   SettingValues rules = input_rules(settings.input);
   rules.merge(catalogue_rules(settings));
@@ -24,7 +24,7 @@ SettingValues reading_rules(const Settings& settings) {
   return rules;
 }
 
-// Without the defaults, so that a release that adds a setting keeps the digest.
+// Leaves out default values, so that the digest stays the same when a release adds a setting.
 std::string reading_rules_digest(const Settings& settings) {
   const SettingValues defaults = reading_rules(Settings());
   boost::crc_32_type crc;

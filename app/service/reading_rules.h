@@ -6,25 +6,27 @@
 
 namespace freshet {
 
-// What decides whether two states that read the same records come to the same cells, as those of a cluster must.
+// "Reading rules" are the settings that decide which cells result from a given input. The states of a cluster must have
+// read their input under the same rules.
 
-// Holds an event's time against its record's arrival. A cluster's instances read a record at different times, so their
-// own clocks would give different verdicts.
+// Checks an event's time against its record's timestamp instead of the local clock. A cluster's instances read a record
+// at different times, so their own clocks could disagree on whether an event lies in the future.
 Decoded decode_in_cluster(RecordDecoder& decoder, const InputRecord& record, Time now, std::vector<Event>& events);
 
-// The input.* settings, less how the schema registry is reached, which may differ and may be secret.
+// Returns the input.* settings except input.registry.*, which may differ between instances and may hold secrets.
 SettingValues input_rules(InputSettings input);
 
-// The items.* settings that differ from their defaults and their preset; none without a catalogue topic.
+// Returns the items.* settings that differ from their defaults and their preset, or none if there is no catalogue
+// topic.
 SettingValues catalogue_rules(const Settings& settings);
 
-// For each start. Stores a digest of the settings that decide which events are kept; a change is a departure.
+// Call this at each start. It stores a digest of the reading rules, and records a divergence if they have changed.
 void note_reading_rules(const Settings& settings, Engine& engine);
 // Whether the stored digest, if there is one, is that of these settings.
 bool has_reading_rules(const CheckpointMetadata& metadata, const Settings& settings);
-// The state may now hold other cells than one that reads the same input under the present rules.
+// Records that the state may now hold other cells than a state that read the same input under the current rules.
 void note_departure_from_rules(Engine& engine);
-// The `seq` of the last departure; empty if there was none.
+// Returns the `seq` of the last divergence, or an empty string if there was none.
 std::string last_departure_from_rules(const CheckpointMetadata& metadata);
 
 }  // namespace freshet

@@ -26,7 +26,7 @@ void RejectLog::reject(const TopicRecord& record, const TopicReader& reader, con
                             name_of(rejection.cause)));
   }
 
-  // Copying every event of an unknown type would copy a whole clickstream.
+  // An unknown type gets one dead letter a minute, without the payload. Otherwise a whole clickstream might be copied.
   const bool whole = rejection.cause != RejectCause::kUnknownType;
   if (!whole && !type_is_due(rejection.type, now)) return;
   if (counts_.recent.size() == kRecentRejects) counts_.recent.pop_front();

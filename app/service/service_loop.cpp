@@ -15,10 +15,10 @@ namespace freshet {
 namespace {
 
 constexpr Time kIdleStep = 100 * kMillisecond;
-// A round has a fixed cost, here and at the broker, which events that arrive together should share.
+// A round has a fixed cost, both here and at the broker. Spacing rounds lets events that arrive together share it.
 constexpr Time kRoundSpacing = 4 * kMillisecond;
 constexpr Time kTidyingSpacing = 500 * kMillisecond, kPatienceWithOutput = 5 * kSecond;
-// Time for the lease to settle which of two instances stays, before either answers the other's records again.
+// Gives the lease time to settle which of two instances stays, before either overwrites the other's records again.
 constexpr Time kRepairSpacing = 2 * kSecond;
 constexpr int kIntrusionsToStop = 4;
 
@@ -64,7 +64,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
   engine_.check_rules(engine_.settings().scenarios);
   note_reading_rules(settings_, engine_);
   if (member_ != nullptr) member_->start(source_);
-  // What a flag asked for must not depend on its being given again after a crash.
+  // Store the effect of these flags at once, so that they need not be given again after a crash.
   const InputChoices& input = options.input;
   if (options.republish || input.rewind || !input.accept_gap.empty() || !input.accept_new_input.empty())
     checkpointer_.take_at_once(clock.steady());
@@ -101,7 +101,7 @@ Time ServiceLoop::step_stopping(Time now) {
 
 Time ServiceLoop::step_running(Time now) {
   if (checkpointer_.is_due(now)) {
-    // Waiting here and not in the sink leaves the engine free for queries while Kafka is away.
+    // Waiting here instead of in the sink leaves the engine free for queries while Kafka is unreachable.
     if (broker_.unacknowledged() > 0) return kIdleStep;
     checkpointer_.begin(now);
     return 0;
@@ -157,8 +157,8 @@ InputPressure ServiceLoop::pressure() const {
   return source_.caught_up() && !source_.has_backlog() ? InputPressure::kLive : InputPressure::kBehind;
 }
 
-// Not before the input has been caught up with: the state is older than the topic until then, and would bring back
-// lists that were since changed or erased.
+// Repairs wait until the input is caught up. Until then the state is older than the output topic, and would bring back
+// lists that have since been changed or erased.
 bool ServiceLoop::repair_output(Time now) {
   if (!source_.caught_up()) return false;
   if (sink_.needs_refill()) {
@@ -220,7 +220,8 @@ void ServiceLoop::reconfigure(const SettingValues& scenarios) {
   sink_.retire(dropped);
 }
 
-// Once the catalogue is in, and after each change, which in a cluster may come from another instance.
+// Logs warnings about the scenarios' rules: once after catching up, and again after each change, which in a cluster may
+// come from another instance.
 void ServiceLoop::review_scenarios(Time now) {
   if (!source_.caught_up() || reviewed_scenarios_ == engine_.settings().scenarios) return;
   if (!reviewed_scenarios_) log_undescribed_items(engine_);
@@ -259,7 +260,7 @@ void ServiceLoop::tidy_up(Time now) {
 
 void ServiceLoop::commit_offsets() { broker_.commit_offsets(source_.progress().next_offsets()); }
 
-// Acknowledgements come first, since one may show that another writer came between.
+// All output must be acknowledged, because an acknowledgement's offset may reveal another writer's records.
 bool ServiceLoop::at_end() const {
   return source_.drained() && broker_.unacknowledged() == 0 && !sink_.needs_refill() && !sink_.has_unverified() &&
          !sink_.has_retiring() && !sweeper_.is_sweeping() && engine_.settled() && catalogue_.is_settled() &&

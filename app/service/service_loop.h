@@ -12,22 +12,22 @@
 
 namespace freshet {
 
-// By the flags of `freshet run`.
+// These come from the flags of `freshet run`.
 struct ServiceOptions {
   bool until_end = false;
   bool republish = false;
   bool accept_uncompacted = false;
   std::string accept_overwrite;
   InputChoices input;
-  std::vector<Event> items, users;  // Applied first, as no records.
+  std::vector<Event> items, users;  // Applied at the start. They do not count as input records.
   bool allow_discard = false;
-  // For each reload. Null without a file.
+  // Called for each reload of the catalogue. It is null if there is no file.
   CatalogueFollower::ReadRows read_items_again;
-  // Asked at each step. It gives the scenarios when they are to be loaded again, or throws UsageError.
+  // Polled at each step. It returns the scenarios if a reload was requested, and may throw UsageError.
   std::function<std::optional<SettingValues>()> reloaded_scenarios;
 };
 
-// An engine on its store, and what it runs with. All outlive the service.
+// The engine, its store, and what it runs with. All of them must outlive the service.
 struct ServiceParts {
   Engine& engine;
   Store& store;
@@ -35,21 +35,22 @@ struct ServiceParts {
   const Settings& settings;
 };
 
-// What the service does and in which order: rounds, sweeps, repairs of the output, checkpoints and purges. It knows
-// Kafka only as a Broker and time only as a Clock. For the engine's thread. After an exception, drop it and the engine.
+// Schedules the service's work: rounds, sweeps, repairs of the output, checkpoints and purges. It reaches Kafka only
+// through a Broker and time only through a Clock, so that both can be simulated. Use it only on the engine's thread.
+// After an exception, destroy both the loop and the engine.
 class ServiceLoop {
  public:
-  // In a cluster, `broker` is the member's.
+  // In a cluster, `broker` must be the member's ShardedBroker.
   ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock& clock, ServiceOptions options,
               Membership* member = nullptr);
 
-  // Does a little work, and returns how long it can wait for the next step if nothing arrives.
+  // Does a little work, and returns how long the caller may wait before the next step if nothing arrives.
   Time step();
-  // From here on, steps read nothing and only work towards the last checkpoint.
+  // After this call, steps read no more input, and only work towards the last checkpoint.
   void stop();
-  // The last checkpoint is durable.
+  // Whether the loop has stopped and its last checkpoint is durable.
   bool finished() const { return phase_.is(ServiceStatus::kStopped); }
-  // The input is drained, and all that follows from it is published and acknowledged.
+  // Whether the input is drained, and every resulting list is published and acknowledged.
   bool at_end() const;
   ServiceStatus status() const;
 
@@ -98,7 +99,7 @@ class ServiceLoop {
   EngineStats dropped_reported_;
   Time next_dropped_report_ = 0;
   std::optional<SettingValues> reviewed_scenarios_;
-  // They wait for the catalogue file, which may bring the attributes that they name.
+  // Reloaded scenarios wait here for the catalogue file, which may add the attributes that they name.
   std::optional<SettingValues> reloading_scenarios_;
   DelayHistogram delay_;
 };

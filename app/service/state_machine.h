@@ -7,8 +7,8 @@
 
 namespace freshet {
 
-// One of an enum's values, which changes only in the ways that were listed. So a lifecycle can be read in one place,
-// and a step out of order stops the program where flags would let it go on. For one thread, and up to 8 states.
+// Holds an enum value that can change only by the listed transitions. A lifecycle can then be read in one place, and an
+// illegal step throws instead of going unnoticed. It supports up to 8 states. Not thread-safe.
 template <class State>
 class StateMachine {
  public:

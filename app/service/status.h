@@ -9,7 +9,7 @@
 
 namespace freshet {
 
-// Holds nothing of the record but what the message quotes.
+// Holds none of the record's content, except what the message quotes.
 struct RecentReject {
   Time time = 0;
   std::string origin;  // Such as "events[2]@17".
@@ -34,21 +34,21 @@ struct SpanHistogram {
     sum_seconds += seconds;
   }
 
-  std::array<std::uint64_t, kBoundsSeconds.size() + 1> counts{};  // Not cumulative; the last has no bound.
+  std::array<std::uint64_t, kBoundsSeconds.size() + 1> counts{};  // Not cumulative. The last bucket has no upper bound.
   double sum_seconds = 0;
 };
 
-// From a record's Kafka timestamp to the end of its round, when its lists are with the producer.
+// The delay runs from a record's Kafka timestamp to the end of its round, when its lists have reached the producer.
 inline constexpr std::array<double, 13> kDelayBounds = {0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,
                                                         0.5,   1,     2.5,  10,    60,   600};
 using DelayHistogram = SpanHistogram<kDelayBounds>;
 
-// How long the loop's turns take, without their waits.
+// A turn is one iteration of the service's loop. Its duration excludes waiting.
 inline constexpr std::array<double, 11> kTurnBounds = {0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 5};
 using TurnHistogram = SpanHistogram<kTurnBounds>;
 
 struct ShardStatus {
-  std::string owner;  // The instance that last reported on it; empty if none has of late.
+  std::string owner;  // The instance that last reported on the shard, or empty if none has recently.
   bool here = false;
 };
 
@@ -58,7 +58,7 @@ struct ServiceStatus {
 
   Phase phase = kStarting;
   std::string waiting_for;  // What holds the service up, if anything does: a broker, a topic, the schema registry.
-  bool caught_up = false;   // It has read all that the input held at the start.
+  bool caught_up = false;  // Whether the service has read all that the input held at the start.
   std::uint64_t lag = 0;    // In offsets.
   std::uint64_t records = 0;
   std::uint64_t published_lists = 0;
@@ -68,13 +68,13 @@ struct ServiceStatus {
   EngineStats engine;
   std::vector<ShardStatus> shards;  // Empty outside a cluster.
 
-  // How long ago, as of the call that gave this status.
-  Time heartbeat_age = 0;    // The loop last turned; it does at least ten times a second.
-  Time checkpoint_age = 0;   // The last checkpoint was taken, or the service started. An idle service takes none.
-  Time unpublished_age = 0;  // The oldest change that still waits to be published was made; 0 if none waits.
+  // These ages are as of the call that returned this status.
+  Time heartbeat_age = 0;  // Since the loop's last turn. It turns at least ten times a second.
+  Time checkpoint_age = 0;  // Since the last checkpoint, or the start. An idle service takes none.
+  Time unpublished_age = 0;  // Since the oldest change that is not yet published, or 0 if there is none.
 
   TurnHistogram turns;
-  std::shared_ptr<const Outcomes> outcomes;  // Since the state began, and not by day. Null before the loop runs.
+  std::shared_ptr<const Outcomes> outcomes;  // All-time totals, without daily figures. Null until the loop runs.
 };
 
 }  // namespace freshet

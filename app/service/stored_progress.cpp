@@ -12,7 +12,7 @@ constexpr const char* kInputAnchorsKey = "input.anchors";
 
 }  // namespace
 
-// Both are text: the cluster's id on the first line, and then a line for each partition.
+// Input and output progress are both stored as text: the Kafka cluster's id, and then a line for each partition.
 
 std::optional<InputProgress> InputProgress::load(const CheckpointMetadata& metadata) {
   if (!metadata.contains(kInputProgressKey)) return std::nullopt;
@@ -76,7 +76,7 @@ void OutputProgress::save(CheckpointMetadata& metadata) const {
     text += fmt::format("\n{} {} {}", partition.topic, partition.number, offset);
 }
 
-// Of the time and the sizes only: a hash of the content would be a trace of a user who may later be erased.
+// Uses only the timestamp and the sizes. A hash of the content would be a trace of a user who may later be erased.
 std::uint64_t fingerprint_of(const InputRecord& record) {
   const auto milliseconds = static_cast<std::uint64_t>(record.timestamp.value_or(0) / kMillisecond);
   return milliseconds ^ (record.value.value_or("").size() << 44) ^ (record.key.value_or("").size() << 58);

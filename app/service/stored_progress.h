@@ -11,7 +11,7 @@ inline std::string text_or_nothing(const CheckpointMetadata& metadata, const std
   return metadata.contains(name) ? metadata.at(name) : "";
 }
 
-// A record that was read, by which a recreated topic is told from the old one.
+// Identifies a record that was read, so that a recreated topic can be told from the old one.
 struct RecordMark {
   std::int64_t offset = -1;
   std::uint64_t fingerprint = 0;
@@ -22,7 +22,8 @@ struct RecordMark {
 struct InputPosition {
   std::int64_t next = 0;
   RecordMark last;
-  // One that surely came from the same topic as all before it. The last may be a recreated topic's already.
+  // A record that is known to come from the same topic as all earlier ones. `last` may already come from a recreated
+  // topic.
   RecordMark anchor;
 };
 
@@ -38,8 +39,9 @@ struct InputProgress {
   Offsets next_offsets() const;
 };
 
-// Which topic holds the state's lists. Any key with a record at or after these offsets may differ from what the state
-// has published. Stored in the checkpoint's metadata as `output`; without it, no topic is known to hold anything.
+// Says which topic holds the state's lists, and how far that topic is known to match the state. A key with a record at
+// or after these offsets may differ from what the state has published. Stored in the checkpoint's metadata as `output`.
+// If it is missing, no topic is known to hold any list.
 struct OutputProgress {
   std::string cluster;
   Offsets offsets;
@@ -48,7 +50,7 @@ struct OutputProgress {
   void save(CheckpointMetadata& metadata) const;
 };
 
-// It is stored, so it never changes.
+// Fingerprints are stored in checkpoints, so this function must never change.
 std::uint64_t fingerprint_of(const InputRecord& record);
 
 }  // namespace freshet

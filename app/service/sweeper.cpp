@@ -4,8 +4,8 @@ namespace freshet {
 namespace {
 
 constexpr Time kSweepSpacing = 500 * kMillisecond, kSweepSpacingWhenBehind = kMinute;
-// Under a live stream the background work never ends, and would take a core from rounds and queries. It gets one part
-// in so many of the time.
+// Under a live stream the background work never ends, and would take a core from rounds and queries. So it gets only
+// 1/N of the time.
 constexpr int kSweepShare = 6, kSweepShareWhenBusy = 32;
 
 }  // namespace

@@ -6,22 +6,24 @@
 
 namespace freshet {
 
-// How hard the input presses on the service.
+// How well the service is keeping up with its input.
 enum class InputPressure : std::uint8_t {
-  kBehind,     // It is catching up, or has a backlog. What a sweep publishes is soon out of date again.
+  kBehind,  // Catching up or in a backlog, so whatever a sweep publishes is soon out of date.
   kLive,       // Events come as they happen, or not at all.
-  kFinishing,  // The input has ended, and so will the service.
+  kFinishing,  // The input has ended, and the service is about to stop.
 };
 
-// Gives the time between rounds to the work that they have put off, and after a start to filling the caches. The
-// engine's Budget says how much a step does, and this says when. For the engine's thread.
+// Schedules background work between rounds: sweeps, which do the work that rounds have deferred, and warming the caches
+// after a start. The engine's Budget decides how much a step does, and this class decides when. Use it only on the
+// engine's thread.
 class Sweeper {
  public:
-  // A service that ends with its input neither fills the caches nor rests between steps.
+  // With `until_end`, the sweeper neither warms the caches nor pauses between steps.
   Sweeper(Engine& engine, Pipeline& pipeline, const Clock& clock, bool until_end);
 
   void note_change(Time now);
-  // `is_full` if the round took as many records as it may, and `is_busy` if it left no time until the next.
+  // `is_full` means that the round had the maximum number of records, and `is_busy` that it left no time before the
+  // next.
   void note_round(Time now, bool is_full, bool is_busy);
 
   // Each returns whether it took a step.
@@ -29,9 +31,9 @@ class Sweeper {
   bool warm_up(Time now);
 
   bool is_sweeping() const { return state_.is(State::kSweeping); }
-  // Nothing if it has no step to take.
+  // Returns when the next step is due, or nullopt if there is none to take.
   std::optional<Time> next_step() const { return is_sweeping() || is_cold_ ? std::optional(next_step_) : std::nullopt; }
-  // Of the oldest change that still waits to be published.
+  // Returns the age of the oldest change that is not yet published.
   Time unpublished_age(Time now) const { return now - unpublished_since_.value_or(now); }
 
  private:
@@ -48,7 +50,7 @@ class Sweeper {
                              {{State::kResting, {State::kSweeping}}, {State::kSweeping, {State::kResting}}}};
   bool is_cold_ = !until_end_, is_busy_ = false;
   Time last_sweep_, next_step_ = 0, stream_flows_until_ = 0;
-  // When the oldest change was made that waits: at all, and outside the sweep under way.
+  // The times of the oldest unpublished change, and of the oldest change that the current sweep does not cover.
   std::optional<Time> unpublished_since_, unswept_since_;
 };
 

@@ -19,7 +19,8 @@ TopicDecoder::TopicDecoder(const Settings& settings)
       rows_(without_waiting(settings.items)) {}
 
 Decoded TopicDecoder::decode(const TopicRecord& record, Time now, std::vector<Event>& events) {
-  // A row's time is its record's, so no instance's clock may have a say in whether that is too far ahead.
+  // A row's time is its record's timestamp. In a cluster, no instance's own clock may decide whether that lies in the
+  // future.
   if (record.partition->topic == catalogue_topic_)
     return rows_.decode(record.content, in_cluster_ ? record.content.timestamp.value_or(now) : now, events);
   return in_cluster_ ? decode_in_cluster(events_, record.content, now, events)

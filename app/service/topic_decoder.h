@@ -7,14 +7,14 @@
 namespace freshet {
 
 // Decodes each record as its topic requires: as events, or as a row of the catalogue. It never waits for the schema
-// registry, which would hold up queries. For the engine's thread.
+// registry, which would hold up queries. Use it only on the engine's thread.
 class TopicDecoder {
  public:
   explicit TopicDecoder(const Settings& settings);
 
-  // As RecordDecoder::decode.
+  // Behaves like RecordDecoder::decode.
   Decoded decode(const TopicRecord& record, Time now, std::vector<Event>& events);
-  // Of the events.
+  // Reports suspected misreadings of events. Catalogue rows are not covered.
   std::vector<Misreading> new_misreadings(bool at_end) { return events_.new_misreadings(at_end); }
 
  private:

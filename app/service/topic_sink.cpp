@@ -12,7 +12,8 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kUnverifiedKeysPerStep = 64;
-// The cluster, the topic and the number of its partitions. It is kept even where the output's progress is not.
+// The metadata key for the Kafka cluster, the topic and its number of partitions. It stays even when the output's
+// progress is erased.
 constexpr const char* kOutputLayoutKey = "output.layout";
 
 // Whether a topic that holds lists has gained partitions since the last checkpoint.

@@ -7,23 +7,24 @@
 
 namespace freshet {
 
-// The output topic as a sink. It accounts for every offset: records that this process did not write, and that no
-// checkpoint vouches for, are *unverified* until their keys have been published again. They come from a run that
-// crashed, from another state, or from another writer. For the engine's thread.
+// The output topic as a sink. It tracks every offset: records that this process did not write, and that no checkpoint
+// covers, are "unverified" until their keys have been published again. They come from a run that crashed, from another
+// state, or from another writer. Use it only on the engine's thread.
 class TopicSink final : public Sink {
  public:
-  // With `republish`, takes the topic to be new to the state. Throws FatalError if its keys have moved.
+  // With `republish`, the topic is treated as new to the state. Otherwise, throws FatalError if partitions were added,
+  // which moves the keys.
   TopicSink(Broker& broker, const std::string& topic, const CheckpointMetadata& metadata, bool republish);
 
   void write(std::span<const OutputRecord> records) override;
   void flush() override;
-  // Takes in the acknowledgements that have arrived.
+  // Processes the acknowledgements that have arrived.
   void poll();
 
-  // For a cluster, where many write the topic and each shard's new owner repairs its keys.
+  // Call this in a cluster, where many instances write the topic and each shard's new owner repairs its keys.
   void keep_no_account();
 
-  // True if the topic may lack lists, until `refill_begun` says that all wait to be published.
+  // Whether the topic may lack lists. The caller must then queue all lists for publishing, and call `refill_begun`.
   bool needs_refill() const { return account_.is(Account::kNeedsRefill); }
   void refill_begun() { account_.move_to(Account::kKept); }
 
@@ -33,16 +34,16 @@ class TopicSink final : public Sink {
   };
   bool has_unverified() const { return !unverified_.empty() || repairing(); }
   bool repairing() const { return repair_.has_value(); }
-  // Publishes some of the unverified keys again, as far as they have arrived.
+  // Republishes some of the unverified keys, as far as their records have been fetched.
   Repaired repair(Pipeline& pipeline);
 
-  // These scenarios' keys are to get tombstones. The topic is searched for them from the next `flush` on.
+  // Schedules tombstones for these scenarios' keys. The search for the keys starts after the next `flush`.
   void retire(const std::set<std::string>& scenarios);
   bool has_retiring() const { return !retiring_.empty(); }
   // Returns whether it has more to do at once.
   bool retire_some(Pipeline& pipeline);
 
-  // Only after `flush`.
+  // Call this only after `flush`.
   void save_progress(CheckpointMetadata& metadata) const;
 
  private:
@@ -56,12 +57,12 @@ class TopicSink final : public Sink {
                                  {{Account::kKept, {Account::kNeedsRefill, Account::kNotKept}},
                                   {Account::kNeedsRefill, {Account::kKept, Account::kNotKept}}}};
   Offsets ends_;
-  OffsetRanges unverified_;  // Beside what `repair_` has left to read.
+  OffsetRanges unverified_;  // Excludes the ranges that `repair_` is working on.
   std::optional<KeyRepair> repair_;
   std::set<std::string> retiring_;
-  std::optional<OffsetRanges> to_search_;  // For their keys, once it is known.
+  std::optional<OffsetRanges> to_search_;  // Where to look for the keys of `retiring_`. It is set by `flush`.
   std::optional<KeyRepair> retirement_;
-  // Whether each may hold another writer's records.
+  // Whether `unverified_` and `repair_`, respectively, may cover another writer's records.
   bool unverified_has_gap_ = false, repair_has_gap_ = false;
 };
 

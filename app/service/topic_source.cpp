@@ -13,15 +13,15 @@ namespace freshet {
 namespace {
 
 constexpr std::uint64_t kFirstBatchRecords = 250;
-// With less lag in all, what is left comes with one fetch, or belongs to open transactions.
+// With less total lag than this, the rest arrives in one fetch or belongs to open transactions.
 constexpr std::uint64_t kLagWorthMerging = 1000;
-// Less, in one partition, may be no more than transactions' markers, which are never delivered.
+// A partition's lag below this may be nothing but transaction markers, which are never delivered.
 constexpr std::uint64_t kLagWorthWaitingFor = 16;
-// A partition whose leader is away must not stop the others.
+// A partition whose leader is unreachable must not block the others for longer than this.
 constexpr Time kPartitionPatience = 5 * kSecond;
 
-// Only interactions are learned from. Other records go at once, since their times, such as today's on an erasure amid
-// last year's events, would hold back the whole partition.
+// Only the order of interactions matters for learning. Other records go first, because their times could hold back a
+// whole partition: an erasure may carry today's time amid last year's events.
 Time time_to_merge_by(const std::vector<Event>& events) {
   Time time = kNever;
   for (const Event& event : events) {
@@ -61,7 +61,8 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   batch.records = 0;
   timestamps_.clear();
   const Time now = clock_.wall();
-  // Batches grow with what has been read, so that a start publishes soon, and even a short life gets on.
+  // Batches grow with the records read so far, so that the first lists appear soon and a short-lived process makes
+  // progress.
   const std::uint64_t most = std::min<std::uint64_t>(max_records, kFirstBatchRecords + records_);
   waiting_for_registry_ = false;
   consult_witness();
@@ -106,7 +107,7 @@ bool TopicSource::advance(std::size_t place, Time now) {
       turns_.emplace(time_to_merge_by(partition.events), record->content.timestamp.value_or(kNever), place);
       return true;
     }
-    // An end moves the position past transactions' markers.
+    // An end-of-partition notice moves the position past any transaction markers.
     moved_ = moved_ || record->offset > partition.position.next;
     partition.position.next = std::max(partition.position.next, record->offset);
     partition.end_at_start = std::min(partition.end_at_start, partition.position.next);
@@ -124,7 +125,8 @@ const TopicRecord* TopicSource::peek(InputPartition& partition) {
   }
 }
 
-// What lies beyond an end that was reported may be an open transaction, which can last for minutes.
+// Never wait for a partition that has reported its end: what lies beyond may be an open transaction, which can last for
+// minutes.
 bool TopicSource::worth_waiting_for(InputPartition& partition) {
   if (partition.at_end) return false;
   if (partition.position.next >= partition.end_at_start &&

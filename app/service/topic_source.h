@@ -12,63 +12,63 @@
 
 namespace freshet {
 
-// The input topics and the catalogue's as a live source. Its progress stands just after the records that it has handed
-// over.
+// A live source that reads the input topics and the catalogue topic. Its progress is always just past the records that
+// it has returned. Use it only on the engine's thread.
 //
-// Kafka delivers a backlog a partition at a time, which would teach the engine a history that never was. So the next
-// record is the earliest of the partitions' next ones, and a partition that is known to lag is waited for. For the
-// engine's thread.
+// Kafka delivers a backlog one partition at a time, which would teach the engine events in the wrong order. So the
+// source merges the partitions by time, and waits for a partition that is known to lag.
 class TopicSource final : public Source {
  public:
   TopicSource(Broker& broker, const Clock& clock, InputStart start, const Settings& settings);
 
   void read(Batch& batch, std::size_t max_records) override;
   void follow_added_partitions();
-  // Call it when the last batch's lists are out.
+  // Records the last batch's delays. Call it once that batch's lists have been sent.
   void note_delay(DelayHistogram& histogram) const;
 
   const InputProgress& progress() const { return progress_; }
   // Whether the progress has moved since the last call.
   bool take_moved() { return std::exchange(moved_, false); }
-  // Whether it has accepted an event since the last call that a cluster would have rejected.
+  // Whether, since the last call, the source has accepted an event that a cluster would have rejected as too far in the
+  // future.
   bool take_departure() { return std::exchange(departed_, false); }
-  // All that the input held at the start has been read.
+  // Whether all that the input held at the start has been read.
   bool caught_up() const { return caught_up_; }
-  // The one meaning of "a backlog": the last read gave records, and left a full round or more unread. Whatever is
-  // published then is soon out of date again, so sweeps, transactions and shared models come less often.
+  // The service's one definition of a backlog: the last read returned records, and left at least a full round unread.
+  // Anything published then is soon out of date, so sweeps, transactions and checkpoints come less often.
   bool has_backlog() const { return has_backlog_; }
-  // Every partition was at its end when last heard from.
+  // Whether every partition was at its end when it was last read.
   bool drained() const;
   std::uint64_t records() const { return records_; }
   std::uint64_t lag() const;
   const RejectCounts& rejects() const { return rejects_.counts(); }
   const std::string& waiting_for() const { return waiting_for_; }
-  // A schema is on its way, and nothing will signal its arrival.
+  // Whether a schema is being fetched. Nothing signals its arrival, so the caller should poll again soon.
   bool expects_schema() const { return waiting_for_registry_ && waiting_for_.empty(); }
-  // Set when reading cannot go on. It is not thrown, so that what was read before it can still be stored.
+  // Set when reading cannot continue. The error is not thrown, so that what was read before it can still be stored.
   std::exception_ptr failure() const { return failure_; }
 
  private:
   struct InputPartition {
     TopicReader& reader;
-    InputPosition& position;  // In the progress.
+    InputPosition& position;  // Refers into `progress_`.
     std::int64_t end_at_start = 0;
     bool at_end = false;
     std::optional<Time> awaited_since;
-    // The reader's next record and what it decodes to, while that waits for its turn.
+    // The reader's next record and its decoded events, while they wait in the merge queue.
     const TopicRecord* record = nullptr;
     Decoded decoded;
     std::vector<Event> events;
   };
-  // Earliest first: the events' time, the record's timestamp, and the place in `partitions_`.
+  // The merge order, earliest first: the events' time, the record's timestamp, and the index in `partitions_`.
   using Turn = std::tuple<Time, Time, std::size_t>;
 
   void consult_witness();
-  // Queues the partition's next record, if one has arrived. False if no other may be handed over meanwhile.
+  // Queues the partition's next record, if one has arrived. Returns false if the merge must wait for this partition.
   bool advance(std::size_t place, Time now);
   const TopicRecord* peek(InputPartition& partition);
   bool worth_waiting_for(InputPartition& partition);
-  // False if the record must wait.
+  // Returns false if the record must wait for its schema.
   bool decode(InputPartition& partition, const TopicRecord& record, Time now);
   void hand_over(InputPartition& partition, Time now, Batch& batch);
 
@@ -83,7 +83,7 @@ class TopicSource final : public Source {
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
   std::vector<Time> timestamps_;
   std::string waiting_for_;
-  bool waiting_for_registry_ = false;  // In this read.
+  bool waiting_for_registry_ = false;  // Reset by each `read`.
   std::exception_ptr failure_;
   std::uint64_t records_ = 0;
   bool caught_up_ = false, has_backlog_ = false, moved_ = false, departed_ = false;

@@ -10,9 +10,9 @@
 namespace freshet {
 namespace {
 
-// A check takes a connection of its own, so it is rare unless the service has stood still or lost sight of Kafka.
+// A check opens its own connection, so checks are rare unless the service was suspended or lost contact with Kafka.
 constexpr Time kWitnessInterval = kMinute, kWitnessSpacing = 2 * kSecond, kStandstill = 2 * kSecond;
-// For a partition whose leader is away.
+// How long a check waits for a partition whose leader is unreachable.
 constexpr Time kWitnessPatience = 30 * kSecond;
 
 }  // namespace
@@ -66,7 +66,7 @@ void TopicWitness::step(std::map<Partition, InputPosition>& positions, Time now)
   for (const auto& [partition, mark] : next_anchors_) {
     if (mark.offset >= 0 && check_->has_answered(partition)) positions.at(partition).anchor = mark;
   }
-  // Closing a connection can take longer than a round may.
+  // Close the connection on another thread, because that can take longer than a round should.
   closing_ = std::async(std::launch::async, [check = std::move(check_)]() mutable { check.reset(); });
 }
 

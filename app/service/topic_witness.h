@@ -8,15 +8,16 @@ namespace freshet {
 
 using RecordMarks = std::map<Partition, RecordMark>;
 
-// Reads marked records again, to see whether their topics still hold them. It never waits.
+// Reads marked records again, to see whether their topics still hold them. It never blocks.
 class MarkCheck {
  public:
   MarkCheck(Broker& broker, RecordMarks marks);
 
-  // Takes what has arrived. True once every partition has answered. Throws FatalError.
+  // Processes the records that have arrived, and returns true once every partition has answered. Throws FatalError.
   bool poll();
   bool has_answered(const Partition& partition) const { return !awaited_.contains(partition); }
-  // Those that hold another record in a marked place. One that has aged out or was compacted away proves nothing.
+  // Returns the topics that hold a different record at a marked offset. A record that has aged out or was compacted
+  // away proves nothing.
   const std::set<std::string>& recreated_topics() const { return recreated_; }
 
  private:
@@ -25,16 +26,16 @@ class MarkCheck {
   std::set<std::string> recreated_;
 };
 
-// Notices an input topic that is recreated, and refilled past the offsets that were read, while the service runs or
-// stands still. A reader sees no error then, and goes on in the middle of the new topic.
+// Detects an input topic that is recreated and refilled past the offsets already read, while the service is running or
+// suspended. Kafka's consumer sees no error then, and would continue in the middle of the new topic.
 //
-// A partition's anchor moves up to its last record only once the old anchor was found again after that was read. So
-// whenever the service stops, a stored anchor is of the old topic, and the next start notices too.
+// A partition's anchor moves up to its last record only if the old anchor was found again after that record was read.
+// So whenever the service stops, the stored anchor belongs to the old topic, and the next start detects the change too.
 class TopicWitness {
  public:
   TopicWitness(Broker& broker, Time now) : broker_(broker), last_step_(now), last_check_(now) {}
 
-  // Call it often, with the steady clock. Throws FatalError.
+  // Call this often, with the steady clock's time. Throws FatalError if a topic was recreated.
   void step(std::map<Partition, InputPosition>& positions, Time now);
 
  private:

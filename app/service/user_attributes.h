@@ -6,11 +6,11 @@
 
 namespace freshet {
 
-// Holds the checksum of the file of users that was applied last.
+// The metadata key for the checksum of the last --users file that was applied.
 inline constexpr const char* kUsersKey = "users";
 
-// Applies the rows of --users, in rounds of no records. The file that was applied last is passed over: a restart must
-// neither undo what events have said since, nor bring back a user who was erased.
+// Applies the rows of --users, which do not count as input records. It skips a file that was the last one applied,
+// because a restart must neither undo later `user` events nor bring back an erased user.
 void apply_user_attributes(std::span<const Event> rows, Engine& engine, Pipeline& pipeline);
 
 }  // namespace freshet

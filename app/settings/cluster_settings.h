@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// docs/settings.md describes each.
+// docs/settings.md describes each field.
 struct ClusterSettings {
   std::size_t shards = 0;  // 0: no cluster.
   std::string name = "cluster";

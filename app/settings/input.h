@@ -7,9 +7,9 @@ namespace freshet {
 // Where a command takes its events from.
 enum class Input : std::uint8_t {
   kNone,
-  kFiles,       // Sorted.
-  kTopicRange,  // Sorted.
-  kTopics,      // Followed, as `run` does.
+  kFiles,  // Files, sorted by time.
+  kTopicRange,  // A time range of the input topics, sorted by time.
+  kTopics,  // The input topics, followed live as `run` does.
   kDemo,        // A sorted file, through the embedded broker.
 };
 

@@ -12,7 +12,8 @@
 namespace freshet {
 namespace {
 
-// Names only: the engine stores its values itself, defaults included, and a later release may change a default.
+// This key holds only the names of the given settings. The engine stores all values itself, defaults included, so they
+// alone would not show what was given once a release changes a default.
 constexpr const char* kGivenKey = "settings.given";
 constexpr const char* kFileSettingsKey = "settings.files";
 
@@ -35,7 +36,7 @@ std::optional<SettingValues> load_settings(const CheckpointMetadata& metadata, c
   return values;
 }
 
-// A type within a name may be spelled in several ways.
+// Normalises the names, because an event type within a name can be written in several ways.
 SettingValues names_of(const SettingValues& given) {
   SettingValues names;
   for (const auto& setting : given) names[EventTypes::spelling(setting.first)];
@@ -51,7 +52,7 @@ SettingValues engine_names_of(const SettingValues& given) {
   return names;
 }
 
-// Those that differ from the defaults and the preset, without any credential.
+// Returns the input.* settings that differ from the defaults and the preset, without any credential.
 SettingValues topic_settings(const InputSettings& input) {
   SettingValues values = input_rules(input);
   SettingValues defaults = input_rules(Settings::from({{"input.preset", input.preset}}).input);
@@ -61,7 +62,7 @@ SettingValues topic_settings(const InputSettings& input) {
   return values;
 }
 
-// What would change if it were left out.
+// Returns the stored engine settings that would change if they were not given again.
 SettingValues shaping_engine_settings(const Manifest& manifest) {
   const std::optional<SettingValues> given = load_settings(manifest.metadata, kGivenKey);
   const SettingValues defaults = EngineSettings().values();
@@ -74,11 +75,11 @@ SettingValues shaping_engine_settings(const Manifest& manifest) {
   return values;
 }
 
-// A state of release 0.1 has only a digest of its input.* settings. It shows that some differ, but not which, so the
-// one whose loss would pass unseen must be named.
+// A state of release 0.1 has only a digest of its input.* settings, which shows that some differ but not which. On a
+// mismatch, require input.filter to be named, because losing that one would go unnoticed.
 void refuse_other_digest(const Manifest& manifest, const Settings& settings, const SettingValues& given) {
   Settings before{.engine = EngineSettings::from(manifest.settings)};
-  before.engine.rating_scale.reset();  // It was no reading rule then.
+  before.engine.rating_scale.reset();  // Release 0.1 did not include the scale in its digest.
   if (given.contains("input.filter") || has_reading_rules(manifest.metadata, before)) return;
   before.input = settings.input;
   if (has_reading_rules(manifest.metadata, before)) return;
@@ -150,7 +151,7 @@ void remember_settings(const SettingValues& given, Input input, CheckpointMetada
   metadata[kGivenKey] = encode_settings(engine_names_of(given));
   const Settings settings = Settings::from(given);
   if (input == Input::kFiles) {
-    // A preset's own filter describes a layout.
+    // A filter that comes from a preset is part of the file's layout, so it is not remembered.
     const bool has_filter = given.contains("input.filter");
     metadata[kFileSettingsKey] =
         encode_settings(has_filter ? topic_settings({.filter = settings.input.filter}) : SettingValues());

@@ -6,32 +6,34 @@
 
 namespace freshet {
 
-// `run` and `replay` start from the defaults, so a setting that is left out by mistake would change the state without
-// a word. A state therefore remembers which settings it was given: the engine's; the input.* of each topic; and, of
-// files, only the last input.filter, since the other input.* describe one file's layout.
+// `run` and `replay` start from the defaults, so a setting that is left out by mistake would silently change the state.
+// A state therefore remembers which settings it was given: the engine's settings, each topic's input.* settings, and
+// the last input.filter used for files. The other input.* settings for files only describe one file's layout.
 
-// Throws UsageError, with their old values, for settings that the state remembers and `given` lacks.
+// Throws UsageError, which lists the old values, if `given` lacks settings that the state remembers.
 void refuse_forgotten_settings(const Store& store, const SettingValues& given, Input input);
-// Scenarios and experiments come and go freely. But an experiment's figures go with it, so this throws UsageError where
-// the state has one and `given` has neither, as when the settings file is left out.
+// Scenarios and experiments may be added and removed freely, but removing an experiment deletes its figures. So this
+// throws UsageError if the state has an experiment and `given` has no scenario or experiment at all, as when the
+// settings file is left out.
 void refuse_forgotten_experiments(const Store& store, const SettingValues& given);
 
-// For a command that starts from the defaults: what it was given is now all that is remembered.
+// For a command that starts from the defaults: replaces the remembered settings with `given`.
 void remember_settings(const SettingValues& given, Input input, CheckpointMetadata& metadata);
-// For one that starts from the state's settings.
+// For a command that starts from the state's settings: adds `given` to the remembered settings.
 void remember_more_settings(const SettingValues& given, CheckpointMetadata& metadata);
 
-// Of a cluster's member: the scenarios that it was last given itself, and the cluster's as it last heard them.
+// What an instance of a cluster remembers: the scenarios that it was last given itself, and the cluster's as it last
+// saw them.
 struct RememberedScenarios {
   SettingValues given, agreed;
 
-  // Nothing if the state has not been in the cluster of these settings.
+  // Returns nullopt if the state has never been in the cluster that `settings` names.
   static std::optional<RememberedScenarios> load(const CheckpointMetadata& metadata, const Settings& settings);
   void save(CheckpointMetadata& metadata, const Settings& settings) const;
 };
 
-// For `run`. A member opens with its cluster's scenarios unless its own were edited, since a detour through outdated
-// ones would end the experiments that are running.
+// Returns the settings with which `run` opens the engine. An instance of a cluster opens with the cluster's scenarios
+// unless its own were edited, because even a brief switch to outdated ones would end the running experiments.
 EngineSettings settings_to_open(const Store& store, const Settings& settings);
 
 }  // namespace freshet

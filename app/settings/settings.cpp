@@ -46,7 +46,7 @@ void flatten_toml(const toml::table& table, const std::string& prefix, SettingVa
   }
 }
 
-// toml::parse_file seeks, which a pipe cannot.
+// Reads the text itself, because toml::parse_file seeks, which fails on a pipe.
 void read_config(const std::string& path, SettingValues& values) {
   constexpr std::streamsize kMostBytes = 4 * kMiB;
   std::ifstream file(path, std::ios::binary);
@@ -63,7 +63,8 @@ void read_config(const std::string& path, SettingValues& values) {
 
 bool is_about_a_type(const std::string& name) { return name.starts_with("weights.") || name.starts_with("types."); }
 
-// Those that `setting` can name, each with its part of the settings.
+// Returns the presets that `setting` can name. Each has only its items.* settings for items.preset, and only the others
+// for input.preset.
 std::map<std::string, SettingValues> presets_for(const std::string& setting) {
   const bool for_items = setting.starts_with("items.");
   std::map<std::string, SettingValues> presets;
@@ -76,7 +77,7 @@ std::map<std::string, SettingValues> presets_for(const std::string& setting) {
   return presets;
 }
 
-// Adds what the preset that `setting` names has to say, where `values` say nothing.
+// Adds the settings of the preset that `setting` names, without overriding any in `values`.
 void add_preset(const std::string& setting, SettingValues& values) {
   if (!values.contains(setting) || values[setting].empty()) return;
   const std::map<std::string, SettingValues> presets = presets_for(setting);
@@ -155,7 +156,7 @@ void Settings::bind(SettingTable& table) {
 MemoryShares Settings::memory_shares(bool with_kafka, bool with_sorting) const {
   // The program itself, its libraries, and the lists on their way out.
   constexpr std::size_t kFixedBytes = 48 * kMiB;
-  // An event, the one that is read ahead, and what a round derives from it.
+  // This covers an event, another that is read ahead, and what a round derives from the event.
   constexpr std::size_t kBytesPerRecord = 500;
   MemoryShares shares;
   shares.store_bytes = memory_bytes / 10;
@@ -167,7 +168,7 @@ MemoryShares Settings::memory_shares(bool with_kafka, bool with_sorting) const {
     throw UsageError(fmt::format("batch.max_events={} does not fit in memory={}MiB; lower the one or raise the other",
                                  max_batch_records, memory_bytes / kMiB));
   }
-  // The rest covers the gaps that the allocator leaves.
+  // The remaining eighth allows for the allocator's fragmentation.
   shares.engine_bytes = (memory_bytes - taken) / 8 * 7;
   return shares;
 }
@@ -197,7 +198,7 @@ Settings Settings::from(const SettingValues& values) {
 SettingValues gather_settings(const std::string& config_path, const std::vector<std::string>& flags) {
   SettingValues values;
   const auto layer = [&values](const SettingValues& later) {
-    // A type may be spelled in several ways, and the later layer must win under each.
+    // An event type can be written in several ways. Normalise it, so that a later layer overrides any spelling.
     for (const auto& [name, text] : later) values[is_about_a_type(name) ? EventTypes::spelling(name) : name] = text;
   };
   SettingValues from_file, from_variables;

@@ -33,17 +33,18 @@ struct Settings {
   LogFormat service_log_format = LogFormat::kTimestamped;
 
   void bind(SettingTable& table);
-  // The share of what a command does not use goes to the engine.
+  // The memory that a command does not need for Kafka or for sorting goes to the engine.
   MemoryShares memory_shares(bool with_kafka = true, bool with_sorting = false) const;
 
   // The defaults, changed by the presets that `values` name, and then by `values`. Throws UsageError.
   static Settings from(const SettingValues& values);
 };
 
-// The values of input.preset or items.preset.
+// Returns the values that `setting`, which is input.preset or items.preset, accepts.
 std::vector<std::string> preset_names(const std::string& setting);
 
-// What the user gave: a TOML file (or no path), then FRESHET_* variables, then NAME=VALUE flags, later ones winning.
+// Collects the user's settings from a TOML file (if the path is not empty), then FRESHET_* variables, then NAME=VALUE
+// flags. Later ones win.
 SettingValues gather_settings(const std::string& config_path, const std::vector<std::string>& flags);
 
 }  // namespace freshet

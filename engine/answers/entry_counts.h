@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// The entries of a scenario's lists since it first got an impression, and those of them that explore.
+// Counts the entries in a scenario's lists since its first impression, and how many of them were there for exploration.
 struct EntryCounts {
   struct Count {
     std::uint64_t entries = 0, explore = 0;

@@ -19,7 +19,7 @@ enum class ListKind : std::uint8_t {
   kRecommendations,
   kTrending,
   kUnavailable,
-  kScenario,  // Named by `kScenarioPrefix` and the scenario.
+  kScenario,  // The kind's name is `kScenarioPrefix` followed by the scenario's name.
 };
 inline constexpr std::array<std::string_view, 6> kListKindNames = {
     "item_neighbors", "user_neighbors", "embedding_neighbors", "recommendations", "trending", "unavailable"};
@@ -36,7 +36,7 @@ struct ListKey {
   std::string id;
   std::string scenario;  // For kScenario.
 
-  // From the kind as records spell it. Nothing if there is no such kind.
+  // Parses `kind` as it is written in output records. Returns nullopt for an unknown kind.
   static std::optional<ListKey> of(std::string_view kind, std::string_view id);
   std::string kind_name() const;
   auto operator<=>(const ListKey&) const = default;
@@ -64,11 +64,12 @@ inline constexpr std::array<std::string_view, 15> kReasonNames = {
     "",         "similar", "chosen_after", "peers",   "taste",  "trending", "new",    "alike",
     "together", "again",   "recent",       "popular", "pinned", "boosted",  "explore"};
 
-// In a list for a sink, the views point into the engine and last for the call. A Reader's lists own their text.
+// In a list passed to a sink, the string views point into the engine and are valid only during the call. Lists from a
+// Reader own their text.
 struct ListEntry {
   std::string_view id;
   float score = 0;
-  std::uint32_t support = 0;  // Of item and user neighbours, and of `together`.
+  std::uint32_t support = 0;  // Set only for item neighbours, user neighbours and `together`.
   Reason reason = Reason::kNone;
   std::array<std::string_view, 3> because{};  // The user's items behind the entry; unused places are empty.
 };
@@ -76,10 +77,11 @@ struct ListEntry {
 struct List : ListKey {
   std::uint64_t seq = 0;
   std::vector<ListEntry> entries;
-  bool unavailable = false;  // All that a list of kind kUnavailable says.
-  // The scenario that made it, which may be an experiment's arm. Empty in other published kinds, outside experiments.
+  bool unavailable = false;  // The only content of a list of kind kUnavailable.
+  // The scenario that made the list, which may be an experiment's arm. In published lists that are not of kind
+  // kScenario, it is set only during an experiment.
   std::string made_by;
-  std::vector<AttributeValues> fields;  // For each entry, if the scenario returns any.
+  std::vector<AttributeValues> fields;  // One element per entry, or none if the scenario returns no fields.
 
   std::shared_ptr<const std::string> text;  // What the entries point into, after `own_text`.
 
@@ -87,7 +89,7 @@ struct List : ListKey {
   bool is_tombstone() const { return entries.empty() && !unavailable; }
 };
 
-// Where the engine hands over lists, a bounded number at a time, on the thread that owns it.
+// Receives the engine's lists in batches of bounded size, on the thread that owns the engine.
 class ListSink {
  public:
   virtual ~ListSink() = default;

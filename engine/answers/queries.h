@@ -4,16 +4,16 @@
 
 namespace freshet {
 
-// What the engine is asked, and what it answers.
+// The requests that the engine takes, and its answers.
 
 struct ListFilter {
-  std::size_t k = 0;  // 0: as the settings say.
+  std::size_t k = 0;  // The list's length. 0 uses the length from the settings.
   std::size_t offset = 0;
-  std::string tag;  // Only items that have it.
+  std::string tag;  // If set, only items with this tag are listed.
   std::vector<std::string> exclude;
   std::string condition;  // A request's `filter`.
   AttributeValues params;
-  std::optional<Time> time;  // What conditions take for `now`.
+  std::optional<Time> time;  // The value of `now` in conditions.
 };
 
 // The limits are the same for a scenario and for a request.
@@ -30,7 +30,7 @@ struct RequestedBoost {
   double by = 0;
 };
 
-// docs/http.md describes each field. Unknown items are passed over.
+// docs/http.md describes each field. Unknown items are ignored.
 struct Request {
   std::string scenario;
   std::string user;
@@ -39,13 +39,14 @@ struct Request {
   ListFilter filter;
   std::vector<RequestedBoost> boosts;
   std::vector<Pin> pins;
-  AttributeValues context;              // If it is empty, the user's last counts.
+  AttributeValues context;  // If empty, the user's most recent context is used.
   std::size_t longest_list = SIZE_MAX;  // A greater `k` is refused, except for an audience.
 };
 
 struct Answer {
   List list;
-  // "unknown_user" or "unknown_items" if there was nothing to go on. A model with filler then gives what is trending.
+  // "unknown_user" or "unknown_items" if the engine knows nothing of the request's user or items, and otherwise empty.
+  // Models for which Scenario::has_filler holds then return the trending items.
   std::string_view fallback;
 };
 
@@ -54,7 +55,7 @@ struct UserItem {
   std::string item;
 };
 
-// A neighbour's part in a predicted rating.
+// One neighbour's contribution to a predicted rating.
 struct Vote {
   std::string id;
   double similarity = 0;
@@ -72,7 +73,7 @@ struct HistoryEntry {
   std::string item;
   Time time = 0;
   double value = 0;
-  std::string type;  // Of the event that gives the value: `rating`, a type's name, or empty.
+  std::string type;  // The type of the event that determines `value`: `rating`, a type's name, or empty.
 };
 
 struct ItemInfo {
@@ -87,27 +88,29 @@ struct EpochReport {
   std::size_t epoch = 0;  // From 1.
   UserId users_done = 0;  // Equals `users` in the last report of an epoch, and only there.
   UserId users = 0;
-  std::uint64_t samples = 0;  // Positives and negatives, in this epoch so far.
-  double loss = 0;            // Their mean.
+  std::uint64_t samples = 0;  // Positive and negative samples so far in this epoch.
+  double loss = 0;  // The mean loss over those samples.
 };
 using ReportEpoch = std::function<void(const EpochReport&)>;
 
 struct EngineStats {
   std::uint64_t seq = 0;
-  std::uint64_t users = 0;  // With a live cell, as are the items.
+  std::uint64_t users = 0;  // Only users and items that have a live cell are counted.
   std::uint64_t items = 0;
   std::uint64_t cells = 0;
   Time newest_time = kNever;
   // Lists that wait to be recomputed or published.
   std::uint64_t waiting_lists = 0;
-  // Since the engine was opened: choices of an item new to the user, and those found in the last published list.
+  // These two count, since the engine was opened, how often a user chose an item that was new to them, and how often
+  // that item was in their last published list.
   std::uint64_t choices = 0;
   std::uint64_t hits = 0;
   std::size_t resident_bytes = 0;
   std::size_t cached_bytes = 0;
-  // Since the engine was opened: events that were dropped because the window had passed them.
+  // Events dropped since the engine was opened because they were older than `window`.
   std::uint64_t too_old = 0;
-  // Likewise: events dropped in the hour after their user's erasure, and impressions too late to be counted.
+  // These two count, since the engine was opened, the events dropped in the hour after their user's erasure, and the
+  // impressions that came too late for the report.
   std::uint64_t just_erased = 0;
   std::uint64_t too_late_to_report = 0;
   std::vector<std::string> currencies_without_rate;

@@ -13,13 +13,14 @@
 namespace freshet {
 namespace {
 
-// Spares titles and most other texts the attempt to read them.
+// A quick test that saves trying to parse titles and most other text.
 bool may_be_number_or_time(std::string_view text) {
   constexpr std::size_t kLongest = 64;
   return text.size() <= kLongest && std::ranges::any_of(text, is_digit);
 }
 
-// Such as a postcode, a telephone number, 12E4 or PEN-100, which as a number would equal a different code.
+// Recognises codes such as a postcode, a telephone number, 12E4 or PEN-100. If they were read as numbers, different
+// codes could compare equal.
 bool is_numeric_code(std::string_view text) {
   constexpr std::size_t kMostDigits = 15;
   TextCursor cursor{trimmed(text)};
@@ -39,7 +40,7 @@ bool is_plain_decimal(std::string_view text) {
   return !cursor.digits().empty() && (!cursor.take('.') || !cursor.digits().empty()) && cursor.done();
 }
 
-// JSON's numbers may have an exponent. A whole one that is too long for a double is a code.
+// A value that was a JSON number may have an exponent. An integer with too many digits for a double is a code.
 std::optional<double> number_in(std::string_view text, AttributeValue::Type type) {
   const bool has_exponent = type == AttributeValue::Type::kNumber && text.find_first_of("eE") != std::string_view::npos;
   return has_exponent ? parse_decimal(text) : spelled_number(text);
@@ -97,7 +98,7 @@ std::optional<double> magnitude_of(std::string_view text, AttributeValue::Type t
   if (const std::optional<double> number = number_in(text, type)) return number;
   const std::optional<Time> time = spelled_time(text);
   if (!time) return std::nullopt;
-  // In two parts, so that a whole second is exact.
+  // Convert the seconds and the fraction separately, so that whole seconds stay exact.
   const Time seconds = *time / kSecond;
   return static_cast<double>(seconds) + static_cast<double>(*time % kSecond) / kSecond;
 }

@@ -7,19 +7,20 @@
 
 namespace freshet {
 
-// A currency as a text names it.
+// A currency parsed from a code or a sign.
 struct CurrencyName {
   Currency currency;
-  // The sign, if several currencies share it, as with $. The currency is then the most traded of them.
+  // Set if the text was a sign that several currencies share, such as $. `currency` is then the most traded of them.
   std::string_view shared_sign;
 };
 
-// Of a field of its own: any three letters, or a sign.
+// Parses a field that holds only a currency: any three letters, or a sign.
 std::optional<CurrencyName> parse_currency(std::string_view text);
-// Of the text beside a number: a sign, or a code of ISO 4217 in capitals, so that 12 PCS and 2 cup are no money.
+// Parses the text next to a number: a sign, or an ISO 4217 code in capitals. This is stricter than parse_currency, so
+// that "12 PCS" and "2 cup" are not read as money.
 std::optional<CurrencyName> parse_currency_mark(std::string_view text);
 
-// Whether those who write this currency set thousands off with a comma.
+// Whether amounts in this currency are usually written with a decimal point, and a comma as the thousands separator.
 bool has_decimal_point(Currency currency);
 
 }  // namespace freshet

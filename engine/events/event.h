@@ -17,27 +17,27 @@ enum class Action : std::uint8_t {
   kDeleteUser,
   kDeleteItem,
   kDescribeItem,
-  kReturn,        // Without an item, of a whole order.
+  kReturn,  // If it has no item, the whole order is returned.
   kIdentify,      // Has a user and an alias, and no item.
   kImpression,    // Has a scenario.
   kDescribeUser,  // Has the attributes of `details`, and no item.
 };
 
-// The user of an event that has only an alias is this and the alias.
+// An anonymous event has only an alias. Its `user` is this prefix followed by the alias.
 inline constexpr std::string_view kAliasPrefix = "alias:";
 
 inline constexpr std::size_t kMostContextNames = 16;
 
-// What described an item.
+// Where an item's description came from.
 enum class ItemSource : std::uint8_t {
   kEvent,
   kTopic,
   kPartialFile,
-  kFile,      // A whole catalogue: its row also takes away what only an earlier file had said of the item.
-  kLeftFile,  // Gives no field. An earlier file had the item, and the whole catalogue now lacks it.
+  kFile,  // A row of a complete catalogue file. It also removes the fields that only an earlier file had set.
+  kLeftFile,  // Sets no field. It marks an item that was in an earlier file and is missing from the new complete one.
 };
 
-// Items that have one value of this attribute are one product, together with the item that has it as its id.
+// Items with the same value of this attribute are variants of one product. So is the item whose id is that value.
 inline constexpr std::string_view kVariantOf = "variant_of";
 
 // The fields that an `item` event or a catalogue's row gives.
@@ -45,13 +45,14 @@ struct ItemDetails {
   std::optional<std::string> title;
   std::optional<std::vector<std::string>> tags;
   std::optional<bool> available;
-  // Names are in lower case, and none is `id`, `title` or `tags`. No value removes the attribute.
+  // Names are in lower case, and are never `id`, `title` or `tags`. A nullopt value removes the attribute.
   std::map<std::string, std::optional<AttributeValue>> attributes;
-  // Finite numbers from the user's own model. An empty one removes it.
+  // A vector of finite numbers from an external model. An empty vector removes the stored one.
   std::optional<std::vector<float>> embedding;
   ItemSource source = ItemSource::kEvent;
 
-  // Fills in `variant_of` and `available`, unless they are given, from the attributes that product feeds have for them.
+  // Derives `variant_of` and `available`, unless they are given, from their usual names in product feeds, such as
+  // `item_group_id` and `stock_status`.
   void read_feed_attributes();
 };
 
@@ -63,28 +64,29 @@ struct Event {
   // For kInteract: a name that EventTypes::canonical returned. Empty for a bare rating, or for no type at all.
   std::string type;
   std::optional<Hundredths> rating;
-  // Without one, the newest time so far stands in.
+  // If the event has no time, the newest time seen so far is used.
   std::optional<Time> time;
-  // When its record arrived. No event moves the engine's clock past that.
+  // When the event's record arrived. An event cannot advance the engine's clock beyond this time.
   Time arrived = std::numeric_limits<Time>::max();
   std::shared_ptr<const ItemDetails> details;
-  // Only beside the user of an account, who takes over the alias's events so far. Without the prefix.
+  // Set only if `user` is an account, which then takes over the alias's earlier events. It does not include
+  // kAliasPrefix.
   std::string alias;
-  // Of the list that an impression or an interaction came from.
+  // The scenario of the list that the impression or the interaction came from.
   std::string scenario;
-  // Of a purchase or a return. Without a quantity or a value, that is 0; neither is negative.
+  // These four describe a purchase or a return. `quantity` and `value` are never negative, and are 0 if not given.
   std::string order;
   float quantity = 0;
   Money value = 0;
   Currency currency;
-  // Tells the lines of an order apart, and the returns. A kDeleteCell that has one withdraws only that line or return.
+  // Identifies one line of an order, or one return. A kDeleteCell with a `line` withdraws only that line or return.
   std::string line;
   // An impression's place in its list, from 1; or 0 if it is not known.
   std::uint16_t position = 0;
-  // Of an interaction: how much of the item was read, watched or heard, from 0 to 1.
+  // For an interaction: the share of the item that was read, watched or heard, from 0 to 1.
   std::optional<float> engagement;
-  // Where the user was, such as their country and device. Null or not empty; names are in lower case, and no value is a
-  // list.
+  // The user's situation, such as their country and device. It is null rather than empty. Names are in lower case, and
+  // no value is a list.
   std::shared_ptr<const AttributeValues> context;
 };
 

@@ -24,7 +24,8 @@ constexpr std::pair<std::string_view, std::string_view> kSynonyms[] = {
 
 constexpr std::string_view kReservedTypes[] = {"delete", "delete_user", "delete_item", "item",
                                                "rating", "rate",        "dislike"};
-// The types count_3 and so on, for input.count. The weight grows by 2 with each power of ten.
+// The weights of the types count_3, count_10 and so on, which input.count produces. The weight grows by 2 with each
+// power of ten.
 constexpr std::pair<int, Hundredths> kCountWeights[] = {{3, 200},      {10, 300},       {30, 400},
                                                         {100, 500},    {300, 600},      {1000, 700},
                                                         {10'000, 900}, {100'000, 1100}, {1'000'000, 1300}};

@@ -8,15 +8,15 @@
 
 namespace freshet {
 
-// In ten-thousandths, so that sums are exact in any order.
+// An amount in ten-thousandths of a currency unit. Integers keep sums exact in any order.
 using Money = std::int64_t;
 inline constexpr Money kMoneyUnit = 10'000, kMostMoney = 1'000'000'000'000 * kMoneyUnit;
 
-// A code of three letters, such as EUR, or none. It is stored as its bytes, and sorts as its name does.
+// A three-letter code such as EUR, or no currency. The struct is stored as raw bytes, and sorts alphabetically.
 struct Currency {
-  std::uint16_t letters = 0;  // Five bits for each.
+  std::uint16_t letters = 0;  // Five bits per letter.
 
-  // In any letter case.
+  // Accepts any letter case.
   static std::optional<Currency> parse(std::string_view code) {
     if (code.size() != 3) return std::nullopt;
     Currency currency;

@@ -12,7 +12,7 @@
 namespace freshet {
 namespace {
 
-// Whether the mark stands only where it would set thousands off.
+// Whether `mark` occurs in the number, and only where a thousands separator could be.
 bool marks_thousands(std::string_view number, char mark) {
   TextCursor cursor{number};
   const std::string_view leading = cursor.digits();
@@ -29,7 +29,7 @@ std::string without_thousands_marks(std::string_view number, Currency currency) 
   if (point != std::string::npos && comma != std::string::npos) std::erase(bare, point < comma ? '.' : ',');
   for (const char mark : {' ', '\'', ',', '.'}) {
     if (!marks_thousands(number, mark)) continue;
-    // A single comma or point could be a decimal one.
+    // A single comma or point could be a decimal mark.
     if (mark == ' ' || mark == '\'' || std::ranges::count(number, mark) > 1 ||
         (mark == ',' && has_decimal_point(currency)))
       std::erase(bare, mark);
@@ -59,7 +59,7 @@ std::optional<WrittenAmount> parse_written_amount(std::string_view text) {
   for (const char* space : {"\u00a0", "\u202f"}) boost::replace_all(spaced, space, " ");
   boost::replace_all(spaced, "\u2212", "-");
   text = trimmed(spaced);
-  // As accounts write a negative amount.
+  // Accountants write a negative amount in parentheses.
   int minuses = text.starts_with('(') && text.ends_with(')') ? 1 : 0;
   if (minuses > 0) text = text.substr(1, text.size() - 2);
   std::size_t first = text.find_first_of("0123456789");
@@ -80,7 +80,7 @@ std::optional<WrittenAmount> parse_written_amount(std::string_view text) {
     if (trimmed(mark).empty()) continue;
     const std::optional<CurrencyName> unit = parse_currency_mark(trimmed(mark));
     if (!unit) return std::nullopt;
-    // As in $15.00 CAD.
+    // A code overrides an ambiguous sign, as in $15.00 CAD.
     if (!amount.unit.currency.is_given() || unit->shared_sign.empty()) amount.unit = *unit;
   }
   const std::optional<double> number =

@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 12> kMonthNames = {"january",   "february
 constexpr std::array<std::string_view, 7> kWeekdayNames = {"monday", "tuesday",  "wednesday", "thursday",
                                                            "friday", "saturday", "sunday"};
 
-// Counted from 1; 0 if the text does not start with one of the names or its abbreviation.
+// Consumes one of `names` or its abbreviation, and returns its number from 1. Returns 0 if the text starts with none.
 template <std::size_t Size>
 int take_calendar_name(TextCursor& cursor, const std::array<std::string_view, Size>& names) {
   TextCursor after = cursor;
@@ -33,7 +33,7 @@ int take_calendar_name(TextCursor& cursor, const std::array<std::string_view, Si
   return 0;
 }
 
-// -1 if the digits are too few or too many.
+// Returns -1 if there are too few or too many digits.
 int small_number(std::string_view digits, std::size_t least, std::size_t most) {
   return digits.size() < least || digits.size() > most ? -1 : static_cast<int>(value_of_digits(digits));
 }
@@ -113,7 +113,7 @@ std::optional<Time> take_clock_time(TextCursor& cursor) {
   return hour * kHour + minute * kMinute + second * kSecond + fraction;
 }
 
-// The offset from UTC, which must end the text.
+// Consumes the offset from UTC, which must end the text.
 std::optional<Time> take_zone(TextCursor& cursor) {
   cursor.skip_spaces();
   if (cursor.take('z') && cursor.done()) return 0;

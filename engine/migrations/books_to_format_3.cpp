@@ -16,7 +16,7 @@ void edit_optional(StoredRecords& records, TableTag tag, Key key, const Edit& ch
   records.store().stage(prefix_of(OptionalTable<Key, Record>::flag_tag(tag)), "\1");
 }
 
-// The days' totals keep their layout, as those of no currency.
+// The daily totals need no change: their old layout now means totals without a currency.
 std::vector<std::string> migrate_scenario_totals(Store& store) {
   constexpr std::size_t kArmBytes = sizeof(ScenarioId) + sizeof(Tally) + 3 * sizeof(__int128);
   std::vector<std::string> experiments;
@@ -64,7 +64,7 @@ void migrate_exposures(StoredRecords& records) {
   });
 }
 
-// A state from before there were orders knows of a purchase only its cell's fact.
+// A state written before orders existed has a purchase only as a fact in its cell, so create order lines from those.
 void take_purchases_from_cells(StoredRecords& records) {
   const auto& kinds = records.kind_names();
   const auto purchase = static_cast<std::size_t>(std::ranges::find(kinds, "purchase") - kinds.begin());
@@ -83,8 +83,8 @@ void take_purchases_from_cells(StoredRecords& records) {
   });
 }
 
-// Each line is booked as format 2 counted it. The rebuild then settles the ledger by today's rules, and corrects the
-// totals where an order was counted twice.
+// Books each line the way format 2 counted it. The rebuild that follows applies the current rules to the ledger, and
+// corrects the totals where an order was counted twice.
 void migrate_orders(StoredRecords& records) {
   records.for_each<UserId>(format_2::kPurchases, [&](UserId user, ByteReader& in) {
     std::vector<format_2::OrderLine> lines;
@@ -112,8 +112,9 @@ void migrate_orders(StoredRecords& records) {
   });
 }
 
-// An alias's record named its accounts, with the first and the last login of each run, and an account's its aliases.
-// What has been handed over stays where it is, since format 2 did not keep whence it came.
+// In format 2, an alias's record listed its accounts, with the first and last time of each run of logins, and an
+// account's record listed its aliases. Events that have already moved to an account stay there, because format 2 did
+// not record which alias they came from.
 void migrate_logins(StoredRecords& records) {
   struct Run {
     std::string party;

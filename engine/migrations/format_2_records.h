@@ -3,7 +3,7 @@
 #include "engine/cells/books/exposures.h"
 #include "engine/store/tables.h"
 
-// What format 2 stored, and today's does not.
+// The tables that format 2 had and the current format lacks.
 namespace freshet::format_2 {
 
 inline constexpr auto kExposures = static_cast<TableTag>('z' << 8 | 'e'),
@@ -11,7 +11,7 @@ inline constexpr auto kExposures = static_cast<TableTag>('z' << 8 | 'e'),
                       kOrdersMeta = static_cast<TableTag>('z' << 8 | 'o'),
                       kPurchases = static_cast<TableTag>('z' << 8 | 'p');
 
-// A purchase or a return. kPurchases has each user's, by time.
+// A purchase or a return. kPurchases holds each user's lines in time order.
 struct OrderLine {
   Time time = 0;
   std::uint64_t order = 0;

@@ -8,7 +8,7 @@
 namespace freshet {
 namespace {
 
-// These formats applied a file before all times.
+// Formats 1 and 2 gave the time kNever to fields that came from a catalogue file.
 Revision revision_of_old_field(Time time) {
   return {time, time, time == kNever ? ItemSource::kPartialFile : ItemSource::kEvent};
 }
@@ -48,7 +48,7 @@ Item read_old_item(ByteReader in) {
   while (!in.done()) tags.emplace_back(in.get_text());
   const bool available = (flags & kAvailableBit) != 0;
 
-  // A field that nothing has set has the time of a file too.
+  // A field that was never set also has the time kNever, so the time alone does not show that a file set it.
   known.update({}, revision_of_old_field(newest));
   if (!title.empty() || title_time != kNever) known.update({.title = title}, revision_of_old_field(title_time));
   if (!tags.empty() || tags_time != kNever) known.update({.tags = tags}, revision_of_old_field(tags_time));
@@ -60,7 +60,7 @@ Item read_old_item(ByteReader in) {
   return item;
 }
 
-// Returns whether a file had described any of them.
+// Returns whether a catalogue file had described any of the items.
 bool rewrite_old_items(Store& store, const std::string& prefix) {
   std::vector<std::pair<std::string, std::string>> records;
   bool any_from_file = false;
@@ -80,7 +80,7 @@ bool rewrite_old_items(Store& store, const std::string& prefix) {
 void migrate_items_to_format_3(Store& store) {
   store.wait();
   bool has_catalogue = rewrite_old_items(store, prefix_of(TableTag::kItems));
-  // In parts, since dormant items need not fit in memory.
+  // Rewrite dormant items in 256 parts, because they may not all fit in memory.
   for (int first_byte = 0; first_byte <= UINT8_MAX; ++first_byte)
     has_catalogue |= rewrite_old_items(store, prefix_of(TableTag::kDormantItems) + static_cast<char>(first_byte));
   ByteWriter meta;

@@ -3,16 +3,16 @@
 #include "engine/base/setting_table.h"
 #include "engine/store/store.h"
 
-// One step from each format to the next. No file outside this folder knows an old format.
+// A migration converts a state from one format to the next. No file outside this folder knows an old format.
 namespace freshet {
 
-// The manifest of the first format ends before its number.
+// The manifest of format 1 has no version field.
 inline constexpr std::uint32_t kUnnumberedFormat = 1;
 
-// Gives the settings that a state of that format has stored the meaning that they had.
+// Rewrites the settings stored by a state of `format`, so that they keep their meaning.
 void migrate_settings(SettingValues& settings, std::uint32_t format);
-// The changes are staged, so they become durable with the next checkpoint, all at once. The derived tables must then be
-// rebuilt. `notice` is told what the operator should know.
+// Converts the tables of a state of `format`. The changes are staged, so they become durable atomically with the next
+// checkpoint. The caller must then rebuild the derived tables. `notice` receives messages for the operator.
 void migrate_tables(Store& store, std::uint32_t format, const std::function<void(const std::string&)>& notice);
 
 }  // namespace freshet

@@ -6,7 +6,7 @@
 
 namespace freshet {
 
-// A migration's way to the records of a store on which no table is open.
+// Lets a migration read and edit the raw records of a store before any table is opened on it.
 class StoredRecords {
  public:
   explicit StoredRecords(Store& store);
@@ -14,10 +14,10 @@ class StoredRecords {
   Store& store() { return store_; }
   NameDigest digest(std::string_view name) const { return key_.digest(name); }
   const std::vector<std::string>& kind_names() const { return kind_names_; }
-  // Of a user or an item. Their records have begun with it in every format.
+  // Returns the name of a user or an item. In every format, their records begin with the name.
   std::string name_of(TableTag table, Id id) const;
 
-  // Unlike a scan, it lets `visit` stage anything.
+  // Visits every record of a table. Unlike in Store::scan, `visit` may stage changes.
   template <class Key, class Visit>
   void for_each(TableTag tag, const Visit& visit) const {
     std::vector<Key> keys;

@@ -9,7 +9,7 @@
 namespace freshet {
 namespace {
 
-// Format 1 kept a delete as a fact of its cell, which the rebuild drops.
+// Format 1 stored a delete as a fact in its cell. The rebuild drops such facts, so turn them into delete markers first.
 void take_deletes_from_cells(StoredRecords& records) {
   Time newest = kNever, newest_marker = kNever;
   records.for_each<UserId>(TableTag::kUsers, [&](UserId number, ByteReader& in) {
@@ -34,7 +34,7 @@ void take_deletes_from_cells(StoredRecords& records) {
   records.store().stage(prefix_of(TableTag::kClock), clock.bytes());
 }
 
-// Format 2 ends NCF's record with four lists of items that wait for a new place in an index.
+// In format 2, NCF's record ends with four lists of items that wait to be re-indexed. Append them as empty lists.
 void extend_ncf_record(Store& store) {
   if (std::string bytes; store.get(prefix_of(TableTag::kNcfMeta), bytes))
     store.stage(prefix_of(TableTag::kNcfMeta), bytes.append(4 * sizeof(std::uint32_t), '\0'));
@@ -43,13 +43,14 @@ void extend_ncf_record(Store& store) {
 }  // namespace
 
 void settings_to_format_2(SettingValues& settings) {
-  // That was the default, and meant all of them.
+  // This list was the default in format 1, where it meant all sources.
   if (settings["recommend.sources"] == "neighbors,chosen_after,ncf,trending,new")
     settings["recommend.sources"] = EngineSettings().values().at("recommend.sources");
 }
 
 void tables_to_format_2(Store& store) {
-  // The first two say what waited to be published, which is now everything. The ranker is trained anew.
+  // The first two tables record what waited to be published, and now every list must be. The third is the old ranker,
+  // which is trained again from scratch.
   constexpr auto kFirstRanker = static_cast<TableTag>('r');
   for (const TableTag tag : {TableTag::kRecommendationsFeed, TableTag::kPublisher, kFirstRanker})
     Tables(store).discard_stored(tag);

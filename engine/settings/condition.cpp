@@ -18,7 +18,7 @@ namespace where {
 
 namespace peg = tao::pegtl;
 
-// No rule with an action is ever backed out of, so the actions can build the tree as they go.
+// The parser never backtracks over a rule that has an action, so the actions can build the tree as they go.
 struct Space : peg::star<peg::space> {};
 template <class Rule>
 struct Token : peg::seq<Rule, Space> {};
@@ -43,7 +43,7 @@ struct Number : peg::seq<peg::opt<peg::one<'-'>>,
                          peg::not_at<Letter>> {};
 struct Span : peg::seq<Digits, peg::opt<peg::one<'.'>, Digits>,
                        peg::sor<peg::string<'m', 's'>, peg::one<'s', 'm', 'h', 'd', 'w'>>, peg::not_at<Letter>> {};
-// It would otherwise be read as arithmetic.
+// Matches an unquoted date in order to reject it. Otherwise 2024-01-31 would be read as a subtraction.
 struct BareDate : peg::sor<peg::seq<peg::rep<4, peg::digit>, peg::one<'-', '/'>, Digits, peg::one<'-', '/'>, Digits>,
                            peg::seq<peg::rep<4, peg::digit>, peg::string<'-', '0'>, peg::digit>,
                            peg::seq<Digits, peg::one<'-', '/'>, Digits, peg::one<'-', '/'>, peg::rep<4, peg::digit>>> {
@@ -82,7 +82,7 @@ struct Values : peg::seq<Token<peg::one<'('>>, peg::list<peg::must<Value>, Token
 struct Sign : peg::sor<peg::string<'<', '='>, peg::string<'>', '='>, peg::string<'!', '='>, peg::string<'<', '>'>,
                        peg::one<'=', '<', '>'>> {};
 struct Within : peg::seq<peg::opt<Not>, In> {};
-// SQL has these, so users try them.
+// Users try these SQL operators, so match them to give a helpful error.
 struct OtherOperator
     : peg::seq<peg::opt<Not>,
                peg::sor<Word<'l', 'i', 'k', 'e'>, Word<'b', 'e', 't', 'w', 'e', 'e', 'n'>, Word<'i', 's'>>> {};
@@ -96,7 +96,8 @@ struct Factor;
 struct Either;
 struct Negating : Not {};
 struct Negation : peg::seq<Negating, peg::must<Factor>> {};
-// From a parenthesis to the one that closes it. It is a loop, since the depth has not been checked yet.
+// Matches from a parenthesis to the one that closes it. It loops instead of recursing, because the nesting depth has
+// not been checked yet.
 struct Enclosed {
   using rule_t = Enclosed;
   using subs_t = peg::empty_list;
@@ -120,7 +121,7 @@ struct Enclosed {
     return false;
   }
 };
-// In `(price - cost) / price > 0.3`, the parentheses hold no condition.
+// Tells parentheses around a value, as in `(price - cost) / price > 0.3`, from those around a condition.
 struct BracketedValue : peg::seq<Enclosed, Space, peg::sor<peg::one<'+', '-', '*', '/'>, Sign, Within>> {};
 struct Group : peg::seq<peg::not_at<BracketedValue>, Open, Either, peg::must<Close>> {};
 struct Factor : peg::sor<Negation, Group, Comparison> {
@@ -164,7 +165,7 @@ struct Tree {
     conditions.pop_back();
     conditions.back() = std::move(both);
   }
-  // `at` starts with the sign.
+  // Combines the last two operands. `at` starts with the operator.
   void calculate(std::string_view at) {
     using enum Operand::Kind;
     if (++operations > Condition::kMostOperations)
@@ -182,7 +183,8 @@ struct Tree {
     operands.pop_back();
     operands.back() = std::move(result);
   }
-  // Literals cost a look-up each. Anything else in `IN (…)` may cost as much as a comparison.
+  // Enforces kMostComparisons. The literals of an `IN (…)` count as one, since each costs only a look-up. Every other
+  // distinct operand may cost as much as a whole comparison, and counts as one.
   void count_comparisons() {
     std::vector<Operand> literals, others;
     for (Operand& operand : std::span(operands).subspan(1)) {
@@ -239,7 +241,7 @@ void build(std::string_view text, Tree& tree) {
   if (std::is_same_v<Rule, Number>) {
     double number = INFINITY;
     std::from_chars(text.begin(), text.end(), number);
-    // As it is spelled, so that a code such as 01067 equals its text.
+    // Keep an integer's text as written, so that a code such as 01067 matches the attribute "01067".
     tree.add(text, kLiteral, "",
              text.find('.') == std::string_view::npos || !std::isfinite(number) ? AttributeValue::spelled(text)
                                                                                 : AttributeValue::number(number));

@@ -10,7 +10,8 @@ enum class NcfModel : std::uint8_t { kOff, kMf, kGmf, kMlp, kNeumf };
 enum class NcfLoss : std::uint8_t { kPointwise, kBpr, kMargin, kContrastive };
 enum class NcfOptimizer : std::uint8_t { kSgd, kAdagrad, kAdam };
 
-// docs/settings.md describes each. What is unset is `auto`: it follows from the model, the loss and the optimiser.
+// docs/settings.md describes each field. An unset field means `auto`: its value follows from the model and the
+// optimiser.
 struct NcfSettings {
   NcfModel model = NcfModel::kMf;
   NcfLoss loss = NcfLoss::kPointwise;
@@ -23,7 +24,7 @@ struct NcfSettings {
   double margin = 1;
   std::size_t negatives = 5;
   std::size_t replay = 12;
-  std::size_t index_from = 20'000;  // Live items; 0: never.
+  std::size_t index_from = 20'000;  // The number of live items from which an index is used. 0 means never.
   std::size_t seed = 1;
 
   void bind(SettingTable& table);

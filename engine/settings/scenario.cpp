@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kLongestScenarioName = 64;
 
-// The settings that start with the prefix, by the name that follows it. They keep their whole names.
+// Groups the settings that start with `prefix` by the next part of their name. The keys in a group keep the prefix.
 std::map<std::string, SettingValues> grouped_by_name(const SettingValues& values, const std::string& prefix) {
   std::map<std::string, SettingValues> groups;
   for (const auto& [key, text] : values) {

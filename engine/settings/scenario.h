@@ -20,7 +20,7 @@ struct Scenario {
   RecommendModel model = RecommendModel::kBlend;
   std::size_t k = 0;
   bool allows_seen = false;
-  bool joins_variants = true;  // A list holds one variant of a product.
+  bool joins_variants = true;  // If true, a list has at most one variant of each product.
   Condition filter;
   std::vector<Boost> boosts;
   std::map<std::string, std::size_t> at_most;
@@ -29,20 +29,20 @@ struct Scenario {
   std::size_t rest_after = 0;  // 0: never.
   double explore = 1;
   bool publish = false;
-  std::vector<std::string> types;  // Of `popular`; sorted. Empty: all.
+  std::vector<std::string> types;  // The event types that `popular` counts, sorted. Empty means all.
   Time period = 7 * kDay;
-  bool is_configured = false;  // False for a built-in one that no setting names.
+  bool is_configured = false;  // False for a built-in scenario that no setting mentions.
 
-  // Whose id its published lists have.
+  // Whether the scenario makes a list for each user, a list for each item, or one list for everybody.
   For is_for() const;
   bool has_filler() const;
-  // Whether it lists what the user has chosen before, and nothing else.
+  // Whether the scenario lists only items that the user has chosen before.
   bool lists_own_items() const;
   std::vector<const Condition*> conditions() const;  // The filter, and those of the boosts.
-  // Whether its lists can change by the passing of time alone.
+  // Whether a condition uses `now`, so that the lists can change without any event.
   bool depends_on_now() const;
   std::vector<Operand> operands(Operand::Kind kind) const;
-  // Every attribute that its lists depend on.
+  // Returns the name of every item attribute that the scenario's lists depend on.
   std::vector<std::string> attributes() const;
 };
 
@@ -53,24 +53,24 @@ struct Experiment {
   std::map<std::string, double> arms;  // Each scenario's share of the users, in any unit.
   Goal goal = Goal::kPurchases;
 
-  // It goes by the names alone, so all instances and releases agree.
+  // Assigns the user to an arm by hashing the experiment's name and the user's, so all instances and releases agree.
   const std::string& arm_of(std::string_view user) const;
 };
 
-// A scenario and an experiment, both called NAME, with their keys, for the reference.
+// Returns the settings of a scenario and of an experiment, both called NAME, for the reference page.
 std::map<std::string, SettingTable::Entry> scenario_entries();
 
-// What `scenarios.*` and `experiments.*` define, with the built-in scenarios.
+// The built-in scenarios, and the scenarios and experiments that `scenarios.*` and `experiments.*` define.
 class Scenarios {
  public:
-  static constexpr std::size_t kMost = 100;  // Beside the built-in ones.
+  static constexpr std::size_t kMost = 100;  // The built-in scenarios do not count towards this limit.
 
   // Throws UsageError.
   explicit Scenarios(const EngineSettings& settings);
 
   const std::map<std::string, Scenario, std::less<>>& all() const { return scenarios_; }
   const std::map<std::string, Experiment>& experiments() const { return experiments_; }
-  // The empty name is the default's. Throws RequestError, with the name that was probably meant.
+  // An empty name means the default scenario. For an unknown name, throws RequestError and suggests the nearest one.
   const Scenario& named(std::string_view name) const;
   const Experiment* experiment_on(const Scenario& scenario) const;
   // Whether the default or a configured scenario has this model.

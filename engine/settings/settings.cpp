@@ -172,7 +172,7 @@ EngineSettings EngineSettings::from(const SettingValues& values) {
   return settings;
 }
 
-// With nothing published, the state is being filled for later use or for queries, so it keeps them too.
+// A state that publishes nothing is being built for queries or for later use, so it needs these models too.
 bool keeps_recommendation_models(const EngineSettings& settings) {
   return settings.publishes(ListKind::kRecommendations) || settings.published_kinds.empty() ||
          !settings.scenarios.empty();

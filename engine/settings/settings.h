@@ -52,8 +52,9 @@ struct RecommendSettings {
   std::set<BlendSource> sources = {BlendSource::kNeighbors, BlendSource::kChosenAfter, BlendSource::kNcf,
                                    BlendSource::kTrending,  BlendSource::kNew,         BlendSource::kContent,
                                    BlendSource::kSequence};
-  Time trending_half_life = 0;  // 0: the one that best predicts what new users choose.
-  // By event type: how long after such an event its item may be recommended again. Other types hide it for good.
+  Time trending_half_life = 0;  // 0 means `auto`: the half-life that best predicts what new users choose.
+  // For each event type, how long after such an event its item may be recommended again. Types that are not listed hide
+  // the item for good.
   std::map<std::string, Time> repeat_after;
 };
 
@@ -79,7 +80,7 @@ struct RatingScale {
 struct EngineSettings {
   EventTypes types;
   Time window = 0;  // 0: none.
-  // Whether only described items are listed, once the state has had a catalogue file or topic.
+  // If true, only described items are listed once the state has loaded a catalogue from a file or a topic.
   bool items_required = true;
   NeighborSettings neighbors;
   PredictSettings predict;
@@ -93,9 +94,9 @@ struct EngineSettings {
   ExchangeRates exchange_rates;
   // `scenarios.*` and `experiments.*` as they were given. `Scenarios` reads and checks them.
   SettingValues scenarios;
-  // No setting. By experiment, the time after which it counts events, where a cluster has agreed on one.
+  // This is not a setting. In a cluster, it holds the agreed time after which each experiment counts events.
   std::map<std::string, Time> experiment_starts;
-  // For the engine in memory that only trains the ranker. No setting.
+  // This is not a setting. It is true for the temporary in-memory engine that only trains the ranker.
   bool learns_only = false;
 
   void bind(SettingTable& table);
@@ -110,7 +111,7 @@ inline bool is_scenario_setting(std::string_view name) {
   return name.starts_with("scenarios.") || name.starts_with("experiments.");
 }
 
-// Which models the settings need. The others cost nothing.
+// These say which models the settings need. A model that is not needed is not maintained.
 bool keeps_recommendation_models(const EngineSettings& settings);
 bool reads_item_neighbors(const EngineSettings& settings);
 bool reads_user_neighbors(const EngineSettings& settings);
