@@ -25,7 +25,7 @@ void refuse_context(const Request& request) {
 }  // namespace
 
 Request request_about_items(const Reader& reader, const ListQuestion& question) {
-  return question.settled([&reader](const std::string& id) { return reader.item(id).has_value(); });
+  return question.resolved([&reader](const std::string& id) { return reader.item(id).has_value(); });
 }
 
 std::vector<std::string> items_named(const Reader& reader, const std::string& text, std::size_t most) {
@@ -68,11 +68,11 @@ std::string answer_item_neighbors(const Reader& reader, const ListQuestion& ques
 
 std::string answer_user_neighbors(const Reader& reader, const ListQuestion& question) {
   const auto has_history = [&reader](const std::string& user) { return !reader.history(user, 1).empty(); };
-  const Request request = question.settled(has_history);
-  if (!reads_user_neighbors(reader.settings()) && reader.cell_count() > kMostCellsForUnkeptPeers) {
+  const Request request = question.resolved(has_history);
+  if (!reads_user_neighbors(reader.settings()) && reader.cell_count() > kMostCellsForOnDemandUserNeighbors) {
     throw HttpRefusal(409, fmt::format("user neighbours are off, and with over {} cells, finding them on request would "
                                        "hold up the stream. Add user_neighbors to publish.kinds",
-                                       with_commas(kMostCellsForUnkeptPeers)));
+                                       with_commas(kMostCellsForOnDemandUserNeighbors)));
   }
   if (!has_history(request.user)) throw HttpRefusal(404, "this user has no live event");
   return encode_answer(reader.list({ListKind::kUserNeighbors, request.user}, request.filter));

@@ -9,7 +9,7 @@ namespace freshet {
 // RequestError.
 
 // If user neighbours are not maintained, finding them reads every cell. Such requests are refused above this size.
-inline constexpr std::uint64_t kMostCellsForUnkeptPeers = 200'000;
+inline constexpr std::uint64_t kMostCellsForOnDemandUserNeighbors = 200'000;
 inline constexpr std::size_t kMostItemsFound = 100;
 
 // Returns the question's request, with ambiguous `exclude` values resolved against the known items.

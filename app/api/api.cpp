@@ -4,7 +4,7 @@
 
 #include <utility>
 
-// Asio needs <utility> before it.
+// Asio uses <utility> without including it, so that header must come first.
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 

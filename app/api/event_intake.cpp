@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/api/waiting_line.h"
+#include "app/api/job_queue.h"
 #include "connectors/common/clock.h"
 #include "connectors/common/log.h"
 #include "connectors/formats/event_json.h"
@@ -38,10 +38,10 @@ class EventIntake::Writer {
       : access_(std::move(access)),
         input_(settings.input),
         decoder_(input_.without_key_paths(), settings.engine.types, Content::kEvents) {
-    line_.start(1, [this] { take_turn(); });
+    queue_.start(1, [this] { take_turn(); });
   }
 
-  WaitingLine<Posted>& line() { return line_; }
+  JobQueue<Posted>& queue() { return queue_; }
 
  private:
   struct Checked {
@@ -51,7 +51,7 @@ class EventIntake::Writer {
 
   void take_turn() {
     for (std::size_t events = 0, bytes = 0; events < 2 * kMaxEventsPerRecord && bytes < kMaxRecordBytes;) {
-      const auto job = line_.take();
+      const auto job = queue_.take();
       if (!job) break;
       const auto& [body, arrived] = job->work;
       Checked checked{.reply = job->reply};
@@ -104,7 +104,7 @@ class EventIntake::Writer {
   }
 
   void give_up_if_abandoned(std::chrono::milliseconds after = {}) {
-    if (!line_.rest(after)) throw FatalError("the service is stopping; try again");
+    if (!queue_.rest(after)) throw FatalError("the service is stopping; try again");
     if (std::ranges::none_of(group_, [](const Checked& each) { return each.reply.awaited(); }))
       throw FatalError("Kafka did not take them within http.timeout");
   }
@@ -115,7 +115,7 @@ class EventIntake::Writer {
   std::optional<KafkaProducer> producer_;
   std::vector<Checked> group_;
   Time next_warning_ = 0;
-  WaitingLine<Posted> line_{kIntakeBytes, "too many events are waiting for Kafka; try again"};
+  JobQueue<Posted> queue_{kIntakeBytes, "too many events are waiting for Kafka; try again"};
 };
 
 EventIntake::EventIntake(KafkaAccess access, const Settings& settings)
@@ -125,7 +125,7 @@ EventIntake::~EventIntake() = default;
 
 void EventIntake::submit(std::string body, HttpReply reply) {
   const std::size_t bytes = body.size();
-  writer_->line().add({{std::move(body), wall_clock()}, std::move(reply), bytes});
+  writer_->queue().add({{std::move(body), wall_clock()}, std::move(reply), bytes});
 }
 
 }  // namespace freshet

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <numeric>
 
-#include "app/report/standing.h"
+#include "app/report/experiment_result.h"
 #include "connectors/formats/json_text.h"
 
 namespace freshet {

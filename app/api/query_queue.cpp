@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-#include "app/api/waiting_line.h"
+#include "app/api/job_queue.h"
 #include "engine/base/interruption.h"
 
 namespace freshet {
@@ -22,7 +22,7 @@ constexpr LaneRules kLongLane{ReadWriteLock::Stay::kLong, 100ms, 64};
 constexpr LaneRules kLongestLane{ReadWriteLock::Stay::kLong, Steady::duration::max(), 16};
 
 // How long a query that cannot yield may keep the engine waiting. Its lane then pauses for a multiple of that time.
-constexpr Steady::duration kEnginesPatience = 100ms;
+constexpr Steady::duration kLongestEngineWait = 100ms;
 constexpr int kRestAfterHoldingUp = 4;
 
 // A quick-lane thread keeps its Reader for further queries, for 1/kWaitPerTurn of the time that it waited for the lock
@@ -56,7 +56,7 @@ class QueryWatch {
       return share.yield();
     }
     if (!holding_up_since_) holding_up_since_ = Steady::now();
-    if (is_long && held_up() > kEnginesPatience) throw QueryOutgrewItsLane();
+    if (is_long && held_up() > kLongestEngineWait) throw QueryOutgrewItsLane();
   }
 
   // How long the engine has been waiting for this query.
@@ -72,18 +72,19 @@ class QueryWatch {
 
 class QueryQueue::Lane {
  public:
-  using Line = WaitingLine<EngineQuery>;
+  using Queue = JobQueue<EngineQuery>;
 
   Lane(const Engine& engine, LaneRules rules, std::size_t threads, Lane* next, ReportFailure report_failure)
       : engine_(engine),
         rules_(rules),
         next_(next),
         report_failure_(std::move(report_failure)),
-        line_(rules.most_waiting, "too many queries of this cost are waiting; try again") {
-    line_.start(threads, [this] { rules_.stay == ReadWriteLock::Stay::kShort ? take_quick_turn() : take_long_turn(); });
+        queue_(rules.most_waiting, "too many queries of this cost are waiting; try again") {
+    queue_.start(threads,
+                 [this] { rules_.stay == ReadWriteLock::Stay::kShort ? take_quick_turn() : take_long_turn(); });
   }
 
-  Line& line() { return line_; }
+  Queue& queue() { return queue_; }
 
  private:
   struct Turn {
@@ -93,29 +94,29 @@ class QueryQueue::Lane {
 
   void take_quick_turn() {
     Turn turn;
-    while (const std::optional<Line::Job> job = line_.take()) {
+    while (const std::optional<Queue::Job> job = queue_.take()) {
       run(*job, turn);
       if (Steady::now() - turn.admitted > std::min(kLongestTurn, (turn.admitted - turn.asked) / kWaitPerTurn)) return;
     }
   }
 
   void take_long_turn() {
-    const std::optional<Line::Job> job = line_.take();
+    const std::optional<Queue::Job> job = queue_.take();
     if (!job) return;
     Turn turn;
     const Steady::duration held_up = run(*job, turn);
     turn.reader.reset();
-    line_.rest(kRestAfterHoldingUp * held_up);
+    queue_.rest(kRestAfterHoldingUp * held_up);
   }
 
   // Runs the job, and returns how long it kept the engine waiting.
-  Steady::duration run(const Line::Job& job, Turn& turn) {
+  Steady::duration run(const Queue::Job& job, Turn& turn) {
     QueryWatch watch(rules_);
     try {
       if (std::optional<HttpResponse> response = answer(job, turn, watch)) {
         job.reply.send(std::move(*response));
       } else if (next_ != nullptr) {
-        next_->line_.add(job);
+        next_->queue_.add(job);
       } else {
         throw HttpRefusal(
             503, "this query is so costly that it would hold up the stream. Ask for less, or use a simpler filter");
@@ -130,14 +131,14 @@ class QueryQueue::Lane {
   }
 
   // Returns nullopt if the query is too costly for this lane.
-  std::optional<HttpResponse> answer(const Line::Job& job, Turn& turn, QueryWatch& watch) {
+  std::optional<HttpResponse> answer(const Queue::Job& job, Turn& turn, QueryWatch& watch) {
     if (!turn.reader) {
       turn.reader.emplace(engine_.reader(rules_.stay));
       turn.admitted = Steady::now();
     }
     const Reader& reader = *turn.reader;
     const auto check = [&](bool may_yield) {
-      if (line_.is_closing()) throw HttpRefusal(503, "the service is stopping; try again");
+      if (queue_.is_closing()) throw HttpRefusal(503, "the service is stopping; try again");
       watch.check(job.reply, reader.share(), may_yield);
     };
     const Interruption interruption(std::cref(check));
@@ -152,7 +153,7 @@ class QueryQueue::Lane {
   const LaneRules rules_;
   Lane* const next_;
   const ReportFailure report_failure_;
-  Line line_;
+  Queue queue_;
 };
 
 QueryQueue::QueryQueue(const Engine& engine, std::size_t threads, const ReportFailure& report_failure)
@@ -163,11 +164,11 @@ QueryQueue::QueryQueue(const Engine& engine, std::size_t threads, const ReportFa
 QueryQueue::~QueryQueue() = default;
 
 void QueryQueue::submit(EngineQuery query, HttpReply reply) {
-  quick_->line().add({std::move(query), std::move(reply)});
+  quick_->queue().add({std::move(query), std::move(reply)});
 }
 
 std::size_t QueryQueue::waiting() const {
-  return quick_->line().weight() + long_->line().weight() + longest_->line().weight();
+  return quick_->queue().weight() + long_->queue().weight() + longest_->queue().weight();
 }
 
 }  // namespace freshet

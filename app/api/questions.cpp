@@ -15,9 +15,9 @@ const std::string& posted_json(const HttpRequest& request) {
   return request.body;
 }
 
-Request ListQuestion::settled(const std::function<bool(const std::string&)>& is_known) const {
+Request ListQuestion::resolved(const std::function<bool(const std::string&)>& is_known) const {
   Request whole = request;
-  for (const std::string& text : id_or_ids) {
+  for (const std::string& text : ambiguous_excludes) {
     append_checked_ids("exclude", is_known(text) ? std::vector{text} : split_texts(text, ","), kMostExcluded,
                        whole.filter.exclude);
   }
@@ -49,7 +49,7 @@ ListQuestion list_question_of(const HttpTarget& target, std::string_view also) {
     add_spelled_context(name.substr(kContextPrefix.size()), text, question.request.context);
   std::vector<std::string> ids;
   for (std::string& text : target.values("exclude"))
-    (text.find(',') == std::string::npos ? ids : question.id_or_ids).push_back(std::move(text));
+    (text.find(',') == std::string::npos ? ids : question.ambiguous_excludes).push_back(std::move(text));
   append_checked_ids("exclude", std::move(ids), kMostExcluded, filter.exclude);
   return question;
 }

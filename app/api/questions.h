@@ -12,9 +12,9 @@ struct ListQuestion {
   Request request;
   // Values of `exclude` that contain a percent-encoded comma. Many clients send a list of ids that way, but an id may
   // contain a comma too. Such a value is read as one id if the state knows that id, and otherwise as a list.
-  std::vector<std::string> id_or_ids;
+  std::vector<std::string> ambiguous_excludes;
 
-  Request settled(const std::function<bool(const std::string&)>& is_known) const;
+  Request resolved(const std::function<bool(const std::string&)>& is_known) const;
 };
 
 // Reads the URL's parameters. `also` names one more parameter to allow, which the caller reads itself.

@@ -46,7 +46,7 @@ EngineQuery engine_query_of(const HttpRequest& request, const HttpTarget& target
     Requests requests = parse_requests(posted_json(request), question.request);
     std::vector<ListQuestion> questions;
     questions.reserve(requests.all.size());
-    for (Request& each : requests.all) questions.push_back({std::move(each), question.id_or_ids});
+    for (Request& each : requests.all) questions.push_back({std::move(each), question.ambiguous_excludes});
     return requests.is_page ? json_query(answer_page, std::move(questions))
                             : json_query(answer_request, std::move(questions[0]));
   }

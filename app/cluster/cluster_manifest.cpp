@@ -17,7 +17,7 @@ constexpr const char *kHistoryKey = "cluster.history", *kHistorySealKey = "clust
 
 // A saved history stays valid for as long as this value is unchanged.
 std::string history_seal(const CheckpointMetadata& metadata, std::uint64_t seq) {
-  return fmt::format("{} {}", seq, last_departure_from_rules(metadata));
+  return fmt::format("{} {}", seq, last_divergence(metadata));
 }
 
 std::string history_of(Engine& engine, const InputProgress& start) {
@@ -35,7 +35,7 @@ std::string history_of(Engine& engine, const InputProgress& start) {
     offsets += offset;
     if (offset > 0) places.push_back(fmt::format("{}[{}]@{}", partition.topic, partition.number, offset));
   }
-  const bool kept_to_rules = last_departure_from_rules(metadata).empty();
+  const bool kept_to_rules = last_divergence(metadata).empty();
   if (carries_on && kept_to_rules && stats.seq == offsets) return "the input from its first record";
   return fmt::format("{} earlier records ({} cells{}), and the input from {}", stats.seq, stats.cells,
                      kept_to_rules ? "" : ", some read under other rules",

@@ -7,7 +7,7 @@ namespace freshet {
 
 // What all instances of a cluster must have in common. The first instance writes it to the shards topic.
 struct ClusterManifest {
-  std::string id;  // Distinguishes this cluster's topics from earlier topics with the same names.
+  std::string id;       // Distinguishes this cluster's topics from earlier topics with the same names.
   std::string history;  // Describes what the states held when they began to read the input together.
   Offsets input_start;  // Where the first instance began to read. The cluster writes dead letters from there on.
   std::size_t output_partitions = 0;

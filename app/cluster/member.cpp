@@ -209,7 +209,7 @@ bool ClusterMember::repair(Pipeline& pipeline) {
 }
 
 void ClusterMember::report_progress(const Offsets& input, Time now) {
-  if (dead_letters_ && dead_letters_->take_news()) last_report_.reset();
+  if (dead_letters_ && dead_letters_->take_new_letters()) last_report_.reset();
   if (last_report_ && now - *last_report_ < (input == reported_input_ ? kIdleReportSpacing : kReportSpacing)) return;
   last_report_ = now;
   reported_input_ = input;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cluster/catch_up.h"
-#include "app/cluster/dead_letter_duty.h"
+#include "app/cluster/dead_letter_writer.h"
 #include "app/cluster/scenario_agreement.h"
 #include "app/service/key_repair.h"
 #include "app/service/membership.h"
@@ -34,10 +34,10 @@ class ClusterMember final : public Membership {
   // A takeover goes through these states in order. A shard can be given up in any of them.
   enum class ShardState : std::uint8_t {
     kElsewhere,
-    kFencing,  // The new writer is fencing off the former owner's writer.
+    kFencing,          // The new writer is fencing off the former owner's writer.
     kReadingProgress,  // Reading the shards topic up to the former owner's last progress report.
-    kReadingInput,  // Reading the input as far as the former owner had, so that no list gets older.
-    kRepairing,  // The engine owns the shard, and republishes the keys that former owners wrote.
+    kReadingInput,     // Reading the input as far as the former owner had, so that no list gets older.
+    kRepairing,        // The engine owns the shard, and republishes the keys that former owners wrote.
     kOwned,
   };
   static StateMachine<ShardState> shard_lifecycle();
@@ -76,8 +76,8 @@ class ClusterMember final : public Membership {
 
   Assignment assignment_;
   Time next_claim_ = 0;
-  std::optional<KeyRepair> repair_;  // Set while any shard is in kRepairing.
-  std::optional<DeadLetterDuty> dead_letters_;  // Set while this instance owns shard 0.
+  std::optional<KeyRepair> repair_;               // Set while any shard is in kRepairing.
+  std::optional<DeadLetterWriter> dead_letters_;  // Set while this instance owns shard 0.
   Offsets reported_input_;
   std::optional<Time> last_report_;  // Nullopt if a report is due at once.
 };

@@ -9,7 +9,7 @@ namespace freshet {
 // The last report of a shard's owner, which the next owner reads.
 struct ShardProgress {
   std::string owner;
-  Offsets input;  // How far the owner had read. The shard's lists are about that fresh.
+  Offsets input;         // How far the owner had read. The shard's lists are about that fresh.
   Offsets dead_letters;  // For shard 0 only: bad records before these offsets have dead letters.
   Time time = 0;         // The record's timestamp.
 };

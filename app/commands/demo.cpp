@@ -1,12 +1,12 @@
 #include <utility>
 
-// Asio needs <utility> before it.
+// Asio uses <utility> without including it, so that header must come first.
 #include <boost/asio/io_context.hpp>
 #include <csignal>
 
 #include "app/api/api.h"
 #include "app/cli/open_state.h"
-#include "app/demo/show.h"
+#include "app/demo/demo_client.h"
 #include "connectors/common/clock.h"
 #include "connectors/files/log_source.h"
 #include "connectors/kafka/mock_cluster.h"
@@ -20,7 +20,7 @@ constexpr std::size_t kDemoPartitions = 16;
 // Stop reading the log after this long. By then there are more rows than the rest of the demo's minute can stream.
 constexpr auto kDemoReadingTime = std::chrono::seconds(8);
 
-void put_in_time_order(ShowPlan& plan, const Settings& settings) {
+void put_in_time_order(DemoPlan& plan, const Settings& settings) {
   const std::size_t memory_bytes = settings.memory_shares(/*with_kafka=*/true, /*with_sorting=*/true).sort_bytes;
   plan.log = std::make_shared<SortedLog>(*plan.log, memory_bytes, "", [&plan](const Batch&) {
     plan.log_is_cut = !plan.serve && std::chrono::steady_clock::now() > plan.start + kDemoReadingTime;
@@ -40,12 +40,12 @@ std::unique_ptr<Api> open_demo_api(boost::asio::io_context& io, const Arguments&
 }
 
 // When the service or the client ends or fails, the other one is stopped too.
-void run_service_and_show(KafkaService& service, Show& show) {
+void run_service_and_client(KafkaService& service, DemoClient& client) {
   std::exception_ptr failure;
   {
-    const std::jthread performer([&](std::stop_token stop) {
+    const std::jthread client_thread([&](std::stop_token stop) {
       try {
-        show.perform(std::move(stop));
+        client.run(std::move(stop));
       } catch (const std::exception&) {
         failure = std::current_exception();
       }
@@ -66,7 +66,7 @@ ExitStatus run_demo(Arguments arguments) {
   if (!arguments.setting_values.contains("kafka.partitions")) settings.kafka.partitions = kDemoPartitions;
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe must not leave the scratch state behind.
 
-  ShowPlan plan{.serve = arguments.has("--serve"), .start = std::chrono::steady_clock::now()};
+  DemoPlan plan{.serve = arguments.has("--serve"), .start = std::chrono::steady_clock::now()};
   ItemFile items = arguments.read_items();
   const UserFile users = arguments.read_users();
   std::shared_ptr<LogSource> file;
@@ -101,18 +101,19 @@ ExitStatus run_demo(Arguments arguments) {
                        {.accept_uncompacted = true, .items = items.events, .users = users.events});
   plan.engine = state.engine.get();
   const StopOnSignal signals(service);
-  Show show(std::move(plan), cluster.access(), settings, items.events, service);
-  const Api::Serving serving(*api, {.engine = state.engine.get(),
-                                    .status = [&service] { return service.status(); },
-                                    .take_click = [&show](Event click) { return show.take_click(std::move(click)); },
-                                    .threads = state.workers.count(),
-                                    .settings = &state.settings,
-                                    .kafka = cluster.access(),
-                                    .has_demo_shop = is_shop});
-  run_service_and_show(service, show);
+  DemoClient client(std::move(plan), cluster.access(), settings, items.events, service);
+  const Api::Serving serving(*api,
+                             {.engine = state.engine.get(),
+                              .status = [&service] { return service.status(); },
+                              .take_click = [&client](Event click) { return client.take_click(std::move(click)); },
+                              .threads = state.workers.count(),
+                              .settings = &state.settings,
+                              .kafka = cluster.access(),
+                              .has_demo_shop = is_shop});
+  run_service_and_client(service, client);
 
-  show.summarise();
-  const std::uint64_t rejected = file && show.left_log_alone() ? file->rejected() : 0;
+  client.summarise();
+  const std::uint64_t rejected = file && client.has_released_log() ? file->rejected() : 0;
   if (rejected > 0) log_warning(file->summary());
   return rejected + items.rejected + users.rejected > 0 ? kRowsRejected : kDone;
 }

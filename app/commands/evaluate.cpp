@@ -36,17 +36,17 @@ Protocol protocol_from(const Arguments& arguments, const SettingValues& base,
     if (const std::string scenario = scenario_named_by(each.name); !scenario.empty() && scenario != protocol.judged())
       throw UsageError(fmt::format("{} does not sway the scenario `{}`; give --scenario {}", each.name,
                                    protocol.judged(), scenario));
-    if (!protocol.scenario.empty() && !each.sways(Task::kChoices))
+    if (!protocol.scenario.empty() && !each.affects(Task::kChoices))
       throw UsageError(fmt::format("{} sways only predicted ratings; leave out --scenario", each.name));
   }
-  protocol.aim(base, combinations(compared, Task::kChoices));
+  protocol.fit_to_scenario(base, combinations(compared, Task::kChoices));
   return protocol;
 }
 
 std::vector<Floor> floors_from(const Arguments& arguments, const std::vector<Alternatives>& compared) {
   const std::vector<std::string> flags = arguments.all("--fail-under");
-  const auto sways_choices = [](const Alternatives& each) { return each.sways(Task::kChoices); };
-  if (!flags.empty() && !compared.empty() && std::ranges::none_of(compared, sways_choices))
+  const auto affects_choices = [](const Alternatives& each) { return each.affects(Task::kChoices); };
+  if (!flags.empty() && !compared.empty() && std::ranges::none_of(compared, affects_choices))
     throw UsageError(
         "--fail-under judges next choices, and what is compared sways only ratings; leave one of them out");
   return {flags.begin(), flags.end()};

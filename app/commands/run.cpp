@@ -9,7 +9,7 @@
 #include <set>
 #include <utility>
 
-// Asio needs <utility> before it.
+// Asio uses <utility> without including it, so that header must come first.
 #include <boost/asio/io_context.hpp>
 
 #include "app/api/api.h"

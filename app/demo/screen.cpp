@@ -20,7 +20,7 @@ void put_on_screen(const std::string& text) {
     throw FatalError("could not write all of the output");
 }
 
-std::string deed_of(const Event& event, const std::string& title) {
+std::string describe_action(const Event& event, const std::string& title) {
   if (event.rating) return fmt::format("gives {} a rating of {}", title, *event.rating / 100.0);
   return event.type.empty() ? "chooses " + title : fmt::format("chooses {} ({})", title, event.type);
 }
@@ -54,8 +54,8 @@ void DemoScreen::show_rate(const ServiceStatus& status, double seconds) {
 
 void DemoScreen::show_choice(const Event& event, const WatchedList& before, const WatchedList& after,
                              std::optional<double> delay_seconds) {
-  const std::string deed = printable(event.user + " " + deed_of(event, title_of(event.item)));
-  if (!delay_seconds) return say(fmt::format("\n{}. No new list has come for it.", deed));
+  const std::string action = printable(event.user + " " + describe_action(event, title_of(event.item)));
+  if (!delay_seconds) return say(fmt::format("\n{}. No new list has come for it.", action));
   TextRows rows = {{"#", "item", "", "why"}};
   const auto earlier = std::span(before.entries).first(std::min(before.entries.size(), kShownEntries));
   for (const WatchedList::Entry& entry : after.entries) {
@@ -68,7 +68,7 @@ void DemoScreen::show_choice(const Event& event, const WatchedList& before, cons
   }
   std::string table = format_table(rows);
   table.pop_back();
-  say(fmt::format("\n{}. {:.0f} ms later, the output topic has:\n{}", deed, 1000 * *delay_seconds, table));
+  say(fmt::format("\n{}. {:.0f} ms later, the output topic has:\n{}", action, 1000 * *delay_seconds, table));
 }
 
 }  // namespace freshet

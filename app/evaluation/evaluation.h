@@ -54,8 +54,8 @@ struct Question {
   std::uint64_t record = 0;
   bool by_new_user = false;
   std::optional<double> rating;
-  double mean_rating = 0;  // The mean rating among the known events.
-  Id given = kNoId;  // An index into Evaluation::given_items, or kNoId.
+  double mean_rating = 0;                    // The mean rating among the known events.
+  Id given = kNoId;                          // An index into Evaluation::given_items, or kNoId.
   const AttributeValues* context = nullptr;  // The context of the question's event.
 };
 
@@ -84,9 +84,9 @@ struct Evaluation {
   EventTypes types;
   Names users, items;  // The users and items that have an interaction, plus users who log in.
   Products products;
-  std::vector<Question> choices, ratings;  // Sorted by `known`.
-  std::vector<LoggedList> lists;  // The judged scenario's logged lists, except for the first fifth.
-  std::vector<std::vector<Id>> negatives;  // One set per choice, if the protocol uses negatives.
+  std::vector<Question> choices, ratings;    // Sorted by `known`.
+  std::vector<LoggedList> lists;             // The judged scenario's logged lists, except for the first fifth.
+  std::vector<std::vector<Id>> negatives;    // One set per choice, if the protocol uses negatives.
   std::vector<std::vector<Id>> given_items;  // The items that a request names: a page's product, or a cart.
   // Repeat choices in the scored part of the log, whether or not the protocol counts them.
   std::uint64_t repeat_count = 0;

@@ -13,7 +13,7 @@ namespace {
 void record(Comparison comparison, const SettingValues& base, Findings& findings) {
   for (const auto& [name, value] : comparison.contenders[comparison.chosen].changes) {
     if (!findings.chosen.try_emplace(name, value).second) continue;
-    if (!is_in_force(base, name, value)) findings.departures.insert(name);
+    if (!is_in_force(base, name, value)) findings.changed_names.insert(name);
   }
   findings.comparisons.push_back(std::move(comparison));
 }
@@ -55,14 +55,14 @@ Findings compare_alternatives(Evaluator& evaluator, const SettingValues& base,
   const std::string& scenario = evaluator.evaluation().protocol.scenario;
   const bool has_ratings = scenario.empty() && !evaluator.evaluation().ratings.empty();
   for (const Alternatives& alternatives : compared) {
-    if (!has_ratings && !alternatives.sways(Task::kChoices))
+    if (!has_ratings && !alternatives.affects(Task::kChoices))
       throw UsageError(fmt::format("{} sways only predicted ratings, and the log has no ratings", alternatives.name));
   }
   Findings findings;
   for (const Task task : {Task::kChoices, Task::kRatings}) {
     std::vector<std::string> names;
     for (const Alternatives& alternatives : compared) {
-      if (alternatives.sways(task)) names.push_back(alternatives.name);
+      if (alternatives.affects(task)) names.push_back(alternatives.name);
     }
     if ((names.empty() && !compared.empty()) || (task == Task::kRatings && !has_ratings)) continue;
     const std::string title =

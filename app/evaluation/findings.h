@@ -9,7 +9,7 @@ struct Findings {
   std::vector<Comparison> comparisons;
   // The winning value of each compared setting, and the names of the winners that differ from the current settings.
   SettingValues chosen;
-  std::set<std::string> departures;
+  std::set<std::string> changed_names;
 };
 
 // The default comparison. It compares the models, then the similarities, then the numbers of neighbours, each stage

@@ -25,7 +25,7 @@ void Histories::interact(std::size_t at, Step& step) {
   const bool shows_interest = now.event.type != EventTypes::kDislike;
   Cell& cell = cells_[step.user][evaluation_.products.of(step.item)];
   step.makes_cell = true;
-  if (stands(cell)) {
+  if (is_live(cell)) {
     const LoggedEvent& last = evaluation_.timeline.events[cell.last];
     const bool at_once = simultaneous(last, now), same_type = last.event.type == now.event.type;
     const bool goes_further = !same_type && last.order >= earlier_by(kPause, now.order);
@@ -55,9 +55,9 @@ void Histories::take_back_purchase(Id user, Id item) {
 
 void Histories::hand_over(Id alias, Id user) {
   for (const auto& [product, given] : std::exchange(cells_[alias], {})) {
-    if (!stands(given)) continue;
+    if (!is_live(given)) continue;
     Cell& own = cells_[user][product];
-    if (!stands(own)) own = {};
+    if (!is_live(own)) own = {};
     own = {std::max(own.last, given.last),  std::max(own.bought_at, given.bought_at),
            own.events + given.events,       own.choices + given.choices,
            own.purchases + given.purchases, own.events > 0 && own.last > given.last ? own.item : given.item};
@@ -66,14 +66,14 @@ void Histories::hand_over(Id alias, Id user) {
 
 bool Histories::has(Id user, Id item) const {
   const auto found = cells_[user].find(evaluation_.products.of(item));
-  return found != cells_[user].end() && stands(found->second);
+  return found != cells_[user].end() && is_live(found->second);
 }
 
 std::vector<Id> Histories::favourites(Id user, bool by_purchases, std::size_t most) const {
   std::vector<std::tuple<std::uint32_t, std::size_t, Id>> all;
   for (const auto& [product, cell] : cells_[user]) {
     const std::uint32_t count = by_purchases ? cell.purchases : cell.choices;
-    if (count > 0 && stands(cell)) all.emplace_back(count, by_purchases ? cell.bought_at : cell.last, cell.item);
+    if (count > 0 && is_live(cell)) all.emplace_back(count, by_purchases ? cell.bought_at : cell.last, cell.item);
   }
   std::vector<Id> items(std::min(most, all.size()));
   std::ranges::partial_sort(all, all.begin() + items.size(), std::greater());

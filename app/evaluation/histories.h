@@ -41,7 +41,7 @@ class Histories {
     Id item = kNoId;  // The variant that the newest event named.
   };
 
-  bool stands(const Cell& cell) const { return cell.events > 0 && cell.last >= item_erased_[cell.item]; }
+  bool is_live(const Cell& cell) const { return cell.events > 0 && cell.last >= item_erased_[cell.item]; }
   void interact(std::size_t at, Step& step);
   void take_back_purchase(Id user, Id item);
   void hand_over(Id alias, Id user);

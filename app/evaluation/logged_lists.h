@@ -16,9 +16,9 @@ struct LoggedList {
 
   std::size_t known = 0;  // How many events of the timeline came before it.
   std::size_t first = 0;  // The place of its first impression in the timeline.
-  std::string page;  // The item of the user's last interaction before the list, if any.
+  std::string page;       // The item of the user's last interaction before the list, if any.
   std::vector<Entry> entries;
-  Id viewer = 0;  // The user's number among the users who have logged lists.
+  Id viewer = 0;           // The user's number among the users who have logged lists.
   double auc_of_rule = 0;  // The baseline's AUC: that of ordering the entries by their recent clicks in this scenario.
 };
 

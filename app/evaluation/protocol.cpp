@@ -39,7 +39,7 @@ const TargetWords& words_for(Target target) {
   return kWords[static_cast<std::size_t>(target)];
 }
 
-void Protocol::aim(const SettingValues& in_force, const std::vector<SettingValues>& variants) {
+void Protocol::fit_to_scenario(const SettingValues& in_force, const std::vector<SettingValues>& variants) {
   const Scenario own = scenario_in(in_force, judged());
   if (own.model == RecommendModel::kAudience)
     throw UsageError(fmt::format("the scenario `{}` lists users, and only lists of items can be judged", judged()));

@@ -18,8 +18,8 @@ const TargetWords& words_for(Target target);
 struct Protocol {
   bool leave_one_out = false;
   std::size_t negatives = 0;  // With leave-one-out, rank among this many other items. 0 means all.
-  std::size_t epochs = 0;  // With leave-one-out, the extra NCF passes before the questions.
-  std::size_t k = 10;  // How many entries of a list are scored.
+  std::size_t epochs = 0;     // With leave-one-out, the extra NCF passes before the questions.
+  std::size_t k = 10;         // How many entries of a list are scored.
   // The scenario to judge, by sending it requests. If empty, the published recommendations are judged.
   std::string scenario;
   AttributeValues params;
@@ -32,7 +32,7 @@ struct Protocol {
   const std::string& judged() const { return scenario.empty() ? kDefaultScenario : scenario; }
   // Sets the target and its options from the judged scenario under the current settings. If any variant can list
   // repeats or needs impressions, all variants are judged that way. Throws UsageError.
-  void aim(const SettingValues& in_force, const std::vector<SettingValues>& variants);
+  void fit_to_scenario(const SettingValues& in_force, const std::vector<SettingValues>& variants);
 };
 
 }  // namespace freshet::evaluation

@@ -184,15 +184,16 @@ std::string settings_to_paste(const Report& report) {
   const Findings& findings = report.findings;
   if (std::ranges::all_of(findings.comparisons, [](const Comparison& each) { return each.contenders.size() == 1; }))
     return "";
-  std::string toml = findings.departures.empty() ? "# Nothing beat the settings in force beyond chance.\n"
-                                                 : "# The settings to use: as a --config file, or each with --set.\n";
+  std::string toml = findings.changed_names.empty()
+                         ? "# Nothing beat the settings in force beyond chance.\n"
+                         : "# The settings to use: as a --config file, or each with --set.\n";
   if (!std::ranges::all_of(findings.comparisons, &Comparison::incumbent_in_force))
     toml =
         "# The best of these rows. Your own settings are not among them, and may be better: add them to --compare.\n";
   if (is_too_small(report.evaluation)) toml = "# The log is too small to judge by: do not rely on these.\n";
   for (const auto& [name, value] : findings.chosen) {
     toml += fmt::format("{} = {}{}\n", is_bare_toml_key(name) ? name : json_string(name), json_string(value),
-                        findings.departures.contains(name) ? "  # changed" : "");
+                        findings.changed_names.contains(name) ? "  # changed" : "");
   }
   return toml;
 }

@@ -213,7 +213,7 @@ class ScratchEngine {
 
 // Saves time by turning off what the scenario's lists do not depend on. It also removes experiments, which would answer
 // some users from another scenario.
-void switch_off_the_unread(EngineSettings& settings, const std::string& scenario) {
+void disable_unused_models(EngineSettings& settings, const std::string& scenario) {
   std::erase_if(settings.scenarios, [](const auto& setting) { return setting.first.starts_with("experiments."); });
   for (auto& [name, text] : settings.scenarios) {
     if (name == "scenarios." + scenario_named_by(name) + ".publish") text = "false";
@@ -250,7 +250,7 @@ Run::Run(Task wanted, const SettingValues& values, const Protocol& protocol) : t
   // rounds.
   records_per_round = values.contains("batch.max_events") || protocol.leave_one_out ? given.max_batch_records : 1;
   scenario = protocol.scenario;
-  switch_off_the_unread(settings, protocol.judged());
+  disable_unused_models(settings, protocol.judged());
   settings.published_kinds = {ListKind::kRecommendations, ListKind::kTrending};
   if (protocol.leave_one_out || !scenario.empty()) settings.published_kinds.clear();
 }

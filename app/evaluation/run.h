@@ -12,7 +12,7 @@ struct Run {
   Task task = Task::kChoices;
   EngineSettings settings;
   std::size_t records_per_round = 1;
-  std::string scenario;  // See Protocol::scenario.
+  std::string scenario;          // See Protocol::scenario.
   bool own_items_first = false;  // For a baseline that lists the user's own favourites.
   bool ranks_logged_lists = false;
   std::string hidden_name;  // The context name or user attribute to hide from the engine.

@@ -25,8 +25,8 @@ struct Timeline {
 
 struct TimelineLimits {
   std::size_t events = 0, bytes = 0;  // The catalogue counts towards `bytes`.
-  bool keeps_impressions = false;  // Impressions are most of a log, and not every list depends on them.
-  std::string shown_in;  // This scenario's impressions are always kept.
+  bool keeps_impressions = false;     // Impressions are most of a log, and not every list depends on them.
+  std::string shown_in;               // This scenario's impressions are always kept.
 };
 
 // Reads the source to its end, and keeps as many of the newest events as the limits allow. `on_record` is called after

@@ -50,7 +50,7 @@ Alternatives parse_flag(const std::string& flag) {
 
 }  // namespace
 
-bool Alternatives::sways(Task task) const {
+bool Alternatives::affects(Task task) const {
   if (name == "window" || name.starts_with(kWeightPrefix)) return true;
   return name.starts_with("predict.") == (task == Task::kRatings);
 }
@@ -73,7 +73,7 @@ std::vector<Alternatives> parse_alternatives(const std::vector<std::string>& fla
 std::vector<SettingValues> combinations(const std::vector<Alternatives>& compared, Task task) {
   std::vector<SettingValues> all(1);
   for (const Alternatives& alternatives : compared) {
-    if (!alternatives.sways(task)) continue;
+    if (!alternatives.affects(task)) continue;
     std::vector<SettingValues> longer;
     for (const SettingValues& shorter : all) {
       for (const std::string& value : alternatives.values)

@@ -9,7 +9,7 @@ struct Alternatives {
   std::string name;
   std::vector<std::string> values;
 
-  bool sways(Task task) const;
+  bool affects(Task task) const;
 };
 
 // Parses flags of the form NAME=A,B,C, in which + stands for a comma within a value. Throws UsageError for a wrong name

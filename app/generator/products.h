@@ -13,7 +13,7 @@ inline constexpr std::size_t kFamilies = kDepartments * kFamiliesOfADepartment;
 struct ProductFamily {
   std::string_view name;
   int price = 0;
-  int lasts_days = 0;  // Days until the product is used up. 0 means that it is bought only once.
+  int lasts_days = 0;         // Days until the product is used up. 0 means that it is bought only once.
   std::size_t companion = 0;  // The family that is often bought with this one, as an index within the department.
   std::array<std::string_view, 3> kinds;
 };

@@ -12,10 +12,10 @@ struct Suggestion {
 
 struct Advice {
   std::vector<Suggestion> settings;
-  std::vector<std::string> notes;  // Remarks that are not problems.
+  std::vector<std::string> notes;   // Remarks that are not problems.
   std::vector<std::string> doubts;  // Problems that no setting fixes, or that only the user can decide.
   Content content = Content::kEvents;
-  DryRun mended;  // How the sample reads with the suggested settings.
+  DryRun dry_run;  // How the sample reads with the suggested settings.
 };
 
 // Suggests settings that would make more of the sample readable. It never changes a setting in `given`.

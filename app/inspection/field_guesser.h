@@ -9,8 +9,8 @@ namespace freshet {
 
 struct FieldGuess {
   std::vector<std::string> paths;  // To be tried in turn. Empty if nothing fits.
-  bool by_name = false;  // If false, the guess rests only on the values or the column order.
-  std::string line_id;  // A path whose name suggests the item, but which holds the ids of order lines.
+  bool by_name = false;            // If false, the guess rests only on the values or the column order.
+  std::string line_id;             // A path whose name suggests the item, but which holds the ids of order lines.
 };
 
 // Guesses which of a survey's paths holds each field. No path is assigned twice. Not thread-safe.

@@ -106,7 +106,7 @@ std::string inspection_report(const Sample& sample, const SettingValues& given, 
       text += fmt::format("  --set {:<44} # {}\n", shell_word(each.name + '=' + each.value), each.reason);
       values[each.name] = each.value;
     }
-    text += "\nWith them:\n" + describe_dry_run(advice.mended, Settings::from(values).engine.types);
+    text += "\nWith them:\n" + describe_dry_run(advice.dry_run, Settings::from(values).engine.types);
   } else if (clean && dry_run.records > 0 && !gives_something(dry_run, settings.engine.types)) {
     text += "\nNothing in the sample would be used. Check input.filter, and the types that are ignored.\n";
   } else if (clean && dry_run.records > 0 && advice.doubts.empty()) {

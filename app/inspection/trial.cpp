@@ -11,7 +11,7 @@ Trial::Trial(const Sample& sample, const SettingValues& given, Time now)
   read();
 }
 
-void Trial::read() { advice.mended = sample_->read(settings_, now_, advice.content); }
+void Trial::read() { advice.dry_run = sample_->read(settings_, now_, advice.content); }
 
 void Trial::suggest(const std::string& name, const std::string& value, const std::string& reason) {
   if (is_given(name) || name.find('=') != std::string::npos || excerpt(name + value, 2000) != name + value) return;

@@ -15,7 +15,7 @@ class Trial {
   void read();
 
   const Settings& settings() const { return settings_; }
-  const DryRun& result() const { return advice.mended; }
+  const DryRun& result() const { return advice.dry_run; }
   bool is_given(const std::string& name) const { return given_->contains(name); }
   std::size_t rejected(RejectCause cause) const;
   // Counts the rejected records whose user or item is missing or is not a valid id.

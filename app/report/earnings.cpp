@@ -37,17 +37,17 @@ std::string revenue_as_text(const Outcome& outcome) {
 std::vector<std::string> warnings_of(const Earnings& earnings) {
   Outcome all;
   for (const auto& scenario : earnings.scenarios) all += scenario.second.total;
-  for (const Standing& standing : earnings.experiments) {
-    for (const ArmStanding& arm : standing.arms) all += arm.total;
+  for (const ExperimentResult& result : earnings.experiments) {
+    for (const ArmResult& arm : result.arms) all += arm.total;
   }
   std::vector<std::string> warnings;
   for (const auto& apart : all.revenue_apart) warnings.push_back(missing_rate_warning(apart.first.name()));
   return warnings;
 }
 
-boost::json::object standing_as_json(const Standing& standing, Time start) {
+boost::json::object experiment_as_json(const ExperimentResult& result, Time start) {
   boost::json::object arms;
-  for (const ArmStanding& arm : standing.arms) {
+  for (const ArmResult& arm : result.arms) {
     boost::json::object json = outcome_as_json(arm.total), per_user;
     for (std::size_t goal = 0; goal < kGoalNames.size(); ++goal)
       per_user[kGoalNames[goal]] = estimate_json(arm.per_user[goal]);
@@ -58,15 +58,15 @@ boost::json::object standing_as_json(const Standing& standing, Time start) {
     json["lift"] = estimate_json(arm.lift);
     arms[arm.name] = json;
   }
-  boost::json::object json = {{"scenario", standing.experiment.scenario},
-                              {"goal", kGoalNames[static_cast<std::size_t>(standing.experiment.goal)]},
-                              {"control", standing.arms[0].name},
-                              {"status", Standing::kStatusNames[standing.status]},
+  boost::json::object json = {{"scenario", result.experiment.scenario},
+                              {"goal", kGoalNames[static_cast<std::size_t>(result.experiment.goal)]},
+                              {"control", result.arms[0].name},
+                              {"status", ExperimentResult::kStatusNames[result.status]},
                               {"winner", nullptr},
-                              {"verdict", standing.verdict},
+                              {"verdict", result.verdict},
                               {"arms", arms}};
   json["counts_after"] = start == kNever ? boost::json::value() : boost::json::value(format_time(start));
-  if (!standing.winner.empty()) json["winner"] = standing.winner;
+  if (!result.winner.empty()) json["winner"] = result.winner;
   return json;
 }
 
@@ -91,11 +91,11 @@ std::vector<std::string> outcome_row(std::vector<std::string> row, const Outcome
   return row;
 }
 
-std::string standing_as_text(const Standing& standing, Time start) {
-  const auto goal = static_cast<std::size_t>(standing.experiment.goal);
+std::string experiment_as_text(const ExperimentResult& result, Time start) {
+  const auto goal = static_cast<std::size_t>(result.experiment.goal);
   TextRows rows = {outcome_header({"arm", "users"})};
   rows[0].insert(rows[0].end(), {fmt::format("{} per user", kGoalNames[goal]), "lift"});
-  for (const ArmStanding& arm : standing.arms) {
+  for (const ArmResult& arm : result.arms) {
     std::vector<std::string>& row =
         rows.emplace_back(outcome_row({arm.name, signed_with_commas(arm.total.users)}, arm.total));
     const auto& [mean, bounds] = arm.per_user[goal];
@@ -103,9 +103,9 @@ std::string standing_as_text(const Standing& standing, Time start) {
                          : fmt::format("{:.4f}", mean));
     row.push_back(arm.lift ? lift_as_text(*arm.lift) : "");
   }
-  return fmt::format("\nExperiment {}, on {}{}: all that each arm's users bought\n{}{}\n", standing.experiment.name,
-                     standing.experiment.scenario, start == kNever ? "" : ", since " + format_time(start),
-                     format_table(rows), standing.verdict);
+  return fmt::format("\nExperiment {}, on {}{}: all that each arm's users bought\n{}{}\n", result.experiment.name,
+                     result.experiment.scenario, start == kNever ? "" : ", since " + format_time(start),
+                     format_table(rows), result.verdict);
 }
 
 std::string places_as_text(const Earnings& earnings) {
@@ -156,7 +156,7 @@ Earnings earnings_of(const Reader& reader, std::size_t days) {
                   [&](const auto& day) { return newest - day.first >= static_cast<std::int64_t>(days); });
   earnings.experiments.reserve(outcomes.experiments.size());
   for (const auto& [name, experiment] : reader.scenarios().experiments())
-    earnings.experiments.push_back(standing_of(experiment, outcomes.experiments.at(name)));
+    earnings.experiments.push_back(experiment_result(experiment, outcomes.experiments.at(name)));
   return earnings;
 }
 
@@ -172,9 +172,9 @@ std::string earnings_as_json(const Earnings& earnings) {
     if (!by_place.empty()) json["by_place"] = std::move(by_place);
     scenarios[name] = std::move(json);
   }
-  for (const Standing& standing : earnings.experiments)
-    experiments[standing.experiment.name] =
-        standing_as_json(standing, earnings.experiment_starts.at(standing.experiment.name));
+  for (const ExperimentResult& result : earnings.experiments)
+    experiments[result.experiment.name] =
+        experiment_as_json(result, earnings.experiment_starts.at(result.experiment.name));
   boost::json::object json = {
       {"seq", earnings.seq}, {"scenarios", std::move(scenarios)}, {"experiments", std::move(experiments)}};
   if (!earnings.exploration.empty()) json["exploration"] = exploration_as_json(earnings);
@@ -200,8 +200,8 @@ std::string earnings_as_text(const Earnings& earnings) {
   std::sort(days.begin() + 1, days.end());
   if (days.size() > 1) text += "\nBy day, in UTC\n" + format_table(days);
   text += places_as_text(earnings) + exploration_as_text(earnings);
-  for (const Standing& standing : earnings.experiments)
-    text += standing_as_text(standing, earnings.experiment_starts.at(standing.experiment.name));
+  for (const ExperimentResult& result : earnings.experiments)
+    text += experiment_as_text(result, earnings.experiment_starts.at(result.experiment.name));
   if (earnings.currency.is_given()) text += fmt::format("\nRevenue is in {}.\n", earnings.currency.name());
   for (const std::string& warning : warnings_of(earnings)) text += fmt::format("Warning: {}.\n", warning);
   return text;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/report/standing.h"
+#include "app/report/experiment_result.h"
 #include "engine/reader.h"
 
 namespace freshet {
@@ -9,7 +9,7 @@ namespace freshet {
 struct Earnings {
   std::uint64_t seq = 0;
   std::map<std::string, ScenarioOutcomes> scenarios;
-  std::vector<Standing> experiments;
+  std::vector<ExperimentResult> experiments;
   Currency currency;  // The currency of all revenue, or none if no amount names one.
   std::map<std::string, Time> experiment_starts;
   std::map<std::string, EntryCounts> exploration;

@@ -7,7 +7,7 @@
 
 #include <utility>
 
-// Asio needs <utility> before it.
+// Asio uses <utility> without including it, so that header must come first.
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <csignal>
@@ -22,7 +22,7 @@
 namespace freshet {
 namespace {
 
-constexpr Time kStopPatience = 10 * kSecond;
+constexpr Time kStopTimeout = 10 * kSecond;
 constexpr Time kStatusSpacing = 50 * kMillisecond;
 // The time that the io_context's other handlers get between two steps of a busy loop.
 constexpr Time kHandlersShare = 5 * kMillisecond;
@@ -109,7 +109,7 @@ class KafkaService::Driver {
                              .accept_uncompacted = options_.accept_uncompacted,
                              .event_fd = event_fd_,
                              .wait = [this](const Awaited& awaited) { wait_at_start(awaited); },
-                             .blocked = [this] { check_patience(); }};
+                             .blocked = [this] { check_stop_timeout(); }};
     const ClusterSettings& cluster = parts_.settings.cluster;
     if (cluster.shards == 0) {
       broker_ = connect_broker(access_, link);
@@ -126,7 +126,7 @@ class KafkaService::Driver {
     while (!loop.finished()) {
       if (stop_asked_) loop.stop();
       const Time start = clock_.steady(), wait = loop.step();
-      if (wait > 0) check_patience();
+      if (wait > 0) check_stop_timeout();
       if (loop.finished() || clock_.steady() - status_time_ >= kStatusSpacing) {
         ServiceStatus status = loop.status();
         status.turns = turns_;
@@ -172,10 +172,10 @@ class KafkaService::Driver {
       serve(until - clock_.steady());
   }
 
-  void check_patience() {
+  void check_stop_timeout() {
     if (!stop_asked_) return;
     if (!stop_seen_) stop_seen_ = clock_.steady();
-    if (clock_.steady() - *stop_seen_ < kStopPatience || (state_.is(State::kServing) && broker_->unacknowledged() == 0))
+    if (clock_.steady() - *stop_seen_ < kStopTimeout || (state_.is(State::kServing) && broker_->unacknowledged() == 0))
       return;
     throw FatalError(
         "stopped without a last checkpoint, since Kafka does not answer. Nothing is lost: the next start carries on "

@@ -48,7 +48,7 @@ class Checkpointer {
                               {State::kDue, {State::kWriting}},
                               {State::kWriting, {State::kResting}}}};
   bool changed_ = true;  // Whether the state has changed since the last checkpoint began.
-  Time last_, next_;  // When the last finished checkpoint began, and the earliest time for the next.
+  Time last_, next_;     // When the last finished checkpoint began, and the earliest time for the next.
   std::uint64_t count_ = 0;
   struct Writing {
     Time start = 0;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "app/service/mishap.h"
-#include "app/service/topic_witness.h"
+#include "app/service/data_loss_condition.h"
+#include "app/service/recreation_detector.h"
 
 namespace freshet {
 namespace {
@@ -35,7 +35,7 @@ std::set<std::string> recreated_topics(Broker& broker, const InputPositions& pos
 }
 
 void forget_other_input(InputProgress& saved, Broker& broker, const std::string& cluster, const OffsetRanges& extents,
-                        const InputChoices& choices) {
+                        const InputOverrides& overrides) {
   std::string facts = fmt::format("new input after {}\non {}", saved.text(), cluster);
   for (const auto& extent : extents) facts += extent.first.number == 0 ? " " + extent.first.topic : "";
   std::vector<std::string> causes;
@@ -60,21 +60,21 @@ void forget_other_input(InputProgress& saved, Broker& broker, const std::string&
                        topic));
   }
   if (causes.empty()) return;
-  Mishap{fmt::format("{}", fmt::join(causes, "; ")), facts,
-         "Check --brokers and kafka.input; or, to keep the state and read the new input from its start, add "
-         "--accept-new-input"}
-      .require_acceptance(choices.accept_new_input);
+  DataLossCondition{fmt::format("{}", fmt::join(causes, "; ")), facts,
+                    "Check --brokers and kafka.input; or, to keep the state and read the new input from its start, add "
+                    "--accept-new-input"}
+      .require_acceptance(overrides.accept_new_input);
 }
 
 }  // namespace
 
 InputStart find_input_start(Broker& broker, const std::vector<std::string>& topics, const CheckpointMetadata& metadata,
-                            const InputChoices& choices) {
+                            const InputOverrides& overrides) {
   OffsetRanges extents;
   for (const std::string& topic : topics) extents.merge(broker.extents(topic));
   InputStart start{.progress = {.cluster = broker.cluster_id()}};
   InputProgress saved = InputProgress::load(metadata).value_or(InputProgress());
-  forget_other_input(saved, broker, start.progress.cluster, extents, choices);
+  forget_other_input(saved, broker, start.progress.cluster, extents, overrides);
 
   std::vector<std::string> gaps;
   for (const auto& [partition, extent] : extents) {
@@ -93,14 +93,15 @@ InputStart find_input_start(Broker& broker, const std::vector<std::string>& topi
 
   // The code depends on the state's position and not on the gap's end, which retention keeps moving.
   if (!gaps.empty()) {
-    Mishap{fmt::format("{} aged out before they were read", fmt::join(gaps, ", and ")), "gap after " + saved.text(),
-           "Add those events with `freshet replay` if you have them; then go on with --accept-gap"}
-        .require_acceptance(choices.accept_gap);
+    DataLossCondition{fmt::format("{} aged out before they were read", fmt::join(gaps, ", and ")),
+                      "gap after " + saved.text(),
+                      "Add those events with `freshet replay` if you have them; then go on with --accept-gap"}
+        .require_acceptance(overrides.accept_gap);
   }
 
-  if (!choices.rewind) return start;
+  if (!overrides.rewind) return start;
   for (const std::string& topic : topics) {
-    for (const auto& [partition, offset] : broker.offsets_at(topic, *choices.rewind)) {
+    for (const auto& [partition, offset] : broker.offsets_at(topic, *overrides.rewind)) {
       std::int64_t& next = start.progress.positions[partition].next;
       next = std::min(next, offset);
     }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/service/mishap.h"
+#include "app/service/data_loss_condition.h"
 
 namespace freshet {
 namespace {
@@ -18,13 +18,13 @@ struct ListOrigin {
   std::string inputs;  // The input topics from the list's header. Empty if no list has that header.
 };
 
-OffsetRanges unvouched_tails(Broker& broker, const std::string& topic, const CheckpointMetadata& metadata) {
-  OutputProgress vouched = OutputProgress::load(metadata).value_or(OutputProgress());
-  if (vouched.cluster != broker.cluster_id()) vouched.offsets.clear();
+OffsetRanges unverified_tails(Broker& broker, const std::string& topic, const CheckpointMetadata& metadata) {
+  OutputProgress verified = OutputProgress::load(metadata).value_or(OutputProgress());
+  if (verified.cluster != broker.cluster_id()) verified.offsets.clear();
   OffsetRanges tails;
   for (const auto& [partition, extent] : broker.extents(topic)) {
     // A partition that ends before the saved offset has been recreated.
-    const std::int64_t known = vouched.offsets[partition] <= extent.to ? vouched.offsets[partition] : 0;
+    const std::int64_t known = verified.offsets[partition] <= extent.to ? verified.offsets[partition] : 0;
     const std::int64_t from = std::max({extent.from, known, extent.to - kTailOffsets});
     if (from < extent.to) tails[partition] = {from, extent.to};
   }
@@ -56,17 +56,18 @@ ListOrigin newest_origin(Broker& broker, OffsetRanges tails) {
 
 void refuse_foreign_output(Broker& broker, const KafkaSettings& topics, const CheckpointMetadata& metadata,
                            const std::string& accepted) {
-  const ListOrigin newest = newest_origin(broker, unvouched_tails(broker, topics.output, metadata));
+  const ListOrigin newest = newest_origin(broker, unverified_tails(broker, topics.output, metadata));
   std::set<std::string> own = InputProgress::load(metadata).value_or(InputProgress()).topics();
   own.insert(topics.inputs.begin(), topics.inputs.end());
   const auto is_own = [&own](const std::string& topic) { return own.contains(topic); };
   if (std::ranges::all_of(SettingTable::split_list(newest.inputs), is_own)) return;
   const std::string inputs = fmt::format("{}", fmt::join(topics.inputs, ","));
-  Mishap{fmt::format("the topic {} holds lists that were made from {}, and this state reads {}", topics.output,
-                     excerpt(newest.inputs, 300), inputs),
-         fmt::format("{} at {} overwritten from {}", newest.place, newest.written, inputs),
-         "Check kafka.input, or give this state its own kafka.output; or, to replace all of those lists, add "
-         "--accept-overwrite"}
+  DataLossCondition{
+      fmt::format("the topic {} holds lists that were made from {}, and this state reads {}", topics.output,
+                  excerpt(newest.inputs, 300), inputs),
+      fmt::format("{} at {} overwritten from {}", newest.place, newest.written, inputs),
+      "Check kafka.input, or give this state its own kafka.output; or, to replace all of those lists, add "
+      "--accept-overwrite"}
       .require_acceptance(accepted);
 }
 

@@ -11,7 +11,7 @@
 namespace freshet {
 namespace {
 
-constexpr const char *kReadingRulesKey = "rules", *kDepartureKey = "rules.departure";
+constexpr const char *kReadingRulesKey = "rules", *kDivergenceKey = "rules.departure";
 
 // Stored events are reweighted when a weight changes, so all that matters is whether a type is kept or ignored.
 SettingValues reading_rules(const Settings& settings) {
@@ -70,19 +70,15 @@ SettingValues catalogue_rules(const Settings& settings) {
 void note_reading_rules(const Settings& settings, Engine& engine) {
   const std::string digest = reading_rules_digest(settings);
   const std::string before = std::exchange(engine.metadata()[kReadingRulesKey], digest);
-  if (!before.empty() && before != digest && engine.stats().seq > 0) note_departure_from_rules(engine);
+  if (!before.empty() && before != digest && engine.stats().seq > 0) note_divergence(engine);
 }
 
 bool has_reading_rules(const CheckpointMetadata& metadata, const Settings& settings) {
   return !metadata.contains(kReadingRulesKey) || metadata.at(kReadingRulesKey) == reading_rules_digest(settings);
 }
 
-void note_departure_from_rules(Engine& engine) {
-  engine.metadata()[kDepartureKey] = std::to_string(engine.stats().seq);
-}
+void note_divergence(Engine& engine) { engine.metadata()[kDivergenceKey] = std::to_string(engine.stats().seq); }
 
-std::string last_departure_from_rules(const CheckpointMetadata& metadata) {
-  return text_or_nothing(metadata, kDepartureKey);
-}
+std::string last_divergence(const CheckpointMetadata& metadata) { return text_or_nothing(metadata, kDivergenceKey); }
 
 }  // namespace freshet

@@ -25,8 +25,8 @@ void note_reading_rules(const Settings& settings, Engine& engine);
 // Whether the stored digest, if there is one, is that of these settings.
 bool has_reading_rules(const CheckpointMetadata& metadata, const Settings& settings);
 // Records that the state may now hold other cells than a state that read the same input under the current rules.
-void note_departure_from_rules(Engine& engine);
+void note_divergence(Engine& engine);
 // Returns the `seq` of the last divergence, or an empty string if there was none.
-std::string last_departure_from_rules(const CheckpointMetadata& metadata);
+std::string last_divergence(const CheckpointMetadata& metadata);
 
 }  // namespace freshet

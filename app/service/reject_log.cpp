@@ -19,7 +19,7 @@ constexpr std::uint64_t kRecordsForAVerdict = 20;
 void RejectLog::reject(const TopicRecord& record, const TopicReader& reader, const Rejection& rejection, Time now) {
   const auto cause = static_cast<std::size_t>(rejection.cause);
   ++counts_.total;
-  ++stretch_.rejects[cause];
+  ++window_.rejects[cause];
   examples_[cause] = rejection.message;
   if (++counts_.by_cause[cause] == 1) {
     log_warning(fmt::format("rejected {}: {} (further {} rejects are not logged)", origin_of(record), rejection.message,
@@ -50,17 +50,17 @@ bool RejectLog::type_is_due(const std::string& type, Time now) {
 }
 
 void RejectLog::review(std::uint64_t records, Time now) {
-  stretch_.records += records;
-  if (stretch_.records < kRecordsForAVerdict || now - last_verdict_ < 5 * kSecond) return;
+  window_.records += records;
+  if (window_.records < kRecordsForAVerdict || now - last_verdict_ < 5 * kSecond) return;
   last_verdict_ = now;
-  const Stretch stretch = std::exchange(stretch_, {});
-  const std::uint64_t rejects = std::reduce(stretch.rejects.begin(), stretch.rejects.end());
+  const Window window = std::exchange(window_, {});
+  const std::uint64_t rejects = std::reduce(window.rejects.begin(), window.rejects.end());
   counts_.alarm.clear();
-  if (rejects * 10 < stretch.records * 9) return;
-  const std::size_t commonest = std::ranges::max_element(stretch.rejects) - stretch.rejects.begin();
+  if (rejects * 10 < window.records * 9) return;
+  const std::size_t commonest = std::ranges::max_element(window.rejects) - window.rejects.begin();
   counts_.alarm = fmt::format(
       "{} of the last {} records were rejected, most as {}: {}. `freshet inspect --brokers` shows how they are read",
-      rejects, stretch.records, kRejectCauseNames[commonest], examples_[commonest]);
+      rejects, window.records, kRejectCauseNames[commonest], examples_[commonest]);
   if (now - last_alarm_ < kMinute) return;
   last_alarm_ = now;
   log_error(counts_.alarm);

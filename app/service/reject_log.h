@@ -21,14 +21,14 @@ class RejectLog {
  private:
   bool type_is_due(const std::string& type, Time now);
 
-  struct Stretch {
+  struct Window {
     std::uint64_t records = 0;
     std::array<std::uint64_t, kRejectCauseNames.size()> rejects{};
   };
 
   Broker& broker_;
   RejectCounts counts_;
-  Stretch stretch_;  // The counts since the alarm was last evaluated.
+  Window window_;  // The counts since the alarm was last evaluated.
   std::array<std::string, kRejectCauseNames.size()> examples_;
   Time last_verdict_ = 0, last_alarm_ = 0;
   std::map<std::string, Time> last_dead_letter_of_type_;

@@ -17,7 +17,7 @@ namespace {
 constexpr Time kIdleStep = 100 * kMillisecond;
 // A round has a fixed cost, both here and at the broker. Spacing rounds lets events that arrive together share it.
 constexpr Time kRoundSpacing = 4 * kMillisecond;
-constexpr Time kTidyingSpacing = 500 * kMillisecond, kPatienceWithOutput = 5 * kSecond;
+constexpr Time kTidyingSpacing = 500 * kMillisecond, kOutputStallTimeout = 5 * kSecond;
 // Gives the lease time to settle which of two instances stays, before either overwrites the other's records again.
 constexpr Time kRepairSpacing = 2 * kSecond;
 constexpr int kIntrusionsToStop = 4;
@@ -51,7 +51,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
       sweeper_(engine_, pipeline_, clock, until_end_),
       last_output_flow_(clock.steady()) {
   refuse_foreign_output(broker, settings_.kafka, engine_.metadata(), options.accept_overwrite);
-  if (member_ != nullptr) sink_.keep_no_account();
+  if (member_ != nullptr) sink_.stop_tracking_offsets();
   if (engine_.stats().seq == 0 && sink_.needs_refill()) {
     engine_.republish_all();
     sink_.refill_begun();
@@ -65,7 +65,7 @@ ServiceLoop::ServiceLoop(const ServiceParts& parts, Broker& broker, const Clock&
   note_reading_rules(settings_, engine_);
   if (member_ != nullptr) member_->start(source_);
   // Store the effect of these flags at once, so that they need not be given again after a crash.
-  const InputChoices& input = options.input;
+  const InputOverrides& input = options.input;
   if (options.republish || input.rewind || !input.accept_gap.empty() || !input.accept_new_input.empty())
     checkpointer_.take_at_once(clock.steady());
   engine_.complete_indexes();
@@ -235,7 +235,7 @@ void ServiceLoop::note_change(Time now) {
 }
 
 void ServiceLoop::begin_checkpoint() {
-  if (source_.take_departure()) note_departure_from_rules(engine_);
+  if (source_.take_divergence()) note_divergence(engine_);
   pipeline_.begin_checkpoint([this](CheckpointMetadata& metadata) {
     source_.progress().save(metadata);
     sink_.save_progress(metadata);
@@ -269,7 +269,7 @@ bool ServiceLoop::at_end() const {
 
 ServiceStatus ServiceLoop::status() const {
   const Time now = clock_.steady();
-  const bool output_stuck = now - last_output_flow_ > kPatienceWithOutput && broker_.unacknowledged() > 0;
+  const bool output_stuck = now - last_output_flow_ > kOutputStallTimeout && broker_.unacknowledged() > 0;
   return {.phase = phase_.get(),
           .waiting_for = output_stuck           ? "Kafka to acknowledge the output"
                          : !broker_.reachable() ? "Kafka, which does not answer"

@@ -18,7 +18,7 @@ struct ServiceOptions {
   bool republish = false;
   bool accept_uncompacted = false;
   std::string accept_overwrite;
-  InputChoices input;
+  InputOverrides input;
   std::vector<Event> items, users;  // Applied at the start. They do not count as input records.
   bool allow_discard = false;
   // Called for each reload of the catalogue. It is null if there is no file.

@@ -25,7 +25,7 @@ struct RejectCounts {
 };
 
 template <const auto& kBounds>
-struct SpanHistogram {
+struct DurationHistogram {
   static constexpr auto kBoundsSeconds = kBounds;
 
   void add(Time span) {
@@ -41,11 +41,11 @@ struct SpanHistogram {
 // The delay runs from a record's Kafka timestamp to the end of its round, when its lists have reached the producer.
 inline constexpr std::array<double, 13> kDelayBounds = {0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,
                                                         0.5,   1,     2.5,  10,    60,   600};
-using DelayHistogram = SpanHistogram<kDelayBounds>;
+using DelayHistogram = DurationHistogram<kDelayBounds>;
 
 // A turn is one iteration of the service's loop. Its duration excludes waiting.
 inline constexpr std::array<double, 11> kTurnBounds = {0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 5};
-using TurnHistogram = SpanHistogram<kTurnBounds>;
+using TurnHistogram = DurationHistogram<kTurnBounds>;
 
 struct ShardStatus {
   std::string owner;  // The instance that last reported on the shard, or empty if none has recently.
@@ -58,7 +58,7 @@ struct ServiceStatus {
 
   Phase phase = kStarting;
   std::string waiting_for;  // What holds the service up, if anything does: a broker, a topic, the schema registry.
-  bool caught_up = false;  // Whether the service has read all that the input held at the start.
+  bool caught_up = false;   // Whether the service has read all that the input held at the start.
   std::uint64_t lag = 0;    // In offsets.
   std::uint64_t records = 0;
   std::uint64_t published_lists = 0;
@@ -69,8 +69,8 @@ struct ServiceStatus {
   std::vector<ShardStatus> shards;  // Empty outside a cluster.
 
   // These ages are as of the call that returned this status.
-  Time heartbeat_age = 0;  // Since the loop's last turn. It turns at least ten times a second.
-  Time checkpoint_age = 0;  // Since the last checkpoint, or the start. An idle service takes none.
+  Time heartbeat_age = 0;    // Since the loop's last turn. It turns at least ten times a second.
+  Time checkpoint_age = 0;   // Since the last checkpoint, or the start. An idle service takes none.
   Time unpublished_age = 0;  // Since the oldest change that is not yet published, or 0 if there is none.
 
   TurnHistogram turns;

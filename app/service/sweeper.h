@@ -8,7 +8,7 @@ namespace freshet {
 
 // How well the service is keeping up with its input.
 enum class InputPressure : std::uint8_t {
-  kBehind,  // Catching up or in a backlog, so whatever a sweep publishes is soon out of date.
+  kBehind,     // Catching up or in a backlog, so whatever a sweep publishes is soon out of date.
   kLive,       // Events come as they happen, or not at all.
   kFinishing,  // The input has ended, and the service is about to stop.
 };

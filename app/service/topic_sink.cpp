@@ -38,7 +38,7 @@ TopicSink::TopicSink(Broker& broker, const std::string& topic, const CheckpointM
   if (recreated) {
     log_warning(fmt::format("the topic {} was recreated or cut short, so every list is published again", topic));
   }
-  if (is_new || recreated) account_.move_to(Account::kNeedsRefill);
+  if (is_new || recreated) tracking_.move_to(Tracking::kNeedsRefill);
   const std::string prefix = fmt::format("{} {} ", cluster_, topic);
   layout_ = prefix + std::to_string(extents.size());
   if (needs_refill() ? !republish && !recreated && has_outgrown_layout(metadata, prefix, extents)
@@ -55,8 +55,8 @@ TopicSink::TopicSink(Broker& broker, const std::string& topic, const CheckpointM
   }
 }
 
-void TopicSink::keep_no_account() {
-  account_.move_to(Account::kNotKept);
+void TopicSink::stop_tracking_offsets() {
+  tracking_.move_to(Tracking::kOff);
   unverified_.clear();
 }
 
@@ -83,7 +83,7 @@ void TopicSink::poll() {
 }
 
 void TopicSink::on_delivery(const Partition& partition, std::int64_t offset) {
-  FRESHET_CHECK(!account_.is(Account::kNotKept));
+  FRESHET_CHECK(!tracking_.is(Tracking::kOff));
   const std::int64_t expected = std::exchange(ends_[partition], offset + 1);
   if (offset > expected) {
     unverified_.try_emplace(partition, OffsetRange{expected}).first->second.to = offset;
@@ -92,7 +92,7 @@ void TopicSink::on_delivery(const Partition& partition, std::int64_t offset) {
     unverified_[partition] = {0, offset + 1};
     if (needs_refill()) return;
     log_warning(fmt::format("the topic {} has lost records, so every list is published again", topic_));
-    account_.move_to(Account::kNeedsRefill);
+    tracking_.move_to(Tracking::kNeedsRefill);
   }
 }
 
@@ -133,7 +133,7 @@ bool TopicSink::retire_some(Pipeline& pipeline) {
 void TopicSink::save_progress(CheckpointMetadata& metadata) const {
   FRESHET_CHECK(broker_.unacknowledged() == 0 && "a checkpoint vouches only for output that is durable");
   metadata[kOutputLayoutKey] = layout_;
-  if (!account_.is(Account::kKept) || has_retiring()) {
+  if (!tracking_.is(Tracking::kOn) || has_retiring()) {
     metadata.erase(kOutputTopicKey);
     return;
   }

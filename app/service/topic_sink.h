@@ -22,11 +22,11 @@ class TopicSink final : public Sink {
   void poll();
 
   // Call this in a cluster, where many instances write the topic and each shard's new owner repairs its keys.
-  void keep_no_account();
+  void stop_tracking_offsets();
 
   // Whether the topic may lack lists. The caller must then queue all lists for publishing, and call `refill_begun`.
-  bool needs_refill() const { return account_.is(Account::kNeedsRefill); }
-  void refill_begun() { account_.move_to(Account::kKept); }
+  bool needs_refill() const { return tracking_.is(Tracking::kNeedsRefill); }
+  void refill_begun() { tracking_.move_to(Tracking::kOn); }
 
   struct Repaired {
     bool more_have_arrived = false;
@@ -47,15 +47,15 @@ class TopicSink final : public Sink {
   void save_progress(CheckpointMetadata& metadata) const;
 
  private:
-  enum class Account : std::uint8_t { kKept, kNeedsRefill, kNotKept };
+  enum class Tracking : std::uint8_t { kOn, kNeedsRefill, kOff };
 
   void on_delivery(const Partition& partition, std::int64_t offset);
 
   Broker& broker_;
   std::string cluster_, topic_, layout_, key_;
-  StateMachine<Account> account_{Account::kKept,
-                                 {{Account::kKept, {Account::kNeedsRefill, Account::kNotKept}},
-                                  {Account::kNeedsRefill, {Account::kKept, Account::kNotKept}}}};
+  StateMachine<Tracking> tracking_{Tracking::kOn,
+                                   {{Tracking::kOn, {Tracking::kNeedsRefill, Tracking::kOff}},
+                                    {Tracking::kNeedsRefill, {Tracking::kOn, Tracking::kOff}}}};
   Offsets ends_;
   OffsetRanges unverified_;  // Excludes the ranges that `repair_` is working on.
   std::optional<KeyRepair> repair_;

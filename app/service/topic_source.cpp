@@ -18,7 +18,7 @@ constexpr std::uint64_t kLagWorthMerging = 1000;
 // A partition's lag below this may be nothing but transaction markers, which are never delivered.
 constexpr std::uint64_t kLagWorthWaitingFor = 16;
 // A partition whose leader is unreachable must not block the others for longer than this.
-constexpr Time kPartitionPatience = 5 * kSecond;
+constexpr Time kPartitionTimeout = 5 * kSecond;
 
 // Only the order of interactions matters for learning. Other records go first, because their times could hold back a
 // whole partition: an erasure may carry today's time amid last year's events.
@@ -37,7 +37,7 @@ TopicSource::TopicSource(Broker& broker, const Clock& clock, InputStart start, c
       clock_(clock),
       decoder_(settings),
       rejects_(broker),
-      witness_(broker, clock.steady()),
+      recreation_detector_(broker, clock.steady()),
       progress_(std::move(start.progress)) {
   OffsetRanges ranges;
   for (const auto& [partition, at] : progress_.positions) ranges[partition].from = at.next;
@@ -65,15 +65,15 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   // progress.
   const std::uint64_t most = std::min<std::uint64_t>(max_records, kFirstBatchRecords + records_);
   waiting_for_registry_ = false;
-  consult_witness();
+  check_for_recreation();
   bool may_go_on = true;
   for (std::size_t place = 0; place < partitions_.size(); ++place) {
     if (partitions_[place].record == nullptr) may_go_on = advance(place, now) && may_go_on;
   }
   BatchLimit limit(most);
-  while (may_go_on && !turns_.empty() && limit.has_room(batch) && batch.events.size() < most) {
-    const std::size_t place = std::get<2>(turns_.top());
-    turns_.pop();
+  while (may_go_on && !merge_queue_.empty() && limit.has_room(batch) && batch.events.size() < most) {
+    const std::size_t place = std::get<2>(merge_queue_.top());
+    merge_queue_.pop();
     hand_over(partitions_[place], now, batch);
     may_go_on = advance(place, now);
   }
@@ -87,9 +87,9 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
                });
 }
 
-void TopicSource::consult_witness() {
+void TopicSource::check_for_recreation() {
   try {
-    if (!failure_) witness_.step(progress_.positions, clock_.steady());
+    if (!failure_) recreation_detector_.step(progress_.positions, clock_.steady());
   } catch (const FatalError&) {
     failure_ = std::current_exception();
   }
@@ -104,7 +104,7 @@ bool TopicSource::advance(std::size_t place, Time now) {
     if (!record->is_end) {
       if (!decode(partition, *record, now)) return false;
       partition.record = record;
-      turns_.emplace(time_to_merge_by(partition.events), record->content.timestamp.value_or(kNever), place);
+      merge_queue_.emplace(time_to_merge_by(partition.events), record->content.timestamp.value_or(kNever), place);
       return true;
     }
     // An end-of-partition notice moves the position past any transaction markers.
@@ -133,7 +133,7 @@ bool TopicSource::worth_waiting_for(InputPartition& partition) {
       (partition.reader.lag() < kLagWorthWaitingFor || lag() < kLagWorthMerging))
     return false;
   if (!partition.awaited_since) partition.awaited_since = clock_.steady();
-  return clock_.steady() - *partition.awaited_since < kPartitionPatience;
+  return clock_.steady() - *partition.awaited_since < kPartitionTimeout;
 }
 
 bool TopicSource::decode(InputPartition& partition, const TopicRecord& record, Time now) {
@@ -156,7 +156,7 @@ void TopicSource::hand_over(InputPartition& partition, Time now, Batch& batch) {
     timestamps_.push_back(*record.content.timestamp);
   }
   for (Event& event : partition.events) {
-    departed_ = departed_ || event.time > event.arrived + kMaxTimeAhead;
+    diverged_ = diverged_ || event.time > event.arrived + kMaxTimeAhead;
     batch.events.push_back(std::move(event));
   }
   partition.events.clear();
@@ -170,7 +170,7 @@ void TopicSource::hand_over(InputPartition& partition, Time now, Batch& batch) {
 bool TopicSource::drained() const { return std::ranges::all_of(partitions_, &InputPartition::at_end); }
 
 std::uint64_t TopicSource::lag() const {
-  std::uint64_t lag = turns_.size();
+  std::uint64_t lag = merge_queue_.size();
   for (const InputPartition& partition : partitions_) lag += partition.reader.lag();
   return lag;
 }

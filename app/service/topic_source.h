@@ -5,9 +5,9 @@
 
 #include "app/service/clock.h"
 #include "app/service/input_start.h"
+#include "app/service/recreation_detector.h"
 #include "app/service/reject_log.h"
 #include "app/service/topic_decoder.h"
-#include "app/service/topic_witness.h"
 #include "connectors/common/source.h"
 
 namespace freshet {
@@ -31,7 +31,7 @@ class TopicSource final : public Source {
   bool take_moved() { return std::exchange(moved_, false); }
   // Whether, since the last call, the source has accepted an event that a cluster would have rejected as too far in the
   // future.
-  bool take_departure() { return std::exchange(departed_, false); }
+  bool take_divergence() { return std::exchange(diverged_, false); }
   // Whether all that the input held at the start has been read.
   bool caught_up() const { return caught_up_; }
   // The service's one definition of a backlog: the last read returned records, and left at least a full round unread.
@@ -61,9 +61,9 @@ class TopicSource final : public Source {
     std::vector<Event> events;
   };
   // The merge order, earliest first: the events' time, the record's timestamp, and the index in `partitions_`.
-  using Turn = std::tuple<Time, Time, std::size_t>;
+  using MergeKey = std::tuple<Time, Time, std::size_t>;
 
-  void consult_witness();
+  void check_for_recreation();
   // Queues the partition's next record, if one has arrived. Returns false if the merge must wait for this partition.
   bool advance(std::size_t place, Time now);
   const TopicRecord* peek(InputPartition& partition);
@@ -76,17 +76,17 @@ class TopicSource final : public Source {
   const Clock& clock_;
   TopicDecoder decoder_;
   RejectLog rejects_;
-  TopicWitness witness_;
+  RecreationDetector recreation_detector_;
   InputProgress progress_;
   std::unique_ptr<PartitionReaders> readers_;
   std::deque<InputPartition> partitions_;
-  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+  std::priority_queue<MergeKey, std::vector<MergeKey>, std::greater<>> merge_queue_;
   std::vector<Time> timestamps_;
   std::string waiting_for_;
   bool waiting_for_registry_ = false;  // Reset by each `read`.
   std::exception_ptr failure_;
   std::uint64_t records_ = 0;
-  bool caught_up_ = false, has_backlog_ = false, moved_ = false, departed_ = false;
+  bool caught_up_ = false, has_backlog_ = false, moved_ = false, diverged_ = false;
 };
 
 }  // namespace freshet

@@ -7,9 +7,9 @@ namespace freshet {
 // Where a command takes its events from.
 enum class Input : std::uint8_t {
   kNone,
-  kFiles,  // Files, sorted by time.
+  kFiles,       // Files, sorted by time.
   kTopicRange,  // A time range of the input topics, sorted by time.
-  kTopics,  // The input topics, followed live as `run` does.
+  kTopics,      // The input topics, followed live as `run` does.
   kDemo,        // A sorted file, through the embedded broker.
 };
 

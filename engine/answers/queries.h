@@ -39,7 +39,7 @@ struct Request {
   ListFilter filter;
   std::vector<RequestedBoost> boosts;
   std::vector<Pin> pins;
-  AttributeValues context;  // If empty, the user's most recent context is used.
+  AttributeValues context;              // If empty, the user's most recent context is used.
   std::size_t longest_list = SIZE_MAX;  // A greater `k` is refused, except for an audience.
 };
 
@@ -89,7 +89,7 @@ struct EpochReport {
   UserId users_done = 0;  // Equals `users` in the last report of an epoch, and only there.
   UserId users = 0;
   std::uint64_t samples = 0;  // Positive and negative samples so far in this epoch.
-  double loss = 0;  // The mean loss over those samples.
+  double loss = 0;            // The mean loss over those samples.
 };
 using ReportEpoch = std::function<void(const EpochReport&)>;
 

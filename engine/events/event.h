@@ -17,7 +17,7 @@ enum class Action : std::uint8_t {
   kDeleteUser,
   kDeleteItem,
   kDescribeItem,
-  kReturn,  // If it has no item, the whole order is returned.
+  kReturn,        // If it has no item, the whole order is returned.
   kIdentify,      // Has a user and an alias, and no item.
   kImpression,    // Has a scenario.
   kDescribeUser,  // Has the attributes of `details`, and no item.
@@ -33,7 +33,7 @@ enum class ItemSource : std::uint8_t {
   kEvent,
   kTopic,
   kPartialFile,
-  kFile,  // A row of a complete catalogue file. It also removes the fields that only an earlier file had set.
+  kFile,      // A row of a complete catalogue file. It also removes the fields that only an earlier file had set.
   kLeftFile,  // Sets no field. It marks an item that was in an earlier file and is missing from the new complete one.
 };
 

@@ -23,7 +23,7 @@ struct Operand {
 
   Kind kind = Kind::kLiteral;
   std::string name;
-  AttributeValue value;  // Set only for a literal.
+  AttributeValue value;        // Set only for a literal.
   std::size_t column = 0;      // From 1, for messages.
   std::vector<Operand> parts;  // The two operands of an arithmetic operator, or else empty.
 

@@ -27,7 +27,7 @@ struct SimulatedTrial {
 };
 
 struct TrialEnd {
-  Standing standing;
+  ExperimentResult result;
   int day = 0;
   double users = 0;
 };
@@ -93,14 +93,14 @@ TrialEnd run_trial(const SimulatedTrial& trial, Random& random) {
                      trial.goal == Goal::kRevenue ? trial.spread : 0);
   }
   TrialEnd end;
-  while (end.standing.status == Standing::kRunning && end.day < trial.days) {
+  while (end.result.status == ExperimentResult::kRunning && end.day < trial.days) {
     std::map<std::string, ArmOutcomes> outcomes;
     end.users = 0;
     for (auto& [name, arm] : arms) {
       arm.pass_day(random);
       end.users += static_cast<double>((outcomes[name] = arm.outcomes).total.users);
     }
-    end.standing = standing_of(experiment, outcomes);
+    end.result = experiment_result(experiment, outcomes);
     ++end.day;
   }
   return end;
@@ -112,9 +112,9 @@ std::map<std::string, double> run_trials(const std::string& title, const Simulat
   std::map<std::string, double> ends;
   std::vector<std::pair<int, double>> lengths(count);
   for (auto& length : lengths) {
-    const auto [standing, day, users] = run_trial(trial, random);
-    ends[std::string(Standing::kStatusNames[standing.status])] += 1.0 / count;
-    if (!standing.winner.empty()) ends[standing.winner] += 1.0 / count;
+    const auto [result, day, users] = run_trial(trial, random);
+    ends[std::string(ExperimentResult::kStatusNames[result.status])] += 1.0 / count;
+    if (!result.winner.empty()) ends[result.winner] += 1.0 / count;
     length = {day, users};
   }
   std::ranges::sort(lengths);
@@ -166,7 +166,8 @@ TEST(Experiments, TheVerdictSaysWhetherToStop) {
     const auto arm = [users](std::int64_t buyers) {
       return ArmOutcomes{{.purchases = buyers, .users = users}, {static_cast<double>(buyers)}};
     };
-    return standing_of({"trial", "old", {{"new", 1}, {"old", 1}}}, {{"old", arm(old_buyers)}, {"new", arm(new_buyers)}})
+    return experiment_result({"trial", "old", {{"new", 1}, {"old", 1}}},
+                             {{"old", arm(old_buyers)}, {"new", arm(new_buyers)}})
         .verdict;
   };
   EXPECT_THAT(verdict(0, 0, 0), HasSubstr("Keep running: it takes 100 users"));
@@ -195,10 +196,10 @@ TEST(Experiments, EventsThatNameTheAnsweringArmLeadToAVerdict) {
   }
   engine.apply(events);
   const Earnings earnings = earnings_of(engine->reader(), kAllDays);
-  const Standing& standing = earnings.experiments.at(0);
-  EXPECT_EQ(standing.winner, "home_b");
-  EXPECT_EQ(standing.arms[0].total.users + standing.arms[1].total.users, 2000);
-  EXPECT_NEAR(standing.arms[1].per_user[2].value, 0.3, 0.04);
+  const ExperimentResult& result = earnings.experiments.at(0);
+  EXPECT_EQ(result.winner, "home_b");
+  EXPECT_EQ(result.arms[0].total.users + result.arms[1].total.users, 2000);
+  EXPECT_NEAR(result.arms[1].per_user[2].value, 0.3, 0.04);
   EXPECT_THAT(earnings_as_text(earnings), HasSubstr("Stop: home_b beats home in clicks per user"));
 }
 

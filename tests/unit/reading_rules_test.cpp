@@ -54,8 +54,8 @@ TEST(ReadingRules, ARatingOutsideTheScaleThatWasSetIsRejected) {
   }
 }
 
-TEST(ReadingRules, OnlySettingsThatDecideWhatIsKeptMakeADeparture) {
-  const auto departure_after = [](const SettingValues& changes) {
+TEST(ReadingRules, OnlySettingsThatDecideWhatIsKeptMakeADivergence) {
+  const auto divergence_after = [](const SettingValues& changes) {
     MemoryStore store;
     Workers workers(1);
     LastLists output;
@@ -63,16 +63,16 @@ TEST(ReadingRules, OnlySettingsThatDecideWhatIsKeptMakeADeparture) {
     note_reading_rules(Settings(), engine);
     engine.apply({events_from("ann a view 1; ann b view 2"), 2}, output);
     note_reading_rules(Settings::from(changes), engine);
-    return last_departure_from_rules(engine.metadata());
+    return last_divergence(engine.metadata());
   };
   for (const auto& [name, text] : SettingValues{{"window", "90d"},
                                                 {"weights.hover", "1"},
                                                 {"weights.view", "0"},
                                                 {"input.filter", "bot!=true"},
                                                 {"ratings.scale", "1,5"}}) {
-    EXPECT_EQ(departure_after({{name, text}}), "2") << name;
+    EXPECT_EQ(divergence_after({{name, text}}), "2") << name;
   }
-  EXPECT_EQ(departure_after({{"weights.view", "2"}, {"neighbors.k", "5"}, {"input.registry.user", "ann"}}), "");
+  EXPECT_EQ(divergence_after({{"weights.view", "2"}, {"neighbors.k", "5"}, {"input.registry.user", "ann"}}), "");
 }
 
 }  // namespace

@@ -107,7 +107,7 @@ TEST(Api, UserNeighboursOfALargeStateNeedTheirSetting) {
                                {"recommend.model", "trending"},
                                {"ncf.model", "off"},
                                {"neighbors.max_history", "2"}});
-  std::vector<Event> events(kMostCellsForUnkeptPeers);
+  std::vector<Event> events(kMostCellsForOnDemandUserNeighbors);
   for (std::size_t at = 0; at < events.size(); ++at)
     events[at] = {.user = std::to_string(at / 100), .item = std::to_string(at % 100)};
   scene.apply(events);

@@ -15,9 +15,9 @@ std::unique_ptr<Sample> sample_text(const std::string& content, std::size_t max_
 // Checks too that the sample then reads without a rejection.
 SettingValues suggested_for(const Sample& sample) {
   const Advice advice = advise(sample, {}, kInputNow);
-  EXPECT_EQ(advice.mended.problem, "");
-  EXPECT_THAT(advice.mended.rejections, IsEmpty());
-  EXPECT_THAT(advice.mended.events, Not(IsEmpty()));
+  EXPECT_EQ(advice.dry_run.problem, "");
+  EXPECT_THAT(advice.dry_run.rejections, IsEmpty());
+  EXPECT_THAT(advice.dry_run.events, Not(IsEmpty()));
   SettingValues values;
   for (const Suggestion& each : advice.settings) values[each.name] = each.value;
   return values;
@@ -213,7 +213,7 @@ TEST(Inspection, MakesTheDeletesOfAChangeStreamDelete) {
   const auto sample = sample_text(R"({"user":1,"item":2,"rating":3,"type":"INSERT"}
 {"user":1,"item":2,"rating":3,"type":"DELETE"})");
   EXPECT_EQ(suggested_for(*sample), (SettingValues{{"input.deleted", "type=delete"}, {"input.type", "none"}}));
-  const std::vector<Event> events = advise(*sample, {}, kInputNow).mended.events;
+  const std::vector<Event> events = advise(*sample, {}, kInputNow).dry_run.events;
   ASSERT_EQ(events.size(), 2);
   EXPECT_EQ(brief(events[0]), "1 2 =300");
   EXPECT_EQ(brief(events[1]), "1 2 delete");

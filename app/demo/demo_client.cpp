@@ -1,4 +1,4 @@
-#include "app/demo/show.h"
+#include "app/demo/demo_client.h"
 
 #include <fmt/format.h>
 
@@ -13,7 +13,7 @@ namespace freshet {
 namespace {
 
 // These are in seconds from the start. The rest of the minute is left for the last checkpoint.
-constexpr double kLogDeadline = 36, kReadDeadline = 44, kShowDeadline = 50;
+constexpr double kLogDeadline = 36, kReadDeadline = 44, kDemoDeadline = 50;
 constexpr double kChoiceSpacing = 1;
 constexpr std::size_t kRowsAtOnce = 4000, kMostWaitingClicks = 100;
 // The output's partitions are as small as the input's, so sending also waits for the output's reader.
@@ -21,8 +21,8 @@ constexpr std::uint64_t kMostUnreadLists = 10'000;
 
 }  // namespace
 
-Show::Show(ShowPlan plan, const KafkaAccess& access, const Settings& settings, const std::vector<Event>& catalogue,
-           const KafkaService& service)
+DemoClient::DemoClient(DemoPlan plan, const KafkaAccess& access, const Settings& settings,
+                       const std::vector<Event>& catalogue, const KafkaService& service)
     : plan_(std::move(plan)),
       access_(access),
       service_(service),
@@ -32,7 +32,7 @@ Show::Show(ShowPlan plan, const KafkaAccess& access, const Settings& settings, c
   for (const Event& item : catalogue) screen_.learn_title(item);
 }
 
-void Show::perform(std::stop_token stop) {
+void DemoClient::run(std::stop_token stop) {
   stop_ = std::move(stop);
   screen_.say(fmt::format("Broker     {0}, in this process\nWatch it   kcat -C -b {0} -t {1} -o end", access_.brokers,
                           access_.settings.output));
@@ -49,16 +49,16 @@ void Show::perform(std::stop_token stop) {
   screen_.say("");
 }
 
-void Show::await_last_lists() {
+void DemoClient::await_last_lists() {
   settled_ = wait_until(
       [this] {
         return status_.records >= feeder_.sent() && status_.lag == 0 && status_.unpublished_age == 0 &&
                output_.passed() >= status_.published_lists;
       },
-      kShowDeadline);
+      kDemoDeadline);
 }
 
-void Show::stream_log() {
+void DemoClient::stream_log() {
   const double start = seconds();
   streaming_since_ = start;
   std::deque<Event> due;
@@ -92,7 +92,7 @@ void Show::stream_log() {
 }
 
 // Reads on a detached thread, which can be abandoned if a pipe never delivers the next row.
-std::optional<Batch> Show::read_log() {
+std::optional<Batch> DemoClient::read_log() {
   if (stop_.stop_requested() || seconds() > unless_serving(kLogDeadline)) return std::nullopt;
   std::packaged_task<Batch()> task([log = plan_.log] {
     Batch batch;
@@ -109,10 +109,10 @@ std::optional<Batch> Show::read_log() {
   return std::nullopt;
 }
 
-void Show::show_choices() {
+void DemoClient::show_choices() {
   if (stop_.stop_requested()) return;
   if (!publishes_recommendations_) screen_.say("\nNo user's list is shown: publish.kinds leaves out recommendations.");
-  const double deadline = unless_serving(kShowDeadline);
+  const double deadline = unless_serving(kDemoDeadline);
   bool first = true;
   for (std::vector<Event> choice; !(choice = featured_.next_choice()).empty(); first = false) {
     if (first && publishes_recommendations_) {
@@ -136,7 +136,7 @@ void Show::show_choices() {
   all_sent_ = log_ended_ && !plan_.log_is_cut;
 }
 
-void Show::keep_serving() {
+void DemoClient::keep_serving() {
   if (stop_.stop_requested()) return;
   screen_.say(plan_.dashboard_url.empty() ? "\nStill serving. Ctrl-C ends it."
                                           : fmt::format("\nStill serving: open {}{} and click items. Ctrl-C ends it.",
@@ -145,7 +145,7 @@ void Show::keep_serving() {
   wait_until([] { return false; }, INFINITY);
 }
 
-void Show::serve_customers(DemoShop& shop) {
+void DemoClient::serve_customers(DemoShop& shop) {
   std::optional<Event> event;
   const auto is_due = [&] { return (event = shop.next_event(wall_clock(), *plan_.engine)).has_value(); };
   while (!shop.is_closed(wall_clock())) {
@@ -155,24 +155,24 @@ void Show::serve_customers(DemoShop& shop) {
   screen_.say("The generated customers have gone home; yours stay.");
 }
 
-bool Show::send(const Event& event) {
+bool DemoClient::send(const Event& event) {
   const auto has_room = [this] {
     return feeder_.has_room() && output_.passed() + kMostUnreadLists >= status_.published_lists;
   };
-  if (!has_room() && !wait_until(has_room, unless_serving(streaming_since_ ? kReadDeadline : kShowDeadline)))
+  if (!has_room() && !wait_until(has_room, unless_serving(streaming_since_ ? kReadDeadline : kDemoDeadline)))
     return false;
   feeder_.send(event);
   return true;
 }
 
-bool Show::take_click(Event click) {
+bool DemoClient::take_click(Event click) {
   const std::lock_guard lock(clicks_mutex_);
   if (clicks_.size() >= kMostWaitingClicks) return false;
   clicks_.push_back(std::move(click));
   return true;
 }
 
-bool Show::wait_until(const std::function<bool()>& condition, double deadline) {
+bool DemoClient::wait_until(const std::function<bool()>& condition, double deadline) {
   for (; !stop_.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(4))) {
     status_ = service_.status();
     feeder_.note_read(status_.records);
@@ -190,13 +190,13 @@ bool Show::wait_until(const std::function<bool()>& condition, double deadline) {
   return false;
 }
 
-double Show::seconds() const {
+double DemoClient::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - plan_.start).count();
 }
 
-double Show::unless_serving(double deadline) const { return plan_.serve ? INFINITY : deadline; }
+double DemoClient::unless_serving(double deadline) const { return plan_.serve ? INFINITY : deadline; }
 
-void Show::summarise() const {
+void DemoClient::summarise() const {
   const ServiceStatus status = service_.status();
   const EngineStats& engine = status.engine;
   log_info(fmt::format("Streamed {} ({}/s at full speed): {}, {}; {} published, {} read back.",

@@ -8,7 +8,7 @@
 
 namespace freshet {
 
-struct ShowPlan {
+struct DemoPlan {
   std::shared_ptr<Source> log;
   std::shared_ptr<DemoShop> shop;  // Generates further events after the log, with --serve.
   const Engine* engine = nullptr;
@@ -21,20 +21,20 @@ struct ShowPlan {
 };
 
 // The demo's client of the service: it feeds the input topic, reads the output topic, and prints what it sees.
-class Show {
+class DemoClient {
  public:
-  Show(ShowPlan plan, const KafkaAccess& access, const Settings& settings, const std::vector<Event>& catalogue,
-       const KafkaService& service);
+  DemoClient(DemoPlan plan, const KafkaAccess& access, const Settings& settings, const std::vector<Event>& catalogue,
+             const KafkaService& service);
 
   // Call this on a separate thread while the service runs.
-  void perform(std::stop_token stop);
+  void run(std::stop_token stop);
   // Any thread may call this. Returns false if too many clicks are waiting.
   bool take_click(Event click);
 
   // Call this after `run` has returned and the service has stopped.
   void summarise() const;
   // Returns false if a read of the log was abandoned, since its thread may still be using the log.
-  bool left_log_alone() const { return !read_abandoned_; }
+  bool has_released_log() const { return !read_abandoned_; }
 
  private:
   void stream_log();
@@ -53,7 +53,7 @@ class Show {
   double seconds() const;
   double unless_serving(double deadline) const;
 
-  const ShowPlan plan_;
+  const DemoPlan plan_;
   const KafkaAccess access_;
   const KafkaService& service_;
   const bool publishes_recommendations_;

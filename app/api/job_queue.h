@@ -15,7 +15,7 @@ namespace freshet {
 // A bounded queue of HTTP requests, with the threads that serve them. Any thread may call it. Make it the last member
 // of its owner, so that the threads stop before the members that they use are destroyed.
 template <class Work>
-class WaitingLine {
+class JobQueue {
  public:
   struct Job {
     Work work;
@@ -23,10 +23,10 @@ class WaitingLine {
     std::size_t weight = 1;
   };
 
-  WaitingLine(std::size_t most_weight, std::string when_full) : most_(most_weight), when_full_(std::move(when_full)) {}
+  JobQueue(std::size_t most_weight, std::string when_full) : most_(most_weight), when_full_(std::move(when_full)) {}
 
   // Waits for the running turns to finish, and answers the queued jobs with an error.
-  ~WaitingLine() {
+  ~JobQueue() {
     {
       const std::lock_guard lock(mutex_);
       closing_ = true;

@@ -8,12 +8,12 @@ namespace freshet {
 
 // Every instance sees every bad record, but only the owner of shard 0 writes dead letters, for the lifetime of this
 // object. It first rereads the part of the input for which nobody wrote them. Use it only on the engine's thread.
-class DeadLetterDuty {
+class DeadLetterWriter {
  public:
   // Dead letters are known to exist up to `written`, and this instance has read up to `input`.
-  DeadLetterDuty(ShardedBroker& broker, const Settings& settings, Offsets written, const Offsets& input);
-  DeadLetterDuty(const DeadLetterDuty&) = delete;
-  ~DeadLetterDuty() { broker_.write_dead_letters(false); }
+  DeadLetterWriter(ShardedBroker& broker, const Settings& settings, Offsets written, const Offsets& input);
+  DeadLetterWriter(const DeadLetterWriter&) = delete;
+  ~DeadLetterWriter() { broker_.write_dead_letters(false); }
 
   // Returns whether it has more to do at once.
   bool step(const Offsets& input, Time wall);
@@ -21,7 +21,7 @@ class DeadLetterDuty {
   const Offsets& written() const { return written_; }
   // Whether new dead letters have been acknowledged since the last call. `written` should then be reported at once, so
   // that the shard's next owner does not write them again.
-  bool take_news() { return std::exchange(has_news_, false); }
+  bool take_new_letters() { return std::exchange(has_new_letters_, false); }
   bool settled() const { return missed_.empty() && acknowledged_ == broker_.dead_letters_written(); }
 
  private:
@@ -34,7 +34,7 @@ class DeadLetterDuty {
   OffsetRanges missed_;
   std::unique_ptr<TopicReader> reader_;
   std::uint64_t acknowledged_;
-  bool has_news_ = false;
+  bool has_new_letters_ = false;
 };
 
 }  // namespace freshet

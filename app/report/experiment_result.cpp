@@ -1,4 +1,4 @@
-#include "app/report/standing.h"
+#include "app/report/experiment_result.h"
 
 #include <fmt/format.h>
 
@@ -22,8 +22,8 @@ UserTotals totals_for(const ArmOutcomes& arm, Experiment::Goal goal) {
           arm.squares[static_cast<std::size_t>(goal)], conversions};
 }
 
-ArmStanding measure_arm(const std::string& name, double share, const ArmOutcomes& outcomes) {
-  ArmStanding arm{name, share, outcomes.total};
+ArmResult measure_arm(const std::string& name, double share, const ArmOutcomes& outcomes) {
+  ArmResult arm{name, share, outcomes.total};
   for (std::size_t goal = 0; goal < kGoalNames.size(); ++goal) {
     const UserTotals totals = totals_for(outcomes, static_cast<Experiment::Goal>(goal));
     arm.per_user[goal] = {totals.mean(), interval_of_mean(totals, kFalseWinnerRisk)};
@@ -32,7 +32,7 @@ ArmStanding measure_arm(const std::string& name, double share, const ArmOutcomes
 }
 
 // Returns an empty string if the users are split as configured, within chance.
-std::string uneven_split_verdict(const std::vector<ArmStanding>& arms) {
+std::string uneven_split_verdict(const std::vector<ArmResult>& arms) {
   std::vector<double> counts(arms.size()), shares(arms.size());
   double total = 0;
   for (std::size_t at = 0; at < arms.size(); ++at) {
@@ -41,35 +41,35 @@ std::string uneven_split_verdict(const std::vector<ArmStanding>& arms) {
     shares[at] = arms[at].share;
   }
   if (!is_uneven_split(counts, shares, kFalseUnevenRisk)) return "";
-  const ArmStanding& most = *std::ranges::max_element(
-      arms, {}, [](const ArmStanding& arm) { return static_cast<double>(arm.total.users) / arm.share; });
+  const ArmResult& most = *std::ranges::max_element(
+      arms, {}, [](const ArmResult& arm) { return static_cast<double>(arm.total.users) / arm.share; });
   return fmt::format(
       "Do not trust this: {} has {:.1f}% of the users and should have {:.1f}%, so check that every request names the "
       "visitor, and every event the scenario that the answer named.",
       most.name, 100 * static_cast<double>(most.total.users) / total, 100 * most.share);
 }
 
-void pass_verdict(Standing& standing) {
-  const auto decide = [&standing](Standing::Status status, std::string winner, std::string verdict) {
-    standing.status = status;
-    standing.winner = std::move(winner);
-    standing.verdict = std::move(verdict);
+void pass_verdict(ExperimentResult& result) {
+  const auto decide = [&result](ExperimentResult::Status status, std::string winner, std::string verdict) {
+    result.status = status;
+    result.winner = std::move(winner);
+    result.verdict = std::move(verdict);
   };
-  if (std::string uneven = uneven_split_verdict(standing.arms); !uneven.empty())
-    return decide(Standing::kUneven, "", std::move(uneven));
+  if (std::string uneven = uneven_split_verdict(result.arms); !uneven.empty())
+    return decide(ExperimentResult::kUneven, "", std::move(uneven));
 
-  const auto lacks_a_rate = [](const ArmStanding& arm) { return !arm.total.revenue_apart.empty(); };
-  if (standing.experiment.goal == Experiment::Goal::kRevenue && std::ranges::any_of(standing.arms, lacks_a_rate))
-    return decide(Standing::kRunning, "",
+  const auto lacks_a_rate = [](const ArmResult& arm) { return !arm.total.revenue_apart.empty(); };
+  if (result.experiment.goal == Experiment::Goal::kRevenue && std::ranges::any_of(result.arms, lacks_a_rate))
+    return decide(ExperimentResult::kRunning, "",
                   "No verdict: some of the revenue is in a currency that has no rate. Give it one in currencies.*.");
 
-  const std::string_view goal = kGoalNames[static_cast<std::size_t>(standing.experiment.goal)];
-  const std::string& control = standing.arms[0].name;
-  const ArmStanding *best = nullptr, *leader = nullptr;
+  const std::string_view goal = kGoalNames[static_cast<std::size_t>(result.experiment.goal)];
+  const std::string& control = result.arms[0].name;
+  const ArmResult *best = nullptr, *leader = nullptr;
   bool all_worse = true, none_better = true, all_measured = true;
-  for (const ArmStanding& arm : std::span(standing.arms).subspan(1)) {
+  for (const ArmResult& arm : std::span(result.arms).subspan(1)) {
     const std::optional<Interval> bounds = arm.difference->interval;
-    const auto leads = [&arm](const ArmStanding* other) {
+    const auto leads = [&arm](const ArmResult* other) {
       return other == nullptr || arm.difference->value > other->difference->value;
     };
     if (leads(leader)) leader = &arm;
@@ -80,24 +80,25 @@ void pass_verdict(Standing& standing) {
     none_better &= is_worse || (arm.lift && arm.lift->interval && arm.lift->interval->high < kNegligibleLift &&
                                 arm.lift->interval->low > -kNegligibleLift);
   }
-  const ArmStanding& named = best != nullptr ? *best : *leader;
+  const ArmResult& named = best != nullptr ? *best : *leader;
   const std::string figure = named.lift ? fmt::format("; {} is at {}", named.name, lift_as_text(*named.lift)) : "";
   if (best != nullptr) {
-    decide(Standing::kWinner, best->name,
+    decide(ExperimentResult::kWinner, best->name,
            fmt::format("Stop: {} beats {} in {} per user{}.", best->name, control, goal,
                        best->lift ? ", by " + lift_as_text(*best->lift) : ""));
   } else if (all_worse) {
-    decide(Standing::kWinner, control, fmt::format("Stop: {} has the most {} per user{}.", control, goal, figure));
+    decide(ExperimentResult::kWinner, control,
+           fmt::format("Stop: {} has the most {} per user{}.", control, goal, figure));
   } else if (none_better) {
-    decide(Standing::kTie, "",
+    decide(ExperimentResult::kTie, "",
            fmt::format("Stop: no arm beats {} by as much as {:.0f}% in {} per user{}.", control, 100 * kNegligibleLift,
                        goal, figure));
   } else if (all_measured) {
     decide(
-        Standing::kRunning, "",
+        ExperimentResult::kRunning, "",
         fmt::format("Keep running: the difference from {} in {} per user could be chance{}.", control, goal, figure));
   } else {
-    decide(Standing::kRunning, "",
+    decide(ExperimentResult::kRunning, "",
            fmt::format("Keep running: it takes {} users in each arm, and some {}, to compare them.",
                        kFewestUsersToJudge, goal));
   }
@@ -105,24 +106,24 @@ void pass_verdict(Standing& standing) {
 
 }  // namespace
 
-Standing standing_of(const Experiment& experiment, const std::map<std::string, ArmOutcomes>& outcomes) {
-  Standing standing{experiment};
+ExperimentResult experiment_result(const Experiment& experiment, const std::map<std::string, ArmOutcomes>& outcomes) {
+  ExperimentResult result{experiment};
   double all_shares = 0;
   for (const auto& arm : experiment.arms) all_shares += arm.second;
   for (const auto& [name, share] : experiment.arms) {
-    standing.arms.insert(name == experiment.scenario ? standing.arms.begin() : standing.arms.end(),
-                         measure_arm(name, share / all_shares, outcomes.at(name)));
+    result.arms.insert(name == experiment.scenario ? result.arms.begin() : result.arms.end(),
+                       measure_arm(name, share / all_shares, outcomes.at(name)));
   }
-  const UserTotals control = totals_for(outcomes.at(standing.arms[0].name), experiment.goal);
-  const double risk = kFalseWinnerRisk / static_cast<double>(standing.arms.size() - 1);
-  for (ArmStanding& arm : std::span(standing.arms).subspan(1)) {
+  const UserTotals control = totals_for(outcomes.at(result.arms[0].name), experiment.goal);
+  const double risk = kFalseWinnerRisk / static_cast<double>(result.arms.size() - 1);
+  for (ArmResult& arm : std::span(result.arms).subspan(1)) {
     const UserTotals own = totals_for(outcomes.at(arm.name), experiment.goal);
     arm.difference = {own.mean() - control.mean(), interval_of_difference(own, control, risk)};
     if (control.mean() > 0 && own.users > 0)
       arm.lift = {own.mean() / control.mean() - 1, interval_of_lift(own, control, risk)};
   }
-  pass_verdict(standing);
-  return standing;
+  pass_verdict(result);
+  return result;
 }
 
 std::string lift_as_text(const Estimate& lift) {

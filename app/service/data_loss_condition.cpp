@@ -1,4 +1,4 @@
-#include "app/service/mishap.h"
+#include "app/service/data_loss_condition.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 
 namespace freshet {
 
-void Mishap::require_acceptance(const std::string& code) const {
+void DataLossCondition::require_acceptance(const std::string& code) const {
   boost::crc_32_type crc;
   crc.process_bytes(facts.data(), facts.size());
   const std::string own = fmt::format("{:08x}", crc.checksum());

@@ -1,4 +1,4 @@
-#include "app/service/topic_witness.h"
+#include "app/service/recreation_detector.h"
 
 #include <fmt/format.h>
 
@@ -11,9 +11,10 @@ namespace freshet {
 namespace {
 
 // A check opens its own connection, so checks are rare unless the service was suspended or lost contact with Kafka.
-constexpr Time kWitnessInterval = kMinute, kWitnessSpacing = 2 * kSecond, kStandstill = 2 * kSecond;
+constexpr Time kRecreationCheckInterval = kMinute, kRecreationCheckSpacing = 2 * kSecond,
+               kSuspiciousPause = 2 * kSecond;
 // How long a check waits for a partition whose leader is unreachable.
-constexpr Time kWitnessPatience = 30 * kSecond;
+constexpr Time kRecreationCheckTimeout = 30 * kSecond;
 
 }  // namespace
 
@@ -37,22 +38,23 @@ bool MarkCheck::poll() {
   return true;
 }
 
-void TopicWitness::begin_check(const std::map<Partition, InputPosition>& positions, Time now) {
+void RecreationDetector::begin_check(const std::map<Partition, InputPosition>& positions, Time now) {
   RecordMarks anchors;
   next_anchors_.clear();
   for (const auto& [partition, at] : positions) {
-    if (!has_cause_ && at.anchor == at.last) continue;
+    if (!is_suspicious_ && at.anchor == at.last) continue;
     anchors[partition] = at.anchor;
     next_anchors_[partition] = at.last;
   }
-  has_cause_ = false;
+  is_suspicious_ = false;
   last_check_ = now;
   if (!anchors.empty()) check_ = std::make_unique<MarkCheck>(broker_, std::move(anchors));
 }
 
-void TopicWitness::step(std::map<Partition, InputPosition>& positions, Time now) {
-  has_cause_ = now - std::exchange(last_step_, now) >= kStandstill || !broker_.reachable() || has_cause_;
-  if (!check_ && now - last_check_ >= (has_cause_ ? kWitnessSpacing : kWitnessInterval) && broker_.reachable())
+void RecreationDetector::step(std::map<Partition, InputPosition>& positions, Time now) {
+  is_suspicious_ = now - std::exchange(last_step_, now) >= kSuspiciousPause || !broker_.reachable() || is_suspicious_;
+  if (!check_ && now - last_check_ >= (is_suspicious_ ? kRecreationCheckSpacing : kRecreationCheckInterval) &&
+      broker_.reachable())
     begin_check(positions, now);
   if (!check_) return;
   const bool is_done = check_->poll();
@@ -62,7 +64,7 @@ void TopicWitness::step(std::map<Partition, InputPosition>& positions, Time now)
         "remedy when it starts again",
         *check_->recreated_topics().begin()));
   }
-  if (!is_done && now - last_check_ < kWitnessPatience) return;
+  if (!is_done && now - last_check_ < kRecreationCheckTimeout) return;
   for (const auto& [partition, mark] : next_anchors_) {
     if (mark.offset >= 0 && check_->has_answered(partition)) positions.at(partition).anchor = mark;
   }

@@ -8,7 +8,7 @@ namespace freshet {
 // Indexed by Experiment::Goal.
 inline constexpr std::array<std::string_view, 3> kGoalNames = {"purchases", "revenue", "clicks"};
 
-struct ArmStanding {
+struct ArmResult {
   std::string name;
   double share = 0;  // The arm's configured share of the users.
   Outcome total;
@@ -19,18 +19,18 @@ struct ArmStanding {
 };
 
 // An experiment's result so far. However often it is checked, equal arms get a winner in at most 5% of experiments.
-struct Standing {
+struct ExperimentResult {
   enum Status : std::uint8_t { kRunning, kWinner, kTie, kUneven };
   static constexpr std::array<std::string_view, 4> kStatusNames = {"running", "winner", "tie", "uneven"};
 
   Experiment experiment;
-  std::vector<ArmStanding> arms;  // The control comes first: the experiment's own scenario, or else the first by name.
+  std::vector<ArmResult> arms;  // The control comes first: the experiment's own scenario, or else the first by name.
   Status status = kRunning;
   std::string winner;
   std::string verdict;  // The status as a sentence for the report.
 };
 
-Standing standing_of(const Experiment& experiment, const std::map<std::string, ArmOutcomes>& outcomes);
+ExperimentResult experiment_result(const Experiment& experiment, const std::map<std::string, ArmOutcomes>& outcomes);
 
 inline double in_units(__int128 money) { return static_cast<double>(money) / kMoneyUnit; }
 inline double revenue_of(const Outcome& outcome) { return in_units(outcome.revenue); }

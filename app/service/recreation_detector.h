@@ -31,9 +31,9 @@ class MarkCheck {
 //
 // A partition's anchor moves up to its last record only if the old anchor was found again after that record was read.
 // So whenever the service stops, the stored anchor belongs to the old topic, and the next start detects the change too.
-class TopicWitness {
+class RecreationDetector {
  public:
-  TopicWitness(Broker& broker, Time now) : broker_(broker), last_step_(now), last_check_(now) {}
+  RecreationDetector(Broker& broker, Time now) : broker_(broker), last_step_(now), last_check_(now) {}
 
   // Call this often, with the steady clock's time. Throws FatalError if a topic was recreated.
   void step(std::map<Partition, InputPosition>& positions, Time now);
@@ -43,7 +43,7 @@ class TopicWitness {
 
   Broker& broker_;
   Time last_step_, last_check_;
-  bool has_cause_ = false;
+  bool is_suspicious_ = false;
   std::unique_ptr<MarkCheck> check_;
   RecordMarks next_anchors_;
   std::future<void> closing_;

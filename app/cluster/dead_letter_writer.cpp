@@ -1,4 +1,4 @@
-#include "app/cluster/dead_letter_duty.h"
+#include "app/cluster/dead_letter_writer.h"
 
 #include "app/cluster/offsets.h"
 
@@ -9,7 +9,8 @@ constexpr std::size_t kMissedRecordsPerStep = 2048;
 
 }  // namespace
 
-DeadLetterDuty::DeadLetterDuty(ShardedBroker& broker, const Settings& settings, Offsets written, const Offsets& input)
+DeadLetterWriter::DeadLetterWriter(ShardedBroker& broker, const Settings& settings, Offsets written,
+                                   const Offsets& input)
     : broker_(broker),
       decoder_(settings),
       rejects_(broker),
@@ -22,19 +23,19 @@ DeadLetterDuty::DeadLetterDuty(ShardedBroker& broker, const Settings& settings, 
   broker.write_dead_letters(true);
 }
 
-bool DeadLetterDuty::step(const Offsets& input, Time wall) {
+bool DeadLetterWriter::step(const Offsets& input, Time wall) {
   const bool busy = reader_ && write_missed(wall);
   if (!missed_.empty()) return busy;
   reader_.reset();
   if (broker_.dead_letters_acknowledged()) {
     written_ = input;
-    has_news_ = has_news_ || acknowledged_ != broker_.dead_letters_written();
+    has_new_letters_ = has_new_letters_ || acknowledged_ != broker_.dead_letters_written();
     acknowledged_ = broker_.dead_letters_written();
   }
   return busy;
 }
 
-bool DeadLetterDuty::write_missed(Time wall) {
+bool DeadLetterWriter::write_missed(Time wall) {
   std::vector<Event> events;
   for (std::size_t left = kMissedRecordsPerStep; left > 0 && !missed_.empty(); --left, reader_->pop()) {
     const TopicRecord* record = reader_->peek();
