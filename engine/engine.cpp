@@ -18,8 +18,8 @@ OpeningPlan open_store(const EngineSettings& settings, Store& store, const Engin
 
 }  // namespace
 
-// Takes a round from the learner to the publisher, and alone gives out the numbers of the dead again. Nothing below it
-// knows of it.
+// Passes each round from the learner to the publisher. It is also the only class that frees the ids of deleted users
+// and items for reuse, since that involves both.
 class Engine::Driver {
  public:
   Driver(EngineSettings chosen, Store& store, Workers& workers, const EngineOptions& options, const OpeningPlan& plan)
@@ -108,7 +108,8 @@ class Engine::Driver {
     return any_dropped;
   }
 
-  // Readers are in, but for where the work shuts them out. If it throws, the state is of no use to them any more.
+  // Runs the work without taking the lock. If the work throws, the state may be half changed, so readers are refused
+  // from then on.
   auto guarded(const auto& work) {
     try {
       return work();
@@ -134,7 +135,7 @@ class Engine::Driver {
     return any_dropped;
   }
 
-  // The first half of a round, which readers see whole or not at all.
+  // Runs the first half of a round, which readers see whole or not at all.
   const RoundChanges& learn(const auto& work) {
     const RoundChanges* changes = nullptr;
     tables.lock().without_readers([&] {
@@ -144,7 +145,7 @@ class Engine::Driver {
     return *changes;
   }
 
-  // The second half, with readers in.
+  // Runs the second half of a round, during which readers may go on.
   void publish_round(const RoundChanges& changes, const Budget& budget, ListSink& sink) {
     publisher.publish_changes(changes, budget, sink);
     release_users(changes);
@@ -152,7 +153,7 @@ class Engine::Driver {
     publisher.publish_share(budget, sink);
   }
 
-  // At once, since an erased user's name must not outlast the round.
+  // Users are released at once, with no budget, since an erased user's name must not outlast the round.
   void release_users(const RoundChanges& changes) {
     if (changes.users_without_cells.empty()) return;
     tables.lock().without_readers([&] {
@@ -249,7 +250,7 @@ bool Engine::sweep_step(ListSink& sink) {
   return driver_->guarded([&] { return driver_->sweep_step(sink); });
 }
 
-// No reader looks at them.
+// This needs no lock, since readers never use these indexes.
 void Engine::complete_indexes() {
   Models& models = driver_->learner.models();
   models.item_neighbors().complete_reverse_index();
@@ -284,7 +285,7 @@ void Engine::own(const Ownership& ownership) {
   driver_->guarded([&] { driver_->publisher.own(ownership); });
 }
 
-// These change nothing that a reader sees, so they go on meanwhile.
+// Checkpoints change nothing that readers see, so these calls take no lock.
 void Engine::begin_checkpoint() { driver_->tables.begin_checkpoint(); }
 bool Engine::checkpoint_step() { return driver_->tables.checkpoint_step(); }
 bool Engine::is_checkpointing() const { return driver_->tables.is_checkpointing(); }

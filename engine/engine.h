@@ -13,104 +13,107 @@ namespace freshet {
 struct Ownership;
 
 struct EngineOptions {
-  // For everything that the engine holds. It changes speed, never results.
+  // The budget for everything that the engine holds in memory. It affects speed, never results.
   std::size_t memory_bytes = 1024 * kMiB;
   // A tighter limit on the caches alone, for tests.
   std::optional<std::size_t> cache_bytes;
-  // Lets the settings discard stored events, as a shorter window does, or a trained model.
+  // Allows settings that discard stored events, such as a shorter window, or that discard a trained model.
   bool allow_discard = false;
   ReportProgress progress;
-  // Told what the operator should know, such as that a setting causes a rebuild.
+  // Receives messages for the operator, such as that a setting causes a rebuild.
   std::function<void(const std::string&)> notice;
 };
 
-// Kept with each checkpoint for the caller: where the input stands, and which topic holds the lists.
+// The caller's own data, stored with each checkpoint: the position in the input, and which topic holds the lists.
 using CheckpointMetadata = std::map<std::string, std::string>;
-// Says which topic holds the lists. Whatever changes lists without publishing them there erases this entry.
+// This entry names the topic that holds the lists. Whatever changes lists without publishing them there must erase it.
 inline const std::string kOutputTopicKey = "output";
-// Set by extra training, which a rebuild would not repeat: dropping such a model needs `allow_discard`.
+// This entry marks a model with extra training, which a rebuild would not repeat. Dropping it needs `allow_discard`.
 inline const std::string kTrainedKey = "trained";
 
-// Events in, lists out. It reads no clock, and does no I/O but through the store. One thread owns it and makes every
-// call but `reader`. After an exception from any call that changes it, drop it: the store still has its last
-// checkpoint.
+// Turns events into lists. The engine reads no clock, and does no I/O except through the store. One thread, the *owner
+// thread*, makes every call except `reader` and `set_wall_clock`. If a call that changes the engine throws, destroy the
+// engine: the store still has its last checkpoint.
 class Engine {
  public:
-  // Carries on from the store's last checkpoint, and rebuilds what other settings affect.
+  // Resumes from the store's last checkpoint, and rebuilds whatever a change of the settings affects.
   Engine(const EngineSettings& settings, Store& store, Workers& workers, const EngineOptions& options = {});
   ~Engine();
 
-  // The settings of the store's last checkpoint; nothing for a new store.
+  // Returns the settings of the store's last checkpoint, or nothing for a new store.
   static std::optional<SettingValues> stored_settings(const Store& store);
 
-  // One round: applies the batch, publishes the lists of its users, and does a share of the waiting work.
+  // Runs one round: applies the batch, publishes the lists of its users, and does a share of the waiting work.
   void apply(const Batch& batch, ListSink& sink);
 
-  // Waiting work, for when there is time to spare. A sweep covers the work that waited when it began, in steps of a
-  // few milliseconds; rounds may come between them. `sweep_step` returns false once the sweep is over.
+  // A sweep does deferred work when there is time to spare. It covers the work that was waiting when it began, in steps
+  // of a few milliseconds, and rounds may run between the steps. `sweep_step` returns false once the sweep is over.
   void begin_sweep();
   bool sweep_step(ListSink& sink);
-  // Builds what the first rounds would otherwise pause for. It changes no result.
+  // Builds the indexes that the first rounds would otherwise pause to build. It changes no result.
   void complete_indexes();
-  // A step of filling the caches, for spare time after a start. It changes no result, and returns false when it is
-  // done.
+  // Does one step of filling the caches, for idle time after a start. It changes no result, and returns false when the
+  // caches are warm.
   bool warm_up();
-  // True when nothing waits: every published neighbour list is exact, and no list holds a removed item.
+  // True when no work is waiting: every published neighbour list is exact, and no list contains a removed item.
   bool settled() const;
   void settle(ListSink& sink);
 
-  // Replaces `scenarios.*` and `experiments.*` with those of these settings; the published lists that this changes wait
-  // their turn. Throws UsageError, with nothing changed, if they are wrong. Returns whether a scenario is published no
-  // longer: its keys then need `republish`, and kOutputTopicKey is erased.
+  // Replaces `scenarios.*` and `experiments.*` with those of these settings, and queues the affected lists for
+  // publishing. Throws UsageError, with nothing changed, if they are invalid. Returns true if some scenario is no
+  // longer published: kOutputTopicKey is then erased, and the caller must pass that scenario's keys to `republish`.
   bool reconfigure(const EngineSettings& settings);
 
-  // Throws UsageError if these `scenarios.*` name an attribute that no item has, or order a number against text, unless
-  // the state has lived with that. Call it once the catalogue is in, and before `reconfigure`.
+  // Throws UsageError if these `scenarios.*` name an attribute that no item has, or compare the order of a number and a
+  // text. Rules that the state already had are tolerated. Call it after loading the catalogue, and before
+  // `reconfigure`.
   void check_rules(const SettingValues& scenarios) const;
-  // From here on, `now` in conditions is this time, and no longer the log's. Any thread may call it.
+  // Makes `now` in conditions mean this time instead of the log's event time. Any thread may call it.
   void set_wall_clock(Time now);
 
-  // Makes every list of the published kinds wait to be published again.
+  // Queues every list of the published kinds to be published again.
   void republish_all();
   // Publishes these lists as they are now, with a tombstone for each that does not exist or is not to be published.
   void republish(std::span<const ListKey> keys, ListSink& sink);
 
-  // From here on, it publishes only the lists of these shards. Those that it gains wait to be published; keys that a
-  // former owner wrote need `republish`. It is not stored: an engine opens owning everything.
+  // Restricts publishing to the lists of these shards, and queues the lists of newly gained shards. Keys that a shard's
+  // former owner wrote need `republish`. The ownership is not stored: an engine starts out owning everything.
   void own(const Ownership& ownership);
 
-  // A checkpoint stores the state, the waiting work and the metadata as they are at its beginning, in one atomic step.
-  // Begin one only once the sink has made everything published so far durable. Any other call may come between its
-  // steps, each of which takes about a millisecond and returns false if it could do nothing.
+  // A checkpoint atomically stores the state, the waiting work and the metadata as they are when it begins. Begin one
+  // only once the sink has made everything published so far durable. Any other call may come between its steps. Each
+  // step takes about a millisecond, and returns false if it could do nothing.
   void begin_checkpoint();
   bool checkpoint_step();
-  // Until Store::wait would return at once, to tell whether the checkpoint is durable.
+  // True while a checkpoint is being written. Once it is false, Store::wait returns at once, or throws if that failed.
   bool is_checkpointing() const;
-  // Makes all the steps that are left, which leaves only Store::wait to be called.
+  // Runs all remaining steps. The checkpoint is durable once Store::wait has returned.
   void finish_checkpoint();
   void checkpoint() {
     begin_checkpoint();
     finish_checkpoint();
   }
   CheckpointMetadata& metadata();
-  // True from a `delete_user` until `erasures_purged`, across restarts: the store's files may still hold that user.
-  // The number grows with each erasure; pass on the one that was read before the checkpoint that was purged.
+  // Returns the count of erasures so far if the store's files may still hold an erased user. That is so from a
+  // `delete_user` until `erasures_purged`, even across restarts. Read the count before a checkpoint, and pass it to
+  // `erasures_purged` once that checkpoint has been purged.
   std::optional<std::uint64_t> unpurged_erasures() const;
   void erasures_purged(std::uint64_t erasures);
 
-  // The state as of now. Any thread may call it; one that holds a Reader must make no other call.
+  // Returns a read-only view of the current state. Any thread may call it, but must make no other call on the engine
+  // while it holds the Reader.
   Reader reader(ReadWriteLock::Stay stay = ReadWriteLock::Stay::kShort) const;
 
-  // More passes of NCF over all cells, the first `pretraining` of them with NeuMF's halves apart. Throws UsageError if
-  // the model cannot do that.
+  // Trains NCF for more epochs over all cells, after `pretraining` epochs that train NeuMF's two halves separately. It
+  // also trains the sequence model, if there is one. Throws UsageError if NCF is off or cannot be pretrained.
   void train_ncf(std::size_t pretraining, std::size_t epochs, const ReportEpoch& report_pretraining,
                  const ReportEpoch& report);
   // Ranks every stale row, which makes reading all neighbour lists cheap.
   void refresh_neighbors();
-  // Recomputes from the cells, and describes each difference from what is kept up to date.
+  // Recomputes the statistics from the cells, and describes each difference from the incrementally updated ones.
   std::vector<std::string> verify(const ReportProgress& progress = {});
 
-  // It waits for no reader. The sizes in memory are as of the last round or step.
+  // This never waits for readers. The memory sizes are as of the last round or step.
   EngineStats stats() const;
   const EngineSettings& settings() const;
 

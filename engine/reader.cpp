@@ -13,7 +13,7 @@
 namespace freshet {
 namespace {
 
-// User neighbours as of now: by the engine's own sums, or where it keeps none, straight from the cells.
+// Finds a user's current neighbours. It uses the engine's sums if it keeps any, and otherwise works from the cells.
 class PeerFinder {
  public:
   explicit PeerFinder(const View& view) : view_(view) {
@@ -54,7 +54,8 @@ void make_item_list(const View& view, ListKind kind, ItemId item, std::size_t co
   const auto accept = [&](ItemId other) { return eligibility.allows(other); };
   if (kind == ListKind::kItemNeighbors) {
     const Neighbors& lists = view.item_neighbors;
-    // As on the topic, a list is made of the `neighbors.k` best, among which a product may have several variants.
+    // As on the topic, the list is drawn from the `neighbors.k` best items, which may include several variants of a
+    // product.
     const std::size_t ranked = view.cells.catalog().has_variants() ? std::max(count, view.settings.neighbors.k) : count;
     make_neighbor_list(view, kind, lists.matrix(), item, lists.look_up(item, ranked, accept), list);
     return list.entries.resize(std::min(count, list.entries.size()));
@@ -76,7 +77,7 @@ List page_of(List list, const ListFilter& filter) {
   return list;
 }
 
-// The engine may go on meanwhile, and give the scenario other settings.
+// The search yields the lock, so the engine may reconfigure the scenario meanwhile. Do not read it after the search.
 Answer audience_for(const View& view, const Scenario& scenario, const Request& request) {
   const ListFilter& filter = request.filter;
   if (!filter.condition.empty() || !filter.tag.empty() || request.candidates || !request.boosts.empty() ||
@@ -94,7 +95,7 @@ Answer audience_for(const View& view, const Scenario& scenario, const Request& r
   return made;
 }
 
-// Of those that have a cell or are offered.
+// Returns the names and ids of the users or items that have a cell, and of the items on offer, sorted by name.
 std::vector<std::pair<std::string, Id>> sorted_ids(const Cells& cells, Axis axis) {
   std::vector<std::pair<std::string, Id>> ids;
   if (axis == Axis::kUser) {
@@ -141,7 +142,7 @@ List Reader::list(const ListKey& key, const ListFilter& filter) const {
   return page_of(std::move(list), filter);
 }
 
-// As it would be published: nothing stands in for the list of an unknown id.
+// Returns the list as it would be published, so an unknown id gets an empty list instead of a fallback.
 List Reader::scenario_list(const ListKey& key, const ListFilter& filter) const {
   const Scenario& scenario = view_.scenarios.named(key.scenario);
   Request request{.filter = filter};
@@ -190,7 +191,7 @@ Answer Reader::answer(const Scenario& asked, const Request& request, std::vector
   extended.add(request.session, "view");
   const std::vector<ItemId> items = extended.add(request.items, "");
   const bool is_for_items = scenario.is_for() == Scenario::For::kItem;
-  // Such a list is the same for whoever asks, but for what the user has seen.
+  // Without a user or a session, a list for items has no subject. With one, it differs only by what the user has seen.
   const Subject subject =
       is_for_items && request.user.empty() && request.session.empty() ? Subject() : extended.subject();
 
@@ -279,7 +280,7 @@ std::vector<Prediction> Reader::predict(std::span<const UserItem> pairs, bool wi
   Workers alone(1);
   predict_ratings(view_.cells, view_.settings.predict, workers != nullptr ? *workers : alone, questions, with_votes,
                   predictions);
-  // Rounds may have come between, and have given a number to somebody else.
+  // The prediction yields the lock, so a round may have given one of the ids to another user or item meanwhile.
   for (std::size_t at = 0; at < pairs.size() && view_.seq != seq_at_start; ++at) {
     if (view_.cells.peek_user_id(pairs[at].user) != questions[at].user ||
         view_.cells.catalog().find(pairs[at].item) != questions[at].item)

@@ -12,26 +12,27 @@ class Recommender;
 struct View;
 class Workers;
 
-// Answers questions about one state of an engine: nothing changes it while a Reader lives, so keep one for a request
-// and no longer. Any number of threads may each have one. Its results own their data.
+// Answers queries about one state of an engine. The engine cannot change while a Reader lives, so keep one for a single
+// request and no longer. Any number of threads may each have one. Its results own their data.
 class Reader {
  public:
   Reader(ReadWriteLock::Share share, const View& view, const Recommender& recommender)
       : share_(std::move(share)), view_(view), recommender_(recommender) {}
 
-  // Lists as of now, published or not. These four throw RequestError.
+  // These four make lists from the current state, whether or not those are published. They throw RequestError.
   List list(const ListKey& key, const ListFilter& filter = {}) const;
   Answer recommend(const Request& request) const;
-  // An answer for each request. A list leaves out the products of those above it, unless it holds the user's own items.
+  // Answers several requests for one page. A list leaves out the products of earlier lists, unless it is a list of the
+  // user's own items.
   std::vector<Answer> recommend_page(std::span<const Request> requests) const;
-  // Every list of the kind that is not empty, sorted by id.
+  // Visits every list of the kind that is not empty, in order of id.
   void for_each_list(ListKind kind, const std::function<void(const List&)>& visit,
                      const std::string& scenario = "") const;
-  // Every NCF vector of the items or of the users, sorted by id. Throws UsageError if ncf.model is off.
+  // Visits the NCF vector of every item or of every user, in order of id. Throws UsageError if ncf.model is off.
   void for_each_vector(Axis axis,
                        const std::function<void(const std::string& id, std::span<const float>)>& visit) const;
-  // One prediction for each pair, in order. Many pairs in one call cost less than one call each, and can be shared out
-  // among workers that nobody else is using.
+  // Returns one prediction for each pair, in order. One call for many pairs costs less than a call for each. Pass
+  // `workers` to predict in parallel, but only workers that nobody else is using.
   std::vector<Prediction> predict(std::span<const UserItem> pairs, bool with_votes = false,
                                   Workers* workers = nullptr) const;
   // The user's newest live cells, newest first.
@@ -40,15 +41,15 @@ class Reader {
   // The ids of the items whose titles have all the words, those with the most users first. An item that is
   // unavailable and has no live event is not found.
   std::vector<std::string> find_items(std::string_view words, std::size_t most) const;
-  // The ids of the items that the catalogue files have had, and that none has left out since. Sorted.
+  // The sorted ids of the items that a catalogue file has listed, and that no later file has left out.
   std::vector<std::string> items_from_files() const;
   // How many items have live events and are not listed only because nothing describes them.
   std::size_t undescribed_items() const;
   // All that the state holds about the user, in order of time.
   std::vector<Event> events_of(const std::string& user) const;
-  // The days are read from the store.
+  // The report's totals. With `by_day`, it also reads the daily totals from the store.
   Outcomes outcomes(bool by_day) const;
-  // By scenario, of those that have explored.
+  // The counts of list entries for each scenario that has explored.
   std::map<std::string, EntryCounts> exploration() const;
   const Scenarios& scenarios() const;
   // A warning for each rule of a scenario that the catalogue shows to be wrong, such as an attribute that no item has.
@@ -58,15 +59,15 @@ class Reader {
   std::uint64_t cell_count() const;
   const EngineSettings& settings() const;
 
-  // For whoever runs a long query: see Interruption.
+  // Lets the caller yield the lock during a long query: see Interruption.
   const ReadWriteLock::Share& share() const { return share_; }
 
-  // For tests of single models and sources.
+  // These two are for tests of single models and sources.
   const View& view() const { return view_; }
   const Recommender& recommender() const { return recommender_; }
 
  private:
-  // `page` holds the items that are shown so far, and gains this list's.
+  // `page` holds the items shown so far on the page. This list's items are appended to it.
   Answer answer(const Scenario& scenario, const Request& request, std::vector<ItemId>* page = nullptr) const;
   List scenario_list(const ListKey& key, const ListFilter& filter) const;
 

@@ -5,12 +5,12 @@
 
 namespace freshet {
 
-// It starts at a cache line, so that no wide load spans two.
+// A vector whose data starts on a cache line, so that no SIMD load spans two lines.
 template <class T>
 using Aligned = std::vector<T, boost::alignment::aligned_allocator<T, 64>>;
 using AlignedFloats = Aligned<float>;
 
-// For a buffer whose size is kept elsewhere.
+// Grows a scratch buffer to at least `size` and returns its data. The caller keeps track of the size in use.
 auto* at_least(auto& buffer, std::size_t size) {
   if (buffer.size() < size) buffer.resize(size);
   return buffer.data();

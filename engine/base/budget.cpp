@@ -5,30 +5,31 @@
 namespace freshet {
 namespace {
 
-// What a larger round publishes is soon out of date.
+// A larger round is a bulk round: the engine is behind, so whatever it publishes is soon out of date.
 constexpr std::size_t kMostEventsOfALiveRound = 2500;
 constexpr std::uint64_t kManyUsers = 1 << 18;
 
-// These bound the cost of an event, however large its item's row is. After a bulk round, rows change again at once.
+// Ranking a row only after a fixed share of it has changed bounds the cost of an event, however large the row is. Bulk
+// rounds wait longer, since the next round will change the same rows again.
 constexpr std::int64_t kChangedPartWhenLive = 16, kChangedPartInBulk = 2;
-// An eighth of the cost of publishing a neighbour list, and less where lists are expensive to recompute.
+// An event pays an eighth of the cost of publishing a neighbour list, or less where lists are expensive to recompute.
 constexpr std::int64_t kNeighborWorkPerEvent = 256, kLeastNeighborWorkPerEvent = 32;
 
-// More than one, so that what events leave to be done never piles up.
+// This is more than one, so that the upkeep which events cause never piles up.
 constexpr std::size_t kUpkeepPerEvent = 2;
 constexpr std::size_t kSearchedListsPerEvent = 16, kEventsPerEmbeddingList = 32;
 constexpr std::size_t kIdleListsPerRound = 2, kEventsPerIdleList = 128;
 
-// Each of these takes a millisecond or a few.
+// Each of these amounts takes from one to a few milliseconds.
 constexpr std::size_t kExpiredCellsPerStep = 1000, kReleasedItemsPerStep = 1024;
 constexpr std::size_t kListsPerStep = 32, kSearchedListsPerStep = 1024;
 constexpr std::int64_t kNeighborWorkPerStep = 50'000;
 
-// Each example costs a list and a step of the ranker, so a large round gives them at growing intervals.
+// Each training example costs a list and a gradient step, so a large round samples examples at growing intervals.
 constexpr std::size_t kDenseExamples = 16, kInteractionsPerLongerGap = 5000, kLongestGap = 63;
-// Shorter histories give examples more often, since a round makes a list for most of their events anyway.
+// Users with shorter histories are sampled more often, since a round makes a list for most of their events anyway.
 constexpr std::size_t kCellsOfALongHistory = 40;
-// After so many interactions a ranker only has to follow drift, and small rounds give fewer examples too.
+// After this many interactions the ranker only has to follow drift, so even small rounds sample fewer examples.
 constexpr std::uint64_t kInteractionsOfAYoungRanker = 250'000, kSparseInterval = 4;
 
 }  // namespace

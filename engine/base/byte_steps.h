@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
-// Numbers kept at a byte each, as whole steps from -128 to 127.
+// Quantises floats to one byte each, as a whole number of steps from -128 to 127.
 namespace freshet {
 
-// A value beyond the last step becomes that step.
+// Values outside the range are clamped to it.
 inline void round_to_steps(const float* values, std::size_t size, float steps_per_unit, std::int8_t* __restrict steps) {
-  // Shifted to be positive, a conversion rounds down, and that vectorises.
+  // Adding 128.5 makes the value positive, so the cast rounds it to the nearest step. That cast vectorises.
   for (std::size_t at = 0; at < size; ++at)
     steps[at] = static_cast<std::int8_t>(
         std::min(255, std::max(0, static_cast<int>(values[at] * steps_per_unit + 128.5F))) - 128);

@@ -8,14 +8,14 @@
 
 namespace freshet {
 
-// For keys that are cheap to compare. It does not branch on them, and so takes half the time of std::sort.
+// Sorts by a key that is cheap to compare. The sort is branchless, and takes half the time of std::sort.
 template <class Value, class Key>
 void sort_by(std::vector<Value>& values, const Key& key) {
   boost::sort::pdqsort_branchless(values.begin(), values.end(),
                                   [&key](const Value& left, const Value& right) { return key(left) < key(right); });
 }
 
-// A key for `sort_by` that orders by all three in turn.
+// Packs three numbers into one key for `sort_by`, which then orders by `first`, `second` and `third`.
 inline __int128 sort_key(Id first, Id second, std::uint32_t third) {
   return static_cast<__int128>(std::uint64_t{first} << 32 | second) << 32 | third;
 }
@@ -27,7 +27,8 @@ std::vector<Value>& sort_unique(std::vector<Value>& ids) {
   return ids;
 }
 
-// A set of ids that is emptied in the time that it took to fill. A bit for each id keeps it in the processor's cache.
+// A set of ids that can be cleared in time proportional to its members. It uses one bit for each id, so it stays in the
+// CPU cache.
 class IdMarks {
  public:
   // Empties the set, and makes room for ids below `size`.
@@ -41,7 +42,7 @@ class IdMarks {
     if (words_.size() <= size / 64) words_.resize(size / 64 + size / 512 + 1);
   }
   bool contains(Id id) const { return (words_[id / 64] >> id % 64 & 1) != 0; }
-  // As `reset`, and then `insert` for each, at less cost.
+  // A faster way to call `reset` and then `insert` for each value.
   template <class Values, class IdOf>
   void assign(std::size_t size, const Values& values, IdOf id_of) {
     reset(size);
@@ -51,7 +52,7 @@ class IdMarks {
     for (const Id id : inserted_) words[id / 64] |= std::uint64_t{1} << id % 64;
   }
 
-  // False if it was there already.
+  // Returns false if the id was already in the set.
   bool insert(Id id) {
     const bool added = !contains(id);
     words_[id / 64] |= std::uint64_t{1} << id % 64;

@@ -11,7 +11,7 @@
 
 namespace freshet {
 
-// A set of items as plain bits, so that whole sets combine in microseconds.
+// A set of items as a bitmap, so that whole sets can be combined in microseconds.
 class ItemSet {
  public:
   // Empties the set, and makes room for items below `size`.
@@ -21,7 +21,7 @@ class ItemSet {
   }
   bool contains(ItemId item) const { return (words_[item / 64] >> item % 64 & 1) != 0; }
   void insert(ItemId item) { words_[item / 64] |= std::uint64_t{1} << item % 64; }
-  // The word stays in a register while its items last.
+  // This is faster than `insert`, because each word stays in a register until all of its items are set.
   void insert_sorted(std::span<const ItemId> items) {
     for (auto item = items.begin(); item != items.end();) {
       const std::size_t at = *item / 64;
@@ -51,7 +51,7 @@ class ItemSet {
     });
   }
 
-  // From the greatest number down, while `visit` returns true.
+  // Visits the items from the highest id down, for as long as `visit` returns true.
   template <class Visit>
   void visit_while(const Visit& visit) const {
     for (std::size_t at = words_.size(); at-- > 0;) {

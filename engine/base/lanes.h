@@ -39,7 +39,7 @@ inline float dot(const float* a, const float* b, std::size_t size) {
   return sum_of(sum);
 }
 
-// Never 0.
+// The Euclidean length. It is never 0, so it is safe to divide by.
 inline float length_of(const float* a, std::size_t size) { return std::sqrt(dot(a, a, size) + 1e-20F); }
 
 inline float squared_distance(const float* a, const float* b, std::size_t size) {

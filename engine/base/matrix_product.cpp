@@ -5,7 +5,8 @@
 namespace freshet {
 namespace {
 
-// A block of kRows by kVectors stays in registers.
+// Computes one block of the product, of kRows rows by kVectors SIMD vectors, which is small enough to stay in
+// registers.
 template <class V, std::size_t kRows, std::size_t kVectors>
 void add_block(StridedMatrix left, const float* right, std::size_t inners, std::size_t columns, float* product) {
   V sums[kRows * kVectors];

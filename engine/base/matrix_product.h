@@ -10,11 +10,12 @@ struct StridedMatrix {
   std::size_t row_step, column_step;
 };
 
-// product += left × right. The last two lie row by row. Each sum is in a fixed order, whatever the sizes and addresses.
+// Computes product += left × right, where `right` and `product` are row-major. Each sum is taken in a fixed order, so
+// the result does not depend on sizes or addresses.
 [[gnu::noinline]] void add_product(StridedMatrix left, const float* right, std::size_t rows, std::size_t inners,
                                    std::size_t columns, float* product);
 
-// Both lie row by row.
+// Both matrices are row-major.
 [[gnu::noinline]] void transpose(const float* matrix, std::size_t rows, std::size_t columns, float* transposed);
 
 }  // namespace freshet

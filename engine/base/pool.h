@@ -7,7 +7,7 @@
 
 namespace freshet {
 
-// Scratch objects for calls that any thread may make: each borrows one, and they are kept for the next.
+// A thread-safe pool of scratch objects. Each call borrows an object, which goes back to the pool for the next call.
 template <class Scratch>
 class Pool {
  public:

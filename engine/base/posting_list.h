@@ -10,7 +10,7 @@
 
 namespace freshet {
 
-// A sorted set of items. A long one is held in runs, so that a change moves a few kilobytes however long it is.
+// A sorted set of items. A long list is split into runs, so that a change moves only a few kilobytes.
 class PostingList {
  public:
   class Iterator {
@@ -36,15 +36,15 @@ class PostingList {
     std::span<const ItemId> rest_;
   };
 
-  void insert(ItemId item);  // One that it lacks.
-  void erase(ItemId item);   // One that it has.
+  void insert(ItemId item);  // The item must not be in the list yet.
+  void erase(ItemId item);  // The item must be in the list.
 
   bool empty() const { return last_.empty(); }
   std::size_t size() const { return last_.size() + (earlier_ ? earlier_->items : 0); }
   Iterator begin() const { return Iterator(*this); }
   std::default_sentinel_t end() const { return {}; }
 
-  // The runs are in order, and only that of an empty list is empty.
+  // The runs are in ascending order. A run is empty only if the whole list is.
   std::size_t run_count() const { return 1 + (earlier_ ? earlier_->runs.size() : 0); }
   std::span<const ItemId> run(std::size_t at) const {
     const Run& items = at + 1 == run_count() ? last_ : earlier_->runs[at];
@@ -60,7 +60,7 @@ class PostingList {
 
   std::size_t run_for(ItemId item) const;
 
-  // Most terms have one item or two, and need no allocation.
+  // The last run is held inline, so the many terms that have only one or two items need no allocation.
   Run last_;
   std::unique_ptr<Earlier> earlier_;
 };

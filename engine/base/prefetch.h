@@ -10,20 +10,20 @@
 
 #include "engine/base/types.h"
 
-// On a large state most time goes into waiting for memory. Asking for many things before using any lets the waits
-// overlap. No result depends on it.
+// On a large state most of the time goes into cache misses. Prefetching many records before using any of them lets the
+// misses overlap. No result depends on prefetching.
 namespace freshet {
 
-// How many users or rows to ask for at once: enough to fill the processor's queue, and few enough for its first cache.
+// How many users or rows to prefetch at once: enough to fill the CPU's load queue, and few enough to fit its L1 cache.
 inline constexpr std::size_t kLookAhead = 16;
 
-// GCC drops a call that does nothing but prefetch, so these must not be taken for pure.
+// GCC removes a call that does nothing but prefetch. The empty `asm` keeps it from treating this function as pure.
 inline void prefetch_line(const void* address) {
   __builtin_prefetch(address);
   asm volatile("");
 }
 
-// For a row that is read soon. The processor follows on by itself in a long one.
+// Prefetches the start of a row. The hardware prefetcher takes over in a long one.
 inline void prefetch_row(const float* row) {
   for (std::size_t line = 0; line < 3; ++line) prefetch_line(row + 16 * line);
 }
@@ -33,7 +33,7 @@ auto few_from(const Values& values, std::size_t first) {
   return std::span(values).subspan(first, std::min(kLookAhead, std::size(values) - first));
 }
 
-// The ids of `few_from`, side by side.
+// The ids of the values that `few_from` returns, copied into one array.
 class FewIds {
  public:
   FewIds(const auto& values, std::size_t first, const auto& id_of) : size_(few_from(values, first).size()) {
@@ -55,7 +55,7 @@ void prefetch_all(const Values& values) {
   if (size > 0) prefetch_line(bytes + size - 1);
 }
 
-// For many kilobytes, of which the processor would drop most prefetches.
+// Use this instead of `prefetch_all` for many kilobytes, since the CPU would drop most of those prefetches.
 template <class Values>
 void read_into_cache(const Values& values) {
   const auto* bytes = reinterpret_cast<const volatile char*>(std::data(values));

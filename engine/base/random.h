@@ -15,13 +15,14 @@ struct Random {
     z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
     return z ^ (z >> 31);
   }
-  // In [0, bound), for a bound of at most 2^32.
+  // Returns a number in [0, bound). The bound must be at most 2^32.
   std::uint32_t below(std::uint64_t bound) { return static_cast<std::uint32_t>(((next() >> 32) * bound) >> 32); }
-  // In [0, 1).
+  // Returns a number in [0, 1).
   double unit() { return static_cast<double>(next() >> 11) * 0x1p-53; }
 };
 
-// Steps of this size visit each of `count` numbers once, in no order of age, with nothing kept for any.
+// Returns a random stride that is coprime to `count`. Stepping by it, modulo `count`, visits every number once in a
+// scattered order, without the memory that a shuffle needs.
 inline std::uint64_t stride_through(std::uint64_t count, Random& random) {
   std::uint64_t stride = 0;
   while (std::gcd(stride, count) != 1) stride = 1 + random.below(count);

@@ -9,22 +9,23 @@
 
 namespace freshet {
 
-// Decides who waits for whom among the engine's one writer and its readers. Readers are in unless the writer shuts them
-// out, and the two sides take turns: a waiting writer keeps new readers out, and the readers who waited come in before
-// it can shut them out again.
+// The lock between the engine's one writer and its readers. Readers may enter unless the writer has locked them out.
+// Neither side starves: a waiting writer keeps new readers out, and the readers who waited enter before the writer can
+// lock them out again.
 class ReadWriteLock {
  public:
-  // While the writer waits for a long reader anyway, short ones still come and go. So a long one delays no other.
+  // How long a reader expects to hold the lock. While the writer has to wait for a long reader anyway, short readers
+  // may still enter, so a long reader does not delay them.
   enum class Stay : std::uint8_t { kShort, kLong };
 
-  // A reader's hold on the state. A thread must not have two, and the writer must have none when it shuts readers out.
+  // A read lock on the state. A thread must not hold two, and the writer must hold none when it locks readers out.
   class Share {
    public:
-    // This and `yield` throw FatalError once the writer has failed.
+    // The constructor and `yield` throw FatalError once the writer has failed.
     Share(ReadWriteLock& lock, Stay stay);
 
     bool holds_up_writer() const { return lock_->has_writer_; }
-    // Lets a waiting writer have its turn. References into the state end here.
+    // Lets a waiting writer have its turn. This invalidates all references into the state.
     void yield() const;
 
    private:
@@ -35,17 +36,18 @@ class ReadWriteLock {
     std::unique_ptr<ReadWriteLock, Leave> lock_;
   };
 
-  // The rest is for the writer. The calls nest, and each leaves the readers as it found them.
+  // The remaining methods are for the writer. The calls can be nested, and each restores the previous mode at its end.
 
-  // For work that changes what readers see. Parts of it may let them in again.
+  // Locks readers out during work that changes what they see. A nested `with_readers` lets them in again.
   void without_readers(const auto& work) { run(Mode::kShut, work); }
-  // For work that readers must see whole or not at all. No part of it lets them in.
+  // Locks readers out during work that they must see whole or not at all. A nested `with_readers` has no effect.
   void atomically(const auto& work) { run(Mode::kAtomic, work); }
-  // For a part of such work that changes nothing that readers see.
+  // Lets readers in during a part of `without_readers` that changes nothing that they see.
   void with_readers(const auto& work) { run(Mode::kOpen, work); }
   bool can_admit_readers() const { return mode_ != Mode::kAtomic; }
 
-  // The state may be half changed, so no reader comes in any more. An exception from the work above has this effect.
+  // Refuses all further readers, because the state may be half changed. An exception in the work of the three methods
+  // above has the same effect.
   void note_failure() { has_failed_ = true; }
 
  private:
@@ -70,11 +72,12 @@ class ReadWriteLock {
 
   std::mutex mutex_;
   std::condition_variable admitted_, drained_;
-  std::size_t reading_ = 0, waiting_ = 0, reading_long_ = 0, waiting_long_ = 0;  // The first two include the others.
+  // The first two counts include the long readers, whom the last two count separately.
+  std::size_t reading_ = 0, waiting_ = 0, reading_long_ = 0, waiting_long_ = 0;
   std::uint64_t admissions_ = 0;
-  std::atomic<bool> has_writer_ = false;  // It waits or writes. This changes under the mutex.
+  std::atomic<bool> has_writer_ = false;  // Whether the writer is waiting or writing. It changes only under the mutex.
   std::atomic<bool> has_failed_ = false;
-  Mode mode_ = Mode::kOpen;  // The writer's own.
+  Mode mode_ = Mode::kOpen;  // Only the writer uses it.
 };
 
 }  // namespace freshet

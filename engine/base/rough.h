@@ -8,18 +8,18 @@
 
 #include "engine/base/vectorised.h"
 
-// Approximations for the inner loops of ranking. They work on the bits of floats that are not negative, which order as
-// the numbers do.
+// Fast approximations for the inner loops of ranking. They work on the bit patterns of non-negative floats, which sort
+// in the same order as the numbers do.
 namespace freshet {
 
-// Good to 0.01.
+// The error is at most 0.01.
 inline float rough_log2(float number) {
   const auto bits = std::bit_cast<std::uint32_t>(number);
   const float fraction = std::bit_cast<float>((bits & 0x007fffffU) | 0x3f800000U) - 1;
   return static_cast<float>(static_cast<int>(bits >> 23) - 127) + fraction * (1.3466F - 0.3466F * fraction);
 }
 
-// Good to 0.3%, for exponents up to 0. It gives 0 below -100.
+// The error is at most 0.3%. The exponent must not be positive, and one below -100 gives 0.
 inline float rough_exp2(float exponent) {
   const float shifted = std::max(exponent, -101.0F) + 127;
   const auto whole = static_cast<std::int32_t>(shifted);
@@ -34,18 +34,18 @@ inline float rough_exp(float exponent) {
   return exponent > 0 ? 1 / rough_exp2(-std::min(exponent, 60.0F) / kLogOfTwo) : rough_exp2(exponent / kLogOfTwo);
 }
 
-// Finds the greatest of fewer than 65,536 values, on a scale with sixteen steps to a doubling. Its loops have no branch
-// that depends on a value.
+// An approximate top-k selection among fewer than 65,536 values. The values are rounded to a logarithmic scale with
+// sixteen steps for each doubling. No loop branches on a value.
 class RoughTop {
  public:
-  // The places, in order, of the `count` greatest values and of those on the same step as the last. None whose value
-  // is 0. The result lasts until the next call.
+  // Returns the indexes, in ascending order, of the `count` greatest values and of any that tie with the last of them
+  // after rounding. Values of 0 are left out. The result is valid until the next call.
   template <class ValueAt>
   std::span<const std::uint16_t> find(std::size_t size, std::size_t count, ValueAt value_at) {
     return vectorised([=, this] { return select(size, count, value_at); });
   }
 
-  // A value that doubles about as `score` grows by 1, for a score within 100 of 0.
+  // Turns a score between -100 and 100 into a value for `find`. The result is roughly 2^score.
   static float on_scale(float score) {
     return std::bit_cast<float>(static_cast<std::int32_t>((score + 127) * 0x1p23F));
   }
@@ -74,7 +74,7 @@ class RoughTop {
       for (std::size_t at = 0; at < padded; ++at) above += static_cast<std::uint16_t>(steps[at] > step);
       return above;
     };
-    // The highest step that `count` values exceed. It is seldom far from the top.
+    // Search for the highest step that `count` values exceed. It is usually near the top, so try that range first.
     auto below = static_cast<std::int16_t>(std::max(top - 128, 0));
     const bool is_near = count_above(below) >= count;
     if (!is_near) below = 0;

@@ -8,22 +8,22 @@
 
 namespace freshet {
 
-// The best of many scored ids, kept exact as single scores change without looking at the others. An entry has an `id`
-// and a `score`, which is above 0 for a candidate; `better` is a strict total order on entries.
+// The top-k of many scored ids. It stays exact as single scores change, without looking at the other ids. An entry has
+// an `id` and a `score`, and is a candidate if its score is above 0. `better` must be a strict total order on entries.
 template <class Entry>
 struct Shortlist {
   static constexpr std::size_t kNowhere = SIZE_MAX;
 
   std::vector<Entry> entries;  // Best first.
-  // Every candidate that is left out is worse than all entries, and scores no more than this; with 0, none is left out.
-  // Its id is never looked at, since that may have been given out again.
+  // Every candidate outside the list is worse than all entries, and scores no more than this floor. A floor of 0 means
+  // that the list holds all candidates. Never use the floor's id, which may have been reused since.
   Entry floor{};
 
   bool complete() const { return floor.score <= 0; }
-  // False once too many entries have sunk below the floor: the list must then be filled anew.
+  // Returns false once too many entries have dropped below the floor. The list must then be filled again.
   bool has_best(std::size_t count) const { return complete() || entries.size() >= count; }
 
-  // Takes the best `capacity` candidates, or all that there are, in order.
+  // `best` must be sorted, and hold the best `capacity` candidates, or all of them if there are fewer.
   void fill(const std::vector<Entry>& best, std::size_t capacity) {
     entries = best;
     floor = best.size() < capacity ? Entry{} : best.back();
@@ -34,14 +34,14 @@ struct Shortlist {
     bool held = false;
   };
 
-  // Takes note of one id's new score.
+  // Records one id's new score.
   template <class Better>
   Outcome update_score(const Entry& entry, std::size_t capacity, const Better& better) {
     Outcome outcome;
     if (const auto old = std::ranges::find(entries, entry.id, &Entry::id); old != entries.end()) {
       if (*old == entry) return {kNowhere, true};
       outcome.first_changed = old - entries.begin();
-      // Most changes are too small to move it.
+      // Most changes are too small to move the entry.
       if (old + 1 != entries.end() && better(entry, old[1]) && (old == entries.begin() || better(old[-1], entry))) {
         *old = entry;
         return {outcome.first_changed, true};
@@ -62,8 +62,8 @@ struct Shortlist {
     return outcome;
   }
 
-  // The same for many ids in one pass. `is_rescored` says which those are; `rescored` is used up, and may leave out
-  // those that score below the floor.
+  // Like `update_score`, but for many ids in one pass. `is_rescored` says which entries have a new score. `rescored`
+  // holds the new scores, may omit those below the floor, and is emptied.
   template <class IsRescored, class Better>
   void update_scores(std::vector<Entry>& rescored, const IsRescored& is_rescored, std::size_t capacity,
                      const Better& better) {

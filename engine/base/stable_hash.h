@@ -5,7 +5,7 @@
 
 namespace freshet {
 
-// Stored states and instances of different releases must agree on this hash, so it never changes. It is FNV-1a, mixed.
+// FNV-1a with a final mixing step. Never change it: stored states and instances of other releases must agree on it.
 inline std::uint64_t stable_hash(std::string_view name) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char byte : name) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;

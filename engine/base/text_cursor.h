@@ -7,7 +7,7 @@
 
 namespace freshet {
 
-// Takes pieces off the front of a text. A method that finds nothing takes nothing.
+// Consumes a text from the front. A method that finds no match consumes nothing.
 struct TextCursor {
   std::string_view rest;
 
@@ -20,7 +20,7 @@ struct TextCursor {
     return true;
   }
 
-  // In any letter case; `word` is in lower case.
+  // Matches the word in any letter case. `word` must be in lower case.
   bool take(std::string_view word) {
     if (rest.size() < word.size()) return false;
     for (std::size_t at = 0; at < word.size(); ++at) {
@@ -47,14 +47,14 @@ struct TextCursor {
   }
 };
 
-// Of at most 19 digits.
+// There must be at most 19 digits.
 constexpr std::uint64_t value_of_digits(std::string_view digits) {
   std::uint64_t value = 0;
   for (const char digit : digits) value = value * 10 + static_cast<std::uint64_t>(digit - '0');
   return value;
 }
 
-// Such as 1.23457E+18: how a spreadsheet saves a long number, without its last digits.
+// Recognises a text such as 1.23457E+18. Spreadsheets save long ids in this form, which loses their last digits.
 constexpr bool is_rounded_by_spreadsheet(std::string_view text) {
   return text.size() >= 7 && text.size() <= 11 && is_digit(text[0]) && (text[1] == '.' || text[1] == ',') &&
          text.substr(text.size() - 4, 2) == "E+" && is_digit(text[2]) && is_digit(text.back());

@@ -16,10 +16,11 @@ inline constexpr Time kHour = 60 * kMinute;
 inline constexpr Time kDay = 24 * kHour;
 inline constexpr Time kNever = std::numeric_limits<Time>::min();
 
-// Stops at kNever. The span is not negative.
+// Returns time - span, but never less than kNever. The span must not be negative.
 constexpr Time earlier_by(Time span, Time time) { return time < kNever + span ? kNever : time - span; }
 
-// Users and items are numbered from 0. A number is given out again once nothing refers to it, so it tells no age.
+// Inside the engine, users and items have dense ids from 0, and the strings that identify them in events are called
+// names. An id is reused once nothing refers to it, so a higher id does not mean a newer user or item.
 using Id = std::uint32_t;
 using UserId = Id;
 using ItemId = Id;
@@ -32,7 +33,7 @@ inline constexpr Hundredths kMaxHundredths = 100'000;
 inline constexpr std::size_t kMaxIdBytes = 256;
 inline constexpr std::size_t kMiB = std::size_t{1} << 20;
 
-// Told about long work, on the thread that started it.
+// A callback for the progress of long work. It is called on the thread that started the work.
 using ReportProgress = std::function<void(std::string_view task, std::uint64_t done, std::uint64_t total)>;
 
 }  // namespace freshet

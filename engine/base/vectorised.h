@@ -5,15 +5,16 @@
 
 namespace freshet {
 
-// Vector code that is chosen at run time. No path fuses a product with a sum, or adds in another order, so all give the
-// same bits. GCC 12's own function clones cannot throw, and crash under ThreadSanitizer.
+// The SIMD instruction set, which is chosen at run time. No variant fuses a multiplication with an addition, or adds in
+// another order, so all give the same bits. GCC 12's `target_clones` is not used, because its clones cannot throw and
+// crash under ThreadSanitizer.
 
 enum class VectorCode : std::uint8_t { kPortable, kAvx2, kAvx512 };
 
 inline VectorCode best_vector_code() {
 #ifdef __x86_64__
   __builtin_cpu_init();
-  // Processors from before VBMI2 slow down for AVX-512.
+  // Processors that are too old to have VBMI2 lower their clock speed for AVX-512.
   if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
     return VectorCode::kAvx512;
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return VectorCode::kAvx2;
@@ -37,7 +38,7 @@ template <class Work, class... Arguments>
 }
 #endif
 
-// Calls `work`, compiled for AVX2 where there is that, with all of its callees that can be inlined.
+// Calls `work`. If the processor has AVX2, it runs a copy that is compiled for AVX2, with its callees inlined.
 template <class Work>
 decltype(auto) vectorised(Work work) {
 #ifdef __x86_64__

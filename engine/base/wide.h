@@ -18,7 +18,8 @@ inline constexpr std::size_t kWide = 16;
 
 constexpr std::size_t whole_wides(std::size_t size) { return (size + kWide - 1) / kWide * kWide; }
 
-// What one register holds. These four, if written for any processor, would be compiled lane by lane.
+// One SIMD register of floats. Each instruction set has its own version of these four operations, because portable code
+// for them would be compiled to one scalar instruction for each lane.
 struct PortableRegister {
   using Floats [[gnu::vector_size(16), gnu::aligned(4)]] = float;
   using Integers [[gnu::vector_size(16)]] = std::int32_t;
@@ -64,7 +65,7 @@ class Wide {
   static constexpr std::size_t kWidth = sizeof(Floats) / sizeof(float), kParts = kWide / kWidth;
 
  public:
-  // How many of them a kernel can keep its sums in without running out of registers.
+  // How many Wides a kernel can use as accumulators without running out of registers.
   static constexpr std::size_t kSums = kParts == 1 ? 16 : 12 / kParts;
 
   Wide() = default;
@@ -106,7 +107,7 @@ class Wide {
     return with(*this, [](Floats& own, const Floats&) { Register::root(own); });
   }
 
-  // Good to a float's precision between -80 and 80.
+  // The result has a float's precision for exponents between -80 and 80.
   Wide exp() const {
     return with(*this, [](Floats& own, const Floats& exponent) {
       const auto shifted = __builtin_convertvector(exponent * 1.442695F + 127.5F, typename Register::Integers);
@@ -123,7 +124,7 @@ class Wide {
     return two[0] + two[1];
   }
 
-  // Has `wide_at(n).sum()` in lane n, to the bit, for a third of the work.
+  // Returns a Wide whose lane n is exactly `wide_at(n).sum()`, for a third of the work of sixteen separate sums.
   static Wide sums_of(const auto& wide_at) {
     Wide sums;
     each([&](std::size_t at) { fold<1>(wide_at, at * kWidth, sums.parts_[at]); });
@@ -139,7 +140,7 @@ class Wide {
     return four[0] > four[1] ? four[0] : four[1];
   }
 
-  // A dot product, but for the last sum.
+  // Computes a dot product except for its final sum across the lanes.
   static Wide products(const float* left, const float* right, std::size_t size) {
     Wide sums = load(left) * load(right);
     for (std::size_t at = kWide; at < size; at += kWide) sums += load(left + at) * load(right + at);
@@ -149,7 +150,7 @@ class Wide {
     return products(left, right, size).sum();
   }
 
-  // Replaces scores with their softmax. Those that lie far below the greatest count as e^-30 of it.
+  // Replaces the scores with their softmax. A score more than 30 below the greatest counts as 30 below it.
   static void softmax(float* scores, std::size_t size) {
     Wide best = load(scores), sums = 0;
     for (std::size_t at = kWide; at < size; at += kWide) best = best.at_least(load(scores + at));
@@ -178,7 +179,7 @@ class Wide {
     return changed;
   }
 
-  // Fills a register with the wides from `first` on, each added up to `kLeft` numbers.
+  // Fills a register from consecutive Wides, starting at `first`. Each Wide is reduced to `kLeft` partial sums.
   template <std::size_t kLeft>
   static void fold(const auto& wide_at, std::size_t first, Floats& folded) {
     if constexpr (kLeft == kWidth) {
@@ -208,11 +209,11 @@ class Wide {
     return __builtin_shufflevector(part, part, kFirst, kFirst + 1, kFirst + 2, kFirst + 3);
   }
 
-  // Clang takes a reference to a part for fully aligned, whatever its type says.
+  // Clang assumes that a reference to a part is fully aligned, whatever its type says.
   alignas(sizeof(Floats)) Floats parts_[kParts];
 };
 
-// As `vectorised`, for a work that takes the processor's kind of Wide as the type of its argument.
+// Like `vectorised`, but passes `work` a Wide whose type matches the processor's best instruction set.
 template <class Work>
 decltype(auto) with_wide(Work work) {
 #ifdef __x86_64__
@@ -222,7 +223,7 @@ decltype(auto) with_wide(Work work) {
   return work(Wide<PortableRegister>());
 }
 
-// Calls work(size), with a size that is known at compile time if it is the usual one, so that loops over it unroll.
+// Calls work(size). If the size is kUsual, it is passed as a compile-time constant, so that loops over it unroll.
 template <std::size_t kUsual, class Work>
 decltype(auto) with_size(std::size_t size, const Work& work) {
   return size == kUsual ? work(std::integral_constant<std::size_t, kUsual>()) : work(size);

@@ -40,7 +40,7 @@ Script script_of(utf8proc_int32_t letter) {
   const utf8proc_category_t category = utf8proc_category(letter);
   if (category < UTF8PROC_CATEGORY_LU || category > UTF8PROC_CATEGORY_NO) return Script::kNone;
   if (is_in(0x3400, 0xa000) || is_in(0x20000, 0x40000)) return Script::kIdeograph;
-  // Thai and Lao; Myanmar; Hangul, which was taken apart into these; Khmer; kana.
+  // The ranges are Thai and Lao, Myanmar, Hangul jamo (into which syllables were decomposed), Khmer, and kana.
   const bool is_joined = is_in(0xe00, 0xf00) || is_in(0x1000, 0x10a0) || is_in(0x1100, 0x1200) ||
                          is_in(0x1780, 0x1800) || is_in(0x3040, 0x3100);
   return is_joined ? Script::kJoined : Script::kSpaced;
@@ -49,7 +49,8 @@ Script script_of(utf8proc_int32_t letter) {
 std::vector<Glyph> glyphs_of(std::string_view text) {
   std::vector<Glyph> glyphs;
   for (const utf8proc_int32_t letter : folded_letters(text)) {
-    if (letter >= 0x300 && letter < 0x370) continue;  // Accents. The marks of other scripts are part of their words.
+    // Drop accents. The marks of other scripts are part of their words.
+    if (letter >= 0x300 && letter < 0x370) continue;
     const utf8proc_category_t category = utf8proc_category(letter);
     const bool is_mark = category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
     const bool ends_syllable = letter >= 0x1160 && letter < 0x1200;
@@ -67,8 +68,9 @@ std::string spelling_of(std::span<const Glyph> glyphs) {
   return text;
 }
 
-// Compounds join at their ends, and inflections leave the start alone. Only a long word can hide a third part, and
-// every part costs memory and time.
+// Adds the word and its first and last four letters, since compounds share their ends and inflections share their
+// start. Every part costs memory and time, so the inner 4-grams are added only for words long enough to be a compound
+// of three.
 void add_spaced_word(std::span<const Glyph> word, TextTerms& terms) {
   constexpr std::size_t kPart = 4, kShortestCompound = 13;
   const std::string& text = terms.words.emplace_back(spelling_of(word));
@@ -78,7 +80,7 @@ void add_spaced_word(std::span<const Glyph> word, TextTerms& terms) {
   for (std::size_t at = 0; at <= last; at += step) terms.parts.push_back(spelling_of(word.subspan(at, kPart)));
 }
 
-// A noun may be a single character, alone or at either end.
+// The first and last characters are added as parts, since a noun may be a single character at either end of a run.
 void add_joined_words(std::span<const Glyph> run, TextTerms& terms) {
   if (run.size() == 1) terms.words.push_back(run[0].bytes);
   for (std::size_t at = 0; at + 1 < run.size(); ++at) terms.words.push_back(spelling_of(run.subspan(at, 2)));

@@ -8,8 +8,8 @@
 namespace freshet {
 namespace {
 
-// Waking a thread takes longer than many a loop does, so each stays awake for some tens of microseconds. It does not
-// yield, which would give another process its core for milliseconds.
+// Spins for some tens of microseconds before a thread goes to sleep, since waking it takes longer than many loops do.
+// It does not yield, which would give the core to another process for milliseconds.
 void linger(std::unique_lock<std::mutex>& lock, const auto& is_over) {
   lock.unlock();
   for (int turns = 2000; turns > 0 && !is_over(); --turns) {

@@ -11,8 +11,9 @@
 
 namespace freshet {
 
-// Parallel loops and background jobs for the one thread that owns the engine. Results must not depend on which worker
-// runs a task. It is written on std::thread because ThreadSanitizer cannot see oneTBB's synchronisation.
+// Parallel loops and background jobs. Only the owner thread, the one thread that changes the engine, may start them.
+// Results must not depend on which worker runs a task. The class uses std::thread because ThreadSanitizer cannot see
+// oneTBB's synchronisation.
 class Workers {
  public:
   using Task = std::function<void(std::size_t index, std::size_t worker)>;
@@ -23,24 +24,24 @@ class Workers {
 
   std::size_t count() const { return threads_.size() + 1; }
 
-  // Runs task(0) to task(size - 1), and rethrows a task's exception. One worker runs the `grain` tasks from each
-  // multiple of that, in order. Fewer than `fewest_worth_a_thread` run in the caller alone, as worker 0. Tasks may not
-  // call it.
+  // Runs task(0) to task(size - 1), and rethrows a task's exception. The tasks are handed out in chunks of `grain`, and
+  // one worker runs each chunk in order. If there are fewer than `fewest_worth_a_thread` tasks, the caller runs them
+  // all, as worker 0. A task must not call `for_each` itself.
   void for_each(std::size_t size, std::size_t grain, std::size_t fewest_worth_a_thread, const Task& task);
-  // For tasks so long that a second grain is worth a thread.
+  // Use this for tasks so long that two chunks are already worth a second thread.
   void for_each(std::size_t size, std::size_t grain, const Task& task) { for_each(size, grain, grain + 1, task); }
 
-  // Work that runs beside the owner's, from `start` until `join`. It may not use the workers itself.
+  // Work that runs in the background from `start` until `join`. The work must not use the workers itself.
   class Job {
    public:
     explicit Job(Workers& workers) : workers_(workers) {}
     Job(const Job&) = delete;
-    // Waits for the work if it has begun, and else drops it.
+    // Waits for the work if it has begun, and otherwise cancels it.
     ~Job();
 
     // Work that is not worth waking a thread for is done at once.
     void start(std::function<void()> work, bool is_worth_a_thread);
-    // Rethrows the work's exception. It does nothing without a `start`.
+    // Waits for the work and rethrows its exception. It does nothing if the job was not started.
     void join();
 
    private:
@@ -49,12 +50,13 @@ class Workers {
     Workers& workers_;
     std::function<void()> work_;
     std::exception_ptr failure_;
-    bool is_started_ = false;  // The owner's own.
+    bool is_started_ = false;  // Only the owner thread uses it.
     bool is_running_ = false;
   };
 
  private:
-  // A worker does its own share first, so that two loops over the same data find it in the same core's cache.
+  // One worker's range of tasks. A worker finishes its own range before it steals from others, so that two loops over
+  // the same data find that data in the same core's cache.
   struct alignas(64) Share {
     std::atomic<std::size_t> next = 0;
     std::size_t end = 0;
@@ -68,9 +70,9 @@ class Workers {
   std::condition_variable started_, finished_;
   const Task* task_ = nullptr;
   std::size_t grain_ = 1;
-  std::atomic<std::size_t> busy_ = 0, generation_ = 0;  // They change under the mutex.
+  std::atomic<std::size_t> busy_ = 0, generation_ = 0;  // These change only under the mutex.
   std::vector<Share> shares_;
-  std::deque<Job*> jobs_;  // Those that nobody has begun.
+  std::deque<Job*> jobs_;  // The jobs that no thread has begun yet.
   std::exception_ptr failure_;
   bool stopping_ = false;
   std::vector<std::thread> threads_;

@@ -3,7 +3,7 @@
 namespace freshet {
 namespace {
 
-// Paired lines lie among these, even when one has just been added.
+// Returns the lines that may be paired. The extra one is the line that a newly added line has pushed past the limit.
 std::span<BasketLine> pairable(std::vector<BasketLine>& lines) {
   return std::span(lines).last(std::min(lines.size(), Baskets::kPairedLines + 1));
 }
@@ -68,7 +68,8 @@ void Baskets::pair_up(std::vector<BasketLine>& lines, Delta& delta) {
   }
 }
 
-// A user counts once for a pair, so only those partners change that the item has in no other order.
+// Adds the line's pairs, or removes them if it is paired. A user counts once for each pair, so this skips the partners
+// that the user has also bought with the item in another order.
 void Baskets::turn_pairs(std::vector<BasketLine>& lines, BasketLine& line, Delta& delta) {
   const int sign = std::exchange(line.is_paired, 0) != 0 ? -1 : +1;
   other_orders_.clear();
@@ -83,7 +84,8 @@ void Baskets::turn_pairs(std::vector<BasketLine>& lines, BasketLine& line, Delta
   known_.reset(greatest + std::size_t{1});
   known_.insert(line.item);
   if (!sort_unique(other_orders_).empty() && !partners_.empty()) {
-    std::pair<std::uint64_t, bool> last{BasketLine::kNoOrder, false};  // An order's lines mostly stand together.
+    // Caches the last search, since an order's lines are usually adjacent.
+    std::pair<std::uint64_t, bool> last{BasketLine::kNoOrder, false};
     for (const BasketLine& other : pairable(lines)) {
       if (other.order != last.first) last = {other.order, std::ranges::binary_search(other_orders_, other.order)};
       if (other.is_paired != 0 && last.second) known_.insert(other.item);

@@ -6,32 +6,32 @@
 
 namespace freshet {
 
-// A purchase that stands, and that no delete covers. It is stored as its bytes.
+// A purchase that has been neither returned in full nor deleted. It is stored as its raw bytes.
 struct BasketLine {
   static constexpr std::uint64_t kNoOrder = 0;
 
   Time time = 0;
   std::uint64_t order = kNoOrder;
   ItemId item = 0;
-  std::uint32_t is_paired = 0;  // It counts among the pairs of its order.
+  std::uint32_t is_paired = 0;  // Whether the line is counted in the item pairs of its order.
 };
 
-// What each user has bought, as the lists see it, and which items share an order. It follows the ledger. Any thread may
-// make const calls while the owner changes nothing.
+// What each user has bought, as far as it counts for lists, and which items were bought in one order. It is kept in
+// step with the Ledger. Any thread may call the const methods while the owner thread is not writing.
 class Baskets {
  public:
-  // Only so many of a user's newest lines make pairs, which bounds the work for one.
+  // Only this many of a user's newest lines form pairs, which bounds the work for each purchase.
   static constexpr std::size_t kPairedLines = 2000;
-  using Lines = VectorRecord<BasketLine>;  // By time, then arrival.
+  using Lines = VectorRecord<BasketLine>;  // Sorted by time, and then by arrival.
 
   Baskets(Tables& tables, bool makes_pairs) : makes_pairs_(makes_pairs), lines_(tables, TableTag::kBaskets) {}
 
   void add(UserId user, const BasketLine& line, Delta& delta);
-  // Makes these the user's lines of the item.
+  // Replaces the user's lines for the item with `wanted`.
   void replace(UserId user, ItemId item, std::vector<BasketLine> wanted, Delta& delta);
-  // Removes the lines up to that time: the item's, or with kNoId, all. Returns how many.
+  // Removes the item's lines up to that time, or all items' lines if `item` is kNoId. Returns how many it removed.
   std::size_t drop_until(UserId user, ItemId item, Time until, Delta& delta);
-  // Counts the pairs anew, without the lines before the horizon.
+  // Drops the lines before the horizon, and counts the pairs of the others from scratch.
   void rebuild(UserId user, Time horizon, Delta& delta);
 
   std::span<const BasketLine> of(UserId user) { return lines_.get(user).values; }

@@ -5,7 +5,7 @@
 namespace freshet {
 namespace {
 
-// One without a time came before the log's first, and has no age.
+// A description without a time arrived before the log's first timed event. It has no age, so it never lapses.
 bool can_lapse(const Description& description) {
   return !description.is_catalogued && description.newest_time != kNever;
 }
@@ -55,7 +55,7 @@ Catalog::Catalog(const EngineSettings& settings, Tables& tables, const DigestKey
   totals_.open(rebuilding);
   grow(items_.size());
   meta_.load([&](ByteReader& in) {
-    // Free numbers at the end leave no record, but other tables go by their count until they are rebuilt.
+    // Free ids at the end have no record, but the other tables are sized by the old count until they are rebuilt.
     if (const auto numbers = in.get<ItemId>(); !rebuilding) grow(numbers);
     in.get(has_catalogue_);
     vectors_.read_centres(in);
@@ -63,7 +63,7 @@ Catalog::Catalog(const EngineSettings& settings, Tables& tables, const DigestKey
 }
 
 void Catalog::open(bool rebuilding, Time horizon) {
-  // A rebuild may come with another window.
+  // A rebuild may come with a different window, which changes which descriptions have lapsed.
   const auto is_misjudged = [&](const Item& item) {
     return rebuilding && item.description && item.description->lapsed != has_lapsed(*item.description, horizon);
   };
@@ -279,7 +279,7 @@ void Catalog::describe(const Event& event, Time now, Time horizon, Delta& delta)
   const ItemSource source = event.details->source;
   if (source != ItemSource::kEvent && !has_catalogue_) note_catalogue(delta);
   const auto change = [&](Item& record) {
-    // One that comes after its delete only shows that the item had a description.
+    // Start as withdrawn, so that a description older than the item's delete only records that it once had one.
     if (!record.description) (record.description = std::make_unique<Description>())->withdrawn = true;
     if (event.time && *event.time < record.deleted_at) return false;
     Description& known = *record.description;

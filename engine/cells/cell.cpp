@@ -5,7 +5,7 @@
 namespace freshet {
 
 void add_fact(Facts& facts, const Fact& fact) {
-  // In order of kind and time, so that equal cells compare equal.
+  // The facts stay sorted by kind and time, so that equal cells compare equal.
   const auto first = std::ranges::find_if(facts, [&](const Fact& old) { return old.kind >= fact.kind; });
   const auto end = std::find_if(first, facts.end(), [&](const Fact& old) { return old.kind > fact.kind; });
   const auto place = std::find_if(first, end, [&](const Fact& old) { return old.time >= fact.time; });
@@ -31,7 +31,7 @@ std::optional<Cell> cell_of(std::span<const Fact> facts, const Valuation& valuat
     const Hundredths value = fact.rated() ? valuation.counted(fact.value) : valuation.weights[fact.kind];
     newest = std::max(newest, fact.time);
     if (fact.disliked()) disliked = fact.time;
-    // A mere view does not take back a dislike.
+    // Only a rating or a weight above 1 overrides a dislike. A mere view does not.
     if (fact.rated() || value > 100) endorsed = std::max(endorsed, fact.time);
     if (!cell || fact.rated() || (!cell->rated() && value > cell->value)) cell = Cell{0, fact.id, value, fact.kind};
   }

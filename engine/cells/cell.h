@@ -11,14 +11,15 @@
 
 namespace freshet {
 
-// What a fact records. Kinds after kUntypedKind are the event types, numbered by each state as it meets them.
+// What kind of event a fact records. Kinds after kUntypedKind are the event types, which each state numbers as it first
+// sees them.
 using FactKind = std::uint8_t;
-// No cell has kDeleteKind.
+// kDeleteKind never appears in a cell.
 inline constexpr FactKind kDeleteKind = 0, kRatingKind = 1, kDislikeKind = 2, kUntypedKind = 3;
-// How facts give a cell its value.
+// The rules by which a cell's facts give it a value.
 struct Valuation {
-  std::array<Hundredths, 256> weights{};  // By kind.
-  // A rating beyond these counts as the nearer one.
+  std::array<Hundredths, 256> weights{};  // Indexed by FactKind.
+  // Ratings are clamped to this range.
   Hundredths least_rating = -kMaxHundredths, greatest_rating = kMaxHundredths;
 
   Hundredths counted(Hundredths rating) const { return std::clamp(rating, least_rating, greatest_rating); }
@@ -30,14 +31,15 @@ inline std::uint32_t engagement_steps(float share) {
 }
 inline float engagement_share(std::uint32_t steps) { return static_cast<float>(steps - 1) / (kFullEngagement - 1); }
 
-// A user and an item, as the models see them.
+// One entry of the user-item matrix: the summary of one user's live events on one item. The models learn from cells.
 struct Cell {
-  Time time = 0;  // Of the newest live event.
-  Id id = 0;      // The item in a user's history; the user in an item's audience.
+  Time time = 0;  // The time of the newest live event.
+  Id id = 0;  // The item, if the cell is in a user's history, or the user, if it is in an item's list.
   Hundredths value : 18 = 0;
-  // The greatest of its events', in steps from 1 to kFullEngagement; 0 if none gives one, and for a rating.
+  // The greatest engagement among the events, in steps from 1 to kFullEngagement. It is 0 if no event has one, and for
+  // a rating.
   std::uint32_t engagement : 6 = 0;
-  std::uint32_t kind : 8 = 0;  // Of the fact that gives the value.
+  std::uint32_t kind : 8 = 0;  // The kind of the fact that gives the value.
 
   Cell() = default;
   Cell(Time at, Id of, Hundredths worth = 0, std::uint32_t given_by = 0, std::uint32_t steps = 0)
@@ -49,23 +51,23 @@ struct Cell {
 };
 static_assert(sizeof(Cell) == 16 && kMaxHundredths < 1 << 17);
 
-// One of the newest few events of one kind in a cell; only a rating has a value. Deletes and expiry take a cell's
-// oldest events first, so older events of that kind can never matter again. Repeats are times and no count, so that a
-// duplicate changes nothing.
+// A fact is one stored event of a cell; only a rating has a value. A cell keeps just the newest few facts of each kind.
+// Deletes and expiry remove the oldest events first, so older ones can never matter again. Repeats are stored as times
+// and not as a count, so that a duplicate changes nothing.
 using Fact = Cell;
 using Facts = std::vector<Fact>;
 
 inline constexpr std::size_t kTimesOfAType = 16;
 inline std::size_t most_facts_of(FactKind kind) { return kind < kUntypedKind ? 1 : kTimesOfAType; }
 
-// Adds the fact, and drops the oldest of its kind if there are too many. Of two events with one time, the later call
-// wins, so no arrival order needs storing.
+// Adds the fact, and drops the oldest of its kind if there are too many. If a fact has the same kind and time as an
+// earlier one, it replaces that one, so the order of arrival need not be stored.
 void add_fact(Facts& facts, const Fact& fact);
 // Removes the facts up to and including that time.
 void drop_facts_until(Facts& facts, Time time);
-// Nothing if no event is live.
+// Computes the cell from its facts. Returns nothing if there are none.
 std::optional<Cell> cell_of(std::span<const Fact> facts, const Valuation& valuation);
-// As it was given, for the facts of a rated cell.
+// Returns the rating before clamping. The facts must include a rating.
 Hundredths stored_rating(std::span<const Fact> facts);
 
 }  // namespace freshet

@@ -81,7 +81,7 @@ void CellStore::set_bounds(RatingScale bounds) {
 void CellStore::update_scale() {
   scale_ = settings_.rating_scale ? settings_.rating_scale : ratings_.inferred_scale(bounds());
   mean_rating_ = ratings_.mean(bounds());
-  constexpr float kShareOfNoInterest = 0.2F;  // Of the mean engagement.
+  constexpr float kShareOfNoInterest = 0.2F;  // An engagement below this share of the mean shows no interest.
   least_engagement_ = engagement_steps(kShareOfNoInterest * catalog_.mean_engagement());
   // Where all ratings are the same, none is a low one.
   bottom_rating_ = scale_ && scale_->lowest < scale_->highest ? scale_->lowest : -kMaxHundredths - 1;
@@ -93,7 +93,7 @@ UserId CellStore::peek_user_id(std::string_view name) const {
 }
 
 void CellStore::prefetch_users(std::span<const UserId> few) const {
-  // The processor follows on by itself in a longer history.
+  // Prefetch only the two ends of a long history. The hardware prefetcher takes care of the rest.
   static constexpr std::size_t kCellsAtEachEnd = 32;
   users_.look_ahead(few, [](std::size_t, const User& user) {
     const std::span<const Cell> cells = user.history.recent();
@@ -203,7 +203,7 @@ void CellStore::store_new_facts(UserId user, ItemId item, std::size_t place, con
 
 bool CellStore::replace_facts(UserId user, ItemId item, const Facts& facts) {
   const History& history = users_.get(user).history;
-  // A cell that gets older must leave first, in case it then lies beyond the cap.
+  // A cell that gets older must be removed first, because it may then belong in the archive.
   if (const std::optional<Cell> cell = cell_of(facts, rules_); cell && history.older_count() > 0) {
     const std::optional<Cell> old = history.cell(item, rules_);
     if (old && old->time > cell->time) change_cell(user, item, [](Facts& own) { own.clear(); });
@@ -315,7 +315,7 @@ Time CellStore::oldest_time_of(UserId user) {
   return baskets_.of(user).empty() ? oldest : std::min(oldest, baskets_.of(user).front().time);
 }
 
-// As one task, since a cell does not record the bounds that it was counted by.
+// All cells are updated in one task, since a cell does not record which bounds its value was clamped to.
 CellStore::Task CellStore::rebounding(std::size_t most_users) {
   const RatingScale wanted = wanted_bounds();
   if (wanted == bounds()) return nullptr;
@@ -356,7 +356,8 @@ void CellStore::rebuild_user(UserId user) {
 
 void CellStore::verify(std::vector<std::string>& differences) const {
   std::vector<ItemTotals> totals(catalog_.size());
-  std::vector<std::uint64_t> audiences(catalog_.size());  // A digest that does not depend on order.
+  // For each item, a hash of its users that ignores their order.
+  std::vector<std::uint64_t> audiences(catalog_.size());
   RatingCounts ratings;
   std::uint64_t users = 0, cells = 0;
   for_each_user([&](UserId id, const User& user) {

@@ -13,16 +13,16 @@
 
 namespace freshet {
 
-// What a thread needs to read cells that are not in memory.
+// The buffers that a thread needs to read cells that are not in memory.
 struct CellScratch {
   User user;
   Column column;
   std::vector<Id> ids;
 };
 
-// The users, the items and their cells, with the totals that follow from them. It knows no events: it is told what to
-// change, and writes each change into a Delta. No call trims the tables. Any thread may make const calls while the
-// owner changes nothing.
+// The users, the items and their cells, with the totals that follow from them. This class does not interpret events:
+// callers tell it what to change, and it records each change in a Delta. No call trims the tables. Any thread may call
+// the const methods while the owner thread is not writing.
 class CellStore {
  public:
   // Work that spans many deltas. Each call does a little, and returns false once there is nothing left.
@@ -31,7 +31,7 @@ class CellStore {
   CellStore(const EngineSettings& settings, Tables& tables, bool rebuilding);
 
   NameDigest digest(std::string_view name) const { return key_.digest(name); }
-  // kDeleteKind for a type that has no weight.
+  // Returns kDeleteKind for a type that has no weight.
   FactKind kind_of(const std::string& type) const;
   FactKind purchase_kind() const { return purchase_kind_; }
   bool is_counted(FactKind kind) const {
@@ -46,16 +46,17 @@ class CellStore {
   const RatingCounts& ratings() const { return ratings_; }
   double mean_rating() const { return mean_rating_; }
   std::optional<RatingScale> scale() const { return scale_; }
-  // Whether the cell speaks for its item: no dislike, no rating at the bottom of the scale, and not left at once.
+  // Whether the cell shows interest in its item. A dislike does not, nor does the lowest rating or a very low
+  // engagement.
   bool shows_interest(const Cell& cell) const {
     return !cell.disliked() && !(cell.rated() && cell.value <= bottom_rating_) &&
            (cell.engagement == 0 || cell.engagement >= least_engagement_);
   }
   const EventClock& clock() const { return clock_; }
-  // The window has passed all events before it.
+  // The start of the window. All events before it have expired.
   Time horizon() const { return settings_.window == 0 ? kNever : earlier_by(settings_.window, clock_.newest()); }
   const IdSet& user_ids() const { return user_ids_; }
-  UserId user_count() const { return user_count_; }  // Numbers lie below it.
+  UserId user_count() const { return user_count_; }  // All user ids are below this count.
   std::uint64_t live_users() const { return live_users_; }
   std::uint64_t live_cells() const { return live_cells_; }
   std::uint64_t erasures() const { return erasures_; }
@@ -65,44 +66,44 @@ class CellStore {
   Time peek_marked_until(UserId user, std::string_view item) const;
   void prefetch_users(std::span<const UserId> few) const;
   std::span<const UserId> users_of(ItemId item, CellScratch& scratch) const;
-  // Every user who has a live cell with the item.
+  // Visits every user who has a live cell with the item.
   void for_each_user_of(ItemId item, CellScratch& scratch, const std::function<void(UserId, const User&)>& visit) const;
-  // Every user with a live cell.
+  // Visits every user who has a live cell.
   void for_each_user(const std::function<void(UserId, const User&)>& visit) const;
-  // Adds to `differences` where the kept totals differ from a recount.
+  // Adds a message to `differences` wherever the stored totals differ from a recount.
   void verify(std::vector<std::string>& differences) const;
 
-  // The rest is for the owner. These fill the cache.
+  // Only the owner thread may call the remaining methods. Unlike the `peek` methods, these may always fill the cache.
   UserId find_user(std::string_view name) { return directory_.get(digest(name)).user; }
   const DirectoryEntry& entry_of(const NameDigest& user) { return directory_.get(user); }
   const User& user(UserId user) { return users_.get(user); }
-  // Empty if either is kNoId.
+  // The result is empty if the user or the item is kNoId.
   Facts facts_of(UserId user, ItemId item);
-  // When the user last deleted the item. It may give kNever for a time before `relevant_from`.
+  // Returns when the user last deleted the item. It may return kNever instead of a time before `relevant_from`.
   Time marked_until(UserId user, std::string_view item, Time relevant_from = kNever);
-  // Of the user's facts, markers and purchases; INT64_MAX if there are none.
+  // The oldest time among the user's facts, delete markers and purchases, or INT64_MAX if there are none.
   Time oldest_time_of(UserId user);
-  // As CachedTable::load. It returns those of the events' users who are known.
+  // Reads the events' users into the cache, as CachedTable::load does. Returns the ids of those who are known.
   std::vector<UserId> load_users_of(std::span<const Event> events, Workers& workers);
 
-  // What was found out about an event ahead of its turn. The item may have been added since.
+  // An event's user and item, looked up in advance. If `item` is kNoId, the item may have been added since.
   struct Lookup {
     NameDigest user;
     ItemId item = kNoId;
   };
   std::array<Lookup, kLookAhead> look_up(std::span<const Event> few) const;
 
-  // Before any change.
+  // Sets the delta that records changes. Call it before making any.
   void write_to(Delta& delta) { delta_ = &delta; }
   Delta& delta() { return *delta_; }
-  // Deltas tell of the facts of these kinds.
+  // Makes deltas report changes to the facts of these kinds.
   void watch(const std::bitset<256>& kinds) { watched_kinds_ = kinds; }
   Catalog& edit_catalog() { return catalog_; }
   Baskets& edit_baskets() { return baskets_; }
   EventClock& edit_clock() { return clock_; }
 
   UserId intern_user(const NameDigest& key, std::string_view name);
-  // Frees the number of a user who has no fact or marker left. Until then the name is there for tombstones.
+  // Frees the id of a user who has no fact or delete marker left. Until this call, the name is kept for tombstones.
   void release_if_empty(UserId user);
   void set_expiry_check(UserId user, Time time) { users_.edit(user).expiry_check = time; }
   void set_erased_until(const NameDigest& user, Time time) { directory_.edit(user).erased_until = time; }
@@ -111,7 +112,8 @@ class CellStore {
     directory_.for_each(visit);
   }
 
-  // The one path by which a cell changes. `counted_by` gave it the value that it has.
+  // Every change to a cell goes through here. `edit` changes its facts, and the result says whether anything was
+  // stored. If the cell's present value was computed under other rules, pass those as `counted_by`.
   template <class Edit>
   bool change_cell(UserId user, ItemId item, const Edit& edit, const Valuation* counted_by = nullptr) {
     const History& unchanged = users_.get(user).history;
@@ -130,15 +132,17 @@ class CellStore {
   bool replace_facts(UserId user, ItemId item, const Facts& facts);
   void mark_deleted(UserId user, std::string_view item, Time time);
   void drop_from_cell(UserId user, ItemId item, Time until);
-  // Returns how many cells, purchases and markers it changed.
+  // Drops the user's data up to that time. Returns the number of cells and purchases changed, plus one if any delete
+  // markers were dropped.
   std::size_t drop_until(UserId user, Time until);
 
-  // After a change of the ratings.
+  // Call it after the ratings have changed.
   void update_scale();
   bool has_bounds_to_move() const { return wanted_bounds() != bounds(); }
-  // Gives stray ratings their bound, if that has moved and at most so many users have one. Null if it does nothing.
+  // Returns a task that clamps outlier ratings to new bounds. Returns null if the bounds have not moved, or if more
+  // than `most_users` users have outliers.
   Task rebounding(std::size_t most_users);
-  // Returns the count of users' numbers so far. Each user among them then needs `rebuild_user`, in order.
+  // Returns the count of user ids. Call `rebuild_user` next for each of those users, in ascending order.
   UserId begin_rebuild() { return std::exchange(user_count_, 0); }
   void rebuild_user(UserId user);
 
@@ -162,7 +166,7 @@ class CellStore {
   CachedTable<UserId, User> users_;
   CachedTable<UserId, DeleteMarkers> markers_;
   CachedTable<ItemId, Column> columns_;
-  // For each usual bound, the users who have, or had, a rating beyond it.
+  // For each of kUsualBounds, the users who have, or once had, a rating beyond it.
   std::array<IdSet, RatingCounts::kUsualBounds.size()> raters_beyond_;
   SingleRecord meta_, clock_record_;
   Baskets baskets_;
@@ -170,7 +174,7 @@ class CellStore {
   EventClock clock_;
   FactKind purchase_kind_ = kDeleteKind;
   std::bitset<256> watched_kinds_;
-  Time newest_marker_ = kNever;  // Later events need no look at the markers.
+  Time newest_marker_ = kNever;  // Events after this time need not be checked against the delete markers.
   UserId user_count_ = 0;
   std::uint64_t erasures_ = 0, live_users_ = 0, live_cells_ = 0;
   RatingCounts ratings_;

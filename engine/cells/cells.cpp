@@ -70,7 +70,7 @@ void Cells::continue_task(Delta& delta) {
 OwnedEvent Cells::resolve(const Event& event, const Lookup& lookup) {
   Time time = event.time.value_or(now());
   const Owner owner = parts_->identity.owner_of({lookup.user, event.user}, time);
-  // An interaction without a time is the newest, so it comes after the deletes so far, which do not move the clock.
+  // An interaction without a time counts as the newest. Deletes do not move the clock, so put it after them explicitly.
   if (!event.time && event.action == Action::kInteract)
     time = std::max(time, parts_->interactions.deleted_until(owner.key, event.item, lookup.item, time));
   return {event, owner, time, lookup.item};
@@ -182,7 +182,7 @@ const Scenario& Cells::arm_for(const Scenarios& scenarios, const Scenario& scena
   const Experiment* const experiment = user.empty() ? nullptr : scenarios.experiment_on(scenario);
   if (experiment == nullptr) return scenario;
   const NameDigest key = digest(user);
-  // A login has taken the alias's impressions to the account, and the visitor must not change arms for that.
+  // A login moves the alias's impressions to the account. Look there first, so that the visitor stays in the same arm.
   const std::optional<NameDigest> account =
       user.starts_with(kAliasPrefix) ? parts_->logins.last_account_of(key) : std::nullopt;
   const std::string* arm = account ? parts_->books.arm_of(*account, experiment->name) : nullptr;

@@ -9,59 +9,63 @@ namespace freshet {
 
 struct OwnedEvent;
 
-// The cells: the truth from which all statistics derive. This class turns events into deltas, and calls nobody. It
-// gives each event to Identity, which says whose it is, and then to Interactions, which changes the books and the
-// cells. No call trims the tables; each ends when its delta is full. Any thread may make const calls while the owner
-// changes nothing.
+// The cells are the primary data from which all statistics derive. This class applies events to them, and reports the
+// changes in deltas; it never calls the models. It passes each event to Identity, which decides whose it is, and then
+// to Interactions, which updates the books and the cells. No call trims the tables, so each one stops when its delta is
+// full. Any thread may call the const methods while the owner thread is not writing.
 class Cells : public CellStore {
  public:
-  // With `rebuilding`, it starts with the task of putting every stored event through the present settings.
+  // If `rebuilding`, it starts with a task that recounts every stored event under the current settings.
   Cells(const EngineSettings& settings, Tables& tables, bool rebuilding, const ReportProgress& progress = {});
   ~Cells();
 
-  // After each change of the scenarios. Deltas then tell of the facts of these kinds.
+  // Call it after each change of the scenarios. Deltas then report changes to the facts of the watched kinds.
   void configure(const Scenarios& scenarios, const std::bitset<256>& watched_kinds);
 
-  // Applies events in order, and returns how many.
+  // Applies events in order, until the delta is full or an event starts a task. Returns how many it applied.
   std::size_t apply(std::span<const Event> events, Delta& delta);
-  // The known user whose cell the interaction would change; else kNoId.
+  // Returns the user whose cell the interaction would change, or kNoId if it would change none or the user is new.
   UserId user_changed_by(const Event& event);
-  // The list that the interaction is a click on, if its impressions are known.
+  // Returns the list that the interaction is a click on, if that list's impressions are known.
   std::optional<ClickedList> list_clicked_by(const Event& event);
-  // Ends what the window has passed, and takes what that cost off `budget`. False if no more can be done within it.
+  // Expires what has left the window, and subtracts the work from `budget`. Returns true if it stopped only because the
+  // delta is full.
   bool expire(std::size_t& budget, Delta& delta);
-  // Starts the task of giving stray ratings their bound, if that has moved and at most so many users have one.
+  // Starts a task that clamps outlier ratings, if their bounds have moved and at most `most_users` users have any.
   void rebound_strays(std::size_t most_users);
-  // A task spans many deltas, as the delete of a popular item does. Finish it before any other change.
+  // A task is a change that spans many deltas, such as deleting a popular item. Finish it before any other change.
   bool has_task() const { return task_ != nullptr; }
   void continue_task(Delta& delta);
-  // Whether nothing waits for `expire` or `rebound_strays`.
+  // True if `expire` and `reclamp_outliers` have nothing to do.
   bool is_tidy() const;
-  // Frees the number of an unused item, to which nothing may refer any longer.
+  // Frees the id of an unused item. Nothing may refer to the id any longer.
   void release_item(ItemId item);
 
-  // All that is held about the user, as events in order of time. Most deletes are held only as digests.
+  // Exports all that is held about the user, as events in order of time. Most deletes are missing, since only a digest
+  // of their item is held.
   std::vector<Event> events_of(const std::string& user) const;
   Outcomes outcomes(const Scenarios& scenarios, bool by_day) const;
   std::vector<std::string> currencies_without_rate() const;
-  // Whichever scenario answers this user's requests for that one: in an experiment, the arm that they met first.
+  // Returns the scenario that answers this user's requests for `scenario`. In an experiment, that is the first arm that
+  // the user was exposed to, or else the arm that their name hashes to.
   const Scenario& arm_for(const Scenarios& scenarios, const Scenario& scenario, std::string_view user) const;
-  // The items that the scenario has shown the user too often without a click, and that now sit out.
+  // The items that are paused for the user, because the scenario has shown them too often without a click.
   std::vector<std::string> resting_items(std::string_view user, const Scenario& scenario) const;
-  // Without a given context, or with an empty one, the user's last counts.
+  // If the given context is null or empty, the user's last context is used.
   UserTraits traits_of(std::string_view user, const AttributeValues* given_context) const;
   void find_context(std::string_view user, const AttributeValues* given, std::vector<ContextKey>& keys) const;
   ScenarioId number_of(const Scenario& scenario) const;
   // The user's newest impressions before that time, oldest first.
   void find_showings(std::string_view user, Time before, std::vector<Showing>& showings) const;
-  // Adds to `differences` where what is kept differs from a recount.
+  // Adds a message to `differences` wherever the stored data differs from a recount.
   void verify(std::vector<std::string>& differences) const;
 
-  // Since it was opened: interactions that the window had passed, and those that came late and changed a cell.
+  // These count interactions since the state was opened: those already outside the window, and those that came late and
+  // changed a cell.
   std::uint64_t too_old() const;
   std::uint64_t late() const;
-  // Since it was opened: events that were dropped for lying in the hour after their user's erasure, and impressions
-  // that were too old to tell from duplicates.
+  // These also count since the state was opened: events that were dropped for lying in the hour after their user's
+  // erasure, and impressions that were too old to be told from duplicates.
   std::uint64_t just_erased() const;
   std::uint64_t too_late_to_report() const;
 

@@ -6,7 +6,7 @@
 namespace freshet {
 namespace {
 
-// A weekend is no pause.
+// This is long enough that a quiet weekend does not count as a gap.
 constexpr Time kLongestLull = 3 * kDay;
 constexpr std::uint64_t kChangesPerWatermark = 64;
 

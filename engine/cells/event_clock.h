@@ -6,23 +6,24 @@
 
 namespace freshet {
 
-// The log's own time, which only interactions move. It is stored as its bytes.
+// The clock of event time, which only interactions move. It is stored as its raw bytes.
 class EventClock {
  public:
   explicit EventClock(Time start = kNever) : newest_(start), present_(start) {}
 
-  // Of the newest interaction. The window counts back from it.
+  // The time of the newest interaction. The window counts back from it.
   Time newest() const { return newest_; }
-  // What the models take for now. It is `newest`, except that a pause of over three days takes several events to
-  // cross, so that no single record can age everything.
+  // The time that the models treat as now. It equals `newest`, except that it takes several events to cross a gap of
+  // over three days. So one record with a wrong time cannot age everything.
   Time present() const { return present_; }
-  // What `present` becomes with an interaction of this time, unless that comes after a pause.
+  // Returns what `present` would be after an interaction at this time. A time beyond such a gap leaves it unchanged.
   Time present_at(std::optional<Time> time) const;
-  // Whether the statistics hold so much that came after this time that no list made then would have looked alike.
+  // Whether an event at this time is late: the statistics already hold so much that came after it that they no longer
+  // resemble those of its time.
   bool is_late(Time time) const { return time < watermark_ && time < present_ - kSlack; }
 
   void note_interaction(Time time);
-  // For one that changed a cell, so that a duplicate changes nothing.
+  // Call it only for an interaction that changed a cell, so that a duplicate does not move the clock.
   void note_change(Time time);
 
  private:
@@ -30,7 +31,7 @@ class EventClock {
 
   Time newest_, present_;
   Time stride_ = kFirstStride;
-  // The present as it stood at the last two multiples of a number of changes.
+  // `present_` is sampled after every few changes. The watermark is the sample before the last.
   Time watermark_ = kNever, next_watermark_ = kNever;
   std::uint64_t changes_ = 0;
 };

@@ -6,7 +6,7 @@ namespace freshet {
 namespace {
 
 constexpr Time kBucketsPerWindow = 4096;
-// A check that reads a whole record, and that no list depends on, comes at most so often.
+// A check that reads a whole record, and that affects no list, runs at most this often in a window.
 constexpr Time kChecksPerWindow = 16;
 
 }  // namespace
@@ -66,7 +66,7 @@ void Expiry::schedule_all_but_users() {
   });
   cells_.catalog().for_each_dormant(
       [this](const NameDigest& key, const Item& item) { schedule(Subject::kDormantItem, key, item.matters_until()); });
-  // These keep the time of their check, and are looked at when that comes. A record without one is due at once.
+  // These records store the time of their check, so reuse it. A record that has none is due at once.
   logins_.for_each_alias([this](const NameDigest& key, const Logins::Alias& alias) {
     schedule(Subject::kLogins, key, alias.expiry_check);
   });
@@ -94,7 +94,7 @@ Time Expiry::next_check_for(Time oldest) const {
 }
 
 void Expiry::expire_logins(const NameDigest& alias) {
-  // An account's erasure must still find an alias that has events of its own.
+  // Keep the last login of an alias that still has events of its own, so that erasing the account finds the alias.
   const bool is_in_use = cells_.entry_of(alias).user != kNoId || books_.of(alias).has_events();
   const std::vector<Logins::Login>& logins = logins_.of(alias).logins;
   logins_.expire(alias, is_in_use && !logins.empty() ? std::min(login_horizon(), logins.back().time) : login_horizon());
@@ -112,7 +112,7 @@ void Expiry::expire_sourced_facts(const NameDigest& user) {
   if (!facts.empty()) schedule_sourced_facts(user, next_check_for(facts.oldest()));
 }
 
-// A check is out of date if its subject has since been given another.
+// A check is skipped if its record has since been scheduled for another time.
 std::size_t Expiry::step() {
   if (cells_.catalog().has_any_to_lapse(cells_.horizon())) {
     cells_.edit_catalog().lapse_oldest(cells_.delta());

@@ -11,14 +11,14 @@ namespace freshet {
 class Books;
 using SourcedFactsTable = OptionalTable<NameDigest, SourcedFacts>;
 
-// Ends what the window has passed. Whatever can expire has a check in one queue, under the time of its oldest part.
-// Without a window it does nothing. The books expire by themselves, since impressions do so without a window too.
+// Removes what has left the window. Each record that can expire has a *check* in one queue, under the time of its
+// oldest part. Without a window, this class does nothing. Books has its own queue, since impressions expire even then.
 class Expiry {
  public:
   Expiry(Time window, CellStore& cells, Logins& logins, SourcedFactsTable& sourced, Books& books, Profiles& profiles,
          Tables& tables, bool rebuilding);
 
-  // After each was given something of that time.
+  // Call these after adding something with that time to the record.
   void schedule_user(UserId user, Time time);
   void schedule_logins(const NameDigest& alias, Time time);
   void schedule_sourced_facts(const NameDigest& user, Time time);
@@ -26,17 +26,17 @@ class Expiry {
   void schedule_erasure(const NameDigest& user, Time until) { schedule(Subject::kErasure, user, until); }
   void schedule_if_dormant(std::string_view item);
 
-  // For a user who acts, since their list must not wait for the expiry of others.
+  // Expires this user's events now. Call it for a user who acts, since their list must not wait for the queue.
   void catch_up(UserId user);
   bool is_due() const {
     return queue_.has_any_before(cells_.horizon()) || cells_.catalog().has_any_to_lapse(cells_.horizon());
   }
-  // Makes the earliest check, and returns what it cost.
+  // Runs the earliest check, and returns the amount of work done.
   std::size_t step();
-  // A login decides who owns the events of one window after it, so it is kept for two.
+  // A login can decide who owns events up to one window after it, so it is kept for two windows.
   Time login_horizon() const { return earlier_by(window_, cells_.horizon()); }
 
-  // For a rebuild, which starts with an empty queue.
+  // These two refill the queue, which a rebuild starts empty.
   void schedule_oldest(UserId user);
   void schedule_all_but_users();
 
@@ -45,7 +45,7 @@ class Expiry {
   struct Check {
     Time time = 0;
     Subject subject = Subject::kUser;
-    NameDigest key;  // Of a name; or, for kUser, the user's number in `low`.
+    NameDigest key;  // The digest of a name. For kUser, `low` holds the user's id instead.
     auto operator<=>(const Check&) const = default;
   };
 

@@ -10,7 +10,7 @@ constexpr std::size_t kLeastFiltered = 48;
 
 Time oldest_time(const Facts& facts) { return std::ranges::min(facts, {}, &Fact::time).time; }
 
-// A cell with one fact is its own record of it.
+// A cell with a single fact is not archived, since the fact can be recovered from the cell.
 Fact only_fact(const Cell& cell) {
   return {cell.time, cell.id, cell.rated() ? cell.value : 0, cell.kind, cell.engagement};
 }
@@ -24,7 +24,7 @@ auto older_by(const HistoryRules& rules) {
   return [&rules](const Cell& left, const Cell& right) { return rules.older(left, right); };
 }
 
-// Adds to a heap that is in use. One that has filled with outdated entries is dropped, to be made anew.
+// Pushes onto a lazily built heap, if it has been built. A heap with too many stale entries is cleared, to be rebuilt.
 template <class Value, class Order>
 void push_if_made(std::vector<Value>& heap, const Value& value, std::size_t valid_at_most, Order order) {
   if (heap.size() > 2 * valid_at_most + 8) heap.clear();
@@ -141,7 +141,7 @@ void History::insert_recent(const Cell& cell, const HistoryRules& rules, const R
 
 void History::erase_recent(std::size_t place, const RecentChanged& changed) {
   changed(recent_, place, -1);
-  // The bits of cells that have left must not fill the filter.
+  // A Bloom filter cannot remove an item, so drop it after about one removal in 64, before stale bits fill it.
   if (recent_[place].id % 64 == 0) filter_.reset();
   recent_.erase(recent_.begin() + place);
 }
@@ -223,7 +223,7 @@ void History::read(ByteReader& in) {
 std::size_t History::heap_size() const {
   const std::size_t of_recent = heap_bytes(recent_) + (filter_ ? 8 * filter_words() + 16 : 0);
   if (!archive_) return of_recent;
-  constexpr std::size_t kEntryBytes = 112;  // A tree node, and what the allocator adds to its facts.
+  constexpr std::size_t kEntryBytes = 112;  // The map's node, and the allocator's overhead for its facts.
   return of_recent + sizeof(Archive) + archive_->entries.size() * kEntryBytes + archive_->fact_count * sizeof(Fact) +
          5 * archive_->older.bucket_count() + heap_bytes(archive_->newest_older) + heap_bytes(archive_->oldest_facts);
 }

@@ -14,17 +14,17 @@ struct HistoryRules : Valuation {
   const Catalog* catalog = nullptr;
   std::size_t cap = SIZE_MAX;
 
-  // By time, then by the item's name.
+  // Orders cells by time, and then by the item's name.
   bool older(const Cell& left, const Cell& right) const {
     return left.time != right.time ? left.time < right.time : catalog->name(left.id) < catalog->name(right.id);
   }
 };
 
-// One user's cells. The newest, up to the cap, lie in one array that the models read directly. The rest are archived,
-// so that the work for one event is bounded however many cells the user has.
+// One user's cells. The newest, up to HistoryRules::cap, are in one array that the models read directly. The rest are
+// archived, so that the work for one event is bounded however many cells the user has.
 class History {
  public:
-  // Told when recent[at] has just joined the recent cells (+1), or is about to leave them (-1).
+  // Called when recent[at] has just joined the recent cells (+1), or is about to leave them (-1).
   using RecentChanged = std::function<void(std::span<const Cell> recent, std::size_t at, int sign)>;
 
   History() = default;
@@ -37,7 +37,7 @@ class History {
   bool has_older(ItemId item) const { return archive_ && archive_->older.contains(item); }
   std::optional<Cell> cell(ItemId item, const HistoryRules& rules) const;
 
-  // Up to `most` of the cells beyond the cap, in order of item.
+  // Visits up to `most` of the cells beyond the cap, in order of item id.
   template <class Visit>
   void for_older_cells(std::size_t most, const HistoryRules& rules, Visit visit) const {
     most = std::min(most, older_count());
@@ -55,23 +55,23 @@ class History {
     for (const Cell& each : recent_) visit(each);
   }
 
-  // The times and kinds of the events of one of its cells, which must outlast the result.
+  // Returns the facts of one of this history's cells. Use only their times and kinds. The cell must outlive the result.
   std::span<const Fact> facts_of(const Cell& cell) const;
-  // Of one of its cells: the value, but a stray rating as it was given.
+  // Returns the value of one of this history's cells, but with a rating as it was before clamping.
   Hundredths stored_value(const Cell& cell) const;
 
-  // Where a cell stands among the recent ones, for `get_facts` and `set_facts`.
+  // `place_of` returns a cell's index among the recent ones, or kAbsent. Pass that to `get_facts` and `set_facts`.
   static constexpr std::size_t kAbsent = SIZE_MAX;
   std::size_t place_of(ItemId item) const;
   void prefetch_place(ItemId item) const;
   void get_facts(ItemId item, std::size_t place, Facts& facts) const;
-  // The cell's time may not decrease unless the cell ends.
+  // The new facts must not make the cell older. To do that, remove the cell first.
   void set_facts(ItemId item, std::size_t place, const Facts& facts, const HistoryRules& rules,
                  const RecentChanged& changed);
-  // Every fact, those of one cell together.
+  // Returns every fact. The facts of one cell are adjacent.
   Facts all_facts() const;
 
-  // The oldest fact's time and item. Not for an empty history.
+  // Returns the oldest fact's time and item. The history must not be empty.
   std::pair<Time, ItemId> oldest_fact();
 
   void write(ByteWriter& out) const;
@@ -80,17 +80,17 @@ class History {
   std::size_t heap_size() const;
 
  private:
-  // The facts that the recent cells do not show: those of cells with several, stray ratings, and cells beyond
-  // the cap.
+  // Holds the facts that cannot be read off the recent cells: those of cells with several facts, of clamped ratings,
+  // and of cells beyond the cap.
   struct Archive {
     struct Entry {
       Facts facts;
-      bool older = false;  // A live cell beyond the cap.
+      bool older = false;  // Set for a live cell beyond the cap.
     };
     std::map<ItemId, Entry> entries;
-    boost::unordered_flat_set<ItemId> older;  // A robot's list asks about thousands.
+    boost::unordered_flat_set<ItemId> older;  // A hash set, since making a list for a bot looks up thousands of items.
     std::size_t fact_count = 0;
-    // Heaps, made on first use. Entries that no longer hold are skipped when they come to the top.
+    // These heaps are built on first use. Stale entries are skipped when they reach the top.
     std::vector<Cell> newest_older;
     std::vector<std::pair<Time, ItemId>> oldest_facts;
   };
@@ -106,7 +106,7 @@ class History {
   void make_filter();
 
   std::vector<Cell> recent_;
-  // A Bloom filter of the items of many recent cells, since most events bring a new item.
+  // A Bloom filter of the recent cells' items. Most events bring a new item, and this saves searching a long history.
   std::unique_ptr<std::uint64_t[]> filter_;
   std::unique_ptr<Archive> archive_;
 };

@@ -115,7 +115,7 @@ void Interactions::note_feedback(FeedbackNote::Kind kind, const OwnedEvent& owne
   add_context_keys(profiles_.of(owned.owner.key), owned.event.context.get(), delta.contexts);
   const auto end = static_cast<std::uint32_t>(delta.contexts.size());
   if (kind == FeedbackNote::Kind::kChoice && first == end) return;
-  // An item's first click is noted before its cell, and must not be lost for want of a number.
+  // An item's first click is noted before its cell exists. Give the item an id now, or the click would be lost.
   const ItemId item = kind == FeedbackNote::Kind::kClick ? intern_item(owned.event.item, owned.item)
                                                          : number_of(owned.event.item, owned.item);
   delta.feedback.push_back(
@@ -145,7 +145,7 @@ bool Interactions::add_facts(const OwnedEvent& owned, std::span<Fact> stated) {
 void Interactions::delete_cell(const OwnedEvent& owned) {
   const auto& [event, owner, time, known] = owned;
   const ItemId item = number_of(event.item, known);
-  // An account's own delete is final. One that came with only an alias goes to whoever owns it.
+  // An account's own delete is final. A delete that came with only an alias can still move to another owner.
   const bool is_final = owner.source == kOwnSource && !owner.is_alias();
   if (!is_final || sourced_.get(owner.key).find(event.item) != nullptr) {
     if (is_final) {
@@ -179,7 +179,7 @@ bool Interactions::state_order(const OwnedEvent& owned) {
   if (!keeps_books_) return add_purchase(owner, {event.item, time, BasketLine::kNoOrder});
   PurchaseChanges changes = books_.state(owned);
   if (event.action != Action::kInteract) return follow(owner, changes);
-  // Where times are equal, arrival decides, so a purchase that is stated again after its delete counts again.
+  // Events with equal times apply in order of arrival, so a purchase that is sent again after its delete counts again.
   if (changes.added.empty() && time == deleted_until(owner.key, event.item, number_of(event.item, known), time))
     changes.revised.push_back(event.item);
   if (changes.added.empty() && cells_.entry_of(owner.key).user != kNoId) acting_user(owner);
@@ -205,7 +205,7 @@ bool Interactions::add_purchase(const Owner& owner, const PurchaseChanges::Added
   return cells_.change_cell(user, item, [&fact](Facts& facts) { add_fact(facts, fact); });
 }
 
-// Makes the cell what the ledger says, and the sourced facts, if it has any.
+// Recomputes the cell from the ledger, and from its sourced facts if it has any.
 bool Interactions::restate(const Owner& owner, const std::string& name, Time just_stated) {
   const FactKind purchase = cells_.purchase_kind();
   const auto is_purchase = [purchase](const Fact& fact) { return fact.kind == purchase; };
@@ -253,7 +253,7 @@ bool Interactions::needs_sources(const OwnedEvent& owned, std::span<const Fact> 
   });
 }
 
-// So far, all that the cell holds is the user's own.
+// Starts tracking the sources of a cell's facts. All the facts that it holds so far are the user's own.
 void Interactions::begin_sources(const Owner& owner, const std::string& item) {
   if (sourced_.get(owner.key).find(item) != nullptr) return;
   for (Fact fact : cells_.facts_of(cells_.entry_of(owner.key).user, number_of(item))) {
@@ -309,7 +309,7 @@ void Interactions::hand_over(const Handover& handover) {
     for (const SourcedFacts::Entry& entry : taken) {
       if (entry.fact.time >= erased_until) add_sourced(to, item, entry.fact);
     }
-    // The taker goes first, so that the item is never without a user.
+    // Update the new owner first, so that the item is never left without a user.
     if (!to.name.empty()) restate(to, item);
     if (sourced_.get(from.key).find(item) == nullptr) {
       const UserId giver = cells_.entry_of(from.key).user;
@@ -331,7 +331,7 @@ void Interactions::hand_over(const Handover& handover) {
   if (erased_until > handover.first) erase(to.key, erased_until - 1);
   if (!to.name.empty()) follow(to, of_taker);
   follow(from, of_giver);
-  // Their arm in an experiment may have changed.
+  // Mark both users as acting, so that their lists are published again: their arm in an experiment may have changed.
   for (const NameDigest& party : {from.key, to.key}) {
     if (const UserId user = cells_.entry_of(party).user; user != kNoId) cells_.delta().acting.push_back(user);
   }

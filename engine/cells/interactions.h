@@ -5,8 +5,8 @@
 
 namespace freshet {
 
-// Applies the events of users, once their owner is known: to the books, and to the cells. A cell's purchases are those
-// lines of the ledger that stand, and that no delete covers.
+// Applies a user's events to the books and to the cells, once their owner is known. A cell's purchases are the lines of
+// the ledger that have been neither returned in full nor deleted.
 class Interactions {
  public:
   Interactions(const EngineSettings& settings, CellStore& cells, SourcedFactsTable& sourced, Books& books,
@@ -18,31 +18,33 @@ class Interactions {
         profiles_(profiles),
         expiry_(expiry) {}
 
-  // Without it, deltas do not tell who had an impression.
+  // Sets whether deltas report which users had an impression.
   void note_impressions(bool notes) { notes_impressions_ = notes; }
 
-  // An interaction, a delete of a cell, a return, an impression or a user's attributes.
+  // Applies an interaction, the delete of a cell, a return, an impression, or a user's attributes.
   void apply(const OwnedEvent& owned);
-  // The user whose cell the interaction would change, if they have a number.
+  // Returns the user whose cell the interaction would change, or kNoId if it would change none or the user has no id.
   UserId user_changed_by(const OwnedEvent& owned);
-  // The last delete that covers the user's cell or its item. It may give kNever for a time before `relevant_from`.
+  // Returns the time of the last delete of this cell or of its item. It may return kNever instead of a time before
+  // `relevant_from`.
   Time deleted_until(const NameDigest& user, const std::string& item, ItemId number, Time relevant_from = kNever);
   void hand_over(const Handover& handover);
-  // Takes back all of the user's events up to that time.
+  // Erases all of the user's events up to that time.
   void erase(const NameDigest& user, Time until);
-  // For a `delete_item`.
+  // Drops one user's events on an item, as part of a `delete_item`.
   void drop_from_cell(UserId user, ItemId item, Time until);
-  // Makes the cells follow the ledger.
+  // Updates the user's cells after their ledger has changed.
   void follow(std::string_view user, const PurchaseChanges& changes) { follow({cells_.digest(user), user}, changes); }
 
-  // Since it was opened: interactions that the window had passed, and those that came late and changed a cell.
+  // These count interactions since the state was opened: those already outside the window, and those that came late and
+  // changed a cell.
   std::uint64_t too_old() const { return too_old_; }
   std::uint64_t late() const { return late_; }
 
  private:
-  // The facts that an interaction states, a purchase last; none if its type is ignored.
+  // Returns the facts in an interaction, with any purchase last. There are none if its type is ignored.
   std::span<Fact> facts_stated_by(const OwnedEvent& owned);
-  // Events before it are gone for good.
+  // The user's events before this time have expired or been erased.
   Time live_from(const NameDigest& user) { return std::max(cells_.horizon(), cells_.entry_of(user).erased_until); }
   ItemId number_of(const std::string& item, ItemId known = kNoId) const;
   ItemId intern_item(const std::string& item, ItemId known = kNoId);

@@ -20,7 +20,7 @@ Embedding quantised(const std::vector<float>& numbers) {
   return bytes;
 }
 
-// Returns whether that changed it. A swap frees the old value's memory, which an assignment might keep.
+// Returns whether the field changed. A swap frees the old value's memory, which an assignment might keep.
 template <class Value>
 bool set_field(Value& field, Value value) {
   if (field == value) return false;
@@ -40,12 +40,13 @@ bool Description::update(const ItemDetails& details, const Revision& revision) {
     is_from_file[field] = revision.is_from_file();
   };
   if (revision.source == ItemSource::kLeftFile) {
-    // What an event made unavailable stays so when the item comes back in a file that says nothing of it.
+    // If an event already made the item unavailable, keep that stamp. The item then stays unavailable when it comes
+    // back in a file that does not give its availability.
     if (available) revise(kAvailable, available, std::optional(false), true);
     is_in_file = false;
     return changed;
   }
-  // A partial file that has the item again ends its absence too.
+  // An item that was unavailable for missing from a file is available again once any file has it, even a partial one.
   const bool comes_back = revision.is_from_file() && !is_in_file && is_from_file[kAvailable];
   revise(kTitle, title, details.title, {});
   revise(kTags, tags, details.tags, {});

@@ -5,7 +5,7 @@
 namespace freshet {
 namespace {
 
-// A removed attribute stays for its time, so that an older event cannot bring it back.
+// A removed attribute keeps its entry and its time, so that an older event cannot bring it back.
 constexpr std::uint8_t kRemovedAttribute = 0x7f, kAttributeIsFromFile = 0x80;
 
 struct PackedAttribute {
@@ -20,7 +20,7 @@ struct PackedAttribute {
     packed.type &= kRemovedAttribute;
     return packed;
   }
-  // Its texts may lie in `scratch`.
+  // The result's `texts` may point into `scratch`.
   static PackedAttribute of(std::string_view name, Stamp stamp, const std::optional<AttributeValue>& value,
                             ByteWriter& scratch) {
     if (!value) return {name, stamp};

@@ -15,13 +15,14 @@ struct Stamp {
 
 // The rule by which an event or a row replaces the fields of a description.
 struct Revision {
-  std::optional<Time> time;  // Without one it replaces everything, and counts as of `now` against later events.
+  // Without a time, the revision replaces any value, and later events compare their times with `now`.
+  std::optional<Time> time;
   Time now = kNever;
   ItemSource source = ItemSource::kEvent;
 
   bool is_from_file() const { return source != ItemSource::kEvent && source != ItemSource::kTopic; }
   bool replaces(const Stamp& old) const { return !time || *time >= old.time; }
-  // For a field that it does not give.
+  // Whether a field that this revision omits is cleared. A full catalogue file clears what earlier files had set.
   bool clears(const Stamp& old) const { return source == ItemSource::kFile && old.is_from_file; }
   Stamp stamp_after(const Stamp& old) const { return {time.value_or(std::max(now, old.time)), is_from_file()}; }
 };
@@ -31,11 +32,11 @@ class Attributes {
  public:
   using Visit = std::function<void(std::string_view name, const AttributeValue& value)>;
 
-  // An item that has this much takes no further names.
+  // Once an item's attributes take this many bytes, attributes with new names are ignored.
   static constexpr std::size_t kMostBytes = 256 * std::size_t{1024};
 
   std::optional<AttributeValue> find(std::string_view name) const;
-  void for_each(const Visit& visit) const;  // By name.
+  void for_each(const Visit& visit) const;  // Visits the attributes in order of name.
 
   // Both return whether a value changed.
   bool update(const std::map<std::string, std::optional<AttributeValue>>& values, const Revision& revision);

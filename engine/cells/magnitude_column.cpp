@@ -24,7 +24,7 @@ void MagnitudeColumn::Block::spread(Values& values) const {
   for (const Entry& entry : sparse) values[entry.place] = entry.magnitude;
 }
 
-// The two limits lie apart, so that one item cannot turn a block back and forth.
+// Switches between the two layouts. The thresholds differ, so that one item cannot flip a block back and forth.
 void MagnitudeColumn::Block::fit() {
   if (!dense && size > kBlock / 4) {
     spread(*(dense = std::make_unique<Values>()));

@@ -9,16 +9,16 @@
 
 namespace freshet {
 
-// The numbers or times that items have under one attribute, for scans. It takes memory only for the items that have
-// one.
+// The numeric or time values of one attribute, as a column that filters can scan. It takes memory only for the items
+// that have a value.
 class MagnitudeColumn {
  public:
   static constexpr std::size_t kBlock = 2048;
-  using Values = std::array<double, kBlock>;  // NaN for an item that has none.
+  using Values = std::array<double, kBlock>;  // An item without a value has NaN.
 
-  void set(ItemId item, double magnitude);  // NaN takes it away.
+  void set(ItemId item, double magnitude);  // NaN removes the value.
 
-  // Of the items from `block` × kBlock on. It may be `scratch`, and is null if none of them has a magnitude.
+  // Returns the values of the items from `block` × kBlock on, or null if none has one. The result may be `scratch`.
   const Values* block(std::size_t block, Values& scratch) const;
   std::size_t size() const { return size_; }
   std::size_t bytes() const { return bytes_ + blocks_.capacity() * sizeof(blocks_[0]); }
@@ -28,7 +28,7 @@ class MagnitudeColumn {
     std::uint32_t place;
     double magnitude;
   };
-  // Its magnitudes are in `dense` while there are many, and else in `sparse`, by place.
+  // A block uses `dense` while it has many values, and otherwise `sparse`, which is sorted by `place`.
   struct Block {
     std::unique_ptr<Values> dense;
     std::vector<Entry> sparse;

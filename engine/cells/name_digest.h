@@ -7,17 +7,18 @@
 
 namespace freshet {
 
-// A keyed hash of a name: a key of fixed size for the store, and one that names nobody where it outlives an erasure.
+// A keyed hash of a name. It gives the store keys of a fixed size, and lets a record outlive an erasure without holding
+// the user's name.
 struct NameDigest {
   std::uint64_t low = 0, high = 0;
 
-  // As their keys in the store sort.
+  // Digests compare in the same order as their keys in the store.
   auto operator<=>(const NameDigest& other) const { return std::tie(high, low) <=> std::tie(other.high, other.low); }
   bool operator==(const NameDigest&) const = default;
   friend std::size_t hash_value(const NameDigest& digest) { return digest.low; }
 };
 
-// The key of that hash. It is the one random thing in a state, and no result depends on it.
+// The secret key of that hash. It is the only random value in a state, and no result depends on it.
 struct DigestKey {
   std::array<unsigned char, 16> secret{};
 

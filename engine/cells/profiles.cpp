@@ -6,7 +6,8 @@
 namespace freshet {
 namespace {
 
-// Each costs a look-up for every candidate. A long list, such as of muted authors, is for rules and tells no group.
+// Each key costs a look-up for every candidate. A long list, such as of muted authors, is meant for rules and does not
+// describe a group of users, so it gives no keys.
 constexpr std::size_t kMostContextKeys = 2 * kMostContextNames, kLongestListOfContext = 8;
 
 void write_profile_value(const AttributeValue& value, ByteWriter& out) {
@@ -127,7 +128,7 @@ void add_context_keys(const Profile& profile, const AttributeValues* given_conte
   };
   const AttributeValues& context = context_in(profile, given_context);
   for (const auto& [name, value] : context) add(name, value);
-  // Where the user is now counts for more than what is on file under the same name.
+  // The context takes precedence over a stored attribute of the same name.
   for_each_attribute_in(profile, [&](const std::string& name, const AttributeValue& value) {
     if (!context.contains(name)) add(name, value);
   });

@@ -6,19 +6,20 @@
 
 namespace freshet {
 
-// What `user` events have said of one user, and the context of their newest event that had one.
+// The attributes that `user` events have given one user, and the context of their newest event that had one.
 struct Profile {
   struct Attribute {
     std::string name;
-    std::optional<AttributeValue> value;  // None once it is removed.
+    std::optional<AttributeValue> value;  // Empty if the attribute was removed.
     Time time = 0;
     Source source = kOwnSource;
   };
 
-  // A user who has so many takes no further names.
+  // Once a user has this many attributes, new ones are ignored.
   static constexpr std::size_t kMostAttributes = 256;
 
-  // By name and then time, so the last of a name holds. There is one for each source, since a login may take it away.
+  // Sorted by name and then by time, so the last entry of a name is the current one. A name has one entry for each
+  // Source, since a login may move that source's entry to another user.
   std::vector<Attribute> attributes;
   AttributeValues context;
   Time context_time = kNever;
@@ -31,21 +32,22 @@ struct Profile {
   std::size_t heap_size() const;
 };
 
-// A given context that is not empty stands in for the profile's.
+// If the given context is not empty, it is used instead of the profile's.
 UserTraits traits_in(const Profile& profile, const AttributeValues* given_context);
 void add_context_keys(const Profile& profile, const AttributeValues* given_context, std::vector<ContextKey>& keys);
 
-// The users' profiles, by the digest of their name. Any thread may make const calls while the owner changes nothing.
+// The users' profiles, keyed by the digest of their name. Any thread may call the const methods while the owner thread
+// is not writing.
 class Profiles {
  public:
   explicit Profiles(Tables& tables) : profiles_(tables, TableTag::kProfiles) {}
 
-  // These three return whether the profile, or the taker's, has changed.
+  // These three return whether the profile has changed. For `hand_over`, that is whether there was anything to move.
   bool describe(const OwnedEvent& owned);
   bool note_context(const OwnedEvent& owned);
   bool hand_over(const Handover& handover, Time erased_until);
   void erase(const NameDigest& user, Time until);
-  // Attributes last, as an item's do. Returns the time of the context that is left, or kNever.
+  // Only the context expires, never the attributes. Returns the time of the context that is left, or kNever.
   Time expire_context(const NameDigest& user, Time horizon);
   void set_expiry_check(const NameDigest& user, Time time) { profiles_.edit(user).expiry_check = time; }
 

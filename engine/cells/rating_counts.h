@@ -7,20 +7,21 @@
 
 namespace freshet {
 
-// How many live cells have each rating, as it was given.
+// A histogram of the live cells' ratings, before clamping.
 class RatingCounts {
  public:
-  // The ends of the usual scales. A rating beyond one is a stray if few others are.
+  // The ends of the usual rating scales, 10 and 100. A rating beyond one is an outlier if few other ratings are beyond
+  // it.
   static constexpr std::array<Hundredths, 2> kUsualBounds = {1000, 10'000};
 
   void count(Hundredths rating, int sign);
 
   std::int64_t total() const { return total_; }
-  // The tightest of the usual bounds that only strays lie beyond.
+  // Returns the tightest of the usual bounds that only outliers lie beyond.
   RatingScale bounds_for_strays() const;
-  // These two take a rating beyond the bounds for the nearer one.
+  // These two clamp the ratings to the bounds.
   double mean(RatingScale bounds) const;
-  // From the lowest rating to the highest, rare ones at the ends left out. Nothing without ratings.
+  // Returns the range of the ratings, ignoring rare ones at either end, or nothing if there are no ratings.
   std::optional<RatingScale> inferred_scale(RatingScale bounds) const;
 
   void write(ByteWriter& out) const;

@@ -4,12 +4,12 @@
 
 namespace freshet {
 
-// The task of putting every stored event through the present settings: first the cells, and then the books.
+// The task that recounts every stored event under the current settings: first the cells, and then the books.
 class Rebuild {
  public:
   Rebuild(CellStore& cells, Books& books, Interactions& interactions, Expiry& expiry, ReportProgress progress);
 
-  // As CellStore::Task.
+  // Does one step, and returns false once nothing is left: see CellStore::Task.
   bool operator()();
 
  private:
@@ -20,7 +20,7 @@ class Rebuild {
   ReportProgress progress_;
   UserId users_, next_user_ = 0;
   std::vector<NameDigest> customers_;
-  // By name, since no result may depend on the order of digests.
+  // Keyed by name, since no result may depend on the order of digests.
   std::map<std::string, PurchaseChanges> changes_;
 };
 

@@ -14,7 +14,7 @@ std::uint64_t several_key(FieldId field) { return Random{field}.next() | 1; }
 }  // namespace
 
 TermIndex::TermIndex(const DigestKey& key) : key_(key) {
-  // No attribute has a capital letter.
+  // Attribute names are in lower case, so "Words" and "Parts" cannot clash with one.
   for (const std::string_view name : {"Words", "Parts", "title", "tags"}) intern_field(name);
 }
 
@@ -93,7 +93,7 @@ void TermIndex::post(TermId term, ItemId item, int sign) {
   if (is_time_[term]) fields_[counts_[term].field].times += sign;
   postings_ += sign;
   fields_[counts_[term].field].values += sign;
-  // A whole title says no more than its words.
+  // A whole title is not counted for content similarity, since it says no more than its words.
   if (terms_[term].key % 2 == 0 && counts_[term].field != kTitle) counts_[term].items += sign;
   if (!items.empty()) return;
   term_ids_.erase(terms_[term].key);
@@ -117,7 +117,7 @@ void TermIndex::update(ItemId item, const Description* description) {
         [&](std::string_view name, const AttributeValue& value) { add_value(item, intern_field(name), value, after); });
   }
 
-  // Only what differs is posted: a new price must not move the item in a list of half the catalogue.
+  // Update only the terms that changed, so that a new price does not touch a posting list of half the catalogue.
   std::vector<TermId> distinct;
   std::ranges::sort(before);
   marks_.reset(terms_.size());
@@ -134,7 +134,8 @@ void TermIndex::update(ItemId item, const Description* description) {
 }
 
 std::size_t TermIndex::resident_bytes() const {
-  constexpr std::size_t kPerPosting = 10, kPerField = 256;  // A posting is held twice, once in a vector that doubles.
+  // A posting is held twice, once in a vector that grows by doubling.
+  constexpr std::size_t kPerPosting = 10, kPerField = 256;
   return 17 * term_ids_.bucket_count() + heap_bytes(terms_) + heap_bytes(counts_) + heap_bytes(by_item_) +
          16 * described_ + kPerPosting * postings_ + magnitude_bytes_ + kPerField * fields_.size();
 }

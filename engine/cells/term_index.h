@@ -13,20 +13,20 @@
 
 namespace freshet {
 
-// One value of one attribute, a tag, or a word of a title or a part of one. Its number differs from one opening to the
-// next, as does a field's, so no result may depend on either.
+// A term is one value of an attribute, a tag, or a word of a title or part of one. The ids of terms and fields change
+// each time that a state is opened, so no result may depend on them.
 using TermId = std::uint32_t;
 using FieldId = std::uint32_t;
 
-// An inverted index of the descriptions of the items that have a number, for filters, content and search. It is not
-// stored. Any thread may make const calls while the owner changes nothing.
+// An inverted index of the descriptions of the items that have an id. It serves filters, content similarity and search,
+// and is not stored. Any thread may call the const methods while the owner thread is not writing.
 class TermIndex {
  public:
   static constexpr FieldId kTitleWords = 0, kTitleParts = 1, kTitle = 2, kTags = 3;
   struct Field {
     std::string name;
     std::size_t values = 0, times = 0;  // How many values the items have in all, and how many of those are times.
-    MagnitudeColumn magnitudes;         // Of the items that have just one value.
+    MagnitudeColumn magnitudes;  // The numeric values, of the items that have exactly one value.
   };
   struct TermCount {
     FieldId field = 0;
@@ -36,34 +36,34 @@ class TermIndex {
   explicit TermIndex(const DigestKey& key);
   void update(ItemId item, const Description* description);
 
-  // kNoId if no item has the attribute.
+  // Returns kNoId if no item has the attribute.
   FieldId find_field(std::string_view name) const;
   std::span<const Field> fields() const { return fields_; }
-  // Those of the attributes that some item has, and of `id`, `title` and `tags`.
+  // The names of the attributes that some item has, together with `id`, `title` and `tags`.
   std::vector<std::string> attribute_names() const;
-  // The text is a canonical one, or a word.
+  // `text` must come from `canonical_text`, or be a word of a title.
   const PostingList& items_with(FieldId field, std::string_view text) const;
   const PostingList& items_with(TermId term) const { return terms_[term].items; }
   const PostingList& items_with_several(FieldId field) const;
-  // In an order that depends on the description alone.
+  // The order of the terms depends only on the item's description.
   std::span<const TermId> terms_of(ItemId item) const {
     return item < by_item_.size() ? std::span(by_item_[item].data(), by_item_[item].size()) : std::span<const TermId>();
   }
   void prefetch_term(TermId term) const { prefetch_line(&terms_[term].items); }
-  // For many items whose terms are read soon.
+  // Call it for a batch of items whose terms will be read soon.
   void prefetch_terms(std::span<const ItemId> items) const {
     for (const ItemId item : items) prefetch_line(by_item_.data() + std::min<std::size_t>(item, by_item_.size()));
     for (const ItemId item : items) prefetch_line(terms_of(item).data());
   }
-  // Of a term that `terms_of` gave. `items` is 0 for one that says nothing about the item.
+  // `term` must come from `terms_of`. `items` is 0 for a term that content similarity should ignore.
   TermCount count_of(TermId term) const { return counts_[term]; }
-  std::size_t term_count() const { return terms_.size(); }  // Numbers lie below it.
+  std::size_t term_count() const { return terms_.size(); }  // All term ids are below this count.
   std::size_t described_items() const { return described_; }
   std::size_t resident_bytes() const;
 
  private:
   struct Term {
-    std::uint64_t key = 0;  // Odd for the term that marks several values.
+    std::uint64_t key = 0;  // The key is odd only for the term that marks the items with several values in a field.
     PostingList items;
   };
 

@@ -30,7 +30,7 @@ std::vector<Event> stored_events_of(const std::string& user, const CellStore& ce
   }
   books.export_events(key, events);
 
-  // The books outlast a delete, so it must go with them, or a replay of the export would bring the item back.
+  // The books keep events that a delete covers. Export the delete too, or a replay of the export would bring them back.
   std::map<std::string, Time> oldest;
   std::set<std::pair<std::string, Time>> deletes;
   for (const Event& event : events) {

@@ -5,7 +5,7 @@
 
 namespace freshet {
 
-// All that is held about the user, as events in order of time.
+// Exports all that is held about the user, as events in order of time.
 std::vector<Event> stored_events_of(const std::string& user, const CellStore& cells, const SourcedFactsTable& sourced,
                                     const Books& books, const Logins& logins, const Profiles& profiles);
 

@@ -7,7 +7,7 @@ namespace freshet {
 
 struct User {
   std::string name;
-  Time expiry_check = kNever;  // The time under which the expiry schedule has this user.
+  Time expiry_check = kNever;  // The time of this user's entry in the expiry queue.
   History history;
 
   void write(ByteWriter& out) const {
@@ -26,7 +26,7 @@ struct User {
 
 struct DirectoryEntry {
   UserId user = kNoId;
-  Time erased_until = kNever;  // Older events are blocked.
+  Time erased_until = kNever;  // Events before this time are ignored, because the user was erased.
 
   void write(ByteWriter& out) const {
     out.put(user);
@@ -40,13 +40,14 @@ struct DirectoryEntry {
   std::size_t heap_size() const { return 0; }
 };
 
-// The users who have a live cell with one item. Changes are appended, so that a popular item costs no more to change.
+// An unordered set of ids for one item, such as the users who have a live cell with it: a column of the user-item
+// matrix. Additions and removals are appended, so that changing a popular item costs no more than changing any other.
 class Column {
  public:
   void add(UserId user);
   void remove(UserId user);
   void prefetch_end() const { prefetch_line(added_.data() + added_.size()); }
-  // In no particular order. The result may lie in `scratch`.
+  // The users are in no particular order. The result may point into `scratch`.
   std::span<const UserId> users(std::vector<UserId>& scratch) const;
 
   void write(ByteWriter& out) const {

@@ -28,8 +28,8 @@ const std::vector<float>& rotation_signs() {
   return signs;
 }
 
-// Several random rotations of the vector, each made of two rounds of sign flips and a Hadamard transform. They lie
-// interleaved, so that even the shortest stride of the transform has many numbers side by side.
+// Computes several random rotations of the vector, each made of two rounds of sign flips and a Hadamard transform. The
+// rotations are interleaved, so that even the shortest stride of the transform vectorises.
 std::vector<float> random_projections(std::span<const float> vector) {
   const std::size_t size = std::max(kLeastRotationSize, std::bit_ceil(vector.size()));
   const std::size_t total = std::max(kLeastDirections, size), rotations = total / size;
@@ -64,7 +64,7 @@ std::vector<VectorIndex::Reach> VectorIndex::furthest_reaches(std::span<const fl
   const std::vector<float> projections = random_projections(sum);
   const auto size = static_cast<float>(std::max(kLeastRotationSize, std::bit_ceil(sum.size())));
   const float deviation = std::sqrt(size * sum_of_squares(sum)) + 1e-20F;
-  // Few projections lie beyond the bar, so lowering it until there are enough is cheaper than sorting all.
+  // Few projections exceed the threshold, so lowering it until there are enough is cheaper than sorting them all.
   std::vector<Reach> reaches;
   for (int halves = count <= kFilings ? 5 : 3; reaches.size() < count; --halves) {
     reaches.clear();
@@ -129,11 +129,12 @@ void VectorIndex::erase(ItemId item, const Embedding& embedding) {
   entries_[item] = {};
 }
 
-// A move files every vector anew. The checks lie so far apart that a change pays for four filings at most.
+// Moving the centre reindexes every vector. Checks are so rare that this costs at most four vectors for each change.
 void VectorIndex::note_change(std::size_t length) {
   constexpr std::size_t kLeastChanges = 64;
-  constexpr double kPriorItemsAtOrigin = 100;      // The mean of a few vectors is no centre.
-  constexpr float kToleratedSquaredDrift = 0.02F;  // Of the vectors' variance.
+  // Shrinks the centre towards 0, since the mean of a few vectors is noisy.
+  constexpr double kPriorItemsAtOrigin = 100;
+  constexpr float kToleratedSquaredDrift = 0.02F;  // As a share of the vectors' variance.
   const auto found = spaces_.find(length);
   if (found == spaces_.end()) return;
   Space& space = found->second;
@@ -163,7 +164,7 @@ void VectorIndex::add_to(std::span<float> sum, ItemId item, float weight) const 
 }
 
 void VectorIndex::prepare(std::span<const float> sum, Probe& probe) const {
-  constexpr float kGreatest = 4000;  // 4,096 products with a byte then fit in 32 bits.
+  constexpr float kGreatest = 4000;  // With this bound, a sum of 4,096 products with a byte fits in 32 bits.
   const std::vector<float>& centre = spaces_.at(sum.size()).centre;
   float greatest = 1e-20F;
   for (const float number : sum) greatest = std::max(greatest, std::abs(number));
@@ -213,7 +214,7 @@ void VectorIndex::read_centres(ByteReader& in) {
 }
 
 std::size_t VectorIndex::resident_bytes() const {
-  constexpr std::size_t kPerPosting = 7;  // In a vector that doubles.
+  constexpr std::size_t kPerPosting = 7;  // A posting is held in a vector that grows by doubling.
   std::size_t bytes = heap_bytes(entries_) + filed_.bucket_count() * (sizeof(PostingList) + 9);
   for (const auto& [length, space] : spaces_)
     bytes += heap_bytes(space.sum) + heap_bytes(space.centre) + space.items.size() * (kFilings + 1) * kPerPosting;

@@ -10,53 +10,57 @@
 
 namespace freshet {
 
-// The users' own vectors of the items that have a number. Only vectors of one length are compared, and by their cosine
-// around a common centre, since the vectors of a text model all point much the same way.
+// An approximate nearest-neighbour index of the items' supplied embeddings. Only vectors of the same length are
+// compared. The measure is their cosine after subtracting a common centre, since the vectors of a text model all point
+// much the same way.
 //
-// For searches, each vector is projected on a few thousand fixed random directions, and filed under those along which
-// it reaches furthest; a near vector reaches far along some of the same (Pham, "Simple yet efficient algorithms for
-// maximum inner product search via extreme order statistics", 2021). Unlike a graph, this needs no training, forgets a
-// vector without a trace, and is the same after a restart. Only the centres are stored.
+// Each vector is projected on a few thousand fixed random directions, and put into the buckets of those where its
+// projection is largest. A nearby vector has large projections on some of the same directions (Pham, "Simple yet
+// efficient algorithms for maximum inner product search via extreme order statistics", 2021). Unlike a graph index,
+// this needs no training, removes a vector without a trace, and is the same after a restart. Only the centres are
+// stored.
 //
-// Any thread may make const calls while the owner changes nothing.
+// Any thread may call the const methods while the owner thread is not writing.
 class VectorIndex {
  public:
-  // An even number for one way along a direction, and the next for the opposite way.
+  // Each random axis gives two directions: an even number for its positive side, and the next number for its negative.
   using Direction = std::uint16_t;
   struct Reach {
-    float distance;  // In standard deviations.
+    float distance;  // The size of the projection, in standard deviations.
     Direction direction;
   };
-  // A vector made ready to be compared with many.
+  // A query vector, quantised so that it can be compared with many items quickly.
   struct Probe {
     std::vector<std::int16_t> numbers;
     float unit = 0, at_centre = 0;
   };
 
-  // The embedding stays where it is until it is erased. An empty one is ignored.
+  // The index points into the embedding, which must not move until it is erased. An empty embedding is ignored.
   void insert(ItemId item, const Embedding& embedding);
   void erase(ItemId item, const Embedding& embedding);
-  // After a change, but not while a state opens: moves the centre of the vectors of this length if it has drifted.
+  // Moves the centre of the vectors of this length if it has drifted. Call it after a change, but not while a state
+  // opens.
   void note_change(std::size_t length);
 
   bool empty() const { return spaces_.empty(); }
   std::size_t length_of(ItemId item) const { return item < entries_.size() ? entries_[item].length : 0; }
-  // Some item must have a vector of that length, here and below.
+  // Here and in the methods below, some item must have a vector of the given length.
   const PostingList& items_of_length(std::size_t length) const { return spaces_.at(length).items; }
-  // Adds the item's centred vector, at this length, to a sum of its own size.
+  // Adds the item's centred vector, scaled to the norm `weight`, to `sum`. Both must have the same length.
   void add_to(std::span<float> sum, ItemId item, float weight) const;
   void prepare(std::span<const float> sum, Probe& probe) const;
-  // The weighted sum of its cosines with the items of the probe. Their vectors have one length.
+  // Returns the weighted sum of the item's cosines with the items that were added into the probe. All their vectors
+  // must have the same length.
   float compare(const Probe& probe, ItemId item) const;
   void prefetch(ItemId item) const;
 
-  // The directions along which a sum reaches furthest, in order.
+  // Returns the `count` directions on which `sum` has the largest projections, largest first.
   static std::vector<Reach> furthest_reaches(std::span<const float> sum, std::size_t count);
-  // Null if none is filed there.
+  // Returns the items in a direction's bucket, or null if it is empty.
   const PostingList* items_along(std::size_t length, Direction direction) const;
 
   void write_centres(ByteWriter& out) const;
-  void read_centres(ByteReader& in);  // Before any insertion.
+  void read_centres(ByteReader& in);  // Call it before any `insert`.
   std::size_t resident_bytes() const;
 
  private:
@@ -71,9 +75,9 @@ class VectorIndex {
   // The vectors of one length.
   struct Space {
     PostingList items;
-    std::vector<std::int64_t> sum;  // In whole numbers, so that it does not depend on the order of the changes.
+    std::vector<std::int64_t> sum;  // The sum is in integers, so that it does not depend on the order of the changes.
     std::vector<float> centre;
-    std::uint64_t changes = 0;  // Since the centre was last checked.
+    std::uint64_t changes = 0;  // Counts the changes since the centre was last checked.
   };
 
   static void count(Space& space, const Embedding& embedding, float per_norm, int sign);
@@ -82,7 +86,7 @@ class VectorIndex {
 
   std::vector<Entry> entries_;
   std::map<std::size_t, Space> spaces_;
-  boost::unordered_flat_map<std::uint32_t, PostingList> filed_;  // By length and direction.
+  boost::unordered_flat_map<std::uint32_t, PostingList> filed_;  // Keyed by length and direction.
 };
 
 }  // namespace freshet

@@ -5,9 +5,10 @@
 namespace freshet {
 namespace {
 
-// One event can end millions of cells, and the models' notes on them must not outgrow the memory budget.
+// One event can delete millions of cells. The models buffer such changes, and must flush them after this many so as to
+// stay within the memory budget.
 constexpr std::size_t kMostChangesNoted = 100'000;
-// Trimming has a fixed cost, which so much work, counted in cells, shares.
+// Trimming has a fixed cost, so it runs only after this much Delta::work.
 constexpr std::size_t kWorkBetweenTrims = 256;
 
 }  // namespace
@@ -25,8 +26,8 @@ Learner::Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tab
   if (!record_.load([this](ByteReader& in) { in.get(interactions_); })) interactions_ = cells_.live_cells();
 }
 
-// It is trained even where no setting asks for a blend. One that is added later, perhaps as the arm of an experiment,
-// would otherwise start untrained, and so would the built-in `next` and `again`.
+// The ranker is trained even if no configured scenario uses the blend. Otherwise a scenario that is added later,
+// perhaps as the arm of an experiment, would start untrained, and so would the built-in `next` and `again`.
 bool Learner::has_blend() const {
   const Scenarios& scenarios = models_.view().scenarios;
   return keeps_recommendation_models(settings_) &&
@@ -48,7 +49,8 @@ void Learner::begin_round(const Budget& budget) {
 }
 
 void Learner::read_users_ahead(const Batch& batch, const Budget& budget) {
-  // A bulk round has more users than would stay in memory, and loads them as it goes.
+  // Skip this if the last round had no cache misses. Skip it for a bulk round too, which has more users than would stay
+  // in memory, and loads them as it goes.
   if (std::exchange(reads_at_round_, tables_.reads()) == tables_.reads() || budget.is_bulk) return;
   User scratch;
   for (const Event& event : batch.events) {
@@ -84,13 +86,14 @@ const RoundChanges& Learner::rebuild(const ReportProgress& progress) {
   tidy_cells();
   for (ItemId item = 0; item < cells_.catalog().size(); ++item) changes_.deserted_items.push_back(item);
   if (progress) progress("ranking the neighbours", 0, 1);
-  // Recommendations would otherwise have no neighbours to go on.
+  // Rank the neighbours now, or the first recommendations would have none to draw on.
   finish_round();
   if (progress) progress("ranking the neighbours", 1, 1);
   return changes_;
 }
 
-// Where users outgrow the cache, reading them one by one would leave the other cores idle.
+// Loads the next users in parallel. When they do not fit the cache, reading them one by one leaves the other cores
+// idle.
 void Learner::load_ahead(const Event* next) {
   if (unloaded_.empty() || next < unloaded_.data()) return;
   unloaded_ = unloaded_.subspan(next - unloaded_.data());
@@ -110,7 +113,8 @@ void Learner::apply(std::span<const Event> events) {
   }
 }
 
-// The ranker must see a choice as a list would have: with all that came before it in the round, and nothing after.
+// The ranker must see each example in the state in which a list would have been made: with all earlier events of the
+// round applied, and no later ones.
 void Learner::apply_and_train(std::span<const Event> events) {
   updated_at_.assign(models_.all().size(), 0);
   std::vector<std::size_t> interactions;
@@ -193,7 +197,7 @@ const RoundChanges& Learner::finish_round() {
 }
 
 std::size_t Learner::resident_bytes() const {
-  constexpr std::size_t kScratchPerItem = 24;  // Each thread's marks.
+  constexpr std::size_t kScratchPerItem = 24;  // The scratch arrays that each thread keeps for every item.
   std::size_t bytes =
       cells_.catalog().index_bytes() + (workers_.count() + 1) * kScratchPerItem * cells_.catalog().size();
   for (const Model* model : models_.all()) bytes += model->resident_bytes();

@@ -5,26 +5,26 @@
 
 namespace freshet {
 
-// The first half of a round: events become deltas, the deltas reach every model, and the ranker learns on the way. It
-// trims the tables between two deltas. For the thread that owns the engine.
+// Runs the first half of a round: it turns events into deltas, hands the deltas to every model, and trains the ranker
+// on the way. It trims the tables between deltas. Only the owner thread may use it.
 class Learner {
  public:
-  // `seq` counts the records. All references outlive it. With `rebuilding`, call `rebuild` next.
+  // `seq` counts the input records. All references must outlive the learner. If `rebuilding`, call `rebuild` next.
   Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Workers& workers, bool rebuilding,
           const ReportProgress& progress = {});
 
-  // What the budget of this round depends on; without a batch, that of a step between rounds.
+  // The inputs to the budget of the round that applies this batch. Without a batch, they are for a step between rounds.
   Budget::Load load_of(const Batch& batch = {}) const;
 
-  // Brings the users of the next round from the disk. It changes nothing, so readers need not wait for that.
+  // Reads the next round's users from disk into the cache. This changes nothing, so readers need not wait for it.
   void read_users_ahead(const Batch& batch, const Budget& budget);
-  // Each of these brings the cells and the models up to date, and returns what changed, until the next call.
+  // These three update the cells and the models, and return what changed. The result is valid until the next call.
   const RoundChanges& apply(const Batch& batch, const Budget& budget);
-  // Some of what events left to be done.
+  // Does some of the deferred upkeep, which is expiry and the clamping of outlier ratings.
   const RoundChanges& tidy(const Budget& budget);
   const RoundChanges& rebuild(const ReportProgress& progress);
 
-  // Whether the settings give it a ranker to train.
+  // Whether the settings call for the blend, and so for a ranker to train.
   bool has_blend() const;
   std::size_t resident_bytes() const;
 
@@ -52,16 +52,17 @@ class Learner {
   Cells cells_;
   Models models_;
   Recommender recommender_;
-  // The ranker's age. Impressions and the catalogue can outnumber them many times, and teach it nothing.
+  // The ranker's age, in interactions. Impressions and catalogue rows are not counted, since they can be many times as
+  // numerous and teach it nothing.
   std::uint64_t interactions_ = 0;
   SingleRecord record_;
-  Budget budget_;                    // Of the round under way.
-  std::span<const Event> unloaded_;  // The same.
+  Budget budget_;  // The budget of the current round.
+  std::span<const Event> unloaded_;  // The events of the current round whose users are not loaded yet.
   std::uint64_t reads_at_load_ = 0, reads_at_round_ = 0;
   Delta delta_;
   RoundChanges changes_;
   std::size_t changes_noted_ = 0, work_since_trim_ = 0;
-  std::vector<std::size_t> updated_at_;  // By model: the place among the round's interactions.
+  std::vector<std::size_t> updated_at_;  // For each model, the index of the round's interaction at its last update.
 };
 
 }  // namespace freshet

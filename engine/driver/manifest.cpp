@@ -38,7 +38,7 @@ std::string describe_changes(SettingValues before, SettingValues after) {
   return fmt::format("{}", fmt::join(changes, ", "));
 }
 
-// Whether `wide` keeps events that `narrow` does not, and by which settings.
+// Returns the names of the settings through which `wide` keeps events that `narrow` does not.
 std::vector<std::string> keeps_more(const EngineSettings& wide, const EngineSettings& narrow) {
   std::vector<std::string> names;
   if (narrow.window != 0 && (wide.window == 0 || wide.window > narrow.window)) names.emplace_back("window");

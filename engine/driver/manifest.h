@@ -5,11 +5,11 @@
 
 namespace freshet {
 
-// Each name and its value, without a count. `get_setting` reads one of them.
+// Writes each name and its value, with no count before them. `get_setting` reads one such pair.
 void put_settings(ByteWriter& out, const SettingValues& values);
 void get_setting(ByteReader& in, SettingValues& values);
 
-// What a state says about itself.
+// The record that describes a stored state: its format, its position in the input, and its settings.
 struct Manifest {
   static constexpr std::uint32_t kFormat = 3;
 
@@ -18,25 +18,26 @@ struct Manifest {
   std::uint64_t purged_erasures = 0;
   SettingValues settings;
   CheckpointMetadata metadata;
-  // The layout of the derived tables, and the settings that shaped them. Where it differs, they are rebuilt.
+  // The layout version of the derived tables, and the settings that they depend on. If these change, the tables are
+  // rebuilt.
   SettingValues shape;
 
   static std::optional<Manifest> read(const Store& store);
   void write(ByteWriter& out) const;
 };
 
-// Throws UsageError, with nothing changed, if the scenarios are wrong or need other statistics.
+// Puts new scenarios into the manifest. Throws UsageError, with nothing changed, if they are invalid or need a rebuild.
 void change_scenarios(const EngineSettings& changed, Manifest& manifest);
 
 struct OpeningPlan {
-  Manifest manifest;  // With the new settings.
+  Manifest manifest;  // It already has the new settings.
   std::uint32_t stored_format = Manifest::kFormat;
   bool rebuild = false;
   bool lists_changed = false;
   SettingValues stored_scenarios;
 };
 
-// Compares the settings with those of the state. Throws UsageError if they would discard events without leave.
+// Compares the settings with the stored ones. Throws UsageError if they would discard events without `allow_discard`.
 OpeningPlan plan_opening(const EngineSettings& settings, const Store& store, const EngineOptions& options);
 
 }  // namespace freshet

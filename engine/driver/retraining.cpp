@@ -9,11 +9,11 @@ constexpr std::uint64_t kFewestLateEvents = 200;
 // A ranker that has learned this much from events in order has nothing to gain from a sample.
 constexpr std::uint64_t kStepsOfATrainedRanker = 100'000;
 constexpr std::size_t kMostSampleBytes = 192 * kMiB;
-// What the second engine takes at most for each.
+// The most memory that the second Learner takes for each fact, user and item.
 constexpr std::size_t kBytesPerFact = 160, kBytesPerUser = 700, kBytesPerItem = 3500;
 constexpr std::size_t kMostFacts = 400'000, kFactsPerStep = 128, kUsersPerStep = 256;
 
-// For an engine that holds everything in memory and takes no checkpoint.
+// The store of the second Learner, which holds everything in memory and takes no checkpoint.
 class EmptyStore final : public Store {
  public:
   bool get(std::string_view, std::string&) const override { return false; }
@@ -52,7 +52,7 @@ class Retraining::Pass {
     stride_ = stride_through(users_, random);
   }
 
-  // False once it is over.
+  // Returns false once the pass is over.
   bool step() {
     if (visited_ < users_) {
       gather();
@@ -85,11 +85,11 @@ class Retraining::Pass {
     if (visited_ == users_) std::ranges::stable_sort(facts_, {}, [](const UserFact& each) { return each.fact.time; });
   }
 
-  // False if the sample is full.
+  // Adds the user to the sample. Returns false if the sample is full.
   bool take(UserId user) {
     User scratch;
     const History& history = cells_.peek_user(user, scratch).history;
-    if (history.cell_count() > kMostFacts / 100) return true;  // A robot would fill the sample.
+    if (history.cell_count() > kMostFacts / 100) return true;  // One bot would fill the sample.
     bytes_ += kBytesPerUser;
     for (const Fact& fact : history.all_facts()) {
       if (fact.id >= items_.size()) items_.resize(fact.id + 1);
@@ -110,7 +110,7 @@ class Retraining::Pass {
     bytes_ += 2 * known.heap_size();
   }
 
-  // Numbers stand in for names, so the sample names nobody who is erased meanwhile.
+  // The events carry ids instead of names, so the sample holds no name of a user who is erased during the pass.
   void learn() {
     Batch batch;
 

@@ -4,21 +4,21 @@
 
 namespace freshet {
 
-// Teaches the blend what events that came late could not. It replays the stored cells of a sample of users, in the
-// order of time, through a second Learner in memory, and takes over that one's ranker. A pass that a restart cuts short
-// begins again. For the thread that owns the engine.
+// Retrains the ranker when much of the input arrived out of order, since late events give it no training examples. A
+// pass replays the stored cells of a sample of users, in time order, through a second Learner in memory, and then
+// adopts that learner's ranker. A pass that a restart interrupts begins again. Only the owner thread may use it.
 class Retraining {
  public:
   Retraining(Learner& learner, Tables& tables, Workers& workers, std::size_t memory_bytes);
   ~Retraining();
 
-  // Whether so much came late that a pass is worth its cost, or one is under way.
+  // Whether a pass is under way, or so many events came late that one is worth its cost.
   bool is_due() const;
-  // Some milliseconds of a pass. It changes nothing in the engine, and returns false once the pass is over.
+  // Runs a pass for a few milliseconds, without changing the engine. Returns false once the pass is over.
   bool step();
-  // After a pass. True if the engine then has a new ranker.
+  // Call it after a pass. Returns true if the engine's ranker was replaced.
   bool adopt_result();
-  // A whole pass, if the ranker has learned nothing and there are cells to learn from.
+  // Runs a whole pass if the ranker is untrained and there are cells to learn from.
   void learn_if_untaught(const ReportProgress& progress);
 
   std::size_t resident_bytes() const;

@@ -9,7 +9,7 @@ RuleCheck::RuleCheck(const Catalog& catalog, const EngineSettings& settings, con
   try {
     for (const WrongRule& rule : wrong_among(stored_scenarios)) tolerated_.insert(rule.subject);
   } catch (const UsageError&) {
-    // They do not fit today's settings, so they are being replaced, and all of the new ones are checked.
+    // The stored scenarios do not fit the current settings, so they are being replaced. Check all of the new ones.
     tolerated_.clear();
   }
 }

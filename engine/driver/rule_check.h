@@ -6,15 +6,15 @@
 
 namespace freshet {
 
-// Refuses scenarios that the catalogue shows to be wrong, while it is still easy to mend them. A rule that the state
-// has lived with is only worth a warning: a service must not fail to restart because the last item on sale has been
-// sold.
+// Refuses new scenario rules that the catalogue shows to be wrong, while they are still easy to fix. A wrong rule that
+// the state already had causes only a warning: a service must not fail to restart because the last item on sale has
+// been sold.
 class RuleCheck {
  public:
-  // At the opening of a state, with the scenarios of its last checkpoint. The references outlive it.
+  // Pass the scenarios of the state's last checkpoint. The catalogue and the settings must outlive this object.
   RuleCheck(const Catalog& catalog, const EngineSettings& settings, const SettingValues& stored_scenarios);
 
-  // Throws UsageError. Without a described item, nothing can be told.
+  // Throws UsageError for a wrong rule. If no item has a description yet, every rule passes.
   void check(const SettingValues& scenarios) const;
 
  private:

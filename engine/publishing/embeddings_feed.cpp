@@ -23,7 +23,8 @@ EmbeddingsFeed::EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& owne
 
 void EmbeddingsFeed::republish_all() {
   for (ItemId item = 0; item < shown_.size(); ++item) {
-    if (!shown_[item].empty()) shown_.edit(item).digest = 1;  // Matches no list, nor the lack of one.
+    // This digest matches neither a list nor the lack of one, so the item is published again in either case.
+    if (!shown_[item].empty()) shown_.edit(item).digest = 1;
   }
   note_change();
 }

@@ -4,17 +4,17 @@
 
 namespace freshet {
 
-// Publishes `embedding_neighbors`. Training moves every vector a little, so the items take turns, and a list is
-// published when its items have changed. For the owner.
+// Publishes `embedding_neighbors`. Training moves every vector a little, so the feed recomputes the items' lists
+// round-robin, and publishes those whose items have changed. Only the owner thread may use it.
 class EmbeddingsFeed {
  public:
-  // `ncf` is null if it is off.
+  // `ncf` is null if NCF is off.
   EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& ownership, Tables& tables, Workers& workers);
 
-  // Every item is owed another turn.
+  // Makes every item's list due to be recomputed.
   void note_change() { turns_owed_ = static_cast<ItemId>(view_.cells.catalog().size()); }
   void republish_all();
-  // For an item whose number is about to be given out again. Returns whether its list is owed a tombstone.
+  // Call it before the item's id is reused. Returns whether its published list needs a tombstone.
   bool forget(ItemId item) { return item < shown_.size() && std::exchange(shown_.edit(item).digest, 0) != 0; }
   std::size_t waiting() const { return turns_owed_; }
   void publish_waiting(std::size_t most, ListSink& sink);
@@ -22,7 +22,7 @@ class EmbeddingsFeed {
 
  private:
   struct Shown {
-    std::uint64_t digest = 0;  // Of the items in the published list; 0 for none.
+    std::uint64_t digest = 0;  // A hash of the items in the published list, or 0 if none is published.
 
     void write(ByteWriter& out) const { out.put(digest); }
     void read(ByteReader& in) { in.get(digest); }

@@ -5,7 +5,8 @@
 namespace freshet {
 namespace {
 
-// An item's neighbours are ranked one by one. Its list shows the best variant of each product, and none of its own.
+// Neighbours are ranked as single items, but a list shows only the best variant of each product, and no variant of the
+// list's own item. This class does that filtering.
 class DistinctProducts {
  public:
   DistinctProducts(const Catalog& catalog, ItemId own) : catalog_(catalog), products_{catalog.product_of(own)} {}
@@ -33,7 +34,7 @@ void start_list(const View& view, ListKind kind, std::string_view id, List& list
 void make_neighbor_list(const View& view, ListKind kind, const Matrix& matrix, Id row,
                         std::span<const Neighbor> neighbors, List& list) {
   start_list(view, kind, matrix.name(row), list);
-  // Filled in place, which takes less than half the time of copying each entry in.
+  // Filling the entries in place takes less than half the time of copying each one in.
   list.entries.resize(neighbors.size());
   for (ListEntry* entry = list.entries.data(); const Neighbor& neighbor : neighbors) {
     entry->id = matrix.name(neighbor.id);

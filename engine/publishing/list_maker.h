@@ -5,7 +5,7 @@
 
 namespace freshet {
 
-// Turns the models' numbers into lists with names. These replace all of `list`, and keep its buffers.
+// These functions turn the models' ids into lists with names. They overwrite all of `list`, but reuse its buffers.
 
 void start_list(const View& view, ListKind kind, std::string_view id, List& list);
 void make_neighbor_list(const View& view, ListKind kind, const Matrix& matrix, Id row,

@@ -4,7 +4,8 @@
 
 namespace freshet {
 
-// Works off the waiting rows of one axis, and publishes the owned ones' lists if that kind is published. For the owner.
+// Works through the queue of waiting neighbour lists, of either the items or the users. It publishes those that this
+// instance owns, if the settings publish that kind of list. Only the owner thread may use it.
 class NeighborsFeed {
  public:
   NeighborsFeed(const View& view, const Ownership& ownership, Workers& workers, ListKind kind, Neighbors& neighbors)
@@ -21,7 +22,8 @@ class NeighborsFeed {
   void settle(const Budget& unlimited, ListSink& sink);
   void publish_now(Id row, ListSink& sink);
 
-  // A sweep first refreshes its rows and then publishes them, or each refresh would change lists that are just out.
+  // A sweep refreshes all of its rows before it publishes any. Otherwise each refresh would change lists that have only
+  // just been published.
   void begin_sweep();
   bool sweep_step(const Budget& budget, ListSink& sink);
 

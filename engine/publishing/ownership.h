@@ -11,7 +11,7 @@ namespace freshet {
 using Shard = std::uint32_t;
 
 // Which keys this engine publishes. In a cluster every engine learns everything, and a shard is only a share of the
-// keys. It goes by name, since each engine numbers users and items in its own way.
+// keys. Shards are assigned by name, since each engine gives users and items different ids.
 struct Ownership {
   Shard shards = 1;
   std::set<Shard> owned = {0};

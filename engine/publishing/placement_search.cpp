@@ -10,10 +10,10 @@ namespace {
 constexpr std::uint64_t kFirstTries = 512, kTriesForAPlacement = 128;
 constexpr std::size_t kMostSoughtItems = 1024, kMostNewItems = 64;
 
-// With room for those who come during the lap.
+// A lap has an extra eighth, for the subjects that are added while it runs.
 std::uint64_t lap_of(std::size_t subjects) { return subjects + subjects / 8; }
 
-// It is cut at twice the size, so that a catalogue's worth of items costs a constant for each.
+// The list is cut back only at twice its size, so that appending takes amortised constant time.
 void append_to_newest(std::vector<ItemId>& items, ItemId item, std::size_t kept) {
   if (items.size() >= 2 * kept) items.erase(items.begin(), items.end() - static_cast<std::ptrdiff_t>(kept));
   items.push_back(item);

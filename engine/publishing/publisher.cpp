@@ -3,7 +3,7 @@
 namespace freshet {
 namespace {
 
-// A scenario whose lists come to be for someone else starts anew.
+// The name includes the kind of subject, so a scenario that changes from users to items, say, starts with empty tables.
 std::string slot_name(const Scenario& scenario) {
   return scenario.name + " " + std::to_string(static_cast<int>(scenario.is_for()));
 }
@@ -131,7 +131,7 @@ void Publisher::count_hits(const RoundChanges& changes) {
   }
 }
 
-// The records that go before any list.
+// Publishes the tombstones and the availability records, which must go out before any list.
 void Publisher::publish_notices(ListSink& sink) {
   for (const ListKey& key : std::exchange(owed_tombstones_, {})) publish_tombstone(key, sink);
   if (std::exchange(unavailable_are_owed_, false) && publishes(ListKind::kUnavailable))
@@ -147,7 +147,7 @@ void Publisher::publish_availability(std::span<const std::string> items, ListSin
   }
 }
 
-// Its scores move with every event, so it is published when its items or their order change.
+// Trending scores move with every event, so the list is published only when its items or their order change.
 void Publisher::publish_trending(bool even_if_same, ListSink& sink) {
   const bool owed = std::exchange(trending_is_owed_, false);
   if (!publishes(ListKind::kTrending)) return;
@@ -163,7 +163,7 @@ void Publisher::publish_trending(bool even_if_same, ListSink& sink) {
   sink.publish({&list, 1});
 }
 
-// A tombstone needs the name, so it cannot wait its turn.
+// The key is saved now, because the name will be gone by the time that the list would have had its turn.
 void Publisher::owe_tombstone(const ListKey& key) {
   if (publishes(key.kind) && !key.id.empty()) owed_tombstones_.push_back(key);
 }

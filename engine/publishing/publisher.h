@@ -8,27 +8,27 @@
 
 namespace freshet {
 
-// Spends a Budget on all the kinds of list. It changes no cell and no score. For the owner; most calls are described on
-// Engine.
+// Publishes every kind of list, within a Budget. It changes no cell and no score. Only the owner thread may use it.
+// Most methods are documented on Engine.
 class Publisher {
  public:
   Publisher(Models& models, const Recommender& recommender, Tables& tables, Workers& workers);
 
-  // Before any other call, and after each change of the scenarios. Returns whether one is published no longer.
+  // Call it first, and after each change of the scenarios. Returns whether some scenario is no longer published.
   bool follow_scenarios();
   // Whether `publish_changes` needs RoundChanges::keeps_items.
   bool needs_changed_items() const;
 
   void own(const Ownership& ownership);
 
-  // What a round owes at once.
+  // Publishes the lists that a round must update at once.
   void publish_changes(const RoundChanges& changes, const Budget& budget, ListSink& sink);
-  // The share of the waiting lists that the budget pays for.
+  // Publishes as many of the waiting lists as the budget allows.
   void publish_share(const Budget& budget, ListSink& sink);
 
-  // Before a number is given out again. The tombstones that this leaves go to the next sink.
+  // Call these two before an id is reused. Any tombstones that they queue are sent by the next call that has a sink.
   void forget_user(UserId user);
-  // False, with nothing forgotten, while a user's list still holds the item.
+  // Returns false, and forgets nothing, while a published list still contains the item.
   bool try_to_forget_item(ItemId item);
 
   void begin_sweep();
@@ -62,16 +62,19 @@ class Publisher {
   ScenarioFeed::Workshop workshop_;
   ScenarioFeed recommendations_;
   Slots slots_;
-  std::map<std::string, ScenarioFeed> scenarios_;       // By the name of the slot.
-  std::vector<ScenarioFeed*> feeds_, published_feeds_;  // The second lacks the recommendations if they are off.
+  std::map<std::string, ScenarioFeed> scenarios_;  // Keyed by the name of the slot.
+  // `published_feeds_` leaves out the recommendations if they are not published.
+  std::vector<ScenarioFeed*> feeds_, published_feeds_;
   EmbeddingsFeed embeddings_;
-  std::array<std::optional<NeighborsFeed>, 2> neighbors_;  // By axis; empty where nothing reads the lists.
+  // For items and for users. A feed is absent if nothing reads its lists.
+  std::array<std::optional<NeighborsFeed>, 2> neighbors_;
   SingleRecord record_;
 
-  std::array<std::int64_t, 2> credits_{};  // By axis: the `neighbor_work` that was saved up, or overdrawn.
+  std::array<std::int64_t, 2> credits_{};  // For items and for users: the `neighbor_work` saved up, or overdrawn.
   std::vector<ItemId> shown_trending_;
   bool trending_is_owed_ = false, unavailable_are_owed_ = false;
-  // Not stored: they outlast a call only after a rebuild, when a topic is corrected key by key in any case.
+  // These are not stored. They stay queued between two calls of the engine only after a rebuild, and then the topic is
+  // corrected key by key anyway.
   std::vector<ListKey> owed_tombstones_;
 
   std::size_t sweep_embeddings_ = 0, sweep_recommendations_ = 0;

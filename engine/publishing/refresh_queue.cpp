@@ -26,7 +26,7 @@ RefreshQueue::RefreshQueue(Tables& tables, TableTag tag)
   });
 }
 
-// The best share of refreshes goes with the square root of the rate of return.
+// Refreshes do the most good when each user's share of them is proportional to the square root of their rate of return.
 void RefreshQueue::schedule(Place& place) {
   auto node = turns_.extract({place.turn, place.user});
   const auto idle = static_cast<double>(clock_ - place.last_active);

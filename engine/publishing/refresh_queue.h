@@ -7,9 +7,9 @@
 
 namespace freshet {
 
-// Whose list to refresh next, among the users who are idle. Each takes turns at a rate that grows with the chance of
-// their return: a frequent visitor who has just left comes up often, and less often the longer they stay away.
-// Its clock counts events, so it needs no tuning to the pace of a log. It keeps the likeliest users only.
+// Decides which idle user's list to refresh next. A user is refreshed at a rate that grows with the chance of their
+// return: a frequent visitor who has just left comes up often, and less often the longer they stay away. The clock
+// counts events, so it needs no tuning to the pace of a log. The queue keeps only the users most likely to return.
 class RefreshQueue {
  public:
   RefreshQueue(Tables& tables, TableTag tag);
@@ -17,7 +17,7 @@ class RefreshQueue {
   void advance(std::size_t events) { clock_ += events; }
   void note_active(UserId user);
   void remove(UserId user);
-  // At most `count` different users, none of whom was active at the present reading of the clock.
+  // Appends up to `count` distinct users to `users`. It skips those who have been active since the clock last advanced.
   void take(std::size_t count, std::vector<UserId>& users);
 
   std::size_t resident_bytes() const { return 112 * places_.size(); }

@@ -11,7 +11,8 @@ RuleClock::RuleClock(const View& view, Tables& tables, TableTag tag)
   record_.load([this](ByteReader& in) { in.get(followed_until_); });
 }
 
-// The log's clock is followed to the second, so that the lists are exact when the log ends.
+// Event time is followed to the second, so that the lists are exact when a log ends. The wall clock is checked less
+// often.
 bool RuleClock::is_due() const {
   constexpr Time kSecondsBetweenWallChecks = 15;
   const bool is_wall_clock = view_.wall_clock.load(std::memory_order_relaxed) != kNever;
@@ -29,7 +30,7 @@ RuleClock::Changes RuleClock::advance(std::span<const Scenario* const> scenarios
   return changes;
 }
 
-// Each comparison by itself, since an item may have met the whole condition for a moment between the two times.
+// Each comparison is checked separately, since an item may have met the whole condition briefly between the two times.
 void RuleClock::compare_times(const Condition& condition, Time now, Changes& changes) const {
   for (const Condition& part : condition.parts) compare_times(part, now, changes);
   if (!condition.parts.empty() || !condition.has(Operand::Kind::kNow)) return;

@@ -4,17 +4,18 @@
 
 namespace freshet {
 
-// Tells a feed what the passing of time has changed for rules that name `now`.
+// Tells a feed which items are affected as time passes, for rules that compare with `now`.
 class RuleClock {
  public:
   struct Changes {
-    std::vector<ItemId> items;  // For which a comparison with `now` has turned.
-    bool any_list = false;      // One also names the list's own item, so what it matches differs from list to list.
+    std::vector<ItemId> items;  // The items for which a comparison with `now` has changed its result.
+    // Set if such a comparison also refers to the list's own item, so that any list may have changed.
+    bool any_list = false;
   };
 
   RuleClock(const View& view, Tables& tables, TableTag tag);
 
-  // Whether it is time to `advance`, for a scenario that depends on `now`.
+  // Whether it is time to call `advance`. This matters only for a scenario that depends on `now`.
   bool is_due() const;
   Changes advance(std::span<const Scenario* const> scenarios);
 

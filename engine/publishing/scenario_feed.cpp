@@ -8,10 +8,10 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kListsPerTask = 8;
-// Fewer take two milliseconds at most. Another core would have to be woken, and to fill its cache first.
+// Fewer lists take two milliseconds at most, which does not repay waking another core and filling its cache.
 constexpr std::size_t kFewestListsWorthAThread = 96;
 
-// Of a set that is not empty: the member after the cursor, or else the first.
+// Returns the next member after the cursor, wrapping around at the end. The set must not be empty.
 Id next_in_turn(const IdSet& ids, Id cursor) {
   const Id next = ids.next(cursor + 1);
   return next != kNoId ? next : ids.next(0);
@@ -99,7 +99,7 @@ void ScenarioFeed::publish_round(const RoundChanges& changes, const Budget& budg
   if (is_for() == Scenario::For::kAll) return publish(std::array<Id, 1>{}, Send::kIfChanged, sink);
   std::vector<Id> active;
   if (is_for() == Scenario::For::kUser) {
-    // Those who only lost cells to expiry or to a deleted item wait their turn, unless that was their last cell.
+    // Users who only lost cells to expiry or to a deleted item wait their turn, unless they lost their last cell.
     std::ranges::set_union(changes.users_without_cells, changes.acting_users, std::back_inserter(active));
     std::erase_if(active, [this](UserId user) { return !owns_user(user); });
     publish(active, Send::kUnlessStillEmpty, sink);
@@ -123,7 +123,7 @@ bool ScenarioFeed::owns_user(UserId user) const {
   return workshop_.ownership.owns_all() || workshop_.ownership.owns(view_.cells.peek_user(user, scratch).name);
 }
 
-// Together, a cluster's engines refresh as many idle lists as a single one would.
+// Returns this instance's share of the refreshes, so that a cluster refreshes as many idle lists as one engine would.
 std::size_t ScenarioFeed::own_share_of(std::size_t turns) {
   const std::size_t parts = share_remainder_ + turns * workshop_.ownership.owned.size();
   share_remainder_ = parts % workshop_.ownership.shards;
@@ -164,7 +164,7 @@ Id ScenarioFeed::subject_after(Id subject) const {
                                           : static_cast<Id>((subject + 1) % subject_count());
 }
 
-// The items that are most like it, or some of their users.
+// Returns the items most similar to this one in content or, if the subjects are users, some users of those items.
 std::vector<Id> ScenarioFeed::subjects_likely_to_want(ItemId item) const {
   constexpr std::size_t kAlikeItems = 16, kUsersOfEach = 16;
   Recommender::Scratch& scratch = *workshop_.scratch[0];
@@ -221,7 +221,7 @@ void ScenarioFeed::outdate_holders(ItemId item) {
   }
 }
 
-// An item's score in their lists depends on all of its pairs.
+// Outdates the lists of the items that were bought with this one, since its score there depends on all of its pairs.
 void ScenarioFeed::outdate_partners(ItemId item) {
   OrderPairs::Row scratch;
   for (const OrderPairs::Partner& partner : view_.order_pairs.of(item, scratch)) {
@@ -229,7 +229,8 @@ void ScenarioFeed::outdate_partners(ItemId item) {
   }
 }
 
-// Filler stands in until a list is next refreshed. A list without any must find its item again.
+// Outdates the lists that a change in the item's description affects. A list with filler can wait for its next refresh
+// to gain the item, but a list without filler has to be made again now.
 void ScenarioFeed::outdate_lists_of(ItemId item) {
   if (reads_attributes_) outdate_holders(item);
   if (is_for() == Scenario::For::kItem) outdated_.insert(item);
@@ -245,7 +246,7 @@ void ScenarioFeed::outdate_short_lists() {
     outdated_.insert(subject = too_short_.next(subject));
 }
 
-// Both are sorted.
+// Both spans must be sorted.
 void ScenarioFeed::note_described(std::span<const ItemId> items, std::span<const ItemId> offered) {
   const bool takes_any_item = is_for() != Scenario::For::kAll && any_arm(&Scenario::has_filler);
   const bool has_rules = any_arm([](const Scenario& arm) { return !arm.filter.is_empty() || !arm.boosts.empty(); });
@@ -330,7 +331,7 @@ void ScenarioFeed::make_list(Id subject, Recommender::Scratch& scratch, std::vec
 void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& sink) {
   std::vector<List>& lists = workshop_.lists;
   const bool retrieves = any_arm([](const Scenario& arm) { return arm.model == RecommendModel::kNcf; });
-  // Under a filter, an item that comes to pass it belongs in every list that is not full.
+  // With a filter, an item that starts to pass it belongs in every list that is not full, so those count as too short.
   const std::size_t enough = !scenario_->has_filler() ? 0 : reads_attributes_ ? scenario_->k : 1;
   for (std::size_t first = 0; first < subjects.size(); first += kListsPerGroup) {
     const std::span<const Id> group = subjects.subspan(first, std::min(kListsPerGroup, subjects.size() - first));
@@ -350,7 +351,7 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
       if (send == Send::kIfItPlacesAnItem &&
           !(workshop_.ownership.owns(lists[at].id) && placements_.judge(shown_.get(group[at]).values, picks)))
         continue;
-      // An outdated list can differ in its reasons or its fields alone.
+      // An outdated list is published even with the same items, since its reasons or its fields may have changed.
       const bool outdated = outdated_.contains(group[at]) && !picks.empty();
       const bool changed = remember(group[at], picks) || outdated;
       outdated_.erase(group[at]);
@@ -374,7 +375,7 @@ void ScenarioFeed::prefetch_lists(std::span<const Id> few) const {
   shown_.look_ahead(few, [](std::size_t, const VectorRecord<ItemId>& list) { prefetch_all(list.values); });
 }
 
-// True if the items differ from those last published, or the counts in the list of all.
+// Records the list as published. Returns true if its items changed or, for a scenario's single list, if its scores did.
 bool ScenarioFeed::remember(Id subject, std::span<const Pick> picks) {
   const bool rescored =
       is_for() == Scenario::For::kAll && !std::ranges::equal(scores_of_all_, picks, {}, {}, &Pick::score);

@@ -7,19 +7,20 @@
 
 namespace freshet {
 
-// Decides which of a scenario's lists are published when, and remembers which items each published list holds. A list's
-// *subject* is a user's number, an item's, or 0 for the one list of all. For the owner.
+// Decides when each of a scenario's lists is published, and remembers which items each published list contains. A
+// list's *subject* is what the list is for: a user's id, an item's id, or 0 if the scenario has one list for everybody.
+// Only the owner thread may use it.
 class ScenarioFeed {
  public:
   struct Tags {
     TableTag shown, counts, outdated, too_short, idle, record, holders, placements, clock;
     static Tags under(TableTag slot);
   };
-  // What all feeds work with, one at a time.
+  // The dependencies and buffers that all feeds share. Only one feed uses them at a time.
   struct Workshop {
     const View& view;
     const Recommender& recommender;
-    Ncf* ncf;  // Null if it is off.
+    Ncf* ncf;  // Null if NCF is off.
     const Ownership& ownership;
     Tables& tables;
     Workers& workers;
@@ -29,13 +30,13 @@ class ScenarioFeed {
   };
 
   ScenarioFeed(Workshop& workshop, ListKind kind, const Tags& tags);
-  // Before any other call, and after each change of the scenarios. If it is not as it was, every list is outdated.
+  // Call it first, and after each change of the scenarios. If this scenario has changed, all its lists become outdated.
   void follow(const Scenario& scenario);
 
-  // The lists of the users whom the round changed, then a bounded number of others.
+  // Publishes the lists of the users whom the round changed, and then a bounded number of other lists.
   void publish_round(const RoundChanges& changes, const Budget& budget, ListSink& sink);
-  // Work that must be done before the engine has settled: lists that hold a removed item, outdated ones, and then those
-  // that a new item may belong in. It makes at most `lists`, after looking at the lists of at most `looks` users.
+  // Publishes waiting lists: first those that contain a removed item, then outdated ones, and then those that a new
+  // item may belong in. It makes at most `lists` lists, and searches at most `looks` users' lists for removed items.
   void publish_in_background(std::size_t lists, std::size_t looks, ListSink& sink);
   std::size_t waiting() const;
   void publish_now(std::span<const Id> subjects, ListSink& sink) { publish(subjects, Send::kAlways, sink); }
@@ -50,9 +51,9 @@ class ScenarioFeed {
     return {kind_, std::string(id), kind_ == ListKind::kScenario ? scenario_->name : ""};
   }
   bool owns_user(UserId user) const;
-  // kNoId if there can be no list of that id.
+  // Returns kNoId if no list can have that id.
   Id subject_named(std::string_view id) const;
-  // As CachedTable::load.
+  // Reads the published lists of these subjects into the cache, as CachedTable::load does.
   void load_lists(std::vector<Id> subjects) { shown_.load(std::move(subjects), workshop_.workers); }
   void prefetch_lists(std::span<const Id> few) const;
   bool any_list_holds(ItemId item) const { return item < list_counts_.size() && list_counts_[item].lists > 0; }
@@ -69,7 +70,8 @@ class ScenarioFeed {
     bool empty() const { return lists == 0; }
     std::size_t heap_size() const { return 0; }
   };
-  // When to publish a list that has the same items, in the same order, as the last one.
+  // When to publish a list. kIfChanged skips one that has the same items in the same order as before. kUnlessStillEmpty
+  // skips only one that was empty and still is. kIfItPlacesAnItem publishes one that PlacementSearch accepts.
   enum class Send { kIfChanged, kUnlessStillEmpty, kAlways, kIfItPlacesAnItem };
 
   bool any_arm(const std::function<bool(const Scenario&)>& test) const;
@@ -83,7 +85,7 @@ class ScenarioFeed {
   std::size_t subject_count() const;
   Id subject_after(Id subject) const;
   std::vector<Id> subjects_likely_to_want(ItemId item) const;
-  // Returns how many it made.
+  // Returns how many lists it made.
   std::size_t publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink);
   void outdate_holders(ItemId item);
   void outdate_partners(ItemId item);
@@ -96,12 +98,13 @@ class ScenarioFeed {
   const View& view_;
   const ListKind kind_;
   const Scenario* scenario_ = nullptr;
-  std::vector<const Scenario*> arms_;  // The scenario itself, outside an experiment.
+  std::vector<const Scenario*> arms_;  // Outside an experiment, the only arm is the scenario itself.
   std::string definition_;
   bool reads_attributes_ = false, depends_on_now_ = false;
   CachedTable<Id, VectorRecord<ItemId>> shown_;
-  // An index from items to lists costs ten writes for every list, so the plain recommendations have none. Their counts
-  // tell whether a search through the lists is needed, and when it can stop.
+  // A reverse index from items to lists costs ten writes for every list, so the plain recommendations do without one.
+  // They only count the lists that contain each item, which tells whether a search through all lists is needed, and
+  // when it can stop.
   ResidentTable<Count> list_counts_;
   CachedTable<ItemId, Column> holders_;
   bool has_holders_ = false;

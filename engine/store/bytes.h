@@ -14,7 +14,7 @@ namespace freshet {
 
 static_assert(std::endian::native == std::endian::little, "stored records are little-endian");
 
-// Stored as its bytes, so it must have no padding.
+// A type that is stored as its raw bytes. It must have no padding.
 template <class T>
 concept Plain = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::ranges::view<T>;
 
@@ -24,7 +24,7 @@ class ByteWriter {
   void put(const T& value) {
     bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
   }
-  // A string, vector or span of plain values, after its length.
+  // Writes the length of a string, vector or span, and then its values.
   template <std::ranges::contiguous_range Range>
   void put_all(const Range& values) {
     put(static_cast<std::uint32_t>(std::size(values)));
@@ -62,7 +62,7 @@ class ByteReader {
     if (count > 0) std::memcpy(values.data(), data, size);
   }
 
-  // As `get_all`, without a copy.
+  // Like `get_all`, but returns a view instead of a copy.
   std::string_view get_text() {
     const std::size_t size = get<std::uint32_t>();
     return {take(size), size};
@@ -81,7 +81,7 @@ class ByteReader {
   std::string_view rest_;
 };
 
-// What the allocator takes for a container's buffer.
+// Estimates the memory that a container's buffer takes, including the allocator's overhead.
 template <class Container>
 std::size_t heap_bytes(const Container& values) {
   return values.capacity() == 0 ? 0 : values.capacity() * sizeof(typename Container::value_type) + 16;

@@ -13,10 +13,10 @@
 
 namespace freshet {
 
-// What is loaded stays until the next trim, whatever the budget.
+// The most records to load in one call. Loaded records stay in memory until the next trim, even if over the budget.
 inline constexpr std::size_t kLoadedTogether = 256;
 
-// Records in the store behind a write-back cache. References to records last until the next Tables::trim.
+// Records in the store, behind a write-back cache. References to records are valid until the next Tables::trim.
 template <class Key, StoredRecord Record>
 class CachedTable final : public Table {
  public:
@@ -24,7 +24,7 @@ class CachedTable final : public Table {
 
   const Record& get(Key key) { return slot(key).record; }
 
-  // Workers may write to different records that the owner has already taken with `edit`.
+  // Only the owner thread may call it, but it may then hand different records to different workers to write to.
   Record& edit(Key key) {
     Slot& found = slot(key);
     if (!found.unmeasured) {
@@ -36,14 +36,14 @@ class CachedTable final : public Table {
     return found.record;
   }
 
-  // As `edit`, for a key that the store is known not to have.
+  // Like `edit`, but skips the read, for a key that is known not to be in the store.
   Record& create(Key key) {
     adopt_arrivals();
     if (slots_.find(key) == nullptr) adopt(slots_.make(key, Record()));
     return edit(key);
   }
 
-  // Has all workers read those of at most kLoadedTogether records that are not in memory.
+  // Reads those of the records that are not in memory, in parallel. Pass at most kLoadedTogether keys.
   void load(std::vector<Key> keys, Workers& workers) {
     adopt_arrivals();
     std::erase_if(keys, [this](Key key) { return slots_.find(key) != nullptr; });
@@ -52,7 +52,7 @@ class CachedTable final : public Table {
     for (std::size_t at = 0; at < keys.size(); ++at) adopt(slots_.make(keys[at], std::move(records[at])));
   }
 
-  // For any thread while the owner changes nothing. The result may be `scratch` itself.
+  // Reads a record from any thread, while the owner thread is not writing. The result may refer to `scratch`.
   const Record& peek(Key key, Record& scratch) const {
     if (const Slot* found = slots_.find(key)) return found->record;
     std::unique_lock lock(arrivals_mutex_);
@@ -67,8 +67,8 @@ class CachedTable final : public Table {
     return arrival->record;
   }
 
-  // Calls visit(place, record) for those of a few keys that are in memory, so that it can prefetch what the record
-  // points to. For the same callers as `peek`.
+  // Calls visit(index, record) for each of a few keys whose record is in memory, so that `visit` can prefetch what the
+  // record points to. It may be called wherever `peek` may.
   template <class Visit>
   void look_ahead(std::span<const Key> keys, const Visit& visit) const {
     slots_.prefetch_slots(keys);
@@ -77,8 +77,8 @@ class CachedTable final : public Table {
     }
   }
 
-  // Every record that is not empty, in no order, without filling the cache. For the same callers as `peek`; `visit` may
-  // not use this table.
+  // Visits every record that is not empty, in no particular order and without filling the cache. It may be called
+  // wherever `peek` may. `visit` must not use this table.
   template <class Visit>
   void for_each(const Visit& visit) const {
     tables_.store().scan(prefix_of(tag_), [&](std::string_view key, std::string_view value) {
@@ -130,7 +130,7 @@ class CachedTable final : public Table {
     return bytes_;
   }
 
-  // The clock algorithm: a record leaves if it was not used since the hand last passed it.
+  // Uses the clock algorithm: a record is evicted if it has not been used since the hand last passed it.
   void evict(std::size_t bytes, bool may_stage) override {
     cached_bytes();
     bytes_to_evict_ += static_cast<std::int64_t>(bytes);
@@ -148,7 +148,7 @@ class CachedTable final : public Table {
       if (held.changed_in == next_checkpoint_) changed.emplace_back(held.key, std::move(held.record));
       slots_.erase(held);
     }
-    // The store takes them several times faster in order.
+    // The store accepts records several times faster in key order.
     std::sort(changed.begin(), changed.end(),
               [](const auto& left, const auto& right) { return left.first < right.first; });
     ByteWriter out;
@@ -163,7 +163,7 @@ class CachedTable final : public Table {
  private:
   using Slot = typename SlotIndex<Key, Record>::Slot;
 
-  // Counts the index, and the list of dirty keys.
+  // The memory that a cached record takes, including its share of the index and of the list of dirty keys.
   static std::size_t cost(const Record& record) {
     return sizeof(Slot) + SlotIndex<Key, Record>::kIndexBytes + sizeof(Key) + record.heap_size();
   }
@@ -209,13 +209,14 @@ class CachedTable final : public Table {
   }
 
   mutable SlotIndex<Key, Record> slots_;
-  // Changed since the last checkpoint began, and before it. Both may name records that have left, or name one twice.
+  // `dirty_` has the keys that changed since the last checkpoint began, and `pending_` those that this checkpoint has
+  // to write. Both may hold duplicates, and keys of records that have been evicted.
   std::vector<Key> dirty_, owed_;
   std::vector<Slot*> unmeasured_;
   std::size_t bytes_ = 0, next_owed_ = 0, hand_ = 0;
-  std::int64_t bytes_to_evict_ = 0;  // Below 0 after a large record has left.
+  std::int64_t bytes_to_evict_ = 0;  // Negative after a large record was evicted, so the next call frees less.
   std::uint32_t next_checkpoint_ = 2;
-  // Records that workers have read, until the owner next looks.
+  // The records that `peek` has read from the store. They join the index when the owner thread next uses the table.
   mutable boost::unordered_flat_map<Key, Slot*> arrivals_;
   mutable std::mutex arrivals_mutex_;
 };

@@ -4,15 +4,15 @@
 
 namespace freshet {
 
-// A stored set of ids that takes one bit of memory for each id up to its greatest. Any thread may make const calls
-// while the owner changes nothing.
+// A stored set of ids, which takes one bit of memory for each id up to its greatest member. Any thread may call the
+// const methods while the owner thread is not writing.
 class IdSet {
  public:
   IdSet(Tables& tables, TableTag tag, bool discard_stored = false);
 
   std::size_t size() const { return size_; }
   bool contains(Id id) const { return id / kIdsPerBlock < blocks_.size() && (word(id) >> id % 64 & 1) != 0; }
-  // The least member from this id on, or kNoId.
+  // Returns the smallest member that is at least `from`, or kNoId.
   Id next(Id from) const;
 
   void insert(Id id);

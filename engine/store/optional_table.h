@@ -4,7 +4,7 @@
 
 namespace freshet {
 
-// A CachedTable for a feature that many states never use. Until its first record is made, no read costs a look-up.
+// A CachedTable for a feature that many states never use. Until the first record is written, reads skip the look-up.
 template <class Key, StoredRecord Record>
 class OptionalTable {
  public:

@@ -7,7 +7,7 @@
 
 namespace freshet {
 
-// Keys, each with a value or none, in one buffer and in the order in which they were added.
+// A list of keys with optional values, packed into one buffer in the order in which they were added.
 class PackedRecords {
  public:
   void add(std::string_view key, std::optional<std::string_view> value) {

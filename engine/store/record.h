@@ -16,7 +16,7 @@ concept StoredRecord = requires(T record, const T constant, ByteWriter out, Byte
   { constant.heap_size() } -> std::same_as<std::size_t>;
 };
 
-// The record's value in the store. It points into `out`.
+// Serialises the record into `out` and returns a view of the bytes, or nothing for an empty record.
 template <StoredRecord Record>
 std::optional<std::string_view> stored_value(const Record& record, ByteWriter& out) {
   if (record.empty()) return std::nullopt;

@@ -8,7 +8,8 @@
 
 namespace freshet {
 
-// One record for each id, all in memory. Any thread may read while the owner changes nothing.
+// A table with one record for each id, all held in memory. Any thread may read it while the owner thread is not
+// writing.
 template <StoredRecord Record>
 class ResidentTable final : public Table {
  public:
@@ -20,14 +21,14 @@ class ResidentTable final : public Table {
       heap_bytes_ += records_[id].heap_size();
     });
   }
-  // In place of `load`: starts empty without reading the stored records, and erases them at the next checkpoint.
+  // Call this instead of `load` to start with empty records. The stored ones are erased at the next checkpoint.
   void discard_stored() {
     scan([this](Id id, ByteReader) { edit(id); });
   }
   void open(bool discard) { discard ? discard_stored() : load(); }
 
   std::size_t size() const { return records_.size(); }
-  // Adds empty records. References to records end here.
+  // Adds empty records. This invalidates references to records.
   void grow(std::size_t size) {
     if (size <= records_.size()) return;
     if (size > records_.capacity()) records_.reserve(size + size / 4);
@@ -40,7 +41,7 @@ class ResidentTable final : public Table {
     return records_[id];
   }
 
-  // Workers may write to different records that the owner has already taken with `edit`.
+  // Only the owner thread may call it, but it may then hand different records to different workers to write to.
   Record& edit(Id id) {
     assert(id < records_.size());
     if ((marks_[id] & kUnmeasured) == 0) {
@@ -52,8 +53,8 @@ class ResidentTable final : public Table {
     return records_[id];
   }
 
-  // While it is lent, a job may edit it, and the owner uses it only through Tables::trim. A checkpoint that is under
-  // way needs the owner for each edit, so it is then not lent.
+  // Lends the table to a background job, which may edit it until `take_back`. Meanwhile the owner thread may touch it
+  // only through Tables::trim. Returns false during a checkpoint, when only the owner thread can make edits.
   bool lend() { return is_lent_ = !tables_.is_checkpointing(); }
   void take_back() { is_lent_ = false; }
 

@@ -11,19 +11,19 @@
 
 namespace freshet {
 
-// A cache's records by key. Unlike a library's hash map, it can prefetch a lookup, and allocates nothing for one
-// record. Ids are their own hash, so that going through users in order also goes through memory in order.
+// The hash table of a CachedTable. Unlike a library's hash map, it can prefetch a look-up, and needs no allocation for
+// each record. An id is its own hash, so going through the users in order also goes through memory in order.
 template <class Key, class Record>
 class SlotIndex {
  public:
   struct Slot {
     Slot* next = nullptr;
     Key key{};
-    std::uint32_t changed_in : 29 = 0;  // Its last change came before the checkpoint of this number.
+    std::uint32_t changed_in : 29 = 0;  // The number of the first checkpoint that includes the record's last change.
     std::uint32_t written : 1 = 0, unmeasured : 1 = 0, used : 1 = 0;
     Record record;
   };
-  static constexpr std::size_t kIndexBytes = 2 * sizeof(void*);  // For each slot, about.
+  static constexpr std::size_t kIndexBytes = 2 * sizeof(void*);  // Roughly what the index takes for each slot.
 
   Slot* find(Key key) const {
     Slot* slot = chains_[chain_of(key)];
@@ -38,7 +38,7 @@ class SlotIndex {
     }
   }
 
-  // A slot that `find` does not see until it is linked. Other threads may call `find` meanwhile.
+  // Makes a slot that `find` does not see until it is linked, so other threads may call `find` meanwhile.
   Slot& make(Key key, Record record) { return slots_.emplace_back(Slot{.key = key, .record = std::move(record)}); }
 
   void link(Slot& slot) {
@@ -48,10 +48,11 @@ class SlotIndex {
 
   std::deque<Slot>& all() { return slots_; }
 
-  // Only while every slot is linked. The last one takes its place, so that the memory is given back.
+  // All slots must be linked. The last slot moves into the gap, so that memory is given back.
   void erase(Slot& slot) {
     link_to(slot) = slot.next;
-    // Freed now, or a short string that moves here would inherit a buffer that nobody counts.
+    // Free the record now, or a short string that moves here would inherit a buffer that the memory budget does not
+    // count.
     [[maybe_unused]] const Record freed = std::move(slot.record);
     if (&slot != &slots_.back()) {
       link_to(slots_.back()) = &slot;

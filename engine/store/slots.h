@@ -7,7 +7,8 @@
 
 namespace freshet {
 
-// Gives each of several named things a tag of its own for its tables, and remembers which. There can be 256.
+// Assigns table tags to things that the settings name, such as scenarios, and stores the assignment. Each name gets one
+// of 256 slots, and keeps its tables under that slot's tag.
 class Slots {
  public:
   struct Slot {
@@ -16,7 +17,7 @@ class Slots {
   };
 
   Slots(Tables& tables, TableTag record, TableTag group);
-  // Erases the tables of all other names. None of those may be open. Returns whether there were any.
+  // Erases the tables of all other names, none of which may be open. Returns whether there were any such names.
   bool keep_only(const std::set<std::string>& names);
   Slot claim(const std::string& name);
 

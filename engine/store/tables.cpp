@@ -10,7 +10,7 @@
 namespace freshet {
 namespace {
 
-// In bytes, of memory and of copying.
+// What a record costs a checkpoint, in bytes. It serves as a measure of both memory and copying time.
 std::size_t checkpoint_cost(std::optional<std::string_view> value) { return value.value_or("").size() + 160; }
 
 }  // namespace
@@ -23,7 +23,7 @@ Table::Table(Tables& tables, TableTag tag) : tables_(tables), tag_(tag) {
 Table::~Table() {
   tables_.tables_.erase(prefix_of(tag_));
   if (std::ranges::count(tables_.unflushed_, this) == 0) return;
-  // Only when the engine is dropped, and the checkpoint with it.
+  // This happens only when the engine is destroyed during a checkpoint, which is then abandoned.
   tables_.unflushed_.clear();
   tables_.commit_.reset();
 }
@@ -82,7 +82,7 @@ void Tables::set_memory(std::size_t bytes, std::function<std::size_t()> other_re
 }
 
 bool Tables::evict_share(std::size_t budget, bool may_stage) {
-  // A little more than is needed, so that it is not needed again at once.
+  // Evict a little more than is needed, so that the next call does not have to evict again.
   const std::size_t cached = cached_bytes(),
                     excess = cached - budget + std::min(budget / 8, is_bulk_ ? 8 * kMiB : kMiB / 4);
   const double share = static_cast<double>(excess) / static_cast<double>(cached);
@@ -91,13 +91,13 @@ bool Tables::evict_share(std::size_t budget, bool may_stage) {
   return cached_bytes() <= budget;
 }
 
-// `reserve` is for the copies that a checkpoint under way keeps.
+// `reserve` is the extra memory for the copies of records that a running checkpoint keeps.
 void Tables::evict_within(std::size_t budget, std::size_t reserve) {
   if (is_checkpointing()) {
     const bool must_evict = cached_bytes() > budget && !evict_share(budget, false);
     if (!must_evict && kept_bytes_ <= reserve) return;
-    // An evicted record is read again from the store, which must by then have its last commit. Readers should not wait
-    // for the disk too, so a round first lives on the reserve.
+    // An evicted record will be read from the store again, so the checkpoint must be committed first. Readers should
+    // not have to wait for the disk too, so while they cannot be let in, the round uses up the reserve instead.
     if (!lock_.can_admit_readers() && cached_bytes() + kept_bytes_ <= budget + reserve) return;
     lock_.with_readers([&] {
       finish_checkpoint();
@@ -127,7 +127,7 @@ void Tables::fit_memory() {
   evict_within(budget, free / 16);
   const std::size_t cached = cached_bytes();
   measured_ = {resident, cached};
-  const std::size_t growth = free / 8;  // Kept clear for what the caches take in before the next call.
+  const std::size_t growth = free / 8;  // Headroom for what the caches load before the next call.
   spare_bytes_ = std::min(cache_budget_, std::max(free / 16 + cached + growth, free) - cached - growth);
   room_ = static_cast<std::int64_t>(std::min(budget, cached + growth)) - static_cast<std::int64_t>(cached);
 }

@@ -12,8 +12,8 @@
 
 namespace freshet {
 
-// The first one to three bytes of every key. What starts in lower case is the truth; upper case is derived from it and
-// can be rebuilt. No tag is the start of another.
+// The first one to three bytes of every key, which say what table it belongs to. Tables whose tag starts in lower case
+// hold primary data. Those in upper case are derived from it, and can be rebuilt. No tag is a prefix of another.
 enum class TableTag : std::uint32_t {
   kUserIds = 'A',
   kUsersWithLargeRatings = 'B',
@@ -25,7 +25,7 @@ enum class TableTag : std::uint32_t {
   kFieldWeights = 'H',
   kItemTotals = 'I',
   kAudienceSlots = 'J',
-  kAudiences = 'K',  // In slots.
+  kAudiences = 'K',  // Divided into Slots.
   kOrderPairSums = 'L',
   kItemNeighbors = 'N',
   kItemNeighborsQueue = 'O',
@@ -59,7 +59,7 @@ enum class TableTag : std::uint32_t {
   kRecommendationsFeed = 'v',
   kPublisher = 'w',
   kEmbeddingsFeed = 'x',
-  kScenarioFeeds = 'y',        // In slots.
+  kScenarioFeeds = 'y',  // Divided into Slots.
   kAccounts = 'z' << 8 | 'c',  // This one and the next four are OptionalTables.
   kAliases = 'z' << 8 | 'g',
   kBaskets = 'z' << 8 | 'k',
@@ -97,12 +97,12 @@ inline std::string prefix_of(TableTag tag) {
   return bytes;
 }
 
-// A tag of one byte more, for the tables of which there is a set for each of several things.
+// Appends a byte to a tag. This gives each scenario, for example, its own set of tables.
 inline TableTag subtag(TableTag tag, std::uint8_t byte) {
   return static_cast<TableTag>(static_cast<std::uint32_t>(tag) << 8 | byte);
 }
 
-// The tag, then the key with its most significant byte first, so that keys sort as their numbers do.
+// Encodes the tag and then the key in big-endian order, so that stored keys sort as their numbers do.
 template <class Key>
 std::string table_key(TableTag tag, Key key) {
   std::string bytes = prefix_of(tag);
@@ -119,7 +119,7 @@ Key key_from(std::string_view bytes) {
 
 class Tables;
 
-// A part of the engine's state that joins every checkpoint.
+// A part of the engine's state that is written with every checkpoint.
 class Table {
  public:
   Table(Tables& tables, TableTag tag);
@@ -127,17 +127,18 @@ class Table {
   Table& operator=(const Table&) = delete;
   virtual ~Table();
 
-  // A checkpoint begins, and is owed what has changed since the last one, as it is now. The table gives each such
-  // record either to Tables::keep, before it changes again, or to Tables::write, in `flush`.
+  // Called when a checkpoint begins. The records that changed since the last checkpoint become *pending*: this
+  // checkpoint must store them as they are now. The table passes each one either to Tables::write, in `flush`, or to
+  // Tables::keep, if the record is about to change again first.
   virtual void freeze() = 0;
-  // Writes owed records in key order, while the step has room. Returns whether none is left.
+  // Writes pending records in key order, while the step has room. Returns true once none is left.
   virtual bool flush() { return true; }
 
-  // What must stay in memory, and what `evict` can free.
+  // Resident bytes must stay in memory, whereas `evict` can free cached bytes.
   virtual std::size_t resident_bytes() { return 0; }
   virtual std::size_t cached_bytes() { return 0; }
-  // Frees this much on average. Without `may_stage`, only of records that the store has had since before the last
-  // checkpoint.
+  // Frees this many bytes, on average over many calls. Without `may_stage`, it evicts only records that are unchanged
+  // since before the last checkpoint, so nothing has to be written.
   virtual void evict(std::size_t /*bytes*/, bool /*may_stage*/) {}
 
  protected:
@@ -145,17 +146,17 @@ class Table {
   const TableTag tag_;
 };
 
-// All the tables over one store, under one memory budget. For the thread that owns the engine.
+// All the tables of one store, under one memory budget. Only the owner thread may use it, except where noted.
 class Tables {
  public:
   explicit Tables(Store& store) : store_(store) {}
 
   Store& store() const { return store_; }
 
-  // Erases every stored record under the tag without reading it, while no table is open on them.
+  // Erases every stored record under the tag without parsing it. No open table may hold any of those records.
   void discard_stored(TableTag tag);
-  // A checkpoint stores every table's changes, as of its beginning, in one atomic step. The tables may change between
-  // its steps, each of which copies for about a millisecond. A step returns false if it could do nothing.
+  // A checkpoint atomically stores every table as it was when the checkpoint began. The tables may change between its
+  // steps, each of which copies records for about a millisecond. A step returns false if it could do nothing.
   void begin_checkpoint();
   bool checkpoint_step();
   void finish_checkpoint();
@@ -163,43 +164,44 @@ class Tables {
     begin_checkpoint();
     finish_checkpoint();
   }
-  // From the beginning of a checkpoint until Store::wait would return at once.
+  // True from the beginning of a checkpoint until it is durable, which is when Store::wait no longer blocks.
   bool is_checkpointing() const { return commit_ != nullptr || store_.is_committing(); }
 
-  // For the tables: see Table::freeze.
+  // Only tables call these three. `keep` holds a copy of a record until its turn to be written: see Table::freeze.
   void keep(std::string key, std::optional<std::string_view> value);
   void write(const std::string& key, std::optional<std::string_view> value);
   bool step_has_room() const { return step_bytes_ < kBytesPerStep; }
 
-  // What keeps readers on other threads from seeing the tables change.
+  // The lock that keeps readers on other threads from seeing the tables change.
   ReadWriteLock& lock() { return lock_; }
 
-  // Memory goes first to what must stay resident, then to cached records, and what is spare to rows of sums.
-  // `other_resident_bytes` measures what is resident outside the tables.
+  // Memory goes first to what must stay resident, and then to cached records. What is left is spare, and the models use
+  // it to cache their sums. `other_resident_bytes` measures what is resident outside the tables.
   void set_memory(std::size_t bytes, std::function<std::size_t()> other_resident_bytes);
-  // A tighter limit on cached records, and on the spare memory.
+  // Sets a tighter limit on the cached records, and on the spare memory.
   void set_cache_budget(std::size_t bytes) { cache_budget_ = bytes; }
-  // Evicts until the caches fit. References to cached records end here, and nowhere else.
-  // Throws FatalError if what must stay resident does not fit.
+  // Evicts records until the caches fit. This is the only call that invalidates references to cached records. Throws
+  // FatalError if what must stay resident does not fit.
   void trim();
-  // In a bulk round, `trim` takes longer at a time and less in all.
+  // In a bulk round, `trim` evicts more at a time. Its pauses are then longer, but their total is shorter.
   void set_bulk(bool is_bulk) { is_bulk_ = is_bulk; }
-  // For each turn of a long loop over users or items.
+  // Call this in each iteration of a long loop over users or items.
   void trim_now_and_then() {
     if (++turns_ % 256 == 0) trim();
   }
-  // As of the last `trim`.
+  // The memory that was spare at the last `trim`.
   std::size_t spare_bytes() const { return spare_bytes_; }
-  // Whether a record that a worker had to read may stay in memory. Any thread may call it.
+  // Reserves cache memory for a record that `peek` had to read. Returns false if there is none. Any thread may call it.
   bool take_room(std::size_t bytes);
 
-  // Cached records that had to be read from the store, by any thread.
+  // Counts cache misses that were read from the store. Any thread may call it.
   void note_read() { reads_.fetch_add(1, std::memory_order_relaxed); }
   std::uint64_t reads() const { return reads_; }
 
   std::size_t resident_bytes() const;
   std::size_t cached_bytes() const;
-  // Those two as of the last `trim`. Measuring anew takes in what readers have loaded, and so must shut them out.
+  // The resident and cached bytes as of the last `trim`. Measuring them again would adopt the records that readers have
+  // loaded, and so would have to lock the readers out.
   struct Sizes {
     std::size_t resident = 0, cached = 0;
   };
@@ -226,9 +228,9 @@ class Tables {
   bool is_bulk_ = false;
   ReadWriteLock lock_;
 
-  // Of the checkpoint under way.
+  // The remaining members belong to the checkpoint under way.
   std::unique_ptr<Commit> commit_;
-  std::vector<Table*> unflushed_;  // The next one last.
+  std::vector<Table*> unflushed_;  // The next table to flush is at the back.
   std::map<std::string, std::optional<std::string>> kept_;
   std::size_t kept_bytes_ = 0, step_bytes_ = 0;
 };
@@ -239,7 +241,7 @@ class SingleRecord final : public Table {
   SingleRecord(Tables& tables, TableTag tag, std::function<void(ByteWriter&)> write)
       : Table(tables, tag), write_(std::move(write)) {}
 
-  // False, without a call, if the state does not have the record yet.
+  // Returns false, without calling `read`, if the state does not have the record yet.
   bool load(const std::function<void(ByteReader&)>& read) const;
   void freeze() override;
 

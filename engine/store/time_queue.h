@@ -6,7 +6,7 @@
 
 namespace freshet {
 
-// A priority queue in the store, in buckets by time. An entry has a `time`, by which it orders first.
+// A stored priority queue, split into buckets by time. An entry must have a `time`, and must sort by it first.
 template <Plain Entry>
 class TimeQueue {
  public:
@@ -34,7 +34,7 @@ class TimeQueue {
 
   bool has_any_before(Time horizon) const { return !buckets_.empty() && earliest_ < horizon; }
 
-  // Removes and returns the earliest. There must be one.
+  // Removes and returns the earliest entry. The queue must not be empty.
   Entry take() {
     assert(!buckets_.empty());
     std::vector<Entry>& heap = heaps_.edit(*buckets_.begin()).values;
@@ -59,7 +59,7 @@ class TimeQueue {
 
   std::uint64_t bucket_span_;
   CachedTable<std::uint64_t, VectorRecord<Entry>> heaps_;
-  std::set<std::uint64_t> buckets_;  // Those that are not empty.
+  std::set<std::uint64_t> buckets_;  // The buckets that are not empty.
   Time earliest_ = 0;
 };
 

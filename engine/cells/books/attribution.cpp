@@ -5,7 +5,7 @@
 namespace freshet {
 namespace {
 
-// Whether the list has the like of the exposure: from the same source, or with `from_any_source`, from any.
+// Whether the list already has this exposure. Unless `from_any_source` is set, the source must match too.
 bool has_like(const Exposures& list, const Exposure& exposure, bool from_any_source) {
   for (std::size_t at = list.count_until(exposure.time); at > 0; --at) {
     const Exposure old = list[at - 1];
@@ -17,7 +17,7 @@ bool has_like(const Exposures& list, const Exposure& exposure, bool from_any_sou
   return false;
 }
 
-// That of the newest impression which the click can have come from.
+// Returns the list position of the newest impression that the click can have come from, or 0 if there is none.
 std::uint8_t place_behind(const Exposures& impressions, const Exposure& click) {
   for (std::size_t at = impressions.count_until(click.time); at > 0; --at) {
     const Exposure shown = impressions[at - 1];
@@ -63,7 +63,7 @@ void Attribution::count(Customer& customer, const Statement& line, const Booking
 
 bool Attribution::add_impression(Customer& customer, Exposure impression) {
   Exposures& impressions = customer.impressions;
-  // The same impression may have come with the alias alone and with the account.
+  // The same impression may arrive twice, once with only the alias and once with the account. Keep both, but count one.
   impression.is_counted = !has_like(impressions, impression, true);
   if (!impression.is_counted && has_like(impressions, impression, false)) return false;
   if (impressions.size() == Exposures::kMost) {
@@ -87,7 +87,7 @@ bool Attribution::add_click(Customer& customer, Exposure click) {
   return true;
 }
 
-// Something happened to the item's clicks, or to the impressions before them, between these times.
+// Recounts the item's clicks, after its clicks between these times changed, or the impressions that they came from.
 void Attribution::revise_clicks(Customer& customer, std::string_view item, Time from, Time until,
                                 bool impressions_changed) {
   Exposures& clicks = customer.clicks;
@@ -136,13 +136,13 @@ ScenarioId Attribution::credit_for(const Customer& customer, const Statement& li
       if (!product) product = product_of_(line.item);
       if (product_of_(click.item) != product) continue;
     }
-    // Equal times go by the scenario's name, so that the order of arrival decides nothing.
+    // Break ties by the scenario's name, so that the result does not depend on the order of arrival.
     if (!last || totals_.name_of(click.scenario) < totals_.name_of(last->scenario)) last = click;
   }
   return last ? last->scenario : line.keeps_credit ? line.credit : kNoScenario;
 }
 
-// Clicks between these times came or went.
+// Attributes order lines again, after clicks between these times were added, changed or removed.
 void Attribution::revise_credits(Customer& customer, Time from, Time until) {
   for (Statement& line : customer.ledger.statements_from(from)) {
     const Booking& booking = line.booking;
@@ -174,7 +174,7 @@ void Attribution::hand_over_exposures(Customer& giver, Customer& taker, const Ha
     Exposure click = moved.from(handover.to.source);
     if (click.is_counted) count(giver, click, {.clicks = -1});
     revise_clicks(giver, moved.item, click.time, click.time, false);
-    // It looks for its impression again, unless that has expired.
+    // An inferred click is matched with the new owner's impressions, unless its own impression may have expired.
     if (click.is_inferred && earlier_by(kVisit, click.time) >= giver.impressions.forgotten_until)
       click.scenario = kNoScenario;
     experiments_.meet(taker, click);

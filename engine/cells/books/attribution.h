@@ -4,14 +4,15 @@
 
 namespace freshet {
 
-// Decides what a user's impressions, clicks and order lines count for, and keeps the totals in step as they come and
-// go. Each call revises only what lies near the change, with the result of a recount.
+// Attributes each click to an impression, and each order line to the scenario of the last click on its product. It
+// keeps the totals up to date as those events come and go. Each call revises only the events close in time to the
+// change, but gives the same result as a full recount.
 class Attribution {
  public:
-  // Events that carry a list's name count as one click while they are no further apart. An impression lends its
-  // scenario to a click for as long.
+  // Clicks on the same item and scenario count as one while they are at most this far apart. A click without a scenario
+  // takes that of an impression at most this long before it.
   static constexpr Time kVisit = 30 * kMinute;
-  // Equal for the variants of one product.
+  // Returns a key that is equal for all variants of one product.
   using ProductOf = std::function<std::uint64_t(std::string_view item)>;
 
   Attribution(ScenarioTotals& totals, Experiments& experiments, const Time& window, ProductOf product_of)
@@ -20,11 +21,11 @@ class Attribution {
   // Both return false for a duplicate.
   bool add_impression(Customer& customer, Exposure impression);
   bool add_click(Customer& customer, Exposure click);
-  // For Ledger::Rebook: counts the line as it is now, in place of what it was.
+  // The callback for Ledger::Rebook. It subtracts the line's old booking from the totals, and adds its new one.
   void rebook(Customer& customer, Statement& line, const Booking& before);
   void count(Customer& customer, const Statement& line, const Booking& booking, int sign);
   void hand_over_exposures(Customer& giver, Customer& taker, const Handover& handover);
-  // Drops the clicks up to that time. What they earned stays credited.
+  // Drops the clicks up to that time. The purchases that they led to stay credited to their scenarios.
   void forget_clicks(Customer& customer, Time until) const;
 
   ScenarioId credit_for(const Customer& customer, const Statement& line) const;

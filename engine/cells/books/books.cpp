@@ -5,10 +5,10 @@
 namespace freshet {
 namespace {
 
-// For so long, an item sits out that was passed over too often.
+// How long an item is paused for a user who has ignored it too often.
 constexpr Time kRestingTime = 7 * kDay;
 constexpr Time kExpiryBucket = 5 * kMinute;
-// Each check copies the record, so those for impressions come at most so often within their retention.
+// Each expiry check copies the user's record, so impressions are checked at most this often in a retention period.
 constexpr Time kChecksPerRetention = 16;
 
 Time later_by(Time span, Time time) { return time > INT64_MAX - span ? INT64_MAX : time + span; }
@@ -41,7 +41,7 @@ void Books::configure(const Scenarios& scenarios) {
   experiments_.configure(scenarios, settings_.experiment_starts, std::max(clock_.newest(), newest_exposure_));
 }
 
-// An impression must outlast the rest that it helps to begin, and a duplicate that comes late.
+// An impression must be kept until the pause that it helped to start is over, and long enough to spot a late duplicate.
 Time Books::impression_retention() const {
   const Time wanted = 2 * std::max(kRestingTime, settings_.attribution_window);
   return settings_.window == 0 ? wanted : std::min(wanted, settings_.window);
@@ -95,7 +95,7 @@ void Books::add_statement(Customer& customer, Statement statement, PurchaseChang
 PurchaseChanges Books::state(const OwnedEvent& owned) {
   PurchaseChanges changes;
   Customer& customer = customers_.edit(owned.owner.key);
-  // Whether a refund still finds its order must not depend on how far the expiry has come.
+  // Expire the user's orders now, so that whether a refund finds its order does not depend on how far expiry has got.
   forget_expired_orders(customer, changes);
   customer.name = owned.owner.name;
   add_statement(customer, Statement::of(owned), changes);
@@ -142,7 +142,8 @@ bool Books::hand_over(const Handover& handover, PurchaseChanges& of_giver, Purch
   return true;
 }
 
-// What is left is settled again without a change to the totals, which hold all that the lines have earned so far.
+// Drops the statements up to that time, and settles the rest again. The totals are left alone, since they must keep all
+// that the lines have earned so far.
 void Books::forget_statements(Customer& customer, Time until, PurchaseChanges& changes) {
   Ledger& ledger = customer.ledger;
   if (ledger.statements().empty() || ledger.statements().front().time > until) return;
@@ -168,7 +169,7 @@ PurchaseChanges Books::erase(const NameDigest& user, Time until) {
   return changes;
 }
 
-// After every change to the record.
+// Schedules the record's next expiry check. Call it after every change to the record.
 void Books::schedule(const NameDigest& user, Customer& customer) {
   if (customer.empty()) {
     customer = {};
@@ -203,7 +204,7 @@ std::pair<std::string, PurchaseChanges> Books::expire_one() {
     customer.impressions.erase_if([horizon](const Exposure& impression) { return impression.time < horizon; });
     customer.impressions.forgotten_until = std::max(customer.impressions.forgotten_until, horizon);
   }
-  // No impression can come any longer that would give these clicks a scenario.
+  // Drop old clicks without a scenario, since an impression that would give them one is no longer accepted.
   customer.clicks.erase_if([horizon](const Exposure& click) { return click.time < horizon && is_unexplained(click); });
   if (orders_expire()) attribution_.forget_clicks(customer, earlier_by(settings_.window + 1, clock_.newest()));
   forget_expired_orders(customer, changed.second);
@@ -278,7 +279,7 @@ void Books::export_events(const NameDigest& user, std::vector<Event>& events) co
                       .scenario = totals_.name_of(shown.scenario),
                       .position = shown.place});
   }
-  // A click is an interaction's, and stands by itself only if the cell holds that no longer.
+  // A click is exported as part of its interaction. It becomes an event of its own only if the cell no longer has that.
   for (std::size_t at = 0; at < customer.clicks.size(); ++at) {
     const Exposure click = customer.clicks[at];
     const auto found = interactions.find({click.time, std::string(click.item)});

@@ -8,7 +8,7 @@
 
 namespace freshet {
 
-// How a user's purchases that stand have changed, for their cells to follow.
+// How a user's unreturned purchases have changed, so that their cells can be updated to match.
 struct PurchaseChanges {
   struct Added {
     std::string item;
@@ -16,12 +16,12 @@ struct PurchaseChanges {
     std::uint64_t basket = 0;
   };
   std::vector<Added> added;
-  std::vector<std::string> revised;  // Items whose lines must be looked at again.
+  std::vector<std::string> revised;  // The items whose lines must be read from the ledger again.
 };
 
-// The books: each user's impressions, clicks and orders, and the report that follows from them. A `delete` or a
-// `delete_item` changes lists and not the books, since the sale was made. Users go by the digest of their name. Any
-// thread may make const calls while the owner changes nothing.
+// The bookkeeping behind the revenue report: each user's impressions, clicks and orders, and the totals that follow
+// from them. A `delete` or a `delete_item` changes lists but not the books, since the sale was still made. Users are
+// keyed by the digest of their name. Any thread may call the const methods while the owner thread is not writing.
 class Books {
  public:
   Books(const EngineSettings& settings, const EventClock& clock, Tables& tables, bool rebuilding,
@@ -31,45 +31,46 @@ class Books {
   struct Noted {
     bool is_new = false;
     bool may_change_arm = false;
-    std::optional<ListPlace> shown, clicked;  // What it adds to the impressions, and to the clicks on them.
+    // The impression, and the click on one, that the event adds for the models.
+    std::optional<ListPlace> shown, clicked;
   };
-  // An impression, or an interaction that may be a click on a list.
+  // Records an impression, or an interaction that may be a click on a list.
   Noted note_exposure(const OwnedEvent& owned);
-  // A purchase, a return, or the withdrawal of a line.
+  // Records a purchase, a return, or the withdrawal of an order line.
   PurchaseChanges state(const OwnedEvent& owned);
-  // Returns whether the giver had anything to give.
+  // Moves an alias's events to another owner after a login. Returns whether there were any to move.
   bool hand_over(const Handover& handover, PurchaseChanges& of_giver, PurchaseChanges& of_taker);
-  // The totals keep what these events have earned.
+  // Erases the user's events up to that time. The anonymous totals keep what those events have earned.
   PurchaseChanges erase(const NameDigest& user, Time until);
 
   bool needs_expiry() const { return expiry_.has_any_before(clock_.newest()); }
-  // These two give the name of a user whose purchases changed.
+  // These two return the user's name, and how that user's purchases changed.
   std::pair<std::string, PurchaseChanges> expire_one();
-  // For each of `all_users`, after a change of the settings.
+  // After a change of the settings, call it for each of `all_users`.
   std::pair<std::string, PurchaseChanges> rebuild(const NameDigest& user, bool keeps_orders);
   std::vector<NameDigest> all_users() const;
 
   const Customer& of(const NameDigest& user) { return customers_.get(user); }
   const Customer& peek(const NameDigest& user, Customer& scratch) const { return customers_.peek(user, scratch); }
-  // kNoScenario if no event or setting has named it.
+  // Returns kNoScenario if no event or setting has named the scenario.
   ScenarioId number_of(std::string_view scenario) const { return totals_.number_of(scenario); }
-  // Since it was opened: impressions that were too old to tell from duplicates.
+  // Counts the impressions since the state was opened that were too old to be told from duplicates.
   std::uint64_t too_late() const { return too_late_; }
-  // The items that the scenario has shown the user this often without a click, and that now sit out.
+  // The items that are paused for the user, because the scenario has shown them `after` times without a click.
   std::vector<std::string> resting(const NameDigest& user, std::string_view scenario, std::size_t after) const;
-  // Null unless the user has met the experiment.
+  // Returns null unless the user has been exposed to the experiment.
   const std::string* arm_of(const NameDigest& user, const std::string& experiment) const;
-  // Adds the user's orders, impressions and clicks to the events of their cells.
+  // Adds the user's orders, impressions and clicks to `events`, which must already hold the events of their cells.
   void export_events(const NameDigest& user, std::vector<Event>& events) const;
   Outcomes outcomes(const Scenarios& scenarios, bool by_day) const;
-  // Those of the report that have no rate.
+  // The currencies in the report that have no exchange rate.
   std::vector<Currency> currencies_apart() const;
   void verify(std::vector<std::string>& differences) const;
 
  private:
   struct Check {
-    Time time = 0;             // It is due once the clock has passed this.
-    std::uint64_t serial = 0;  // Orders equal times, since no result may depend on the order of digests.
+    Time time = 0;  // The check is due once the clock has passed this time.
+    std::uint64_t serial = 0;  // Breaks ties, since no result may depend on the order of digests.
     NameDigest user;
     auto operator<=>(const Check&) const = default;
   };

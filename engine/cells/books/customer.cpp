@@ -48,7 +48,7 @@ void Customer::read(ByteReader& in) {
 }
 
 std::size_t Customer::heap_size() const {
-  constexpr std::size_t kTallyBytes = 112;  // With its tree node.
+  constexpr std::size_t kTallyBytes = 112;  // This includes the map's node.
   std::size_t bytes = heap_bytes(name) + impressions.heap_size() + clicks.heap_size() + ledger.heap_size() +
                       heap_bytes(meetings) + heap_bytes(enrolments);
   for (const Enrolment& enrolment : enrolments) bytes += enrolment.tallies.size() * kTallyBytes;

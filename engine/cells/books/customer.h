@@ -4,9 +4,9 @@
 
 namespace freshet {
 
-// Sums that name nobody. It is stored as its bytes, and money has no overflow.
+// Anonymous sums for the report. A tally is stored as its raw bytes.
 struct Tally {
-  __int128 revenue = 0;  // As Money.
+  __int128 revenue = 0;  // In the units of Money, but wide enough never to overflow.
   std::int64_t impressions = 0, clicks = 0, purchases = 0, users = 0;
 
   static Tally of(const Booking& booking, int sign) {
@@ -21,28 +21,28 @@ struct Tally {
   std::size_t heap_size() const { return 0; }
 };
 
-// Impressions and clicks lie under no currency.
+// Impressions and clicks are counted under the empty currency.
 using Tallies = std::map<Currency, Tally>;
 void write_tallies(const Tallies& tallies, ByteWriter& out);
 Tallies read_tallies(ByteReader& in);
 
-// The first time that a user met an experiment, among the events of one source. It outlasts the impression.
+// A user's first exposure to an experiment, among the events of one Source. It is kept after the impression expires.
 struct Meeting {
   Time time = 0;
   Source source = kOwnSource;
   std::uint32_t experiment = 0, arm = kNoScenario;
 };
 
-// A user's part in an experiment.
+// A user's membership of an experiment: the exposure that fixed their arm, and their totals since then.
 struct Enrolment {
   Meeting first;
   Tallies tallies;
 };
 
-// All that the books hold of one user.
+// All that the books hold about one user.
 struct Customer {
-  std::string name;            // Only while the ledger has statements, since their expiry can change the user's cells.
-  Time expiry_check = kNever;  // The time under which the expiry queue has this record.
+  std::string name;  // Kept only while the ledger has statements, since their expiry can change the user's cells.
+  Time expiry_check = kNever;  // The time of this record's entry in the expiry queue.
   Exposures impressions, clicks;
   Ledger ledger;
   std::vector<Meeting> meetings;

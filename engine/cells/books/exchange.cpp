@@ -13,7 +13,7 @@ Exchange::Exchange(const ExchangeRates& rates, const Tallies& sales) : rates_(ra
   std::int64_t most = INT64_MIN;
   for (const auto& [currency, tally] : sales) {
     if (rates.contains(currency) || (!currency.is_given() && tally.revenue == 0)) continue;
-    // Nothing says that amounts without a currency are in any of those that are named.
+    // Amounts without a currency may be in any currency, so the report cannot adopt one of the named ones.
     if (!currency.is_given()) return;
     if (tally.purchases > most) own_ = currency;
     most = std::max(most, tally.purchases);

@@ -5,15 +5,15 @@
 
 namespace freshet {
 
-// Turns amounts into the report's currency. The books keep each currency apart, so a new rate needs no replay.
+// Converts amounts into the report's currency. The books sum each currency separately, so a new rate needs no replay.
 class Exchange {
  public:
-  // `sales` are all that the report holds.
+  // `sales` must hold all the sales in the report, since they can decide its currency.
   Exchange(const ExchangeRates& rates, const Tallies& sales);
 
-  // None if the amounts name none.
+  // The currency is empty if the amounts name none.
   Currency report_currency() const { return own_; }
-  // Nothing for a currency that must be reported apart.
+  // Returns nothing for a currency without a rate, which must be reported separately.
   std::optional<double> rate_of(Currency currency) const;
   Outcome outcome_of(Currency currency, const Tally& tally) const;
   Outcome outcome_of(const Tallies& tallies) const;

@@ -14,7 +14,7 @@ auto enrolment_in(Enrolments& enrolments, std::uint32_t experiment) {
   return std::ranges::find(enrolments, experiment, [](const Enrolment& each) { return each.first.experiment; });
 }
 
-// Adds the lines that were placed from one time until just before another.
+// Adds the order lines that were placed in [from, until).
 void add_lines_between(const Ledger& ledger, Time from, Time until, int sign, Tallies& tallies) {
   for (const Statement& line : ledger.statements_from(from)) {
     if (line.booking.is_line && line.booking.placed_at >= from && line.booking.placed_at < until)
@@ -102,7 +102,7 @@ void Experiments::configure(const Scenarios& scenarios, const std::map<std::stri
   }
 }
 
-// Equal times go by the arm's name, so that the order of arrival decides nothing.
+// Ties are broken by the arm's name, so that the result does not depend on the order of arrival.
 bool Experiments::is_earlier(const Meeting& left, const Meeting& right) const {
   if (left.time != right.time) return left.time < right.time;
   return totals_.name_of(static_cast<ScenarioId>(left.arm)) < totals_.name_of(static_cast<ScenarioId>(right.arm));
@@ -120,7 +120,7 @@ bool Experiments::meet(Customer& customer, const Exposure& exposure) {
 bool Experiments::meet(Customer& customer, Running& running, const Meeting& meeting) {
   const auto enrolment = enrolment_in(customer.enrolments, running.number);
   const bool is_first = enrolment == customer.enrolments.end() || is_earlier(meeting, enrolment->first);
-  // A later meeting matters only if the first one can be handed on without it.
+  // A later exposure matters only if a login could move the first one to another user and leave this one behind.
   if (!is_first && (enrolment->first.source == kOwnSource || enrolment->first.source == meeting.source)) return false;
   const auto known = std::ranges::find_if(customer.meetings, [&meeting](const Meeting& old) {
     return old.experiment == meeting.experiment && old.source == meeting.source;
@@ -134,7 +134,7 @@ bool Experiments::meet(Customer& customer, Running& running, const Meeting& meet
   return is_first;
 }
 
-// Moves the user to the meeting's arm, with what they have bought since.
+// Moves the user to the arm of this exposure, together with what they have bought since it.
 void Experiments::enrol(Customer& customer, Running& running, const Meeting& first) {
   auto enrolment = enrolment_in(customer.enrolments, running.number);
   if (enrolment == customer.enrolments.end()) {
@@ -152,7 +152,7 @@ void Experiments::add(Customer& customer, Running& running, Currency currency, c
   const auto enrolment = enrolment_in(customer.enrolments, running.number);
   if (enrolment == customer.enrolments.end()) return;
   Arm& arm = running.arms.at(enrolment->first.arm);
-  // Most are impressions, which no square depends on.
+  // Most updates are impressions, which affect no sum of squares.
   if (more == Tally{.impressions = more.impressions}) {
     arm.tallies[currency].add(more);
     return enrolment->tallies[currency].add(more);
@@ -191,7 +191,7 @@ void Experiments::close_handover(Customer& giver, Customer& taker, const Handove
   for (auto& [name, running] : running_) {
     const auto enrolment = enrolment_in(giver.enrolments, running.number);
     if (enrolment == giver.enrolments.end()) continue;
-    // The user leaves, and is enrolled again by whatever they have left.
+    // Take the giver out of the experiment, and enrol them again from the exposures that they have left.
     Tallies tallies = std::move(enrolment->tallies);
     running.arms.at(enrolment->first.arm).add(tallies, -1);
     add_lines_between(giver.ledger, enrolment->first.time, INT64_MAX, -1, tallies);
@@ -205,7 +205,7 @@ void Experiments::close_handover(Customer& giver, Customer& taker, const Handove
           meet(giver, running, {each.time, each.source, running.number, each.scenario});
       }
     }
-    // What was counted of events that have expired follows the last meeting.
+    // The totals of expired events stay with the giver if they are still enrolled, and otherwise go to the taker.
     const bool stays = enrolment_in(giver.enrolments, running.number) != giver.enrolments.end();
     for (const auto& [currency, tally] : tallies) add(stays ? giver : taker, running, currency, tally);
   }

@@ -4,28 +4,29 @@
 
 namespace freshet {
 
-// The running experiments. A user is one draw: they belong to the arm that they met first, and from that moment all
-// that they buy counts for it, credited to a list or not.
+// The running A/B experiments. The unit of analysis is the user, who belongs to the first arm that they were exposed
+// to. From then on all their purchases count for that arm, whether or not they are attributed to a list.
 class Experiments {
  public:
   Experiments(ScenarioTotals& totals, Tables& tables);
 
-  // One whose arms have changed starts anew, and counts the events after `now`, or after the start that was agreed.
+  // An experiment whose arms have changed starts again. It counts the events after its time in `agreed_starts`, or
+  // after `now` if it has none there.
   void configure(const Scenarios& scenarios, const std::map<std::string, Time>& agreed_starts, Time now);
 
-  // Takes note of an impression or a click. Returns whether the user's first meeting with some experiment changed.
+  // Records an impression or a click. Returns whether the user's first exposure to some experiment changed.
   bool meet(Customer& customer, const Exposure& exposure);
-  // Impressions and clicks, after `meet`.
+  // Counts an impression or a click. Call `note_exposure` first.
   void count(Customer& customer, const Exposure& exposure, const Tally& more);
   void count_sale(Customer& customer, Currency currency, const Booking& booking, int sign);
 
-  // A handover begins with `give_meetings`, so that the taker counts what they are given next. It ends
-  // with `close_handover`, when the giver's events are gone.
+  // Call `give_arm_exposures` at the start of a handover, so that the taker is enrolled before the events arrive. Call
+  // `close_handover` at its end, when the giver's events are gone.
   void give_meetings(const Customer& giver, Customer& taker, const Handover& handover);
   void close_handover(Customer& giver, Customer& taker, const Handover& handover);
   void forget_ended(Customer& customer) const;
 
-  // Null unless the user has met the experiment.
+  // Returns null unless the user has been exposed to the experiment.
   const std::string* arm_of(const Customer& customer, const std::string& experiment) const;
   void add_sales_to(Tallies& sales) const;
   void report(const Exchange& exchange, Outcomes& outcomes) const;
@@ -33,7 +34,8 @@ class Experiments {
  private:
   struct Arm {
     Tallies tallies;
-    // Sums over the users, of their own totals squared. For money, in hundredths, it is each two currencies' product.
+    // Sums of each user's squared totals, for the variance. Revenue is in hundredths, and has a sum of products for
+    // each pair of currencies, so that exchange rates can be applied later.
     unsigned __int128 purchase_squares = 0, click_squares = 0;
     std::map<std::pair<Currency, Currency>, unsigned __int128> revenue_products;
 
@@ -43,7 +45,7 @@ class Experiments {
     std::string definition;
     std::uint32_t number = 0;
     Time after = kNever;
-    std::map<std::uint32_t, Arm> arms;  // By scenario.
+    std::map<std::uint32_t, Arm> arms;  // Keyed by scenario.
 
     bool counts(const Exposure& exposure) const { return exposure.time > after && arms.contains(exposure.scenario); }
   };

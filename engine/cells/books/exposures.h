@@ -15,20 +15,21 @@ struct Exposure {
   std::string_view item;
   ScenarioId scenario = kNoScenario;
   Source source = kOwnSource;
-  bool is_inferred = false;  // A click that named no scenario. It has that of its impression, if there is one.
+  bool is_inferred = false;  // Set for a click that named no scenario. It takes that of its impression, if any.
   bool is_counted = false;
-  std::uint8_t place = 0;  // From 1 to kLastPlace; 0 if it is not known. A click has its impression's.
+  // The position in the list, from 1 to kLastPlace, or 0 if unknown. A click has that of its impression.
+  std::uint8_t place = 0;
 };
 
-// One user's impressions, or their clicks, by time and then arrival. Items go by name, so that none of them stays in
-// the catalogue for an impression's sake.
+// One user's impressions, or their clicks, sorted by time and then by arrival. Items are held by name and not by id, so
+// that an impression does not keep an item in the catalogue.
 class Exposures {
  public:
-  // Only a robot has so many.
+  // Only a bot reaches this limit.
   static constexpr std::size_t kMost = 20'000;
 
   std::size_t size() const { return entries_.size(); }
-  Exposure operator[](std::size_t at) const;  // Its item lasts until the next `add` or `erase_if`.
+  Exposure operator[](std::size_t at) const;  // The result's `item` is valid until the next `add` or `erase_if`.
   std::size_t count_until(Time time) const;
   std::size_t count_before(Time time) const { return time == kNever ? 0 : count_until(time - 1); }
 
@@ -40,7 +41,7 @@ class Exposures {
   void read(ByteReader& in);
   std::size_t heap_size() const { return heap_bytes(entries_) + heap_bytes(names_); }
 
-  // Earlier ones were dropped, so a duplicate of one cannot be told.
+  // Exposures before this time have been dropped, so their duplicates can no longer be recognised.
   Time forgotten_until = kNever;
 
  private:
@@ -49,7 +50,7 @@ class Exposures {
     Source source;
     std::uint32_t name_at;
     ScenarioId scenario;
-    std::uint8_t name_last;  // Its size, less one.
+    std::uint8_t name_last;  // The length of the name minus one, so that 256 fits.
     std::uint8_t is_inferred : 1, is_counted : 1, place : 6;
   };
 

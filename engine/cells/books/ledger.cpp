@@ -43,7 +43,8 @@ bool Ledger::is_duplicate(const Statement& statement) const {
   const auto first = std::ranges::lower_bound(statements_, statement.time, {}, &Statement::time);
   for (auto old = std::ranges::upper_bound(statements_, statement.time, {}, &Statement::time); old != first;) {
     --old;
-    // Where there are no times, a purchase after the return of its like is a new one.
+    // In a log without times, a purchase that follows a return of the same item is a new one, and so is the next
+    // return.
     if (statement.order == Statement::kNone && old->item == statement.item && old->kind != statement.kind) return false;
     if (old->source != statement.source || old->identity() != identity) continue;
     return std::tie(old->kind, old->item, old->quantity, old->value, old->currency) ==
@@ -94,7 +95,7 @@ std::vector<Statement> Ledger::take(const std::function<bool(const Statement&)>&
     if (line.booking.is_line && line.keeps_credit) credits[line.identity()] = line.credit;
   }
   for (Statement& statement : kept) {
-    // A line that loses its booked statement goes on in another.
+    // If a line's booked statement was removed, another statement of that line inherits its credit.
     if (!credits.empty() && !statement.booking.is_line && credits.contains(statement.identity())) {
       statement.credit = credits.at(statement.identity());
       statement.keeps_credit = true;

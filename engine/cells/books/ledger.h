@@ -8,30 +8,30 @@
 
 namespace freshet {
 
-// All that has been said about one user's orders. The lines follow from the statements alone, so they do not depend on
-// the order of arrival, and each is booked on the statement that decides it.
+// All the statements about one user's orders. The order lines are derived from the statements alone, so they do not
+// depend on the order of arrival. Each line's Booking is held by the statement that decides what the line says.
 class Ledger {
  public:
-  // Told of each statement whose booking has changed.
+  // Called for each statement whose booking has changed.
   using Rebook = std::function<void(Statement& statement, const Booking& before)>;
   enum class Addition : std::uint8_t {
     kDuplicate,
-    kNewLine,   // It is booked, and touches no other.
-    kUnsettled  // Call `settle`.
+    kNewLine,  // The statement is booked, and affects no other line.
+    kUnsettled  // The caller must call `settle`.
   };
 
-  std::span<const Statement> statements() const { return statements_; }  // By time, then arrival.
-  // Among them are all lines that were placed from then on. Only their credit may be changed.
+  std::span<const Statement> statements() const { return statements_; }  // Sorted by time, and then by arrival.
+  // The statements from that time on, which include all lines placed since then. Callers may change only their credit.
   std::span<Statement> statements_from(Time time);
   std::span<const Statement> statements_from(Time time) const;
-  // The lines of the item that stand.
+  // The item's order lines that have not been returned in full.
   std::vector<const Statement*> standing(std::string_view item) const;
 
   Addition add(Statement statement, const Rebook& rebook);
-  // Removes and returns those that pass the test, still booked as they were. Call `settle` next.
+  // Removes and returns the statements that pass the test, with their bookings unchanged. Call `settle` next.
   std::vector<Statement> take(const std::function<bool(const Statement&)>& test);
   void settle(bool orders_expire, const Rebook& rebook);
-  // For a migration, in order of time.
+  // Adds a statement without settling it, for migrations. The calls must be in order of time.
   void append(Statement statement);
 
   void write(ByteWriter& out) const;
@@ -39,9 +39,10 @@ class Ledger {
   std::size_t heap_size() const;
 
  private:
-  // Spares a long ledger the searches that would find nothing.
+  // Lets a long ledger skip the searches that would find nothing.
   struct Index {
-    boost::unordered_flat_set<std::uint64_t> hashes;  // Of identities, of items, and of the orders that returns name.
+    // The hashes of the statements' identities, of their items, and of the orders that returns refer to.
+    boost::unordered_flat_set<std::uint64_t> hashes;
     Time newest_return = kNever;
 
     void add(const Statement& statement);

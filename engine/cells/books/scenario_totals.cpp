@@ -3,7 +3,7 @@
 namespace freshet {
 namespace {
 
-// Events can name any scenario. Beyond so many names, the others count as one.
+// Events can name any scenario. To bound the memory, names beyond this many are counted together as "(other)".
 constexpr std::size_t kMostScenarioNames = 1000;
 
 std::uint64_t day_key(Currency currency, ScenarioId scenario, Time time) {

@@ -5,13 +5,13 @@
 
 namespace freshet {
 
-// What each scenario has earned, in all, by day and by place. The totals name nobody, and outlast erasure and the
-// window.
+// What each scenario has earned: in total, by day, and by position in the list. The totals are anonymous, so they are
+// kept through erasure and expiry.
 class ScenarioTotals {
  public:
   explicit ScenarioTotals(Tables& tables);
 
-  // Numbers the scenario if it is new.
+  // Returns the scenario's id, and assigns one if the scenario is new.
   ScenarioId intern(const std::string& scenario, bool is_configured);
   ScenarioId number_of(std::string_view scenario) const {
     const auto found = numbers_.find(scenario);
@@ -30,10 +30,10 @@ class ScenarioTotals {
     std::int64_t impressions = 0, clicks = 0;
   };
 
-  CachedTable<std::uint64_t, Tally> days_;  // By currency, scenario and day.
+  CachedTable<std::uint64_t, Tally> days_;  // Keyed by currency, scenario and day.
   SingleRecord record_, places_record_;
-  std::vector<std::vector<PlaceTally>> places_;                    // By scenario and place.
-  std::vector<std::pair<std::string, Tallies>> scenarios_ = {{}};  // By number.
+  std::vector<std::vector<PlaceTally>> places_;  // Indexed by scenario and position.
+  std::vector<std::pair<std::string, Tallies>> scenarios_ = {{}};  // Indexed by ScenarioId.
   std::map<std::string, ScenarioId, std::less<>> numbers_;
 };
 

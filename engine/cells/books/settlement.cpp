@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kNoLine = SIZE_MAX;
 
-// Of a purchase or a return.
+// The working state of one line of a purchase or a return.
 struct OpenLine {
   const Statement* deciding = nullptr;
   std::size_t former = kNoLine;
@@ -21,7 +21,8 @@ struct OpenLine {
   std::size_t before_in_order = kNoLine, before_of_item = kNoLine;
 };
 
-// The part of the amount that lies between two marks out of `whole`. Parts that follow each other add up exactly.
+// Returns the part of the amount from `from` / `whole` to `to` / `whole`. Consecutive parts add up with no rounding
+// error.
 Money part_of(Money amount, __int128 from, __int128 to, __int128 whole) {
   const auto until = [=](__int128 mark) {
     return static_cast<Money>(
@@ -83,7 +84,7 @@ class Settlement {
         withdrawals[statement.line_identity()] = &statement;
         continue;
       }
-      // In a log without times and orders, only the ledger can tell a duplicate, as it arrives.
+      // A statement with no order, time or line id is always a line of its own. Ledger::add has dropped its duplicates.
       const bool is_apart = statement.order == Statement::kNone && statement.line == Statement::kNone;
       const std::size_t place =
           is_apart ? lines_.size() : by_identity.try_emplace(statement.identity(), lines_.size()).first->second;
@@ -108,7 +109,7 @@ class Settlement {
     line.worth_left = purchase.value;
   }
 
-  // Newest first.
+  // Collects in `found_` the lines that the return may take from, newest first.
   void find_lines_for(const Statement& returned) {
     found_.clear();
     const std::size_t in_order = returned.names_order() ? last_in(last_in_order_, returned.order) : kNoLine;
@@ -119,7 +120,7 @@ class Settlement {
     for (std::size_t at = last_in(last_of_item_, stable_hash(returned.item)); at != kNoLine;
          at = lines_[at].before_of_item) {
       if (lines_[at].units_left == 0) continue;
-      // Without a quantity, it takes what one order has of the item.
+      // A return without a quantity takes the item's units from just one order, the newest.
       const std::uint64_t order = lines_[at].deciding->order;
       if (returned.units() > 0 || found_.empty() || (order != Statement::kNone && order == found_[0]->deciding->order))
         found_.push_back(&lines_[at]);
@@ -144,12 +145,12 @@ class Settlement {
       taken_.push_back({line, here, part_of(line->deciding->value, gone, gone + here, line->units)});
       units += here;
     }
-    // The money for units that were never bought is not taken from those that were.
+    // If more units are returned than were bought, the refund for the extra units is ignored.
     if (has_value) share_out(returned.units() > 0 ? part_of(returned.value, 0, units, wanted) : returned.value);
     take();
   }
 
-  // A refund of less than the order is worth is money alone, such as a discount after the sale.
+  // A refund of less than the order is worth takes back only money and no units, like a discount after the sale.
   void take_from_order(Money value) {
     __int128 worth = 0;
     for (const OpenLine* line : found_) worth += line->worth_left;
@@ -160,7 +161,7 @@ class Settlement {
     take();
   }
 
-  // Makes the shares add up to the value, in the same proportions.
+  // Scales the shares so that they add up to the value.
   void share_out(Money value) {
     __int128 whole = 0, mark = 0;
     for (const Taken& each : taken_) whole += each.share;
@@ -180,7 +181,7 @@ class Settlement {
 
   const std::span<const Statement> statements_;
   const bool orders_expire_;
-  std::vector<OpenLine> lines_;  // By their earliest statement.
+  std::vector<OpenLine> lines_;  // In the order of their earliest statements.
   Chains last_in_order_, last_of_item_;
   std::vector<OpenLine*> found_;
   std::vector<Taken> taken_;

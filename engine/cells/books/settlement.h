@@ -8,11 +8,12 @@ namespace freshet {
 
 struct SettledStatement {
   Booking booking;
-  std::size_t former = 0;  // Of a line: the statement that has been its booked one until now, or else itself.
+  std::size_t former = 0;  // For a line, the index of the statement that held its booking until now, or else its own.
 };
 
-// Works out one user's lines from their statements, which are in order of time: docs/events.md has the rules. With
-// `orders_expire`, an order that is not there may have been, so a return that names it takes nothing from another.
+// Works out one user's order lines from their statements, which must be in order of time. docs/events.md has the rules.
+// With `orders_expire`, a return that names an unknown order takes nothing from other orders, since its own order may
+// have expired.
 std::vector<SettledStatement> settle_statements(std::span<const Statement> statements, bool orders_expire);
 
 }  // namespace freshet

@@ -5,10 +5,10 @@
 namespace freshet {
 namespace {
 
-// Some dozens of lists. Older ones say little that the user's cells do not, and each costs as much as a new one.
+// This covers some dozens of lists. Older ones add little to the user's cells, and cost as much as recent ones.
 constexpr std::size_t kMostRecentShowings = 400;
 
-// The newest impression that the click can have come from, leaving out one.
+// Returns the index of the newest impression that the click can have come from, ignoring the one at `left_out`.
 std::optional<std::size_t> impression_behind(const Exposures& impressions, const Exposure& click,
                                              std::size_t left_out = SIZE_MAX) {
   for (std::size_t at = impressions.count_until(click.time); at > 0; --at) {
@@ -21,7 +21,7 @@ std::optional<std::size_t> impression_behind(const Exposures& impressions, const
   return std::nullopt;
 }
 
-// The clicks on the impression's item from its time until that one.
+// Counts the clicks on the impression's item and scenario, from the impression's time up to `until`.
 std::size_t count_clicks_on(const Exposures& clicks, const Exposure& shown, Time until) {
   std::size_t count = 0;
   for (std::size_t at = clicks.count_before(shown.time), end = clicks.count_until(until); at < end; ++at)
@@ -29,10 +29,10 @@ std::size_t count_clicks_on(const Exposures& clicks, const Exposure& shown, Time
   return count;
 }
 
-// Calls `visit` with the place of each impression in that one's list.
+// Calls `visit` with the index of each impression in the same list as `shown`.
 template <class Visit>
 void for_each_in_list(const Exposures& impressions, const Exposure& shown, const Visit& visit) {
-  // In a log without times, all of a user's impressions are one list, which must not cost a search each.
+  // In a log without times, all of a user's impressions form one list, so the search through it must be bounded.
   const std::size_t end = impressions.count_until(shown.time);
   for (std::size_t at = std::max(impressions.count_before(shown.time), end - std::min(end, kMostRecentShowings));
        at < end; ++at) {

@@ -11,7 +11,8 @@
 namespace freshet {
 namespace {
 
-// Only the hash of an order's or a line's name is kept, so an export spells the hash, and reads back as the same.
+// Only the hash of an order's or a line's id is stored. An export writes it with this prefix, so that reading the
+// export back gives the same hash.
 constexpr std::string_view kHashPrefix = "hash:";
 
 std::uint64_t hash_of_name(std::string_view name) {

@@ -3,7 +3,7 @@
 namespace freshet {
 namespace {
 
-// An erasure counts as this much later than its time, so that no event from a fast clock outlives it.
+// An erasure reaches this far past its own time, so that it also covers events from a clock that ran fast.
 constexpr Time kErasureSlack = kHour;
 
 }  // namespace
@@ -12,7 +12,8 @@ Owner Identity::owner_of(const Owner& named, Time time) {
   if (!named.is_alias()) return named;
   const std::optional<Logins::Claim> claim = logins_.claim_on(named.key, time);
   if (!claim) return named;
-  // The erasure of one account spares what another owned by then. What the alias itself owned then stays erased.
+  // Erasing one account spares the alias's events that another account owned by then. Events that the alias itself
+  // owned then stay erased, so a later login must not claim them.
   const Time erased_until = cells_.entry_of(named.key).erased_until;
   if (time < logins_.of(named.key).erased_until || (time < erased_until && claim->login > erased_until - kErasureSlack))
     return named;
@@ -34,7 +35,7 @@ void Identity::log_in(const Owner& account, const std::string& alias, Time time)
   for (const Handover& handover : logins_.add(visitor, alias_is_erased, account, is_erased, time))
     interactions_.hand_over(handover);
   expiry_.schedule_logins(visitor.key, time);
-  // The erasure would have reached the alias, had it known of this login.
+  // The account was erased before this login arrived. Erase the alias too, as the erasure would have if it had known.
   if (const Time until = std::max(erased_until, time + Logins::kReach + 1);
       is_erased && until > cells_.entry_of(visitor.key).erased_until)
     erase(visitor.key, until);
@@ -53,7 +54,8 @@ void Identity::erase(const NameDigest& user, Time until) {
 void Identity::erase_alias_of(const Owner& account, const NameDigest& alias, Time until) {
   const Time last_login = logins_.erase_logins(alias, account.key, until);
   if (last_login == kNever) return;
-  // A login within the slack claims events beyond it, which go too. A log without times has no slack.
+  // A login in the hour after the erasure claims events beyond that hour, so erase those too. A log without times has
+  // no such hour.
   const Time reach = until == 0 ? until : std::max(until, last_login + Logins::kReach + 1);
   if (reach > until)
     interactions_.hand_over({{account.key, account.name, source_of(alias)}, {alias}, until, reach - 1});
@@ -61,7 +63,7 @@ void Identity::erase_alias_of(const Owner& account, const NameDigest& alias, Tim
 }
 
 CellStore::Task Identity::erasing(const Owner& named, Time time, bool has_time) {
-  // In a log without times the clock stays at 0, and would never get past any slack.
+  // In a log without times the clock stays at 0, so any slack would block the user's events for ever.
   const Time until = has_time || time != 0 ? time + kErasureSlack : time;
   if (named.is_alias()) {
     for (const Owner& account : logins_.erase_alias(named.key, until))

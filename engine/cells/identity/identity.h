@@ -4,8 +4,8 @@
 
 namespace freshet {
 
-// Decides whose each event is. A login can change that for events that have been applied already, and an erasure
-// follows the logins to all that a person did under any name.
+// Decides which user each event belongs to. A login can change that for events that have already been applied. An
+// erasure follows the logins, so that it reaches all that a person did under any name.
 class Identity {
  public:
   Identity(CellStore& cells, Logins& logins, Interactions& interactions, Expiry& expiry)
@@ -13,12 +13,12 @@ class Identity {
 
   Owner owner_of(const Owner& named, Time time);
   void log_in(const Owner& account, const std::string& alias, Time time);
-  // A `delete_user`, of an account or an alias.
+  // Handles a `delete_user` of an account or an alias. Returns the task that completes it, or null if it is done.
   CellStore::Task erasing(const Owner& named, Time time, bool has_time);
 
-  // For an event that was dropped or applied: counts it if only the slack of its user's erasure covers it.
+  // Counts an event that is dropped only because it lies in the hour after its user's erasure. Call it for any event.
   void count_if_just_erased(const NameDigest& user, Time time);
-  std::uint64_t just_erased() const { return just_erased_; }  // Since it was opened.
+  std::uint64_t just_erased() const { return just_erased_; }  // Counted since the state was opened.
 
  private:
   void erase(const NameDigest& user, Time until);

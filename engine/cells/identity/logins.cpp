@@ -33,9 +33,9 @@ void Logins::Account::read(ByteReader& in) {
 Logins::Logins(Tables& tables, Time window)
     : window_(window), aliases_(tables, TableTag::kAliases), accounts_(tables, TableTag::kAccounts) {}
 
-// The rule of docs/events.md, for an event between those two logins.
+// Returns which of the two logins around an event claims it, or null if neither does. docs/events.md has the rule.
 const Logins::Login* Logins::claiming(const Login* last, const Login* next, Time time) const {
-  // Measured from the event and not from the clock, so that a login's expiry moves nothing.
+  // The window is measured from the event and not from the clock, so that no event changes owner when a login expires.
   if (last != nullptr && window_ > 0 && last->time < earlier_by(window_, time)) last = nullptr;
   if (last != nullptr && last->time == time) next = nullptr;
   const bool is_same = last != nullptr && next != nullptr && last->account == next->account;
@@ -43,7 +43,7 @@ const Logins::Login* Logins::claiming(const Login* last, const Login* next, Time
   const bool next_claims = next != nullptr && (last == nullptr || is_same || earlier_by(kReach, next->time) <= time);
   if (last_claims && next_claims && !is_same) return nullptr;
   const Login* const claimant = last_claims ? last : next_claims ? next : nullptr;
-  // What an erased login claims is erased with its alias.
+  // An event that an erased login claims stays with the alias, which is erased too.
   return claimant != nullptr && claimant->is_erased == 0 ? claimant : nullptr;
 }
 
@@ -82,7 +82,8 @@ std::vector<Handover> Logins::add(const Owner& alias, bool alias_is_erased, cons
   if (last != nullptr && last->time == time && last->account == login.account && last->is_erased == login.is_erased)
     return {};
 
-  // Only events between its neighbours can move, and the owner changes only where some login's reach begins or ends.
+  // Only events between the previous and the next login can change owner. Split that span wherever some login's claim
+  // begins or ends, so that each piece has one old and one new owner.
   const Time first = last == nullptr ? kNever : last->time + 1, end = next == nullptr ? INT64_MAX : next->time;
   std::vector<Time> bounds = {first, end};
   for (const Login* each : {last, &login, next}) {
@@ -177,7 +178,7 @@ std::optional<NameDigest> Logins::last_account_of(const NameDigest& alias) const
   return record.logins.empty() ? std::nullopt : std::optional(record.accounts[record.logins.back().account].account);
 }
 
-// An alias's export has no logins, since they would name accounts.
+// Exports an account's logins. The export of an alias has none, since they would reveal the names of accounts.
 void Logins::export_events(const NameDigest& account, std::vector<Event>& events) const {
   Account own;
   Alias scratch;

@@ -5,9 +5,9 @@
 
 namespace freshet {
 
-// Which accounts each alias has logged in to and when, and so who owns the events that came with only an alias. A
-// record holds its own name and only the digests of others, so an erasure has one place to clear. Any thread may make
-// const calls while the owner changes nothing.
+// Records which accounts each alias (an anonymous id, such as a cookie) has logged in to, and when. That decides who
+// owns the events that came with only an alias. A record holds its own name but only the digests of other names, so an
+// erasure has just one place to clear. Any thread may call the const methods while the owner thread is not writing.
 class Logins {
  public:
   // A login claims the alias's events for this long before and after it.
@@ -15,18 +15,18 @@ class Logins {
 
   struct Login {
     Time time = 0;
-    std::uint32_t account = 0;  // A place in Alias::accounts.
+    std::uint32_t account = 0;  // An index into Alias::accounts.
     std::uint32_t is_erased = 0;
   };
   struct Link {
     NameDigest account;
-    std::uint64_t is_mutual = 0;  // The account's record has this alias.
+    std::uint64_t is_mutual = 0;  // Whether the account's record also lists this alias.
   };
   struct Alias {
-    std::string name;  // As a user's. Empty once it is erased.
+    std::string name;  // The alias as a user's name, with its prefix. It is empty after an erasure.
     std::vector<Link> accounts;
-    std::vector<Login> logins;   // By time, then arrival.
-    Time erased_until = kNever;  // By a `delete_user` that named the alias itself.
+    std::vector<Login> logins;  // Sorted by time, and then by arrival.
+    Time erased_until = kNever;  // Set by a `delete_user` that named the alias itself.
     Time expiry_check = kNever;
 
     void write(ByteWriter& out) const;
@@ -36,7 +36,7 @@ class Logins {
   };
   struct Account {
     std::string name;
-    std::vector<NameDigest> aliases;  // By arrival.
+    std::vector<NameDigest> aliases;  // In order of arrival.
 
     void write(ByteWriter& out) const;
     void read(ByteReader& in);
@@ -50,19 +50,21 @@ class Logins {
 
   Logins(Tables& tables, Time window);
 
-  // The account that owns the alias's event of that time; nothing if it is the alias's own.
+  // Returns the account that owns the alias's event at that time, or nothing if the event is the alias's own.
   std::optional<Claim> claim_on(const NameDigest& alias, Time time);
-  // Returns the events that the login gives to another owner. No name is stored of a party that `is_erased` by then.
+  // Records a login, and returns the ranges of events that change their owner. The name of an alias or account that is
+  // erased by then is not stored.
   std::vector<Handover> add(const Owner& alias, bool alias_is_erased, const Owner& account, bool account_is_erased,
                             Time time);
 
-  // The account's aliases. It forgets them until `erase_logins` has been called for each.
+  // Removes and returns the account's aliases. Call `erase_logins` for each, which restores those that have later
+  // logins.
   std::vector<NameDigest> unlink(const NameDigest& account);
-  // Marks the account's logins up to that time as erased, and returns the time of the last; kNever if there is none.
+  // Marks the account's logins up to that time as erased. Returns the time of the last, or kNever if there is none.
   Time erase_logins(const NameDigest& alias, const NameDigest& account, Time until);
-  // Drops the names that no later login needs.
+  // Drops the stored name of this alias or account, unless a login after that time needs it.
   void erase_names(const NameDigest& party, Time until);
-  // Returns every account that may hold events of the alias.
+  // Marks the alias as erased up to that time, and returns every account that may hold its events.
   std::vector<Owner> erase_alias(const NameDigest& alias, Time until);
   // Forgets the logins before that time.
   void expire(const NameDigest& alias, Time before);

@@ -93,7 +93,7 @@ void SourcedFacts::read(ByteReader& in) {
 }
 
 std::size_t SourcedFacts::heap_size() const {
-  constexpr std::size_t kItemBytes = 160;  // A tree node, a name, and what the allocator adds.
+  constexpr std::size_t kItemBytes = 160;  // The map's node, the name, and the allocator's overhead.
   return items.size() * kItemBytes + entry_count_ * sizeof(Entry) * 3 / 2;
 }
 

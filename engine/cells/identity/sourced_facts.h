@@ -8,17 +8,18 @@
 
 namespace freshet {
 
-// A cell keeps only the newest events, and not whence they came. That is too little where a login may yet take some of
-// them away, and so uncover older ones. For such cells of one user, this keeps every event but the purchases, which are
-// in the ledger. They are an account's cells that hold an alias's events, and an alias's cells that have lost some.
+// A cell keeps only its newest events, and not their Source. That is not enough if a later login can move some of the
+// events to another user, and so uncover older ones. For such cells of one user, this record keeps every event with its
+// source, except purchases, which are in the ledger. Two kinds of cell need it: an account's cells that hold an alias's
+// events, and an alias's cells that have a delete, or more events than they can keep.
 struct SourcedFacts {
   struct Entry {
-    Fact fact;  // Without its item. A delete has kDeleteKind.
+    Fact fact;  // Its item id is not set. A delete has kDeleteKind.
     Source source = kOwnSource;
   };
-  using Entries = std::vector<Entry>;  // By arrival.
+  using Entries = std::vector<Entry>;  // In order of arrival.
 
-  // For one cell. Beyond it, the oldest event that the cell does not show is forgotten.
+  // The limit for one cell. Beyond it, the oldest event that does not affect the cell is dropped.
   static constexpr std::size_t kMostEntries = 256;
 
   const Entries* find(std::string_view item) const;
@@ -28,7 +29,7 @@ struct SourcedFacts {
   void drop_until(Time time);
   Time oldest() const;
 
-  // What the cell holds of them, if those before `from` are gone.
+  // Replays the entries, ignoring those before `from`, and returns the facts that the cell then holds.
   static Facts fold(const Entries& entries, ItemId item, Time from);
   static Time deleted_until(const Entries& entries);
 
@@ -37,7 +38,8 @@ struct SourcedFacts {
   bool empty() const { return items.empty(); }
   std::size_t heap_size() const;
 
-  std::map<std::string, Entries, std::less<>> items;  // By name, so that they keep no item in the catalogue.
+  // Keyed by name and not by id, so that an entry does not keep an item in the catalogue.
+  std::map<std::string, Entries, std::less<>> items;
   Time newest = kNever;                               // No entry is newer.
   Time expiry_check = kNever;
 
