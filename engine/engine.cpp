@@ -46,7 +46,7 @@ class Engine::Driver {
       sequence->train(1, options.progress);
     tables.trim();
     if (!plan.lists_changed) return;
-    retraining_.learn_if_untaught(options.progress);
+    retraining_.train_if_untrained(options.progress);
     manifest.metadata.erase(kOutputTopicKey);
     publisher.republish_all();
   }

@@ -14,9 +14,9 @@ namespace freshet {
 namespace {
 
 // Finds a user's current neighbours. It uses the engine's sums if it keeps any, and otherwise works from the cells.
-class PeerFinder {
+class UserNeighborFinder {
  public:
-  explicit PeerFinder(const View& view) : view_(view) {
+  explicit UserNeighborFinder(const View& view) : view_(view) {
     if (view.user_neighbors != nullptr) return;
     own_matrix_.emplace(view.cells);
     totals_ = count_rows(*own_matrix_, own_matrix_->links(), view.settings.neighbors.similarity);
@@ -129,7 +129,7 @@ List Reader::list(const ListKey& key, const ListFilter& filter) const {
     case ListKind::kScenario: return scenario_list(key, filter);
     case ListKind::kUserNeighbors:
       if (!history(key.id, 1).empty())
-        PeerFinder(view_).make_list(cells.peek_user_id(key.id), neighbors, filter.exclude, list);
+        UserNeighborFinder(view_).make_list(cells.peek_user_id(key.id), neighbors, filter.exclude, list);
       break;
     case ListKind::kTrending: {
       const Request request{.filter = filter};
@@ -230,7 +230,7 @@ void Reader::for_each_list(ListKind kind, const std::function<void(const List&)>
     for (const std::string& item : view_.cells.catalog().unavailable_names()) visit(list({kind, item}));
     return;
   }
-  std::optional<PeerFinder> peers;
+  std::optional<UserNeighborFinder> peers;
   if (kind == ListKind::kUserNeighbors) peers.emplace(view_);
   const Neighbors& kept = view_.item_neighbors;
   const bool kept_are_exact = kind == ListKind::kItemNeighbors && kept.is_exact();
@@ -323,10 +323,10 @@ std::vector<std::string> Reader::find_items(std::string_view words, std::size_t 
   const Catalog& catalog = view_.cells.catalog();
   std::optional<std::vector<ItemId>> found;
   for (const std::string& word : words_of(words)) {
-    const PostingList& holders = catalog.terms().items_with(TermIndex::kTitleWords, word);
-    Interruption::poll(holders.size());
+    const PostingList& postings = catalog.terms().items_with(TermIndex::kTitleWords, word);
+    Interruption::poll(postings.size());
     std::vector<ItemId> both;
-    for (const ItemId item : holders) {
+    for (const ItemId item : postings) {
       if (!found || std::ranges::binary_search(*found, item)) both.push_back(item);
     }
     found = std::move(both);

@@ -41,7 +41,7 @@ Budget Budget::for_round(const Load& load) {
                 .is_bulk = is_bulk,
                 .has_many_users = has_many_users,
                 .expired_cells = kExpiredCellsPerStep + upkeep,
-                .stray_raters = kExpiredCellsPerStep + upkeep,
+                .outlier_raters = kExpiredCellsPerStep + upkeep,
                 .changed_part = is_bulk ? kChangedPartInBulk : kChangedPartWhenLive,
                 .ranks_large_rows = is_bulk,
                 .waiting_lists = upkeep,
@@ -50,8 +50,8 @@ Budget Budget::for_round(const Load& load) {
                 .neighbor_work = (is_bulk && has_many_users ? kLeastNeighborWorkPerEvent : kNeighborWorkPerEvent) *
                                  static_cast<std::int64_t>(load.events),
                 .released_items = kReleasedItemsPerStep + upkeep};
-  if (!load.puts_nothing_off) return budget;
-  budget.expired_cells = budget.stray_raters = budget.embedding_lists = SIZE_MAX;
+  if (!load.defers_nothing) return budget;
+  budget.expired_cells = budget.outlier_raters = budget.embedding_lists = SIZE_MAX;
   budget.ranks_large_rows = budget.ranks_all_rows = true;
   budget.neighbor_work = INT64_MAX;
   return budget;
@@ -69,9 +69,9 @@ Budget Budget::for_sweep_step(const Load& load) {
   return {.load = load,
           .has_many_users = load.users > kManyUsers,
           .expired_cells = kExpiredCellsPerStep,
-          .stray_raters = SIZE_MAX,
+          .outlier_raters = SIZE_MAX,
           .changed_part = kChangedPartInBulk,
-          .ranks_all_rows = load.puts_nothing_off,
+          .ranks_all_rows = load.defers_nothing,
           .waiting_lists = kListsPerStep,
           .searched_lists = kSearchedListsPerStep,
           .embedding_lists = kListsPerStep,
@@ -81,7 +81,7 @@ Budget Budget::for_sweep_step(const Load& load) {
 
 Budget Budget::unlimited(const Load& load) {
   Load whole = load;
-  whole.puts_nothing_off = true;
+  whole.defers_nothing = true;
   Budget budget = for_round(whole);
   budget.released_items = SIZE_MAX;
   return budget;

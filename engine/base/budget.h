@@ -20,10 +20,10 @@ struct Budget {
   // The inputs from which a budget is computed.
   struct Load {
     std::size_t events = 0;
-    std::uint64_t seq = 0;  // The count of records after the round.
+    std::uint64_t seq = 0;           // The count of records after the round.
     std::uint64_t interactions = 0;  // The count of interactions before the round.
     std::uint64_t users = 0;
-    bool puts_nothing_off = false;  // Set by neighbors.pace=every_round.
+    bool defers_nothing = false;  // Set by neighbors.pace=every_round.
   };
 
   static Budget for_round(const Load& load);
@@ -51,11 +51,11 @@ struct Budget {
   std::size_t idle_lists(std::size_t waiting_lists_made) const;
 
   Load load;
-  bool is_bulk = false;  // The engine is in a backlog, so throughput matters and latency does not.
+  bool is_bulk = false;         // The engine is in a backlog, so throughput matters and latency does not.
   bool has_many_users = false;  // The users do not fit in the caches, so reading them at random is slow.
 
   // The limits on learning.
-  std::size_t expired_cells = 0, stray_raters = 0;
+  std::size_t expired_cells = 0, outlier_raters = 0;
   bool learns = true;  // If false, a model only flushes its buffered changes.
   // A stale row of neighbours is ranked at once when the changed share of its cells reaches 1 / `changed_part`.
   std::int64_t changed_part = 0;

@@ -37,7 +37,7 @@ class PostingList {
   };
 
   void insert(ItemId item);  // The item must not be in the list yet.
-  void erase(ItemId item);  // The item must be in the list.
+  void erase(ItemId item);   // The item must be in the list.
 
   bool empty() const { return last_.empty(); }
   std::size_t size() const { return last_.size() + (earlier_ ? earlier_->items : 0); }

@@ -24,7 +24,7 @@ class SettingTable {
   // What the settings reference prints about a setting or a family of settings, apart from its description.
   struct Entry {
     std::string accepts;  // In Markdown, such as "1 to 1000".
-    std::string value;  // Empty for a family, and for a value that `set` would refuse, such as a 0 that means unset.
+    std::string value;    // Empty for a family, and for a value that `set` would refuse, such as a 0 that means unset.
     SettingValues members;  // Only a family has members.
   };
 

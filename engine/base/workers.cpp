@@ -10,7 +10,7 @@ namespace {
 
 // Spins for some tens of microseconds before a thread goes to sleep, since waking it takes longer than many loops do.
 // It does not yield, which would give the core to another process for milliseconds.
-void linger(std::unique_lock<std::mutex>& lock, const auto& is_over) {
+void spin_wait(std::unique_lock<std::mutex>& lock, const auto& is_over) {
   lock.unlock();
   for (int turns = 2000; turns > 0 && !is_over(); --turns) {
 #ifdef __x86_64__
@@ -57,7 +57,7 @@ void Workers::for_each(std::size_t size, std::size_t grain, std::size_t fewest_w
   take_tasks(0);
   std::unique_lock lock(mutex_);
   const auto all_done = [this] { return busy_ == 0; };
-  if (!all_done()) linger(lock, all_done);
+  if (!all_done()) spin_wait(lock, all_done);
   finished_.wait(lock, all_done);
   task_ = nullptr;  // A worker that wakes late finds nothing to join, so nobody waits for it.
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -78,7 +78,7 @@ void Workers::serve(std::size_t worker) {
     take_tasks(worker);
     lock.lock();
     if (--busy_ == 0) finished_.notify_one();
-    if (jobs_.empty()) linger(lock, [&] { return generation_ != served; });
+    if (jobs_.empty()) spin_wait(lock, [&] { return generation_ != served; });
   }
 }
 

@@ -21,7 +21,7 @@ template <class Test>
 std::size_t Baskets::remove(std::vector<BasketLine>& lines, Test leaves, Delta& delta) {
   for (BasketLine& line : lines) {
     if (!leaves(line)) continue;
-    if (line.is_paired != 0) turn_pairs(lines, line, delta);
+    if (line.is_paired != 0) toggle_pairs(lines, line, delta);
     line.item = kNoId;
   }
   const std::size_t removed = std::erase_if(lines, [](const BasketLine& line) { return line.item == kNoId; });
@@ -64,13 +64,13 @@ void Baskets::pair_up(std::vector<BasketLine>& lines, Delta& delta) {
   for (BasketLine& line : pairable(lines)) {
     const bool is_among_newest = static_cast<std::size_t>(lines.data() + lines.size() - &line) <= kPairedLines;
     if ((line.is_paired != 0) != (is_among_newest && line.order != BasketLine::kNoOrder))
-      turn_pairs(lines, line, delta);
+      toggle_pairs(lines, line, delta);
   }
 }
 
 // Adds the line's pairs, or removes them if it is paired. A user counts once for each pair, so this skips the partners
 // that the user has also bought with the item in another order.
-void Baskets::turn_pairs(std::vector<BasketLine>& lines, BasketLine& line, Delta& delta) {
+void Baskets::toggle_pairs(std::vector<BasketLine>& lines, BasketLine& line, Delta& delta) {
   const int sign = std::exchange(line.is_paired, 0) != 0 ? -1 : +1;
   other_orders_.clear();
   partners_.clear();

@@ -41,7 +41,7 @@ class Baskets {
   template <class Test>
   std::size_t remove(std::vector<BasketLine>& lines, Test leaves, Delta& delta);
   void pair_up(std::vector<BasketLine>& lines, Delta& delta);
-  void turn_pairs(std::vector<BasketLine>& lines, BasketLine& line, Delta& delta);
+  void toggle_pairs(std::vector<BasketLine>& lines, BasketLine& line, Delta& delta);
 
   const bool makes_pairs_;
   OptionalTable<UserId, Lines> lines_;

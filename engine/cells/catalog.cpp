@@ -1,5 +1,6 @@
 #include "engine/cells/catalog.h"
 
+#include "engine/base/check.h"
 #include "engine/base/stable_hash.h"
 
 namespace freshet {
@@ -64,12 +65,14 @@ Catalog::Catalog(const EngineSettings& settings, Tables& tables, const DigestKey
 
 void Catalog::open(bool rebuilding, Time horizon) {
   // A rebuild may come with a different window, which changes which descriptions have lapsed.
-  const auto is_misjudged = [&](const Item& item) {
+  const auto has_wrong_lapse = [&](const Item& item) {
     return rebuilding && item.description && item.description->lapsed != has_lapsed(*item.description, horizon);
   };
-  const auto rejudge = [horizon](Description& description) { description.lapsed = has_lapsed(description, horizon); };
+  const auto update_lapse = [horizon](Description& description) {
+    description.lapsed = has_lapsed(description, horizon);
+  };
   for (ItemId item = 0; item < size(); ++item) {
-    if (is_misjudged(items_[item])) rejudge(*items_.edit(item).description);
+    if (has_wrong_lapse(items_[item])) update_lapse(*items_.edit(item).description);
     items_[item].empty() ? free_.push_back(item) : index(item);
   }
   if (!rebuilding) return;
@@ -80,12 +83,12 @@ void Catalog::open(bool rebuilding, Time horizon) {
       offered.insert(item.name);
   });
   for (const std::string& name : offered) {
-    rejudge(*edit(name).description);
+    update_lapse(*edit(name).description);
     add(name);
   }
 }
 
-void Catalog::judge(ItemId item) {
+void Catalog::update_eligibility(ItemId item) {
   const Description* const known = items_[item].description.get();
   const bool offered = items_[item].is_offered();
   eligible_[item] = known != nullptr ? offered || (known->available && !known->withdrawn && totals_[item].cells > 0)
@@ -133,7 +136,7 @@ void Catalog::index(ItemId item) {
   watch_for_lapse(item);
   note_product(item);
   ++version_;
-  judge(item);
+  update_eligibility(item);
 }
 
 ItemId Catalog::find(std::string_view name) const {
@@ -185,7 +188,7 @@ std::size_t Catalog::left_out_as_undescribed() const {
 }
 
 ItemId Catalog::add(const std::string& name) {
-  assert(!name.empty() && find(name) == kNoId);
+  FRESHET_CHECK(!name.empty() && find(name) == kNoId);
   if (free_.empty()) {
     free_.push_back(static_cast<ItemId>(size()));
     grow(size() + 1);
@@ -203,7 +206,7 @@ ItemId Catalog::add(const std::string& name) {
 }
 
 void Catalog::release(ItemId item) {
-  assert(unused_.contains(item) && totals_[item] == ItemTotals());
+  FRESHET_CHECK(unused_.contains(item) && totals_[item] == ItemTotals());
   const auto indexed = ids_.find(name(item));
   long_name_bytes_ -= heap_bytes(indexed->first);
   ids_.erase(indexed);
@@ -261,7 +264,7 @@ void Catalog::revise(const std::string& name, const std::function<bool(Item&)>& 
     ++version_;
   }
   const bool was_eligible = eligible(item);
-  judge(item);
+  update_eligibility(item);
   if (was_eligible != eligible(item)) delta.eligibility.push_back(item);
   if (was_eligible != eligible(item) || changed) delta.described.push_back(item);
 }
@@ -270,7 +273,7 @@ void Catalog::note_catalogue(Delta& delta) {
   has_catalogue_ = true;
   for (ItemId item = 0; item < size(); ++item) {
     if (!eligible(item)) continue;
-    judge(item);
+    update_eligibility(item);
     if (!eligible(item)) delta.eligibility.push_back(item);
   }
 }
@@ -315,7 +318,7 @@ void Catalog::lapse_oldest(Delta& delta) {
 
 void Catalog::count(const Cell& cell, std::span<const Fact> facts, FactKind purchase, int sign) {
   ItemTotals& totals = totals_.edit(cell.id);
-  assert(sign > 0 || totals.cells > 0);
+  FRESHET_CHECK(sign > 0 || totals.cells > 0);
   const ItemTotals before = totals;
   totals.count(cell, facts, purchase, sign);
   cells_ += sign;
@@ -325,7 +328,7 @@ void Catalog::count(const Cell& cell, std::span<const Fact> facts, FactKind purc
   const bool turns = (before.users > 0) != (totals.users > 0);
   if (turns) live_items_ += sign;
   if (turns || before.cells == 0 || totals.cells == 0) {
-    judge(cell.id);
+    update_eligibility(cell.id);
   } else if (eligible(cell.id)) {
     standings_[cell.id] = standing_with(totals.users);
   }

@@ -20,7 +20,7 @@ namespace freshet {
 struct ItemTotals {
   std::uint32_t cells = 0, users = 0, ratings = 0, buyers = 0;
   std::uint32_t repeaters = 0;  // The users who have events on the item at more than one time.
-  std::uint32_t engaged = 0;  // The cells that have an engagement.
+  std::uint32_t engaged = 0;    // The cells that have an engagement.
   std::int64_t rating_sum = 0;
   std::int64_t value_squares = 0;
   std::int64_t engagement_sum = 0;  // In engagement steps, counted from 0.
@@ -126,7 +126,7 @@ class Catalog {
   void grow(std::size_t size);
   void index(ItemId item);
   Item& edit(const std::string& name);
-  void judge(ItemId item);
+  void update_eligibility(ItemId item);
   // `change` must return whether it changed a field.
   void revise(const std::string& name, const std::function<bool(Item&)>& change, Delta& delta);
   void note_catalogue(Delta& delta);

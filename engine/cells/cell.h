@@ -34,7 +34,7 @@ inline float engagement_share(std::uint32_t steps) { return static_cast<float>(s
 // One entry of the user-item matrix: the summary of one user's live events on one item. The models learn from cells.
 struct Cell {
   Time time = 0;  // The time of the newest live event.
-  Id id = 0;  // The item, if the cell is in a user's history, or the user, if it is in an item's list.
+  Id id = 0;      // The item, if the cell is in a user's history, or the user, if it is in an item's list.
   Hundredths value : 18 = 0;
   // The greatest engagement among the events, in steps from 1 to kFullEngagement. It is 0 if no event has one, and for
   // a rating.

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cassert>
+
+#include "engine/base/check.h"
 #include "engine/base/random.h"
 
 namespace freshet {
@@ -175,7 +178,8 @@ UserId CellStore::intern_user(const NameDigest& key, std::string_view name) {
 void CellStore::release_if_empty(UserId user) {
   const User& record = users_.get(user);
   if (record.empty() || !record.history.empty() || has_markers(user)) return;
-  assert(user_ids_.contains(user) && find_user(record.name) == user && baskets_.of(user).empty());
+  FRESHET_CHECK(user_ids_.contains(user));
+  assert(find_user(record.name) == user && baskets_.of(user).empty());
   directory_.edit(digest(record.name)).user = kNoId;
   users_.edit(user) = User();
   user_ids_.erase(user);
@@ -316,7 +320,7 @@ Time CellStore::oldest_time_of(UserId user) {
 }
 
 // All cells are updated in one task, since a cell does not record which bounds its value was clamped to.
-CellStore::Task CellStore::rebounding(std::size_t most_users) {
+CellStore::Task CellStore::reclamp_task(std::size_t most_users) {
   const RatingScale wanted = wanted_bounds();
   if (wanted == bounds()) return nullptr;
   const Hundredths tighter = std::min(wanted.highest, rules_.greatest_rating);

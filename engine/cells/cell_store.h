@@ -141,7 +141,7 @@ class CellStore {
   bool has_bounds_to_move() const { return wanted_bounds() != bounds(); }
   // Returns a task that clamps outlier ratings to new bounds. Returns null if the bounds have not moved, or if more
   // than `most_users` users have outliers.
-  Task rebounding(std::size_t most_users);
+  Task reclamp_task(std::size_t most_users);
   // Returns the count of user ids. Call `rebuild_user` next for each of those users, in ascending order.
   UserId begin_rebuild() { return std::exchange(user_count_, 0); }
   void rebuild_user(UserId user);
@@ -151,7 +151,7 @@ class CellStore {
   void write_meta(ByteWriter& out) const;
   bool has_markers(UserId user) { return newest_marker_ != kNever && !markers_.get(user).empty(); }
   RatingScale bounds() const { return {rules_.least_rating, rules_.greatest_rating}; }
-  RatingScale wanted_bounds() const { return settings_.rating_scale.value_or(ratings_.bounds_for_strays()); }
+  RatingScale wanted_bounds() const { return settings_.rating_scale.value_or(ratings_.outlier_bounds()); }
   void set_bounds(RatingScale bounds);
   void store_new_facts(UserId user, ItemId item, std::size_t place, const Valuation& counted_by);
   void count(UserId user, const std::optional<Cell>& before, const std::optional<Cell>& after);

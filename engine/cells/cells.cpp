@@ -1,5 +1,6 @@
 #include "engine/cells/cells.h"
 
+#include "engine/base/check.h"
 #include "engine/cells/identity/identity.h"
 #include "engine/cells/rebuild.h"
 #include "engine/cells/user_events.h"
@@ -42,7 +43,7 @@ void Cells::configure(const Scenarios& scenarios, const std::bitset<256>& watche
 }
 
 std::size_t Cells::apply(std::span<const Event> events, Delta& delta) {
-  assert(!has_task());
+  FRESHET_CHECK(!has_task());
   write_to(delta);
   for (std::size_t first = 0; first < events.size(); first += kLookAhead) {
     if (first > 0 && delta.is_full()) return first;
@@ -83,7 +84,7 @@ void Cells::apply(const Event& event, const Lookup& lookup) {
   if (!event.alias.empty() && !event.user.empty() && !named.is_alias()) identity.log_in(named, event.alias, time);
   switch (event.action) {
     case Action::kIdentify: return;
-    case Action::kDeleteUser: task_ = identity.erasing(named, time, event.time.has_value()); return;
+    case Action::kDeleteUser: task_ = identity.erasure_task(named, time, event.time.has_value()); return;
     case Action::kDeleteItem: return erase_item(event.item, time);
     case Action::kDescribeItem: return describe_item(event);
     case Action::kInteract:
@@ -103,7 +104,7 @@ std::optional<ClickedList> Cells::list_clicked_by(const Event& event) {
   const ScenarioId scenario = parts_->books.number_of(event.scenario);
   if (!event.scenario.empty() && scenario == kNoScenario) return std::nullopt;
   std::optional<ClickedList> list =
-      list_behind_click(parts_->books.of(owned.owner.key), catalog(), {owned.time, event.item, scenario});
+      find_clicked_list(parts_->books.of(owned.owner.key), catalog(), {owned.time, event.item, scenario});
   if (list) list->user = owned.owner.name;
   return list;
 }
@@ -144,7 +145,7 @@ bool Cells::is_tidy() const {
 }
 
 bool Cells::expire(std::size_t& budget, Delta& delta) {
-  assert(!has_task());
+  FRESHET_CHECK(!has_task());
   write_to(delta);
   for (; budget > 0 && parts_->expiry.is_due(); ++delta.work) {
     if (delta.is_full()) return true;
@@ -153,15 +154,15 @@ bool Cells::expire(std::size_t& budget, Delta& delta) {
   for (; budget > 0 && parts_->books.needs_expiry(); ++delta.work, --budget) {
     if (delta.is_full()) return true;
     const auto [user, changes] = parts_->books.expire_one();
-    if (!changes.revised.empty()) parts_->interactions.follow(user, changes);
+    if (!changes.revised.empty()) parts_->interactions.sync_purchases(user, changes);
   }
   update_scale();
   return false;
 }
 
-void Cells::rebound_strays(std::size_t most_users) {
-  assert(!has_task());
-  task_ = rebounding(most_users);
+void Cells::reclamp_outliers(std::size_t most_users) {
+  FRESHET_CHECK(!has_task());
+  task_ = reclamp_task(most_users);
 }
 
 std::vector<Event> Cells::events_of(const std::string& user) const {

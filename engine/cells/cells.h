@@ -32,7 +32,7 @@ class Cells : public CellStore {
   // delta is full.
   bool expire(std::size_t& budget, Delta& delta);
   // Starts a task that clamps outlier ratings, if their bounds have moved and at most `most_users` users have any.
-  void rebound_strays(std::size_t most_users);
+  void reclamp_outliers(std::size_t most_users);
   // A task is a change that spans many deltas, such as deleting a popular item. Finish it before any other change.
   bool has_task() const { return task_ != nullptr; }
   void continue_task(Delta& delta);

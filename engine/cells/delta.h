@@ -61,14 +61,14 @@ struct Delta {
   std::vector<FeedbackNote> feedback;
   std::vector<ContextKey> contexts;
   std::vector<std::string> availability;  // Items that became available, or ceased to be.
-  std::vector<ItemId> eligibility;  // Items whose eligibility may have changed, other than through a cell.
+  std::vector<ItemId> eligibility;        // Items whose eligibility may have changed, other than through a cell.
   std::vector<ItemId> described, buyers_changed;
-  std::vector<UserId> shown;  // Users who had an impression.
-  std::vector<UserId> acting;  // Users who sent an event, whether or not it changed anything.
+  std::vector<UserId> shown;    // Users who had an impression.
+  std::vector<UserId> acting;   // Users who sent an event, whether or not it changed anything.
   std::vector<UserId> emptied;  // Users who were left without cells, if only for a while.
-  std::vector<UserId> erased;  // Users who lost data to a `delete_user`. They may still have later cells.
-  std::size_t work = 0;  // How many events, users and expiry checks were processed.
-  bool is_rebuild = false;  // Set if the cells are not new, but are being recounted.
+  std::vector<UserId> erased;   // Users who lost data to a `delete_user`. They may still have later cells.
+  std::size_t work = 0;         // How many events, users and expiry checks were processed.
+  bool is_rebuild = false;      // Set if the cells are not new, but are being recounted.
 
   bool is_full() const { return work >= 256 || cells.size() >= 4096 || pairs.size() >= 65'536; }
 

@@ -29,19 +29,19 @@ struct UserTraits {
 // Where an item was shown.
 struct ListPlace {
   ScenarioId scenario = kNoScenario;
-  std::uint8_t place = 0;  // The position, counted from 1, or 0 if it is not known.
+  std::uint8_t place = 0;      // The position, counted from 1, or 0 if it is not known.
   std::uint8_t list_size = 0;  // At most kLastPlace. It is 0 while the list's impressions are still arriving.
 };
 
 struct FeedbackNote {
   enum class Kind : std::uint8_t {
     kImpression,
-    kClick,  // The first click on an impression.
+    kClick,   // The first click on an impression.
     kChoice,  // A new cell of a user who has a context.
   };
 
   Kind kind = Kind::kImpression;
-  ItemId item = kNoId;  // kNoId if the item has no id.
+  ItemId item = kNoId;     // kNoId if the item has no id.
   std::uint64_t user = 0;  // A hash of the user's name.
   Time time = 0;
   ListPlace shown;

@@ -1,5 +1,6 @@
 #include "engine/cells/history.h"
 
+#include "engine/base/check.h"
 #include "engine/base/prefetch.h"
 #include "engine/cells/delta.h"
 
@@ -100,7 +101,7 @@ void History::set_facts(ItemId item, std::size_t place, const Facts& facts, cons
   if (older || needs_archive(facts, rules)) archive(item, facts, rules, older);
   if (recent_.size() < rules.cap && older_count() > 0) promote_newest_older(rules, changed);
   if (archive_ && archive_->entries.empty()) archive_.reset();
-  assert(recent_.size() <= rules.cap && (older_count() == 0 || recent_.size() == rules.cap));
+  FRESHET_CHECK(recent_.size() <= rules.cap && (older_count() == 0 || recent_.size() == rules.cap));
 }
 
 void History::archive(ItemId item, const Facts& facts, const HistoryRules& rules, bool older) {

@@ -15,7 +15,7 @@ void Interactions::apply(const OwnedEvent& owned) {
     if (owned.time >= cells_.entry_of(owned.owner.key).erased_until) note_profile(owned);
   } else if (owned.time >= live_from(owned.owner.key)) {
     if (event.action == Action::kDeleteCell && event.line.empty()) return delete_cell(owned);
-    if (cells_.purchase_kind() != kDeleteKind) state_order(owned);
+    if (cells_.purchase_kind() != kDeleteKind) record_order(owned);
   }
 }
 
@@ -82,7 +82,7 @@ void Interactions::interact(const OwnedEvent& owned) {
   const bool is_purchase = stated.back().kind == cells_.purchase_kind();
   if (is_purchase) stated = stated.first(stated.size() - 1);
   bool changed = !stated.empty() && add_facts(owned, stated);
-  if (is_purchase) changed |= state_order(owned);
+  if (is_purchase) changed |= record_order(owned);
   if (!changed) return;
   if (cells_.live_cells() > cells_before && profiles_.is_used() && owned.event.type != EventTypes::kDislike)
     note_feedback(FeedbackNote::Kind::kChoice, owned);
@@ -124,9 +124,9 @@ void Interactions::note_feedback(FeedbackNote::Kind kind, const OwnedEvent& owne
 
 bool Interactions::add_facts(const OwnedEvent& owned, std::span<Fact> stated) {
   const std::string& name = owned.event.item;
-  if (needs_sources(owned, stated)) {
+  if (needs_source_tracking(owned, stated)) {
     for (const Fact& fact : stated) add_sourced(owned.owner, name, fact);
-    return restate(owned.owner, name);
+    return recompute_cell(owned.owner, name);
   }
   const ItemId known = number_of(name, owned.item);
   if (owned.time < deleted_until(owned.owner.key, name, known, owned.time)) return false;
@@ -163,7 +163,7 @@ void Interactions::delete_cell(const OwnedEvent& owned) {
   if (!is_final) return;
   cells_.mark_deleted(user, event.item, time);
   expiry_.schedule_user(user, time);
-  end_sources_if_plain(owner, event.item);
+  end_source_tracking_if_unneeded(owner, event.item);
 }
 
 void Interactions::drop_from_cell(UserId user, ItemId item, Time until) {
@@ -174,23 +174,23 @@ void Interactions::drop_from_cell(UserId user, ItemId item, Time until) {
     sourced_.edit(key).take(name, [until](const SourcedFacts::Entry& entry) { return entry.fact.time <= until; });
 }
 
-bool Interactions::state_order(const OwnedEvent& owned) {
+bool Interactions::record_order(const OwnedEvent& owned) {
   const auto& [event, owner, time, known] = owned;
   if (!keeps_books_) return add_purchase(owner, {event.item, time, BasketLine::kNoOrder});
-  PurchaseChanges changes = books_.state(owned);
-  if (event.action != Action::kInteract) return follow(owner, changes);
+  PurchaseChanges changes = books_.record_statement(owned);
+  if (event.action != Action::kInteract) return sync_purchases(owner, changes);
   // Events with equal times apply in order of arrival, so a purchase that is sent again after its delete counts again.
   if (changes.added.empty() && time == deleted_until(owner.key, event.item, number_of(event.item, known), time))
     changes.revised.push_back(event.item);
   if (changes.added.empty() && cells_.entry_of(owner.key).user != kNoId) acting_user(owner);
-  return follow(owner, changes, time);
+  return sync_purchases(owner, changes, time);
 }
 
-bool Interactions::follow(const Owner& owner, const PurchaseChanges& changes, Time just_stated) {
+bool Interactions::sync_purchases(const Owner& owner, const PurchaseChanges& changes, Time just_recorded) {
   bool changed = false;
   for (const PurchaseChanges::Added& line : changes.added) changed |= add_purchase(owner, line);
   std::vector<std::string> revised = changes.revised;
-  for (const std::string& item : sort_unique(revised)) changed |= restate(owner, item, just_stated);
+  for (const std::string& item : sort_unique(revised)) changed |= recompute_cell(owner, item, just_recorded);
   return changed;
 }
 
@@ -206,7 +206,7 @@ bool Interactions::add_purchase(const Owner& owner, const PurchaseChanges::Added
 }
 
 // Recomputes the cell from the ledger, and from its sourced facts if it has any.
-bool Interactions::restate(const Owner& owner, const std::string& name, Time just_stated) {
+bool Interactions::recompute_cell(const Owner& owner, const std::string& name, Time just_recorded) {
   const FactKind purchase = cells_.purchase_kind();
   const auto is_purchase = [purchase](const Fact& fact) { return fact.kind == purchase; };
   ItemId item = number_of(name);
@@ -220,11 +220,11 @@ bool Interactions::restate(const Owner& owner, const std::string& name, Time jus
   });
 
   std::vector<BasketLine> lines;
-  for (const Statement* line : books_.of(owner.key).ledger.standing(name)) {
+  for (const Statement* line : books_.of(owner.key).ledger.unreturned_lines(name)) {
     const Fact fact{line->booking.placed_at, item, 0, purchase};
     const bool came_after_delete =
         fact.time > deleted ||
-        (fact.time == deleted && (fact.time == just_stated || std::ranges::count(old, fact) > 0));
+        (fact.time == deleted && (fact.time == just_recorded || std::ranges::count(old, fact) > 0));
     if (fact.time < from || !came_after_delete) continue;
     add_fact(facts, fact);
     lines.push_back({fact.time, line->basket()});
@@ -242,7 +242,7 @@ bool Interactions::restate(const Owner& owner, const std::string& name, Time jus
   return cells_.replace_facts(user, item, facts);
 }
 
-bool Interactions::needs_sources(const OwnedEvent& owned, std::span<const Fact> stated) {
+bool Interactions::needs_source_tracking(const OwnedEvent& owned, std::span<const Fact> stated) {
   const Owner& owner = owned.owner;
   if (owner.source != kOwnSource || sourced_.get(owner.key).find(owned.event.item) != nullptr) return true;
   if (!owner.is_alias()) return false;
@@ -254,7 +254,7 @@ bool Interactions::needs_sources(const OwnedEvent& owned, std::span<const Fact> 
 }
 
 // Starts tracking the sources of a cell's facts. All the facts that it holds so far are the user's own.
-void Interactions::begin_sources(const Owner& owner, const std::string& item) {
+void Interactions::begin_source_tracking(const Owner& owner, const std::string& item) {
   if (sourced_.get(owner.key).find(item) != nullptr) return;
   for (Fact fact : cells_.facts_of(cells_.entry_of(owner.key).user, number_of(item))) {
     if (fact.kind == cells_.purchase_kind()) continue;
@@ -265,12 +265,12 @@ void Interactions::begin_sources(const Owner& owner, const std::string& item) {
 }
 
 void Interactions::add_sourced(const Owner& owner, const std::string& item, const Fact& fact) {
-  begin_sources(owner, item);
+  begin_source_tracking(owner, item);
   sourced_.edit(owner.key).add(item, {fact, owner.source});
   expiry_.schedule_sourced_facts(owner.key, fact.time);
 }
 
-void Interactions::end_sources_if_plain(const Owner& owner, const std::string& item) {
+void Interactions::end_source_tracking_if_unneeded(const Owner& owner, const std::string& item) {
   const SourcedFacts::Entries* entries = sourced_.get(owner.key).find(item);
   if (entries == nullptr) return;
   const auto is_own = [](const SourcedFacts::Entry& entry) { return entry.source == kOwnSource; };
@@ -303,23 +303,23 @@ void Interactions::hand_over(const Handover& handover) {
   const Owner &from = handover.from, &to = handover.to;
   const Time erased_until = to.name.empty() ? handover.last + 1 : cells_.entry_of(to.key).erased_until;
   for (const std::string& item : items_to_hand_over(handover)) {
-    begin_sources(from, item);
+    begin_source_tracking(from, item);
     const SourcedFacts::Entries taken = sourced_.edit(from.key).take(
         item, [&handover](const SourcedFacts::Entry& entry) { return handover.takes(entry.source, entry.fact.time); });
     for (const SourcedFacts::Entry& entry : taken) {
       if (entry.fact.time >= erased_until) add_sourced(to, item, entry.fact);
     }
     // Update the new owner first, so that the item is never left without a user.
-    if (!to.name.empty()) restate(to, item);
+    if (!to.name.empty()) recompute_cell(to, item);
     if (sourced_.get(from.key).find(item) == nullptr) {
       const UserId giver = cells_.entry_of(from.key).user;
       Facts left = cells_.facts_of(giver, number_of(item));
       if (std::erase_if(left, [this](const Fact& fact) { return fact.kind != cells_.purchase_kind(); }) > 0)
         cells_.replace_facts(acting_user(from), number_of(item), left);
     }
-    restate(from, item);
-    end_sources_if_plain(from, item);
-    if (!to.name.empty()) end_sources_if_plain(to, item);
+    recompute_cell(from, item);
+    end_source_tracking_if_unneeded(from, item);
+    if (!to.name.empty()) end_source_tracking_if_unneeded(to, item);
   }
 
   if (profiles_.hand_over(handover, erased_until)) {
@@ -329,8 +329,8 @@ void Interactions::hand_over(const Handover& handover) {
   PurchaseChanges of_giver, of_taker;
   if (!books_.hand_over(handover, of_giver, of_taker)) return;
   if (erased_until > handover.first) erase(to.key, erased_until - 1);
-  if (!to.name.empty()) follow(to, of_taker);
-  follow(from, of_giver);
+  if (!to.name.empty()) sync_purchases(to, of_taker);
+  sync_purchases(from, of_giver);
   // Mark both users as acting, so that their lists are published again: their arm in an experiment may have changed.
   for (const NameDigest& party : {from.key, to.key}) {
     if (const UserId user = cells_.entry_of(party).user; user != kNoId) cells_.delta().acting.push_back(user);
@@ -346,7 +346,7 @@ void Interactions::erase(const NameDigest& user, Time until) {
     cells_.delta().acting.push_back(number);
     if (cells_.drop_until(number, until) > 0) cells_.delta().erased.push_back(number);
   }
-  follow({user, name}, changes);
+  sync_purchases({user, name}, changes);
 }
 
 }  // namespace freshet

@@ -34,7 +34,9 @@ class Interactions {
   // Drops one user's events on an item, as part of a `delete_item`.
   void drop_from_cell(UserId user, ItemId item, Time until);
   // Updates the user's cells after their ledger has changed.
-  void follow(std::string_view user, const PurchaseChanges& changes) { follow({cells_.digest(user), user}, changes); }
+  void sync_purchases(std::string_view user, const PurchaseChanges& changes) {
+    sync_purchases({cells_.digest(user), user}, changes);
+  }
 
   // These count interactions since the state was opened: those already outside the window, and those that came late and
   // changed a cell.
@@ -56,15 +58,15 @@ class Interactions {
   void note_feedback(FeedbackNote::Kind kind, const OwnedEvent& owned, const ListPlace& place = {});
   void delete_cell(const OwnedEvent& owned);
   bool add_facts(const OwnedEvent& owned, std::span<Fact> stated);
-  bool state_order(const OwnedEvent& owned);
-  bool follow(const Owner& owner, const PurchaseChanges& changes, Time just_stated = kNever);
+  bool record_order(const OwnedEvent& owned);
+  bool sync_purchases(const Owner& owner, const PurchaseChanges& changes, Time just_recorded = kNever);
   bool add_purchase(const Owner& owner, const PurchaseChanges::Added& line);
-  bool restate(const Owner& owner, const std::string& item, Time just_stated = kNever);
+  bool recompute_cell(const Owner& owner, const std::string& item, Time just_recorded = kNever);
 
-  bool needs_sources(const OwnedEvent& owned, std::span<const Fact> stated);
-  void begin_sources(const Owner& owner, const std::string& item);
+  bool needs_source_tracking(const OwnedEvent& owned, std::span<const Fact> stated);
+  void begin_source_tracking(const Owner& owner, const std::string& item);
   void add_sourced(const Owner& owner, const std::string& item, const Fact& fact);
-  void end_sources_if_plain(const Owner& owner, const std::string& item);
+  void end_source_tracking_if_unneeded(const Owner& owner, const std::string& item);
   std::vector<std::string> items_to_hand_over(const Handover& handover);
 
   const bool keeps_books_;

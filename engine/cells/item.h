@@ -23,10 +23,10 @@ struct Description {
   Time newest_time = kNever;
   std::array<bool, kFields> is_from_file{};
   bool available = true;
-  bool withdrawn : 1 = false;  // A `delete_item` came after the description.
+  bool withdrawn : 1 = false;      // A `delete_item` came after the description.
   bool is_catalogued : 1 = false;  // A catalogue file or topic has described the item, so it never lapses.
-  bool is_in_file : 1 = false;  // The item becomes unavailable if the next full catalogue file lacks it.
-  bool lapsed : 1 = false;  // The item's newest `item` event has left the window.
+  bool is_in_file : 1 = false;     // The item becomes unavailable if the next full catalogue file lacks it.
+  bool lapsed : 1 = false;         // The item's newest `item` event has left the window.
 
   // Both return whether a field changed.
   bool update(const ItemDetails& details, const Revision& revision);

@@ -28,7 +28,7 @@ void RatingCounts::add(Hundredths rating, std::int64_t cells) {
   for (std::size_t at = 0; at < beyond_.size(); ++at) beyond_[at] += std::abs(rating) > kUsualBounds[at] ? cells : 0;
 }
 
-RatingScale RatingCounts::bounds_for_strays() const {
+RatingScale RatingCounts::outlier_bounds() const {
   for (std::size_t at = 0; at < beyond_.size(); ++at) {
     if (total_ >= 100 && 100 * beyond_[at] <= total_) return {-kUsualBounds[at], kUsualBounds[at]};
   }

@@ -18,7 +18,7 @@ class RatingCounts {
 
   std::int64_t total() const { return total_; }
   // Returns the tightest of the usual bounds that only outliers lie beyond.
-  RatingScale bounds_for_strays() const;
+  RatingScale outlier_bounds() const;
   // These two clamp the ratings to the bounds.
   double mean(RatingScale bounds) const;
   // Returns the range of the ratings, ignoring rare ones at either end, or nothing if there are no ratings.

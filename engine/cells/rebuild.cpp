@@ -25,7 +25,7 @@ bool Rebuild::operator()() {
     if (!changed.second.revised.empty()) changes_.insert(std::move(changed));
   } else if (!changes_.empty()) {
     const auto changed = changes_.extract(changes_.begin());
-    interactions_.follow(changed.key(), changed.mapped());
+    interactions_.sync_purchases(changed.key(), changed.mapped());
   } else {
     expiry_.schedule_all_but_users();
     return false;

@@ -26,7 +26,7 @@ class TermIndex {
   struct Field {
     std::string name;
     std::size_t values = 0, times = 0;  // How many values the items have in all, and how many of those are times.
-    MagnitudeColumn magnitudes;  // The numeric values, of the items that have exactly one value.
+    MagnitudeColumn magnitudes;         // The numeric values, of the items that have exactly one value.
   };
   struct TermCount {
     FieldId field = 0;

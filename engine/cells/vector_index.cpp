@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kLeastDirections = 2048, kMostDirections = 4096, kLeastRotationSize = 128;
 constexpr double kUnitOfVectorSums = 1 << 24;
 
-std::uint32_t filing_key(std::size_t length, VectorIndex::Direction direction) {
+std::uint32_t bucket_key(std::size_t length, VectorIndex::Direction direction) {
   return static_cast<std::uint32_t>(length << 16 | direction);
 }
 
@@ -60,24 +60,25 @@ float sum_of_squares(std::span<const float> vector) {
 
 }  // namespace
 
-std::vector<VectorIndex::Reach> VectorIndex::furthest_reaches(std::span<const float> sum, std::size_t count) {
+std::vector<VectorIndex::Projection> VectorIndex::furthest_reaches(std::span<const float> sum, std::size_t count) {
   const std::vector<float> projections = random_projections(sum);
   const auto size = static_cast<float>(std::max(kLeastRotationSize, std::bit_ceil(sum.size())));
   const float deviation = std::sqrt(size * sum_of_squares(sum)) + 1e-20F;
   // Few projections exceed the threshold, so lowering it until there are enough is cheaper than sorting them all.
-  std::vector<Reach> reaches;
-  for (int halves = count <= kFilings ? 5 : 3; reaches.size() < count; --halves) {
-    reaches.clear();
-    const float bar = deviation * static_cast<float>(halves) / 2;
+  std::vector<Projection> largest;
+  for (int halves = count <= kBucketsPerVector ? 5 : 3; largest.size() < count; --halves) {
+    largest.clear();
+    const float threshold = deviation * static_cast<float>(halves) / 2;
     for (std::size_t at = 0; at < projections.size(); ++at) {
-      if (std::abs(projections[at]) < bar) continue;
-      reaches.push_back(
+      if (std::abs(projections[at]) < threshold) continue;
+      largest.push_back(
           {std::abs(projections[at]) / deviation, static_cast<Direction>(2 * at + (projections[at] < 0 ? 1 : 0))});
     }
   }
-  std::ranges::sort(reaches, {}, [](const Reach& reach) { return std::pair(-reach.distance, reach.direction); });
-  reaches.resize(count);
-  return reaches;
+  std::ranges::sort(largest, {},
+                    [](const Projection& projection) { return std::pair(-projection.distance, projection.direction); });
+  largest.resize(count);
+  return largest;
 }
 
 void VectorIndex::count(Space& space, const Embedding& embedding, float per_norm, int sign) {
@@ -85,21 +86,22 @@ void VectorIndex::count(Space& space, const Embedding& embedding, float per_norm
   for (std::size_t at = 0; at < embedding.size(); ++at) space.sum[at] += scale * embedding[at];
 }
 
-void VectorIndex::file(ItemId item) {
+void VectorIndex::add_to_buckets(ItemId item) {
   Entry& entry = entries_[item];
   std::vector<float> centred(entry.length);
   entry.per_centred_norm = 1;
   add_to(centred, item, 1);
   entry.per_centred_norm = 1 / std::sqrt(sum_of_squares(centred) + 1e-9F);
-  std::ranges::transform(furthest_reaches(centred, kFilings), entry.directions.begin(), &Reach::direction);
-  for (const Direction direction : entry.directions) filed_[filing_key(entry.length, direction)].insert(item);
+  std::ranges::transform(furthest_reaches(centred, kBucketsPerVector), entry.directions.begin(),
+                         &Projection::direction);
+  for (const Direction direction : entry.directions) buckets_[bucket_key(entry.length, direction)].insert(item);
 }
 
-void VectorIndex::unfile(ItemId item) {
+void VectorIndex::remove_from_buckets(ItemId item) {
   for (const Direction direction : entries_[item].directions) {
-    const auto list = filed_.find(filing_key(entries_[item].length, direction));
+    const auto list = buckets_.find(bucket_key(entries_[item].length, direction));
     list->second.erase(item);
-    if (list->second.empty()) filed_.erase(list);
+    if (list->second.empty()) buckets_.erase(list);
   }
 }
 
@@ -116,13 +118,13 @@ void VectorIndex::insert(ItemId item, const Embedding& embedding) {
   space.centre.resize(embedding.size());
   space.items.insert(item);
   count(space, embedding, entries_[item].per_norm, +1);
-  file(item);
+  add_to_buckets(item);
 }
 
 void VectorIndex::erase(ItemId item, const Embedding& embedding) {
   if (embedding.empty()) return;
   Space& space = spaces_.at(embedding.size());
-  unfile(item);
+  remove_from_buckets(item);
   count(space, embedding, entries_[item].per_norm, -1);
   space.items.erase(item);
   if (space.items.empty()) spaces_.erase(embedding.size());
@@ -149,8 +151,8 @@ void VectorIndex::note_change(std::size_t length) {
   if (sum_of_squares(drift) <= kToleratedSquaredDrift * (1 - sum_of_squares(centre))) return;
   space.centre = std::move(centre);
   for (const ItemId item : space.items) {
-    unfile(item);
-    file(item);
+    remove_from_buckets(item);
+    add_to_buckets(item);
   }
 }
 
@@ -192,8 +194,8 @@ void VectorIndex::prefetch(ItemId item) const {
 }
 
 const PostingList* VectorIndex::items_along(std::size_t length, Direction direction) const {
-  const auto found = filed_.find(filing_key(length, direction));
-  return found == filed_.end() ? nullptr : &found->second;
+  const auto found = buckets_.find(bucket_key(length, direction));
+  return found == buckets_.end() ? nullptr : &found->second;
 }
 
 void VectorIndex::write_centres(ByteWriter& out) const {
@@ -215,9 +217,10 @@ void VectorIndex::read_centres(ByteReader& in) {
 
 std::size_t VectorIndex::resident_bytes() const {
   constexpr std::size_t kPerPosting = 7;  // A posting is held in a vector that grows by doubling.
-  std::size_t bytes = heap_bytes(entries_) + filed_.bucket_count() * (sizeof(PostingList) + 9);
+  std::size_t bytes = heap_bytes(entries_) + buckets_.bucket_count() * (sizeof(PostingList) + 9);
   for (const auto& [length, space] : spaces_)
-    bytes += heap_bytes(space.sum) + heap_bytes(space.centre) + space.items.size() * (kFilings + 1) * kPerPosting;
+    bytes +=
+        heap_bytes(space.sum) + heap_bytes(space.centre) + space.items.size() * (kBucketsPerVector + 1) * kPerPosting;
   return bytes;
 }
 

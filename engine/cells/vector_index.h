@@ -25,7 +25,7 @@ class VectorIndex {
  public:
   // Each random axis gives two directions: an even number for its positive side, and the next number for its negative.
   using Direction = std::uint16_t;
-  struct Reach {
+  struct Projection {
     float distance;  // The size of the projection, in standard deviations.
     Direction direction;
   };
@@ -55,7 +55,7 @@ class VectorIndex {
   void prefetch(ItemId item) const;
 
   // Returns the `count` directions on which `sum` has the largest projections, largest first.
-  static std::vector<Reach> furthest_reaches(std::span<const float> sum, std::size_t count);
+  static std::vector<Projection> furthest_reaches(std::span<const float> sum, std::size_t count);
   // Returns the items in a direction's bucket, or null if it is empty.
   const PostingList* items_along(std::size_t length, Direction direction) const;
 
@@ -64,13 +64,13 @@ class VectorIndex {
   std::size_t resident_bytes() const;
 
  private:
-  static constexpr std::size_t kFilings = 8;
+  static constexpr std::size_t kBucketsPerVector = 8;
 
   struct Entry {
     const std::int8_t* numbers = nullptr;
     std::uint32_t length = 0;
     float per_norm = 0, per_centred_norm = 0;
-    std::array<Direction, kFilings> directions{};
+    std::array<Direction, kBucketsPerVector> directions{};
   };
   // The vectors of one length.
   struct Space {
@@ -81,12 +81,12 @@ class VectorIndex {
   };
 
   static void count(Space& space, const Embedding& embedding, float per_norm, int sign);
-  void file(ItemId item);
-  void unfile(ItemId item);
+  void add_to_buckets(ItemId item);
+  void remove_from_buckets(ItemId item);
 
   std::vector<Entry> entries_;
   std::map<std::size_t, Space> spaces_;
-  boost::unordered_flat_map<std::uint32_t, PostingList> filed_;  // Keyed by length and direction.
+  boost::unordered_flat_map<std::uint32_t, PostingList> buckets_;  // Keyed by length and direction.
 };
 
 }  // namespace freshet

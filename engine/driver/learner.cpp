@@ -40,7 +40,7 @@ Budget::Load Learner::load_of(const Batch& batch) const {
           .seq = seq_ + batch.records,
           .interactions = interactions_,
           .users = cells_.live_users(),
-          .puts_nothing_off = settings_.neighbor_pace == NeighborPace::kEveryRound};
+          .defers_nothing = settings_.neighbor_pace == NeighborPace::kEveryRound};
 }
 
 void Learner::begin_round(const Budget& budget) {
@@ -158,7 +158,7 @@ std::optional<Choice> Learner::choice_in(const Event& event) {
 void Learner::tidy_cells() {
   std::size_t budget = budget_.expired_cells;
   for (bool more = true; more; pass_on_delta()) more = cells_.expire(budget, delta_);
-  cells_.rebound_strays(budget_.stray_raters);
+  cells_.reclamp_outliers(budget_.outlier_raters);
   finish_task();
 }
 

@@ -56,7 +56,7 @@ class Learner {
   // numerous and teach it nothing.
   std::uint64_t interactions_ = 0;
   SingleRecord record_;
-  Budget budget_;  // The budget of the current round.
+  Budget budget_;                    // The budget of the current round.
   std::span<const Event> unloaded_;  // The events of the current round whose users are not loaded yet.
   std::uint64_t reads_at_load_ = 0, reads_at_round_ = 0;
   Delta delta_;

@@ -175,14 +175,14 @@ bool Retraining::adopt_result() {
   late_before_opening_ = 0;
   late_at_last_pass_ = learner_.cells().late();
   Ranker& ranker = learner_.recommender().ranker();
-  const Ranker& taught = pass->result().recommender().ranker();
-  if (2 * taught.steps() <= ranker.steps()) return false;
-  ranker.copy_from(taught);
+  const Ranker& retrained = pass->result().recommender().ranker();
+  if (2 * retrained.steps() <= ranker.steps()) return false;
+  ranker.copy_from(retrained);
   learner_.models().trending().copy_best_half_life(pass->result().models().trending());
   return true;
 }
 
-void Retraining::learn_if_untaught(const ReportProgress& progress) {
+void Retraining::train_if_untrained(const ReportProgress& progress) {
   if (!applies() || learner_.recommender().ranker().steps() > 0) return;
   while (step()) {
     if (progress) progress("training the blend", pass_->learned(), pass_->size() + 1);

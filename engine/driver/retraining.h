@@ -19,7 +19,7 @@ class Retraining {
   // Call it after a pass. Returns true if the engine's ranker was replaced.
   bool adopt_result();
   // Runs a whole pass if the ranker is untrained and there are cells to learn from.
-  void learn_if_untaught(const ReportProgress& progress);
+  void train_if_untrained(const ReportProgress& progress);
 
   std::size_t resident_bytes() const;
 

@@ -12,12 +12,12 @@ EmbeddingsFeed::EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& owne
       shown_(tables, TableTag::kShownEmbeddingLists),
       record_(tables, TableTag::kEmbeddingsFeed, [this](ByteWriter& out) {
         out.put(cursor_);
-        out.put(turns_owed_);
+        out.put(pending_items_);
       }) {
   shown_.load();
   record_.load([this](ByteReader& in) {
     in.get(cursor_);
-    in.get(turns_owed_);
+    in.get(pending_items_);
   });
 }
 
@@ -30,11 +30,11 @@ void EmbeddingsFeed::republish_all() {
 }
 
 void EmbeddingsFeed::publish_waiting(std::size_t most, ListSink& sink) {
-  while (most > 0 && turns_owed_ > 0) {
-    std::vector<ItemId> items(std::min<std::size_t>({most, turns_owed_, kListsPerGroup}));
+  while (most > 0 && pending_items_ > 0) {
+    std::vector<ItemId> items(std::min<std::size_t>({most, pending_items_, kListsPerGroup}));
     for (ItemId& item : items) item = cursor_ = (cursor_ + 1) % static_cast<ItemId>(view_.cells.catalog().size());
     most -= items.size();
-    turns_owed_ -= static_cast<ItemId>(items.size());
+    pending_items_ -= static_cast<ItemId>(items.size());
     std::erase_if(items, [this](ItemId item) { return !ownership_.owns(view_.cells.catalog().name(item)); });
     publish(items, false, sink);
   }

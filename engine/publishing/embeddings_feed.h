@@ -12,11 +12,11 @@ class EmbeddingsFeed {
   EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& ownership, Tables& tables, Workers& workers);
 
   // Makes every item's list due to be recomputed.
-  void note_change() { turns_owed_ = static_cast<ItemId>(view_.cells.catalog().size()); }
+  void note_change() { pending_items_ = static_cast<ItemId>(view_.cells.catalog().size()); }
   void republish_all();
   // Call it before the item's id is reused. Returns whether its published list needs a tombstone.
   bool forget(ItemId item) { return item < shown_.size() && std::exchange(shown_.edit(item).digest, 0) != 0; }
-  std::size_t waiting() const { return turns_owed_; }
+  std::size_t waiting() const { return pending_items_; }
   void publish_waiting(std::size_t most, ListSink& sink);
   void publish_now(ItemId item, ListSink& sink) { publish({&item, 1}, true, sink); }
 
@@ -38,7 +38,7 @@ class EmbeddingsFeed {
   Workers& workers_;
   ResidentTable<Shown> shown_;
   SingleRecord record_;
-  ItemId cursor_ = 0, turns_owed_ = 0;
+  ItemId cursor_ = 0, pending_items_ = 0;
 };
 
 }  // namespace freshet

@@ -73,7 +73,7 @@ std::vector<Id> PlacementSearch::take(std::size_t most, const std::function<std:
   return std::move(sort_unique(subjects));
 }
 
-bool PlacementSearch::judge(std::span<const ItemId> published, std::span<const Pick> picks) {
+bool PlacementSearch::is_worth_publishing(std::span<const ItemId> published, std::span<const Pick> picks) {
   if (any_change_counts_) return true;
   bool is_placed = false;
   for (std::size_t place = 0; place < picks.size() && !is_placed; ++place) {

@@ -27,7 +27,7 @@ class PlacementSearch {
                        const std::function<Id(Id)>& next_after);
   // Returns whether a subject's new list is worth publishing. Call it for each subject from `take` that this instance
   // owns.
-  bool judge(std::span<const ItemId> published, std::span<const Pick> picks);
+  bool is_worth_publishing(std::span<const ItemId> published, std::span<const Pick> picks);
 
  private:
   SingleRecord record_;

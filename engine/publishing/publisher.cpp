@@ -14,30 +14,30 @@ Publisher::Publisher(Models& models, const Recommender& recommender, Tables& tab
     : view_(models.view()),
       recommender_(recommender),
       tables_(tables),
-      workshop_{view_, recommender, models.ncf(), ownership_, tables, workers},
-      recommendations_(workshop_, ListKind::kRecommendations,
+      workspace_{view_, recommender, models.ncf(), ownership_, tables, workers},
+      recommendations_(workspace_, ListKind::kRecommendations,
                        {TableTag::kShownLists, TableTag::kShownCounts, TableTag::kUsersToRepublish,
                         TableTag::kUsersWithoutList, TableTag::kRefreshQueue, TableTag::kRecommendationsFeed,
-                        TableTag::kListHolders, TableTag::kPlacementSearch, TableTag::kRuleClock}),
+                        TableTag::kListReverseIndex, TableTag::kPlacementSearch, TableTag::kRuleClock}),
       slots_(tables, TableTag::kFeedSlots, TableTag::kScenarioFeeds),
       embeddings_(view_, models.ncf(), ownership_, tables, workers),
       record_(tables, TableTag::kPublisher, [this](ByteWriter& out) {
         out.put(credits_);
-        out.put(trending_is_owed_);
+        out.put(trending_is_pending_);
         out.put_all(shown_trending_);
-        out.put(unavailable_are_owed_);
+        out.put(unavailable_are_pending_);
       }) {
   if (reads_item_neighbors(view_.settings))
     neighbors_[0].emplace(view_, ownership_, workers, ListKind::kItemNeighbors, models.item_neighbors());
   if (Neighbors* lists = models.user_neighbors())
     neighbors_[1].emplace(view_, ownership_, workers, ListKind::kUserNeighbors, *lists);
-  while (workshop_.scratch.size() < workers.count()) workshop_.scratch.push_back(recommender.borrow_scratch());
+  while (workspace_.scratch.size() < workers.count()) workspace_.scratch.push_back(recommender.borrow_scratch());
   credits_.fill(Budget::kMostSavedNeighborWork);
   record_.load([this](ByteReader& in) {
     in.get(credits_);
-    in.get(trending_is_owed_);
+    in.get(trending_is_pending_);
     in.get_all(shown_trending_);
-    in.get(unavailable_are_owed_);
+    in.get(unavailable_are_pending_);
   });
 }
 
@@ -53,7 +53,7 @@ bool Publisher::follow_scenarios() {
   for (const auto& [name, scenario] : view_.scenarios.all()) {
     if (!scenario.publish) continue;
     const auto tags = ScenarioFeed::Tags::under(slots_.claim(slot_name(scenario)).tag);
-    feeds_.push_back(&scenarios_.try_emplace(slot_name(scenario), workshop_, ListKind::kScenario, tags).first->second);
+    feeds_.push_back(&scenarios_.try_emplace(slot_name(scenario), workspace_, ListKind::kScenario, tags).first->second);
     feeds_.back()->follow(scenario);
   }
   published_feeds_.assign(feeds_.begin() + (publishes(ListKind::kRecommendations) ? 0 : 1), feeds_.end());
@@ -133,8 +133,8 @@ void Publisher::count_hits(const RoundChanges& changes) {
 
 // Publishes the tombstones and the availability records, which must go out before any list.
 void Publisher::publish_notices(ListSink& sink) {
-  for (const ListKey& key : std::exchange(owed_tombstones_, {})) publish_tombstone(key, sink);
-  if (std::exchange(unavailable_are_owed_, false) && publishes(ListKind::kUnavailable))
+  for (const ListKey& key : std::exchange(pending_tombstones_, {})) publish_tombstone(key, sink);
+  if (std::exchange(unavailable_are_pending_, false) && publishes(ListKind::kUnavailable))
     publish_availability(view_.cells.catalog().unavailable_names(), sink);
 }
 
@@ -149,12 +149,12 @@ void Publisher::publish_availability(std::span<const std::string> items, ListSin
 
 // Trending scores move with every event, so the list is published only when its items or their order change.
 void Publisher::publish_trending(bool even_if_same, ListSink& sink) {
-  const bool owed = std::exchange(trending_is_owed_, false);
+  const bool pending = std::exchange(trending_is_pending_, false);
   if (!publishes(ListKind::kTrending)) return;
   std::vector<Pick> picks;
   recommender_.trending(view_.settings.recommend.k, nullptr, *recommender_.borrow_scratch(), picks);
   const bool same = std::ranges::equal(shown_trending_, picks, {}, {}, &Pick::item);
-  if (same && !even_if_same && (!owed || picks.empty())) return;
+  if (same && !even_if_same && (!pending || picks.empty())) return;
   shown_trending_.resize(picks.size());
   std::ranges::transform(picks, shown_trending_.begin(), &Pick::item);
   if (!ownership_.owns(ListKind::kTrending, kTrendingId)) return;
@@ -164,8 +164,8 @@ void Publisher::publish_trending(bool even_if_same, ListSink& sink) {
 }
 
 // The key is saved now, because the name will be gone by the time that the list would have had its turn.
-void Publisher::owe_tombstone(const ListKey& key) {
-  if (publishes(key.kind) && !key.id.empty()) owed_tombstones_.push_back(key);
+void Publisher::queue_tombstone(const ListKey& key) {
+  if (publishes(key.kind) && !key.id.empty()) pending_tombstones_.push_back(key);
 }
 
 void Publisher::forget_user(UserId user) {
@@ -173,11 +173,11 @@ void Publisher::forget_user(UserId user) {
   const std::string& name = view_.cells.peek_user(user, scratch).name;
   for (ScenarioFeed* feed : feeds_) {
     if (feed->is_for() != Scenario::For::kUser) continue;
-    if (feed->has_list(user)) owe_tombstone(feed->key_of(name));
+    if (feed->has_list(user)) queue_tombstone(feed->key_of(name));
     feed->forget(user);
   }
   if (view_.user_neighbors != nullptr && view_.user_neighbors->is_in_topic(user))
-    owe_tombstone({ListKind::kUserNeighbors, name});
+    queue_tombstone({ListKind::kUserNeighbors, name});
 }
 
 bool Publisher::try_to_forget_item(ItemId item) {
@@ -187,11 +187,11 @@ bool Publisher::try_to_forget_item(ItemId item) {
     return false;
   }
   const std::string name(view_.cells.catalog().name(item));
-  if (view_.item_neighbors.is_in_topic(item)) owe_tombstone({ListKind::kItemNeighbors, name});
-  if (embeddings_.forget(item)) owe_tombstone({ListKind::kEmbeddingNeighbors, name});
+  if (view_.item_neighbors.is_in_topic(item)) queue_tombstone({ListKind::kItemNeighbors, name});
+  if (embeddings_.forget(item)) queue_tombstone({ListKind::kEmbeddingNeighbors, name});
   for (ScenarioFeed* feed : feeds_) {
     if (feed->is_for() != Scenario::For::kItem) continue;
-    if (feed->has_list(item)) owe_tombstone(feed->key_of(name));
+    if (feed->has_list(item)) queue_tombstone(feed->key_of(name));
     feed->forget(item);
   }
   return true;
@@ -206,7 +206,7 @@ void Publisher::begin_sweep() {
 }
 
 bool Publisher::sweep_step(const Budget& budget, ListSink& sink) {
-  if (trending_is_owed_) publish_trending(false, sink);
+  if (trending_is_pending_) publish_trending(false, sink);
   publish_notices(sink);
   bool worked = false;
   for (ScenarioFeed* feed : published_feeds_) {
@@ -240,7 +240,8 @@ void Publisher::settle(const Budget& unlimited, ListSink& sink) {
 }
 
 std::size_t Publisher::waiting() const {
-  std::size_t lists = owed_tombstones_.size() + static_cast<std::size_t>(trending_is_owed_ || unavailable_are_owed_);
+  std::size_t lists =
+      pending_tombstones_.size() + static_cast<std::size_t>(trending_is_pending_ || unavailable_are_pending_);
   for (const std::optional<NeighborsFeed>& feed : neighbors_) lists += feed ? feed->neighbors().waiting() : 0;
   for (const ScenarioFeed* feed : published_feeds_) lists += feed->waiting();
   if (publishes(ListKind::kEmbeddingNeighbors)) lists += embeddings_.waiting();
@@ -253,12 +254,12 @@ void Publisher::republish_all() {
   }
   republish_recommendations_and_trending();
   embeddings_.republish_all();
-  unavailable_are_owed_ = true;
+  unavailable_are_pending_ = true;
 }
 
 void Publisher::republish_recommendations_and_trending() {
   for (ScenarioFeed* feed : feeds_) feed->republish_all();
-  trending_is_owed_ = true;
+  trending_is_pending_ = true;
 }
 
 std::size_t Publisher::resident_bytes() const {

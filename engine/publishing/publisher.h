@@ -50,7 +50,7 @@ class Publisher {
   void publish_notices(ListSink& sink);
   void publish_trending(bool even_if_same, ListSink& sink);
 
-  void owe_tombstone(const ListKey& key);
+  void queue_tombstone(const ListKey& key);
   ScenarioFeed* scenario_feed_of(const ListKey& key);
   void publish_availability(std::span<const std::string> items, ListSink& sink);
   void publish_tombstone(const ListKey& key, ListSink& sink);
@@ -59,7 +59,7 @@ class Publisher {
   const Recommender& recommender_;
   Ownership ownership_;
   Tables& tables_;
-  ScenarioFeed::Workshop workshop_;
+  ScenarioFeed::Workspace workspace_;
   ScenarioFeed recommendations_;
   Slots slots_;
   std::map<std::string, ScenarioFeed> scenarios_;  // Keyed by the name of the slot.
@@ -72,10 +72,10 @@ class Publisher {
 
   std::array<std::int64_t, 2> credits_{};  // For items and for users: the `neighbor_work` saved up, or overdrawn.
   std::vector<ItemId> shown_trending_;
-  bool trending_is_owed_ = false, unavailable_are_owed_ = false;
+  bool trending_is_pending_ = false, unavailable_are_pending_ = false;
   // These are not stored. They stay queued between two calls of the engine only after a rebuild, and then the topic is
   // corrected key by key anyway.
-  std::vector<ListKey> owed_tombstones_;
+  std::vector<ListKey> pending_tombstones_;
 
   std::size_t sweep_embeddings_ = 0, sweep_recommendations_ = 0;
   std::uint64_t choices_ = 0, hits_ = 0;

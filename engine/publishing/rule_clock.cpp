@@ -7,8 +7,8 @@
 namespace freshet {
 
 RuleClock::RuleClock(const View& view, Tables& tables, TableTag tag)
-    : view_(view), record_(tables, tag, [this](ByteWriter& out) { out.put(followed_until_); }) {
-  record_.load([this](ByteReader& in) { in.get(followed_until_); });
+    : view_(view), record_(tables, tag, [this](ByteWriter& out) { out.put(last_advanced_to_); }) {
+  record_.load([this](ByteReader& in) { in.get(last_advanced_to_); });
 }
 
 // Event time is followed to the second, so that the lists are exact when a log ends. The wall clock is checked less
@@ -16,7 +16,8 @@ RuleClock::RuleClock(const View& view, Tables& tables, TableTag tag)
 bool RuleClock::is_due() const {
   constexpr Time kSecondsBetweenWallChecks = 15;
   const bool is_wall_clock = view_.wall_clock.load(std::memory_order_relaxed) != kNever;
-  return std::abs(view_.now() / kSecond - followed_until_ / kSecond) >= (is_wall_clock ? kSecondsBetweenWallChecks : 1);
+  return std::abs(view_.now() / kSecond - last_advanced_to_ / kSecond) >=
+         (is_wall_clock ? kSecondsBetweenWallChecks : 1);
 }
 
 RuleClock::Changes RuleClock::advance(std::span<const Scenario* const> scenarios) {
@@ -25,7 +26,7 @@ RuleClock::Changes RuleClock::advance(std::span<const Scenario* const> scenarios
   for (const Scenario* scenario : scenarios) {
     for (const Condition* condition : scenario->conditions()) compare_times(*condition, now, changes);
   }
-  followed_until_ = now;
+  last_advanced_to_ = now;
   sort_unique(changes.items);
   return changes;
 }
@@ -38,7 +39,7 @@ void RuleClock::compare_times(const Condition& condition, Time now, Changes& cha
     changes.any_list = true;
     return;
   }
-  ItemSet turned = items_matching(view_.cells.catalog(), condition, {.now = followed_until_});
+  ItemSet turned = items_matching(view_.cells.catalog(), condition, {.now = last_advanced_to_});
   ItemSet present = items_matching(view_.cells.catalog(), condition, {.now = now});
   std::ranges::transform(turned.words(), present.words(), turned.words().begin(), std::bit_xor{});
   turned.visit_while([&changes](ItemId item) {

@@ -24,7 +24,7 @@ class RuleClock {
 
   const View& view_;
   SingleRecord record_;
-  Time followed_until_ = kNever;
+  Time last_advanced_to_ = kNever;
 };
 
 }  // namespace freshet

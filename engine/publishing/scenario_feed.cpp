@@ -24,24 +24,24 @@ ScenarioFeed::Tags ScenarioFeed::Tags::under(TableTag slot) {
           subtag(slot, 'r'), subtag(slot, 'h'), subtag(slot, 'p'), subtag(slot, 'n')};
 }
 
-ScenarioFeed::ScenarioFeed(Workshop& workshop, ListKind kind, const Tags& tags)
-    : workshop_(workshop),
-      view_(workshop.view),
+ScenarioFeed::ScenarioFeed(Workspace& workspace, ListKind kind, const Tags& tags)
+    : workspace_(workspace),
+      view_(workspace.view),
       kind_(kind),
-      shown_(workshop.tables, tags.shown),
-      list_counts_(workshop.tables, tags.counts),
-      holders_(workshop.tables, tags.holders),
-      outdated_(workshop.tables, tags.outdated),
-      too_short_(workshop.tables, tags.too_short),
-      idle_(workshop.tables, tags.idle),
-      placements_(workshop.tables, tags.placements),
-      clock_(workshop.view, workshop.tables, tags.clock),
-      record_(workshop.tables, tags.record, [this](ByteWriter& out) {
+      shown_(workspace.tables, tags.shown),
+      list_counts_(workspace.tables, tags.counts),
+      reverse_index_(workspace.tables, tags.reverse_index),
+      outdated_(workspace.tables, tags.outdated),
+      too_short_(workspace.tables, tags.too_short),
+      idle_(workspace.tables, tags.idle),
+      placements_(workspace.tables, tags.placements),
+      clock_(workspace.view, workspace.tables, tags.clock),
+      record_(workspace.tables, tags.record, [this](ByteWriter& out) {
         for (Id cursor : {search_cursor_, outdated_cursor_}) out.put(cursor);
         out.put_all(removed_);
-        out.put(has_holders_);
+        out.put(has_reverse_index_);
         out.put_all(definition_);
-        out.put_all(scores_of_all_);
+        out.put_all(global_list_scores_);
       }) {
   list_counts_.load();
   list_counts_.grow(view_.cells.catalog().size());
@@ -49,9 +49,9 @@ ScenarioFeed::ScenarioFeed(Workshop& workshop, ListKind kind, const Tags& tags)
     for (Id* cursor : {&search_cursor_, &outdated_cursor_}) in.get(*cursor);
     in.get_all(removed_);
     if (in.done()) return;
-    in.get(has_holders_);
+    in.get(has_reverse_index_);
     in.get_all(definition_);
-    in.get_all(scores_of_all_);
+    in.get_all(global_list_scores_);
   });
 }
 
@@ -73,7 +73,7 @@ void ScenarioFeed::follow(const Scenario& scenario) {
   }
   depends_on_now_ = any_arm(&Scenario::depends_on_now);
   reads_attributes_ = depends_on_now_ || any_arm([](const Scenario& arm) { return !arm.attributes().empty(); });
-  if (!has_holders_ && (reads_attributes_ || kind_ == ListKind::kScenario)) keep_holders();
+  if (!has_reverse_index_ && (reads_attributes_ || kind_ == ListKind::kScenario)) build_reverse_index();
 
   std::string definition;
   for (const auto& [name, text] : view_.settings.scenarios) {
@@ -83,12 +83,12 @@ void ScenarioFeed::follow(const Scenario& scenario) {
   if (std::exchange(definition_, definition) != definition) republish_all();
 }
 
-void ScenarioFeed::keep_holders() {
-  has_holders_ = true;
+void ScenarioFeed::build_reverse_index() {
+  has_reverse_index_ = true;
   const IdSet& users = view_.cells.user_ids();
   for (UserId user = users.next(0); user != kNoId && kind_ == ListKind::kRecommendations; user = users.next(user + 1)) {
-    for (const ItemId item : shown_.get(user).values) holders_.edit(item).add(user);
-    workshop_.tables.trim_now_and_then();
+    for (const ItemId item : shown_.get(user).values) reverse_index_.edit(item).add(user);
+    workspace_.tables.trim_now_and_then();
   }
   for (const ItemId item : std::exchange(removed_, {})) note_removed(item);
 }
@@ -120,14 +120,14 @@ void ScenarioFeed::publish_round(const RoundChanges& changes, const Budget& budg
 
 bool ScenarioFeed::owns_user(UserId user) const {
   User scratch;
-  return workshop_.ownership.owns_all() || workshop_.ownership.owns(view_.cells.peek_user(user, scratch).name);
+  return workspace_.ownership.owns_all() || workspace_.ownership.owns(view_.cells.peek_user(user, scratch).name);
 }
 
 // Returns this instance's share of the refreshes, so that a cluster refreshes as many idle lists as one engine would.
 std::size_t ScenarioFeed::own_share_of(std::size_t turns) {
-  const std::size_t parts = share_remainder_ + turns * workshop_.ownership.owned.size();
-  share_remainder_ = parts % workshop_.ownership.shards;
-  return parts / workshop_.ownership.shards;
+  const std::size_t parts = share_remainder_ + turns * workspace_.ownership.owned.size();
+  share_remainder_ = parts % workspace_.ownership.shards;
+  return parts / workspace_.ownership.shards;
 }
 
 std::size_t ScenarioFeed::publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink) {
@@ -166,16 +166,16 @@ Id ScenarioFeed::subject_after(Id subject) const {
 
 // Returns the items most similar to this one in content or, if the subjects are users, some users of those items.
 std::vector<Id> ScenarioFeed::subjects_likely_to_want(ItemId item) const {
-  constexpr std::size_t kAlikeItems = 16, kUsersOfEach = 16;
-  Recommender::Scratch& scratch = *workshop_.scratch[0];
+  constexpr std::size_t kSimilarItems = 16, kUsersOfEach = 16;
+  Recommender::Scratch& scratch = *workspace_.scratch[0];
   const Cell seed(0, item);
   if (item >= view_.cells.catalog().size() || !scratch.content.reset({&seed, 1})) return {};
   scratch.eligibility.reset({});
-  const std::span<const ItemId> alike = scratch.content.find(scratch.eligibility, kAlikeItems);
-  if (is_for() == Scenario::For::kItem) return {alike.begin(), alike.end()};
+  const std::span<const ItemId> similar = scratch.content.find(scratch.eligibility, kSimilarItems);
+  if (is_for() == Scenario::For::kItem) return {similar.begin(), similar.end()};
   std::vector<Id> users;
   CellScratch cells;
-  for (const ItemId other : alike) {
+  for (const ItemId other : similar) {
     const std::span<const UserId> all = view_.cells.users_of(other, cells);
     std::ranges::copy(all.last(std::min(kUsersOfEach, all.size())), std::back_inserter(users));
   }
@@ -214,10 +214,10 @@ void ScenarioFeed::republish_all() {
   }
 }
 
-void ScenarioFeed::outdate_holders(ItemId item) {
+void ScenarioFeed::outdate_lists_containing(ItemId item) {
   std::vector<Id> scratch;
   if (any_list_holds(item)) {
-    for (const Id subject : holders_.get(item).users(scratch)) outdated_.insert(subject);
+    for (const Id subject : reverse_index_.get(item).users(scratch)) outdated_.insert(subject);
   }
 }
 
@@ -232,7 +232,7 @@ void ScenarioFeed::outdate_partners(ItemId item) {
 // Outdates the lists that a change in the item's description affects. A list with filler can wait for its next refresh
 // to gain the item, but a list without filler has to be made again now.
 void ScenarioFeed::outdate_lists_of(ItemId item) {
-  if (reads_attributes_) outdate_holders(item);
+  if (reads_attributes_) outdate_lists_containing(item);
   if (is_for() == Scenario::For::kItem) outdated_.insert(item);
   if (scenario_->model == RecommendModel::kTogether) return outdate_partners(item);
   CellScratch scratch;
@@ -251,14 +251,14 @@ void ScenarioFeed::note_described(std::span<const ItemId> items, std::span<const
   const bool takes_any_item = is_for() != Scenario::For::kAll && any_arm(&Scenario::has_filler);
   const bool has_rules = any_arm([](const Scenario& arm) { return !arm.filter.is_empty() || !arm.boosts.empty(); });
   for (const ItemId item : items) {
-    if (has_holders_) outdate_lists_of(item);
+    if (has_reverse_index_) outdate_lists_of(item);
     const bool is_new = std::ranges::binary_search(offered, item);
     if ((is_new || has_rules) &&
-        any_arm([&](const Scenario& arm) { return workshop_.scratch[0]->rules.may_pass(arm, item); })) {
+        any_arm([&](const Scenario& arm) { return workspace_.scratch[0]->rules.may_pass(arm, item); })) {
       outdate_short_lists();
       if (takes_any_item) placements_.note_item(item, is_new, subject_count());
     }
-    workshop_.tables.trim_now_and_then();
+    workspace_.tables.trim_now_and_then();
   }
 }
 
@@ -289,7 +289,7 @@ void ScenarioFeed::note_outdated(const RoundChanges& changes) {
 }
 
 void ScenarioFeed::note_removed(ItemId item) {
-  if (has_holders_) return outdate_holders(item);
+  if (has_reverse_index_) return outdate_lists_containing(item);
   if (const auto place = std::ranges::lower_bound(removed_, item);
       any_list_holds(item) && (place == removed_.end() || *place != item))
     removed_.insert(place, item);
@@ -319,9 +319,9 @@ void ScenarioFeed::make_list(Id subject, Recommender::Scratch& scratch, std::vec
   const Subject known = user != nullptr ? Subject::of(subject, user->history) : Subject();
   const bool exists = user != nullptr ? !known.recent.empty() : !is_item || catalog.is_known(subject);
   picks.clear();
-  if (exists && workshop_.ownership.owns(name))
-    workshop_.recommender.recommend({arm, arm.k, known, user != nullptr ? name : "", {&subject, is_item ? 1U : 0U}},
-                                    scratch, picks);
+  if (exists && workspace_.ownership.owns(name))
+    workspace_.recommender.recommend({arm, arm.k, known, user != nullptr ? name : "", {&subject, is_item ? 1U : 0U}},
+                                     scratch, picks);
   make_pick_list(view_, kind_, name, picks, list);
   add_fields(view_, arm, picks, list);
   if (kind_ == ListKind::kScenario) list.scenario = scenario_->name;
@@ -329,34 +329,34 @@ void ScenarioFeed::make_list(Id subject, Recommender::Scratch& scratch, std::vec
 }
 
 void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& sink) {
-  std::vector<List>& lists = workshop_.lists;
+  std::vector<List>& lists = workspace_.lists;
   const bool retrieves = any_arm([](const Scenario& arm) { return arm.model == RecommendModel::kNcf; });
   // With a filter, an item that starts to pass it belongs in every list that is not full, so those count as too short.
   const std::size_t enough = !scenario_->has_filler() ? 0 : reads_attributes_ ? scenario_->k : 1;
   for (std::size_t first = 0; first < subjects.size(); first += kListsPerGroup) {
     const std::span<const Id> group = subjects.subspan(first, std::min(kListsPerGroup, subjects.size() - first));
-    if (first > 0) workshop_.tables.trim();
-    if (retrieves) workshop_.ncf->prepare_retrieval();
-    workshop_.workers.for_each(
+    if (first > 0) workspace_.tables.trim();
+    if (retrieves) workspace_.ncf->prepare_retrieval();
+    workspace_.workers.for_each(
         group.size(), kListsPerTask, kFewestListsWorthAThread, [&](std::size_t at, std::size_t worker) {
           if (at % kListsPerTask == 0 && is_for() == Scenario::For::kUser)
-            workshop_.recommender.look_ahead(group.subspan(at, std::min(kListsPerTask, group.size() - at)));
-          make_list(group[at], *workshop_.scratch[worker], workshop_.picks[at], lists[at]);
+            workspace_.recommender.look_ahead(group.subspan(at, std::min(kListsPerTask, group.size() - at)));
+          make_list(group[at], *workspace_.scratch[worker], workspace_.picks[at], lists[at]);
         });
 
     std::size_t count = 0;
     for (std::size_t at = 0; at < group.size(); ++at) {
       if (at % kLookAhead == 0) prefetch_lists(few_from(group, at));
-      const std::vector<Pick>& picks = workshop_.picks[at];
-      if (send == Send::kIfItPlacesAnItem &&
-          !(workshop_.ownership.owns(lists[at].id) && placements_.judge(shown_.get(group[at]).values, picks)))
+      const std::vector<Pick>& picks = workspace_.picks[at];
+      if (send == Send::kIfItPlacesAnItem && !(workspace_.ownership.owns(lists[at].id) &&
+                                               placements_.is_worth_publishing(shown_.get(group[at]).values, picks)))
         continue;
       // An outdated list is published even with the same items, since its reasons or its fields may have changed.
       const bool outdated = outdated_.contains(group[at]) && !picks.empty();
       const bool changed = remember(group[at], picks) || outdated;
       outdated_.erase(group[at]);
       too_short_.erase(group[at]);
-      if (!workshop_.ownership.owns(lists[at].id)) {
+      if (!workspace_.ownership.owns(lists[at].id)) {
         idle_.remove(group[at]);
         continue;
       }
@@ -378,10 +378,10 @@ void ScenarioFeed::prefetch_lists(std::span<const Id> few) const {
 // Records the list as published. Returns true if its items changed or, for a scenario's single list, if its scores did.
 bool ScenarioFeed::remember(Id subject, std::span<const Pick> picks) {
   const bool rescored =
-      is_for() == Scenario::For::kAll && !std::ranges::equal(scores_of_all_, picks, {}, {}, &Pick::score);
+      is_for() == Scenario::For::kAll && !std::ranges::equal(global_list_scores_, picks, {}, {}, &Pick::score);
   if (rescored) {
-    scores_of_all_.resize(picks.size());
-    std::ranges::transform(picks, scores_of_all_.begin(), &Pick::score);
+    global_list_scores_.resize(picks.size());
+    std::ranges::transform(picks, global_list_scores_.begin(), &Pick::score);
   }
   if (std::ranges::equal(shown_.get(subject).values, picks, {}, {}, &Pick::item)) return rescored;
   list_counts_.grow(view_.cells.catalog().size());
@@ -389,11 +389,12 @@ bool ScenarioFeed::remember(Id subject, std::span<const Pick> picks) {
   for (const ItemId item : items) {
     FRESHET_CHECK(list_counts_[item].lists > 0);
     --list_counts_.edit(item).lists;
-    if (has_holders_ && std::ranges::count(picks, item, &Pick::item) == 0) holders_.edit(item).remove(subject);
+    if (has_reverse_index_ && std::ranges::count(picks, item, &Pick::item) == 0)
+      reverse_index_.edit(item).remove(subject);
   }
   for (const Pick& pick : picks) {
     ++list_counts_.edit(pick.item).lists;
-    if (has_holders_ && std::ranges::count(items, pick.item) == 0) holders_.edit(pick.item).add(subject);
+    if (has_reverse_index_ && std::ranges::count(items, pick.item) == 0) reverse_index_.edit(pick.item).add(subject);
   }
   items.resize(picks.size());
   std::ranges::transform(picks, items.begin(), &Pick::item);

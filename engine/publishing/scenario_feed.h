@@ -13,11 +13,11 @@ namespace freshet {
 class ScenarioFeed {
  public:
   struct Tags {
-    TableTag shown, counts, outdated, too_short, idle, record, holders, placements, clock;
+    TableTag shown, counts, outdated, too_short, idle, record, reverse_index, placements, clock;
     static Tags under(TableTag slot);
   };
   // The dependencies and buffers that all feeds share. Only one feed uses them at a time.
-  struct Workshop {
+  struct Workspace {
     const View& view;
     const Recommender& recommender;
     Ncf* ncf;  // Null if NCF is off.
@@ -29,7 +29,7 @@ class ScenarioFeed {
     std::vector<Pool<Recommender::Scratch>::Lease> scratch;  // One for each worker.
   };
 
-  ScenarioFeed(Workshop& workshop, ListKind kind, const Tags& tags);
+  ScenarioFeed(Workspace& workspace, ListKind kind, const Tags& tags);
   // Call it first, and after each change of the scenarios. If this scenario has changed, all its lists become outdated.
   void follow(const Scenario& scenario);
 
@@ -54,7 +54,7 @@ class ScenarioFeed {
   // Returns kNoId if no list can have that id.
   Id subject_named(std::string_view id) const;
   // Reads the published lists of these subjects into the cache, as CachedTable::load does.
-  void load_lists(std::vector<Id> subjects) { shown_.load(std::move(subjects), workshop_.workers); }
+  void load_lists(std::vector<Id> subjects) { shown_.load(std::move(subjects), workspace_.workers); }
   void prefetch_lists(std::span<const Id> few) const;
   bool any_list_holds(ItemId item) const { return item < list_counts_.size() && list_counts_[item].lists > 0; }
   bool has_list(Id subject) { return !shown_.get(subject).empty(); }
@@ -76,7 +76,7 @@ class ScenarioFeed {
 
   bool any_arm(const std::function<bool(const Scenario&)>& test) const;
   std::size_t own_share_of(std::size_t turns);
-  void keep_holders();
+  void build_reverse_index();
   void note_outdated(const RoundChanges& changes);
   void note_described(std::span<const ItemId> items, std::span<const ItemId> offered);
   void outdate_lists_of(ItemId item);
@@ -87,14 +87,14 @@ class ScenarioFeed {
   std::vector<Id> subjects_likely_to_want(ItemId item) const;
   // Returns how many lists it made.
   std::size_t publish_waiting(std::size_t lists, std::size_t looks, ListSink& sink);
-  void outdate_holders(ItemId item);
+  void outdate_lists_containing(ItemId item);
   void outdate_partners(ItemId item);
   void make_list(Id subject, Recommender::Scratch& scratch, std::vector<Pick>& picks, List& list) const;
   void publish(std::span<const Id> subjects, Send send, ListSink& sink);
   bool remember(Id subject, std::span<const Pick> picks);
   void find_lists_with_removed(std::size_t most, std::size_t looks, std::vector<UserId>& users);
 
-  Workshop& workshop_;
+  Workspace& workspace_;
   const View& view_;
   const ListKind kind_;
   const Scenario* scenario_ = nullptr;
@@ -106,15 +106,15 @@ class ScenarioFeed {
   // They only count the lists that contain each item, which tells whether a search through all lists is needed, and
   // when it can stop.
   ResidentTable<Count> list_counts_;
-  CachedTable<ItemId, Column> holders_;
-  bool has_holders_ = false;
+  CachedTable<ItemId, Column> reverse_index_;
+  bool has_reverse_index_ = false;
   IdSet outdated_, too_short_;
   RefreshQueue idle_;
   PlacementSearch placements_;
   RuleClock clock_;
   SingleRecord record_;
   std::vector<ItemId> removed_;
-  std::vector<float> scores_of_all_;
+  std::vector<float> global_list_scores_;
   Id search_cursor_ = 0, outdated_cursor_ = 0;
   std::size_t share_remainder_ = 0;
 };

@@ -38,14 +38,14 @@ class CachedTable final : public Table {
 
   // Like `edit`, but skips the read, for a key that is known not to be in the store.
   Record& create(Key key) {
-    adopt_arrivals();
+    adopt_peeked();
     if (slots_.find(key) == nullptr) adopt(slots_.make(key, Record()));
     return edit(key);
   }
 
   // Reads those of the records that are not in memory, in parallel. Pass at most kLoadedTogether keys.
   void load(std::vector<Key> keys, Workers& workers) {
-    adopt_arrivals();
+    adopt_peeked();
     std::erase_if(keys, [this](Key key) { return slots_.find(key) != nullptr; });
     std::vector<Record> records(sort_unique(keys).size());
     workers.for_each(keys.size(), 16, [&](std::size_t at, std::size_t) { read(keys[at], records[at]); });
@@ -55,16 +55,16 @@ class CachedTable final : public Table {
   // Reads a record from any thread, while the owner thread is not writing. The result may refer to `scratch`.
   const Record& peek(Key key, Record& scratch) const {
     if (const Slot* found = slots_.find(key)) return found->record;
-    std::unique_lock lock(arrivals_mutex_);
-    if (const auto found = arrivals_.find(key); found != arrivals_.end()) return found->second->record;
+    std::unique_lock lock(peeked_mutex_);
+    if (const auto found = peeked_.find(key); found != peeked_.end()) return found->second->record;
     lock.unlock();
     scratch = Record();
     read(key, scratch);
-    if (!tables_.take_room(cost(scratch))) return scratch;
+    if (!tables_.try_reserve(cost(scratch))) return scratch;
     lock.lock();
-    Slot*& arrival = arrivals_[key];
-    if (arrival == nullptr) arrival = &slots_.make(key, std::move(scratch));
-    return arrival->record;
+    Slot*& peeked = peeked_[key];
+    if (peeked == nullptr) peeked = &slots_.make(key, std::move(scratch));
+    return peeked->record;
   }
 
   // Calls visit(index, record) for each of a few keys whose record is in memory, so that `visit` can prefetch what the
@@ -89,7 +89,7 @@ class CachedTable final : public Table {
       record.read(in);
       visit(key_from<Key>(key), record);
     });
-    const std::lock_guard lock(arrivals_mutex_);
+    const std::lock_guard lock(peeked_mutex_);
     for (const Slot& held : slots_.all()) {
       Interruption::poll(held.record.heap_size());
       if (!held.record.empty() && slots_.find(held.key) == &held) visit(held.key, held.record);
@@ -99,28 +99,28 @@ class CachedTable final : public Table {
   void discard_stored() { tables_.discard_stored(tag_); }
 
   void freeze() override {
-    owed_ = std::exchange(dirty_, {});
-    next_owed_ = 0;
+    pending_ = std::exchange(dirty_, {});
+    next_pending_ = 0;
     ++next_checkpoint_;
   }
 
   bool flush() override {
-    if (next_owed_ == 0) std::sort(owed_.begin(), owed_.end());
+    if (next_pending_ == 0) std::sort(pending_.begin(), pending_.end());
     ByteWriter out;
-    for (; next_owed_ < owed_.size(); ++next_owed_) {
+    for (; next_pending_ < pending_.size(); ++next_pending_) {
       if (!tables_.step_has_room()) return false;
-      if (next_owed_ % kLookAhead == 0) slots_.prefetch_slots(few_from(owed_, next_owed_));
-      Slot* const found = slots_.find(owed_[next_owed_]);
-      if (found == nullptr || !is_owed(*found)) continue;
+      if (next_pending_ % kLookAhead == 0) slots_.prefetch_slots(few_from(pending_, next_pending_));
+      Slot* const found = slots_.find(pending_[next_pending_]);
+      if (found == nullptr || !is_pending(*found)) continue;
       tables_.write(table_key(tag_, found->key), stored_value(found->record, out));
       found->written = 1;
     }
-    owed_ = std::vector<Key>();
+    pending_ = std::vector<Key>();
     return true;
   }
 
   std::size_t cached_bytes() override {
-    adopt_arrivals();
+    adopt_peeked();
     for (Slot* changed : unmeasured_) {
       bytes_ += cost(changed->record);
       changed->unmeasured = 0;
@@ -168,10 +168,10 @@ class CachedTable final : public Table {
     return sizeof(Slot) + SlotIndex<Key, Record>::kIndexBytes + sizeof(Key) + record.heap_size();
   }
 
-  bool is_owed(const Slot& held) const { return held.changed_in + 1U == next_checkpoint_ && held.written == 0; }
+  bool is_pending(const Slot& held) const { return held.changed_in + 1U == next_checkpoint_ && held.written == 0; }
 
   void note_change(Slot& held) {
-    if (ByteWriter out; is_owed(held)) tables_.keep(table_key(tag_, held.key), stored_value(held.record, out));
+    if (ByteWriter out; is_pending(held)) tables_.keep(table_key(tag_, held.key), stored_value(held.record, out));
     held.changed_in = next_checkpoint_;
     held.written = 0;
     dirty_.push_back(held.key);
@@ -186,7 +186,7 @@ class CachedTable final : public Table {
   }
 
   Slot& slot(Key key) {
-    if (!arrivals_.empty()) adopt_arrivals();
+    if (!peeked_.empty()) adopt_peeked();
     if (Slot* found = slots_.find(key)) {
       found->used = 1;
       return *found;
@@ -203,22 +203,22 @@ class CachedTable final : public Table {
     return made;
   }
 
-  void adopt_arrivals() {
-    if (arrivals_.empty()) return;
-    for (const auto& [key, arrival] : std::exchange(arrivals_, {})) adopt(*arrival);
+  void adopt_peeked() {
+    if (peeked_.empty()) return;
+    for (const auto& [key, peeked] : std::exchange(peeked_, {})) adopt(*peeked);
   }
 
   mutable SlotIndex<Key, Record> slots_;
   // `dirty_` has the keys that changed since the last checkpoint began, and `pending_` those that this checkpoint has
   // to write. Both may hold duplicates, and keys of records that have been evicted.
-  std::vector<Key> dirty_, owed_;
+  std::vector<Key> dirty_, pending_;
   std::vector<Slot*> unmeasured_;
-  std::size_t bytes_ = 0, next_owed_ = 0, hand_ = 0;
+  std::size_t bytes_ = 0, next_pending_ = 0, hand_ = 0;
   std::int64_t bytes_to_evict_ = 0;  // Negative after a large record was evicted, so the next call frees less.
   std::uint32_t next_checkpoint_ = 2;
   // The records that `peek` has read from the store. They join the index when the owner thread next uses the table.
-  mutable boost::unordered_flat_map<Key, Slot*> arrivals_;
-  mutable std::mutex arrivals_mutex_;
+  mutable boost::unordered_flat_map<Key, Slot*> peeked_;
+  mutable std::mutex peeked_mutex_;
 };
 
 }  // namespace freshet

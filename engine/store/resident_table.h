@@ -48,7 +48,7 @@ class ResidentTable final : public Table {
       heap_bytes_ -= records_[id].heap_size();
       unmeasured_.push_back(id);
     }
-    if ((marks_[id] & kOwed) != 0) keep(id);
+    if ((marks_[id] & kPending) != 0) keep(id);
     marks_[id] = kDirty | kUnmeasured;
     return records_[id];
   }
@@ -59,17 +59,17 @@ class ResidentTable final : public Table {
   void take_back() { is_lent_ = false; }
 
   void freeze() override {
-    for (std::uint8_t& mark : marks_) mark = (mark & kUnmeasured) | (mark & kDirty) * kOwed;
-    next_owed_ = 0;
+    for (std::uint8_t& mark : marks_) mark = (mark & kUnmeasured) | (mark & kDirty) * kPending;
+    next_pending_ = 0;
   }
 
   bool flush() override {
     ByteWriter out;
-    for (; next_owed_ < records_.size(); ++next_owed_) {
-      if ((marks_[next_owed_] & kOwed) == 0) continue;
+    for (; next_pending_ < records_.size(); ++next_pending_) {
+      if ((marks_[next_pending_] & kPending) == 0) continue;
       if (!tables_.step_has_room()) return false;
-      tables_.write(table_key(tag_, next_owed_), stored_value(records_[next_owed_], out));
-      marks_[next_owed_] &= ~kOwed;
+      tables_.write(table_key(tag_, next_pending_), stored_value(records_[next_pending_], out));
+      marks_[next_pending_] &= ~kPending;
     }
     return true;
   }
@@ -85,7 +85,7 @@ class ResidentTable final : public Table {
   }
 
  private:
-  static constexpr std::uint8_t kDirty = 1, kUnmeasured = 2, kOwed = 4;
+  static constexpr std::uint8_t kDirty = 1, kUnmeasured = 2, kPending = 4;
 
   [[gnu::noinline]] void keep(Id id) {
     ByteWriter out;
@@ -105,7 +105,7 @@ class ResidentTable final : public Table {
   std::vector<std::uint8_t> marks_;
   std::vector<Id> unmeasured_;
   std::size_t heap_bytes_ = 0, measured_bytes_ = 0;
-  Id next_owed_ = 0;
+  Id next_pending_ = 0;
   bool is_lent_ = false;
 };
 

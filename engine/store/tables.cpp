@@ -132,7 +132,7 @@ void Tables::fit_memory() {
   room_ = static_cast<std::int64_t>(std::min(budget, cached + growth)) - static_cast<std::int64_t>(cached);
 }
 
-bool Tables::take_room(std::size_t bytes) { return room_ > 0 && (room_ -= static_cast<std::int64_t>(bytes)) > 0; }
+bool Tables::try_reserve(std::size_t bytes) { return room_ > 0 && (room_ -= static_cast<std::int64_t>(bytes)) > 0; }
 
 std::size_t Tables::resident_bytes() const {
   std::size_t bytes = other_resident_bytes_ ? other_resident_bytes_() : 0;

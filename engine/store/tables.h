@@ -59,7 +59,7 @@ enum class TableTag : std::uint32_t {
   kRecommendationsFeed = 'v',
   kPublisher = 'w',
   kEmbeddingsFeed = 'x',
-  kScenarioFeeds = 'y',  // Divided into Slots.
+  kScenarioFeeds = 'y',        // Divided into Slots.
   kAccounts = 'z' << 8 | 'c',  // This one and the next four are OptionalTables.
   kAliases = 'z' << 8 | 'g',
   kBaskets = 'z' << 8 | 'k',
@@ -76,7 +76,7 @@ enum class TableTag : std::uint32_t {
   kArrivals = 'z' << 8 | 'v',
   kPlacementSearch = 'z' << 8 | 'u',
   kRuleClock = 'z' << 8 | 'w',
-  kListHolders = 'z' << 8 | 'h',
+  kListReverseIndex = 'z' << 8 | 'h',
   kInteractionCount = 'z' << 8 | 'i',
   kRankerExamples = 'z' << 8 | 'q',
   kSequenceRows = 'z' << 8 | 'r',
@@ -192,7 +192,7 @@ class Tables {
   // The memory that was spare at the last `trim`.
   std::size_t spare_bytes() const { return spare_bytes_; }
   // Reserves cache memory for a record that `peek` had to read. Returns false if there is none. Any thread may call it.
-  bool take_room(std::size_t bytes);
+  bool try_reserve(std::size_t bytes);
 
   // Counts cache misses that were read from the store. Any thread may call it.
   void note_read() { reads_.fetch_add(1, std::memory_order_relaxed); }

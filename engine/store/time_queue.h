@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "engine/base/check.h"
 #include "engine/store/cached_table.h"
 
 namespace freshet {
@@ -36,7 +37,7 @@ class TimeQueue {
 
   // Removes and returns the earliest entry. The queue must not be empty.
   Entry take() {
-    assert(!buckets_.empty());
+    FRESHET_CHECK(!buckets_.empty());
     std::vector<Entry>& heap = heaps_.edit(*buckets_.begin()).values;
     std::ranges::pop_heap(heap, std::greater{});
     const Entry entry = heap.back();

@@ -6,7 +6,7 @@ namespace freshet {
 namespace {
 
 // Whether the list already has this exposure. Unless `from_any_source` is set, the source must match too.
-bool has_like(const Exposures& list, const Exposure& exposure, bool from_any_source) {
+bool has_duplicate(const Exposures& list, const Exposure& exposure, bool from_any_source) {
   for (std::size_t at = list.count_until(exposure.time); at > 0; --at) {
     const Exposure old = list[at - 1];
     if (old.time != exposure.time) break;
@@ -18,10 +18,10 @@ bool has_like(const Exposures& list, const Exposure& exposure, bool from_any_sou
 }
 
 // Returns the list position of the newest impression that the click can have come from, or 0 if there is none.
-std::uint8_t place_behind(const Exposures& impressions, const Exposure& click) {
+std::uint8_t place_of_matching_impression(const Exposures& impressions, const Exposure& click) {
   for (std::size_t at = impressions.count_until(click.time); at > 0; --at) {
     const Exposure shown = impressions[at - 1];
-    if (shown.time < earlier_by(Attribution::kVisit, click.time)) break;
+    if (shown.time < earlier_by(Attribution::kClickWindow, click.time)) break;
     if (shown.item == click.item && shown.scenario == click.scenario && shown.is_counted) return shown.place;
   }
   return 0;
@@ -64,21 +64,21 @@ void Attribution::count(Customer& customer, const Statement& line, const Booking
 bool Attribution::add_impression(Customer& customer, Exposure impression) {
   Exposures& impressions = customer.impressions;
   // The same impression may arrive twice, once with only the alias and once with the account. Keep both, but count one.
-  impression.is_counted = !has_like(impressions, impression, true);
-  if (!impression.is_counted && has_like(impressions, impression, false)) return false;
+  impression.is_counted = !has_duplicate(impressions, impression, true);
+  if (!impression.is_counted && has_duplicate(impressions, impression, false)) return false;
   if (impressions.size() == Exposures::kMost) {
     const Time cut = impressions.forgotten_until = impressions[Exposures::kMost / 4].time;
     impressions.erase_if([cut](const Exposure& old) { return old.time <= cut; });
   }
   impressions.add(impression);
   if (impression.is_counted) count(customer, impression, {.impressions = 1});
-  revise_clicks(customer, impression.item, impression.time, impression.time + kVisit, true);
+  revise_clicks(customer, impression.item, impression.time, impression.time + kClickWindow, true);
   return true;
 }
 
 bool Attribution::add_click(Customer& customer, Exposure click) {
   Exposures& clicks = customer.clicks;
-  if (has_like(clicks, click, false)) return false;
+  if (has_duplicate(clicks, click, false)) return false;
   if (clicks.size() == Exposures::kMost)
     forget_clicks(customer, clicks.forgotten_until = clicks[Exposures::kMost / 4].time);
   click.is_counted = false;
@@ -96,24 +96,25 @@ void Attribution::revise_clicks(Customer& customer, std::string_view item, Time 
     std::optional<Exposure> last;
     for (std::size_t at = impressions.count_until(time); at > 0; --at) {
       const Exposure each = impressions[at - 1];
-      if (each.time < (last ? last->time : earlier_by(kVisit, time))) break;
+      if (each.time < (last ? last->time : earlier_by(kClickWindow, time))) break;
       if (each.item == item && (!last || totals_.name_of(each.scenario) < totals_.name_of(last->scenario))) last = each;
     }
     return last ? last->scenario : kNoScenario;
   };
   std::map<ScenarioId, Time> last_clicked;
   bool credits_may_change = false;
-  for (std::size_t at = clicks.count_before(earlier_by(kVisit, from)), end = clicks.count_until(until + kVisit);
+  for (std::size_t at = clicks.count_before(earlier_by(kClickWindow, from)),
+                   end = clicks.count_until(until + kClickWindow);
        at < end; ++at) {
     const Exposure old = clicks[at];
     if (old.item != item) continue;
     Exposure now = old;
     if (old.time >= from) {
       if (old.is_inferred && impressions_changed && old.time <= until) now.scenario = last_shown_in(old.time);
-      if (old.time <= until) now.place = place_behind(customer.impressions, now);
+      if (old.time <= until) now.place = place_of_matching_impression(customer.impressions, now);
       const auto before = last_clicked.find(now.scenario);
       now.is_counted = now.scenario != kNoScenario &&
-                       (before == last_clicked.end() || before->second < earlier_by(kVisit, old.time));
+                       (before == last_clicked.end() || before->second < earlier_by(kClickWindow, old.time));
       if (old.is_counted) count(customer, old, {.clicks = -1});
       if (now.is_counted) count(customer, now, {.clicks = 1});
       clicks.revise(at, now);
@@ -165,9 +166,9 @@ void Attribution::hand_over_exposures(Customer& giver, Customer& taker, const Ha
   const std::vector<MovedExposure> impressions = take_exposures(giver.impressions, handover);
   for (const MovedExposure& moved : impressions) {
     const Exposure impression = moved.from(handover.to.source);
-    if (!has_like(giver.impressions, impression, true)) count(giver, impression, {.impressions = -1});
-    revise_clicks(giver, moved.item, impression.time, impression.time + kVisit, true);
-    experiments_.meet(taker, impression);
+    if (!has_duplicate(giver.impressions, impression, true)) count(giver, impression, {.impressions = -1});
+    revise_clicks(giver, moved.item, impression.time, impression.time + kClickWindow, true);
+    experiments_.note_exposure(taker, impression);
     add_impression(taker, impression);
   }
   for (const MovedExposure& moved : clicks) {
@@ -175,9 +176,9 @@ void Attribution::hand_over_exposures(Customer& giver, Customer& taker, const Ha
     if (click.is_counted) count(giver, click, {.clicks = -1});
     revise_clicks(giver, moved.item, click.time, click.time, false);
     // An inferred click is matched with the new owner's impressions, unless its own impression may have expired.
-    if (click.is_inferred && earlier_by(kVisit, click.time) >= giver.impressions.forgotten_until)
+    if (click.is_inferred && earlier_by(kClickWindow, click.time) >= giver.impressions.forgotten_until)
       click.scenario = kNoScenario;
-    experiments_.meet(taker, click);
+    experiments_.note_exposure(taker, click);
     add_click(taker, click);
   }
   if (!clicks.empty()) revise_credits(giver, clicks.front().exposure.time, clicks.back().exposure.time);

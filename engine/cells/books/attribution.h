@@ -11,7 +11,7 @@ class Attribution {
  public:
   // Clicks on the same item and scenario count as one while they are at most this far apart. A click without a scenario
   // takes that of an impression at most this long before it.
-  static constexpr Time kVisit = 30 * kMinute;
+  static constexpr Time kClickWindow = 30 * kMinute;
   // Returns a key that is equal for all variants of one product.
   using ProductOf = std::function<std::uint64_t(std::string_view item)>;
 

@@ -13,7 +13,7 @@ constexpr Time kChecksPerRetention = 16;
 
 Time later_by(Time span, Time time) { return time > INT64_MAX - span ? INT64_MAX : time + span; }
 
-bool is_unexplained(const Exposure& click) { return click.scenario == kNoScenario; }
+bool has_no_scenario(const Exposure& click) { return click.scenario == kNoScenario; }
 
 }  // namespace
 
@@ -62,7 +62,7 @@ Books::Noted Books::note_exposure(const OwnedEvent& owned) {
                           static_cast<std::uint8_t>(std::min<std::uint16_t>(event.position, kLastPlace))};
   newest_exposure_ = std::max(newest_exposure_, std::min(owned.time, event.arrived));
   Customer& customer = customers_.edit(owned.owner.key);
-  Noted noted{.may_change_arm = experiments_.meet(customer, exposure)};
+  Noted noted{.may_change_arm = experiments_.note_exposure(customer, exposure)};
   if (is_impression && is_too_late) {
     ++too_late_;
   } else if (owned.time >= (is_impression ? customer.impressions : customer.clicks).forgotten_until) {
@@ -70,7 +70,7 @@ Books::Noted Books::note_exposure(const OwnedEvent& owned) {
         is_impression ? attribution_.add_impression(customer, exposure) : attribution_.add_click(customer, exposure);
     if (noted.is_new && is_impression) noted.shown = {exposure.scenario, exposure.place};
     if (noted.is_new)
-      noted.clicked = is_impression ? click_that_overtook(customer, exposure) : place_of_click(customer, exposure);
+      noted.clicked = is_impression ? place_of_earlier_click(customer, exposure) : place_of_click(customer, exposure);
   }
   schedule(owned.owner.key, customer);
   return noted;
@@ -92,7 +92,7 @@ void Books::add_statement(Customer& customer, Statement statement, PurchaseChang
     customer.ledger.settle(orders_expire(), rebooking(customer, changes));
 }
 
-PurchaseChanges Books::state(const OwnedEvent& owned) {
+PurchaseChanges Books::record_statement(const OwnedEvent& owned) {
   PurchaseChanges changes;
   Customer& customer = customers_.edit(owned.owner.key);
   // Expire the user's orders now, so that whether a refund finds its order does not depend on how far expiry has got.
@@ -114,13 +114,13 @@ bool Books::hand_over(const Handover& handover, PurchaseChanges& of_giver, Purch
   const Customer& held = customers_.get(handover.from.key);
   const bool has_orders = std::ranges::any_of(held.ledger.statements_from(handover.first), is_taken);
   if (!has_orders && !has_any(held.impressions) && !has_any(held.clicks) &&
-      std::ranges::none_of(held.meetings, is_taken))
+      std::ranges::none_of(held.arm_exposures, is_taken))
     return false;
 
   Customer &giver = customers_.edit(handover.from.key), &taker = customers_.edit(handover.to.key);
   forget_expired_orders(giver, of_giver);
   forget_expired_orders(taker, of_taker);
-  experiments_.give_meetings(giver, taker, handover);
+  experiments_.give_arm_exposures(giver, taker, handover);
   std::vector<Statement> statements;
   if (has_orders) {
     statements = giver.ledger.take(is_taken);
@@ -163,8 +163,8 @@ PurchaseChanges Books::erase(const NameDigest& user, Time until) {
   customer.impressions.erase_if([until](const Exposure& impression) { return impression.time <= until; });
   attribution_.forget_clicks(customer, until);
   forget_statements(customer, until, changes);
-  const auto is_later = [until](const Meeting& meeting) { return meeting.time > until; };
-  if (!customer.has_events() && std::ranges::none_of(customer.meetings, is_later)) customer.meetings.clear();
+  const auto is_later = [until](const ArmExposure& arm_exposure) { return arm_exposure.time > until; };
+  if (!customer.has_events() && std::ranges::none_of(customer.arm_exposures, is_later)) customer.arm_exposures.clear();
   schedule(user, customer);
   return changes;
 }
@@ -183,8 +183,8 @@ void Books::schedule(const NameDigest& user, Customer& customer) {
     if (orders_expire()) lasts(clicks[0].time, settings_.window);
     if (clicks[clicks.size() - 1].time >= impression_horizon()) lasts(clicks[clicks.size() - 1].time, retention);
   }
-  if (!customer.meetings.empty())
-    lasts(clock_.newest() == kNever ? customer.meetings[0].time : clock_.newest(), retention);
+  if (!customer.arm_exposures.empty())
+    lasts(clock_.newest() == kNever ? customer.arm_exposures[0].time : clock_.newest(), retention);
   if (customer.ledger.statements().empty()) {
     customer.name = std::string();
   } else if (orders_expire()) {
@@ -205,7 +205,7 @@ std::pair<std::string, PurchaseChanges> Books::expire_one() {
     customer.impressions.forgotten_until = std::max(customer.impressions.forgotten_until, horizon);
   }
   // Drop old clicks without a scenario, since an impression that would give them one is no longer accepted.
-  customer.clicks.erase_if([horizon](const Exposure& click) { return click.time < horizon && is_unexplained(click); });
+  customer.clicks.erase_if([horizon](const Exposure& click) { return click.time < horizon && has_no_scenario(click); });
   if (orders_expire()) attribution_.forget_clicks(customer, earlier_by(settings_.window + 1, clock_.newest()));
   forget_expired_orders(customer, changed.second);
   experiments_.forget_ended(customer);
@@ -232,7 +232,7 @@ std::pair<std::string, PurchaseChanges> Books::rebuild(const NameDigest& user, b
 }
 
 std::vector<std::string> Books::resting(const NameDigest& user, std::string_view scenario, std::size_t after) const {
-  struct Passing {
+  struct IgnoredItem {
     Time clicked = kNever, rests_from = kNever;
     std::size_t times = 0;
   };
@@ -240,20 +240,20 @@ std::vector<std::string> Books::resting(const NameDigest& user, std::string_view
   const Customer& customer = customers_.peek(user, scratch);
   if (customer.impressions.size() == 0) return {};
   const ScenarioId number = totals_.number_of(scenario);
-  std::map<std::string_view, Passing> items;
+  std::map<std::string_view, IgnoredItem> items;
   for (std::size_t at = customer.clicks.count_before(impression_horizon()); at < customer.clicks.size(); ++at) {
-    if (const Exposure click = customer.clicks[at]; !is_unexplained(click)) items[click.item].clicked = click.time;
+    if (const Exposure click = customer.clicks[at]; !has_no_scenario(click)) items[click.item].clicked = click.time;
   }
   for (std::size_t at = customer.impressions.count_before(impression_horizon()); at < customer.impressions.size();
        ++at) {
     const Exposure shown = customer.impressions[at];
     if (shown.scenario != number) continue;
-    Passing& passing = items[shown.item];
-    if (shown.time > passing.clicked && ++passing.times == after) passing = {passing.clicked, shown.time};
+    IgnoredItem& ignored = items[shown.item];
+    if (shown.time > ignored.clicked && ++ignored.times == after) ignored = {ignored.clicked, shown.time};
   }
   std::vector<std::string> names;
-  for (const auto& [item, passing] : items) {
-    if (passing.rests_from > earlier_by(kRestingTime, clock_.newest())) names.emplace_back(item);
+  for (const auto& [item, ignored] : items) {
+    if (ignored.rests_from > earlier_by(kRestingTime, clock_.newest())) names.emplace_back(item);
   }
   return names;
 }

@@ -37,7 +37,7 @@ class Books {
   // Records an impression, or an interaction that may be a click on a list.
   Noted note_exposure(const OwnedEvent& owned);
   // Records a purchase, a return, or the withdrawal of an order line.
-  PurchaseChanges state(const OwnedEvent& owned);
+  PurchaseChanges record_statement(const OwnedEvent& owned);
   // Moves an alias's events to another owner after a login. Returns whether there were any to move.
   bool hand_over(const Handover& handover, PurchaseChanges& of_giver, PurchaseChanges& of_taker);
   // Erases the user's events up to that time. The anonymous totals keep what those events have earned.
@@ -69,7 +69,7 @@ class Books {
 
  private:
   struct Check {
-    Time time = 0;  // The check is due once the clock has passed this time.
+    Time time = 0;             // The check is due once the clock has passed this time.
     std::uint64_t serial = 0;  // Breaks ties, since no result may depend on the order of digests.
     NameDigest user;
     auto operator<=>(const Check&) const = default;

@@ -30,7 +30,7 @@ void Customer::write(ByteWriter& out) const {
   impressions.write(out);
   clicks.write(out);
   ledger.write(out);
-  out.put_all(meetings);
+  out.put_all(arm_exposures);
   for (const Enrolment& enrolment : enrolments) {
     out.put(enrolment.first);
     write_tallies(enrolment.tallies, out);
@@ -43,14 +43,14 @@ void Customer::read(ByteReader& in) {
   impressions.read(in);
   clicks.read(in);
   ledger.read(in);
-  in.get_all(meetings);
-  while (!in.done()) enrolments.push_back({in.get<Meeting>(), read_tallies(in)});
+  in.get_all(arm_exposures);
+  while (!in.done()) enrolments.push_back({in.get<ArmExposure>(), read_tallies(in)});
 }
 
 std::size_t Customer::heap_size() const {
   constexpr std::size_t kTallyBytes = 112;  // This includes the map's node.
   std::size_t bytes = heap_bytes(name) + impressions.heap_size() + clicks.heap_size() + ledger.heap_size() +
-                      heap_bytes(meetings) + heap_bytes(enrolments);
+                      heap_bytes(arm_exposures) + heap_bytes(enrolments);
   for (const Enrolment& enrolment : enrolments) bytes += enrolment.tallies.size() * kTallyBytes;
   return bytes;
 }

@@ -27,7 +27,7 @@ void write_tallies(const Tallies& tallies, ByteWriter& out);
 Tallies read_tallies(ByteReader& in);
 
 // A user's first exposure to an experiment, among the events of one Source. It is kept after the impression expires.
-struct Meeting {
+struct ArmExposure {
   Time time = 0;
   Source source = kOwnSource;
   std::uint32_t experiment = 0, arm = kNoScenario;
@@ -35,7 +35,7 @@ struct Meeting {
 
 // A user's membership of an experiment: the exposure that fixed their arm, and their totals since then.
 struct Enrolment {
-  Meeting first;
+  ArmExposure first;
   Tallies tallies;
 };
 
@@ -45,14 +45,14 @@ struct Customer {
   Time expiry_check = kNever;  // The time of this record's entry in the expiry queue.
   Exposures impressions, clicks;
   Ledger ledger;
-  std::vector<Meeting> meetings;
+  std::vector<ArmExposure> arm_exposures;
   std::vector<Enrolment> enrolments;
 
   bool has_events() const { return impressions.size() + clicks.size() + ledger.statements().size() > 0; }
 
   void write(ByteWriter& out) const;
   void read(ByteReader& in);
-  bool empty() const { return !has_events() && meetings.empty(); }
+  bool empty() const { return !has_events() && arm_exposures.empty(); }
   std::size_t heap_size() const;
 };
 

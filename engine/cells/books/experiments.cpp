@@ -103,39 +103,40 @@ void Experiments::configure(const Scenarios& scenarios, const std::map<std::stri
 }
 
 // Ties are broken by the arm's name, so that the result does not depend on the order of arrival.
-bool Experiments::is_earlier(const Meeting& left, const Meeting& right) const {
+bool Experiments::is_earlier(const ArmExposure& left, const ArmExposure& right) const {
   if (left.time != right.time) return left.time < right.time;
   return totals_.name_of(static_cast<ScenarioId>(left.arm)) < totals_.name_of(static_cast<ScenarioId>(right.arm));
 }
 
-bool Experiments::meet(Customer& customer, const Exposure& exposure) {
+bool Experiments::note_exposure(Customer& customer, const Exposure& exposure) {
   bool changed = false;
   for (auto& [name, running] : running_) {
     if (running.counts(exposure) && !exposure.is_inferred)
-      changed |= meet(customer, running, {exposure.time, exposure.source, running.number, exposure.scenario});
+      changed |= note_exposure(customer, running, {exposure.time, exposure.source, running.number, exposure.scenario});
   }
   return changed;
 }
 
-bool Experiments::meet(Customer& customer, Running& running, const Meeting& meeting) {
+bool Experiments::note_exposure(Customer& customer, Running& running, const ArmExposure& arm_exposure) {
   const auto enrolment = enrolment_in(customer.enrolments, running.number);
-  const bool is_first = enrolment == customer.enrolments.end() || is_earlier(meeting, enrolment->first);
+  const bool is_first = enrolment == customer.enrolments.end() || is_earlier(arm_exposure, enrolment->first);
   // A later exposure matters only if a login could move the first one to another user and leave this one behind.
-  if (!is_first && (enrolment->first.source == kOwnSource || enrolment->first.source == meeting.source)) return false;
-  const auto known = std::ranges::find_if(customer.meetings, [&meeting](const Meeting& old) {
-    return old.experiment == meeting.experiment && old.source == meeting.source;
+  if (!is_first && (enrolment->first.source == kOwnSource || enrolment->first.source == arm_exposure.source))
+    return false;
+  const auto known = std::ranges::find_if(customer.arm_exposures, [&arm_exposure](const ArmExposure& old) {
+    return old.experiment == arm_exposure.experiment && old.source == arm_exposure.source;
   });
-  if (known == customer.meetings.end()) {
-    customer.meetings.push_back(meeting);
-  } else if (is_earlier(meeting, *known)) {
-    *known = meeting;
+  if (known == customer.arm_exposures.end()) {
+    customer.arm_exposures.push_back(arm_exposure);
+  } else if (is_earlier(arm_exposure, *known)) {
+    *known = arm_exposure;
   }
-  if (is_first) enrol(customer, running, meeting);
+  if (is_first) enrol(customer, running, arm_exposure);
   return is_first;
 }
 
 // Moves the user to the arm of this exposure, together with what they have bought since it.
-void Experiments::enrol(Customer& customer, Running& running, const Meeting& first) {
+void Experiments::enrol(Customer& customer, Running& running, const ArmExposure& first) {
   auto enrolment = enrolment_in(customer.enrolments, running.number);
   if (enrolment == customer.enrolments.end()) {
     enrolment = customer.enrolments.insert(enrolment, {{.time = INT64_MAX}});
@@ -176,18 +177,21 @@ void Experiments::count_sale(Customer& customer, Currency currency, const Bookin
   }
 }
 
-void Experiments::give_meetings(const Customer& giver, Customer& taker, const Handover& handover) {
+void Experiments::give_arm_exposures(const Customer& giver, Customer& taker, const Handover& handover) {
   for (auto& [name, running] : running_) {
-    for (const Meeting& meeting : giver.meetings) {
-      if (meeting.experiment == running.number && handover.takes(meeting.source, meeting.time))
-        meet(taker, running, {meeting.time, handover.to.source, meeting.experiment, meeting.arm});
+    for (const ArmExposure& arm_exposure : giver.arm_exposures) {
+      if (arm_exposure.experiment == running.number && handover.takes(arm_exposure.source, arm_exposure.time))
+        note_exposure(taker, running,
+                      {arm_exposure.time, handover.to.source, arm_exposure.experiment, arm_exposure.arm});
     }
   }
 }
 
 void Experiments::close_handover(Customer& giver, Customer& taker, const Handover& handover) {
-  const auto is_taken = [&handover](const Meeting& meeting) { return handover.takes(meeting.source, meeting.time); };
-  if (std::erase_if(giver.meetings, is_taken) == 0) return;
+  const auto is_taken = [&handover](const ArmExposure& arm_exposure) {
+    return handover.takes(arm_exposure.source, arm_exposure.time);
+  };
+  if (std::erase_if(giver.arm_exposures, is_taken) == 0) return;
   for (auto& [name, running] : running_) {
     const auto enrolment = enrolment_in(giver.enrolments, running.number);
     if (enrolment == giver.enrolments.end()) continue;
@@ -196,13 +200,13 @@ void Experiments::close_handover(Customer& giver, Customer& taker, const Handove
     running.arms.at(enrolment->first.arm).add(tallies, -1);
     add_lines_between(giver.ledger, enrolment->first.time, INT64_MAX, -1, tallies);
     giver.enrolments.erase(enrolment);
-    for (const Meeting& meeting : std::vector(giver.meetings)) {
-      if (meeting.experiment == running.number) meet(giver, running, meeting);
+    for (const ArmExposure& arm_exposure : std::vector(giver.arm_exposures)) {
+      if (arm_exposure.experiment == running.number) note_exposure(giver, running, arm_exposure);
     }
     for (const Exposures* exposures : {&giver.impressions, &giver.clicks}) {
       for (std::size_t at = exposures->count_until(running.after); at < exposures->size(); ++at) {
         if (const Exposure each = (*exposures)[at]; running.counts(each) && !each.is_inferred)
-          meet(giver, running, {each.time, each.source, running.number, each.scenario});
+          note_exposure(giver, running, {each.time, each.source, running.number, each.scenario});
       }
     }
     // The totals of expired events stay with the giver if they are still enrolled, and otherwise go to the taker.
@@ -212,10 +216,11 @@ void Experiments::close_handover(Customer& giver, Customer& taker, const Handove
 }
 
 void Experiments::forget_ended(Customer& customer) const {
-  const auto has_ended = [this](const Meeting& meeting) {
-    return std::ranges::none_of(running_, [&](const auto& each) { return each.second.number == meeting.experiment; });
+  const auto has_ended = [this](const ArmExposure& arm_exposure) {
+    return std::ranges::none_of(running_,
+                                [&](const auto& each) { return each.second.number == arm_exposure.experiment; });
   };
-  std::erase_if(customer.meetings, has_ended);
+  std::erase_if(customer.arm_exposures, has_ended);
   std::erase_if(customer.enrolments, [&](const Enrolment& enrolment) { return has_ended(enrolment.first); });
 }
 

@@ -15,14 +15,14 @@ class Experiments {
   void configure(const Scenarios& scenarios, const std::map<std::string, Time>& agreed_starts, Time now);
 
   // Records an impression or a click. Returns whether the user's first exposure to some experiment changed.
-  bool meet(Customer& customer, const Exposure& exposure);
+  bool note_exposure(Customer& customer, const Exposure& exposure);
   // Counts an impression or a click. Call `note_exposure` first.
   void count(Customer& customer, const Exposure& exposure, const Tally& more);
   void count_sale(Customer& customer, Currency currency, const Booking& booking, int sign);
 
   // Call `give_arm_exposures` at the start of a handover, so that the taker is enrolled before the events arrive. Call
   // `close_handover` at its end, when the giver's events are gone.
-  void give_meetings(const Customer& giver, Customer& taker, const Handover& handover);
+  void give_arm_exposures(const Customer& giver, Customer& taker, const Handover& handover);
   void close_handover(Customer& giver, Customer& taker, const Handover& handover);
   void forget_ended(Customer& customer) const;
 
@@ -50,9 +50,9 @@ class Experiments {
     bool counts(const Exposure& exposure) const { return exposure.time > after && arms.contains(exposure.scenario); }
   };
 
-  bool is_earlier(const Meeting& left, const Meeting& right) const;
-  bool meet(Customer& customer, Running& running, const Meeting& meeting);
-  static void enrol(Customer& customer, Running& running, const Meeting& first);
+  bool is_earlier(const ArmExposure& left, const ArmExposure& right) const;
+  bool note_exposure(Customer& customer, Running& running, const ArmExposure& arm_exposure);
+  static void enrol(Customer& customer, Running& running, const ArmExposure& first);
   static void add(Customer& customer, Running& running, Currency currency, const Tally& more);
   void write(ByteWriter& out) const;
   void read(ByteReader& in);

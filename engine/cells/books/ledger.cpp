@@ -28,7 +28,7 @@ std::span<const Statement> Ledger::statements_from(Time time) const {
   return {std::ranges::lower_bound(statements_, time, {}, &Statement::time), statements_.end()};
 }
 
-std::vector<const Statement*> Ledger::standing(std::string_view item) const {
+std::vector<const Statement*> Ledger::unreturned_lines(std::string_view item) const {
   std::vector<const Statement*> lines;
   if (index_ && !index_->hashes.contains(stable_hash(item))) return lines;
   for (const Statement& statement : statements_) {

@@ -16,7 +16,7 @@ class Ledger {
   using Rebook = std::function<void(Statement& statement, const Booking& before)>;
   enum class Addition : std::uint8_t {
     kDuplicate,
-    kNewLine,  // The statement is booked, and affects no other line.
+    kNewLine,   // The statement is booked, and affects no other line.
     kUnsettled  // The caller must call `settle`.
   };
 
@@ -25,7 +25,7 @@ class Ledger {
   std::span<Statement> statements_from(Time time);
   std::span<const Statement> statements_from(Time time) const;
   // The item's order lines that have not been returned in full.
-  std::vector<const Statement*> standing(std::string_view item) const;
+  std::vector<const Statement*> unreturned_lines(std::string_view item) const;
 
   Addition add(Statement statement, const Rebook& rebook);
   // Removes and returns the statements that pass the test, with their bookings unchanged. Call `settle` next.

@@ -32,7 +32,7 @@ class ScenarioTotals {
 
   CachedTable<std::uint64_t, Tally> days_;  // Keyed by currency, scenario and day.
   SingleRecord record_, places_record_;
-  std::vector<std::vector<PlaceTally>> places_;  // Indexed by scenario and position.
+  std::vector<std::vector<PlaceTally>> places_;                    // Indexed by scenario and position.
   std::vector<std::pair<std::string, Tallies>> scenarios_ = {{}};  // Indexed by ScenarioId.
   std::map<std::string, ScenarioId, std::less<>> numbers_;
 };

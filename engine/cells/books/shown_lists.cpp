@@ -9,11 +9,11 @@ namespace {
 constexpr std::size_t kMostRecentShowings = 400;
 
 // Returns the index of the newest impression that the click can have come from, ignoring the one at `left_out`.
-std::optional<std::size_t> impression_behind(const Exposures& impressions, const Exposure& click,
-                                             std::size_t left_out = SIZE_MAX) {
+std::optional<std::size_t> matching_impression(const Exposures& impressions, const Exposure& click,
+                                               std::size_t left_out = SIZE_MAX) {
   for (std::size_t at = impressions.count_until(click.time); at > 0; --at) {
     const Exposure shown = impressions[at - 1];
-    if (shown.time < earlier_by(Attribution::kVisit, click.time)) break;
+    if (shown.time < earlier_by(Attribution::kClickWindow, click.time)) break;
     if (at - 1 != left_out && shown.item == click.item &&
         (click.scenario == kNoScenario || shown.scenario == click.scenario))
       return at - 1;
@@ -49,30 +49,30 @@ ListPlace list_place_of(const Exposures& impressions, const Exposure& shown) {
 }  // namespace
 
 std::optional<ListPlace> place_of_click(const Customer& customer, const Exposure& click) {
-  const std::optional<std::size_t> at = impression_behind(customer.impressions, click);
+  const std::optional<std::size_t> at = matching_impression(customer.impressions, click);
   if (!at) return std::nullopt;
   const Exposure shown = customer.impressions[*at];
-  if (count_clicks_on(customer.clicks, shown, shown.time + Attribution::kVisit) > 1) return std::nullopt;
+  if (count_clicks_on(customer.clicks, shown, shown.time + Attribution::kClickWindow) > 1) return std::nullopt;
   return list_place_of(customer.impressions, shown);
 }
 
-std::optional<ListPlace> click_that_overtook(const Customer& customer, const Exposure& impression) {
+std::optional<ListPlace> place_of_earlier_click(const Customer& customer, const Exposure& impression) {
   const Exposures& clicks = customer.clicks;
   const std::size_t added = customer.impressions.count_until(impression.time) - 1;
   for (std::size_t at = clicks.count_before(impression.time),
-                   end = clicks.count_until(impression.time + Attribution::kVisit);
+                   end = clicks.count_until(impression.time + Attribution::kClickWindow);
        at < end; ++at) {
     const Exposure click = clicks[at];
     if (click.item != impression.item || click.scenario != impression.scenario) continue;
-    if (impression_behind(customer.impressions, click, added)) break;
+    if (matching_impression(customer.impressions, click, added)) break;
     return list_place_of(customer.impressions, impression);
   }
   return std::nullopt;
 }
 
-std::optional<ClickedList> list_behind_click(const Customer& customer, const Catalog& catalog, const Exposure& click) {
+std::optional<ClickedList> find_clicked_list(const Customer& customer, const Catalog& catalog, const Exposure& click) {
   const Exposures& impressions = customer.impressions;
-  const std::optional<std::size_t> clicked = impression_behind(impressions, click);
+  const std::optional<std::size_t> clicked = matching_impression(impressions, click);
   if (!clicked) return std::nullopt;
   const Exposure shown = impressions[*clicked];
   const ListPlace place = list_place_of(impressions, shown);
@@ -80,7 +80,7 @@ std::optional<ClickedList> list_behind_click(const Customer& customer, const Cat
   for_each_in_list(impressions, shown, [&](std::size_t at) {
     const Exposure each = impressions[at];
     const ItemId item = catalog.find(each.item);
-    if (item == kNoId || count_clicks_on(customer.clicks, each, each.time + Attribution::kVisit) > 0) return;
+    if (item == kNoId || count_clicks_on(customer.clicks, each, each.time + Attribution::kClickWindow) > 0) return;
     list.entries.push_back({each.time, item, {each.scenario, each.place, place.list_size}, each.item == click.item});
   });
   return list;
@@ -108,7 +108,7 @@ void find_recent_showings(const Customer& customer, const Catalog& catalog, Time
     const Exposure click = clicks[at];
     const ItemId item = click.is_counted ? catalog.find(click.item) : kNoId;
     for (auto shown = std::make_reverse_iterator(std::ranges::upper_bound(showings, click.time, {}, &Showing::time));
-         item != kNoId && shown != showings.rend() && shown->time >= earlier_by(Attribution::kVisit, click.time);
+         item != kNoId && shown != showings.rend() && shown->time >= earlier_by(Attribution::kClickWindow, click.time);
          ++shown) {
       if (shown->item != item) continue;
       shown->is_clicked = true;

@@ -9,9 +9,9 @@ namespace freshet {
 // Call it after adding a click. Returns where the item was shown, if this is the first click on that impression.
 std::optional<ListPlace> place_of_click(const Customer& customer, const Exposure& click);
 // Call it after adding an impression. Returns the impression's place if a click on it had arrived first.
-std::optional<ListPlace> click_that_overtook(const Customer& customer, const Exposure& impression);
+std::optional<ListPlace> place_of_earlier_click(const Customer& customer, const Exposure& impression);
 // Call it before adding a click. Returns the list that was clicked. A click with kNoScenario matches any list.
-std::optional<ClickedList> list_behind_click(const Customer& customer, const Catalog& catalog, const Exposure& click);
+std::optional<ClickedList> find_clicked_list(const Customer& customer, const Catalog& catalog, const Exposure& click);
 void find_recent_showings(const Customer& customer, const Catalog& catalog, Time before,
                           std::vector<Showing>& showings);
 

@@ -9,7 +9,7 @@ struct Booking {
   Time placed_at = 0;  // The time of the line's earliest statement.
   Money earned = 0;
   bool is_line = false;  // False for a return, and for a statement that another one about the same line overrules.
-  bool stands = false;  // True while at least one unit has not been returned.
+  bool stands = false;   // True while at least one unit has not been returned.
 
   bool operator==(const Booking&) const = default;
 };

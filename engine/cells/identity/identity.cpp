@@ -36,7 +36,7 @@ void Identity::log_in(const Owner& account, const std::string& alias, Time time)
     interactions_.hand_over(handover);
   expiry_.schedule_logins(visitor.key, time);
   // The account was erased before this login arrived. Erase the alias too, as the erasure would have if it had known.
-  if (const Time until = std::max(erased_until, time + Logins::kReach + 1);
+  if (const Time until = std::max(erased_until, time + Logins::kClaimSpan + 1);
       is_erased && until > cells_.entry_of(visitor.key).erased_until)
     erase(visitor.key, until);
 }
@@ -56,13 +56,13 @@ void Identity::erase_alias_of(const Owner& account, const NameDigest& alias, Tim
   if (last_login == kNever) return;
   // A login in the hour after the erasure claims events beyond that hour, so erase those too. A log without times has
   // no such hour.
-  const Time reach = until == 0 ? until : std::max(until, last_login + Logins::kReach + 1);
+  const Time reach = until == 0 ? until : std::max(until, last_login + Logins::kClaimSpan + 1);
   if (reach > until)
     interactions_.hand_over({{account.key, account.name, source_of(alias)}, {alias}, until, reach - 1});
   erase(alias, reach);
 }
 
-CellStore::Task Identity::erasing(const Owner& named, Time time, bool has_time) {
+CellStore::Task Identity::erasure_task(const Owner& named, Time time, bool has_time) {
   // In a log without times the clock stays at 0, so any slack would block the user's events for ever.
   const Time until = has_time || time != 0 ? time + kErasureSlack : time;
   if (named.is_alias()) {

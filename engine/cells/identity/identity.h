@@ -14,7 +14,7 @@ class Identity {
   Owner owner_of(const Owner& named, Time time);
   void log_in(const Owner& account, const std::string& alias, Time time);
   // Handles a `delete_user` of an account or an alias. Returns the task that completes it, or null if it is done.
-  CellStore::Task erasing(const Owner& named, Time time, bool has_time);
+  CellStore::Task erasure_task(const Owner& named, Time time, bool has_time);
 
   // Counts an event that is dropped only because it lies in the hour after its user's erasure. Call it for any event.
   void count_if_just_erased(const NameDigest& user, Time time);

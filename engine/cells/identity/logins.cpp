@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/base/check.h"
+
 namespace freshet {
 
 void Logins::Alias::write(ByteWriter& out) const {
@@ -34,13 +36,14 @@ Logins::Logins(Tables& tables, Time window)
     : window_(window), aliases_(tables, TableTag::kAliases), accounts_(tables, TableTag::kAccounts) {}
 
 // Returns which of the two logins around an event claims it, or null if neither does. docs/events.md has the rule.
-const Logins::Login* Logins::claiming(const Login* last, const Login* next, Time time) const {
+const Logins::Login* Logins::claiming_login(const Login* last, const Login* next, Time time) const {
   // The window is measured from the event and not from the clock, so that no event changes owner when a login expires.
   if (last != nullptr && window_ > 0 && last->time < earlier_by(window_, time)) last = nullptr;
   if (last != nullptr && last->time == time) next = nullptr;
   const bool is_same = last != nullptr && next != nullptr && last->account == next->account;
-  const bool last_claims = last != nullptr && last->time >= earlier_by(kReach, time);
-  const bool next_claims = next != nullptr && (last == nullptr || is_same || earlier_by(kReach, next->time) <= time);
+  const bool last_claims = last != nullptr && last->time >= earlier_by(kClaimSpan, time);
+  const bool next_claims =
+      next != nullptr && (last == nullptr || is_same || earlier_by(kClaimSpan, next->time) <= time);
   if (last_claims && next_claims && !is_same) return nullptr;
   const Login* const claimant = last_claims ? last : next_claims ? next : nullptr;
   // An event that an erased login claims stays with the alias, which is erased too.
@@ -56,8 +59,8 @@ Owner Logins::owner_by(const Owner& alias, const Alias& record, const Login* log
 std::optional<Logins::Claim> Logins::claim_on(const NameDigest& alias, Time time) {
   const Alias& record = aliases_.get(alias);
   const auto next = std::ranges::upper_bound(record.logins, time, {}, &Login::time);
-  const Login* const login = claiming(next == record.logins.begin() ? nullptr : &next[-1],
-                                      next == record.logins.end() ? nullptr : &*next, time);
+  const Login* const login = claiming_login(next == record.logins.begin() ? nullptr : &next[-1],
+                                            next == record.logins.end() ? nullptr : &*next, time);
   if (login == nullptr) return std::nullopt;
   return Claim{owner_by({alias}, record, login), login->time};
 }
@@ -88,17 +91,18 @@ std::vector<Handover> Logins::add(const Owner& alias, bool alias_is_erased, cons
   std::vector<Time> bounds = {first, end};
   for (const Login* each : {last, &login, next}) {
     if (each == nullptr) continue;
-    for (const Time bound : {earlier_by(kReach, each->time), each->time, each->time + 1, each->time + kReach + 1,
-                             each->time + std::min(window_, INT64_MAX - 1 - std::max<Time>(each->time, 0)) + 1})
+    for (const Time bound :
+         {earlier_by(kClaimSpan, each->time), each->time, each->time + 1, each->time + kClaimSpan + 1,
+          each->time + std::min(window_, INT64_MAX - 1 - std::max<Time>(each->time, 0)) + 1})
       bounds.push_back(std::clamp(bound, first, end));
   }
   sort_unique(bounds);
   std::vector<Handover> handovers;
   for (std::size_t at = 0; at + 1 < bounds.size(); ++at) {
     const Time start = bounds[at];
-    const Owner from = owner_by(alias, record, claiming(last, next, start));
-    const Owner to =
-        owner_by(alias, record, start < time ? claiming(last, &login, start) : claiming(&login, next, start));
+    const Owner from = owner_by(alias, record, claiming_login(last, next, start));
+    const Owner to = owner_by(alias, record,
+                              start < time ? claiming_login(last, &login, start) : claiming_login(&login, next, start));
     if (from.key == to.key) continue;
     if (handovers.empty() || handovers.back().last + 1 != start || handovers.back().from.key != from.key ||
         handovers.back().to.key != to.key)
@@ -117,7 +121,7 @@ std::vector<NameDigest> Logins::unlink(const NameDigest& account) {
 Time Logins::erase_logins(const NameDigest& alias, const NameDigest& account, Time until) {
   Alias& record = aliases_.edit(alias);
   const auto link = std::ranges::find(record.accounts, account, &Link::account);
-  assert(link != record.accounts.end());
+  FRESHET_CHECK(link != record.accounts.end());
   Time last_erased = kNever;
   link->is_mutual = 0;
   for (Login& login : record.logins) {

@@ -11,7 +11,7 @@ namespace freshet {
 class Logins {
  public:
   // A login claims the alias's events for this long before and after it.
-  static constexpr Time kReach = kHour;
+  static constexpr Time kClaimSpan = kHour;
 
   struct Login {
     Time time = 0;
@@ -25,7 +25,7 @@ class Logins {
   struct Alias {
     std::string name;  // The alias as a user's name, with its prefix. It is empty after an erasure.
     std::vector<Link> accounts;
-    std::vector<Login> logins;  // Sorted by time, and then by arrival.
+    std::vector<Login> logins;   // Sorted by time, and then by arrival.
     Time erased_until = kNever;  // Set by a `delete_user` that named the alias itself.
     Time expiry_check = kNever;
 
@@ -78,7 +78,7 @@ class Logins {
   void export_events(const NameDigest& account, std::vector<Event>& events) const;
 
  private:
-  const Login* claiming(const Login* last, const Login* next, Time time) const;
+  const Login* claiming_login(const Login* last, const Login* next, Time time) const;
   Owner owner_by(const Owner& alias, const Alias& record, const Login* login);
 
   const Time window_;

@@ -40,7 +40,7 @@ struct SourcedFacts {
 
   // Keyed by name and not by id, so that an entry does not keep an item in the catalogue.
   std::map<std::string, Entries, std::less<>> items;
-  Time newest = kNever;                               // No entry is newer.
+  Time newest = kNever;  // No entry is newer.
   Time expiry_check = kNever;
 
  private:
