@@ -206,7 +206,7 @@ Answer Reader::answer(const Scenario& asked, const Request& request, std::vector
                          *scratch, picks);
   for (std::size_t at = request.filter.offset; page != nullptr && at < picks.size(); ++at)
     page->push_back(picks[at].item);
-  const bool is_trending = !made.fallback.empty() && scenario.has_filler();
+  const bool is_trending = !made.fallback.empty() && scenario.falls_back_to_trending();
   for (Pick& pick : picks) {
     if (is_trending && pick.reason == Reason::kTrending) pick.reason = Reason::kNone;
   }

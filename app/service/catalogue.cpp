@@ -56,7 +56,7 @@ bool CatalogueLoad::is_new_to(Engine& engine) const {
 
 void CatalogueLoad::plan(const Engine& engine, bool allow_discard) {
   std::vector<std::string> earlier = engine.reader().items_from_files();
-  const auto left = std::make_shared<ItemDetails>(ItemDetails{.source = ItemSource::kLeftFile});
+  const auto left = std::make_shared<ItemDetails>(ItemDetails{.source = ItemSource::kMissingFromFile});
   for (std::string& item : items_left_out(std::move(earlier), rows_, allow_discard))
     rows_.push_back({.action = Action::kDescribeItem, .item = std::move(item), .details = left});
 }

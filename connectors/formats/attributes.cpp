@@ -125,7 +125,8 @@ Verdict read_user_attributes(const RawValue& attributes, ItemDetails& details) {
 
 void CatalogueColumns::Tally::count(const AttributeValue& value) {
   Kind kind = value.type == AttributeType::kList ? kList : value.type == AttributeType::kBoolean ? kBoolean : kText;
-  if (kind == kText && magnitude_of(value.texts[0], value.type)) kind = spelled_time(value.texts[0]) ? kTime : kNumber;
+  if (kind == kText && ordering_value(value.texts[0], value.type))
+    kind = parse_attribute_time(value.texts[0]) ? kTime : kNumber;
   if (++of_kind[kind] == 1 && kind == kText) first_text = value.texts[0];
 }
 
@@ -146,12 +147,12 @@ AttributeValue CatalogueColumns::value_of_cell(std::string_view text) const {
     std::ranges::replace(pointed, ',', '.');
     if (AttributeValue number = AttributeValue::spelled(pointed); number.type == AttributeType::kNumber) return number;
   }
-  if (decimal_comma_ && !parse_decimal(text) && spelled_number(text) && point_may_mark_thousands(text)) {
+  if (decimal_comma_ && !parse_decimal(text) && parse_attribute_number(text) && point_may_mark_thousands(text)) {
     std::string amount(text);
     return AttributeValue::text(amount.erase(amount.find('.', amount.find_first_of("0123456789")), 1));
   }
   if (dates_ != DateStyle::kAuto && text.find_first_of("/-") != std::string_view::npos && !parse_decimal(text)) {
-    if (const std::optional<Time> time = parse_time(text, dates_); time && time != spelled_time(text))
+    if (const std::optional<Time> time = parse_time(text, dates_); time && time != parse_attribute_time(text))
       return AttributeValue::text(format_time(*time));
   }
   return AttributeValue::spelled(text);

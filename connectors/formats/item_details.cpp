@@ -54,7 +54,7 @@ class DetailsReader {
     const RawValue available = raw_.fields[kAvailableField];
     if (!available.given()) return std::nullopt;
     if (available.kind >= RawValue::kList) return misshapen(kAvailableField, available.kind);
-    details_.available = spelled_availability(available.text);
+    details_.available = parse_availability(available.text);
     if (details_.available) return std::nullopt;
     return Rejection{RejectCause::kBadDetails,
                      fmt::format("available is '{}'; expected true, false, a stock count or a word such as `in stock`",

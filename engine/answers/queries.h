@@ -46,7 +46,7 @@ struct Request {
 struct Answer {
   List list;
   // "unknown_user" or "unknown_items" if the engine knows nothing of the request's user or items, and otherwise empty.
-  // Models for which Scenario::has_filler holds then return the trending items.
+  // Models for which Scenario::falls_back_to_trending holds then return the trending items.
   std::string_view fallback;
 };
 

@@ -61,7 +61,7 @@ Budget Budget::before_an_example() const {
   return {.load = load, .has_many_users = has_many_users, .changed_part = kChangedPartInBulk, .ranks_large_rows = true};
 }
 
-Budget Budget::only_notes() const {
+Budget Budget::flush_only() const {
   return {.load = load, .has_many_users = has_many_users, .learns = false, .changed_part = kChangedPartInBulk};
 }
 

@@ -30,7 +30,7 @@ struct Budget {
   // The budget for updating the models in the middle of a round, just before the ranker trains on an example.
   Budget before_an_example() const;
   // The budget for making the models flush their buffered changes, when those grow too large in the middle of a round.
-  Budget only_notes() const;
+  Budget flush_only() const;
   // The budget for a few milliseconds of the work that rounds have deferred.
   static Budget for_sweep_step(const Load& load);
   static Budget unlimited(const Load& load);

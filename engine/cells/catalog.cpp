@@ -93,7 +93,7 @@ void Catalog::update_eligibility(ItemId item) {
   const bool offered = items_[item].is_offered();
   eligible_[item] = known != nullptr ? offered || (known->available && !known->withdrawn && totals_[item].cells > 0)
                                      : totals_[item].users > 0 && !(has_catalogue_ && settings_.items_required);
-  standings_[item] = eligible_[item] ? standing_with(totals_[item].users) : 0;
+  popularity_buckets_[item] = eligible_[item] ? popularity_bucket_for(totals_[item].users) : 0;
   if (totals_[item].empty() && !offered) {
     unused_.insert(item);
   } else {
@@ -104,7 +104,7 @@ void Catalog::update_eligibility(ItemId item) {
 void Catalog::grow(std::size_t size) {
   items_.grow(size);
   totals_.grow(size);
-  standings_.resize(items_.size());
+  popularity_buckets_.resize(items_.size());
   eligible_.resize(items_.size());
   products_.resize(items_.size());
   is_variant_.resize(items_.size());
@@ -287,7 +287,7 @@ void Catalog::describe(const Event& event, Time now, Time horizon, Delta& delta)
     if (event.time && *event.time < record.deleted_at) return false;
     Description& known = *record.description;
     const bool changed = known.update(*event.details, {event.time, std::max(now, record.deleted_at), source});
-    known.withdrawn = known.withdrawn && source == ItemSource::kLeftFile;
+    known.withdrawn = known.withdrawn && source == ItemSource::kMissingFromFile;
     known.lapsed = has_lapsed(known, horizon);
     return changed;
   };
@@ -330,14 +330,14 @@ void Catalog::count(const Cell& cell, std::span<const Fact> facts, FactKind purc
   if (turns || before.cells == 0 || totals.cells == 0) {
     update_eligibility(cell.id);
   } else if (eligible(cell.id)) {
-    standings_[cell.id] = standing_with(totals.users);
+    popularity_buckets_[cell.id] = popularity_bucket_for(totals.users);
   }
 }
 
 std::size_t Catalog::index_bytes() const {
-  return terms_.resident_bytes() + ids_.bucket_count() * 41 + long_name_bytes_ + standings_.capacity() * 9 / 8 +
-         heap_bytes(products_) + vectors_.resident_bytes() + 64 * lapsing_.size() + 48 * unused_.size() +
-         heap_bytes(free_);
+  return terms_.resident_bytes() + ids_.bucket_count() * 41 + long_name_bytes_ +
+         popularity_buckets_.capacity() * 9 / 8 + heap_bytes(products_) + vectors_.resident_bytes() +
+         64 * lapsing_.size() + 48 * unused_.size() + heap_bytes(free_);
 }
 
 }  // namespace freshet

@@ -57,17 +57,17 @@ class Catalog {
   // The item's popularity bucket: 0 if it is not eligible, 1 if it has no users, and from there about 8 more for each
   // doubling of its users. Use it to scan many items, since a byte each stays in the CPU cache and the totals would
   // not.
-  std::uint8_t standing(ItemId item) const { return standings_[item]; }
-  static std::uint8_t standing_with(std::uint32_t users) {
+  std::uint8_t popularity_bucket(ItemId item) const { return popularity_buckets_[item]; }
+  static std::uint8_t popularity_bucket_for(std::uint32_t users) {
     return users == 0
                ? 1
                : 2 + (std::bit_cast<std::uint32_t>(static_cast<float>(std::min(users, 1U << 31))) >> 20) - (127 << 3);
   }
   // Estimates the number of users from a popularity bucket. The result is at least 8/9 of the true number.
-  static float rough_users_at(std::uint8_t standing) {
-    return standing < 2 ? 0 : std::bit_cast<float>((standing - 2 + (127 << 3)) << 20);
+  static float rough_users_at(std::uint8_t popularity_bucket) {
+    return popularity_bucket < 2 ? 0 : std::bit_cast<float>((popularity_bucket - 2 + (127 << 3)) << 20);
   }
-  float rough_users(ItemId item) const { return rough_users_at(standings_[item]); }
+  float rough_users(ItemId item) const { return rough_users_at(popularity_buckets_[item]); }
   // Whether the item has a user or is offered.
   bool is_known(ItemId item) const { return totals_[item].users > 0 || items_[item].is_offered(); }
   std::size_t live_items() const { return live_items_; }  // Counts the items that have at least one user.
@@ -145,7 +145,7 @@ class Catalog {
   VectorIndex vectors_;
   std::set<std::pair<Time, ItemId>> lapsing_;
   boost::unordered_flat_map<std::string, ItemId, TextHash, std::equal_to<>> ids_;
-  std::vector<std::uint8_t> standings_;
+  std::vector<std::uint8_t> popularity_buckets_;
   std::vector<bool> eligible_;  // One bit each, since making a list checks thousands of items.
   std::vector<std::uint64_t> products_;
   std::vector<bool> is_variant_;

@@ -26,7 +26,7 @@ CellStore::CellStore(const EngineSettings& settings, Tables& tables, bool rebuil
                       out.put(newest_marker_);
                       out.put(bounds());
                     }),
-      baskets_(tables, !settings.learns_only) {
+      baskets_(tables, !settings.trains_ranker_only) {
   meta_.load([this](ByteReader& in) { read_meta(in); });
   set_bounds(wanted_bounds());
   clock_record_.load([&](ByteReader& in) {

@@ -11,7 +11,7 @@ class Interactions {
  public:
   Interactions(const EngineSettings& settings, CellStore& cells, SourcedFactsTable& sourced, Books& books,
                Profiles& profiles, Expiry& expiry)
-      : keeps_books_(!settings.learns_only),
+      : keeps_books_(!settings.trains_ranker_only),
         cells_(cells),
         sourced_(sourced),
         books_(books),

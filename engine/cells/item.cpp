@@ -39,7 +39,7 @@ bool Description::update(const ItemDetails& details, const Revision& revision) {
     times[field] = revision.stamp_after(old).time;
     is_from_file[field] = revision.is_from_file();
   };
-  if (revision.source == ItemSource::kLeftFile) {
+  if (revision.source == ItemSource::kMissingFromFile) {
     // If an event already made the item unavailable, keep that stamp. The item then stays unavailable when it comes
     // back in a file that does not give its availability.
     if (available) revise(kAvailable, available, std::optional(false), true);

@@ -13,7 +13,7 @@ void RoundChanges::add(const Delta& delta) {
     if (!change.before && !change.after->disliked()) choices.emplace_back(change.user, change.item);
     if (change.was_seed) outdated_users.push_back(change.user);
     if (keeps_items) chosen_items.push_back(change.item);
-    if (change.before && change.item_users == 0) deserted_items.push_back(change.item);
+    if (change.before && change.item_users == 0) items_without_users.push_back(change.item);
     items_added = items_added || (change.after && change.item_users == 1);
   }
   const auto append = [](auto& to, const auto& more) { to.insert(to.end(), more.begin(), more.end()); };
@@ -36,7 +36,7 @@ void RoundChanges::finish(const Cells& cells) {
   User scratch;
   std::erase_if(sort_unique(users_without_cells),
                 [&](UserId user) { return cells.peek_user(user, scratch).history.cell_count() > 0; });
-  std::ranges::copy(sort_unique(deserted_items), std::back_inserter(removed_items));
+  std::ranges::copy(sort_unique(items_without_users), std::back_inserter(removed_items));
   std::erase_if(sort_unique(offered_items), [&](ItemId item) { return !cells.catalog().eligible(item); });
   std::erase_if(sort_unique(removed_items), [&](ItemId item) { return cells.catalog().eligible(item); });
 }
@@ -46,7 +46,7 @@ void RoundChanges::clear() {
   availability.clear();
   for (std::vector<Id>* ids :
        {&outdated_users, &erased_users, &acting_users, &users_without_cells, &removed_items, &offered_items,
-        &deserted_items, &shown_users, &described_items, &chosen_items, &bought_items})
+        &items_without_users, &shown_users, &described_items, &chosen_items, &bought_items})
     ids->clear();
   items_added = false;
 }

@@ -14,7 +14,7 @@ struct RoundChanges {
   std::vector<std::string> availability;
   std::vector<ItemId> removed_items;                  // Items that are no longer eligible.
   std::vector<ItemId> offered_items;                  // Items that became eligible through their description.
-  std::vector<ItemId> deserted_items;                 // Items left without users, if only for a while.
+  std::vector<ItemId> items_without_users;            // Items left without users, if only for a while.
   std::vector<ItemId> described_items, chosen_items;  // Items whose description changed, and items whose cells did.
   std::vector<ItemId> bought_items;                   // Items whose buyers or co-purchases changed.
   bool items_added = false;                           // Whether some item may have become eligible.

@@ -81,10 +81,10 @@ void TermIndex::set_magnitude(ItemId item, FieldId field, double magnitude) {
 void TermIndex::add_value(ItemId item, FieldId field, const AttributeValue& value, std::vector<TermId>& terms) {
   for (const std::string& text : value.texts) {
     const TermId term = terms.emplace_back(intern(field, key_of(field, canonical_text(text, value.type))));
-    if (terms_[term].items.empty()) is_time_[term] = spelled_time(text).has_value();
+    if (terms_[term].items.empty()) is_time_[term] = parse_attribute_time(text).has_value();
   }
   if (value.texts.size() > 1) terms.push_back(intern(field, several_key(field)));
-  if (value.texts.size() == 1) set_magnitude(item, field, magnitude_of(value.texts[0], value.type).value_or(NAN));
+  if (value.texts.size() == 1) set_magnitude(item, field, ordering_value(value.texts[0], value.type).value_or(NAN));
 }
 
 void TermIndex::post(TermId term, ItemId item, int sign) {

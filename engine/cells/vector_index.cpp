@@ -60,7 +60,7 @@ float sum_of_squares(std::span<const float> vector) {
 
 }  // namespace
 
-std::vector<VectorIndex::Projection> VectorIndex::furthest_reaches(std::span<const float> sum, std::size_t count) {
+std::vector<VectorIndex::Projection> VectorIndex::largest_projections(std::span<const float> sum, std::size_t count) {
   const std::vector<float> projections = random_projections(sum);
   const auto size = static_cast<float>(std::max(kLeastRotationSize, std::bit_ceil(sum.size())));
   const float deviation = std::sqrt(size * sum_of_squares(sum)) + 1e-20F;
@@ -92,7 +92,7 @@ void VectorIndex::add_to_buckets(ItemId item) {
   entry.per_centred_norm = 1;
   add_to(centred, item, 1);
   entry.per_centred_norm = 1 / std::sqrt(sum_of_squares(centred) + 1e-9F);
-  std::ranges::transform(furthest_reaches(centred, kBucketsPerVector), entry.directions.begin(),
+  std::ranges::transform(largest_projections(centred, kBucketsPerVector), entry.directions.begin(),
                          &Projection::direction);
   for (const Direction direction : entry.directions) buckets_[bucket_key(entry.length, direction)].insert(item);
 }

@@ -55,7 +55,7 @@ class VectorIndex {
   void prefetch(ItemId item) const;
 
   // Returns the `count` directions on which `sum` has the largest projections, largest first.
-  static std::vector<Projection> furthest_reaches(std::span<const float> sum, std::size_t count);
+  static std::vector<Projection> largest_projections(std::span<const float> sum, std::size_t count);
   // Returns the items in a direction's bucket, or null if it is empty.
   const PostingList* items_along(std::size_t length, Direction direction) const;
 

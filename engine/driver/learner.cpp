@@ -84,7 +84,7 @@ const RoundChanges& Learner::rebuild(const ReportProgress& progress) {
   begin_round(Budget::unlimited(load_of()));
   finish_task();
   tidy_cells();
-  for (ItemId item = 0; item < cells_.catalog().size(); ++item) changes_.deserted_items.push_back(item);
+  for (ItemId item = 0; item < cells_.catalog().size(); ++item) changes_.items_without_users.push_back(item);
   if (progress) progress("ranking the neighbours", 0, 1);
   // Rank the neighbours now, or the first recommendations would have none to draw on.
   finish_round();
@@ -179,7 +179,7 @@ void Learner::pass_on_delta() {
   work_since_trim_ += delta_.work;
   delta_.clear();
   if (changes_noted_ > kMostChangesNoted) {
-    update_models(budget_.only_notes());
+    update_models(budget_.flush_only());
     changes_noted_ = 0;
   }
   if (work_since_trim_ < kWorkBetweenTrims) return;

@@ -30,7 +30,7 @@ class EmptyStore final : public Store {
 
 EngineSettings for_learning(EngineSettings settings) {
   settings.window = 0;
-  settings.learns_only = true;
+  settings.trains_ranker_only = true;
   settings.published_kinds = {ListKind::kRecommendations};
   settings.neighbor_pace = NeighborPace::kPaced;
   return settings;

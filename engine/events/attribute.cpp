@@ -43,23 +43,23 @@ bool is_plain_decimal(std::string_view text) {
 // A value that was a JSON number may have an exponent. An integer with too many digits for a double is a code.
 std::optional<double> number_in(std::string_view text, AttributeValue::Type type) {
   const bool has_exponent = type == AttributeValue::Type::kNumber && text.find_first_of("eE") != std::string_view::npos;
-  return has_exponent ? parse_decimal(text) : spelled_number(text);
+  return has_exponent ? parse_decimal(text) : parse_attribute_number(text);
 }
 
 }  // namespace
 
 AttributeValue AttributeValue::spelled(std::string_view text) {
-  if (const std::optional<bool> truth = spelled_boolean(text)) return boolean(*truth);
+  if (const std::optional<bool> truth = parse_boolean(text)) return boolean(*truth);
   return {is_plain_decimal(text) && !is_numeric_code(text) ? Type::kNumber : Type::kText, {std::string(text)}};
 }
 
 AttributeValue AttributeValue::number(double number) { return {Type::kNumber, {fmt::format("{}", number)}}; }
 
-std::optional<double> spelled_number(std::string_view text) {
+std::optional<double> parse_attribute_number(std::string_view text) {
   return may_be_number_or_time(text) && !is_numeric_code(text) ? parse_amount_of_money(text) : std::nullopt;
 }
 
-std::optional<Time> spelled_time(std::string_view text) {
+std::optional<Time> parse_attribute_time(std::string_view text) {
   if (!may_be_number_or_time(text)) return std::nullopt;
   // A month stands for its first day.
   if (text.size() == 7 && text[4] == '-') return parse_time(std::string(text) + "-01");
@@ -68,13 +68,13 @@ std::optional<Time> spelled_time(std::string_view text) {
   return is_bare_number ? std::nullopt : parse_time(text);
 }
 
-std::optional<bool> spelled_boolean(std::string_view text) {
+std::optional<bool> parse_boolean(std::string_view text) {
   if (text.size() != 4 && text.size() != 5) return std::nullopt;
   const std::string word = lowercase(text);
   return word == "true" || word == "false" ? std::optional(word == "true") : std::nullopt;
 }
 
-std::optional<bool> spelled_availability(std::string_view text) {
+std::optional<bool> parse_availability(std::string_view text) {
   constexpr std::string_view kOrderable[] = {
       "instock",     "available",    "availablefororder",   "preorder",    "presale",    "backorder", "onbackorder",
       "madetoorder", "buildtoorder", "limitedavailability", "instoreonly", "onlineonly", "lowstock"};
@@ -90,13 +90,13 @@ std::optional<bool> spelled_availability(std::string_view text) {
 
 std::string canonical_text(std::string_view text, AttributeValue::Type type) {
   if (const std::optional<double> number = number_in(text, type)) return fmt::format("{}", *number + 0.0);
-  if (const std::optional<Time> time = spelled_time(text)) return format_time(*time);
-  return spelled_boolean(text) ? lowercase(text) : std::string(text);
+  if (const std::optional<Time> time = parse_attribute_time(text)) return format_time(*time);
+  return parse_boolean(text) ? lowercase(text) : std::string(text);
 }
 
-std::optional<double> magnitude_of(std::string_view text, AttributeValue::Type type) {
+std::optional<double> ordering_value(std::string_view text, AttributeValue::Type type) {
   if (const std::optional<double> number = number_in(text, type)) return number;
-  const std::optional<Time> time = spelled_time(text);
+  const std::optional<Time> time = parse_attribute_time(text);
   if (!time) return std::nullopt;
   // Convert the seconds and the fraction separately, so that whole seconds stay exact.
   const Time seconds = *time / kSecond;

@@ -35,18 +35,18 @@ using AttributeValues = std::map<std::string, AttributeValue>;
 
 // Parses a number or an amount of money, such as 9.5 or 15.00 EUR. Returns nullopt for what looks like a code: text
 // with a leading zero or plus sign, an exponent, or over 15 digits before the point.
-std::optional<double> spelled_number(std::string_view text);
+std::optional<double> parse_attribute_number(std::string_view text);
 // Parses a date or a time in the formats that events use, except for a bare number.
-std::optional<Time> spelled_time(std::string_view text);
-std::optional<bool> spelled_boolean(std::string_view text);  // Accepts `true` and `false` in any letter case.
+std::optional<Time> parse_attribute_time(std::string_view text);
+std::optional<bool> parse_boolean(std::string_view text);  // Accepts `true` and `false` in any letter case.
 // Parses whether an item can be ordered from a boolean, a stock count, or a product feed's term such as `out of stock`.
-std::optional<bool> spelled_availability(std::string_view text);
+std::optional<bool> parse_availability(std::string_view text);
 
 // Returns the form in which values are compared for equality. Text that reads as a number, a time or a boolean gets the
 // same form as that value.
 std::string canonical_text(std::string_view text, AttributeValue::Type type);
 // Returns the value for ordering comparisons: the number, or a time in seconds since 1970. Returns nullopt for other
 // text, which is ordered bytewise.
-std::optional<double> magnitude_of(std::string_view text, AttributeValue::Type type);
+std::optional<double> ordering_value(std::string_view text, AttributeValue::Type type);
 
 }  // namespace freshet

@@ -11,7 +11,7 @@ void ItemDetails::read_feed_attributes() {
   for (const char* name : {"availability", "stock_status"}) {
     const auto found = attributes.find(name);
     if (available || found == attributes.end() || !found->second || found->second->texts.size() != 1) continue;
-    available = spelled_availability(found->second->texts[0]);
+    available = parse_availability(found->second->texts[0]);
   }
 }
 

@@ -33,8 +33,9 @@ enum class ItemSource : std::uint8_t {
   kEvent,
   kTopic,
   kPartialFile,
-  kFile,      // A row of a complete catalogue file. It also removes the fields that only an earlier file had set.
-  kLeftFile,  // Sets no field. It marks an item that was in an earlier file and is missing from the new complete one.
+  kFile,  // A row of a complete catalogue file. It also removes the fields that only an earlier file had set.
+  kMissingFromFile,  // Sets no field. It marks an item that was in an earlier file and is missing from the new complete
+                     // one.
 };
 
 // Items with the same value of this attribute are variants of one product. So is the item whose id is that value.

@@ -45,7 +45,7 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
 }
 
 void Models::configure(bool rebuilding) {
-  if (settings_.learns_only) return;
+  if (settings_.trains_ranker_only) return;
   popularity_.configure(scenarios_, rebuilding);
   cells_.configure(scenarios_, popularity_.kinds());
 }

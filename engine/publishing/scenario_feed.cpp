@@ -248,7 +248,7 @@ void ScenarioFeed::outdate_short_lists() {
 
 // Both spans must be sorted.
 void ScenarioFeed::note_described(std::span<const ItemId> items, std::span<const ItemId> offered) {
-  const bool takes_any_item = is_for() != Scenario::For::kAll && any_arm(&Scenario::has_filler);
+  const bool takes_any_item = is_for() != Scenario::For::kAll && any_arm(&Scenario::falls_back_to_trending);
   const bool has_rules = any_arm([](const Scenario& arm) { return !arm.filter.is_empty() || !arm.boosts.empty(); });
   for (const ItemId item : items) {
     if (has_reverse_index_) outdate_lists_of(item);
@@ -332,7 +332,7 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
   std::vector<List>& lists = workspace_.lists;
   const bool retrieves = any_arm([](const Scenario& arm) { return arm.model == RecommendModel::kNcf; });
   // With a filter, an item that starts to pass it belongs in every list that is not full, so those count as too short.
-  const std::size_t enough = !scenario_->has_filler() ? 0 : reads_attributes_ ? scenario_->k : 1;
+  const std::size_t enough = !scenario_->falls_back_to_trending() ? 0 : reads_attributes_ ? scenario_->k : 1;
   for (std::size_t first = 0; first < subjects.size(); first += kListsPerGroup) {
     const std::span<const Id> group = subjects.subspan(first, std::min(kListsPerGroup, subjects.size() - first));
     if (first > 0) workspace_.tables.trim();

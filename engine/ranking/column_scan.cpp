@@ -154,7 +154,7 @@ void ColumnScan::load(const Operand& operand, ItemId item, const Numbers* number
   std::optional<AttributeValue> value = operand.parts.empty() ? catalog_[item].attribute(operand.name) : std::nullopt;
   if (!value) return;
   // The numeric column shows that the value is not a number, so there is no need to parse it.
-  if (value->texts.size() == 1 && operand.name != "id" && !spelled_boolean(value->texts[0]))
+  if (value->texts.size() == 1 && operand.name != "id" && !parse_boolean(value->texts[0]))
     return values.texts.swap(value->texts);
   values.add({&*value, 1}, as_times);
   values.sort();

@@ -166,7 +166,7 @@ void ContentSimilarity::find_by_terms(const Eligibility& eligibility, std::size_
   popularity_buckets_.resize(items_.size());
   // Load these in a separate loop, so that the cache misses overlap.
   std::ranges::transform(items_, popularity_buckets_.begin(),
-                         [&catalog](ItemId item) { return catalog.standing(item); });
+                         [&catalog](ItemId item) { return catalog.popularity_bucket(item); });
   vectorised([this] {
     for (std::size_t at = 0; at < items_.size(); ++at)
       strengths_[at] *= strengths_[at] * std::sqrt(Catalog::rough_users_at(popularity_buckets_[at]));

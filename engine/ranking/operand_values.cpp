@@ -54,7 +54,7 @@ void ValueSet::add(std::span<const AttributeValue> values, bool as_times) {
   for (const AttributeValue& value : values) {
     Interruption::poll(value.texts.size());
     for (const std::string& text : value.texts) {
-      if (const std::optional<double> number = magnitude_of(text, value.type)) {
+      if (const std::optional<double> number = ordering_value(text, value.type)) {
         numbers.push_back(as_times ? epoch_seconds(*number) : *number);
       } else {
         texts.push_back(canonical_text(text, value.type));
@@ -129,7 +129,8 @@ bool Constants::has_time(const Operand& operand) const {
     return field != kNoId && catalog_.terms().fields()[field].times > 0;
   }
   return std::ranges::any_of(values_of(operand, false), [](const AttributeValue& value) {
-    return std::ranges::any_of(value.texts, [](const std::string& text) { return spelled_time(text).has_value(); });
+    return std::ranges::any_of(value.texts,
+                               [](const std::string& text) { return parse_attribute_time(text).has_value(); });
   });
 }
 

@@ -121,7 +121,7 @@ void Recommender::recommend(const Question& question, Scratch& scratch, std::vec
   pool.clear();
   scratch.rules.reset(question);
   fill_pool(question, scratch);
-  apply_boosts(scratch.rules.boosts(), question.scenario.has_filler(), pool);
+  apply_boosts(scratch.rules.boosts(), question.scenario.falls_back_to_trending(), pool);
   const auto sorted_end = scratch.rules.reorders() ? pool.end() : pool.begin() + std::min(question.count, pool.size());
   std::partial_sort(pool.begin(), sorted_end, pool.end(), [&catalog](const Pick& left, const Pick& right) {
     if (left.score != right.score) return left.score > right.score;
@@ -136,7 +136,7 @@ void Recommender::recommend(const Question& question, Scratch& scratch, std::vec
   if (picks.size() < question.count) fill_up(question, scratch, picks);
   const bool is_known =
       question.scenario.is_for() == Scenario::For::kItem ? !question.items.empty() : !question.subject.recent.empty();
-  if (is_known || question.scenario.has_filler() || model == RecommendModel::kPopular || !picks.empty())
+  if (is_known || question.scenario.falls_back_to_trending() || model == RecommendModel::kPopular || !picks.empty())
     scratch.rules.insert_pins(question.count, picks);
   assert(std::ranges::is_sorted(picks, std::greater{}, &Pick::score));
 }
@@ -292,7 +292,7 @@ void Recommender::fill_up(const Question& question, Scratch& scratch, std::vecto
     if (scratch.evidence.load_ncf_user(scratch.query))
       take([&](std::size_t count, const Boosts& boosts) { return best_by_ncf(count, boosts, scratch); }, INFINITY);
   }
-  if (!scenario.has_filler() && (question.request == nullptr || !question.request->candidates)) return;
+  if (!scenario.falls_back_to_trending() && (question.request == nullptr || !question.request->candidates)) return;
 
   // Counts of users are not comparable with a model's scores, so items that fill up a model's list get the score 0.
   const float ceiling = picks.empty() && scenario.model != RecommendModel::kPopular ? INFINITY : 0;

@@ -108,7 +108,7 @@ void Rules::reset(const Question& question) {
   for (const Scenario::Boost& boost : scenario.boosts) boosts_.add(matching(boost.when, bindings), boost.by);
   if (question.request != nullptr) set_pins_aside(question.request->pins);
   set_pins_aside(scenario.pins);
-  if (scenario.has_filler()) boosts_.bring_in(view_, eligibility_);
+  if (scenario.falls_back_to_trending()) boosts_.bring_in(view_, eligibility_);
 }
 
 void Rules::admit(ItemId item) {

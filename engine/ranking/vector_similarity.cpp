@@ -36,7 +36,7 @@ float VectorSimilarity::between(ItemId item, ItemId seed) const {
 void VectorSimilarity::gather_by_index(const ItemSet* within) {
   constexpr std::size_t kFewestLists = 24, kMostLists = 256, kWantedHits = 4000, kMostLooks = 200'000;
   std::size_t lists = 0, hits = 0, looks = 0;
-  for (const auto [distance, direction] : VectorIndex::furthest_reaches(sum_, kMostLists)) {
+  for (const auto [distance, direction] : VectorIndex::largest_projections(sum_, kMostLists)) {
     if (looks >= kMostLooks || (lists++ >= kFewestLists && hits >= kWantedHits)) break;
     const PostingList* const list = index_.items_along(length_, direction);
     for (std::size_t run = list == nullptr ? 0 : list->run_count(); run-- > 0 && looks < kMostLooks;) {

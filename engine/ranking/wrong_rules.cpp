@@ -65,7 +65,7 @@ class Mismatches {
     const AttributeValue* const value = value_of(other);
     const FieldId field = attribute.kind == Operand::Kind::kAttribute ? index_.find_field(attribute.name) : kNoId;
     if (value == nullptr || value->texts.size() != 1 || field == kNoId) return;
-    const double year = spelled_number(value->texts[0]).value_or(0);
+    const double year = parse_attribute_number(value->texts[0]).value_or(0);
     if (year < kFirstYear || year > kLastYear || 2 * index_.fields()[field].times <= index_.fields()[field].values)
       return;
     found_.push_back({value->texts[0], fmt::format("at column {0}, {1} would be seconds since 1970; write '{1}-01-01'",
@@ -82,7 +82,7 @@ class Mismatches {
     if (operand.kind == Operand::Kind::kNow || !operand.parts.empty()) return Holds::kNumbers;
     if (const AttributeValue* value = value_of(operand)) {
       const auto numbers = static_cast<std::size_t>(std::ranges::count_if(
-          value->texts, [value](const std::string& text) { return magnitude_of(text, value->type).has_value(); }));
+          value->texts, [value](const std::string& text) { return ordering_value(text, value->type).has_value(); }));
       if (value->texts.empty() || (numbers > 0 && numbers < value->texts.size())) return Holds::kEither;
       return numbers > 0 ? Holds::kNumbers : Holds::kText;
     }

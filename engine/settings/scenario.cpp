@@ -174,7 +174,7 @@ Scenario::For Scenario::is_for() const {
              : For::kUser;
 }
 
-bool Scenario::has_filler() const {
+bool Scenario::falls_back_to_trending() const {
   return model != RecommendModel::kTogether && model != RecommendModel::kPopular &&
          model != RecommendModel::kAudience && !lists_own_items();
 }

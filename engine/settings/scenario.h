@@ -35,7 +35,7 @@ struct Scenario {
 
   // Whether the scenario makes a list for each user, a list for each item, or one list for everybody.
   For is_for() const;
-  bool has_filler() const;
+  bool falls_back_to_trending() const;
   // Whether the scenario lists only items that the user has chosen before.
   bool lists_own_items() const;
   std::vector<const Condition*> conditions() const;  // The filter, and those of the boosts.

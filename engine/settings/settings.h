@@ -97,7 +97,7 @@ struct EngineSettings {
   // This is not a setting. In a cluster, it holds the agreed time after which each experiment counts events.
   std::map<std::string, Time> experiment_starts;
   // This is not a setting. It is true for the temporary in-memory engine that only trains the ranker.
-  bool learns_only = false;
+  bool trains_ranker_only = false;
 
   void bind(SettingTable& table);
   SettingValues values() const;

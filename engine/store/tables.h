@@ -24,8 +24,8 @@ enum class TableTag : std::uint32_t {
   kOrderPairs = 'G',
   kFieldWeights = 'H',
   kItemTotals = 'I',
-  kAudienceSlots = 'J',
-  kAudiences = 'K',  // Divided into Slots.
+  kPopularitySlots = 'J',
+  kPopularityCounts = 'K',  // Divided into Slots.
   kOrderPairSums = 'L',
   kItemNeighbors = 'N',
   kItemNeighborsQueue = 'O',

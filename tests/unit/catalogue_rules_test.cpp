@@ -22,7 +22,7 @@ Event file_row(const std::string& item, ItemDetails details = {}) {
 void load_file(TestEngine& engine, std::vector<Event> rows) {
   std::vector<std::string> earlier = engine->reader().items_from_files();
   for (const std::string& item : items_left_out(std::move(earlier), rows, false))
-    rows.push_back(item_event(item, {.source = ItemSource::kLeftFile}));
+    rows.push_back(item_event(item, {.source = ItemSource::kMissingFromFile}));
   engine.stream(rows);
 }
 

@@ -67,13 +67,13 @@ TEST(MagnitudeColumn, EqualsAMapAndTakesMemoryForItsValuesAlone) {
 TEST(AttributeValues, AreReadAsEventsReadThemUnlessTheyAreCodes) {
   for (const auto& [text, number] : std::map<std::string, double>{
            {"2.199,00 \u20ac", 2199}, {"$1,299.50", 1299.5}, {"9,5", 9.5}, {"15.00 EUR", 15}, {"-0.5", -0.5}})
-    EXPECT_EQ(spelled_number(text), number) << text;
+    EXPECT_EQ(parse_attribute_number(text), number) << text;
   for (const char* text : {"25.11.2023", "2023/11/25", "Nov 25, 2023", "2023-11-25T01:00+01:00"})
     EXPECT_EQ(canonical_text(text, AttributeValue::Type::kText), "2023-11-25T00:00:00Z") << text;
-  EXPECT_EQ(magnitude_of("1970-01-02", AttributeValue::Type::kText), 86'400);
+  EXPECT_EQ(ordering_value("1970-01-02", AttributeValue::Type::kText), 86'400);
   for (const char* text :
        {"01067", "12E4", "+4930123", "4006381333931000001", "500 GSM", "PEN-100", "1,000", "01/02/2024"}) {
-    EXPECT_EQ(magnitude_of(text, AttributeValue::Type::kText), std::nullopt) << text;
+    EXPECT_EQ(ordering_value(text, AttributeValue::Type::kText), std::nullopt) << text;
     EXPECT_EQ(canonical_text(text, AttributeValue::Type::kText), text);
   }
 }

@@ -60,7 +60,7 @@ void NcfLearner::end_round(const RoundChanges& changes) {
     ncf_.forget_user(user);
     tables_.trim_now_and_then();
   }
-  for (const ItemId item : changes.deserted_items) {
+  for (const ItemId item : changes.items_without_users) {
     if (item_users(item) == 0) ncf_.forget_item(item);
   }
   ncf_.prepare_retrieval();

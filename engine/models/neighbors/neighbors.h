@@ -39,7 +39,7 @@ class Neighbors {
   void update(const Budget& budget);
   // Applies the noted changes but refreshes no row. Use it when nothing reads the lists.
   void update_without_ranking(const Budget& budget) {
-    update(budget.only_notes());
+    update(budget.flush_only());
     due_.clear();
   }
 

@@ -6,7 +6,7 @@
 namespace freshet {
 
 PopularityModel::PopularityModel(const Cells& cells, Tables& tables, bool discard_stored)
-    : cells_(cells), tables_(tables), slots_(tables, TableTag::kAudienceSlots, TableTag::kAudiences) {
+    : cells_(cells), tables_(tables), slots_(tables, TableTag::kPopularitySlots, TableTag::kPopularityCounts) {
   if (discard_stored) slots_.keep_only({});
 }
 

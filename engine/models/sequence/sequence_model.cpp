@@ -289,7 +289,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
 
 void SequenceModel::end_round(const RoundChanges& changes) {
   finish_learning();
-  for (const ItemId item : changes.deserted_items) {
+  for (const ItemId item : changes.items_without_users) {
     if (!has_row(item) || cells_.catalog().totals(item).users > 0) continue;
     rows_.edit(item) = {};
     scorer_.forget(item);

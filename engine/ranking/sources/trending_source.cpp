@@ -23,9 +23,9 @@ void TrendingSource::propose(Evidence& evidence, Candidates& candidates) {
 void TrendingSource::propose_within_filter(Evidence& evidence, Candidates& candidates) {
   constexpr std::size_t kWanted = 60;  // These are chosen by all-time popularity, so only some of them are trending.
   const Catalog& catalog = evidence.view.cells.catalog();
-  most_used_.assign(kWanted, {Catalog::standing_with(0), kNoId});  // A heap, with the least popular on top.
+  most_used_.assign(kWanted, {Catalog::popularity_bucket_for(0), kNoId});  // A heap, with the least popular on top.
   evidence.eligibility.scan([&](ItemId item) {
-    const std::uint8_t bucket = catalog.standing(item);
+    const std::uint8_t bucket = catalog.popularity_bucket(item);
     if (bucket <= most_used_.front().first || !evidence.eligibility.allows(item)) return true;
     std::ranges::pop_heap(most_used_, std::greater{});
     most_used_.back() = {bucket, item};

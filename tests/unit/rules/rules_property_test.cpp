@@ -191,7 +191,7 @@ INSTANTIATE_TEST_SUITE_P(Models, RandomCatalogue,
                                            "again", "recent", "popular"));
 
 TEST_P(RandomCatalogue, ListsHoldWhatAPlainEvaluationLetsThrough) {
-  const bool has_filler = engine->reader().scenarios().named("plain").has_filler();
+  const bool falls_back_to_trending = engine->reader().scenarios().named("plain").falls_back_to_trending();
   for (int turn = 0; turn < 25; ++turn) {
     describe_some(20);
     if (turn == 12) engine.reopen();
@@ -207,7 +207,7 @@ TEST_P(RandomCatalogue, ListsHoldWhatAPlainEvaluationLetsThrough) {
     if (turn % 2 == 1) request.filter.time = kFirstHour + asked.hour * kHour;
     if (turn % 3 == 0) request.context["land"] = AttributeValue::text("l1");
     Ids expected = ids_for(engine, request);
-    ASSERT_TRUE(has_filler ? expected.size() == kItems - 2 : !expected.empty());
+    ASSERT_TRUE(falls_back_to_trending ? expected.size() == kItems - 2 : !expected.empty());
     std::erase_if(expected, [&](const std::string& item) { return !condition.holds(items.at(item)); });
     request.filter.condition = condition.text;
     const Ids all = ids_for(engine, request);
