@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "engine/base/interruption.h"
-#include "engine/base/words.h"
 #include "engine/models/neighbors/predictor.h"
 #include "engine/models/neighbors/user_matrix.h"
 #include "engine/publishing/list_maker.h"
 #include "engine/ranking/likely_users.h"
+#include "engine/ranking/title_search.h"
 #include "engine/ranking/wrong_rules.h"
 
 namespace freshet {
@@ -319,25 +319,8 @@ std::optional<ItemInfo> Reader::item(std::string_view id) const {
   return info;
 }
 
-std::vector<std::string> Reader::find_items(std::string_view words, std::size_t most) const {
-  const Catalog& catalog = view_.cells.catalog();
-  std::optional<std::vector<ItemId>> found;
-  for (const std::string& word : words_of(words)) {
-    const PostingList& postings = catalog.terms().items_with(TermIndex::kTitleWords, word);
-    Interruption::poll(postings.size());
-    std::vector<ItemId> both;
-    for (const ItemId item : postings) {
-      if (!found || std::ranges::binary_search(*found, item)) both.push_back(item);
-    }
-    found = std::move(both);
-  }
-  if (!found) return {};
-  std::vector<std::string> ids(std::min(most, found->size()));
-  std::ranges::partial_sort(*found, found->begin() + ids.size(), {}, [&catalog](ItemId item) {
-    return std::pair(~catalog.totals(item).users, catalog.name(item));
-  });
-  for (std::size_t at = 0; at < ids.size(); ++at) ids[at] = catalog.name((*found)[at]);
-  return ids;
+FoundItems Reader::find_items(std::string_view words, std::size_t most) const {
+  return search_titles(view_.cells.catalog(), words, most);
 }
 
 std::vector<std::string> Reader::items_from_files() const { return view_.cells.catalog().names_from_files(); }

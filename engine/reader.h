@@ -38,9 +38,8 @@ class Reader {
   // The user's newest live cells, newest first.
   std::vector<HistoryEntry> history(std::string_view user, std::size_t most) const;
   std::optional<ItemInfo> item(std::string_view id) const;
-  // The ids of the items whose titles have all the words, those with the most users first. An item that is
-  // unavailable and has no live event is not found.
-  std::vector<std::string> find_items(std::string_view words, std::size_t most) const;
+  // Searches the titles by the starts of their words. See `search_titles`.
+  FoundItems find_items(std::string_view words, std::size_t most) const;
   // The sorted ids of the items that a catalogue file has listed, and that no later file has left out.
   std::vector<std::string> items_from_files() const;
   // How many items have live events and are not listed only because nothing describes them.

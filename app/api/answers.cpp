@@ -28,15 +28,17 @@ Request request_about_items(const Reader& reader, const ListQuestion& question) 
   return question.resolved([&reader](const std::string& id) { return reader.item(id).has_value(); });
 }
 
-std::vector<std::string> items_named(const Reader& reader, const std::string& text, std::size_t most) {
-  std::vector<std::string> ids = reader.find_items(text, most);
+FoundItems items_named(const Reader& reader, const std::string& text, std::size_t most) {
+  FoundItems found = reader.find_items(text, most);
   for (const std::string& id : {std::string(trimmed(text)), text}) {
     if (id.empty() || id.size() > kMaxIdBytes || !reader.item(id)) continue;
-    std::erase(ids, id);
-    ids.insert(ids.begin(), id);
+    std::erase(found.ids, id);
+    found.ids.insert(found.ids.begin(), id);
   }
-  ids.resize(std::min(ids.size(), most));
-  return ids;
+  // The search may have yielded the lock, so an item may have been deleted since it was found.
+  std::erase_if(found.ids, [&reader](const std::string& id) { return !reader.item(id); });
+  found.keep_first(most);
+  return found;
 }
 
 std::string answer_request(const Reader& reader, const ListQuestion& question) {
@@ -87,9 +89,9 @@ std::string answer_item(const Reader& reader, const std::string& item) {
 }
 
 std::string answer_item_search(const Reader& reader, const std::string& text, std::size_t most) {
-  std::vector<std::string> items = items_named(reader, text, most);
+  auto [items, has_more] = items_named(reader, text, most);
   for (std::string& item : items) item = answer_item(reader, item);
-  return fmt::format(R"({{"items":[{}]}})", fmt::join(items, ","));
+  return fmt::format(R"({{"items":[{}],"more":{}}})", fmt::join(items, ","), has_more);
 }
 
 }  // namespace freshet

@@ -15,7 +15,7 @@ inline constexpr std::size_t kMostItemsFound = 100;
 // Returns the question's request, with ambiguous `exclude` values resolved against the known items.
 Request request_about_items(const Reader& reader, const ListQuestion& question);
 // Returns the item whose id is `text`, if any, followed by the items whose titles match it.
-std::vector<std::string> items_named(const Reader& reader, const std::string& text, std::size_t most);
+FoundItems items_named(const Reader& reader, const std::string& text, std::size_t most);
 
 std::string answer_request(const Reader& reader, const ListQuestion& question);
 std::string answer_page(const Reader& reader, const std::vector<ListQuestion>& questions);

@@ -68,13 +68,15 @@ std::string console_view(const Reader& reader, const ListQuestion& question) {
     history.push_back(
         {{"id", entry.item}, {"type", entry.type}, {"value", entry.value}, {"time", entry.time / kMillisecond}});
   }
-  for (const std::string& text : request.items) {
-    for (const std::string& id : items_named(reader, text, kViewLength)) matches.emplace_back(*items.insert(id).first);
-  }
+  FoundItems found{request.items};
+  // The console asks again every second, so the view of a known item must not cost a search.
+  if (!found.ids.empty() && !reader.item(found.ids[0])) found = items_named(reader, request.items[0], kViewLength);
+  for (const std::string& id : found.ids) matches.emplace_back(*items.insert(id).first);
   for (const auto& entry : reader.scenarios().all())
     scenarios.push_back(scenario_in_view(reader.scenarios(), entry.second));
 
-  boost::json::object view = {{"history", history}, {"matches", matches}, {"scenarios", scenarios}};
+  boost::json::object view = {
+      {"history", history}, {"matches", matches}, {"more_matches", found.has_more}, {"scenarios", scenarios}};
   view["trending"] =
       list_in_view({reader.list({ListKind::kTrending, std::string(kTrendingId)}, {.k = kViewLength})}, items);
   try {

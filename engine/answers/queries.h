@@ -84,6 +84,17 @@ struct ItemInfo {
   AttributeValues attributes;
 };
 
+struct FoundItems {
+  std::vector<std::string> ids;
+  bool has_more = false;  // Further items match, or the search could not read them all.
+
+  void keep_first(std::size_t most) {
+    if (ids.size() <= most) return;
+    ids.resize(most);
+    has_more = true;
+  }
+};
+
 struct EpochReport {
   std::size_t epoch = 0;  // From 1.
   UserId users_done = 0;  // Equals `users` in the last report of an epoch, and only there.

@@ -97,6 +97,11 @@ class Catalog {
   void for_each_dormant(const std::function<void(const NameDigest&, const Item&)>& visit) const {
     dormant_.for_each(visit);
   }
+  static constexpr std::size_t kDormantSlices = CachedTable<NameDigest, Item>::kSlices;
+  void for_each_dormant_in_slice(std::size_t slice,
+                                 const std::function<void(const NameDigest&, const Item&)>& visit) const {
+    dormant_.for_each_in_slice(slice, visit);
+  }
 
   // Only the owner thread may call the remaining methods.
   const Item& get(std::string_view name);

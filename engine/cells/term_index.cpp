@@ -71,6 +71,13 @@ TermId TermIndex::intern(FieldId field, std::uint64_t key) {
   return term;
 }
 
+TermId TermIndex::intern_title_word(const std::string& word) {
+  const TermId term = intern(kTitleWords, key_of(kTitleWords, word));
+  if (const auto [held, is_new] = title_words_.try_emplace(term, word); is_new)
+    long_word_bytes_ += heap_bytes(held->second);
+  return term;
+}
+
 void TermIndex::set_magnitude(ItemId item, FieldId field, double magnitude) {
   MagnitudeColumn& column = fields_[field].magnitudes;
   magnitude_bytes_ -= column.bytes();
@@ -97,6 +104,10 @@ void TermIndex::post(TermId term, ItemId item, int sign) {
   if (terms_[term].key % 2 == 0 && counts_[term].field != kTitle) counts_[term].items += sign;
   if (!items.empty()) return;
   term_ids_.erase(terms_[term].key);
+  if (const auto word = title_words_.find(term); word != title_words_.end()) {
+    long_word_bytes_ -= heap_bytes(word->second);
+    title_words_.erase(word);
+  }
   free_.push_back(term);
 }
 
@@ -109,7 +120,7 @@ void TermIndex::update(ItemId item, const Description* description) {
   for (const TermId term : before) set_magnitude(item, counts_[term].field, NAN);
   if (description != nullptr) {
     const auto [words, parts] = terms_of_text(description->title);
-    for (const std::string& word : words) after.push_back(intern(kTitleWords, key_of(kTitleWords, word)));
+    for (const std::string& word : words) after.push_back(intern_title_word(word));
     for (const std::string& part : parts) after.push_back(intern(kTitleParts, key_of(kTitleParts, part)));
     if (!description->title.empty()) add_value(item, kTitle, AttributeValue::text(description->title), after);
     add_value(item, kTags, AttributeValue::list(description->tags), after);
@@ -137,7 +148,8 @@ std::size_t TermIndex::resident_bytes() const {
   // A posting is held twice, once in a vector that grows by doubling.
   constexpr std::size_t kPerPosting = 10, kPerField = 256;
   return 17 * term_ids_.bucket_count() + heap_bytes(terms_) + heap_bytes(counts_) + heap_bytes(by_item_) +
-         16 * described_ + kPerPosting * postings_ + magnitude_bytes_ + kPerField * fields_.size();
+         16 * described_ + kPerPosting * postings_ + magnitude_bytes_ + kPerField * fields_.size() +
+         41 * title_words_.bucket_count() + long_word_bytes_;
 }
 
 }  // namespace freshet

@@ -45,6 +45,11 @@ class TermIndex {
   const PostingList& items_with(FieldId field, std::string_view text) const;
   const PostingList& items_with(TermId term) const { return terms_[term].items; }
   const PostingList& items_with_several(FieldId field) const;
+  // Calls visit(word, term) for each word that some title has, in no particular order.
+  template <class Visit>
+  void for_each_title_word(const Visit& visit) const {
+    for (const auto& [term, word] : title_words_) visit(word, term);
+  }
   // The order of the terms depends only on the item's description.
   std::span<const TermId> terms_of(ItemId item) const {
     return item < by_item_.size() ? std::span(by_item_[item].data(), by_item_[item].size()) : std::span<const TermId>();
@@ -71,6 +76,7 @@ class TermIndex {
   const PostingList& items_under(std::uint64_t key) const;
   FieldId intern_field(std::string_view name);
   TermId intern(FieldId field, std::uint64_t key);
+  TermId intern_title_word(const std::string& word);
   void add_value(ItemId item, FieldId field, const AttributeValue& value, std::vector<TermId>& terms);
   void set_magnitude(ItemId item, FieldId field, double magnitude);
   void post(TermId term, ItemId item, int sign);
@@ -79,13 +85,14 @@ class TermIndex {
   std::vector<Field> fields_;
   std::map<std::string, FieldId, std::less<>> field_ids_;
   boost::unordered_flat_map<std::uint64_t, TermId> term_ids_;
+  boost::unordered_flat_map<TermId, std::string> title_words_;  // A key is a hash, and cannot be searched by prefix.
   std::vector<Term> terms_;
   std::vector<TermCount> counts_;
   std::vector<bool> is_time_;
   std::vector<TermId> free_;
   IdMarks marks_;
   std::vector<boost::container::small_vector<TermId, 2>> by_item_;
-  std::size_t described_ = 0, postings_ = 0, magnitude_bytes_ = 0;
+  std::size_t described_ = 0, postings_ = 0, magnitude_bytes_ = 0, long_word_bytes_ = 0;
 };
 
 }  // namespace freshet

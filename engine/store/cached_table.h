@@ -81,19 +81,18 @@ class CachedTable final : public Table {
   // wherever `peek` may. `visit` must not use this table.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    tables_.store().scan(prefix_of(tag_), [&](std::string_view key, std::string_view value) {
-      Interruption::poll(value.size());
-      if (slots_.find(key_from<Key>(key)) != nullptr) return;
-      Record record;
-      ByteReader in(value);
-      record.read(in);
-      visit(key_from<Key>(key), record);
-    });
-    const std::lock_guard lock(peeked_mutex_);
-    for (const Slot& held : slots_.all()) {
-      Interruption::poll(held.record.heap_size());
-      if (!held.record.empty() && slots_.find(held.key) == &held) visit(held.key, held.record);
-    }
+    for_each_uncached(prefix_of(tag_), visit);
+    for_each_cached(visit);
+  }
+
+  // Does a part of `for_each`, for a caller that yields the lock between parts. Slice 0 is the cache, and each other
+  // slice has the stored keys with one first byte. A record that enters or leaves the cache between two calls may be
+  // missed, or visited twice.
+  static constexpr std::size_t kSlices = 257;
+  template <class Visit>
+  void for_each_in_slice(std::size_t slice, const Visit& visit) const {
+    if (slice == 0) return for_each_cached(visit);
+    for_each_uncached(prefix_of(tag_) + static_cast<char>(slice - 1), visit);
   }
 
   void discard_stored() { tables_.discard_stored(tag_); }
@@ -161,6 +160,27 @@ class CachedTable final : public Table {
   }
 
  private:
+  template <class Visit>
+  void for_each_uncached(std::string_view prefix, const Visit& visit) const {
+    tables_.store().scan(prefix, [&](std::string_view key, std::string_view value) {
+      Interruption::poll(value.size());
+      if (slots_.find(key_from<Key>(key)) != nullptr) return;
+      Record record;
+      ByteReader in(value);
+      record.read(in);
+      visit(key_from<Key>(key), record);
+    });
+  }
+
+  template <class Visit>
+  void for_each_cached(const Visit& visit) const {
+    const std::lock_guard lock(peeked_mutex_);
+    for (const Slot& held : slots_.all()) {
+      Interruption::poll(held.record.heap_size());
+      if (!held.record.empty() && slots_.find(held.key) == &held) visit(held.key, held.record);
+    }
+  }
+
   using Slot = typename SlotIndex<Key, Record>::Slot;
 
   // The memory that a cached record takes, including its share of the index and of the list of dirty keys.

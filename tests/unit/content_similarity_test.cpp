@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/base/random.h"
+#include "engine/models/view.h"
 #include "tests/support/test_items.h"
 
 namespace freshet::testing {
@@ -30,7 +31,7 @@ TEST(ContentSimilarity, MatchesPartsOfWordsInAnyScript) {
     EXPECT_THAT(most_like(engine, one, 1), ::testing::ElementsAre(other));
     EXPECT_THAT(most_like(engine, other, 1), ::testing::ElementsAre(one));
   }
-  EXPECT_THAT(engine->reader().find_items("イヤホン", 9), ::testing::SizeIs(2));
+  EXPECT_THAT(engine->reader().find_items("イヤホン", 9).ids, ::testing::SizeIs(2));
 }
 
 // Clusters that all lie far out in one direction, as a text model's vectors do.

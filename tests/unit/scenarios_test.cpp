@@ -27,10 +27,10 @@ TEST(Catalogue, ADescribedItemIsListedUntilItIsDeleted) {
   engine.stream({described("new", {}, "Crème brûlée torch")});
   engine.stream(events_from("u old view 5"));
   EXPECT_EQ(engine.recommended("u"), Ids{"new"});
-  EXPECT_EQ(engine->reader().find_items("BRULEE creme", 5), Ids{"new"});
+  EXPECT_EQ(engine->reader().find_items("BRULEE creme", 5).ids, Ids{"new"});
   engine.stream(events_from("- new delete_item 6"));
   EXPECT_EQ(engine.recommended("u"), Ids());
-  EXPECT_EQ(engine->reader().find_items("torch", 5), Ids());
+  EXPECT_EQ(engine->reader().find_items("torch", 5).ids, Ids());
   engine.stream(events_from("- new show 7"));
   EXPECT_EQ(engine.recommended("u"), Ids{"new"});
 }

@@ -113,7 +113,8 @@ TEST_F(ShopRequests, ItemsAreFoundByWordsOrById) {
   EXPECT_THAT(ids_in(scene.get("/v1/items?q=MUG+blue"), "items"), UnorderedElementsAre("i0", "i2", "i4"));
   EXPECT_EQ(ids_in(scene.get("/v1/items?q=mug&k=1"), "items"), Words{"i1"});
   EXPECT_EQ(ids_in(scene.get("/v1/items?q=i7+"), "items"), Words{"i7"});
-  EXPECT_EQ(scene.get("/v1/items?q=teapot").body, R"({"items":[]})");
+  EXPECT_EQ(scene.get("/v1/items?q=teapot").body, R"({"items":[],"more":false})");
+  EXPECT_THAT(scene.get("/v1/items?q=bl+mu&k=2").body, ::testing::EndsWith(R"("more":true})"));
   EXPECT_EQ(scene.get("/v1/items").status, 400);
   EXPECT_EQ(scene.get("/v1/items/i0").body, R"({"id":"i0","title":"Blue mug 0","tags":[],"available":true,"users":3,)"
                                             R"("attributes":{"brand":"Acme","price":10.99}})");
