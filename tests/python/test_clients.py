@@ -100,7 +100,7 @@ def test_a_request_is_tried_again_and_then_falls_back(proxy: Proxy) -> None:
 def test_events_carry_their_list_outlast_an_outage_and_count_once(service: Service, proxy: Proxy) -> None:
     with proxy.client(flush_interval=600) as client:
         entries = client.recommend({"scenario": "popular", "k": 2})["list"]
-        client.shown({"user": "py-ann"}, entries)
+        client.shown({"user": "py-ann", "context": {"device": "phone"}}, entries)
         client.clicked({"user": "py-ann"}, entries[1])
         proxy.faults += ["lose the answer", "503"]
         with pytest.raises(Unavailable):
@@ -109,6 +109,7 @@ def test_events_carry_their_list_outlast_an_outage_and_count_once(service: Servi
 
     sent = [(event["type"], event["scenario"], event["position"]) for event in proxy.bodies[1]]
     assert sent == [("impression", "popular", 1), ("impression", "popular", 2), ("click", "popular", 2)]
+    assert proxy.bodies[1][0]["context"] == {"device": "phone"}
     assert proxy.bodies[3][:3] == proxy.bodies[1]
     stored = stored_events(service, "py-ann", 4)
     assert sorted(event["type"] for event in stored) == ["click", "impression", "impression", "view"]

@@ -25,6 +25,8 @@ def event_on(type: str, visitor: Visitor, placement: Placement) -> Event:
         event["user"] = visitor["user"]
     if "alias" in visitor:
         event["alias"] = visitor["alias"]
+    if "context" in visitor:
+        event["context"] = visitor["context"]
     if "scenario" in placement:
         event["scenario"] = placement["scenario"]
     if "position" in placement:

@@ -80,6 +80,7 @@ class Visitor(TypedDict, total=False):
 
     user: Id
     alias: str
+    context: Context  # Such as the country or the kind of device. It goes into their impressions and clicks too.
 
 
 class Event(Visitor, total=False):
@@ -91,7 +92,6 @@ class Event(Visitor, total=False):
     position: int
     items: Sequence[Id | None]
     engagement: float
-    context: Context
     order: Id
     line: Id
     quantity: float

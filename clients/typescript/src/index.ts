@@ -22,8 +22,8 @@ function standIn(request: Request, ids: Id[] = []): Answer {
   return { list: list.map((id) => ({ id, score: 0, position: 0 })), fallback: "unavailable" };
 }
 
-function eventOn(type: string, { user, alias }: Visitor, { id, scenario, position }: Placement): Event {
-  return { user, alias, type, item: id, scenario, position };
+function eventOn(type: string, { user, alias, context }: Visitor, { id, scenario, position }: Placement): Event {
+  return { user, alias, context, type, item: id, scenario, position };
 }
 
 /** Make one for the application, and close it at the end, so that its last events are sent. */

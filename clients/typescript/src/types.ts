@@ -55,6 +55,8 @@ export interface Answer {
 export interface Visitor {
   user?: Id;
   alias?: string;
+  /** Such as the country or the kind of device. It goes into their impressions and clicks too. */
+  context?: Context;
 }
 
 export interface Event extends Visitor {
@@ -66,7 +68,6 @@ export interface Event extends Visitor {
   position?: number;
   items?: (Id | null)[];
   engagement?: number;
-  context?: Context;
   order?: Id;
   line?: Id;
   quantity?: number;

@@ -80,7 +80,7 @@ void test("events carry their list, outlast an outage and count once", patiently
   const faults: Fault[] = [];
   const { client, bodies } = await behindProxy(context, faults, { flushIntervalMs: 60_000 });
   const { list } = await client.recommend({ scenario: "popular", k: 2 });
-  client.shown({ user: "ts-ann" }, list);
+  client.shown({ user: "ts-ann", context: { device: "phone" } }, list);
   client.clicked({ user: "ts-ann" }, list[1]!);
   faults.push("lose the answer", 503);
   await assert.rejects(client.flush(), Unavailable);
@@ -95,6 +95,7 @@ void test("events carry their list, outlast an outage and count once", patiently
       ["click", "popular", 2],
     ],
   );
+  assert.deepEqual(bodies[1]?.[0]?.context, { device: "phone" });
   assert.deepEqual(bodies[3]?.slice(0, 3), bodies[1]);
   const stored = await storedEvents("ts-ann", 4);
   assert.deepEqual(stored.map((event) => event.type).sort(), ["click", "impression", "impression", "view"]);
