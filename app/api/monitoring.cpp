@@ -75,10 +75,10 @@ void add_outcome_metrics(const Outcomes& outcomes, MetricsPage& page) {
   }
 }
 
-// Returns null while the service waits for Kafka or the registry. A lag of 0 is also null until the service has read a
-// record and caught up.
+// Returns null while the service waits for Kafka or the registry. A lag of 0 is also null until the service has caught
+// up, since it may only mean that Kafka has not yet said where the topic ends.
 boost::json::value lag_if_known(const ServiceStatus& status) {
-  if (!status.waiting_for.empty() || (status.lag == 0 && (status.records == 0 || !status.caught_up))) return nullptr;
+  if (!status.waiting_for.empty() || (status.lag == 0 && !status.caught_up)) return nullptr;
   return status.lag;
 }
 

@@ -53,6 +53,8 @@ class Browser {
   }
 
   void open(const std::string& url) { command("/url", {{"url", url}}); }
+  void back() { command("/back", {}); }
+  void reload() { command("/refresh", {}); }
   // The page may replace the element between finding and clicking it.
   void click(const std::string& selector) {
     const auto is_clicked = [&] {
@@ -94,6 +96,12 @@ class Browser {
   }
   ::testing::AssertionResult comes_to_show(const std::string& selector, const std::string& text) {
     return comes_to_hold(fmt::format("$('{}')?.innerText.includes({})", selector, json_string(text)));
+  }
+
+  ::testing::AssertionResult comes_into_view(const std::string& selector) {
+    return comes_to_hold(fmt::format(
+        "((box) => box?.height > 0 && box.top >= -1 && box.bottom <= innerHeight)($('{}')?.getBoundingClientRect())",
+        selector));
   }
 
   // Exceptions, failed requests and breaches of the content security policy since the last call, as a JSON array.

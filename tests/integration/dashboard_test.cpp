@@ -123,6 +123,44 @@ TEST(Dashboard, FindsItemsTriesScenariosAndFiltersAndChartsEarnings) {
   EXPECT_EQ(browser.errors(), "[]");
 }
 
+TEST(Dashboard, SumsTheDaysThatItChartsAndSaysWhichTilesAreArms) {
+  ApiScene scene({.port = 0}, kShopSettings);
+  scene.apply(small_shop());
+  // This moves the first three of the seven days out of the chart.
+  scene.apply({{.user = "late", .item = "i1", .type = "click", .time = 33 * kDay, .scenario = "home_b"},
+               {.user = "late", .item = "i1", .type = "purchase", .time = 33 * kDay + 1, .value = 10'000}});
+  Browser browser;
+  browser.open(scene.api.url());
+  ASSERT_TRUE(browser.comes_to_show("#scenarios .totals", "50.00"));
+  EXPECT_EQ(browser.evaluate("$('#period').textContent"), "in the 30 days to 1970-02-03");
+  for (const std::string tile : {"1", "2"}) {
+    EXPECT_EQ(browser.evaluate("$('#scenarios figure:nth-child(" + tile + ") .aside').innerText"),
+              "The experiment trial splits home into home and home_b. Together: 51.00 revenue.");
+  }
+}
+
+TEST(Dashboard, TellsOfMoreMatchesAndKeepsThePlaceOnAPhone) {
+  ApiScene scene;
+  std::vector<Event> mugs(11, {.action = Action::kDescribeItem});
+  for (std::size_t at = 0; at < mugs.size(); ++at) {
+    mugs[at].item = "mug" + std::to_string(at);
+    mugs[at].details = std::make_shared<ItemDetails>(ItemDetails{.title = "Coffee Mugs"});
+  }
+  scene.apply(mugs);
+  Browser browser;
+  browser.set_width(390);
+  browser.open(scene.api.url() + "#item=coffee+mug&scenario=default");
+  ASSERT_TRUE(browser.comes_to_show("#about .aside", "More items"));
+  EXPECT_EQ(browser.evaluate("[$('#answer .aside').innerText, $('#answer ol').children.length]"), ",0");
+
+  browser.click("#trending li:last-child .main");
+  ASSERT_TRUE(browser.comes_to_hold("$('#about ol').children.length == 1"));
+  EXPECT_TRUE(browser.comes_into_view("#about li"));
+  browser.back();
+  ASSERT_TRUE(browser.comes_to_hold("$('#about ol').children.length == 10"));
+  EXPECT_TRUE(browser.comes_into_view("#trending li:last-child strong"));
+}
+
 TEST(Dashboard, KeepsALiftsLabelsClearOfItsMarks) {
   ApiScene scene({.port = 0}, kShopSettings);
   std::vector<Event> events;
@@ -167,6 +205,17 @@ TEST(Dashboard, ShowsEachStateOfTheServiceAndNothingThatItDoesNotKnow) {
   EXPECT_EQ(browser.evaluate("$('#lag .line').getAttribute('d').match(/M/g).length"), "2");
   EXPECT_EQ(browser.evaluate("parseInt($('#rate footer').lastChild.innerText.slice(5).replaceAll(',', '')) < 100"),
             "true");
+
+  // After a restart on a quiet topic, the service has caught up without reading a record.
+  scene.set_status({.phase = kRunning, .caught_up = true});
+  EXPECT_TRUE(browser.comes_to_hold("$('#lag output').innerText == '0'"));
+
+  // In a backlog, a long turn of the loop can date a sample before the last one. The rate must then stay as it was.
+  browser.evaluate(
+      "import('./charts.js').then(({ chartGap, chartStatus }) => (chartGap(), window.rates = "
+      "[[0, 2], [500, 1], [500, 1.01]].map(([records, age]) => "
+      "(chartStatus({ records, age }), $('#rate output').innerText))))");
+  EXPECT_TRUE(browser.comes_to_hold("window.rates?.[1] > 0 && rates[2] == rates[1]"));
 
   ASSERT_TRUE(browser.comes_to_show("#history", "rated"));
   scene.serving.reset();

@@ -5,6 +5,8 @@ const SHORTEST_SECONDS = 20;
 const HIT_RATE_SECONDS = 30;
 // Nothing is known of what happened between samples that lie further apart, as in a hidden tab.
 const GAP_SECONDS = 4;
+// A sample is dated by the last turn of the service's loop. Two that lie closer than this tell of the same turn.
+const SAME_TURN_SECONDS = 0.25;
 
 class Chart {
   points = [];
@@ -66,6 +68,8 @@ export function chartStatus(status) {
   const sample = { ...status, time: now - status.age };
   // Counts fall when the service has restarted.
   if (status.records < samples.at(-1)?.records || sample.time - samples.at(-1)?.time > GAP_SECONDS) chartGap();
+  // In a backlog, one turn can outlast a poll. The counts have then not moved, and no rate follows from them.
+  if (sample.time - samples.at(-1)?.time < SAME_TURN_SECONDS) return;
   const last = samples.at(-1) ?? sample;
   samples = [...samples.filter(({ time }) => now - time <= HIT_RATE_SECONDS), sample];
   const first = samples[0];

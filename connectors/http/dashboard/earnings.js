@@ -3,31 +3,62 @@
 import { ask, byId, causeOf, element, formatNumber, isolated, shape, show } from "./page.js";
 
 const DAYS = 30;
+const MEASURES = ["impressions", "clicks", "purchases", "revenue"];
 const DAY_MILLISECONDS = 86400000;
 const REFRESH_MILLISECONDS = 5000;
 
 let report;
 let nextRefresh = 0;
 
-const percent = (share) => share.toLocaleString("en", { style: "percent", minimumFractionDigits: 1, signDisplay: "always" });
+const percent = (share) => share.toLocaleString("en", { style: "percent", minimumFractionDigits: 1, signDisplay: "exceptZero" });
 const rate = (share) => share.toLocaleString("en", { style: "percent", minimumFractionDigits: 1 });
-const money = (sum) => sum.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const money = (sum) => sum.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "negative" });
+const formatMeasure = (measure, value) => (measure === "revenue" ? money : formatNumber)(value);
 const precise = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
 const withBounds = ({ value, low, high }, format) => (low === null ? format(value) : `${format(value)} (${format(low)} to ${format(high)})`);
 
 function totals({ users, impressions, clicks, purchases, revenue }) {
   const all = { users, impressions, clicks, purchases, revenue };
   const given = Object.entries(all).filter(([, value]) => value !== undefined);
-  const total = ([name, value]) => element("div", "", element("dd", "", (name === "revenue" ? money : formatNumber)(value)), element("dt", "", name));
+  const total = ([name, value]) => element("div", "", element("dd", "", formatMeasure(name, value)), element("dt", "", name));
   return element("dl", "totals", ...given.map(total));
 }
 
+// The days that the tiles cover. They end with the newest that has a count, which in an old log is not today.
+function reportedDays() {
+  const counted = Object.values(report.scenarios).flatMap(({ by_day }) => Object.keys(by_day).map(Date.parse));
+  if (counted.length === 0) return [];
+  const newest = Math.max(...counted);
+  return Array.from({ length: DAYS }, (_, at) => new Date(newest - (DAYS - 1 - at) * DAY_MILLISECONDS).toISOString().slice(0, 10));
+}
+
+const sumOfDays = ({ by_day }, measure) => Object.values(by_day).reduce((sum, outcome) => sum + outcome[measure], 0);
+const experimentWithArm = (name) => Object.entries(report.experiments).find(([, { arms }]) => Object.hasOwn(arms, name));
+
+// The best come first, and the arms of an experiment stand together, at the place of their sum.
+function rankedScenarios(measure) {
+  const groups = new Map();
+  for (const [name, scenario] of Object.entries(report.scenarios)) {
+    const widget = experimentWithArm(name)?.[1].scenario ?? name;
+    groups.set(widget, [...(groups.get(widget) ?? []), [name, scenario]]);
+  }
+  const sumOf = (group) => group.reduce((sum, [, scenario]) => sum + sumOfDays(scenario, measure), 0);
+  return [...groups.values()].sort((one, other) => sumOf(other) - sumOf(one)).flat();
+}
+
+// Events name the arm that the visitor was shown, so an arm's tile has only a part of what its widget earns.
+function armNote(name, measure) {
+  const [experiment, { scenario, arms } = {}] = experimentWithArm(name) ?? [];
+  if (!experiment) return "";
+  const names = Object.keys(arms);
+  const together = names.reduce((sum, arm) => sum + (Object.hasOwn(report.scenarios, arm) ? sumOfDays(report.scenarios[arm], measure) : 0), 0);
+  return element("p", "aside", `The experiment ${experiment} splits ${scenario} into ${new Intl.ListFormat("en").format(names)}. `,
+    `Together: ${formatMeasure(measure, together)} ${measure}.`);
+}
+
 // All scenarios share their days and their scale, so that they can be compared.
-function scenarioTiles(scenarios, measure) {
-  const counted = scenarios.flatMap(([, { by_day }]) => Object.entries(by_day));
-  const newest = Math.max(...counted.map(([day]) => Date.parse(day)));
-  const peak = Math.max(0, ...counted.map(([, outcome]) => outcome[measure]));
-  const days = Array.from({ length: DAYS }, (_, at) => new Date(newest - (DAYS - 1 - at) * DAY_MILLISECONDS).toISOString().slice(0, 10));
+function scenarioTiles(scenarios, measure, days) {
+  const peak = Math.max(0, ...scenarios.flatMap(([, { by_day }]) => Object.values(by_day).map((outcome) => outcome[measure])));
   return scenarios.map(([name, scenario]) => {
     const values = days.map((day) => scenario.by_day[day]?.[measure] ?? 0);
     const bar = (value, at) => {
@@ -37,7 +68,8 @@ function scenarioTiles(scenarios, measure) {
     const label = `${measure} of ${name} by day: ${values.map(formatNumber).join("; ")}`;
     const plot = shape("svg", { viewBox: `0 0 ${DAYS} 100`, preserveAspectRatio: "none", role: "img", "aria-label": label }, ...values.map(bar));
     const axis = [days[0], `peak ${formatNumber(Math.max(...values))}`, days.at(-1)].map((text) => element("span", "", text));
-    return element("figure", "", element("h3", "", isolated(name)), totals(scenario), plot, element("footer", "", ...axis));
+    const sums = totals(Object.fromEntries(MEASURES.map((each) => [each, sumOfDays(scenario, each)])));
+    return element("figure", "", element("h3", "", isolated(name)), sums, plot, element("footer", "", ...axis), armNote(name, measure));
   });
 }
 
@@ -83,9 +115,11 @@ function experimentArticle([name, { scenario, goal, control, status, verdict, ar
 function render() {
   if (!report) return;
   const measure = byId("measure").value;
-  const scenarios = Object.entries(report.scenarios).sort(([, a], [, b]) => b[measure] - a[measure]);
-  const hasAny = scenarios.some(([, { by_day }]) => Object.keys(by_day).length > 0);
-  show(byId("scenarios"), ...(hasAny ? scenarioTiles(scenarios, measure) : []));
+  const [scenarios, days] = [rankedScenarios(measure), reportedDays()];
+  const hasAny = days.length > 0;
+  show(byId("period"), hasAny ? `in the ${DAYS} days to ${days.at(-1)}` : "");
+  show(byId("report-warnings"), ...(report.warnings ?? []).map((warning) => element("p", "problem", `Warning: ${warning}.`)));
+  show(byId("scenarios"), ...(hasAny ? scenarioTiles(scenarios, measure, days) : []));
   show(byId("earnings").querySelector(".empty"), hasAny ? "" : "Nothing yet. Impressions and clicks count here when their events name a scenario.");
   const placed = scenarios.filter(([, { by_place }]) => by_place);
   byId("attention").hidden = placed.length === 0;

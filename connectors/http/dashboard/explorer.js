@@ -1,6 +1,6 @@
 // One user or item and its list, as they change.
 
-import { ask, byId, causeOf, element, formatNumber, isolated, show } from "./page.js";
+import { ask, byId, causeOf, element, flash, formatNumber, isolated, show } from "./page.js";
 import { fragmentOf, lookUpItem, question, setScenarios, setUsualUser } from "./question.js";
 
 // Those that end in a space go on with the items behind the entry.
@@ -22,12 +22,16 @@ const REASONS = {
 };
 // The rows slide after a click, so the second of a double click would land on another item.
 const DOUBLE_CLICK_MILLISECONDS = 700;
+// A search may read the disk, so its results are refreshed less often than a list.
+const SEARCH_REFRESH_MILLISECONDS = 10000;
 
 let inDemo = false;
 let lastAsked = 0;
 let lastAnswered = 0;
 let lastClick = -Infinity;
 let trimmedId;
+let isNewQuestion = false;
+let searchedAt = -Infinity;
 
 const countUsers = (count) => `${formatNumber(count)} ${count === 1 ? "user" : "users"}`;
 const canAct = () => inDemo && question().kind === "user" && question().id !== "";
@@ -39,13 +43,26 @@ const once = (act) => (event) => {
   act();
 };
 
-async function choose(item) {
-  if (!canAct()) return lookUpItem(item);
+// On a phone the columns stand below each other, so the result of a click may be far out of view.
+function showColumnsTop() {
+  const { top } = byId("columns").getBoundingClientRect();
+  if (top < 0 || top > 0.8 * innerHeight) byId("columns").scrollIntoView();
+}
+
+function lookUp(item) {
+  lookUpItem(item);
+  showColumnsTop();
+}
+
+async function choose(item, title) {
+  if (!canAct()) return lookUp(item);
   try {
     await ask("demo/clicks", { user: question().id, item });
     show(byId("click-problem"));
+    flash(byId("click-taken"), "Chosen: ", isolated(title), ". The history and the list follow.");
     setTimeout(refresh, 100);
   } catch (error) {
+    flash(byId("click-taken"));
     show(byId("click-problem"), `The click may not have been taken: ${causeOf(error)}.`);
   }
 }
@@ -56,8 +73,8 @@ function newRow(id) {
   const row = element("li", "fresh", main, element("span", "figure"), similar);
   similar.title = similar.ariaLabel = "Show similar items";
   row.item = row.title = id;
-  main.onclick = once(() => choose(id));
-  similar.onclick = once(() => lookUpItem(id));
+  main.onclick = once(() => choose(id, main.firstChild.textContent));
+  similar.onclick = once(() => lookUp(id));
   row.onanimationend = () => row.classList.remove("fresh");
   return row;
 }
@@ -127,9 +144,19 @@ function showColumns({ kind, rest }) {
   show(byId("answer").querySelector("h2"), rest.get("scenario") || (kind === "user" ? "Recommended now" : "Nearest neighbours"));
 }
 
+// What to say in place of the answer's list, if that is no answer to the question.
+function whyNoList({ kind, rest }, view, isKnown) {
+  const subject = view.scenarios.find(({ name }) => name === rest.get("scenario"))?.for ?? kind;
+  if (view.problem) return "No list: see the error above.";
+  if (subject === "item" && kind === "user") return "This scenario is for an item. Look one up.";
+  if (kind === "item" && !isKnown && subject !== "all") return view.matches.length ? "Pick one of the items found." : "";
+  return undefined;
+}
+
 function render({ kind, id, rest }, view, isKnown) {
   const rows = rowMakers(view, rest.get("filter") ?? "");
-  const { list = [], scenario, fallback } = view.answer ?? {};
+  const excuse = whyNoList({ kind, rest }, view, isKnown);
+  const { list = [], scenario, fallback } = excuse === undefined ? view.answer : {};
   const notes = [];
   if (trimmedId === id) notes.push("The id was unknown with the spaces around it, so they were dropped.");
   if (scenario && scenario !== (rest.get("scenario") || "default")) notes.push(`This user is in the experiment's arm ${scenario}.`);
@@ -144,13 +171,9 @@ function render({ kind, id, rest }, view, isKnown) {
   fill("history", view.history.map(rows.done), id ? "This user has done nothing yet." : "Look up a user.");
   show(byId("about").querySelector("h2"), isKnown || !view.matches.length ? "Item" : "Items found");
   fill("about", isKnown && kind === "item" ? [rows.found(id, Infinity)] : view.matches.map((match) => rows.found(match, 3)),
-    id ? "No item has this id, or a title with these words." : "Look up an item.");
-
-  const subject = view.scenarios.find(({ name }) => name === rest.get("scenario"))?.for ?? kind;
-  if (view.problem) return fill("answer", [], "No list: see the error above.");
-  if (subject === "item" && kind === "user") return fill("answer", [], "This scenario is for an item. Look one up.");
-  if (kind === "item" && !isKnown && subject !== "all") return fill("answer", [], view.matches.length ? "Pick one of the items found." : "");
-  fill("answer", list.map(rows.listed), rest.get("filter") ? "No item of this list meets the filter." : "The list is empty.");
+    id ? "No item has this id, or a title with words that start like these." : "Look up an item.");
+  show(byId("about").querySelector(".aside"), view.more_matches ? "More items may match than are shown. Add a word to narrow the search." : "");
+  fill("answer", list.map(rows.listed), excuse ?? (rest.get("filter") ? "No item of this list meets the filter." : "The list is empty."));
 }
 
 function dropSpaces() {
@@ -167,9 +190,13 @@ async function refresh() {
     if (!isKnown && shown.id !== shown.id.trim()) return dropSpaces();
     render(shown, view, isKnown);
     byId("columns").classList.remove("stale");
+    searchedAt = shown.kind === "item" && shown.id && !isKnown ? performance.now() : -Infinity;
+    // The columns were empty until now, so the browser could not return to the place by itself.
+    if (isNewQuestion) history.state ? scrollTo(0, history.state.scrollY) : showColumnsTop();
+    isNewQuestion = false;
   } catch (error) {
     if (asked !== lastAsked) return;
-    show(byId("problem"), `No answer: ${causeOf(error)}.`);
+    show(byId("problem"), `${error.status === 400 ? "That cannot be looked up" : "No answer"}: ${causeOf(error)}.`);
     byId("columns").classList.add("stale");
   } finally {
     lastAnswered = Math.max(lastAnswered, asked);
@@ -177,7 +204,7 @@ async function refresh() {
 }
 
 export function followExplorer() {
-  if (lastAnswered === lastAsked) refresh();
+  if (lastAnswered === lastAsked && performance.now() - searchedAt > SEARCH_REFRESH_MILLISECONDS) refresh();
 }
 
 export function setDemo(isDemo) {
@@ -190,7 +217,8 @@ export function setDemo(isDemo) {
 addEventListener("hashchange", () => {
   if (byId("columns").contains(document.activeElement)) byId("columns").focus({ preventScroll: true });
   for (const column of ["history", "about", "answer"]) fill(column, []);
-  for (const note of [byId("problem"), byId("click-problem"), byId("answer").querySelector(".aside")]) show(note);
+  for (const note of [byId("problem"), byId("click-taken"), byId("click-problem"), ...byId("columns").querySelectorAll(".aside")]) show(note);
+  [isNewQuestion, searchedAt] = [true, -Infinity];
   showColumns(question());
   refresh();
 });

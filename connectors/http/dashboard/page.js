@@ -25,8 +25,16 @@ export function show(target, ...children) {
   if (!wanted.isEqualNode(target)) target.replaceChildren(...wanted.childNodes);
 }
 
+// Shows a note for a few seconds. Without children, it takes the note away.
+export function flash(target, ...children) {
+  target.replaceChildren(...children);
+  clearTimeout(target.timer);
+  target.timer = setTimeout(() => target.replaceChildren(), 5000);
+}
+
+// By default, what rounds to zero from below would read "-0".
 export const formatNumber = (value) =>
-  value.toLocaleString("en", { maximumFractionDigits: Math.abs(value) >= 100 ? 0 : 1 });
+  value.toLocaleString("en", { maximumFractionDigits: Math.abs(value) >= 100 ? 0 : 1, signDisplay: "negative" });
 
 class Refusal extends Error {
   constructor(status, message) {

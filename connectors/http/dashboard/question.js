@@ -16,11 +16,17 @@ export function question() {
 
 export const fragmentOf = ({ kind, id, rest }) => `#${new URLSearchParams([[kind, id], ...rest])}`;
 
+// The place on the page is kept with the question that is left, for Back.
+function askNext(next) {
+  history.replaceState({ scrollY }, "");
+  location.hash = fragmentOf(next);
+}
+
 // A scenario that is not for items would make no sense of one.
 export function lookUpItem(id) {
   const { rest } = question();
   if (scenarios.find(({ name }) => name === rest.get("scenario"))?.for !== "item") rest.delete("scenario");
-  location.hash = fragmentOf({ kind: "item", id, rest });
+  askNext({ kind: "item", id, rest });
 }
 
 // One field for each $name of the scenario and the filter.
@@ -78,7 +84,7 @@ byId("look-up").onsubmit = (event) => {
   for (const [name, text] of new FormData(event.target)) {
     for (const value of name.startsWith("params.") ? text.split("|") : [text]) if (value.trim()) rest.append(name, value.trim());
   }
-  location.hash = fragmentOf({ kind: byId("kind").value, id: byId("subject").value, rest });
+  askNext({ kind: byId("kind").value, id: byId("subject").value, rest });
 };
 byId("kind").onchange = showKind;
 byId("filter").oninput = showParams;
