@@ -77,9 +77,10 @@ std::optional<HttpResponse> Api::public_page(const std::string& name) const {
   if (name == "healthz") return probe_response(health_of(status(), settings_));
   if (name == "readyz") return probe_response(readiness_of(status(), settings_));
   if (name.starts_with("shop") && !backend_.has_demo_shop) return std::nullopt;
-  const auto file = dashboard_files().find(std::string(name.empty() ? "index.html" : name));
+  auto file = dashboard_files().find(name);
+  if (file == dashboard_files().end()) file = dashboard_files().find((name.empty() ? "index" : name) + ".html");
   if (file == dashboard_files().end()) return std::nullopt;
-  return HttpResponse{200, std::string(file->second), asset_type(name)};
+  return HttpResponse{200, std::string(file->second), asset_type(file->first)};
 }
 
 void Api::accept_events(const HttpRequest& request, const HttpTarget& target, const HttpReply& reply) {

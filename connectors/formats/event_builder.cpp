@@ -261,6 +261,11 @@ Verdict EventBuilder::fill(const RawEvent& raw, const TypeMeaning& meaning, Even
   }
   if (event.action == Action::kIdentify) {
     if (!event.alias.empty()) return std::nullopt;
+    if (event.user.starts_with(kAliasPrefix)) {
+      return Rejection{RejectCause::kMissingField,
+                       "an identify needs an account as its user. An id that starts with 'alias:' is none, and neither "
+                       "is one of input.missing"};
+    }
     return Rejection{RejectCause::kMissingField, "an identify needs both a user and an alias; see input.alias"};
   }
   if (event.action == Action::kDescribeUser) return describe_user(raw, event);
