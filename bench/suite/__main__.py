@@ -1,6 +1,7 @@
 """Measures Freshet, and prints Markdown tables. Use a quiet machine."""
 
 import argparse
+import re
 import signal
 import subprocess
 import sys
@@ -9,7 +10,20 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import cluster, cluster_cost, cluster_quality, growth, kernels, latency, papers, peers, report, throughput
+from . import (
+    backlog,
+    cluster,
+    cluster_cost,
+    cluster_quality,
+    growth,
+    kernels,
+    latency,
+    papers,
+    peers,
+    report,
+    throughput,
+    wide,
+)
 from .bench import Bench, BenchError
 
 # They run in this order. Growth and huge are first because a child's peak memory is never reported below its parent's.
@@ -21,9 +35,10 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "sources": papers.sources,
     "kernels": kernels.kernels,
     "latency": latency.latency,
-    "backlog": throughput.backlog,
+    "backlog": backlog.backlog,
     "idle": throughput.idle,
     "http": throughput.http,
+    "wide": wide.wide,
     "restart": growth.restart,
     "turns": growth.turns,
     "failover": cluster.failover,
@@ -35,6 +50,7 @@ VARIABLES = """variables:
                  movietweetings.dat.gz (user::item::rating::time), and the splits that docs/quality.md describes;
                  without it, the sections on them are skipped
   FRESHET        the binary to measure, in place of a new build
+  WHEEL          for wide: the wheel to measure, in place of a new one
   BENCH_PYTHON   a Python that has bench/requirements.txt, in place of build/bench-venv
   BENCH_BROKERS  a Kafka on which to create and delete topics, in place of one started on loopback"""
 
@@ -49,7 +65,14 @@ def parse_arguments() -> argparse.Namespace:
         "--state", type=Path, help="for restart and turns: copy this state of growth's log instead of building one"
     )
     parser.add_argument("--sessions", action="store_true", help="for growth and restart: users who act in sessions")
+    parser.add_argument(
+        "--rows", default="", metavar="PATTERN", help="for wide: only rows whose name matches, such as '^HTTP|dump'"
+    )
     arguments = parser.parse_args()
+    try:
+        arguments.rows = re.compile(arguments.rows)
+    except re.error as error:
+        parser.error(f"--rows is no regular expression: {error}")
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
     if not 0.001 <= arguments.scale <= 1:
@@ -64,7 +87,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     failed = False
     with tempfile.TemporaryDirectory(prefix="freshet-bench-") as work, ExitStack() as cleanup:
-        bench = Bench(Path(work), arguments.scale, arguments.state, arguments.sessions, cleanup)
+        bench = Bench(Path(work), arguments.scale, arguments.state, arguments.sessions, arguments.rows, cleanup)
         report.machine(bench.freshet, bench.scale)
         for name, section in SECTIONS.items():
             if arguments.sections and name not in arguments.sections:

@@ -1,6 +1,7 @@
 """What the sections share: the binary, a scratch folder, a Kafka, and a way to time a command."""
 
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -46,6 +47,7 @@ class Bench:
     scale: float
     given_state: Path | None
     sessions: bool
+    rows: re.Pattern[str]
     cleanup: ExitStack
 
     @cached_property

@@ -9,13 +9,15 @@ from . import report
 from .bench import Bench, Settings, flags
 from .cluster_quality import Choice, Published, ndcg
 from .instances import check_no_shard_moved, instances, wait_until_published
-from .service import PATIENCE, Service
+from .service import Service
 from .topics import new_topics
 
 SHARDS = 4
 # So long a history that the ranker is past its first, dense learning, as it is in a service that has run for a while.
 HISTORY, USERS, ITEMS = 300_000, 18_000, 2_000
 RATE, SECONDS = 1_500, 40
+# An instance that is further behind than so many seconds was not on a live stream.
+PATIENCE = 30
 # The instances outnumber the cores, and one that is starved must not lose its shard.
 SETTINGS: Settings = {"threads": 1, "cluster.session": "60s"}
 
@@ -38,7 +40,7 @@ def cost(bench: Bench) -> None:
     history, live = bench.events(HISTORY), round(RATE * bench.seconds(SECONDS))
     past, stream, choices = split_log(bench, history, live)
     states = [bench.work / f"cost-{number}" for number in range(1 + SHARDS)]
-    bench.replay(past, states[0], {})
+    bench.timed("replay", past, "--state", states[0])
     for state in states[1:]:
         shutil.copytree(states[0], state)
 
@@ -56,6 +58,8 @@ def cost(bench: Bench) -> None:
         ):
             services = single + cluster
             wait_until_published(services, 0, PATIENCE)
+            for service in services:
+                service.wait_until_idle()
             before = [work_so_far(service) for service in services]
             bench.timed("send", stream, "--brokers", alone.brokers, "--rate", str(RATE), *flags(alone.settings()))
             for service in services:

@@ -14,6 +14,8 @@ from .bench import Bench, BenchError, Settings, flags
 from .topics import Topics
 
 PATIENCE = 900
+# A service is idle if it uses less than this share of a core for so many seconds.
+IDLE_SHARE, IDLE_SECONDS = 0.1, 0.5
 HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -39,8 +41,8 @@ class Service:
             samples = (line.rpartition(" ") for line in answer.read().decode().splitlines() if line[:1].isalpha())
             return {name: float(value) for name, _, value in samples}
 
-    def wait_until_started(self) -> None:
-        self.wait_until(lambda: "publishing to" in self.log.read_text())
+    def wait_until_started(self, pause: float = 0.25) -> None:
+        self.wait_until(lambda: "publishing to" in self.log.read_text(), pause)
 
     def wait_for_records(self, records: int, patience: float) -> None:
         self.wait_until(lambda: self.metrics()["freshet_records_total"] >= records, pause=1, patience=patience)
@@ -58,6 +60,16 @@ class Service:
 
         self.wait_until_started()
         self.wait_until(settled, pause=0.5)
+
+    def wait_until_idle(self) -> None:
+        """After a start, the service spends its spare time on sums and indexes, which no metric shows."""
+
+        def idle() -> bool:
+            before = self.cpu_seconds()
+            time.sleep(IDLE_SECONDS)
+            return self.cpu_seconds() - before < IDLE_SHARE * IDLE_SECONDS
+
+        self.wait_until(idle, pause=0, patience=60)
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()

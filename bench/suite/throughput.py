@@ -1,4 +1,4 @@
-"""The service with a backlog, with nothing to do, and with HTTP requests."""
+"""The service with nothing to do, and with HTTP requests."""
 
 import os
 import subprocess
@@ -10,33 +10,6 @@ from .service import running
 from .topics import new_topics
 
 CHECKPOINT_INTERVAL = 10
-
-
-def backlog(bench: Bench) -> None:
-    events = bench.events(1_000_000)
-    log = bench.generate("backlog", events, users=20_000, items=4_000)
-    replay = bench.replay(log, bench.work / "backlog-replay", {})
-    with new_topics(bench.brokers) as topics:
-        kafka = ["--brokers", topics.brokers, *flags({**topics.settings(), "http.listen": "off"})]
-        bench.timed("send", log, *kafka)
-        run = bench.timed("run", "--until-end", "--state", bench.work / "backlog-run", *kafka)
-    report.paragraph(
-        f"{events:,} generated events into a new state with default settings, from the start of the process to its "
-        "end. The broker shares the cores, and its CPU time is not counted."
-    )
-    report.table(
-        ["Command", "Wall s", "CPU s", "Events/s", "Of the replay's rate"],
-        [
-            [
-                name,
-                f"{cost.wall:.1f}",
-                f"{cost.cpu:.1f}",
-                f"{events / cost.wall:,.0f}",
-                f"{replay.wall / cost.wall:.0%}",
-            ]
-            for name, cost in (("`replay` of a file", replay), ("`run --until-end` through Kafka", run))
-        ],
-    )
 
 
 def idle(bench: Bench) -> None:
