@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+#include <numeric>
+
 #include "engine/base/random.h"
 #include "engine/base/rough.h"
 #include "engine/ranking/evidence.h"
@@ -126,69 +129,163 @@ TEST(RoughTop, FindsTheGreatestAndNoneThatIsMuchSmaller) {
 }
 
 // For each item, how much each of the seeds speaks for it, strongest first.
-using Pulls = std::map<ItemId, std::multimap<float, ItemId, std::greater<>>>;
+using Pulls = std::map<ItemId, std::multimap<double, ItemId, std::greater<>>>;
 
-void expect_explanations(Evidence& evidence, const Pulls& pulls, Reason reason) {
-  std::vector<Pick> picks;
-  for (const auto& [item, seeds] : pulls) picks.push_back({item, 1, reason});
-  evidence.explain(picks);
-  for (const Pick& pick : picks) {
-    const auto& seeds = pulls.at(pick.item);
-    auto expected = seeds.begin();
-    for (const ItemId seed : pick.because) {
-      ASSERT_EQ(seed == kNoId, expected == seeds.end());
-      if (seed == kNoId) break;
-      const auto named = std::ranges::find(seeds, seed, [](const auto& pull) { return pull.second; });
-      ASSERT_NE(named, seeds.end());
-      EXPECT_NEAR(named->first, (expected++)->first, 1e-5);
+// Finds out what a seed weighs by how the sums change when it is added, so the tests need not know the tuned weights.
+class SeedScale {
+ public:
+  SeedScale(const View& view, Reason reason) : links_(view), reason_(reason), items_(view.cells.catalog().size()) {}
+
+  // The strength of the seed's link to each item of the catalogue. Call it after `weigh_oldest`.
+  std::vector<double> strengths_of(std::size_t age) const {
+    std::vector<double> strengths(items_);
+    if (reason_ == Reason::kSimilar) {
+      for (const Neighbor& link : links_.neighbors_of(age)) strengths[link.id] = link.score;
+    } else {
+      for (const TransitionCounts::Entry& link : links_.transitions_of(age)) strengths[link.item] = link.after;
+    }
+    return strengths;
+  }
+
+  // Expects the last seed to add its own links, all with one weight, and nothing else. Without links, it has no weight.
+  std::optional<double> weigh_oldest(std::span<const Cell> seeds) {
+    const std::vector<double> without = sums_over(seeds.first(seeds.size() - 1)), with = sums_over(seeds);
+    const std::vector<double> strengths = strengths_of(seeds.size() - 1);
+    const auto total = [](const std::vector<double>& all) { return std::accumulate(all.begin(), all.end(), 0.0); };
+    if (total(strengths) == 0) {
+      EXPECT_EQ(with, without);
+      return std::nullopt;
+    }
+    const double weight = (total(with) - total(without)) / total(strengths);
+    EXPECT_GT(weight, 0);
+    for (std::size_t item = 0; item < items_; ++item)
+      EXPECT_NEAR(with[item] - without[item], weight * strengths[item], 2e-5);
+    return weight;
+  }
+
+  void expect_explanations(std::span<const Cell> seeds, const Pulls& pulls) {
+    std::vector<Pick> picks;
+    for (const auto& [item, pulling] : pulls) picks.push_back({item, 1, reason_});
+    links_.expand(seeds, {.is_deep = true});
+    links_.explain(picks);
+    for (const Pick& pick : picks) {
+      const auto& pulling = pulls.at(pick.item);
+      auto expected = pulling.begin();
+      for (const ItemId seed : pick.because) {
+        ASSERT_EQ(seed == kNoId, expected == pulling.end());
+        if (seed == kNoId) break;
+        const auto named = std::ranges::find(pulling, seed, [](const auto& pull) { return pull.second; });
+        ASSERT_NE(named, pulling.end());
+        EXPECT_NEAR(named->first / expected->first, 1, 1e-3);
+        ++expected;
+      }
     }
   }
-}
 
-TEST(SeedLinks, EqualPlainSumsOverTheSeedsAndNameTheStrongest) {
-  TestEngine engine(SettingValues{{"ncf.model", "off"}});
-  engine.apply(random_events(7, 3000, 60, TransitionCounts::kLeastRoom));
+ private:
+  // All links are followed, so that a seed's links do not depend on how many seeds there are.
+  std::vector<double> sums_over(std::span<const Cell> seeds) {
+    links_.expand(seeds, {.is_deep = true});
+    std::vector<double> sums(items_);
+    for (ItemId item = 0; item < items_; ++item) {
+      const auto& similar = links_.of<NeighborSums>(item);
+      sums[item] = reason_ == Reason::kSimilar
+                       ? double{similar[NeighborSums::kSimilarNow]} + similar[NeighborSums::kSimilarLately]
+                       : links_.of<TransitionSums>(item)[TransitionSums::kAfterRecent];
+    }
+    return sums;
+  }
+
+  SeedLinks links_;
+  Reason reason_;
+  std::size_t items_;
+};
+
+void for_each_users_evidence(TestEngine& engine, const std::function<void(Evidence&)>& visit) {
   const Reader reader = engine->reader();
   const View& view = reader.view();
   const Eligibility eligibility(view.cells, view.settings.recommend);
   Evidence evidence(view, eligibility);
-  std::size_t compared = 0;
   view.cells.for_each_user([&](UserId id, const User& user) {
     evidence.reset(Subject::of(id, user.history), {});
-    const SeedLinks& seed_links = evidence.links();
-    Pulls similar, after;
-    std::map<ItemId, int> link_users;
-    for (int age = 0; const Cell& seed : evidence.seeds()) {
-      const double strength = seed.rated() ? 1 : std::pow(seed.value / 100.0, 0.3);
-      for (const Neighbor& other : seed_links.neighbors_of(age))
-        similar[other.id].emplace((std::pow(0.7, age) + std::pow(0.95, age)) * strength * other.score, seed.id);
-      const auto links = seed_links.transitions_of(age);
-      EXPECT_EQ(links.data(), view.transitions->of(seed.id).data());
-      double total = 400;
-      for (const TransitionCounts::Entry& other : links) total += other.after;
-      for (const TransitionCounts::Entry& other : links) {
-        link_users[other.item] += other.users;
-        if (other.after > 0) after[other.item].emplace(std::pow(0.8, age) * strength * other.after / total, seed.id);
-      }
-      ++age;
-    }
-    std::erase_if(after, [&](const auto& pulled) { return link_users[pulled.first] < 2; });
-    const auto sum = [](const Pulls& pulls, ItemId item) {
-      float total = 0;
-      if (!pulls.contains(item)) return total;
-      for (const auto& pull : pulls.at(item)) total += pull.first;
-      return total;
-    };
-    for (ItemId item = 0; item < view.cells.catalog().size(); ++item) {
-      const auto& sums = seed_links.of<NeighborSums>(item);
-      EXPECT_NEAR(sums[NeighborSums::kSimilarNow] + sums[NeighborSums::kSimilarLately], sum(similar, item), 1e-4);
-      EXPECT_NEAR(seed_links.of<TransitionSums>(item)[TransitionSums::kAfterRecent], sum(after, item), 1e-5);
-    }
-    expect_explanations(evidence, similar, Reason::kSimilar);
-    expect_explanations(evidence, after, Reason::kChosenAfter);
-    compared += std::min(similar.size(), after.size());
+    visit(evidence);
   });
-  EXPECT_GT(compared, 200U);
+}
+
+TEST(SeedLinks, AddUpTheSeedsLinksWithLessWeightForOlderSeedsAndNameTheStrongest) {
+  TestEngine engine({{"ncf.model", "off"}, {"neighbors.min_support", "1"}});
+  engine.apply(random_events(7, 3000, 60, TransitionCounts::kLeastRoom));
+  for (const Reason reason : {Reason::kSimilar, Reason::kChosenAfter}) {
+    std::size_t compared = 0;
+    for_each_users_evidence(engine, [&](const Evidence& evidence) {
+      SeedScale scale(evidence.view, reason);
+      const std::span<const Cell> seeds = evidence.seeds();
+      Pulls pulls;
+      double share_of_newer = HUGE_VAL;
+      for (std::size_t age = 0; age < seeds.size(); ++age) {
+        const std::optional<double> as_newest = scale.weigh_oldest(seeds.subspan(age, 1));
+        const std::optional<double> weight = scale.weigh_oldest(seeds.first(age + 1));
+        ASSERT_EQ(weight.has_value(), as_newest.has_value());
+        if (!weight || !as_newest) continue;
+        const double share = *weight / *as_newest;
+        EXPECT_LT(share, 0.999 * share_of_newer);
+        share_of_newer = share;
+        for (ItemId item = 0; const double strength : scale.strengths_of(age)) {
+          if (strength > 0) pulls[item].emplace(*weight * strength, seeds[age].id);
+          ++item;
+        }
+      }
+      scale.expect_explanations(seeds, pulls);
+      compared += pulls.size();
+    });
+    EXPECT_GT(compared, 200U);
+  }
+}
+
+TEST(SeedLinks, AHeavierEventCountsForMoreButNotInProportion) {
+  TestEngine engine(SettingValues{{"ncf.model", "off"}});
+  engine.stream(events_from("a x view 1; a y view 2; b x view 3; b y view 4; viewer x view 5; buyer x purchase 6"));
+  for (const Reason reason : {Reason::kSimilar, Reason::kChosenAfter}) {
+    // By the value of a cell on x, which is the only seed of two of the users.
+    std::map<double, double> weights;
+    for_each_users_evidence(engine, [&](const Evidence& evidence) {
+      const std::span<const Cell> seeds = evidence.seeds();
+      if (seeds.size() == 1) weights[seeds[0].value] = SeedScale(evidence.view, reason).weigh_oldest(seeds).value_or(0);
+    });
+    ASSERT_EQ(weights.size(), 2U);
+    const auto view = *weights.begin(), purchase = *weights.rbegin();
+    EXPECT_GT(purchase.second, 1.01 * view.second);
+    EXPECT_LT(purchase.second / view.second, 0.99 * purchase.first / view.first);
+  }
+}
+
+TEST(SeedLinks, TransitionsCountOnlyIfTheirUsersAddUpToTheLeastSupport) {
+  constexpr int kSupport = 3;
+  TestEngine engine({{"ncf.model", "off"}, {"neighbors.min_support", std::to_string(kSupport)}});
+  engine.apply(random_events(7, 1000, 60, 200));
+  std::size_t counted = 0, withheld = 0;
+  for_each_users_evidence(engine, [&](Evidence& evidence) {
+    const SeedLinks& links = evidence.links();
+    std::map<ItemId, int> users, after;
+    for (std::size_t age = 0; age < evidence.seeds().size(); ++age) {
+      EXPECT_EQ(links.transitions_of(age).data(), evidence.view.transitions->of(evidence.seeds()[age].id).data());
+      for (const TransitionCounts::Entry& link : links.transitions_of(age)) {
+        users[link.item] += link.users;
+        after[link.item] += link.after;
+      }
+    }
+    for (ItemId item = 0; item < evidence.view.cells.catalog().size(); ++item) {
+      const auto& sums = links.of<TransitionSums>(item);
+      if (users[item] >= kSupport) {
+        EXPECT_EQ(sums[TransitionSums::kAfterRecent] > 0, after[item] > 0);
+        ++counted;
+      } else {
+        EXPECT_TRUE(std::ranges::all_of(sums, [](float sum) { return sum == 0; }));
+        withheld += static_cast<std::size_t>(users[item] > 0);
+      }
+    }
+  });
+  EXPECT_GT(std::min(counted, withheld), 50U);
 }
 
 }  // namespace
