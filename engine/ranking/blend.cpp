@@ -29,7 +29,7 @@ Blend::Blend(const RecommendSettings& settings, Evidence& evidence)
 std::span<const ItemId> Blend::gather(std::span<const ItemId> boosted) {
   candidates_.reset(evidence_.view.cells.catalog().size());
   for (const std::unique_ptr<CandidateSource>& source : sources_) {
-    if (can_use(*source)) source->propose(evidence_, candidates_);
+    if (can_use(*source, evidence_)) source->propose(evidence_, candidates_);
   }
   if (!evidence_.scores_all()) {
     candidates_.propose(boosted, Reason::kBoosted);
@@ -46,11 +46,12 @@ std::span<const ItemId> Blend::gather(std::span<const ItemId> boosted) {
 
 const FeatureTable& Blend::describe(std::span<const ItemId> items) {
   assert(!items.empty());
-  if (can_use(*extractors_.front())) extractors_.front()->prefetch(evidence_, items);
+  if (can_use(*extractors_.front(), evidence_)) extractors_.front()->prefetch(evidence_, items);
   table_.reset(items.size());
   for (std::size_t at = 0; at < extractors_.size(); ++at) {
-    if (at + 1 < extractors_.size() && can_use(*extractors_[at + 1])) extractors_[at + 1]->prefetch(evidence_, items);
-    if (can_use(*extractors_[at])) extractors_[at]->describe(evidence_, items, table_);
+    if (at + 1 < extractors_.size() && can_use(*extractors_[at + 1], evidence_))
+      extractors_[at + 1]->prefetch(evidence_, items);
+    if (can_use(*extractors_[at], evidence_)) extractors_[at]->describe(evidence_, items, table_);
   }
   return table_;
 }

@@ -11,6 +11,11 @@ class Blend {
  public:
   Blend(const RecommendSettings& settings, Evidence& evidence);
 
+  // Returns whether a source or an extractor may be asked about the evidence's subject.
+  static bool can_use(const auto& part, const Evidence& evidence) {
+    return !evidence.subject().recent.empty() || !part.needs_history();
+  }
+
   // The schema includes disabled extractors too, so that their weights are still there when they are enabled again.
   const FeatureSchema& schema() const { return schema_; }
 
@@ -26,8 +31,6 @@ class Blend {
   }
 
  private:
-  bool can_use(const auto& part) const { return !evidence_.subject().recent.empty() || !part.needs_history(); }
-
   Evidence& evidence_;
   FeatureSchema schema_;
   std::vector<std::unique_ptr<CandidateSource>> sources_;

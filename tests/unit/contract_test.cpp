@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "connectors/formats/list_json.h"
+#include "engine/ranking/blend.h"
 #include "engine/ranking/blend_parts.h"
 #include "engine/ranking/recommender.h"
 #include "tests/support/test_engine.h"
@@ -71,15 +72,19 @@ TEST(ModelContract, EachEqualsItsRecomputationAfterEveryRound) {
 }
 
 TEST(ModelContract, NoneIsChangedByRestartsEvictionOrThreads) {
+  TestEngine plain(kEveryModel), restarted(kEveryModel), evicted(kEveryModel, {.cache_bytes = 1000}),
+      threaded(kEveryModel, {}, 3);
+  // The first story is the start of all the others, so it is told once, and their endings follow one another.
+  std::ptrdiff_t shared_start = 0;
   for (const Story& story : stories()) {
     SCOPED_TRACE(story.name);
-    TestEngine plain(kEveryModel), restarted(kEveryModel), evicted(kEveryModel, {.cache_bytes = 1000}),
-        threaded(kEveryModel, {}, 3);
-    for (TestEngine* engine : {&plain, &evicted, &threaded}) apply_in_rounds(*engine, story.events);
-    apply_in_rounds(restarted, story.events, [&] { restarted.reopen(); });
+    const std::vector<Event> events(story.events.begin() + shared_start, story.events.end());
+    if (shared_start == 0) shared_start = std::ssize(events);
+    for (TestEngine* engine : {&plain, &evicted, &threaded}) apply_in_rounds(*engine, events);
+    apply_in_rounds(restarted, events, [&] { restarted.reopen(); });
     ASSERT_FALSE(plain.output.transcript.empty());
     for (TestEngine* engine : {&restarted, &evicted, &threaded})
-      EXPECT_TRUE(engine->output.transcript == plain.output.transcript);
+      ASSERT_TRUE(engine->output.transcript == plain.output.transcript);
   }
 }
 
@@ -140,22 +145,26 @@ class BlendParts {
   }
 
   PartAnswer ask(std::size_t part) {
-    const std::size_t catalog_size = evidence_.view.cells.catalog().size();
-    candidates_.reset(catalog_size);
-    const bool is_source = part < sources_.size();
-    if (evidence_.subject().recent.empty() &&
-        (is_source ? sources_[part]->needs_history() : extractors_[part - sources_.size()]->needs_history()))
-      return {};
-    if (is_source) {
-      sources_[part]->propose(evidence_, candidates_);
-      for (const ItemId item : candidates_.items()) EXPECT_TRUE(eligibility_.allows(item));
-      return {{candidates_.items().begin(), candidates_.items().end()}};
-    }
-    for (ItemId item = 0; item < catalog_size; item += 5) candidates_.propose({&item, 1}, Reason::kNew);
+    candidates_.reset(evidence_.view.cells.catalog().size());
+    return part < sources_.size() ? answer_of(*sources_[part]) : answer_of(*extractors_[part - sources_.size()]);
+  }
+
+ private:
+  PartAnswer answer_of(CandidateSource& source) {
+    if (!Blend::can_use(source, evidence_)) return {};
+    source.propose(evidence_, candidates_);
+    for (const ItemId item : candidates_.items()) EXPECT_TRUE(eligibility_.allows(item));
+    return {{candidates_.items().begin(), candidates_.items().end()}};
+  }
+
+  PartAnswer answer_of(FeatureExtractor& extractor) {
+    if (!Blend::can_use(extractor, evidence_)) return {};
+    for (ItemId item = 0; item < evidence_.view.cells.catalog().size(); item += 5)
+      candidates_.propose({&item, 1}, Reason::kNew);
     if (candidates_.items().empty()) return {};
     FeatureTable table(schema_.width());
     table.reset(candidates_.items().size());
-    extractors_[part - sources_.size()]->describe(evidence_, candidates_.items(), table);
+    extractor.describe(evidence_, candidates_.items(), table);
     PartAnswer answer{.features = {table.shared().begin(), table.shared().end()}};
     for (const std::size_t feature : table.with_column()) {
       const std::span column(table.column(feature), table.padded_size());
@@ -165,7 +174,6 @@ class BlendParts {
     return answer;
   }
 
- private:
   std::string name_;
   FeatureSchema schema_;
   std::vector<std::unique_ptr<CandidateSource>> sources_;
