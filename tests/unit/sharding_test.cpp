@@ -92,11 +92,14 @@ TEST(Sharding, ListsAreExactWhileShardsMove) {
   const std::array similarities = {"cosine", "jaccard", "msd", "pearson", "cosine_corated"};
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     SCOPED_TRACE(seed);
-    const SettingValues values = {{"neighbors.similarity", similarities[seed % similarities.size()]},
-                                  {"neighbors.k", seed % 2 == 0 ? "3" : "20"},
-                                  {"neighbors.min_support", "1"},
-                                  {"neighbors.max_history", seed % 3 == 0 ? "6" : "0"},
-                                  {"publish.kinds", "item_neighbors,user_neighbors,recommendations,trending"}};
+    SettingValues values = {{"neighbors.similarity", similarities[seed % similarities.size()]},
+                            {"neighbors.k", seed % 2 == 0 ? "3" : "20"},
+                            {"neighbors.min_support", "1"},
+                            {"neighbors.max_history", seed % 3 == 0 ? "6" : "0"},
+                            {"publish.kinds", "item_neighbors,user_neighbors,recommendations,trending"}};
+    // The learned models take most of the time, and have no part in the neighbours, so each similarity has them once.
+    if (seed >= similarities.size())
+      values.insert({{"recommend.model", "item_knn"}, {"recommend.sources", "none"}, {"ncf.model", "off"}});
     const std::vector<Event> events = random_events(seed, 900, 70, 50);
     std::mt19937_64 random(seed);
     EngineCluster cluster(values, 3, 4);

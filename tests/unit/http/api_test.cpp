@@ -102,7 +102,8 @@ TEST(Api, BadQuestionsAreToldWhy) {
   refused(scene.post("/v1/recommendations", basket + "]}"), 400, "at most 200");
 }
 
-TEST(Api, UserNeighboursOfALargeStateNeedTheirSetting) {
+// It is outside the suite Api, which also runs under ThreadSanitizer, where filling this state takes minutes.
+TEST(ApiOnALargeState, UserNeighboursNeedTheirSetting) {
   ApiScene scene({.port = 0}, {{"publish.kinds", "none"},
                                {"recommend.model", "trending"},
                                {"ncf.model", "off"},
