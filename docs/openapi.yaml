@@ -114,20 +114,21 @@ paths:
   /v1/items:
     get:
       operationId: findItems
-      summary: The item with this id, and those whose titles have all the words
+      summary: The item with this id, and those whose titles have a word that starts with each word of the query
       parameters:
         - {name: q, in: query, required: true, schema: {type: string, minLength: 1, maxLength: 256}}
         - {name: k, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 10}}
       responses:
         "200":
-          description: Those with the most users first
+          description: The best matches first
           content:
             application/json:
               schema:
                 type: object
-                required: [items]
+                required: [items, more]
                 properties:
                   items: {type: array, items: {$ref: "#/components/schemas/Item"}}
+                  more: {type: boolean, description: Further items may match}
         default: {$ref: "#/components/responses/Error"}
   /v1/items/{id}:
     get:

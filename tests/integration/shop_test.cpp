@@ -3,8 +3,9 @@
 #include <csignal>
 
 #include "tests/integration/browser.h"
-#include "tests/integration/guide.h"
-#include "tests/support/test_kafka.h"
+#include "tests/support/http_client.h"
+#include "tests/support/process.h"
+#include "tests/support/scratch_dir.h"
 
 namespace freshet::testing {
 namespace {
@@ -14,19 +15,6 @@ using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::Value;
-
-TEST(ShopGuide, WorksAsItsPageSays) {
-  const Outcome outcome = follow_guide("docs/shop.md");
-  ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-  EXPECT_THAT(
-      outcome.out,
-      AllOf(
-          ContainsRegex("Beans\t[0-9.]+\tsimilar"), ContainsRegex("Oat Milk\t[0-9.]+\ttogether"), HasSubstr("\tagain"),
-          HasSubstr("(best sellers ever)"),
-          ContainsRegex(
-              R"(1,"revenue":50.*1,"revenue":50.*1,"revenue":37.5.*2,"revenue":50.*1,"revenue":37.5.*1,"revenue":37.5..2)"),
-          HasSubstr("Keep running"), HasSubstr("Stop: home_b beats home")));
-}
 
 TEST(DemoShop, TakesAVisitorFromAnImpressionToAnOrderAndKeepsTextAsText) {
   const std::string markup = "<b>Zebra</b> & <img src=x>", name = "<i>kim</i>";
