@@ -122,9 +122,10 @@ def test_a_bad_event_is_dropped_alone_and_a_full_buffer_is_reported(service: Ser
     async def track() -> list[Any]:
         async with AsyncClient(service.url, options) as client:
             client.track(*(Event(user="py-bob", item=n, type="wink" if n == 2 else "view") for n in range(6)))
-            return await asyncio.to_thread(stored_events, service, "py-bob", 4)
+            client.track(Event(user="py-bob", item="bought", type="purchase"))
+            return await asyncio.to_thread(stored_events, service, "py-bob", 5)
 
-    assert sorted(event["item"] for event in asyncio.run(track())) == ["0", "1", "3", "4"]
+    assert sorted(event["item"] for event in asyncio.run(track())) == ["0", "1", "3", "4", "bought"]
     assert len(errors) == 2 and "buffer is full" in str(errors[0]) and "unknown type 'wink'" in str(errors[1])
 
 

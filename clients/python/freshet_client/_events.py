@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Iterable
 from datetime import datetime, timezone
+from typing import NamedTuple
 
 from ._transport import FreshetError, Refused, Transport, to_json
 from ._types import Event, Options, Placement, Visitor
@@ -11,12 +12,20 @@ from ._types import Event, Options, Placement, Visitor
 # Well within the service's limits for one body.
 BATCH_EVENTS, BATCH_BYTES = 1000, 512 << 10
 SEND_TIMEOUT = 10
+# These come in floods during an outage, and must leave room for the orders and erasures behind them.
+EXPENDABLE_TYPES = ("impression", "view", "click")
 
 
-def stamped(events: Iterable[Event]) -> list[bytes]:
+class Stamped(NamedTuple):
+    json: bytes
+    is_expendable: bool
+
+
+def stamped(events: Iterable[Event]) -> list[Stamped]:
     """With its time, an event that is sent twice counts once."""
     now = datetime.now(timezone.utc)
-    return [to_json(event if event.get("time") is not None else {**event, "time": now}) for event in events]
+    timed: Iterable[Event] = (event if event.get("time") is not None else {**event, "time": now} for event in events)
+    return [Stamped(to_json(event), event.get("type") in EXPENDABLE_TYPES) for event in timed]
 
 
 def event_on(type: str, visitor: Visitor, placement: Placement) -> Event:
@@ -51,12 +60,17 @@ class EventBuffer:
         self.sender: asyncio.Task[None] | None = None
         self.is_closed = False
 
-    def add(self, events: list[bytes]) -> None:
-        room = 0 if self.is_closed else self.options.max_buffered - len(self.waiting)
-        if len(events) > room:
+    def add(self, events: list[Stamped]) -> None:
+        most = 0 if self.is_closed else self.options.max_buffered
+        dropped = 0
+        for event in events:
+            if len(self.waiting) < (most if event.is_expendable else 2 * most):
+                self.waiting.append(event.json)
+            else:
+                dropped += 1
+        if dropped > 0:
             cause = "the client is closed" if self.is_closed else "the buffer is full"
-            self.transport.report(FreshetError(f"{cause}; events dropped: {len(events) - room}"))
-        self.waiting += events[:room]
+            self.transport.report(FreshetError(f"{cause}; events dropped: {dropped}"))
         if len(self.waiting) >= BATCH_EVENTS:
             self.is_batch_full.set()
         if self.waiting and not self.is_closed and (self.sender is None or self.sender.done()):

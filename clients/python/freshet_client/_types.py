@@ -111,6 +111,6 @@ class Options:
     flush_interval: float = 1
     """The seconds for which events are gathered before they are sent."""
     max_buffered: int = 10_000
-    """While the service is away, further events than these are dropped."""
+    """While the service is away, further impressions, views and clicks are dropped. Others get as much room again."""
     on_error: Callable[[Exception], None] | None = None
     """Told of each fallback, failed delivery and lost event. By default they are logged as warnings."""

@@ -5,6 +5,8 @@ import type { Event, Options } from "./types.js";
 const BATCH_EVENTS = 1000;
 const BATCH_CHARACTERS = 256 << 10;
 const SEND_TIMEOUT_MS = 10_000;
+// These come in floods during an outage, and must leave room for the orders and erasures behind them.
+const EXPENDABLE_TYPES = new Set<unknown>(["impression", "view", "click"]);
 
 /** Sends events in the background. */
 export class EventBuffer {
@@ -25,14 +27,18 @@ export class EventBuffer {
 
   add(events: Event[]): void {
     const before = this.#waiting.length;
-    const room = this.#isClosed ? 0 : this.#most - before;
-    if (events.length > room) {
-      const cause = this.#isClosed ? "the client is closed" : "the buffer is full";
-      this.#transport.report(new FreshetError(`${cause}; events dropped: ${events.length - room}`));
-    }
+    const most = this.#isClosed ? 0 : this.#most;
     // With its time, an event that is sent twice counts once.
     const now = new Date();
-    for (const event of events.slice(0, room)) this.#waiting.push(JSON.stringify({ ...event, time: event.time ?? now }));
+    for (const event of events) {
+      const hasRoom = this.#waiting.length < (EXPENDABLE_TYPES.has(event.type) ? most : 2 * most);
+      if (hasRoom) this.#waiting.push(JSON.stringify({ ...event, time: event.time ?? now }));
+    }
+    const dropped = before + events.length - this.#waiting.length;
+    if (dropped > 0) {
+      const cause = this.#isClosed ? "the client is closed" : "the buffer is full";
+      this.#transport.report(new FreshetError(`${cause}; events dropped: ${dropped}`));
+    }
     if (before < BATCH_EVENTS && this.#waiting.length >= BATCH_EVENTS && !this.#isFailing) this.#sendInBackground();
     this.#schedule();
   }

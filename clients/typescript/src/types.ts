@@ -85,7 +85,7 @@ export interface Options {
   timeoutMs?: number;
   /** How long events are gathered before they are sent. The default is 1,000. */
   flushIntervalMs?: number;
-  /** While the service is away, further events than these are dropped. The default is 10,000. */
+  /** Beyond so many waiting events (10,000), impressions, views and clicks are dropped. Others get twice the room. */
   maxBuffered?: number;
   /** Told of each fallback, failed delivery and lost event. By default they go to console.warn. */
   onError?: (error: Error) => void;

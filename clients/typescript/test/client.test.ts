@@ -104,8 +104,9 @@ void test("events carry their list, outlast an outage and count once", patiently
 void test("a bad event is dropped alone, and a full buffer is reported", patiently, async (context) => {
   const { client, errors } = await behindProxy(context, [], { flushIntervalMs: 1, maxBuffered: 5 });
   client.track(...[0, 1, 2, 3, 4, 5].map((item) => ({ user: "ts-bob", item, type: item === 2 ? "wink" : "view" })));
-  const stored = await storedEvents("ts-bob", 4);
-  assert.deepEqual(stored.map((event) => event.item).sort(), ["0", "1", "3", "4"]);
+  client.track({ user: "ts-bob", item: "bought", type: "purchase" });
+  const stored = await storedEvents("ts-bob", 5);
+  assert.deepEqual(stored.map((event) => event.item).sort(), ["0", "1", "3", "4", "bought"]);
   assert.match(errors.join("\n"), /buffer is full.*\n.*unknown type 'wink'/);
   await client.close();
 });

@@ -76,6 +76,7 @@ var Transport = class {
 var BATCH_EVENTS = 1e3;
 var BATCH_CHARACTERS = 256 << 10;
 var SEND_TIMEOUT_MS = 1e4;
+var EXPENDABLE_TYPES = /* @__PURE__ */ new Set(["impression", "view", "click"]);
 var EventBuffer = class {
   #transport;
   #intervalMs;
@@ -92,13 +93,17 @@ var EventBuffer = class {
   }
   add(events) {
     const before = this.#waiting.length;
-    const room = this.#isClosed ? 0 : this.#most - before;
-    if (events.length > room) {
-      const cause = this.#isClosed ? "the client is closed" : "the buffer is full";
-      this.#transport.report(new FreshetError(`${cause}; events dropped: ${events.length - room}`));
-    }
+    const most = this.#isClosed ? 0 : this.#most;
     const now = /* @__PURE__ */ new Date();
-    for (const event of events.slice(0, room)) this.#waiting.push(JSON.stringify({ ...event, time: event.time ?? now }));
+    for (const event of events) {
+      const hasRoom = this.#waiting.length < (EXPENDABLE_TYPES.has(event.type) ? most : 2 * most);
+      if (hasRoom) this.#waiting.push(JSON.stringify({ ...event, time: event.time ?? now }));
+    }
+    const dropped = before + events.length - this.#waiting.length;
+    if (dropped > 0) {
+      const cause = this.#isClosed ? "the client is closed" : "the buffer is full";
+      this.#transport.report(new FreshetError(`${cause}; events dropped: ${dropped}`));
+    }
     if (before < BATCH_EVENTS && this.#waiting.length >= BATCH_EVENTS && !this.#isFailing) this.#sendInBackground();
     this.#schedule();
   }
