@@ -75,6 +75,7 @@ class KafkaService::Driver {
     try {
       std::optional<ClusterMember> member;
       connect(member);
+      end_wait();
       ServiceLoop loop(parts_, *broker_, clock_, std::move(options_), member ? &*member : nullptr);
       state_.move_to(State::kServing);
       log_info(fmt::format("reading {}, publishing to {}", fmt::join(access_.settings.followed(), ", "),
@@ -124,6 +125,7 @@ class KafkaService::Driver {
 
   void drive(ServiceLoop& loop) {
     while (!loop.finished()) {
+      end_wait();
       if (stop_asked_) loop.stop();
       const Time start = clock_.steady(), wait = loop.step();
       if (wait > 0) check_stop_timeout();
@@ -160,16 +162,35 @@ class KafkaService::Driver {
   void wait_at_start(const Awaited& awaited) {
     if (stop_asked_) throw StoppedWhileStarting();
     const Time now = clock_.steady();
-    if (!waiting_since_) waiting_since_ = now;
+    // A wait for a broker that does not answer has a deadline, so it does not inherit the time of another kind.
+    if (!waiting_since_ || awaited.unreachable != awaited_.unreachable || awaited.is_routine != awaited_.is_routine)
+      waiting_since_ = now;
+    awaited_ = awaited;
     if (options_.until_end && awaited.unreachable && now - *waiting_since_ > 30 * kSecond) {
       throw FatalError(
           fmt::format("gave up waiting for {}. Check --brokers and the kafka.client.* settings", awaited.what));
     }
     // Short waits are usual, as for a topic that has just been created.
     const bool is_long = now - *waiting_since_ > kSecond;
-    set_status({.waiting_for = is_long ? awaited.what : "", .engine = parts_.engine.stats()});
+    if (is_long) remind_of_wait(awaited.what);
+    // A service that waits counts as ready. After a routine wait its backlog is still to come, so that one is not
+    // shown.
+    set_status({.waiting_for = is_long && !awaited.is_routine ? awaited.what : "", .engine = parts_.engine.stats()});
     for (const Time until = now + (is_long ? 500 : 20) * kMillisecond; clock_.steady() < until && !stop_asked_;)
       serve(until - clock_.steady());
+  }
+
+  // The broker reports each failed attempt, but not the one that succeeds. Call this once it has returned.
+  void end_wait() {
+    if (!std::exchange(waiting_since_, std::nullopt)) return;
+    const std::lock_guard lock(mutex_);
+    status_.waiting_for.clear();
+  }
+
+  void remind_of_wait(const std::string& awaited) {
+    if (clock_.steady() < next_reminder_) return;
+    log_warning("waiting for " + awaited);
+    next_reminder_ = clock_.steady() + 30 * kSecond;
   }
 
   void check_stop_timeout() {
@@ -184,10 +205,7 @@ class KafkaService::Driver {
 
   void set_status(ServiceStatus status) {
     const Time now = clock_.steady();
-    if (!status.waiting_for.empty() && now >= next_reminder_) {
-      log_warning("waiting for " + status.waiting_for);
-      next_reminder_ = now + 30 * kSecond;
-    }
+    if (!status.waiting_for.empty()) remind_of_wait(status.waiting_for);
     const std::lock_guard lock(mutex_);
     status_ = std::move(status);
     status_time_ = now;
@@ -211,6 +229,7 @@ class KafkaService::Driver {
   // This is separate from `state_`, because a signal handler may set it in any state.
   std::atomic<bool> stop_asked_ = false;
   std::optional<Time> stop_seen_, waiting_since_;
+  Awaited awaited_;
   Time next_reminder_ = 0;
   TurnHistogram turns_;
 

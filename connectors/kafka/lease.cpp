@@ -34,7 +34,7 @@ OutputLease::OutputLease(Cluster& cluster, std::string topic, std::string holder
   for (std::string note = found; !note.empty() && !note.starts_with(holder_ + "\n"); note = read_patiently()) {
     if (note != found) give_way(note);
     if (std::chrono::steady_clock::now() > lapsed) break;
-    cluster_.wait_for({fmt::format("the last writer of {} to prove gone", topic_)});
+    cluster_.wait_for({.what = fmt::format("the last writer of {} to prove gone", topic_), .is_routine = true});
   }
   while (!denied_ && !write(signature_, 0)) cluster_.wait_for({"Kafka's group coordinator"});
   held_ = !denied_;

@@ -10,6 +10,7 @@ namespace freshet {
 struct Awaited {
   std::string what;          // For the operator, after "waiting for".
   bool unreachable = false;  // No broker answers at all, as with a wrong address.
+  bool is_routine = false;   // Nothing is wrong: it is a step of a normal start, and ends within seconds.
 };
 
 // Called between attempts, to let a moment pass. It ends the waiting by throwing.
