@@ -78,8 +78,8 @@ AgreedScenarios ScenarioAgreement::with_starts(const SettingValues& scenarios) c
   const Scenarios before(engine_settings_with(agreed_)), after(engine_settings_with(proposal));
   for (const auto& [name, experiment] : after.experiments()) {
     const auto old = before.experiments().find(name);
-    const bool goes_on = old != before.experiments().end() && old->second.scenario == experiment.scenario &&
-                         old->second.arms == experiment.arms && agreed_.experiment_starts.contains(name);
+    const bool goes_on = old != before.experiments().end() && old->second.definition == experiment.definition &&
+                         agreed_.experiment_starts.contains(name);
     proposal.experiment_starts[name] = goes_on
                                            ? agreed_.experiment_starts.at(name)
                                            : std::max(clock_.wall(), engine_.stats().newest_time) + kExperimentNotice;

@@ -55,6 +55,15 @@ void pass_verdict(ExperimentResult& result) {
     result.winner = std::move(winner);
     result.verdict = std::move(verdict);
   };
+  // Such an arm's users are only those who clicked in it, and the arm itself decides who does.
+  const auto lacks_impressions = [](const ArmResult& arm) { return arm.total.users > 0 && arm.total.impressions == 0; };
+  if (const auto arm = std::ranges::find_if(result.arms, lacks_impressions); arm != result.arms.end()) {
+    return decide(
+        ExperimentResult::kRunning, "",
+        fmt::format("No verdict: {} has no impressions, so only the visitors who clicked are counted. Send an "
+                    "impression for each item that is shown.",
+                    arm->name));
+  }
   if (std::string uneven = uneven_split_verdict(result.arms); !uneven.empty())
     return decide(ExperimentResult::kUneven, "", std::move(uneven));
 

@@ -73,10 +73,6 @@ void note_reading_rules(const Settings& settings, Engine& engine) {
   if (!before.empty() && before != digest && engine.stats().seq > 0) note_divergence(engine);
 }
 
-bool has_reading_rules(const CheckpointMetadata& metadata, const Settings& settings) {
-  return !metadata.contains(kReadingRulesKey) || metadata.at(kReadingRulesKey) == reading_rules_digest(settings);
-}
-
 void note_divergence(Engine& engine) { engine.metadata()[kDivergenceKey] = std::to_string(engine.stats().seq); }
 
 std::string last_divergence(const CheckpointMetadata& metadata) { return text_or_nothing(metadata, kDivergenceKey); }

@@ -22,8 +22,6 @@ SettingValues catalogue_rules(const Settings& settings);
 
 // Call this at each start. It stores a digest of the reading rules, and records a divergence if they have changed.
 void note_reading_rules(const Settings& settings, Engine& engine);
-// Whether the stored digest, if there is one, is that of these settings.
-bool has_reading_rules(const CheckpointMetadata& metadata, const Settings& settings);
 // Records that the state may now hold other cells than a state that read the same input under the current rules.
 void note_divergence(Engine& engine);
 // Returns the `seq` of the last divergence, or an empty string if there was none.

@@ -8,6 +8,7 @@
 #include "app/service/stored_progress.h"
 #include "engine/base/errors.h"
 #include "engine/driver/manifest.h"
+#include "engine/settings/scenario.h"
 
 namespace freshet {
 namespace {
@@ -75,19 +76,6 @@ SettingValues shaping_engine_settings(const Manifest& manifest) {
   return values;
 }
 
-// A state of release 0.1 has only a digest of its input.* settings, which shows that some differ but not which. On a
-// mismatch, require input.filter to be named, because losing that one would go unnoticed.
-void refuse_other_digest(const Manifest& manifest, const Settings& settings, const SettingValues& given) {
-  Settings before{.engine = EngineSettings::from(manifest.settings)};
-  before.engine.rating_scale.reset();  // Release 0.1 did not include the scale in its digest.
-  if (given.contains("input.filter") || has_reading_rules(manifest.metadata, before)) return;
-  before.input = settings.input;
-  if (has_reading_rules(manifest.metadata, before)) return;
-  throw UsageError(
-      "this state has read its topic with other input.* settings, and the release that wrote it did not store which. "
-      "Give the same ones again; or, to change them, name input.filter too (--set input.filter= for none)");
-}
-
 }  // namespace
 
 void refuse_forgotten_settings(const Store& store, const SettingValues& given, Input input) {
@@ -114,11 +102,9 @@ void refuse_forgotten_settings(const Store& store, const SettingValues& given, I
     forgotten["kafka.input"] = fmt::format("{}", fmt::join(followed, ","));
     topics.insert(followed.begin(), followed.end());
   }
-  bool has_only_digest = false;
   for (const std::string& topic : topics) {
     std::optional<SettingValues> values = load_settings(manifest->metadata, topic_settings_key(topic));
     if (values) forgotten.merge(*values);
-    has_only_digest = has_only_digest || (!values && followed.contains(topic));
   }
 
   const SettingValues names = names_of(given);
@@ -132,19 +118,18 @@ void refuse_forgotten_settings(const Store& store, const SettingValues& given, I
         "or, to change one, name its new value",
         fmt::join(missing, "; ")));
   }
-  if (has_only_digest) refuse_other_digest(*manifest, settings, given);
 }
 
 void refuse_forgotten_experiments(const Store& store, const SettingValues& given) {
   const std::optional<Manifest> manifest = Manifest::read(store);
-  if (!manifest || std::ranges::any_of(given, is_scenario_setting, &SettingValues::value_type::first)) return;
-  for (const auto& [name, text] : manifest->settings) {
-    if (!name.starts_with("experiments.")) continue;
-    throw UsageError(
-        fmt::format("this state runs {}, and no scenario or experiment is given. Give them again, as with the same "
-                    "--config; or drop them and the experiments' figures with --allow-discard",
-                    name.substr(0, name.find('.', name.find('.') + 1))));
-  }
+  if (!manifest || manifest->seq == 0) return;
+  const std::vector<std::string> ended =
+      Scenarios(EngineSettings::from(manifest->settings)).experiments_ended_by(Scenarios(Settings::from(given).engine));
+  if (ended.empty()) return;
+  throw UsageError(
+      fmt::format("this state runs experiments.{}, which these settings leave out or change, so its figures would be "
+                  "lost. Give it and its arms as before, as with the same --config; or confirm with --allow-discard",
+                  ended.front()));
 }
 
 void remember_settings(const SettingValues& given, Input input, CheckpointMetadata& metadata) {

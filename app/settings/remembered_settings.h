@@ -12,9 +12,8 @@ namespace freshet {
 
 // Throws UsageError, which lists the old values, if `given` lacks settings that the state remembers.
 void refuse_forgotten_settings(const Store& store, const SettingValues& given, Input input);
-// Scenarios and experiments may be added and removed freely, but removing an experiment deletes its figures. So this
-// throws UsageError if the state has an experiment and `given` has no scenario or experiment at all, as when the
-// settings file is left out.
+// Scenarios may be added and removed freely. But this throws UsageError if `given` removes or redefines an experiment
+// of the state, because that deletes its figures.
 void refuse_forgotten_experiments(const Store& store, const SettingValues& given);
 
 // For a command that starts from the defaults: replaces the remembered settings with `given`.

@@ -153,6 +153,25 @@ Experiment experiment_from(const std::string& name, const SettingValues& given) 
   return experiment;
 }
 
+// A setting that all arms share is left out, so that one edit to them all, such as a new pin, lets the experiment go
+// on.
+std::string definition_of(const Experiment& experiment, const SettingValues& settings) {
+  std::string definition = experiment.scenario;
+  std::map<std::string, std::vector<std::string>> arms_by_setting;
+  for (const auto& [arm, share] : experiment.arms) {
+    definition += fmt::format(" {}={}", arm, share);
+    const std::string prefix = fmt::format("scenarios.{}.", arm);
+    for (const auto& [name, text] : settings) {
+      if (name.starts_with(prefix) && name != prefix + "publish" && name != prefix + "fields")
+        arms_by_setting[fmt::format("{}={}", name.substr(prefix.size()), text)].push_back(arm);
+    }
+  }
+  for (const auto& [setting, arms] : arms_by_setting) {
+    if (arms.size() < experiment.arms.size()) definition += fmt::format("\n{}: {}", fmt::join(arms, ","), setting);
+  }
+  return definition;
+}
+
 }  // namespace
 
 std::map<std::string, SettingTable::Entry> scenario_entries() {
@@ -235,7 +254,8 @@ Scenarios::Scenarios(const EngineSettings& settings) {
   }
   for (const auto& [name, given] : grouped_by_name(settings.scenarios, "experiments.")) {
     check_name(name);
-    experiments_[name] = experiment_from(name, given);
+    Experiment& experiment = experiments_[name] = experiment_from(name, given);
+    experiment.definition = definition_of(experiment, settings.scenarios);
   }
   if (scenarios_.size() > built_in_count + kMost || experiments_.size() > kMost)
     throw UsageError(
@@ -309,6 +329,15 @@ const Experiment* Scenarios::experiment_on(const Scenario& scenario) const {
     if (entry.second.scenario == scenario.name) return &entry.second;
   }
   return nullptr;
+}
+
+std::vector<std::string> Scenarios::experiments_ended_by(const Scenarios& next) const {
+  std::vector<std::string> names;
+  for (const auto& [name, experiment] : experiments_) {
+    const auto found = next.experiments_.find(name);
+    if (found == next.experiments_.end() || found->second.definition != experiment.definition) names.push_back(name);
+  }
+  return names;
 }
 
 bool Scenarios::use(RecommendModel model) const {

@@ -52,6 +52,9 @@ struct Experiment {
   std::string name, scenario;
   std::map<std::string, double> arms;  // Each scenario's share of the users, in any unit.
   Goal goal = Goal::kPurchases;
+  // Spells out what is compared: the scenario, the arms' shares, and the settings in which the arms differ. Figures
+  // that were counted under different definitions must not be mixed.
+  std::string definition;
 
   // Assigns the user to an arm by hashing the experiment's name and the user's, so all instances and releases agree.
   const std::string& arm_of(std::string_view user) const;
@@ -73,6 +76,8 @@ class Scenarios {
   // An empty name means the default scenario. For an unknown name, throws RequestError and suggests the nearest one.
   const Scenario& named(std::string_view name) const;
   const Experiment* experiment_on(const Scenario& scenario) const;
+  // Returns the names of the experiments whose figures a change to `next` drops, since it removes or redefines them.
+  std::vector<std::string> experiments_ended_by(const Scenarios& next) const;
   // Whether the default or a configured scenario has this model.
   bool use(RecommendModel model) const;
 

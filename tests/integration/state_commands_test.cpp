@@ -268,7 +268,7 @@ TEST_F(StateCommands, AForgottenSettingsFileDropsNoExperimentUnlessThatIsConfirm
   ASSERT_EQ(on_state({"replay", "-", "--config", config}, "user,item\nann,a\n").status, 0);
   const auto refused = on_state({"replay", "-"}, "user,item\nbob,a\n");
   EXPECT_EQ(refused.status, 2);
-  EXPECT_THAT(refused.err, HasSubstr("runs experiments.trial, and"));
+  EXPECT_THAT(refused.err, HasSubstr("runs experiments.trial, which"));
   EXPECT_THAT(on_state({"report"}).out, HasSubstr("trial"));
   ASSERT_EQ(on_state({"replay", "-", "--allow-discard"}, "user,item\nbob,a\n").status, 0);
   EXPECT_THAT(on_state({"report"}).out, ::testing::Not(HasSubstr("trial")));

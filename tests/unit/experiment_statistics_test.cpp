@@ -44,7 +44,7 @@ class SimulatedArm {
     people_ += newcomers;
     expected_people_ += expected;
     cookies_ += newcomers / 4 + std::sqrt(newcomers * 3 / 16) * normal(random);
-    outcomes.total.users = static_cast<std::int64_t>(people_ + cookies_);
+    outcomes.total.impressions = outcomes.total.users = static_cast<std::int64_t>(people_ + cookies_);
     buy(before, newcomers, newcomers * rate_, random);
     buy(0, people_, visitors_ / 3 * people_ / expected_people_ * rate_on_return_, random);
   }
@@ -164,7 +164,7 @@ TEST(Experiments, AnArmThatLosesUsersIsFlagged) {
 TEST(Experiments, TheVerdictSaysWhetherToStop) {
   const auto verdict = [](std::int64_t users, std::int64_t old_buyers, std::int64_t new_buyers) {
     const auto arm = [users](std::int64_t buyers) {
-      return ArmOutcomes{{.purchases = buyers, .users = users}, {static_cast<double>(buyers)}};
+      return ArmOutcomes{{.impressions = users, .purchases = buyers, .users = users}, {static_cast<double>(buyers)}};
     };
     return experiment_result({"trial", "old", {{"new", 1}, {"old", 1}}},
                              {{"old", arm(old_buyers)}, {"new", arm(new_buyers)}})
@@ -177,6 +177,29 @@ TEST(Experiments, TheVerdictSaysWhetherToStop) {
   EXPECT_THAT(verdict(100'000, 5000, 5500), HasSubstr("Stop: new beats old in purchases per user, by +10.0% (+3."));
   EXPECT_THAT(verdict(100'000, 5000, 4500), HasSubstr("Stop: old has the most"));
   EXPECT_THAT(verdict(10'000'000, 500'000, 500'100), HasSubstr("Stop: no arm beats old by as much as 2%"));
+}
+
+TEST(Experiments, ThereIsNoVerdictWithoutImpressions) {
+  const ExperimentResult result =
+      experiment_result({"trial", "old", {{"new", 1}, {"old", 1}}},
+                        {{"old", {{.clicks = 10'000, .users = 10'000}}},
+                         {"new", {{.clicks = 10'000, .purchases = 500, .users = 10'000}, {500}}}});
+  EXPECT_EQ(result.status, ExperimentResult::kRunning);
+  EXPECT_THAT(result.verdict, HasSubstr("has no impressions"));
+}
+
+TEST(Experiments, AnEditToOneArmStartsItAnewAndAnEditToAllDoesNot) {
+  TestEngine engine({{"scenarios.home", ""},
+                     {"scenarios.b.model", "trending"},
+                     {"experiments.trial.scenario", "home"},
+                     {"experiments.trial.arms.home", "1"},
+                     {"experiments.trial.arms.b", "1"}});
+  const auto users = [&engine] { return engine->reader().outcomes(false).experiments.at("trial").at("b").total.users; };
+  engine.apply({{.action = Action::kImpression, .user = "kim", .item = "p", .time = kSecond, .scenario = "b"}});
+  engine.reopen({{"scenarios.home.k", "3"}, {"scenarios.b.k", "3"}, {"scenarios.b.fields", "title"}});
+  EXPECT_EQ(users(), 1);
+  engine.reopen({{"scenarios.b.k", "4"}});
+  EXPECT_EQ(users(), 0);
 }
 
 TEST(Experiments, EventsThatNameTheAnsweringArmLeadToAVerdict) {

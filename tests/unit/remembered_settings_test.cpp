@@ -5,7 +5,7 @@
 #include "app/service/reading_rules.h"
 #include "app/service/stored_progress.h"
 #include "engine/base/errors.h"
-#include "tests/support/memory_store.h"
+#include "tests/support/test_engine.h"
 
 namespace freshet::testing {
 namespace {
@@ -94,20 +94,27 @@ TEST_F(RememberedSettings, TheTopicAndTheRegistryAreNamedButNoCredentialIsStored
   EXPECT_THAT(stored, ::testing::AllOf(HasSubstr("registry.example"), Not(HasSubstr("secret"))));
 }
 
-TEST_F(RememberedSettings, AStateWithOnlyADigestStillNoticesAForgottenFilter) {
-  SettingValues given = {{"window", "9d"}};
-  use(given, Input::kTopics, /*remembers=*/false);
+TEST_F(RememberedSettings, AStateWithoutNamesStillNoticesAForgottenSetting) {
+  use({{"window", "9d"}}, Input::kTopics, /*remembers=*/false);
   EXPECT_THAT(refusal({}, Input::kTopics), HasSubstr("window=9d"));
-  given["input.item"] = "sku";
-  EXPECT_EQ(refusal(given, Input::kTopics), "") << "it had no input.* to forget";
+}
 
-  use(given, Input::kTopics, /*remembers=*/false);
-  EXPECT_EQ(refusal(given, Input::kTopics), "");
-  use({{"window", "9d"}, {"input.item", "sku"}, {"input.filter", "bot!=true"}}, Input::kTopics, /*remembers=*/false);
-  EXPECT_THAT(refusal(given, Input::kTopics), HasSubstr("other input.* settings"));
-  EXPECT_EQ(refusal(given, Input::kFiles), "");
-  given["input.filter"] = "";
-  EXPECT_EQ(refusal(given, Input::kTopics), "");
+TEST_F(RememberedSettings, AnExperimentsFiguresAreNotDroppedUnasked) {
+  SettingValues given = {{"scenarios.b.k", "5"},
+                         {"experiments.trial.scenario", "default"},
+                         {"experiments.trial.arms.default", "1"},
+                         {"experiments.trial.arms.b", "1"}};
+  {
+    Engine engine(EngineSettings::from(given), store, workers, {});
+    LastLists output;
+    engine.apply({{{.user = "kim", .item = "tea"}}, 1}, output);
+    engine.checkpoint();
+  }
+  EXPECT_THROW(refuse_forgotten_experiments(store, {{"scenarios.other.k", "5"}}), UsageError);
+  given["scenarios.other.k"] = "5";
+  EXPECT_NO_THROW(refuse_forgotten_experiments(store, given));
+  given["scenarios.b.k"] = "6";
+  EXPECT_THROW(refuse_forgotten_experiments(store, given), UsageError);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "engine/cells/books/experiments.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace freshet {
@@ -91,13 +89,11 @@ void Experiments::read(ByteReader& in) {
 void Experiments::configure(const Scenarios& scenarios, const std::map<std::string, Time>& agreed_starts, Time now) {
   std::erase_if(running_, [&](const auto& running) { return !scenarios.experiments().contains(running.first); });
   for (const auto& [name, experiment] : scenarios.experiments()) {
-    std::string definition = experiment.scenario;
-    for (const auto& [arm, share] : experiment.arms) definition += fmt::format(" {}={}", arm, share);
     Running& running = running_[name];
     const auto agreed = agreed_starts.find(name);
     const bool is_agreed = agreed != agreed_starts.end();
-    if (running.definition == definition && (!is_agreed || running.after == agreed->second)) continue;
-    running = {definition, ++begun_, is_agreed ? agreed->second : now};
+    if (running.definition == experiment.definition && (!is_agreed || running.after == agreed->second)) continue;
+    running = {experiment.definition, ++begun_, is_agreed ? agreed->second : now};
     for (const auto& arm : experiment.arms) running.arms[totals_.intern(arm.first, true)];
   }
 }

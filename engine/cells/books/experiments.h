@@ -10,7 +10,7 @@ class Experiments {
  public:
   Experiments(ScenarioTotals& totals, Tables& tables);
 
-  // An experiment whose arms have changed starts again. It counts the events after its time in `agreed_starts`, or
+  // An experiment whose definition has changed starts again. It counts the events after its time in `agreed_starts`, or
   // after `now` if it has none there.
   void configure(const Scenarios& scenarios, const std::map<std::string, Time>& agreed_starts, Time now);
 
