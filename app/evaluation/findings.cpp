@@ -56,7 +56,7 @@ Findings compare_alternatives(Evaluator& evaluator, const SettingValues& base,
   const bool has_ratings = scenario.empty() && !evaluator.evaluation().ratings.empty();
   for (const Alternatives& alternatives : compared) {
     if (!has_ratings && !alternatives.affects(Task::kChoices))
-      throw UsageError(fmt::format("{} sways only predicted ratings, and the log has no ratings", alternatives.name));
+      throw UsageError(fmt::format("{} affects only predicted ratings, and the log has no ratings", alternatives.name));
   }
   Findings findings;
   for (const Task task : {Task::kChoices, Task::kRatings}) {

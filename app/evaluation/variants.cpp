@@ -112,8 +112,8 @@ bool is_in_force(const SettingValues& values, const std::string& name, const std
   // A scenario's defaults depend on its model and are not listed as values, so compare the resulting scenarios.
   const auto traits = [&scenario](const SettingValues& given) {
     const Scenario made = scenario_in(given, scenario);
-    return std::tuple(made.model, made.k, made.allows_seen, made.filter.is_empty(), made.at_most, made.rest_after,
-                      made.types, made.period);
+    return std::tuple(made.model, made.k, made.allows_seen, made.joins_variants, made.filter.is_empty(), made.at_most,
+                      made.rest_after, made.explore, made.types, made.period);
   };
   return traits(values) == traits(others);
 }

@@ -15,7 +15,7 @@ void DataLossCondition::require_acceptance(const std::string& code) const {
   const std::string own = fmt::format("{:08x}", crc.checksum());
   if (code != own) {
     throw FatalError(fmt::format("{}. {}{} {}", cause,
-                                 code.empty() ? "" : "The code that was given is not this mishap's. ", remedy, own));
+                                 code.empty() ? "" : "The code that was given is for another problem. ", remedy, own));
   }
   log_warning(cause + "; going on, as accepted");
 }

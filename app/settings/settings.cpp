@@ -185,7 +185,7 @@ Settings Settings::from(const SettingValues& values) {
   settings.input.weighs_returns = settings.engine.types.weights().contains("return");
   settings.input.rating_scale = settings.engine.rating_scale;
   for (const auto& [type, span] : settings.engine.recommend.repeat_after) {
-    if (type != "rating" && type != "untyped" && !settings.engine.types.weights().contains(type)) {
+    if (type != "rating" && type != "untyped" && !settings.engine.types.canonical(type)) {
       throw UsageError(fmt::format(
           "recommend.repeat_after.{}: there is no such type; name one of those in weights.*, or rating, or untyped",
           type));

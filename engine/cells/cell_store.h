@@ -31,6 +31,7 @@ class CellStore {
   CellStore(const EngineSettings& settings, Tables& tables, bool rebuilding);
 
   NameDigest digest(std::string_view name) const { return key_.digest(name); }
+  const EventTypes& types() const { return settings_.types; }
   // Returns kDeleteKind for a type that has no weight.
   FactKind kind_of(const std::string& type) const;
   FactKind purchase_kind() const { return purchase_kind_; }

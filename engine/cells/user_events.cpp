@@ -4,17 +4,20 @@
 
 namespace freshet {
 
+Event event_of_fact(const Fact& fact, std::string item, const CellStore& cells) {
+  return {.action = fact.kind == kDeleteKind ? Action::kDeleteCell : Action::kInteract,
+          .item = std::move(item),
+          .type = fact.kind <= kRatingKind ? "" : cells.kind_name(fact.kind),
+          .rating = fact.rated() ? std::optional<Hundredths>(+fact.value) : std::nullopt,
+          .time = fact.time,
+          .engagement = fact.engagement == 0 ? std::nullopt : std::optional(engagement_share(fact.engagement))};
+}
+
 std::vector<Event> stored_events_of(const std::string& user, const CellStore& cells, const SourcedFactsTable& sourced,
                                     const Books& books, const Logins& logins, const Profiles& profiles) {
   std::vector<Event> events;
   const auto add = [&](std::string_view item, const Fact& fact) {
-    events.push_back(
-        {.action = fact.kind == kDeleteKind ? Action::kDeleteCell : Action::kInteract,
-         .item = std::string(item),
-         .type = fact.kind <= kRatingKind ? "" : cells.kind_name(fact.kind),
-         .rating = fact.rated() ? std::optional<Hundredths>(+fact.value) : std::nullopt,
-         .time = fact.time,
-         .engagement = fact.engagement == 0 ? std::nullopt : std::optional(engagement_share(fact.engagement))});
+    events.push_back(event_of_fact(fact, std::string(item), cells));
   };
   const NameDigest key = cells.digest(user);
   const UserId number = cells.peek_user_id(user);

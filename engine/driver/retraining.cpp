@@ -1,6 +1,7 @@
 #include "engine/driver/retraining.h"
 
 #include "engine/base/random.h"
+#include "engine/cells/user_events.h"
 
 namespace freshet {
 namespace {
@@ -116,11 +117,7 @@ class Retraining::Pass {
 
     for (; learned_ < facts_.size() && batch.records < kFactsPerStep; ++learned_, ++batch.records) {
       const auto& [fact, user] = facts_[learned_];
-      batch.events.push_back({.user = std::to_string(user),
-                              .item = std::to_string(fact.id),
-                              .type = fact.rated() ? "" : cells_.kind_name(fact.kind),
-                              .rating = fact.rated() ? std::optional<Hundredths>(+fact.value) : std::nullopt,
-                              .time = fact.time});
+      batch.events.emplace_back(event_of_fact(fact, std::to_string(fact.id), cells_)).user = std::to_string(user);
     }
     apply(batch);
   }

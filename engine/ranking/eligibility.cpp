@@ -4,10 +4,13 @@ namespace freshet {
 
 Eligibility::Eligibility(const Cells& cells, const RecommendSettings& settings)
     : cells_(cells), return_after_(cells.kind_count()), any_may_return_(!settings.repeat_after.empty()) {
-  for (std::size_t kind = 0; kind < return_after_.size(); ++kind) {
-    const auto found =
-        settings.repeat_after.find(kind == kUntypedKind ? "untyped" : cells.kind_name(static_cast<FactKind>(kind)));
-    if (found != settings.repeat_after.end()) return_after_[kind] = found->second;
+  for (const auto& [type, span] : settings.repeat_after) {
+    const std::string name = cells.types().canonical(type).value_or(type);
+    for (std::size_t kind = 0; kind < return_after_.size(); ++kind) {
+      const bool is_meant = name == (kind == kUntypedKind ? "untyped" : cells.kind_name(static_cast<FactKind>(kind)));
+      // A type's own name wins over a synonym.
+      if (is_meant && (type == name || !return_after_[kind])) return_after_[kind] = span;
+    }
   }
 }
 

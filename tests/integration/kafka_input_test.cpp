@@ -95,7 +95,7 @@ TEST(KafkaInput, RecordsThatAgedOutAreNeverSkippedSilently) {
   EXPECT_TRUE(scene.drains_exactly());
 
   lose_a_record();
-  EXPECT_TRUE(is_refused(scene.drain(acceptance_in(refusal)), {"aged out", "not this mishap's"}));
+  EXPECT_TRUE(is_refused(scene.drain(acceptance_in(refusal)), {"aged out", "for another problem"}));
 }
 
 TEST(KafkaInput, ARecreatedOrOtherTopicNeedsTheFlag) {

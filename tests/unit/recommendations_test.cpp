@@ -51,7 +51,7 @@ TEST_P(EveryRecommender, HonoursTagsExclusionsAndOffsets) {
 }
 
 TEST_P(EveryRecommender, LetsSeenItemsReturnByTypeAndTime) {
-  TestEngine engine = open({{"recommend.repeat_after.view", "0"}, {"recommend.repeat_after.purchase", "1m"}});
+  TestEngine engine = open({{"recommend.repeat_after.view", "0"}, {"recommend.repeat_after.buy", "1m"}});
   engine.stream(events_from(
       "a hated view 1; u viewed view 1; u bought view 1; u bought purchase 2; u liked like 2; u hated dislike 2"));
   EXPECT_THAT(engine.recommended("u"), ElementsAre("viewed"));

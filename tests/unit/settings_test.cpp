@@ -68,6 +68,8 @@ TEST(Settings, AMistakeIsNamedWithItsRemedy) {
               refuses_settings_with("too large"));
 }
 
+TEST(Settings, ATypeMayGoByASynonym) { EXPECT_NO_THROW(Settings::from({{"recommend.repeat_after.buy", "1d"}})); }
+
 TEST(Settings, ComeFromAPipeToo) {
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe(ends.data()), 0);

@@ -90,7 +90,19 @@ void ContextCounts::count(const FeedbackNote& note, std::span<const ContextKey> 
 }
 
 void ContextCounts::forget_item(ItemId item) {
-  if (!rows_.get(item).empty()) rows_.edit(item) = {};
+  const std::vector<Entry>& row = rows_.get(item).values;
+  if (row.empty()) return;
+  const auto forget_in = [item](Value& value) {
+    std::erase_if(value.leaders, [item](const Leader& leader) { return leader.item == item; });
+  };
+  // The row has every value that the item may lead, unless it is full and has had to give some up.
+  if (row.size() == kMostValuesOfAnItem) {
+    for (auto& each : values_) forget_in(each.second);
+  }
+  for (const Entry& entry : row) {
+    if (const auto found = values_.find(entry.key.value); found != values_.end()) forget_in(found->second);
+  }
+  rows_.edit(item) = {};
 }
 
 void ContextCounts::find_known(std::span<const ContextKey> context, std::vector<Known>& known) const {

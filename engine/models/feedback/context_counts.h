@@ -40,7 +40,7 @@ class ContextCounts {
   std::span<const Entry> row_of(ItemId item, Row& scratch) const { return rows_.peek(item, scratch).values; }
   Lift choice_lift(std::span<const Entry> row, std::span<const Known> known) const;
   float click_lift(std::span<const Entry> row, const ContextKey& key) const;
-  // Visits the items that users with this value have recently chosen most. Some of them may no longer exist.
+  // Visits the items that users with this value have recently chosen most.
   template <class Visit>
   void for_each_leader(const ContextKey& key, const Visit& visit) const {
     for (const Leader& leader : values_.at(key.value).leaders) visit(leader.item);

@@ -135,6 +135,7 @@ void Feedback::end_round(const RoundChanges& /*changes*/) {
 
 void Feedback::forget_item(ItemId item) {
   contexts_.forget_item(item);
+  std::erase(newcomers_, item);
   if (item >= rates_.size() || rates_[item].empty()) return;
   rates_.edit(item) = {};
   std::erase(leaders_, item);

@@ -215,7 +215,15 @@ TEST(Scores, RatingErrorsAreThoseOfTheGuessesOrElseOfTheMeanSoFar) {
   EXPECT_EQ(scores.unknown, 1);
 }
 
-TEST(Variants, EachTaskVariesOnlyWhatSwaysIt) {
+TEST(Variants, AScenariosDefaultIsInForce) {
+  const SettingValues values = {{"scenarios.home", ""}};
+  EXPECT_TRUE(is_in_force(values, "scenarios.home.explore", "1"));
+  EXPECT_FALSE(is_in_force(values, "scenarios.home.explore", "0"));
+  EXPECT_TRUE(is_in_force(values, "scenarios.home.variants", "one"));
+  EXPECT_FALSE(is_in_force(values, "scenarios.home.variants", "all"));
+}
+
+TEST(Variants, EachTaskVariesOnlyWhatAffectsIt) {
   const auto compared =
       parse_alternatives({"neighbors.k=5,9", "predict.k=1,2,3", "recommend.sources=ncf+new,trending"});
   ASSERT_EQ(combinations(compared, Task::kChoices).size(), 4);
