@@ -34,10 +34,10 @@ Protocol protocol_from(const Arguments& arguments, const SettingValues& base,
     throw UsageError("--leave-one-out judges the default recommendations; leave out either it or --scenario");
   for (const Alternatives& each : compared) {
     if (const std::string scenario = scenario_named_by(each.name); !scenario.empty() && scenario != protocol.judged())
-      throw UsageError(fmt::format("{} does not sway the scenario `{}`; give --scenario {}", each.name,
+      throw UsageError(fmt::format("{} does not affect the scenario `{}`; give --scenario {}", each.name,
                                    protocol.judged(), scenario));
     if (!protocol.scenario.empty() && !each.affects(Task::kChoices))
-      throw UsageError(fmt::format("{} sways only predicted ratings; leave out --scenario", each.name));
+      throw UsageError(fmt::format("{} affects only predicted ratings; leave out --scenario", each.name));
   }
   protocol.fit_to_scenario(base, combinations(compared, Task::kChoices));
   return protocol;
@@ -48,7 +48,7 @@ std::vector<Floor> floors_from(const Arguments& arguments, const std::vector<Alt
   const auto affects_choices = [](const Alternatives& each) { return each.affects(Task::kChoices); };
   if (!flags.empty() && !compared.empty() && std::ranges::none_of(compared, affects_choices))
     throw UsageError(
-        "--fail-under judges next choices, and what is compared sways only ratings; leave one of them out");
+        "--fail-under judges next choices, and what is compared affects only ratings; leave one of them out");
   return {flags.begin(), flags.end()};
 }
 
@@ -103,7 +103,7 @@ void warn_of_missing_catalogue(const Evaluation& evaluation, const Scenario& sce
   for (const char* built_in : {"id", "title", "tags"}) missing.erase(built_in);
   bool matches = evaluation.timeline.catalogue.empty();
   const auto note = [&](const Event& event) {
-    if (event.action != Action::kDescribeItem) return;
+    if (event.action != Action::kDescribeItem || !event.details) return;
     matches = matches || evaluation.items.find(event.item) != kNoId;
     for (const auto& attribute : event.details->attributes) missing.erase(attribute.first);
   };

@@ -75,12 +75,7 @@ ExitStatus send_log(const Arguments& arguments) {
   for (source.read(batch, rows_at_once); batch.records > 0; source.read(batch, rows_at_once)) {
     records += batch.records;
     for (Event& event : batch.events) {
-      // As in a replay, an event without a time gets the newest time so far, or the record's timestamp if there is none
-      // yet. Purchases with the same time form one order, so first give such a purchase an order id of its own.
-      if (!event.time && event.type == "purchase" && event.order.empty())
-        event.order = fmt::format("{}-{:x}", sent, std::hash<std::string>()(event.item));
-      if (!event.time) event.time = newest;
-      newest = std::max(newest, event.time);
+      fill_in_time(event, sent, newest);
       pace.wait_for(event, producer);
       producer.send(event);
       progress.show("Sending events", ++sent, 0);
@@ -102,7 +97,8 @@ ExitStatus send_catalogue(const Arguments& arguments) {
   const ItemFile file = arguments.read_items();
   CatalogueSender sender({arguments.text("--brokers"), settings.kafka, settings.memory_shares().kafka_bytes});
   sender.send(file.events, items_left_out(sender.items_sent_before(), file.events, arguments.has("--allow-discard")));
-  log_info(fmt::format("sent {} to {}", counted(file.events.size(), "item"), settings.kafka.items));
+  const auto sent = std::ranges::count_if(file.events, [](const Event& row) { return row.details != nullptr; });
+  log_info(fmt::format("sent {} to {}", counted(static_cast<std::uint64_t>(sent), "item"), settings.kafka.items));
   return file.rejected > 0 ? kRowsRejected : kDone;
 }
 

@@ -7,6 +7,7 @@
 
 #include "app/messages/progress.h"
 #include "connectors/common/clock.h"
+#include "connectors/kafka/event_producer.h"
 #include "engine/base/text.h"
 
 namespace freshet {
@@ -62,16 +63,14 @@ void DemoClient::stream_log() {
   const double start = seconds();
   streaming_since_ = start;
   std::deque<Event> due;
+  std::uint64_t events_read = 0;
   const auto send_due = [&] {
     while (!due.empty() && send(due.front())) due.pop_front();
   };
   for (std::optional<Batch> batch; !log_ended_ && (batch = read_log()); send_due()) {
     log_ended_ = batch->records == 0;
     for (Event& event : batch->events) {
-      // As in a replay, an event without a time gets the newest time so far, or the record's timestamp if there is none
-      // yet.
-      if (!event.time) event.time = newest_;
-      newest_ = std::max(newest_, event.time);
+      fill_in_time(event, events_read++, newest_);
       screen_.learn_title(event);
       // The shop shows its lists on its own pages, so it needs no featured user.
       if (plan_.shop) {

@@ -253,7 +253,7 @@ class Adviser {
   }
 
   void try_paths(Field field, const FieldGuess& guess) {
-    if (guess.paths.empty() || (field < kPriceField && found_anyway(field, guess.paths))) return;
+    if (guess.paths.empty() || (field <= kPriceField && found_anyway(field, guess.paths))) return;
     const Trial before = trial_;
     suggest_paths(field, guess);
     trial_.read();
@@ -392,8 +392,12 @@ class Adviser {
   }
 
   void place_money(FieldGuesser& guesser) {
+    // A price is read without any setting, but a field with what was really paid is better.
     const auto earns = [this] {
-      return std::ranges::any_of(trial_.result().events, [](const Event& event) { return event.value > 0; });
+      Trial unpriced = trial_;
+      unpriced.suggest("input.price", "none", "");
+      unpriced.read();
+      return std::ranges::any_of(unpriced.result().events, [](const Event& event) { return event.value > 0; });
     };
     if (!earns()) try_paths(kValueField, guesser.guess(kValueField));
     if (earns() || is_given(kPriceField)) return;

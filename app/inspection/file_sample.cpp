@@ -24,7 +24,7 @@ std::string describe_layout(const FileLayout& layout) {
 std::string use_of_column(const Columns& columns, std::size_t column, const InputSettings& settings) {
   std::vector<std::string_view> uses;
   for (std::size_t field = 0; field < kFieldCount; ++field) {
-    if (field >= kPriceField && settings.sources[field].empty()) continue;
+    if (field > kPriceField && settings.sources[field].empty()) continue;
     if (std::ranges::count(columns.of_field[field], column) > 0) uses.push_back(kFieldNames[field]);
   }
   const auto tests_it = [column](const auto& test) { return test.first == column; };

@@ -18,7 +18,9 @@ namespace freshet {
 std::vector<std::string> items_left_out(std::vector<std::string> earlier, const std::vector<Event>& rows,
                                         bool allow_discard) {
   constexpr std::size_t kFewestGuarded = 100;
-  if (std::ranges::none_of(rows, [](const Event& row) { return row.details->source == ItemSource::kFile; })) return {};
+  if (std::ranges::none_of(rows,
+                           [](const Event& row) { return row.details && row.details->source == ItemSource::kFile; }))
+    return {};
   std::unordered_set<std::string_view> present;
   for (const Event& row : rows) present.insert(row.item);
   const std::size_t total = earlier.size();
@@ -45,7 +47,7 @@ std::string checksum_of_rows(std::span<const Event> rows) {
 }
 
 CatalogueLoad::CatalogueLoad(std::vector<Event> rows) : rows_(std::move(rows)) {
-  const bool is_partial = !rows_.empty() && rows_.back().details->source == ItemSource::kPartialFile;
+  const bool is_partial = !rows_.empty() && rows_.front().details->source == ItemSource::kPartialFile;
   checksum_ = checksum_of_rows(rows_) + (is_partial ? " (partial)" : "");
 }
 

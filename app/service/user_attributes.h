@@ -10,7 +10,7 @@ namespace freshet {
 inline constexpr const char* kUsersKey = "users";
 
 // Applies the rows of --users, which do not count as input records. It skips a file that was the last one applied,
-// because a restart must neither undo later `user` events nor bring back an erased user.
+// because a restart must not undo later `user` events.
 void apply_user_attributes(std::span<const Event> rows, Engine& engine, Pipeline& pipeline);
 
 }  // namespace freshet

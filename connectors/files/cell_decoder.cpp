@@ -63,7 +63,11 @@ void CellDecoder::gather_fields() {
     }
     if (field == kTagsField && value.given() && (content_ == Content::kCatalogue || raw_.tag_texts.empty()))
       raw_.tag_texts.push_back(value);
-    if (!raw_.fields[field].given()) raw_.fields[field] = value;
+    if (RawValue& held = raw_.fields[field]; !held.given()) {
+      held = value;
+    } else if (columns_.has_rivals[field] && !value.text.empty() && value.text != held.text) {
+      held = {RawValue::kConflict};
+    }
   }
   for (std::size_t at = 0; at < columns_.context_names.size(); ++at) {
     if (const RawValue value = cell(columns_.of_field[kContextField][at]); value.given() && !value.text.empty())

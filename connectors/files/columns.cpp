@@ -89,9 +89,19 @@ class ColumnMatcher {
     return path + found.rest;
   }
 
+  // Several columns have common names of one optional field. That is no reason to refuse the file, whose rows may not
+  // need the field. If it decides money, a row in which they differ is rejected. Any other field counts as absent.
+  void take_rivals(Field field, const Indexes& found) {
+    constexpr std::array kFieldsOfMoney = {kOrderField, kLineField,  kQuantityField,
+                                           kValueField, kPriceField, kCurrencyField};
+    if (std::ranges::count(kFieldsOfMoney, field) == 0) return;
+    columns_.of_field[field] = found;
+    columns_.has_rivals[field] = true;
+  }
+
   void take(Field field, const Indexes& found) {
-    // An extra that is found only by its name, and twice, counts as absent.
-    if (found.empty() || (found.size() > 1 && field > kDateField && is_open(field))) return;
+    if (found.empty()) return;
+    if (found.size() > 1 && field > kDateField && is_open(field)) return take_rivals(field, found);
     columns_.of_field[field].push_back(found[0]);
     // A log's title and tags matter too little to refuse it for.
     const bool is_detail = field >= kTitleField && field <= kAvailableField;

@@ -22,7 +22,8 @@ struct Columns {
   std::vector<std::string> names;
   // The first of these columns that is filled gives the field.
   std::array<std::vector<std::size_t>, kFieldCount> of_field;
-  std::vector<std::string> context_names;  // For each column of the context, all of which count.
+  std::array<bool, kFieldCount> has_rivals{};  // If set, the filled columns of the field must agree.
+  std::vector<std::string> context_names;      // For each column of the context, all of which count.
   std::vector<std::pair<std::size_t, FilterCondition>> filter, deleted, cancelled;
   // A column that the file lacks has the index kNoColumn here.
   std::vector<std::pair<std::size_t, FilterCondition>> erasure;

@@ -63,6 +63,7 @@ class DelimitedRows : public RowReader {
       const std::size_t filled = splitter_.filled_width();
       if (filled == 0 || (filled == 1 && is_comment_line(line.text)) || take_header(filled)) continue;
       row.rejection = check_width(filled);
+      if (row.rejection) row.rejection->item = cell(layout_.columns.of_field[kItemField][0]).text;
       if (!row.rejection) row.rejection = decoder_.decode(splitter_.cells(), now, events);
       if (!row.rejection) watch().note_row(layout_.columns.names, splitter_.cells());
       if (!row.rejection || !is_comment_line(line.text)) return true;

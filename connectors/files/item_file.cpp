@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <unordered_map>
 
 #include "connectors/common/clock.h"
@@ -25,6 +26,12 @@ void join_rows_of_one_item(ItemDetails& joined, const ItemDetails& later, bool i
   for (const auto& [name, value] : later.attributes) joined.attributes[name] = value;
 }
 
+// Whether the row may have been that of any item, as the last one of a file that was cut short.
+bool hides_its_item(const Rejection& rejection) {
+  return rejection.item.empty() && rejection.cause != RejectCause::kMissingField &&
+         rejection.cause != RejectCause::kBadId;
+}
+
 [[noreturn]] void refuse_empty_catalogue(const std::string& name, std::uint64_t rows, std::uint64_t rejected,
                                          const InputSettings& settings) {
   std::string cause = rows == 0 ? "it has no rows" : "all of its rows were rejected";
@@ -46,8 +53,14 @@ ItemFile read_item_file(const std::string& path, const InputSettings& settings) 
   std::unordered_map<std::string, std::shared_ptr<ItemDetails>> details_of;
   std::vector<Event> read;
   std::uint64_t rows = 0;
+  std::set<std::string> rejected_items;
+  bool is_damaged = false;
   for (Row row; file.next(now, read, row); read.clear(), ++rows) {
-    if (row.rejection) rejects.add(name, row.line, *row.rejection);
+    if (row.rejection) {
+      rejects.add(name, row.line, *row.rejection);
+      is_damaged = is_damaged || hides_its_item(*row.rejection);
+      if (!row.rejection->item.empty()) rejected_items.insert(row.rejection->item);
+    }
     for (Event& event : read) {
       std::shared_ptr<ItemDetails>& details = details_of[event.item];
       if (details) {
@@ -55,7 +68,6 @@ ItemFile read_item_file(const std::string& path, const InputSettings& settings) 
         continue;
       }
       details = std::make_shared<ItemDetails>(*event.details);
-      details->source = settings.partial ? ItemSource::kPartialFile : ItemSource::kFile;
       items.events.push_back({.action = Action::kDescribeItem, .item = std::move(event.item), .details = details});
     }
   }
@@ -65,6 +77,13 @@ ItemFile read_item_file(const std::string& path, const InputSettings& settings) 
                        file.catalogue_columns().describe()));
   for (const std::string& warning : file.catalogue_columns().warnings())
     log_warning(fmt::format("{}: {}", name, warning));
+  if (is_damaged && !settings.partial)
+    log_warning(fmt::format("{}: the item of a rejected row is unknown, so this file takes nothing away", name));
+  for (const auto& [item, details] : details_of)
+    details->source = settings.partial || is_damaged ? ItemSource::kPartialFile : ItemSource::kFile;
+  for (const std::string& item : rejected_items) {
+    if (!details_of.contains(item)) items.events.push_back({.action = Action::kDescribeItem, .item = item});
+  }
   return items;
 }
 

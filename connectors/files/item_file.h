@@ -9,7 +9,9 @@
 namespace freshet {
 
 struct ItemFile {
-  std::vector<Event> events;  // One kDescribeItem for each item, without a time.
+  // One kDescribeItem for each item, without a time. Items whose rows were rejected come last, and have no details:
+  // such an event changes nothing, but shows that the file has not dropped the item.
+  std::vector<Event> events;
   std::uint64_t rejected = 0;
 };
 

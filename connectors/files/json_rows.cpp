@@ -28,7 +28,7 @@ std::vector<Field> missed_fields(std::string_view json, const InputSettings& set
 }
 
 InputSettings with_own_names(InputSettings settings) {
-  for (std::size_t field = 0; field < kPriceField; ++field) {
+  for (std::size_t field = 0; field <= kPriceField; ++field) {
     std::vector<std::string>& paths = settings.sources[field];
     if (!paths.empty() && paths[0] != InputSettings::kNoSource) paths.emplace_back(kFieldNames[field]);
   }

@@ -38,11 +38,13 @@ std::string said_of_users(std::string message) {
 }
 
 Event description_of_user(Event row) {
-  auto details = std::make_shared<ItemDetails>(ItemDetails{.attributes = row.details->attributes});
+  auto details = std::make_shared<ItemDetails>(
+      ItemDetails{.attributes = row.details->attributes, .source = ItemSource::kPartialFile});
   details->attributes.erase(std::string(kVariantOf));
   // The file may consist of `user` events.
   if (const auto type = details->attributes.find("type");
-      type != details->attributes.end() && type->second == AttributeValue::text("user"))
+      type != details->attributes.end() &&
+      (type->second == AttributeValue::text("user") || type->second == AttributeValue::text(std::string(kUserRowType))))
     details->attributes.erase(type);
   return {.action = Action::kDescribeUser, .user = std::move(row.item), .details = std::move(details)};
 }

@@ -9,6 +9,7 @@
 #include "connectors/formats/limits.h"
 #include "engine/base/text.h"
 #include "engine/events/numbers.h"
+#include "engine/events/oversized_list.h"
 #include "engine/events/times.h"
 
 namespace freshet {
@@ -193,7 +194,9 @@ void CatalogueColumns::read_member(const std::string& prefix, const RawMember& m
     details.attributes[name] = std::move(value);
     ++values_in_row_;
   } else if (flaw_of_attribute(name, std::nullopt, details.attributes.size()).empty()) {
-    details.attributes.emplace(name, std::nullopt);
+    const bool is_list = value && value->type == AttributeType::kList;
+    details.attributes.emplace(
+        name, is_list ? std::optional(AttributeValue::list({std::string(kOversizedList)})) : std::nullopt);
   }
 }
 

@@ -86,7 +86,8 @@ EventBuilder::TypeMeaning EventBuilder::meaning_of_own(const std::string& name) 
     return {.name = *canonical, .weightless = *canonical != EventTypes::kDislike && types_.weight(*canonical) == 0};
   if (name == "rating" || name == "rate") return {.needs_rating = true};
   for (const auto& [word, action] : kOwnActions) {
-    if (name == word) return {.action = action, .cancels = word == kCancellationType};
+    if (name == word)
+      return {.action = action, .cancels = word == kCancellationType, .is_row_of_file = word == kUserRowType};
   }
   return {.name = excerpt(name, kMaxTypeBytes), .known = false};
 }
@@ -141,6 +142,15 @@ Verdict EventBuilder::read_time(const RawEvent& raw, const RecordClock& clock, E
   const RawValue value = time.given() ? time : date;
   if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kBadTime, kTimeField, value.kind);
   event.time = value.given() ? parse_time(value.text, settings_.dates) : clock.record_time;
+  if (const std::optional<Time> day = day_spelled_by(value.text); day && settings_.dates != DateStyle::kEpoch) {
+    // Only a field that is called a date settles which of the two it is.
+    if (time.given() && settings_.dates != DateStyle::kCompact) {
+      return Rejection{RejectCause::kBadTime, fmt::format("the time '{}' could be a date or seconds since 1970; set "
+                                                          "input.dates=compact or input.dates=epoch",
+                                                          excerpt(value.text))};
+    }
+    event.time = day;
+  }
   if (value.given() && !event.time) {
     const bool split = time.given() && date.given() && time.text.substr(0, 3).find(':') != std::string_view::npos;
     const std::string text = split ? fmt::format("{} {}", date.text, time.text) : std::string(value.text);
@@ -268,12 +278,11 @@ Verdict EventBuilder::fill(const RawEvent& raw, const TypeMeaning& meaning, Even
     }
     return Rejection{RejectCause::kMissingField, "an identify needs both a user and an alias; see input.alias"};
   }
-  if (event.action == Action::kDescribeUser) return describe_user(raw, event);
+  if (event.action == Action::kDescribeUser) return describe_user(raw, meaning, event);
   if (meaning.is_of_an_order()) return fill_order_line(raw, meaning, event);
   if (event.action == Action::kDeleteCell && !raw.deleted) {
-    if (Verdict verdict = read_optional_id(raw, kLineField, event.line, kMaxIdBytes)) return verdict;
-    if (Verdict verdict = event.line.empty() ? Verdict() : read_optional_id(raw, kOrderField, event.order, kMaxIdBytes))
-      return verdict;
+    if (Verdict verdict = read_line_id(raw, event)) return verdict;
+    if (Verdict verdict = event.line.empty() ? Verdict() : read_order_id(raw, event)) return verdict;
     // A refund without lines has no item either.
     if (!event.order.empty() && !raw.fields[kItemField].given()) return std::nullopt;
   }
@@ -353,8 +362,13 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
       event.action == Action::kInteract || event.action == Action::kImpression || event.action == Action::kDescribeUser;
   if (!verdict && has_context) verdict = read_context(raw, event);
   if (!verdict && gives_shown_list(raw, event)) return spread_shown_list(raw.fields[kItemsField], events);
+  if (!verdict) verdict = refuse_shared_line(raw, clock, event);
   if (!verdict && !meaning->weightless) watch_.note(raw, event);
-  if (verdict) events.pop_back();
+  if (!verdict && raw.fields[kRefundedField].given() && event.type == "purchase" && !event.order.empty())
+    verdict = add_refund_of_order(raw, events);
+  if (!verdict) return verdict;
+  verdict->item = std::move(events.back().item);
+  events.pop_back();
   return ignored ? std::nullopt : verdict;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+#include <tuple>
 #include <vector>
 
 #include "connectors/formats/attributes.h"
@@ -67,6 +69,7 @@ class EventBuilder {
     bool weightless = false;  // Needs no user or item.
     bool ignored = false;     // Gives no event of its own.
     bool cancels = false;     // A return of all of its order.
+    bool is_row_of_file = false;
 
     bool is_of_an_order() const { return action == Action::kReturn || (name == "purchase" && !weightless); }
   };
@@ -86,16 +89,24 @@ class EventBuilder {
   // For a purchase or a return, or a deleted row of one. It leaves the user empty if there is no event after all.
   Verdict fill_order_line(const RawEvent& raw, const TypeMeaning& meaning, Event& event);
   Verdict read_amounts(const RawEvent& raw, Event& event);
-  // Nothing if there is none. One that is unreadable is rejected if the field is named, or `is_needed`.
-  std::optional<WrittenAmount> read_amount(Field field, const RawValue& value, bool is_needed, Verdict& verdict);
+  // Returns nothing if the field is blank, and also sets `verdict` if it is unreadable.
+  std::optional<WrittenAmount> read_amount(Field field, const RawValue& value, Verdict& verdict);
+  // A message's advice for a field that was found only by its name.
+  std::string or_turn_off(Field field) const;
   Verdict read_currency(const RawValue& value, CurrencyName written, Event& event);
+  Verdict read_order_id(const RawEvent& raw, Event& event) const;
+  Verdict read_line_id(const RawEvent& raw, Event& event) const;
+  // Takes the line's id from its field, or else from a change stream's primary key.
   Verdict read_line(const RawEvent& raw, Event& event) const;
+  Verdict refuse_shared_line(const RawEvent& raw, const RecordClock& clock, const Event& event);
+  // Adds a return for what input.refunded says of the order of the last event, which is a purchase.
+  Verdict add_refund_of_order(const RawEvent& raw, std::vector<Event>& events);
 
   // These are in event_builder_feedback.cpp.
   Verdict read_position(const RawEvent& raw, Event& event);
   Verdict read_engagement(const RawEvent& raw, Event& event);
   Verdict read_context(const RawEvent& raw, Event& event);
-  static Verdict describe_user(const RawEvent& raw, Event& event);
+  static Verdict describe_user(const RawEvent& raw, const TypeMeaning& meaning, Event& event);
   // Replaces the last event with one for each of the items, or with none if they are wrong.
   Verdict spread_shown_list(const RawValue& items, std::vector<Event>& events) const;
   // A field that the user has not named may well mean something else, so it only counts as absent, with a warning.
@@ -103,7 +114,7 @@ class EventBuilder {
 
   // Whether input.outcome or input.count says that the user did nothing with the item.
   bool was_only_shown(const RawEvent& raw) const;
-  // A field that was found only by its name, and cannot be read, counts as absent.
+  // Whether a setting names the field. Otherwise it is looked for under its common names.
   bool is_named(Field field) const { return !settings_.sources[field].empty(); }
 
   InputSettings settings_;
@@ -116,6 +127,9 @@ class EventBuilder {
   double fixed_length_ = 0;  // A number in input.length, which stands in for a field.
   std::array<bool, 256> starts_placeholder_{};
   std::map<double, std::string> count_types_;  // By their least count.
+  // The user, order and time of the last purchase that had a line, and the items of the lines that share those.
+  std::tuple<std::string, std::string, std::optional<Time>> last_order_;
+  std::map<std::string, std::string> items_by_line_;
   TypeMeaning untyped_;
   boost::unordered_flat_map<std::string, TypeMeaning, TextHash, std::equal_to<>> meanings_;
 };

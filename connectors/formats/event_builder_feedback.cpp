@@ -90,8 +90,9 @@ Verdict EventBuilder::read_context(const RawEvent& raw, Event& event) {
   return std::nullopt;
 }
 
-Verdict EventBuilder::describe_user(const RawEvent& raw, Event& event) {
+Verdict EventBuilder::describe_user(const RawEvent& raw, const TypeMeaning& meaning, Event& event) {
   auto details = std::make_shared<ItemDetails>();
+  if (meaning.is_row_of_file) details->source = ItemSource::kPartialFile;
   event.details = details;
   const RawValue& attributes = raw.fields[kAttributesField];
   if (attributes.given()) return read_user_attributes(attributes, *details);

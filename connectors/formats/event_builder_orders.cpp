@@ -21,6 +21,20 @@ void keep_only_order(Action action, Event& event) {
   event.rating.reset();
 }
 
+// Such as 1,299, which would be an amount if its comma were a point.
+bool has_ambiguous_comma(std::string_view text) {
+  std::string pointed(text);
+  std::ranges::replace(pointed, ',', '.');
+  return parse_written_amount(pointed).has_value();
+}
+
+Rejection doubtful_line(std::string_view line, std::string_view sign) {
+  return {RejectCause::kBadId,
+          fmt::format("the line '{}' {}, so it may be a product line; if it is, set input.line=none, and if it is the "
+                      "id of the order's line, name its field in input.line",
+                      excerpt(line), sign)};
+}
+
 void drop_amounts(Event& event) {
   event.quantity = 0;
   event.value = 0;
@@ -29,41 +43,44 @@ void drop_amounts(Event& event) {
 
 }  // namespace
 
-std::optional<WrittenAmount> EventBuilder::read_amount(Field field, const RawValue& value, bool is_needed,
-                                                       Verdict& verdict) {
+std::optional<WrittenAmount> EventBuilder::read_amount(Field field, const RawValue& value, Verdict& verdict) {
   if (!value.given()) return std::nullopt;
+  if (value.kind >= RawValue::kList) {
+    verdict = misshapen_field(RejectCause::kMalformed, field, value.kind);
+    return std::nullopt;
+  }
   const std::optional<WrittenAmount> amount = parse_written_amount(value.text);
-  const bool is_ambiguous = decimal_comma_ && point_may_mark_thousands(value.text);
+  const bool is_ambiguous =
+      amount ? decimal_comma_ && point_may_mark_thousands(value.text) : has_ambiguous_comma(value.text);
   if (amount && std::abs(amount->number) <= kMaxAmount && !is_ambiguous) {
     watch_.note_amount(field, value);
     return amount;
   }
-  if (value.kind < RawValue::kList && is_missing_number(value.text)) return std::nullopt;
-  if (!is_named(field) && !is_needed) {
-    watch_.note_unreadable(field, value.text);
-    return std::nullopt;
-  }
-  verdict = value.kind >= RawValue::kList
-                ? misshapen_field(RejectCause::kMalformed, field, value.kind)
-                : Rejection{RejectCause::kMalformed,
-                            fmt::format("the {} '{}' {}", kFieldNames[field], excerpt(value.text),
-                                        is_ambiguous ? "could be a fraction or thousands; write it as 2,40 or 2400"
-                                                     : "is not a number up to 1e12, such as 12.50")};
+  if (is_missing_number(value.text)) return std::nullopt;
+  const std::string flaw =
+      is_ambiguous ? "could be a fraction or thousands; write it with two decimals, or without a thousands separator"
+                   : "is not a number up to 1e12, such as 12.50" + or_turn_off(field);
+  verdict =
+      Rejection{RejectCause::kMalformed, fmt::format("the {} '{}' {}", kFieldNames[field], excerpt(value.text), flaw)};
   return std::nullopt;
+}
+
+std::string EventBuilder::or_turn_off(Field field) const {
+  if (is_named(field)) return "";
+  return fmt::format("; if the field means something else, set {}=none", setting_of(Content::kEvents, field));
 }
 
 Verdict EventBuilder::read_currency(const RawValue& value, CurrencyName written, Event& event) {
   // The amount's own mark wins, unless it could be that of the field's currency.
   if (value.given() && (!written.currency.is_given() || !written.shared_sign.empty())) {
-    if (const std::optional<CurrencyName> named = parse_currency(value.text)) {
-      written = *named;
-    } else if (is_named(kCurrencyField)) {
-      if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kMalformed, kCurrencyField, value.kind);
+    if (value.kind >= RawValue::kList) return misshapen_field(RejectCause::kMalformed, kCurrencyField, value.kind);
+    const std::optional<CurrencyName> named = parse_currency(value.text);
+    if (!named) {
       return Rejection{RejectCause::kMalformed,
-                       fmt::format("the currency '{}' is no code of three letters, such as EUR", excerpt(value.text))};
-    } else {
-      watch_.note_unreadable(kCurrencyField, value.text);
+                       fmt::format("the currency '{}' is no code of three letters, such as EUR{}", excerpt(value.text),
+                                   or_turn_off(kCurrencyField))};
     }
+    written = *named;
   }
   event.currency = written.currency;
   watch_.note_currency(written);
@@ -72,18 +89,16 @@ Verdict EventBuilder::read_currency(const RawValue& value, CurrencyName written,
 
 Verdict EventBuilder::read_amounts(const RawEvent& raw, Event& event) {
   Verdict verdict;
-  // Without an item, an amount that counted as absent would take back a whole order.
   const bool has_item = raw.fields[kItemField].given();
-  const std::optional<WrittenAmount> quantity = read_amount(kQuantityField, raw.fields[kQuantityField], false, verdict);
-  const std::optional<WrittenAmount> value = read_amount(kValueField, raw.fields[kValueField], !has_item, verdict);
-  const bool is_priced = !value && is_named(kPriceField);
-  const std::optional<WrittenAmount> price = is_priced
-                                                 ? read_amount(kPriceField, raw.fields[kPriceField], true, verdict)
-                                                 : parse_written_amount(raw.fields[kPriceField].text);
+  const std::optional<WrittenAmount> quantity = read_amount(kQuantityField, raw.fields[kQuantityField], verdict);
+  const std::optional<WrittenAmount> value = read_amount(kValueField, raw.fields[kValueField], verdict);
+  // Beside a value, only the price's sign matters.
+  const std::optional<WrittenAmount> price = value ? parse_written_amount(raw.fields[kPriceField].text)
+                                                   : read_amount(kPriceField, raw.fields[kPriceField], verdict);
   const auto number_of = [](const std::optional<WrittenAmount>& amount) { return amount ? amount->number : 0.0; };
-  double discount = std::abs(number_of(read_amount(kDiscountField, raw.fields[kDiscountField], true, verdict)));
+  double discount = std::abs(number_of(read_amount(kDiscountField, raw.fields[kDiscountField], verdict)));
   for (const RawValue& each : raw.discounts)
-    discount += std::abs(number_of(read_amount(kDiscountField, each, true, verdict)));
+    discount += std::abs(number_of(read_amount(kDiscountField, each, verdict)));
   if (verdict) return verdict;
 
   const bool was_return = event.action == Action::kReturn;
@@ -92,15 +107,61 @@ Verdict EventBuilder::read_amounts(const RawEvent& raw, Event& event) {
   if (quantity || number_of(price) < 0) event.quantity = static_cast<float>(units);
   // The price of one unit says nothing of a return of all units.
   const bool takes_all = was_return && has_item && event.quantity == 0;
-  const std::optional<WrittenAmount> money = value ? value : is_priced && !takes_all ? price : std::nullopt;
+  const std::optional<WrittenAmount> money = value ? value : takes_all ? std::nullopt : price;
   const double worth = std::abs(number_of(money)) * (value ? 1 : units) - (value && raw.shares_value ? 0 : discount);
   event.value = std::llround(std::clamp(worth, 0.0, kMaxAmount) * kMoneyUnit);
   return money && event.value > 0 ? read_currency(raw.fields[kCurrencyField], money->unit, event) : std::nullopt;
 }
 
+Verdict EventBuilder::read_order_id(const RawEvent& raw, Event& event) const {
+  const RawValue& order = raw.fields[kOrderField];
+  return order.text.empty() && order.kind != RawValue::kConflict ? Verdict() : read_id(kOrderField, order, event.order);
+}
+
+Verdict EventBuilder::read_line_id(const RawEvent& raw, Event& event) const {
+  const RawValue& line = raw.fields[kLineField];
+  if (line.text.empty() && line.kind != RawValue::kConflict) return std::nullopt;
+  if (Verdict verdict = read_id(kLineField, line, event.line)) return verdict;
+  if (is_named(kLineField) || settings_.is_own_layout || looks_like_line_id(event.line)) return std::nullopt;
+  return doubtful_line(event.line, "has no digit");
+}
+
+// A later statement may give a line another item, but one of the same instant can hardly be a correction. Only a file
+// is judged so, because a topic's record must give the same events whatever was read before it.
+Verdict EventBuilder::refuse_shared_line(const RawEvent& raw, const RecordClock& clock, const Event& event) {
+  if (event.line.empty() || event.action != Action::kInteract || clock.record_time || raw.place_in_array > 0 ||
+      is_named(kLineField) || settings_.is_own_layout || settings_.is_change_stream())
+    return std::nullopt;
+  if (const auto order = std::tie(event.user, event.order, event.time);
+      order != last_order_ || items_by_line_.size() >= kMaxEventsPerRecord) {
+    last_order_ = order;
+    items_by_line_.clear();
+  }
+  if (items_by_line_.try_emplace(event.line, event.item).first->second == event.item) return std::nullopt;
+  return doubtful_line(event.line, "is also that of another item of this order");
+}
+
+Verdict EventBuilder::add_refund_of_order(const RawEvent& raw, std::vector<Event>& events) {
+  Verdict verdict;
+  const std::optional<WrittenAmount> refunded = read_amount(kRefundedField, raw.fields[kRefundedField], verdict);
+  const Money value = refunded ? std::llround(std::abs(refunded->number) * kMoneyUnit) : 0;
+  if (!refunded || value == 0) return verdict;
+  // It is a running total, so all statements of it share one line, and the newest counts.
+  Event refund = events.back();
+  keep_only_order(Action::kReturn, refund);
+  refund.item.clear();
+  refund.context.reset();
+  refund.line = "refunded";
+  refund.quantity = 0;
+  refund.value = value;
+  verdict = read_currency(raw.fields[kCurrencyField], refunded->unit, refund);
+  // The purchase stays last, where the callers look for it.
+  if (!verdict) events.insert(events.end() - 1, std::move(refund));
+  return verdict;
+}
+
 Verdict EventBuilder::read_line(const RawEvent& raw, Event& event) const {
-  if (raw.fields[kLineField].given() || is_named(kLineField))
-    return read_optional_id(raw, kLineField, event.line, kMaxIdBytes);
+  if (raw.fields[kLineField].given() || is_named(kLineField)) return read_line_id(raw, event);
   // A topic may be keyed by the user or the order, and not by the row.
   const std::vector<std::string> key = primary_key_in(raw.key);
   const auto is_shared = [&](const std::string& part) {
@@ -122,7 +183,7 @@ Verdict EventBuilder::fill_order_line(const RawEvent& raw, const TypeMeaning& me
     event.user.clear();
     return Verdict();
   };
-  if (Verdict verdict = read_optional_id(raw, kOrderField, event.order, kMaxIdBytes)) return verdict;
+  if (Verdict verdict = read_order_id(raw, event)) return verdict;
   if (!raw.deleted && (raw.cancelled || meaning.cancels) && !event.order.empty()) {
     keep_only_order(Action::kReturn, event);
     return std::nullopt;

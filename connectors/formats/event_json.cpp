@@ -6,6 +6,7 @@
 
 #include "connectors/formats/fields.h"
 #include "connectors/formats/list_json.h"
+#include "connectors/formats/order_lines.h"
 
 namespace freshet {
 namespace {
@@ -48,6 +49,8 @@ std::string_view key_of(const Event& event) {
 }
 
 std::string_view type_name(const Event& event) {
+  if (event.action == Action::kDescribeUser && event.details && event.details->source != ItemSource::kEvent)
+    return kUserRowType;
   for (const auto& [name, action] : kOwnActions) {
     if (action == event.action) return name;
   }
@@ -60,7 +63,8 @@ std::string encode_event(const Event& event, const InputSettings& settings) {
     return !id.empty() && std::ranges::find(settings.missing, id) != settings.missing.end();
   };
   const bool is_marked = settings.reshapes_records() || reads_as_none(event.user) || reads_as_none(event.item) ||
-                         reads_as_none(event.order) || reads_as_none(event.line);
+                         reads_as_none(event.order) || reads_as_none(event.line) ||
+                         (!event.line.empty() && !looks_like_line_id(event.line));
   std::string json(is_marked ? kOwnLayoutMark : "{");
   const auto add = [&json](std::string_view key, std::string_view value) {
     json.append("\"").append(key).append("\":").append(value).append(",");

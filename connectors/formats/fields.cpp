@@ -51,6 +51,7 @@ std::map<std::string, NameMeaning> index_common_names() {
   std::map<std::string, NameMeaning> index;
   for (std::uint8_t field = 0; field < kFieldCount; ++field) index[std::string(kFieldNames[field])] = {Field{field}, 0};
   index.erase("discount");
+  index.erase("refunded");
   index.erase("count");
   index.erase("length");
   for (const CommonNames& group : kCommonNames) {

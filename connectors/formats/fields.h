@@ -34,9 +34,10 @@ enum Field : std::uint8_t {
   kPositionField,
   kEngagementField,
   kContextField,
-  // These take effect only where a setting names them, except that a negative price always makes a return.
   kPriceField,
+  // These take effect only where a setting names them.
   kDiscountField,
+  kRefundedField,
   kCountField,
   kOutcomeField,
   kLengthField,
@@ -44,9 +45,10 @@ enum Field : std::uint8_t {
 };
 
 inline constexpr std::array<std::string_view, kFieldCount> kFieldNames = {
-    "user",       "item",      "type",       "rating",   "time",  "title",    "tags",     "available", "date",
-    "attributes", "embedding", "order",      "quantity", "value", "alias",    "scenario", "line",      "currency",
-    "items",      "position",  "engagement", "context",  "price", "discount", "count",    "outcome",   "length"};
+    "user",      "item",     "type",       "rating",    "time",  "title",    "tags",
+    "available", "date",     "attributes", "embedding", "order", "quantity", "value",
+    "alias",     "scenario", "line",       "currency",  "items", "position", "engagement",
+    "context",   "price",    "discount",   "refunded",  "count", "outcome",  "length"};
 
 // What a file is read for.
 enum class Content { kEvents, kPairs, kCatalogue };
@@ -76,11 +78,14 @@ inline constexpr std::string_view kCancellationType = "cancel_order";
 // Means a return even where `return` has a weight, and so is a type of its own.
 inline constexpr std::string_view kPlainReturnType = "return_purchase";
 
+// A `user` event that was made from a row of a file. It does not apply to a user who has been erased.
+inline constexpr std::string_view kUserRowType = "user_row";
+
 // The types that are no interaction. An action's first name is its usual one.
 inline constexpr std::pair<std::string_view, Action> kOwnActions[] = {
-    {"delete", Action::kDeleteCell},     {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
-    {"item", Action::kDescribeItem},     {"return", Action::kReturn},          {"identify", Action::kIdentify},
-    {"impression", Action::kImpression}, {"user", Action::kDescribeUser},      {kPlainReturnType, Action::kReturn},
-    {kCancellationType, Action::kReturn}};
+    {"delete", Action::kDeleteCell},      {"delete_user", Action::kDeleteUser}, {"delete_item", Action::kDeleteItem},
+    {"item", Action::kDescribeItem},      {"return", Action::kReturn},          {"identify", Action::kIdentify},
+    {"impression", Action::kImpression},  {"user", Action::kDescribeUser},      {kPlainReturnType, Action::kReturn},
+    {kCancellationType, Action::kReturn}, {kUserRowType, Action::kDescribeUser}};
 
 }  // namespace freshet

@@ -236,7 +236,8 @@ void InputSettings::bind(SettingTable& table) {
                     {"month_first", DateStyle::kMonthFirst},
                     {"compact", DateStyle::kCompact},
                     {"spreadsheet", DateStyle::kSpreadsheet},
-                    {"epoch_days", DateStyle::kEpochDays}});
+                    {"epoch_days", DateStyle::kEpochDays},
+                    {"epoch", DateStyle::kEpoch}});
   // Checked on first use: an error from here would quote the value.
   table.add_custom(
       "input.registry.url", "A URL", [this](const std::string& text) { registry.url = trimmed(text); },

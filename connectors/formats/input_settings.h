@@ -72,6 +72,8 @@ struct InputSettings {
   // Copies of the engine's settings, so not in the table: `ratings.scale`, and whether there is a `weights.return`.
   std::optional<RatingScale> rating_scale;
   bool weighs_returns = false;
+  // Not a setting. True for records that are marked as having Freshet's own fields, whose meaning is not in doubt.
+  bool is_own_layout = false;
 
   // As input.* and types.*. The table gives out no credential.
   void bind(SettingTable& table);

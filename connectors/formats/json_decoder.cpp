@@ -86,7 +86,7 @@ JsonDecoder::Reading::Reading(const InputSettings& settings, const EventTypes& t
 JsonDecoder::JsonDecoder(const InputSettings& settings, const EventTypes& types, Content content)
     : content_(content),
       configured_(settings, types, content),
-      own_layout_({.missing = {}, .rating_scale = settings.rating_scale}, types, content) {}
+      own_layout_({.missing = {}, .rating_scale = settings.rating_scale, .is_own_layout = true}, types, content) {}
 
 bool JsonDecoder::wants_key(std::string_view json) const {
   return configured_.scanner.wants_key() && !has_own_layout(json);
@@ -192,6 +192,12 @@ void JsonDecoder::gather_fields(const Reading& reading, const std::vector<JsonHi
   if (raw_.fields[kTagsField].given()) gather_tags(reading, hits, scope);
   if (raw_.fields[kDiscountField].given()) gather_discounts(reading, hits, scope);
   if (raw_.fields[kContextField].given()) gather_context(reading, hits);
+  // A price beside an array of items is that of them all, unless a setting says that it is a unit's.
+  if (raw_.fields[kPriceField].given() && !raw_.fields[kValueField].given() &&
+      !scanner.encloses(scope, found_in_[kPriceField]) && reading.builder.settings().sources[kPriceField].empty()) {
+    std::swap(raw_.fields[kValueField], raw_.fields[kPriceField]);
+    found_in_[kValueField] = found_in_[kPriceField];
+  }
   raw_.shares_position = raw_.fields[kPositionField].given() && !scanner.encloses(scope, found_in_[kPositionField]);
   raw_.shares_value = raw_.fields[kValueField].given() && !scanner.encloses(scope, found_in_[kValueField]);
   if (reading.envelope) {
@@ -201,11 +207,15 @@ void JsonDecoder::gather_fields(const Reading& reading, const std::vector<JsonHi
   }
 }
 
-// One outside the element would be taken off every line.
+// A discount outside the element would be taken off every line, so it is not read. But a refund's payment has no lines
+// beside it, and is reduced by what the refund around it says, such as the part that was for shipping.
 void JsonDecoder::gather_discounts(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope) {
+  const JsonScanner& scanner = reading.scanner;
   raw_.fields[kDiscountField] = {};
   for (const JsonHit& hit : hits) {
-    if (hit.slot == kDiscountField && hit.rank == ranks_[kDiscountField] && reading.scanner.encloses(scope, hit.scope))
+    if (hit.slot != kDiscountField) continue;
+    if (raw_.only_if_refund ? !std::ranges::binary_search(scanner.roots(), hit.scope)
+                            : hit.rank == ranks_[kDiscountField] && scanner.encloses(scope, hit.scope))
       raw_.discounts.push_back(hit.value);
   }
 }
@@ -268,7 +278,7 @@ void JsonDecoder::note_order_line(const Reading& reading, const std::vector<Json
   if (is_element && !has_own_time) line.array = scanner.scope_around(scope);
   if (raw_.shares_value) line.shared_value = found_in_[kValueField];
   line.has_own_value = raw_.fields[kValueField].given() && !raw_.shares_value;
-  if (is_element && !reading.builder.settings().sources[kPriceField].empty()) {
+  if (is_element) {
     const std::optional<double> price = parse_amount_of_money(raw_.fields[kPriceField].text);
     if (price && std::abs(*price) <= kMaxAmount) line.price = std::abs(*price);
   }
@@ -326,8 +336,8 @@ Verdict JsonDecoder::decode_with(Reading& reading, std::string_view json, std::s
   for (const auto [scope, only_if_refund, place_in_array] : scopes_) {
     const std::vector<JsonHit>& hits = reading.scanner.hits_around(scope);
     if (!test_conditions(reading, hits) && is_judged) continue;
-    gather_fields(reading, hits, scope);
     raw_.only_if_refund = only_if_refund;
+    gather_fields(reading, hits, scope);
     raw_.place_in_array = place_in_array;
     if (content_ == Content::kCatalogue) gather_members(reading, row);
     const std::size_t index = events.size();

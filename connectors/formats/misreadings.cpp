@@ -31,15 +31,14 @@ std::optional<Misreading> misread_ids(const Event& event) {
 std::optional<Misreading> misread_time(const Event& event) {
   const Time seconds = event.time.value_or(0) / kSecond;
   const bool day_number = seconds >= 32'874 && seconds <= 54'789;  // 1990 to 2050.
-  const bool date_digits = seconds >= 1990'01'01 && seconds <= 2050'01'01;
-  if (seconds >= 14'610 && seconds <= 29'220) {  // 2010 to 2050.
+  if (seconds >= 14'610 && seconds <= 29'220) {                    // 2010 to 2050.
     return Misreading{fmt::format("the time {} is read as seconds into 1970, but looks like days since then", seconds),
                       "input.dates", "epoch_days"};
   }
-  if (!day_number && !date_digits) return std::nullopt;
-  return Misreading{fmt::format("the time {} is read as seconds into 1970, but looks like {}", seconds,
-                                day_number ? "a spreadsheet's day number" : "a date"),
-                    "input.dates", day_number ? "spreadsheet" : "compact"};
+  if (!day_number) return std::nullopt;
+  return Misreading{
+      fmt::format("the time {} is read as seconds into 1970, but looks like a spreadsheet's day number", seconds),
+      "input.dates", "spreadsheet"};
 }
 
 bool sounds_like_nobody(std::string_view id) {
@@ -241,16 +240,6 @@ void MisreadingWatch::note_currency(const CurrencyName& name) {
   const Currency last = std::exchange(last_currency_, name.currency);
   saw_currencies_ = saw_currencies_ || (last.is_given() && last != name.currency);
   if (!name.shared_sign.empty()) guessed_currency_ = name;
-}
-
-void MisreadingWatch::note_unreadable(Field field, std::string_view text) {
-  if (std::exchange(was_unreadable_[field], true)) return;
-  const std::string setting = setting_of(Content::kEvents, field);
-  signs_.push_back(
-      {fmt::format("the {} '{}' is no {}, and counts as absent; to reject such events, name the field in {}",
-                   kFieldNames[field], excerpt(text), field == kCurrencyField ? "code such as EUR" : "plain number",
-                   setting),
-       setting});
 }
 
 void MisreadingWatch::note_unread(Field field, const std::string& flaw, std::string_view or_else) {

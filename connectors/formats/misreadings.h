@@ -33,9 +33,7 @@ class MisreadingWatch {
   // For an amount that was read.
   void note_amount(Field field, const RawValue& amount);
   void note_currency(const CurrencyName& name);
-  // For an amount or a currency that counts as absent.
-  void note_unreadable(Field field, std::string_view text);
-  // The same for any field, with what is wrong, and perhaps a clause about another way to mend it.
+  // For a field that counts as absent: what is wrong with it, and perhaps a clause about another way to mend that.
   void note_unread(Field field, const std::string& flaw, std::string_view or_else = "");
   void note_position_zero();
   // For fields that are read under their own names, since a file lacks what their settings name.

@@ -12,6 +12,11 @@ namespace freshet {
 
 inline bool is_order_line(const Event& event) { return event.action == Action::kReturn || event.type == "purchase"; }
 
+// Whether a field that is merely called `line` can be trusted to hold an id, and not a word such as "Garden".
+inline bool looks_like_line_id(std::string_view text) {
+  return text.find_first_of("0123456789") != std::string_view::npos;
+}
+
 // The id of a line that has two parts, within the limit of any id.
 std::string joined_line(std::string_view first, std::string_view second);
 

@@ -18,7 +18,8 @@ Rejection misshapen_field(RejectCause cause, Field field, RawValue::Kind kind, C
   const std::string_view name = kFieldNames[field];
   const std::string setting = setting_of(content, field);
   if (kind == RawValue::kConflict)
-    return {cause, fmt::format("two keys give different values for the {}; name the right one in {}", name, setting)};
+    return {cause, fmt::format("two keys or columns give different values for the {}; name the right one in {}", name,
+                               setting)};
   if (kind == RawValue::kList)
     return {cause, fmt::format("the {} is an array; put [*] or [0] after its path in {}", name, setting)};
   return {cause, fmt::format("the {} is an object; give the path of a value inside it in {}", name, setting)};

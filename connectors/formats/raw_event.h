@@ -17,7 +17,7 @@ struct RawValue {
     kBoolean,
     kList,
     kObject,
-    kConflict,  // Two keys give the field, and differ.
+    kConflict,  // Two keys or columns give the field, and differ.
   };
 
   Kind kind = kAbsent;

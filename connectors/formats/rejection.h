@@ -30,11 +30,12 @@ inline constexpr std::array<std::string_view, 12> kRejectCauseNames = {
 
 constexpr std::string_view name_of(RejectCause cause) { return kRejectCauseNames[static_cast<std::size_t>(cause)]; }
 
-// Why a record or a row gave no event. Both texts are short, valid UTF-8 without control characters.
+// Why a record or a row gave no event. The message and the type are short, valid UTF-8 without control characters.
 struct Rejection {
   RejectCause cause = RejectCause::kMalformed;
   std::string message;
   std::string type;  // For kUnknownType: the name as `weights.TYPE` would spell it.
+  std::string item;  // The id of the row's item, if that could be read. It is raw text, unfit for a message.
 };
 
 // Nothing, if all is well.

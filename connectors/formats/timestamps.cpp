@@ -2,11 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "connectors/formats/rejection.h"
 #include "engine/base/errors.h"
 #include "engine/base/text_cursor.h"
+#include "engine/events/numbers.h"
 
 namespace freshet {
+
+std::optional<Time> day_spelled_by(std::string_view number) {
+  if (number.size() == 10) number = whole_part(number).value_or(number);
+  if (number.size() != 8 || !std::ranges::all_of(number, is_digit)) return std::nullopt;
+  return parse_time(number, DateStyle::kCompact);
+}
 
 std::string explain_bad_time(std::string_view text, DateStyle style) {
   const bool day_first = parse_time(text, DateStyle::kDayFirst).has_value();
@@ -24,7 +33,7 @@ std::string explain_bad_time(std::string_view text, DateStyle style) {
 }
 
 Time parse_time_flag(const std::string& flag, std::string_view text) {
-  if (const std::optional<Time> time = parse_time(text)) return *time;
+  if (const std::optional<Time> time = parse_time(text); time && !day_spelled_by(text)) return *time;
   throw UsageError(
       fmt::format("{} cannot be '{}': expected a time such as 2024-03-01, 2024-03-01T10:00:00Z or 1709287200", flag,
                   excerpt(text)));

@@ -79,6 +79,7 @@ std::vector<std::string> CatalogueSender::items_sent_before() const {
 
 void CatalogueSender::send(const std::vector<Event>& rows, const std::vector<std::string>& left_out) {
   for (Event row : rows) {
+    if (!row.details) continue;
     if (const auto before = sent_before_.find(row.item);
         before != sent_before_.end() && row.details->source == ItemSource::kFile) {
       auto details = std::make_shared<ItemDetails>(*row.details);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "connectors/formats/event_json.h"
@@ -10,6 +11,14 @@
 #include "engine/base/errors.h"
 
 namespace freshet {
+
+void fill_in_time(Event& event, std::uint64_t number, std::optional<Time>& newest) {
+  // Purchases with the same time form one order, so one that had no time needs an order id of its own.
+  if (!event.time && event.type == "purchase" && event.order.empty())
+    event.order = fmt::format("{}-{:x}", number, std::hash<std::string>()(event.item));
+  if (!event.time) event.time = newest;
+  newest = std::max(newest, event.time);
+}
 
 struct EventProducer::Parts {
   using Clock = std::chrono::steady_clock;

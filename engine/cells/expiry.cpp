@@ -125,7 +125,8 @@ std::size_t Expiry::step() {
         return 1 + expire_user(user);
       break;
     case Subject::kErasure:
-      if (cells_.entry_of(key).erased_until == time) cells_.set_erased_until(key, kNever);
+      // Users' attributes never expire, so in a state that has any the marker must stay to keep a file's row out.
+      if (cells_.entry_of(key).erased_until == time && !profiles_.is_used()) cells_.set_erased_until(key, kNever);
       break;
     case Subject::kLogins:
       if (logins_.of(key).expiry_check == time) expire_logins(key);

@@ -12,7 +12,9 @@ void Interactions::apply(const OwnedEvent& owned) {
     note_profile(owned);
     note_exposure(owned);
   } else if (event.action == Action::kDescribeUser) {
-    if (owned.time >= cells_.entry_of(owned.owner.key).erased_until) note_profile(owned);
+    // A file's row is as old as the export that it came from, whenever it is loaded. So it never undoes an erasure.
+    const bool is_from_file = event.details && event.details->source != ItemSource::kEvent;
+    if ((is_from_file ? kNever : owned.time) >= cells_.entry_of(owned.owner.key).erased_until) note_profile(owned);
   } else if (owned.time >= live_from(owned.owner.key)) {
     if (event.action == Action::kDeleteCell && event.line.empty()) return delete_cell(owned);
     if (cells_.purchase_kind() != kDeleteKind) record_order(owned);

@@ -44,8 +44,8 @@ std::optional<double> parse_decimal(std::string_view text) {
   const bool negative = cursor.take('-') || cursor.take("\u2212");
   if (!negative) cursor.take('+');
   std::array<char, 64> spelled{};
-  const std::size_t size = cursor.rest.size(), comma = cursor.rest.find(',');
-  if (size == 0 || size > spelled.size() || (comma != std::string_view::npos && size - comma == 4)) return std::nullopt;
+  const std::size_t size = cursor.rest.size();
+  if (size == 0 || size > spelled.size() || marks_thousands(cursor.rest, ',')) return std::nullopt;
   std::ranges::replace_copy(cursor.rest, spelled.begin(), ',', '.');
   double number = NAN;
   if (std::from_chars(spelled.data(), spelled.data() + size, number).ptr != spelled.data() + size) return std::nullopt;

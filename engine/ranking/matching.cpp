@@ -5,6 +5,7 @@
 #include <map>
 
 #include "engine/base/interruption.h"
+#include "engine/events/oversized_list.h"
 #include "engine/ranking/column_scan.h"
 
 namespace freshet {
@@ -19,7 +20,13 @@ class Matcher {
   ItemSet match(const Condition& condition) {
     start_comparisons(condition);
     scan_.run();
-    return combine(condition);
+    ItemSet items = combine(condition);
+    const TermIndex& index = catalog_.terms();
+    for (const Operand& attribute : condition.operands(Operand::Kind::kAttribute)) {
+      for (const ItemId item : index.items_with(index.find_field(attribute.name), std::string(kOversizedList)))
+        items.erase(item);
+    }
+    return items;
   }
 
  private:

@@ -4,7 +4,10 @@
 #include <random>
 
 #include "app/service/catalogue.h"
+#include "connectors/files/item_file.h"
 #include "engine/base/errors.h"
+#include "engine/models/view.h"
+#include "tests/support/scratch_dir.h"
 #include "tests/support/test_items.h"
 
 namespace freshet::testing {
@@ -47,6 +50,35 @@ TEST(CatalogueFile, DecidesWhatIsListedAndWhatItDropsComesBack) {
 
   engine.reopen({{"items.required", "false"}});
   EXPECT_THAT(listed_to_a_stranger(engine), UnorderedElementsAre("mug", "jug", "POST", "cup"));
+}
+
+TEST(CatalogueFile, DropsNoItemForARejectedRow) {
+  const ScratchDir dir;
+  TestEngine engine;
+  const auto load = [&](const std::string& content) {
+    load_file(engine, read_item_file(dir.write("feed", content)).events);
+    return listed_to_a_stranger(engine);
+  };
+  load("sku,title,in_stock\nmug,Mug,1\ntea,Tea,1\njug,Jug,1\nurn,Urn,1\n");
+  EXPECT_THAT(load("sku,title,in_stock\nmug,Mug,1\ntea,Tea,perhaps\njug,Jug, tall,1\nnew,New,perhaps\n"),
+              UnorderedElementsAre("mug", "tea", "jug"));
+  EXPECT_THAT(load("sku,title,in_stock\nmug,Mug,0\ntea,\"Tea, gre"), UnorderedElementsAre("tea", "jug"));
+}
+
+TEST(CatalogueFile, AListThatIsTooLongToStoreLetsItsItemThroughNoFilterOnIt) {
+  std::string countries = "DE";
+  for (int country = 0; country < 300; ++country) countries += "|c" + std::to_string(country);
+  TestEngine engine;
+  load_file(engine, read_item_file(ScratchDir().write(
+                                       "feed", "sku,price,banned_in\nmug,1,FR|IT\ntea,1,\ngin,1," + countries + "\n"))
+                        .events);
+  const auto passing = [&engine](const char* condition) {
+    Request request{.user = "stranger"};
+    request.filter.condition = condition;
+    return answered_ids(engine, request);
+  };
+  EXPECT_THAT(passing("'DE' NOT IN banned_in"), UnorderedElementsAre("mug", "tea"));
+  EXPECT_THAT(passing("price = 1"), UnorderedElementsAre("mug", "tea", "gin"));
 }
 
 TEST(CatalogueFile, WinsOverEarlierEventsAndTakesAwayOnlyWhatAFileGave) {

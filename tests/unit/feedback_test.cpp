@@ -222,6 +222,38 @@ TEST(Context, AttributesAndTheLastContextFollowALoginAndAreExportedAndErased) {
   for (const auto& [key, value] : engine.store.committed) EXPECT_THAT(value, Not(::testing::HasSubstr("Lindenweg")));
 }
 
+TEST(Context, AFilesRowNeverBringsAnErasedUserBack) {
+  TestEngine engine(SettingValues{{"window", "1d"}});
+  const auto describe = [&engine](const char* user, ItemSource source) {
+    const ItemDetails details{.attributes = {{"plan", AttributeValue::text("free")}}, .source = source};
+    engine.stream({{.action = Action::kDescribeUser, .user = user, .details = std::make_shared<ItemDetails>(details)}});
+    return engine->reader().events_of(user).size();
+  };
+  EXPECT_EQ(describe("kim", ItemSource::kPartialFile), 1U);
+  engine.stream(events_from("kim - delete_user 300; lee a view 10000"));
+  EXPECT_EQ(describe("kim", ItemSource::kPartialFile), 0U);
+  engine.stream(events_from("lee a view 900000"));
+  EXPECT_EQ(describe("kim", ItemSource::kPartialFile), 0U) << "the window has passed the erasure";
+  EXPECT_EQ(describe("kim", ItemSource::kEvent), 1U);
+}
+
+TEST(Context, ADeletedItemLeavesNoIdBehindForTheNextItemToInherit) {
+  TestEngine engine;
+  engine.stream({{.action = Action::kDescribeItem, .item = "rye", .details = std::make_shared<ItemDetails>()}});
+  fill_with_countries(engine);
+  const auto mentions = [&engine, rye = engine->reader().view().cells.catalog().find("rye")] {
+    const Reader reader = engine->reader();
+    std::vector<ContextKey> keys;
+    reader.view().cells.find_context("", in_country("DE").get(), keys);
+    auto count = std::ranges::count(reader.view().feedback.newcomers(), rye);
+    reader.view().feedback.contexts().for_each_leader(keys.at(0), [&](ItemId item) { count += item == rye ? 1 : 0; });
+    return count;
+  };
+  EXPECT_EQ(mentions(), 2);
+  engine.stream(events_from("- rye delete_item 500"));
+  EXPECT_EQ(mentions(), 0);
+}
+
 TEST(Context, TheLastOneExpiresWithTheWindow) {
   TestEngine engine(SettingValues{{"window", "100s"}});
   engine.stream({{.user = "kim", .item = "a", .time = kSecond, .context = in_country("DE")}});

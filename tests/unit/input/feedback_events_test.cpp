@@ -131,7 +131,9 @@ TEST(FeedbackFields, AreSuggestedWhereTheirNamesAreClear) {
 
 TEST(UserFile, GivesEachRowsColumnsAsAttributes) {
   const ScratchDir dir;
-  const std::string wanted = R"({"user":"kim","type":"user","attributes":{"muted":["a","b"],"name":"K","plan":null}})";
+  const std::string wanted =
+      R"({"user":"kim","type":"user_row","attributes":{"muted":["a","b"],"name":"K","plan":null}})";
+  EXPECT_EQ(encode_event(events_in(wanted).at(0)), wanted);
   for (const char* content : {"User ID,name,muted,plan\nkim,K,a|b,\n",
                               R"({"customer_id":"kim","name":"K","muted":["a","b"],"plan":null})", wanted.c_str()})
     EXPECT_EQ(encode_event(read_user_file(dir.write("users", content), {}).events.at(0)), wanted) << content;

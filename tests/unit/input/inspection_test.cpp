@@ -106,7 +106,7 @@ TEST(Inspection, NoticesValidRowsThatMeanSomethingElse) {
             (SettingValues{{"input.count", "score"}, {"input.rating", "none"}}));
   EXPECT_THAT(report_on(numbered_rows("user,item\n", "u{1},i{0}\nguest,j{0}\n")),
               HasSubstr("'input.missing=guest,NA,"));
-  EXPECT_THAT(report_on("user,item,type,qty\n1,2,buy,two\n"), HasSubstr("the quantity 'two' is no plain number"));
+  EXPECT_THAT(report_on("user,item,type,qty\n1,2,buy,two\n"), HasSubstr("the quantity 'two' is not a number"));
   const std::string report = report_on(numbered_rows("user,item\n", "u{1},i{0}\n0,j{0}\n"));
   EXPECT_THAT(report, HasSubstr("the user '0' has about "));
   EXPECT_THAT(report, Not(HasSubstr("reads as it is")));
@@ -131,8 +131,7 @@ TEST(Inspection, TakesOrdersWithoutATypeForPurchases) {
 
 TEST(Inspection, NoticesAPointThatMayMarkThousands) {
   const std::string semicolons = "user;item;type;value\n1;2;buy;2.400\n";
-  EXPECT_THAT(report_on(semicolons), HasSubstr("the value '2.400' is no plain number"));
-  EXPECT_THAT(report_on(semicolons, {{"input.value", "value"}}), HasSubstr("could be a fraction or thousands"));
+  EXPECT_THAT(report_on(semicolons), HasSubstr("could be a fraction or thousands"));
   EXPECT_THAT(report_on("user,item,type,value\n1,2,buy,2.400\n1,3,buy,\"12,50\"\n"),
               HasSubstr("the value '2.400' is read as a fraction"));
   for (const char* content : {"user,item,type,value\n1,2,buy,2.400\n1,3,buy,\"1,200.50\"\n",
@@ -185,6 +184,9 @@ TEST(Inspection, TellsAUnitsPriceFromALinesTotal) {
                                                                  {"input.quantity", "Units"},
                                                                  {"input.price", "item-price"}}));
   EXPECT_EQ(advice_on("{0},u{0},p{2},{3},{4}\n").at("input.value"), "item-price");
+  EXPECT_EQ(suggested_for(*sample_text(order_export("order,user,sku,qty,price\n", "{0},u{0},p{2},{3},{4}\n")))
+                .at("input.value"),
+            "price");
 }
 
 TEST(Inspection, SaysThatAColumnIsBlank) {
@@ -279,9 +281,9 @@ TEST(Misreadings, ShowInIds) {
 }
 
 TEST(Misreadings, ShowInALineThatItemsShare) {
-  const std::vector<std::string> columns = {"user", "item", "type", "order", "line"};
-  expect_warning(columns, "u,a,buy,7,Garden\nu,b,buy,7,Garden\n", "set input.line=none");
-  expect_warning(columns, "u,a,buy,7,1\nu,a,buy,7,1\nu,b,buy,7,2\nu,c,buy,8,2\n", "");
+  const std::vector<std::string> columns = {"user", "item", "type", "order", "line", "time"};
+  expect_warning(columns, "u,a,buy,7,G1,1\nu,b,buy,7,G1,2\n", "set input.line=none");
+  expect_warning(columns, "u,a,buy,7,1,1\nu,a,buy,7,1,1\nu,b,buy,7,2,1\nu,c,buy,8,2,1\n", "");
 }
 
 TEST(Misreadings, ShowInSignsThatCurrenciesShare) {
@@ -307,7 +309,7 @@ TEST(Inspection, MendsTables) {
             (SettingValues{{"input.columns", "user,item,-,type,time"}}));
   EXPECT_EQ(suggested_for(*sample_text("ann,purchase,Red Mug\nbob,view,Tall Jug\n")),
             (SettingValues{{"input.columns", "user,type,item"}}));
-  EXPECT_EQ(suggested_for(*sample_text("user,item,date\n42.0,2,20240131\n")),
+  EXPECT_EQ(suggested_for(*sample_text("user,item,time\n42.0,2,20240131\n")),
             (SettingValues{{"input.whole_ids", "true"}, {"input.dates", "compact"}}));
 }
 

@@ -9,6 +9,7 @@
 
 #include "connectors/files/item_file.h"
 #include "connectors/files/pair_reader.h"
+#include "connectors/kafka/event_producer.h"
 #include "engine/base/errors.h"
 #include "tests/support/scratch_dir.h"
 #include "tests/unit/input/input_support.h"
@@ -148,6 +149,15 @@ TEST(ItemFile, ReadsEachUsualLayout) {
   const ItemFile stock = read_item_file(dir.write("items", "sku,in stock\na,No\nb,perhaps\n"));
   EXPECT_EQ(stock.events.at(0).details->available, false);
   EXPECT_EQ(stock.rejected, 1);
+}
+
+TEST(Sending, PurchasesWithoutATimeDoNotBecomeOneOrder) {
+  std::vector<Event> events = {
+      {.item = "a", .time = kSecond}, {.item = "b", .type = "purchase"}, {.item = "b", .type = "purchase"}};
+  std::optional<Time> newest;
+  for (std::size_t at = 0; at < events.size(); ++at) fill_in_time(events[at], at, newest);
+  EXPECT_EQ(events[2].time, kSecond);
+  EXPECT_NE(events[1].order, events[2].order);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace {
 TEST(Returns, AnyNegativeAmountMakesOneAndKeepsItsOrder) {
   EXPECT_THAT(shop_log("user,item,type,order,quantity,value,price\nu,a,buy,7,-2,10,\nu,a,buy,7,2,-10,\nu,a,buy,7,,,-5\n"
                        "u,a,buy,7,-2,-10,-5\nu,a,return,7,1,5,\nu,a,return,7,,,\n"),
-              ElementsAre("u a return #7 x2 $10", "u a return #7 x2 $10", "u a return #7 x1", "u a return #7 x2 $10",
+              ElementsAre("u a return #7 x2 $10", "u a return #7 x2 $10", "u a return #7 x1 $5", "u a return #7 x2 $10",
                           "u a return #7 x1 $5", "u a return #7"));
   EXPECT_THAT(
       shop_log("user,item,type,qty,price\nu,a,buy,,-5\nu,a,buy,2,-5\nu,a,return,,5\n", {{"input.price", "price"}}),
@@ -25,6 +25,49 @@ TEST(Returns, OfOneItemInOneRecordAddUp) {
   EXPECT_THAT(shop_log(R"({"user":1,"type":"return","order":7,"value":9,"l":[{"id":2,"n":1},{"id":2,"n":2}]})",
                        {{"input.item", "l[*].id"}, {"input.quantity", "l[*].n"}}),
               ElementsAre("1 2 return #7 x3 $9"));
+}
+
+TEST(Amounts, OneThatIsUnreadableOrAmbiguousRejectsItsPurchaseAndNoView) {
+  EXPECT_THAT(read_log("user|item|type|qty|value|currency\nu|a|buy|1|1,299|\nu|a|return|two||\nu|a|buy|1|5|points\n"
+                       "u|a|view|two|1,299|points\n"),
+              ElementsAre(HasSubstr("'1,299' could be a fraction or thousands"), HasSubstr("input.quantity=none"),
+                          HasSubstr("the currency 'points'"), "u a view"));
+  EXPECT_THAT(decode_value(R"({"user":1,"item":2,"type":"buy","order":{"id":7}})"), HasSubstr("input.order"));
+  EXPECT_THAT(shop_log("user,item,type,value\nu,a,buy,high\n", {{"input.value", "none"}}), ElementsAre("u a purchase"));
+  EXPECT_THAT(read_log("user,item,type,order_id,basket_id\nu,a,buy,1,2\nu,b,buy,1,1\nu,c,buy,,1\nu,d,view,1,2\n"),
+              ElementsAre(HasSubstr("name the right one in input.order"), "u b purchase", "u c purchase", "u d view"));
+}
+
+TEST(Amounts, ACommaThatCannotMarkThousandsIsADecimalMark) {
+  EXPECT_EQ(parse_decimal("0,125"), 0.125);
+  EXPECT_EQ(parse_decimal("-1234,500"), -1234.5);
+  EXPECT_EQ(parse_decimal("-1,125"), std::nullopt);
+}
+
+TEST(Amounts, APriceStandsInForAMissingValue) {
+  EXPECT_THAT(shop_log("user,item,type,qty,unit_price,revenue\nu,a,buy,2,3,\nu,a,buy,2,3,5\n"),
+              ElementsAre("u a purchase x2 $6", "u a purchase x2 $5"));
+  EXPECT_THAT(shop_log(R"({"user":1,"type":"buy","price":10,"l":[2,3]})", {{"input.item", "l[*]"}}),
+              ElementsAre("1 2 purchase $5", "1 3 purchase $5"));
+}
+
+TEST(OrderLines, AProductLineIsNotTakenForTheIdOfOne) {
+  const std::string log =
+      "user,item,type,order,line,time\nu,a,buy,7,Garden,1\nu,b,buy,7,10,1\nu,c,buy,7,20,1\n"
+      "u,d,buy,7,10,1\nu,b,buy,7,10,1\nu,e,buy,7,10,2\n";
+  EXPECT_THAT(read_log(log), ElementsAre(HasSubstr("'Garden' has no digit"), "u b purchase @1", "u c purchase @1",
+                                         HasSubstr("input.line=none"), "u b purchase @1", "u e purchase @2"));
+  for (const char* setting : {"none", "line"}) EXPECT_EQ(events_in(log, {{"input.line", setting}}).size(), 6U);
+  const std::string sent = encode_event(events_in(log, {{"input.line", "line"}}).at(0));
+  EXPECT_THAT(shop_log(sent), ElementsAre("u a purchase #7 line:Garden"));
+}
+
+TEST(Times, EightDigitsAreADateOnlyWhereThatIsCertain) {
+  const std::string log = "user,item,time\nu,a,20240501\n";
+  EXPECT_THAT(read_log(log), ElementsAre(HasSubstr("input.dates=compact or input.dates=epoch")));
+  EXPECT_THAT(read_log(log, {{"input.dates", "epoch"}}), ElementsAre("u a @20240501"));
+  EXPECT_THAT(read_log(log, {{"input.dates", "compact"}}), ElementsAre("u a @1714521600"));
+  EXPECT_THAT(read_log("user,item,date\nu,a,20240501\n"), ElementsAre("u a @1714521600"));
 }
 
 TEST(Currencies, ComeFromTheirFieldOrTheAmount) {
@@ -156,6 +199,27 @@ TEST(ShopifyOrders, EarnWhatWasPaidAndRefundWhatWasPaidBack) {
                   R"({"id":33,"kind":"refund","amount":"0.00"},{"id":34,"kind":"refund","amount":"4"}]}])"),
               ElementsAre("5 M purchase #1 line:11 x2 $60 EUR", "5 C purchase #1 line:12 x1 $5 EUR",
                           "5 M return #1 line:21 x1 $30 EUR", "5 return #1 line:34 $4 EUR"));
+}
+
+TEST(ShopifyOrders, RefundedShippingIsNotTakenFromTheRevenue) {
+  const auto refund = [](const std::string& paid, const std::string& shipping) {
+    return shopify_order(R"(,"refunds":[{"created_at":3,"transactions":[{"id":31,"kind":"refund","amount":")" + paid +
+                         R"("}],)" + shipping + "}]");
+  };
+  const std::string adjustment = R"("order_adjustments":[{"kind":"refund_discrepancy","amount":"-3.00"},)"
+                                 R"({"kind":"shipping_refund","amount":"-5.00","tax_amount":"-1.00"}])";
+  EXPECT_EQ(refund("6", adjustment), shopify_order(""));
+  EXPECT_EQ(refund("9", adjustment).back(), "5 return #1 line:31 $3 EUR");
+  EXPECT_EQ(refund("5", R"("refund_shipping_lines":[{"subtotal_amount_set":{"shop_money":{"amount":"5.00"}}}])"),
+            shopify_order(""));
+}
+
+TEST(ShopifyOrders, InTheExportLoseWhatWasRefunded) {
+  EXPECT_THAT(shop_log("Name,Email,Currency,Subtotal,Lineitem quantity,Lineitem price,Lineitem sku,Refunded Amount\n"
+                       "1,k,EUR,50,2,20,M,20.00\n1,k,,,1,10,C,\n2,k,EUR,10,1,10,C,0.00\n",
+                       {{"input.preset", "shopify"}}),
+              ElementsAre("k return #1 line:refunded $20 EUR", "k M purchase #1 x2 $40 EUR",
+                          "k C purchase #1 x1 $10 EUR", "k C purchase #2 x1 $10 EUR"));
 }
 
 TEST(ShopifyOrders, ThatAreCancelledOrTestsAreNotBought) {

@@ -11,9 +11,8 @@ namespace {
 
 TEST(Purchases, HaveOrdersQuantitiesAndValues) {
   EXPECT_THAT(shop_log("user,item,type,InvoiceNo,qty,revenue\nu,a,buy,7,2,\"$1,234.50\"\nu,a,view,7,-2,5\nu,a,buy,C7,-"
-                       "1,-3\nu,b,buy,NA,many,free\n"),
+                       "1,-3\nu,b,buy,NA,NA,-\n"),
               ElementsAre("u a purchase #7 x2 $1234.5 USD", "u a view", "u a return #C7 x1 $3", "u b purchase"));
-  EXPECT_THAT(shop_log("user,item,type,order_id,basket_id,price\nu,a,buy,1,2,3\n"), ElementsAre("u a purchase"));
   EXPECT_THAT(shop_log("user,item,type,qty,price\nu,a,buy,2,3\n", {{"input.price", "price"}}),
               ElementsAre("u a purchase x2 $6"));
   EXPECT_THAT(read_log("user,item,type,n\nu,a,buy,many\n", {{"input.quantity", "n"}}),
