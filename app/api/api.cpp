@@ -94,7 +94,7 @@ void Api::handle(const HttpRequest& request, const HttpReply& reply, const HttpC
   guard_.check_origin(request);
   const HttpTarget target(request.target);
   const auto is = [&target](const std::vector<std::string>& path) { return target.segments() == path; };
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
 
   const bool is_click = backend_.take_click && is({"demo", "clicks"});
   const bool takes_post = is_click || is({"v1", "recommendations"}) || is({"v1", "events"});
@@ -120,7 +120,9 @@ void Api::handle(const HttpRequest& request, const HttpReply& reply, const HttpC
   }
   if (is({"v1", "events"})) return accept_events(request, target, reply);
 
+  lock.unlock();  // Parsing a large request must not hold up the server's other threads.
   EngineQuery query = engine_query_of(request, target);
+  lock.lock();
   if (!queries_) throw HttpRefusal(503, kNoBackend);
   queries_->submit(std::move(query), reply);
 }

@@ -15,7 +15,8 @@ class io_context;
 
 namespace freshet {
 
-// What the API needs from the running service. The functions are called on the server's thread, and must not block.
+// What the API needs from the running service. The functions are called on the server's threads, one at a time, and
+// must not block.
 struct ApiBackend {
   Engine* engine = nullptr;
   std::function<ServiceStatus()> status;

@@ -154,10 +154,10 @@ std::string metrics_text(const ServiceStatus& status, const HttpSettings& settin
   for (std::size_t shard = 0; shard < status.shards.size(); ++shard)
     page.sample(status.shards[shard].here, {{"shard", std::to_string(shard)}});
   if (status.outcomes) add_outcome_metrics(*status.outcomes, page);
-  page.single("freshet_http_connections", http.connections, "Open connections.");
+  page.single("freshet_http_connections", http.connections.load(), "Open connections.");
   page.single("freshet_http_waiting_queries", waiting_queries, "Queries that wait for the engine.");
   page.family("freshet_http_responses_total", "Responses by status.");
-  for (const auto& [code, count] : http.responses) page.sample(count, {{"code", std::to_string(code)}});
+  for (const auto& [code, count] : http.responses()) page.sample(count, {{"code", std::to_string(code)}});
   return page.text();
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 // Asio needs <utility> before it.
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
@@ -18,6 +19,7 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
+#include <deque>
 #include <list>
 #include <thread>
 
@@ -27,6 +29,7 @@ namespace {
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using Tcp = asio::ip::tcp;
+using SteadyTime = std::chrono::steady_clock::time_point;
 using SocketError = boost::system::error_code;
 
 constexpr Time kKeepAlive = 75 * kSecond;
@@ -70,40 +73,46 @@ class HttpServer::Listener {
  public:
   Listener(HttpSettings http_settings, Handler http_handler, std::set<std::string> probe_paths);
   ~Listener() {
-    io.stop();
-    thread_.join();
+    for (asio::io_context& context : contexts_) context.stop();
+    for (std::thread& thread : threads_) thread.join();
   }
+
+  // Any thread may make these calls.
+  void remove(Connection* connection);
+  bool take_room_for_body(std::size_t bytes);
+  void give_room_back(std::size_t bytes) { large_body_bytes_ -= bytes; }
 
   const HttpSettings settings;
   const Handler handler;
   const std::set<std::string> probes;
   HttpCounts counts;
-  std::size_t large_body_bytes = 0;
-  // The context's handlers own the connections, so these must outlive it.
-  std::set<Connection*> connections;
-  std::list<Connection*> spare_connections;  // Oldest first.
-  asio::io_context io{1};
   std::uint16_t port = 0;
 
  private:
   void accept();
+  void admit(Tcp::socket accepted);
+  // It needs the mutex.
   bool make_room();
 
-  Tcp::acceptor acceptor_{io};
-  asio::steady_timer retry_{io};
-  std::thread thread_;
+  std::atomic<std::size_t> large_body_bytes_ = 0;
+  std::mutex mutex_;  // Guards the next two.
+  // The contexts' handlers own the connections, so these must outlive them.
+  std::set<Connection*> connections_;
+  std::list<Connection*> spare_connections_;  // Oldest first.
+  // One for each thread. The first also accepts, and hands the connections out in turn.
+  std::deque<asio::io_context> contexts_ =
+      std::deque<asio::io_context>(std::max(2U, std::thread::hardware_concurrency() / 4));
+  std::size_t accepted_ = 0;
+  Tcp::acceptor acceptor_{contexts_.front()};
+  asio::steady_timer retry_{contexts_.front()};
+  std::vector<std::thread> threads_;
 };
 
 // One request at a time: read, await the answer, write. Each stage has a deadline.
 class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Listener& listener, Tcp::socket socket, bool spare)
-      : listener_(listener), socket_(std::move(socket)), spare_(spare) {
-    if (spare) {
-      listener_.spare_connections.push_back(this);
-    } else {
-      listener_.connections.insert(this);
-    }
+  Connection(Listener& listener, asio::io_context& io, Tcp::socket socket, bool spare)
+      : listener_(listener), io_(io), socket_(std::move(socket)), spare_(spare) {
     SocketError ignored;
     socket_.set_option(Tcp::no_delay(true), ignored);
   }
@@ -131,16 +140,19 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     timer_.cancel();
   }
 
-  std::chrono::nanoseconds waited_for_client() const {
-    return stage_ == Stage::kAnswering ? std::chrono::nanoseconds(0) : std::chrono::steady_clock::now() - since_;
+  // Any thread may call these two. The time is in the far future while the client waits for the server.
+  SteadyTime waits_for_client_since() const { return waits_for_client_since_; }
+  void close_soon() {
+    asio::post(io_, [weak = weak_from_this()] {
+      if (const auto self = weak.lock()) self->close();
+    });
   }
 
  private:
   enum class Stage { kIdle, kReading, kAnswering, kWriting, kLingering, kClosed };
 
   void leave() {
-    listener_.connections.erase(this);
-    if (spare_) listener_.spare_connections.remove(this);
+    listener_.remove(this);
     give_room_back();
   }
 
@@ -149,17 +161,17 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     const std::size_t size = parser_->content_length().value_or(parser_->get().body().size());
     if (room_ > 0 || size <= kSmallHttpBodyBytes) return true;
     const std::size_t wanted = parser_->chunked() ? kMaxHttpBodyBytes : size;
-    if (listener_.large_body_bytes + wanted > kRoomForLargeHttpBodies) return false;
-    listener_.large_body_bytes += room_ = wanted;
-    return true;
+    if (listener_.take_room_for_body(wanted)) room_ = wanted;
+    return room_ > 0;
   }
 
-  void give_room_back() { listener_.large_body_bytes -= std::exchange(room_, 0); }
+  void give_room_back() { listener_.give_room_back(std::exchange(room_, 0)); }
 
   void begin(Stage stage, Time patience) {
     stage_ = stage;
-    since_ = std::chrono::steady_clock::now();
-    timer_.expires_at(since_ + std::chrono::nanoseconds(patience));
+    const SteadyTime now = std::chrono::steady_clock::now();
+    waits_for_client_since_ = stage == Stage::kAnswering ? SteadyTime::max() : now;
+    timer_.expires_at(now + std::chrono::nanoseconds(patience));
     timer_.async_wait([self = shared_from_this()](SocketError error) {
       // The timer may have been set again after it fired.
       if (!error && self->timer_.expiry() <= std::chrono::steady_clock::now()) self->time_out();
@@ -218,7 +230,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     // Other threads never own a connection, so it is only ever touched, and destroyed, on this one.
     ticket_ = std::make_shared<Connection*>(this);
     const std::weak_ptr<Connection*> ticket = ticket_;
-    const auto send = [ticket, &io = listener_.io](HttpResponse response) {
+    const auto send = [ticket, &io = io_](HttpResponse response) {
       asio::post(io, [ticket, response = std::move(response)] {
         if (const auto waiting = ticket.lock()) (*waiting)->respond(response);
       });
@@ -228,7 +240,6 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
       pollfd question{descriptor, POLLRDHUP, 0};
       return poll(&question, 1, 0) > 0;
     };
-    listener_.counts.connections = listener_.connections.size();
     try {
       listener_.handler(request, {send, [ticket] { return !ticket.expired(); }, has_hung_up}, listener_.counts);
     } catch (const std::exception&) {
@@ -240,7 +251,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     ticket_.reset();
     parser_.reset();
     give_room_back();
-    ++listener_.counts.responses[response.status];
+    listener_.counts.count_response(response.status);
     begin(Stage::kWriting, listener_.settings.timeout);
     write(response_text(response, keep_alive_, with_body_), &Connection::after_response);
   }
@@ -271,11 +282,12 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   Listener& listener_;
+  asio::io_context& io_;
   Tcp::socket socket_;
   const bool spare_;
-  asio::steady_timer timer_{listener_.io};
+  asio::steady_timer timer_{io_};
   Stage stage_ = Stage::kIdle;
-  std::chrono::steady_clock::time_point since_;
+  std::atomic<SteadyTime> waits_for_client_since_ = std::chrono::steady_clock::now();
   boost::beast::flat_buffer buffer_{kMaxHttpHeadBytes + kSmallHttpBodyBytes};
   std::unique_ptr<http::request_parser<http::string_body>> parser_;
   std::shared_ptr<Connection*> ticket_;
@@ -287,7 +299,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 HttpServer::Listener::Listener(HttpSettings http_settings, Handler http_handler, std::set<std::string> probe_paths)
     : settings(std::move(http_settings)), handler(std::move(http_handler)), probes(std::move(probe_paths)) {
   try {
-    acceptor_ = Tcp::acceptor(io, {asio::ip::make_address(settings.address), settings.port});
+    acceptor_ = Tcp::acceptor(contexts_.front(), {asio::ip::make_address(settings.address), settings.port});
   } catch (const boost::system::system_error& error) {
     const std::string message = fmt::format("cannot listen on {}: {}. Set http.listen to another address, or to off",
                                             settings.listen(), error.code().message());
@@ -296,29 +308,68 @@ HttpServer::Listener::Listener(HttpSettings http_settings, Handler http_handler,
   }
   port = acceptor_.local_endpoint().port();
   accept();
-  thread_ = std::thread([this] { io.run(); });
+  for (asio::io_context& context : contexts_) {
+    threads_.emplace_back([&context] {
+      const auto keeps_running = asio::make_work_guard(context);
+      context.run();
+    });
+  }
 }
 
 void HttpServer::Listener::accept() {
   acceptor_.async_accept([this](SocketError error, Tcp::socket socket) {
     if (error) {  // Such as no descriptor to spare, which trying again at once would not mend.
-      if (error == asio::error::no_descriptors && !connections.empty()) make_room();
+      if (const std::lock_guard lock(mutex_); error == asio::error::no_descriptors && !connections_.empty())
+        make_room();
       retry_.expires_after(std::chrono::milliseconds(50));
       retry_.async_wait([this](SocketError) { accept(); });
       return;
     }
-    const bool spare = connections.size() >= settings.max_connections && !make_room();
-    if (spare && spare_connections.size() == kSpareConnections) spare_connections.front()->close();
-    std::make_shared<Connection>(*this, std::move(socket), spare)->await_request(settings.timeout);
+    admit(std::move(socket));
     accept();
   });
 }
 
+void HttpServer::Listener::admit(Tcp::socket accepted) {
+  asio::io_context& io = contexts_[++accepted_ % contexts_.size()];
+  Tcp::socket socket(io, acceptor_.local_endpoint().protocol(), accepted.release());
+  std::unique_lock lock(mutex_);
+  const bool spare = connections_.size() >= settings.max_connections && !make_room();
+  if (spare && spare_connections_.size() == kSpareConnections) {
+    spare_connections_.front()->close_soon();
+    spare_connections_.pop_front();
+  }
+  auto connection = std::make_shared<Connection>(*this, io, std::move(socket), spare);
+  if (spare) {
+    spare_connections_.push_back(connection.get());
+  } else {
+    connections_.insert(connection.get());
+  }
+  counts.connections = connections_.size();
+  lock.unlock();
+  asio::post(io, [this, own = std::move(connection)] { own->await_request(settings.timeout); });
+}
+
 bool HttpServer::Listener::make_room() {
-  Connection* idlest = *std::ranges::max_element(connections, {}, &Connection::waited_for_client);
-  if (idlest->waited_for_client().count() < kIdleEnoughToDrop) return false;
-  idlest->close();
+  const auto idlest = std::ranges::min_element(connections_, {}, &Connection::waits_for_client_since);
+  if ((*idlest)->waits_for_client_since() >
+      std::chrono::steady_clock::now() - std::chrono::nanoseconds(kIdleEnoughToDrop))
+    return false;
+  (*idlest)->close_soon();
+  connections_.erase(idlest);
   return true;
+}
+
+void HttpServer::Listener::remove(Connection* connection) {
+  const std::lock_guard lock(mutex_);
+  if (connections_.erase(connection) == 0) spare_connections_.remove(connection);
+  counts.connections = connections_.size();
+}
+
+bool HttpServer::Listener::take_room_for_body(std::size_t bytes) {
+  if ((large_body_bytes_ += bytes) <= kRoomForLargeHttpBodies) return true;
+  give_room_back(bytes);
+  return false;
 }
 
 HttpServer::HttpServer(const HttpSettings& settings, Handler handler, std::set<std::string> probes)

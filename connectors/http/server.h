@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <set>
 
 #include "connectors/http/http_settings.h"
@@ -20,15 +22,32 @@ class PortInUse : public FatalError {
   using FatalError::FatalError;
 };
 
-struct HttpCounts {
-  std::size_t connections = 0;
-  std::map<int, std::uint64_t> responses;  // By status.
+// Any thread may use it.
+class HttpCounts {
+ public:
+  void count_response(int status) {
+    const std::lock_guard lock(mutex_);
+    ++responses_[status];
+  }
+  // By status.
+  std::map<int, std::uint64_t> responses() const {
+    const std::lock_guard lock(mutex_);
+    return responses_;
+  }
+
+  std::atomic<std::size_t> connections = 0;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<int, std::uint64_t> responses_;
 };
 
-// HTTP/1.1 on a thread of its own, with limits on size, time and connections.
+// An HTTP/1.1 server with limits on size, time and connections. It has a thread for every four cores, and at least two.
+// Each connection stays on one of them.
 class HttpServer {
  public:
-  // Called on the server's thread, which it must not block. It replies, now or later, or throws HttpRefusal.
+  // Called on several of the server's threads at once, which it must not block. It replies, now or later, or throws
+  // HttpRefusal.
   using Handler = std::function<void(const HttpRequest&, const HttpReply&, const HttpCounts&)>;
 
   // Listens at once. Throws PortInUse, or FatalError. The paths in `probes` are answered even beyond the limit on

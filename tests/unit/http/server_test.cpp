@@ -57,6 +57,22 @@ TEST(HttpServer, TakesAWholeUrlAsTheTargetAndDatesItsAnswers) {
               ::testing::ContainsRegex("Date: [A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} 2[0-9]{3} [0-9:]{8} GMT"));
 }
 
+TEST(HttpServer, ServesTwoConnectionsAtOnce) {
+  std::promise<void> first_arrived, second_arrived;
+  const std::future<void> has_first = first_arrived.get_future(), has_second = second_arrived.get_future();
+  const HttpServer server({.port = 0}, [&](const HttpRequest& request, const HttpReply& reply, const HttpCounts&) {
+    (request.target == "/first" ? first_arrived : second_arrived).set_value();
+    const bool met =
+        request.target != "/first" || has_second.wait_for(std::chrono::minutes(1)) == std::future_status::ready;
+    reply.send({200, met ? "met" : "alone"});
+  });
+  HttpClient first(server.port());
+  first.request("GET", "/first");
+  has_first.wait();
+  EXPECT_EQ(http_get(server.port(), "/second").status, 200);
+  EXPECT_EQ(first.receive().body, "met");
+}
+
 TEST(HttpServer, TellsWhenAClientHasHungUp) {
   std::promise<HttpReply> asked;
   const HttpServer server({.port = 0, .timeout = kMinute}, [&](const HttpRequest&, const HttpReply& reply,
