@@ -36,9 +36,10 @@ Findings survey(Evaluator& evaluator, const SettingValues& base) {
   if (value_in_force(base, "ncf.model") == "off") std::erase(models, "ncf");
   stage(Task::kChoices, "recommend.model", "recommend.model", models);
 
-  // Neighbour lists are published whichever model recommends, so tune them with a model that uses them.
+  // Neighbour lists are published whichever model recommends, so tune them with a model that shows their quality. The
+  // blend hardly depends on these settings, and takes several times as long.
   std::string& model = current["recommend.model"];
-  if (model == "ncf" || model == "trending") model = "item_knn";
+  if (model != "user_knn") model = "item_knn";
   std::vector<std::string> similarities = {"cosine", "jaccard"};
   if (has_ratings) similarities.insert(similarities.end(), {"msd", "pearson", "cosine_corated"});
   stage(Task::kChoices, "neighbors.similarity, with " + model, "neighbors.similarity", similarities);
