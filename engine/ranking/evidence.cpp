@@ -25,6 +25,12 @@ std::span<const std::uint8_t> Evidence::links_allowed() {
   return std::span(links_allowed_).first(items.size());
 }
 
+const CandidateTransitions& Evidence::transitions_to(std::span<const ItemId> candidates) {
+  known_.transitions = true;
+  transitions_.sum(seeds_, candidates);
+  return transitions_;
+}
+
 ContentSimilarity* Evidence::content() {
   if (!known_.content) known_.content = content_.reset(seeds_);
   return *known_.content ? &content_ : nullptr;
@@ -62,8 +68,11 @@ void Evidence::explain(std::span<Pick> picks) {
   for (Pick& pick : picks) {
     if (pick.reason == Reason::kAlike && content() != nullptr) pick.because[0] = content_.most_similar_seed(pick.item);
   }
-  // If the links were never computed, no pick can have a link as its reason.
-  if (known_.links) links_.explain(picks);
+  // A pick's reason can only be a kind of link that was computed.
+  explanation_.reset(seeds_, picks);
+  if (known_.links) links_.add_to(explanation_);
+  if (known_.transitions) transitions_.add_to(explanation_);
+  explanation_.finish();
 }
 
 }  // namespace freshet

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/ranking/candidate_transitions.h"
 #include "engine/ranking/content_similarity.h"
 #include "engine/ranking/eligibility.h"
 #include "engine/ranking/own_items.h"
@@ -23,7 +24,7 @@ class Evidence {
   };
 
   Evidence(const View& state, const Eligibility& test)
-      : view(state), eligibility(test), links_(state), content_(state) {}
+      : view(state), eligibility(test), links_(state), transitions_(state), content_(state) {}
 
   // The eligibility test must already be set up for the subject, and must not change until the features are computed.
   void reset(const Subject& subject, const Options& options);
@@ -39,6 +40,8 @@ class Evidence {
   const SeedLinks& links();
   // Returns 1 for each of `links().items()` that is allowed, and 0 for the others.
   std::span<const std::uint8_t> links_allowed();
+  // Unlike the other parts, this one depends on the candidates, so each call computes it anew.
+  const CandidateTransitions& transitions_to(std::span<const ItemId> candidates);
   // Returns null if no seed has a vector or shares a term with another item.
   ContentSimilarity* content();
   // Returns null if the sequence model is off, or knows none of the subject's items.
@@ -61,7 +64,7 @@ class Evidence {
   // Records which parts have been computed for this subject. An optional holds false if its part does not apply.
   struct Known {
     std::optional<bool> content, sequence;
-    bool links = false, links_allowed = false, own_items = false, context = false;
+    bool links = false, links_allowed = false, transitions = false, own_items = false, context = false;
   };
 
   Subject subject_;
@@ -70,6 +73,8 @@ class Evidence {
   Known known_;
   SeedLinks links_;
   std::vector<std::uint8_t> links_allowed_;
+  CandidateTransitions transitions_;
+  Explanation explanation_;
   ContentSimilarity content_;
   SequenceSearch sequence_;
   OwnItems own_items_;

@@ -28,7 +28,6 @@ class ItemSums {
     for (const ItemId item : items()) slots_[item] = 0;
     slots_.resize(catalog_size);
     end_ = 1;
-    link_count_ = 0;
   }
 
   // Returns the slot of each link's item, and assigns slots to new items. The result is valid until the next call.
@@ -36,7 +35,7 @@ class ItemSums {
   const Slot* add(const Links& links, ItemOf item_of) {
     (at_least(std::get<std::vector<Sums>>(sums_), end_ + links.size()), ...);
     ItemId* const items = at_least(items_, end_ + links.size());
-    Slot* const first = at_least(linked_slots_, link_count_ + links.size()) + link_count_;
+    Slot* const first = at_least(linked_slots_, links.size());
     Slot* const slots = slots_.data();
     auto free = static_cast<std::uint32_t>(end_);
     for (Slot* found = first; const auto& link : links) {
@@ -48,15 +47,12 @@ class ItemSums {
     }
     assert(free <= kMostItems + 1);
     end_ = free;
-    link_count_ += links.size();
     return first;
   }
 
   void prefetch(ItemId item) const { prefetch_line(&slots_[item]); }
   Slot slot_of(ItemId item) const { return slots_[item]; }
   std::size_t end() const { return end_; }  // All slots are below this.
-  // Returns the slot of every link that was added, in order.
-  std::span<const Slot> linked_slots() const { return std::span(linked_slots_).first(link_count_); }
 
   // `items` and `all` return the items and their sums in the same order.
   std::span<const ItemId> items() const { return std::span(items_).subspan(1, end_ - 1); }
@@ -77,7 +73,7 @@ class ItemSums {
   std::vector<Slot> slots_, linked_slots_;
   std::vector<ItemId> items_ = std::vector<ItemId>(1);
   std::tuple<std::vector<Sums>...> sums_{std::vector<Sums>(1)...};  // Unused slots hold 0.
-  std::size_t end_ = 1, link_count_ = 0;
+  std::size_t end_ = 1;
 };
 
 }  // namespace freshet

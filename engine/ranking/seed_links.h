@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/models/view.h"
+#include "engine/ranking/explanation.h"
 #include "engine/ranking/item_sums.h"
-#include "engine/ranking/pick.h"
 #include "engine/ranking/satisfaction.h"
 
 namespace freshet {
@@ -17,21 +17,13 @@ struct alignas(16) NeighborSums : std::array<float, 4> {
   };
 };
 
-// Sums for one item over the seeds' transition counts.
-struct alignas(64) TransitionSums : std::array<float, 16> {
+// Sums for one item over the seeds' strongest transitions.
+struct alignas(16) FollowerSums : std::array<float, 4> {
   enum Sum : std::uint8_t {
-    kAfterLast,     // How often the item is chosen after the newest seed.
-    kAfterSecond,   // How often it is chosen after the second newest seed.
-    kAfterRecent,   // How often it is chosen after the seeds, with decay by recency.
-    kAfterPoor,     // The part of kAfterRecent from seeds that disappointed the user.
-    kBeforeLast,    // How often it is chosen before the newest seed.
-    kBeforeRecent,  // How often it is chosen before the seeds, with decay by recency.
-    kNextOfLast,    // How often it is the very next choice after the newest seed.
-    kNextRecent,    // How often it is the very next choice after a seed, with decay by recency.
-    kNear,          // The share of each seed's users who chose it close to that seed, with slow decay.
-    kLinks,         // How many seeds have a transition with it.
-    kLinkUsers,     // The total number of users behind those transitions.
-    kNearUsers,     // Like kNear, but divided by the square root of each seed's users.
+    kAfterRecent,  // How often the item is chosen after the seeds, with decay by recency.
+    kAfterPoor,    // The part of kAfterRecent from seeds that disappointed the user.
+    kNear,         // The share of each seed's users who chose it close to that seed, with slow decay.
+    kLinkUsers,    // The total number of users behind the transitions.
   };
 };
 
@@ -66,39 +58,25 @@ class SeedLinks {
     return sums_.of<Sums>(item);
   }
   bool lead_to(ItemId item) const { return sums_.slot_of(item) != 0; }
-  void prefetch(std::span<const ItemId> items) const {
-    for (const ItemId item : items) sums_.prefetch(item);
-  }
   // Returns a factor of at most 1 for the item's score. It is lower if the seeds that lead to the item disappointed
   // this user.
   float satisfaction_factor(ItemId item) const;
 
-  // Fills in `because` with the seeds that contributed most, for picks with the reason kSimilar or kChosenAfter.
-  void explain(std::span<Pick> picks);
+  // Adds the links through the seeds' neighbour lists.
+  void add_to(Explanation& explanation) const {
+    explanation.add(Reason::kSimilar, sums_, std::span(similar_).first(similar_count_));
+  }
 
  private:
-  // One seed's links to other items.
-  struct Run {
-    Reason reason;
-    std::size_t age;
-    float weight;
-    std::size_t first, end;
-  };
-
   void add_neighbors();
   void add_transitions();
-  // Records the last `size` links as one run. Returns where to write their strengths.
-  float* note_run(Reason reason, std::size_t age, float weight, std::size_t size);
 
   const View& view_;
   std::span<const Cell> seeds_;
   Reach reach_;
-  ItemSums<NeighborSums, TransitionSums> sums_;
-  std::vector<Run> runs_;
-  std::vector<float> link_strengths_;
-
-  std::vector<std::uint16_t> columns_;
-  std::vector<float> strengths_;
+  ItemSums<NeighborSums, FollowerSums> sums_;
+  std::vector<SeedLink> similar_;
+  std::size_t similar_count_ = 0;
 };
 
 }  // namespace freshet

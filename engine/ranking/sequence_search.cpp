@@ -44,14 +44,14 @@ void SequenceSearch::search(const View& view, const Eligibility& eligibility, co
   const SequenceScorer& scorer = view.sequence->scorer();
   const std::span<const ItemId> linked = links.items();
   const auto* const similar = links.all<NeighborSums>().data();
-  const auto* const after = links.all<TransitionSums>().data();
+  const auto* const after = links.all<FollowerSums>().data();
   const std::size_t most =
       eligibility.restriction() != nullptr ? kMostWithinAFilter : kConsideredForEach * settings.candidates;
   considered_.resize(std::min(most, linked.size()));
   std::size_t size = 0;
   for (std::size_t at = 0; at < linked.size() && size < most; ++at) {
     considered_[size] = linked[at];
-    size += allowed[at] & static_cast<int>(after[at][TransitionSums::kLinks] + similar[at][NeighborSums::kVotes] > 0);
+    size += allowed[at] & static_cast<int>(after[at][FollowerSums::kLinkUsers] + similar[at][NeighborSums::kVotes] > 0);
   }
   considered_.resize(size);
   scores_.clear();
@@ -94,7 +94,7 @@ void SequenceSearch::sum_second_steps(const View& view, const SeedLinks& links, 
     const ItemId item = considered_[at];
     if (ratings.is_known() && ratings.choice_factor(item) * links.satisfaction_factor(item) < kLeastSatisfaction)
       continue;
-    const float per_user = std::sqrt(kLeastNearness + links.of<TransitionSums>(item)[TransitionSums::kNear]) /
+    const float per_user = std::sqrt(kLeastNearness + links.of<FollowerSums>(item)[FollowerSums::kNear]) /
                            (view.cells.catalog().rough_users(item) + kPriorStepUsers);
     const std::span<const TransitionCounts::Entry> onward = links_of(at);
     const auto* const slots = second_steps_.add(onward, &TransitionCounts::Entry::item);

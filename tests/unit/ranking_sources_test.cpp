@@ -134,7 +134,8 @@ using Pulls = std::map<ItemId, std::multimap<double, ItemId, std::greater<>>>;
 // Finds out what a seed weighs by how the sums change when it is added, so the tests need not know the tuned weights.
 class SeedScale {
  public:
-  SeedScale(const View& view, Reason reason) : links_(view), reason_(reason), items_(view.cells.catalog().size()) {}
+  SeedScale(const View& view, Reason reason)
+      : links_(view), transitions_(view), reason_(reason), items_(view.cells.catalog().size()) {}
 
   // The strength of the seed's link to each item of the catalogue. Call it after `weigh_oldest`.
   std::vector<double> strengths_of(std::size_t age) const {
@@ -166,8 +167,12 @@ class SeedScale {
   void expect_explanations(std::span<const Cell> seeds, const Pulls& pulls) {
     std::vector<Pick> picks;
     for (const auto& [item, pulling] : pulls) picks.push_back({item, 1, reason_});
-    links_.expand(seeds, {.is_deep = true});
-    links_.explain(picks);
+    sums_over(seeds);
+    Explanation explanation;
+    explanation.reset(seeds, picks);
+    links_.add_to(explanation);
+    transitions_.add_to(explanation);
+    explanation.finish();
     for (const Pick& pick : picks) {
       const auto& pulling = pulls.at(pick.item);
       auto expected = pulling.begin();
@@ -186,17 +191,23 @@ class SeedScale {
   // All links are followed, so that a seed's links do not depend on how many seeds there are.
   std::vector<double> sums_over(std::span<const Cell> seeds) {
     links_.expand(seeds, {.is_deep = true});
+    std::vector<ItemId> all(items_);
+    std::iota(all.begin(), all.end(), 0);
+    transitions_.sum(seeds, all);
     std::vector<double> sums(items_);
-    for (ItemId item = 0; item < items_; ++item) {
+    for (const ItemId item : all) {
+      EXPECT_NEAR(links_.of<FollowerSums>(item)[FollowerSums::kAfterRecent],
+                  transitions_.of(item)[TransitionSums::kAfterRecent], 1e-5);
       const auto& similar = links_.of<NeighborSums>(item);
       sums[item] = reason_ == Reason::kSimilar
                        ? double{similar[NeighborSums::kSimilarNow]} + similar[NeighborSums::kSimilarLately]
-                       : links_.of<TransitionSums>(item)[TransitionSums::kAfterRecent];
+                       : transitions_.of(item)[TransitionSums::kAfterRecent];
     }
     return sums;
   }
 
   SeedLinks links_;
+  CandidateTransitions transitions_;
   Reason reason_;
   std::size_t items_;
 };
@@ -214,7 +225,19 @@ void for_each_users_evidence(TestEngine& engine, const std::function<void(Eviden
 
 TEST(SeedLinks, AddUpTheSeedsLinksWithLessWeightForOlderSeedsAndNameTheStrongest) {
   TestEngine engine({{"ncf.model", "off"}, {"neighbors.min_support", "1"}});
-  engine.apply(random_events(7, 3000, 60, TransitionCounts::kLeastRoom));
+  // Each event adds a cell at the end of a history, so every link keeps all its users and none is withheld.
+  Random random{7};
+  std::set<std::pair<std::uint32_t, std::uint32_t>> cells;
+  std::vector<Event> events;
+  while (events.size() < 700) {
+    const std::uint32_t user = random.below(60), item = random.below(TransitionCounts::kLeastRoom);
+    if (!cells.emplace(user, item).second) continue;
+    events.push_back({.user = std::to_string(user),
+                      .item = std::to_string(item),
+                      .type = random.below(3) == 0 ? "cart" : "view",
+                      .time = std::ssize(events) * kMinute});
+  }
+  engine.apply(events);
   for (const Reason reason : {Reason::kSimilar, Reason::kChosenAfter}) {
     std::size_t compared = 0;
     for_each_users_evidence(engine, [&](const Evidence& evidence) {
@@ -259,6 +282,39 @@ TEST(SeedLinks, AHeavierEventCountsForMoreButNotInProportion) {
   }
 }
 
+TEST(CandidateTransitions, SumUpEveryLinkOfTheSeedsThatEnoughUsersShare) {
+  constexpr int kSupport = 3;
+  TestEngine engine({{"ncf.model", "off"}, {"neighbors.min_support", std::to_string(kSupport)}});
+  engine.apply(random_events(7, 2000, 60, 200));
+  std::size_t counted = 0, withheld = 0;
+  for_each_users_evidence(engine, [&](Evidence& evidence) {
+    std::vector<ItemId> candidates;
+    for (ItemId item = 0; item < evidence.view.cells.catalog().size(); item += 3) candidates.push_back(item);
+    std::map<ItemId, int> users, links, after;
+    for (const Cell& seed : evidence.seeds()) {
+      for (const TransitionCounts::Entry& link : evidence.view.transitions->of(seed.id)) {
+        users[link.item] += link.users;
+        after[link.item] += link.after;
+        ++links[link.item];
+      }
+    }
+    const CandidateTransitions& transitions = evidence.transitions_to(candidates);
+    for (const ItemId item : candidates) {
+      const TransitionSums& sums = transitions.of(item);
+      if (users[item] < kSupport) {
+        EXPECT_TRUE(std::ranges::all_of(sums, [](float sum) { return sum == 0; }));
+        withheld += static_cast<std::size_t>(users[item] > 0);
+        continue;
+      }
+      EXPECT_EQ(sums[TransitionSums::kLinkUsers], users[item]);
+      EXPECT_EQ(sums[TransitionSums::kLinks], links[item]);
+      EXPECT_EQ(sums[TransitionSums::kLogAfterNow] > 0, after[item] > 0);
+      ++counted;
+    }
+  });
+  EXPECT_GT(std::min(counted, withheld), 50U);
+}
+
 TEST(SeedLinks, TransitionsCountOnlyIfTheirUsersAddUpToTheLeastSupport) {
   constexpr int kSupport = 3;
   TestEngine engine({{"ncf.model", "off"}, {"neighbors.min_support", std::to_string(kSupport)}});
@@ -275,9 +331,9 @@ TEST(SeedLinks, TransitionsCountOnlyIfTheirUsersAddUpToTheLeastSupport) {
       }
     }
     for (ItemId item = 0; item < evidence.view.cells.catalog().size(); ++item) {
-      const auto& sums = links.of<TransitionSums>(item);
+      const auto& sums = links.of<FollowerSums>(item);
       if (users[item] >= kSupport) {
-        EXPECT_EQ(sums[TransitionSums::kAfterRecent] > 0, after[item] > 0);
+        EXPECT_EQ(sums[FollowerSums::kAfterRecent] > 0, after[item] > 0);
         ++counted;
       } else {
         EXPECT_TRUE(std::ranges::all_of(sums, [](float sum) { return sum == 0; }));

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "engine/base/matrix_product.h"
+
 namespace freshet {
 
 template <class Sums>
@@ -17,20 +19,19 @@ LinkFeatures<Sums>::LinkFeatures(FeatureSchema& schema, std::vector<OfSum> sums,
 }
 
 template <class Sums>
-void LinkFeatures<Sums>::prefetch(Evidence& evidence, std::span<const ItemId> items) const {
-  evidence.links().prefetch(items);
-}
-
-template <class Sums>
-void LinkFeatures<Sums>::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
-  const SeedLinks& links = evidence.links();
-  std::array<float*, sizeof(Sums) / sizeof(float)> columns{};
+void LinkFeatures<Sums>::describe_sums(std::span<const ItemId> items, const auto& sums_of, FeatureTable& table) const {
+  constexpr std::size_t kSums = sizeof(Sums) / sizeof(float);
+  std::array<float*, kSums> columns{};
   std::ranges::transform(features_, columns.begin(),
                          [&table](std::size_t feature) { return table.add_column(feature); });
-  for (std::size_t at = 0; const ItemId item : items) {
-    const Sums& sums = links.of<Sums>(item);
-    for (std::size_t sum = 0; sum < sums_.size(); ++sum) columns[sum][at] = sums[sums_[sum].sum];
-    ++at;
+  // Four candidates are turned from rows into columns at a time. The columns are padded, so the last four fit too.
+  std::array<float, 4 * kSums> rows{}, turned{};
+  for (std::size_t first = 0; first < items.size(); first += 4) {
+    for (std::size_t at = 0; at < 4; ++at)
+      std::ranges::copy(sums_of(items[std::min(first + at, items.size() - 1)]), &rows[at * kSums]);
+    transpose(rows.data(), 4, kSums, turned.data());
+    for (std::size_t sum = 0; sum < sums_.size(); ++sum)
+      std::copy_n(&turned[4 * sums_[sum].sum], 4, columns[sum] + first);
   }
   const std::span<const float> values(columns[main_], table.padded_size());
   auto most = std::bit_cast<std::int32_t>(kTinyDivisor);  // Comparing the bits as integers lets the loop vectorise.
@@ -43,8 +44,17 @@ void LinkFeatures<Sums>::describe(Evidence& evidence, std::span<const ItemId> it
     table.take_logs(columns[sum], 1, sums_[sum].gain, sums_[sum].scale, 0);
 }
 
-template class LinkFeatures<TransitionSums>;
-template class LinkFeatures<NeighborSums>;
+void TransitionFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
+  const CandidateTransitions& transitions = evidence.transitions_to(items);
+  describe_sums(
+      items, [&](ItemId item) -> auto& { return transitions.of(item); }, table);
+}
+
+void NeighborFeatures::describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) {
+  const SeedLinks& links = evidence.links();
+  describe_sums(
+      items, [&](ItemId item) -> auto& { return links.of<NeighborSums>(item); }, table);
+}
 
 TransitionFeatures::TransitionFeatures(FeatureSchema& schema)
     : LinkFeatures(schema,
@@ -57,7 +67,9 @@ TransitionFeatures::TransitionFeatures(FeatureSchema& schema)
                     {"near", TransitionSums::kNear, 30, 0.33F},
                     {"near_seeds", TransitionSums::kLinks, 1, 0.4F},
                     {"near_users", TransitionSums::kNearUsers, 3, 0.33F},
-                    {"next_recent", TransitionSums::kNextRecent, 200, 0.33F}},
+                    {"next_recent", TransitionSums::kNextRecent, 200, 0.33F},
+                    {"log_after_now", TransitionSums::kLogAfterNow, 0.05F, 2},
+                    {"log_users_lately", TransitionSums::kLogUsersLately, 0.05F, 1.5F}},
                    {TransitionSums::kAfterRecent, Reason::kChosenAfter, "after_share", "best_after"}) {}
 
 NeighborFeatures::NeighborFeatures(FeatureSchema& schema)

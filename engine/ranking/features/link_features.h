@@ -7,10 +7,6 @@ namespace freshet {
 // The logarithms of some sums over the seeds' links. The main sum is also given relative to the best candidate's.
 template <class Sums>
 class LinkFeatures : public FeatureExtractor {
- public:
-  void prefetch(Evidence& evidence, std::span<const ItemId> items) const override;
-  void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
-
  protected:
   // The feature is scale * log2(1 + gain * sum).
   struct OfSum {
@@ -25,6 +21,8 @@ class LinkFeatures : public FeatureExtractor {
   };
 
   LinkFeatures(FeatureSchema& schema, std::vector<OfSum> sums, const Main& main);
+  // `sums_of` returns an item's Sums.
+  void describe_sums(std::span<const ItemId> items, const auto& sums_of, FeatureTable& table) const;
 
  private:
   const std::vector<OfSum> sums_;
@@ -37,12 +35,14 @@ class LinkFeatures : public FeatureExtractor {
 class TransitionFeatures final : public LinkFeatures<TransitionSums> {
  public:
   explicit TransitionFeatures(FeatureSchema& schema);
+  void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
 };
 
 // How similar each candidate is to the seeds.
 class NeighborFeatures final : public LinkFeatures<NeighborSums> {
  public:
   explicit NeighborFeatures(FeatureSchema& schema);
+  void describe(Evidence& evidence, std::span<const ItemId> items, FeatureTable& table) override;
 };
 
 }  // namespace freshet

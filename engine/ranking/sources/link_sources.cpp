@@ -24,9 +24,9 @@ void LinkSource::propose_strongest(Evidence& evidence, typename Sums::Sum streng
 
 void TransitionSource::propose(Evidence& evidence, Candidates& candidates) {
   constexpr std::size_t kWanted = 40;  // This source finds most of what users go on to choose.
-  propose_strongest<TransitionSums>(evidence, TransitionSums::kAfterRecent,
-                                    std::max(kWanted, evidence.view.settings.recommend.k), Reason::kChosenAfter,
-                                    candidates);
+  propose_strongest<FollowerSums>(evidence, FollowerSums::kAfterRecent,
+                                  std::max(kWanted, evidence.view.settings.recommend.k), Reason::kChosenAfter,
+                                  candidates);
 }
 
 void NeighborSource::propose(Evidence& evidence, Candidates& candidates) {

@@ -3,7 +3,7 @@
 namespace freshet {
 
 void TrendingSource::propose(Evidence& evidence, Candidates& candidates) {
-  constexpr std::size_t kOfEachCount = 6;  // The six counts have different leaders, so this gives up to 36 items.
+  constexpr std::size_t kOfEachCount = 5;  // The six counts have different leaders, so this gives up to 30 items.
   std::array<ItemId, kOfEachCount> items{};
   std::size_t found = 0;
   for (std::size_t count = 0; count < DecayedCounts::kCounts; ++count) {
