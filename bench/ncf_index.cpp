@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "engine/base/random.h"
+#include "engine/store/gatekeeper.h"
 #include "tests/support/memory_cells.h"
 #include "tests/support/memory_store.h"
 
@@ -63,7 +64,7 @@ class IndexBench {
       const Example example{user, static_cast<ItemId>(rank * kTastes + taste), 100};
       if (cells_.add(example)) round.push_back(example);
       if (round.size() < 10'000 && left > 1) continue;
-      ncf_.learn(round);
+      Gatekeeper(tables_).run(ncf_.learn(round));
       round.clear();
     }
   }

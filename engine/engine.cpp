@@ -25,10 +25,11 @@ class Engine::Driver {
   Driver(EngineSettings chosen, Store& store, Workers& workers, const EngineOptions& options, const OpeningPlan& plan)
       : settings(std::move(chosen)),
         tables(store),
+        gatekeeper(tables),
         manifest(plan.manifest),
         had_sequence_model(SequenceModel::is_stored(store)),
-        learner(settings, manifest.seq, tables, workers, plan.rebuild, options.progress),
-        publisher(learner.models(), learner.recommender(), tables, workers),
+        learner(settings, manifest.seq, tables, gatekeeper, workers, plan.rebuild, options.progress),
+        publisher(learner.models(), learner.recommender(), tables, gatekeeper, workers),
         rule_check(learner.cells().catalog(), settings, plan.stored_scenarios),
         retraining_(learner, tables, workers, options.memory_bytes),
         manifest_record_(tables, TableTag::kManifest, [this](ByteWriter& out) { manifest.write(out); }),
@@ -43,19 +44,19 @@ class Engine::Driver {
     if (rebuilt != nullptr) release_users(*rebuilt);
     train_fresh_ncf(options.progress);
     if (SequenceModel* sequence = learner.models().sequence(); sequence != nullptr && sequence->is_fresh())
-      sequence->train(1, options.progress);
-    tables.trim();
+      gatekeeper.run(sequence->train(1, options.progress));
+    gatekeeper.trim();
     if (!plan.lists_changed) return;
     retraining_.train_if_untrained(options.progress);
     manifest.metadata.erase(kOutputTopicKey);
     publisher.republish_all();
   }
 
-  void apply(const Batch& batch, ListSink& sink) {
-    const Budget budget = Budget::for_round(learner.load_of(batch));
+  void apply(const Batch& batch, ListSink& sink, Lists lists) {
+    const Budget budget = Budget::for_round(learner.load_of(batch, lists == Lists::kLater));
     learner.read_users_ahead(batch, budget);
     publish_round(learn([&]() -> auto& { return learner.apply(batch, budget); }), budget, sink);
-    if (budget.is_bulk) tables.trim();
+    if (budget.is_bulk) gatekeeper.trim();
   }
 
   void begin_sweep() {
@@ -64,11 +65,11 @@ class Engine::Driver {
   }
 
   bool sweep_step(ListSink& sink) {
-    tables.trim();
+    gatekeeper.trim();
     const bool keeps_up = upkeep_steps_ > 0 && needs_upkeep();
     if (keeps_up) {
       --upkeep_steps_;
-      upkeep_step(sink);
+      upkeep_step(sink, Lists::kNow);
     }
     const Budget budget = step_budget();
     const bool released = release_items(budget.released_items);
@@ -78,17 +79,35 @@ class Engine::Driver {
   bool warm_up() {
     const Cells& cells = learner.cells();
     if (!reads_item_neighbors(settings) || cells.live_users() == 0 || step_budget().has_many_users) return false;
-    tables.trim();
-    return learner.models().item_neighbors().warm_up(cells.live_cells() / cells.live_users());
+    gatekeeper.trim();
+    Neighbors& neighbors = learner.models().item_neighbors();
+    gatekeeper.run(neighbors.warm_up(cells.live_cells() / cells.live_users()));
+    return !neighbors.is_warm();
   }
 
-  void settle(ListSink& sink) {
-    while (needs_upkeep()) upkeep_step(sink);
-    const Budget unlimited = Budget::unlimited(learner.load_of());
+  void settle(ListSink& sink, Lists lists) {
+    finish_learning();
+    while (needs_upkeep()) upkeep_step(sink, lists);
+    const Budget unlimited = Budget::unlimited(learner.load_of({}, lists == Lists::kLater));
     do {
+      // An item that is released leaves the other items' lists, and some of those must then be ranked again.
+      if (lists == Lists::kLater) release_items(unlimited.released_items);
+      rank_neighbors(unlimited, reads_item_neighbors(settings));
+      if (lists == Lists::kLater) return;
       publisher.settle(unlimited, sink);
       release_items(unlimited.released_items);
     } while (!settled());
+  }
+
+  void finish_learning() {
+    if (learner.is_learning()) gatekeeper.without_readers([this] { learner.finish_learning(); });
+  }
+
+  void rank_neighbors(const Budget& unlimited, bool of_items) {
+    gatekeeper.atomically([&] {
+      if (of_items) gatekeeper.run(learner.models().item_neighbors().update(unlimited));
+      if (Neighbors* lists = learner.models().user_neighbors()) gatekeeper.run(lists->update(unlimited));
+    });
   }
 
   bool settled() { return publisher.waiting() == 0 && learner.cells().catalog().unused().empty() && !needs_upkeep(); }
@@ -99,7 +118,7 @@ class Engine::Driver {
     change_scenarios(changed, manifest);
     tables.finish_checkpoint();
     bool any_dropped = false;
-    tables.lock().atomically([&] {
+    gatekeeper.atomically([&] {
       settings.scenarios = given.scenarios;
       settings.experiment_starts = given.experiment_starts;
       learner.models().reconfigure();
@@ -108,19 +127,9 @@ class Engine::Driver {
     return any_dropped;
   }
 
-  // Runs the work without taking the lock. If the work throws, the state may be half changed, so readers are refused
-  // from then on.
-  auto guarded(const auto& work) {
-    try {
-      return work();
-    } catch (...) {
-      tables.lock().note_failure();
-      throw;
-    }
-  }
-
   EngineSettings settings;
   Tables tables;
+  Gatekeeper gatekeeper;
   Manifest manifest;
   const bool had_sequence_model;
   Learner learner;
@@ -138,9 +147,9 @@ class Engine::Driver {
   // Runs the first half of a round, which readers see whole or not at all.
   const RoundChanges& learn(const auto& work) {
     const RoundChanges* changes = nullptr;
-    tables.lock().without_readers([&] {
-      tables.lock().atomically([&] { changes = &work(); });
-      tables.trim();
+    gatekeeper.without_readers([&] {
+      gatekeeper.atomically([&] { changes = &work(); });
+      gatekeeper.trim();
     });
     return *changes;
   }
@@ -156,12 +165,12 @@ class Engine::Driver {
   // Users are released at once, with no budget, since an erased user's name must not outlast the round.
   void release_users(const RoundChanges& changes) {
     if (changes.users_without_cells.empty()) return;
-    tables.lock().without_readers([&] {
+    gatekeeper.without_readers([&] {
       for (const UserId user : changes.users_without_cells) {
         publisher.forget_user(user);
         for (Model* model : learner.models().all()) model->forget_user(user);
         learner.cells().release_if_empty(user);
-        tables.trim_now_and_then();
+        gatekeeper.trim_now_and_then();
       }
     });
   }
@@ -171,14 +180,14 @@ class Engine::Driver {
     const std::set<ItemId>& unused = learner.cells().catalog().unused();
     if (unused.empty()) return false;
     std::size_t released = 0;
-    tables.lock().without_readers([&] {
+    gatekeeper.without_readers([&] {
       for (auto next = unused.begin(); next != unused.end() && released < most;) {
         const ItemId item = *next++;
         if (!publisher.try_to_forget_item(item)) continue;
         for (Model* model : learner.models().all()) model->forget_item(item);
         learner.cells().release_item(item);
         ++released;
-        tables.trim_now_and_then();
+        gatekeeper.trim_now_and_then();
       }
     });
     return released > 0;
@@ -188,14 +197,14 @@ class Engine::Driver {
 
   bool needs_upkeep() { return !learner.cells().is_tidy() || retraining_.is_due(); }
 
-  void upkeep_step(ListSink& sink) {
+  void upkeep_step(ListSink& sink, Lists lists) {
     if (!learner.cells().is_tidy()) {
       const RoundChanges& changes = learn([this]() -> auto& { return learner.tidy(step_budget()); });
-      return publish_round(changes, Budget::for_round(learner.load_of()), sink);
+      return publish_round(changes, Budget::for_round(learner.load_of({}, lists == Lists::kLater)), sink);
     }
     bool retrained = false;
-    if (!retraining_.step()) tables.lock().atomically([&] { retrained = retraining_.adopt_result(); });
-    tables.trim();
+    if (!retraining_.step()) gatekeeper.atomically([&] { retrained = retraining_.adopt_result(); });
+    gatekeeper.trim();
     if (!retrained) return;
     publisher.republish_recommendations_and_trending();
     if (notice_) notice_("much of the input came out of order, so the blend was trained again in the order of time");
@@ -217,9 +226,10 @@ class Engine::Driver {
     Ncf* ncf = learner.models().ncf();
     if (ncf == nullptr || !ncf->is_fresh() || learner.cells().live_cells() == 0) return;
     if (notice_) notice_("the state has no NCF model of this shape; training a new one on the stored cells");
-    ncf->train(1, [&](const EpochReport& report) {
+    const ReportEpoch report_epoch = [&](const EpochReport& report) {
       if (progress) progress("training NCF", report.users_done, report.users);
-    });
+    };
+    gatekeeper.run(ncf->train(1, report_epoch));
   }
 
   Retraining retraining_;
@@ -238,16 +248,16 @@ std::optional<SettingValues> Engine::stored_settings(const Store& store) {
   return manifest ? std::optional(manifest->settings) : std::nullopt;
 }
 
-void Engine::apply(const Batch& batch, ListSink& sink) {
-  driver_->guarded([&] { driver_->apply(batch, sink); });
+void Engine::apply(const Batch& batch, ListSink& sink, Lists lists) {
+  driver_->gatekeeper.guarded([&] { driver_->apply(batch, sink, lists); });
 }
 
 void Engine::begin_sweep() {
-  driver_->guarded([&] { driver_->begin_sweep(); });
+  driver_->gatekeeper.guarded([&] { driver_->begin_sweep(); });
 }
 
 bool Engine::sweep_step(ListSink& sink) {
-  return driver_->guarded([&] { return driver_->sweep_step(sink); });
+  return driver_->gatekeeper.guarded([&] { return driver_->sweep_step(sink); });
 }
 
 // This needs no lock, since readers never use these indexes.
@@ -258,13 +268,13 @@ void Engine::complete_indexes() {
 }
 
 bool Engine::warm_up() {
-  return driver_->guarded([&] { return driver_->warm_up(); });
+  return driver_->gatekeeper.guarded([&] { return driver_->warm_up(); });
 }
 
 bool Engine::settled() const { return driver_->settled(); }
 
-void Engine::settle(ListSink& sink) {
-  driver_->guarded([&] { driver_->settle(sink); });
+void Engine::settle(ListSink& sink, Lists lists) {
+  driver_->gatekeeper.guarded([&] { driver_->settle(sink, lists); });
 }
 
 bool Engine::reconfigure(const EngineSettings& settings) { return driver_->reconfigure(settings); }
@@ -274,19 +284,23 @@ void Engine::check_rules(const SettingValues& scenarios) const { driver_->rule_c
 void Engine::set_wall_clock(Time now) { driver_->learner.models().set_wall_clock(now); }
 
 void Engine::republish_all() {
-  driver_->guarded([&] { driver_->publisher.republish_all(); });
+  driver_->gatekeeper.guarded([&] { driver_->publisher.republish_all(); });
 }
 
 void Engine::republish(std::span<const ListKey> keys, ListSink& sink) {
-  driver_->guarded([&] { driver_->publisher.republish(keys, sink); });
+  driver_->gatekeeper.guarded([&] { driver_->publisher.republish(keys, sink); });
 }
 
 void Engine::own(const Ownership& ownership) {
-  driver_->guarded([&] { driver_->publisher.own(ownership); });
+  driver_->gatekeeper.guarded([&] { driver_->publisher.own(ownership); });
+}
+
+void Engine::begin_checkpoint() {
+  driver_->finish_learning();
+  driver_->tables.begin_checkpoint();
 }
 
 // Checkpoints change nothing that readers see, so these calls take no lock.
-void Engine::begin_checkpoint() { driver_->tables.begin_checkpoint(); }
 bool Engine::checkpoint_step() { return driver_->tables.checkpoint_step(); }
 bool Engine::is_checkpointing() const { return driver_->tables.is_checkpointing(); }
 void Engine::finish_checkpoint() { driver_->tables.finish_checkpoint(); }
@@ -301,27 +315,30 @@ std::optional<std::uint64_t> Engine::unpurged_erasures() const {
 void Engine::erasures_purged(std::uint64_t erasures) { driver_->manifest.purged_erasures = erasures; }
 
 Reader Engine::reader(ReadWriteLock::Stay stay) const {
-  return {{driver_->tables.lock(), stay}, driver_->learner.models().view(), driver_->learner.recommender()};
+  return {driver_->gatekeeper.admit_reader(stay), driver_->learner.models().view(), driver_->learner.recommender()};
 }
 
 void Engine::train_ncf(std::size_t pretraining, std::size_t epochs, const ReportEpoch& report_pretraining,
                        const ReportEpoch& report) {
   Ncf* ncf = driver_->learner.models().ncf();
   if (ncf == nullptr) throw UsageError("ncf.model is off in this state. Add --set ncf.model=mf to train one");
-  driver_->tables.lock().atomically([&] {
-    if (pretraining > 0) ncf->pretrain(pretraining, report_pretraining);
-    ncf->train(epochs, report);
-    if (SequenceModel* sequence = driver_->learner.models().sequence()) sequence->train(epochs, {});
+  // Asking for the steps checks the settings, before anything has changed.
+  Steps halves_apart = pretraining > 0 ? ncf->pretrain(pretraining, report_pretraining) : Steps();
+  Gatekeeper& gatekeeper = driver_->gatekeeper;
+  gatekeeper.atomically([&] {
+    gatekeeper.run(std::move(halves_apart));
+    gatekeeper.run(ncf->train(epochs, report));
+    if (SequenceModel* sequence = driver_->learner.models().sequence()) gatekeeper.run(sequence->train(epochs, {}));
   });
 }
 
-void Engine::refresh_neighbors() {
-  driver_->tables.lock().atomically([&] { driver_->learner.models().item_neighbors().update(Budget::unlimited({})); });
-}
+void Engine::refresh_neighbors() { driver_->rank_neighbors(Budget::unlimited({}), /*of_items=*/true); }
 
 std::vector<std::string> Engine::verify(const ReportProgress& progress) {
   std::vector<std::string> differences;
-  driver_->tables.lock().atomically([&] {
+  driver_->finish_learning();
+  refresh_neighbors();
+  driver_->gatekeeper.atomically([&] {
     driver_->learner.cells().verify(differences);
     for (Model* model : driver_->learner.models().all()) model->verify(differences, progress);
   });

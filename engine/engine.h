@@ -31,6 +31,12 @@ inline const std::string kOutputTopicKey = "output";
 // This entry marks a model with extra training, which a rebuild would not repeat. Dropping it needs `allow_discard`.
 inline const std::string kTrainedKey = "trained";
 
+// When the lists that a round changes are made.
+enum class Lists : std::uint8_t {
+  kNow,
+  kLater,  // They wait, as in a backlog or a backfill. Tombstones and availability records still go out at once.
+};
+
 // Turns events into lists. The engine reads no clock, and does no I/O except through the store. One thread, the *owner
 // thread*, makes every call except `reader` and `set_wall_clock`. If a call that changes the engine throws, destroy the
 // engine: the store still has its last checkpoint.
@@ -44,7 +50,7 @@ class Engine {
   static std::optional<SettingValues> stored_settings(const Store& store);
 
   // Runs one round: applies the batch, publishes the lists of its users, and does a share of the waiting work.
-  void apply(const Batch& batch, ListSink& sink);
+  void apply(const Batch& batch, ListSink& sink, Lists lists = Lists::kNow);
 
   // A sweep does deferred work when there is time to spare. It covers the work that was waiting when it began, in steps
   // of a few milliseconds, and rounds may run between the steps. `sweep_step` returns false once the sweep is over.
@@ -57,7 +63,8 @@ class Engine {
   bool warm_up();
   // True when no work is waiting: every published neighbour list is exact, and no list contains a removed item.
   bool settled() const;
-  void settle(ListSink& sink);
+  // Does all the waiting work. With Lists::kLater the lists go on waiting, but queries get what a settled engine gives.
+  void settle(ListSink& sink, Lists lists = Lists::kNow);
 
   // Replaces `scenarios.*` and `experiments.*` with those of these settings, and queues the affected lists for
   // publishing. Throws UsageError, with nothing changed, if they are invalid. Returns true if some scenario is no

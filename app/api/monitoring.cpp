@@ -141,6 +141,9 @@ std::string metrics_text(const ServiceStatus& status, const HttpSettings& settin
               "Time since the last checkpoint. An idle service takes none.");
   page.single("freshet_loop_age_seconds", span_in_seconds(status.heartbeat_age), "Time since the loop last turned.");
   page.histogram("freshet_loop_turn_seconds", status.turns, "The length of the loop's turns, without their waits.");
+  page.single("freshet_round_seconds_total", status.rounds.seconds, "Time spent in rounds.");
+  page.single("freshet_round_serial_seconds_total", status.rounds.serial_seconds,
+              "The part of that time in which only one thread had work.");
   page.single("freshet_choices_total", engine.choices, "Choices of an item new to the user.");
   page.single("freshet_hits_total", engine.hits, "Choices that were in the user's last published list.");
   page.single("freshet_users", engine.users, "Users with a live cell.");

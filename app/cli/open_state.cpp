@@ -14,7 +14,7 @@ MemoryShares shares_for(const Settings& settings, Input input) {
 
 OpenState::OpenState(const Arguments& arguments, StateAccess access, SettingsFrom from, Input input)
     : settings(arguments.settings),
-      workers(settings.threads),
+      workers(settings.threads_or_auto()),
       store(open_rocks_store(arguments.text("--state"), access, shares_for(settings, input).store_bytes)) {
   if (from == kState) {
     SettingValues values = Engine::stored_settings(*store).value_or(SettingValues());

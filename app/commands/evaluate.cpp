@@ -154,7 +154,7 @@ EvaluationJob::EvaluationJob(const Arguments& arguments) : arguments_(arguments)
 }
 
 Report EvaluationJob::compare(const ReportProgress& progress) const {
-  Evaluator evaluator(*evaluation_, memory_, settings_.threads, progress);
+  Evaluator evaluator(*evaluation_, memory_, settings_.threads_or_auto(), progress);
   Report report{arguments_.has("LOG") ? arguments_.all("LOG") : settings_.kafka.inputs, *evaluation_,
                 surveys_ ? survey(evaluator, base_) : compare_alternatives(evaluator, base_, compared_)};
   judge_logged_lists(evaluator, base_, combinations(compared_, Task::kChoices), report.feedback);

@@ -21,7 +21,7 @@
 namespace freshet {
 namespace {
 
-constexpr std::uint64_t kRecordsBetweenProgress = 4096;
+constexpr std::uint64_t kRecordsBetweenProgress = 4096, kRecordsWorthMoreCores = 500'000;
 
 // Sort on the state's disk, which has room for the log. The temporary folder may be in memory.
 std::filesystem::path sorting_folder(const Arguments& arguments) {
@@ -37,15 +37,18 @@ bool holds_files(const std::string& folder) {
   return !std::filesystem::is_empty(folder, missing) && !missing;
 }
 
-void log_summary(const Arguments& arguments, const EngineStats& stats, std::uint64_t records, std::uint64_t lists,
+void log_summary(const Arguments& arguments, const EngineStats& stats, std::uint64_t records, const Pipeline& pipeline,
                  double seconds) {
-  log_info(fmt::format("Replayed {} in {:.1f} s ({}/s): {}, {}, {}; {}{}.", counted(records, "record"), seconds,
+  log_info(fmt::format("Replayed {} in {:.1f} s ({}/s): {}, {}, {}{}.", counted(records, "record"), seconds,
                        with_commas(static_cast<std::uint64_t>(static_cast<double>(records) / seconds)),
                        counted(stats.users, "user"), counted(stats.items, "item"), counted(stats.cells, "cell"),
-                       counted(lists, "list"),
-                       arguments.has("--out")     ? " written"
+                       arguments.has("--out")     ? "; " + counted(pipeline.published_lists(), "list") + " written"
                        : arguments.has("--state") ? ""
-                                                  : " (add --out or --state to keep them)"));
+                                                  : " (add --out or --state to keep the result)"));
+  if (const RoundTimes& rounds = pipeline.round_times(); records >= kRecordsWorthMoreCores) {
+    log_info(fmt::format("Only one thread had work for {:.0f}% of the {:.1f} s that the rounds took.",
+                         100 * rounds.serial_seconds / rounds.seconds, rounds.seconds));
+  }
   warn_of_dropped_events(stats, {}, arguments.settings.engine.window);
 }
 
@@ -89,7 +92,8 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
                   OpenState::kArguments, input);
   }
   ReadAhead ahead(sorted);
-  Pipeline pipeline(ahead, *state->engine, sink, state->workers, state->settings.max_batch_records);
+  Pipeline pipeline(ahead, *state->engine, sink, state->workers, state->settings.max_batch_records,
+                    arguments.has("--out") ? Lists::kNow : Lists::kLater);
   apply_catalogue(items, *state->engine, pipeline, arguments.has("--allow-discard"));
   apply_user_attributes(users, *state->engine, pipeline);
   for (std::uint64_t done = 0; done < records; done += pipeline.round()) progress.show("replaying", done, records);
@@ -106,7 +110,7 @@ std::uint64_t replay_log(std::optional<OpenState>& state, const Arguments& argum
   log_catalogue_match(items, *state->engine);
   log_undescribed_items(*state->engine);
   for (const std::string& warning : state->engine->reader().rule_warnings()) log_warning(warning);
-  log_summary(arguments, state->engine->stats(), records, pipeline.published_lists(), progress.seconds());
+  log_summary(arguments, state->engine->stats(), records, pipeline, progress.seconds());
   return log.rejected();
 }
 

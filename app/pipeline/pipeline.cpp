@@ -7,13 +7,20 @@ namespace freshet {
 std::uint64_t Pipeline::round() {
   source_.read(batch_, max_batch_records_);
   if (batch_.records == 0 && batch_.events.empty()) return 0;
-  apply(batch_);
+  using Seconds = std::chrono::duration<double>;
+  const auto start = std::chrono::steady_clock::now();
+  const auto parallel_before = workers_.time_in_parallel();
+  engine_.apply(batch_, *this, source_.has_backlog() ? Lists::kLater : lists_);
+  const Seconds parallel = workers_.time_in_parallel() - parallel_before,
+                whole = std::chrono::steady_clock::now() - start;
+  round_times_.seconds += whole.count();
+  round_times_.serial_seconds += (whole - parallel).count();
   return batch_.records;
 }
 
-void Pipeline::apply(const Batch& batch) { engine_.apply(batch, *this); }
+void Pipeline::apply(const Batch& batch) { engine_.apply(batch, *this, lists_); }
 bool Pipeline::sweep_step() { return engine_.sweep_step(*this); }
-void Pipeline::settle() { engine_.settle(*this); }
+void Pipeline::settle() { engine_.settle(*this, lists_); }
 void Pipeline::republish(std::span<const ListKey> keys) { engine_.republish(keys, *this); }
 
 void Pipeline::begin_checkpoint(const std::function<void(CheckpointMetadata&)>& save_progress) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/pipeline/round_times.h"
 #include "connectors/common/sink.h"
 #include "connectors/common/source.h"
 #include "engine/engine.h"
@@ -10,8 +11,15 @@ namespace freshet {
 // clock: the caller decides when each step happens. Use it only on the engine's thread.
 class Pipeline final : private ListSink {
  public:
-  Pipeline(Source& source, Engine& engine, Sink& sink, Workers& workers, std::size_t max_batch_records)
-      : source_(source), engine_(engine), sink_(sink), workers_(workers), max_batch_records_(max_batch_records) {}
+  // With Lists::kLater it makes no lists, as in a backfill. Otherwise they wait only while the source has a backlog.
+  Pipeline(Source& source, Engine& engine, Sink& sink, Workers& workers, std::size_t max_batch_records,
+           Lists lists = Lists::kNow)
+      : source_(source),
+        engine_(engine),
+        sink_(sink),
+        workers_(workers),
+        max_batch_records_(max_batch_records),
+        lists_(lists) {}
 
   // Reads one batch, applies it and publishes the lists. Returns the number of records read, and does nothing if there
   // are none.
@@ -27,6 +35,7 @@ class Pipeline final : private ListSink {
   void begin_checkpoint(const std::function<void(CheckpointMetadata&)>& save_progress = {});
 
   std::uint64_t published_lists() const { return published_lists_; }
+  const RoundTimes& round_times() const { return round_times_; }
 
  private:
   void publish(std::span<const List> lists) override;
@@ -36,6 +45,8 @@ class Pipeline final : private ListSink {
   Sink& sink_;
   Workers& workers_;
   std::size_t max_batch_records_;
+  const Lists lists_;
+  RoundTimes round_times_;
   Batch batch_;
   std::vector<OutputRecord> records_;
   std::uint64_t published_lists_ = 0;

@@ -281,6 +281,7 @@ ServiceStatus ServiceLoop::status() const {
           .checkpoints = checkpointer_.count(),
           .rejects = source_.rejects(),
           .delay = delay_,
+          .rounds = pipeline_.round_times(),
           .engine = engine_.stats(),
           .shards = member_ != nullptr ? member_->status() : std::vector<ShardStatus>(),
           .checkpoint_age = now - checkpointer_.last(),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "app/pipeline/round_times.h"
 #include "connectors/formats/rejection.h"
 #include "engine/answers/outcomes.h"
 #include "engine/answers/queries.h"
@@ -65,6 +66,7 @@ struct ServiceStatus {
   std::uint64_t checkpoints = 0;
   RejectCounts rejects;
   DelayHistogram delay;
+  RoundTimes rounds;
   EngineStats engine;
   std::vector<ShardStatus> shards;  // Empty outside a cluster.
 

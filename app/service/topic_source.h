@@ -35,8 +35,8 @@ class TopicSource final : public Source {
   // Whether all that the input held at the start has been read.
   bool caught_up() const { return caught_up_; }
   // The service's one definition of a backlog: the last read returned records, and left at least a full round unread.
-  // Anything published then is soon out of date, so sweeps, transactions and checkpoints come less often.
-  bool has_backlog() const { return has_backlog_; }
+  // Anything published then is soon out of date, so lists wait, and sweeps and checkpoints come less often.
+  bool has_backlog() const override { return has_backlog_; }
   // Whether every partition was at its end when it was last read.
   bool drained() const;
   std::uint64_t records() const { return records_; }

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 #include <set>
+#include <thread>
 
 #include "app/presets/presets.h"
 #include "engine/base/errors.h"
@@ -151,6 +152,14 @@ void Settings::bind(SettingTable& table) {
   table.add_span("checkpoint.interval", checkpoint_interval);
   table.add_span("erasure.deadline", erasure_deadline);
   table.add_choice("log.format", service_log_format, {{"text", LogFormat::kTimestamped}, {"json", LogFormat::kJson}});
+}
+
+// Each thread has scratch space for every item, so a machine with very many cores must not fill a small budget with it.
+std::size_t Settings::threads_or_auto() const {
+  constexpr std::size_t kAlwaysAffordable = 8, kMemoryPerThread = 128 * kMiB;
+  if (threads > 0) return threads;
+  return std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1,
+                                 std::max(kAlwaysAffordable, memory_bytes / kMemoryPerThread));
 }
 
 MemoryShares Settings::memory_shares(bool with_kafka, bool with_sorting) const {

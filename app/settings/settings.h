@@ -33,6 +33,7 @@ struct Settings {
   LogFormat service_log_format = LogFormat::kTimestamped;
 
   void bind(SettingTable& table);
+  std::size_t threads_or_auto() const;
   // The memory that a command does not need for Kafka or for sorting goes to the engine.
   MemoryShares memory_shares(bool with_kafka = true, bool with_sorting = false) const;
 

@@ -28,6 +28,8 @@ class Source {
   // Refills the batch with the next records, within a BatchLimit. A finite source fills it unless it ends, and
   // gives no record at its end; a live one gives what has arrived.
   virtual void read(Batch& batch, std::size_t max_records) = 0;
+  // Whether a live source is so far behind that the lists of the last batch would be out of date at once.
+  virtual bool has_backlog() const { return false; }
 };
 
 }  // namespace freshet

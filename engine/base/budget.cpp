@@ -18,7 +18,8 @@ constexpr std::int64_t kNeighborWorkPerEvent = 256, kLeastNeighborWorkPerEvent =
 // This is more than one, so that the upkeep which events cause never piles up.
 constexpr std::size_t kUpkeepPerEvent = 2;
 constexpr std::size_t kSearchedListsPerEvent = 16, kEventsPerEmbeddingList = 32;
-constexpr std::size_t kIdleListsPerRound = 2, kEventsPerIdleList = 128;
+// Every round refreshes an idle user's list, and a round so small that the engine has time to spare refreshes two.
+constexpr std::size_t kMostEventsOfAQuietRound = 8, kEventsPerIdleList = 128;
 
 // Each of these amounts takes from one to a few milliseconds.
 constexpr std::size_t kExpiredCellsPerStep = 1000, kReleasedItemsPerStep = 1024;
@@ -26,11 +27,14 @@ constexpr std::size_t kListsPerStep = 32, kSearchedListsPerStep = 1024;
 constexpr std::int64_t kNeighborWorkPerStep = 50'000;
 
 // Each training example costs a list and a gradient step, so a large round samples examples at growing intervals.
-constexpr std::size_t kDenseExamples = 16, kInteractionsPerLongerGap = 5000, kLongestGap = 63;
-// Users with shorter histories are sampled more often, since a round makes a list for most of their events anyway.
+constexpr std::size_t kDenseExamples = 2, kInteractionsPerLongerGap = 5000, kLongestGap = 63;
+// Users with shorter histories are sampled more often. Each tells less, and the ranker measurably needs more of them.
 constexpr std::size_t kCellsOfALongHistory = 40;
 // After this many interactions the ranker only has to follow drift, so even small rounds sample fewer examples.
 constexpr std::uint64_t kInteractionsOfAYoungRanker = 250'000, kSparseInterval = 4;
+// When the ranker trains on an example, a model may be behind by one part in this many of all interactions so far.
+// Neighbour lists are allowed more, since they are that stale in a live engine too.
+constexpr std::size_t kLagOfNeighbors = 16, kLagOfOtherModels = 128;
 
 }  // namespace
 
@@ -42,7 +46,8 @@ Budget Budget::for_round(const Load& load) {
                 .has_many_users = has_many_users,
                 .expired_cells = kExpiredCellsPerStep + upkeep,
                 .outlier_raters = kExpiredCellsPerStep + upkeep,
-                .changed_part = is_bulk ? kChangedPartInBulk : kChangedPartWhenLive,
+                .caches_sums = !load.defers_lists || load.defers_nothing,
+                .changed_part = is_bulk || load.defers_lists ? kChangedPartInBulk : kChangedPartWhenLive,
                 .ranks_large_rows = is_bulk,
                 .waiting_lists = upkeep,
                 .searched_lists = kSearchedListsPerEvent * load.events,
@@ -50,6 +55,7 @@ Budget Budget::for_round(const Load& load) {
                 .neighbor_work = (is_bulk && has_many_users ? kLeastNeighborWorkPerEvent : kNeighborWorkPerEvent) *
                                  static_cast<std::int64_t>(load.events),
                 .released_items = kReleasedItemsPerStep + upkeep};
+  if (load.defers_lists) budget.embedding_lists = budget.neighbor_work = 0;
   if (!load.defers_nothing) return budget;
   budget.expired_cells = budget.outlier_raters = budget.embedding_lists = SIZE_MAX;
   budget.ranks_large_rows = budget.ranks_all_rows = true;
@@ -57,12 +63,30 @@ Budget Budget::for_round(const Load& load) {
   return budget;
 }
 
-Budget Budget::before_an_example() const {
-  return {.load = load, .has_many_users = has_many_users, .changed_part = kChangedPartInBulk, .ranks_large_rows = true};
+std::optional<Budget> Budget::before_example(std::size_t place, LastUpdates& last) const {
+  const auto take_turn = [&](std::size_t& updated_at, std::size_t lag) {
+    // The updates cut a round into equal parts. A model's job then takes about as long as the owner's next part.
+    const std::size_t most_behind = 1 + (load.interactions + place) / lag,
+                      part = load.events / (1 + load.events / most_behind);
+    const bool is_due = place - updated_at > part && load.events > most_behind && load.events - place > part / 2;
+    if (is_due) updated_at = place;
+    return is_due;
+  };
+  if (!take_turn(last.others, kLagOfOtherModels)) return std::nullopt;
+  return Budget{.load = load,
+                .has_many_users = has_many_users,
+                .updates_neighbors = take_turn(last.neighbors, kLagOfNeighbors),
+                .caches_sums = caches_sums,
+                .changed_part = kChangedPartInBulk,
+                .ranks_large_rows = true};
 }
 
 Budget Budget::flush_only() const {
-  return {.load = load, .has_many_users = has_many_users, .learns = false, .changed_part = kChangedPartInBulk};
+  return {.load = load,
+          .has_many_users = has_many_users,
+          .learns = false,
+          .caches_sums = caches_sums,
+          .changed_part = kChangedPartInBulk};
 }
 
 Budget Budget::for_sweep_step(const Load& load) {
@@ -83,6 +107,7 @@ Budget Budget::unlimited(const Load& load) {
   Load whole = load;
   whole.defers_nothing = true;
   Budget budget = for_round(whole);
+  budget.caches_sums = !load.defers_lists;
   budget.released_items = SIZE_MAX;
   return budget;
 }
@@ -98,7 +123,8 @@ std::size_t Budget::gap_after_example(std::size_t place, std::size_t cells) cons
 }
 
 std::size_t Budget::idle_lists(std::size_t waiting_lists_made) const {
-  return std::min(waiting_lists - waiting_lists_made, kIdleListsPerRound + load.events / kEventsPerIdleList);
+  return std::min(waiting_lists - waiting_lists_made,
+                  (load.events <= kMostEventsOfAQuietRound ? 2 : 1) + load.events / kEventsPerIdleList);
 }
 
 }  // namespace freshet

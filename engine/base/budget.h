@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace freshet {
 
@@ -9,13 +10,14 @@ namespace freshet {
 // a clock or a cache, so a replay gets the same budgets. Rounds grow when the engine falls behind, so a larger round
 // gets less for each event. Work is cut back in this order:
 //
-// 1. Only one idle user's list is refreshed for every 128 events.
+// 1. Fewer idle users' lists are refreshed.
 // 2. The ranker trains on fewer of the round's interactions.
 // 3. In a bulk round, an item's neighbours are ranked again once half of its cells have changed, not a sixteenth.
 // 4. In a bulk round with many users, waiting neighbour lists get an eighth of their usual work.
+// 5. In a backlog or a backfill, no list is made. The lists that the round changed wait, and are made once.
 //
-// Updates to the cells, the statistics and the lists of the round's own users are never deferred. Deferred work is done
-// by a sweep (Engine::begin_sweep).
+// Updates to the cells and the statistics are never deferred. Deferred work is done by later rounds, or by a sweep
+// (Engine::begin_sweep).
 struct Budget {
   // The inputs from which a budget is computed.
   struct Load {
@@ -24,11 +26,17 @@ struct Budget {
     std::uint64_t interactions = 0;  // The count of interactions before the round.
     std::uint64_t users = 0;
     bool defers_nothing = false;  // Set by neighbors.pace=every_round.
+    bool defers_lists = false;    // More rounds follow at once, so nobody would read the lists of this one.
   };
 
   static Budget for_round(const Load& load);
-  // The budget for updating the models in the middle of a round, just before the ranker trains on an example.
-  Budget before_an_example() const;
+  // The places among the round's interactions at which the models were last updated.
+  struct LastUpdates {
+    std::size_t neighbors = 0, others = 0;
+  };
+  // The budget for updating the models just before the ranker trains on the example at `place`, or nothing if they are
+  // fresh enough. It moves `last` on accordingly.
+  std::optional<Budget> before_example(std::size_t place, LastUpdates& last) const;
   // The budget for making the models flush their buffered changes, when those grow too large in the middle of a round.
   Budget flush_only() const;
   // The budget for a few milliseconds of the work that rounds have deferred.
@@ -39,9 +47,6 @@ struct Budget {
   static constexpr std::size_t kUpkeepStepsOfASweep = 256, kListStepsOfASweep = 256, kEmbeddingStepsOfASweep = 16;
   // The most unused `neighbor_work` that rounds can save up, so that a few changes after a lull are published at once.
   static constexpr std::int64_t kMostSavedNeighborWork = 100'000;
-  // When the ranker trains on an example, a model may be behind by 1/kLag of all interactions so far. Neighbour lists
-  // are allowed more, since they are that stale in a live engine too.
-  static constexpr std::size_t kLagOfNeighbors = 16, kLagOfOtherModels = 128;
 
   // The index of the first of the round's interactions that the ranker may train on.
   std::size_t first_example() const;
@@ -51,12 +56,15 @@ struct Budget {
   std::size_t idle_lists(std::size_t waiting_lists_made) const;
 
   Load load;
-  bool is_bulk = false;         // The engine is in a backlog, so throughput matters and latency does not.
+  bool is_bulk = false;         // The round is large, so throughput matters and latency does not.
   bool has_many_users = false;  // The users do not fit in the caches, so reading them at random is slow.
 
   // The limits on learning.
   std::size_t expired_cells = 0, outlier_raters = 0;
   bool learns = true;  // If false, a model only flushes its buffered changes.
+  bool updates_neighbors = true;
+  // Cached sums pay off only for a row of neighbours that is ranked often, and that is when it is published.
+  bool caches_sums = true;
   // A stale row of neighbours is ranked at once when the changed share of its cells reaches 1 / `changed_part`.
   std::int64_t changed_part = 0;
   bool ranks_large_rows = false;  // If false, rows that are expensive to rank are left to sweeps, if any run.

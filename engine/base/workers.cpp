@@ -23,7 +23,7 @@ void spin_wait(std::unique_lock<std::mutex>& lock, const auto& is_over) {
 }  // namespace
 
 Workers::Workers(std::size_t count) {
-  if (count == 0) count = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  if (count == 0) count = std::max(std::thread::hardware_concurrency(), 1U);
   shares_ = std::vector<Share>(count);
   for (std::size_t worker = 1; worker < count; ++worker) threads_.emplace_back([this, worker] { serve(worker); });
 }
@@ -56,11 +56,30 @@ void Workers::for_each(std::size_t size, std::size_t grain, std::size_t fewest_w
   started_.notify_all();
   take_tasks(0);
   std::unique_lock lock(mutex_);
-  const auto all_done = [this] { return busy_ == 0; };
-  if (!all_done()) spin_wait(lock, all_done);
-  finished_.wait(lock, all_done);
+  wait_as_owner(lock, [this] { return busy_ == 0; });
   task_ = nullptr;  // A worker that wakes late finds nothing to join, so nobody waits for it.
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void Workers::count_working(int change) {
+  const auto now = std::chrono::steady_clock::now();
+  if (working_ > 1) time_in_parallel_ += now - working_since_;
+  working_since_ = now;
+  working_ += change;
+}
+
+std::chrono::nanoseconds Workers::time_in_parallel() {
+  const std::lock_guard lock(mutex_);
+  count_working(0);
+  return time_in_parallel_;
+}
+
+void Workers::wait_as_owner(std::unique_lock<std::mutex>& lock, const std::function<bool()>& is_over) {
+  if (is_over()) return;
+  count_working(-1);
+  spin_wait(lock, is_over);
+  finished_.wait(lock, is_over);
+  count_working(+1);
 }
 
 void Workers::serve(std::size_t worker) {
@@ -69,14 +88,18 @@ void Workers::serve(std::size_t worker) {
     started_.wait(lock, [&] { return stopping_ || !jobs_.empty() || (task_ != nullptr && generation_ != served); });
     if (stopping_) return;
     if (!jobs_.empty()) {
+      count_working(+1);
       run(*jobs_.front(), lock);
+      count_working(-1);
       continue;
     }
     served = generation_;
     ++busy_;
+    count_working(+1);
     lock.unlock();
     take_tasks(worker);
     lock.lock();
+    count_working(-1);
     if (--busy_ == 0) finished_.notify_one();
     if (jobs_.empty()) spin_wait(lock, [&] { return generation_ != served; });
   }
@@ -106,7 +129,7 @@ void Workers::run(Job& job, std::unique_lock<std::mutex>& lock) {
     job.failure_ = std::current_exception();
   }
   lock.lock();
-  job.is_running_ = false;
+  job.is_running_ = job.is_pending_ = false;
   finished_.notify_one();
 }
 
@@ -121,7 +144,7 @@ void Workers::Job::start(std::function<void()> work, bool is_worth_a_thread) {
   FRESHET_CHECK(!is_started_);
   if (!is_worth_a_thread || workers_.threads_.empty()) return work();
   work_ = std::move(work);
-  is_started_ = true;
+  is_started_ = is_pending_ = true;
   {
     const std::lock_guard lock(workers_.mutex_);
     workers_.jobs_.push_back(this);
@@ -133,8 +156,14 @@ void Workers::Job::join() {
   if (!std::exchange(is_started_, false)) return;
   std::unique_lock lock(workers_.mutex_);
   if (std::ranges::count(workers_.jobs_, this) > 0) workers_.run(*this, lock);
-  workers_.finished_.wait(lock, [this] { return !is_running_; });
+  workers_.wait_as_owner(lock, [this] { return !is_pending_; });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void Workers::Job::join_and_help() {
+  for (std::unique_lock lock(workers_.mutex_); is_running_ && !workers_.jobs_.empty();)
+    workers_.run(*workers_.jobs_.front(), lock);
+  join();
 }
 
 }  // namespace freshet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <exception>
@@ -18,11 +19,13 @@ class Workers {
  public:
   using Task = std::function<void(std::size_t index, std::size_t worker)>;
 
-  // The count includes the caller; 0 means one for each core, up to 8.
+  // The count includes the caller; 0 means one for each core.
   explicit Workers(std::size_t count);
   ~Workers();
 
   std::size_t count() const { return threads_.size() + 1; }
+  // For how long, so far, two or more threads have had work at once. It is for metrics, and no result depends on it.
+  std::chrono::nanoseconds time_in_parallel();
 
   // Runs task(0) to task(size - 1), and rethrows a task's exception. The tasks are handed out in chunks of `grain`, and
   // one worker runs each chunk in order. If there are fewer than `fewest_worth_a_thread` tasks, the caller runs them
@@ -43,6 +46,10 @@ class Workers {
     void start(std::function<void()> work, bool is_worth_a_thread);
     // Waits for the work and rethrows its exception. It does nothing if the job was not started.
     void join();
+    // Like `join`, but runs other jobs that wait for a thread meanwhile. Use it for a job that is longer than those.
+    void join_and_help();
+    // Whether the job waits for a thread or is running.
+    bool is_pending() const { return is_pending_; }
 
    private:
     friend class Workers;
@@ -52,6 +59,7 @@ class Workers {
     std::exception_ptr failure_;
     bool is_started_ = false;  // Only the owner thread uses it.
     bool is_running_ = false;
+    std::atomic<bool> is_pending_ = false;
   };
 
  private:
@@ -65,6 +73,9 @@ class Workers {
   void serve(std::size_t worker);
   void take_tasks(std::size_t worker);
   void run(Job& job, std::unique_lock<std::mutex>& lock);
+  // These need the mutex.
+  void count_working(int change);
+  void wait_as_owner(std::unique_lock<std::mutex>& lock, const std::function<bool()>& is_over);
 
   std::mutex mutex_;
   std::condition_variable started_, finished_;
@@ -75,6 +86,9 @@ class Workers {
   std::deque<Job*> jobs_;  // The jobs that no thread has begun yet.
   std::exception_ptr failure_;
   bool stopping_ = false;
+  int working_ = 1;  // The threads that have work. The owner has, unless it waits for a worker.
+  std::chrono::steady_clock::time_point working_since_;
+  std::chrono::nanoseconds time_in_parallel_{0};
   std::vector<std::thread> threads_;
 };
 

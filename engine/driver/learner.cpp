@@ -13,15 +13,16 @@ constexpr std::size_t kWorkBetweenTrims = 256;
 
 }  // namespace
 
-Learner::Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Workers& workers, bool rebuilding,
-                 const ReportProgress& progress)
+Learner::Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Gatekeeper& gatekeeper,
+                 Workers& workers, bool rebuilding, const ReportProgress& progress)
     : settings_(settings),
       seq_(seq),
       tables_(tables),
+      gatekeeper_(gatekeeper),
       workers_(workers),
       cells_(settings, tables, rebuilding, progress),
       models_(settings, seq, cells_, tables, workers, rebuilding),
-      recommender_(models_.view(), tables),
+      recommender_(models_.view(), tables, workers),
       record_(tables, TableTag::kInteractionCount, [this](ByteWriter& out) { out.put(interactions_); }) {
   if (!record_.load([this](ByteReader& in) { in.get(interactions_); })) interactions_ = cells_.live_cells();
 }
@@ -35,12 +36,13 @@ bool Learner::has_blend() const {
           scenarios.use(RecommendModel::kAgain));
 }
 
-Budget::Load Learner::load_of(const Batch& batch) const {
+Budget::Load Learner::load_of(const Batch& batch, bool defers_lists) const {
   return {.events = batch.events.size(),
           .seq = seq_ + batch.records,
           .interactions = interactions_,
           .users = cells_.live_users(),
-          .defers_nothing = settings_.neighbor_pace == NeighborPace::kEveryRound};
+          .defers_nothing = settings_.neighbor_pace == NeighborPace::kEveryRound,
+          .defers_lists = defers_lists};
 }
 
 void Learner::begin_round(const Budget& budget) {
@@ -116,7 +118,7 @@ void Learner::apply(std::span<const Event> events) {
 // The ranker must see each example in the state in which a list would have been made: with all earlier events of the
 // round applied, and no later ones.
 void Learner::apply_and_train(std::span<const Event> events) {
-  updated_at_.assign(models_.all().size(), 0);
+  Budget::LastUpdates last_updates;
   std::vector<std::size_t> interactions;
   for (std::size_t at = 0; at < events.size(); ++at) {
     if (events[at].action == Action::kInteract) interactions.push_back(at);
@@ -127,21 +129,17 @@ void Learner::apply_and_train(std::span<const Event> events) {
     applied = interactions[at];
     const std::optional<Choice> choice = choice_in(events[applied]);
     if (!choice) continue;
-    const std::uint64_t position = interactions_ + at;
-    for (std::size_t number = 0; Model * model : models_.all()) {
-      std::size_t& updated_at = updated_at_[number++];
-      if (at - updated_at > position / model->tolerated_lag()) {
-        model->update(budget_.before_an_example());
-        updated_at = at;
-      } else if (choice->user != kNoId) {
-        model->update_user(choice->user);
-      }
-    }
-    for (Model* model : models_.all()) model->join();
-    recommender_.learn(*choice);
+    prepare_models_for(*choice, budget_.before_example(at, last_updates));
+    recommender_.learn(*choice, /*in_background=*/budget_.is_bulk);
     at += budget_.gap_after_example(at, choice->user == kNoId ? 0 : cells_.user(choice->user).history.cell_count());
   }
   apply(events.subspan(applied));
+}
+
+void Learner::prepare_models_for(const Choice& choice, const std::optional<Budget>& budget) {
+  if (budget) return update_models(*budget);
+  if (choice.user == kNoId) return;
+  for (Model* model : models_.all()) gatekeeper_.run(model->update_user(choice.user));
 }
 
 std::optional<Choice> Learner::choice_in(const Event& event) {
@@ -167,7 +165,7 @@ void Learner::finish_task() {
 }
 
 void Learner::update_models(const Budget& budget) {
-  for (Model* model : models_.all()) model->update(budget);
+  for (Model* model : models_.all()) gatekeeper_.run(model->update(budget));
   for (Model* model : models_.all()) model->join();
 }
 
@@ -175,7 +173,7 @@ void Learner::pass_on_delta() {
   if (delta_.work == 0) return;
   for (Model* model : models_.all()) model->apply(delta_);
   changes_.add(delta_);
-  changes_noted_ += delta_.cells.size();
+  changes_noted_ += delta_.cells.size() + delta_.pairs.size() / 2;
   work_since_trim_ += delta_.work;
   delta_.clear();
   if (changes_noted_ > kMostChangesNoted) {
@@ -183,7 +181,7 @@ void Learner::pass_on_delta() {
     changes_noted_ = 0;
   }
   if (work_since_trim_ < kWorkBetweenTrims) return;
-  tables_.trim();
+  gatekeeper_.trim();
   work_since_trim_ = 0;
 }
 
@@ -192,8 +190,16 @@ const RoundChanges& Learner::finish_round() {
   update_models(budget_);
   changes_noted_ = 0;
   changes_.finish(cells_);
+  recommender_.finish_learning();
+  is_learning_ = true;
+  if (!budget_.load.defers_lists || !budget_.is_bulk) finish_learning();
   for (Model* model : models_.all()) model->end_round(changes_);
   return changes_;
+}
+
+void Learner::finish_learning() {
+  for (Model* model : models_.all()) model->finish_learning();
+  is_learning_ = false;
 }
 
 std::size_t Learner::resident_bytes() const {

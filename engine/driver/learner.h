@@ -2,6 +2,7 @@
 
 #include "engine/models/models.h"
 #include "engine/ranking/recommender.h"
+#include "engine/store/gatekeeper.h"
 
 namespace freshet {
 
@@ -10,11 +11,11 @@ namespace freshet {
 class Learner {
  public:
   // `seq` counts the input records. All references must outlive the learner. If `rebuilding`, call `rebuild` next.
-  Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Workers& workers, bool rebuilding,
-          const ReportProgress& progress = {});
+  Learner(const EngineSettings& settings, std::uint64_t& seq, Tables& tables, Gatekeeper& gatekeeper, Workers& workers,
+          bool rebuilding, const ReportProgress& progress = {});
 
   // The inputs to the budget of the round that applies this batch. Without a batch, they are for a step between rounds.
-  Budget::Load load_of(const Batch& batch = {}) const;
+  Budget::Load load_of(const Batch& batch = {}, bool defers_lists = false) const;
 
   // Reads the next round's users from disk into the cache. This changes nothing, so readers need not wait for it.
   void read_users_ahead(const Batch& batch, const Budget& budget);
@@ -23,6 +24,10 @@ class Learner {
   // Does some of the deferred upkeep, which is expiry and the clamping of outlier ratings.
   const RoundChanges& tidy(const Budget& budget);
   const RoundChanges& rebuild(const ReportProgress& progress);
+  // A round that defers its lists may leave a model learning in the background. Readers must stay out while
+  // `finish_learning` makes the result visible.
+  bool is_learning() const { return is_learning_; }
+  void finish_learning();
 
   // Whether the settings call for the blend, and so for a ranker to train.
   bool has_blend() const;
@@ -38,6 +43,7 @@ class Learner {
   void apply(std::span<const Event> events);
   void apply_and_train(std::span<const Event> events);
   std::optional<Choice> choice_in(const Event& event);
+  void prepare_models_for(const Choice& choice, const std::optional<Budget>& budget);
   void begin_round(const Budget& budget);
   void tidy_cells();
   void finish_task();
@@ -48,6 +54,7 @@ class Learner {
   const EngineSettings& settings_;
   std::uint64_t& seq_;
   Tables& tables_;
+  Gatekeeper& gatekeeper_;
   Workers& workers_;
   Cells cells_;
   Models models_;
@@ -62,7 +69,7 @@ class Learner {
   Delta delta_;
   RoundChanges changes_;
   std::size_t changes_noted_ = 0, work_since_trim_ = 0;
-  std::vector<std::size_t> updated_at_;  // For each model, the index of the round's interaction at its last update.
+  bool is_learning_ = false;
 };
 
 }  // namespace freshet

@@ -47,7 +47,7 @@ class Retraining::Pass {
         users_(cells_.user_count()),
         items_(cells_.catalog().size()),
         settings_(for_learning(view.settings)),
-        copy_(settings_, seq_, tables_, workers, false) {
+        copy_(settings_, seq_, tables_, gatekeeper_, workers, false) {
     copy_.models().item_neighbors().set_spare_share(0);
     Random random;
     stride_ = stride_through(users_, random);
@@ -134,6 +134,7 @@ class Retraining::Pass {
   std::size_t learned_ = 0, bytes_ = 0;
   EmptyStore store_;
   Tables tables_{store_};
+  Gatekeeper gatekeeper_{tables_};
   const EngineSettings settings_;
   std::uint64_t seq_ = 0;
   Learner copy_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/budget.h"
+#include "engine/base/steps.h"
 #include "engine/cells/round_changes.h"
 
 namespace freshet {
@@ -16,17 +17,17 @@ class Model {
   virtual void load_users(const std::vector<UserId>& /*users*/, Workers& /*workers*/) {}
   // Records the changes in a delta. The cells may already include later changes.
   virtual void apply(const Delta& delta) = 0;
-  // Processes the recorded changes. The cells are now exactly as of the last delta. This may call Tables::trim.
-  virtual void update(const Budget& budget) = 0;
+  // Processes the recorded changes. The cells are now exactly as of the last delta.
+  virtual Steps update(const Budget& /*budget*/) { co_return; }
   // `update` may leave a background job running. This waits for any job that must finish before lists are made or the
   // next delta is applied.
   virtual void join() {}
+  // Waits for a job that may outlast `join`, and makes what it learned visible. In a backlog this is not called after
+  // every round, so that the job can run beside the next one.
+  virtual void finish_learning() {}
 
-  // When the ranker trains on an example, the model may be behind by one part in this many of all interactions. See
-  // Budget.
-  virtual std::size_t tolerated_lag() const { return 1; }
-  // Catches up on one user's changes before the ranker trains on that user, whatever `tolerated_lag` allows.
-  virtual void update_user(UserId /*user*/) {}
+  // Catches up on one user's changes before the ranker trains on that user, when a whole `update` is not due.
+  virtual Steps update_user(UserId /*user*/) { return {}; }
 
   // Called after the round's last `update`.
   virtual void end_round(const RoundChanges& /*changes*/) {}

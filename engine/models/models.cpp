@@ -15,29 +15,32 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
       arrivals_(tables),
       feedback_(cells, settings.neighbors.min_support, tables),
       exploration_(tables),
-      all_{&item_neighbors_, &trending_, &order_pairs_, &popularity_, &field_weights_, &arrivals_, &feedback_} {
+      all_{&trending_, &order_pairs_, &popularity_, &field_weights_, &arrivals_, &feedback_} {
   configure(rebuilding);
-  if (reads_user_neighbors(settings)) {
-    all_.push_back(&user_neighbors_.emplace(settings, cells, tables, workers, rebuilding));
-  } else if (rebuilding) {
-    UserNeighborModel::discard_stored(tables);
-  }
   if (keeps_recommendation_models(settings)) {
     all_.push_back(&transitions_.emplace(cells, settings.neighbors.min_support, tables, workers, rebuilding));
   } else if (rebuilding) {
     tables.discard_stored(TableTag::kTransitionCounts);
   }
   // The transition and sequence models start background jobs. They come before NCF, so that the jobs run while NCF
-  // learns.
+  // The transition counts, NCF and the sequence model each start a job. The sequence model's may outlast the update,
+  // so it must not stand in the queue before the other two.
+  if (settings.ncf.model != NcfModel::kOff) {
+    all_.push_back(&ncf_.emplace(settings.ncf, cells, tables, workers));
+  } else {
+    Ncf::discard_stored(tables);
+  }
   if (keeps_recommendation_models(settings) && settings.recommend.sources.contains(BlendSource::kSequence)) {
     all_.push_back(&sequence_.emplace(settings.sequence, cells, tables, workers));
   } else {
     SequenceModel::discard_stored(tables);
   }
-  if (settings.ncf.model != NcfModel::kOff) {
-    all_.push_back(&ncf_.emplace(settings.ncf, cells, tables));
-  } else {
-    Ncf::discard_stored(tables);
+  // The neighbours come last, so that workers whose jobs have ended can help to rank them.
+  all_.push_back(&item_neighbors_);
+  if (reads_user_neighbors(settings)) {
+    all_.push_back(&user_neighbors_.emplace(settings, cells, tables, workers, rebuilding));
+  } else if (rebuilding) {
+    UserNeighborModel::discard_stored(tables);
   }
   view_.emplace(View{settings, seq, cells, item_neighbors(), user_neighbors(), transitions_ ? &*transitions_ : nullptr,
                      trending_, ncf(), scenarios_, order_pairs_, popularity_, field_weights_, sequence(), arrivals_,

@@ -4,10 +4,12 @@
 
 namespace freshet {
 
-EmbeddingsFeed::EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& ownership, Tables& tables, Workers& workers)
+EmbeddingsFeed::EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& ownership, Tables& tables,
+                               Gatekeeper& gatekeeper, Workers& workers)
     : view_(view),
       ncf_(ncf),
       ownership_(ownership),
+      gatekeeper_(gatekeeper),
       workers_(workers),
       shown_(tables, TableTag::kShownEmbeddingLists),
       record_(tables, TableTag::kEmbeddingsFeed, [this](ByteWriter& out) {
@@ -43,7 +45,7 @@ void EmbeddingsFeed::publish_waiting(std::size_t most, ListSink& sink) {
 void EmbeddingsFeed::publish(std::span<const ItemId> items, bool even_if_same, ListSink& sink) {
   const Catalog& catalog = view_.cells.catalog();
   shown_.grow(catalog.size());
-  if (ncf_ != nullptr) ncf_->prepare_retrieval();
+  if (ncf_ != nullptr) gatekeeper_.without_readers([this] { ncf_->prepare_retrieval(); });
   std::vector<std::vector<Pick>> picks(items.size());
   std::vector<NcfQuery> scratch(workers_.count());
   const Ncf::Accept eligible = [&](ItemId other) { return catalog.eligible(other); };

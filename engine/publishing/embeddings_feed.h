@@ -9,7 +9,8 @@ namespace freshet {
 class EmbeddingsFeed {
  public:
   // `ncf` is null if NCF is off.
-  EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& ownership, Tables& tables, Workers& workers);
+  EmbeddingsFeed(const View& view, Ncf* ncf, const Ownership& ownership, Tables& tables, Gatekeeper& gatekeeper,
+                 Workers& workers);
 
   // Makes every item's list due to be recomputed.
   void note_change() { pending_items_ = static_cast<ItemId>(view_.cells.catalog().size()); }
@@ -35,6 +36,7 @@ class EmbeddingsFeed {
   const View& view_;
   Ncf* const ncf_;
   const Ownership& ownership_;
+  Gatekeeper& gatekeeper_;
   Workers& workers_;
   ResidentTable<Shown> shown_;
   SingleRecord record_;

@@ -2,6 +2,7 @@
 
 #include "engine/publishing/ownership.h"
 #include "engine/ranking/recommender.h"
+#include "engine/store/gatekeeper.h"
 
 namespace freshet {
 

@@ -9,20 +9,15 @@ void NeighborsFeed::publish_waiting(std::int64_t& credit, bool ranks_large_rows,
 // Returns how many rows it took off the queue.
 std::size_t NeighborsFeed::publish_group(std::size_t most, std::int64_t& credit, bool ranks_large_rows,
                                          ListSink& sink) {
-  Neighbors::Taken taken = neighbors_.take_waiting(most, credit, ranks_large_rows);
+  Neighbors::Taken taken;
+  gatekeeper_.run(neighbors_.take_waiting(most, credit, ranks_large_rows, taken));
   std::erase_if(taken.to_publish, [this](Id row) { return !ownership_.owns(neighbors_.matrix().name(row)); });
   if (view_.settings.publishes(kind_)) publish(taken.to_publish, sink);
   return taken.rows;
 }
 
-void NeighborsFeed::settle(const Budget& unlimited, ListSink& sink) {
-  neighbors_.update(unlimited);
-  std::int64_t credit = unlimited.neighbor_work;
-  publish_waiting(credit, unlimited.ranks_large_rows, sink);
-}
-
 void NeighborsFeed::publish_now(Id row, ListSink& sink) {
-  neighbors_.take(row);
+  gatekeeper_.run(neighbors_.take(row));
   publish({&row, 1}, sink);
 }
 
@@ -46,10 +41,13 @@ bool NeighborsFeed::sweep_step(const Budget& budget, ListSink& sink) {
   if (sweep_rows_ == 0) return false;
   std::int64_t credit = budget.neighbor_work;
   if (sweep_refreshed_ < sweep_rows_) {
-    sweep_refreshed_ = neighbors_.refresh_waiting(sweep_refreshed_, sweep_rows_, credit);
-  } else if (neighbors_.refresh_waiting(0, 1, credit) > 0) {
-    sweep_rows_ -= publish_group(std::min(kListsPerGroup, sweep_rows_), credit, budget.ranks_large_rows, sink);
+    gatekeeper_.run(neighbors_.refresh_waiting(sweep_refreshed_, sweep_rows_, credit));
+    return true;
   }
+  std::size_t refreshed = 0;
+  gatekeeper_.run(neighbors_.refresh_waiting(refreshed, 1, credit));
+  if (refreshed > 0)
+    sweep_rows_ -= publish_group(std::min(kListsPerGroup, sweep_rows_), credit, budget.ranks_large_rows, sink);
   return true;
 }
 

@@ -8,18 +8,18 @@ namespace freshet {
 // instance owns, if the settings publish that kind of list. Only the owner thread may use it.
 class NeighborsFeed {
  public:
-  NeighborsFeed(const View& view, const Ownership& ownership, Workers& workers, ListKind kind, Neighbors& neighbors)
+  NeighborsFeed(const View& view, const Ownership& ownership, Gatekeeper& gatekeeper, Workers& workers, ListKind kind,
+                Neighbors& neighbors)
       : view_(view),
         ownership_(ownership),
+        gatekeeper_(gatekeeper),
         workers_(workers),
-
         kind_(kind),
         neighbors_(neighbors),
         lists_(kListsPerGroup) {}
 
   // Spends `credit`, and may overdraw it by one row.
   void publish_waiting(std::int64_t& credit, bool ranks_large_rows, ListSink& sink);
-  void settle(const Budget& unlimited, ListSink& sink);
   void publish_now(Id row, ListSink& sink);
 
   // A sweep refreshes all of its rows before it publishes any. Otherwise each refresh would change lists that have only
@@ -35,6 +35,7 @@ class NeighborsFeed {
 
   const View& view_;
   const Ownership& ownership_;
+  Gatekeeper& gatekeeper_;
   Workers& workers_;
   ListKind kind_;
   Neighbors& neighbors_;

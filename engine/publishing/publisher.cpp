@@ -10,17 +10,18 @@ std::string slot_name(const Scenario& scenario) {
 
 }  // namespace
 
-Publisher::Publisher(Models& models, const Recommender& recommender, Tables& tables, Workers& workers)
+Publisher::Publisher(Models& models, const Recommender& recommender, Tables& tables, Gatekeeper& gatekeeper,
+                     Workers& workers)
     : view_(models.view()),
       recommender_(recommender),
-      tables_(tables),
-      workspace_{view_, recommender, models.ncf(), ownership_, tables, workers},
+      gatekeeper_(gatekeeper),
+      workspace_{view_, recommender, models.ncf(), ownership_, tables, gatekeeper, workers},
       recommendations_(workspace_, ListKind::kRecommendations,
                        {TableTag::kShownLists, TableTag::kShownCounts, TableTag::kUsersToRepublish,
                         TableTag::kUsersWithoutList, TableTag::kRefreshQueue, TableTag::kRecommendationsFeed,
                         TableTag::kListReverseIndex, TableTag::kPlacementSearch, TableTag::kRuleClock}),
       slots_(tables, TableTag::kFeedSlots, TableTag::kScenarioFeeds),
-      embeddings_(view_, models.ncf(), ownership_, tables, workers),
+      embeddings_(view_, models.ncf(), ownership_, tables, gatekeeper, workers),
       record_(tables, TableTag::kPublisher, [this](ByteWriter& out) {
         out.put(credits_);
         out.put(trending_is_pending_);
@@ -28,9 +29,9 @@ Publisher::Publisher(Models& models, const Recommender& recommender, Tables& tab
         out.put(unavailable_are_pending_);
       }) {
   if (reads_item_neighbors(view_.settings))
-    neighbors_[0].emplace(view_, ownership_, workers, ListKind::kItemNeighbors, models.item_neighbors());
+    neighbors_[0].emplace(view_, ownership_, gatekeeper, workers, ListKind::kItemNeighbors, models.item_neighbors());
   if (Neighbors* lists = models.user_neighbors())
-    neighbors_[1].emplace(view_, ownership_, workers, ListKind::kUserNeighbors, *lists);
+    neighbors_[1].emplace(view_, ownership_, gatekeeper, workers, ListKind::kUserNeighbors, *lists);
   while (workspace_.scratch.size() < workers.count()) workspace_.scratch.push_back(recommender.borrow_scratch());
   credits_.fill(Budget::kMostSavedNeighborWork);
   record_.load([this](ByteReader& in) {
@@ -92,14 +93,19 @@ void Publisher::publish_changes(const RoundChanges& changes, const Budget& budge
   for (ScenarioFeed* feed : feeds_) {
     for (const ItemId item : changes.removed_items) feed->note_removed(item);
   }
-  if (publishes(ListKind::kRecommendations)) count_hits(changes);
+  if (publishes(ListKind::kRecommendations) && !budget.load.defers_lists) count_hits(changes);
   for (ScenarioFeed* feed : published_feeds_) feed->publish_round(changes, budget, sink);
-  publish_trending(false, sink);
+  if (budget.load.defers_lists) {
+    trending_is_pending_ = true;
+  } else {
+    publish_trending(false, sink);
+  }
 }
 
 void Publisher::publish_share(const Budget& budget, ListSink& sink) {
   publish_notices(sink);
-  for (std::size_t axis = 0; axis < neighbors_.size(); ++axis) {
+  const bool spends_credit = !budget.load.defers_lists || budget.ranks_all_rows;
+  for (std::size_t axis = 0; spends_credit && axis < neighbors_.size(); ++axis) {
     std::int64_t& credit = credits_[axis];
     credit = budget.neighbor_work == INT64_MAX ? INT64_MAX : credit + budget.neighbor_work;
     if (neighbors_[axis]) neighbors_[axis]->publish_waiting(credit, budget.ranks_large_rows, sink);
@@ -127,7 +133,7 @@ void Publisher::count_hits(const RoundChanges& changes) {
                                                      : std::ranges::count(shown_trending_, item) > 0;
     hits_ += static_cast<std::uint64_t>(hit);
     ++choices_;
-    tables_.trim_now_and_then();
+    gatekeeper_.trim_now_and_then();
   }
 }
 
@@ -230,10 +236,11 @@ void Publisher::settle(const Budget& unlimited, ListSink& sink) {
   publish_notices(sink);
   publish_trending(false, sink);
   for (std::optional<NeighborsFeed>& feed : neighbors_) {
-    if (feed) feed->settle(unlimited, sink);
+    std::int64_t credit = unlimited.neighbor_work;
+    if (feed) feed->publish_waiting(credit, unlimited.ranks_large_rows, sink);
   }
   for (ScenarioFeed* feed : published_feeds_) {
-    for (; feed->waiting() > 0; tables_.trim())
+    for (; feed->waiting() > 0; gatekeeper_.trim())
       feed->publish_in_background(kListsPerGroup, Budget::for_sweep_step({}).searched_lists, sink);
   }
   if (publishes(ListKind::kEmbeddingNeighbors)) embeddings_.publish_waiting(unlimited.embedding_lists, sink);
@@ -311,7 +318,7 @@ void Publisher::republish(std::span<const ListKey> keys, ListSink& sink) {
   }
   publish_notices(sink);
   for (ScenarioFeed* feed : published_feeds_) feed->publish_now(subjects[feed], sink);
-  tables_.trim();
+  gatekeeper_.trim();
 }
 
 }  // namespace freshet

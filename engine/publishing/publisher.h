@@ -12,7 +12,7 @@ namespace freshet {
 // Most methods are documented on Engine.
 class Publisher {
  public:
-  Publisher(Models& models, const Recommender& recommender, Tables& tables, Workers& workers);
+  Publisher(Models& models, const Recommender& recommender, Tables& tables, Gatekeeper& gatekeeper, Workers& workers);
 
   // Call it first, and after each change of the scenarios. Returns whether some scenario is no longer published.
   bool follow_scenarios();
@@ -33,6 +33,7 @@ class Publisher {
 
   void begin_sweep();
   bool sweep_step(const Budget& budget, ListSink& sink);
+  // The neighbours must have been ranked.
   void settle(const Budget& unlimited, ListSink& sink);
   std::size_t waiting() const;
   void republish_all();
@@ -58,7 +59,7 @@ class Publisher {
   const View& view_;
   const Recommender& recommender_;
   Ownership ownership_;
-  Tables& tables_;
+  Gatekeeper& gatekeeper_;
   ScenarioFeed::Workspace workspace_;
   ScenarioFeed recommendations_;
   Slots slots_;

@@ -51,6 +51,11 @@ void RefreshQueue::note_active(UserId user) {
   if (places_.size() > kMostIdleUsers) remove(turns_.rbegin()->second);
 }
 
+void RefreshQueue::add_if_room(UserId user) {
+  if (places_.size() >= kMostIdleUsers) return;
+  if (const auto [found, is_new] = places_.try_emplace(user, Place{0, 0, 1, user}); is_new) schedule(found->second);
+}
+
 void RefreshQueue::remove(UserId user) {
   const auto found = places_.find(user);
   if (found == places_.end()) return;

@@ -16,6 +16,8 @@ class RefreshQueue {
 
   void advance(std::size_t events) { clock_ += events; }
   void note_active(UserId user);
+  // Adds a user who has not been seen to act, as in a backfill, and who is therefore taken to be long idle.
+  void add_if_room(UserId user);
   void remove(UserId user);
   // Appends up to `count` distinct users to `users`. It skips those who have been active since the clock last advanced.
   void take(std::size_t count, std::vector<UserId>& users);

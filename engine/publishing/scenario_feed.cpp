@@ -8,8 +8,8 @@ namespace freshet {
 namespace {
 
 constexpr std::size_t kListsPerTask = 8;
-// Fewer lists take two milliseconds at most, which does not repay waking another core and filling its cache.
-constexpr std::size_t kFewestListsWorthAThread = 96;
+// Fewer lists take under a millisecond, and another core would first have to be woken and to fill its cache.
+constexpr std::size_t kFewestListsWorthAThread = 32;
 
 // Returns the next member after the cursor, wrapping around at the end. The set must not be empty.
 Id next_in_turn(const IdSet& ids, Id cursor) {
@@ -88,7 +88,7 @@ void ScenarioFeed::build_reverse_index() {
   const IdSet& users = view_.cells.user_ids();
   for (UserId user = users.next(0); user != kNoId && kind_ == ListKind::kRecommendations; user = users.next(user + 1)) {
     for (const ItemId item : shown_.get(user).values) reverse_index_.edit(item).add(user);
-    workspace_.tables.trim_now_and_then();
+    workspace_.gatekeeper.trim_now_and_then();
   }
   for (const ItemId item : std::exchange(removed_, {})) note_removed(item);
 }
@@ -96,6 +96,8 @@ void ScenarioFeed::build_reverse_index() {
 void ScenarioFeed::publish_round(const RoundChanges& changes, const Budget& budget, ListSink& sink) {
   follow_clock();
   note_outdated(changes);
+  idle_.advance(budget.load.events);
+  if (budget.load.defers_lists) return defer_round(changes, sink);
   if (is_for() == Scenario::For::kAll) return publish(std::array<Id, 1>{}, Send::kIfChanged, sink);
   std::vector<Id> active;
   if (is_for() == Scenario::For::kUser) {
@@ -108,7 +110,6 @@ void ScenarioFeed::publish_round(const RoundChanges& changes, const Budget& budg
   } else if (scenario_->model == RecommendModel::kSimilar) {
     active = changes.chosen_items;
   }
-  idle_.advance(budget.load.events);
   for (const Id subject : active) idle_.note_active(subject);
 
   const std::size_t needed = publish_waiting(budget.waiting_lists, budget.searched_lists, sink);
@@ -116,6 +117,18 @@ void ScenarioFeed::publish_round(const RoundChanges& changes, const Budget& budg
   std::vector<Id> idle;
   idle_.take(own_share_of(budget.idle_lists(needed)), idle);
   publish(idle, Send::kIfChanged, sink);
+}
+
+// An erased user's list is replaced even now, since it shows what they chose.
+void ScenarioFeed::defer_round(const RoundChanges& changes, ListSink& sink) {
+  if (is_for() == Scenario::For::kAll) return outdated_.insert(0);
+  if (is_for() != Scenario::For::kUser) return;
+  for (const UserId user : changes.acting_users) {
+    if (owns_user(user)) outdated_.insert(user);
+  }
+  std::vector<Id> erased = changes.erased_users;
+  std::erase_if(sort_unique(erased), [this](UserId user) { return !has_list(user); });
+  publish(erased, Send::kUnlessStillEmpty, sink);
 }
 
 bool ScenarioFeed::owns_user(UserId user) const {
@@ -137,6 +150,7 @@ std::size_t ScenarioFeed::publish_waiting(std::size_t lists, std::size_t looks, 
   while (subjects.size() < lists && outdated_.size() > 0) {
     subjects.push_back(outdated_cursor_ = next_in_turn(outdated_, outdated_cursor_));
     outdated_.erase(outdated_cursor_);
+    if (is_for() == Scenario::For::kUser) idle_.add_if_room(outdated_cursor_);
   }
   publish(subjects, Send::kUnlessStillEmpty, sink);
   std::erase_if(removed_,
@@ -258,7 +272,7 @@ void ScenarioFeed::note_described(std::span<const ItemId> items, std::span<const
       outdate_short_lists();
       if (takes_any_item) placements_.note_item(item, is_new, subject_count());
     }
-    workspace_.tables.trim_now_and_then();
+    workspace_.gatekeeper.trim_now_and_then();
   }
 }
 
@@ -335,8 +349,8 @@ void ScenarioFeed::publish(std::span<const Id> subjects, Send send, ListSink& si
   const std::size_t enough = !scenario_->falls_back_to_trending() ? 0 : reads_attributes_ ? scenario_->k : 1;
   for (std::size_t first = 0; first < subjects.size(); first += kListsPerGroup) {
     const std::span<const Id> group = subjects.subspan(first, std::min(kListsPerGroup, subjects.size() - first));
-    if (first > 0) workspace_.tables.trim();
-    if (retrieves) workspace_.ncf->prepare_retrieval();
+    if (first > 0) workspace_.gatekeeper.trim();
+    if (retrieves) workspace_.gatekeeper.without_readers([this] { workspace_.ncf->prepare_retrieval(); });
     workspace_.workers.for_each(
         group.size(), kListsPerTask, kFewestListsWorthAThread, [&](std::size_t at, std::size_t worker) {
           if (at % kListsPerTask == 0 && is_for() == Scenario::For::kUser)

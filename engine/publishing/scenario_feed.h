@@ -23,6 +23,7 @@ class ScenarioFeed {
     Ncf* ncf;  // Null if NCF is off.
     const Ownership& ownership;
     Tables& tables;
+    Gatekeeper& gatekeeper;
     Workers& workers;
     std::vector<List> lists{kListsPerGroup};
     std::vector<std::vector<Pick>> picks{kListsPerGroup};
@@ -33,7 +34,8 @@ class ScenarioFeed {
   // Call it first, and after each change of the scenarios. If this scenario has changed, all its lists become outdated.
   void follow(const Scenario& scenario);
 
-  // Publishes the lists of the users whom the round changed, and then a bounded number of other lists.
+  // Publishes the lists of the users whom the round changed, and then a bounded number of other lists. If the budget
+  // defers lists, they only become outdated.
   void publish_round(const RoundChanges& changes, const Budget& budget, ListSink& sink);
   // Publishes waiting lists: first those that contain a removed item, then outdated ones, and then those that a new
   // item may belong in. It makes at most `lists` lists, and searches at most `looks` users' lists for removed items.
@@ -77,6 +79,7 @@ class ScenarioFeed {
   bool any_arm(const std::function<bool(const Scenario&)>& test) const;
   std::size_t own_share_of(std::size_t turns);
   void build_reverse_index();
+  void defer_round(const RoundChanges& changes, ListSink& sink);
   void note_outdated(const RoundChanges& changes);
   void note_described(std::span<const ItemId> items, std::span<const ItemId> offered);
   void outdate_lists_of(ItemId item);

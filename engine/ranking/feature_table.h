@@ -33,6 +33,15 @@ class FeatureTable {
     reasons_.clear();
   }
 
+  // Copies the features, without the reasons. Both tables must have the same width.
+  void copy_from(const FeatureTable& other) {
+    reset(other.size_);
+    shared_ = other.shared_;
+    with_column_ = other.with_column_;
+    for (const std::size_t feature : with_column_)
+      std::copy_n(other.column(feature), padded_size_, values_.data() + feature * padded_size_);
+  }
+
   std::size_t size() const { return size_; }
   // Returns the length of a column. Values beyond `size` are padding, and must stay finite.
   std::size_t padded_size() const { return padded_size_; }

@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t kHidden = Ranker::kHidden;
 // With features of magnitude about 1, this initial range activates about half of the hidden units for a candidate.
 constexpr float kStartingSpread = 0.8F;
+// Replay helps while examples are scarce. After this many it doubles the cost, and no longer improves the lists.
+constexpr std::uint64_t kStepsWithReplay = 60'000;
 
 // Writes `padded_size` scores, and a column of activations for each unit unless `hidden` is null. The sums are taken in
 // a fixed order, so a candidate's score does not depend on its position or on memory alignment.
@@ -147,7 +149,7 @@ void Ranker::learn(const FeatureTable& candidates, std::size_t chosen) {
   };
   Random random{++steps_};
   step_on(candidates, chosen);
-
+  if (steps_ > kStepsWithReplay) return;
   if (const auto right = past_.get(random.below(ReplayBuffer::kExamples), replayed_)) step_on(replayed_, *right);
   past_.put(random.below(ReplayBuffer::kExamples), candidates, chosen);
 }

@@ -25,8 +25,11 @@ class Ranker {
   // Computes each candidate's probability of being chosen, followed by padding. There must be at least one candidate.
   // Any thread may call this while the owner changes nothing.
   void find_probabilities(const FeatureTable& candidates, std::vector<float>& probabilities) const;
-  // Takes a gradient step on this example, and another on an example from the replay buffer.
+  // Takes a gradient step on this example, and at first another on an example from the replay buffer.
   void learn(const FeatureTable& candidates, std::size_t chosen);
+  // Between these two calls, a background job may call `learn`. If `lend` returns false, it may not.
+  bool lend() { return past_.lend(); }
+  void take_back() { past_.take_back(); }
   void copy_from(const Ranker& other);
   std::uint64_t steps() const { return steps_; }
   // The record starts with the number of steps, and stores each feature's weights under its name. On reading, a feature

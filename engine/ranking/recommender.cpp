@@ -101,13 +101,15 @@ Recommender::Scratch::Scratch(const View& view)
       user_knn(view),
       content(view) {}
 
-Recommender::Recommender(const View& view, Tables& tables)
+Recommender::Recommender(const View& view, Tables& tables, Workers& workers)
     : view_(view),
       scratch_([&view] { return std::make_unique<Scratch>(view); }),
       for_learning_(view),
       ranker_(tables, for_learning_.blend.schema()),
       click_ranker_(tables, for_learning_.click_features.schema(),
-                    {TableTag::kClickRanker, TableTag::kClickRankerExamples}, kClickRate) {}
+                    {TableTag::kClickRanker, TableTag::kClickRankerExamples}, kClickRate),
+      choices_(ranker_, workers),
+      clicks_(click_ranker_, workers) {}
 
 void Recommender::look_ahead(std::span<const UserId> users) const {
   view_.cells.prefetch_users(users);
@@ -338,7 +340,7 @@ void Recommender::trending(std::size_t count, const Request* request, Scratch& s
   for (Pick& pick : picks) pick.reason = Reason::kNone;
 }
 
-void Recommender::learn_click(const Choice& choice, const ClickedList& list) {
+void Recommender::learn_click(const Choice& choice, const ClickedList& list, bool in_background) {
   Scratch& scratch = for_learning_;
   const std::size_t clicked = std::ranges::find_if(list.entries, &Showing::is_clicked) - list.entries.begin();
   if (list.entries.size() < 2 || clicked == list.entries.size()) return;
@@ -360,13 +362,19 @@ void Recommender::learn_click(const Choice& choice, const ClickedList& list) {
   std::vector<ItemId> items(list.entries.size());
   std::ranges::transform(list.entries, items.begin(), &Showing::item);
   const FeatureTable& features = scratch.blend.describe(items);
+  choices_.finish();  // The choice ranker's probabilities are among the click ranker's features.
   find_chances(items, features, scratch);
-  click_ranker_.learn(
-      scratch.click_features.describe(scratch.evidence, items, features, scratch.probabilities, list.entries), clicked);
+  clicks_.add(scratch.click_features.describe(scratch.evidence, items, features, scratch.probabilities, list.entries),
+              clicked, in_background);
 }
 
-void Recommender::learn(const Choice& choice) {
-  if (choice.list) return learn_click(choice, *choice.list);
+void Recommender::finish_learning() {
+  choices_.finish();
+  clicks_.finish();
+}
+
+void Recommender::learn(const Choice& choice, bool in_background) {
+  if (choice.list) return learn_click(choice, *choice.list, in_background);
   Scratch& scratch = for_learning_;
   const User& user = view_.cells.peek_user(choice.user, scratch.user);
   Subject subject = Subject::of(choice.user, user.history);
@@ -379,7 +387,7 @@ void Recommender::learn(const Choice& choice) {
   constexpr float kRareRepeats = 0.002F;
   constexpr std::uint64_t kStepsPerRareExample = 32;
   scratch.eligibility.reset(
-      subject, view_.cells.catalog().repeat_rate() > kRareRepeats || ranker_.steps() % kStepsPerRareExample == 0);
+      subject, view_.cells.catalog().repeat_rate() > kRareRepeats || choices_.steps() % kStepsPerRareExample == 0);
   // Events with the same time, such as the lines of an order, happen together with no list shown in between. So they
   // are neither history nor candidates for this choice.
   for (; !subject.recent.empty() && subject.recent.back().time == choice.time;
@@ -390,7 +398,7 @@ void Recommender::learn(const Choice& choice) {
       subject, {.now = view_.cells.clock().present_at(choice.time), .user = user.name, .context = choice.context});
   const std::span<const ItemId> items = scratch.blend.gather();
   const std::size_t chosen = std::ranges::find(items, choice.item) - items.begin();
-  if (chosen < items.size()) ranker_.learn(scratch.blend.describe(), chosen);
+  if (chosen < items.size()) choices_.add(scratch.blend.describe(), chosen, in_background);
 }
 
 }  // namespace freshet

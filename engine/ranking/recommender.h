@@ -2,8 +2,8 @@
 
 #include "engine/base/pool.h"
 #include "engine/ranking/blend.h"
+#include "engine/ranking/example_queue.h"
 #include "engine/ranking/exploration.h"
-#include "engine/ranking/ranker.h"
 #include "engine/ranking/rules.h"
 #include "engine/ranking/user_knn.h"
 
@@ -41,7 +41,7 @@ class Recommender {
     User user;
   };
 
-  Recommender(const View& view, Tables& tables);
+  Recommender(const View& view, Tables& tables, Workers& workers);
 
   Pool<Scratch>::Lease borrow_scratch() const { return scratch_.borrow(); }
   // Replaces `picks` with the list. Throws RequestError.
@@ -52,7 +52,9 @@ class Recommender {
   void trending(std::size_t count, const Request* request, Scratch& scratch, std::vector<Pick>& picks) const;
 
   // Trains a ranker on the choice. Call it just before the choice changes the cells, with the models up to date.
-  void learn(const Choice& choice);
+  // With `in_background`, call `finish_learning` before the next list is made.
+  void learn(const Choice& choice, bool in_background);
+  void finish_learning();
   Ranker& ranker() { return ranker_; }
   const Ranker& ranker() const { return ranker_; }
   const Ranker& click_ranker() const { return click_ranker_; }
@@ -65,7 +67,7 @@ class Recommender {
   void find_chances(std::span<const ItemId> items, const FeatureTable& features, Scratch& scratch) const;
   void score_by_clicks(std::span<const ItemId> items, const FeatureTable& features, float explore,
                        Scratch& scratch) const;
-  void learn_click(const Choice& choice, const ClickedList& list);
+  void learn_click(const Choice& choice, const ClickedList& list, bool in_background);
   void pool_newest(const Subject& subject, Scratch& scratch) const;
   void pool_purchases(const Question& question, Scratch& scratch) const;
   void fill_up(const Question& question, Scratch& scratch, std::vector<Pick>& picks) const;
@@ -77,6 +79,7 @@ class Recommender {
   // The choice ranker learns what users choose from the whole catalogue. The click ranker learns what they click in a
   // list.
   Ranker ranker_, click_ranker_;
+  ExampleQueue choices_, clicks_;
 };
 
 }  // namespace freshet

@@ -10,7 +10,7 @@ namespace freshet {
 
 // Keeps some of the ranker's past examples for replay, since a training step costs a tenth as much as making an
 // example. An example holds only quantised features, and identifies no user or item. Only the thread that owns the
-// engine may use the buffer.
+// engine may use the buffer, unless it lends it to a job.
 class ReplayBuffer {
  public:
   static constexpr std::size_t kExamples = 400;
@@ -21,6 +21,10 @@ class ReplayBuffer {
   // Fills the table and returns the index of the chosen candidate. Returns nothing if the place is empty, or if its
   // example was stored with different features.
   std::optional<std::size_t> get(std::size_t place, FeatureTable& candidates) const;
+
+  // See ResidentTable::lend.
+  bool lend() { return examples_.lend(); }
+  void take_back() { examples_.take_back(); }
 
  private:
   std::uint64_t schema_digest_ = 0;

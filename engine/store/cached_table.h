@@ -16,7 +16,7 @@ namespace freshet {
 // The most records to load in one call. Loaded records stay in memory until the next trim, even if over the budget.
 inline constexpr std::size_t kLoadedTogether = 256;
 
-// Records in the store, behind a write-back cache. References to records are valid until the next Tables::trim.
+// Records in the store, behind a write-back cache. References to records are valid until the next Gatekeeper::trim.
 template <class Key, StoredRecord Record>
 class CachedTable final : public Table {
  public:

@@ -54,7 +54,7 @@ class ResidentTable final : public Table {
   }
 
   // Lends the table to a background job, which may edit it until `take_back`. Meanwhile the owner thread may touch it
-  // only through Tables::trim. Returns false during a checkpoint, when only the owner thread can make edits.
+  // only through Gatekeeper::trim. Returns false during a checkpoint, when only the owner thread can make edits.
   bool lend() { return is_lent_ = !tables_.is_checkpointing(); }
   void take_back() { is_lent_ = false; }
 

@@ -92,28 +92,24 @@ bool Tables::evict_share(std::size_t budget, bool may_stage) {
 }
 
 // `reserve` is the extra memory for the copies of records that a running checkpoint keeps.
-void Tables::evict_within(std::size_t budget, std::size_t reserve) {
+bool Tables::evict_within(std::size_t budget, std::size_t reserve, bool may_use_reserve) {
   if (is_checkpointing()) {
-    const bool must_evict = cached_bytes() > budget && !evict_share(budget, false);
-    if (!must_evict && kept_bytes_ <= reserve) return;
-    // An evicted record will be read from the store again, so the checkpoint must be committed first. Readers should
-    // not have to wait for the disk too, so while they cannot be let in, the round uses up the reserve instead.
-    if (!lock_.can_admit_readers() && cached_bytes() + kept_bytes_ <= budget + reserve) return;
-    lock_.with_readers([&] {
-      finish_checkpoint();
-      if (must_evict) store_.wait();
-    });
-    if (!must_evict) return;
+    // An evicted record will be read from the store again, so the checkpoint must be committed first.
+    must_evict_ = cached_bytes() > budget && !evict_share(budget, false);
+    if (!must_evict_ && kept_bytes_ <= reserve) return true;
+    return may_use_reserve && cached_bytes() + kept_bytes_ <= budget + reserve;
   }
   if (cached_bytes() > budget) store_.wait();
   while (cached_bytes() > budget) evict_share(budget, true);
+  return true;
 }
 
-void Tables::trim() {
-  lock_.without_readers([this] { fit_memory(); });
+void Tables::wait_until_trimmable() {
+  finish_checkpoint();
+  if (must_evict_) store_.wait();
 }
 
-void Tables::fit_memory() {
+bool Tables::try_to_trim(bool may_use_reserve) {
   const std::size_t resident = resident_bytes();
   if (resident > memory_bytes_ - memory_bytes_ / 16) {
     throw FatalError(fmt::format(
@@ -124,12 +120,13 @@ void Tables::fit_memory() {
         (resident + kMiB - 1) / kMiB, (memory_bytes_ - memory_bytes_ / 16) / kMiB));
   }
   const std::size_t free = memory_bytes_ - resident, budget = std::min(cache_budget_, free - free / 16);
-  evict_within(budget, free / 16);
+  if (!evict_within(budget, free / 16, may_use_reserve)) return false;
   const std::size_t cached = cached_bytes();
   measured_ = {resident, cached};
   const std::size_t growth = free / 8;  // Headroom for what the caches load before the next call.
   spare_bytes_ = std::min(cache_budget_, std::max(free / 16 + cached + growth, free) - cached - growth);
   room_ = static_cast<std::int64_t>(std::min(budget, cached + growth)) - static_cast<std::int64_t>(cached);
+  return true;
 }
 
 bool Tables::try_reserve(std::size_t bytes) { return room_ > 0 && (room_ -= static_cast<std::int64_t>(bytes)) > 0; }

@@ -6,7 +6,6 @@
 
 #include <vector>
 
-#include "engine/base/read_write_lock.h"
 #include "engine/store/bytes.h"
 #include "engine/store/store.h"
 
@@ -172,24 +171,14 @@ class Tables {
   void write(const std::string& key, std::optional<std::string_view> value);
   bool step_has_room() const { return step_bytes_ < kBytesPerStep; }
 
-  // The lock that keeps readers on other threads from seeing the tables change.
-  ReadWriteLock& lock() { return lock_; }
-
   // Memory goes first to what must stay resident, and then to cached records. What is left is spare, and the models use
   // it to cache their sums. `other_resident_bytes` measures what is resident outside the tables.
   void set_memory(std::size_t bytes, std::function<std::size_t()> other_resident_bytes);
   // Sets a tighter limit on the cached records, and on the spare memory.
   void set_cache_budget(std::size_t bytes) { cache_budget_ = bytes; }
-  // Evicts records until the caches fit. This is the only call that invalidates references to cached records. Throws
-  // FatalError if what must stay resident does not fit.
-  void trim();
-  // In a bulk round, `trim` evicts more at a time. Its pauses are then longer, but their total is shorter.
+  // In a bulk round, Gatekeeper::trim evicts more at a time. Its pauses are then longer, but their total is shorter.
   void set_bulk(bool is_bulk) { is_bulk_ = is_bulk; }
-  // Call this in each iteration of a long loop over users or items.
-  void trim_now_and_then() {
-    if (++turns_ % 256 == 0) trim();
-  }
-  // The memory that was spare at the last `trim`.
+  // The memory that was spare at the last trim.
   std::size_t spare_bytes() const { return spare_bytes_; }
   // Reserves cache memory for a record that `peek` had to read. Returns false if there is none. Any thread may call it.
   bool try_reserve(std::size_t bytes);
@@ -200,7 +189,7 @@ class Tables {
 
   std::size_t resident_bytes() const;
   std::size_t cached_bytes() const;
-  // The resident and cached bytes as of the last `trim`. Measuring them again would adopt the records that readers have
+  // The resident and cached bytes as of the last trim. Measuring them again would adopt the records that readers have
   // loaded, and so would have to lock the readers out.
   struct Sizes {
     std::size_t resident = 0, cached = 0;
@@ -209,24 +198,27 @@ class Tables {
 
  private:
   friend class Table;
+  friend class Gatekeeper;
 
   static constexpr std::size_t kBytesPerStep = 512 * 1024;
 
   void flush_some();
   void write_first_kept();
-  void fit_memory();
-  void evict_within(std::size_t budget, std::size_t reserve);
+  // Evicts records until the caches fit. Returns false if the checkpoint under way must end first.
+  bool try_to_trim(bool may_use_reserve);
+  // Call it after `try_to_trim` has failed. It changes nothing that readers see.
+  void wait_until_trimmable();
+  bool evict_within(std::size_t budget, std::size_t reserve, bool may_use_reserve);
   bool evict_share(std::size_t budget, bool may_stage);
 
   Store& store_;
   std::map<std::string, Table*> tables_;  // By prefix.
-  std::size_t memory_bytes_ = SIZE_MAX / 2, cache_budget_ = SIZE_MAX / 2, spare_bytes_ = 0, turns_ = 0;
+  std::size_t memory_bytes_ = SIZE_MAX / 2, cache_budget_ = SIZE_MAX / 2, spare_bytes_ = 0;
   std::function<std::size_t()> other_resident_bytes_;
   std::atomic<std::int64_t> room_ = INT64_MAX;
   std::atomic<std::uint64_t> reads_ = 0;
   Sizes measured_;
-  bool is_bulk_ = false;
-  ReadWriteLock lock_;
+  bool is_bulk_ = false, must_evict_ = false;
 
   // The remaining members belong to the checkpoint under way.
   std::unique_ptr<Commit> commit_;

@@ -78,6 +78,8 @@ TEST_F(MockedService, AnswersQueriesReportsItsStatusAndStopsWhenAsked) {
 }
 
 TEST_F(MockedService, StopsReadingWhileTheOutputIsBlocked) {
+  // A backlog would publish nothing until it has been read. With rounds this large, the input is never one.
+  settings.max_batch_records = 10'000;
   send(6000);
   const std::vector<rd_kafka_resp_err_t> errors(10'000, RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS);
   rd_kafka_mock_push_request_errors_array(cluster.get(), kProduceRequest, errors.size(), errors.data());

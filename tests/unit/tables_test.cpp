@@ -2,6 +2,7 @@
 
 #include "engine/base/random.h"
 #include "engine/cells/users.h"
+#include "engine/store/gatekeeper.h"
 #include "engine/store/resident_table.h"
 #include "tests/support/memory_store.h"
 
@@ -24,7 +25,7 @@ TEST(Tables, ACacheOfAFewRecordsKeepsEveryCheckpointWhole) {
       ASSERT_EQ(table.peek(id, scratch).values, expected[id]);
       expected[id].resize(random.below(4), step);
       table.edit(id).values = expected[id];
-      tables.trim();
+      Gatekeeper(tables).trim();
       ASSERT_LE(tables.cached_bytes(), 1000U);
       if (random.below(100) == 0) {
         tables.checkpoint();
@@ -58,7 +59,7 @@ TEST(Tables, ACheckpointHoldsWhatWasThereAtItsBeginningWhateverComesBetweenItsSt
       ASSERT_TRUE(cached.get(id).values == now[0][id]);
       now[which][id].assign(std::size_t{3000} * random.below(4), step);
       (which == 0 ? cached.edit(id) : resident.edit(id)).values = now[which][id];
-      tables.trim();
+      Gatekeeper(tables).trim();
       if (random.below(20) == 0 && tables.checkpoint_step())
         later_steps += static_cast<std::size_t>(tables.is_checkpointing());
       if (tables.is_checkpointing()) continue;
@@ -80,7 +81,7 @@ TEST(Tables, EvictionKeepsCountOfNamesOfAnyLength) {
   CachedTable<Id, User> table(tables, TableTag::kUsers);
   for (Id id = 0; id < 5000; ++id) {
     table.create(id).name = std::string(id % 3 == 0 ? 100 : 5, 'x');
-    tables.trim();
+    Gatekeeper(tables).trim();
   }
   EXPECT_GT(table.cached_bytes(), 10'000U);
   table.evict(1'000'000, true);

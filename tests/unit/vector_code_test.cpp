@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "engine/base/matrix_product.h"
 #include "engine/base/random.h"
 #include "engine/base/wide.h"

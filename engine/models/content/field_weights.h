@@ -13,7 +13,6 @@ class FieldWeights final : public Model {
   FieldWeights(const Catalog& catalog, Tables& tables, bool discard_stored);
 
   void apply(const Delta& delta) override;
-  void update(const Budget& /*budget*/) override {}
   void verify(std::vector<std::string>& /*differences*/, const ReportProgress& /*progress*/) override {}
 
   // Returns the attribute's weight, from 0 to 1.

@@ -43,7 +43,6 @@ class Feedback final : public Model {
   Feedback(const Cells& cells, std::size_t min_support, Tables& tables);
 
   void apply(const Delta& delta) override;
-  void update(const Budget& /*budget*/) override {}
   void end_round(const RoundChanges& changes) override;
   void forget_item(ItemId item) override;
   void verify(std::vector<std::string>& /*differences*/, const ReportProgress& /*progress*/) override {}

@@ -17,7 +17,7 @@ std::string index_prefix(const ItemIndex& index) {
 Parts::Parts(const NcfSettings& settings, Tables& tables, TrainingData& data)
     : Table(tables, TableTag::kNcfMeta),
       model(settings, tables),
-      trainer(model, tables, data),
+      trainer(model, data),
       for_users(model, model.shape.by_distance ? Metric::kDistance : Metric::kProduct),
       for_items(model, Metric::kCosine) {}
 
@@ -38,18 +38,11 @@ bool Parts::load() {
   return true;
 }
 
-void Parts::train(std::size_t epochs, bool halves_apart, const ReportEpoch& report) {
+Steps Parts::train(std::size_t epochs, bool halves_apart, const ReportEpoch& report) {
   tables_.finish_checkpoint();
   for_users.clear();
   for_items.clear();
-  trainer.train(epochs, halves_apart, report);
-}
-
-void Parts::build_indexes() {
-  tables_.lock().without_readers([this] {
-    for_users.build();
-    for_items.build();
-  });
+  co_yield trainer.train(epochs, halves_apart, report);
 }
 
 void Parts::freeze() {
@@ -96,7 +89,12 @@ bool Ncf::is_fresh() const { return parts_->fresh; }
 
 void Ncf::grow(ItemId item_count) { parts_->model.items.grow(item_count); }
 
-void Ncf::learn(std::span<const Example> examples) { parts_->trainer.learn(examples); }
+// During a checkpoint, a change of an item's row may have to be copied for it, which only the owner thread can do.
+Steps Ncf::learn(std::span<const Example> examples, Workers::Job* job) {
+  return parts_->trainer.learn(examples, parts_->is_checkpointing() ? nullptr : job);
+}
+
+void Ncf::finish_learning() { parts_->trainer.finish_learning(); }
 
 void Ncf::load_users(const std::vector<UserId>& users, Workers& workers) { parts_->model.users.load(users, workers); }
 
@@ -107,16 +105,19 @@ void Ncf::forget_item(ItemId item) {
   for (neural::ItemIndex* index : {&parts_->for_users, &parts_->for_items}) index->forget(item);
 }
 
-void Ncf::train(std::size_t epochs, const ReportEpoch& report) { parts_->train(epochs, false, report); }
+Steps Ncf::train(std::size_t epochs, const ReportEpoch& report) { return parts_->train(epochs, false, report); }
 
-void Ncf::pretrain(std::size_t epochs, const ReportEpoch& report) {
+Steps Ncf::pretrain(std::size_t epochs, const ReportEpoch& report) {
   if (parts_->model.settings.model != NcfModel::kNeumf) {
     throw UsageError("only NeuMF has two halves to pretrain. Add --set ncf.model=neumf, or train without pretraining");
   }
-  parts_->train(epochs, true, report);
+  return parts_->train(epochs, true, report);
 }
 
-void Ncf::prepare_retrieval() { parts_->build_indexes(); }
+void Ncf::prepare_retrieval() {
+  parts_->for_users.build();
+  parts_->for_items.build();
+}
 
 namespace neural {
 namespace {

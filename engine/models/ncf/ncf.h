@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/answers/queries.h"
+#include "engine/base/steps.h"
 #include "engine/base/workers.h"
 #include "engine/models/ncf/training_data.h"
 #include "engine/settings/ncf_settings.h"
@@ -59,17 +60,20 @@ class Ncf {
   void grow(ItemId item_count);
 
   // Learns from a round's changed cells, which must be live and already applied, and replays a bounded number of stored
-  // cells. Like `train` and `pretrain`, it calls Tables::trim.
-  void learn(std::span<const Example> examples);
+  // cells.
+  // If it is given a job, it may leave the last gradient steps to that. Join the job and call `finish_learning` before
+  // any other call.
+  Steps learn(std::span<const Example> examples, Workers::Job* job = nullptr);
+  void finish_learning();
   // Loads these users' vectors in parallel. See CachedTable::load.
   void load_users(const std::vector<UserId>& users, Workers& workers);
   // These erase the vector of a user or an item that has no live cells left.
   void forget_user(UserId user);
   void forget_item(ItemId item);
   // Trains on all live cells, `epochs` times.
-  void train(std::size_t epochs, const ReportEpoch& report = {});
+  Steps train(std::size_t epochs, const ReportEpoch& report = {});
   // Trains NeuMF's GMF and MLP halves as two separate models. NeuMF is their mean, so `train` can continue from there.
-  void pretrain(std::size_t epochs, const ReportEpoch& report = {});
+  Steps pretrain(std::size_t epochs, const ReportEpoch& report = {});
 
   // These put a user vector into the query, for `score` and `retrieve`. They return false if the model does not know
   // the user, or any item of the basket.

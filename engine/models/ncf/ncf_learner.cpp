@@ -4,8 +4,8 @@
 
 namespace freshet {
 
-NcfLearner::NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables)
-    : cells_(cells), tables_(tables), ncf_(settings, tables, *this) {
+NcfLearner::NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables, Workers& workers)
+    : cells_(cells), ncf_(settings, tables, *this), descending_(workers) {
   ncf_.grow(NcfLearner::item_count());
 }
 
@@ -29,37 +29,38 @@ void NcfLearner::take(Change& change) {
   if (now && confidence_of(*now) > 0) examples_.push_back({user, now->id, confidence_of(*now)});
 }
 
-void NcfLearner::learn() {
+Steps NcfLearner::learn(Workers::Job* job) {
   ncf_.grow(item_count());
-  ncf_.learn(examples_);
+  co_yield ncf_.learn(examples_, job);
   examples_.clear();
 }
 
-void NcfLearner::update(const Budget& budget) {
-  if (!budget.learns) return;
-  for (Change& change : changed_) {
-    if (change.user != kNoId) take(change);
-    if (any_ended_) tables_.trim_now_and_then();
+Steps NcfLearner::update(const Budget& budget) {
+  if (!budget.learns) co_return;
+  for (std::size_t at = 0; at < changed_.size(); ++at) {
+    if (changed_[at].user != kNoId) take(changed_[at]);
+    if (any_ended_ && (at + 1) % kTurnsBetweenTrims == 0) co_yield Pause::kTrim;
   }
   changed_.clear();
   last_change_.clear();
   any_ended_ = false;
-  learn();
+  co_yield learn(&descending_);
 }
 
-void NcfLearner::update_user(UserId user) {
+void NcfLearner::join() {
+  descending_.join();
+  ncf_.finish_learning();
+}
+
+Steps NcfLearner::update_user(UserId user) {
   for (std::uint32_t at = std::exchange(last_change_[user], 0); at > 0; at = changed_[at - 1].previous)
     take(changed_[at - 1]);
   std::ranges::reverse(examples_);
-  learn();
+  co_yield learn(nullptr);
 }
 
 void NcfLearner::end_round(const RoundChanges& changes) {
   FRESHET_CHECK(changed_.empty());
-  for (const UserId user : changes.users_without_cells) {
-    ncf_.forget_user(user);
-    tables_.trim_now_and_then();
-  }
   for (const ItemId item : changes.items_without_users) {
     if (item_users(item) == 0) ncf_.forget_item(item);
   }

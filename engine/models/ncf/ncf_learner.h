@@ -8,16 +8,17 @@ namespace freshet {
 // Trains NCF on the cells that deltas change, and gives it the stored cells to replay.
 class NcfLearner final : public Model, private TrainingData {
  public:
-  NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables);
+  NcfLearner(const NcfSettings& settings, Cells& cells, Tables& tables, Workers& workers);
 
   Ncf& ncf() { return ncf_; }
 
   void load_users(const std::vector<UserId>& users, Workers& workers) override { ncf_.load_users(users, workers); }
   void apply(const Delta& delta) override;
-  void update(const Budget& budget) override;
-  std::size_t tolerated_lag() const override { return Budget::kLagOfOtherModels; }
-  void update_user(UserId user) override;
+  Steps update(const Budget& budget) override;
+  void join() override;
+  Steps update_user(UserId user) override;
   void end_round(const RoundChanges& changes) override;
+  void forget_user(UserId user) override { ncf_.forget_user(user); }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
 
  private:
@@ -39,15 +40,15 @@ class NcfLearner final : public Model, private TrainingData {
   }
   // Turns the change into a training example, if its cell is still live and shows interest.
   void take(Change& change);
-  void learn();
+  Steps learn(Workers::Job* job);
 
   Cells& cells_;
-  Tables& tables_;
   std::vector<Change> changed_;
   boost::unordered_flat_map<UserId, std::uint32_t> last_change_;
   bool any_ended_ = false;
   std::vector<Example> examples_;
   Ncf ncf_;
+  Workers::Job descending_;  // Declared last, so that the job ends before the members that it uses are destroyed.
 };
 
 }  // namespace freshet

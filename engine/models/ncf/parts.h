@@ -11,8 +11,8 @@ struct Parts final : Table {
 
   // Returns false and changes nothing if no model of this shape is stored.
   bool load();
-  void build_indexes();
-  void train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
+  Steps train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
+  bool is_checkpointing() const { return tables_.is_checkpointing(); }
   void freeze() override;
   bool flush() override;
   std::size_t resident_bytes() override;

@@ -5,11 +5,9 @@
 namespace freshet::neural {
 namespace {
 
-// Online learning replays only this many of a user's newest cells, which bounds the work for an event.
+// Online training reads only this many of a user's newest cells, which bounds the work for an event. It replays them,
+// and never draws their items as negatives.
 constexpr std::size_t kReplayedHistory = 1024;
-// Online learning keeps only this many of a user's newest items out of the negatives. Reading the whole history would
-// cost more than the learning itself.
-constexpr std::size_t kNeverNegative = 64;
 constexpr std::size_t kReservoirSize = 1 << 14;
 // The reservoir samples events uniformly up to this many. After that it favours roughly the newest this many.
 constexpr std::uint64_t kReservoirHorizon = 1 << 20;
@@ -17,10 +15,12 @@ constexpr std::uint64_t kReservoirHorizon = 1 << 20;
 constexpr std::size_t kCellsPerVisit = 32;
 // A round's examples are sorted by user in chunks of this size, so that a long round stays roughly in time order.
 constexpr std::size_t kSortedEvents = 1 << 14;
+constexpr std::size_t kFewestSamplesWorthAThread = 8192;
 
 }  // namespace
 
-void Trainer::learn(std::span<const Example> examples) {
+Steps Trainer::learn(std::span<const Example> examples, Workers::Job* job) {
+  std::size_t users = 0;
   for (const Example& example : examples) plan_.slot_for(example.item);
   for (std::size_t first = 0; first < examples.size(); first += kSortedEvents) {
     by_user_.clear();
@@ -36,9 +36,15 @@ void Trainer::learn(std::span<const Example> examples) {
       learn_user({begin, end});
       replay_other_users(begin->user);
       begin = end;
+      if (plan_.is_full()) plan_.run({}, 1);
+      if (++users % kTurnsBetweenTrims == 0) co_yield Pause::kTrim;
     }
   }
-  plan_.run({}, 1);
+  if (job != nullptr && plan_.samples() >= kFewestSamplesWorthAThread) {
+    job->start([this] { plan_.descend({}, 1); }, true);
+  } else {
+    plan_.run({}, 1);
+  }
 }
 
 std::size_t Trainer::look_ahead(std::span<const Example> few) const {
@@ -62,13 +68,13 @@ void Trainer::remember(UserId user) {
 // least.
 void Trainer::learn_user(std::span<const Example> examples) {
   const UserId user = examples[0].user;
-  const std::size_t cells = std::min(kReplayedHistory, plan_.open_user(user, kNeverNegative));
+  const std::size_t cells = std::min(kReplayedHistory, plan_.open_user(user, kReplayedHistory));
   const std::size_t others = model_.settings.replay / 3, own = std::min(model_.settings.replay - others, cells);
   for (const Example& example : examples) {
     drawn_.push_back({example.item, example.confidence});
     for (std::size_t left = own; left > 0; --left) {
       const double chance = model_.random.unit();
-      drawn_ages_.push_back(static_cast<std::uint32_t>(chance * chance * chance * static_cast<double>(cells)));
+      drawn_ages_.push_back(static_cast<std::uint32_t>(chance * chance * static_cast<double>(cells)));
     }
     replays_owed_ += static_cast<std::int64_t>(others);
     if (drawn_ages_.size() >= kCellsPerVisit) plan_drawn(user);
@@ -79,7 +85,7 @@ void Trainer::learn_user(std::span<const Example> examples) {
 void Trainer::replay_other_users(UserId newest) {
   while (replays_owed_ > 0) {
     UserId& user = reservoir_[model_.random.below(reservoir_.size())];
-    const std::size_t cells = std::min(kReplayedHistory, plan_.open_user(user, kNeverNegative));
+    const std::size_t cells = std::min(kReplayedHistory, plan_.open_user(user, kReplayedHistory));
     drawn_ages_.resize(std::min(cells, kCellsPerVisit));
     for (std::uint32_t& age : drawn_ages_) age = model_.random.below(cells);
     replays_owed_ -= static_cast<std::int64_t>(std::max(drawn_ages_.size(), kCellsPerVisit / 2));
@@ -94,17 +100,14 @@ void Trainer::plan_drawn(UserId user) {
   plan_.add(drawn_);
   drawn_.clear();
   drawn_ages_.clear();
-  if (!plan_.is_full()) return;
-  plan_.run({}, 1);
-  tables_.trim();
 }
 
-void Trainer::train(std::size_t epochs, bool halves_apart, const ReportEpoch& report) {
+Steps Trainer::train(std::size_t epochs, bool halves_apart, const ReportEpoch& report) {
   for (ItemId item = 0; item < data_.item_count(); ++item) {
     if (data_.item_users(item) > 0) plan_.slot_for(item);
   }
   const UserId users = data_.user_count();
-  if (users == 0) return;
+  if (users == 0) co_return;
   const bool fills_reservoir = events_ == 0;
   for (std::size_t epoch = 0; epoch < epochs; ++epoch) {
     EpochReport status{epoch + 1, 0, users};
@@ -113,16 +116,17 @@ void Trainer::train(std::size_t epochs, bool halves_apart, const ReportEpoch& re
       const double done = (static_cast<double>(epoch) + 1.0 * status.users_done / users) / static_cast<double>(epochs);
       const TrainingPlan::Outcome outcome =
           plan_.run({.loss = report != nullptr, .halves_apart = halves_apart}, annealed_pace(done));
-      tables_.trim();
       status.samples += outcome.samples;
       loss += halves_apart ? outcome.loss / 2 : outcome.loss;
       status.loss = loss / static_cast<double>(std::max<std::uint64_t>(status.samples, 1));
       if (report) report(status);
+      return Pause::kTrim;
     };
     std::uint64_t user = model_.random.below(users);
     const std::uint64_t stride = stride_through(users, model_.random);
     for (; status.users_done < users; ++status.users_done, user = (user + stride) % users) {
-      if (plan_.is_full()) run();
+      if (plan_.is_full()) co_yield run();
+      if ((status.users_done + 1) % kTurnsBetweenTrims == 0) co_yield Pause::kTrim;
       plan_.open_user(static_cast<UserId>(user), SIZE_MAX);
       std::span<TrainingCell> cells = plan_.positives();
       shuffle(cells, model_.random);
@@ -130,13 +134,13 @@ void Trainer::train(std::size_t epochs, bool halves_apart, const ReportEpoch& re
         for (std::size_t left = cells.size(); left > 0; --left) remember(static_cast<UserId>(user));
       }
       while (!cells.empty()) {
-        if (plan_.is_full()) run();
+        if (plan_.is_full()) co_yield run();
         const std::size_t count = std::min(cells.size(), kCellsPerVisit);
         plan_.add(cells.first(count));
         cells = cells.subspan(count);
       }
     }
-    run();
+    co_yield run();
   }
 }
 

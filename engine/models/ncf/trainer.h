@@ -9,11 +9,12 @@ namespace freshet::neural {
 // goes through all cells in epochs.
 class Trainer {
  public:
-  Trainer(Parameters& model, Tables& tables, TrainingData& data)
-      : model_(model), tables_(tables), data_(data), plan_(model, data) {}
+  Trainer(Parameters& model, TrainingData& data) : model_(model), data_(data), plan_(model, data) {}
 
-  void learn(std::span<const Example> examples);
-  void train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
+  // See Ncf::learn.
+  Steps learn(std::span<const Example> examples, Workers::Job* job);
+  void finish_learning() { plan_.write_back(); }
+  Steps train(std::size_t epochs, bool halves_apart, const ReportEpoch& report);
 
   void write(ByteWriter& out) const;
   void read(ByteReader& in);
@@ -27,7 +28,6 @@ class Trainer {
   void plan_drawn(UserId user);
 
   Parameters& model_;
-  Tables& tables_;
   TrainingData& data_;
   TrainingPlan plan_;
 

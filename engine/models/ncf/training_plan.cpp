@@ -4,7 +4,7 @@
 namespace freshet::neural {
 namespace {
 
-constexpr std::size_t kPlanUsers = 1024, kPlanSamples = 1 << 19;
+constexpr std::size_t kPlanUsers = 1 << 14, kPlanSamples = 1 << 20;
 // This applies to models with shared weights. MF has none, and takes a step after every group.
 constexpr std::size_t kMiniBatchSamples = 240;
 // Sampling gives up after this many draws for each negative, so a user who has nearly every item gets fewer.
@@ -12,12 +12,19 @@ constexpr std::size_t kDrawsPerNegative = 4;
 // Confidence is capped, so that one heavily weighted event cannot undo all the others.
 constexpr Hundredths kMostConfidence = 2000;
 
+// Drawing negatives is a fifth of NCF's time, so each random word gives two.
+void draw_slots(Random& random, std::uint64_t bound, std::span<Slot> slots) {
+  for (std::size_t at = 0; at < slots.size(); at += 2) {
+    const std::uint64_t word = random.next();
+    slots[std::min(at + 1, slots.size() - 1)] = static_cast<Slot>((word & UINT32_MAX) * bound >> 32);
+    slots[at] = static_cast<Slot>((word >> 32) * bound >> 32);
+  }
+}
+
 }  // namespace
 
 std::size_t TrainingPlan::open_user(UserId user, std::size_t most) {
-  ++users_opened_;
   user_ = user;
-  user_row_ = nullptr;
   const std::size_t reach = data_.cells(user, most, cells_);
   has_one_cell_ = cells_.size() == 1;
   own_items_.assign(std::max(data_.item_count(), model_.items.item_count()), cells_, &TrainingCell::item);
@@ -34,21 +41,27 @@ Slot TrainingPlan::slot_for(ItemId item) {
   return slot != kNoId ? slot : model_.items.add(item, model_.random);
 }
 
-void TrainingPlan::add(std::span<const TrainingCell> positives) {
-  if (!positives.empty() && user_row_ == nullptr) {
-    std::vector<float>& row = model_.users.edit(user_).values;
-    if (row.empty()) {
-      row.resize(model_.shape.row_size);
-      model_.shape.randomize(row.data(), model_.random);
-    }
-    user_row_ = row.data();
+std::uint32_t TrainingPlan::copy_of_user() {
+  const auto [copy, is_new] = copies_.try_emplace(user_, static_cast<std::uint32_t>(user_rows_.size()));
+  if (!is_new) return copy->second;
+  copied_.push_back(user_);
+  const std::vector<float>& stored = model_.users.get(user_).values;
+  user_rows_.insert(user_rows_.end(), stored.begin(), stored.end());
+  if (stored.empty()) {
+    user_rows_.resize(copy->second + model_.shape.row_size);
+    model_.shape.randomize(&user_rows_[copy->second], model_.random);
   }
-  for (std::size_t first = 0; first < positives.size(); first += kGroupPositives) {
-    add_group(positives.subspan(first, std::min(kGroupPositives, positives.size() - first)));
-  }
+  return copy->second;
 }
 
-void TrainingPlan::add_group(std::span<const TrainingCell> positives) {
+void TrainingPlan::add(std::span<const TrainingCell> positives) {
+  if (positives.empty()) return;
+  const std::uint32_t user = copy_of_user();
+  for (std::size_t first = 0; first < positives.size(); first += kGroupPositives)
+    add_group(user, positives.subspan(first, std::min(kGroupPositives, positives.size() - first)));
+}
+
+void TrainingPlan::add_group(std::uint32_t user, std::span<const TrainingCell> positives) {
   const auto first = static_cast<std::uint32_t>(slots_.size());
   const auto first_confidence = static_cast<std::uint32_t>(confidences_.size());
   for (const TrainingCell cell : positives) {
@@ -63,7 +76,7 @@ void TrainingPlan::add_group(std::span<const TrainingCell> positives) {
     // Draw all slots first and filter them afterwards, so that no draw waits for the previous look-up.
     const std::span<Slot> drawn = std::span(slots_).subspan(filled, std::min(draws, end - filled));
     draws -= drawn.size();
-    for (const Slot bound = model_.items.size(); Slot & slot : drawn) slot = random.below(bound);
+    draw_slots(random, model_.items.size(), drawn);
     for (const Slot slot : drawn) {
       slots_[filled] = slot;
       filled += static_cast<std::size_t>(!own_items_.contains(model_.items.item_in(slot)));
@@ -71,15 +84,15 @@ void TrainingPlan::add_group(std::span<const TrainingCell> positives) {
   }
   model_.random = random;
   slots_.resize(filled);
-  groups_.push_back({user_row_, first, first_confidence, static_cast<std::uint16_t>(positives.size()),
+  groups_.push_back({user, first, first_confidence, static_cast<std::uint16_t>(positives.size()),
                      static_cast<std::uint16_t>(filled - first), !has_one_cell_});
 }
 
-bool TrainingPlan::is_full() const { return users_opened_ >= kPlanUsers || slots_.size() >= kPlanSamples; }
+bool TrainingPlan::is_full() const { return copied_.size() >= kPlanUsers || slots_.size() >= kPlanSamples; }
 
 void TrainingPlan::take(const PlannedGroup& planned) {
   const auto first = static_cast<std::uint32_t>(item_rows_.size()), end = first + planned.size;
-  batch_.groups.push_back({planned.user, first, first + planned.positives, end});
+  batch_.groups.push_back({&user_rows_[planned.user], first, first + planned.positives, end});
   taken_.push_back(&planned);
   item_rows_.resize(end);
   for (std::size_t n = 0; n < planned.size; ++n) item_rows_[first + n] = model_.items.edit(slots_[planned.first + n]);
@@ -98,8 +111,8 @@ double TrainingPlan::step(GradientOptions options, float rate_scale) {
     if (taken_[n]->moves_items)
       model_.row_optimizer.step(std::span(item_rows_).subspan(first, size), &work_.item_gradients[first * stride], 1,
                                 rate_scale);
-    model_.row_optimizer.step({&taken_[n]->user, 1}, &work_.user_gradients[n * stride], size,
-                              kUserRateScale * rate_scale);
+    float* const user = &user_rows_[taken_[n]->user];
+    model_.row_optimizer.step({&user, 1}, &work_.user_gradients[n * stride], size, kUserRateScale * rate_scale);
   }
   // A small mini-batch takes a small step, so that small rounds do not move the shared weights more than large ones.
   const float fullness = std::min(static_cast<float>(item_rows_.size()) / kMiniBatchSamples, 1.0F);
@@ -114,12 +127,18 @@ void TrainingPlan::step_factors(const PlannedGroup& planned, float rate_scale) {
   item_rows_.resize(planned.size);
   std::ranges::transform(std::span(slots_).subspan(planned.first, planned.size), item_rows_.begin(),
                          [this](Slot slot) { return model_.items.edit(slot); });
-  model_.row_optimizer.step_factors(planned.user, item_rows_,
+  model_.row_optimizer.step_factors(&user_rows_[planned.user], item_rows_,
                                     std::span(confidences_).subspan(planned.first_confidence, planned.positives),
                                     planned.moves_items, rate_scale, work_.scores);
 }
 
 TrainingPlan::Outcome TrainingPlan::run(GradientOptions options, float rate_scale) {
+  const Outcome outcome = descend(options, rate_scale);
+  write_back();
+  return outcome;
+}
+
+TrainingPlan::Outcome TrainingPlan::descend(GradientOptions options, float rate_scale) {
   Outcome outcome{slots_.size()};
   shuffle(groups_, model_.random);
   const std::size_t batch_samples = model_.network.shared_weights().empty() ? 1 : kMiniBatchSamples;
@@ -134,7 +153,7 @@ TrainingPlan::Outcome TrainingPlan::run(GradientOptions options, float rate_scal
     }
     if (n + 1 < groups_.size()) {
       const PlannedGroup& next = groups_[n + 1];
-      prefetch_row(next.user);
+      prefetch_row(&user_rows_[next.user]);
       for (std::size_t at = next.first; at < next.first + next.size; ++at) prefetch_row(model_.items.row(slots_[at]));
     }
     if (is_plain) {
@@ -146,16 +165,25 @@ TrainingPlan::Outcome TrainingPlan::run(GradientOptions options, float rate_scal
   }
   model_.samples_learned += outcome.samples;
   item_rows_.clear();
-  groups_.clear();
-  slots_.clear();
-  confidences_.clear();
-  users_opened_ = 0;
-  user_row_ = nullptr;
   return outcome;
 }
 
-std::size_t TrainingPlan::heap_size() const {
-  return heap_bytes(cells_) + heap_bytes(groups_) + heap_bytes(slots_) + heap_bytes(confidences_) + work_.heap_size();
+void TrainingPlan::write_back() {
+  const std::size_t size = model_.shape.row_size;
+  for (std::size_t at = 0; at < copied_.size(); ++at) {
+    if (at % kLookAhead == 0) model_.prefetch_users(few_from(copied_, at));
+    const float* const row = &user_rows_[at * size];
+    model_.users.edit(copied_[at]).values.assign(row, row + size);
+    // Most plans are tiny, and clearing the whole map would take as long as it did for the largest.
+    copies_.erase(copied_[at]);
+  }
+  copied_.clear();
+  user_rows_.clear();
+  groups_.clear();
+  slots_.clear();
+  confidences_.clear();
+  heap_size_ = heap_bytes(cells_) + heap_bytes(user_rows_) + heap_bytes(groups_) + heap_bytes(slots_) +
+               heap_bytes(confidences_) + work_.heap_size();
 }
 
 }  // namespace freshet::neural

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "engine/base/id_marks.h"
 #include "engine/models/ncf/parameters.h"
 #include "engine/models/ncf/training_data.h"
@@ -7,8 +9,8 @@
 namespace freshet::neural {
 
 // A bounded chunk of training. Samples are planned one user at a time, while that user's cells are at hand to exclude
-// from the negatives, and are then run in shuffled order. The plan points into the cache of user rows, so call `run`
-// before Tables::trim.
+// from the negatives, and are then run in shuffled order. The plan works on copies of its users' rows, so the
+// caches may be trimmed at any time.
 class TrainingPlan {
  public:
   // Up to this many positives share one gradient step of their user's vector.
@@ -32,19 +34,26 @@ class TrainingPlan {
   Slot slot_for(ItemId item);
 
   bool is_full() const;
+  std::size_t samples() const { return slots_.size(); }
   Outcome run(GradientOptions options, float rate_scale);
+  // These two are the halves of `run`. `descend` may run on another thread, while no checkpoint is under way and
+  // nothing else uses the model.
+  Outcome descend(GradientOptions options, float rate_scale);
+  void write_back();
 
-  std::size_t heap_size() const;
+  // As of the last `write_back`.
+  std::size_t heap_size() const { return heap_size_; }
 
  private:
   struct PlannedGroup {
-    float* user;
+    std::uint32_t user;  // Where the row starts in `user_rows_`.
     std::uint32_t first, first_confidence;
     std::uint16_t positives, size;
     bool moves_items;
   };
 
-  void add_group(std::span<const TrainingCell> positives);
+  std::uint32_t copy_of_user();
+  void add_group(std::uint32_t user, std::span<const TrainingCell> positives);
 
   void take(const PlannedGroup& planned);
   double step(GradientOptions options, float rate_scale);
@@ -54,12 +63,14 @@ class TrainingPlan {
   TrainingData& data_;
 
   UserId user_ = kNoId;
-  float* user_row_ = nullptr;
   bool has_one_cell_ = false;
   std::vector<TrainingCell> cells_;
   IdMarks own_items_;
 
-  std::size_t users_opened_ = 0;
+  boost::unordered_flat_map<UserId, std::uint32_t> copies_;  // Where each row starts in `user_rows_`.
+  std::vector<UserId> copied_;
+  std::vector<float> user_rows_;
+  std::size_t heap_size_ = 0;
   std::vector<PlannedGroup> groups_;
   std::vector<Slot> slots_;
   std::vector<float> confidences_;

@@ -8,9 +8,9 @@ namespace {
 // If both item and user neighbours are on, each gets this share of the spare memory for its dense rows.
 constexpr double kShareOfOneAxis = 0.5;
 
-void verify_lists(const NeighborSettings& settings, ListKind kind, Neighbors& lists, const Matrix& matrix,
+// The lists must have been ranked.
+void verify_lists(const NeighborSettings& settings, ListKind kind, const Neighbors& lists, const Matrix& matrix,
                   std::size_t links, std::vector<std::string>& differences, const ReportProgress& progress) {
-  lists.update(Budget::unlimited({}));
   const RowTotals totals = count_rows(matrix, links, settings.similarity);
   RowRanker ranker(settings, matrix, totals);
   RankResult expected;
@@ -40,8 +40,9 @@ void ItemNeighborModel::apply(const Delta& delta) {
   for (const ItemId item : delta.eligibility) lists_.note_eligibility(item);
 }
 
-void ItemNeighborModel::update(const Budget& budget) {
-  reads_item_neighbors(settings_) ? lists_.update(budget) : lists_.update_without_ranking(budget);
+Steps ItemNeighborModel::update(const Budget& budget) {
+  if (!budget.updates_neighbors) return {};
+  return reads_item_neighbors(settings_) ? lists_.update(budget) : lists_.update_without_ranking(budget);
 }
 
 void ItemNeighborModel::verify(std::vector<std::string>& differences, const ReportProgress& progress) {
@@ -67,9 +68,10 @@ void UserNeighborModel::apply(const Delta& delta) {
   for (const CellChange& change : delta.cells) matrix_.note(change.user, change.item, change.after);
 }
 
-void UserNeighborModel::update(const Budget& budget) {
+Steps UserNeighborModel::update(const Budget& budget) {
+  if (!budget.updates_neighbors) co_return;
   matrix_.update([this](ItemId item, const Cell& cell, int sign) { lists_.note(item, cell, sign); });
-  lists_.update(budget);
+  co_yield lists_.update(budget);
 }
 
 void UserNeighborModel::forget_user(UserId user) {

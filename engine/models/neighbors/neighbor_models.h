@@ -15,8 +15,7 @@ class ItemNeighborModel final : public Model {
   Neighbors& lists() { return lists_; }
 
   void apply(const Delta& delta) override;
-  void update(const Budget& budget) override;
-  std::size_t tolerated_lag() const override { return Budget::kLagOfNeighbors; }
+  Steps update(const Budget& budget) override;
   void forget_item(ItemId item) override { lists_.forget(item); }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
   std::size_t resident_bytes() const override { return lists_.resident_bytes(); }
@@ -39,8 +38,7 @@ class UserNeighborModel final : public Model {
   Neighbors& lists() { return lists_; }
 
   void apply(const Delta& delta) override;
-  void update(const Budget& budget) override;
-  std::size_t tolerated_lag() const override { return Budget::kLagOfNeighbors; }
+  Steps update(const Budget& budget) override;
   void forget_user(UserId user) override;
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
   std::size_t resident_bytes() const override { return matrix_.resident_bytes() + lists_.resident_bytes(); }

@@ -90,11 +90,14 @@ void Neighbors::fit_dense_rows() {
   dense_.fit(static_cast<std::size_t>(spare_share_ * static_cast<double>(tables_.spare_bytes())));
 }
 
-void Neighbors::update(const Budget& budget) {
-  tables_.lock().atomically([&] { process_changes(budget); });
+Steps Neighbors::update_without_ranking(const Budget& budget) {
+  const Budget flush_only = budget.flush_only();
+  co_yield update(flush_only);
+  due_.clear();
 }
 
-void Neighbors::process_changes(const Budget& budget) {
+Steps Neighbors::update(const Budget& budget) {
+  caches_sums_ = budget.caches_sums;
   grow();
   for (Id row : due_) mark_stale(row);
   net_changes();
@@ -106,7 +109,7 @@ void Neighbors::process_changes(const Budget& budget) {
     widen_refresh();
   } else if (budget.learns) {
     if (!budget.ranks_large_rows) std::erase_if(due_, [this](Id row) { return takes_many_steps(row); });
-    refresh(due_);
+    co_yield refresh(due_);
   }
   // A score update can leave a list too short, which makes it stale again. Refreshing such a list changes no score, so
   // this loop ends.
@@ -114,7 +117,7 @@ void Neighbors::process_changes(const Budget& budget) {
     due_.clear();
     std::ranges::copy_if(waiting_, std::back_inserter(due_), [this](Id row) { return rows_[row].status.stale != 0; });
     if (due_.empty()) break;
-    refresh(due_);
+    co_yield refresh(due_);
   }
   if (budget.learns) due_.clear();
   sort_unique(due_);
@@ -206,11 +209,11 @@ void Neighbors::mark_stale(Id row) {
   enqueue(row);
 }
 
-std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::int64_t work) {
+Steps Neighbors::refresh_waiting(std::size_t& next, std::size_t end, std::int64_t work) {
   std::vector<Id> stale;
   Id large = dense_.growing();
-  for (; large == kNoId && first < std::min(end, waiting_.size()) && work > 0; ++first) {
-    const Id row = waiting_[first];
+  for (; large == kNoId && next < std::min(end, waiting_.size()) && work > 0; ++next) {
+    const Id row = waiting_[next];
     if (takes_many_steps(row)) {
       if (stale.empty()) large = row;
       break;
@@ -218,26 +221,27 @@ std::size_t Neighbors::refresh_waiting(std::size_t first, std::size_t end, std::
     work -= refresh_cost(row);
     if (rows_[row].status.stale != 0) stale.push_back(row);
   }
-  if (large != kNoId && continue_dense_row(large)) {
+  if (large != kNoId) co_yield continue_dense_row(large);
+  if (large != kNoId && dense_.growing() == kNoId) {
     if (rows_[large].status.stale != 0) stale.push_back(large);
     // Move past the row. Otherwise a row that does not fit in the cache would be built again at its next change.
-    if (first < waiting_.size() && waiting_[first] == large) ++first;
+    if (next < waiting_.size() && waiting_[next] == large) ++next;
   }
-  refresh(stale);
-  return first < waiting_.size() ? first : end;
+  co_yield refresh(stale);
+  if (next >= waiting_.size()) next = end;
 }
 
-// Builds the next part of a dense row, and returns whether the row is complete. Readers ignore an incomplete row, so
-// they can run meanwhile.
-bool Neighbors::continue_dense_row(Id row) {
-  ReadWriteLock& lock = tables_.lock();
-  lock.without_readers([&] { dense_.make_growing(row, totals_.sums[row].n, fits_narrow(row)); });
-  const bool is_whole = dense_.grow(kLinksOfAStep);
-  if (is_whole) lock.without_readers([this] { dense_.end_growing(); });
-  return is_whole;
+// Builds the next part of a dense row. Readers ignore an incomplete row, so they can run meanwhile.
+Steps Neighbors::continue_dense_row(Id row) {
+  co_yield Pause::kShutOutReaders;
+  dense_.make_growing(row, totals_.sums[row].n, fits_narrow(row));
+  co_yield Pause::kAdmitReaders;
+  if (!dense_.grow(kLinksOfAStep)) co_return;
+  co_yield Pause::kShutOutReaders;
+  dense_.end_growing();
 }
 
-bool Neighbors::warm_up(std::size_t link_size) {
+Steps Neighbors::warm_up(std::size_t link_size) {
   if (!cold_) {
     cold_.emplace();
     for (Id row = 0; row < matrix_.rows(); ++row) {
@@ -245,25 +249,24 @@ bool Neighbors::warm_up(std::size_t link_size) {
     }
     sort_by(*cold_, [this](Id row) { return totals_.sums[row].n; });
   }
-  tables_.lock().without_readers([this] { fit_dense_rows(); });
-  for (std::size_t links = 0; links < kLinksOfAStep;) {
+  co_yield Pause::kShutOutReaders;
+  fit_dense_rows();
+  for (std::size_t links = 0; links < kLinksOfAStep && !is_warm();) {
     Id row = dense_.growing();
     if (row == kNoId) {
-      if (cold_->empty()) return false;
       row = cold_->back();
       cold_->pop_back();
       if (dense_.find(row) != nullptr || totals_.sums[row].n == 0) continue;
-      if (!dense_.wants(totals_.sums[row].n)) return false;
+      if (!dense_.wants(totals_.sums[row].n)) co_return cold_->clear();
     }
-    continue_dense_row(row);
+    co_yield continue_dense_row(row);
     links += totals_.sums[row].n + kCellsToClearARow;
   }
-  return true;
 }
 
-Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, bool ranks_large_rows) {
-  std::vector<Id> taken, stale;
-  while (!waiting_.empty() && taken.size() < most && work > 0) {
+Steps Neighbors::take_waiting(std::size_t most, std::int64_t& work, bool ranks_large_rows, Taken& taken) {
+  std::vector<Id> rows, stale;
+  while (!waiting_.empty() && rows.size() < most && work > 0) {
     const Id row = waiting_.front();
     if (!ranks_large_rows && takes_many_steps(row)) {
       work = 0;
@@ -271,22 +274,22 @@ Neighbors::Taken Neighbors::take_waiting(std::size_t most, std::int64_t& work, b
     }
     waiting_.pop_front();
     work -= refresh_cost(row) + kWorkToPublish;
-    taken.push_back(row);
+    rows.push_back(row);
   }
   do {
     stale.clear();
-    std::ranges::copy_if(taken, std::back_inserter(stale), [this](Id row) { return rows_[row].status.stale != 0; });
-    refresh(stale);
+    std::ranges::copy_if(rows, std::back_inserter(stale), [this](Id row) { return rows_[row].status.stale != 0; });
+    co_yield refresh(stale);
   } while (!stale.empty());
-  for (Id row : taken) queued_[row] = 0;
-  const std::size_t rows = taken.size();
-  std::erase_if(taken, [this](Id row) { return !mark_published(row); });
-  return {rows, std::move(taken)};
+  for (Id row : rows) queued_[row] = 0;
+  taken.rows = rows.size();
+  std::erase_if(rows, [this](Id row) { return !mark_published(row); });
+  taken.to_publish = std::move(rows);
 }
 
-void Neighbors::take(Id row) {
-  std::vector<Id> only{row};
-  if (rows_[row].status.stale != 0) refresh(only);
+Steps Neighbors::take(Id row) {
+  std::vector<Id> only(1, row);
+  if (rows_[row].status.stale != 0) co_yield refresh(only);
   rows_.edit(row).status.unpublished = 1;
   mark_published(row);
 }
@@ -318,11 +321,9 @@ std::size_t Neighbors::resident_bytes() const {
   return bytes;
 }
 
-void Neighbors::refresh(std::vector<Id>& rows) {
-  if (!rows.empty()) tables_.lock().without_readers([&] { refresh_in_groups(rows); });
-}
-
-void Neighbors::refresh_in_groups(std::vector<Id>& rows) {
+Steps Neighbors::refresh(std::vector<Id>& rows) {
+  if (rows.empty()) co_return;
+  co_yield Pause::kShutOutReaders;
   sort_unique(rows);
   // Only lists that are not stale receive score updates. If few such lists are left, it is cheaper to index just those
   // than to maintain the whole reverse index.
@@ -332,8 +333,8 @@ void Neighbors::refresh_in_groups(std::vector<Id>& rows) {
   // Working in groups bounds the memory for the results, and for the users that are read between two trims.
   constexpr std::size_t kGroup = 256;
   for (std::size_t first = 0; first < rows.size(); first += kGroup) {
-    refresh_group(std::span(rows).subspan(first, std::min(kGroup, rows.size() - first)));
-    tables_.trim();
+    co_yield refresh_group(std::span(rows).subspan(first, std::min(kGroup, rows.size() - first)));
+    co_yield Pause::kTrim;
     fit_dense_rows();
   }
   // The rows stay stale until all groups are done. Otherwise later groups would send needless score updates to the
@@ -345,7 +346,7 @@ void Neighbors::refresh_in_groups(std::vector<Id>& rows) {
   }
 }
 
-void Neighbors::refresh_group(std::span<const Id> rows) {
+void Neighbors::rank_group(std::span<const Id> rows) {
   if (results_.size() < rows.size()) results_.resize(rows.size());
   new_dense_.resize(results_.size());
   const Workers::Task rank = [&](std::size_t at, std::size_t worker) {
@@ -357,17 +358,30 @@ void Neighbors::refresh_group(std::span<const Id> rows) {
                  (at + 1) % kRowsPerTask > 0 && at + 1 < rows.size() ? dense_.bytes_of(rows[at + 1])
                                                                      : std::span<const std::byte>()},
                 results_[at]);
-    if (dense == nullptr && is_worth_holding(ranker.pairs_visited()) && dense_.wants(totals_.sums[row].n)) {
+    if (caches_sums_ && dense == nullptr && is_worth_holding(ranker.pairs_visited()) &&
+        dense_.wants(totals_.sums[row].n)) {
       new_dense_[at] = ranker.copy_sums();
     }
   };
-  const auto rank_all = [&] { workers_.for_each(rows.size(), kRowsPerTask, rank); };
+  workers_.for_each(rows.size(), kRowsPerTask, rank);
+}
+
+Steps Neighbors::refresh_group(std::span<const Id> rows) {
   std::int64_t work = 0;
   for (const Id row : rows) work += ranking_cost(row);
-  work < kWorkWorthReaders ? rank_all() : tables_.lock().with_readers(rank_all);
+  if (work >= kWorkWorthReaders) co_yield Pause::kAdmitReaders;
+  rank_group(rows);
+  if (work >= kWorkWorthReaders) co_yield Pause::kShutOutReaders;
   for (std::size_t at = 0; at < rows.size(); ++at) {
     adopt(rows[at], results_[at]);
-    send_score_updates(rows[at], results_[at].score_updates);
+    std::span<const Neighbor> unsent = results_[at].score_updates;
+    prune_reverse_index(rows[at], unsent);
+    for (; unsent.size() > kUpdatesBetweenReaders; unsent = unsent.subspan(kUpdatesBetweenReaders)) {
+      send_score_updates(rows[at], unsent.first(kUpdatesBetweenReaders));
+      co_yield Pause::kAdmitReaders;
+      co_yield Pause::kShutOutReaders;
+    }
+    send_score_updates(rows[at], unsent);
     // Free large buffers, except the first. A large row is refreshed alone, and allocating its buffer each time would
     // cost more than ranking it.
     if (at > 0 && results_[at].score_updates.capacity() > kScoreUpdatesWorthKeeping)
@@ -391,18 +405,20 @@ void Neighbors::adopt(Id row, const RankResult& result) {
   own.list.fill(result.best, capacity_);
 }
 
-void Neighbors::send_score_updates(Id row, std::span<const Neighbor> score_updates) {
+void Neighbors::prune_reverse_index(Id row, std::span<const Neighbor> score_updates) {
   // Remove duplicates from the reverse index, and the lists that are about to be updated. `update_score` adds back
   // those that still contain the row.
   marks_.reset(matrix_.rows());
   for (const Neighbor& update : score_updates) marks_.insert(update.id);
   std::erase_if(reverse_index_[row], [this](Id listing_row) { return !marks_.insert(listing_row); });
+}
+
+void Neighbors::send_score_updates(Id row, std::span<const Neighbor> score_updates) {
   for (std::size_t at = 0; at < score_updates.size(); ++at) {
     prefetch_row(score_updates[std::min(at + kLookAhead, score_updates.size() - 1)].id);
     // A row that is in many lists is usually near their top, so only the first entries are prefetched.
     prefetch_all(top(score_updates[std::min(at + kLookAhead / 2, score_updates.size() - 1)].id, kPrefetchedEntries));
     update_score(score_updates[at].id, {row, score_updates[at].score, score_updates[at].support});
-    if (at % kUpdatesBetweenReaders == kUpdatesBetweenReaders - 1) tables_.lock().with_readers([] {});
   }
 }
 

@@ -6,6 +6,7 @@
 #include "engine/base/id_marks.h"
 #include "engine/base/pool.h"
 #include "engine/base/shortlist.h"
+#include "engine/base/steps.h"
 #include "engine/models/neighbors/row_ranker.h"
 
 namespace freshet {
@@ -36,31 +37,31 @@ class Neighbors {
   void grow();
 
   // Applies the noted changes, and refreshes the rows that are due under the budget. Other stale rows stay queued.
-  void update(const Budget& budget);
+  // Readers must stay out until the last step.
+  Steps update(const Budget& budget);
   // Applies the noted changes but refreshes no row. Use it when nothing reads the lists.
-  void update_without_ranking(const Budget& budget) {
-    update(budget.flush_only());
-    due_.clear();
-  }
+  Steps update_without_ranking(const Budget& budget);
 
   // Returns the length of the queue of rows that are stale or wait to be published. The oldest row is first in it.
   std::size_t waiting() const { return waiting_.size(); }
-  // Refreshes the queued rows from position `first` on, doing about `work` pairs of cells of work. Returns the position
-  // at which to continue. A large row takes many calls.
-  std::size_t refresh_waiting(std::size_t first, std::size_t end, std::int64_t work);
+  // Refreshes the queued rows from position `next` on, doing about `work` pairs of cells of work, and moves `next` to
+  // the position at which to continue. A large row takes many calls.
+  Steps refresh_waiting(std::size_t& next, std::size_t end, std::int64_t work);
   struct Taken {
     std::size_t rows = 0;
     std::vector<Id> to_publish;  // These rows' lists are exact until the next change.
   };
   // Takes up to `most` rows off the queue and refreshes them, until `work` is used up. Unless `ranks_large_rows` is
   // set, it stops at the first large row, and leaves that to `refresh_waiting`.
-  Taken take_waiting(std::size_t most, std::int64_t& work, bool ranks_large_rows);
+  Steps take_waiting(std::size_t most, std::int64_t& work, bool ranks_large_rows, Taken& taken);
   // Fills a little more of the cache of dense rows, largest row first, so that the first rounds after a start are fast.
-  // Returns false once no row is left or the cache is full. `link_size` is the mean number of cells of a link.
-  bool warm_up(std::size_t link_size);
+  // `link_size` is the mean number of cells of a link.
+  Steps warm_up(std::size_t link_size);
+  // Whether `warm_up` has no row left, or has filled the cache.
+  bool is_warm() const { return cold_ && cold_->empty() && dense_.growing() == kNoId; }
   void complete_reverse_index();
   // Marks one list as published ahead of its turn in the queue. A stale list is refreshed first.
-  void take(Id row);
+  Steps take(Id row);
   // Removes a row from every list. The row must have no cells, and its id may then be reused.
   void forget(Id row);
   bool is_in_topic(Id row) const { return rows_[row].status.in_topic != 0; }
@@ -111,7 +112,6 @@ class Neighbors {
   };
 
   void fit_dense_rows();
-  void process_changes(const Budget& budget);
   void net_changes();
   void set_threshold(Id row, float threshold);
   void count_changes(std::int64_t changed_part);
@@ -120,16 +120,17 @@ class Neighbors {
   bool takes_many_steps(Id row) const;
   // Returns whether a row is worth caching, given how many pairs of cells it takes to recompute.
   bool is_worth_holding(std::size_t pairs) const { return 2 * pairs >= matrix_.rows(); }
-  bool continue_dense_row(Id row);
+  Steps continue_dense_row(Id row);
   void widen_refresh();
   std::int64_t ranking_cost(Id row) const;
   std::int64_t refresh_cost(Id row) const;
   void enqueue(Id row);
   void mark_stale(Id row);
-  void refresh(std::vector<Id>& rows);
-  void refresh_in_groups(std::vector<Id>& rows);
-  void refresh_group(std::span<const Id> rows);
+  Steps refresh(std::vector<Id>& rows);
+  void rank_group(std::span<const Id> rows);
+  Steps refresh_group(std::span<const Id> rows);
   void adopt(Id row, const RankResult& result);
+  void prune_reverse_index(Id row, std::span<const Neighbor> score_updates);
   void send_score_updates(Id row, std::span<const Neighbor> score_updates);
   void update_score(Id row, const Neighbor& entry);
   void add_to_reverse_index(Id row, Id listing_row);
@@ -138,7 +139,7 @@ class Neighbors {
 
   const NeighborSettings& settings_;
   const Matrix& matrix_;
-  Tables& tables_;
+  const Tables& tables_;
   Workers& workers_;
   std::size_t capacity_;
 
@@ -159,6 +160,7 @@ class Neighbors {
   DenseRows dense_;
   std::optional<std::vector<Id>> cold_;  // The rows that `warm_up` has yet to cache, with the largest last.
   double spare_share_ = 1;
+  bool caches_sums_ = true;  // As in the budget of the last `update`.
 
   std::vector<LinkChange> changes_;
   std::vector<Id> due_;

@@ -4,7 +4,6 @@ namespace freshet {
 
 PopularityCounts::PopularityCounts(const Cells& cells, const Scenario& scenario, Tables& tables, TableTag tag)
     : cells_(cells),
-      tables_(tables),
       period_(scenario.period),
       counts_(tables, subtag(tag, 'c')),
       votes_(tables, subtag(tag, 'v'), period_ / 4096 + 1, false),
@@ -59,12 +58,12 @@ void PopularityCounts::count_all_cells() {
   for_each_vote([this](ItemId item, Time time) { vote(item, time, +1); });
 }
 
-void PopularityCounts::move_on() {
+Steps PopularityCounts::move_on() {
   horizon_ = earlier_by(period_, cells_.clock().newest());
-  while (votes_.has_any_before(horizon_)) {
+  for (std::size_t turn = 1; votes_.has_any_before(horizon_); ++turn) {
     const Vote passed = votes_.take();
     add(passed.item, -passed.sign);
-    tables_.trim_now_and_then();
+    if (turn % kTurnsBetweenTrims == 0) co_yield Pause::kTrim;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <bitset>
 
+#include "engine/base/steps.h"
 #include "engine/cells/cells.h"
 #include "engine/store/time_queue.h"
 
@@ -27,8 +28,8 @@ class PopularityCounts {
 
   void count(ItemId item, std::span<const Fact> before, std::span<const Fact> after);
   void count_all_cells();
-  // Subtracts the events that have fallen out of the period. This may call Tables::trim.
-  void move_on();
+  // Subtracts the events that have fallen out of the period.
+  Steps move_on();
   bool equals_recount() const;
 
   const std::bitset<256>& kinds() const { return kinds_; }
@@ -58,7 +59,6 @@ class PopularityCounts {
   void add(ItemId item, int sign);
 
   const Cells& cells_;
-  Tables& tables_;
   const Time period_;
   std::bitset<256> kinds_;
   ResidentTable<Count> counts_;

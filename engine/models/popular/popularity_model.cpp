@@ -45,8 +45,8 @@ void PopularityModel::apply(const Delta& delta) {
   }
 }
 
-void PopularityModel::update(const Budget& /*budget*/) {
-  for (auto& entry : counts_) entry.second.move_on();
+Steps PopularityModel::update(const Budget& /*budget*/) {
+  for (auto& entry : counts_) co_yield entry.second.move_on();
 }
 
 void PopularityModel::verify(std::vector<std::string>& differences, const ReportProgress& /*progress*/) {

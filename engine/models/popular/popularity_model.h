@@ -16,7 +16,7 @@ class PopularityModel final : public Model {
   std::bitset<256> kinds() const;
 
   void apply(const Delta& delta) override;
-  void update(const Budget& budget) override;
+  Steps update(const Budget& budget) override;
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
   std::size_t resident_bytes() const override;
 

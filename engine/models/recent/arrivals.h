@@ -16,7 +16,6 @@ class Arrivals final : public Model {
   explicit Arrivals(Tables& tables) : items_(tables, TableTag::kArrivals) {}
 
   void apply(const Delta& delta) override;
-  void update(const Budget& /*budget*/) override {}
   // The order of arrival cannot be recomputed from the cells, so there is nothing to verify.
   void verify(std::vector<std::string>& /*differences*/, const ReportProgress& /*progress*/) override {}
 

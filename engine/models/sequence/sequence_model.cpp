@@ -39,7 +39,6 @@ void SequenceModel::Plan::clear() {
 SequenceModel::SequenceModel(const SequenceSettings& settings, const Cells& cells, Tables& tables, Workers& workers)
     : settings_(settings),
       cells_(cells),
-      tables_(tables),
       network_(settings),
       scorer_(settings),
       rows_(tables, TableTag::kSequenceRows),
@@ -106,7 +105,11 @@ std::span<const Cell> SequenceModel::history_of(UserId user) {
 void SequenceModel::plan_choice(const Choice& choice) {
   const std::span<const Cell> cells = history_of(choice.user);
   if (choice.item == kNoId) {
-    if (cells.size() > 1) plan_example(cells, 1 + random_.below(cells.size() - 1));
+    if (cells.size() < 2) return;
+    // Replays lean to a user's newest choices, which are most like the choice that will be asked for.
+    const double chance = random_.unit();
+    const auto age = static_cast<std::size_t>(chance * chance * chance * static_cast<double>(cells.size() - 1));
+    plan_example(cells, cells.size() - 1 - age);
     return;
   }
   const auto found =
@@ -208,7 +211,7 @@ void SequenceModel::learn() {
 }
 
 void SequenceModel::finish_learning() {
-  learning_.join();
+  learning_.join_and_help();
   if (taken_.empty()) return;
   scorer_.adopt(learned_, network_);
   plan_.clear();
@@ -231,7 +234,7 @@ UserId SequenceModel::user_to_replay(const Budget& budget) {
   return static_cast<UserId>((choices_seen_ / kChoicesPerMove + random_.below(kReplayWindow)) % users);
 }
 
-void SequenceModel::update(const Budget& budget) {
+Steps SequenceModel::update(const Budget& budget) {
   finish_learning();
   grow();
   for (const Choice& choice : noted_) {
@@ -255,9 +258,11 @@ void SequenceModel::update(const Budget& budget) {
   start_learning();
   // A few examples are learned in this thread, so their results can be used at once.
   if (plan_.examples() < kFewestBeside) finish_learning();
+  co_return;
 }
 
-void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
+Steps SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
+  finish_learning();
   grow();
   const UserId users = cells_.user_count();
   // Each lap takes only a few cells from every user, so that a batch mixes many users.
@@ -277,7 +282,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
       }
       if (plan_.examples() < kExamplesBetweenTrims) continue;
       learn_now();
-      tables_.trim();
+      co_yield Pause::kTrim;
     }
     learn_now();
     if (progress) progress("training the sequence model", lap + 1, epochs * laps);
@@ -288,7 +293,7 @@ void SequenceModel::train(std::size_t epochs, const ReportProgress& progress) {
 }
 
 void SequenceModel::end_round(const RoundChanges& changes) {
-  finish_learning();
+  if (!changes.items_without_users.empty()) finish_learning();
   for (const ItemId item : changes.items_without_users) {
     if (!has_row(item) || cells_.catalog().totals(item).users > 0) continue;
     rows_.edit(item) = {};

@@ -17,13 +17,13 @@ class SequenceModel final : public Model {
   static bool is_stored(const Store& store);
   static void discard_stored(Tables& tables);
   bool is_fresh() const { return is_fresh_; }
-  // Trains on all live cells, `epochs` times. This calls Tables::trim.
-  void train(std::size_t epochs, const ReportProgress& progress);
+  // Makes passes over all the live cells.
+  Steps train(std::size_t epochs, const ReportProgress& progress);
 
   void apply(const Delta& delta) override;
-  void update(const Budget& budget) override;
-  // Training runs in the background, so its results may appear only at the next `update` or at the end of the round.
-  std::size_t tolerated_lag() const override { return Budget::kLagOfOtherModels; }
+  // What an `update` learns becomes visible at the next one, or at `finish_learning`.
+  Steps update(const Budget& budget) override;
+  void finish_learning() override;
   std::size_t resident_bytes() const override { return scorer_.resident_bytes(); }
   void end_round(const RoundChanges& changes) override;
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
@@ -59,14 +59,12 @@ class SequenceModel final : public Model {
   void close_batch();
   void start_learning();
   void learn();
-  void finish_learning();
   void learn_now();
   bool is_plan_full() const;
   UserId user_to_replay(const Budget& budget);
 
   const SequenceSettings settings_;
   const Cells& cells_;
-  Tables& tables_;
 
   SequenceNetwork network_;
   SequenceScorer scorer_;

@@ -44,7 +44,7 @@ class SequenceNetwork {
   std::size_t factors() const { return factors_; }
   // Only this many of the newest context items have their vectors trained. Older ones train only the weights for their
   // distance, since training their vectors too would double the time for little gain.
-  std::size_t trained_context_size() const { return std::max(kLeading, context_ / 3); }
+  std::size_t trained_context_size() const { return std::max(kLeading, context_ / 5); }
   // Returns the offset of the leading vector in a row. The main vector is at offset 0.
   std::size_t lead_at() const { return lead_at_; }
   AlignedFloats new_row(Random& random) const;

@@ -10,7 +10,7 @@
 namespace freshet {
 
 OrderPairs::OrderPairs(const Cells& cells, Tables& tables, bool discard_stored)
-    : cells_(cells), tables_(tables), rows_(tables, TableTag::kOrderPairs), sums_(tables, TableTag::kOrderPairSums) {
+    : cells_(cells), rows_(tables, TableTag::kOrderPairs), sums_(tables, TableTag::kOrderPairSums) {
   if (discard_stored) rows_.discard_stored();
   sums_.open(discard_stored);
   for (ItemId item = 0; item < sums_.size(); ++item) total_ += sums_[item].users;
@@ -43,20 +43,18 @@ double OrderPairs::excess_over_chance(ItemId item, const Partner& partner) const
 }
 
 void OrderPairs::apply(const Delta& delta) {
-  constexpr std::size_t kMostNotes = 400'000;
-  for (const PairChange& pair : delta.pairs) {
+  for (const PairChange& pair : delta.pairs)
     changes_.insert(changes_.end(), {pair, {pair.other, pair.item, pair.sign}});
-    if (changes_.size() >= kMostNotes) update({});
-  }
 }
 
-void OrderPairs::update(const Budget& /*budget*/) {
+Steps OrderPairs::update(const Budget& /*budget*/) {
   std::ranges::sort(changes_, {},
                     [](const PairChange& change) { return std::uint64_t{change.item} << 32 | change.other; });
+  std::size_t rows = 0;
   for (auto first = changes_.begin(), end = first; first != changes_.end(); first = end) {
     end = std::find_if(first, changes_.end(), [&](const PairChange& change) { return change.item != first->item; });
     merge({first, end});
-    tables_.trim_now_and_then();
+    if (++rows % kTurnsBetweenTrims == 0) co_yield Pause::kTrim;
   }
   changes_.clear();
 }

@@ -19,7 +19,7 @@ class OrderPairs final : public Model {
   OrderPairs(const Cells& cells, Tables& tables, bool discard_stored);
 
   void apply(const Delta& delta) override;
-  void update(const Budget& budget) override;
+  Steps update(const Budget& budget) override;
   void end_round(const RoundChanges& changes) override;
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
 
@@ -45,7 +45,6 @@ class OrderPairs final : public Model {
   void merge(std::span<const PairChange> changes);
 
   const Cells& cells_;
-  Tables& tables_;
   CachedTable<ItemId, Row> rows_;
   ResidentTable<Sum> sums_;
   std::int64_t total_ = 0;

@@ -157,8 +157,9 @@ void TransitionCounts::put_shared_first(const ChangedRow& changed, std::size_t f
   shared_counts_[changed.item] = static_cast<std::uint8_t>(shared);
 }
 
-void TransitionCounts::update(const Budget& /*budget*/) {
+Steps TransitionCounts::update(const Budget& /*budget*/) {
   counting_.start([this] { count_steps(); }, steps_.size() >= kFewestStepsWorthAThread && rows_.lend());
+  co_return;
 }
 
 void TransitionCounts::join() {

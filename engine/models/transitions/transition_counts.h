@@ -24,9 +24,8 @@ class TransitionCounts final : public Model {
   TransitionCounts(const Cells& cells, std::size_t min_support, Tables& tables, Workers& workers, bool discard_stored);
 
   void apply(const Delta& delta) override;
-  void update(const Budget& budget) override;
+  Steps update(const Budget& budget) override;
   void join() override;
-  std::size_t tolerated_lag() const override { return Budget::kLagOfOtherModels; }
   void forget_item([[maybe_unused]] ItemId item) override { assert(of(item).empty()); }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
 

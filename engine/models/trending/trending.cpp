@@ -103,9 +103,10 @@ std::size_t Trending::best_count() const {
   return fixed_count_.value_or(std::ranges::max_element(gains_) - gains_.begin());
 }
 
-void Trending::update(const Budget& /*budget*/) {
+Steps Trending::update(const Budget& /*budget*/) {
   if (std::exchange(has_new_users_, false)) everyone_.update();
   established_.update();
+  co_return;
 }
 
 void Trending::end_round(const RoundChanges& /*changes*/) { everyone_.update(); }

@@ -13,10 +13,9 @@ class Trending final : public Model {
   Trending(const Cells& cells, Time half_life, Tables& tables, bool discard_stored);
 
   void apply(const Delta& delta) override;
-  void update(const Budget& budget) override;
+  Steps update(const Budget& budget) override;
   void end_round(const RoundChanges& changes) override;
   // Only the leaders can lag, not the counts. The lag is short because the shortest half-life's leaders change quickly.
-  std::size_t tolerated_lag() const override { return Budget::kLagOfOtherModels; }
   void verify(std::vector<std::string>& differences, const ReportProgress& progress) override;
   std::size_t resident_bytes() const override { return everyone_.resident_bytes() + established_.resident_bytes(); }
 

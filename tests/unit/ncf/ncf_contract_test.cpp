@@ -24,7 +24,7 @@ TEST_P(NcfContract, LearnsTastesAndServesThem) {
   NcfRig rig(values({{"tower_rate", "0.01"}}));
   rig.feed(log_);
   std::vector<double> losses;
-  rig.ncf->train(6, [&](const EpochReport& report) { losses.push_back(report.loss); });
+  rig.train(6, [&](const EpochReport& report) { losses.push_back(report.loss); });
   ASSERT_EQ(losses.size(), 6);
   EXPECT_GT(losses.back(), 0);
   EXPECT_GT(rig.ranking_quality(same_taste), 0.9);
@@ -59,10 +59,10 @@ TEST_P(NcfContract, LearnsTastesAndServesThem) {
   EXPECT_FALSE(rig.ncf->load_user(kUsers, rig.query));
   // A third of all negatives are liked items here, so any one new user may be unlucky.
   double quality = 0;
-  for (UserId user = kUsers; user < kUsers + 12; ++user) {
+  for (UserId user = kUsers; user < kUsers + 48; ++user) {
     rig.feed_one(user, user % 12);
     rig.feed_one(user, user % 12 + 12);
-    quality += rig.ranking_quality(rig.scores(user), user, same_taste) / 12;
+    quality += rig.ranking_quality(rig.scores(user), user, same_taste) / 48;
   }
   EXPECT_GT(quality, 0.75);
 }
@@ -77,7 +77,7 @@ TEST_P(NcfContract, RestartsAndEvictionChangeNoBit) {
         const ItemId removed = log_[part].item;
         for (UserId user = 0; user < kUsers; ++user) rig->cells.erase(user, removed);
         rig->ncf->forget_item(removed);
-        if (part == 1) rig->ncf->train(1);
+        if (part == 1) rig->train(1);
       }
       shaken.tables.checkpoint();
       shaken.open(chosen);
@@ -101,7 +101,7 @@ TEST_P(NcfContract, StaysFiniteUnderTheWildestSettingsAndWeights) {
                        {"replay", "3"},
                        {"layers", "8,8,8,8,8,8"}}));
     rig.feed(heavy, 3);
-    rig.ncf->train(2, [](const EpochReport& report) { EXPECT_TRUE(std::isfinite(report.loss)); });
+    rig.train(2, [](const EpochReport& report) { EXPECT_TRUE(std::isfinite(report.loss)); });
     for (const float score : rig.scores(heavy[0].user)) EXPECT_TRUE(std::isfinite(score)) << optimizer;
     for (const float weight : rig.item_vector(heavy[0].item)) EXPECT_TRUE(std::isfinite(weight)) << optimizer;
   }

@@ -44,7 +44,7 @@ TEST(NcfLearning, AHeavierEventPullsHarder) {
 TEST(NcfLearning, SamplingEndsForAUserWhoHasEveryItem) {
   NcfRig rig;
   for (ItemId item = 0; item < 5; ++item) rig.feed_one(0, item);
-  rig.ncf->train(1, [](const EpochReport& report) { EXPECT_EQ(report.samples, 5); });
+  rig.train(1, [](const EpochReport& report) { EXPECT_EQ(report.samples, 5); });
   EXPECT_TRUE(rig.ncf->load_user(0, rig.query));
 }
 
@@ -61,7 +61,7 @@ TEST(NcfLearning, AUsersOwnItemsAreNeverNegativesInAnEpochNorTheNewestBetween) {
   for (ItemId item = kDisliked - 10; item < kDisliked; ++item) ASSERT_EQ(rig.item_vector(item), before[item]) << item;
   for (ItemId item = 21; item <= 500; ++item) rig.feed_one(0, kDisliked + item);
   for (ItemId item = 0; item <= kDisliked; ++item) before[item] = rig.item_vector(item);
-  rig.ncf->train(1);
+  rig.train(1);
   for (ItemId item = 0; item < kDisliked; ++item) ASSERT_EQ(rig.item_vector(item), before[item]) << item;
   EXPECT_NE(rig.item_vector(kDisliked), before[kDisliked]) << "the one item that may be a negative";
 }
@@ -73,8 +73,8 @@ TEST(NcfLearning, TheFusedStepOfMfIsTheGeneralOne) {
     for (const Example& example : liked_pairs(20, 3000, 0.02)) rig->cells.add(example);
     rig->ncf->grow(rig->cells.item_count());
   }
-  fused.ncf->train(1);
-  general.ncf->train(1, [](const EpochReport&) {});
+  fused.train(1);
+  general.train(1, [](const EpochReport&) {});
   const std::vector<float> expected = general.scores(3), scores = fused.scores(3);
   EXPECT_GT(std::ranges::max(expected) - std::ranges::min(expected), 0.1);
   double error = 0;
@@ -103,7 +103,7 @@ TEST(NcfLearning, WhatIsForgottenIsErasedAndNeverReplayed) {
   for (const Example& example : log) {
     if (example.user != 3 && example.item != 6) rig.feed({&example, 1});
   }
-  rig.ncf->train(1);
+  rig.train(1);
   rig.tables.checkpoint();
   EXPECT_EQ(stored_under(rig, TableTag::kUserEmbeddings), 29);
   EXPECT_EQ(stored_under(rig, TableTag::kItemEmbeddings), 29);
@@ -128,7 +128,7 @@ TEST(NcfLearning, AnotherShapeStartsAfreshAndAnotherRateDoesNot) {
   rig.open({{"factors", "30"}});
   EXPECT_TRUE(rig.ncf->is_fresh());
   EXPECT_FALSE(rig.ncf->load_user(0, rig.query));
-  rig.ncf->train(10);
+  rig.train(10);
   EXPECT_GT(rig.ranking_quality(same_taste), 0.9);
 
   rig.tables.checkpoint();
@@ -164,7 +164,7 @@ TEST(NcfLearning, NeumfRanksAPatternThatASmallProductCannot) {
     NcfRig rig(
         {{"model", model}, {"factors", "2"}, {"layers", "16,32,16"}, {"tower_rate", "0.01"}, {"negatives", "1"}});
     for (const Example& example : liked_pairs(60, 64, 0.9, parity_taste)) rig.cells.add(example);
-    rig.ncf->train(60);
+    rig.train(60);
     return rig.ranking_quality(parity_taste);
   };
   EXPECT_LT(quality("mf"), 0.75);
@@ -174,9 +174,9 @@ TEST(NcfLearning, NeumfRanksAPatternThatASmallProductCannot) {
 TEST(NcfLearning, NeumfStartsFromItsPretrainedHalves) {
   NcfRig rig({{"model", "neumf"}, {"factors", "4"}, {"negatives", "2"}});
   for (const Example& example : liked_pairs(36, 36, 0.75)) rig.cells.add(example);
-  rig.ncf->pretrain(15);
+  rig.pretrain(15);
   EXPECT_GT(rig.ranking_quality(same_taste), 0.9);
-  EXPECT_THROW(NcfRig().ncf->pretrain(1), UsageError);
+  EXPECT_THROW(NcfRig().pretrain(1), UsageError);
 }
 
 TEST(NcfSettingsTest, AutoFollowsThePaperAndWrongValuesAreRefused) {

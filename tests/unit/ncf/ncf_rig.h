@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "engine/base/random.h"
+#include "engine/store/gatekeeper.h"
 #include "tests/support/memory_cells.h"
 #include "tests/support/memory_store.h"
 
@@ -49,10 +50,12 @@ struct NcfRig {
       const auto round = examples.subspan(first, std::min(round_size, examples.size() - first));
       for (const Example& example : round) cells.add(example);
       ncf->grow(cells.item_count());
-      ncf->learn(round);
-      tables.trim();
+      gatekeeper.run(ncf->learn(round));
+      gatekeeper.trim();
     }
   }
+  void train(std::size_t epochs, const ReportEpoch& report = {}) { gatekeeper.run(ncf->train(epochs, report)); }
+  void pretrain(std::size_t epochs) { gatekeeper.run(ncf->pretrain(epochs)); }
   void feed_one(UserId user, ItemId item, Hundredths confidence = 100) { feed({{{user, item, confidence}}}); }
 
   // Of every item, for the user in the query.
@@ -96,6 +99,7 @@ struct NcfRig {
   MemoryCells cells;
   MemoryStore store;
   Tables tables{store};
+  Gatekeeper gatekeeper{tables};
   std::optional<Ncf> ncf;
   NcfQuery query;
 };
