@@ -211,7 +211,7 @@ TEST_F(StateCommands, ABackupOfAnOlderFormatKeepsThatFormat) {
 // tests/fixtures/README.md says how these states were made. None of them may ever change.
 TEST_F(StateCommands, EveryStoredFormatOpensWhole) {
   const std::string fixtures = FRESHET_SOURCE_DIR "/tests/fixtures/";
-  for (const std::string format : {"state-1", "state-2"}) {
+  for (const std::string format : {"state-1", "state-2", "state-3"}) {
     std::filesystem::remove_all(dir / "state");
     std::filesystem::remove(dir / "expected");
     std::filesystem::copy(fixtures + format, dir / "state", std::filesystem::copy_options::recursive);
@@ -234,27 +234,38 @@ TEST_F(StateCommands, EveryStoredFormatOpensWhole) {
 
 TEST_F(StateCommands, AStoredShopKeepsItsOrdersLoginsAndEarnings) {
   const std::string fixtures = FRESHET_SOURCE_DIR "/tests/fixtures/";
-  std::filesystem::copy(fixtures + "shop-2", dir / "state", std::filesystem::copy_options::recursive);
-  std::filesystem::copy(fixtures + "shop-2.jsonl", dir / "expected");
-  EXPECT_EQ(on_state({"verify"}).status, 0);
-  std::string held;
-  for (const char* user : {"u1", "u2"}) held += on_state({"query", "user", user}).out;
-  EXPECT_EQ(held + on_state({"dump", "--kind", "item_embeddings"}).out, dir.read("expected"));
-  const Outcome report = on_state({"report", "--json"});
-  EXPECT_THAT(report.out, HasSubstr(R"("scenarios":{"home":{"impressions":1,"clicks":1,"purchases":1,"revenue":19,)"));
-  EXPECT_THAT(report.out,
-              HasSubstr(R"("arms":{"home":{"impressions":0,"clicks":0,"purchases":0,"revenue":0,"users":0)"));
-  EXPECT_THAT(report.err, HasSubstr("the experiment new_home starts anew"));
-  EXPECT_THAT(on_state({"recommend", "-"}, R"({"scenario":"together","items":["mug"],"filter":"organic"})").out,
-              HasSubstr(R"("list":[{"id":"tea","score":0.369611,"support":2)"));
+  for (const std::string format : {"shop-2", "shop-3"}) {
+    SCOPED_TRACE(format);
+    std::filesystem::remove_all(dir / "state");
+    std::filesystem::remove(dir / "expected");
+    std::filesystem::copy(fixtures + format, dir / "state", std::filesystem::copy_options::recursive);
+    std::filesystem::copy(fixtures + format + ".jsonl", dir / "expected");
+    EXPECT_EQ(on_state({"verify"}).status, 0);
+    std::string held;
+    for (const char* user : {"u1", "u2"}) held += on_state({"query", "user", user}).out;
+    EXPECT_EQ(held + on_state({"dump", "--kind", "item_embeddings"}).out, dir.read("expected"));
+    const Outcome report = on_state({"report", "--json"});
+    EXPECT_THAT(report.out,
+                HasSubstr(R"("scenarios":{"home":{"impressions":1,"clicks":1,"purchases":1,"revenue":19,)"));
+    if (format == "shop-2") {
+      EXPECT_THAT(report.out,
+                  HasSubstr(R"("arms":{"home":{"impressions":0,"clicks":0,"purchases":0,"revenue":0,"users":0)"));
+      EXPECT_THAT(report.err, HasSubstr("the experiment new_home starts anew"));
+    } else {
+      EXPECT_THAT(report.out,
+                  HasSubstr(R"("arms":{"home":{"impressions":1,"clicks":1,"purchases":2,"revenue":23,"users":1)"));
+    }
+    EXPECT_THAT(on_state({"recommend", "-"}, R"({"scenario":"together","items":["mug"],"filter":"organic"})").out,
+                HasSubstr(R"("list":[{"id":"tea","score":0.369611,"support":2)"));
 
-  // Its orders take returns, and its logins still lead an erasure to the alias.
-  const std::string later = R"({"type":"return","user":"u1","item":"mug","order":"A","quantity":1,"time":1700000100}
+    // Its orders take returns, and its logins still lead an erasure to the alias.
+    const std::string later = R"({"type":"return","user":"u1","item":"mug","order":"A","quantity":1,"time":1700000100}
       {"alias":"a1","item":"tea","time":1700090000}
       {"type":"delete_user","user":"u1","time":1700090001})";
-  EXPECT_THAT(on_state({"replay", "-", "--config", fixtures + "shop.toml"}, later).err, HasSubstr("1 user, 2 items"));
-  EXPECT_THAT(on_state({"report", "--json"}).out, HasSubstr(R"("clicks":1,"purchases":1,"revenue":9.5,)"));
-  EXPECT_EQ(on_state({"verify"}).status, 0);
+    EXPECT_THAT(on_state({"replay", "-", "--config", fixtures + "shop.toml"}, later).err, HasSubstr("1 user, 2 items"));
+    EXPECT_THAT(on_state({"report", "--json"}).out, HasSubstr(R"("clicks":1,"purchases":1,"revenue":9.5,)"));
+    EXPECT_EQ(on_state({"verify"}).status, 0);
+  }
 }
 
 TEST_F(StateCommands, AForgottenSettingsFileDropsNoExperimentUnlessThatIsConfirmed) {
