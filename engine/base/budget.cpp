@@ -27,7 +27,7 @@ constexpr std::size_t kListsPerStep = 32, kSearchedListsPerStep = 1024;
 constexpr std::int64_t kNeighborWorkPerStep = 50'000;
 
 // Each training example costs a list and a gradient step, so a large round samples examples at growing intervals.
-constexpr std::size_t kDenseExamples = 2, kInteractionsPerLongerGap = 5000, kLongestGap = 63;
+constexpr std::size_t kDenseExamples = 2, kInteractionsPerLongerGap = 5000, kLongestGap = 31;
 // Users with shorter histories are sampled more often. Each tells less, and the ranker measurably needs more of them.
 constexpr std::size_t kCellsOfALongHistory = 40;
 // After this many interactions the ranker only has to follow drift, so even small rounds sample fewer examples.

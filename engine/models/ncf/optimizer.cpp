@@ -10,9 +10,9 @@ namespace freshet::neural {
 namespace {
 
 // AdaGrad's sum of squares decays over about this many steps, so that an old row can still follow a change of taste.
-constexpr float kAdagradMemory = 2000;
+constexpr float kAdagradMemory = 20'000;
 // This is added to AdaGrad's sum, which keeps a new row's first steps proportional to their gradients.
-constexpr float kAdagradStart = 4;
+constexpr float kAdagradStart = 2;
 
 constexpr float kAdamMeanDecay = 0.9F, kAdamSquareDecay = 0.999F;
 

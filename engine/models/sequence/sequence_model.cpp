@@ -8,7 +8,7 @@
 namespace freshet {
 namespace {
 
-constexpr std::size_t kExamplesPerBatch = 32;
+constexpr std::size_t kExamplesPerBatch = 48;
 static_assert(kExamplesPerBatch + SequenceSettings::kMostNegatives <= SequenceNetwork::kMostTargets);
 // A plan may grow to this many 4-byte words. That is enough for a large round, which can then be learned in the
 // background while the other models update.

@@ -29,7 +29,7 @@ constexpr StepRule kVectorSteps{0.08F, 0.99999F, 0.01F}, kBiasSteps{0.3F, 0.9999
     kWeightSteps{0.02F, 0.999F, 1e-3F};
 // The first keeps a decaying sum from becoming denormal, which is slow. The second keeps a query's length above 0.
 constexpr float kLeastSquare = 1e-12F, kLeastSquaredLength = 0.01F;
-constexpr float kExamplesOfAFullBatch = 32;
+constexpr float kExamplesAtFullRate = 32;
 
 }  // namespace
 
@@ -294,7 +294,7 @@ struct SequenceNetwork::Kernels {
 
     // A small batch takes a smaller step. Otherwise the many small batches of a live stream would make the shared
     // weights noisy.
-    const float rate_scale = batch.rate_scale * std::sqrt(static_cast<float>(count) / kExamplesOfAFullBatch);
+    const float rate_scale = batch.rate_scale * std::sqrt(static_cast<float>(count) / kExamplesAtFullRate);
     for (Weights* part : {&network.by_distance_, &network.into_hidden_, &network.from_hidden_})
       part->step(kWeightSteps.rate * rate_scale);
   }

@@ -19,7 +19,7 @@ namespace freshet {
 // calls while no thread is training the network.
 class SequenceNetwork {
  public:
-  static constexpr std::size_t kLeading = 4, kMostTargets = 288;
+  static constexpr std::size_t kLeading = 4, kMostTargets = 304;
 
   // One step of sampled softmax. The first targets are the examples' true next items, in order, and the rest are
   // sampled. Every target also serves as a negative for the other examples.
