@@ -5,6 +5,8 @@
 namespace freshet {
 namespace {
 
+// With rounds this small, the engine has time to spare.
+constexpr std::size_t kMostEventsOfAQuietRound = 8;
 // A larger round is a bulk round: the engine is behind, so whatever it publishes is soon out of date.
 constexpr std::size_t kMostEventsOfALiveRound = 2500;
 constexpr std::uint64_t kManyUsers = 1 << 18;
@@ -12,14 +14,15 @@ constexpr std::uint64_t kManyUsers = 1 << 18;
 // Ranking a row only after a fixed share of it has changed bounds the cost of an event, however large the row is. Bulk
 // rounds wait longer, since the next round will change the same rows again.
 constexpr std::int64_t kChangedPartWhenLive = 16, kChangedPartInBulk = 2;
-// An event pays an eighth of the cost of publishing a neighbour list, or less where lists are expensive to recompute.
-constexpr std::int64_t kNeighborWorkPerEvent = 256, kLeastNeighborWorkPerEvent = 32;
+// In a quiet round, an event pays an eighth of the cost of publishing a neighbour list. It pays less under load, and
+// least where lists are expensive to recompute.
+constexpr std::int64_t kNeighborWorkWhenQuiet = 256, kNeighborWorkUnderLoad = 128, kLeastNeighborWork = 32;
 
 // This is more than one, so that the upkeep which events cause never piles up.
 constexpr std::size_t kUpkeepPerEvent = 2;
 constexpr std::size_t kSearchedListsPerEvent = 16, kEventsPerEmbeddingList = 32;
-// Every round refreshes an idle user's list, and a round so small that the engine has time to spare refreshes two.
-constexpr std::size_t kMostEventsOfAQuietRound = 8, kEventsPerIdleList = 128;
+// Every round refreshes an idle user's list, and a quiet one refreshes two.
+constexpr std::size_t kEventsPerIdleList = 128;
 
 // Each of these amounts takes from one to a few milliseconds.
 constexpr std::size_t kExpiredCellsPerStep = 1000, kReleasedItemsPerStep = 1024;
@@ -27,9 +30,11 @@ constexpr std::size_t kListsPerStep = 32, kSearchedListsPerStep = 1024;
 constexpr std::int64_t kNeighborWorkPerStep = 50'000;
 
 // Each training example costs a list and a gradient step, so a large round samples examples at growing intervals.
-constexpr std::size_t kDenseExamples = 2, kInteractionsPerLongerGap = 5000, kLongestGap = 31;
+constexpr std::size_t kInteractionsPerLongerGap = 5000, kLongestGap = 31;
 // Users with shorter histories are sampled more often. Each tells less, and the ranker measurably needs more of them.
 constexpr std::size_t kCellsOfALongHistory = 40;
+// A click on a list is cheap to learn from, and clicks are scarce, so even a bulk round takes this many times more.
+constexpr std::size_t kClicksPerExample = 4;
 // After this many interactions the ranker only has to follow drift, so even small rounds sample fewer examples.
 constexpr std::uint64_t kInteractionsOfAYoungRanker = 250'000, kSparseInterval = 4;
 // When the ranker trains on an example, a model may be behind by one part in this many of all interactions so far.
@@ -40,6 +45,9 @@ constexpr std::size_t kLagOfNeighbors = 16, kLagOfOtherModels = 128;
 
 Budget Budget::for_round(const Load& load) {
   const bool is_bulk = load.events > kMostEventsOfALiveRound, has_many_users = load.users > kManyUsers;
+  const std::int64_t work_per_event = load.events <= kMostEventsOfAQuietRound ? kNeighborWorkWhenQuiet
+                                      : is_bulk && has_many_users             ? kLeastNeighborWork
+                                                                              : kNeighborWorkUnderLoad;
   const std::size_t upkeep = kUpkeepPerEvent * load.events;
   Budget budget{.load = load,
                 .is_bulk = is_bulk,
@@ -52,8 +60,7 @@ Budget Budget::for_round(const Load& load) {
                 .waiting_lists = upkeep,
                 .searched_lists = kSearchedListsPerEvent * load.events,
                 .embedding_lists = (load.seq % kEventsPerEmbeddingList + load.events) / kEventsPerEmbeddingList,
-                .neighbor_work = (is_bulk && has_many_users ? kLeastNeighborWorkPerEvent : kNeighborWorkPerEvent) *
-                                 static_cast<std::int64_t>(load.events),
+                .neighbor_work = work_per_event * static_cast<std::int64_t>(load.events),
                 .released_items = kReleasedItemsPerStep + upkeep};
   if (load.defers_lists) budget.embedding_lists = budget.neighbor_work = 0;
   if (!load.defers_nothing) return budget;
@@ -117,9 +124,12 @@ std::size_t Budget::first_example() const {
 }
 
 std::size_t Budget::gap_after_example(std::size_t place, std::size_t cells) const {
-  if (place < kDenseExamples) return load.interactions < kInteractionsOfAYoungRanker ? 0 : kSparseInterval - 1;
   return std::min<std::size_t>((load.interactions + place) / kInteractionsPerLongerGap, kLongestGap) *
          std::min(kCellsOfALongHistory, cells) / kCellsOfALongHistory;
+}
+
+std::size_t Budget::gap_after_click(std::size_t place) const {
+  return is_bulk ? gap_after_example(place, kCellsOfALongHistory) / kClicksPerExample : 0;
 }
 
 std::size_t Budget::idle_lists(std::size_t waiting_lists_made) const {

@@ -10,10 +10,10 @@ namespace freshet {
 // a clock or a cache, so a replay gets the same budgets. Rounds grow when the engine falls behind, so a larger round
 // gets less for each event. Work is cut back in this order:
 //
-// 1. Fewer idle users' lists are refreshed.
+// 1. Fewer idle users' lists are refreshed, and fewer waiting neighbour lists are published.
 // 2. The ranker trains on fewer of the round's interactions.
 // 3. In a bulk round, an item's neighbours are ranked again once half of its cells have changed, not a sixteenth.
-// 4. In a bulk round with many users, waiting neighbour lists get an eighth of their usual work.
+// 4. In a bulk round with many users, waiting neighbour lists get a quarter of that work.
 // 5. In a backlog or a backfill, no list is made. The lists that the round changed wait, and are made once.
 //
 // Updates to the cells and the statistics are never deferred. Deferred work is done by later rounds, or by a sweep
@@ -52,6 +52,8 @@ struct Budget {
   std::size_t first_example() const;
   // How many interactions to skip after the training example at index `place`, whose user has `cells` cells.
   std::size_t gap_after_example(std::size_t place, std::size_t cells) const;
+  // How many interactions to skip after a click on a list, before the click ranker trains on another.
+  std::size_t gap_after_click(std::size_t place) const;
   // How many idle users' lists a feed may refresh, after it has made `waiting_lists_made` of its `waiting_lists`.
   std::size_t idle_lists(std::size_t waiting_lists_made) const;
 

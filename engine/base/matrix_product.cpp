@@ -1,5 +1,7 @@
 #include "engine/base/matrix_product.h"
 
+#include <algorithm>
+
 #include "engine/base/wide.h"
 
 namespace freshet {
@@ -26,7 +28,8 @@ void add_block(StridedMatrix left, const float* right, std::size_t inners, std::
 
 template <class V, std::size_t kRows>
 void add_rows(StridedMatrix left, const float* right, std::size_t inners, std::size_t columns, float* product) {
-  constexpr std::size_t kMost = V::kSums == 16 ? 4 : 1;
+  // A single row needs several sums at a time too, or each addition would wait for the one before.
+  constexpr std::size_t kMost = std::clamp<std::size_t>(V::kSums / kRows, 1, 4);
   std::size_t at = 0;
   for (; at + kMost * kWide <= columns; at += kMost * kWide)
     add_block<V, kRows, kMost>(left, right + at, inners, columns, product + at);

@@ -99,7 +99,7 @@ void Cells::apply(const Event& event, const Lookup& lookup) {
 }
 
 std::optional<ClickedList> Cells::list_clicked_by(const Event& event) {
-  if (event.scenario.empty() && event.type != "click") return std::nullopt;
+  if (!may_click_a_list(event)) return std::nullopt;
   const OwnedEvent owned = resolve(event, {digest(event.user), catalog().find(event.item)});
   const ScenarioId scenario = parts_->books.number_of(event.scenario);
   if (!event.scenario.empty() && scenario == kNoScenario) return std::nullopt;

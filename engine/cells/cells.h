@@ -28,6 +28,8 @@ class Cells : public CellStore {
   UserId user_changed_by(const Event& event);
   // Returns the list that the interaction is a click on, if that list's impressions are known.
   std::optional<ClickedList> list_clicked_by(const Event& event);
+  // A quick test, which every event passes for which `list_clicked_by` finds a list.
+  static bool may_click_a_list(const Event& event) { return !event.scenario.empty() || event.type == "click"; }
   // Expires what has left the window, and subtracts the work from `budget`. Returns true if it stopped only because the
   // delta is full.
   bool expire(std::size_t& budget, Delta& delta);

@@ -119,21 +119,30 @@ void Learner::apply(std::span<const Event> events) {
 // round applied, and no later ones.
 void Learner::apply_and_train(std::span<const Event> events) {
   Budget::LastUpdates last_updates;
-  std::vector<std::size_t> interactions;
+  // Places count the round's interactions. Free choices and clicks on lists train different rankers, and take turns
+  // apart.
+  std::size_t applied = 0, interactions = 0, next_choice = budget_.first_example(), next_click = 0;
   for (std::size_t at = 0; at < events.size(); ++at) {
-    if (events[at].action == Action::kInteract) interactions.push_back(at);
-  }
-  std::size_t applied = 0;
-  for (std::size_t at = budget_.first_example(); at < interactions.size(); ++at) {
-    apply(events.subspan(applied, interactions[at] - applied));
-    applied = interactions[at];
-    const std::optional<Choice> choice = choice_in(events[applied]);
-    if (!choice) continue;
-    prepare_models_for(*choice, budget_.before_example(at, last_updates));
+    if (events[at].action != Action::kInteract) continue;
+    const std::size_t place = interactions++;
+    if (place < next_choice && (place < next_click || !may_be_click(events[at]))) continue;
+    apply(events.subspan(applied, at - applied));
+    applied = at;
+    const std::optional<Choice> choice = choice_in(events[at]);
+    if (!choice || place < (choice->list ? next_click : next_choice)) continue;
+    prepare_models_for(*choice, budget_.before_example(place, last_updates));
     recommender_.learn(*choice, /*in_background=*/budget_.is_bulk);
-    at += budget_.gap_after_example(at, choice->user == kNoId ? 0 : cells_.user(choice->user).history.cell_count());
+    if (choice->list) {
+      next_click = place + 1 + budget_.gap_after_click(place);
+    } else {
+      next_choice = place + 1 + budget_.gap_after_example(place, cells_.user(choice->user).history.cell_count());
+    }
   }
   apply(events.subspan(applied));
+}
+
+bool Learner::may_be_click(const Event& event) const {
+  return models_.view().feedback.position_bias().any_is_shown() && Cells::may_click_a_list(event);
 }
 
 void Learner::prepare_models_for(const Choice& choice, const std::optional<Budget>& budget) {

@@ -42,6 +42,7 @@ class Learner {
   void load_ahead(const Event* next);
   void apply(std::span<const Event> events);
   void apply_and_train(std::span<const Event> events);
+  bool may_be_click(const Event& event) const;
   std::optional<Choice> choice_in(const Event& event);
   void prepare_models_for(const Choice& choice, const std::optional<Budget>& budget);
   void begin_round(const Budget& budget);

@@ -9,12 +9,6 @@ namespace {
 // About half of the weight in `after` comes from the very next choice.
 constexpr float kNextShare = 0.5F;
 
-TransitionSums shares_of(std::initializer_list<std::pair<TransitionSums::Sum, float>> shares) {
-  TransitionSums all{};
-  for (const auto& [sum, share] : shares) all[sum] = share;
-  return all;
-}
-
 // Lays out a transition's counts as one half of TransitionSums reads them. The last two lanes hold log2(1 + gain *
 // count), in units of kPerLogarithm and to within 0.09. A sum of logarithms favours an item that several seeds lead to,
 // as a product of their probabilities would.
@@ -41,13 +35,12 @@ void CandidateTransitions::sum(std::span<const Cell> seeds, std::span<const Item
   sums_.add(candidates, std::identity{});
   link_count_ = 0;
   if (view_.transitions == nullptr) return;
-
-  for (const Cell& seed : seeds) prefetch_all(view_.transitions->of(seed.id));
   is_candidate_.assign(view_.cells.catalog().size(), candidates, std::identity{});
   at_least(links_, seeds.size() * TransitionCounts::kMostRoom);
   vectorised([&] {
     float now = 1, lately = 1;
     for (std::uint16_t age = 0; const Cell& seed : seeds) {
+      if (age + 1U < seeds.size()) prefetch_all(view_.transitions->of(seeds[age + 1].id));
       add_seed(seed, age++, now, lately);
       now *= kTransitionMemory.now;
       lately *= kTransitionMemory.lately;
@@ -79,21 +72,19 @@ void CandidateTransitions::add_seed(const Cell& seed, std::uint16_t age, float n
   const float seed_weight = now * unit * strength_of(seed);
   const float last = age == 0 ? 1 : 0, second = age == 1 ? 1 : 0;
   const auto seed_users = static_cast<float>(view_.cells.catalog().totals(seed.id).users);
-  const TransitionSums shares = shares_of({{kAfterLast, last * unit},
-                                           {kAfterRecent, seed_weight},
-                                           {kAfterSecond, second * unit},
-                                           {kBeforeRecent, seed_weight},
-                                           {kBeforeLast, last * unit},
-                                           {kNextOfLast, last * next_unit},
-                                           {kNextRecent, now * next_unit},
-                                           {kNear, lately / (seed_users + kPriorSeedUsers)},
-                                           {kLinkUsers, 1},
-                                           {kNearUsers, lately / std::sqrt(seed_users + kPriorSeedUsersUnderRoot)},
-                                           {kLogAfterNow, now * kPerLogarithm},
-                                           {kLogUsersLately, lately * kPerLogarithm}});
-  const TransitionSums once = shares_of({{kLinks, 1}});
-  const Lanes first_shares = lanes(shares.data()), second_shares = lanes(shares.data() + kLanes),
-              second_once = lanes(once.data() + kLanes);
+  Lanes first_shares = {}, second_shares = {}, second_once = {};
+  first_shares[+kAfterLast] = first_shares[+kBeforeLast] = last * unit;
+  first_shares[+kAfterRecent] = seed_weight;
+  first_shares[+kNextOfLast] = last * next_unit;
+  first_shares[+kNear] = lately / (seed_users + kPriorSeedUsers);
+  first_shares[+kLinkUsers] = 1;
+  first_shares[+kLogAfterNow] = now * kPerLogarithm;
+  second_shares[kAfterSecond - kLanes] = second * unit;
+  second_shares[kBeforeRecent - kLanes] = seed_weight;
+  second_shares[kNextRecent - kLanes] = now * next_unit;
+  second_shares[kNearUsers - kLanes] = lately / std::sqrt(seed_users + kPriorSeedUsersUnderRoot);
+  second_shares[kLogUsersLately - kLanes] = lately * kPerLogarithm;
+  second_once[kLinks - kLanes] = 1;
   auto* const sums = sums_.by_slot<TransitionSums>();
   SeedLink* link = links_.data() + link_count_;
   for (const TransitionCounts::Entry* entry : std::span(found).first(count)) {

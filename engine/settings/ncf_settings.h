@@ -23,7 +23,7 @@ struct NcfSettings {
   double tower_rate = 0.002;
   double margin = 1;
   std::size_t negatives = 5;
-  std::size_t replay = 12;
+  std::size_t replay = 15;
   std::size_t index_from = 20'000;  // The number of live items from which an index is used. 0 means never.
   std::size_t seed = 1;
 

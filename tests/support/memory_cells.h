@@ -31,11 +31,15 @@ class MemoryCells : public TrainingData {
   UserId user_count() const override { return static_cast<UserId>(by_user_.size()); }
   ItemId item_count() const override { return static_cast<ItemId>(item_users_.size()); }
   std::uint32_t item_users(ItemId item) const override { return item_users_[item]; }
-  std::size_t cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override {
-    const std::vector<TrainingCell>& all = by_user_[user];
-    out.assign(all.end() - static_cast<std::ptrdiff_t>(std::min(most, all.size())), all.end());
+  void cells(UserId user, std::vector<TrainingCell>& out) override {
+    out = by_user_[user];
     cells_read += out.size();
-    return all.size();
+  }
+  std::size_t mark_items(UserId user, std::size_t most, std::size_t size, IdMarks& marks) override {
+    const auto newest = std::span(by_user_[user]).last(std::min(most, by_user_[user].size()));
+    marks.assign(size, newest, &TrainingCell::item);
+    cells_read += newest.size();
+    return newest.size();
   }
   void add_cells(UserId user, std::span<const std::uint32_t> ages, std::vector<TrainingCell>& out) override {
     for (const std::uint32_t age : ages) out.push_back(by_user_[user].rbegin()[age]);

@@ -31,6 +31,31 @@ TEST(Budget, ALargerRoundNeverGetsMoreForEachEvent) {
   }
 }
 
+TEST(Budget, ALiveRoundLearnsFromEveryClickOnAList) {
+  TestEngine engine(SettingValues{{"ncf.model", "off"}});
+  std::vector<Event> events = events_from("a x view 1; a y view 2; b x view 3; b y view 4");
+  engine.apply(events);
+  // Choices are by now sampled at long intervals.
+  engine.apply(std::vector<Event>(50'000, events.back()));
+  for (const bool clicks : {false, true}) {
+    events.clear();
+    for (int user = 0; user < 20; ++user) {
+      Event event{.user = std::to_string(user), .item = "x", .time = (10 + user) * kSecond, .scenario = "home"};
+      if (clicks) {
+        event.type = "click";
+        events.push_back(event);
+        continue;
+      }
+      event.action = Action::kImpression;
+      events.push_back(event);
+      event.item = "y";
+      events.push_back(event);
+    }
+    engine.apply(events);
+  }
+  EXPECT_EQ(engine->reader().recommender().click_ranker().steps(), 20U);
+}
+
 TEST(Budget, ImpressionsDoNotAgeTheRanker) {
   std::vector<Event> choices = random_events(3, 200, 20, 30);
   std::erase_if(choices, [](const Event& event) { return event.action != Action::kInteract; });

@@ -14,6 +14,7 @@ namespace freshet {
 class PositionBias {
  public:
   bool is_shown(ScenarioId scenario) const { return scenarios_.contains(scenario); }
+  bool any_is_shown() const { return !scenarios_.empty(); }
   // Returns the expected clicks for one impression in this place.
   float of(const ListPlace& place) const;
 

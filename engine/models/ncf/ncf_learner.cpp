@@ -67,18 +67,20 @@ void NcfLearner::end_round(const RoundChanges& changes) {
   ncf_.prepare_retrieval();
 }
 
-std::size_t NcfLearner::cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) {
+void NcfLearner::cells(UserId user, std::vector<TrainingCell>& out) {
   out.clear();
-  if (!cells_.user_ids().contains(user)) return 0;
-  const History& history = cells_.user(user).history;
-  const std::span<const Cell> newest = history.recent().last(std::min(most, history.recent().size()));
-  const auto for_training = [this](const Cell& cell) { return TrainingCell{cell.id, confidence_of(cell)}; };
-  // Cells beyond the history cap are taken in any order, because sorting a bot's history would take too long.
-  history.for_older_cells(most - newest.size(), cells_.rules(),
-                          [&](const Cell& cell) { out.push_back(for_training(cell)); });
-  out.resize(out.size() + newest.size());
-  std::ranges::transform(newest, out.end() - newest.size(), for_training);
-  return history.recent().size();
+  if (!cells_.user_ids().contains(user)) return;
+  cells_.user(user).history.for_each_cell(cells_.rules(), [&](const Cell& cell) {
+    out.push_back({cell.id, confidence_of(cell)});
+  });
+}
+
+std::size_t NcfLearner::mark_items(UserId user, std::size_t most, std::size_t size, IdMarks& marks) {
+  const std::span<const Cell> recent =
+      cells_.user_ids().contains(user) ? cells_.user(user).history.recent() : std::span<const Cell>();
+  const std::span<const Cell> newest = recent.last(std::min(most, recent.size()));
+  marks.assign(size, newest, &Cell::id);
+  return newest.size();
 }
 
 void NcfLearner::add_cells(UserId user, std::span<const std::uint32_t> ages, std::vector<TrainingCell>& out) {

@@ -31,7 +31,8 @@ class NcfLearner final : public Model, private TrainingData {
   UserId user_count() const override { return cells_.user_count(); }
   ItemId item_count() const override { return static_cast<ItemId>(cells_.catalog().size()); }
   std::uint32_t item_users(ItemId item) const override { return cells_.catalog().totals(item).users; }
-  std::size_t cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) override;
+  void cells(UserId user, std::vector<TrainingCell>& out) override;
+  std::size_t mark_items(UserId user, std::size_t most, std::size_t size, IdMarks& marks) override;
   void add_cells(UserId user, std::span<const std::uint32_t> ages, std::vector<TrainingCell>& out) override;
   void expect(std::span<const UserId> users) const override { cells_.prefetch_users(users); }
 

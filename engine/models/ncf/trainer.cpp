@@ -68,7 +68,7 @@ void Trainer::remember(UserId user) {
 // least.
 void Trainer::learn_user(std::span<const Example> examples) {
   const UserId user = examples[0].user;
-  const std::size_t cells = std::min(kReplayedHistory, plan_.open_user(user, kReplayedHistory));
+  const std::size_t cells = plan_.open_user(user, kReplayedHistory);
   const std::size_t others = model_.settings.replay / 3, own = std::min(model_.settings.replay - others, cells);
   for (const Example& example : examples) {
     drawn_.push_back({example.item, example.confidence});
@@ -85,7 +85,7 @@ void Trainer::learn_user(std::span<const Example> examples) {
 void Trainer::replay_other_users(UserId newest) {
   while (replays_owed_ > 0) {
     UserId& user = reservoir_[model_.random.below(reservoir_.size())];
-    const std::size_t cells = std::min(kReplayedHistory, plan_.open_user(user, kReplayedHistory));
+    const std::size_t cells = plan_.open_user(user, kReplayedHistory);
     drawn_ages_.resize(std::min(cells, kCellsPerVisit));
     for (std::uint32_t& age : drawn_ages_) age = model_.random.below(cells);
     replays_owed_ -= static_cast<std::int64_t>(std::max(drawn_ages_.size(), kCellsPerVisit / 2));
@@ -127,8 +127,7 @@ Steps Trainer::train(std::size_t epochs, bool halves_apart, const ReportEpoch& r
     for (; status.users_done < users; ++status.users_done, user = (user + stride) % users) {
       if (plan_.is_full()) co_yield run();
       if ((status.users_done + 1) % kTurnsBetweenTrims == 0) co_yield Pause::kTrim;
-      plan_.open_user(static_cast<UserId>(user), SIZE_MAX);
-      std::span<TrainingCell> cells = plan_.positives();
+      std::span<TrainingCell> cells = plan_.open_whole_user(static_cast<UserId>(user));
       shuffle(cells, model_.random);
       if (fills_reservoir && epoch == 0) {
         for (std::size_t left = cells.size(); left > 0; --left) remember(static_cast<UserId>(user));

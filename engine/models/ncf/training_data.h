@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/base/types.h"
+#include "engine/base/id_marks.h"
 
 namespace freshet {
 
@@ -23,9 +23,11 @@ class TrainingData {
   virtual ItemId item_count() const = 0;
   // Returns the number of the item's live cells.
   virtual std::uint32_t item_users(ItemId item) const = 0;
-  // Replaces `out` with the user's newest `most` live cells, oldest first. `most` may be SIZE_MAX. Returns the number
-  // of cells that `add_cells` can address.
-  virtual std::size_t cells(UserId user, std::size_t most, std::vector<TrainingCell>& out) = 0;
+  // Replaces `out` with all of the user's live cells.
+  virtual void cells(UserId user, std::vector<TrainingCell>& out) = 0;
+  // Replaces `marks` with the items of the user's newest `most` cells, with room for ids below `size`. Returns the
+  // number of cells that `add_cells` can address, up to `most`.
+  virtual std::size_t mark_items(UserId user, std::size_t most, std::size_t size, IdMarks& marks) = 0;
   // Appends the user's cells at these positions, counted from the newest, which is 0.
   virtual void add_cells(UserId user, std::span<const std::uint32_t> ages, std::vector<TrainingCell>& out) = 0;
   // Hints that the cells of these few users will be read soon.

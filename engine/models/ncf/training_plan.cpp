@@ -25,13 +25,17 @@ void draw_slots(Random& random, std::uint64_t bound, std::span<Slot> slots) {
 
 std::size_t TrainingPlan::open_user(UserId user, std::size_t most) {
   user_ = user;
-  const std::size_t reach = data_.cells(user, most, cells_);
-  has_one_cell_ = cells_.size() == 1;
-  own_items_.assign(std::max(data_.item_count(), model_.items.item_count()), cells_, &TrainingCell::item);
+  const std::size_t reach =
+      data_.mark_items(user, most, std::max(data_.item_count(), model_.items.item_count()), own_items_);
+  has_one_cell_ = reach == 1;
   return reach;
 }
 
-std::span<TrainingCell> TrainingPlan::positives() {
+std::span<TrainingCell> TrainingPlan::open_whole_user(UserId user) {
+  user_ = user;
+  data_.cells(user, cells_);
+  has_one_cell_ = cells_.size() == 1;
+  own_items_.assign(std::max(data_.item_count(), model_.items.item_count()), cells_, &TrainingCell::item);
   std::erase_if(cells_, [](TrainingCell cell) { return cell.confidence <= 0; });
   return cells_;
 }

@@ -23,12 +23,12 @@ class TrainingPlan {
 
   TrainingPlan(Parameters& model, TrainingData& data) : model_(model), data_(data) {}
 
-  // Makes this the current user, and excludes their newest `most` cells from the negatives. Returns the same count as
-  // TrainingData::cells.
+  // Turns to a user, whose newest `most` items are then kept out of the negatives. Returns what
+  // TrainingData::mark_items does.
   std::size_t open_user(UserId user, std::size_t most);
-  // Returns the current user's cells that show interest, oldest first. The caller may reorder them. They stay valid
-  // until the next `open_user`, even across `run`.
-  std::span<TrainingCell> positives();
+  // Turns to a user, and keeps all their items out of the negatives. Returns their cells that show interest. The caller
+  // may reorder these, and they stay valid until the next user is opened.
+  std::span<TrainingCell> open_whole_user(UserId user);
   // Adds these cells of the current user to the plan, and samples negatives for them.
   void add(std::span<const TrainingCell> positives);
   Slot slot_for(ItemId item);
