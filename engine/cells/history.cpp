@@ -150,7 +150,7 @@ void History::erase_recent(std::size_t place, const RecentChanged& changed) {
 void History::promote_newest_older(const HistoryRules& rules, const RecentChanged& changed) {
   std::vector<Cell>& heap = archive_->newest_older;
   if (heap.empty()) {
-    for_older_cells(SIZE_MAX, rules, [&heap](const Cell& cell) { heap.push_back(cell); });
+    for_older_cells(rules, [&heap](const Cell& cell) { heap.push_back(cell); });
     std::ranges::make_heap(heap, older_by(rules));
   }
   for (;;) {

@@ -37,21 +37,18 @@ class History {
   bool has_older(ItemId item) const { return archive_ && archive_->older.contains(item); }
   std::optional<Cell> cell(ItemId item, const HistoryRules& rules) const;
 
-  // Visits up to `most` of the cells beyond the cap, in order of item id.
+  // Visits the cells beyond the cap, in order of item id.
   template <class Visit>
-  void for_older_cells(std::size_t most, const HistoryRules& rules, Visit visit) const {
-    most = std::min(most, older_count());
-    if (most == 0) return;
-    for (auto at = archive_->entries.begin(); most > 0; ++at) {
-      if (!at->second.older) continue;
-      visit(*cell_of(at->second.facts, rules));
-      --most;
+  void for_older_cells(const HistoryRules& rules, Visit visit) const {
+    if (older_count() == 0) return;
+    for (const auto& [item, entry] : archive_->entries) {
+      if (entry.older) visit(*cell_of(entry.facts, rules));
     }
   }
 
   template <class Visit>
   void for_each_cell(const HistoryRules& rules, Visit visit) const {
-    for_older_cells(SIZE_MAX, rules, visit);
+    for_older_cells(rules, visit);
     for (const Cell& each : recent_) visit(each);
   }
 
