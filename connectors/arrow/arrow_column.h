@@ -16,6 +16,7 @@ class ArrowColumn {
   explicit ArrowColumn(const ArrowSchema& schema);
 
   const std::string& name() const { return name_; }
+  bool holds_times() const { return type_ == Type::kTimestamp || type_ == Type::kDate; }
 
   // Null and NaN are absent, and lists, structs and maps are JSON. The text points into the array or into `room`.
   RawValue value(const ArrowArray& array, std::int64_t row, Times times, std::string& room) const;

@@ -17,6 +17,7 @@ class ArrowTable {
   ArrowTable(std::string name, ArrowArrayStream& stream, std::uint64_t total_rows = 0);
 
   std::vector<std::string> column_names() const;
+  const std::vector<ArrowColumn>& columns() const { return columns_; }
 
   // False at the end.
   bool next_row();

@@ -4,6 +4,7 @@
 #include "connectors/files/cell_decoder.h"
 #include "connectors/files/row_reader.h"
 #include "connectors/formats/limits.h"
+#include "connectors/formats/rejection.h"
 #include "engine/base/errors.h"
 
 namespace freshet {
@@ -39,6 +40,17 @@ class TableRows : public RowReader {
   CellDecoder decoder_;
 };
 
+// A column of times with an unknown name may be when the events happened, or something else, such as a day of birth.
+void refuse_unread_times(const InputFile& file, const Columns& columns, const InputSettings& settings) {
+  if (columns.has(kTimeField) || columns.has(kDateField) || !settings.sources[kTimeField].empty()) return;
+  for (const ArrowColumn& column : file.table()->columns()) {
+    if (!column.holds_times()) continue;
+    throw UsageError(fmt::format(
+        "{}: the column '{}' holds times, but is not known as the time of the events; set input.time to it, or to none",
+        file.name(), excerpt(column.name())));
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<RowReader> read_table_rows(const InputFile& file, const InputSettings& settings,
@@ -48,6 +60,7 @@ std::unique_ptr<RowReader> read_table_rows(const InputFile& file, const InputSet
   if (!columns.names_the_ids && settings.columns.size() == columns.names.size())
     columns = Columns(settings.columns, settings, content);
   if (!columns.problem.empty()) throw UsageError(fmt::format("{}: {}", file.name(), columns.problem));
+  if (content == Content::kEvents) refuse_unread_times(file, columns, settings);
   return std::make_unique<TableRows>(*file.table(), std::move(columns), settings, types, content);
 }
 

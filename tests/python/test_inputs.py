@@ -190,3 +190,13 @@ def test_a_stream_that_fails_changes_nothing(log: pd.DataFrame) -> None:
 def test_what_is_no_log_is_refused(events: Any, error: type[Exception]) -> None:
     with freshet.Engine() as engine, pytest.raises(error):
         engine.replay(events)
+
+
+def test_a_column_of_times_with_an_unknown_name_is_not_passed_over():
+    frame = pd.DataFrame({"user": ["ann"], "item": ["tea"], "happened": pd.to_datetime(["2024-05-01"])})
+    with freshet.Engine() as engine, pytest.raises(ValueError, match=r"'happened' holds times.*input\.time"):
+        engine.replay(frame)
+    for time in ("happened", "none"):
+        with freshet.Engine(settings={"input.time": time}) as engine:
+            engine.replay(frame)
+            assert engine.recommend(user="bob")["list"][0]["id"] == "tea"
