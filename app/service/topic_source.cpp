@@ -79,7 +79,8 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   }
   if (!waiting_for_registry_) waiting_for_.clear();
   records_ += batch.records;
-  has_backlog_ = batch.records > 0 && lag() >= max_records;
+  const bool goes_on = has_backlog_ && (!limit.has_room(batch) || batch.events.size() >= most);
+  has_backlog_ = batch.records > 0 && lag() >= (goes_on ? 1 : max_records);
   rejects_.review(batch.records, now);
   for (const Misreading& misreading : decoder_.new_misreadings(/*at_end=*/false)) log_warning(misreading.warning());
   caught_up_ = caught_up_ || std::ranges::all_of(partitions_, [](const InputPartition& partition) {
@@ -170,8 +171,13 @@ void TopicSource::hand_over(InputPartition& partition, Time now, Batch& batch) {
 bool TopicSource::drained() const { return std::ranges::all_of(partitions_, &InputPartition::at_end); }
 
 std::uint64_t TopicSource::lag() const {
-  std::uint64_t lag = merge_queue_.size();
-  for (const InputPartition& partition : partitions_) lag += partition.reader.lag();
+  std::uint64_t lag = 0;
+  for (const InputPartition& partition : partitions_) {
+    // A reader knows its lag only once its first fetch has been answered.
+    const auto known_at_start =
+        static_cast<std::uint64_t>(std::max<std::int64_t>(0, partition.end_at_start - partition.position.next));
+    lag += std::max(known_at_start, partition.reader.lag() + (partition.record != nullptr ? 1 : 0));
+  }
   return lag;
 }
 

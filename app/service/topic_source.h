@@ -34,8 +34,9 @@ class TopicSource final : public Source {
   bool take_divergence() { return std::exchange(diverged_, false); }
   // Whether all that the input held at the start has been read.
   bool caught_up() const { return caught_up_; }
-  // The service's one definition of a backlog: the last read returned records, and left at least a full round unread.
-  // Anything published then is soon out of date, so lists wait, and sweeps and checkpoints come less often.
+  // The service's one definition of a backlog: it begins when a read leaves a full round or more unread, and lasts
+  // while reads are full and leave anything unread. Anything published then is soon out of date, so lists wait, and
+  // sweeps and checkpoints come less often.
   bool has_backlog() const override { return has_backlog_; }
   // Whether every partition was at its end when it was last read.
   bool drained() const;

@@ -8,6 +8,7 @@
 #include "app/service/stored_progress.h"
 #include "engine/base/errors.h"
 #include "engine/driver/manifest.h"
+#include "engine/migrations/former_defaults.h"
 #include "engine/settings/scenario.h"
 
 namespace freshet {
@@ -66,7 +67,8 @@ SettingValues topic_settings(const InputSettings& input) {
 // Returns the stored engine settings that would change if they were not given again.
 SettingValues shaping_engine_settings(const Manifest& manifest) {
   const std::optional<SettingValues> given = load_settings(manifest.metadata, kGivenKey);
-  const SettingValues defaults = EngineSettings().values();
+  SettingValues defaults = given ? SettingValues() : former_defaults();
+  defaults.merge(EngineSettings().values());
   SettingValues values = manifest.settings;
   std::erase_if(values, [&](const auto& value) {
     const auto standard = defaults.find(value.first);

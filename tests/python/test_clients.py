@@ -111,8 +111,8 @@ def test_events_carry_their_list_outlast_an_outage_and_count_once(service: Servi
     assert sent == [("impression", "popular", 1), ("impression", "popular", 2), ("click", "popular", 2)]
     assert proxy.bodies[1][0]["context"] == {"device": "phone"}
     assert proxy.bodies[3][:3] == proxy.bodies[1]
-    stored = stored_events(service, "py-ann", 4)
-    assert sorted(event["type"] for event in stored) == ["click", "impression", "impression", "view"]
+    stored = stored_events(service, "py-ann", 5)
+    assert sorted(event["type"] for event in stored) == ["click", "impression", "impression", "user", "view"]
 
 
 def test_a_bad_event_is_dropped_alone_and_a_full_buffer_is_reported(service: Service) -> None:

@@ -67,14 +67,23 @@ TEST_F(MergedPartitions, SoDoesOneThatBuildsUpLater) {
   EXPECT_TRUE(std::is_sorted(seconds.begin(), seconds.begin() + 1000));
 }
 
-TEST_F(MergedPartitions, ABacklogLastsWhileAFullRoundIsLeftUnread) {
-  for (Time seconds = 1; seconds <= 20; ++seconds) append(0, seconds);
-  start();
-  for (std::size_t left = 20; left > 0;) {
-    const std::size_t records = read(1).size();
-    left -= records;
-    EXPECT_EQ(source->has_backlog(), records > 0 && left >= 7) << left;
+TEST_F(MergedPartitions, ABacklogBeginsWithAFullRoundUnreadAndLastsWhileReadsAreFull) {
+  std::size_t last_rounds = 0;
+  for (std::size_t burst = 15; burst < 55; ++burst) {
+    for (std::size_t left = burst; left > 0; --left) append(0, 1);
+    source.reset();
+    start();
+    bool had_backlog = false;
+    for (std::size_t left = burst; left > 0; had_backlog = source->has_backlog()) {
+      const std::size_t records = read(1).size();
+      left -= records;
+      const bool goes_on = had_backlog && records == 7 && left > 0;
+      EXPECT_EQ(source->has_backlog(), goes_on || (records > 0 && left >= 7)) << left;
+      last_rounds += static_cast<std::size_t>(goes_on && left < 7);
+    }
+    source->progress().save(metadata);
   }
+  EXPECT_GT(last_rounds, 0U);
 }
 
 TEST_F(MergedPartitions, APartitionThatLagsIsAwaitedButNotForEver) {
