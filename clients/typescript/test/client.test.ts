@@ -97,8 +97,8 @@ void test("events carry their list, outlast an outage and count once", patiently
   );
   assert.deepEqual(bodies[1]?.[0]?.context, { device: "phone" });
   assert.deepEqual(bodies[3]?.slice(0, 3), bodies[1]);
-  const stored = await storedEvents("ts-ann", 4);
-  assert.deepEqual(stored.map((event) => event.type).sort(), ["click", "impression", "impression", "view"]);
+  const stored = await storedEvents("ts-ann", 5);
+  assert.deepEqual(stored.map((event) => event.type).sort(), ["click", "impression", "impression", "user", "view"]);
 });
 
 void test("a bad event is dropped alone, and a full buffer is reported", patiently, async (context) => {
