@@ -192,7 +192,7 @@ def test_what_is_no_log_is_refused(events: Any, error: type[Exception]) -> None:
         engine.replay(events)
 
 
-def test_a_column_of_times_with_an_unknown_name_is_not_passed_over():
+def test_a_column_of_times_with_an_unknown_name_is_not_passed_over() -> None:
     frame = pd.DataFrame({"user": ["ann"], "item": ["tea"], "happened": pd.to_datetime(["2024-05-01"])})
     with freshet.Engine() as engine, pytest.raises(ValueError, match=r"'happened' holds times.*input\.time"):
         engine.replay(frame)
