@@ -154,7 +154,7 @@ std::size_t ScenarioFeed::publish_waiting(std::size_t lists, std::size_t looks, 
   }
   publish(subjects, Send::kUnlessStillEmpty, sink);
   std::erase_if(removed_,
-                [this](ItemId item) { return list_counts_[item].lists == 0 || view_.cells.catalog().eligible(item); });
+                [this](ItemId item) { return list_counts_[item].count == 0 || view_.cells.catalog().eligible(item); });
   return subjects.size();
 }
 
@@ -210,7 +210,7 @@ void ScenarioFeed::find_lists_with_removed(std::size_t most, std::size_t looks, 
 
 std::size_t ScenarioFeed::waiting() const {
   std::size_t lists = outdated_.size() + (placements_.is_under_way() || (depends_on_now_ && clock_.is_due()) ? 1 : 0);
-  for (ItemId item : removed_) lists += std::max<std::size_t>(list_counts_[item].lists, 1);
+  for (ItemId item : removed_) lists += std::max<std::size_t>(list_counts_[item].count, 1);
   return lists;
 }
 
@@ -401,13 +401,13 @@ bool ScenarioFeed::remember(Id subject, std::span<const Pick> picks) {
   list_counts_.grow(view_.cells.catalog().size());
   std::vector<ItemId>& items = shown_.edit(subject).values;
   for (const ItemId item : items) {
-    FRESHET_CHECK(list_counts_[item].lists > 0);
-    --list_counts_.edit(item).lists;
+    FRESHET_CHECK(list_counts_[item].count > 0);
+    --list_counts_.edit(item).count;
     if (has_reverse_index_ && std::ranges::count(picks, item, &Pick::item) == 0)
       reverse_index_.edit(item).remove(subject);
   }
   for (const Pick& pick : picks) {
-    ++list_counts_.edit(pick.item).lists;
+    ++list_counts_.edit(pick.item).count;
     if (has_reverse_index_ && std::ranges::count(items, pick.item) == 0) reverse_index_.edit(pick.item).add(subject);
   }
   items.resize(picks.size());

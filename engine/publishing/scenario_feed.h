@@ -58,20 +58,12 @@ class ScenarioFeed {
   // Reads the published lists of these subjects into the cache, as CachedTable::load does.
   void load_lists(std::vector<Id> subjects) { shown_.load(std::move(subjects), workspace_.workers); }
   void prefetch_lists(std::span<const Id> few) const;
-  bool any_list_holds(ItemId item) const { return item < list_counts_.size() && list_counts_[item].lists > 0; }
+  bool any_list_holds(ItemId item) const { return item < list_counts_.size() && list_counts_[item].count > 0; }
   bool has_list(Id subject) { return !shown_.get(subject).empty(); }
   bool shows(Id subject, ItemId item) { return std::ranges::count(shown_.get(subject).values, item) > 0; }
   std::size_t resident_bytes() const { return idle_.resident_bytes(); }
 
  private:
-  struct Count {
-    std::uint32_t lists = 0;
-
-    void write(ByteWriter& out) const { out.put(lists); }
-    void read(ByteReader& in) { in.get(lists); }
-    bool empty() const { return lists == 0; }
-    std::size_t heap_size() const { return 0; }
-  };
   // When to publish a list. kIfChanged skips one that has the same items in the same order as before. kUnlessStillEmpty
   // skips only one that was empty and still is. kIfItPlacesAnItem publishes one that PlacementSearch accepts.
   enum class Send { kIfChanged, kUnlessStillEmpty, kAlways, kIfItPlacesAnItem };
@@ -108,7 +100,7 @@ class ScenarioFeed {
   // A reverse index from items to lists costs ten writes for every list, so the plain recommendations do without one.
   // They only count the lists that contain each item, which tells whether a search through all lists is needed, and
   // when it can stop.
-  ResidentTable<Count> list_counts_;
+  ResidentTable<CountRecord<std::uint32_t>> list_counts_;
   CachedTable<ItemId, Column> reverse_index_;
   bool has_reverse_index_ = false;
   IdSet outdated_, too_short_;

@@ -25,6 +25,17 @@ std::optional<std::string_view> stored_value(const Record& record, ByteWriter& o
   return out.bytes();
 }
 
+// A record that is just a count. Its width is part of the stored format.
+template <std::integral Int>
+struct CountRecord {
+  Int count = 0;
+
+  void write(ByteWriter& out) const { out.put(count); }
+  void read(ByteReader& in) { in.get(count); }
+  bool empty() const { return count == 0; }
+  std::size_t heap_size() const { return 0; }
+};
+
 // A record that is just a vector of plain values.
 template <Plain T, class Vector = std::vector<T>>
 struct VectorRecord {

@@ -14,7 +14,7 @@ PopularityCounts::PopularityCounts(const Cells& cells, const Scenario& scenario,
     kinds_.set(type == "rating" ? kRatingKind : type == "untyped" ? kUntypedKind : cells.kind_of(type));
   counts_.load();
   for (ItemId item = 0; item < counts_.size(); ++item) {
-    if (!counts_[item].empty()) ranking_.insert({item, counts_[item].users});
+    if (!counts_[item].empty()) ranking_.insert({item, counts_[item].count});
   }
 }
 
@@ -28,7 +28,7 @@ std::optional<Time> PopularityCounts::counted_time(std::span<const Fact> facts) 
 
 void PopularityCounts::add(ItemId item, int sign) {
   counts_.grow(item + 1);
-  std::int32_t& users = counts_.edit(item).users;
+  std::int32_t& users = counts_.edit(item).count;
   ranking_.erase({item, users});
   if ((users += sign) != 0) ranking_.insert({item, users});
 }

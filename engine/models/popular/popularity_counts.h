@@ -33,18 +33,11 @@ class PopularityCounts {
   bool equals_recount() const;
 
   const std::bitset<256>& kinds() const { return kinds_; }
-  std::int32_t users_of(ItemId item) const { return item < counts_.size() ? counts_[item].users : 0; }
+  std::int32_t users_of(ItemId item) const { return item < counts_.size() ? counts_[item].count : 0; }
   const std::set<Entry, Leads>& ranking() const { return ranking_; }
   std::size_t resident_bytes() const { return 48 * ranking_.size(); }
 
  private:
-  struct Count {
-    std::int32_t users = 0;
-    void write(ByteWriter& out) const { out.put(users); }
-    void read(ByteReader& in) { in.get(users); }
-    bool empty() const { return users == 0; }
-    std::size_t heap_size() const { return 0; }
-  };
   // A vote is cancelled by queueing a copy with the opposite sign. The two then expire together.
   struct Vote {
     Time time = 0;
@@ -61,7 +54,7 @@ class PopularityCounts {
   const Cells& cells_;
   const Time period_;
   std::bitset<256> kinds_;
-  ResidentTable<Count> counts_;
+  ResidentTable<CountRecord<std::int32_t>> counts_;  // Each item's users.
   TimeQueue<Vote> votes_;
   Time horizon_;
   std::set<Entry, Leads> ranking_;

@@ -13,7 +13,7 @@ OrderPairs::OrderPairs(const Cells& cells, Tables& tables, bool discard_stored)
     : cells_(cells), rows_(tables, TableTag::kOrderPairs), sums_(tables, TableTag::kOrderPairSums) {
   if (discard_stored) rows_.discard_stored();
   sums_.open(discard_stored);
-  for (ItemId item = 0; item < sums_.size(); ++item) total_ += sums_[item].users;
+  for (ItemId item = 0; item < sums_.size(); ++item) total_ += sums_[item].count;
   scale_ = rounded_total();
 }
 
@@ -35,7 +35,7 @@ double OrderPairs::excess_over_chance(ItemId item, const Partner& partner) const
   constexpr double kPriorPairs = 10;
   // Add to the variance, because two rare items meet by accident far more often than their tiny variance suggests.
   constexpr double kPriorVariance = 20;
-  const auto own = static_cast<double>(sums_[item].users), other = static_cast<double>(sums_[partner.item].users);
+  const auto own = static_cast<double>(sums_[item].count), other = static_cast<double>(sums_[partner.item].count);
   // An item cannot pair with itself, so its pairs are left out of the total. That matters for a staple, which has a
   // large share of all pairs.
   const double expected = own * other / (static_cast<double>(rounded_total()) - std::max(own, other) + kPriorPairs);
@@ -63,7 +63,7 @@ void OrderPairs::merge(std::span<const PairChange> changes) {
   std::vector<Partner>& row = rows_.edit(changes.front().item).values;
   const std::size_t known = row.size();
   sums_.grow(changes.front().item + 1);
-  Sum& sum = sums_.edit(changes.front().item);
+  std::int64_t& sum = sums_.edit(changes.front().item).count;
   bool any_taken_back = false;
   for (const PairChange& change : changes) {
     auto place = std::ranges::lower_bound(row.begin(), row.begin() + known, change.other, {}, &Partner::item);
@@ -73,7 +73,7 @@ void OrderPairs::merge(std::span<const PairChange> changes) {
       place = row.end() - 1;
     }
     place->users += change.sign;
-    sum.users += change.sign;
+    sum += change.sign;
     total_ += change.sign;
     any_taken_back = any_taken_back || change.sign < 0;
   }
@@ -99,7 +99,7 @@ void OrderPairs::verify(std::vector<std::string>& differences, const ReportProgr
     for (const auto& [item, other] : sort_unique(pairs)) digests[item] += item == other ? 0 : Random{other}.next();
   });
   // Each user of a pair adds 1 to the item's sum.
-  for (ItemId item = 0; item < std::min(sums_.size(), digests.size()); ++item) digests[item] += sums_[item].users;
+  for (ItemId item = 0; item < std::min(sums_.size(), digests.size()); ++item) digests[item] += sums_[item].count;
   rows_.for_each([&digests](ItemId item, const Row& row) {
     for (const Partner& partner : row.values) digests.at(item) -= partner.users * (Random{partner.item}.next() + 1);
   });

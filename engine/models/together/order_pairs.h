@@ -31,22 +31,12 @@ class OrderPairs final : public Model {
   bool has_new_scale() const { return has_new_scale_; }
 
  private:
-  // The sum of the user counts in an item's row.
-  struct Sum {
-    std::int64_t users = 0;
-
-    void write(ByteWriter& out) const { out.put(users); }
-    void read(ByteReader& in) { in.get(users); }
-    bool empty() const { return users == 0; }
-    std::size_t heap_size() const { return 0; }
-  };
-
   std::uint64_t rounded_total() const;
   void merge(std::span<const PairChange> changes);
 
   const Cells& cells_;
   CachedTable<ItemId, Row> rows_;
-  ResidentTable<Sum> sums_;
+  ResidentTable<CountRecord<std::int64_t>> sums_;  // The sum of the user counts in each item's row.
   std::int64_t total_ = 0;
   std::uint64_t scale_ = 0;  // The rounded total at the end of the last round.
   bool has_new_scale_ = false;
