@@ -89,7 +89,7 @@ void Workers::serve(std::size_t worker) {
     if (stopping_) return;
     if (!jobs_.empty()) {
       count_working(+1);
-      run(*jobs_.front(), lock);
+      run(*jobs_.front(), *jobs_.front(), lock);
       count_working(-1);
       continue;
     }
@@ -119,18 +119,22 @@ void Workers::take_tasks(std::size_t worker) {
   }
 }
 
-void Workers::run(Job& job, std::unique_lock<std::mutex>& lock) {
+void Workers::run(Job& job, const Job& awaited, std::unique_lock<std::mutex>& lock) {
   std::erase(jobs_, &job);
   job.is_running_ = true;
   lock.unlock();
+  bool has_more = true;
   try {
-    job.work_();
+    while (has_more && awaited.is_pending_) has_more = job.slice_();
   } catch (...) {
     job.failure_ = std::current_exception();
+    has_more = false;
   }
   lock.lock();
-  job.is_running_ = job.is_pending_ = false;
-  finished_.notify_one();
+  job.is_running_ = false;
+  job.is_pending_ = has_more;
+  if (has_more) jobs_.push_back(&job);
+  (has_more ? started_ : finished_).notify_one();
 }
 
 Workers::Job::~Job() {
@@ -141,9 +145,21 @@ Workers::Job::~Job() {
 }
 
 void Workers::Job::start(std::function<void()> work, bool is_worth_a_thread) {
+  start_in_slices(
+      [work = std::move(work)] {
+        work();
+        return false;
+      },
+      is_worth_a_thread);
+}
+
+void Workers::Job::start_in_slices(std::function<bool()> slice, bool is_worth_a_thread) {
   FRESHET_CHECK(!is_started_);
-  if (!is_worth_a_thread || workers_.threads_.empty()) return work();
-  work_ = std::move(work);
+  if (!is_worth_a_thread || workers_.threads_.empty()) {
+    for (bool has_more = true; has_more;) has_more = slice();
+    return;
+  }
+  slice_ = std::move(slice);
   is_started_ = is_pending_ = true;
   {
     const std::lock_guard lock(workers_.mutex_);
@@ -155,15 +171,10 @@ void Workers::Job::start(std::function<void()> work, bool is_worth_a_thread) {
 void Workers::Job::join() {
   if (!std::exchange(is_started_, false)) return;
   std::unique_lock lock(workers_.mutex_);
-  if (std::ranges::count(workers_.jobs_, this) > 0) workers_.run(*this, lock);
+  while (is_pending_ && !workers_.jobs_.empty())
+    workers_.run(is_running_ ? *workers_.jobs_.front() : *this, *this, lock);
   workers_.wait_as_owner(lock, [this] { return !is_pending_; });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-}
-
-void Workers::Job::join_and_help() {
-  for (std::unique_lock lock(workers_.mutex_); is_running_ && !workers_.jobs_.empty();)
-    workers_.run(*workers_.jobs_.front(), lock);
-  join();
 }
 
 }  // namespace freshet

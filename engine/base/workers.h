@@ -44,10 +44,12 @@ class Workers {
 
     // Work that is not worth waking a thread for is done at once.
     void start(std::function<void()> work, bool is_worth_a_thread);
-    // Waits for the work and rethrows its exception. It does nothing if the job was not started.
+    // Like `start`, for long work. `slice` does a little of it, and returns whether more is left. Between two slices
+    // the work may move to another thread.
+    void start_in_slices(std::function<bool()> slice, bool is_worth_a_thread);
+    // Waits for the work and rethrows its exception. Meanwhile it runs the jobs that wait for a thread. It does nothing
+    // if the job was not started.
     void join();
-    // Like `join`, but runs other jobs that wait for a thread meanwhile. Use it for a job that is longer than those.
-    void join_and_help();
     // Whether the job waits for a thread or is running.
     bool is_pending() const { return is_pending_; }
 
@@ -55,7 +57,7 @@ class Workers {
     friend class Workers;
 
     Workers& workers_;
-    std::function<void()> work_;
+    std::function<bool()> slice_;
     std::exception_ptr failure_;
     bool is_started_ = false;  // Only the owner thread uses it.
     bool is_running_ = false;
@@ -72,7 +74,8 @@ class Workers {
 
   void serve(std::size_t worker);
   void take_tasks(std::size_t worker);
-  void run(Job& job, std::unique_lock<std::mutex>& lock);
+  // Runs the job until `awaited` is done. If that is another job, the rest of this one goes back into the queue.
+  void run(Job& job, const Job& awaited, std::unique_lock<std::mutex>& lock);
   // These need the mutex.
   void count_working(int change);
   void wait_as_owner(std::unique_lock<std::mutex>& lock, const std::function<bool()>& is_over);

@@ -17,14 +17,13 @@ Models::Models(const EngineSettings& settings, const std::uint64_t& seq, Cells& 
       exploration_(tables),
       all_{&trending_, &order_pairs_, &popularity_, &field_weights_, &arrivals_, &feedback_} {
   configure(rebuilding);
+  // The transition counts, NCF and the sequence model each start a job. The sequence model's may outlast the update,
+  // so it must not stand in the queue before the other two.
   if (keeps_recommendation_models(settings)) {
     all_.push_back(&transitions_.emplace(cells, settings.neighbors.min_support, tables, workers, rebuilding));
   } else if (rebuilding) {
     tables.discard_stored(TableTag::kTransitionCounts);
   }
-  // The transition and sequence models start background jobs. They come before NCF, so that the jobs run while NCF
-  // The transition counts, NCF and the sequence model each start a job. The sequence model's may outlast the update,
-  // so it must not stand in the queue before the other two.
   if (settings.ncf.model != NcfModel::kOff) {
     all_.push_back(&ncf_.emplace(settings.ncf, cells, tables, workers));
   } else {

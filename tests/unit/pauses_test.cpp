@@ -229,6 +229,27 @@ TEST(DenseRows, ThoseThatLeaveInTheMiddleOfARoundLeaveNothingQueued) {
   }
 }
 
+TEST(Workers, TheOwnerRunsSlicesOfALongJobOnlyWhileItWaitsForAnother) {
+  Workers workers(2);
+  std::atomic<bool> has_begun = false, is_released = false;
+  std::atomic<int> slices = 0;
+  Workers::Job awaited(workers), sliced(workers);
+  // The only worker is held until the long job has made progress, which only the owner can bring about.
+  awaited.start(
+      [&] {
+        has_begun = true;
+        while (slices < 3) std::this_thread::yield();
+      },
+      true);
+  while (!has_begun) std::this_thread::yield();
+  sliced.start_in_slices([&] { return ++slices < 3 || !is_released; }, true);
+  awaited.join();
+  EXPECT_TRUE(sliced.is_pending());
+  is_released = true;
+  sliced.join();
+  EXPECT_FALSE(sliced.is_pending());
+}
+
 TEST(Workers, AJobRunsOnceOnAnyNumberOfThreadsAndItsFailureReachesTheOwner) {
   for (const std::size_t threads : {1, 3}) {
     Workers workers(threads);

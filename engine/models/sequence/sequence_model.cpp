@@ -34,6 +34,7 @@ void SequenceModel::Plan::clear() {
   contexts.clear();
   targets.clear();
   draws.clear();
+  done = {};
 }
 
 SequenceModel::SequenceModel(const SequenceSettings& settings, const Cells& cells, Tables& tables, Workers& workers)
@@ -178,40 +179,46 @@ void SequenceModel::close_batch() {
 
 void SequenceModel::start_learning() {
   close_batch();
-  learning_.start([this] { learn(); }, plan_.examples() >= kFewestBeside);
+  learning_.start_in_slices([this] { return learn_slice(); }, plan_.examples() >= kFewestBeside);
 }
 
 // This may run in the background. It changes only the rows in `taken_`, which no other model, checkpoint or trim reads
 // meanwhile.
-void SequenceModel::learn() {
-  const auto row_of = [this](ItemId item) { return const_cast<float*>(rows_[item].values.data()); };
-  auto context_size = plan_.context_sizes.begin();
-  auto context = plan_.contexts.begin();
-  for (std::size_t target = 0; const Plan::Batch planned : plan_.batches) {
-    std::uint32_t rows = 0;
-    batch_.examples.resize(planned.examples);
-    for (SequenceNetwork::Batch::Example& example : batch_.examples) {
-      example = {rows, *context_size++};
-      rows += example.size;
-    }
-    batch_.contexts.resize(rows);
-    for (float*& row : batch_.contexts) row = row_of(*context++);
-    batch_.targets.resize(planned.targets);
-    for (SequenceNetwork::Batch::Target& each : batch_.targets) {
-      each = {row_of(plan_.targets[target]), plan_.draws[target]};
-      ++target;
-    }
-    network_.learn(batch_);
+bool SequenceModel::learn_slice() {
+  if (plan_.done.batches < plan_.batches.size()) {
+    learn_next_batch();
+    return true;
   }
   for (std::size_t at = 0; at < taken_.size(); ++at) {
     prefetch_line(&rows_[taken_[std::min(at + kLookAhead, taken_.size() - 1)]]);
     prefetch_all(rows_[taken_[std::min(at + 4, taken_.size() - 1)]].values);
-    scorer_.add_to(learned_, taken_[at], row_of(taken_[at]));
+    scorer_.add_to(learned_, taken_[at], rows_[taken_[at]].values.data());
   }
+  return false;
+}
+
+void SequenceModel::learn_next_batch() {
+  const auto row_of = [this](ItemId item) { return const_cast<float*>(rows_[item].values.data()); };
+  Plan::Progress& done = plan_.done;
+  const Plan::Batch planned = plan_.batches[done.batches++];
+  std::uint32_t rows = 0;
+  batch_.examples.resize(planned.examples);
+  for (SequenceNetwork::Batch::Example& example : batch_.examples) {
+    example = {rows, plan_.context_sizes[done.examples++]};
+    rows += example.size;
+  }
+  batch_.contexts.resize(rows);
+  for (float*& row : batch_.contexts) row = row_of(plan_.contexts[done.contexts++]);
+  batch_.targets.resize(planned.targets);
+  for (SequenceNetwork::Batch::Target& each : batch_.targets) {
+    each = {row_of(plan_.targets[done.targets]), plan_.draws[done.targets]};
+    ++done.targets;
+  }
+  network_.learn(batch_);
 }
 
 void SequenceModel::finish_learning() {
-  learning_.join_and_help();
+  learning_.join();
   if (taken_.empty()) return;
   scorer_.adopt(learned_, network_);
   plan_.clear();

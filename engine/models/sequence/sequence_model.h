@@ -45,6 +45,10 @@ class SequenceModel final : public Model {
     std::vector<std::uint8_t> context_sizes;  // One for each example.
     std::vector<ItemId> contexts, targets;
     std::vector<float> draws;  // One for each target.
+    // How much of each vector has been learned.
+    struct Progress {
+      std::size_t batches = 0, examples = 0, contexts = 0, targets = 0;
+    } done;
 
     std::size_t examples() const { return context_sizes.size(); }
     void clear();
@@ -58,7 +62,8 @@ class SequenceModel final : public Model {
   void plan_example(std::span<const Cell> cells, std::size_t at);
   void close_batch();
   void start_learning();
-  void learn();
+  bool learn_slice();
+  void learn_next_batch();
   void learn_now();
   bool is_plan_full() const;
   UserId user_to_replay(const Budget& budget);
