@@ -82,8 +82,7 @@ void TrainingPlan::add_group(std::uint32_t user, std::span<const TrainingCell> p
     draws -= drawn.size();
     draw_slots(random, model_.items.size(), drawn);
     for (const Slot slot : drawn) {
-      slots_[filled] = slot;
-      filled += static_cast<std::size_t>(!own_items_.contains(model_.items.item_in(slot)));
+      if (!own_items_.contains(model_.items.item_in(slot))) slots_[filled++] = slot;
     }
   }
   model_.random = random;
