@@ -81,6 +81,8 @@ void TopicSource::read(Batch& batch, std::size_t max_records) {
   records_ += batch.records;
   const bool goes_on = has_backlog_ && (!limit.has_room(batch) || batch.events.size() >= most);
   has_backlog_ = batch.records > 0 && lag() >= (goes_on ? 1 : max_records);
+  // The unread records are taken to hold the same share of interactions as this batch.
+  batch.interactions_to_come = has_backlog_ ? lag() * batch.interactions() / batch.records : 0;
   rejects_.review(batch.records, now);
   for (const Misreading& misreading : decoder_.new_misreadings(/*at_end=*/false)) log_warning(misreading.warning());
   caught_up_ = caught_up_ || std::ranges::all_of(partitions_, [](const InputPartition& partition) {

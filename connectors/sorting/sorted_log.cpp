@@ -29,6 +29,7 @@ SortedLog::SortedLog(Source& source, std::size_t memory_bytes, std::filesystem::
     packed.clear();
     pack_events(record.events, packed);
     sort_.add(time, packed);
+    unread_interactions_ += record.interactions();
     if (!watch(record)) break;
   }
 }
@@ -41,6 +42,8 @@ void SortedLog::read(Batch& batch, std::size_t max_records) {
     if (!packed) break;
     unpack_events(*packed, batch.events);
   }
+  unread_interactions_ -= batch.interactions();
+  batch.interactions_to_come = unread_interactions_;
 }
 
 }  // namespace freshet

@@ -20,6 +20,7 @@ class SortedLog final : public Source {
 
  private:
   ExternalSort sort_;
+  std::uint64_t unread_interactions_ = 0;
 };
 
 }  // namespace freshet

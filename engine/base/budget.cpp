@@ -21,8 +21,8 @@ constexpr std::int64_t kNeighborWorkWhenQuiet = 256, kNeighborWorkUnderLoad = 12
 // This is more than one, so that the upkeep which events cause never piles up.
 constexpr std::size_t kUpkeepPerEvent = 2;
 constexpr std::size_t kSearchedListsPerEvent = 16, kEventsPerEmbeddingList = 32;
-// Every round refreshes an idle user's list, and a quiet one refreshes two.
-constexpr std::size_t kEventsPerIdleList = 128;
+// Under load, idle users' lists are refreshed in proportion to the events.
+constexpr std::size_t kIdleListsWhenQuiet = 2, kEventsPerIdleList = 128;
 
 // Each of these amounts takes from one to a few milliseconds.
 constexpr std::size_t kExpiredCellsPerStep = 1000, kReleasedItemsPerStep = 1024;
@@ -37,9 +37,22 @@ constexpr std::size_t kCellsOfALongHistory = 40;
 constexpr std::size_t kClicksPerExample = 4;
 // After this many interactions the ranker only has to follow drift, so even small rounds sample fewer examples.
 constexpr std::uint64_t kInteractionsOfAYoungRanker = 250'000, kSparseInterval = 4;
+// The ranker that a backfill or a backlog leaves behind is shaped by its last stretch. So examples are sparse while
+// much is still to come, and grow denser towards the end.
+constexpr std::uint64_t kLastStretch = 200'000, kDistancePerLongerGap = 10'000, kLongestGapAtTheEnd = 6;
 // When the ranker trains on an example, a model may be behind by one part in this many of all interactions so far.
-// Neighbour lists are allowed more, since they are that stale in a live engine too.
+// Far from the end of a backfill, those to come count too. Neighbour lists are allowed more, since they are that stale
+// in a live engine too.
 constexpr std::size_t kLagOfNeighbors = 16, kLagOfOtherModels = 128;
+
+// Returns one for every `events` events. Rounds that are smaller than that take turns.
+std::size_t share_of(const Budget::Load& load, std::size_t events) {
+  return (load.seq % events + load.events) / events;
+}
+
+std::uint64_t distance_from_end(const Budget::Load& load) {
+  return load.interactions_to_come - std::min(load.interactions_to_come, kLastStretch);
+}
 
 }  // namespace
 
@@ -59,7 +72,7 @@ Budget Budget::for_round(const Load& load) {
                 .ranks_large_rows = is_bulk,
                 .waiting_lists = upkeep,
                 .searched_lists = kSearchedListsPerEvent * load.events,
-                .embedding_lists = (load.seq % kEventsPerEmbeddingList + load.events) / kEventsPerEmbeddingList,
+                .embedding_lists = share_of(load, kEventsPerEmbeddingList),
                 .neighbor_work = work_per_event * static_cast<std::int64_t>(load.events),
                 .released_items = kReleasedItemsPerStep + upkeep};
   if (load.defers_lists) budget.embedding_lists = budget.neighbor_work = 0;
@@ -73,7 +86,7 @@ Budget Budget::for_round(const Load& load) {
 std::optional<Budget> Budget::before_example(std::size_t place, LastUpdates& last) const {
   const auto take_turn = [&](std::size_t& updated_at, std::size_t lag) {
     // The updates cut a round into equal parts. A model's job then takes about as long as the owner's next part.
-    const std::size_t most_behind = 1 + (load.interactions + place) / lag,
+    const std::size_t most_behind = 1 + (load.interactions + place + distance_from_end(load)) / lag,
                       part = load.events / (1 + load.events / most_behind);
     const bool is_due = place - updated_at > part && load.events > most_behind && load.events - place > part / 2;
     if (is_due) updated_at = place;
@@ -124,8 +137,12 @@ std::size_t Budget::first_example() const {
 }
 
 std::size_t Budget::gap_after_example(std::size_t place, std::size_t cells) const {
-  return std::min<std::size_t>((load.interactions + place) / kInteractionsPerLongerGap, kLongestGap) *
-         std::min(kCellsOfALongHistory, cells) / kCellsOfALongHistory;
+  const std::size_t by_age =
+      std::min<std::size_t>((load.interactions + place) / kInteractionsPerLongerGap, kLongestGap);
+  const std::size_t usual = by_age * std::min(kCellsOfALongHistory, cells) / kCellsOfALongHistory;
+  if (!load.defers_lists) return usual;
+  return std::clamp<std::size_t>(usual, distance_from_end(load) / kDistancePerLongerGap,
+                                 kLongestGapAtTheEnd + load.interactions_to_come / kDistancePerLongerGap);
 }
 
 std::size_t Budget::gap_after_click(std::size_t place) const {
@@ -134,7 +151,7 @@ std::size_t Budget::gap_after_click(std::size_t place) const {
 
 std::size_t Budget::idle_lists(std::size_t waiting_lists_made) const {
   return std::min(waiting_lists - waiting_lists_made,
-                  (load.events <= kMostEventsOfAQuietRound ? 2 : 1) + load.events / kEventsPerIdleList);
+                  load.events <= kMostEventsOfAQuietRound ? kIdleListsWhenQuiet : share_of(load, kEventsPerIdleList));
 }
 
 }  // namespace freshet

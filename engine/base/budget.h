@@ -11,7 +11,7 @@ namespace freshet {
 // gets less for each event. Work is cut back in this order:
 //
 // 1. Fewer idle users' lists are refreshed, and fewer waiting neighbour lists are published.
-// 2. The ranker trains on fewer of the round's interactions.
+// 2. The ranker trains on fewer of the round's interactions, and on fewest at the start of a long backlog.
 // 3. In a bulk round, an item's neighbours are ranked again once half of its cells have changed, not a sixteenth.
 // 4. In a bulk round with many users, waiting neighbour lists get a quarter of that work.
 // 5. In a backlog or a backfill, no list is made. The lists that the round changed wait, and are made once.
@@ -22,8 +22,9 @@ struct Budget {
   // The inputs from which a budget is computed.
   struct Load {
     std::size_t events = 0;
-    std::uint64_t seq = 0;           // The count of records after the round.
-    std::uint64_t interactions = 0;  // The count of interactions before the round.
+    std::uint64_t seq = 0;                   // The count of records after the round.
+    std::uint64_t interactions = 0;          // The count of interactions before the round.
+    std::uint64_t interactions_to_come = 0;  // How many will follow the round before any list is made.
     std::uint64_t users = 0;
     bool defers_nothing = false;  // Set by neighbors.pace=every_round.
     bool defers_lists = false;    // More rounds follow at once, so nobody would read the lists of this one.

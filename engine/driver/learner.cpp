@@ -40,6 +40,7 @@ Budget::Load Learner::load_of(const Batch& batch, bool defers_lists) const {
   return {.events = batch.events.size(),
           .seq = seq_ + batch.records,
           .interactions = interactions_,
+          .interactions_to_come = defers_lists ? batch.interactions_to_come : 0,
           .users = cells_.live_users(),
           .defers_nothing = settings_.neighbor_pace == NeighborPace::kEveryRound,
           .defers_lists = defers_lists};
@@ -70,7 +71,7 @@ const RoundChanges& Learner::apply(const Batch& batch, const Budget& budget) {
     apply(batch.events);
   }
   seq_ += batch.records;
-  interactions_ += std::ranges::count(batch.events, Action::kInteract, &Event::action);
+  interactions_ += batch.interactions();
   tidy_cells();
   return finish_round();
 }

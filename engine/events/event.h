@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -95,6 +96,10 @@ struct Event {
 struct Batch {
   std::vector<Event> events;
   std::uint64_t records = 0;
+  // How many interactions are waiting behind this batch, as in a backfill or a backlog. It may be an estimate.
+  std::uint64_t interactions_to_come = 0;
+
+  std::uint64_t interactions() const { return std::ranges::count(events, Action::kInteract, &Event::action); }
 };
 
 }  // namespace freshet

@@ -15,6 +15,26 @@ std::size_t examples_within(const Budget& budget) {
   return examples;
 }
 
+// Small rounds take turns, so this averages over many.
+double idle_lists_per_event(std::size_t events) {
+  constexpr std::size_t kRounds = 1024;
+  std::size_t lists = 0;
+  for (std::size_t round = 0; round < kRounds; ++round)
+    lists += Budget::for_round({.events = events, .seq = round * events}).idle_lists(0);
+  return static_cast<double>(lists) / static_cast<double>(kRounds * events);
+}
+
+TEST(Budget, OnlyTheStartOfALongBackfillTrainsTheRankerLess) {
+  const auto examples_with = [](std::uint64_t to_come) {
+    return examples_within(
+        Budget::for_round({.events = 10'000, .interactions_to_come = to_come, .defers_lists = true}));
+  };
+  EXPECT_EQ(examples_with(100'000), examples_with(0));
+  EXPECT_LT(10 * examples_with(1'000'000), examples_with(0));
+  EXPECT_LT(examples_with(10'000'000), examples_with(1'000'000));
+  EXPECT_GT(examples_with(10'000'000), 0);
+}
+
 TEST(Budget, ALargerRoundNeverGetsMoreForEachEvent) {
   for (const std::uint64_t size : {std::uint64_t{1000}, std::uint64_t{100'000'000}}) {
     for (std::size_t events = 4; events < 1'000'000; events *= 2) {
@@ -22,7 +42,8 @@ TEST(Budget, ALargerRoundNeverGetsMoreForEachEvent) {
       const Budget small = Budget::for_round({.events = events, .interactions = size, .users = size});
       const Budget large = Budget::for_round({.events = 2 * events, .interactions = size, .users = size});
       EXPECT_LE(examples_within(large), 2 * examples_within(small));
-      EXPECT_LE(large.idle_lists(0), 2 * small.idle_lists(0));
+      EXPECT_LE(idle_lists_per_event(2 * events), idle_lists_per_event(events));
+      EXPECT_GT(idle_lists_per_event(events), 0);
       EXPECT_LE(large.neighbor_work, 2 * small.neighbor_work);
       EXPECT_LE(large.changed_part, small.changed_part);
       // Or what the events leave to be done would pile up.

@@ -90,12 +90,15 @@ not an event
   LogSource log({first, dir.write("second.csv", "user,item,time\ng,x,30\nh,x,10\n")}, {}, {}, kInputNow);
   SortedLog sorted(log, kMiB, dir / "", [](const Batch&) { return true; });
   std::vector<std::string> rounds;
+  std::vector<std::uint64_t> to_come;
   Batch batch;
   for (sorted.read(batch, 3); batch.records > 0; sorted.read(batch, 3)) {
     rounds.push_back(std::to_string(batch.records) + " ");
     for (const Event& event : batch.events) rounds.back() += event.user;
+    to_come.push_back(batch.interactions_to_come);
   }
   EXPECT_THAT(rounds, ElementsAre("3 ach", "3 efbd", "2 g"));
+  EXPECT_THAT(to_come, ElementsAre(5, 1, 0));
 }
 
 TEST(SortedLog, AnErasureStaysBehindTheEarlierRowsThatItCovers) {
