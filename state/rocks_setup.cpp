@@ -42,13 +42,14 @@ std::string manifest_stamp(const std::filesystem::path& path) {
 
 }  // namespace
 
-// Two memtables each for the state and for staging take a quarter, a commit in flight a sixteenth, and the cache
-// half. The rest is for the buffers of compactions and of a streaming commit.
+// Two memtables each for the state and for staging take a quarter, a commit in flight a sixteenth, the cache three
+// eighths, and the value log's places three sixteenths. The rest is for the buffers of compactions and of a streaming
+// commit.
 RocksSetup::RocksSetup(std::size_t memory_bytes, rocksdb::Env* env)
-    : batch_bytes(std::min(memory_bytes / 32, 8 * kRocksMiB)) {
+    : batch_bytes(std::min(memory_bytes / 32, 8 * kRocksMiB)), staged_place_bytes(memory_bytes / 16 * 3) {
   rocksdb::BlockBasedTableOptions table;
   rocksdb::LRUCacheOptions cache;
-  cache.capacity = memory_bytes / 2;
+  cache.capacity = memory_bytes / 8 * 3;
   // Workers read side by side, and a read looks up a dozen blocks. None should sleep on a shard's lock.
   cache.num_shard_bits = std::clamp<int>(std::bit_width(cache.capacity / (4 * kRocksMiB)), 2, 6);
   cache.use_adaptive_mutex = true;

@@ -11,7 +11,8 @@ struct RocksSetup {
   RocksSetup(std::size_t memory_bytes, rocksdb::Env* env);
 
   rocksdb::Options options;
-  std::size_t batch_bytes;  // A larger commit streams to files.
+  std::size_t batch_bytes;         // A larger commit streams to files.
+  std::size_t staged_place_bytes;  // The memory for where the value log's records are.
 };
 
 // Throws a failure as a FatalError that names the remedy.

@@ -78,7 +78,7 @@ class RocksStore final : public Store {
   void stage(std::string_view key, std::optional<std::string_view> value) override {
     wait();
     remembering_failure([&] {
-      if (!staging_) replace_staging(std::make_shared<Staging>(setup_.options, folder_.temporary()));
+      if (!staging_) replace_staging(std::make_shared<Staging>(setup_, folder_.temporary()));
       staging_->put(key, value);
     });
   }

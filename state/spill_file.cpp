@@ -16,7 +16,9 @@ constexpr std::size_t kSpillWriteBytes = 128 * 1024;
 
 }  // namespace
 
-SpillFile::SpillFile(std::filesystem::path folder) : folder_(std::move(folder)) {
+SpillFile::SpillFile(std::filesystem::path folder, std::size_t bytes_in_memory)
+    : folder_(std::move(folder)), bytes_in_memory_(bytes_in_memory) {
+  head_.reserve(bytes_in_memory);
   if (folder_.empty()) {
     const char* variable = std::getenv("TMPDIR");
     folder_ = variable != nullptr && *variable != '\0' ? variable : P_tmpdir;
@@ -33,11 +35,20 @@ SpillFile::SpillFile(std::filesystem::path folder) : folder_(std::move(folder)) 
 SpillFile::~SpillFile() { close(descriptor_); }
 
 void SpillFile::append(std::string_view bytes) {
-  unwritten_.append(bytes);
+  const std::string_view kept = bytes.substr(0, bytes_in_memory_ - head_.size());
+  head_.append(kept);
+  unwritten_.append(bytes.substr(kept.size()));
   if (unwritten_.size() >= kSpillWriteBytes) flush();
 }
 
 void SpillFile::overwrite(std::uint64_t offset, std::string_view bytes) {
+  if (offset < head_.size()) {
+    const std::size_t copied = bytes.copy(&head_[offset], head_.size() - offset);
+    bytes.remove_prefix(copied);
+    offset += copied;
+  }
+  if (bytes.empty()) return;
+  offset -= head_.size();
   if (offset + bytes.size() > written_) flush();
   write_at(offset, bytes);
 }
@@ -58,6 +69,14 @@ void SpillFile::write_at(std::uint64_t offset, std::string_view bytes) const {
 }
 
 void SpillFile::read(std::uint64_t offset, std::size_t size, std::string& into) const {
+  if (offset < head_.size()) {
+    const std::string_view kept = std::string_view(head_).substr(offset, size);
+    into.append(kept);
+    size -= kept.size();
+    offset += kept.size();
+  }
+  if (size == 0) return;
+  offset -= head_.size();
   const std::size_t start = into.size(), on_disk = std::min<std::uint64_t>(size, written_ - std::min(offset, written_));
   into.resize(start + on_disk);
   for (std::size_t done = 0; done < on_disk;) {

@@ -34,8 +34,9 @@ class DatabaseChanges final : public ChangeCursor {
 
 }  // namespace
 
-Staging::Staging(rocksdb::Options options, const std::filesystem::path& folder)
-    : log_(folder, 32 * options.write_buffer_size), path_(folder / "staging") {
+Staging::Staging(const RocksSetup& setup, const std::filesystem::path& folder)
+    : log_(folder, 32 * setup.options.write_buffer_size, setup.staged_place_bytes), path_(folder / "staging") {
+  rocksdb::Options options = setup.options;
   options.avoid_flush_during_shutdown = true;
   options.compaction_style = rocksdb::kCompactionStyleUniversal;  // Rewrites least.
   options.level_compaction_dynamic_level_bytes = false;

@@ -9,7 +9,7 @@ namespace freshet {
 // log has those that it takes, and a database the rest.
 class Staging {
  public:
-  Staging(rocksdb::Options options, const std::filesystem::path& folder);
+  Staging(const RocksSetup& setup, const std::filesystem::path& folder);
   Staging(const Staging&) = delete;
   ~Staging();
 

@@ -110,10 +110,11 @@ class ValueLog::Cursor final : public ChangeCursor {
   std::string key_, value_;
 };
 
-ValueLog::ValueLog(std::filesystem::path folder, std::uint64_t least_garbage)
+ValueLog::ValueLog(std::filesystem::path folder, std::uint64_t least_garbage, std::size_t place_bytes)
     : folder_(std::move(folder)),
       least_garbage_(least_garbage),
-      places_(std::make_unique<SpillFile>(folder_)),
+      place_bytes_(place_bytes),
+      places_(std::make_unique<SpillFile>(folder_, place_bytes)),
       values_(std::make_unique<SpillFile>(folder_)) {}
 
 void ValueLog::put(std::string_view key, std::optional<std::string_view> value) {
@@ -151,7 +152,7 @@ std::unique_ptr<ChangeCursor> ValueLog::changes_from(std::string_view key) const
 
 // Into new files, so that a full disk leaves the old ones whole.
 void ValueLog::collect_garbage() {
-  auto places = std::make_unique<SpillFile>(folder_), live = std::make_unique<SpillFile>(folder_);
+  auto places = std::make_unique<SpillFile>(folder_, place_bytes_), live = std::make_unique<SpillFile>(folder_);
   std::string value;
   for (std::uint64_t offset = 0; offset < page_offsets_.size() * sizeof(Page); offset += sizeof(Page)) {
     Page page = read_places<std::tuple_size_v<Page>>(offset);

@@ -18,8 +18,9 @@ namespace freshet {
 // next commit.
 class ValueLog {
  public:
-  // Replaced values are collected once they outweigh both the live ones and `least_garbage` bytes.
-  ValueLog(std::filesystem::path folder, std::uint64_t least_garbage);
+  // Replaced values are collected once they outweigh both the live ones and `least_garbage` bytes. The first
+  // `place_bytes` of the places stay in memory, which saves a system call for each read and two for each change.
+  ValueLog(std::filesystem::path folder, std::uint64_t least_garbage, std::size_t place_bytes);
 
   // Other keys would have a page each.
   static bool takes(std::string_view key) { return key.size() >= kShortestKey && key.size() <= kLongestKey; }
@@ -53,6 +54,7 @@ class ValueLog {
 
   const std::filesystem::path folder_;
   const std::uint64_t least_garbage_;
+  const std::size_t place_bytes_;
   std::unique_ptr<SpillFile> places_, values_;
   boost::unordered_flat_map<std::uint64_t, std::uint64_t> page_offsets_;
   std::uint64_t garbage_ = 0;

@@ -136,7 +136,8 @@ TEST(RocksStore, StagesKeysOfEverySizeInOneOrder) {
 TEST(ValueLog, KeepsTheNewestValuesInBoundedSpace) {
   const ScratchDir dir;
   std::mt19937 random(4);
-  ValueLog log(dir / "", 100'000);
+  // The places in memory end in the middle of one.
+  ValueLog log(dir / "", 100'000, 19 * 3 * 300 + 7);
   MemoryStore::Changes model;
   for (int step = 0; step < 20'000; ++step) {
     const std::string key = table_key(TableTag::kUsers, static_cast<std::uint32_t>(random() % 700 * 3));
@@ -158,7 +159,7 @@ TEST(ValueLog, KeepsTheNewestValuesInBoundedSpace) {
 TEST(ValueLog, NoticesWhenEitherOfItsFilesIsDamaged) {
   for (const std::size_t damaged : {0, 1}) {
     const ScratchDir dir;
-    ValueLog log(dir / "", kMiB);
+    ValueLog log(dir / "", kMiB, 0);
     const std::string key = table_key(TableTag::kUsers, std::uint32_t{0});
     log.put(key, std::string(kMiB, 'x'));
     // They have no names, but this process has them open.
