@@ -150,7 +150,10 @@ namespace {
 
 ExitStatus replay(const Arguments& arguments) {
   std::optional<OpenState> state;
-  return replay_into(state, arguments, [] {});
+  const ExitStatus status = replay_into(state, arguments, [] {});
+  // The process ends here, and freeing a large engine record by record would take seconds.
+  std::ignore = state->engine.release();  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+  return status;
 }
 
 const CommandRegistration kReplay({
