@@ -105,7 +105,10 @@ ProbeResult health_of(const ServiceStatus& status, const HttpSettings& settings)
 ProbeResult readiness_of(const ServiceStatus& status, const HttpSettings& settings) {
   if (status.phase == ServiceStatus::kStopping || status.phase == ServiceStatus::kStopped)
     return ProbeResult::kStopping;
-  if (status.heartbeat_age > settings.timeout) return ProbeResult::kStalled;  // Queries time out by now.
+  // Queries time out by now. A round of the backlog may well take that long, and is no stall.
+  if (status.heartbeat_age > settings.timeout)
+    return status.caught_up || liveness_of(status, settings) != ProbeResult::kOk ? ProbeResult::kStalled
+                                                                                 : ProbeResult::kCatchingUp;
   // While Kafka is unavailable, an instance that has data stays ready and answers from what it has.
   if (!status.waiting_for.empty() && status.engine.seq > 0) return ProbeResult::kOk;
   if (status.phase == ServiceStatus::kStarting) return ProbeResult::kStarting;

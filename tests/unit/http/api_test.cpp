@@ -164,7 +164,9 @@ TEST(Api, ProbesAndMetricsNeedNoEngine) {
   EXPECT_THAT(http_get(scene.port, "/metrics").body, HasSubstr("\nfreshet_waiting 1\n"));
   EXPECT_EQ(probes({.waiting_for = "Kafka", .engine = {.seq = 9}}), R"(503 200 {"status":"ok"})");
   EXPECT_EQ(probes({.waiting_for = "Kafka"}), R"(503 503 {"status":"starting"})");
-  EXPECT_EQ(probes({.phase = kRunning, .heartbeat_age = 6 * kSecond}), R"(200 503 {"status":"stalled"})");
+  EXPECT_EQ(probes({.phase = kRunning, .heartbeat_age = 6 * kSecond}), R"(200 503 {"status":"catching_up"})");
+  EXPECT_EQ(probes({.phase = kRunning, .caught_up = true, .heartbeat_age = 6 * kSecond}),
+            R"(200 503 {"status":"stalled"})");
   EXPECT_EQ(probes({.phase = kRunning, .heartbeat_age = kMinute}), R"(503 503 {"status":"stalled"})");
   EXPECT_EQ(http_get(scene.port, "/livez").status, 503);
   EXPECT_EQ(probes({.phase = kRunning, .caught_up = true, .rejects = {.alarm = "private"}}),
