@@ -21,6 +21,11 @@ namespace {
 std::string requested_text(std::string_view name, const boost::json::value& value) {
   if (value.is_string()) return std::string(value.get_string());
   if (value.is_int64() || value.is_uint64()) return boost::json::serialize(value);
+  // A data frame turns a column of integers into floats once a value is missing.
+  constexpr double kLargestExact = 0x1p53;
+  if (const double* number = value.if_double();
+      number != nullptr && std::abs(*number) < kLargestExact && *number == std::trunc(*number))
+    return std::to_string(static_cast<std::int64_t>(*number));
   throw RequestError(fmt::format("{} takes strings, or integers of up to 64 bits", name));
 }
 

@@ -141,6 +141,12 @@ TEST(UserFile, GivesEachRowsColumnsAsAttributes) {
               ::testing::ThrowsMessage<UsageError>(HasSubstr("input.user")));
 }
 
+TEST(RequestFields, AWholeFloatIsAnIdWhileItIsExact) {
+  EXPECT_EQ(parse_request(R"({"user":68.0})").user, "68");
+  for (const char* wrong : {R"({"user":68.5})", R"({"user":1e17})"})
+    EXPECT_THROW(parse_request(wrong), RequestError) << wrong;
+}
+
 TEST(RequestFields, TakeAContextAndALongAudience) {
   EXPECT_EQ(encode_attributes(parse_request(R"({"context":{"Country":"DE","n":2,"x":null}})").context),
             R"({"country":"DE","n":2})");
