@@ -7,12 +7,16 @@ namespace freshet {
 
 // What a record of a change stream says. The texts last until the envelope opens the next.
 struct Change {
-  std::string_view row;  // Empty if the record is the row itself.
+  std::string_view row;         // Empty if the record is the row itself.
+  std::string_view former_row;  // The values that an update replaced. It may lack the columns that did not change.
   bool deleted = false;
   RawValue time;
+
+  // Returns the whole row as it was before an update.
+  std::string row_before() const;
 };
 
-// Reads input.row, input.deleted and input.changed_at. For one thread at a time.
+// Reads input.row, input.former_row, input.deleted and input.changed_at. For one thread at a time.
 class Envelope {
  public:
   explicit Envelope(const InputSettings& settings);

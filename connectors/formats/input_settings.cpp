@@ -211,6 +211,7 @@ void InputSettings::bind_catalogue(SettingTable& table) {
 void InputSettings::bind(SettingTable& table) {
   bind_layout(table, *this, Content::kEvents);
   add_paths_setting(table, "input.changed_at", changed_at);
+  add_paths_setting(table, "input.former_row", former_row);
   add_conditions_setting(table, "input.cancelled", cancelled);
   add_conditions_setting(table, "input.erasure", erasure);
   table.add("input.records", records);

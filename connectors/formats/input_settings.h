@@ -54,6 +54,7 @@ struct InputSettings {
   std::vector<std::string> row;
   std::vector<FilterCondition> deleted;
   std::vector<std::string> changed_at;
+  std::vector<std::string> former_row;  // Where an update gives the values that it replaced.
   // From a foreign type, as EventTypes::spelling gives it, to one of ours or kIgnoredType.
   std::map<std::string, std::string, std::less<>> types;
   std::string default_type;

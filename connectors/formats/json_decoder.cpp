@@ -67,6 +67,12 @@ bool repeats_login(const Event& event, const Event& before) {
          event.user == before.user && event.time == before.time;
 }
 
+// Whether the event of an updated row takes the place of what the row gave before, so that nothing needs deleting.
+bool replaces(const Event& now, const Event& gone) {
+  return now.user == gone.user &&
+         (gone.line.empty() ? now.item == gone.item : now.line == gone.line && now.order == gone.order);
+}
+
 Rejection too_many_events() {
   return {RejectCause::kTooLarge, fmt::format("the record holds over {} events", kMaxEventsPerRecord)};
 }
@@ -316,6 +322,26 @@ Verdict JsonDecoder::decode_with(Reading& reading, std::string_view json, std::s
   if (reading.envelope) {
     if (Verdict verdict = reading.envelope->open(json, change)) return verdict;
   }
+  const std::size_t before = events.size();
+  if (Verdict verdict = decode_row(reading, change, json, key_json, is_tombstone, clock, events)) return verdict;
+  if (change.deleted || change.former_row.empty() || events.size() == before) return std::nullopt;
+  // An update that gives a row another user or item also deletes the row that was. If that row cannot be read, it never
+  // gave an event.
+  const std::string former = change.row_before();
+  std::vector<Event> deletes;
+  decode_row(reading, {.row = former, .deleted = true, .time = change.time}, json, key_json, false, clock, deletes);
+  raw_.deleted = false;
+  std::erase_if(deletes, [&](const Event& gone) {
+    return std::ranges::any_of(std::span(events).subspan(before),
+                               [&](const Event& now) { return replaces(now, gone); });
+  });
+  events.insert(events.begin() + static_cast<std::ptrdiff_t>(before), deletes.begin(), deletes.end());
+  return std::nullopt;
+}
+
+Verdict JsonDecoder::decode_row(Reading& reading, const Change& change, std::string_view json,
+                                std::string_view key_json, bool is_tombstone, const RecordClock& clock,
+                                std::vector<Event>& events) {
   raw_.deleted = change.deleted || is_tombstone;
   raw_.changed_at = change.time;
   raw_.key = reading.envelope ? key_json : std::string_view();

@@ -46,6 +46,8 @@ class JsonDecoder {
 
   Verdict decode_with(Reading& reading, std::string_view json, std::string_view key_json, bool is_tombstone,
                       const RecordClock& clock, std::vector<Event>& events);
+  Verdict decode_row(Reading& reading, const Change& change, std::string_view json, std::string_view key_json,
+                     bool is_tombstone, const RecordClock& clock, std::vector<Event>& events);
   void find_event_scopes(Reading& reading, std::uint32_t root);
   void find_refund_scopes(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t root,
                           std::size_t first);

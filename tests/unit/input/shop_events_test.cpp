@@ -229,6 +229,26 @@ TEST(Presets, Shopify) {
       ElementsAre("5 M purchase @1", "5 C purchase @1", "5 C return @2"));
 }
 
+TEST(Presets, AnUpdateThatMovesARowDeletesWhatItGave) {
+  EXPECT_THAT(
+      read_log(R"({"op":"u","before":{"user":1,"sku":2,"stars":4},"after":{"user":1,"sku":3,"stars":4},"ts_ms":6}
+{"op":"u","before":{"user":1,"sku":3,"stars":4},"after":{"user":1,"sku":3,"stars":5},"ts_ms":7}
+{"op":"u","before":{"user":null,"sku":null},"after":{"user":1,"sku":3,"stars":2},"ts_ms":8}
+{"op":"u","before":null,"after":{"user":1,"sku":3,"stars":1},"ts_ms":9})",
+               {{"input.preset", "debezium"}}),
+      ElementsAre("1 2 delete @6", "1 3 =400 @6", "1 3 =500 @7", "1 3 =200 @8", "1 3 =100 @9"));
+  EXPECT_THAT(read_log(R"({"type":"update","ts":2,"data":{"user":1,"item":2,"type":"like"},"old":{"user":7}})",
+                       {{"input.preset", "maxwell"}}),
+              ElementsAre("7 2 delete @2", "1 2 like @2"));
+
+  const auto purchases = read_log(
+      R"({"type":"update","ts":2,"data":{"id":5,"user":1,"item":2,"type":"purchase","order":"A"},"old":{"item":3}}
+{"type":"update","ts":3,"data":{"id":5,"user":8,"item":2,"type":"purchase","order":"A"},"old":{"user":1}})",
+      {{"input.preset", "maxwell"}});
+  EXPECT_THAT(purchases, ElementsAre(::testing::StartsWith("1 2 purchase"), ::testing::StartsWith("1 2 delete"),
+                                     ::testing::StartsWith("8 2 purchase")));
+}
+
 TEST(Presets, ChangeStreams) {
   EXPECT_THAT(
       read_log(R"({"op":"c","after":{"user_id":1,"sku":2,"stars":4,"created_at":5},"source":{"ts_ms":6,"table":"r"}}
