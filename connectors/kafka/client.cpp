@@ -8,6 +8,7 @@
 #include <atomic>
 #include <boost/algorithm/string/replace.hpp>
 #include <chrono>
+#include <cstring>
 #include <future>
 #include <mutex>
 #include <set>
@@ -182,6 +183,9 @@ KafkaClient::KafkaClient(const KafkaAccess& access, SettingValues properties, Re
     if (std::string_view(facility) == "CONFWARN" || self->closing) return;
     // Only the embedded broker cannot be told not to create topics.
     if (std::string_view(facility) == "AUTOCREATE") return;
+    // A broker that has just started cannot give a producer its id yet, and the client asks again by itself.
+    const char* const loading = rd_kafka_err2str(RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS);
+    if (std::string_view(facility) == "GETPID" && std::strstr(text, loading) != nullptr) return;
     if (level == LOG_DEBUG) log_info("Kafka: " + self->without_secrets(text));
     if (level <= LOG_WARNING) warn_of_kafka_trouble(self->without_secrets(text));
   });
