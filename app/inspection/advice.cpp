@@ -11,9 +11,10 @@
 #include "app/inspection/feedback_guesser.h"
 #include "app/inspection/field_guesser.h"
 #include "app/inspection/trial.h"
-#include "app/inspection/type_guesser.h"
 #include "app/inspection/vendors.h"
 #include "app/messages/log_use.h"
+#include "connectors/formats/order_lines.h"
+#include "connectors/formats/type_guesser.h"
 #include "connectors/formats/unread_fields.h"
 #include "engine/events/numbers.h"
 
@@ -63,6 +64,15 @@ class Adviser {
     if (!trial_.result().events.empty() && std::ranges::none_of(trial_.result().events, timed))
       trial_.advice.notes.emplace_back(
           "No event has a time, so the order of the rows decides which is newer, and nothing ages.");
+    const auto is_timed_purchase = [](const Event& event) { return event.type == "purchase" && event.time; };
+    const auto has_time_of_day = [&](const Event& event) {
+      return is_timed_purchase(event) && *event.time % kDay != 0;
+    };
+    if (std::ranges::any_of(trial_.result().events, is_timed_purchase) &&
+        std::ranges::none_of(trial_.result().events, has_time_of_day))
+      trial_.advice.notes.emplace_back(
+          "The purchases have only a date, which counts as its first moment. So a click on the same day earns no "
+          "credit for them. Export the time of day too, if you can.");
     return trial_.advice;
   }
 
@@ -81,7 +91,7 @@ class Adviser {
       lenient = trial_;
       for (const auto& [place, rejection] : trial_.result().rejections) {
         const std::string_view meaning = guess_type(rejection.type);
-        const char* weight = meaning.empty() ? unclear_weight : meaning == InputSettings::kIgnoredType ? "0" : "1";
+        const char* weight = meaning.empty() ? unclear_weight : is_guess_with_item(meaning) ? "1" : "0";
         if (!rejection.type.empty() && !lenient.settings().engine.types.weights().contains(rejection.type) &&
             lenient.advice.settings.size() < 2 * kMaxSuggestedTypes)
           lenient.suggest("weights." + rejection.type, weight, "");
@@ -421,10 +431,11 @@ class Adviser {
     };
     if (!trial_.result().events.empty() && !any(says_its_kind) && (is_usual(order) || is_usual(quantity)) &&
         trial_.settings().input.sources[kCountField].empty()) {
-      trial_.suggest("input.default_type", "purchase", "the events have no type, but an order or a quantity");
+      trial_.suggest("input.default_type", type_of_order_lines(survey_),
+                     "the events have no type, but an order or a quantity");
       trial_.read();
     }
-    if (!any(is_purchase)) return;
+    if (!any(is_order_line)) return;
     for (const Field field : {kOrderField, kQuantityField}) try_paths(field, guesser.guess(field));
     place_money(guesser);
     // Use the line id only if all events are purchases. Several returns may carry the same line id, and would count as
@@ -434,11 +445,11 @@ class Adviser {
       try_paths(kLineField, {{line_id_}});
     // Filter by order status only if all events are purchases. Otherwise the status may mark a return, which must be
     // kept.
-    const std::optional<FilterCondition> valid = valid_orders_in(survey_);
-    if (!valid || !trial_.settings().input.filter.empty() || !std::ranges::all_of(trial_.result().events, is_purchase))
-      return;
-    trial_.suggest("input.filter", valid->text(), "these orders would count as purchases");
-    trial_.read();
+    if (!std::ranges::all_of(trial_.result().events, is_purchase)) return;
+    const auto conditions = void_orders_in(survey_, trial_.settings().input);
+    for (const auto& [setting, condition] : conditions)
+      trial_.suggest(setting, condition.text(), "these orders would count as purchases");
+    if (!conditions.empty()) trial_.read();
   }
 
   void place_extras() {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "app/inspection/type_guesser.h"
 #include "connectors/formats/misreadings.h"
+#include "connectors/formats/type_guesser.h"
 #include "connectors/formats/unread_fields.h"
 #include "engine/base/text_cursor.h"
 #include "engine/events/numbers.h"
@@ -144,8 +144,7 @@ bool FieldGuesser::values_fit(Field field, const std::string& path) const {
   const std::vector<std::string>& values = values_at(path);
   if (field == kTypeField) {
     const auto is_type = [this](const std::string& value) {
-      const std::string_view guessed = guess_type(EventTypes::spelling(value));
-      return types_.canonical(value) || (!guessed.empty() && guessed != InputSettings::kIgnoredType);
+      return types_.canonical(value) || is_guess_with_item(guess_type(EventTypes::spelling(value)));
     };
     return survey_.distinct_at(path) <= 50 && mostly(values, rank_of(path, field) ? 0.2 : 0.6, is_type);
   }

@@ -41,6 +41,17 @@ bool CellDecoder::holds(const std::pair<std::size_t, FilterCondition>& test) con
   return test.second.matches(cell(test.first).text, builder_.settings().dates) != test.second.negated();
 }
 
+Filtered CellDecoder::test_filter() const {
+  Filtered filtered = Filtered::kPasses;
+  for (const auto& test : columns_.filter) {
+    if (holds(test)) continue;
+    if (!cell(test.first).text.empty() && std::ranges::count(columns_.of_field[kTypeField], test.first) == 0)
+      return Filtered::kFails;
+    filtered = Filtered::kPassesIfErasure;
+  }
+  return filtered;
+}
+
 void CellDecoder::fill_down() {
   filled_cells_ = *cells_;
   filled_cells_.resize(columns_.names.size());
@@ -102,8 +113,10 @@ Verdict CellDecoder::decode(const std::vector<RawValue>& cells, Time now, std::v
   raw_.deleted = std::ranges::any_of(columns_.deleted, is_met);
   raw_.cancelled = std::ranges::any_of(columns_.cancelled, is_met);
   raw_.erases = !columns_.erasure.empty() && std::ranges::all_of(columns_.erasure, is_met);
-  if (!std::ranges::all_of(columns_.filter, is_met) && !raw_.erases) return std::nullopt;
+  const Filtered filtered = raw_.erases ? Filtered::kPasses : test_filter();
+  if (filtered == Filtered::kFails) return std::nullopt;
   gather_fields();
+  if (filtered == Filtered::kPassesIfErasure && !builder_.is_erasure(raw_)) return std::nullopt;
   if (values_orders_) order_value_ = parse_amount_of_money(std::exchange(raw_.fields[kValueField], {}).text);
   raw_.row_id = cell(columns_.row_id);
   if (content_ == Content::kCatalogue) gather_members();

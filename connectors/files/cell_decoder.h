@@ -30,6 +30,7 @@ class CellDecoder {
  private:
   RawValue cell(std::size_t column) const { return column < cells_->size() ? (*cells_)[column] : RawValue{}; }
   bool holds(const std::pair<std::size_t, FilterCondition>& test) const;
+  Filtered test_filter() const;
   void fill_down();
   void gather_fields();
   void gather_members();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "connectors/formats/context.h"
 #include "connectors/formats/rejection.h"
@@ -170,20 +171,35 @@ class ColumnMatcher {
     }
   }
 
+  // Logins, erasures and cancellations name no item. But a column of unknown meaning may well be the item's.
+  bool may_lack_item() const {
+    if (content_ != Content::kEvents) return false;
+    if (std::ranges::count(settings_.sources[kItemField], InputSettings::kNoSource) > 0) return true;
+    std::set<std::size_t> read;
+    for (const Indexes& each : columns_.of_field) read.insert(each.begin(), each.end());
+    // A column `event` may hold the ids of concerts.
+    return columns_.has(kTypeField) && plain_name(names_[columns_.of_field[kTypeField][0]]).ends_with("type") &&
+           read.size() == names_.size();
+  }
+
   void require_ids() {
     const bool needs_no_user =
         content_ == Content::kCatalogue || columns_.has(kAliasField) ||
         (columns_.has(kTypeField) && (columns_.has(kAvailableField) || columns_.has(kAttributesField)));
-    columns_.names_the_ids = columns_.has(kItemField) && (columns_.has(kUserField) || needs_no_user);
+    const std::array is_settled = {columns_.has(kUserField) || needs_no_user,
+                                   columns_.has(kItemField) || may_lack_item()};
+    columns_.names_the_ids = is_settled[kUserField] && is_settled[kItemField];
     for (const Field field : {kUserField, kItemField}) {
-      if (columns_.has(field) || !problems_[field].empty() || (field == kUserField && needs_no_user)) continue;
+      if (is_settled[field] || !problems_[field].empty()) continue;
       problems_[field] =
           content_ == Content::kCatalogue
               ? fmt::format("none of the columns {} is the item; set items.id to the one that is", list_of_columns())
               : fmt::format(
                     "none of the columns {0} is known as the {1}; set input.{1} to the one that is, or, if the "
-                    "file has no header, name them all, as in input.columns=user,item,rating,time",
-                    list_of_columns(), kFieldNames[field]);
+                    "file has no header, name them all, as in input.columns=user,item,rating,time{2}",
+                    list_of_columns(), kFieldNames[field],
+                    field == kItemField ? ". For a file of logins, erasures or cancellations, set input.item=none"
+                                        : "");
     }
   }
 
@@ -246,6 +262,11 @@ class ColumnMatcher {
 Columns::Columns(std::vector<std::string> column_names, const InputSettings& settings, Content content)
     : names(std::move(column_names)) {
   ColumnMatcher(*this, settings, content).match();
+}
+
+std::size_t Columns::key_column() const {
+  if (has(kItemField)) return of_field[kItemField][0];
+  return std::ranges::find_if_not(of_field, &Indexes::empty)->front();
 }
 
 }  // namespace freshet

@@ -18,6 +18,8 @@ struct Columns {
   Columns(std::vector<std::string> column_names, const InputSettings& settings, Content content);
 
   bool has(Field field) const { return !of_field[field].empty(); }
+  // The column whose cell tells a row from a header: the item's, or else the first of the fields that the file has.
+  std::size_t key_column() const;
 
   std::vector<std::string> names;
   // The first of these columns that is filled gives the field.

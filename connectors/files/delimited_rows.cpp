@@ -63,7 +63,7 @@ class DelimitedRows : public RowReader {
       const std::size_t filled = splitter_.filled_width();
       if (filled == 0 || (filled == 1 && is_comment_line(line.text)) || take_header(filled)) continue;
       row.rejection = check_width(filled);
-      if (row.rejection) row.rejection->item = cell(layout_.columns.of_field[kItemField][0]).text;
+      if (row.rejection) row.rejection->item = cell(layout_.columns.key_column()).text;
       if (!row.rejection) row.rejection = decoder_.decode(splitter_.cells(), now, events);
       if (!row.rejection) watch().note_row(layout_.columns.names, splitter_.cells());
       if (!row.rejection || !is_comment_line(line.text)) return true;
@@ -96,7 +96,7 @@ class DelimitedRows : public RowReader {
 
   // Files that were concatenated repeat their header, perhaps with the columns in another order.
   bool take_header(std::size_t filled) {
-    const std::string_view text = cell(layout_.columns.of_field[kItemField][0]).text;
+    const std::string_view text = cell(layout_.columns.key_column()).text;
     const auto could_be_name = [](const RawValue& each) { return each.text.empty() || !is_digit(each.text[0]); };
     if (text.empty() || !std::ranges::all_of(splitter_.cells(), could_be_name)) return false;
     const bool named = std::ranges::any_of(layout_.columns.names, [text](const std::string& name) {
@@ -131,7 +131,7 @@ class DelimitedRows : public RowReader {
     if (splitter_.cells().size() < columns.names.size() || splitter_.filled_width() > columns.names.size())
       return false;
     // Any text makes a catalogue's row, so its id must look like the one above.
-    const std::string_view id = cell(columns.of_field[kItemField][0]).text;
+    const std::string_view id = cell(columns.key_column()).text;
     if (content_ == Content::kCatalogue &&
         (has_digit(id) != id_has_digit || id.find_first_of(" <") != std::string_view::npos))
       return false;
@@ -144,7 +144,7 @@ class DelimitedRows : public RowReader {
     joined_ = line.text;
     std::vector<KeptLine> taken;
     bool closed = false;
-    const bool id_has_digit = has_digit(cell(layout_.columns.of_field[kItemField][0]).text);
+    const bool id_has_digit = has_digit(cell(layout_.columns.key_column()).text);
     const std::size_t most = content_ == Content::kCatalogue ? kMaxLinesPerCatalogueRow : kMaxLinesPerRow;
     for (Line more; !closed && taken.size() < most && lines_.next(more);) {
       taken.emplace_back(more);

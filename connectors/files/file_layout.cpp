@@ -134,7 +134,7 @@ class LayoutFinder {
 
   // As in the row `7,Heat,Drama,Movie`: only a word such as "movie" speaks for a header, and more speaks against it.
   bool is_data_with_a_telling_word(std::size_t at, const std::string& separator, const Columns& columns) const {
-    const std::optional<NameMeaning> meaning = common_meaning(columns.names[columns.of_field[kItemField][0]], content_);
+    const std::optional<NameMeaning> meaning = common_meaning(columns.names[columns.key_column()], content_);
     if (!meaning || meaning->rank < kRankOfAWord || !settings_.sources[kItemField].empty()) return false;
     const auto is_as_wide = [&](const KeptLine& line) {
       return !is_comment_line(line.text) && cells_of(line.text, separator).size() == columns.names.size();

@@ -16,7 +16,7 @@ struct LogSource::Parts {
   bool open_next_file() {
     if (opened == paths.size()) return false;
     file.emplace(InputFile(paths[opened++]), settings, types, Content::kEvents);
-    any_event = any_rating = any_time = any_type = any_left_out = false;
+    any_event = any_rating = any_time = any_type = any_left_out = any_interaction = any_untimed_erasure = false;
     return true;
   }
 
@@ -51,6 +51,15 @@ struct LogSource::Parts {
     }
   }
 
+  // In a log that has no times at all, an erasure's place among the events says all that there is to say.
+  void warn_of_untimed_erasures() {
+    if (!any_untimed_erasure || (any_interaction && !any_time)) return;
+    log_warning(
+        fmt::format("{}: an erasure without a time covers only the events that were read before it; give it the time "
+                    "of the request, or an export that you load later brings the person back",
+                    file->file().name()));
+  }
+
   std::vector<std::string> paths;
   InputSettings settings;
   EventTypes types;
@@ -61,6 +70,7 @@ struct LogSource::Parts {
   std::uint64_t bytes_of_finished_files = 0, bytes_total = 0;
   RejectReport rejects{"row"};
   bool any_event = false, any_rating = false, any_time = false, any_type = false, any_left_out = false;
+  bool any_interaction = false, any_untimed_erasure = false;
 };
 
 LogSource::LogSource(std::vector<std::string> paths, const InputSettings& settings, const EventTypes& types, Time now)
@@ -92,6 +102,7 @@ void LogSource::read(Batch& batch, std::size_t max_records) {
       parts.bytes_of_finished_files += parts.file->file().stored_bytes_read();
       parts.warn_of_misreadings(/*at_end=*/true);
       parts.warn_of_unmatched_fields();
+      parts.warn_of_untimed_erasures();
       parts.file.reset();
       continue;
     }
@@ -105,6 +116,8 @@ void LogSource::read(Batch& batch, std::size_t max_records) {
     parts.any_rating = parts.any_rating || event.rating;
     parts.any_time = parts.any_time || event.time;
     parts.any_type = parts.any_type || !event.type.empty() || event.action != Action::kInteract || event.rating;
+    parts.any_interaction = parts.any_interaction || event.action == Action::kInteract;
+    parts.any_untimed_erasure = parts.any_untimed_erasure || (event.action == Action::kDeleteUser && !event.time);
     // A pipe may never end.
     if (parts.bytes_total == 0 && parts.rows % 1024 == 0) parts.warn_of_misreadings(/*at_end=*/false);
   }

@@ -7,6 +7,7 @@
 
 #include "connectors/formats/item_details.h"
 #include "connectors/formats/limits.h"
+#include "connectors/formats/type_guesser.h"
 #include "engine/base/errors.h"
 #include "engine/base/text.h"
 #include "engine/base/text_cursor.h"
@@ -29,6 +30,15 @@ bool is_zero_time(std::string_view text) { return text.starts_with("0001-01-01")
 
 Rejection bad_id(Field field, std::string_view text, std::string_view why) {
   return {RejectCause::kBadId, fmt::format("the {} '{}' {}", kFieldNames[field], excerpt(text), why)};
+}
+
+// A likely type comes first. With a mere weight, a refund would count as interest, and an order would earn nothing.
+std::string advice_on_unknown_type(const std::string& name) {
+  const std::string weigh = fmt::format("set weights.{} to a weight, or to 0 to ignore such events", name);
+  const std::string_view guess = guess_type(name);
+  if (guess.empty() || guess == InputSettings::kIgnoredType)
+    return fmt::format("{}, or types.{} to one of Freshet's", weigh, name);
+  return fmt::format("if it means {0}, set types.{1}={0}; if not, {2}", guess, name, weigh);
 }
 
 bool gives_shown_list(const RawEvent& raw, const Event& event) {
@@ -89,7 +99,8 @@ EventBuilder::TypeMeaning EventBuilder::meaning_of_own(const std::string& name) 
     if (name == word)
       return {.action = action, .cancels = word == kCancellationType, .is_row_of_file = word == kUserRowType};
   }
-  return {.name = excerpt(name, kMaxTypeBytes), .known = false};
+  const std::string shown = excerpt(name, kMaxTypeBytes);
+  return {.name = shown, .known = false, .advice = advice_on_unknown_type(shown)};
 }
 
 const EventBuilder::TypeMeaning& EventBuilder::meaning_of(std::string_view type) {
@@ -108,6 +119,11 @@ const EventBuilder::TypeMeaning& EventBuilder::meaning_of(std::string_view type)
                          std::ranges::any_of(settings_.types, [](const auto& each) { return each.second == "rating"; });
   if (meanings_.size() == kMaxRememberedTypes) meanings_.clear();
   return meanings_.emplace(std::string(type), std::move(meaning)).first->second;
+}
+
+bool EventBuilder::is_erasure(const RawEvent& raw) {
+  const std::string_view type = raw.fields[kTypeField].given() ? raw.fields[kTypeField].text : settings_.default_type;
+  return type.size() <= kMaxTypeBytes && meaning_of(type).action == Action::kDeleteUser;
 }
 
 Verdict EventBuilder::read_id(Field field, const RawValue& value, std::string& id, std::size_t max_bytes) const {
@@ -165,6 +181,9 @@ Verdict EventBuilder::read_time(const RawEvent& raw, const RecordClock& clock, E
   } else if (changed != kNever) {
     event.time = changed;
   }
+  // An erasure with only a date covers all of that day. The engine adds the last hour.
+  if (event.action == Action::kDeleteUser && event.time && is_bare_date(value.text, *event.time))
+    event.time = std::clamp(clock.arrival(), *event.time, *event.time + kDay - kHour);
   if (event.time && *event.time > clock.now && *event.time - kMaxTimeAhead > clock.now) {
     return Rejection{RejectCause::kFutureTime,
                      fmt::format("the time {} is over an hour ahead of the clock; check its zone and its unit",
@@ -328,10 +347,7 @@ Verdict EventBuilder::add(const RawEvent& raw, const RecordClock& clock, std::ve
   // The type comes first: events of other kinds need have no user or item.
   if (!meaning->known) {
     return Rejection{RejectCause::kUnknownType,
-                     fmt::format("unknown type '{0}'; set weights.{1} to a weight, or to 0 to ignore such events, or "
-                                 "types.{1} to one of Freshet's",
-                                 excerpt(type.text), meaning->name),
-                     meaning->name};
+                     fmt::format("unknown type '{}'; {}", excerpt(type.text), meaning->advice), meaning->name};
   }
 
   if (meaning->action == Action::kInteract && meaning->name != EventTypes::kDislike && !raw.deleted &&

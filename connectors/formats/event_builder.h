@@ -48,6 +48,9 @@ class EventBuilder {
   // Whether its type is `identify`.
   bool is_login(const RawEvent& raw) { return meaning_of(raw.fields[kTypeField].text).action == Action::kIdentify; }
 
+  // Whether its type is `delete_user`.
+  bool is_erasure(const RawEvent& raw);
+
   const InputSettings& settings() const { return settings_; }
   MisreadingWatch& watch() { return watch_; }
   const CatalogueColumns& catalogue_columns() const { return catalogue_columns_; }
@@ -64,6 +67,7 @@ class EventBuilder {
     Action action = Action::kInteract;
     std::string name;
     bool known = true;
+    std::string advice;  // For a type that is not known.
     bool needs_rating = false;
     bool skips_rating = false;
     bool weightless = false;  // Needs no user or item.

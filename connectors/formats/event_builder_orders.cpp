@@ -35,6 +35,20 @@ Rejection doubtful_line(std::string_view line, std::string_view sign) {
                       excerpt(line), sign)};
 }
 
+// An Event writes 0 for an amount that is not given, and a return without amounts takes everything.
+bool is_written_zero(const RawValue& amount) { return amount.given() && parse_amount_of_money(amount.text) == 0.0; }
+
+// Turns the return of no units of an item into a refund of money from its order.
+Verdict refund_money_only(const RawEvent& raw, Event& event) {
+  if (event.order.empty())
+    return Rejection{RejectCause::kMissingField, "a return of 0 units refunds only money, so it needs an order"};
+  // The line tells it from an equal refund for another item.
+  const std::string refund = event.line.empty() ? std::string(raw.fields[kTimeField].text) : event.line;
+  if (!refund.empty()) event.line = joined_line(refund, event.item);
+  event.item.clear();
+  return std::nullopt;
+}
+
 void drop_amounts(Event& event) {
   event.quantity = 0;
   event.value = 0;
@@ -202,15 +216,23 @@ Verdict EventBuilder::fill_order_line(const RawEvent& raw, const TypeMeaning& me
   // Units without an item and without money could be any of the order's.
   const bool is_of_whole_order = event.action == Action::kReturn && !event.order.empty() &&
                                  !raw.fields[kItemField].given() && (event.quantity == 0 || event.value > 0);
-  if (raw.deleted) {
+  const bool has_no_units = event.quantity == 0 && is_written_zero(raw.fields[kQuantityField]);
+  const bool is_nothing =
+      event.value == 0 && (is_of_whole_order ? is_written_zero(raw.fields[kValueField]) : has_no_units);
+  if (is_nothing && event.action == Action::kReturn && !raw.deleted) return no_event();
+  // A line that is corrected to nothing is withdrawn, as a deleted row is.
+  if (raw.deleted || (is_nothing && !event.line.empty() && !event.order.empty())) {
     if (event.action == Action::kReturn && event.line.empty()) return no_event();
     keep_only_order(Action::kDeleteCell, event);
     drop_amounts(event);
     if (event.line.empty()) event.order.clear();
   }
-  if (!is_of_whole_order) return read_required_id(raw, kItemField, event.action, event.item);
-  event.quantity = 0;
-  return std::nullopt;
+  if (is_of_whole_order) {
+    event.quantity = 0;
+    return std::nullopt;
+  }
+  if (Verdict verdict = read_required_id(raw, kItemField, event.action, event.item)) return verdict;
+  return event.action == Action::kReturn && has_no_units ? refund_money_only(raw, event) : Verdict();
 }
 
 }  // namespace freshet

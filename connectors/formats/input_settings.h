@@ -20,6 +20,10 @@ struct FilterCondition {
   std::string text() const;
 };
 
+// What input.filter makes of a record. A filter is made for events, so an erasure passes the tests of its type and of
+// fields that it lacks. It still fails a test of a field that it has, which may say that it is another tenant's.
+enum class Filtered : std::uint8_t { kPasses, kPassesIfErasure, kFails };
+
 struct RegistrySettings {
   std::string url;
   std::string user;

@@ -143,29 +143,31 @@ void JsonDecoder::find_refund_scopes(const Reading& reading, const std::vector<J
   }
 }
 
-bool JsonDecoder::test_conditions(const Reading& reading, const std::vector<JsonHit>& hits) {
-  bool passes = true;
+Filtered JsonDecoder::test_conditions(const Reading& reading, const std::vector<JsonHit>& hits) {
+  Filtered filtered = Filtered::kPasses;
   raw_.cancelled = false;
   raw_.erases = reading.first_of_erasure < reading.conditions.size();
   for (std::size_t at = 0; at < reading.conditions.size(); ++at) {
     const FilterCondition& condition = reading.conditions[at];
-    bool present = false, matched = false;
+    std::optional<std::string_view> tested;
+    bool matched = false;
     for (const JsonHit& hit : hits) {
       if (hit.slot != JsonHit::kFirstCondition + at) continue;
-      present = true;
+      tested = hit.value.text;
       matched = matched || condition.matches(hit.value.text, reading.builder.settings().dates);
     }
-    const bool holds = (present ? matched : condition.matches("")) != condition.negated();
+    const bool holds = (tested ? matched : condition.matches("")) != condition.negated();
     if (at < reading.first_of_cancelled) {
-      passes = passes && holds;
+      if (holds) continue;
+      const bool spares_erasure = !tested || tested == best_hit(hits, kTypeField).text;
+      filtered = std::max(filtered, spares_erasure ? Filtered::kPassesIfErasure : Filtered::kFails);
     } else if (at < reading.first_of_erasure) {
       raw_.cancelled = raw_.cancelled || holds;
     } else {
       raw_.erases = raw_.erases && holds;
     }
   }
-  // A filter is made for events, and must not keep a user from being erased.
-  return passes || raw_.erases;
+  return raw_.erases ? Filtered::kPasses : filtered;
 }
 
 void JsonDecoder::gather_fields(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope) {
@@ -361,9 +363,11 @@ Verdict JsonDecoder::decode_row(Reading& reading, const Change& change, std::str
   lines_.clear();
   for (const auto [scope, only_if_refund, place_in_array] : scopes_) {
     const std::vector<JsonHit>& hits = reading.scanner.hits_around(scope);
-    if (!test_conditions(reading, hits) && is_judged) continue;
+    const Filtered filtered = test_conditions(reading, hits);
+    if (is_judged && filtered == Filtered::kFails) continue;
     raw_.only_if_refund = only_if_refund;
     gather_fields(reading, hits, scope);
+    if (is_judged && filtered == Filtered::kPassesIfErasure && !reading.builder.is_erasure(raw_)) continue;
     raw_.place_in_array = place_in_array;
     if (content_ == Content::kCatalogue) gather_members(reading, row);
     const std::size_t index = events.size();

@@ -51,8 +51,7 @@ class JsonDecoder {
   void find_event_scopes(Reading& reading, std::uint32_t root);
   void find_refund_scopes(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t root,
                           std::size_t first);
-  // False if the filter leaves the event out.
-  bool test_conditions(const Reading& reading, const std::vector<JsonHit>& hits);
+  Filtered test_conditions(const Reading& reading, const std::vector<JsonHit>& hits);
   void gather_fields(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
   void gather_tags(const Reading& reading, const std::vector<JsonHit>& hits, std::uint32_t scope);
   void gather_members(const Reading& reading, std::string_view row);

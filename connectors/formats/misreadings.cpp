@@ -16,6 +16,7 @@ namespace {
 // How a log spells its ids and times shows in its first events.
 constexpr std::uint64_t kEventsToCheckSpelling = 10;
 constexpr std::uint64_t kEventsForASign = 20;
+constexpr std::uint64_t kSignsOfOrderTotals = 3;
 constexpr std::size_t kMostSampledIds = 2048;
 constexpr std::size_t kRowsOfASurvey = 1000, kBytesOfASurvey = 256 << 10;
 constexpr std::uint64_t kLaterSurveyStride = 251;  // A prime, to miss no step of a pattern.
@@ -95,7 +96,7 @@ void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
     }
   }
   if ((events_++ & (stride_ - 1)) == 0) note_sample(event);
-  purchases_ += event.type == "purchase" ? 1 : 0;
+  if (event.type == "purchase") note_purchase(raw, event);
   if (event.rating) {
     ++rated_;
     zeros_ += *event.rating == 0 ? 1 : 0;
@@ -114,6 +115,24 @@ void MisreadingWatch::note(const RawEvent& raw, const Event& event) {
     ++negative_quantities_;
   if (watches_orders_ && event.type.empty() && (raw.fields[kOrderField].given() || raw.fields[kQuantityField].given()))
     ++order_lines_;
+}
+
+void MisreadingWatch::note_purchase(const RawEvent& raw, const Event& event) {
+  ++purchases_;
+  if (event.value == 0) return;
+  if (!raw.fields[kValueField].given()) {
+    ++priced_;
+    return;
+  }
+  ++valued_;
+  if (raw.shares_value || event.order.empty() || has_values_of_lines_) return;
+  const std::optional<double> price = parse_amount_of_money(raw.fields[kPriceField].text);
+  const ValuedLine line{event.order, event.item, event.value, price.value_or(1) * std::max(event.quantity, 1.0F)};
+  const ValuedLine last = std::exchange(last_valued_, line);
+  if (last.order != line.order || last.item == line.item) return;
+  has_values_of_lines_ = last.value != line.value;
+  // Without a price, two cups may well cost as much as one pot.
+  if (last.listed != line.listed) signs_of_order_totals_ += price ? kSignsOfOrderTotals : 1;
 }
 
 void MisreadingWatch::note_spelling(Field field, const std::string& id) {
@@ -184,12 +203,8 @@ Survey* MisreadingWatch::survey_for_record(Survey::Naming naming, std::size_t by
 
 void MisreadingWatch::judge_survey(std::vector<Misreading>& found) const {
   if (!survey_) return;
-  const auto add = [&found](std::string message, const char* setting) {
+  const auto add = [&found](std::string message, const std::string& setting) {
     if (std::ranges::count(found, setting, &Misreading::setting) == 0) found.push_back({std::move(message), setting});
-  };
-  const auto is_tested = [this](const FilterCondition& wanted) {
-    return std::ranges::any_of(settings_.filter,
-                               [&](const auto& each) { return last_name(each.path) == last_name(wanted.path); });
   };
   if (const auto deletes = deletes_in(*survey_); deletes && settings_.deleted.empty()) {
     add(fmt::format("rows with {0} count as interest; if they are deletes, set input.deleted={0}",
@@ -197,11 +212,24 @@ void MisreadingWatch::judge_survey(std::vector<Misreading>& found) const {
         "input.deleted");
   }
   // Among other kinds of event, a filter on the status would leave out the returns too.
-  if (const auto valid = valid_orders_in(*survey_);
-      valid && !is_tested(*valid) && purchases_ + order_lines_ == events_) {
-    add(fmt::format("orders that are {} count like the others; to leave them out, add {} to input.filter",
-                    fmt::join(valid->values, " or "), excerpt(valid->text(), 200)),
-        "input.filter");
+  for (const auto& [setting, condition] : void_orders_in(*survey_, settings_)) {
+    if (purchases_ + order_lines_ < events_) break;
+    add(fmt::format("orders that are {} count like the others; to leave them out, add {} to {}",
+                    fmt::join(condition.values, " or "), excerpt(condition.text(), 200), setting),
+        setting);
+  }
+  const auto total = amounts_named(*survey_, {"total", "amount", "linetotal", "lineamount", "rowtotal", "subtotal"});
+  if (total && purchases_ > 0 && valued_ + priced_ == 0 && settings_.sources[kValueField].empty()) {
+    add(fmt::format("the purchases earn nothing; if '{0}' is the money for all units of a line, set input.value={0}",
+                    excerpt(*total, 200)),
+        "input.value");
+  }
+  const auto discount = amounts_named(*survey_, {"discount", "discountamount", "linediscount"});
+  if (discount && priced_ > 0 && settings_.sources[kDiscountField].empty()) {
+    add(fmt::format("the purchases earn their full price; if '{0}' is the money that is taken off a line, set "
+                    "input.discount={0}",
+                    excerpt(*discount, 200)),
+        "input.discount");
   }
   // In a thin sample of a large catalogue, no item need repeat.
   if (survey_stride_ > 1 || !settings_.sources[kItemField].empty()) return;
@@ -352,8 +380,15 @@ std::vector<Misreading> MisreadingWatch::news(bool at_end) {
     found.push_back({"events without a type have negative quantities, which count as interest and not as returns",
                      "input.default_type", "purchase"});
   } else if (2 * order_lines_ > events_) {
-    found.push_back({"events without a type have an order or a quantity, but do not count as purchases",
-                     "input.default_type", "purchase"});
+    const std::string type = survey_ ? type_of_order_lines(*survey_) : "purchase";
+    found.push_back({fmt::format("events without a type have an order or a quantity, but do not count as {}s", type),
+                     "input.default_type", type});
+  }
+  if (signs_of_order_totals_ >= kSignsOfOrderTotals && !has_values_of_lines_) {
+    found.push_back(
+        {"the lines of an order all have the same value, and each earns it; if that is the order's total, set "
+         "input.value=none and name the price of a unit in input.price",
+         "input.value"});
   }
   if (saw_decimal_comma_ && point_in_doubt_) found.push_back(*point_in_doubt_);
   // Nearly all who write $ and nothing else mean the only currency that they have.

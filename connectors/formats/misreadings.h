@@ -42,6 +42,13 @@ class MisreadingWatch {
   std::vector<Misreading> news(bool at_end);
 
  private:
+  struct ValuedLine {
+    std::string order, item;
+    Money value = 0;
+    double listed = 0;  // The price times the quantity.
+  };
+
+  void note_purchase(const RawEvent& raw, const Event& event);
   void note_spelling(Field field, const std::string& id);
   void note_line(const Event& event);
   void note_login(const Event& event);
@@ -58,7 +65,10 @@ class MisreadingWatch {
   std::uint64_t rated_ = 0, zeros_ = 0, ones_ = 0, fractions_ = 0;
   Hundredths lowest_ = kMaxHundredths, highest_ = -kMaxHundredths;
   std::uint64_t failures_ = 0, successes_ = 0, other_outcomes_ = 0, negative_quantities_ = 0, order_lines_ = 0;
-  std::uint64_t purchases_ = 0;
+  std::uint64_t purchases_ = 0, valued_ = 0, priced_ = 0;  // The last two earn their value, or else their price.
+  ValuedLine last_valued_;
+  std::uint64_t signs_of_order_totals_ = 0;
+  bool has_values_of_lines_ = false;  // Two lines of one order differed in their values.
   bool saw_decimal_comma_ = false;
   std::optional<Misreading> point_in_doubt_;  // Once there is a decimal comma too.
   Currency last_currency_;

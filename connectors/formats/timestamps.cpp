@@ -17,6 +17,11 @@ std::optional<Time> day_spelled_by(std::string_view number) {
   return parse_time(number, DateStyle::kCompact);
 }
 
+bool is_bare_date(std::string_view text, Time time) {
+  return time % kDay == 0 && !text.empty() && text.find(':') == std::string_view::npos &&
+         (!parse_decimal(text) || day_spelled_by(text) == time);
+}
+
 std::string explain_bad_time(std::string_view text, DateStyle style) {
   const bool day_first = parse_time(text, DateStyle::kDayFirst).has_value();
   const bool month_first = parse_time(text, DateStyle::kMonthFirst).has_value();

@@ -36,6 +36,17 @@ TEST(InputCommands, WhatInspectSuggestsMakesALogReplay) {
   EXPECT_EQ(mended.status, 0) << mended.err;
 }
 
+TEST(InputCommands, AnErasureWithoutATimeIsDoubtedUnlessTheLogHasNone) {
+  const auto warns = [](const std::string& rows) {
+    return run_freshet({"replay", "-"}, "user,item,type,time\n" + rows).err.find("brings the person back") !=
+           std::string::npos;
+  };
+  EXPECT_TRUE(warns("kim,,delete_user,\n"));
+  EXPECT_TRUE(warns("kim,,delete_user,\nkim,cup,view,5\n"));
+  EXPECT_FALSE(warns("kim,cup,view,\nkim,,delete_user,\n"));
+  EXPECT_FALSE(warns("kim,cup,view,5\nkim,,delete_user,6\n"));
+}
+
 TEST(InputCommands, InspectSamplesATopic) {
   const MockCluster cluster{KafkaSettings()};
   EventProducer producer(cluster.access(), {});

@@ -230,6 +230,25 @@ TEST(Inspection, LeavesOutCancelledOrders) {
   EXPECT_EQ(suggested_for(*sample_text("user,item,type,status\n1,2,buy,paid\n1,2,return,refunded\n")), SettingValues());
 }
 
+TEST(Inspection, CancelsOnlyOrdersWhoseLinesShareTheirStatus) {
+  const std::string orders = "order,user,item,type,status\n1,u,a,buy,paid\n2,u,a,buy,failed\n3,u,a,buy,cancelled\n";
+  EXPECT_EQ(suggested_for(*sample_text(orders + "3,u,b,buy,cancelled\n")),
+            (SettingValues{{"input.cancelled", "status=cancelled"}, {"input.filter", "status!=failed"}}));
+  EXPECT_EQ(suggested_for(*sample_text(orders + "3,u,b,buy,paid\n")),
+            (SettingValues{{"input.filter", "status!=cancelled|failed"}}));
+}
+
+TEST(Inspection, TellsAFileOfRefundsFromOrdersWithSomeRefunds) {
+  const std::string header = "refund_id,order_id,user,sku,qty\nr1,1,u,a,1\n";
+  EXPECT_EQ(suggested_for(*sample_text(header + "r2,2,u,b,1\n")), (SettingValues{{"input.default_type", "return"}}));
+  EXPECT_EQ(suggested_for(*sample_text(header + ",2,u,b,1\n")), (SettingValues{{"input.default_type", "purchase"}}));
+}
+
+TEST(Inspection, SaysThatPurchasesHaveOnlyADate) {
+  EXPECT_THAT(report_on("user,item,type,date\nu,a,buy,2024-05-01\n"), HasSubstr("only a date"));
+  EXPECT_THAT(report_on("user,item,type,date\nu,a,buy,2024-05-01 10:00\n"), Not(HasSubstr("only a date")));
+}
+
 // What `replay` and `run` would log, on the rows as a table and as records of a topic.
 void expect_warning(const std::vector<std::string>& columns, const std::string& rows, const std::string& wanted,
                     const SettingValues& given = {}) {
@@ -267,6 +286,23 @@ TEST(Misreadings, ShowInFieldsThatAreNotRead) {
   expect_warning({"user", "item", "type", "status"}, orders, "add status!=cancelled|failed to input.filter");
   expect_warning({"user", "item", "type", "status"}, orders, "", {{"input.filter", "status!=failed"}});
   expect_warning({"user", "item", "type", "status"}, "1,2,view,ok\n1,3,view,failed\n", "");
+}
+
+TEST(Misreadings, ShowInMoneyThatIsNotRead) {
+  expect_warning({"user", "item", "type", "total"}, "u,a,buy,30\n", "set input.value=total");
+  expect_warning({"user", "item", "type", "total"}, "u,a,buy,30\n", "", {{"input.value", "none"}});
+  expect_warning({"user", "item", "type", "price", "total"}, "u,a,buy,10,30\n", "");
+  expect_warning({"user", "item", "type", "price", "discount"}, "u,a,buy,10,5\n", "set input.discount=discount");
+  expect_warning({"user", "item", "type", "price", "discount"}, "u,a,buy,10,0\n", "");
+  expect_warning({"user", "item", "type", "value", "discount"}, "u,a,buy,10,5\n", "");
+}
+
+TEST(Misreadings, ShowInATotalThatEachLineRepeats) {
+  const std::vector<std::string> columns = {"user", "item", "type", "order", "qty", "price", "revenue"};
+  const std::string repeated = "u,a,buy,7,2,10,50\nu,b,buy,7,1,30,50\n";
+  expect_warning(columns, repeated, "the order's total");
+  expect_warning(columns, "u,a,buy,7,2,10,20\nu,b,buy,7,1,20,20\n", "");
+  expect_warning(columns, repeated + "u,a,buy,8,1,10,10\nu,b,buy,8,1,30,30\n", "");
 }
 
 TEST(Misreadings, ShowInIds) {

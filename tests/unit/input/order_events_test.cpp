@@ -21,6 +21,23 @@ TEST(Returns, MayNameOnlyTheirOrder) {
               ElementsAre(HasSubstr("there is no item"), HasSubstr("there is no item"), HasSubstr("the value 'some'")));
 }
 
+TEST(Returns, OfNothingTakeNothing) {
+  EXPECT_THAT(shop_log("user,item,type,order,line,qty,price,value\nu,a,return,7,,0,10,\nu,a,return,7,r1,0,,0.00\n"
+                       "u,,return,7,,,,0\nu,a,return,7,,1,,0\n"),
+              ElementsAre("u a return #7 x1"));
+}
+
+TEST(Returns, OfNoUnitsRefundOnlyMoney) {
+  EXPECT_THAT(shop_log("user,item,type,order,qty,value,time\nu,a,return,7,0,5,9\nu,b,buy,7,0,-5,9\n"),
+              ElementsAre("u return #7 line:9/a $5", "u return #7 line:9/b $5"));
+  EXPECT_THAT(read_log("user,item,type,qty,value\nu,a,return,0,5\n"), ElementsAre(HasSubstr("needs an order")));
+}
+
+TEST(OrderLines, OneThatIsCorrectedToNothingIsWithdrawn) {
+  EXPECT_THAT(shop_log("user,item,type,order,line,qty,price\nu,a,buy,7,1,0,10\nu,a,buy,7,,0,\n"),
+              ElementsAre("u a delete #7 line:1", "u a purchase #7"));
+}
+
 TEST(Returns, OfOneItemInOneRecordAddUp) {
   EXPECT_THAT(shop_log(R"({"user":1,"type":"return","order":7,"value":9,"l":[{"id":2,"n":1},{"id":2,"n":2}]})",
                        {{"input.item", "l[*].id"}, {"input.quantity", "l[*].n"}}),

@@ -82,6 +82,15 @@ TEST(RecordDecoder, AnUnknownTypeIsNamedWithoutControlCharacters) {
   EXPECT_THAT(rejection.message, HasSubstr("weights.page\\x1B_seen"));
 }
 
+TEST(RecordDecoder, AnUnknownTypeIsFirstOfferedItsLikelyMeaning) {
+  for (const auto& [type, advice] : {std::pair{"Refund", "'Refund'; if it means return, set types.refund=return"},
+                                     {"order_cancelled", "set types.order_cancelled=cancel_order"},
+                                     {"user_deleted", "set types.user_deleted=delete_user"},
+                                     {"user_deleted_review", "'user_deleted_review'; set weights."},
+                                     {"trial_cancelled", "'trial_cancelled'; set weights."}})
+    EXPECT_THAT(decode_value(ann_and_m7(std::string(R"("type":")") + type + '"')), HasSubstr(advice));
+}
+
 TEST(RecordDecoder, AnIgnoredTypeNeedsNoIds) {
   EXPECT_EQ(decode_value(R"({"user":"ann","type":"login"})", {{"weights.login", "0"}}), "");
   EXPECT_EQ(decode_value(ann_and_m7(R"("type":"login")"), {{"weights.login", "0"}}), "ann m7 login");
