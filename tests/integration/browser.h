@@ -17,11 +17,9 @@ namespace freshet::testing {
 class Browser {
  public:
   Browser() {
-    if (Process({"sh", "-c", "command -v chromedriver"}).wait().status != 0) {
-      const Outcome install = Process({FRESHET_SOURCE_DIR "/scripts/install-packages", "chromium", "chromium-driver"})
-                                  .wait(std::chrono::minutes(10));
-      if (install.status != 0) throw std::runtime_error(install.err);
-    }
+    const Outcome install = Process({FRESHET_SOURCE_DIR "/scripts/install-packages", "chromium", "chromium-driver"})
+                                .wait(std::chrono::minutes(10));
+    if (install.status != 0) throw std::runtime_error(install.err);
     const Process& driver = driver_.emplace(Words{"chromedriver", "--port=0"});
     const std::string started = "started successfully on port ";
     if (!eventually([&] { return driver.out().find(started) != std::string::npos; }))
