@@ -429,7 +429,8 @@ class Adviser {
     const auto is_usual = [this](const FieldGuess& guess) {
       return !guess.paths.empty() && 2 * survey_.at(guess.paths[0]).rows.size() > survey_.rows;
     };
-    if (!trial_.result().events.empty() && !any(says_its_kind) && (is_usual(order) || is_usual(quantity)) &&
+    const auto is_interaction = [](const Event& event) { return event.action == Action::kInteract; };
+    if (any(is_interaction) && !any(says_its_kind) && (is_usual(order) || is_usual(quantity)) &&
         trial_.settings().input.sources[kCountField].empty()) {
       trial_.suggest("input.default_type", type_of_order_lines(survey_),
                      "the events have no type, but an order or a quantity");
@@ -520,8 +521,12 @@ class Adviser {
 }  // namespace
 
 bool gives_something(const DryRun& dry_run, const EventTypes& types) {
-  return std::ranges::any_of(dry_run.events, [&types](const Event& event) {
-    return event.action != Action::kIdentify && takes_effect(event, types);
+  // Ignored events give logins too, so logins count only in a table that has no items.
+  const bool lacks_items = !dry_run.columns.empty() && std::ranges::none_of(dry_run.columns, [](const auto& column) {
+    return column.second == "item";
+  });
+  return std::ranges::any_of(dry_run.events, [&](const Event& event) {
+    return (event.action != Action::kIdentify || lacks_items) && takes_effect(event, types);
   });
 }
 

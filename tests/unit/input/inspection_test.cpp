@@ -244,6 +244,11 @@ TEST(Inspection, TellsAFileOfRefundsFromOrdersWithSomeRefunds) {
   EXPECT_EQ(suggested_for(*sample_text(header + ",2,u,b,1\n")), (SettingValues{{"input.default_type", "purchase"}}));
 }
 
+TEST(Inspection, AFileOfLoginsOrCancellationsNeedsNothing) {
+  for (const char* content : {"type,user,alias\nidentify,kim,c1\n", "type,user,order\ncancel_order,kim,7\n"})
+    EXPECT_THAT(report_on(content), HasSubstr("reads as it is")) << content;
+}
+
 TEST(Inspection, SaysThatPurchasesHaveOnlyADate) {
   EXPECT_THAT(report_on("user,item,type,date\nu,a,buy,2024-05-01\n"), HasSubstr("only a date"));
   EXPECT_THAT(report_on("user,item,type,date\nu,a,buy,2024-05-01 10:00\n"), Not(HasSubstr("only a date")));
