@@ -21,7 +21,7 @@ struct Advice {
 // Suggests settings that would make more of the sample readable. It never changes a setting in `given`.
 Advice advise(const Sample& sample, const SettingValues& given, Time now);
 
-// Whether the dry run has any event that the engine would use, apart from logins.
+// Whether the dry run has any event that the engine would use. Logins count only in a file of logins.
 bool gives_something(const DryRun& dry_run, const EventTypes& types);
 
 }  // namespace freshet
