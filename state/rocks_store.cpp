@@ -15,7 +15,6 @@ namespace freshet {
 namespace {
 
 // The engine migrates an older state as it opens, and the first commit stores that together with the new number.
-// The engine migrates the older ones.
 constexpr std::array<std::string_view, 3> kKnownStoreFormats = {"1", "2", "3"};
 constexpr std::string_view kStoreFormat = kKnownStoreFormats.back();
 static_assert(kStoreFormatKey[0] == static_cast<char>(TableTag::kStoreOwn));
@@ -178,6 +177,7 @@ class RocksStore final : public Store {
     if (!is_whole) return;
     for (; staged && staged->valid(); staged->next()) add(staged->key(), staged->value());
     staged.reset();
+    const std::lock_guard lock(write_mutex_);
     files ? files->ingest_into(*database_) : check_rocks(database_->Write(durable_, &batch));
     replace_staging(nullptr);
   }
@@ -219,7 +219,10 @@ class RocksStore final : public Store {
   void rewrite_files(std::string_view format) {
     // A flush retires the log and starts a new manifest; the write gives it something to flush.
     const auto flush = [&] {
-      check_rocks(database_->Put(durable_, kStoreFormatKey, format));
+      {
+        const std::lock_guard lock(write_mutex_);
+        check_rocks(database_->Put(durable_, kStoreFormatKey, format));
+      }
       check_rocks(database_->Flush({}));
     };
     flush();
@@ -241,6 +244,9 @@ class RocksStore final : public Store {
   RocksSetup setup_;
   rocksdb::WriteOptions durable_;
   std::unique_ptr<rocksdb::DB> database_;
+  // A commit and a purge take turns to write. RocksDB would order them itself, but with atomics that ThreadSanitizer
+  // cannot see.
+  std::mutex write_mutex_;
   mutable std::mutex staging_mutex_;
   std::shared_ptr<Staging> staging_;  // Stays readable until the commit that took it in is visible.
   std::string_view format_ = kStoreFormat;
